@@ -1,0 +1,47 @@
+import type { Location, Problem } from './problem.js';
+
+export interface KeelsonErrorOptions extends Location {
+  /** The way out. */
+  hint?: string;
+  /** The single findings, where several are reported together. */
+  problems?: Problem[];
+  cause?: unknown;
+}
+
+/** A failure that the user can understand and act on. Anything else that is thrown is a bug in keelson. */
+export class KeelsonError extends Error {
+  override readonly name = 'KeelsonError';
+  /** Stable and in kebab case, such as `cluster-unreachable`. */
+  readonly code: string;
+  readonly hint?: string;
+  readonly file?: string;
+  readonly line?: number;
+  readonly column?: number;
+  readonly problems: Problem[];
+
+  constructor(code: string, message: string, options: KeelsonErrorOptions = {}) {
+    super(message, options.cause === undefined ? undefined : { cause: options.cause });
+    this.code = code;
+    this.hint = options.hint;
+    this.file = options.file;
+    this.line = options.line;
+    this.column = options.column;
+    this.problems = options.problems ?? [];
+  }
+}
+
+/** An error as the problems it stands for. */
+export function toProblems(error: KeelsonError): Problem[] {
+  if (error.problems.length > 0) return error.problems;
+  const { code, message, hint, file, line, column } = error;
+  return [{ severity: 'error', code, message, hint, file, line, column }];
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `ENOENT`-style code of a system error. */
+export function systemCodeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}

@@ -1,0 +1,69 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key that came from outside, without finding `constructor` and its like on the prototype. */
+export function getOwn<T>(object: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** Writes a key that came from outside. Plain assignment of `__proto__` would change the prototype instead. */
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key === '__proto__') {
+    Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+  } else {
+    object[key] = value;
+  }
+}
+
+/** The value under a chain of keys, or `undefined` where the chain breaks. */
+export function getAt(value: Json | undefined, ...keys: string[]): Json | undefined {
+  let current = value;
+  for (const key of keys) current = isJsonObject(current) ? getOwn(current, key) : undefined;
+  return current;
+}
+
+export function stringAt(value: Json | undefined, ...keys: string[]): string | undefined {
+  const found = getAt(value, ...keys);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function numberAt(value: Json | undefined, ...keys: string[]): number | undefined {
+  const found = getAt(value, ...keys);
+  return typeof found === 'number' ? found : undefined;
+}
+
+export function objectAt(value: Json | undefined, ...keys: string[]): JsonObject | undefined {
+  const found = getAt(value, ...keys);
+  return isJsonObject(found) ? found : undefined;
+}
+
+/** The maps in the list under a chain of keys; none where there is no list. */
+export function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
+  const found = getAt(value, ...keys);
+  return Array.isArray(found) ? found.filter(isJsonObject) : [];
+}
+
+/** Equality as JSON sees it: key order does not matter, and an `undefined` member is an absent one. */
+export function jsonEqual(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((x, i) => jsonEqual(x, b[i]));
+  if (!isJsonObject(a) || !isJsonObject(b)) return false;
+  for (const key of Object.keys(a)) if (!jsonEqual(a[key], getOwn(b, key))) return false;
+  return Object.keys(b).every((key) => b[key] === undefined || Object.hasOwn(a, key));
+}
+
+/** A deep copy; several times faster than `structuredClone` on this kind of data. */
+export function cloneJson<T extends Json | undefined>(value: T): T {
+  if (Array.isArray(value)) return value.map(cloneJson) as T;
+  if (!isJsonObject(value)) return value;
+  const copy: JsonObject = {};
+  for (const key of Object.keys(value)) setOwn(copy, key, cloneJson(value[key]));
+  return copy as T;
+}

@@ -1,0 +1,81 @@
+/** Fields that plan, apply and the exit code leave alone. A field must match every member that is given. */
+export interface IgnoreRule {
+  kind?: string;
+  name?: string;
+  /** A path as plans print it; it covers everything below it. `*` stands for any one key or list item. */
+  path?: string;
+  /** A field manager, such as `kubectl-patch`. */
+  manager?: string;
+}
+
+export type DriftMode = 'revert' | 'keep-added';
+
+/** How a release is deployed. */
+export interface ReleaseSettings {
+  /** Wait until the objects are ready. Default: false. */
+  wait: boolean;
+  /** When waiting, also wait for Jobs to complete. Default: false. */
+  waitForJobs: boolean;
+  /** Seconds allowed for each hook and for waiting. Default: 300. */
+  timeout: number;
+  /** Wait, and undo a failed install or upgrade. Default: false. */
+  atomic: boolean;
+  /** Delete the objects that a failed upgrade created. Default: false. */
+  cleanupOnFail: boolean;
+  /** On uninstall, wait until the objects are gone. Default: false. */
+  waitForDeletion: boolean;
+  /** What happens to the dependents of a deleted object. Default: `background`. */
+  cascade: 'background' | 'foreground' | 'orphan';
+  /** Create the release's namespace when it is missing. Default: true. */
+  createNamespace: boolean;
+  /** Revisions to keep; 0 keeps all. Default: 10. */
+  historyMax: number;
+  /** Leave the chart's `crds/` alone. Default: false. */
+  skipCRDs: boolean;
+  /** Do not run chart hooks. Default: false. */
+  skipHooks: boolean;
+  /** Do not check values against the chart's `values.schema.json`. Default: false. */
+  skipSchemaValidation: boolean;
+  /** Lay the values over those of the last revision. Default: false. */
+  reuseValues: boolean;
+  /** `fresh` generates passwords, certificates and the like anew on every run, as Helm does. Default: `stable`. */
+  generatedValues: 'stable' | 'fresh';
+  /** What to do with fields added by hand. Default: remove them, except those older than keelson's first write. */
+  drift: DriftMode | undefined;
+  /** Default: none. */
+  ignore: IgnoreRule[];
+  /** Consent to delete and recreate objects whose immutable fields change. Default: false. */
+  allowReplace: boolean;
+  /** Consent to delete or replace objects that hold data. Default: false. */
+  allowDataLoss: boolean;
+  /** Consent to adopt objects that exist and belong to no release, or to another. Default: false. */
+  takeOwnership: boolean;
+  /** Labels for the release record. Default: none. */
+  recordLabels: Record<string, string>;
+  /** The description in the release record. Default: what was done, as in `Upgrade complete`. */
+  description: string | undefined;
+}
+
+export const defaultSettings: ReleaseSettings = {
+  wait: false,
+  waitForJobs: false,
+  timeout: 300,
+  atomic: false,
+  cleanupOnFail: false,
+  waitForDeletion: false,
+  cascade: 'background',
+  createNamespace: true,
+  historyMax: 10,
+  skipCRDs: false,
+  skipHooks: false,
+  skipSchemaValidation: false,
+  reuseValues: false,
+  generatedValues: 'stable',
+  drift: undefined,
+  ignore: [],
+  allowReplace: false,
+  allowDataLoss: false,
+  takeOwnership: false,
+  recordLabels: {},
+  description: undefined,
+};

@@ -1,0 +1,65 @@
+import type { ProgressEvent } from '../core/events.js';
+import type { SecretSink } from '../core/secrets.js';
+
+/** A chart repository or an OCI registry, and how to get into it. */
+export interface Repository {
+  /** Lets a chart be named `name/chart`, and a dependency's repository `@name`. */
+  name?: string;
+  /** `https://…`, `http://…` or `oci://…`. */
+  url: string;
+  username?: string;
+  password?: string;
+  caFile?: string;
+  certFile?: string;
+  keyFile?: string;
+  /** A Docker-style credentials file for a registry. */
+  registryConfig?: string;
+  /** Also send the credentials to other hosts that the repository's index names. */
+  passCredentials?: boolean;
+  skipTLSVerify?: boolean;
+  plainHttp?: boolean;
+}
+
+/** Says which chart is meant. */
+export interface ChartRef {
+  /** An absolute path, a name in `repo`, `repository/name`, `oci://…`, an archive's URL, or `git::…`. */
+  chart: string;
+  /** A repository's URL. */
+  repo?: string;
+  /** A version or a range. Default: the newest stable version. */
+  version?: string;
+  /** Let pre-releases satisfy an absent `version`. */
+  devel?: boolean;
+  /** Searched by name and by URL, before those known to the user's Helm. */
+  repositories?: Repository[];
+}
+
+export interface FetcherOptions {
+  /** The lock file to obey, if it exists. */
+  lockFile?: string;
+  /** Ignore existing pins, and gather new ones for `writeLock`. */
+  relock?: boolean;
+  /** Use only the cache. */
+  offline?: boolean;
+  secrets: SecretSink;
+  onEvent?: (event: ProgressEvent) => void;
+  signal?: AbortSignal;
+}
+
+export interface FetchedChart {
+  /** A folder or an archive on disk. It may lie in the cache and must not be changed. */
+  path: string;
+  /** The version that was picked, for a chart from a repository or registry. */
+  version?: string;
+}
+
+/** Brings remote things onto the disk. One serves a whole run, and fetches nothing twice. */
+export interface Fetcher {
+  chart(ref: ChartRef): Promise<FetchedChart>;
+  /** The content of a URL. */
+  file(url: string): Promise<Uint8Array>;
+  /** The file or folder that a `git::URL[@/path|//path][?ref=…]` address names. */
+  gitPath(address: string): Promise<string>;
+  /** Pins all that was fetched so far. */
+  writeLock(): Promise<{ file: string; pinned: { name: string; version?: string; digest: string }[] }>;
+}

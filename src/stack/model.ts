@@ -1,0 +1,159 @@
+import type { Json, JsonObject } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import type { Location, Problem } from '../core/problem.js';
+import type { SecretSink } from '../core/secrets.js';
+import type { ReleaseSettings } from '../core/settings.js';
+import type { ChartRef, Fetcher } from '../fetch/types.js';
+
+/** All releases of one project, resolved for one environment. Every path in it is absolute. */
+export interface Stack {
+  name?: string;
+  environment: string;
+  /** The entry file. Absent for a single release named on the command line. */
+  file?: string;
+  /** In the order declared. A release that goes to several clusters is listed once for each. */
+  releases: Release[];
+  /** The contexts that the environment names, in order, even those that no release goes to. */
+  contexts: string[];
+  /** Commands that run once, around the whole run. */
+  hooks: CommandHook[];
+  /** Why `releases` may be less than the project declares, such as a skipped file. Any entry forbids pruning. */
+  incomplete: string[];
+  /** Warnings and notices from loading; errors are thrown. */
+  problems: Problem[];
+}
+
+export interface Release {
+  name: string;
+  /** Absent for the default namespace of the context. */
+  namespace?: string;
+  /** Absent for the kubeconfig's current context. */
+  context?: string;
+  /** What selectors match, including `name`, `namespace` and `chart`. */
+  labels: Record<string, string>;
+  /** `false` asks for it to be uninstalled. */
+  installed: boolean;
+  /** `false` takes it out of every run: it is neither installed nor uninstalled. */
+  enabled: boolean;
+  /** As written: `[context/][namespace/]name`. */
+  needs: string[];
+  /** Releases of an earlier stage finish first, as helmfile's sub-helmfiles do, unless `needs` says otherwise. */
+  stage: number;
+  source: Source;
+  /** Reads, templates and decrypts the values, lowest precedence first. Called only when it is selected. */
+  loadValues(): Promise<ValueLayer[]>;
+  /** In order: the release's own, then the stack's. */
+  transforms: Transform[];
+  settings: ReleaseSettings;
+  hooks: CommandHook[];
+  declaredAt: Location;
+}
+
+export type Source = ChartSource | ManifestsSource | KustomizeSource | JsonnetSource;
+
+export interface ChartSource extends ChartRef {
+  type: 'chart';
+  /** Laid into the chart before it renders, by their path within it. */
+  files?: { name: string; data: Uint8Array }[];
+  /** Added to the chart's own dependencies. */
+  dependencies?: (ChartRef & { alias?: string })[];
+  /** Used in place of the cluster's, and where there is no cluster. */
+  kubeVersion?: string;
+  /** Added to those of the cluster. */
+  apiVersions?: string[];
+}
+
+export interface ManifestsSource {
+  type: 'manifests';
+  /** Files, folders, globs and URLs. */
+  files: string[];
+  objects: KubeObject[];
+}
+
+export interface KustomizeSource {
+  type: 'kustomize';
+  path: string;
+}
+
+export interface JsonnetSource {
+  type: 'jsonnet';
+  file: string;
+  libraryPaths: string[];
+  externalVariables: JsonObject;
+  topLevelArguments: JsonObject;
+}
+
+export type SetFlag = 'set' | 'set-string' | 'set-json' | 'set-file' | 'set-literal';
+
+/** An edit of a list that lower layers, or the chart's defaults, provide. */
+export type ListEdit = { path: string[]; items: Json[] } & (
+  | { operation: 'append' | 'prepend' }
+  | { operation: 'merge'; key: string }
+);
+
+/** One source of a chart's values. Layers apply in the order given; `secret` marks all that a layer sets. */
+export type ValueLayer = {
+  origin: Location;
+  secret?: boolean;
+} & /** The text of a values file, to be read as Helm reads it. */
+(
+  | { type: 'yaml'; text: string }
+  | { type: 'data'; values: JsonObject; listEdits?: ListEdit[] }
+  /** The argument of a flag of the `--set` family. */
+  | { type: 'set'; flag: SetFlag; expression: string }
+);
+
+export interface TransformContext {
+  release: { name: string; namespace: string };
+  environment: string;
+  /** The kubeconfig context, where one is known. */
+  context?: string;
+  /** All objects of the release, as they were before this transform. */
+  objects: readonly KubeObject[];
+}
+
+/** Edits an object in place, returns a replacement, or returns `null` to drop it. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing
+export type ObjectTransform = (object: KubeObject, context: TransformContext) => KubeObject | null | undefined | void;
+
+/** A step over the rendered objects of a release. */
+export type Transform =
+  | {
+      type: 'each';
+      run: ObjectTransform;
+      /** Limits it to some objects. It is a warning if none matches. */
+      target?: { description: string; matches(object: KubeObject): boolean };
+    }
+  /** A step over the whole manifest at once, such as a post-renderer. */
+  | { type: 'all'; description: string; run(objects: KubeObject[], context: TransformContext): Promise<KubeObject[]> };
+
+export type CommandEvent =
+  'prepare' | 'preapply' | 'presync' | 'postsync' | 'preuninstall' | 'postuninstall' | 'cleanup';
+
+/** A program that a helmfile asks to run at some events. */
+export interface CommandHook {
+  name: string;
+  events: CommandEvent[];
+  showLogs: boolean;
+  cwd: string;
+  /** The program and its arguments, which are templates over the event. */
+  commandFor(event: { name: CommandEvent; command: string; error?: string }): string[];
+}
+
+export interface LoadOptions {
+  /** The stack file or folder. Default: `keelson.config.ts`, else what helmfile would find. */
+  file?: string;
+  cwd: string;
+  environment?: string;
+  /** The namespace of releases that name none; in a helmfile, of all. */
+  namespace?: string;
+  /** In place of the context that the stack names. */
+  kubeContext?: string;
+  /** helmfile's `--state-values-file`, `--state-values-set` and `--state-values-set-string`. */
+  stateValues?: { files?: string[]; set?: string[]; setString?: string[] };
+  /** The `-l` selectors. A helmfile needs them while loading, since a sub-helmfile may replace them. */
+  selectors?: string[];
+  fetcher: Fetcher;
+  secrets: SecretSink;
+  signal?: AbortSignal;
+}
