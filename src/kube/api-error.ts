@@ -1,0 +1,52 @@
+import { KeelsonError } from '../core/errors.js';
+import { type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
+
+/** One finding of the server's validation. */
+export interface ApiCause {
+  /** As `FieldValueInvalid`. */
+  reason: string;
+  /** As `spec.selector`; empty where none is named. */
+  field: string;
+  message: string;
+}
+
+const CODES: Record<number, string> = { 403: 'forbidden', 404: 'not-found', 409: 'conflict', 422: 'invalid-object' };
+
+/** The API server refused a request. Its texts may echo values, so they must be masked like any output. */
+export class ApiError extends KeelsonError {
+  readonly status: number;
+  /** As `AlreadyExists`; empty where the answer was not a Status. */
+  readonly reason: string;
+  /** The server's own words, without the subject that `message` starts with. */
+  readonly serverMessage: string;
+  readonly causes: ApiCause[];
+  /** The Status's `details`, where `kind` and `name` say what a 404 is about. */
+  readonly details: JsonObject;
+
+  /** `subject` says what was tried, as in `cannot read Secret shop/web`; `body` is a Status or plain text. */
+  constructor(subject: string, status: number, body: Json | undefined) {
+    const serverMessage = (typeof body === 'string' ? body : stringAt(body, 'message'))?.trim() || `HTTP ${status}`;
+    super(CODES[status] ?? 'api-error', `${subject}: ${serverMessage}`, { hint: hintFor(status, serverMessage) });
+    this.status = status;
+    this.reason = stringAt(body, 'reason') ?? '';
+    this.serverMessage = serverMessage;
+    this.details = objectAt(body, 'details') ?? {};
+    this.causes = objectsAt(body, 'details', 'causes').map((cause) => ({
+      reason: stringAt(cause, 'reason') ?? '',
+      field: stringAt(cause, 'field') ?? '',
+      message: stringAt(cause, 'message') ?? '',
+    }));
+  }
+}
+
+function hintFor(status: number, message: string): string | undefined {
+  if (status === 403 && / cannot \w+ /.test(message)) return "ask the cluster's administrator for this right";
+  if (status === 409) return 'something else changed it at the same time; run the command again';
+  if (status === 429 || status > 500) return 'the API server is overloaded or restarting; run the command again';
+  return undefined;
+}
+
+/** Whether the server refused with one of these HTTP statuses, or with any if none is given. */
+export function isApiError(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && (statuses.length === 0 || statuses.includes(error.status));
+}

@@ -1,0 +1,147 @@
+import type { Json, JsonObject } from '../core/json.js';
+import type { KubeObject, ObjectRef } from '../core/object.js';
+
+/** Every write uses Helm's field manager, so that Helm 4 meets no conflict afterwards. */
+export const FIELD_MANAGER = 'helm';
+
+export interface KubeVersion {
+  gitVersion: string;
+  major: string;
+  minor: string;
+}
+
+/** One kind, as served in one version. */
+export interface ResourceType {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+/** What the cluster serves. */
+export interface Discovery {
+  /** Every `group/version` and `group/version/Kind`, as `.Capabilities.APIVersions` has them. */
+  readonly apiVersions: readonly string[];
+  readonly types: readonly ResourceType[];
+  /** The `group/version`s that are registered but do not answer, such as those of a broken APIService. */
+  readonly broken: readonly string[];
+  /** `undefined` where the kind is not served in this version. Throws `api-unavailable` where that cannot be known. */
+  find(apiVersion: string, kind: string): ResourceType | undefined;
+  /** The same for any version of a group, the preferred one first. */
+  findInGroup(group: string, kind: string): ResourceType | undefined;
+}
+
+export interface CallOptions {
+  /** Replaces the signal that the client was connected with. */
+  signal?: AbortSignal;
+}
+
+export interface GetOptions extends CallOptions {
+  /** Fetch `apiVersion`, `kind` and `metadata` alone. */
+  metadataOnly?: boolean;
+}
+
+export interface Query {
+  apiVersion: string;
+  kind: string;
+  /** Absent for all namespaces. Ignored for cluster-scoped kinds. */
+  namespace?: string;
+  /** Build it with `labelSelector`, which refuses values that would change its meaning. */
+  labelSelector?: string;
+  /** Fields that must equal these values, as in `{'metadata.name': 'web'}`. */
+  fields?: Record<string, string>;
+}
+
+export interface ListOptions extends GetOptions {
+  /** Stop after this many objects. Default: fetch all, page by page. */
+  limit?: number;
+}
+
+export interface ObjectList {
+  /** Each with its `apiVersion` and `kind`. */
+  items: KubeObject[];
+  resourceVersion: string;
+  /** Whether `limit` left objects out. */
+  truncated: boolean;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** What the server does about unknown fields. Default: the server's, `Warn`. */
+  fieldValidation?: 'Strict' | 'Warn' | 'Ignore';
+  /** Takes this request's warnings from the server, in place of the client's listener. */
+  onWarning?: (text: string) => void;
+}
+
+export type Patch = { type: 'merge' | 'strategic'; body: JsonObject } | { type: 'json'; body: Json[] };
+
+export interface DeleteOptions extends CallOptions {
+  /** Preconditions: the server answers 409 if the live object has others. */
+  uid?: string;
+  resourceVersion?: string;
+  /** Default: `background`. */
+  cascade?: 'background' | 'foreground' | 'orphan';
+}
+
+/** The writes that have a dry run. Each gives the server's resulting object, or throws an `ApiError`. */
+export interface ObjectWriter {
+  /** A forced server-side apply. */
+  apply(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  patch(ref: ObjectRef, patch: Patch, options?: WriteOptions): Promise<KubeObject>;
+  create(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  /** False if the object was already gone. */
+  delete(ref: ObjectRef, options?: DeleteOptions): Promise<boolean>;
+}
+
+export interface RequestCounts {
+  reads: number;
+  dryRuns: number;
+  writes: number;
+  watches: number;
+}
+
+/**
+ * A cluster that can be read but not changed.
+ * A kind that is not served throws `unknown-kind`; a namespaced object without a namespace gets `namespace`.
+ */
+export interface ClusterReader {
+  readonly context: string;
+  readonly server: string;
+  /** The context's namespace, else `default`. */
+  readonly namespace: string;
+  /** The requests sent so far, retries included. */
+  readonly requests: Readonly<RequestCounts>;
+  /** Fetched once. */
+  version(): Promise<KubeVersion>;
+  /** Fetched once, and again with `refresh`. */
+  discover(options?: { refresh?: boolean }): Promise<Discovery>;
+  /** `undefined` where there is no such object. */
+  get(ref: ObjectRef, options?: GetOptions): Promise<KubeObject | undefined>;
+  list(query: Query, options?: ListOptions): Promise<ObjectList>;
+  /** Reads a JSON document that is not an object, as in `['openapi', 'v3']`. `undefined` on a 404. */
+  getDocument(path: string[], options?: CallOptions): Promise<Json | undefined>;
+  readonly dryRun: ObjectWriter;
+}
+
+export type WatchEvent =
+  /** All that matches now. It comes first, and again whenever the watch had to start over. */
+  { type: 'listed'; objects: KubeObject[] } | { type: 'changed' | 'deleted'; object: KubeObject };
+
+export interface LogOptions extends CallOptions {
+  container?: string;
+  /** The log of the container's last run, for one that restarted. */
+  previous?: boolean;
+  tailLines?: number;
+}
+
+export interface ClusterClient extends ClusterReader, ObjectWriter {
+  /** Replaces the whole object; with a `resourceVersion`, only if that is still the live one. */
+  update(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
+  /** Lists, then follows changes across dropped connections. It ends by throwing the signal's reason. */
+  watch(query: Query, options: { signal: AbortSignal }): AsyncIterable<WatchEvent>;
+  logs(pod: { namespace: string; name: string }, options?: LogOptions): Promise<string>;
+  /** The same connection, with another signal for calls that bring none; `undefined` for no signal at all. */
+  withSignal(signal: AbortSignal | undefined): ClusterClient;
+  /** A view with no way to write, for planning. */
+  readonly reader: ClusterReader;
+  close(): void;
+}

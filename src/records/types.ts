@@ -1,0 +1,79 @@
+import type { Json, JsonObject } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import type { ChartHook, ReleaseContent, ReleaseId } from '../core/release.js';
+
+export type RevisionStatus =
+  | 'deployed'
+  | 'superseded'
+  | 'failed'
+  | 'pending-install'
+  | 'pending-upgrade'
+  | 'pending-rollback'
+  | 'uninstalling'
+  | 'uninstalled'
+  | 'unknown';
+
+/** The last time a hook ran. Times are in RFC 3339. */
+export interface HookRun {
+  phase: 'Running' | 'Succeeded' | 'Failed' | 'Unknown';
+  startedAt?: string;
+  completedAt?: string;
+}
+
+export interface RecordedHook extends ChartHook {
+  lastRun?: HookRun;
+}
+
+/** One revision of a release, as Helm's record has it. */
+export interface Revision extends ReleaseId, ReleaseContent {
+  number: number;
+  status: RevisionStatus;
+  description: string;
+  /** When the release was installed, in RFC 3339. All revisions of one installation share it. */
+  firstDeployed: string;
+  /** When this revision was begun, in RFC 3339. */
+  lastDeployed: string;
+  hooks: RecordedHook[];
+  /** The record's labels, without Helm's own. */
+  labels: Record<string, string>;
+  /** Absent in records of Helm 3. */
+  applyMethod?: string;
+  /** Who last wrote the record. */
+  writtenBy: 'keelson' | 'helm';
+  /** The record as it was read, so that an update keeps what we do not know. */
+  stored: { object: KubeObject; payload: JsonObject };
+}
+
+/** A stack's statement that it installed a release. */
+export interface Claim {
+  stack: string;
+  environment: string;
+  /** The stack file it came from, in a form that is the same on every machine. */
+  entry?: string;
+}
+
+/** What keelson knows of a release beyond Helm's record. Each slot's format is its owner's affair. */
+export interface ReleaseState {
+  claims: Claim[];
+  /** For the planner: the hand-added fields that are older than keelson's first write. */
+  inheritedFields?: Json;
+  /** For the renderer: remembered passwords, certificates and the like. */
+  generated?: Json;
+  /** For masking: which value paths and object fields were secret. */
+  sensitive?: Json;
+}
+
+/** What a plan needs to know about a release's past. */
+export interface ReleaseRecords extends ReleaseId {
+  /** The newest revision, whatever its status. Absent for a release that does not exist. */
+  last?: Revision;
+  /** The newest `deployed` revision. */
+  deployed?: Revision;
+  /**
+   * The revisions whose objects may be in the cluster, newest first: `last` and those before it, back to the last
+   * one that succeeded. Empty when there is no revision or `last` is `uninstalled`.
+   */
+  active: Revision[];
+  /** Absent until keelson first writes the release, and where the stored one is left from an earlier installation. */
+  state?: ReleaseState;
+}
