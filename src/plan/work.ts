@@ -1,0 +1,137 @@
+import type { JsonObject } from '../core/json.js';
+import type { KubeObject, ObjectRef } from '../core/object.js';
+import type {
+  Cause,
+  FieldChange,
+  ObjectAction,
+  ReleaseAction,
+  ReleaseReason,
+  ValueChange,
+  Verification,
+} from '../core/plan.js';
+import type { Problem } from '../core/problem.js';
+import type { ChartHook, HookEvent, ReleaseContent, ReleaseId, RenderedRelease } from '../core/release.js';
+import type { ReleaseSettings } from '../core/settings.js';
+import type { Revision } from '../records/revision.js';
+import type { ReleaseState } from '../records/state.js';
+import type { FieldRules } from './field-rules.js';
+import type { LiveObjects } from './live-objects.js';
+
+export type Operation =
+  /** `force` makes a revision and runs hooks even where nothing changed. `reasons` are added to those found. */
+  | { type: 'deploy'; rendered: RenderedRelease; force?: boolean; reasons?: ReleaseReason[] }
+  | { type: 'rollback'; to: Revision }
+  | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned' };
+
+/** What the releases that this one needs will have brought by its turn. */
+export interface Outlook {
+  /** The objects that they create or change, CRDs and Namespaces among them, as predicted, by `objectKey`. */
+  objects: ReadonlyMap<string, KubeObject>;
+}
+
+export interface PlanRequest {
+  release: ReleaseId;
+  context: string;
+  operation: Operation;
+  /** Oldest first: the last revision, and those before it back to the last that was deployed. More do no harm. */
+  history: readonly Revision[];
+  state: ReleaseState;
+  settings: ReleaseSettings;
+  outlook?: Outlook;
+  /** A plan of the same release, whose dry runs are reused where neither the desired nor the live content changed. */
+  earlier?: ReleaseWork;
+  /** Reads that `readAhead` started. Leave it out to see the cluster as it is now. */
+  live?: LiveObjects;
+  /** Dry-run even the objects that already match. Default: false. */
+  verifyAll?: boolean;
+  /** Take over a pending revision that Helm left, however young it is. Default: false. */
+  recover?: boolean;
+}
+
+/** All that is to be done to one release. It holds secrets in the clear. */
+export interface ReleaseWork {
+  release: ReleaseId;
+  context: string;
+  settings: ReleaseSettings;
+  /** With `none`, nothing at all is to be written. */
+  action: ReleaseAction;
+  reasons: ReleaseReason[];
+  lastRevision?: Revision;
+  /** The number of the revision that a rollback returns to. */
+  rollbackTo?: number;
+  /** What the new revision records. Absent for an uninstall. */
+  content?: ReleaseContent;
+  /** To be saved before the first write to an object. */
+  state: ReleaseState;
+  values: ValueChange[];
+  /** The chart hooks that will run, in order. */
+  hooks: HookStep[];
+  /** The release's namespace, where it is missing and is to be created first. */
+  namespace?: KubeObject;
+  /** In the order to write them: `crds/`, the manifest, then what is deleted. */
+  steps: ObjectStep[];
+  kept: KeptObject[];
+  /** What planning found. Consents and clashes between releases are added to `problems` by `settleReleases`. */
+  findings: Problem[];
+  problems: Problem[];
+}
+
+export interface HookStep {
+  event: HookEvent;
+  hook: ChartHook;
+  /** The hook's manifest, ready to be created. */
+  objects: KubeObject[];
+}
+
+export interface KeptObject extends ObjectRef {
+  reason: string;
+}
+
+/** What happens to one object. */
+export interface ObjectStep {
+  ref: ObjectRef;
+  release: ReleaseId;
+  /** Where it comes from: the manifest, the chart's `crds/`, or a hook that an uninstall cleans up after. */
+  origin: 'manifest' | 'crds' | 'hook';
+  action: ObjectAction | 'none';
+  verification: Verification;
+  changes: FieldChange[];
+  /** Fields added by hand that stay. */
+  keptDrift: KeptField[];
+  /** Whether field ownership must be put right before a revision is recorded, even if the content stays. */
+  bookkeeping: boolean;
+  /** The rendered object with its namespace and ownership filled in. Absent for a delete. */
+  desired?: KubeObject;
+  live?: KubeObject;
+  /** The object after the write. Absent for a delete. */
+  predicted?: KubeObject;
+  write?: Write;
+  /** What decided each field, so that the step can be planned again after a conflict. */
+  rules?: FieldRules;
+  cause?: Cause;
+  /** The release that owns it now, for an `adopt` or a `move`. */
+  from?: ReleaseId;
+  /** For an object that this release gives up: the release that takes it over. Its action is `none`. */
+  movesTo?: ReleaseId;
+  /** Why it cannot be changed in place, for a `replace`. */
+  immutable?: { path?: string; message: string };
+  /** What is lost with it. */
+  dataLoss?: string;
+  restartsPods?: boolean;
+  /** What happens to its dependents when it is deleted or replaced. */
+  cascade?: ReleaseSettings['cascade'];
+}
+
+export interface KeptField extends FieldChange {
+  /** The rule that keeps it. */
+  because: 'keep-added' | 'inherited' | 'secret-key' | 'namespace-metadata';
+}
+
+/** The request that changes an object's content: the one that was dry-run. */
+export type Write =
+  /** A forced server-side apply. */
+  | { method: 'apply'; body: KubeObject }
+  /** A POST, for a new object that server-side apply refuses. */
+  | { method: 'create'; body: KubeObject }
+  /** A JSON merge patch. `claim` is applied after it, so that the server knows which fields are ours. */
+  | { method: 'patch'; patch: JsonObject; claim?: KubeObject };
