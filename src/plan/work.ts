@@ -12,8 +12,7 @@ import type {
 import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent, ReleaseContent, ReleaseId, RenderedRelease } from '../core/release.js';
 import type { ReleaseSettings } from '../core/settings.js';
-import type { Revision } from '../records/revision.js';
-import type { ReleaseState } from '../records/state.js';
+import type { ReleaseRecords, ReleaseState, Revision } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
 import type { LiveObjects } from './live-objects.js';
 
@@ -33,9 +32,7 @@ export interface PlanRequest {
   release: ReleaseId;
   context: string;
   operation: Operation;
-  /** Oldest first: the last revision, and those before it back to the last that was deployed. More do no harm. */
-  history: readonly Revision[];
-  state: ReleaseState;
+  records: ReleaseRecords;
   settings: ReleaseSettings;
   outlook?: Outlook;
   /** A plan of the same release, whose dry runs are reused where neither the desired nor the live content changed. */
@@ -56,7 +53,8 @@ export interface ReleaseWork {
   /** With `none`, nothing at all is to be written. */
   action: ReleaseAction;
   reasons: ReleaseReason[];
-  lastRevision?: Revision;
+  /** The records that it was planned from. */
+  records: ReleaseRecords;
   /** The number of the revision that a rollback returns to. */
   rollbackTo?: number;
   /** What the new revision records. Absent for an uninstall. */
