@@ -1,0 +1,79 @@
+import type { ByteString } from './bytes.js';
+import type { CallSite, Host } from './host.js';
+import type { GoList, GoMap, Value } from './values.js';
+
+/** The Go parameter types, and what a function receives for each. */
+interface Parameters {
+  any: Value;
+  string: ByteString;
+  bool: boolean;
+  int: number;
+  int64: number;
+  float64: number;
+  /** `map[string]interface {}`, or a named type over it. */
+  map: GoMap;
+  /** `[]interface {}`, or a named type over it. */
+  list: GoList;
+}
+
+export type ParameterType = keyof Parameters;
+
+/** The last parameter may be variadic, as in `...string`; the function then receives one array for it. */
+export type Parameter = ParameterType | `...${ParameterType}`;
+
+type Argument<P> = P extends ParameterType
+  ? Parameters[P]
+  : P extends `...${infer Item extends ParameterType}`
+    ? Parameters[Item][]
+    : never;
+
+type Arguments<P extends readonly Parameter[]> = { -readonly [I in keyof P]: Argument<P[I]> };
+
+/** What a function can ask of the execution that calls it. Valid only during the call. */
+export interface CallContext {
+  readonly host: Host;
+  /** Runs a named template of the current set. */
+  include(name: ByteString, data: Value): ByteString;
+  /** Runs text as a template that sees the current set. Its own `define`s last only while it runs. */
+  evaluate(source: ByteString, data: Value, name?: string): ByteString;
+  site(): CallSite;
+}
+
+export interface FunctionOptions {
+  /**
+   * The function only hands maps and lists on, or tells the observer itself which keys it reads. Default: false, so
+   * every map or list passed to it counts as read whole.
+   */
+  passesThrough?: boolean;
+}
+
+export interface GoFunction {
+  readonly fixed: readonly ParameterType[];
+  readonly variadic: ParameterType | undefined;
+  readonly passesThrough: boolean;
+  /** Takes checked arguments, then the context. */
+  readonly run: (...args: unknown[]) => Value;
+}
+
+export type FunctionTable = Readonly<Record<string, GoFunction>>;
+
+/**
+ * Declares a template function. Arguments are checked as Go checks them, and the context follows the last one. To
+ * fail, throw a `CallError` or any other `KeelsonError`, which gets the position added. Other errors pass untouched.
+ */
+export function fn<const P extends readonly Parameter[]>(
+  parameters: P,
+  run: (...args: [...Arguments<P>, CallContext]) => Value,
+  options?: FunctionOptions,
+): GoFunction {
+  const last = parameters.at(-1);
+  const variadic = last?.startsWith('...') ? (last.slice(3) as ParameterType) : undefined;
+  return {
+    fixed: (variadic ? parameters.slice(0, -1) : parameters) as readonly ParameterType[],
+    variadic,
+    passesThrough: options?.passesThrough ?? false,
+    run: run as GoFunction['run'],
+  };
+}
+
+export const PASSES_THROUGH: FunctionOptions = { passesThrough: true };

@@ -1,0 +1,51 @@
+import type { Json } from '../core/json.js';
+import type { ByteString } from './bytes.js';
+import type { GoList, GoMap } from './values.js';
+
+/** A place in a template. Lines and columns count from 1. */
+export interface SourcePosition {
+  /** The name under which the source was added. */
+  file: string;
+  /** The `define` that holds the place, or else the file. */
+  template: string;
+  line: number;
+  column: number;
+}
+
+export interface CallSite extends SourcePosition {
+  /** The calls of `template`, `include` and `tpl` that led here, innermost first. */
+  chain: SourcePosition[];
+}
+
+/** A call whose result depends on chance or the clock. */
+export interface ImpureCall {
+  /** The function, such as `randAlphaNum` or `genCA`. Every reading of the clock is `now`. */
+  name: string;
+  /** May hold secrets: the password given to `htpasswd`, the key of a signing certificate. */
+  args: Json[];
+  site: CallSite;
+  /**
+   * Makes a new result: text for most, `{Cert, Key}` for a certificate, a number for `randInt`, and milliseconds
+   * since 1970 for `now`.
+   */
+  fresh(): Json;
+}
+
+/** Is told which data the output may depend on. Maps are known by identity. */
+export interface ReadObserver {
+  /** One key was asked for, present or not. Says nothing of what lies beneath it. */
+  readKey(map: GoMap, key: ByteString): void;
+  /** Everything in the value, at any depth, may have been used. The value can contain itself. */
+  readWhole(value: GoMap | GoList): void;
+}
+
+/** All that a template can learn or reveal, other than its data, its functions and its output. */
+export interface Host {
+  /** Answers with `call.fresh()`, or with what that once returned. Default: always fresh. */
+  generate?(call: ImpureCall): Json;
+  observer?: ReadObserver;
+  /** Without it, `env` and `expandenv` do not exist. */
+  env?(name: string): string | undefined;
+  /** For `getHostByName`, which otherwise yields an empty string. */
+  resolveHost?(name: string): string;
+}

@@ -1,0 +1,14 @@
+export { type ByteString, fromBuffer, fromText, toBuffer, toText } from './bytes.js';
+export { fromJson, type NumberMode, toJson } from './convert.js';
+export { CallError, TemplateError } from './errors.js';
+export { sprint, sprintf } from './format.js';
+export { type CallContext, type FunctionTable, fn, type GoFunction, PASSES_THROUGH } from './functions.js';
+export type { CallSite, Host, ImpureCall, ReadObserver, SourcePosition } from './host.js';
+export { decodeJson } from './json-decode.js';
+export { encodeJson } from './json-encode.js';
+export * from './limits.js';
+export { formatFloat } from './numbers.js';
+export { quote } from './quote.js';
+export { sprig } from './sprig/index.js';
+export { TemplateSet, type TemplateSetOptions } from './template-set.js';
+export * from './values.js';

@@ -1,0 +1,47 @@
+import { KeelsonError } from '../core/errors.js';
+
+/** Calls of `template`, `include` and `tpl` inside one another. */
+export const MAX_CALL_DEPTH = 400;
+/** Blocks and parentheses inside one another, each `else if` counting as one. */
+export const MAX_SYNTAX_DEPTH = 500;
+/** Maps and lists inside one another, when printed, copied, compared or encoded. */
+export const MAX_VALUE_DEPTH = 1000;
+/** The output, and any other single string. */
+export const MAX_STRING_BYTES = 64 * 1024 * 1024;
+/** A list that a function makes, and the parts of a value that is printed, copied, compared or encoded. */
+export const MAX_ITEMS = 2_000_000;
+/** Loop rounds and template calls in one execution. */
+export const MAX_STEPS = 5_000_000;
+/** The estimated size of all that functions return in one execution. */
+export const MAX_ALLOCATED_BYTES = 1024 * 1024 * 1024;
+
+export function limitError(message: string, hint = 'look for a runaway loop or a huge count'): KeelsonError {
+  return new KeelsonError('template-limit', message, { hint });
+}
+
+export function checkBytes(size: number): void {
+  if (size > MAX_STRING_BYTES) throw limitError(`the text would be larger than ${MAX_STRING_BYTES / 2 ** 20} MiB`);
+}
+
+export function checkItems(count: number): void {
+  if (count > MAX_ITEMS) throw limitError(`the value would have more than ${MAX_ITEMS} items`);
+}
+
+/** Bounds one walk over a value, which may contain itself or share its parts many times over. */
+export class WalkBudget {
+  private items = 0;
+  private bytes = 0;
+
+  visit(depth: number, value: unknown): void {
+    checkItems(++this.items);
+    if (typeof value === 'string') this.spend(value.length);
+    if (depth > MAX_VALUE_DEPTH) {
+      throw limitError(`a value is nested more than ${MAX_VALUE_DEPTH} deep`, 'look for a map that contains itself');
+    }
+  }
+
+  spend(bytes: number): void {
+    this.bytes += bytes;
+    checkBytes(this.bytes);
+  }
+}
