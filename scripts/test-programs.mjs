@@ -15,7 +15,7 @@ export const programsFolder = path.resolve(
 /** Conda environments. Two versions of a program cannot share one, and the demo needs only `cluster`. */
 export const condaEnvironments = {
   cluster: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
-  peers: ['kubernetes-helm=4.2.0', 'helmfile=1.5.2', 'go-sops', 'age', 'kustomize', 'go-jsonnet', 'actionlint'],
+  peers: ['kubernetes-helm=4.2.0', 'helmfile=1.5.2', 'go-sops', 'age', 'kustomize', 'actionlint'],
   helm3: ['kubernetes-helm=3.19'],
   node: ['nodejs'],
 };
@@ -23,6 +23,7 @@ export const condaEnvironments = {
 /** Programs that conda-forge lacks: the names they go by, and their Debian package. */
 export const systemPrograms = {
   registry: { names: ['docker-registry'], debian: 'docker-registry' },
+  jsonnet: { names: ['jsonnet'], debian: 'jsonnet' },
   htpasswd: { names: ['htpasswd'], debian: 'apache2-utils' },
   chromium: { names: ['chromium', 'google-chrome', 'chromium-browser'], debian: 'chromium' },
 };

@@ -17,7 +17,7 @@ export const programs = {
   age: conda('peers', 'age'),
   ageKeygen: conda('peers', 'age-keygen'),
   kustomize: conda('peers', 'kustomize'),
-  jsonnet: conda('peers', 'jsonnet'),
+  jsonnet: system(systemPrograms.jsonnet),
   actionlint: conda('peers', 'actionlint'),
   newestNode: conda('node', 'node'),
   registry: system(systemPrograms.registry),
