@@ -1,6 +1,8 @@
+import type { Consent } from '../core/consent.js';
 import type { Json, JsonObject } from '../core/json.js';
+import type { KubeObject, ObjectRef } from '../core/object.js';
 import type { Location, Problem } from '../core/problem.js';
-import type { RenderedRelease } from '../core/release.js';
+import type { ReleaseContent, RenderedRelease } from '../core/release.js';
 import type { SecretSink } from '../core/secrets.js';
 import type { Fetcher } from '../fetch/types.js';
 
@@ -47,12 +49,57 @@ export interface RenderTarget {
   /** As `--kube-version` and `--api-versions`. */
   kubeVersion?: string;
   apiVersions?: string[];
+  /** Absent to generate passwords, certificates and the like anew, as `helm template` does. */
+  generated?: GeneratedHistory;
+}
+
+/** All that is known of the values a release generated before. The setting `generatedValues` is obeyed on top. */
+export interface GeneratedHistory {
+  /** The `memory` of an earlier render. */
+  remembered?: Json;
+  /** The last revision, whoever wrote it. */
+  previous?: ReleaseContent;
+  /** Reads an object that holds a generated value. `namespace` is always given, even for a cluster-scoped kind. */
+  readLive(ref: ObjectRef): Promise<KubeObject | undefined>;
+  /** Generate anew the values that reach no Secret, as `sync` does. */
+  refresh?: boolean;
+  /** `--regenerate`, as given. */
+  regenerate?: Consent;
+}
+
+/** A field of a rendered object. `object` is as rendered: its namespace may be absent. */
+export interface GeneratedField {
+  object: ObjectRef;
+  /** As plans print it, with list items by `name` where they have one, else by index. */
+  path: string;
+}
+
+/** A generated value that replaces an earlier one. */
+export interface GeneratedChange {
+  /** The template function, such as `genCA`. */
+  function: string;
+  /** `lost`: the earlier value cannot be recovered. `setting`: the release has `generatedValues: 'fresh'`. */
+  reason: 'arguments' | 'regenerate' | 'refresh' | 'setting' | 'lost';
+  fields: GeneratedField[];
+}
+
+export interface GeneratedOutcome {
+  /** Secret and versioned. To be saved before the first write; absent where there is nothing to remember. */
+  memory?: Json;
+  /** Any entry gives the release the reason `generated`. `problems` already says each in words. */
+  changes: GeneratedChange[];
+  /** The fields that will hold something else in another run, since a value in them was generated in this one. */
+  freshFields: (GeneratedField & {
+    /** The field with what is fresh blanked out: equal in two runs unless something real changed. May be secret. */
+    stablePart: string;
+  })[];
 }
 
 export interface RenderResult {
   rendered: RenderedRelease;
-  /** Warnings; what makes a render fail is thrown. */
+  /** Warnings, and errors that block apply; what makes a render fail is thrown. */
   problems: Problem[];
+  generated: GeneratedOutcome;
   /** Whether it may differ for another `revision`, `isInstall` or `isUpgrade`. */
   readsRevision: boolean;
 }
