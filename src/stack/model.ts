@@ -39,7 +39,11 @@ export interface Release {
   needs: string[];
   /** Releases of an earlier stage finish first, as helmfile's sub-helmfiles do, unless `needs` says otherwise. */
   stage: number;
+  /** Set where the project itself decided, as a sub-helmfile's `selectors` do. It stands in place of the run's selectors. */
+  selected?: boolean;
   source: Source;
+  /** Looks at what `source` names just before rendering: a hook may have made it, and a folder need not be a chart. */
+  resolveSource?(source: Source): Promise<Source>;
   /** Reads, templates and decrypts the values, lowest precedence first. Called only when it is selected. */
   loadValues(): Promise<ValueLayer[]>;
   /** In order: the release's own, then the stack's. */
@@ -68,6 +72,8 @@ export interface ManifestsSource {
   /** Files, folders, globs and URLs. */
   files: string[];
   objects: KubeObject[];
+  /** The chart that the release record names, where another tool has to recognise it. */
+  recordAs?: { name: string; version: string };
 }
 
 export interface KustomizeSource {
