@@ -1,0 +1,48 @@
+// The few DER forms that an X.509 certificate is made of. Node can sign, but cannot issue certificates.
+
+export function derValue(tag: number, ...parts: Uint8Array[]): Buffer {
+  const content = Buffer.concat(parts);
+  const { length } = content;
+  const digits =
+    length > 0xffff ? [length >> 16, length >> 8, length] : length > 0xff ? [length >> 8, length] : [length];
+  return Buffer.concat([Buffer.from(length < 0x80 ? [tag, length] : [tag, 0x80 | digits.length, ...digits]), content]);
+}
+
+export const derSequence = (...parts: Uint8Array[]): Buffer => derValue(0x30, ...parts);
+export const derSet = (...parts: Uint8Array[]): Buffer => derValue(0x31, ...parts);
+export const derOctets = (bytes: Uint8Array): Buffer => derValue(0x04, bytes);
+export const derText = (text: string): Buffer => derValue(0x0c, Buffer.from(text));
+export const derBits = (bytes: Uint8Array, unused = 0): Buffer => derValue(0x03, Buffer.from([unused]), bytes);
+export const derTrue: Buffer = derValue(0x01, Buffer.from([0xff]));
+
+/** A non-negative integer, from its big-endian bytes. */
+export function derInteger(bytes: Uint8Array): Buffer {
+  const start = bytes.findIndex((byte) => byte !== 0);
+  const digits = start < 0 ? Buffer.from([0]) : bytes.subarray(start);
+  return derValue(0x02, Buffer.from((digits[0] ?? 0) & 0x80 ? [0] : []), digits);
+}
+
+export function derOid(dotted: string): Buffer {
+  const [first = 0, second = 0, ...rest] = dotted.split('.').map(Number);
+  const bytes = [first * 40 + second, ...rest].flatMap((arc) => {
+    const digits = [arc & 0x7f];
+    for (let high = arc >> 7; high > 0; high >>= 7) digits.unshift(0x80 | (high & 0x7f));
+    return digits;
+  });
+  return derValue(0x06, Buffer.from(bytes));
+}
+
+/** X.509 wants two-digit years up to 2049, and four-digit ones after. */
+export function derTime(time: Date): Buffer {
+  const digits = time.toISOString().replace(/[-:T]|\.\d+/g, '');
+  return time.getUTCFullYear() < 2050
+    ? derValue(0x17, Buffer.from(digits.slice(2)))
+    : derValue(0x18, Buffer.from(digits));
+}
+
+export function toPem(label: string, der: Uint8Array): string {
+  const lines = Buffer.from(der)
+    .toString('base64')
+    .replace(/.{1,64}/g, '$&\n');
+  return `-----BEGIN ${label}-----\n${lines}-----END ${label}-----\n`;
+}
