@@ -1,0 +1,55 @@
+import { formatPath } from '../core/field-path.js';
+import type { Problem } from '../core/problem.js';
+import { type Outline, outlineDocuments } from './outline.js';
+import { DIALECTS, type Dialect } from './parse.js';
+import { type GoYamlVersion, resolveScalar } from './scalar.js';
+import type { YamlSource } from './syntax-error.js';
+
+/** Matches every text that could earn a warning, so that most files are not parsed a second time. */
+const SUSPECT = /(?<![\w.])(?:0\d|\d+\.\d*0\b|[\d.]+[eE][-+]?\d|\d{16}|(?:[yYnN]|NO)\b|(?:on|off|yes|no) *:)/i;
+const NAMES_A_VERSION = /(?:tag|version|release|revision)s?$/i;
+const NAMES_FILE_MODE = /mode|perm|mask/i;
+
+/**
+ * Warns where YAML reads something other than what was typed, as with `tag: 1.10`.
+ * The warnings quote the values, so this is not for decrypted secrets.
+ */
+export function findChangedScalars(text: string, options: YamlSource & { dialect?: Dialect } = {}): Problem[] {
+  if (!SUSPECT.test(text)) return [];
+  const { dialect = 'helm', file } = options;
+  const { version } = DIALECTS[dialect];
+  const problems: Problem[] = [];
+
+  function visit(node: Outline, steps: (string | number)[]): void {
+    const warn = (what: string, typed: string, read: unknown) => {
+      const path = formatPath(steps);
+      const message = `${path}: YAML reads the ${what} ${typed} as ${read}`;
+      const hint = `write "${typed}" in quotes to keep it as typed`;
+      problems.push({ severity: 'warning', code: 'yaml-changed-value', message, hint, file, line: node.line, path });
+    };
+    const { plain, plainKey, members = [] } = node;
+    const key = steps.findLast((step) => typeof step === 'string') ?? '';
+    if (plainKey !== undefined && plainKey !== key) warn('key', plainKey, key);
+    const read = plain === undefined ? undefined : surprisingValue(plain, key, version);
+    if (plain !== undefined && read !== undefined) warn('value', plain, read);
+    for (const [step, member] of members) visit(member, [...steps, step]);
+  }
+
+  for (const outline of outlineDocuments(text, dialect, options)) if (outline.members) visit(outline, []);
+  return problems;
+}
+
+/** What `typed` becomes, unless that is what its author will have meant, as with `cpu: 1.0` or `mode: 0644`. */
+function surprisingValue(typed: string, key: string, version: GoYamlVersion): boolean | number | undefined {
+  const value = resolveScalar(typed, version);
+  if (typeof value === 'boolean') return typed.length === 1 || typed === 'NO' ? value : undefined;
+  if (typeof value !== 'bigint' && typeof value !== 'number') return undefined;
+  const read = Number(value);
+  if (String(read) === typed) return undefined;
+  const surprises =
+    NAMES_A_VERSION.test(key) ||
+    (/^0\d+$/.test(typed) && !NAMES_FILE_MODE.test(key)) ||
+    /^[1-9]\d*\.[1-9]\d*0$|^\d+[eE]\d+$/.test(typed) ||
+    (/^\d+$/.test(typed) && !Number.isSafeInteger(read));
+  return surprises ? read : undefined;
+}

@@ -1,0 +1,56 @@
+import { setOwn } from '../core/json.js';
+import { MAX_ALIAS_CHARACTERS, MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { TOO_DEEP, TOO_MANY_ALIASES, type YamlSource, yamlError } from './syntax-error.js';
+
+/** Stands for the merge key, `<<`. */
+export const MERGE = Symbol('merge');
+
+/** The keys behind the placeholders that keep a map's entries in their written order. */
+export type Placeholders = Map<string, string | typeof MERGE>;
+
+export function isPlainMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+/**
+ * Gives each alias a copy of its own, so that editing one place never edits another, and carries out merges as
+ * go-yaml 2 does: like assignments, which overwrite the keys written before them.
+ */
+export function expandAliases(
+  documents: unknown[],
+  { placeholders, textLength, source }: { placeholders: Placeholders; textLength: number; source: YamlSource },
+): unknown[] {
+  // A text without aliases holds no more values or characters than it is long.
+  let values = MAX_ALIAS_VALUES + textLength;
+  let characters = MAX_ALIAS_CHARACTERS + textLength;
+
+  function copy(value: unknown, depth: number): unknown {
+    if (typeof value === 'string') characters -= value.length;
+    if (--values < 0 || characters < 0) throw yamlError(TOO_MANY_ALIASES, source);
+    if (depth > MAX_YAML_DEPTH) throw yamlError(TOO_DEEP, source);
+    if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
+    if (!isPlainMap(value)) return value;
+    const map: Record<string, unknown> = {};
+    for (const written of Object.keys(value)) {
+      const key = placeholders.get(written) ?? written;
+      const member = copy(value[written], depth + 1);
+      if (key === MERGE) merge(map, member);
+      else {
+        characters -= key.length;
+        setOwn(map, key, member);
+      }
+    }
+    return map;
+  }
+
+  function merge(map: Record<string, unknown>, merged: unknown): void {
+    for (const other of Array.isArray(merged) ? merged.toReversed() : [merged]) {
+      if (!isPlainMap(other)) {
+        throw yamlError({ cause: '<< takes a map or a list of maps', hint: 'point it at the anchor of a map' }, source);
+      }
+      for (const key of Object.keys(other)) setOwn(map, key, other[key]);
+    }
+  }
+
+  return documents.map((document) => copy(document, 0));
+}

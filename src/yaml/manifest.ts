@@ -1,0 +1,95 @@
+import { KeelsonError } from '../core/errors.js';
+import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import type { Location } from '../core/problem.js';
+import { parseYamlDocuments } from './parse.js';
+
+/** White space as Go's `unicode.IsSpace` has it. */
+const LEADING_SPACE = /^[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+/;
+const ASCII_SPACE = ' \t\n\f\r';
+
+/**
+ * Cuts a rendered template into documents as Helm 4.2 does: at every line that starts with `---`, even
+ * `---kind: A`. Pieces lose their leading space, and all but the last their trailing space. Blank ones are dropped.
+ */
+export function splitDocuments(rendered: string): string[] {
+  const text = rendered.replace(LEADING_SPACE, '');
+  const skipSpace = (from: number) => {
+    let at = from;
+    while (at < text.length && ASCII_SPACE.includes(text.charAt(at))) at++;
+    return at;
+  };
+  const pieces: string[] = [];
+  // A separator swallows the space after it, so a second `---` right below stays in the next piece.
+  let start = text.startsWith('---') ? skipSpace(3) : 0;
+  for (let cut = text.indexOf('\n---', start); cut !== -1; cut = text.indexOf('\n---', start)) {
+    let end = cut;
+    while (end > start && ASCII_SPACE.includes(text.charAt(end - 1))) end--;
+    pieces.push(text.slice(start, end));
+    start = skipSpace(cut + 4);
+  }
+  pieces.push(text.slice(start));
+  return pieces.map((piece) => piece.replace(LEADING_SPACE, '')).filter((piece) => piece !== '');
+}
+
+/** The objects of a manifest, as Helm and kubectl send them: empty documents skipped, lists flattened. */
+export function parseObjects(manifest: string, { file }: { file?: string } = {}): KubeObject[] {
+  // Kubernetes reads line by line, so the last line gains the break that it may lack.
+  const text = manifest.endsWith('\n') ? manifest : `${manifest}\n`;
+  const objects: KubeObject[] = [];
+  let start = /^\ufeff?---/.exec(text)?.[0].length ?? 0;
+  let firstLine = 1;
+  while (start < text.length) {
+    const end = text.indexOf('\n---', start) + 1 || text.length;
+    const piece = text.slice(start, end);
+    for (const document of parseYamlDocuments(piece, { file, firstLine })) {
+      collect(document, objects, (fault) => notAnObject(fault, piece, { file, line: firstLine }));
+    }
+    firstLine += countLines(piece);
+    start = end + '---'.length;
+  }
+  return objects;
+}
+
+function collect(document: Json, objects: KubeObject[], failure: (fault: string) => KeelsonError): void {
+  if (document === null) return;
+  if (!isJsonObject(document)) throw failure(`is ${Array.isArray(document) ? 'a list' : 'a single value'}, not a map`);
+  const { apiVersion, kind, items } = document;
+  if (typeof kind !== 'string' || kind === '') throw failure('has no kind');
+  if (typeof apiVersion !== 'string' || apiVersion === '') throw failure(`of kind ${kind} has no apiVersion`);
+
+  const name = stringAt(document, 'metadata', 'name');
+  if (Array.isArray(items) || (kind.endsWith('List') && (items === null || (items === undefined && !name)))) {
+    for (const item of items ?? []) {
+      // The items of a typed list, such as a ConfigMapList, may leave their type out.
+      const isUntyped = isJsonObject(item) && !item.kind && !item.apiVersion;
+      collect(isUntyped ? { ...item, apiVersion, kind: kind.replace(/List$/, '') } : item, objects, failure);
+    }
+    return;
+  }
+  const { name: givenName, namespace, generateName } = objectAt(document, 'metadata') ?? {};
+  if (typeof (givenName ?? '') !== 'string') throw failure(`of kind ${kind} has a name that is no string: quote it`);
+  if (typeof (namespace ?? '') !== 'string')
+    throw failure(`of kind ${kind} has a namespace that is no string: quote it`);
+  if (!name && !generateName) throw failure(`of kind ${kind} has no metadata.name`);
+  const object = document as KubeObject;
+  object.metadata.name ??= '';
+  if (namespace === null) delete object.metadata.namespace;
+  objects.push(object);
+}
+
+function notAnObject(fault: string, piece: string, { file, line = 1 }: Location): KeelsonError {
+  const template = /^# Source: (.+)/m.exec(piece)?.[1];
+  const preamble = piece.slice(0, Math.max(piece.search(/^[ \t]*[^\s#]/m), 0));
+  return new KeelsonError('invalid-manifest', `a document ${template ? `from ${template} ` : ''}${fault}`, {
+    file,
+    line: line + countLines(preamble),
+    hint: 'every document must be a Kubernetes object with apiVersion, kind and metadata.name',
+  });
+}
+
+function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}

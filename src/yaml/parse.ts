@@ -1,0 +1,47 @@
+import type { Json } from '../core/json.js';
+import { type ReadOptions, readDocuments } from './reader.js';
+import type { Scalar } from './scalar.js';
+import type { YamlSource } from './syntax-error.js';
+import { YamlTimestamp } from './timestamp.js';
+
+/** Maps and lists whose leaves are strings, nulls (where nothing is written) and `Leaf`s. */
+export type YamlTree<Leaf> = Leaf | string | null | YamlTree<Leaf>[] | { [key: string]: YamlTree<Leaf> };
+
+export type Dialect = 'helm' | 'helmfile';
+
+function toJsonScalar(value: Exclude<Scalar, string | YamlTimestamp>): Json | undefined {
+  if (typeof value === 'bigint') return Number(value);
+  return typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
+}
+
+export const DIALECTS: Record<Dialect, Pick<ReadOptions, 'version' | 'convert'>> = {
+  helm: { version: 2, convert: (value, text) => (value instanceof YamlTimestamp ? text : toJsonScalar(value)) },
+  helmfile: { version: 3, convert: (value) => (value instanceof YamlTimestamp ? value.text : toJsonScalar(value)) },
+};
+
+/** The first document as Helm reads it, or null if there is none. As in Helm, what follows it is not looked at. */
+export function parseYaml(text: string, source: YamlSource = {}): Json {
+  return (readDocuments(text, { ...source, ...DIALECTS.helm, firstOnly: true })[0] ?? null) as Json;
+}
+
+/** Every document as Helm reads it. An empty one is null. */
+export function parseYamlDocuments(text: string, source: YamlSource = {}): Json[] {
+  return readDocuments(text, { ...source, ...DIALECTS.helm }) as Json[];
+}
+
+/** Every document as helmfile reads it: `yes` is a string, a date becomes RFC 3339, and a repeated key is an error. */
+export function parseHelmfileYaml(text: string, source: YamlSource = {}): Json[] {
+  return readDocuments(text, { ...source, ...DIALECTS.helmfile }) as Json[];
+}
+
+/**
+ * As `parseHelmfileYaml`, for callers to whom `1` and `1.0` differ, or who need `1.10` as it was typed.
+ * `leaf` makes each scalar that is no string; it must not return a plain object, a list or `undefined`.
+ */
+export function parseHelmfileTree<Leaf>(
+  text: string,
+  leaf: (value: Exclude<Scalar, string>, text: string) => Leaf,
+  source: YamlSource = {},
+): YamlTree<Leaf>[] {
+  return readDocuments(text, { ...source, version: 3, convert: leaf }) as YamlTree<Leaf>[];
+}

@@ -1,0 +1,178 @@
+import yaml from 'js-yaml';
+import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js';
+import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { formatFloatKey, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
+import { type Fault, parserError, type YamlSource, yamlError } from './syntax-error.js';
+import { resolveTagged } from './tags.js';
+import { YamlTimestamp } from './timestamp.js';
+
+/** The part of js-yaml's state that its listener sees. What we assign to `result` becomes the node's value. */
+export interface ParserState {
+  input: string;
+  position: number;
+  line: number;
+  lineStart: number;
+  depth: number;
+  kind: string | null;
+  tag: string | null;
+  anchor: string | null;
+  anchorMap: Record<string, unknown>;
+  result: unknown;
+}
+
+/** Sees each node as the parser enters and leaves it. */
+export interface NodeObserver {
+  open(state: ParserState): void;
+  /** `plain` is the text of an unquoted scalar; `key` is set where the node is a map's key. */
+  close(state: ParserState, node: { plain?: string; key?: string }): void;
+}
+
+export interface ReadOptions extends YamlSource {
+  version: GoYamlVersion;
+  /** Makes the value of a scalar that is no string. `undefined` refuses it. */
+  convert(value: Exclude<Scalar, string>, text: string): unknown;
+  /** Stop after the first document, as Go's `Unmarshal` does, whatever follows. */
+  firstOnly?: boolean;
+  observer?: NodeObserver;
+}
+
+// js-yaml supplies the syntax alone: this schema lets every tag through, and the listener gives scalars their meaning.
+const SYNTAX_ONLY = new yaml.Schema(
+  (['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
+);
+const PLAIN_TAG = '?';
+const MERGE_TAG = 'tag:yaml.org,2002:merge';
+const STOP = Symbol('stop');
+
+const COLLECTION_KEY: Fault = {
+  cause: 'a map or a list is used as a key',
+  hint: 'quote text such as {{ … }}; this file is not rendered as a template',
+};
+
+export function readDocuments(text: string, options: ReadOptions): unknown[] {
+  return new Reader(text, options).read();
+}
+
+class Reader {
+  private readonly text: string;
+  private readonly options: ReadOptions;
+  private readonly placeholders: Placeholders = new Map();
+  private sawAnchor = false;
+  private firstDocument: unknown;
+
+  constructor(text: string, options: ReadOptions) {
+    this.text = text;
+    this.options = options;
+  }
+
+  read(): unknown[] {
+    const { placeholders, text, options } = this;
+    const documents = this.parse();
+    if (!this.sawAnchor && placeholders.size === 0) return documents;
+    return expandAliases(documents, { placeholders, textLength: text.length, source: options });
+  }
+
+  private parse(): unknown[] {
+    const { version, observer } = this.options;
+    const settings = {
+      schema: SYNTAX_ONLY,
+      // Lets the last of two equal keys win.
+      json: version === 2,
+      maxDepth: MAX_YAML_DEPTH,
+      maxTotalMergeKeys: MAX_ALIAS_VALUES,
+      listener: (event: string, state: unknown) =>
+        event === 'close' ? this.close(state as ParserState) : observer?.open(state as ParserState),
+    };
+    try {
+      return yaml.loadAll(this.text, null, settings);
+    } catch (error) {
+      if (error === STOP) return [this.firstDocument];
+      if (error instanceof yaml.YAMLException) throw parserError(error.reason, this.text, error.mark, this.options);
+      throw error;
+    }
+  }
+
+  private close(state: ParserState): void {
+    const { result, kind, tag, anchor } = state;
+    const { version, observer } = this.options;
+    const plain = tag === PLAIN_TAG && typeof result === 'string' ? result : undefined;
+    let key: string | undefined;
+
+    if (kind === 'mapping' || kind === 'sequence') {
+      // The parser turns a map into this text where it is a key with no colon, as in `{{ x }}`.
+      if (isKey(state) || (isPlainMap(result) && '[object Object]' in result)) this.fail(COLLECTION_KEY, state);
+    } else if (kind === 'scalar' || tag !== null) {
+      let text = typeof result === 'string' ? result : '';
+      if (plain === undefined && state.position >= this.text.length) text = this.withoutAddedBreak(text, state);
+      let value: Scalar = text;
+      if (plain !== undefined) value = resolveScalar(text, version);
+      else if (tag !== null) value = this.tagged(text, tag, state);
+
+      const mayChangeKey = value !== text || text === '<<' || this.placeholders.size > 0 || observer !== undefined;
+      if (mayChangeKey && isKey(state)) key = this.keyOf(value, text, state);
+      if (key !== undefined) state.result = this.entryName(key, state);
+      else state.result = typeof value === 'string' ? value : this.convert(value, text, state);
+      if (anchor !== null) state.anchorMap[anchor] = key ?? state.result;
+    }
+
+    if (anchor !== null) this.sawAnchor = true;
+    observer?.close(state, { plain, key });
+    if (state.depth === 1 && this.options.firstOnly) {
+      this.firstDocument = state.result;
+      throw STOP;
+    }
+  }
+
+  /** js-yaml ends its input with a line break, which Go does not: a block scalar at the very end must not gain it. */
+  private withoutAddedBreak(scalar: string, { input, position }: ParserState): string {
+    if (position < input.length - 1 || /[\r\n]/.test(this.text.slice(-1)) || !scalar.endsWith('\n')) return scalar;
+    const shorter = scalar.slice(0, -1);
+    const endsBlank = (text: string) => text.slice(text.lastIndexOf('\n') + 1).trim() === '';
+    return endsBlank(this.text) && !endsBlank(shorter) ? scalar : shorter;
+  }
+
+  private tagged(text: string, tag: string, state: ParserState): Scalar {
+    const value = resolveTagged(text, tag, this.options.version);
+    if (value !== undefined) return value;
+    const name = tag.replace(/^.*:/, '!!');
+    return this.fail({ cause: `the value does not fit its tag ${name}`, hint: 'remove the tag' }, state);
+  }
+
+  private convert(value: Exclude<Scalar, string>, text: string, state: ParserState): unknown {
+    const converted = this.options.convert(value, text);
+    if (converted !== undefined) return converted;
+    return this.fail({ cause: `${text} is a number that JSON cannot hold`, hint: 'put it in quotes' }, state);
+  }
+
+  private keyOf(value: Scalar, text: string, state: ParserState): string {
+    if (this.options.version === 3 || value instanceof YamlTimestamp) return text;
+    if (value === null) this.fail({ cause: 'a key is null', hint: 'put the key in quotes' }, state);
+    return typeof value === 'number' ? formatFloatKey(value) : String(value);
+  }
+
+  /** js-yaml merges as go-yaml 3 does. For version 2 order matters, so from the first merge on, keys are numbered. */
+  private entryName(key: string, state: ParserState): string {
+    const isMerge = key === '<<' && (state.tag === PLAIN_TAG || state.tag === MERGE_TAG);
+    if (this.options.version === 3) {
+      if (isMerge) state.tag = MERGE_TAG;
+      return key;
+    }
+    if (!isMerge && this.placeholders.size === 0) return key;
+    const placeholder = `\0\uffff${this.placeholders.size}`;
+    this.placeholders.set(placeholder, isMerge ? MERGE : key);
+    return placeholder;
+  }
+
+  private fail(fault: Fault, { line, position, lineStart }: ParserState): never {
+    throw yamlError(fault, this.options, { line, column: Math.max(position - lineStart - 1, 0) });
+  }
+}
+
+/** Whether a colon follows the node that just ended. */
+function isKey({ input, position, lineStart, kind }: ParserState): boolean {
+  let at = position;
+  while (input[at] === ' ' || input[at] === '\t') at++;
+  if (input[at] !== ':') return false;
+  // A block ends at the next line's first character, where a colon may also begin a key such as `:a`.
+  return input.charCodeAt(at + 1) <= 0x20 || (kind === 'scalar' && input.slice(lineStart, at).trim() !== '');
+}

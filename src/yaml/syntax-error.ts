@@ -1,0 +1,73 @@
+import { KeelsonError } from '../core/errors.js';
+import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+
+export interface YamlSource {
+  /** Named in errors. */
+  file?: string;
+  /** The line of `file` at which the text starts. Default: 1. */
+  firstLine?: number;
+}
+
+/** A place in the text, counted from 0 as the parser does. */
+export interface Mark {
+  line: number;
+  column: number;
+}
+
+export interface Fault {
+  code?: string;
+  cause: string;
+  hint: string;
+}
+
+export const TOO_DEEP: Fault = {
+  code: 'yaml-too-deep',
+  cause: `maps and lists nest more than ${MAX_YAML_DEPTH} levels deep`,
+  hint: 'flatten the data, and check that no value contains itself',
+};
+
+export const TOO_MANY_ALIASES: Fault = {
+  code: 'yaml-too-large',
+  cause: `aliases expand to too much data (the limit is ${MAX_ALIAS_VALUES} values)`,
+  hint: 'use fewer aliases of values that hold aliases themselves',
+};
+
+const TAB: Fault = { cause: 'a tab is used for indentation', hint: 'indent with spaces' };
+const QUOTE_HINT = 'check the indentation, and quote values that hold ": " or start with a special character';
+
+/** The parser's reasons, in plain words. */
+const FAULTS: [RegExp, Fault][] = [
+  [/^tab characters/, TAB],
+  [/maxDepth/, TOO_DEEP],
+  [/maxTotalMergeKeys/, TOO_MANY_ALIASES],
+  [/^duplicated mapping key/, { cause: 'this key appears twice in one map', hint: 'remove one of the two' }],
+  [/^bad indentation of a mapping/, { cause: 'this does not fit into the map around it', hint: QUOTE_HINT }],
+  [/^bad indentation of a sequence/, { cause: 'this does not fit into the list around it', hint: QUOTE_HINT }],
+  [/colon is missed|multiline key/, { cause: 'a key here or just above lacks its ": "', hint: 'write `key: value`' }],
+  [/within a \w+ quoted scalar/, { cause: 'a quoted string is never closed', hint: 'add the closing quote' }],
+  [/within a flow collection/, { cause: 'a [ or { is never closed', hint: 'add the closing bracket' }],
+  [/^missed comma/, { cause: 'a comma or a closing bracket is missing', hint: 'check the [ or { before this place' }],
+  [
+    /^unknown escape/,
+    { cause: 'unknown escape after a backslash', hint: 'double the backslash, or use single quotes' },
+  ],
+  [
+    /^unidentified alias/,
+    { cause: 'this alias has no anchor', hint: 'define it above, or quote a value that starts with *' },
+  ],
+  [/non-printable|null byte|valid JSON character/, { cause: 'the text holds a control character', hint: 'remove it' }],
+  [/^end of the stream or/, { cause: 'this does not continue what stands above it', hint: QUOTE_HINT }],
+];
+
+/** Explains why the parser gave up at `mark`. It never quotes the text, which may be secret. */
+export function parserError(reason: string, text: string, mark: Mark, source: YamlSource): KeelsonError {
+  const fault = FAULTS.find(([pattern]) => pattern.test(reason))?.[1] ?? { cause: reason, hint: QUOTE_HINT };
+  const tab = fault.code ? undefined : /^ *\t/.exec(text.split(/\r\n?|\n/, mark.line + 1)[mark.line] ?? '');
+  return tab ? yamlError(TAB, source, { line: mark.line, column: tab[0].length - 1 }) : yamlError(fault, source, mark);
+}
+
+export function yamlError({ code, cause, hint }: Fault, source: YamlSource, mark?: Mark): KeelsonError {
+  const { file, firstLine = 1 } = source;
+  const place = mark && { line: mark.line + firstLine, column: mark.column + 1 };
+  return new KeelsonError(code ?? 'invalid-yaml', `invalid YAML: ${cause}`, { file, ...place, hint });
+}
