@@ -34,6 +34,8 @@ export interface Discovery {
 export interface CallOptions {
   /** Replaces the signal that the client was connected with. */
   signal?: AbortSignal;
+  /** Do not queue behind other requests; for renewing a lock. */
+  urgent?: boolean;
 }
 
 export interface GetOptions extends CallOptions {

@@ -1,0 +1,85 @@
+import type { OutgoingHttpHeaders } from 'node:http';
+import { KeelsonError } from '../core/errors.js';
+import { readTextFile } from '../core/text-file.js';
+import type { ClientCertificate, ClusterAccess, Impersonation } from './access.js';
+import { type IssuedCredentials, type PluginOptions, runExecPlugin } from './exec-plugin.js';
+
+const TOKEN_FILE_LIFETIME_MS = 60_000;
+
+export interface Credentials {
+  headers: OutgoingHttpHeaders;
+  clientCertificate?: ClientCertificate;
+  /** In epoch milliseconds. */
+  expires: number;
+}
+
+/** Hands out a user's credentials, getting new ones once for all who ask when they expire or are refused. */
+export class CredentialSource {
+  readonly #access: ClusterAccess;
+  readonly #options: PluginOptions;
+  #current?: Credentials;
+  #pending?: Promise<Credentials>;
+
+  constructor(access: ClusterAccess, options: PluginOptions) {
+    this.#access = access;
+    this.#options = options;
+  }
+
+  async get(): Promise<Credentials> {
+    if (this.#current && Date.now() < this.#current.expires) return this.#current;
+    this.#pending ??= this.#renew().finally(() => {
+      this.#pending = undefined;
+    });
+    return this.#pending;
+  }
+
+  /** Notes that the server refused these credentials, and says whether asking again may give others. */
+  refuse(credentials: Credentials): boolean {
+    const { exec, tokenFile } = this.#access.user;
+    if (!exec && !tokenFile) return false;
+    if (this.#current === credentials) this.#current = undefined;
+    return true;
+  }
+
+  async #renew(): Promise<Credentials> {
+    const { basic, impersonate } = this.#access.user;
+    const headers = impersonationHeaders(impersonate);
+    // As kubectl does, never send credentials in the clear.
+    if (!this.#access.server.startsWith('https:')) return { headers, expires: Number.POSITIVE_INFINITY };
+
+    const { token, clientCertificate, expires } = await this.#issue();
+    if (token) headers.authorization = `Bearer ${token.trim()}`;
+    else if (basic)
+      headers.authorization = `Basic ${Buffer.from(`${basic.username}:${basic.password}`).toString('base64')}`;
+    if (Object.values(headers).some((value) => /[^\t\x20-\xff]/.test(String(value)))) {
+      throw new KeelsonError('bad-kubeconfig', `the user of context ${this.#access.context} cannot be sent`, {
+        hint: 'remove line breaks and other special characters from the token and the names to impersonate',
+      });
+    }
+    this.#current = { headers, clientCertificate, expires };
+    return this.#current;
+  }
+
+  async #issue(): Promise<IssuedCredentials> {
+    const { token, tokenFile, clientCertificate, basic, exec } = this.#access.user;
+    if (tokenFile) {
+      const expires = Date.now() + TOKEN_FILE_LIFETIME_MS;
+      return { token: readTextFile(tokenFile, 'token file'), clientCertificate, expires };
+    }
+    if (exec && !token && !clientCertificate && !basic) return runExecPlugin(exec, this.#access, this.#options);
+    return { token, clientCertificate, expires: Number.POSITIVE_INFINITY };
+  }
+}
+
+function impersonationHeaders(impersonate: Impersonation | undefined): OutgoingHttpHeaders {
+  if (!impersonate) return {};
+  // Node sends one byte per character, and the server reads the bytes as UTF-8.
+  const utf8 = (text: string) => Buffer.from(text).toString('latin1');
+  const headers: OutgoingHttpHeaders = { 'impersonate-user': utf8(impersonate.user) };
+  if (impersonate.uid) headers['impersonate-uid'] = utf8(impersonate.uid);
+  if (impersonate.groups.length > 0) headers['impersonate-group'] = impersonate.groups.map(utf8);
+  for (const [key, values] of Object.entries(impersonate.extra)) {
+    headers[`impersonate-extra-${encodeURIComponent(key).toLowerCase()}`] = values.map(utf8);
+  }
+  return headers;
+}

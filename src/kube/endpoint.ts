@@ -1,0 +1,41 @@
+import { formatRef, type ObjectRef } from '../core/object.js';
+import { untilAborted } from './abort.js';
+import type { ClusterAccess } from './access.js';
+import type { Catalog } from './catalog.js';
+import type { CallOptions, Query } from './client.js';
+import { collectionSegments } from './paths.js';
+import type { Requester } from './requester.js';
+
+/** What the parts of one client share. */
+export interface Endpoint {
+  access: ClusterAccess;
+  requester: Requester;
+  catalog: Catalog;
+  signal?: AbortSignal;
+}
+
+export interface Place {
+  /** The URL path of the objects of this kind, in this namespace. */
+  collection: string[];
+  /** For errors. */
+  title: string;
+}
+
+/** How a call is to be sent, given what it asked for and what its client was set up with. */
+export function callSettings(endpoint: Endpoint, options: CallOptions): CallOptions {
+  return { signal: options.signal ?? endpoint.signal, urgent: options.urgent };
+}
+
+export async function placeObject(endpoint: Endpoint, ref: ObjectRef, options: CallOptions): Promise<Place> {
+  const { signal } = callSettings(endpoint, options);
+  const type = await untilAborted(endpoint.catalog.typeOf(ref.apiVersion, ref.kind), signal);
+  const namespace = type.namespaced ? ref.namespace || endpoint.access.namespace : undefined;
+  return { collection: collectionSegments(type, namespace), title: formatRef({ ...ref, namespace }) };
+}
+
+export async function placeQuery(endpoint: Endpoint, query: Query, options: CallOptions): Promise<Place> {
+  const { signal } = callSettings(endpoint, options);
+  const type = await untilAborted(endpoint.catalog.typeOf(query.apiVersion, query.kind), signal);
+  const scope = type.namespaced ? ` in ${query.namespace ? `namespace ${query.namespace}` : 'all namespaces'}` : '';
+  return { collection: collectionSegments(type, query.namespace), title: type.plural + scope };
+}

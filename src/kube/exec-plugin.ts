@@ -1,0 +1,90 @@
+import { spawn } from 'node:child_process';
+import { KeelsonError } from '../core/errors.js';
+import { type Json, stringAt } from '../core/json.js';
+import { type ProgramResult, startFailure } from '../core/program.js';
+import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
+import { describeCluster } from './write-kubeconfig.js';
+
+export interface PluginOptions {
+  /** Whether a login plugin may use the terminal. Default: whether standard input is one. */
+  interactive?: boolean;
+  /** Takes what a login plugin says, such as an address to visit, when it has no terminal to say it on. */
+  onPluginOutput?: (text: string) => void;
+  signal?: AbortSignal;
+}
+
+export interface IssuedCredentials {
+  token?: string;
+  clientCertificate?: ClientCertificate;
+  /** In epoch milliseconds. */
+  expires: number;
+}
+
+export async function runExecPlugin(
+  plugin: ExecPlugin,
+  access: ClusterAccess,
+  options: PluginOptions,
+): Promise<IssuedCredentials> {
+  const failure = (complaint: string, hint = `check that \`kubectl --context ${access.context} version\` logs in`) =>
+    new KeelsonError('login-failed', `cannot log in to ${access.context}: ${plugin.command} ${complaint}`, { hint });
+
+  const interactive = plugin.interactiveMode !== 'Never' && (options.interactive ?? process.stdin.isTTY === true);
+  if (plugin.interactiveMode === 'Always' && !interactive) {
+    throw failure('needs a terminal', 'run keelson in a terminal, or use credentials that need no prompt');
+  }
+  const cluster = plugin.provideClusterInfo ? { ...describeCluster(access), config: plugin.clusterConfig } : undefined;
+  const info = JSON.stringify({
+    apiVersion: plugin.apiVersion,
+    kind: 'ExecCredential',
+    spec: { interactive, cluster },
+  });
+
+  const { exitCode, stdout, stderr } = await run(plugin, info, { ...options, interactive });
+  if (exitCode !== 0) {
+    const lastWords = stderr.trim().split('\n').slice(-3).join(' ');
+    throw failure(`failed with exit code ${exitCode}${lastWords && `: ${lastWords}`}`);
+  }
+
+  const answer = parseQuietly(stdout);
+  if (stringAt(answer, 'kind') !== 'ExecCredential' || stringAt(answer, 'apiVersion') !== plugin.apiVersion) {
+    throw failure(`did not print an ExecCredential of version ${plugin.apiVersion}`);
+  }
+  const token = stringAt(answer, 'status', 'token');
+  const cert = stringAt(answer, 'status', 'clientCertificateData');
+  const key = stringAt(answer, 'status', 'clientKeyData');
+  const clientCertificate = cert && key ? { cert: Buffer.from(cert), key: Buffer.from(key) } : undefined;
+  if (!token && !clientCertificate) throw failure('printed neither a token nor a certificate with its key');
+  const expires = Date.parse(stringAt(answer, 'status', 'expirationTimestamp') ?? '');
+  return { token, clientCertificate, expires: Number.isNaN(expires) ? Number.POSITIVE_INFINITY : expires };
+}
+
+/** The parser's complaint would quote the output, which may hold a credential. */
+function parseQuietly(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function run(plugin: ExecPlugin, info: string, options: PluginOptions): Promise<ProgramResult> {
+  const { interactive, signal, onPluginOutput } = options;
+  return new Promise((resolve, reject) => {
+    const child = spawn(plugin.command, plugin.args, {
+      env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: info },
+      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', interactive || process.stderr.isTTY ? 'inherit' : 'pipe'],
+      signal,
+    });
+    let stdout = '';
+    let stderr = '';
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+      stdout += text;
+    });
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      stderr += text;
+      onPluginOutput?.(text);
+    });
+    child.on('error', (cause) => reject(signal?.aborted ? signal.reason : startFailure(plugin.command, cause, plugin)));
+    child.on('close', (exitCode) => resolve({ exitCode: exitCode ?? 1, stdout, stderr }));
+  });
+}

@@ -1,0 +1,103 @@
+import type { Json } from '../core/json.js';
+import type { KubeObject, ObjectRef } from '../core/object.js';
+import { untilAborted } from './abort.js';
+import { isApiError } from './api-error.js';
+import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';
+import { callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
+import { buildPath } from './paths.js';
+import type { ApiRequest } from './requester.js';
+import { fieldSelector } from './selector.js';
+import { createWriter } from './writer.js';
+
+export const PAGE_SIZE = 500;
+
+interface ListPage {
+  items: KubeObject[] | null;
+  metadata?: { resourceVersion?: string; continue?: string };
+}
+
+export function createReader(endpoint: Endpoint): ClusterReader {
+  const { access, catalog, requester, signal } = endpoint;
+  return {
+    context: access.context,
+    server: access.server,
+    namespace: access.namespace,
+    requests: requester.counts,
+    version: () => untilAborted(catalog.version(), signal),
+    discover: (options) => untilAborted(catalog.discover(options?.refresh), signal),
+    get: (ref, options = {}) => getObject(endpoint, ref, options),
+    list: (query, options = {}) => listObjects(endpoint, query, options),
+    getDocument(segments, options = {}) {
+      const path = buildPath(segments);
+      return read<Json>(endpoint, { subject: `cannot read ${path}`, path }, options).catch(absentIfNotFound);
+    },
+    dryRun: createWriter(endpoint, 'dryRuns'),
+  };
+}
+
+function read<T>(endpoint: Endpoint, request: Pick<ApiRequest, 'subject' | 'path' | 'accept'>, options: CallOptions) {
+  return endpoint.requester.json<T>({
+    ...request,
+    ...callSettings(endpoint, options),
+    counter: 'reads',
+    method: 'GET',
+  });
+}
+
+function absentIfNotFound(error: unknown): undefined {
+  if (isApiError(error, 404)) return undefined;
+  throw error;
+}
+
+function acceptFor({ metadataOnly }: GetOptions, as: string): string | undefined {
+  return metadataOnly ? `application/json;as=${as};g=meta.k8s.io;v=v1,application/json` : undefined;
+}
+
+async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions): Promise<KubeObject | undefined> {
+  const { collection, title } = await placeObject(endpoint, ref, options);
+  const request = {
+    subject: `cannot read ${title}`,
+    path: buildPath([...collection, ref.name]),
+    accept: acceptFor(options, 'PartialObjectMetadata'),
+  };
+  const object = await read<KubeObject>(endpoint, request, options).catch(absentIfNotFound);
+  return object && withType(object, ref);
+}
+
+export async function listObjects(endpoint: Endpoint, query: Query, options: ListOptions): Promise<ObjectList> {
+  const { collection, title } = await placeQuery(endpoint, query, options);
+  const limit = options.limit ?? Number.POSITIVE_INFINITY;
+  const readPage = (size?: number, token?: string) => {
+    const path = buildPath(collection, { ...selectorsOf(query), limit: size, continue: token });
+    const accept = acceptFor(options, 'PartialObjectMetadataList');
+    return read<ListPage>(endpoint, { subject: `cannot list ${title}`, path, accept }, options);
+  };
+
+  let items: KubeObject[] = [];
+  let page: ListPage | undefined;
+  do {
+    const token: string | undefined = page?.metadata?.continue;
+    page = await readPage(Math.min(PAGE_SIZE, limit - items.length), token).catch((error) => {
+      if (!token || !isApiError(error, 410)) throw error;
+      // The snapshot that the pages came from has expired; a single answer cannot.
+      items = [];
+      return readPage();
+    });
+    for (const item of page.items ?? []) items.push(withType(item, query));
+  } while (page.metadata?.continue && items.length < limit);
+
+  return {
+    items: items.slice(0, limit),
+    resourceVersion: page.metadata?.resourceVersion ?? '',
+    truncated: Boolean(page.metadata?.continue) || items.length > limit,
+  };
+}
+
+export function selectorsOf(query: Query): { labelSelector?: string; fieldSelector?: string } {
+  return { labelSelector: query.labelSelector || undefined, fieldSelector: fieldSelector(query.fields) };
+}
+
+/** List items of built-in kinds come without a type, and metadata comes with a type of its own. */
+function withType(object: KubeObject, { apiVersion, kind }: Pick<Query, 'apiVersion' | 'kind'>): KubeObject {
+  return object.kind === kind ? object : Object.assign({ apiVersion, kind }, object, { apiVersion, kind });
+}

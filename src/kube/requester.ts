@@ -1,0 +1,239 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+import { gunzipSync } from 'node:zlib';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { KeelsonError } from '../core/errors.js';
+import type { Json } from '../core/json.js';
+import { pause, untilAborted } from './abort.js';
+import type { ClusterAccess } from './access.js';
+import { ApiError } from './api-error.js';
+import type { RequestCounts } from './client.js';
+import { CredentialSource, type Credentials } from './credentials.js';
+import type { PluginOptions } from './exec-plugin.js';
+import { isUnreachable, networkError, unauthorized } from './network-error.js';
+import { chooseProxy } from './proxy.js';
+import { type HttpResponse, NotSentError, Transport } from './transport.js';
+
+export const DEFAULT_MAX_IN_FLIGHT = 32;
+export const MAX_RESPONSE_BYTES = 500 * 1024 * 1024;
+export const MAX_RETRIES = 4;
+export const MAX_THROTTLED_RETRIES = 10;
+const MAX_RETRY_AFTER_SECONDS = 30;
+
+export interface ConnectOptions extends PluginOptions {
+  /** Stops every call that brings no signal of its own. */
+  signal?: AbortSignal;
+  /** Takes each distinct warning of the server once, such as that an API is deprecated. */
+  onWarning?: (text: string) => void;
+  /** Requests under way at once, watches aside. Default: 32. */
+  maxInFlight?: number;
+}
+
+export interface ApiRequest {
+  /** What is tried, for errors, as in `cannot read Secret shop/web`. */
+  subject: string;
+  counter: keyof RequestCounts;
+  method: string;
+  path: string;
+  accept?: string;
+  content?: { type: string; text: string };
+  /** Whether it does no harm when the server gets it twice. Reads and dry runs always are. */
+  repeatable?: boolean;
+  /** Skips the queue. */
+  urgent?: boolean;
+  signal?: AbortSignal;
+  onWarning?: (text: string) => void;
+}
+
+type Attempt<T> = { value: T } | { error: KeelsonError; retries: number; afterMs?: number };
+
+/** Sends requests to one API server: credentials, a bound on requests in flight, retries and errors. */
+export class Requester {
+  readonly counts: RequestCounts = { reads: 0, dryRuns: 0, writes: 0, watches: 0 };
+  readonly #access: ClusterAccess;
+  readonly #server: URL;
+  readonly #proxy?: URL;
+  readonly #credentials: CredentialSource;
+  readonly #limit: LimitFunction;
+  readonly #onWarning?: (text: string) => void;
+  readonly #warned = new Set<string>();
+  /** By client certificate, since a renewed one needs new connections. */
+  readonly #transports = new Map<string, Transport>();
+  #hasAnswered = false;
+  #closed = false;
+
+  constructor(access: ClusterAccess, options: ConnectOptions) {
+    this.#access = access;
+    this.#server = new URL(access.server);
+    this.#proxy = chooseProxy(this.#server, access.proxyUrl);
+    this.#credentials = new CredentialSource(access, options);
+    this.#limit = pLimit(options.maxInFlight ?? DEFAULT_MAX_IN_FLIGHT);
+    this.#onWarning = options.onWarning;
+  }
+
+  /** `T` is what the API promises for this request; it is not checked. */
+  json<T>(request: ApiRequest): Promise<T> {
+    return this.#queue(request, async (response) => {
+      const text = await readText(response);
+      try {
+        return JSON.parse(text);
+      } catch {
+        // HTTP/2 ends the body of a dropped connection like any other, so this is where it shows.
+        if (isJson(response)) throw new Error('the answer was cut short');
+        throw this.#notKubernetes();
+      }
+    });
+  }
+
+  text(request: ApiRequest): Promise<string> {
+    return this.#queue(request, readText);
+  }
+
+  /** An answer that does not end. It takes no place among the requests in flight. */
+  stream(request: ApiRequest): Promise<Readable> {
+    return this.#retry(request, async ({ body }) => body);
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const transport of this.#transports.values()) transport.close();
+  }
+
+  /** A request keeps its place while it backs off, so that a server asking for less load gets less. */
+  #queue<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<T> {
+    return request.urgent ? this.#retry(request, read) : this.#limit(() => this.#retry(request, read));
+  }
+
+  async #retry<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<T> {
+    for (let retried = 0; ; retried++) {
+      const attempt = await this.#attempt(request, read);
+      if ('value' in attempt) return attempt.value;
+      if (retried >= attempt.retries) throw attempt.error;
+      const backoff = Math.min(100 * 3 ** retried, 5000) * (0.5 + Math.random() / 2);
+      await pause(attempt.afterMs ?? backoff, request.signal);
+    }
+  }
+
+  async #attempt<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<Attempt<T>> {
+    const { signal } = request;
+    signal?.throwIfAborted();
+    if (this.#closed) throw new KeelsonError('connection-closed', `${request.subject}: the connection was closed`);
+    const credentials = await untilAborted(this.#credentials.get(), signal);
+    const repeatable = request.repeatable || request.counter !== 'writes';
+    try {
+      const response = await this.#send(request, credentials);
+      this.#hasAnswered = true;
+      this.#passOnWarnings(response.headers, request);
+      const { status } = response;
+      if (status >= 200 && status < 300) return { value: await read(response) };
+
+      const error = new ApiError(request.subject, status, errorBody(await readText(response), response));
+      if (status === 401) {
+        return {
+          error: unauthorized(this.#access),
+          retries: this.#credentials.refuse(credentials) ? 1 : 0,
+          afterMs: 0,
+        };
+      }
+      const afterMs = retryAfter(response.headers);
+      if (status === 429) return { error, retries: MAX_THROTTLED_RETRIES, afterMs };
+      // A 500 is also the answer to a server-side apply of a wrongly typed object, which no retry mends.
+      const passing = status > 501 || (status === 500 && (request.method === 'GET' || afterMs !== undefined));
+      return { error, retries: passing && repeatable ? MAX_RETRIES : 0, afterMs };
+    } catch (cause) {
+      signal?.throwIfAborted();
+      const error = networkError(cause, this.#access, this.#proxy);
+      const notSent = cause instanceof NotSentError;
+      // A cluster that could never be dialled is most likely the wrong one, and that should be said at once.
+      const worthRetrying = notSent ? this.#hasAnswered : repeatable;
+      return { error, retries: isUnreachable(error) && worthRetrying ? MAX_RETRIES : 0 };
+    }
+  }
+
+  #send(request: ApiRequest, credentials: Credentials): Promise<HttpResponse> {
+    const { method, content, signal } = request;
+    const body = content && Buffer.from(content.text);
+    const compress = !this.#access.disableCompression && request.counter !== 'watches';
+    const headers = {
+      ...credentials.headers,
+      'user-agent': 'keelson',
+      accept: request.accept ?? 'application/json',
+      ...(compress && { 'accept-encoding': 'gzip' }),
+      ...(content && { 'content-type': content.type, 'content-length': body?.length }),
+    };
+    this.counts[request.counter]++;
+    const path = this.#server.pathname.replace(/\/$/, '') + request.path;
+    return this.#transportFor(credentials).send({ method, path, headers, body, signal });
+  }
+
+  #transportFor({ clientCertificate }: Credentials): Transport {
+    const identity = clientCertificate?.cert.toString('latin1') ?? '';
+    const { certificateAuthority: ca, insecureSkipTlsVerify, tlsServerName } = this.#access;
+    const transport =
+      this.#transports.get(identity) ??
+      new Transport({
+        server: this.#server,
+        proxy: this.#proxy,
+        tlsServerName,
+        tls: { ca, rejectUnauthorized: !insecureSkipTlsVerify, ...clientCertificate },
+      });
+    this.#transports.set(identity, transport);
+    return transport;
+  }
+
+  #passOnWarnings({ warning = '' }: IncomingHttpHeaders, request: ApiRequest): void {
+    for (const [, quoted = ''] of warning.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)) {
+      const text = Buffer.from(quoted.replace(/\\(.)/g, '$1'), 'latin1').toString();
+      if (request.onWarning) request.onWarning(text);
+      else if (!this.#warned.has(text)) {
+        this.#warned.add(text);
+        this.#onWarning?.(text);
+      }
+    }
+  }
+
+  #notKubernetes(): KeelsonError {
+    return new KeelsonError('not-a-cluster', `${this.#access.server} does not answer like a Kubernetes API server`, {
+      hint: `check the server address of context ${this.#access.context}, and any login page or proxy in between`,
+    });
+  }
+}
+
+async function readText({ body, headers }: HttpResponse): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_RESPONSE_BYTES) {
+      throw new KeelsonError(
+        'response-too-large',
+        `the cluster sent more than ${MAX_RESPONSE_BYTES >> 20} MiB at once`,
+      );
+    }
+  }
+  const bytes = Buffer.concat(chunks);
+  const compressed = headers['content-encoding'] === 'gzip';
+  return (compressed ? gunzipSync(bytes, { maxOutputLength: MAX_RESPONSE_BYTES }) : bytes).toString();
+}
+
+function isJson({ headers }: HttpResponse): boolean {
+  return headers['content-type']?.includes('json') ?? false;
+}
+
+/** A Status, or the first line of whatever a proxy sent instead. */
+function errorBody(text: string, response: HttpResponse): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return response.headers['content-type']?.includes('html')
+      ? undefined
+      : text.trim().split('\n', 1)[0]?.slice(0, 300);
+  }
+}
+
+function retryAfter(headers: IncomingHttpHeaders): number | undefined {
+  const value = headers['retry-after'] ?? '';
+  const seconds = /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
+  return Number.isNaN(seconds) ? undefined : Math.min(Math.max(seconds, 0), MAX_RETRY_AFTER_SECONDS) * 1000;
+}

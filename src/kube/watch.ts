@@ -1,0 +1,66 @@
+import type { Readable } from 'node:stream';
+import { numberAt } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import { pause } from './abort.js';
+import { isApiError } from './api-error.js';
+import type { Query, WatchEvent } from './client.js';
+import { type Endpoint, placeQuery } from './endpoint.js';
+import { isUnreachable } from './network-error.js';
+import { buildPath } from './paths.js';
+import { listObjects, selectorsOf } from './reader.js';
+
+/** Below the transport's limit on silence, so that only a dead connection reaches that. */
+const WATCH_SECONDS = 60;
+const MIN_RECONNECT_MS = 250;
+
+interface RawEvent {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK' | 'ERROR';
+  object: KubeObject;
+}
+
+/** Outlasts a restart of the API server: whoever watches has a deadline of their own. */
+export async function* watchObjects(endpoint: Endpoint, query: Query, signal: AbortSignal): AsyncGenerator<WatchEvent> {
+  const { collection, title } = await placeQuery(endpoint, query, { signal });
+  let resourceVersion: string | undefined;
+  for (;;) {
+    const started = performance.now();
+    try {
+      if (resourceVersion === undefined) {
+        const list = await listObjects(endpoint, query, { signal });
+        resourceVersion = list.resourceVersion;
+        yield { type: 'listed', objects: list.items };
+      }
+      const parameters = { watch: true, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS, resourceVersion };
+      const path = buildPath(collection, { ...selectorsOf(query), ...parameters });
+      const subject = `cannot watch ${title}`;
+      const body = await endpoint.requester.stream({ subject, counter: 'watches', method: 'GET', path, signal });
+      for await (const { type, object } of readEvents(body)) {
+        if (type === 'ERROR') {
+          if (numberAt(object, 'code') === 410) resourceVersion = undefined;
+          break;
+        }
+        resourceVersion = object.metadata.resourceVersion;
+        if (type !== 'BOOKMARK') yield { type: type === 'DELETED' ? 'deleted' : 'changed', object };
+      }
+    } catch (error) {
+      if (!isUnreachable(error) && !isApiError(error, 410, 429, 500, 502, 503, 504)) throw error;
+      resourceVersion = undefined;
+    }
+    await pause(Math.max(0, MIN_RECONNECT_MS - (performance.now() - started)), signal);
+  }
+}
+
+/** Ends quietly where the stream breaks: the watch resumes after the last whole event. */
+async function* readEvents(body: Readable): AsyncGenerator<RawEvent> {
+  let unfinished = '';
+  try {
+    for await (const chunk of body.setEncoding('utf8')) {
+      const lines: string[] = chunk.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) if (line) yield JSON.parse(line);
+    }
+  } catch {
+    return;
+  }
+}
