@@ -58,6 +58,7 @@ class Reader {
   private readonly options: ReadOptions;
   private readonly placeholders: Placeholders = new Map();
   private sawAnchor = false;
+  private lastScalar = '';
   private firstDocument: unknown;
 
   constructor(text: string, options: ReadOptions) {
@@ -98,11 +99,13 @@ class Reader {
     const plain = tag === PLAIN_TAG && typeof result === 'string' ? result : undefined;
     let key: string | undefined;
 
-    if (kind === 'mapping' || kind === 'sequence') {
+    if (kind !== 'scalar' && (Array.isArray(result) || isPlainMap(result))) {
       // The parser turns a map into this text where it is a key with no colon, as in `{{ x }}`.
-      if (isKey(state) || (isPlainMap(result) && '[object Object]' in result)) this.fail(COLLECTION_KEY, state);
-    } else if (kind === 'scalar' || tag !== null) {
-      let text = typeof result === 'string' ? result : '';
+      if (isKey(state) || '[object Object]' in result) this.fail(COLLECTION_KEY, state);
+    } else if (tag !== null || (kind === 'scalar' && typeof result === 'string')) {
+      // A scalar that begins a block is closed twice, the second time with the value we gave it the first.
+      let text = typeof result === 'string' ? result : kind === 'scalar' ? this.lastScalar : '';
+      this.lastScalar = text;
       if (plain === undefined && state.position >= this.text.length) text = this.withoutAddedBreak(text, state);
       let value: Scalar = text;
       if (plain !== undefined) value = resolveScalar(text, version);
@@ -171,7 +174,8 @@ class Reader {
 /** Whether a colon follows the node that just ended. */
 function isKey({ input, position, lineStart, kind }: ParserState): boolean {
   let at = position;
-  while (input[at] === ' ' || input[at] === '\t') at++;
+  const blanks = kind === 'scalar' ? ' \t' : ' \t\r\n';
+  while (at < input.length && blanks.includes(input.charAt(at))) at++;
   if (input[at] !== ':') return false;
   // A block ends at the next line's first character, where a colon may also begin a key such as `:a`.
   return input.charCodeAt(at + 1) <= 0x20 || (kind === 'scalar' && input.slice(lineStart, at).trim() !== '');
