@@ -21,6 +21,8 @@ export interface Stack {
   incomplete: string[];
   /** Warnings and notices from loading; errors are thrown. */
   problems: Problem[];
+  /** What is known only once every release has rendered: the stack's transforms that matched nothing. */
+  problemsAfterRender?(): Problem[];
 }
 
 export interface Release {
@@ -57,6 +59,8 @@ export type Source = ChartSource | ManifestsSource | KustomizeSource | JsonnetSo
 
 export interface ChartSource extends ChartRef {
   type: 'chart';
+  /** The `chart` option as a stack file wrote it, under which the types of its values are found. */
+  declaredAs?: string;
   /** Laid into the chart before it renders, by their path within it. */
   files?: { name: string; data: Uint8Array }[];
   /** Added to the chart's own dependencies. */
@@ -105,8 +109,8 @@ export type ValueLayer = {
 (
   | { type: 'yaml'; text: string }
   | { type: 'data'; values: JsonObject; listEdits?: ListEdit[] }
-  /** The argument of a flag of the `--set` family. */
-  | { type: 'set'; flag: SetFlag; expression: string }
+  /** The argument of a flag of the `--set` family. The paths of `set-file` are relative to `cwd`. */
+  | { type: 'set'; flag: SetFlag; expression: string; cwd?: string }
 );
 
 export interface TransformContext {
@@ -127,8 +131,9 @@ export type Transform =
   | {
       type: 'each';
       run: ObjectTransform;
-      /** Limits it to some objects. It is a warning if none matches. */
-      target?: { description: string; matches(object: KubeObject): boolean };
+      /** Limits it to some objects. It is a warning if none matches, unless `optional`. */
+      target?: { description: string; optional?: boolean; matches(object: KubeObject): boolean };
+      declaredAt?: Location;
     }
   /** A step over the whole manifest at once, such as a post-renderer. */
   | { type: 'all'; description: string; run(objects: KubeObject[], context: TransformContext): Promise<KubeObject[]> };
@@ -159,6 +164,8 @@ export interface LoadOptions {
   stateValues?: { files?: string[]; set?: string[]; setString?: string[] };
   /** The `-l` selectors. A helmfile needs them while loading, since a sub-helmfile may replace them. */
   selectors?: string[];
+  /** What a stack file gets when it imports `keelson`. Default: the authoring functions. */
+  library?: object;
   fetcher: Fetcher;
   secrets: SecretSink;
   signal?: AbortSignal;

@@ -1,0 +1,136 @@
+import { locateError } from '../core/call-site.js';
+import { KeelsonError, messageOf } from '../core/errors.js';
+import { cloneJson, jsonEqual } from '../core/json.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
+import { toKubeObject } from '../core/plain-data.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import type { Transform, TransformContext } from '../stack/model.js';
+
+export interface TransformResult {
+  /** An object that no transform changed is the very one that came in. */
+  objects: KubeObject[];
+  /** For each of `objects`, the index of the object it was made from, if any. */
+  origins: (number | undefined)[];
+  problems: Problem[];
+}
+
+type EachTransform = Extract<Transform, { type: 'each' }>;
+type AllTransform = Extract<Transform, { type: 'all' }>;
+
+interface Tracked {
+  object: KubeObject;
+  origin?: number;
+}
+
+/** Runs transforms in order over all objects of a release. What is passed in is never changed. */
+export async function runTransforms(
+  objects: readonly KubeObject[],
+  transforms: readonly Transform[],
+  releaseContext: Omit<TransformContext, 'objects'>,
+): Promise<TransformResult> {
+  const problems: Problem[] = [];
+  let current = objects.map((object, origin): Tracked => ({ object, origin }));
+  for (const transform of transforms) {
+    const context = { ...releaseContext, objects: current.map(({ object }) => object) };
+    current =
+      transform.type === 'all'
+        ? await runOnAll(current, transform, context)
+        : runOnEach(current, transform, context, problems);
+  }
+  return {
+    objects: current.map(({ object, origin }) => {
+      const before = origin === undefined ? undefined : objects[origin];
+      return before && jsonEqual(before, object) ? before : object;
+    }),
+    origins: current.map(({ origin }) => origin),
+    problems,
+  };
+}
+
+function runOnEach(
+  all: Tracked[],
+  transform: EachTransform,
+  context: TransformContext,
+  problems: Problem[],
+): Tracked[] {
+  const { target, declaredAt } = transform;
+  // Most transforms never look at the other objects, so they are copied only for those that do.
+  let copies: KubeObject[] | undefined;
+  const guarded: TransformContext = {
+    ...context,
+    get objects() {
+      copies ??= context.objects.map(cloneJson);
+      return copies;
+    },
+  };
+  let matched = false;
+  const results = all.flatMap((tracked) => {
+    try {
+      if (target && !target.matches(tracked.object)) return tracked;
+      matched = true;
+      const draft = cloneJson(tracked.object);
+      const result = transform.run(draft, guarded);
+      return result === null ? [] : { ...tracked, object: checkedResult(result === undefined ? draft : result) };
+    } catch (cause) {
+      throw failure(cause, `a transform failed on ${formatRef(refOf(tracked.object))}`, transform, context);
+    }
+  });
+  if (target && !target.optional && !matched) {
+    problems.push({
+      severity: 'warning',
+      code: 'unmatched-transform',
+      message: `the transform for ${target.description} matches no object`,
+      hint: 'correct its target, or remove it',
+      release: formatRelease(context.release),
+      context: context.context,
+      ...declaredAt,
+    });
+  }
+  return results;
+}
+
+function checkedResult(result: unknown): KubeObject {
+  if (result instanceof Promise) {
+    // Its outcome is of no use, and must not end the process as an unhandled rejection.
+    result.catch(() => {});
+    throw new KeelsonError('bad-transform', 'it returned a promise', {
+      hint: 'a transform cannot be async; await what it needs in `releases`',
+    });
+  }
+  if (typeof result !== 'object' || Array.isArray(result)) {
+    throw new KeelsonError('bad-transform', `it returned ${Array.isArray(result) ? 'a list' : `a ${typeof result}`}`, {
+      hint: 'return an object, null to drop it, or nothing; put braces around the body of an arrow function',
+    });
+  }
+  return toKubeObject(result, 'its result');
+}
+
+async function runOnAll(all: Tracked[], transform: AllTransform, context: TransformContext): Promise<Tracked[]> {
+  // A hook may share its name with another hook or object, so each identity keeps a queue.
+  const origins = new Map<string, (number | undefined)[]>();
+  for (const { object, origin } of all) {
+    const key = objectKey(refOf(object));
+    origins.set(key, [...(origins.get(key) ?? []), origin]);
+  }
+  try {
+    const results = await transform.run(context.objects.map(cloneJson), context);
+    return results.map((object) => ({ object, origin: origins.get(objectKey(refOf(object)))?.shift() }));
+  } catch (cause) {
+    if (cause instanceof Error && cause.name === 'AbortError') throw cause;
+    throw failure(cause, `${transform.description} failed`, transform, context);
+  }
+}
+
+function failure(cause: unknown, step: string, transform: Transform, { release }: TransformContext): KeelsonError {
+  const known = cause instanceof KeelsonError ? cause : undefined;
+  const declaredAt = transform.type === 'each' ? transform.declaredAt : undefined;
+  const { file, line, column } = known?.file ? known : (locateError(cause, declaredAt?.file) ?? declaredAt ?? {});
+  return new KeelsonError('transform-failed', `release ${formatRelease(release)}: ${step}: ${messageOf(cause)}`, {
+    hint: known?.hint ?? 'correct the transform, or limit it to the objects it is meant for, as with forKind()',
+    file,
+    line,
+    column,
+    cause,
+  });
+}

@@ -1,0 +1,41 @@
+import { KeelsonError } from '../core/errors.js';
+import { getOwn } from '../core/json.js';
+import type { Release } from './model.js';
+
+export interface Requirement {
+  key: string;
+  value: string;
+  negated: boolean;
+}
+
+type Labels = Readonly<Record<string, string>>;
+
+const REQUIREMENT = /^([\w./+-]+)(!?=)([\w./+-]+)$/;
+
+/** Reads one `-l` argument in helmfile's grammar: `key=value` and `key!=value`, joined by commas. */
+export function parseSelector(selector: string): Requirement[] {
+  return selector.split(',').map((part) => {
+    const [, key, operator, value] = REQUIREMENT.exec(part) ?? [];
+    if (key !== undefined && value !== undefined) return { key, value, negated: operator === '!=' };
+    const within = part === selector ? '' : ` at ${JSON.stringify(part)}`;
+    throw new KeelsonError('bad-selector', `cannot read the selector ${JSON.stringify(selector)}${within}`, {
+      hint: 'write key=value or key!=value with no spaces, as in -l name=web; a comma means "and", another -l means "or"',
+    });
+  });
+}
+
+/** A test for labels that meet every requirement of any one selector. With no selector, all do. */
+export function compileSelectors(selectors: readonly string[] = []): (labels: Labels) => boolean {
+  const alternatives = selectors.map(parseSelector);
+  return (labels) =>
+    alternatives.length === 0 ||
+    alternatives.some((all) => all.every(({ key, value, negated }) => (getOwn(labels, key) === value) !== negated));
+}
+
+/** A test for the releases that the selectors pick. A sub-helmfile with selectors of its own has already decided. */
+export function releaseSelector(
+  selectors?: readonly string[],
+): (release: Pick<Release, 'labels' | 'selected'>) => boolean {
+  const matches = compileSelectors(selectors);
+  return ({ labels, selected }) => selected ?? matches(labels);
+}

@@ -1,0 +1,66 @@
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import { getOwn, isJsonObject, type Json } from '../core/json.js';
+import { tryProgram } from '../core/program.js';
+import type { SecretSink } from '../core/secrets.js';
+import { readTextFile } from '../core/text-file.js';
+import { parseYamlDocuments } from '../yaml/index.js';
+
+export interface SopsOptions {
+  secrets: SecretSink;
+  signal?: AbortSignal;
+}
+
+/** A sink lives as long as its run, so plain text is neither kept past the run nor reused by the next. */
+const decryptedByRun = new WeakMap<SecretSink, Map<string, Promise<string>>>();
+
+/** The plain text of a file that sops encrypted. It is decrypted once in a run, and never written to disk. */
+export function decryptSops(file: string, options: SopsOptions): Promise<string> {
+  const decrypted = decryptedByRun.get(options.secrets) ?? new Map<string, Promise<string>>();
+  decryptedByRun.set(options.secrets, decrypted);
+  // An absolute path cannot be mistaken for an option.
+  const absolute = path.resolve(file);
+  const text = decrypted.get(absolute) ?? decrypt(absolute, options);
+  decrypted.set(absolute, text);
+  return text;
+}
+
+async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<string> {
+  const encrypted = readTextFile(file, 'secrets file');
+  const { exitCode, stdout, stderr } = await tryProgram('sops', ['--decrypt', file], {
+    signal,
+    installHint: 'install sops (https://getsops.io), which decrypts secrets files',
+  });
+  if (exitCode !== 0) {
+    throw new KeelsonError('decryption-failed', `sops cannot decrypt ${file}: ${stderr.trim()}`, {
+      file,
+      hint: encrypted.includes('ENC[')
+        ? 'give sops a key that the file was encrypted for, as with SOPS_AGE_KEY_FILE'
+        : 'encrypt it with `sops --encrypt --in-place`, or list it as a plain values file',
+    });
+  }
+  const plain = documentsOf(stdout);
+  if (plain?.every(isJsonObject)) reportEncrypted(plain, documentsOf(encrypted), secrets);
+  else secrets.add(stdout);
+  return stdout;
+}
+
+function documentsOf(text: string): Json[] | undefined {
+  try {
+    return parseYamlDocuments(text);
+  } catch (error) {
+    if (error instanceof KeelsonError) return undefined;
+    throw error;
+  }
+}
+
+/** What `encrypted_regex` and its like left readable in the file, such as `kind: Secret`, is no secret. */
+function reportEncrypted(plain: Json | undefined, stored: Json | undefined, secrets: SecretSink): void {
+  if (Array.isArray(plain) && Array.isArray(stored) && plain.length === stored.length) {
+    for (const [index, item] of plain.entries()) reportEncrypted(item, stored[index], secrets);
+  } else if (isJsonObject(plain) && isJsonObject(stored)) {
+    for (const [key, value] of Object.entries(plain)) reportEncrypted(value, getOwn(stored, key), secrets);
+  } else if (plain !== stored) {
+    secrets.add(plain);
+  }
+}

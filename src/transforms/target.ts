@@ -1,0 +1,59 @@
+import { KeelsonError, messageOf } from '../core/errors.js';
+import { groupOf, type KubeObject } from '../core/object.js';
+import { compileLabelSelector } from './label-selector.js';
+
+/** Picks objects as a patch's `target` does in kustomize. The first five are regular expressions for the whole field. */
+export interface PatchTarget {
+  group?: string;
+  version?: string;
+  kind?: string;
+  name?: string;
+  namespace?: string;
+  labelSelector?: string;
+  annotationSelector?: string;
+}
+
+export interface CompiledTarget {
+  description: string;
+  matches(object: KubeObject): boolean;
+}
+
+export function compileTarget(target: PatchTarget): CompiledTarget {
+  const group = wholeMatch(target.group);
+  const version = wholeMatch(target.version);
+  const kind = wholeMatch(target.kind);
+  const name = wholeMatch(target.name);
+  const namespace = wholeMatch(target.namespace);
+  const labels = compileLabelSelector(target.labelSelector ?? '');
+  const annotations = compileLabelSelector(target.annotationSelector ?? '');
+  const given = Object.entries(target).filter(([, value]) => value);
+  return {
+    description: given.map(([key, value]) => `${key} ${value}`).join(', ') || 'any object',
+    matches: (object) =>
+      kind(object.kind) &&
+      name(object.metadata.name) &&
+      group(groupOf(object.apiVersion)) &&
+      version(object.apiVersion.slice(object.apiVersion.indexOf('/') + 1)) &&
+      // kustomize takes an object with no namespace to be in `default`.
+      namespace(object.metadata.namespace || 'default') &&
+      labels(object.metadata.labels) &&
+      annotations(object.metadata.annotations),
+  };
+}
+
+function wholeMatch(pattern: string | undefined): (text: string) => boolean {
+  if (!pattern) return () => true;
+  try {
+    const expression = new RegExp(`^(?:${pattern})$`);
+    return (text) => expression.test(text);
+  } catch (cause) {
+    throw new KeelsonError(
+      'bad-selector',
+      `the target ${JSON.stringify(pattern)} cannot be read: ${messageOf(cause)}`,
+      {
+        hint: 'a target is a regular expression; write ".*" for any text',
+        cause,
+      },
+    );
+  }
+}
