@@ -36,6 +36,8 @@ export interface ReleaseSettings {
   skipHooks: boolean;
   /** Do not check values against the chart's `values.schema.json`. Default: false. */
   skipSchemaValidation: boolean;
+  /** Plan objects of kinds that are not served yet, because an operator will add them by its turn. Default: false. */
+  allowUnknownKinds: boolean;
   /** Lay the values over those of the last revision. Default: false. */
   reuseValues: boolean;
   /** `fresh` generates passwords, certificates and the like anew on every run, as Helm does. Default: `stable`. */
@@ -69,6 +71,7 @@ export const defaultSettings: ReleaseSettings = {
   skipCRDs: false,
   skipHooks: false,
   skipSchemaValidation: false,
+  allowUnknownKinds: false,
   reuseValues: false,
   generatedValues: 'stable',
   drift: undefined,
