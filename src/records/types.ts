@@ -40,6 +40,8 @@ export interface Revision extends ReleaseId, ReleaseContent {
   applyMethod?: string;
   /** Who last wrote the record. */
   writtenBy: 'keelson' | 'helm';
+  /** For a newest revision that Helm left pending: a hook that is still at work, as `Kind namespace/name`. */
+  runningHook?: string;
   /** The record as it was read, so that an update keeps what we do not know. */
   stored: { object: KubeObject; payload: JsonObject };
 }

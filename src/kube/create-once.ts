@@ -1,0 +1,26 @@
+import { type KubeObject, refOf } from '../core/object.js';
+import { isApiError } from './api-error.js';
+import type { ClusterClient, WriteOptions } from './client.js';
+import { isUnreachable } from './network-error.js';
+
+const MAX_ATTEMPTS = 3;
+
+/**
+ * Creates an object whose creation is a claim, even if the answer gets lost: a second try that meets an existing
+ * object asks `isOurs` whether the first one made it. Someone else's object is a 409, as usual.
+ */
+export async function createOnce(
+  client: ClusterClient,
+  object: KubeObject,
+  { isOurs, ...options }: WriteOptions & { isOurs(existing: KubeObject): boolean },
+): Promise<KubeObject> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await client.create(object, options);
+    } catch (error) {
+      const existing = attempt > 1 && isApiError(error, 409) ? await client.get(refOf(object), options) : undefined;
+      if (existing && isOurs(existing)) return existing;
+      if (attempt === MAX_ATTEMPTS || !(isUnreachable(error) || isApiError(error, 502, 503, 504))) throw error;
+    }
+  }
+}

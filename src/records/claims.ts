@@ -1,0 +1,53 @@
+import type { KubeObject } from '../core/object.js';
+import type { ReleaseId } from '../core/release.js';
+import { isApiError } from '../kube/api-error.js';
+import type { ClusterReader } from '../kube/client.js';
+import { labelSelector } from '../kube/selector.js';
+import { readRecords } from './history.js';
+import { claimLabel, STATE_OWNER } from './state.js';
+import type { Claim, ReleaseRecords } from './types.js';
+
+export interface ClaimedReleases {
+  releases: ReleaseRecords[];
+  /** False where the user may not search all namespaces, so that there may be more. */
+  complete: boolean;
+}
+
+export function isSameClaim(a: Claim, b: Claim): boolean {
+  return a.stack === b.stack && a.environment === b.environment;
+}
+
+/**
+ * The releases that a stack installed in an environment. A user who may not search the whole cluster gets those in
+ * `fallbackNamespaces`. Releases that `skip` names are not read, and not returned.
+ */
+export async function findClaimedReleases(
+  reader: ClusterReader,
+  claim: Claim,
+  fallbackNamespaces: Iterable<string>,
+  { skip }: { skip?: (id: ReleaseId) => boolean } = {},
+): Promise<ClaimedReleases> {
+  const selector = labelSelector({ owner: STATE_OWNER, [claimLabel(claim)]: 'true' });
+  const search = async (namespace?: string): Promise<KubeObject[] | undefined> => {
+    try {
+      const query = { apiVersion: 'v1', kind: 'Secret', namespace, labelSelector: selector };
+      return (await reader.list(query, { metadataOnly: true })).items;
+    } catch (error) {
+      if (isApiError(error, 403)) return undefined;
+      throw error;
+    }
+  };
+
+  const everywhere = await search();
+  const states =
+    everywhere ?? (await Promise.all([...new Set(fallbackNamespaces)].map(search))).flatMap((found) => found ?? []);
+  const ids = states.map(({ metadata }) => ({
+    namespace: metadata.namespace ?? '',
+    name: metadata.labels?.name ?? '',
+  }));
+  const releases = await Promise.all(ids.filter((id) => !skip?.(id)).map((id) => readRecords(reader, id)));
+  return {
+    releases: releases.filter(({ state }) => state?.claims.some((other) => isSameClaim(claim, other))),
+    complete: everywhere !== undefined,
+  };
+}

@@ -1,0 +1,88 @@
+import type { KubeObject } from '../core/object.js';
+import type { ReleaseId } from '../core/release.js';
+import type { ClusterReader } from '../kube/client.js';
+import { listForRelease } from './batch.js';
+import { recordKind } from './driver.js';
+import { findRunningHook } from './pending.js';
+import { decodeRecord, recordRef, recordsOf } from './record.js';
+import { decodeState, STATE_OWNER, stateRef } from './state.js';
+import type { ReleaseRecords, Revision } from './types.js';
+
+/**
+ * Reads what a plan needs of a release's past. Superseded revisions, which are most of a history, are fetched only
+ * where the others do not lead back to a deployed one without a gap.
+ */
+export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise<ReleaseRecords> {
+  const { namespace, name } = id;
+  const kind = recordKind();
+  const labels = { owner: ['helm', STATE_OWNER], status: { not: 'superseded' } };
+  const [objects, stateApart] = await Promise.all([
+    listForRelease(reader, id, { kind, labels }),
+    kind === 'Secret' ? undefined : reader.get(stateRef(id)),
+  ]);
+
+  let recent = decodeBackToDeployed(recordsOf(objects, id));
+  if (recent.at(-1)?.status !== 'deployed' || hasGap(recent)) {
+    const superseded = await listForRelease(reader, id, { kind, labels: { owner: 'helm', status: 'superseded' } });
+    // A record that was superseded between the two requests is in both answers.
+    const byName = new Map([...objects, ...superseded].map((object) => [object.metadata.name, object]));
+    recent = decodeActive(recordsOf([...byName.values()], id));
+  }
+
+  const [last] = recent;
+  if (!last || last.status === 'uninstalled') return { namespace, name, last, active: [] };
+  last.runningHook = await findRunningHook(reader, last);
+  const stateObject = stateApart ?? objects.find((object) => object.metadata.name === stateRef(id).name);
+  return {
+    namespace,
+    name,
+    last,
+    deployed: recent.find(({ status }) => status === 'deployed'),
+    active: recent.filter(({ status }) => status !== 'uninstalled'),
+    state: stateObject && decodeState(stateObject, last),
+  };
+}
+
+function decodeBackToDeployed(records: KubeObject[]): Revision[] {
+  return decodeUntil(records, ['deployed', 'uninstalled']);
+}
+
+/** With no deployed revision, the newest superseded one is the last that is known to have worked. */
+function decodeActive(records: KubeObject[]): Revision[] {
+  const hasDeployed = records.some(({ metadata }) => metadata.labels?.status === 'deployed');
+  return hasDeployed ? decodeBackToDeployed(records) : decodeUntil(records, ['deployed', 'uninstalled', 'superseded']);
+}
+
+function decodeUntil(records: KubeObject[], statuses: string[]): Revision[] {
+  const revisions: Revision[] = [];
+  for (const record of records) {
+    const revision = decodeRecord(record);
+    revisions.push(revision);
+    if (statuses.includes(revision.status)) break;
+  }
+  return revisions;
+}
+
+function hasGap(revisions: Revision[]): boolean {
+  return revisions.some(({ number }, index) => number + index !== revisions[0]?.number);
+}
+
+/** The whole history, oldest first. */
+export async function listRevisions(reader: ClusterReader, id: ReleaseId): Promise<Revision[]> {
+  const objects = await listForRelease(reader, id, { kind: recordKind(), labels: { owner: 'helm' } });
+  return recordsOf(objects, id).reverse().map(decodeRecord);
+}
+
+export async function readRevision(
+  reader: ClusterReader,
+  id: ReleaseId,
+  number: number,
+): Promise<Revision | undefined> {
+  const object = await reader.get(recordRef(id, number));
+  return object && decodeRecord(object);
+}
+
+/** The newest revision that is known to have worked: the one to go back to after a failure. */
+export function lastSuccessful({ deployed, active }: ReleaseRecords): Revision | undefined {
+  return deployed ?? active.find(({ status }) => status === 'superseded');
+}

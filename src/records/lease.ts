@@ -1,0 +1,174 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { KeelsonError } from '../core/errors.js';
+import { numberAt, stringAt } from '../core/json.js';
+import { type KubeObject, refOf } from '../core/object.js';
+import { formatRelease, type ReleaseId } from '../core/release.js';
+import { abortScope, pause } from '../kube/abort.js';
+import { isApiError } from '../kube/api-error.js';
+import type { ClusterClient } from '../kube/client.js';
+import { createOnce } from '../kube/create-once.js';
+import { STATE_OWNER } from './state.js';
+
+export const LEASE_SECONDS = 20;
+const RENEWALS_PER_LEASE = 5;
+/** The holder gives up at this share of the lease's time, so that it has stopped before another takes over. */
+const GIVE_UP_AT = 0.8;
+const POLL_MS = 400;
+const RELEASE_TIMEOUT_MS = 5000;
+
+export interface LeaseOptions {
+  signal?: AbortSignal;
+  /** How long to wait for a live holder. A dead one is always waited out. Default: 300. */
+  waitSeconds?: number;
+  /** Called once for each holder that is waited for. */
+  onWaiting?: (holder: string) => void;
+  /** How long the lease holds without being renewed. Default: 20. */
+  durationSeconds?: number;
+}
+
+export interface Lease {
+  /** Aborts with the caller's signal, and when the lease is lost. */
+  signal: AbortSignal;
+  /** Never fails: a lease that cannot be deleted runs out. */
+  release(): Promise<void>;
+}
+
+interface Bid {
+  id: ReleaseId;
+  holder: string;
+  seconds: number;
+}
+
+/** Takes the lock of one release and keeps renewing it. The release's namespace must exist. */
+export async function acquireLease(client: ClusterClient, id: ReleaseId, options: LeaseOptions = {}): Promise<Lease> {
+  const user = process.env.USER ?? process.env.USERNAME;
+  const holder = `${user ? `${user}@` : ''}${hostname()} (pid ${process.pid}, run ${randomBytes(4).toString('hex')})`;
+  const bid = { id, holder, seconds: options.durationSeconds ?? LEASE_SECONDS };
+  // An abort must not cut a write of the lease short, or we would hold it without knowing.
+  const steady = client.withSignal(undefined);
+  return hold(steady, bid, await take(steady, bid, options), options.signal);
+}
+
+async function take(client: ClusterClient, bid: Bid, options: LeaseOptions): Promise<KubeObject> {
+  const { signal, waitSeconds = 300, onWaiting } = options;
+  const deadline = performance.now() + waitSeconds * 1000;
+  let live: KubeObject | undefined;
+  let seen: { version?: string; holder: string; since: number } | undefined;
+  for (;;) {
+    signal?.throwIfAborted();
+    const holder = stringAt(live, 'spec', 'holderIdentity');
+    if (live && holder === bid.holder) return live;
+    if (live && holder && live.metadata.resourceVersion !== seen?.version) {
+      if (seen && performance.now() >= deadline) throw locked(bid.id, live);
+      if (holder !== seen?.holder) onWaiting?.(holder);
+      seen = { version: live.metadata.resourceVersion, holder, since: performance.now() };
+    }
+    // Only our own clock counts: the holder is dead once we have watched the lease stand still for its whole time.
+    const lifetime = (numberAt(live, 'spec', 'leaseDurationSeconds') ?? LEASE_SECONDS) * 1000;
+    if (holder && seen && performance.now() - seen.since < lifetime)
+      await pause(POLL_MS * (0.5 + Math.random()), signal);
+    else {
+      const taken = await tryToTake(client, bid, live);
+      if (taken) return taken;
+    }
+    live = await client.get(refOf(leaseObject(bid)), { signal, urgent: true });
+  }
+}
+
+async function tryToTake(
+  client: ClusterClient,
+  bid: Bid,
+  live: KubeObject | undefined,
+): Promise<KubeObject | undefined> {
+  const lease = leaseObject(bid);
+  try {
+    if (live) return await client.update({ ...live, spec: lease.spec }, { urgent: true });
+    const isOurs = (existing: KubeObject) => stringAt(existing, 'spec', 'holderIdentity') === bid.holder;
+    return await createOnce(client, lease, { isOurs, urgent: true });
+  } catch (error) {
+    if (isApiError(error, 409) || (live && isApiError(error, 404))) return undefined;
+    if (!isApiError(error, 403) || !error.serverMessage.includes('"leases"')) throw error;
+    throw new KeelsonError('forbidden', `cannot lock ${formatRelease(bid.id)}: ${error.serverMessage}`, {
+      hint: `keelson needs get, create, update, patch and delete on leases.coordination.k8s.io in ${bid.id.namespace}`,
+      cause: error,
+    });
+  }
+}
+
+function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortSignal | undefined): Lease {
+  const ref = refOf(taken);
+  const run = abortScope(signal);
+  const renewing = new AbortController();
+  let { resourceVersion } = taken.metadata;
+  const lose = (why: string) => {
+    renewing.abort();
+    const hint = 'check whether another run is at work, and run the command again';
+    run.abort(new KeelsonError('lock-lost', `lost the lock on ${formatRelease(bid.id)}: ${why}`, { hint }));
+  };
+  const expiry = setTimeout(lose, bid.seconds * GIVE_UP_AT * 1000, 'it could not be renewed in time').unref();
+
+  const renew = async () => {
+    const body = [
+      { op: 'test', path: '/spec/holderIdentity', value: bid.holder },
+      { op: 'replace', path: '/spec/renewTime', value: microTime() },
+    ];
+    try {
+      const renewed = await client.patch(ref, { type: 'json', body }, { signal: renewing.signal, urgent: true });
+      resourceVersion = renewed.metadata.resourceVersion;
+      if (!renewing.signal.aborted) expiry.refresh();
+    } catch (error) {
+      // Any other failure is tried again at the next turn, until `expiry` ends it.
+      if (isApiError(error, 404, 422)) lose('something else took or deleted it');
+    }
+  };
+  const turns = setInterval(() => void renew(), (bid.seconds * 1000) / RENEWALS_PER_LEASE).unref();
+
+  const remove = async () => {
+    const options = { signal: AbortSignal.timeout(RELEASE_TIMEOUT_MS), urgent: true };
+    try {
+      await client.delete(ref, { ...options, resourceVersion });
+    } catch {
+      // A renewal may have crossed the delete.
+      const live = await client.get(ref, options);
+      if (stringAt(live, 'spec', 'holderIdentity') !== bid.holder) return;
+      await client.delete(ref, { ...options, resourceVersion: live?.metadata.resourceVersion });
+    }
+  };
+  return {
+    signal: run.signal,
+    async release() {
+      clearInterval(turns);
+      clearTimeout(expiry);
+      renewing.abort();
+      run.end();
+      await remove().catch(() => {});
+    },
+  };
+}
+
+function leaseObject({ id, holder, seconds }: Bid): KubeObject {
+  const now = microTime();
+  return {
+    apiVersion: 'coordination.k8s.io/v1',
+    kind: 'Lease',
+    metadata: { name: `keelson.${id.name}`, namespace: id.namespace, labels: { owner: STATE_OWNER, name: id.name } },
+    spec: { holderIdentity: holder, leaseDurationSeconds: seconds, acquireTime: now, renewTime: now },
+  };
+}
+
+function microTime(): string {
+  return new Date().toISOString().replace('Z', '000Z');
+}
+
+function locked(id: ReleaseId, lease: KubeObject): KeelsonError {
+  const holder = stringAt(lease, 'spec', 'holderIdentity');
+  const since = stringAt(lease, 'spec', 'acquireTime')?.replace(/\.\d+Z$/, 'Z');
+  return new KeelsonError(
+    'release-locked',
+    `${formatRelease(id)} is locked by ${holder}${since ? `, since ${since}` : ''}`,
+    {
+      hint: 'that run is alive; wait for it to finish or stop it, and run the command again',
+    },
+  );
+}

@@ -1,0 +1,21 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { isJsonObject, type JsonObject } from '../core/json.js';
+
+export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
+
+export function pack(document: JsonObject, level = 4): Buffer {
+  return gzipSync(JSON.stringify(document), { level });
+}
+
+/** Reads JSON that may be gzipped. `undefined` for anything else; the parser's complaint could quote a secret. */
+export function unpack(bytes: Buffer): JsonObject | undefined {
+  try {
+    const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+    const document = JSON.parse(
+      (isGzip ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }) : bytes).toString(),
+    );
+    return isJsonObject(document) ? document : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,86 @@
+import { KeelsonError } from '../core/errors.js';
+import { type JsonObject, objectAt, stringAt } from '../core/json.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import type { ReleaseId } from '../core/release.js';
+import { recordKind } from './driver.js';
+import { unpack } from './packing.js';
+import { contentFromPayload } from './payload.js';
+import { fitRecord } from './size.js';
+import type { Revision, RevisionStatus } from './types.js';
+
+/** Helm copies a record's labels to its next revision, but drops annotations whenever it writes. */
+const WRITER_ANNOTATION = 'keelson.dev/written-by';
+const HELM_LABELS = ['name', 'owner', 'status', 'version', 'createdAt', 'modifiedAt'];
+const RECORD_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
+
+export function recordRef({ namespace, name }: ReleaseId, number: number): ObjectRef {
+  return { apiVersion: 'v1', kind: recordKind(), namespace, name: `sh.helm.release.v1.${name}.v${number}` };
+}
+
+/** The records among `objects` that belong to a release, newest first. A copy under another name is not one. */
+export function recordsOf(objects: KubeObject[], { name }: ReleaseId): KubeObject[] {
+  return objects
+    .filter((object) => RECORD_NAME.exec(object.metadata.name)?.[1] === name)
+    .sort((a, b) => recordNumber(b) - recordNumber(a));
+}
+
+export function recordNumber(record: KubeObject): number {
+  return Number(RECORD_NAME.exec(record.metadata.name)?.[2]);
+}
+
+export function decodeRecord(object: KubeObject): Revision {
+  const stored = stringAt(object, 'data', 'release') ?? '';
+  const text = object.kind === 'Secret' ? Buffer.from(stored, 'base64').toString('latin1') : stored;
+  const payload = unpack(Buffer.from(text, 'base64'));
+  if (payload && objectAt(payload, 'info')) return toRevision(object, payload);
+  throw new KeelsonError('bad-record', `${formatRef(refOf(object))} is not a readable Helm record`, {
+    hint: 'restore it from a backup, or delete it to go on from the revision before',
+  });
+}
+
+export function toRevision(object: KubeObject, payload: JsonObject): Revision {
+  const { name, namespace = '', labels = {}, annotations } = object.metadata;
+  const info = (key: string) => stringAt(payload, 'info', key) ?? '';
+  return {
+    name: RECORD_NAME.exec(name)?.[1] ?? name,
+    namespace,
+    number: recordNumber(object),
+    // Helm goes by the payload, whatever the label says.
+    status: (info('status') || 'unknown') as RevisionStatus,
+    description: info('description'),
+    firstDeployed: info('first_deployed'),
+    lastDeployed: info('last_deployed'),
+    ...contentFromPayload(payload),
+    labels: withoutHelmLabels(labels),
+    applyMethod: stringAt(payload, 'apply_method'),
+    writtenBy: annotations?.[WRITER_ANNOTATION] === 'keelson' ? 'keelson' : 'helm',
+    stored: { object, payload },
+  };
+}
+
+export function withoutHelmLabels(labels: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => !HELM_LABELS.includes(key)));
+}
+
+/** Puts a payload into a record, keeping all else that `base` has. The payload comes back as it was stored. */
+export function encodeRecord(base: KubeObject, full: JsonObject): { object: KubeObject; payload: JsonObject } {
+  const { payload, bytes } = fitRecord(full);
+  const text = bytes.toString('base64');
+  const isSecret = base.kind === 'Secret';
+  const labels = {
+    ...base.metadata.labels,
+    owner: 'helm',
+    name: String(payload.name),
+    version: String(payload.version),
+    status: stringAt(payload, 'info', 'status') ?? 'unknown',
+    modifiedAt: String(Math.floor(Date.now() / 1000)),
+  };
+  const annotations = { ...base.metadata.annotations, [WRITER_ANNOTATION]: 'keelson' };
+  const object: KubeObject = {
+    ...base,
+    metadata: { ...base.metadata, labels, annotations },
+    type: isSecret ? (base.type ?? 'helm.sh/release.v1') : undefined,
+    data: { ...objectAt(base, 'data'), release: isSecret ? Buffer.from(text, 'latin1').toString('base64') : text },
+  };
+  return { object, payload };
+}

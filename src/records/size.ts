@@ -1,0 +1,52 @@
+import { type JsonObject, objectAt } from '../core/json.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease, type ReleaseContent, type ReleaseId } from '../core/release.js';
+import { pack } from './packing.js';
+import { contentToPayload } from './payload.js';
+
+/** What fits into a Secret's or ConfigMap's 1 MiB once Helm's own base64 is on it. */
+export const MAX_RECORD_BYTES = (1024 * 1024 * 3) / 4;
+/** Left free by the plan for what apply adds: names, times and a description. */
+const RESERVE_BYTES = 4096;
+
+/** What to leave out of the chart, least missed first. Helm needs none of it to upgrade, roll back or uninstall. */
+const SACRIFICES = [[], ['files'], ['files', 'templates', 'schema'], ['files', 'templates', 'schema', 'values']];
+
+export interface FittedRecord {
+  payload: JsonObject;
+  bytes: Buffer;
+  /** The members of `chart` that were left out. */
+  omitted: string[];
+}
+
+/** Packs a record with as much of its chart as fits. If nothing fits, the result is the smallest there is. */
+export function fitRecord(full: JsonObject, limit = MAX_RECORD_BYTES): FittedRecord {
+  let fitted: FittedRecord = { payload: full, bytes: pack(full), omitted: [] };
+  const chart = Object.entries(objectAt(full, 'chart') ?? {});
+  for (const omitted of SACRIFICES) {
+    if (fitted.bytes.length <= limit) break;
+    const payload = { ...full, chart: Object.fromEntries(chart.filter(([key]) => !omitted.includes(key))) };
+    fitted = { payload, bytes: pack(payload, 9), omitted };
+  }
+  return fitted;
+}
+
+/** Whether a revision can be recorded, and at what cost. */
+export function checkRecordSize(id: ReleaseId, content: ReleaseContent): Problem[] {
+  const limit = MAX_RECORD_BYTES - RESERVE_BYTES;
+  const payload = contentToPayload(content);
+  if (Buffer.byteLength(JSON.stringify(payload)) <= limit) return [];
+
+  const { bytes, omitted } = fitRecord(payload, limit);
+  const release = formatRelease(id);
+  if (bytes.length > limit) {
+    const sizes = `${Math.ceil(bytes.length / 1024)} KiB compressed, and ${limit / 1024} KiB fit`;
+    const message = `the record of ${release} is too large: its manifest and values take ${sizes}`;
+    const hint = "split the release, or move large CRDs to the chart's crds/ folder, which is not recorded";
+    return [{ severity: 'error', code: 'record-too-large', message, hint, release }];
+  }
+  if (omitted.length === 0) return [];
+  const message = `to fit into 1 MiB, the record of ${release} leaves out the chart's ${omitted.join(', ')}`;
+  const hint = omitted.includes('values') ? "`helm get values --all` will not show the chart's defaults" : undefined;
+  return [{ severity: 'notice', code: 'record-trimmed', message, hint, release }];
+}

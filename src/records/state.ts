@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { KeelsonError } from '../core/errors.js';
+import { type JsonObject, numberAt, objectsAt, stringAt } from '../core/json.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import { formatRelease, type ReleaseId } from '../core/release.js';
+import type { ClusterClient } from '../kube/client.js';
+import { pack, unpack } from './packing.js';
+import type { Claim, ReleaseState } from './types.js';
+
+export const STATE_FORMAT_VERSION = 1;
+/** The `owner` label, which keeps Helm from taking the state for one of its records. */
+export const STATE_OWNER = 'keelson';
+
+/** One installation of a release. A state counts only for the one it was saved for. */
+export interface Installation extends ReleaseId {
+  firstDeployed: string;
+}
+
+export function stateRef({ namespace, name }: ReleaseId): ObjectRef {
+  return { apiVersion: 'v1', kind: 'Secret', namespace, name: `keelson.state.${name}` };
+}
+
+/** A label for each claim makes a stack's releases findable. A digest, since not every name is a valid label. */
+export function claimLabel({ stack, environment }: Claim): string {
+  const digest = createHash('sha256').update(JSON.stringify([stack, environment]));
+  return `keelson.dev/claim-${digest.digest('hex').slice(0, 32)}`;
+}
+
+/** `undefined` for a state that `helm uninstall` left behind, since the release is now another one of the same name. */
+export function decodeState(object: KubeObject, installation: Installation): ReleaseState | undefined {
+  const document = unpack(Buffer.from(stringAt(object, 'data', 'state') ?? '', 'base64'));
+  const version = numberAt(document, 'formatVersion');
+  if (!document || version === undefined) {
+    throw new KeelsonError('bad-state', `${formatRef(refOf(object))} is not a readable keelson state`, {
+      hint: 'restore it from a backup, or delete it; keelson then treats the release as one that Helm installed',
+    });
+  }
+  if (version > STATE_FORMAT_VERSION) {
+    const message = `${formatRelease(installation)} was last written by a newer keelson (state format ${version})`;
+    throw new KeelsonError('newer-state', message, { hint: 'upgrade keelson' });
+  }
+  // Helm keeps the moment across revisions, but not its spelling.
+  const moment = (time: string | undefined) => Date.parse(time ?? '');
+  if (!Object.is(moment(stringAt(document, 'firstDeployed')), moment(installation.firstDeployed))) return undefined;
+
+  const { inheritedFields, generated, sensitive } = document;
+  return { claims: objectsAt(document, 'claims').map(readClaim), inheritedFields, generated, sensitive };
+}
+
+function readClaim(claim: JsonObject): Claim {
+  const entry = stringAt(claim, 'entry');
+  return { stack: String(claim.stack), environment: String(claim.environment), ...(entry !== undefined && { entry }) };
+}
+
+export function stateToJson({ claims, inheritedFields, generated, sensitive }: ReleaseState): JsonObject {
+  return { claims: claims.map((claim) => ({ ...claim })), inheritedFields, generated, sensitive };
+}
+
+/** With `diesWith`, the cluster deletes the state once that object is gone. */
+export async function saveState(
+  client: ClusterClient,
+  installation: Installation,
+  state: ReleaseState,
+  { diesWith }: { diesWith?: KubeObject } = {},
+): Promise<void> {
+  const { apiVersion, kind, namespace, name } = stateRef(installation);
+  const { firstDeployed } = installation;
+  const claimLabels = Object.fromEntries(state.claims.map((claim) => [claimLabel(claim), 'true']));
+  const ownerReferences = diesWith && [
+    { apiVersion: diesWith.apiVersion, kind: diesWith.kind, name: diesWith.metadata.name, uid: diesWith.metadata.uid },
+  ];
+  await client.apply({
+    apiVersion,
+    kind,
+    metadata: {
+      name,
+      namespace,
+      labels: { owner: STATE_OWNER, name: installation.name, ...claimLabels },
+      ownerReferences,
+    },
+    type: 'keelson.dev/state',
+    data: {
+      state: pack({ formatVersion: STATE_FORMAT_VERSION, firstDeployed, ...stateToJson(state) }).toString('base64'),
+    },
+  });
+}
+
+export async function deleteState(client: ClusterClient, id: ReleaseId): Promise<void> {
+  await client.delete(stateRef(id));
+}

@@ -1,0 +1,144 @@
+import { KeelsonError } from '../core/errors.js';
+import { type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
+import { type KubeObject, refOf } from '../core/object.js';
+import { type ChartHook, formatRelease, type ReleaseContent, type ReleaseId } from '../core/release.js';
+import { isApiError } from '../kube/api-error.js';
+import type { ClusterClient } from '../kube/client.js';
+import { createOnce } from '../kube/create-once.js';
+import { labelSelector } from '../kube/selector.js';
+import { recordKind } from './driver.js';
+import { readRevision } from './history.js';
+import { contentToPayload, hookRunToPayload } from './payload.js';
+import { encodeRecord, recordNumber, recordRef, recordsOf, toRevision, withoutHelmLabels } from './record.js';
+import { deleteState, type Installation, saveState } from './state.js';
+import type { HookRun, ReleaseState, Revision, RevisionStatus } from './types.js';
+
+export const MAX_DESCRIPTION_LENGTH = 1000;
+
+export interface NewRevision extends Installation {
+  number: number;
+  status: RevisionStatus;
+  description: string;
+  content: ReleaseContent;
+  labels: Record<string, string>;
+}
+
+export interface RevisionChange {
+  status?: RevisionStatus;
+  description?: string;
+  hookRuns?: ReadonlyMap<ChartHook, HookRun>;
+}
+
+/** Creating the next revision is also how Helm takes its turn, so of two runs only one gets past this. */
+export async function createRevision(client: ClusterClient, revision: NewRevision): Promise<Revision> {
+  const { name, namespace, number, status, description, firstDeployed } = revision;
+  const { apiVersion, kind, ...identity } = recordRef(revision, number);
+  const content = contentToPayload(revision.content);
+  const times = { first_deployed: firstDeployed, last_deployed: new Date().toISOString() };
+  const { object, payload } = encodeRecord(
+    { apiVersion, kind, metadata: { ...identity, labels: withoutHelmLabels(revision.labels) } },
+    {
+      ...content,
+      name,
+      namespace,
+      version: number,
+      info: { ...objectAt(content, 'info'), ...times, status, description },
+      apply_method: 'ssa',
+    },
+  );
+  const isOurs = (existing: KubeObject) =>
+    stringAt(existing, 'data', 'release') === stringAt(object, 'data', 'release');
+  try {
+    return toRevision(await createOnce(client, object, { isOurs }), payload);
+  } catch (error) {
+    throw isApiError(error, 409) ? changedByAnother(revision, `created revision ${number}`) : error;
+  }
+}
+
+/** Changes a revision's status or description, keeping all that its record holds besides. */
+export async function updateRevision(
+  client: ClusterClient,
+  revision: Revision,
+  change: RevisionChange,
+): Promise<Revision> {
+  const { object, payload } = encodeRecord(revision.stored.object, changedPayload(revision.stored.payload, change));
+  try {
+    return toRevision(await client.update(object), payload);
+  } catch (error) {
+    if (!isApiError(error, 404, 409)) throw error;
+  }
+  // Our own earlier try, a `helm test` or a new label is no reason to stop. Someone else's verdict is.
+  const now = await readRevision(client, revision, revision.number);
+  const isSame = now?.stored.object.metadata.uid === object.metadata.uid;
+  if (now && isSame && [revision.status, change.status].includes(now.status))
+    return updateRevision(client, now, change);
+  const deed = now && isSame ? `marked revision ${now.number} as ${now.status}` : `deleted revision ${revision.number}`;
+  throw changedByAnother(revision, deed);
+}
+
+function changedPayload(payload: JsonObject, { status, description, hookRuns }: RevisionChange): JsonObject {
+  const info = {
+    ...objectAt(payload, 'info'),
+    ...(status && { status }),
+    ...(description !== undefined && { description: description.slice(0, MAX_DESCRIPTION_LENGTH) }),
+  };
+  if (!hookRuns?.size) return { ...payload, info };
+  const runs = new Map([...hookRuns].map(([hook, run]) => [hook.manifest, hookRunToPayload(run)]));
+  const hooks = objectsAt(payload, 'hooks').map((hook) => ({
+    ...hook,
+    last_run: runs.get(String(hook.manifest)) ?? hook.last_run,
+  }));
+  return { ...payload, info, hooks };
+}
+
+function changedByAnother(id: ReleaseId, deed: string): KeelsonError {
+  return new KeelsonError(
+    'release-changed',
+    `something else, such as Helm, ${deed} of ${formatRelease(id)} meanwhile`,
+    {
+      hint: 'wait for it to finish, and run the command again',
+    },
+  );
+}
+
+/** The metadata of a release's records, newest first. */
+export async function listRecordHeads(client: ClusterClient, id: ReleaseId): Promise<KubeObject[]> {
+  const selector = labelSelector({ owner: 'helm', name: id.name });
+  const query = { apiVersion: 'v1', kind: recordKind(), namespace: id.namespace, labelSelector: selector };
+  return recordsOf((await client.list(query, { metadataOnly: true })).items, id);
+}
+
+/** Deletes the oldest records until `max` are left, but never the newest or those in `keep`. With 0, all stay. */
+export async function limitHistory(
+  client: ClusterClient,
+  heads: KubeObject[],
+  { max, keep }: { max: number; keep: number[] },
+): Promise<void> {
+  if (max === 0 || heads.length <= max) return;
+  const candidates = heads.slice(1).filter((head) => !keep.includes(recordNumber(head)));
+  await deleteAll(client, candidates.slice(max - heads.length));
+}
+
+/** Deletes all that is stored about a release. The newest record goes last, so that a cut run can be run again. */
+export async function deleteRecords(
+  client: ClusterClient,
+  id: ReleaseId,
+  saved?: { last: Revision; state: ReleaseState },
+): Promise<void> {
+  const [newest, ...older] = await listRecordHeads(client, id);
+  await deleteAll(client, older);
+  // The state must outlive the record, or its stack could not find the release again; yet it must not stay for ever.
+  if (newest && saved)
+    await saveState(client, saved.last, saved.state, { diesWith: newest }).catch(unlessNamespaceIsGoing);
+  if (newest) await deleteAll(client, [newest]);
+  await deleteState(client, id);
+}
+
+function unlessNamespaceIsGoing(error: unknown): void {
+  const isGoing = isApiError(error, 404) || (isApiError(error) && error.causes[0]?.reason === 'NamespaceTerminating');
+  if (!isGoing) throw error;
+}
+
+async function deleteAll(client: ClusterClient, records: KubeObject[]): Promise<void> {
+  await Promise.all(records.map((record) => client.delete(refOf(record), { uid: record.metadata.uid })));
+}
