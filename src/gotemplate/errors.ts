@@ -17,6 +17,8 @@ export class TemplateError extends KeelsonError {
   readonly reason: string;
   readonly sourceLine: string;
   readonly chain: SourcePosition[];
+  private readonly failure: KeelsonError;
+  private readonly site: CallSite;
 
   constructor(failure: KeelsonError, site: CallSite, sourceLine: string) {
     const { file, line, column, chain } = site;
@@ -26,6 +28,13 @@ export class TemplateError extends KeelsonError {
     this.reason = failure.message;
     this.sourceLine = sourceLine;
     this.chain = chain;
+    this.failure = failure;
+    this.site = site;
+  }
+
+  /** The same error, as reached through further calls. */
+  calledFrom(callers: SourcePosition[]): TemplateError {
+    return new TemplateError(this.failure, { ...this.site, chain: [...this.chain, ...callers] }, this.sourceLine);
   }
 }
 

@@ -9,6 +9,7 @@ interface Parameters {
   bool: boolean;
   int: number;
   int64: number;
+  uint32: number;
   float64: number;
   /** `map[string]interface {}`, or a named type over it. */
   map: GoMap;
@@ -37,6 +38,8 @@ export interface CallContext {
   /** Runs text as a template that sees the current set. Its own `define`s last only while it runs. */
   evaluate(source: ByteString, data: Value, name?: string): ByteString;
   site(): CallSite;
+  /** Counts memory against the limit, where a result takes more than its top level shows. */
+  allocate(bytes: number): void;
 }
 
 export interface FunctionOptions {

@@ -29,7 +29,7 @@ export function checkItems(count: number): void {
 
 /** Bounds one walk over a value, which may contain itself or share its parts many times over. */
 export class WalkBudget {
-  private items = 0;
+  items = 0;
   private bytes = 0;
 
   visit(depth: number, value: unknown): void {

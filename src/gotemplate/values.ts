@@ -67,6 +67,11 @@ export class Struct {
   ) {
     this.fields = new Map(Object.entries(fields));
   }
+
+  /** For comparisons: what a subclass holds besides its fields. */
+  identity(): string {
+    return '';
+  }
 }
 
 export const PLAIN_MAP = 'map[string]interface {}';

@@ -1,0 +1,193 @@
+import { KeelsonError } from '../core/errors.js';
+import { nearest } from '../core/suggest.js';
+import { type ByteString, fromText, toText } from './bytes.js';
+import type { Result } from './compile-expression.js';
+import { CallError, TemplateError } from './errors.js';
+import type { CallContext, GoFunction } from './functions.js';
+import type { CallSite, Host, ReadObserver } from './host.js';
+import { checkBytes, checkItems, limitError, MAX_ALLOCATED_BYTES, MAX_CALL_DEPTH, MAX_STEPS } from './limits.js';
+import type { Scope } from './scope.js';
+import { locate, positionIn, type Source, type Template } from './source.js';
+import { type GoMap, isList, isMap, type Value } from './values.js';
+
+/** What `.key` yields where a map lacks it: no value, the zero of the map's type, or an error. */
+export type MissingKey = 'default' | 'zero' | 'error';
+
+interface Variable {
+  readonly name: string;
+  value: Result;
+  readonly outer: Variable | undefined;
+}
+
+const RECURSION_HINT = 'look for a template that includes itself';
+
+/** The state of running one template, with all that it includes. */
+export class Execution implements CallContext {
+  output: ByteString = '';
+  /** The innermost variable in scope. */
+  variables: Variable | undefined;
+  /** The offset that an error would be blamed on. */
+  at = 0;
+  /** The function at work, if any. */
+  calling: string | undefined;
+  readonly functions: ReadonlyMap<string, GoFunction>;
+  readonly observer: ReadObserver | undefined;
+  private readonly callers: { template: Template; at: number }[] = [];
+  private steps = 0;
+  private allocated = 0;
+
+  constructor(
+    private scope: Scope,
+    private template: Template,
+    readonly host: Host,
+    readonly missingKey: MissingKey,
+  ) {
+    this.functions = scope.functions;
+    this.observer = host.observer;
+  }
+
+  /** Runs the current template from its start. */
+  run(data: Value): ByteString {
+    this.output = '';
+    this.at = 0;
+    this.calling = undefined;
+    this.variables = { name: '$', value: data ?? undefined, outer: undefined };
+    try {
+      this.template.body.run(this, data ?? undefined);
+      checkBytes(this.output.length);
+      return this.output;
+    } catch (error) {
+      throw this.placed(error);
+    }
+  }
+
+  include(name: ByteString, data: Value): ByteString {
+    const template = this.scope.find(name);
+    if (template) return this.call(template, this.scope, data);
+    throw unknownTemplate(toText(name), this.scope);
+  }
+
+  evaluate(text: ByteString, data: Value, name = 'tpl'): ByteString {
+    if (!text.includes('{{')) return text;
+    const source = this.load(name, text);
+    const scope = source.defines.length > 0 ? this.scope.derive() : this.scope;
+    scope.addDefines(name, source);
+    return this.call({ name: fromText(name), file: name, text, body: source.body }, scope, data);
+  }
+
+  private load(name: string, text: ByteString): Source {
+    try {
+      return this.scope.load(name, text);
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error;
+      const { chain, ...position } = this.site();
+      throw error.calledFrom([position, ...chain]);
+    }
+  }
+
+  private call(callee: Template, calleeScope: Scope, data: Value): ByteString {
+    this.step();
+    if (this.callers.length >= MAX_CALL_DEPTH) {
+      throw limitError(`templates are nested more than ${MAX_CALL_DEPTH} calls deep`, RECURSION_HINT);
+    }
+    const { template, scope, at, output, variables, calling } = this;
+    this.callers.push({ template, at });
+    this.template = callee;
+    this.scope = calleeScope;
+    try {
+      return this.run(data);
+    } finally {
+      this.callers.pop();
+      this.template = template;
+      this.scope = scope;
+      this.at = at;
+      this.output = output;
+      this.variables = variables;
+      this.calling = calling;
+    }
+  }
+
+  site(): CallSite {
+    const chain = this.callers.map(({ template, at }) => positionIn(template, at)).reverse();
+    return { ...positionIn(this.template, this.at), chain };
+  }
+
+  declare(name: string, value: Result): void {
+    this.variables = { name, value, outer: this.variables };
+  }
+
+  variable(name: string, at: number): Variable {
+    for (let variable = this.variables; variable; variable = variable.outer) {
+      if (variable.name === name) return variable;
+    }
+    return this.fail(`undefined variable: ${toText(name)}`, at, 'declare it with := first');
+  }
+
+  write(text: ByteString): void {
+    this.output += text;
+    checkBytes(this.output.length);
+  }
+
+  readWhole(value: Result): void {
+    if (this.observer && typeof value === 'object' && (isMap(value) || isList(value))) this.observer.readWhole(value);
+  }
+
+  step(): void {
+    checkBytes(this.output.length);
+    if (++this.steps > MAX_STEPS) throw limitError(`the template made more than ${MAX_STEPS} loop rounds and calls`);
+  }
+
+  /** Counts a function's result against the limits. What is only handed on takes no new room. */
+  account(result: Value, isHandedOn: boolean): void {
+    if (typeof result === 'string') {
+      checkBytes(result.length);
+      this.allocate(result.length);
+    } else if (isList(result)) {
+      checkItems(result.length);
+      this.allocate(64 + (isHandedOn ? 0 : 8 * result.length));
+    } else if (isMap(result)) {
+      this.allocate(256 + (isHandedOn ? 0 : 32 * result.size));
+    }
+  }
+
+  allocate(bytes: number): void {
+    this.allocated += bytes;
+    if (this.allocated > MAX_ALLOCATED_BYTES) {
+      throw limitError(`the template computed more than ${MAX_ALLOCATED_BYTES / 2 ** 20} MiB of values`);
+    }
+  }
+
+  fail(message: string, at: number, hint?: string): never {
+    this.at = at;
+    throw new CallError(message, hint);
+  }
+
+  failMissingKey(map: GoMap, key: ByteString, at: number): never {
+    const similar = nearest(toText(key), [...map.keys()].map(toText));
+    const hint = similar ? `did you mean "${similar}"?` : 'set the key, or test for it with `hasKey` first';
+    return this.fail(`map has no entry for key "${toText(key)}"`, at, hint);
+  }
+
+  private placed(error: unknown): unknown {
+    if (error instanceof TemplateError) return error;
+    let failure = error;
+    // Deep calls, deep blocks and deep values are each bounded, yet together they can outgrow the stack.
+    if (error instanceof RangeError && /call stack/.test(error.message)) {
+      failure = limitError('templates, blocks and values are nested too deeply', RECURSION_HINT);
+    } else if (error instanceof RangeError && /Invalid (string|array) length/.test(error.message)) {
+      failure = limitError('a value grew too large');
+    } else if (error instanceof CallError && this.calling && !SPEAK_FOR_THE_AUTHOR.includes(this.calling)) {
+      failure = new CallError(`error calling ${this.calling}: ${error.message}`, error.hint);
+    }
+    if (!(failure instanceof KeelsonError)) return error;
+    return new TemplateError(failure, this.site(), locate(this.template.text, this.at).sourceLine);
+  }
+}
+
+/** Their message was written for the reader, and needs no preface. */
+const SPEAK_FOR_THE_AUTHOR = ['fail', 'required'];
+
+export function unknownTemplate(name: string, scope: Scope): CallError {
+  const similar = nearest(name, scope.names());
+  return new CallError(`no template "${name}" is defined`, similar ? `did you mean "${similar}"?` : 'define it first');
+}

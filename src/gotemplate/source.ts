@@ -1,0 +1,79 @@
+import { KeelsonError } from '../core/errors.js';
+import { type ByteString, toText } from './bytes.js';
+import { compileBlock, type Step } from './compile-statement.js';
+import { TemplateError } from './errors.js';
+import type { SourcePosition } from './host.js';
+import { isBlank, parse } from './parser.js';
+import { type Statement, SyntaxFault } from './syntax.js';
+
+export interface Body {
+  readonly run: Step;
+  readonly isBlank: boolean;
+}
+
+/** A parsed text. It knows neither its name nor its set, so that all who hold the same text can share it. */
+export interface Source {
+  readonly text: ByteString;
+  readonly body: Body;
+  readonly defines: readonly (readonly [ByteString, Body])[];
+  readonly functions: ReadonlyMap<string, number>;
+}
+
+/** A body as one set knows it. */
+export interface Template {
+  readonly name: ByteString;
+  readonly file: string;
+  readonly text: ByteString;
+  readonly body: Body;
+}
+
+const CACHE_BYTES = 64 * 1024 * 1024;
+const ENTRY_BYTES = 512;
+const cache = new Map<ByteString, Source>();
+let cachedBytes = 0;
+
+export function loadSource(file: string, text: ByteString): Source {
+  let source = cache.get(text);
+  if (source) return source;
+  source = parseSource(file, text);
+  cachedBytes += text.length + ENTRY_BYTES;
+  if (cachedBytes > CACHE_BYTES) {
+    cache.clear();
+    cachedBytes = 0;
+  }
+  cache.set(text, source);
+  return source;
+}
+
+function parseSource(file: string, text: ByteString): Source {
+  const toBody = (statements: Statement[]): Body => ({ run: compileBlock(statements), isBlank: isBlank(statements) });
+  try {
+    const { body, defines, functions } = parse(text);
+    return { text, body: toBody(body), defines: [...defines].map(([name, part]) => [name, toBody(part)]), functions };
+  } catch (error) {
+    throw error instanceof SyntaxFault ? syntaxError(file, text, error) : error;
+  }
+}
+
+export function syntaxError(file: string, text: ByteString, fault: SyntaxFault, hint?: string): TemplateError {
+  const failure = new KeelsonError(fault.code, fault.message, { hint: hint ?? 'correct the template at this place' });
+  const { line, column, sourceLine } = locate(text, fault.at);
+  return new TemplateError(failure, { file, template: file, line, column, chain: [] }, sourceLine);
+}
+
+export function positionIn({ name, file, text }: Template, at: number): SourcePosition {
+  const { line, column } = locate(text, at);
+  return { file, template: toText(name), line, column };
+}
+
+export function locate(text: ByteString, at: number): { line: number; column: number; sourceLine: string } {
+  let line = 1;
+  let start = 0;
+  let end = text.indexOf('\n');
+  for (; end >= 0 && end < at; end = text.indexOf('\n', start)) {
+    line++;
+    start = end + 1;
+  }
+  const sourceLine = toText(text.slice(start, end < 0 ? undefined : end)).replace(/\r$/, '');
+  return { line, column: toText(text.slice(start, at)).length + 1, sourceLine };
+}

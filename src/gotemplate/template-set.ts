@@ -1,0 +1,53 @@
+import { builtins } from './builtins.js';
+import { type ByteString, fromText } from './bytes.js';
+import { Execution, type MissingKey, unknownTemplate } from './execution.js';
+import type { FunctionTable } from './functions.js';
+import type { Host } from './host.js';
+import { Scope } from './scope.js';
+import { environmentFunctions } from './sprig/environment.js';
+import { sprig } from './sprig/index.js';
+import type { Value } from './values.js';
+
+export interface TemplateSetOptions {
+  /** Added to Go's own and Sprig's, or in their place. */
+  functions?: FunctionTable;
+  /** Default: `default`, which prints `<no value>`. */
+  missingKey?: MissingKey;
+  /** Default: fresh random values, the real clock and no environment. */
+  host?: Host;
+}
+
+/** Templates that can call one another by name. */
+export class TemplateSet {
+  private readonly scope: Scope;
+
+  /** With a parent, whose functions it takes over, the set is what `derive` returns. */
+  constructor(
+    private readonly options: TemplateSetOptions = {},
+    parent?: TemplateSet,
+  ) {
+    const tables = [builtins, sprig, options.host?.env ? environmentFunctions : {}, options.functions ?? {}];
+    this.scope = parent?.scope.derive() ?? new Scope(new Map(tables.flatMap((table) => Object.entries(table))));
+  }
+
+  /** Adds a source under a name, with its `define`s. Each replaces an earlier namesake, unless it is blank. */
+  add(name: string, source: ByteString): void {
+    this.scope.addFile(name, this.scope.load(name, source));
+  }
+
+  has(name: string): boolean {
+    return this.scope.find(fromText(name)) !== undefined;
+  }
+
+  /** A set that sees these templates, and whose own additions this one does not see. */
+  derive(): TemplateSet {
+    return new TemplateSet(this.options, this);
+  }
+
+  execute(name: string, data: Value): ByteString {
+    const template = this.scope.find(fromText(name));
+    if (!template) throw unknownTemplate(name, this.scope);
+    const { host = {}, missingKey = 'default' } = this.options;
+    return new Execution(this.scope, template, host, missingKey).run(data);
+  }
+}
