@@ -1,0 +1,119 @@
+import type { PathStep } from '../core/field-path.js';
+import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
+import { maskChangedLines, splitLines } from './changed-lines.js';
+import type { SecretSet } from './secret-set.js';
+import { HIDDEN, HIDDEN_CHANGED } from './spans.js';
+import {
+  hideValue,
+  isCopyOfObject,
+  isSecret,
+  isSecretField,
+  leastStrengthAt,
+  mapMembers,
+  maskValue,
+  nameAt,
+  scalarsOf,
+} from './value.js';
+
+/** A value before and after; `undefined` means absent. */
+export type Pair = [before: Json | undefined, after: Json | undefined];
+
+export interface ChangeMasking {
+  secrets: SecretSet;
+  /** Hears of an old secret that was recognised by its place, and of the name it went by. */
+  onReplaced?: (name: string, secret: string) => void;
+}
+
+/** Masks both sides of a change, with the values that secrets replace, so that the sides still differ. */
+export function maskPair([before, after]: Pair, steps: readonly PathStep[], masking: ChangeMasking): Pair {
+  const { secrets } = masking;
+  const alone = (value: Json | undefined) => (value === undefined ? undefined : maskValue(value, steps, secrets));
+  if (before === undefined || after === undefined || jsonEqual(before, after)) return [alone(before), alone(after)];
+  if (isCopyOfObject(steps)) return hidePair([before, after], secrets);
+
+  if (isJsonObject(before) && isJsonObject(after)) {
+    return mapPair(before, after, secrets, (pair, key) =>
+      (isSecret(before) || isSecret(after)) && isSecretField(key)
+        ? hidePair(pair, secrets)
+        : maskPair(pair, [...steps, key], masking),
+    );
+  }
+  if (typeof before === 'string' && typeof after === 'string') return maskTexts(before, after, steps, masking);
+  if (isTextList(before) && isTextList(after)) {
+    const toLines = (texts: string[]) => texts.map((text) => ({ text, secrets: secrets.find(text) }));
+    const masked = maskChangedLines(toLines(before), toLines(after));
+    for (const [lead, secret] of masked.replaced) masking.onReplaced?.(lead, secret);
+    return [masked.before, masked.after];
+  }
+  if (Array.isArray(before) && Array.isArray(after) && lineUp(before, after)) {
+    const pairs = before.map((item, index) => maskPair([item, after[index]], [...steps, index], masking));
+    return [pairs.map(([item]) => item ?? null), pairs.map(([, item]) => item ?? null)];
+  }
+
+  // Nothing pairs the two sides up, so any old value that is gone may be what a secret replaced.
+  const shownAfter = maskValue(after, steps, secrets);
+  if (jsonEqual(shownAfter, after)) return [alone(before), shownAfter];
+  const shownBefore = hideValue(before, secrets, new Set(scalarsOf(shownAfter)));
+  return [shownBefore, jsonEqual(shownBefore, shownAfter) ? markChanged(shownAfter) : shownAfter];
+}
+
+/** Hides both sides altogether, but for which of their members differ. */
+export function hidePair([before, after]: Pair, secrets: SecretSet): Pair {
+  if (isJsonObject(before) && isJsonObject(after))
+    return mapPair(before, after, secrets, (pair) => hidePair(pair, secrets));
+  const [shownBefore, shownAfter] = [before, after].map((side) =>
+    side === undefined ? side : hideValue(side, secrets),
+  );
+  const differs = before !== undefined && !jsonEqual(before, after);
+  return [shownBefore, differs && shownAfter !== undefined ? markChanged(shownAfter) : shownAfter];
+}
+
+function maskTexts(before: string, after: string, steps: readonly PathStep[], masking: ChangeMasking): Pair {
+  const least = leastStrengthAt(steps);
+  const [inBefore, inAfter] = [masking.secrets.find(before, least), masking.secrets.find(after, least)];
+  if (inBefore.length + inAfter.length === 0) return [before, after];
+  const masked = maskChangedLines(splitLines(before, inBefore), splitLines(after, inAfter));
+  if (!before.includes('\n') && masked.replaced[0]?.[0] === '')
+    masking.onReplaced?.(nameAt(steps), masked.replaced[0][1]);
+  for (const [lead, secret] of masked.replaced) if (lead.trim() !== '') masking.onReplaced?.(lead, secret);
+  const [shownBefore, shownAfter] = [joinLines(masked.before), joinLines(masked.after)];
+  return [shownBefore, shownBefore === shownAfter ? markChanged(shownAfter) : shownAfter];
+}
+
+/** A key of fifty lines takes one. */
+function joinLines(lines: string[]): string {
+  const isHidden = (line: string) => [HIDDEN, HIDDEN_CHANGED].includes(line.trim());
+  return lines.filter((line, index) => line !== lines[index - 1] || !isHidden(line)).join('\n');
+}
+
+function markChanged(value: Json): Json {
+  return JSON.parse(JSON.stringify(value).replaceAll(HIDDEN, HIDDEN_CHANGED));
+}
+
+function mapPair(
+  before: JsonObject,
+  after: JsonObject,
+  secrets: SecretSet,
+  map: (pair: Pair, key: string) => Pair,
+): Pair {
+  const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
+  const pairs = new Map([...keys].map((key) => [key, map([getOwn(before, key), getOwn(after, key)], key)]));
+  const side = (object: JsonObject, index: 0 | 1) =>
+    mapMembers(object, secrets, (_, key) => pairs.get(key)?.[index] ?? null);
+  return [side(before, 0), side(after, 1)];
+}
+
+function isTextList(value: Json): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string' && !item.includes('\n'));
+}
+
+function lineUp(before: Json[], after: Json[]): boolean {
+  const isSame = (item: Json, index: number) => getAt(item, 'name') === getAt(after[index], 'name');
+  const isNamed = before.every((item) => getAt(item, 'name') !== undefined);
+  return before.length === after.length && ((isNamed && before.every(isSame)) || differInOne(before, after));
+}
+
+/** As in `[sh, -c, SCRIPT]`: with all other items in place, the two that differ belong together. */
+function differInOne(before: Json[], after: Json[]): boolean {
+  return before.filter((item, index) => !jsonEqual(item, after[index])).length === 1;
+}

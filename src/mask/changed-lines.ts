@@ -1,0 +1,114 @@
+// Masks both sides of a changed text. The hard part is the old side: the secret that a new one replaces is often
+// known to nobody any more, and can only be told by its place.
+import { diffLines } from '../core/line-diff.js';
+import { HIDDEN, HIDDEN_CHANGED, hideSpans, type Span } from './spans.js';
+
+export interface Line {
+  text: string;
+  secrets: Span[];
+}
+
+export interface MaskedLines {
+  before: string[];
+  after: string[];
+  /** The old secrets whose bounds are certain, each with the start of its line. */
+  replaced: [lead: string, secret: string][];
+}
+
+/** A line's key, up to and including its `:` or `=`. */
+const LEAD = /^[\s"'-]{0,80}[\w.-]{1,80}["']?\s?[:=]\s?/;
+
+export function splitLines(text: string, spans: Span[]): Line[] {
+  let offset = 0;
+  let next = 0;
+  return text.split('\n').map((line) => {
+    const secrets: Span[] = [];
+    const lineEnd = offset + line.length;
+    for (let span = spans[next]; span && span.start < lineEnd; span = spans[++next]) {
+      const start = span.start < offset ? line.length - line.trimStart().length : span.start - offset;
+      const end = Math.min(span.end, lineEnd) - offset;
+      if (end > start) secrets.push({ start, end });
+      if (span.end > lineEnd) break;
+    }
+    offset = lineEnd + 1;
+    return { text: line, secrets };
+  });
+}
+
+export function maskChangedLines(before: Line[], after: Line[]): MaskedLines {
+  const blocks = pairUp(before, after);
+  const changes = blocks.filter((block) => !block.isSame);
+  const carriedOver = new Set(changes.flatMap(({ old }) => old.filter(hasSecret).map(fingerprint)));
+  const isFresh = (line: Line) => hasSecret(line) && !carriedOver.has(fingerprint(line));
+  const freshByLead = new Map(changes.flatMap(({ now }) => now.filter(isFresh).map((line) => [leadOf(line), line])));
+  const accountedFor = new Set(changes.flatMap(({ now }) => now.filter((line) => !isFresh(line)).map(leadOf)));
+  const masked: MaskedLines = { before: [], after: [], replaced: [] };
+
+  for (const [index, { isSame, old, now }] of blocks.entries()) {
+    if (isSame) {
+      for (const [at, line] of now.entries()) {
+        const shown = hide(hasSecret(line) ? line : (old[at] ?? line));
+        masked.before.push(shown);
+        masked.after.push(shown);
+      }
+      continue;
+    }
+    // Lines that leave the middle or the end of a multi-line secret were part of it.
+    const neighbours = [blocks[index - 1]?.now.at(-1), blocks[index + 1]?.now[0]];
+    const isAtSecret = now.some(isFresh) || neighbours.some((line) => line && hide(line).trim() === HIDDEN);
+    const keyless = now.find((line) => isFresh(line) && leadOf(line) === '');
+    const shownBefore = old.map((line) => {
+      const lead = leadOf(line);
+      const successor = lead === '' ? keyless : freshByLead.get(lead);
+      if (successor) return hideLike(line, successor, masked.replaced);
+      const isHarmless = !isAtSecret || (lead !== '' && accountedFor.has(lead)) || line.text.trim() === '';
+      return isHarmless ? hide(line) : indentOf(line) + HIDDEN;
+    });
+    const lookalikes = new Set(shownBefore);
+    for (const line of shownBefore) masked.before.push(line);
+    for (const line of now) {
+      const differs = (old.length > 0 && isFresh(line)) || lookalikes.has(hide(line));
+      masked.after.push(hide(line, differs ? HIDDEN_CHANGED : HIDDEN));
+    }
+  }
+  return masked;
+}
+
+function pairUp(before: Line[], after: Line[]): { isSame: boolean; old: Line[]; now: Line[] }[] {
+  const textOf = ({ text }: Line) => text;
+  let [oldAt, nowAt] = [0, 0];
+  return diffLines(before.map(textOf), after.map(textOf)).map((block) => {
+    const [old, now] = 'same' in block ? [block.same, block.same] : [block.removed, block.added];
+    [oldAt, nowAt] = [oldAt + old.length, nowAt + now.length];
+    return {
+      isSame: 'same' in block,
+      old: before.slice(oldAt - old.length, oldAt),
+      now: after.slice(nowAt - now.length, nowAt),
+    };
+  });
+}
+
+/** Shows of an old line only what the new line shows too: the text before its first secret and after its last. */
+function hideLike(old: Line, { text, secrets }: Line, replaced: MaskedLines['replaced']): string {
+  const prefix = text.slice(0, secrets[0]?.start);
+  const suffix = text.slice(secrets.at(-1)?.end);
+  const head = old.text.startsWith(prefix) ? prefix : leadOf(old) || indentOf(old);
+  const tail = old.text.slice(head.length).endsWith(suffix) ? suffix : '';
+  if (head === prefix && tail === suffix && secrets.length === 1) {
+    replaced.push([prefix, old.text.slice(head.length, old.text.length - tail.length)]);
+  }
+  return head + HIDDEN + tail;
+}
+
+const hasSecret = ({ secrets }: Line) => secrets.length > 0;
+const hide = ({ text, secrets }: Line, mark = HIDDEN) => hideSpans(text, secrets, mark);
+const indentOf = ({ text }: Line) => text.slice(0, text.length - text.trimStart().length);
+
+function leadOf({ text, secrets }: Line): string {
+  return LEAD.exec(text.slice(0, secrets[0]?.start))?.[0] ?? '';
+}
+
+/** The same for two lines that hold the same secrets under the same key. */
+function fingerprint(line: Line): string {
+  return [leadOf(line), ...line.secrets.map(({ start, end }) => line.text.slice(start, end))].join('\n');
+}

@@ -1,0 +1,58 @@
+import { KeelsonError } from '../core/errors.js';
+import type { ProgressEvent } from '../core/events.js';
+import { maskRef, maskReleasePlan } from './plan.js';
+import { maskProblem } from './problem.js';
+import type { SecretSet } from './secret-set.js';
+
+export { maskProblem };
+
+/** A masked copy of anything thrown. Its cause and any other members are dropped: loggers print those too. */
+export function maskError(error: unknown, secrets: SecretSet): Error {
+  if (!(error instanceof Error)) return new Error(secrets.maskText(String(error)));
+  const message = secrets.maskText(error.message);
+  const copy =
+    error instanceof KeelsonError
+      ? new KeelsonError(error.code, message, {
+          hint: error.hint && secrets.maskText(error.hint),
+          file: error.file && secrets.maskName(error.file),
+          line: error.line,
+          column: error.column,
+          problems: error.problems.map((problem) => maskProblem(problem, secrets)),
+        })
+      : Object.assign(new Error(message), { name: error.name });
+  copy.stack = error.stack && secrets.maskText(error.stack);
+  return copy;
+}
+
+export function maskEvent(event: ProgressEvent, secrets: SecretSet): ProgressEvent {
+  switch (event.type) {
+    case 'release-started':
+    case 'release-finished':
+    case 'lock-waiting':
+    case 'planning':
+      return event;
+    case 'release-replanned':
+      return { ...event, plan: maskReleasePlan(event.plan, secrets) };
+    case 'object-written':
+      return { ...event, object: maskRef(event.object, secrets) };
+    case 'hook-started':
+    case 'hook-finished':
+      return { ...event, name: secrets.maskName(event.name) };
+    case 'waiting': {
+      const unready = event.unready.map(({ object, reason }) => ({
+        object: maskRef(object, secrets),
+        reason: secrets.maskText(reason),
+      }));
+      return { ...event, unready };
+    }
+    case 'undoing':
+      return { ...event, reason: secrets.maskText(event.reason) };
+    case 'output':
+    case 'command-output':
+      return { ...event, source: secrets.maskName(event.source), text: secrets.maskText(event.text) };
+    case 'download':
+      return { ...event, url: secrets.maskText(event.url) };
+    case 'problem':
+      return { ...event, problem: maskProblem(event.problem, secrets) };
+  }
+}

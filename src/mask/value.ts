@@ -1,0 +1,83 @@
+import type { PathStep } from '../core/field-path.js';
+import { isJsonObject, type Json, type JsonObject, setOwn } from '../core/json.js';
+import type { SecretSet } from './secret-set.js';
+import { HIDDEN, hideSpans } from './spans.js';
+import { isSecretLikeName, type Strength } from './strength.js';
+
+/** Annotations in which tools keep an earlier copy of the object, with secrets that nobody knows any more. */
+const COPY_OF_OBJECT = /\/last-applied(?:-configuration)?$|^kapp\.k14s\.io\/original$/;
+const NAMING_KEY = /^(?:apiVersion|kind|namespace|app|(?:app\.kubernetes\.io|meta\.helm\.sh)\/[a-z-]+)$/;
+
+export function isSecret({ apiVersion, kind }: { apiVersion?: Json; kind?: Json }): boolean {
+  return kind === 'Secret' && apiVersion === 'v1';
+}
+
+export function isSecretField(key: PathStep | undefined): boolean {
+  return key === 'data' || key === 'stringData';
+}
+
+export function isCopyOfObject(steps: readonly PathStep[]): boolean {
+  const key = steps.at(-1);
+  return typeof key === 'string' && COPY_OF_OBJECT.test(key);
+}
+
+/** The least strength of the secrets that are hidden in a string at this place. */
+export function leastStrengthAt(steps: readonly PathStep[]): Strength {
+  const key = steps.at(-1);
+  const isName = typeof key === 'string' && (NAMING_KEY.test(key) || (key === 'name' && steps.at(-2) === 'metadata'));
+  return isName ? 'strong' : 'trivial';
+}
+
+/** The name that a value goes by: its key, or the name of its list item, as in `env[name=PASSWORD].value`. */
+export function nameAt(steps: readonly PathStep[]): string {
+  const [parent, last] = [steps.at(-2), steps.at(-1)];
+  if (last === 'value' && typeof parent === 'object') return String(parent.keys[0]?.[1]);
+  return steps.findLast((step) => typeof step === 'string') ?? '';
+}
+
+/** A copy of the value at `steps`, without its secrets. */
+export function maskValue(value: Json, steps: readonly PathStep[], secrets: SecretSet): Json {
+  if (value === null) return null;
+  if (Array.isArray(value)) return value.map((item, index) => maskValue(item, [...steps, index], secrets));
+  if (isJsonObject(value)) {
+    return mapMembers(value, secrets, (member, key) =>
+      isSecret(value) && isSecretField(key) ? hideValue(member, secrets) : maskValue(member, [...steps, key], secrets),
+    );
+  }
+  if (isCopyOfObject(steps)) return HIDDEN;
+  if (typeof value === 'string') return hideSpans(value, secrets.find(value, leastStrengthAt(steps)));
+  // A secret `true` or `1` must not take every switch and count with it.
+  const least = isSecretLikeName(nameAt(steps)) || steps[0] === VALUES ? 'trivial' : 'weak';
+  return secrets.find(String(value), least).length > 0 ? HIDDEN : value;
+}
+
+/** Starts the steps to a release's value. Those are where secrets enter, so even a trivial one is hidden there. */
+export const VALUES: PathStep = { keys: [] };
+
+/** A copy with every scalar hidden, except those in `shown`. The shape stays. */
+export function hideValue(value: Json, secrets: SecretSet, shown?: ReadonlySet<string>): Json {
+  if (Array.isArray(value)) return value.map((item) => hideValue(item, secrets, shown));
+  if (isJsonObject(value)) return mapMembers(value, secrets, (member) => hideValue(member, secrets, shown));
+  return value === null || shown?.has(String(value)) ? value : HIDDEN;
+}
+
+/** A copy with other members and with masked keys, which are numbered where they would be the same. */
+export function mapMembers(
+  object: JsonObject,
+  secrets: SecretSet,
+  map: (member: Json, key: string) => Json,
+): JsonObject {
+  const copy: JsonObject = {};
+  let collisions = 1;
+  for (const [key, member] of Object.entries(object)) {
+    if (member === undefined) continue;
+    const shown = secrets.maskName(key);
+    setOwn(copy, Object.hasOwn(copy, shown) ? `${shown} ${++collisions}` : shown, map(member, key));
+  }
+  return copy;
+}
+
+export function* scalarsOf(value: Json | undefined): Generator<string> {
+  if (Array.isArray(value) || isJsonObject(value)) for (const member of Object.values(value)) yield* scalarsOf(member);
+  else if (value !== null && value !== undefined) yield String(value);
+}
