@@ -60,6 +60,8 @@ export interface Fetcher {
   file(url: string): Promise<Uint8Array>;
   /** The file or folder that a `git::URL[@/path|//path][?ref=…]` address names. */
   gitPath(address: string): Promise<string>;
-  /** Pins all that was fetched so far. */
-  writeLock(): Promise<{ file: string; pinned: { name: string; version?: string; digest: string }[] }>;
+  /** Pins all that was fetched so far. With `keepOthers`, as after a run over some releases only, other pins stay. */
+  writeLock(options?: {
+    keepOthers?: boolean;
+  }): Promise<{ file: string; pinned: { name: string; version?: string; digest: string }[] }>;
 }

@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
+import path from 'node:path';
+import { cacheFolder } from '../core/cache-folder.js';
+import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import { writeAtomically } from './atomic-file.js';
+import { digestOf, sha256 } from './digest.js';
+
+/**
+ * Downloads on disk. Every entry appears whole, by a rename, so processes share it without locks.
+ * The layout's version is in the folder's name, so releases of keelson that differ in it never meet.
+ */
+export class Cache {
+  private readonly root = cacheFolder('downloads-v1');
+
+  blobPath(digest: string): string {
+    return path.join(this.root, 'blobs', digest.replace(':', '-'));
+  }
+
+  /** The content with this digest. A damaged entry counts as absent, and the next download replaces it. */
+  async readBlob(digest: string): Promise<Buffer | undefined> {
+    const bytes = await readIfPresent(this.blobPath(digest));
+    return bytes && digestOf(bytes) === digest ? bytes : undefined;
+  }
+
+  async writeBlob(bytes: Uint8Array): Promise<string> {
+    const digest = digestOf(bytes);
+    await this.write(this.blobPath(digest), bytes);
+    return digest;
+  }
+
+  /** Notes hold what can change, such as which version a range last meant. */
+  readNote(key: string): Promise<Buffer | undefined> {
+    return readIfPresent(this.notePath(key));
+  }
+
+  writeNote(key: string, content: string | Uint8Array): Promise<void> {
+    return this.write(this.notePath(key), content);
+  }
+
+  treePath(commit: string): string {
+    return path.join(this.root, 'git', commit);
+  }
+
+  hasTree(commit: string): boolean {
+    return existsSync(this.treePath(commit));
+  }
+
+  /** Has `checkOut` fill the folder `tree`, with `scratch` for its own use, and keeps that under the commit it gives. */
+  async writeTree(checkOut: (folders: { tree: string; scratch: string }) => Promise<string>): Promise<string> {
+    const scratch = await this.writing(path.join(this.root, 'git'), (folder) => mkdtemp(path.join(folder, 'tmp-')));
+    try {
+      const tree = path.join(scratch, 'tree');
+      await mkdir(tree);
+      const commit = await checkOut({ tree, scratch });
+      await rename(tree, this.treePath(commit)).catch((error) => {
+        // Another process may have been quicker, with the same content.
+        if (!this.hasTree(commit)) throw this.unwritable(error);
+      });
+      return commit;
+    } finally {
+      await rm(scratch, { recursive: true, force: true });
+    }
+  }
+
+  private notePath(key: string): string {
+    return path.join(this.root, 'notes', sha256(key));
+  }
+
+  private write(file: string, content: string | Uint8Array): Promise<void> {
+    return this.writing(path.dirname(file), () => writeAtomically(file, content));
+  }
+
+  private async writing<T>(folder: string, work: (folder: string) => Promise<T>): Promise<T> {
+    try {
+      // Private charts and values are for this user alone.
+      await mkdir(folder, { recursive: true, mode: 0o700 });
+      return await work(folder);
+    } catch (cause) {
+      throw this.unwritable(cause);
+    }
+  }
+
+  private unwritable(cause: unknown): KeelsonError {
+    return new KeelsonError('cache-unwritable', `cannot write to the cache in ${this.root}: ${messageOf(cause)}`, {
+      hint: 'set KEELSON_CACHE_HOME to a folder that you can write to',
+      cause,
+    });
+  }
+}
+
+/** Whatever keeps an entry from being read also keeps it from being written, and is reported then. */
+async function readIfPresent(file: string): Promise<Buffer | undefined> {
+  try {
+    return await readFile(file);
+  } catch (error) {
+    if (systemCodeOf(error) === undefined) throw error;
+    return undefined;
+  }
+}

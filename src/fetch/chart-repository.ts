@@ -1,0 +1,99 @@
+import { KeelsonError } from '../core/errors.js';
+import { nearest } from '../core/suggest.js';
+import { displayUrl, parseHttpUrl, percentDecoded, reportCredentials } from './address.js';
+import { storeChart } from './chart-store.js';
+import { checkDigest } from './digest.js';
+import { basicAuthorization, bodyOf, type HttpRequest } from './http.js';
+import { Once } from './once.js';
+import { type IndexEntry, RepositoryIndex } from './repository-index.js';
+import type { Services } from './services.js';
+import type { Repository } from './types.js';
+import { pickVersion, versionNotFound } from './versions.js';
+
+export const LOGIN_HINT = "check the repository's username and password";
+
+/** Chart repositories that serve an index.yaml over HTTP. */
+export class ChartRepositories {
+  private readonly services: Services;
+  private readonly indexes = new Once<RepositoryIndex>();
+  private readonly entries = new Once<IndexEntry[]>();
+
+  constructor(services: Services) {
+    this.services = services;
+  }
+
+  /** The entry for a version or range, with its URL made absolute. */
+  async find(chart: { name: string; url: string; access: Repository }, requested?: string): Promise<IndexEntry> {
+    const { name, access } = chart;
+    const base = parseHttpUrl(chart.url);
+    base.pathname = base.pathname.replace(/\/*$/, '/');
+    const entries = await this.entries.get(`${base} ${name}`, async () => {
+      const index = await this.indexes.get(base.href, () => this.downloadIndex(base, access));
+      return index.entriesOf(name) ?? chartNotListed(name, base, index);
+    });
+
+    const versions = entries.map(({ version }) => version);
+    const subject = `${name} in ${displayUrl(base)}`;
+    const version = pickVersion(versions, requested, subject);
+    const entry = entries[versions.indexOf(version)];
+    if (!entry) throw versionNotFound(versions, requested, subject);
+    return URL.canParse(entry.url) ? entry : { ...entry, url: resolveUrl(entry.url, base).href };
+  }
+
+  /** Downloads an archive into the cache, unless it is there, and gives its digest. */
+  async download({ url: address, digest }: Omit<IndexEntry, 'version'>, access: Repository): Promise<string> {
+    const { cache, http, secrets } = this.services;
+    if (digest && (await cache.readBlob(digest))) return digest;
+    reportCredentials(address, secrets);
+    const url = parseHttpUrl(address);
+    const bytes = bodyOf(await http.send(url, this.requestTo(url, access)), LOGIN_HINT);
+    if (digest) checkDigest(bytes, digest, { subject: displayUrl(url), by: "the repository's index" });
+    return storeChart(bytes, displayUrl(url), cache);
+  }
+
+  /** An index with an ETag is kept, led by that ETag on a line of its own, and downloaded again only if it changed. */
+  private async downloadIndex(base: URL, access: Repository): Promise<RepositoryIndex> {
+    const { cache, http } = this.services;
+    const url = resolveUrl('index.yaml', base);
+    const noteKey = `index ${url}`;
+    const kept = await cache.readNote(noteKey);
+    const keptEtag = /^([ -~]+)\n/.exec(kept?.toString('latin1', 0, 1024) ?? '')?.[1];
+
+    const headers = keptEtag ? { 'if-none-match': keptEtag } : undefined;
+    const response = await http.send(url, { ...this.requestTo(url, access), headers, compressed: true });
+    if (response.status === 304 && kept && keptEtag) {
+      return new RepositoryIndex(kept.subarray(keptEtag.length + 1), displayUrl(url));
+    }
+    const body = bodyOf(response, LOGIN_HINT);
+    const etag = response.header('etag');
+    if (etag) await cache.writeNote(noteKey, Buffer.concat([Buffer.from(`${etag}\n`), body]));
+    return new RepositoryIndex(body, displayUrl(url));
+  }
+
+  /** An index may name any host, so credentials go only to the repository's own unless it says otherwise. */
+  private requestTo(url: URL, access: Repository): HttpRequest {
+    const home = parseHttpUrl(access.url);
+    if (url.origin !== home.origin && !access.passCredentials) {
+      return { tls: { caFile: access.caFile, skipTLSVerify: access.skipTLSVerify }, progress: true };
+    }
+    const username = access.username || percentDecoded(home.username);
+    const password = access.password || percentDecoded(home.password);
+    const authorization =
+      username || password ? basicAuthorization(username, password, this.services.secrets) : undefined;
+    return { authorization, tls: access, progress: true };
+  }
+}
+
+/** As in Helm, the repository's query, which may be a signature, goes with every file in it. */
+function resolveUrl(relative: string, base: URL): URL {
+  const url = parseHttpUrl(relative, base);
+  if (base.search && url.origin === base.origin) url.search = base.search;
+  return url;
+}
+
+function chartNotListed(name: string, base: URL, index: RepositoryIndex): never {
+  const match = nearest(name, index.chartNames());
+  throw new KeelsonError('chart-not-found', `the repository ${displayUrl(base)} has no chart named ${name}`, {
+    hint: match ? `did you mean "${match}"?` : "check the chart's name and the repository's URL",
+  });
+}

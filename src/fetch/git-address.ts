@@ -1,0 +1,47 @@
+import { badAddress, displayUrl, percentDecoded } from './address.js';
+
+export interface GitAddress {
+  /** What git is given. It may hold credentials. */
+  url: string;
+  /** The steps to the file or folder within the repository. */
+  path: string[];
+  /** A branch, tag or commit. Default: the repository's HEAD. */
+  ref?: string;
+}
+
+/** The repository, up to the first `//` or `@` after its host, then the path within it. */
+const REPOSITORY_AND_PATH = /^((?:(?:https?|ssh|git|file):\/\/[^/]*\/|\w[\w.-]*@\w[\w.-]*:).*?)(?:(?:\/\/|@)(.*))?$/s;
+/** A control character, or a user, host or path that ssh could take for an option. */
+const BAD_URL = /\p{Cc}|^\w+:\/\/(?:[^/]*@)?-|^[^/:]*:-/u;
+/** What git forbids in a ref, and what would make it an option or a refspec. */
+const BAD_REF = /^[-+/]|[\p{Cc}\s:*?[\\^~]|\.\.|@\{/u;
+/** Parameters that only tune how go-getter or helm-git work, not what they fetch. */
+const TUNING = ['depth', 'sparse', 'depupdate', 'package', 'debug'];
+const FORM = 'write it as git::https://host/repository.git@path?ref=tag';
+
+export function isGitAddress(address: string): boolean {
+  return /^git(?:::|\+\w+:\/\/)/.test(address);
+}
+
+/** Reads go-getter's `git::URL//path?ref=…`, helmfile's `git::URL@path?ref=…` and helm-git's `git+URL@path?ref=…`. */
+export function parseGitAddress(address: string): GitAddress {
+  const invalid = (fault: string, hint = FORM) => badAddress(displayUrl(address), fault, hint);
+  const [, location = '', query = ''] = /^git(?:::|\+)([^?]*)\??(.*)$/s.exec(address) ?? [];
+  const [, url, inside = ''] = REPOSITORY_AND_PATH.exec(location) ?? [];
+  if (url === undefined || BAD_URL.test(url)) throw invalid('it names no git repository');
+
+  // In `URL//folder@file`, helmfile fetches the folder and reads the file in it.
+  const hasBothMarks = location.startsWith('//', url.length);
+  const path = (hasBothMarks ? inside.replace('@', '/') : inside).split(/[/\\]/).filter((step) => step && step !== '.');
+  if (path.includes('..')) throw invalid('its path leaves the repository');
+
+  let ref: string | undefined;
+  for (const parameter of query.split('&').filter(Boolean)) {
+    const [, name = '', value = ''] = /^([^=]*)=?(.*)$/s.exec(parameter) ?? [];
+    if (name === 'ref') ref = percentDecoded(value) || undefined;
+    else if (name === 'sshkey') throw invalid('sshkey is not supported', 'load the key into ssh-agent');
+    else if (!TUNING.includes(name)) throw invalid('it has a parameter other than ref');
+  }
+  if (ref !== undefined && BAD_REF.test(ref)) throw invalid(`${JSON.stringify(ref)} is no valid branch, tag or commit`);
+  return { url, path, ref };
+}

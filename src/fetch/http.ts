@@ -1,0 +1,153 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import type { Dispatcher } from 'undici';
+import type { SecretSink } from '../core/secrets.js';
+import { displayUrl, parseHttpUrl, percentDecoded } from './address.js';
+import { Connections, type TlsSettings } from './connections.js';
+import {
+  badRedirect,
+  isBrokenOff,
+  isTransient,
+  MAX_DOWNLOAD_BYTES,
+  statusError,
+  tooLarge,
+  transportError,
+} from './http-errors.js';
+import type { FetcherOptions } from './types.js';
+
+export interface HttpRequest {
+  /** Goes to the first URL's host and to no other, and so do `form` and the client certificate. */
+  authorization?: string;
+  headers?: Record<string, string>;
+  /** Makes it a POST. */
+  form?: URLSearchParams;
+  tls?: TlsSettings;
+  /** Ask for gzip. Not for archives: some servers then label the archive's own compression as the transfer's. */
+  compressed?: boolean;
+  /** Report progress. */
+  progress?: boolean;
+}
+
+export interface HttpResponse {
+  /** Where the answer came from, after redirects. */
+  url: URL;
+  status: number;
+  header(name: string): string | undefined;
+  body: Buffer;
+}
+
+const MAX_REDIRECTS = 10;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const RETRY_DELAYS_MS = [200, 800];
+const PROGRESS_INTERVAL_MS = 100;
+
+export function basicAuthorization(username: string, password: string, secrets: SecretSink): string {
+  const encoded = Buffer.from(`${username}:${password}`).toString('base64');
+  secrets.add(password ? [password, encoded] : encoded);
+  return `Basic ${encoded}`;
+}
+
+/** The body of a successful response. */
+export function bodyOf({ url, status, body }: HttpResponse, loginHint: string): Buffer {
+  if (status !== 200) throw statusError(url, status, loginHint);
+  return body;
+}
+
+export class Http {
+  private readonly options: FetcherOptions;
+  private readonly connections: Connections;
+
+  constructor(options: FetcherOptions) {
+    this.options = options;
+    this.connections = new Connections(options.secrets);
+  }
+
+  /** Follows redirects and retries passing faults. It fails only where there is no whole answer. */
+  async send(first: URL, given: HttpRequest = {}): Promise<HttpResponse> {
+    let request = { ...given, authorization: given.authorization ?? this.authorizationIn(first) };
+    let url = first;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await this.withRetries(url, request, first);
+      const location = REDIRECTS.has(response.status) ? response.header('location') : undefined;
+      if (location === undefined) return response;
+      const next = parseHttpUrl(location, url);
+      if (url.protocol === 'https:' && next.protocol === 'http:') throw badRedirect(first, 'from HTTPS to plain HTTP');
+      // `host` holds the port unless it is the scheme's own, so a step up from HTTP to HTTPS keeps the credentials.
+      if (next.host !== url.host) {
+        const tls = { ...request.tls, certFile: undefined, keyFile: undefined };
+        request = { ...request, authorization: undefined, form: undefined, tls };
+      }
+      url = next;
+    }
+    throw badRedirect(first, `more than ${MAX_REDIRECTS} times`);
+  }
+
+  private authorizationIn({ username, password }: URL): string | undefined {
+    if (!username && !password) return undefined;
+    return basicAuthorization(percentDecoded(username), percentDecoded(password), this.options.secrets);
+  }
+
+  private async withRetries(url: URL, request: HttpRequest, shownAs: URL): Promise<HttpResponse> {
+    const { signal } = this.options;
+    for (let attempt = 0; ; attempt++) {
+      const pause = RETRY_DELAYS_MS[attempt];
+      try {
+        const response = await this.exchange(url, request, shownAs);
+        if (pause === undefined || !isTransient(response.status)) return response;
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (pause === undefined || !isBrokenOff(error)) throw transportError(url, error);
+      }
+      await delay(pause);
+    }
+  }
+
+  private async exchange(url: URL, request: HttpRequest, shownAs: URL): Promise<HttpResponse> {
+    const { authorization, form, compressed, tls = {} } = request;
+    const dispatcher = await this.connections.to(url, tls);
+    const response = await dispatcher.request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: form ? 'POST' : 'GET',
+      body: form?.toString(),
+      headers: {
+        'user-agent': 'keelson',
+        ...request.headers,
+        ...(authorization && { authorization }),
+        ...(compressed && { 'accept-encoding': 'gzip' }),
+        ...(form && { 'content-type': 'application/x-www-form-urlencoded' }),
+      },
+      signal: this.options.signal,
+    });
+    const { statusCode: status, headers } = response;
+    const header = (name: string) => [headers[name] ?? []].flat().join(', ') || undefined;
+    let body = await this.receive(response, shownAs, request.progress === true && status === 200);
+    if (compressed && status === 200 && header('content-encoding') === 'gzip') {
+      body = await promisify(gunzip)(body, { maxOutputLength: MAX_DOWNLOAD_BYTES, chunkSize: 1024 * 1024 });
+    }
+    return { url, status, header, body };
+  }
+
+  private async receive({ body, headers }: Dispatcher.ResponseData, url: URL, showProgress: boolean): Promise<Buffer> {
+    const total = Number(headers['content-length']) || undefined;
+    const chunks: Buffer[] = [];
+    let received = 0;
+    let reportedAt = 0;
+    const report = (done: boolean) => {
+      reportedAt = Date.now();
+      if (showProgress) this.options.onEvent?.({ type: 'download', url: displayUrl(url), received, total, done });
+    };
+    try {
+      for await (const chunk of body) {
+        chunks.push(chunk);
+        received += chunk.length;
+        if (Math.max(received, total ?? 0) > MAX_DOWNLOAD_BYTES) throw tooLarge(url);
+        if (Date.now() - reportedAt >= PROGRESS_INTERVAL_MS) report(false);
+      }
+    } finally {
+      report(true);
+    }
+    return Buffer.concat(chunks);
+  }
+}

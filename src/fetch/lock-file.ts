@@ -1,0 +1,91 @@
+import { existsSync } from 'node:fs';
+import { KeelsonError, messageOf } from '../core/errors.js';
+import { getAt, isJsonObject, type Json, numberAt } from '../core/json.js';
+import { readTextFile } from '../core/text-file.js';
+import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
+import { writeAtomically } from './atomic-file.js';
+import { DIGEST } from './digest.js';
+
+export const LOCK_FORMAT_VERSION = 1;
+export const COMMIT = /^(?:[\da-f]{40}|[\da-f]{64})$/;
+
+/** A remote thing as a stack asks for it. It never holds credentials. */
+export interface Request {
+  kind: 'chart' | 'file' | 'git';
+  source: string;
+  /** The version, range or git ref. */
+  requested?: string;
+}
+
+/** What a request stood for at one time. */
+export interface Resolution {
+  version?: string;
+  /** Of the chart's archive or the file; for git, the commit. */
+  digest: string;
+}
+
+export type Pin = Request & Resolution;
+
+const HEADER = '# Written by `keelson lock`. Commit this file; plan and apply obey it.\n';
+
+export function requestKey({ kind, source, requested = '' }: Request): string {
+  return `${kind} ${source} ${requested}`;
+}
+
+/** The pins in a lock file, or `undefined` if there is no such file. */
+export function readLockFile(file: string): Pin[] | undefined {
+  if (!existsSync(file)) return undefined;
+  const text = readTextFile(file, 'lock file');
+  const content = parseYaml(text, { file });
+  const invalid = (fault: string, line?: number) =>
+    new KeelsonError('invalid-lock-file', `the lock file ${fault}`, { file, line, hint: 'run `keelson lock`' });
+
+  checkFormat(content, file);
+  const entries = getAt(content, 'pins');
+  if (getAt(content, 'formatVersion') !== LOCK_FORMAT_VERSION) throw invalid('has no valid formatVersion');
+  if (!Array.isArray(entries)) throw invalid('has no list of pins');
+  return entries.map((entry, index) => {
+    const pin = toPin(entry);
+    if (!pin) throw invalid('has a pin without a valid kind, source or digest', locateKeys(text)(['pins', index]));
+    return pin;
+  });
+}
+
+function checkFormat(content: Json, file: string): void {
+  const format = numberAt(content, 'formatVersion') ?? 0;
+  if (format <= LOCK_FORMAT_VERSION) return;
+  const message = `the lock file has format ${format}, and this keelson knows only format ${LOCK_FORMAT_VERSION}`;
+  throw new KeelsonError('lock-file-too-new', message, { file, hint: 'upgrade keelson' });
+}
+
+/** A pin, if `entry` is a valid one. Digests become file names, so their form is checked. */
+export function toPin(entry: Json): Pin | undefined {
+  if (!isJsonObject(entry)) return undefined;
+  const { kind, source, requested, version, digest } = entry;
+  if (kind !== 'chart' && kind !== 'file' && kind !== 'git') return undefined;
+  if (typeof source !== 'string' || !isOptionalText(requested) || !isOptionalText(version)) return undefined;
+  if (typeof digest !== 'string' || !(kind === 'git' ? COMMIT : DIGEST).test(digest)) return undefined;
+  return { kind, source, requested, version, digest };
+}
+
+function isOptionalText(value: Json | undefined): value is string | undefined {
+  return value === undefined || typeof value === 'string';
+}
+
+/** Writes the pins in a fixed order, which it gives back. A broken file is replaced, a newer one is not. */
+export async function writeLockFile(file: string, pins: Pin[]): Promise<Pin[]> {
+  try {
+    readLockFile(file);
+  } catch (error) {
+    if (!(error instanceof KeelsonError) || error.code === 'lock-file-too-new') throw error;
+  }
+  const sorted = pins
+    .toSorted((a, b) => (requestKey(a) < requestKey(b) ? -1 : 1))
+    .map(({ kind, source, requested, version, digest }) => ({ kind, source, requested, version, digest }));
+  const text = HEADER + toHelmfileYaml({ formatVersion: LOCK_FORMAT_VERSION, pins: sorted }, { keepOrder: true });
+  await writeAtomically(file, text).catch((cause) => {
+    const message = `cannot write the lock file: ${messageOf(cause)}`;
+    throw new KeelsonError('file-unwritable', message, { file, hint: 'check its folder and permissions', cause });
+  });
+  return sorted;
+}

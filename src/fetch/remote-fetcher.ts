@@ -1,0 +1,179 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import { readBytes } from '../core/text-file.js';
+import { badAddress, displayUrl, isSecretParameter, parseHttpUrl, reportCredentials } from './address.js';
+import { Cache } from './cache.js';
+import { type ChartLocation, locateChart } from './chart-location.js';
+import { ChartRepositories } from './chart-repository.js';
+import { sha256 } from './digest.js';
+import { GitRemote } from './git.js';
+import { isGitAddress, parseGitAddress } from './git-address.js';
+import { findChartIn } from './git-charts.js';
+import { readHelmRepositories } from './helm-config.js';
+import { bodyOf, Http } from './http.js';
+import { COMMIT, type Resolution } from './lock-file.js';
+import { parseOciAddress } from './oci-address.js';
+import { ociName, Registries } from './registry.js';
+import { Resolver } from './resolver.js';
+import type { Services } from './services.js';
+import type { ChartRef, FetchedChart, Fetcher, FetcherOptions, Repository } from './types.js';
+import { ANY_VERSION, isExactVersion } from './versions.js';
+
+/** Turns each kind of address into a request that the lock file can pin, and a way to download it. */
+export class RemoteFetcher implements Fetcher {
+  private readonly options: FetcherOptions;
+  private readonly services: Services;
+  private readonly resolver: Resolver;
+  private readonly repositories: ChartRepositories;
+  private readonly registries: Registries;
+  private helmRepositories: Repository[] | undefined;
+
+  constructor(options: FetcherOptions) {
+    const { secrets, signal, onEvent } = options;
+    this.options = options;
+    this.services = {
+      secrets,
+      signal,
+      cache: new Cache(),
+      http: new Http(options),
+      warn: (problem) => onEvent?.({ type: 'problem', problem: { severity: 'warning', ...problem } }),
+    };
+    this.resolver = new Resolver(options, this.services.cache);
+    this.repositories = new ChartRepositories(this.services);
+    this.registries = new Registries(this.services);
+  }
+
+  async chart(ref: ChartRef): Promise<FetchedChart> {
+    const { secrets, cache } = this.services;
+    for (const address of [ref.chart, ref.repo]) reportCredentials(address, secrets);
+    const location = locateChart(ref, () => {
+      this.helmRepositories ??= readHelmRepositories();
+      return this.helmRepositories;
+    });
+    reportCredentials(location.url, secrets);
+    const requested = ref.version?.trim() || undefined;
+
+    if (location.type === 'git') {
+      const { url, name } = location;
+      const found = await this.gitPath(url);
+      return name ? findChartIn(found, { name, version: requested, shownAs: displayUrl(url) }) : { path: found };
+    }
+    if (location.access.password) secrets.add(location.access.password);
+    const { version, digest } = await this.archive(location, requested, ref.devel ? ANY_VERSION : undefined);
+    return { path: cache.blobPath(digest), version };
+  }
+
+  async file(address: string): Promise<Uint8Array> {
+    if (isGitAddress(address)) return readBytes(await this.gitPath(address), 'file');
+    const { secrets, cache, http } = this.services;
+    reportCredentials(address, secrets);
+    const url = parseHttpUrl(address);
+    const download = async () => {
+      const response = await http.send(url, { progress: true });
+      return { digest: await cache.writeBlob(bodyOf(response, 'check the credentials in the URL')) };
+    };
+    const { digest } = await this.resolver.resolve(
+      { kind: 'file', source: sourceOf(url) },
+      { isExact: false, download },
+    );
+    return readFile(cache.blobPath(digest));
+  }
+
+  async gitPath(address: string): Promise<string> {
+    reportCredentials(address, this.services.secrets);
+    const git = parseGitAddress(address);
+    const { digest: commit } = await this.resolver.resolve(
+      { kind: 'git', source: displayUrl(git.url), requested: git.ref },
+      {
+        isExact: COMMIT.test(git.ref ?? ''),
+        download: async (pin) => ({ digest: await new GitRemote(git, this.services).download(pin?.digest ?? git.ref) }),
+      },
+    );
+    const found = path.join(this.services.cache.treePath(commit), ...git.path);
+    if (existsSync(found)) return found;
+    const message = `${displayUrl(git.url)} has no ${git.path.join('/')} at ${git.ref ?? 'HEAD'} (${commit.slice(0, 12)})`;
+    throw new KeelsonError('file-not-found', message, { hint: 'check the path and the ref' });
+  }
+
+  async writeLock({ keepOthers = false } = {}): ReturnType<Fetcher['writeLock']> {
+    const file = this.options.lockFile;
+    if (file === undefined) {
+      throw new KeelsonError('no-lock-file', 'there is no place for a lock file', {
+        hint: 'run this with a stack file',
+      });
+    }
+    const pins = await this.resolver.writeLock(file, keepOthers);
+    const pinned = pins.map(({ source, requested, version, digest }) => ({
+      name: source,
+      version: version ?? requested,
+      digest,
+    }));
+    return { file, pinned };
+  }
+
+  private archive(
+    location: Exclude<ChartLocation, { type: 'git' }>,
+    version: string | undefined,
+    defaultRange: string | undefined,
+  ): Promise<Resolution> {
+    switch (location.type) {
+      case 'index':
+        return this.fromIndex(location, version ?? defaultRange);
+      case 'oci':
+        return this.fromRegistry(location, version, defaultRange);
+      case 'archive':
+        return this.fromUrl(location);
+    }
+  }
+
+  private fromIndex(chart: Extract<ChartLocation, { type: 'index' }>, requested?: string): Promise<Resolution> {
+    const { name, access } = chart;
+    const url = parseHttpUrl(chart.url);
+    url.pathname = `${url.pathname.replace(/\/+$/, '')}/${encodeURIComponent(name)}`;
+    // Credentials in the chart's own `repo` count as the repository's.
+    const home = url.username ? { ...access, url: chart.url } : access;
+    const download = async (pin: Resolution | undefined) => {
+      const entry = await this.repositories.find({ ...chart, access: home }, pin?.version ?? requested);
+      if (!entry.url.startsWith('oci://')) {
+        return { version: entry.version, digest: await this.repositories.download(entry, home) };
+      }
+      const { digest } = await this.registries.pull(parseOciAddress(entry.url), entry.version, { url: entry.url });
+      return { version: entry.version, digest };
+    };
+    const request = { kind: 'chart', source: sourceOf(url), requested } as const;
+    return this.resolver.resolve(request, { isExact: isExactVersion(requested), download });
+  }
+
+  private fromRegistry({ url, access }: Published, version?: string, defaultRange?: string): Promise<Resolution> {
+    const address = parseOciAddress(url);
+    const { tag, digest } = address;
+    if (tag !== undefined && version !== undefined && tag !== version) {
+      throw badAddress(url, `its tag is not the version asked for, ${version}`, 'give the version in one place');
+    }
+    const wanted = tag ?? version ?? (digest ? undefined : defaultRange);
+    const source = digest ? `${ociName(address)}@${digest}` : ociName(address);
+    const download = (pin: Resolution | undefined) =>
+      this.registries.pull(pin && !digest ? { ...address, tag: pin.version } : address, wanted, access);
+    const isExact = digest !== undefined || isExactVersion(wanted);
+    return this.resolver.resolve({ kind: 'chart', source, requested: wanted }, { isExact, download });
+  }
+
+  private fromUrl({ url, access }: Published): Promise<Resolution> {
+    const download = async () => ({ digest: await this.repositories.download({ url }, access) });
+    return this.resolver.resolve({ kind: 'chart', source: sourceOf(parseHttpUrl(url)) }, { isExact: false, download });
+  }
+}
+
+interface Published {
+  url: string;
+  access: Repository;
+}
+
+/** A URL as the lock file names it. Any parameter could be a credential, so the query is kept only as a hash. */
+function sourceOf(url: URL): string {
+  const query = [...url.searchParams].filter(([name]) => !isSecretParameter(name));
+  const mark = query.length > 0 ? `#query-${sha256(JSON.stringify(query)).slice(0, 16)}` : '';
+  return url.origin + url.pathname + mark;
+}

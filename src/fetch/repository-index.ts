@@ -1,0 +1,103 @@
+import { KeelsonError, messageOf } from '../core/errors.js';
+import { getAt, isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
+import { parseYaml } from '../yaml/index.js';
+import { parseJson } from './parse-json.js';
+
+export interface IndexEntry {
+  version: string;
+  url: string;
+  /** As `sha256:…`. */
+  digest?: string;
+}
+
+/**
+ * A repository's index.yaml. Parsing 30 MB takes seconds, so where it is laid out as Helm writes it, one scan
+ * finds each chart's lines and only those of the wanted chart are parsed. Any other layout is parsed whole.
+ */
+export class RepositoryIndex {
+  private readonly bytes: Buffer;
+  private readonly name: string;
+  private readonly sections: Map<string, Buffer> | undefined;
+  private whole: JsonObject | undefined;
+
+  constructor(bytes: Buffer, name: string) {
+    this.bytes = bytes;
+    this.name = name;
+    this.sections = findSections(bytes);
+  }
+
+  chartNames(): string[] {
+    return this.sections ? [...this.sections.keys()] : Object.keys(this.allEntries());
+  }
+
+  /** The published versions of a chart, or `undefined` if it is not listed. */
+  entriesOf(chart: string): IndexEntry[] | undefined {
+    const section = this.sections?.get(chart);
+    if (this.sections && !section) return undefined;
+    const listed = (section && parseSection(section)) ?? getAt(this.allEntries(), chart);
+    return Array.isArray(listed) ? listed.flatMap(toEntry) : undefined;
+  }
+
+  private allEntries(): JsonObject {
+    this.whole ??= this.parseWhole();
+    return this.whole;
+  }
+
+  private parseWhole(): JsonObject {
+    const text = this.bytes.toString();
+    const invalid = (fault: string) =>
+      new KeelsonError('bad-index', `${this.name} is not the index of a chart repository: ${fault}`, {
+        hint: "check the repository's URL: it is the folder that holds index.yaml",
+      });
+    let content: Json;
+    try {
+      content = parseJson(text) ?? parseYaml(text);
+    } catch (error) {
+      throw invalid(messageOf(error));
+    }
+    if (getAt(content, 'entries') === undefined) throw invalid('it has no entries');
+    return objectAt(content, 'entries') ?? {};
+  }
+}
+
+function findSections(bytes: Buffer): Map<string, Buffer> | undefined {
+  // In Latin-1 a character is a byte, so places in the text are places in the buffer.
+  const text = bytes.toString('latin1');
+  const entries = /^entries:(?=\r?\n {2}["'\w])/m.exec(text);
+  if (!entries) return undefined;
+
+  // Matches each line that starts a chart, and the first that is not indented.
+  const boundary = /\n(?: {2}[^\s#-].*|[^\s#])/g;
+  boundary.lastIndex = entries.index;
+  const sections = new Map<string, Buffer>();
+  let line = boundary.exec(text);
+  while (line?.[0].startsWith('\n ')) {
+    const name = /^\s+(["']?)([\w.-]+)\1:/.exec(line[0])?.[2];
+    if (name === undefined) return undefined;
+    const next = boundary.exec(text);
+    sections.set(name, bytes.subarray(line.index, next?.index));
+    line = next;
+  }
+  return sections;
+}
+
+/** `undefined` where the lines do not stand alone, as when they use an anchor from another chart's. */
+function parseSection(section: Buffer): Json | undefined {
+  try {
+    const content = parseYaml(section.toString());
+    return isJsonObject(content) ? Object.values(content)[0] : undefined;
+  } catch (error) {
+    if (error instanceof KeelsonError) return undefined;
+    throw error;
+  }
+}
+
+function toEntry(entry: Json): IndexEntry[] {
+  if (!isJsonObject(entry)) return [];
+  const { version, urls, digest } = entry;
+  const url = Array.isArray(urls) ? urls[0] : undefined;
+  if (typeof url !== 'string' || (typeof version !== 'string' && typeof version !== 'number')) return [];
+  // Some servers fill the field with something else, which promises nothing.
+  const hex = /^(?:sha256:)?([\da-f]{64})$/i.exec(String(digest))?.[1];
+  return [{ version: String(version), url, digest: hex && `sha256:${hex.toLowerCase()}` }];
+}

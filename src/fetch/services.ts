@@ -1,0 +1,10 @@
+import type { Cache } from './cache.js';
+import type { Http } from './http.js';
+import type { FetcherOptions } from './types.js';
+
+/** What every kind of source works with. */
+export interface Services extends Pick<FetcherOptions, 'secrets' | 'signal'> {
+  cache: Cache;
+  http: Http;
+  warn(problem: { code: string; message: string; hint: string }): void;
+}

@@ -1,0 +1,41 @@
+import { KeelsonError } from '../core/errors.js';
+import { compareVersions, parseConstraint, parseVersion, satisfies } from '../core/semver.js';
+
+/** What Helm's `--devel` asks for. */
+export const ANY_VERSION = '>0.0.0-0';
+const VERSIONS_SHOWN = 10;
+
+/** Whether this names one version. `1.2` does not: it stands for the newest 1.2.x. */
+export function isExactVersion(requested: string | undefined): boolean {
+  return /^v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/.test(requested ?? '');
+}
+
+/** Helm's choice: the version that is spelt as requested, else the newest in the range. */
+export function pickVersion(available: string[], requested: string | undefined, chart: string): string {
+  if (requested !== undefined && available.includes(requested)) return requested;
+  const constraint = parseConstraint(requested ?? '*');
+  if (!constraint) {
+    throw new KeelsonError('bad-version', `"${requested}" is no version or range, as asked of the chart ${chart}`, {
+      hint: 'write a version such as 1.2.3, or a range such as ^1.2 or ">=1.2 <2"',
+    });
+  }
+  const match = newestFirst(available).find((version) => satisfies(version, constraint));
+  if (!match) throw versionNotFound(available, requested, chart);
+  return match.original;
+}
+
+export function versionNotFound(available: string[], requested: string | undefined, chart: string): KeelsonError {
+  const versions = newestFirst(available).map(({ original }) => original);
+  // Those that begin like the request are the likeliest to be meant.
+  const [series] = /\d+\.\d+\./.exec(requested ?? '') ?? [];
+  const near = versions.filter((version) => series && version.replace(/^v/, '').startsWith(series)).slice(0, 3);
+  const shown = [...new Set([...versions.slice(0, VERSIONS_SHOWN), ...near])];
+  const rest = versions.length > shown.length ? ` and ${versions.length - shown.length} more` : '';
+  const wanted = requested === undefined ? 'stable version' : `version that matches ${requested}`;
+  const message = `the chart ${chart} has no ${wanted}; it has ${shown.join(', ') || 'none'}${rest}`;
+  return new KeelsonError('version-not-found', message, { hint: 'ask for one of the versions that exist' });
+}
+
+function newestFirst(versions: string[]) {
+  return versions.flatMap((text) => parseVersion(text) ?? []).sort((a, b) => compareVersions(b, a));
+}
