@@ -46,3 +46,27 @@ export function toPem(label: string, der: Uint8Array): string {
     .replace(/.{1,64}/g, '$&\n');
   return `-----BEGIN ${label}-----\n${lines}-----END ${label}-----\n`;
 }
+
+/** Where the content of the value at the start of `der` begins and ends. */
+function derBounds(der: Buffer): [number, number] {
+  const first = der.readUInt8(1);
+  if (first < 0x80) return [2, 2 + first];
+  const start = 2 + (first & 0x7f);
+  return [start, start + der.readUIntBE(2, first & 0x7f)];
+}
+
+/** A value less its tag and length; empty for a missing one. Only for DER that Node has written or checked. */
+export function derContent(der: Buffer | undefined): Buffer {
+  return der ? der.subarray(...derBounds(der)) : Buffer.alloc(0);
+}
+
+/** The values inside a sequence, each with its tag and length. */
+export function derParts(der: Buffer | undefined): Buffer[] {
+  const parts: Buffer[] = [];
+  for (let rest = derContent(der); rest.length > 0; ) {
+    const [, end] = derBounds(rest);
+    parts.push(rest.subarray(0, end));
+    rest = rest.subarray(end);
+  }
+  return parts;
+}

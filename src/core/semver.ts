@@ -31,7 +31,7 @@ const VERSION = new RegExp(String.raw`^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-(${IDE
 const SPACE = String.raw`[\t\n\f\r ]`;
 const PATTERN = String.raw`v?[\dxX*|]+(?:\.[\dxX*|]+){0,2}(?:-${IDENTIFIERS})?(?:\+${IDENTIFIERS})?`;
 const HYPHEN_RANGE = new RegExp(`${SPACE}*(${PATTERN})${SPACE}+-${SPACE}+(${PATTERN})${SPACE}*`, 'g');
-const COMPARISON = new RegExp(String.raw`(!=|>=|=>|<=|=<|~>|[=<>~^]?)${SPACE}*(${PATTERN})(${SPACE}*,?${SPACE}*)`, 'y');
+const COMPARISON = new RegExp(`(!=|>=|=>|<=|=<|~>|[=<>~^]?)${SPACE}*(${PATTERN})(${SPACE}*,?${SPACE}*)`, 'y');
 const UINT64_END = 2n ** 64n;
 
 /** Lenient: `v1.2` and `1.02.0` are versions. */

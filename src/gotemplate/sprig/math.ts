@@ -43,6 +43,9 @@ const remainder = operation(
   (a, b) => a % divisor(b),
 );
 
+const larger = operation(Math.max, (a, b) => (a - b > 0n ? a : b));
+const smaller = operation(Math.min, (a, b) => (a - b < 0n ? a : b));
+
 function fold(operate: Operation, first: Value, others: Value[]): Value {
   return int64(others.reduce<Whole>((result, other) => operate(result, toInt64(other)), toInt64(first)));
 }
@@ -75,7 +78,7 @@ function sequence(bounds: number[]): string {
   return count(first, last + direction, step ?? direction).join(' ');
 }
 
-const max = fn(['any', '...any'], (first, others) => fold((a, b) => (b > a ? b : a), first, others));
+const max = fn(['any', '...any'], (first, others) => fold(larger, first, others));
 
 export const mathFunctions: FunctionTable = {
   int: fn(['any'], (value) => int(toInt64(value))),
@@ -91,7 +94,7 @@ export const mathFunctions: FunctionTable = {
   mod: fn(['any', 'any'], (a, b) => fold(remainder, a, [b])),
   max,
   biggest: max,
-  min: fn(['any', '...any'], (first, others) => fold((a, b) => (b < a ? b : a), first, others)),
+  min: fn(['any', '...any'], (first, others) => fold(smaller, first, others)),
   add1f: fn(['any'], (value) => foldDecimals(add, value, [1])),
   addf: fn(['...any'], (values) => foldDecimals(add, 0, values)),
   subf: fn(['any', '...any'], (first, others) => foldDecimals(subtract, first, others)),
