@@ -49,5 +49,3 @@ export interface ExecPlugin {
   clusterConfig?: Json;
   installHint?: string;
 }
-
-export const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';

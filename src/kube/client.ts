@@ -70,6 +70,10 @@ export interface ObjectList {
 export interface WriteOptions extends CallOptions {
   /** What the server does about unknown fields. Default: the server's, `Warn`. */
   fieldValidation?: 'Strict' | 'Warn' | 'Ignore';
+  /** Default: `helm`. */
+  fieldManager?: string;
+  /** Write this part of the object instead. */
+  subresource?: 'status';
   /** Takes this request's warnings from the server, in place of the client's listener. */
   onWarning?: (text: string) => void;
 }
@@ -82,6 +86,8 @@ export interface DeleteOptions extends CallOptions {
   resourceVersion?: string;
   /** Default: `background`. */
   cascade?: 'background' | 'foreground' | 'orphan';
+  /** Default: the object's own. */
+  gracePeriodSeconds?: number;
 }
 
 /** The writes that have a dry run. Each gives the server's resulting object, or throws an `ApiError`. */
@@ -125,8 +131,14 @@ export interface ClusterReader {
 }
 
 export type WatchEvent =
-  /** All that matches now. It comes first, and again whenever the watch had to start over. */
+  /** All that matches now. It comes first unless `after` is given, and whenever the watch had to start over. */
   { type: 'listed'; objects: KubeObject[] } | { type: 'changed' | 'deleted'; object: KubeObject };
+
+export interface WatchOptions {
+  signal: AbortSignal;
+  /** Start right after this `resourceVersion`, without a list, so that not even a short-lived state is missed. */
+  after?: string;
+}
 
 export interface LogOptions extends CallOptions {
   container?: string;
@@ -139,7 +151,7 @@ export interface ClusterClient extends ClusterReader, ObjectWriter {
   /** Replaces the whole object; with a `resourceVersion`, only if that is still the live one. */
   update(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   /** Lists, then follows changes across dropped connections. It ends by throwing the signal's reason. */
-  watch(query: Query, options: { signal: AbortSignal }): AsyncIterable<WatchEvent>;
+  watch(query: Query, options: WatchOptions): AsyncIterable<WatchEvent>;
   logs(pod: { namespace: string; name: string }, options?: LogOptions): Promise<string>;
   /** The same connection, with another signal for calls that bring none; `undefined` for no signal at all. */
   withSignal(signal: AbortSignal | undefined): ClusterClient;

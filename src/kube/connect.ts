@@ -26,7 +26,7 @@ function createClient(endpoint: Endpoint): ClusterClient {
     ...createWriter(endpoint, 'writes'),
     reader,
     update: (object, options = {}) => updateObject(endpoint, object, options),
-    watch: (query, { signal }) => watchObjects(endpoint, query, signal),
+    watch: (query, options) => watchObjects(endpoint, query, options),
     logs: (pod, options = {}) => readLogs(endpoint, pod, options),
     withSignal: (signal) => createClient({ ...endpoint, signal }),
     close: () => endpoint.requester.close(),

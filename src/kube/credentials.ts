@@ -16,18 +16,25 @@ export interface Credentials {
 /** Hands out a user's credentials, getting new ones once for all who ask when they expire or are refused. */
 export class CredentialSource {
   readonly #access: ClusterAccess;
-  readonly #options: PluginOptions;
   #current?: Credentials;
   #pending?: Promise<Credentials>;
 
-  constructor(access: ClusterAccess, options: PluginOptions) {
-    this.#access = access;
-    this.#options = options;
+  static readonly #shared = new WeakMap<ClusterAccess, CredentialSource>();
+
+  /** Clients made from one `access` share a source, so that its login plugin runs once for all of them. */
+  static of(access: ClusterAccess): CredentialSource {
+    const source = CredentialSource.#shared.get(access) ?? new CredentialSource(access);
+    CredentialSource.#shared.set(access, source);
+    return source;
   }
 
-  async get(): Promise<Credentials> {
+  private constructor(access: ClusterAccess) {
+    this.#access = access;
+  }
+
+  async get(options: PluginOptions): Promise<Credentials> {
     if (this.#current && Date.now() < this.#current.expires) return this.#current;
-    this.#pending ??= this.#renew().finally(() => {
+    this.#pending ??= this.#renew(options).finally(() => {
       this.#pending = undefined;
     });
     return this.#pending;
@@ -41,13 +48,13 @@ export class CredentialSource {
     return true;
   }
 
-  async #renew(): Promise<Credentials> {
+  async #renew(options: PluginOptions): Promise<Credentials> {
     const { basic, impersonate } = this.#access.user;
     const headers = impersonationHeaders(impersonate);
     // As kubectl does, never send credentials in the clear.
     if (!this.#access.server.startsWith('https:')) return { headers, expires: Number.POSITIVE_INFINITY };
 
-    const { token, clientCertificate, expires } = await this.#issue();
+    const { token, clientCertificate, expires } = await this.#issue(options);
     if (token) headers.authorization = `Bearer ${token.trim()}`;
     else if (basic)
       headers.authorization = `Basic ${Buffer.from(`${basic.username}:${basic.password}`).toString('base64')}`;
@@ -60,13 +67,13 @@ export class CredentialSource {
     return this.#current;
   }
 
-  async #issue(): Promise<IssuedCredentials> {
+  async #issue(options: PluginOptions): Promise<IssuedCredentials> {
     const { token, tokenFile, clientCertificate, basic, exec } = this.#access.user;
     if (tokenFile) {
       const expires = Date.now() + TOKEN_FILE_LIFETIME_MS;
       return { token: readTextFile(tokenFile, 'token file'), clientCertificate, expires };
     }
-    if (exec && !token && !clientCertificate && !basic) return runExecPlugin(exec, this.#access, this.#options);
+    if (exec && !token && !clientCertificate && !basic) return runExecPlugin(exec, this.#access, options);
     return { token, clientCertificate, expires: Number.POSITIVE_INFINITY };
   }
 }

@@ -1,9 +1,8 @@
 import { spawn } from 'node:child_process';
 import { KeelsonError } from '../core/errors.js';
-import { type Json, stringAt } from '../core/json.js';
+import { type Json, type JsonObject, stringAt } from '../core/json.js';
 import { type ProgramResult, startFailure } from '../core/program.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
-import { describeCluster } from './write-kubeconfig.js';
 
 export interface PluginOptions {
   /** Whether a login plugin may use the terminal. Default: whether standard input is one. */
@@ -56,6 +55,17 @@ export async function runExecPlugin(
   if (!token && !clientCertificate) throw failure('printed neither a token nor a certificate with its key');
   const expires = Date.parse(stringAt(answer, 'status', 'expirationTimestamp') ?? '');
   return { token, clientCertificate, expires: Number.isNaN(expires) ? Number.POSITIVE_INFINITY : expires };
+}
+
+function describeCluster(access: ClusterAccess): JsonObject {
+  return {
+    server: access.server,
+    'certificate-authority-data': access.certificateAuthority?.toString('base64'),
+    'tls-server-name': access.tlsServerName,
+    'insecure-skip-tls-verify': access.insecureSkipTlsVerify || undefined,
+    'disable-compression': access.disableCompression || undefined,
+    'proxy-url': access.proxyUrl,
+  };
 }
 
 /** The parser's complaint would quote the output, which may hold a credential. */

@@ -2,15 +2,9 @@ import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { getAt, type Json, type JsonObject, objectAt, objectsAt } from '../core/json.js';
 import { readBytes } from '../core/text-file.js';
-import {
-  type ClientCertificate,
-  type ClusterAccess,
-  EXEC_EXTENSION,
-  type ExecPlugin,
-  type Impersonation,
-  type UserAccess,
-} from './access.js';
+import type { ClientCertificate, ClusterAccess, ExecPlugin, Impersonation, UserAccess } from './access.js';
 
+const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 const EXEC_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
 /** A named cluster, user or context, with the file that its relative paths start from. */

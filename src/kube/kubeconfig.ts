@@ -24,6 +24,8 @@ export interface KubeconfigOptions {
 }
 
 export interface Kubeconfig {
+  /** The files that were merged, in order; none inside a pod. */
+  files: string[];
   currentContext?: string;
   contexts: string[];
   /** Default: the current context. */
@@ -82,6 +84,7 @@ function mergeFiles(files: string[]): Kubeconfig {
 
   const contexts = [...sections.context.keys()];
   return {
+    files,
     currentContext,
     contexts,
     resolve(wanted) {
@@ -149,6 +152,7 @@ function inClusterAccess(env: Record<string, string | undefined>, folder: string
 
 function onlyContext(access: ClusterAccess): Kubeconfig {
   return {
+    files: [],
     currentContext: access.context,
     contexts: [access.context],
     resolve(wanted) {

@@ -55,7 +55,7 @@ export class Requester {
   readonly #proxy?: URL;
   readonly #credentials: CredentialSource;
   readonly #limit: LimitFunction;
-  readonly #onWarning?: (text: string) => void;
+  readonly #options: ConnectOptions;
   readonly #warned = new Set<string>();
   /** By client certificate, since a renewed one needs new connections. */
   readonly #transports = new Map<string, Transport>();
@@ -66,9 +66,9 @@ export class Requester {
     this.#access = access;
     this.#server = new URL(access.server);
     this.#proxy = chooseProxy(this.#server, access.proxyUrl);
-    this.#credentials = new CredentialSource(access, options);
+    this.#credentials = CredentialSource.of(access);
     this.#limit = pLimit(options.maxInFlight ?? DEFAULT_MAX_IN_FLIGHT);
-    this.#onWarning = options.onWarning;
+    this.#options = options;
   }
 
   /** `T` is what the API promises for this request; it is not checked. */
@@ -118,7 +118,7 @@ export class Requester {
     const { signal } = request;
     signal?.throwIfAborted();
     if (this.#closed) throw new KeelsonError('connection-closed', `${request.subject}: the connection was closed`);
-    const credentials = await untilAborted(this.#credentials.get(), signal);
+    const credentials = await untilAborted(this.#credentials.get(this.#options), signal);
     const repeatable = request.repeatable || request.counter !== 'writes';
     try {
       const response = await this.#send(request, credentials);
@@ -187,7 +187,7 @@ export class Requester {
       if (request.onWarning) request.onWarning(text);
       else if (!this.#warned.has(text)) {
         this.#warned.add(text);
-        this.#onWarning?.(text);
+        this.#options.onWarning?.(text);
       }
     }
   }

@@ -3,7 +3,7 @@ import { numberAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { pause } from './abort.js';
 import { isApiError } from './api-error.js';
-import type { Query, WatchEvent } from './client.js';
+import type { Query, WatchEvent, WatchOptions } from './client.js';
 import { type Endpoint, placeQuery } from './endpoint.js';
 import { isUnreachable } from './network-error.js';
 import { buildPath } from './paths.js';
@@ -19,9 +19,14 @@ interface RawEvent {
 }
 
 /** Outlasts a restart of the API server: whoever watches has a deadline of their own. */
-export async function* watchObjects(endpoint: Endpoint, query: Query, signal: AbortSignal): AsyncGenerator<WatchEvent> {
+export async function* watchObjects(
+  endpoint: Endpoint,
+  query: Query,
+  options: WatchOptions,
+): AsyncGenerator<WatchEvent> {
+  const { signal } = options;
   const { collection, title } = await placeQuery(endpoint, query, { signal });
-  let resourceVersion: string | undefined;
+  let resourceVersion = options.after;
   for (;;) {
     const started = performance.now();
     try {

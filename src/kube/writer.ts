@@ -52,6 +52,7 @@ export function createWriter(endpoint: Endpoint, mode: Mode): ObjectWriter {
         apiVersion: 'v1',
         kind: 'DeleteOptions',
         propagationPolicy: PROPAGATION[cascade],
+        gracePeriodSeconds: options.gracePeriodSeconds,
         preconditions: { uid, resourceVersion },
         // With a body, the server does not look at the options in the URL.
         dryRun: mode === 'dryRuns' ? ['All'] : undefined,
@@ -77,12 +78,15 @@ export function updateObject(endpoint: Endpoint, object: KubeObject, options: Wr
 async function send(endpoint: Endpoint, write: Write, options: WriteOptions): Promise<KubeObject> {
   const { mode, verb, ref, method, content, repeatable } = write;
   const { collection, title } = await placeObject(endpoint, ref, options);
-  const path = buildPath(method === 'POST' ? collection : [...collection, ref.name], {
-    ...write.parameters,
-    fieldManager: method === 'DELETE' ? undefined : FIELD_MANAGER,
-    fieldValidation: options.fieldValidation,
-    dryRun: mode === 'dryRuns' ? 'All' : undefined,
-  });
+  const path = buildPath(
+    method === 'POST' ? collection : [...collection, ref.name, ...(options.subresource ? [options.subresource] : [])],
+    {
+      ...write.parameters,
+      fieldManager: method === 'DELETE' ? undefined : (options.fieldManager ?? FIELD_MANAGER),
+      fieldValidation: options.fieldValidation,
+      dryRun: mode === 'dryRuns' ? 'All' : undefined,
+    },
+  );
   return endpoint.requester.json({
     ...callSettings(endpoint, options),
     subject: `cannot ${verb} ${title}`,
