@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError, messageOf, systemCodeOf } from './errors.js';
+import { MAX_FILE_BYTES } from './text-file.js';
 
 export interface ProgramOptions {
   cwd?: string;
@@ -40,6 +41,19 @@ export function tryProgram(command: string, args: string[], options: ProgramOpti
       }),
     );
   });
+}
+
+/** As `tryProgram`, for callers that cannot wait, such as template functions. */
+export function tryProgramSync(command: string, args: string[], options: ProgramOptions = {}): ProgramResult {
+  const { cwd, env, input } = options;
+  const { error, status, stdout, stderr } = spawnSync(command, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    input,
+    maxBuffer: MAX_FILE_BYTES,
+  });
+  if (error && systemCodeOf(error) !== 'EPIPE') throw startFailure(command, error, options);
+  return { exitCode: status ?? 1, stdout: stdout.toString(), stderr: stderr.toString() };
 }
 
 /** Runs a program that must succeed, and gives what it printed. */

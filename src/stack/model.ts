@@ -105,6 +105,8 @@ export type ListEdit = { path: string[]; items: Json[] } & (
 export type ValueLayer = {
   origin: Location;
   secret?: boolean;
+  /** The line in `origin.file` that sets a key, where the layer's own text does not show it, as with a template. */
+  lineOf?(path: readonly (string | number)[]): number | undefined;
 } & /** The text of a values file, to be read as Helm reads it. */
 (
   | { type: 'yaml'; text: string }
@@ -164,6 +166,10 @@ export interface LoadOptions {
   stateValues?: { files?: string[]; set?: string[]; setString?: string[] };
   /** The `-l` selectors. A helmfile needs them while loading, since a sub-helmfile may replace them. */
   selectors?: string[];
+  /** helmfile's `--chart`: the chart of every release. */
+  chart?: string;
+  /** Ignore the versions that a helmfile's lock file pins. */
+  relock?: boolean;
   /** What a stack file gets when it imports `keelson`. Default: the authoring functions. */
   library?: object;
   fetcher: Fetcher;
