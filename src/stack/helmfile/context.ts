@@ -1,0 +1,41 @@
+import type { JsonObject } from '../../core/json.js';
+import type { Problem } from '../../core/problem.js';
+import type { LoadOptions } from '../model.js';
+import { SecretReferences } from './secret-references.js';
+import { Templates } from './templates.js';
+
+export interface HelmfileOptions extends LoadOptions {
+  file: string;
+  /** State values, taken as those of a last `--state-values-file`. */
+  values?: JsonObject;
+}
+
+/** What all the files of one project share while it loads, and later while its releases do. */
+export class LoadContext {
+  readonly environment: string;
+  readonly namespace: string | undefined;
+  readonly kubeContext: string | undefined;
+  /** Whether files may run programs, read other files and fetch from elsewhere. */
+  readonly trusted = !/^(1|t|true)$/i.test(process.env.HELMFILE_DISABLE_INSECURE_FEATURES ?? '');
+  readonly templates: Templates;
+  readonly references: SecretReferences;
+  readonly problems: Problem[] = [];
+  readonly incomplete: string[] = [];
+  private readonly reported = new Set<string>();
+
+  constructor(readonly options: HelmfileOptions) {
+    const { HELMFILE_ENVIRONMENT, HELMFILE_NAMESPACE, HELMFILE_KUBE_CONTEXT } = process.env;
+    this.environment = options.environment || HELMFILE_ENVIRONMENT || 'default';
+    this.namespace = options.namespace || HELMFILE_NAMESPACE || undefined;
+    this.kubeContext = options.kubeContext || HELMFILE_KUBE_CONTEXT || undefined;
+    this.references = new SecretReferences(options);
+    this.templates = new Templates({ secrets: options.secrets, references: this.references, trusted: this.trusted });
+  }
+
+  /** Says each thing once, however many releases or files give cause. */
+  report(problem: Problem): void {
+    if (this.reported.has(problem.message)) return;
+    this.reported.add(problem.message);
+    this.problems.push(problem);
+  }
+}

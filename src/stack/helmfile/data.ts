@@ -1,0 +1,60 @@
+import { KeelsonError } from '../../core/errors.js';
+import { type Json, type JsonObject, setOwn } from '../../core/json.js';
+import { parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
+
+/** Values as helmfile holds them. Templates tell integers from floats, so a `bigint` is one and a `number` the other. */
+export type Data = null | boolean | bigint | number | string | YamlTimestamp | Data[] | DataMap;
+
+export interface DataMap {
+  [key: string]: Data;
+}
+
+export function isDataMap(value: unknown): value is DataMap {
+  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+/** A new map with the same keys, whatever they are called. */
+export function mapValues<From, To>(
+  map: Readonly<Record<string, From>>,
+  change: (value: From, key: string) => To,
+): Record<string, To> {
+  const result: Record<string, To> = {};
+  for (const [key, value] of Object.entries(map)) setOwn(result, key, change(value, key));
+  return result;
+}
+
+export function parseDataDocuments(text: string, source?: YamlSource): Data[] {
+  return parseHelmfileTree(text, (value) => value, source);
+}
+
+/** The first document of a values file, which is all that helmfile reads of it. */
+export function parseDataMap(text: string, file: string | undefined): DataMap {
+  const data = parseDataDocuments(text, { file })[0] ?? {};
+  if (isDataMap(data)) return data;
+  const found = Array.isArray(data) ? 'a list' : 'a single value';
+  throw new KeelsonError('invalid-values', `values must be a map, but this is ${found}`, {
+    file,
+    line: 1,
+    hint: 'write them as key: value',
+  });
+}
+
+export function dataToJson(data: DataMap): JsonObject;
+export function dataToJson(data: Data): Json;
+export function dataToJson(data: Data): Json {
+  if (typeof data === 'bigint') return Number(data);
+  if (data instanceof YamlTimestamp) return data.text;
+  if (Array.isArray(data)) return data.map((item) => dataToJson(item));
+  return isDataMap(data) ? mapValues(data, (member) => dataToJson(member)) : data;
+}
+
+type Plain = null | undefined | boolean | bigint | number | string | Plain[] | { [key: string]: Plain };
+
+/** Takes whole numbers for integers. */
+export function dataFromJson(json: { [key: string]: Plain }): DataMap;
+export function dataFromJson(json: Plain): Data;
+export function dataFromJson(json: Plain): Data {
+  if (typeof json === 'number' && Number.isSafeInteger(json)) return BigInt(json);
+  if (typeof json !== 'object' || json === null) return json ?? null;
+  return Array.isArray(json) ? json.map((item) => dataFromJson(item)) : mapValues(json, (item) => dataFromJson(item));
+}

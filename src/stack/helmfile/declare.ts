@@ -1,0 +1,54 @@
+import { formatLocation } from '../../core/problem.js';
+import { formatRelease } from '../../core/release.js';
+import { compileSelectors } from '../selectors.js';
+import { meetsCondition } from './condition.js';
+import type { LoadContext } from './context.js';
+import { versionPinner } from './lock-file.js';
+import { contextOf, type DeclaredRelease } from './project.js';
+import { resolveReleases } from './release-templates.js';
+import type { VisitedState } from './visit.js';
+
+/** The releases of all state files, with one for each name, namespace and context. */
+export function declareReleases(states: VisitedState[], context: LoadContext): DeclaredRelease[] {
+  const byId = new Map<string, DeclaredRelease>();
+  for (const release of states.flatMap((state) => releasesOf(state, context))) {
+    const id = JSON.stringify([contextOf(release), release.spec.namespace || '', release.spec.name]);
+    const earlier = byId.get(id);
+    if (earlier && !replaces(release, earlier, context)) continue;
+    byId.delete(id);
+    byId.set(id, release);
+  }
+  return [...byId.values()];
+}
+
+function releasesOf(state: VisitedState, context: LoadContext): DeclaredRelease[] {
+  const matches = compileSelectors(state.ownSelectors ?? context.options.selectors);
+  const pin = context.options.relock ? undefined : versionPinner(state);
+  return resolveReleases(state, context).map((spec) => ({
+    spec,
+    state,
+    ...(pin ? pin(spec) : { version: spec.version }),
+    enabled: meetsCondition(spec, state.values),
+    selected: matches(spec.labels),
+  }));
+}
+
+/** Namesakes are allowed where a selector or a condition picks one of them. */
+function replaces(later: DeclaredRelease, earlier: DeclaredRelease, context: LoadContext): boolean {
+  const rank = ({ enabled, selected }: DeclaredRelease) => Number(enabled) * 2 + Number(selected);
+  if (rank(later) !== rank(earlier) || !later.enabled || !later.selected) return rank(later) > rank(earlier);
+
+  const { place } = later.spec;
+  const message = `the release ${formatRelease(later.spec)} is also declared at ${formatLocation(earlier.spec.place.location)}`;
+  const hint = 'give one of them another name, namespace or kubeContext';
+  if (later.state === earlier.state) throw place.error('duplicate-release', message, hint);
+  // helmfile deploys one over the other, which leaves the last.
+  context.report({
+    severity: 'warning',
+    code: 'duplicate-release',
+    message: `${message}; only this one counts`,
+    hint,
+    ...place.location,
+  });
+  return true;
+}

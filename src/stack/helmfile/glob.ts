@@ -1,0 +1,28 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+import picomatch from 'picomatch';
+
+const WILDCARD = /[*?[]/;
+const AS_GO_DOES = { dot: true, nobrace: true, noextglob: true, noglobstar: true, nonegate: true };
+
+export function isFolder(file: string): boolean {
+  return existsSync(file) && statSync(file).isDirectory();
+}
+
+/** The files and folders that a pattern names, absolute and sorted. As in Go, a wildcard never crosses a separator. */
+export function matchPaths(pattern: string, folder: string): string[] {
+  const literal = path.resolve(folder, pattern);
+  if (existsSync(literal)) return [literal];
+  if (!WILDCARD.test(pattern)) return [];
+
+  const { root } = path.parse(pattern);
+  let found = [root || folder];
+  for (const segment of path.normalize(pattern).slice(root.length).split(path.sep)) {
+    const matches = WILDCARD.test(segment) ? picomatch(segment, AS_GO_DOES) : undefined;
+    found = found.filter(isFolder).flatMap((parent) => {
+      const names = matches ? readdirSync(parent).filter((name) => matches(name)) : [segment];
+      return names.map((name) => path.join(parent, name));
+    });
+  }
+  return found.filter((file) => existsSync(file)).sort();
+}

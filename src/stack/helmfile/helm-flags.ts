@@ -1,0 +1,94 @@
+import type { ReleaseSettings } from '../../core/settings.js';
+import type { SetFlag } from '../model.js';
+
+/** What some arguments meant for Helm mean here. */
+export interface HelmFlags {
+  settings: Partial<ReleaseSettings>;
+  sets: { flag: SetFlag; expression: string }[];
+  valuesFiles: string[];
+  kubeContext?: string;
+  kubeVersion?: string;
+  apiVersions: string[];
+  /** Flags that make no difference here. Their values are left out, since they may be secrets. */
+  ignored: string[];
+  /** Flags that would change the outcome, and that we cannot follow. */
+  refused: string[];
+}
+
+type Switch = {
+  [Key in keyof ReleaseSettings]: ReleaseSettings[Key] extends boolean ? Key : never;
+}[keyof ReleaseSettings];
+
+const SWITCHES = new Map<string, Switch>([
+  ['--wait-for-jobs', 'waitForJobs'],
+  ['--atomic', 'atomic'],
+  ['--rollback-on-failure', 'atomic'],
+  ['--cleanup-on-fail', 'cleanupOnFail'],
+  ['--create-namespace', 'createNamespace'],
+  ['--force', 'allowReplace'],
+  ['--force-replace', 'allowReplace'],
+  ['--take-ownership', 'takeOwnership'],
+  ['--no-hooks', 'skipHooks'],
+  ['--skip-crds', 'skipCRDs'],
+  ['--skip-schema-validation', 'skipSchemaValidation'],
+  ['--reuse-values', 'reuseValues'],
+  ['--reset-then-reuse-values', 'reuseValues'],
+  ['--disable-validation', 'allowUnknownKinds'],
+]);
+
+const SET_FLAGS: SetFlag[] = ['set', 'set-string', 'set-json', 'set-file', 'set-literal'];
+
+const HARMLESS = new Set(
+  `--debug --install --hide-notes --render-subchart-notes --dependency-update --skip-refresh --force-conflicts
+  --server-side --disable-openapi-validation --validate --burst-limit --qps --color --no-color --context --output
+  --three-way-merge --normalize-manifests --suppress --suppress-secrets --suppress-output-line-regex
+  --strip-trailing-cr --allow-unreleased --include-tests --find-renames`.split(/\s+/),
+);
+
+const SECONDS = new Map([
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+  ['ms', 0.001],
+]);
+
+/** Reads `helmDefaults.args` and its like. As in helmfile, one item may hold several arguments. */
+export function readHelmFlags(args: readonly string[]): HelmFlags {
+  const flags: HelmFlags = { settings: {}, sets: [], valuesFiles: [], apiVersions: [], ignored: [], refused: [] };
+  const words = args.flatMap((argument) => argument.split(/\s+/)).filter(Boolean);
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, name, joined] = /^(-[^=]+)(?:=(.*))?$/.exec(word) ?? [];
+    const value = joined ?? (words[0]?.startsWith('-') ? undefined : words.shift());
+    if (name === undefined) flags.refused.push('an argument that is no flag');
+    else if (HARMLESS.has(name)) flags.ignored.push(name);
+    else if (!follow(flags, name, value)) flags.refused.push(name);
+  }
+  return flags;
+}
+
+function follow(flags: HelmFlags, name: string, value: string | undefined): boolean {
+  const { settings } = flags;
+  const setting = SWITCHES.get(name);
+  const setFlag = SET_FLAGS.find((flag) => `--${flag}` === name);
+  if (setting) settings[setting] = value !== 'false';
+  else if (name === '--wait') settings.wait = value !== 'false' && value !== 'hookOnly';
+  else if (name === '--reset-values') settings.reuseValues = false;
+  else if (value === undefined) return false;
+  else if (setFlag) flags.sets.push({ flag: setFlag, expression: value });
+  else if (name === '--values' || name === '-f') flags.valuesFiles.push(...value.split(','));
+  else if (name === '--kube-context') flags.kubeContext = value;
+  else if (name === '--kube-version') flags.kubeVersion = value;
+  else if (name === '--api-versions' || name === '-a') flags.apiVersions.push(...value.split(','));
+  else if (name === '--description') settings.description = value;
+  else if (name === '--history-max' && /^\d+$/.test(value)) settings.historyMax = Number(value);
+  else if (name === '--timeout' && /^(\d+|([\d.]+(h|ms|m|s))+)$/.test(value)) settings.timeout = secondsOf(value);
+  else if (name === '--cascade' && (value === 'background' || value === 'foreground' || value === 'orphan'))
+    settings.cascade = value;
+  else return false;
+  return true;
+}
+
+function secondsOf(duration: string): number {
+  const parts = [...duration.matchAll(/([\d.]+)([a-z]*)/g)];
+  return Math.ceil(parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (SECONDS.get(unit) ?? 1), 0));
+}

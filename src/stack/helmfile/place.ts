@@ -1,0 +1,26 @@
+import { KeelsonError } from '../../core/errors.js';
+import type { Location } from '../../core/problem.js';
+import type { KeyLocator } from '../../yaml/index.js';
+
+type Step = string | number;
+
+/** A key or list item in a state file. Its line is looked up only when someone asks. */
+export class Place {
+  constructor(
+    readonly file: string | undefined,
+    private readonly locate: KeyLocator = () => undefined,
+    readonly path: readonly Step[] = [],
+  ) {}
+
+  at(...steps: Step[]): Place {
+    return new Place(this.file, this.locate, [...this.path, ...steps]);
+  }
+
+  get location(): Location {
+    return { file: this.file, line: this.locate(this.path) };
+  }
+
+  error(code: string, message: string, hint: string): KeelsonError {
+    return new KeelsonError(code, message, { ...this.location, hint });
+  }
+}

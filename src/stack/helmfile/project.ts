@@ -1,0 +1,61 @@
+import type { Release, Stack } from '../model.js';
+import type { LoadContext } from './context.js';
+import { helmFlagsOf } from './settings.js';
+import type { ReleaseSpec } from './spec.js';
+import type { VisitedState } from './visit.js';
+
+/** A release as its helmfile declares it. */
+export interface DeclaredRelease {
+  spec: ReleaseSpec & { name: string; chart: string; labels: Record<string, string> };
+  state: VisitedState;
+  /** The one that the lock file pins, else the declared one. */
+  version?: string;
+  /** Why the lock file cannot be obeyed. It matters only if the release is rendered. */
+  lockFailure?: Error;
+  enabled: boolean;
+  /** Whether the selectors that apply to its file pick it. */
+  selected: boolean;
+}
+
+/** What helmfile's own commands need to know beyond the Stack. */
+export interface HelmfileProject {
+  states: VisitedState[];
+  /** Parallel to the stack's releases. */
+  releases: DeclaredRelease[];
+  context: LoadContext;
+}
+
+const projects = new WeakMap<Stack, HelmfileProject>();
+
+export function rememberProject(stack: Stack, project: HelmfileProject): Stack {
+  projects.set(stack, project);
+  return stack;
+}
+
+/** The project behind a stack that was loaded from a helmfile. */
+export function projectOf(stack: Stack): HelmfileProject | undefined {
+  return projects.get(stack);
+}
+
+/** The context that a release goes to, if the helmfile names one. */
+export function contextOf({ spec, state }: DeclaredRelease): string | undefined {
+  return (
+    helmFlagsOf(state).kubeContext ||
+    spec.kubeContext ||
+    state.spec.environments?.[state.environment.name]?.kubeContext ||
+    undefined
+  );
+}
+
+/** Callers may have copied the release, and filled in its namespace and context. */
+export function declarationOf({ releases }: HelmfileProject, release: Release): DeclaredRelease {
+  const candidates = releases.filter(
+    ({ spec }) => spec.name === release.name && spec.labels.namespace === release.labels.namespace,
+  );
+  const found =
+    candidates.find((declared) => contextOf(declared) === release.context) ??
+    candidates.find((declared) => !contextOf(declared)) ??
+    candidates[0];
+  if (!found) throw new Error(`the release ${release.name} is not of this project`);
+  return found;
+}

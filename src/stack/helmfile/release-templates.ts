@@ -1,0 +1,124 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Value } from '../../gotemplate/index.js';
+import { OLD_BOOLEANS, toYamlPretty } from '../../yaml/index.js';
+import type { LoadContext } from './context.js';
+import { mapValues, parseDataMap } from './data.js';
+import { inheritTemplates } from './inherit.js';
+import type { Place } from './place.js';
+import type { DeclaredRelease } from './project.js';
+import { Entry } from './readers.js';
+import type { ReleaseSpec, SetValueSpec } from './spec.js';
+import type { State } from './state.js';
+import { releaseDataMaker } from './template-data.js';
+
+const MAX_ROUNDS = 6;
+
+type Render = (text: string, place: Place) => string;
+
+/** The releases of a state file with templates inherited, their keys rendered, and the file's own overrides applied. */
+export function resolveReleases(state: State, context: LoadContext): DeclaredRelease['spec'][] {
+  const { helmDefaults, commonLabels, apiVersions, kubeVersion, namespace, kubeContext } = state.spec;
+  const dataFor = releaseDataMaker(state);
+  return inheritTemplates(state.spec, context).map((inherited) => {
+    const completed = {
+      ...inherited,
+      kubeContext: inherited.kubeContext || helmDefaults?.kubeContext,
+      labels: { ...inherited.labels, ...commonLabels },
+      apiVersions: inherited.apiVersions?.length ? inherited.apiVersions : apiVersions,
+      kubeVersion: inherited.kubeVersion || kubeVersion,
+    };
+    const rendered = renderUntilStable(completed, (known) => {
+      let data: Value | undefined;
+      const request = { folder: state.folder, data: () => (data ??= dataFor(known)) };
+      return (text, place) => context.templates.renderField(text, place, request);
+    });
+    const { name, chart, place } = rendered;
+    if (!name) throw place.error('missing-key', 'this release has no name', 'add name');
+    if (!chart) throw place.error('missing-key', `release "${name}" has no chart`, 'add chart, or inherit it');
+
+    const release = {
+      ...rendered,
+      namespace: namespace || rendered.namespace,
+      kubeContext: kubeContext || rendered.kubeContext,
+    };
+    const builtIn = { name, namespace: release.namespace ?? '', chart: chart.slice(chart.lastIndexOf('/') + 1) };
+    return { ...release, name, chart, labels: { ...release.labels, ...builtIn } };
+  });
+}
+
+/** Keys may refer to each other through `.Release`, so each round sees what the last one made. */
+function renderUntilStable(release: ReleaseSpec, rendererFor: (known: ReleaseSpec) => Render): ReleaseSpec {
+  const visible = ({ name, namespace, chart, version, labels }: ReleaseSpec) => [
+    name,
+    namespace,
+    chart,
+    version,
+    labels,
+  ];
+  let known = release;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const render = rendererFor(known);
+    const next = renderIdentity(release, render);
+    if (isDeepStrictEqual(visible(next), visible(known))) return renderRest(next, render);
+    known = next;
+  }
+  const message = `the keys of release "${release.name}" refer to each other without end`;
+  throw release.place.error('release-template-cycle', message, 'give one of them a value that does not use .Release');
+}
+
+function renderIdentity(release: ReleaseSpec, render: Render): ReleaseSpec {
+  const { place, labels = {} } = release;
+  const result = { ...release, labels: mapValues(labels, (label, key) => render(label, place.at('labels', key))) };
+  for (const key of ['name', 'namespace', 'chart', 'version'] as const) {
+    result[key] = release[key] && render(release[key], place.at(key)).trim();
+  }
+  return result;
+}
+
+function renderRest(release: ReleaseSpec, render: Render): ReleaseSpec {
+  const { place } = release;
+  const texts = (key: 'needs' | 'postRendererArgs') => release[key]?.map((text, at) => render(text, place.at(key, at)));
+  const path = (entry: Entry) =>
+    typeof entry.value === 'string' ? new Entry(render(entry.value, entry.place), entry.place) : entry;
+  const content = (entry: Entry) => {
+    if (typeof entry.value === 'string') return path(entry);
+    return new Entry(parseDataMap(render(toYamlPretty(entry.value), entry.place), place.file), entry.place);
+  };
+  const setValue = (set: SetValueSpec): SetValueSpec => ({
+    place: set.place,
+    name: set.name && render(set.name, set.place),
+    value: set.value && render(set.value, set.place),
+    file: set.file && render(set.file, set.place),
+    values: set.values?.map((value) => render(value, set.place)),
+  });
+  const flag = (key: 'installed' | 'wait' | 'verify') => {
+    const [template, at] = [release[`${key}Template`], place.at(`${key}Template`)];
+    return template === undefined ? release[key] : parseFlag(render(template, at).trim(), at);
+  };
+
+  const valuesTemplate = release.valuesTemplate?.map(content);
+  const setTemplate = release.setTemplate?.map(setValue);
+  return {
+    ...release,
+    needs: texts('needs'),
+    postRendererArgs: texts('postRendererArgs'),
+    valuesTemplate,
+    values: [...(valuesTemplate ?? []), ...(release.values ?? []).map(path)],
+    secrets: release.secrets?.map(path),
+    setTemplate,
+    set: [...(setTemplate ?? []), ...(release.set ?? [])],
+    installed: flag('installed'),
+    wait: flag('wait'),
+    verify: flag('verify'),
+    installedTemplate: undefined,
+    waitTemplate: undefined,
+    verifyTemplate: undefined,
+  };
+}
+
+function parseFlag(text: string, place: Place): boolean {
+  if (/^(true|True|TRUE)$/.test(text)) return true;
+  const value = /^(false|False|FALSE|null|~|)$/.test(text) ? false : OLD_BOOLEANS.get(text);
+  if (value !== undefined) return value;
+  throw place.error('wrong-type', `${place.path.at(-1)} gave "${text}"`, 'make it give true or false');
+}

@@ -1,0 +1,85 @@
+import type { Repository } from '../../fetch/types.js';
+import { reportCredentials } from '../addresses.js';
+import type { Release, Transform } from '../model.js';
+import { checkNamespaceName, checkReleaseName } from '../release-name.js';
+import type { LoadContext } from './context.js';
+import { hooksOf } from './hooks.js';
+import { patchTransforms } from './patches.js';
+import { postRendererTransform } from './post-renderer.js';
+import { contextOf, type DeclaredRelease } from './project.js';
+import { ReleaseFiles } from './release-files.js';
+import { repositoryOf } from './repositories.js';
+import { settingsOf, withDefaults } from './settings.js';
+import { addressOf, settleSource, sourceOf } from './source.js';
+import { noticeIdleKeys, refuseUnsupportedKeys } from './support.js';
+import { valueLayers } from './value-layers.js';
+
+/** A declared release in the form that every later stage knows. Nothing is read or fetched until it is asked for. */
+export function toRelease(
+  declared: DeclaredRelease,
+  { stage, repositories }: { stage: number; repositories: Repository[] },
+  context: LoadContext,
+): Release {
+  const { spec, state, enabled, selected } = declared;
+  const declaredAt = spec.place.location;
+  const namespace = spec.namespace || undefined;
+  if (enabled) {
+    checkReleaseName(spec.name, declaredAt);
+    checkNamespaceName(namespace);
+  }
+  reportCredentials(spec.chart, context.options.secrets);
+  noticeIdleKeys(spec, context);
+
+  const files = new ReleaseFiles(declared, context);
+  const around = { repositories, files, context };
+  const source = sourceOf(declared, around);
+  return {
+    name: spec.name,
+    namespace,
+    context: contextOf(declared),
+    labels: spec.labels,
+    installed: spec.installed ?? true,
+    enabled,
+    needs: spec.needs ?? [],
+    stage,
+    selected: state.ownSelectors ? selected : undefined,
+    source,
+    async resolveSource(given) {
+      // A stack file may have put another source in its place, or added to this one.
+      if (addressOf(given) !== addressOf(source)) return given;
+      if (declared.lockFailure) throw declared.lockFailure;
+      const settled = await settleSource(declared, around);
+      return settled.type === 'chart' && settled.chart === addressOf(given) && given.type === 'chart' ? given : settled;
+    },
+    async loadValues() {
+      refuseUnsupported(declared);
+      return valueLayers(declared, files, context);
+    },
+    transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
+    settings: settingsOf(declared),
+    hooks: hooksOf(state, { ...spec, version: declared.version }, context),
+    declaredAt,
+  };
+}
+
+/** Only a release that is rendered is refused, so that the others can be deployed, and all can be listed. */
+function refuseUnsupported(declared: DeclaredRelease): void {
+  const { spec, state } = declared;
+  const defaults = state.spec.helmDefaults ?? state.spec;
+  refuseUnsupportedKeys(withDefaults(declared), (key) =>
+    (key in defaults && !Reflect.get(spec, key) ? defaults : spec).place.at(key),
+  );
+  const repository = repositoryOf(spec.chart, state);
+  if (repository) refuseUnsupportedKeys(repository, (key) => repository.place.at(key));
+}
+
+function postRendererOf(declared: DeclaredRelease, files: ReleaseFiles, context: LoadContext): Transform[] {
+  const { spec, state } = declared;
+  const { postRenderer: command } = withDefaults(declared);
+  if (!command) return [];
+  const { postRendererArgs = [], place = spec.place } = state.spec.helmDefaults ?? {};
+  const render = (text: string) =>
+    context.templates.renderField(text, place.at('postRendererArgs'), { folder: state.folder, data: files.data });
+  const args = spec.postRendererArgs?.length ? spec.postRendererArgs : postRendererArgs.map(render);
+  return [postRendererTransform({ command, args, cwd: state.folder, signal: context.options.signal })];
+}

@@ -1,0 +1,96 @@
+import path from 'node:path';
+import { getOwn } from '../../core/json.js';
+import { readTextFile } from '../../core/text-file.js';
+import { decryptSops } from '../sops.js';
+import type { LoadContext } from './context.js';
+import { type DataMap, parseDataMap } from './data.js';
+import { type Environment, stateValuesOf } from './environment.js';
+import { findFiles } from './files.js';
+import { layOver, overwrite } from './merge-values.js';
+import { inTemplate } from './parts.js';
+import type { Entry } from './readers.js';
+import type { EnvironmentSpec, StateSpec } from './spec.js';
+import { stateData } from './template-data.js';
+
+interface Surroundings {
+  folder: string;
+  /** What came before, which is all that templates in the list can see. */
+  environment: Environment;
+  context: LoadContext;
+}
+
+/** The environment once a part of a state file has added to it. */
+export async function addStateValues(spec: StateSpec, around: Surroundings): Promise<Environment> {
+  const before = around.environment;
+  const chosen = getOwn(spec.environments ?? {}, before.name);
+  const values = await readValuesList(chosen?.values ?? [], around, chosen);
+  const secrets = await readSecrets(chosen?.secrets ?? [], { ...spec, ...chosen }, around);
+  return {
+    ...before,
+    kubeContext: before.kubeContext || chosen?.kubeContext,
+    defaults: overwrite(before.defaults, await readValuesList(spec.values ?? [], around)),
+    values: layOver(before.values, overwrite(values, secrets)),
+  };
+}
+
+export async function readValuesList(
+  entries: Entry[],
+  { folder, environment, context }: Surroundings,
+  { mergeStrategy, missingFileHandler }: Partial<EnvironmentSpec> = {},
+): Promise<DataMap> {
+  const earlierWins = mergeStrategy === 'fallback';
+  let result: DataMap = {};
+  const add = (values: DataMap) => {
+    result = earlierWins ? layOver(values, result) : overwrite(result, values);
+  };
+  const data = () => stateData(environment, '', overwrite(earlierWins ? result : {}, stateValuesOf(environment)));
+
+  for (const entry of entries) {
+    const { value, place } = entry;
+    if (typeof value !== 'string') {
+      add(value);
+      continue;
+    }
+    const request = { what: 'state values file', folder, place, missingFileHandler };
+    for (const file of await findFiles(value, request, context)) {
+      refuseHcl(file, entry);
+      const source = readTextFile(file, request.what);
+      const isTemplate = file.endsWith('.gotmpl');
+      const text = isTemplate
+        ? context.templates.render(source, { name: file, folder: path.dirname(file), data })
+        : source;
+      add(inTemplate(source, text, () => parseDataMap(text, file)));
+    }
+  }
+  return result;
+}
+
+async function readSecrets(
+  entries: Entry[],
+  { missingFileHandler, missingFileHandlerConfig }: Partial<EnvironmentSpec>,
+  { folder, context }: Surroundings,
+): Promise<DataMap> {
+  const files: string[] = [];
+  for (const entry of entries) {
+    const request = { what: 'secrets file', folder, place: entry.place, missingFileHandler, missingFileHandlerConfig };
+    for (const file of await findFiles(pathOf(entry), request, context)) {
+      refuseHcl(file, entry);
+      files.push(file);
+    }
+  }
+  const maps = await Promise.all(
+    files.map(async (file) => parseDataMap(await decryptSops(file, context.options), file)),
+  );
+  return maps.reduce(overwrite, {});
+}
+
+/** The path in a list that takes nothing else. */
+export function pathOf({ value, place }: Entry): string {
+  if (typeof value === 'string') return value;
+  throw place.error('wrong-type', 'this list takes paths, not maps', 'put the content in a file, and name that');
+}
+
+function refuseHcl(file: string, { place }: Entry): void {
+  if (!file.endsWith('.hcl')) return;
+  throw place.error('unsupported', `keelson cannot read values written in HCL: ${file}`, 'write them as YAML');
+}

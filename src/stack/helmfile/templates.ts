@@ -1,0 +1,80 @@
+import { KeelsonError } from '../../core/errors.js';
+import { readTextFile } from '../../core/text-file.js';
+import {
+  type FunctionTable,
+  fromText,
+  type GoFunction,
+  sprig,
+  TemplateError,
+  TemplateSet,
+  toText,
+  type Value,
+} from '../../gotemplate/index.js';
+import { matchPaths } from './glob.js';
+import { type Machine, machineFunctions } from './machine-functions.js';
+import type { Place } from './place.js';
+import { valueFunctions } from './value-functions.js';
+import { readVariable } from './variables.js';
+
+export interface RenderRequest {
+  /** What errors call the text. */
+  name: string;
+  /** Where `_*.tpl` files are looked for, and where relative paths start. */
+  folder: string;
+  /** Called only if the text holds an action. */
+  data(): Value;
+  /** Default: `error`. */
+  missingKey?: 'error' | 'default';
+}
+
+/** Renders text in helmfile's dialect. */
+export class Templates {
+  private readonly sets = new Map<string, TemplateSet>();
+  private readonly functions: FunctionTable;
+
+  constructor(private readonly machine: Machine) {
+    const derivePassword = sprig.derivePassword && secretResult(sprig.derivePassword, machine);
+    this.functions = { ...valueFunctions, ...(derivePassword && { derivePassword }) };
+  }
+
+  render(text: string, { name, folder, data, missingKey = 'error' }: RenderRequest): string {
+    if (!text.includes('{{')) return text;
+    const set = this.setFor(folder, missingKey).derive();
+    set.add(name, fromText(text));
+    return toText(set.execute(name, data()));
+  }
+
+  /** Renders the value of one key of a state file. A failure is put down to that key's line. */
+  renderField(text: string, place: Place, request: Pick<RenderRequest, 'folder' | 'data'>): string {
+    try {
+      return this.render(text, { ...request, name: 'field' });
+    } catch (cause) {
+      if (!(cause instanceof TemplateError)) throw cause;
+      const message = `${cause.reason}\n  in: ${cause.sourceLine.trim()}`;
+      throw new KeelsonError(cause.code, message, { ...place.location, hint: cause.hint, cause });
+    }
+  }
+
+  private setFor(folder: string, missingKey: 'error' | 'default'): TemplateSet {
+    const key = `${missingKey} ${folder}`;
+    let set = this.sets.get(key);
+    if (set) return set;
+    set = new TemplateSet({
+      functions: { ...this.functions, ...machineFunctions(folder, this.machine) },
+      missingKey,
+      host: { env: (name) => readVariable(name, this.machine.secrets) },
+    });
+    for (const file of matchPaths('_*.tpl', folder)) set.add(file, fromText(readTextFile(file, 'template')));
+    this.sets.set(key, set);
+    return set;
+  }
+}
+
+function secretResult(original: GoFunction, { secrets }: Machine): GoFunction {
+  const run = (...args: unknown[]) => {
+    const result = original.run(...args);
+    if (typeof result === 'string') secrets.add(toText(result));
+    return result;
+  };
+  return { ...original, run };
+}

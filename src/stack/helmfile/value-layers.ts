@@ -1,0 +1,89 @@
+import type { SetFlag, ValueLayer } from '../model.js';
+import type { LoadContext } from './context.js';
+import { type Data, dataToJson } from './data.js';
+import type { DeclaredRelease } from './project.js';
+import { Entry } from './readers.js';
+import type { Content, ReleaseFiles } from './release-files.js';
+import { helmFlagsOf } from './settings.js';
+import type { SetValueSpec } from './spec.js';
+import { readVariable } from './variables.js';
+
+/** Helm applies its flags kind by kind, wherever they stand on the command line. */
+const FLAG_ORDER: SetFlag[] = ['set-json', 'set', 'set-string', 'set-file', 'set-literal'];
+
+type SetLayer = Extract<ValueLayer, { type: 'set' }>;
+
+/** What helmfile would hand to Helm as `--values` and `--set` flags, lowest precedence first. */
+export async function valueLayers(
+  declared: DeclaredRelease,
+  files: ReleaseFiles,
+  context: LoadContext,
+): Promise<ValueLayer[]> {
+  const { spec, state } = declared;
+  const flags = helmFlagsOf(state);
+  const flagsPlace = (state.spec.helmDefaults ?? state.spec).place.at('args');
+  const flagFiles = flags.valuesFiles.map((file) => new Entry(file, flagsPlace));
+  const contents = [...(await files.readValues()), ...(await files.read(flagFiles, 'values file'))];
+
+  const sets: SetLayer[] = [];
+  const add = (flag: SetFlag, { name = '', place }: SetValueSpec, value: string) => {
+    sets.push({
+      type: 'set',
+      flag,
+      expression: `${escapeText(name)}=${value}`,
+      cwd: state.folder,
+      origin: place.location,
+    });
+  };
+  for (const [flag, list = []] of [
+    ['set', spec.set],
+    ['set-string', spec.setString],
+  ] as const) {
+    for (const set of list) {
+      const { value = '', values = [] } = await files.resolveReferences({
+        value: set.value ?? '',
+        values: set.values ?? [],
+      });
+      if (set.value) add(flag, set, escapeText(value));
+      else if (set.file && flag === 'set') add('set-file', set, set.file.replace(/[\\,{]/g, '\\$&'));
+      else if (Array.isArray(values) && values.length > 0) add(flag, set, `{${values.map(escapeText).join(',')}}`);
+      else noticeEmpty(set, context);
+    }
+  }
+  for (const set of spec.env ?? []) {
+    const value = readVariable(set.value ?? '', context.options.secrets);
+    if (value === undefined)
+      throw set.place.error('missing-variable', `the environment variable ${set.value} is not set`, 'set it');
+    add('set', set, escapeText(value));
+  }
+  for (const set of flags.sets) sets.push({ type: 'set', ...set, cwd: state.folder, origin: flagsPlace.location });
+
+  return [...contents.map(toLayer), ...FLAG_ORDER.flatMap((flag) => sets.filter((set) => set.flag === flag))];
+}
+
+function toLayer({ body, file, line, lineOf, secret }: Content): ValueLayer {
+  const about = { origin: { file, line }, lineOf, secret };
+  return typeof body === 'string'
+    ? { type: 'yaml', text: body, ...about }
+    : { type: 'data', values: dataToJson(body), ...about };
+}
+
+/** A backslash is left alone, so that it can protect a dot in a name. */
+function escapeText(data: Data): string {
+  const json = dataToJson(data);
+  return (typeof json === 'string' ? json : typeof data === 'bigint' ? String(data) : JSON.stringify(json)).replace(
+    /[{},]/g,
+    '\\$&',
+  );
+}
+
+function noticeEmpty({ name, place }: SetValueSpec, context: LoadContext): void {
+  const message = `${name} is not set, since its entry has no value`;
+  context.report({
+    severity: 'notice',
+    code: 'empty-set',
+    message,
+    hint: 'set empty text under values',
+    ...place.location,
+  });
+}
