@@ -85,7 +85,7 @@ export class SecretSet implements SecretSink {
   }
 
   #strengthOf(secret: string): Strength | undefined {
-    return this.#strengths.get(secret) ?? (this.#parent && this.#parent.#strengthOf(secret));
+    return this.#strengths.get(secret) ?? (this.#parent ? this.#parent.#strengthOf(secret) : undefined);
   }
 
   #note(secret: string, strength: Strength): void {

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { cluster, eventually, request, uniqueName } from './cluster.js';
+import { eventually, request, sandboxFolder, uniqueName } from './cluster.js';
 import type { User } from './users.js';
 
 export interface AuditEntry {
@@ -12,7 +12,7 @@ export interface AuditEntry {
   responseStatus?: { code: number };
 }
 
-const logFile = path.join(path.dirname(cluster.kubeconfig), 'audit.log');
+const logFile = path.join(sandboxFolder, 'audit.log');
 
 /** What the API server logged of `user`'s requests while `work` ran. */
 export async function audited(user: User, work: () => Promise<unknown>): Promise<AuditEntry[]> {

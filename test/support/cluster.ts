@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import https from 'node:https';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -32,6 +32,7 @@ if (!process.env.KEELSON_TEST_KUBECONFIG) throw new Error('only *.cluster.test.t
 /** The sandbox that all cluster tests share, as its administrator. */
 export const cluster = readAccess(process.env.KEELSON_TEST_KUBECONFIG);
 export const { kubeconfig } = cluster;
+export const sandboxFolder = path.dirname(realpathSync(kubeconfig));
 
 export function uniqueName(prefix = 'test'): string {
   return `${prefix}-${randomBytes(4).toString('hex')}`;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { issueCertificate, type KeyPair } from '../../src/sandbox/certificates.js';
-import { type Access, api, cluster, eventually, kubeconfigFor, uniqueName } from './cluster.js';
+import { type Access, api, cluster, eventually, kubeconfigFor, sandboxFolder, uniqueName } from './cluster.js';
 
 export interface Rule {
   apiGroups?: string[];
@@ -56,6 +56,6 @@ export async function grant({ username }: User, rules: Rule[], { namespace }: { 
 
 /** A certificate from the shared sandbox's authority (`cluster.ca`), for a loopback server or for the user `name`. */
 export function sandboxCertificate(name: string, options?: { groups?: string[]; hosts?: string[] }): KeyPair {
-  const key = readFileSync(path.join(path.dirname(cluster.kubeconfig), 'ca.key'), 'utf8');
+  const key = readFileSync(path.join(sandboxFolder, 'ca.key'), 'utf8');
   return issueCertificate({ cert: cluster.ca, key }, name, options);
 }

@@ -1,0 +1,64 @@
+// Bundles the command and the library, which share their lazily loaded chunks.
+// Usage: node scripts/bundle.mjs [--out FOLDER] [--no-types]
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { build } from 'esbuild';
+
+/** For all that `keelson --version` loads. A static import of anything heavy breaks it. */
+const MAX_START_UP_BYTES = 100 * 1024;
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const { values: flags } = parseArgs({ options: { out: { type: 'string' }, 'no-types': { type: 'boolean' } } });
+const out = path.resolve(flags.out ?? path.join(root, 'dist'));
+
+if (flags.out && existsSync(out) && readdirSync(out).length > 0 && !existsSync(path.join(out, 'sandbox-daemon.js'))) {
+  throw new Error(`${out} holds something other than a bundle; name an empty folder`);
+}
+rmSync(out, { recursive: true, force: true });
+
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: { keelson: 'src/cli/main.ts', index: 'src/index.ts', 'sandbox-daemon': 'src/sandbox/daemon.ts' },
+  // All files lie side by side, so that any chunk finds an entry by its name.
+  outdir: out,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.20',
+  // jiti breaks when it is bundled.
+  external: ['jiti'],
+  // Names stay, so that the stack trace in a bug report can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  // Bundled CommonJS packages call `require` for Node's own modules.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  metafile: true,
+  logLevel: 'warning',
+});
+chmodSync(path.join(out, 'keelson.js'), 0o755);
+
+const startUpFiles = new Set(Object.keys(metafile.outputs).filter((file) => path.basename(file) === 'keelson.js'));
+for (const file of startUpFiles) {
+  for (const imported of metafile.outputs[file].imports) {
+    if (imported.kind === 'import-statement' && !imported.external) startUpFiles.add(imported.path);
+  }
+}
+const startUpBytes = [...startUpFiles].reduce((sum, file) => sum + metafile.outputs[file].bytes, 0);
+if (startUpBytes > MAX_START_UP_BYTES) {
+  throw new Error(
+    `the command loads ${startUpBytes} bytes at start, over ${MAX_START_UP_BYTES}; use import() for the rest`,
+  );
+}
+
+if (!flags['no-types']) {
+  const compiler = path.join(root, 'node_modules/typescript/bin/tsc');
+  const args = ['--declaration', '--emitDeclarationOnly', '--outDir', path.join(out, 'types')];
+  execFileSync(process.execPath, [compiler, ...args], { cwd: root, stdio: 'inherit' });
+}

@@ -1,0 +1,72 @@
+import type { ReleasePlan } from '../../core/plan.js';
+import { formatRelease } from '../../core/release.js';
+import { ACTIONS } from '../words.js';
+import { html, type Markup } from './markup.js';
+
+const BOX = { width: 196, height: 28, characters: 25 };
+const STEP = { x: 232, y: 36 };
+const LONER_COLUMNS = 5;
+
+interface Box {
+  release: ReleasePlan;
+  x: number;
+  y: number;
+}
+
+/** Each release to the right of those it needs. Releases that stand alone fill a grid below. */
+export function releaseGraph(releases: ReleasePlan[], anchorOf: (release: ReleasePlan) => string | undefined): Markup {
+  const boxes = layOut(releases);
+  const all = [...boxes.values()];
+  const edges = all.flatMap((to) =>
+    (to.release.needs ?? []).map((need) => {
+      const from = boxes.get(need);
+      if (!from) return undefined;
+      const [x1, y1, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.y + BOX.height / 2];
+      return html`<path class="edge" d="M${x1} ${y1}C${x1 + 24} ${y1} ${to.x - 24} ${y2} ${to.x - 5} ${y2}"/>
+        <path class="arrow" d="M${to.x} ${y2}l-6 -3.5v7z"/>`;
+    }),
+  );
+  const width = all.reduce((most, { x }) => Math.max(most, x + BOX.width), 0) + 2;
+  const height = all.reduce((most, { y }) => Math.max(most, y + BOX.height), 0) + 2;
+  return html`<svg role="img" aria-label="Releases and what they need" viewBox="-1 -1 ${width} ${height}"
+    width="${width}" height="${height}">${edges}${all.map((box) => drawBox(box, anchorOf(box.release)))}</svg>`;
+}
+
+function layOut(releases: ReleasePlan[]): Map<string, Box> {
+  const byName = new Map(releases.map((release) => [formatRelease(release), release]));
+  const needsOf = (release: ReleasePlan) => (release.needs ?? []).flatMap((need) => byName.get(need) ?? []);
+  const needed = new Set(releases.flatMap(needsOf));
+  const boxes = new Map<string, Box>();
+  const heights: number[] = [];
+  const entered = new Set<ReleasePlan>();
+  // Uninstalls are listed before what they need, so the list's order cannot be relied on.
+  const place = (release: ReleasePlan): Box[] => {
+    if (!entered.has(release)) {
+      entered.add(release);
+      const needs = needsOf(release).flatMap(place);
+      const column = needs.reduce((most, { x }) => Math.max(most, x / STEP.x + 1), 0);
+      const y = Math.max(heights[column] ?? 0, needs[0]?.y ?? 0);
+      heights[column] = y + STEP.y;
+      boxes.set(formatRelease(release), { release, x: column * STEP.x, y });
+    }
+    const box = boxes.get(formatRelease(release));
+    return box ? [box] : [];
+  };
+  for (const release of releases) if (needed.has(release) || needsOf(release).length > 0) place(release);
+
+  const top = heights.length > 0 ? Math.max(...heights) + STEP.y / 3 : 0;
+  for (const [index, release] of releases.filter((each) => !entered.has(each)).entries()) {
+    const [column, row] = [index % LONER_COLUMNS, Math.floor(index / LONER_COLUMNS)];
+    boxes.set(formatRelease(release), { release, x: column * STEP.x, y: top + row * STEP.y });
+  }
+  return boxes;
+}
+
+function drawBox({ release, x, y }: Box, anchor: string | undefined): Markup {
+  const { sign, tone } = ACTIONS[release.action];
+  const name = formatRelease(release);
+  const label = name.length > BOX.characters - 2 ? `…${name.slice(3 - BOX.characters)}` : name;
+  const box = html`<g class="node ${tone}" transform="translate(${x} ${y})"><title>${name}: ${release.action}</title>
+    <rect width="${BOX.width}" height="${BOX.height}" rx="6"/><text x="8" y="18">${sign} ${label}</text></g>`;
+  return anchor ? html`<a href="#${anchor}">${box}</a>` : box;
+}

@@ -1,0 +1,46 @@
+import type { Plan } from '../core/plan.js';
+import { formatHtml } from './html/page.js';
+import { formatMarkdown } from './markdown.js';
+import { outlineOf } from './outline.js';
+import { escapeUnprintable } from './printable.js';
+import { formatText } from './text.js';
+
+export { formatProblem } from './problem.js';
+
+export type PlanFormat = 'text' | 'json' | 'markdown' | 'html';
+
+export interface FormatOptions {
+  /** Default: `text`. */
+  format?: PlanFormat;
+  /** Colour the text form. Default: false. */
+  color?: boolean;
+  /** Unchanged lines around a change within a multi-line value. Default: 3. */
+  context?: number;
+  /** Show new objects and long lines whole, and fold nothing. Default: false. */
+  full?: boolean;
+  /** In text and Markdown, name the releases without their objects. Default: false. */
+  summaryOnly?: boolean;
+  /** `drift` tells what was done to the cluster, rather than what apply would do. Default: `plan`. */
+  view?: 'plan' | 'drift';
+}
+
+/** A plan for people or programs to read, ending in a line break. It shows what it is given: it masks nothing. */
+export function formatPlan(plan: Plan, options: FormatOptions = {}): string {
+  const { format = 'text', color = false, context = 3, full = false, summaryOnly = false, view = 'plan' } = options;
+  const outline = () => outlineOf(plan, { view, context, full });
+  switch (format) {
+    case 'text':
+      return formatText(outline(), { color, full, summaryOnly });
+    case 'markdown':
+      return formatMarkdown(outline(), { full, summaryOnly });
+    case 'html':
+      return formatHtml(outline());
+    case 'json':
+      return formatJson(plan);
+  }
+}
+
+/** JSON that is safe on a terminal: `JSON.stringify` lets some control characters through. */
+export function formatJson(value: unknown): string {
+  return `${escapeUnprintable(JSON.stringify(value, null, 2), (code) => `\\u${code.toString(16).padStart(4, '0')}`)}\n`;
+}

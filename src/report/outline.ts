@@ -1,0 +1,175 @@
+// What a report says, in the order it says it. The forms differ only in how they draw this.
+import { formatRef } from '../core/object.js';
+import type { Cause, FieldChange, ObjectAction, ObjectPlan, Plan, PlanCluster, ReleasePlan } from '../core/plan.js';
+import { formatLocation, type Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { type Hunk, type HunkOptions, hunkOf } from './hunks.js';
+import {
+  changeNote,
+  count,
+  describeHook,
+  describeTransition,
+  fitsInline,
+  type Note,
+  objectNotes,
+  reasonsOf,
+  summaryOf,
+  titleOf,
+} from './words.js';
+
+const MIN_REPEATS_TO_FOLD = 3;
+const MAX_VALUES_LISTED = 10;
+const SEVERITIES: Problem['severity'][] = ['error', 'warning', 'notice'];
+
+export interface Outline {
+  title: string;
+  headline: Note;
+  counts: Note[];
+  /** How to read the signs, where that is not the usual way. */
+  legend?: string;
+  /** All that deletes something. */
+  dangers: { action: 'delete' | 'replace' | 'uninstall'; subject: string; where: string; losesData: boolean }[];
+  problems: Problem[];
+  clusters: ClusterOutline[];
+}
+
+export interface ClusterOutline extends PlanCluster {
+  /** Only those with something to show. */
+  releases: ReleaseOutline[];
+  all: ReleasePlan[];
+}
+
+export interface ReleaseOutline {
+  plan: ReleasePlan;
+  name: string;
+  /** Its action, in the view's words. */
+  verb: string;
+  reasons: string[];
+  values: { text: string; location: string }[];
+  folds: Fold[];
+  objects: ObjectOutline[];
+  hooks: string[];
+  kept: string[];
+}
+
+/** One change that many objects share. */
+export interface Fold {
+  text: string;
+  cause: Cause;
+  note?: Note;
+  objects: string[];
+  /** A label or annotation, for which it hardly matters which objects they are. */
+  isMetadata: boolean;
+}
+
+export interface ObjectOutline {
+  plan: ObjectPlan;
+  name: string;
+  /** What apply would do; in the drift view, what was done by hand. */
+  action: ObjectAction;
+  notes: Note[];
+  hunks: Hunk[];
+}
+
+export function outlineOf(plan: Plan, options: HunkOptions): Outline {
+  const { view } = options;
+  const servers = new Map(plan.clusters.map(({ context, server }) => [context, server]));
+  const contexts = new Set([...servers.keys(), ...plan.releases.map(({ context }) => context)]);
+  const clusters = [...contexts].map((context) => {
+    const all = plan.releases.filter((release) => release.context === context);
+    const shown = all.filter(({ action, objects, hooks }) => action !== 'none' || objects.length + hooks.length > 0);
+    return {
+      context,
+      server: servers.get(context) ?? '',
+      all,
+      releases: shown.map((each) => outlineRelease(each, options)),
+    };
+  });
+  const hasDrift = view === 'drift' && clusters.some(({ releases }) => releases.length > 0);
+  return {
+    title: titleOf(plan, view),
+    ...summaryOf(plan, view),
+    legend: hasDrift ? '- is what was last applied, + is what the cluster has now' : undefined,
+    dangers: view === 'drift' ? [] : dangersOf(plan.releases, contexts.size > 1),
+    problems: plan.problems.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    clusters,
+  };
+}
+
+function dangersOf(releases: ReleasePlan[], nameCluster: boolean): Outline['dangers'] {
+  const dangers = releases.flatMap((release): Outline['dangers'] => {
+    const name = formatRelease(release);
+    const onCluster = nameCluster ? ` on ${release.context}` : '';
+    const isUninstall = release.action === 'uninstall';
+    const objects = release.objects
+      .filter(({ action, losesData }) => losesData || (!isUninstall && (action === 'delete' || action === 'replace')))
+      .map((object) => ({
+        action: object.action === 'delete' ? ('delete' as const) : ('replace' as const),
+        subject: formatRef(object),
+        where: `in ${name}${onCluster}`,
+        losesData: object.losesData === true,
+      }));
+    const where = `with ${count(release.objects.length, 'object')}${onCluster}`;
+    return isUninstall ? [{ action: 'uninstall', subject: name, where, losesData: false }, ...objects] : objects;
+  });
+  return dangers.toSorted((a, b) => Number(b.losesData) - Number(a.losesData));
+}
+
+function outlineRelease(plan: ReleasePlan, options: HunkOptions): ReleaseOutline {
+  const { view, full } = options;
+  const isDrift = view === 'drift';
+  const { folds, folded } = foldRepeats(full || isDrift ? [] : plan.objects);
+  const objects = plan.objects
+    .map((object) => ({
+      plan: object,
+      name: formatRef(object),
+      action: isDrift ? (object.action === 'create' ? ('delete' as const) : ('update' as const)) : object.action,
+      notes: objectNotes(object, view),
+      hunks: object.changes.filter((change) => !folded.has(change)).map((change) => hunkOf(change, options)),
+    }))
+    .filter(({ plan: { changes }, notes, hunks }) => changes.length === 0 || notes.length + hunks.length > 0);
+
+  const changed = plan.values ?? [];
+  const values = (full ? changed : changed.slice(0, MAX_VALUES_LISTED)).map((value) => ({
+    text: `${value.path}: ${describeTransition(value.before, value.after)}`,
+    location: formatLocation(value),
+  }));
+  if (values.length < changed.length)
+    values.push({ text: `… and ${changed.length - values.length} more`, location: '' });
+  return {
+    plan,
+    name: formatRelease(plan),
+    verb: isDrift ? 'drifted' : plan.action === 'none' ? 'unchanged' : plan.action,
+    reasons: isDrift ? [] : reasonsOf(plan),
+    values,
+    folds,
+    objects,
+    hooks: plan.hooks.map(describeHook),
+    kept: (plan.kept ?? []).map((ref) => `${formatRef(ref)}: ${ref.reason}`),
+  };
+}
+
+function foldRepeats(objects: ObjectPlan[]): { folds: Fold[]; folded: Set<FieldChange> } {
+  const repeats = new Map<string, { first: FieldChange; changes: FieldChange[]; objects: string[] }>();
+  for (const object of objects) {
+    for (const change of object.changes) {
+      const { path, before, after, cause, manager, sensitive, unknown } = change;
+      // Two masked changes look the same without being so.
+      if (sensitive || unknown || !fitsInline(before) || !fitsInline(after)) continue;
+      const key = JSON.stringify({ path, before, after, cause, manager });
+      const repeat = repeats.get(key) ?? { first: change, changes: [], objects: [] };
+      repeat.changes.push(change);
+      repeat.objects.push(formatRef(object));
+      repeats.set(key, repeat);
+    }
+  }
+  const frequent = [...repeats.values()].filter(({ changes }) => changes.length >= MIN_REPEATS_TO_FOLD);
+  const folds = frequent.map(({ first, objects: names }) => ({
+    text: `${first.path}: ${describeTransition(first.before, first.after)}`,
+    cause: first.cause,
+    note: changeNote({ ...first, time: undefined }, 'plan'),
+    objects: names,
+    isMetadata: /(?:^|\.)metadata\.(?:labels|annotations)/.test(first.path),
+  }));
+  return { folds, folded: new Set(frequent.flatMap(({ changes }) => changes)) };
+}

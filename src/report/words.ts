@@ -1,0 +1,143 @@
+// The sentences that all forms of a report share.
+import type { Json } from '../core/json.js';
+import type {
+  FieldChange,
+  HookPlan,
+  ObjectAction,
+  ObjectPlan,
+  Plan,
+  ReleaseAction,
+  ReleasePlan,
+  ReleaseReason,
+} from '../core/plan.js';
+import { isError } from '../core/problem.js';
+
+const MAX_INLINE_VALUE = 60;
+
+export type View = 'plan' | 'drift';
+
+/** What a colour stands for. */
+export type Tone = 'add' | 'change' | 'remove' | 'drift' | 'quiet';
+
+export interface Note {
+  text: string;
+  tone: Tone;
+}
+
+export const ACTIONS: Record<ObjectAction | ReleaseAction, { sign: string; tone: Tone }> = {
+  create: { sign: '+', tone: 'add' },
+  update: { sign: '~', tone: 'change' },
+  replace: { sign: '±', tone: 'remove' },
+  delete: { sign: '-', tone: 'remove' },
+  adopt: { sign: '>', tone: 'change' },
+  move: { sign: '>', tone: 'change' },
+  install: { sign: '+', tone: 'add' },
+  upgrade: { sign: '~', tone: 'change' },
+  rollback: { sign: '<', tone: 'change' },
+  uninstall: { sign: '-', tone: 'remove' },
+  none: { sign: '=', tone: 'quiet' },
+};
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+export function titleOf({ stack, environment }: Plan, view: View): string {
+  return `${view === 'drift' ? 'Drift in' : 'Plan for'} ${stack ? `${stack}, ` : ''}environment ${environment}`;
+}
+
+/** The headline, and the counts of objects that follow it. */
+export function summaryOf({ releases, summary, problems }: Plan, view: View): { headline: Note; counts: Note[] } {
+  const changing = releases.filter(({ action }) => action !== 'none').length;
+  const errors = problems.filter(isError).length;
+  const share = `${changing} of ${count(releases.length, 'release')}`;
+  const isDrift = view === 'drift';
+  const numbers: [number, string, Tone][] = isDrift
+    ? [
+        [summary.update + summary.replace, 'changed', 'drift'],
+        [summary.create, 'deleted', 'remove'],
+      ]
+    : [
+        [summary.create, 'to create', 'add'],
+        [summary.update, 'to update', 'change'],
+        [summary.replace, 'to replace', 'remove'],
+        [summary.delete, 'to delete', 'remove'],
+      ];
+  const counts = [...numbers, [summary.unchanged, 'unchanged', 'quiet'] as const]
+    .filter(([number]) => number > 0)
+    .map(([number, label, tone]) => ({ text: `${number} ${label}`, tone }));
+  const verdict = (text: string, tone: Tone) => ({ headline: { text, tone }, counts });
+
+  if (errors > 0)
+    return verdict(`${isDrift ? 'Incomplete because of' : 'Blocked by'} ${count(errors, 'error')}`, 'remove');
+  if (changing === 0)
+    return verdict(`No ${isDrift ? 'drift' : 'changes'} in ${count(releases.length, 'release')}`, 'add');
+  return isDrift ? verdict(`${share} drifted`, 'drift') : verdict(`${share} will change`, 'change');
+}
+
+/** Why a release changes. */
+export function reasonsOf({ reasons, chart, lastRevision }: ReleasePlan): string[] {
+  const phrases: Record<ReleaseReason, string> = {
+    new: chart?.after ? `new, chart ${chart.after}` : 'new',
+    chart: `chart ${chart?.before ?? '?'} → ${chart?.after ?? '?'}`,
+    values: 'values changed',
+    manifest: 'rendered objects changed',
+    hooks: 'hooks changed',
+    drift: 'drift',
+    'last-revision': lastRevision
+      ? `revision ${lastRevision.number} is ${lastRevision.status}`
+      : 'last revision not deployed',
+    generated: 'generated values change',
+    requested: 'requested',
+    'not-installed': 'declared as not installed',
+    pruned: 'no longer declared',
+  };
+  return reasons.map((reason) => phrases[reason] ?? reason);
+}
+
+export function objectNotes(object: ObjectPlan, view: View): Note[] {
+  const { action, from, cause } = object;
+  if (view === 'drift') return action === 'create' ? [{ text: 'deleted from the cluster', tone: 'drift' }] : [];
+  const notes: [unknown, string, Tone][] = [
+    [action === 'replace', 'deleted and created anew', 'remove'],
+    [object.losesData, 'loses data', 'remove'],
+    [action === 'adopt', from ? `taken over from ${from}` : 'taken over', 'change'],
+    [action === 'move', `moves here from ${from}`, 'change'],
+    [action === 'create' && cause === 'drift', 'drift: was deleted', 'drift'],
+    [object.restartsPods, 'restarts pods', 'change'],
+    [object.verification === 'unavailable', 'not verified by the server', 'quiet'],
+  ];
+  return notes.filter(([applies]) => applies).map(([, text, tone]) => ({ text, tone }));
+}
+
+export function changeNote({ cause, manager, time, unknown, before }: FieldChange, view: View): Note | undefined {
+  if (unknown) return { text: 'known after apply', tone: 'quiet' };
+  if (cause !== 'drift') return undefined;
+  const what = before === undefined ? 'deleted' : 'changed';
+  const text = `${what}${manager ? ` by ${manager}` : ''}${time ? ` at ${time.replace('T', ' ').replace(/Z$/, ' UTC')}` : ''}`;
+  return { text: view === 'drift' ? text : `drift: ${text}`, tone: 'drift' };
+}
+
+export function describeHook(hook: HookPlan): string {
+  if (hook.type === 'chart') return `${hook.event}: ${hook.kind} ${hook.name}`;
+  const words = hook.command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word)));
+  return `${hook.event}: ${words.join(' ')} (a command; its effect is not predicted)`;
+}
+
+/** A change in one line, as in `1.16 → 1.14`. */
+export function describeTransition(before: Json | undefined, after: Json | undefined): string {
+  const areAlike = String(before) === String(after);
+  const brief = (value: Json | undefined) => {
+    if (value === undefined) return '(none)';
+    const text = typeof value === 'string' && !areAlike && /^\S(?:.*\S)?$/.test(value) ? value : JSON.stringify(value);
+    return text.length > MAX_INLINE_VALUE ? `${text.slice(0, MAX_INLINE_VALUE)}…` : text;
+  };
+  return `${brief(before)} → ${brief(after)}`;
+}
+
+export function fitsInline(value: Json | undefined): boolean {
+  return (
+    value === undefined ||
+    ((typeof value !== 'object' || value === null) && JSON.stringify(value).length <= MAX_INLINE_VALUE)
+  );
+}

@@ -1,0 +1,47 @@
+// The process behind a detached sandbox, and an entry of the bundle. `sandboxUp` starts it with the run's folder.
+import { once } from 'node:events';
+import { symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../core/errors.js';
+import { type StartOptions, startSandboxIn } from './sandbox.js';
+import { type SandboxState, writeState } from './state.js';
+
+export type DaemonOptions = Pick<StartOptions, 'programs' | 'context' | 'audit'>;
+
+/** The daemon's one message to the command that started it. */
+export interface DaemonReport {
+  failure?: string;
+}
+
+const [runFolder = '', optionsText = '{}'] = process.argv.slice(2);
+const stateFolder = path.dirname(runFolder);
+const state: SandboxState = { run: path.basename(runFolder), pids: [process.pid] };
+const stopping = new AbortController();
+const stopped = once(stopping.signal, 'abort');
+for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
+
+// The command may be gone by now; the sandbox stays up for `down` to find.
+const report = (message: DaemonReport) => process.send?.(message, undefined, undefined, () => {});
+
+try {
+  const sandbox = await startSandboxIn(runFolder, {
+    ...(JSON.parse(optionsText) as DaemonOptions),
+    signal: stopping.signal,
+    onProcess(pid) {
+      state.pids.push(pid);
+      writeState(stateFolder, state);
+    },
+  });
+  try {
+    const { context, server, auditLog } = sandbox;
+    // A path that outlives the run, so that a shell's KUBECONFIG still holds after the next `up`.
+    symlinkSync(sandbox.kubeconfig, path.join(stateFolder, 'kubeconfig'));
+    writeState(stateFolder, { ...state, access: { context, server, auditLog } });
+    report({});
+    await Promise.race([stopped, sandbox.ended]);
+  } finally {
+    await sandbox.stop();
+  }
+} catch (error) {
+  report({ failure: messageOf(error) });
+}

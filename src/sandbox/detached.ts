@@ -1,0 +1,122 @@
+import { fork } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { cacheFolder } from '../core/cache-folder.js';
+import { KeelsonError, systemCodeOf } from '../core/errors.js';
+import type { DaemonOptions, DaemonReport } from './daemon.js';
+import { ensurePrograms } from './programs.js';
+import type { SandboxAccess, SandboxOptions } from './sandbox.js';
+import { claimState, ownProcesses, readState, type SandboxState, stateFile } from './state.js';
+
+export interface DetachedOptions {
+  /** Where the sandbox keeps its state; each sandbox needs its own. Default: a folder in keelson's cache. */
+  folder?: string;
+}
+
+export interface UpOptions extends SandboxOptions, DetachedOptions {
+  /** The bundled daemon. Default: the one beside this file in the bundle. */
+  daemon?: string;
+}
+
+/** Starts a sandbox that outlives this process, unless the folder's own is running already. */
+export async function sandboxUp(options: UpOptions = {}): Promise<SandboxAccess & { alreadyRunning: boolean }> {
+  const folder = resolveFolder(options);
+  const earlier = readState(folder);
+  if (earlier) {
+    const alive = await ownProcesses(earlier);
+    const access = accessOf(folder, earlier);
+    if (access && alive.length === earlier.pids.length) return { ...access, alreadyRunning: true };
+    if (!access && (alive.length > 0 || earlier.pids.length === 0)) throw alreadyStarting(folder);
+    await sandboxDown({ folder });
+  }
+  const kubeconfig = path.join(folder, 'kubeconfig');
+  if (existsSync(kubeconfig)) {
+    throw new KeelsonError('sandbox-state', `${kubeconfig} exists and is not a sandbox's`, {
+      hint: 'choose another folder',
+    });
+  }
+
+  const { context, audit, signal } = options;
+  const programs = await ensurePrograms(options);
+  const run = `run-${randomBytes(8).toString('hex')}`;
+  mkdirSync(folder, { recursive: true });
+  if (!claimState(folder, { run, pids: [] })) throw alreadyStarting(folder);
+  mkdirSync(path.join(folder, run), { mode: 0o700 });
+
+  const { failure } = await runDaemon(path.join(folder, run), { programs, context, audit }, options);
+  const access = failure === undefined ? accessOf(folder, readState(folder)) : undefined;
+  if (access) return { ...access, alreadyRunning: false };
+  await sandboxDown({ folder });
+  signal?.throwIfAborted();
+  throw new KeelsonError('sandbox-failed', failure ?? 'the sandbox was stopped while it started', {
+    hint: `check that the programs in ${path.dirname(programs['kube-apiserver'])} run on this machine`,
+  });
+}
+
+/** Ends the folder's sandbox and removes its files. Other processes and other files in the folder are left alone. */
+export async function sandboxDown(options: DetachedOptions = {}): Promise<{ wasRunning: boolean }> {
+  const folder = resolveFolder(options);
+  const state = readState(folder);
+  if (!state) return { wasRunning: false };
+  const pids = await ownProcesses(state);
+  pids.forEach(kill);
+  while ((await ownProcesses(state)).length > 0) await sleep(20);
+
+  const kubeconfig = path.join(folder, 'kubeconfig');
+  if (lstatSync(kubeconfig, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(kubeconfig);
+  rmSync(path.join(folder, state.run), { recursive: true, force: true, maxRetries: 3 });
+  rmSync(stateFile(folder), { force: true });
+  return { wasRunning: pids.length > 0 };
+}
+
+function runDaemon(runFolder: string, settings: DaemonOptions, { daemon, signal }: UpOptions): Promise<DaemonReport> {
+  const script = daemon ?? fileURLToPath(new URL('./sandbox-daemon.js', import.meta.url));
+  const child = fork(script, [runFolder, JSON.stringify(settings)], {
+    cwd: runFolder,
+    detached: true,
+    execArgv: [],
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  });
+  const cancel = () => child.kill();
+  signal?.addEventListener('abort', cancel);
+  return new Promise<DaemonReport>((resolve) => {
+    child.once('message', (report: DaemonReport) => resolve(report));
+    child.once('exit', (code) => resolve({ failure: `the sandbox's own process ended with exit code ${code}` }));
+    child.on('error', (error) => resolve({ failure: error.message }));
+  }).finally(() => {
+    signal?.removeEventListener('abort', cancel);
+    if (child.connected) child.disconnect();
+    child.unref();
+  });
+}
+
+function resolveFolder({ folder }: DetachedOptions): string {
+  return path.resolve(folder ?? cacheFolder('sandbox', 'default'));
+}
+
+function accessOf(folder: string, state: SandboxState | undefined): SandboxAccess | undefined {
+  return (
+    state?.access && {
+      ...state.access,
+      kubeconfig: path.join(folder, 'kubeconfig'),
+      folder: path.join(folder, state.run),
+    }
+  );
+}
+
+function alreadyStarting(folder: string): KeelsonError {
+  return new KeelsonError('sandbox-starting', `another command is starting the sandbox in ${folder}`, {
+    hint: 'wait for it, or run `keelson sandbox down`',
+  });
+}
+
+function kill(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (systemCodeOf(error) !== 'ESRCH') throw error;
+  }
+}

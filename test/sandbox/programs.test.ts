@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { create } from 'tar';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { runProgram } from '../../src/core/program.js';
+import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
+import { ensurePrograms } from '../../src/sandbox/programs.js';
+import { ETCD_VERSION, KUBERNETES_VERSION } from '../../src/sandbox/releases.js';
+import { tempFolder } from '../support/temp.js';
+
+let cache: string;
+beforeEach(() => {
+  cache = tempFolder();
+  vi.stubEnv('KEELSON_CACHE_HOME', cache);
+  vi.stubEnv('no_proxy', '127.0.0.1');
+});
+afterEach(() => vi.unstubAllEnvs());
+
+const script = (body: string) => `#!/bin/sh\nPATH=/usr/bin:/bin\n${body}\n`;
+const sha256 = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
+
+function folderOf(scripts: Record<string, string>) {
+  const folder = tempFolder(Object.fromEntries(Object.entries(scripts).map(([name, body]) => [name, script(body)])));
+  for (const name of Object.keys(scripts)) chmodSync(path.join(folder, name), 0o755);
+  return folder;
+}
+
+/** A server laid out like the makers' sites, whose programs print their own names. */
+async function releaseSites() {
+  const architecture = process.arch === 'x64' ? 'amd64' : process.arch;
+  const etcd = `etcd-${ETCD_VERSION}-linux-${architecture}`;
+  const archive = path.join(tempFolder(), 'etcd.tar.gz');
+  await create({ gzip: true, file: archive, cwd: folderOf({ etcd: 'echo etcd', etcdctl: '' }), prefix: etcd }, [
+    'etcd',
+    'etcdctl',
+  ]);
+  const files = new Map<string, string | Buffer>([
+    [`/etcd/${ETCD_VERSION}/${etcd}.tar.gz`, readFileSync(archive)],
+    [
+      `/etcd/${ETCD_VERSION}/SHA256SUMS`,
+      `${sha256('other')}  other.zip\n${sha256(readFileSync(archive))}  ${etcd}.tar.gz\n`,
+    ],
+  ]);
+  for (const name of ['kube-apiserver', 'kube-controller-manager']) {
+    const url = `/kubernetes/${KUBERNETES_VERSION}/bin/linux/${architecture}/${name}`;
+    files.set(url, script(`echo ${name}`)).set(`${url}.sha256`, sha256(script(`echo ${name}`)));
+  }
+  const requests: string[] = [];
+  const server = http.createServer(({ url = '' }, response) => {
+    requests.push(url);
+    response.writeHead(files.has(url) ? 200 : 404).end(files.get(url));
+  });
+  const base = `http://127.0.0.1:${await listenOnLoopback(server)}`;
+  onTestFinished(() => void server.close());
+  const fileEndingIn = (end: string) => String([...files.keys()].find((url) => url.endsWith(end)));
+  return { sites: { kubernetes: `${base}/kubernetes`, etcd: `${base}/etcd` }, files, fileEndingIn, requests };
+}
+
+test('KUBEBUILDER_ASSETS comes first, and PATH fills its gaps', async () => {
+  const { sites } = await releaseSites();
+  const assets = folderOf({ etcd: '', 'kube-apiserver': '' });
+  const onPath = folderOf({ etcd: '', 'kube-controller-manager': '' });
+  expect(await ensurePrograms({ sites, env: { KUBEBUILDER_ASSETS: assets, PATH: onPath } })).toEqual({
+    etcd: path.join(assets, 'etcd'),
+    'kube-apiserver': path.join(assets, 'kube-apiserver'),
+    'kube-controller-manager': path.join(onPath, 'kube-controller-manager'),
+  });
+});
+
+test('missing programs come from conda-forge alone', async () => {
+  const { sites, requests } = await releaseSites();
+  const install = 'for name in etcd kube-apiserver kube-controller-manager; do cp "$0" "$5/bin/$name"; done';
+  const onPath = folderOf({ mamba: `mkdir -p "$5/bin"; echo "$@" > "$0.args"; ${install}` });
+  const { etcd } = await ensurePrograms({ sites, env: { PATH: onPath } });
+  expect(etcd).toBe(path.join(cache, 'sandbox/kubernetes-1.34/bin/etcd'));
+  expect(readFileSync(path.join(onPath, 'mamba.args'), 'utf8')).toContain('--override-channels --channel conda-forge');
+  expect(requests).toEqual([]);
+});
+
+test("when conda fails, they come from their makers' releases, once", async () => {
+  const { sites, requests } = await releaseSites();
+  const search = { sites, env: { PATH: folderOf({ conda: 'exit 1' }) } };
+  const programs = await ensurePrograms(search);
+  for (const [name, file] of Object.entries(programs)) expect(await runProgram(file, [])).toBe(`${name}\n`);
+  expect(await ensurePrograms(search)).toEqual(programs);
+  expect(requests).toHaveLength(6);
+});
+
+test.each([
+  ['a changed program', 'kube-controller-manager', 'changed', /does not match its published checksum/],
+  ['a changed archive', '.tar.gz', 'changed', /does not match its published checksum/],
+  ['an empty checksum', 'kube-apiserver.sha256', '', /does not match its published checksum/],
+  ['a missing checksum', 'SHA256SUMS', undefined, /SHA256SUMS: HTTP 404/],
+])('%s installs nothing', async (_name, end, content, message) => {
+  const { sites, files, fileEndingIn } = await releaseSites();
+  if (content === undefined) files.delete(fileEndingIn(end));
+  else files.set(fileEndingIn(end), content);
+  await expect(ensurePrograms({ sites, env: {} })).rejects.toThrow(message);
+  expect(readdirSync(path.join(cache, 'sandbox'))).toEqual([]);
+});

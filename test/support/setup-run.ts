@@ -1,0 +1,12 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+
+/** Gives the run one temp folder, and keeps the developer's own clusters out of its reach. */
+export default function setup(): () => void {
+  const folder = mkdtempSync(path.join(tmpdir(), 'keelson-test-'));
+  process.env.KEELSON_TEST_TEMP = folder;
+  process.env.KUBECONFIG = path.join(folder, 'no-kubeconfig');
+  delete process.env.KUBERNETES_SERVICE_HOST;
+  return () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+}
