@@ -1,0 +1,72 @@
+import { type KeelsonError, messageOf } from '../core/errors.js';
+import type { ReleaseContent } from '../core/release.js';
+import type { ObjectStep, ReleaseWork } from '../plan/work.js';
+import { lastSuccessful } from '../records/history.js';
+import { HookRunner } from './hooks.js';
+import { createNamespace } from './namespace.js';
+import { beginRevision, completeRevision, failRevision } from './revision.js';
+import { type Run, toFailure, uninterrupted, withSequel } from './run.js';
+import { waitUntilReady } from './wait/wait.js';
+import { type Written, writeSteps } from './write-steps.js';
+
+export interface Deployment {
+  revision: number;
+  /** Absent where it succeeded. */
+  error?: KeelsonError;
+  /** Whether the failure is on record and lies with the objects or hooks, so that undoing them makes sense. */
+  undoable: boolean;
+  written: Written;
+}
+
+/** Carries out an install, upgrade or rollback. It throws only where no revision was begun, and so nothing changed. */
+export async function deploy(run: Run, work: ReleaseWork, content: ReleaseContent): Promise<Deployment> {
+  const { settings, steps } = work;
+  if (work.namespace) await createNamespace(run.client, work.namespace);
+  run.signal?.throwIfAborted();
+  const pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
+
+  const hooks = new HookRunner(run, work.release);
+  const hooksAt = (time: 'pre' | 'post') => work.hooks.filter(({ event }) => event.startsWith(time));
+  // An undo could bring back a deleted claim, but not its data.
+  const isPutOff = (step: ObjectStep) => settings.atomic && step.action === 'delete' && step.dataLoss !== undefined;
+  const manifest = steps.filter((step) => step.origin === 'manifest' && !isPutOff(step));
+  const written: Written = new Map();
+  let stage: 'writing' | 'waiting' | 'finishing' = 'writing';
+  try {
+    await writeSteps(
+      run,
+      steps.filter(({ origin }) => origin === 'crds'),
+    );
+    await hooks.runAll(hooksAt('pre'));
+    await writeSteps(run, manifest, written);
+    stage = 'waiting';
+    if (settings.wait || settings.atomic)
+      await waitUntilReady(run, [...written.values()], { jobs: settings.waitForJobs });
+    await hooks.runAll(hooksAt('post'));
+    stage = 'finishing';
+    await writeSteps(run, steps.filter(isPutOff));
+    await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
+  } catch (thrown) {
+    // Until its deletes are done, only the older records know which objects are still to go.
+    const hasDeletesLeft = stage === 'writing' || steps.some(isPutOff);
+    const spared = hasDeletesLeft ? work.records.active : [lastSuccessful(work.records) ?? pending];
+    const reason = run
+      .maskText(run.signal?.aborted ? toFailure(run, thrown).message : messageOf(thrown))
+      .split('\n', 1)
+      .join('');
+    const failure = { reason, hookRuns: hooks.runs, keep: spared.map(({ number }) => number) };
+    const unrecorded = await uninterrupted(run, (client) => failRevision(client, work, pending, failure)).catch(
+      (error) => toFailure(run, error),
+    );
+
+    const error = toFailure(run, thrown);
+    const result = { revision: pending.number, error, undoable: stage !== 'finishing' && !unrecorded, written };
+    if (!unrecorded || unrecorded.code === 'release-changed') return result;
+    return {
+      ...result,
+      error: withSequel(error, `revision ${pending.number} stays ${pending.status} until the next apply`),
+    };
+  }
+  if (content.notes.trim()) run.emit({ type: 'output', source: 'notes', text: content.notes });
+  return { revision: pending.number, undoable: false, written };
+}

@@ -1,0 +1,54 @@
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { isKind } from '../plan/kinds.js';
+import { hasKeepPolicy } from '../plan/ownership.js';
+import type { ObjectStep, ReleaseWork } from '../plan/work.js';
+import { deleteRecords, updateRevision } from '../records/write.js';
+import { deleteHookObjects } from './hook-objects.js';
+import { HookRunner } from './hooks.js';
+import { type Run, uninterrupted } from './run.js';
+import { waitUntilGone } from './wait/wait.js';
+import { writeSteps } from './write-steps.js';
+
+const SPENT_HOOK_KINDS = ['Job', 'Pod', 'ServiceAccount', 'Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'];
+
+/** Removes a release. Its newest record goes last, so that whatever stops it, it can be run again. */
+export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
+  const { release, settings, records } = work;
+  const hooks = new HookRunner(run, release);
+  const hooksAt = (wanted: string) => work.hooks.filter(({ event }) => event === wanted);
+  // The records live in it, and the post-delete hooks run in it.
+  const isHome = ({ ref }: ObjectStep) => isKind(ref, 'Namespace') && ref.name === release.namespace;
+  const manifest = work.steps.filter((step) => step.origin === 'manifest' && !isHome(step));
+  const home = work.steps.filter(isHome);
+
+  await hooks.runAll(hooksAt('pre-delete'));
+  const [current] = records.active;
+  if (current && current.status !== 'uninstalling') {
+    await updateRevision(run.client, current, { status: 'uninstalling', description: 'Deletion in progress' });
+  }
+  await writeSteps(run, manifest);
+  if (settings.waitForDeletion) await waitUntilGone(run, deletedBy(manifest));
+  await hooks.runAll(hooksAt('post-delete'));
+
+  // The plan saw the hook objects from before this run, some of which have been made anew since.
+  const remade = new Set(hooks.created.map((object) => objectKey(refOf(object))));
+  await writeSteps(
+    run,
+    work.steps.filter((step) => step.origin === 'hook' && !isHome(step) && !remade.has(objectKey(step.ref))),
+  );
+  await deleteHookObjects(
+    run,
+    hooks.created.filter((object) => isKind(object, ...SPENT_HOOK_KINDS) && !hasKeepPolicy(object)),
+  );
+
+  run.signal?.throwIfAborted();
+  // The lock goes with the namespace, and its loss must not stop these last steps.
+  await uninterrupted(run, async (client) => {
+    await writeSteps({ ...run, client, signal: undefined }, home);
+    await deleteRecords(client, release, current && records.state && { last: current, state: records.state });
+  });
+}
+
+function deletedBy(steps: ObjectStep[]): KubeObject[] {
+  return steps.flatMap(({ action, live }) => (action === 'delete' && live ? [live] : []));
+}

@@ -1,0 +1,120 @@
+import { type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../../core/json.js';
+import type { KubeObject } from '../../core/object.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { labelSelector } from '../../kube/selector.js';
+import { conditionOf, describeCondition, groupKind } from './readiness.js';
+
+export const MAX_PODS_INSPECTED = 200;
+
+const WORKLOADS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet', 'apps/ReplicaSet', 'batch/Job'];
+const CANNOT_START = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
+const STARTING = ['ContainerCreating', 'PodInitializing'];
+
+/** Why one pod is not ready. */
+export interface PodTrouble {
+  pod: KubeObject;
+  /** `image` and `crash` fail a wait early; the rest may be a matter of time, such as for a new node. */
+  type: 'image' | 'crash' | 'other' | 'starting';
+  reason: string;
+  /** The container whose log may say more. */
+  log?: { container: string; previous: boolean };
+}
+
+export function hasPods(object: KubeObject): boolean {
+  return groupKind(object) === '/Pod' || WORKLOADS.includes(groupKind(object));
+}
+
+/** A workload's pods. `current` are those of its present template: an old pod's trouble is what a deploy mends. */
+export async function podsOf(
+  reader: ClusterReader,
+  workload: KubeObject,
+): Promise<{ current: KubeObject[]; old: KubeObject[] }> {
+  if (groupKind(workload) === '/Pod') return { current: [workload], old: [] };
+  const { namespace, generation, annotations = {} } = workload.metadata;
+  const isSeen = workload.kind === 'Job' || numberAt(workload, 'status', 'observedGeneration') === generation;
+  if (!hasPods(workload) || !isSeen) return { current: [], old: [] };
+
+  const matchLabels = Object.entries(objectAt(workload, 'spec', 'selector', 'matchLabels') ?? {});
+  const selector = labelSelector(Object.fromEntries(matchLabels.map(([key, value]) => [key, String(value)])));
+  const query = { namespace, labelSelector: selector };
+  const [pods, sets] = await Promise.all([
+    reader.list({ ...query, apiVersion: 'v1', kind: 'Pod' }, { limit: MAX_PODS_INSPECTED }),
+    workload.kind === 'Deployment'
+      ? reader.list({ ...query, apiVersion: 'apps/v1', kind: 'ReplicaSet' }, { metadataOnly: true })
+      : undefined,
+  ]);
+  const owners = sets ? sets.items.filter((set) => isOwnedBy(set, workload)) : [workload];
+
+  const isCurrent = (pod: KubeObject): boolean => {
+    const { labels = {} } = pod.metadata;
+    const revision = 'deployment.kubernetes.io/revision';
+    switch (workload.kind) {
+      case 'Deployment':
+        return owners.some(
+          (set) => set.metadata.annotations?.[revision] === annotations[revision] && isOwnedBy(pod, set),
+        );
+      case 'StatefulSet':
+        return labels['controller-revision-hash'] === stringAt(workload, 'status', 'updateRevision');
+      case 'DaemonSet':
+        return labels['pod-template-generation'] === annotations['deprecated.daemonset.template.generation'];
+      default:
+        return true;
+    }
+  };
+  const owned = pods.items.filter(
+    (pod) => !pod.metadata.deletionTimestamp && owners.some((owner) => isOwnedBy(pod, owner)),
+  );
+  return { current: owned.filter(isCurrent), old: owned.filter((pod) => !isCurrent(pod)) };
+}
+
+function isOwnedBy(object: KubeObject, owner: KubeObject): boolean {
+  return objectsAt(object, 'metadata', 'ownerReferences').some(({ uid }) => uid === owner.metadata.uid);
+}
+
+/** The troubles of these pods, the most telling first. */
+export function troublesOf(pods: KubeObject[]): PodTrouble[] {
+  return pods.flatMap((pod) => troubleOf(pod) ?? []).sort(byWeight);
+}
+
+function byWeight(a: Pick<PodTrouble, 'type'>, b: Pick<PodTrouble, 'type'>): number {
+  const order = ['image', 'crash', 'other', 'starting'];
+  return order.indexOf(a.type) - order.indexOf(b.type);
+}
+
+function troubleOf(pod: KubeObject): PodTrouble | undefined {
+  if (stringAt(pod, 'status', 'phase') === 'Succeeded' || conditionOf(pod, 'Ready')?.status === 'True')
+    return undefined;
+  const scheduled = conditionOf(pod, 'PodScheduled');
+  if (scheduled?.status === 'False') return { pod, type: 'other', reason: describeCondition(scheduled) };
+  const evicted = stringAt(pod, 'status', 'reason') && objectAt(pod, 'status');
+  if (evicted) return { pod, type: 'other', reason: describeCondition(evicted) };
+
+  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
+  const [worst] = containers.flatMap((container) => containerTrouble(container) ?? []).sort(byWeight);
+  return { pod, ...(worst ?? { type: 'starting', reason: 'not started yet' }) };
+}
+
+function containerTrouble(status: JsonObject): Omit<PodTrouble, 'pod'> | undefined {
+  const container = String(status.name);
+  const subject = `container ${container}`;
+  const waiting = objectAt(status, 'state', 'waiting');
+  if (waiting?.reason === 'CrashLoopBackOff') {
+    const last = objectAt(status, 'lastState', 'terminated');
+    const reason = `${subject} is in CrashLoopBackOff${last ? `, last ${describeExit(last)}` : ''}`;
+    return { type: 'crash', reason, log: { container, previous: true } };
+  }
+  if (waiting) {
+    const cause = String(waiting.reason);
+    const type = CANNOT_START.includes(cause) ? 'image' : STARTING.includes(cause) ? 'starting' : 'other';
+    return { type, reason: `${subject}: ${describeCondition(waiting)}` };
+  }
+  const log = { container, previous: false };
+  const ended = objectAt(status, 'state', 'terminated');
+  if (ended)
+    return ended.exitCode === 0 ? undefined : { type: 'other', reason: `${subject} ${describeExit(ended)}`, log };
+  return status.ready === true ? undefined : { type: 'other', reason: `${subject} is running but not ready`, log };
+}
+
+function describeExit({ exitCode, reason }: JsonObject): string {
+  return `exited with code ${exitCode}${reason && reason !== 'Error' ? ` (${reason})` : ''}`;
+}
