@@ -179,7 +179,7 @@ class Scanner {
 
   private json(path: SetAssignment['path']): SetValue {
     if (this.skipSeparator()) return null;
-    const token = /"(?:[^"\\]|\\.)*"|[[\]{}]|true|false|null|-?(?:0|[1-9]\d*)(?:\.\d*)?(?:[eE][+-]?\d*)?|[^]/y;
+    const token = /"(?:[^"\\]|\\.)*"|[[\]{}]|true|false|null|-?(?:0|[1-9]\d*)(?:\.\d*)?(?:[eE][+-]?\d*)?|[\s\S]/y;
     const start = this.at;
     let depth = 0;
     do {

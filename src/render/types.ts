@@ -90,6 +90,8 @@ export interface GeneratedOutcome {
   changes: GeneratedChange[];
   /** The fields that will hold something else in another run, since a value in them was generated in this one. */
   freshFields: (GeneratedField & {
+    /** The field as this render has it, before transforms. May be secret. */
+    value: string;
     /** The field with what is fresh blanked out: equal in two runs unless something real changed. May be secret. */
     stablePart: string;
   })[];
@@ -102,6 +104,17 @@ export interface RenderResult {
   generated: GeneratedOutcome;
   /** Whether it may differ for another `revision`, `isInstall` or `isUpgrade`. */
   readsRevision: boolean;
+  /** Whether it may differ for other `apiVersions`. */
+  readsApiVersions: boolean;
+}
+
+/** What can be configured in a chart. */
+export interface ChartDescription {
+  /** Its name, or a subchart's alias. */
+  chart: string;
+  values: JsonObject;
+  schema?: Json;
+  subcharts: ChartDescription[];
 }
 
 /** One value that the user set, and where. */

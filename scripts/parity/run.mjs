@@ -1,0 +1,28 @@
+// Bundles main.ts as the product is bundled, and runs it.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+const folder = mkdtempSync(path.join(tmpdir(), 'keelson-parity-'));
+try {
+  const outfile = path.join(folder, 'main.mjs');
+  const home = JSON.stringify(pathToFileURL(path.join(root, 'scripts', 'parity.mjs')).href);
+  await build({
+    absWorkingDir: root,
+    entryPoints: ['scripts/parity/main.ts'],
+    outfile,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    external: ['jiti'],
+    define: { 'import.meta.url': home },
+    banner: { js: `import{createRequire as __require}from'node:module';const require=__require(${home});` },
+    logLevel: 'warning',
+  });
+  await import(pathToFileURL(outfile).href);
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,164 @@
+import { posix } from 'node:path';
+import type { Json, JsonObject } from '../../core/json.js';
+import {
+  fn,
+  fromJson,
+  fromText,
+  type GoMap,
+  type ImpureCall,
+  isMap,
+  PASSES_THROUGH,
+  type ReadObserver,
+  TemplateSet,
+  toText,
+  withType,
+} from '../../gotemplate/index.js';
+import { type Chart, chartTree } from '../chart/load.js';
+import type { RenderTarget } from '../types.js';
+import type { Values } from '../values/tree.js';
+import { capabilitiesObject, capabilitiesOf } from './capabilities.js';
+import { bytesOf } from './files-object.js';
+import { helmFunctions, withoutNoValue } from './functions.js';
+import type { Lookup } from './lookups.js';
+import { buildScopes, ReleaseObject, toTemplateValues, underlyingMap, VALUES } from './scopes.js';
+
+/** A call that depends on chance or the clock. */
+export interface GeneratorCall {
+  /** The rendered file, the function, and which of its calls in that file this is. */
+  key: string;
+  name: string;
+  args: Json[];
+}
+
+export type Answer = (call: GeneratorCall, fresh: () => Json) => Json;
+
+export interface ExecutionInput {
+  /** With its subcharts selected. */
+  chart: Chart;
+  /** With the defaults filled in. */
+  values: Values;
+  releaseName: string;
+  target: RenderTarget;
+  lookup: Lookup;
+  answer: Answer;
+  observe?(values: GoMap): ReadObserver;
+  /** Whether the output is already known to be void. Failing files are then passed over, to find more lookups. */
+  isVoid(): boolean;
+}
+
+export interface Execution {
+  /** The text of each rendered file, by its full name. */
+  files: Map<string, string>;
+  calls: (GeneratorCall & { value: Json })[];
+  readsRevision: boolean;
+  readsApiVersions: boolean;
+}
+
+interface TemplateFile {
+  source: string;
+  scope: GoMap;
+  basePath: string;
+}
+
+const isPartial = (name: string) => posix.basename(name).startsWith('_');
+
+/** Deepest first, then in reverse order of name. Of two `define`s with one name, the later wins. */
+function inHelmOrder(chart: Chart, scopes: Map<Chart, GoMap>): Map<string, TemplateFile> {
+  const all = [...chartTree(chart)].flatMap(({ chart: owner, path }) =>
+    owner.templates
+      .filter(({ name }) => owner.metadata.type !== 'library' || isPartial(name))
+      .map((file) => {
+        const name = `${path}/${file.name}`;
+        const scope = scopes.get(owner) ?? new Map();
+        return { name, depth: name.split('/').length, source: bytesOf(file), scope, basePath: `${path}/templates` };
+      }),
+  );
+  all.sort((a, b) => b.depth - a.depth || Number(a.name < b.name) - Number(a.name > b.name));
+  return new Map(all.map((file) => [file.name, file]));
+}
+
+/** Runs every template of a chart once. */
+export function executeChart(input: ExecutionInput): Execution {
+  const { chart, target } = input;
+  const release = new ReleaseObject([
+    ['Name', fromText(input.releaseName)],
+    ['Namespace', fromText(target.namespace)],
+    ['Revision', target.revision],
+    ['IsInstall', target.isInstall],
+    ['IsUpgrade', target.isUpgrade],
+    ['Service', 'Helm'],
+  ]);
+  let readsApiVersions = false;
+  const capabilities = capabilitiesObject(capabilitiesOf(target), () => {
+    readsApiVersions = true;
+  });
+  const values = toTemplateValues(input.values);
+  const scopes = buildScopes(chart, values, [
+    ['Release', release],
+    ['Capabilities', capabilities],
+  ]);
+  const templates = inHelmOrder(chart, scopes);
+
+  const calls = new Map<string, Execution['calls'][number]>();
+  let running = { file: '', counts: new Map<string, number>() };
+  const asFile = <T>(file: string, run: () => T): T => {
+    const outer = running;
+    running = { file, counts: new Map() };
+    try {
+      return run();
+    } finally {
+      running = outer;
+    }
+  };
+  const generate = ({ name, args, fresh }: ImpureCall): Json => {
+    const count = (running.counts.get(name) ?? 0) + 1;
+    running.counts.set(name, count);
+    let key = `${running.file}#${name}#${count}`;
+    while (calls.has(key) && JSON.stringify(calls.get(key)?.args) !== JSON.stringify(args)) key += '+';
+    const call = calls.get(key) ?? { key, name, args, value: input.answer({ key, name, args }, fresh) };
+    calls.set(key, call);
+    return call.value;
+  };
+  const include = fn(
+    ['string', 'any'],
+    (name, data, context) => {
+      const file = toText(name);
+      // A rendered file is included for its checksum, which should be that of what is deployed: the same passwords.
+      const isRendered = isMap(data) && underlyingMap(data) === templates.get(file)?.scope && !isPartial(file);
+      return isRendered ? asFile(file, () => context.include(name, data)) : context.include(name, data);
+    },
+    PASSES_THROUGH,
+  );
+  const lookup = fn(['string', 'string', 'string', 'string'], (apiVersion, kind, namespace, name) => {
+    const found = input.lookup({
+      apiVersion: toText(apiVersion),
+      kind: toText(kind),
+      namespace: toText(namespace),
+      name: toText(name),
+    });
+    return toTemplateValues(withInt64(found));
+  });
+
+  const set = new TemplateSet({
+    functions: { ...helmFunctions, include, lookup },
+    missingKey: 'zero',
+    host: { generate, observer: input.observe?.(values) },
+  });
+  for (const [name, { source }] of templates) set.add(name, source);
+  const files = new Map<string, string>();
+  for (const [name, { scope, basePath }] of templates) {
+    if (isPartial(name)) continue;
+    scope.set('Template', withType(VALUES, fromJson({ Name: name, BasePath: basePath })));
+    try {
+      files.set(name, toText(withoutNoValue(asFile(name, () => set.execute(name, scope)))));
+    } catch (error) {
+      if (!input.isVoid()) throw error;
+    }
+  }
+  return { files, calls: [...calls.values()], readsRevision: release.readsRevision, readsApiVersions };
+}
+
+/** Kubernetes' client decodes whole numbers as int64. */
+function withInt64(object: JsonObject): Values {
+  return JSON.parse(JSON.stringify(object), (_key, value) => (Number.isSafeInteger(value) ? BigInt(value) : value));
+}

@@ -1,0 +1,124 @@
+import type { JsonObject } from '../core/json.js';
+import type { Problem } from '../core/problem.js';
+import type { RecordedChart } from '../core/release.js';
+import type { ChartSource, Release } from '../stack/model.js';
+import { BuiltinRenderer, type ConfiguredChart, type PassOptions } from './builtin/renderer.js';
+import { type Chart, chartTree } from './chart/load.js';
+import { metadataToJson } from './chart/metadata.js';
+import { textOf } from './chart/read.js';
+import { loadChartSource } from './chart/source.js';
+import { selectSubcharts, withAllSubcharts } from './chart/subcharts.js';
+import { type Document, readObjects } from './documents.js';
+import { renderHoldingStill } from './generated/hold.js';
+import { RunState } from './generated/run-state.js';
+import type { PreparedSource, SourceDraft } from './release.js';
+import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
+import { withDefaults } from './values/coalesce.js';
+import { mergeLayers } from './values/layers.js';
+import { checkSchemas, parseSchema } from './values/schema.js';
+import { plainValues, type Values } from './values/tree.js';
+import { UnusedValues } from './values/unused.js';
+
+function once<T>(make: () => T): () => T {
+  let made: { value: T } | undefined;
+  return () => {
+    made ??= { value: make() };
+    return made.value;
+  };
+}
+
+export async function prepareChart(
+  release: Release,
+  source: ChartSource,
+  options: RenderOptions,
+): Promise<PreparedSource> {
+  const { secrets, signal } = options;
+  const { name: releaseName, settings } = release;
+  const [loaded, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
+  const everything = once(() => configure(withAllSubcharts(loaded.chart), {}));
+  const reused = settings.reuseValues ? options.previousValues : undefined;
+  const merged = mergeLayers(layers, { secrets, reused, defaults: () => everything().values });
+
+  const configureFor = (values: Values) => configure(selectSubcharts(loaded.chart, values), values);
+  const configured = once(() => configureFor(merged.values));
+  const fixed = once(() => ({ chart: recordOf(configured().chart), crds: crdsOf(configured().chart) }));
+  const schemaWarnings = once(async () =>
+    settings.skipSchemaValidation ? [] : checkSchemas(configured().chart, configured().values, merged.layers),
+  );
+  const state = new RunState();
+  let unusedWarnings: Problem[] | undefined;
+
+  async function withBuiltin(target: RenderTarget): Promise<SourceDraft> {
+    const warnings = await schemaWarnings();
+    const renderer = new BuiltinRenderer(releaseName, target, secrets);
+    const unused = unusedWarnings ? undefined : new UnusedValues(merged, everything);
+    const { chart, crds } = fixed();
+    const { problems, ...held } = await renderHoldingStill({
+      release: { name: releaseName, namespace: target.namespace },
+      history: target.generated,
+      keep: settings.generatedValues === 'stable',
+      chart,
+      state,
+      secrets,
+      run: (pass: PassOptions, values?: JsonObject) => {
+        signal?.throwIfAborted();
+        if (values) return renderer.run(configureFor(values), pass);
+        return renderer.run(configured(), { ...pass, observe: unused?.observe });
+      },
+    });
+    unusedWarnings ??= unused?.warnings() ?? [];
+    return { ...held, chart, crds, problems: [...loaded.problems, ...warnings, ...unusedWarnings, ...problems] };
+  }
+
+  async function withHelm(target: RenderTarget): Promise<SourceDraft> {
+    const { renderWithHelm } = await import('./helm-renderer.js');
+    const { skipSchemaValidation } = settings;
+    const request = { releaseName, files: loaded.files, values: merged.values, target, skipSchemaValidation, signal };
+    return {
+      ...(await renderWithHelm(request)),
+      ...fixed(),
+      problems: loaded.problems,
+      readsRevision: true,
+      readsApiVersions: true,
+    };
+  }
+
+  return {
+    merged,
+    draft: (target) =>
+      (options.renderer === 'helm' ? withHelm : withBuiltin)({
+        ...target,
+        kubeVersion: target.kubeVersion ?? source.kubeVersion,
+        apiVersions: [...(source.apiVersions ?? []), ...(target.apiVersions ?? [])],
+      }),
+  };
+}
+
+export async function describeChart(source: ChartSource, fetcher: RenderOptions['fetcher']): Promise<ChartDescription> {
+  const describe = (chart: Chart): ChartDescription => ({
+    chart: chart.metadata.name,
+    values: plainValues(chart.values),
+    schema: chart.schema && parseSchema(textOf({ data: chart.schema }), chart.location),
+    subcharts: chart.subcharts.map(describe),
+  });
+  return describe(withAllSubcharts((await loadChartSource(source, fetcher)).chart));
+}
+
+function configure(chart: Chart, values: Values): ConfiguredChart {
+  return { chart, values: withDefaults(chart, values) };
+}
+
+function recordOf({ metadata, values, schema, templates, files }: Chart): RecordedChart {
+  return { metadata: metadataToJson(metadata), values: plainValues(values), schema, templates, files };
+}
+
+function crdsOf(root: Chart): Document[] {
+  return [...chartTree(root)].flatMap(({ chart, path }) =>
+    chart.files
+      .filter(({ name }) => name.startsWith('crds/') && /\.(ya?ml|json)$/i.test(name))
+      .map((file) => {
+        const [source, text] = [`${path}/${file.name}`, textOf(file)];
+        return { source, text, kind: 'CustomResourceDefinition', ...readObjects(source, text) };
+      }),
+  );
+}

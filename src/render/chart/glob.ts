@@ -1,0 +1,87 @@
+/** `path` is Go's `filepath.Match`; `files` is the dialect of `.Files.Glob`, which adds `**` and `{a,b}`. */
+export type GlobDialect = 'path' | 'files';
+
+type Part = { test: (char: string) => boolean; repeats: boolean } | { choices: Part[][] };
+
+const notSlash = (char: string) => char !== '/';
+
+/**
+ * A matcher for a pattern, or `undefined` for a malformed one. It follows all ways through the pattern at once, so
+ * that no pattern can make it backtrack.
+ */
+export function compileGlob(pattern: string, dialect: GlobDialect): ((name: string) => boolean) | undefined {
+  const parts = parseSequence([...pattern].reverse(), dialect, false);
+  if (!parts) return undefined;
+  return (name) => {
+    const chars = [...name];
+    return advance(parts, chars, new Set([0])).has(chars.length);
+  };
+}
+
+function advance(parts: Part[], chars: string[], starts: Set<number>): Set<number> {
+  let positions = starts;
+  for (const part of parts) {
+    const from = positions;
+    if ('choices' in part) {
+      positions = new Set(part.choices.flatMap((choice) => [...advance(choice, chars, from)]));
+      continue;
+    }
+    positions = part.repeats ? new Set(from) : new Set();
+    for (const at of part.repeats ? positions : from) {
+      const char = chars[at];
+      if (char !== undefined && part.test(char)) positions.add(at + 1);
+    }
+    if (positions.size === 0) break;
+  }
+  return positions;
+}
+
+/** `rest` holds the unread characters, last first. */
+function parseSequence(rest: string[], dialect: GlobDialect, inBraces: boolean): Part[] | undefined {
+  const parts: Part[] = [];
+  while (rest.length > 0 && !(inBraces && ',}'.includes(rest.at(-1) ?? ''))) {
+    const part = parsePart(rest, dialect);
+    if (!part) return undefined;
+    parts.push(part);
+  }
+  return parts;
+}
+
+function parsePart(rest: string[], dialect: GlobDialect): Part | undefined {
+  const char = rest.pop();
+  if (char === '?') return { test: notSlash, repeats: false };
+  if (char === '[') return parseClass(rest, dialect);
+  if (char === '*') {
+    const deep = dialect === 'files' && rest.at(-1) === '*' && rest.pop();
+    return { test: deep ? () => true : notSlash, repeats: true };
+  }
+  if (char === '{' && dialect === 'files') {
+    const choices: Part[][] = [];
+    do {
+      const choice = parseSequence(rest, dialect, true);
+      if (!choice) return undefined;
+      choices.push(choice);
+    } while (rest.pop() === ',');
+    return { choices };
+  }
+  const literal = char === '\\' ? rest.pop() : char;
+  return literal === undefined ? undefined : { test: (other) => other === literal, repeats: false };
+}
+
+function parseClass(rest: string[], dialect: GlobDialect): Part | undefined {
+  const negated = rest.at(-1) === (dialect === 'path' ? '^' : '!') && rest.pop() !== undefined;
+  const member = () => {
+    const char = rest.pop();
+    if (char === ']' || (char === '-' && dialect === 'path')) return undefined;
+    return char === '\\' ? rest.pop() : char;
+  };
+  const ranges: [string, string][] = [];
+  do {
+    const low = member();
+    const high = rest.at(-1) === '-' && rest.pop() ? member() : low;
+    if (low === undefined || high === undefined) return undefined;
+    ranges.push([low, high]);
+  } while (rest.at(-1) !== ']');
+  rest.pop();
+  return { test: (char) => ranges.some(([low, high]) => low <= char && char <= high) !== negated, repeats: false };
+}

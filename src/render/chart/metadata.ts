@@ -1,0 +1,187 @@
+import { KeelsonError } from '../../core/errors.js';
+import { isJsonObject, type Json, type JsonObject } from '../../core/json.js';
+import type { RecordedChart } from '../../core/release.js';
+import { parseVersion } from '../../core/semver.js';
+import { formatFloat } from '../../gotemplate/index.js';
+
+export interface Dependency {
+  name: string;
+  version: string;
+  repository: string;
+  condition: string;
+  tags: string[];
+  enabled: boolean;
+  importValues: Json[];
+  alias: string;
+}
+
+/** Chart.yaml, with Go's zero value for what it leaves out. */
+export interface ChartMetadata {
+  name: string;
+  home: string;
+  sources: string[];
+  version: string;
+  description: string;
+  keywords: string[];
+  maintainers: { name: string; email: string; url: string }[];
+  icon: string;
+  apiVersion: string;
+  condition: string;
+  tags: string;
+  appVersion: string;
+  deprecated: boolean;
+  annotations: Record<string, string> | undefined;
+  kubeVersion: string;
+  /** To Helm, an empty list differs from none: only with one does it look at the subcharts' own dependencies. */
+  dependencies: Dependency[] | undefined;
+  type: string;
+}
+
+/** A scalar as it arrives in a string field of Helm's, where `1.10` has become "1.1". Nothing else fits one. */
+export function asGoString(value: Json | undefined): string | undefined {
+  if (value === null || value === undefined) return '';
+  if (typeof value === 'object') return undefined;
+  if (typeof value !== 'number' || Number.isInteger(value)) return String(value);
+  const narrow = Math.fround(value);
+  let digits = 1;
+  while (digits < 9 && Math.fround(Number(narrow.toPrecision(digits))) !== narrow) digits++;
+  return formatFloat(Number(narrow.toPrecision(digits)), 'g');
+}
+
+/** Reads the members of a map as Go's JSON decoder does: without regard to case, and refusing the wrong type. */
+class Fields {
+  private readonly members: Map<string, Json | undefined>;
+
+  constructor(
+    value: Json,
+    private readonly file: string,
+    private readonly prefix = '',
+  ) {
+    if (!isJsonObject(value)) throw invalid(file, `${prefix.slice(0, -1) || 'the file'} must be a map`);
+    this.members = new Map(Object.entries(value).map(([key, member]) => [key.toLowerCase(), member]));
+  }
+
+  get(key: string): Json {
+    return this.members.get(key.toLowerCase()) ?? null;
+  }
+
+  raw(key: string, value = this.get(key)): string {
+    return asGoString(value) ?? this.refuse(key, 'a string');
+  }
+
+  /** With white space made plain and unprintable characters dropped. */
+  text(key: string, value?: Json): string {
+    return this.raw(key, value)
+      .replace(/\p{White_Space}/gu, ' ')
+      .replace(/\p{C}/gu, '');
+  }
+
+  flag(key: string): boolean {
+    const value = this.get(key) ?? false;
+    return typeof value === 'boolean' ? value : this.refuse(key, 'true or false');
+  }
+
+  list(key: string): Json[] {
+    const value = this.get(key) ?? [];
+    return Array.isArray(value) ? value : this.refuse(key, 'a list');
+  }
+
+  texts(key: string): string[] {
+    return this.list(key).map((item) => this.text(key, item));
+  }
+
+  maps(key: string): Fields[] {
+    return this.list(key).map((item, index) => new Fields(item, this.file, `${this.prefix}${key}[${index}].`));
+  }
+
+  strings(key: string): Record<string, string> | undefined {
+    const value = this.get(key);
+    if (value === null) return undefined;
+    if (!isJsonObject(value)) return this.refuse(key, 'a map');
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, this.raw(`${key}.${name}`, item)]));
+  }
+
+  private refuse(key: string, expected: string): never {
+    throw invalid(this.file, `${this.prefix}${key} must be ${expected}`);
+  }
+}
+
+function invalid(file: string, message: string): KeelsonError {
+  return new KeelsonError('invalid-chart', message, { file, hint: 'correct the chart; Helm refuses it too' });
+}
+
+/** The `dependencies` of a Chart.yaml, requirements.yaml or lock file. */
+export function parseDependencies(document: Json, file: string): Dependency[] | undefined {
+  const fields = new Fields(document ?? {}, file);
+  if (fields.get('dependencies') === null) return undefined;
+  return fields.maps('dependencies').map((entry) => ({
+    name: entry.text('name'),
+    version: entry.text('version'),
+    repository: entry.text('repository'),
+    condition: entry.text('condition'),
+    tags: entry.texts('tags'),
+    enabled: entry.flag('enabled'),
+    importValues: entry.list('import-values'),
+    alias: entry.raw('alias'),
+  }));
+}
+
+export function parseMetadata(document: Json, file: string, requirements?: Dependency[]): ChartMetadata {
+  const fields = new Fields(document ?? {}, file);
+  const metadata: ChartMetadata = {
+    name: fields.text('name'),
+    home: fields.text('home'),
+    sources: fields.texts('sources'),
+    version: fields.raw('version'),
+    description: fields.text('description'),
+    keywords: fields.texts('keywords'),
+    maintainers: fields
+      .maps('maintainers')
+      .map((one) => ({ name: one.text('name'), email: one.text('email'), url: one.text('url') })),
+    icon: fields.text('icon'),
+    apiVersion: fields.raw('apiVersion') || 'v1',
+    condition: fields.text('condition'),
+    tags: fields.text('tags'),
+    appVersion: fields.text('appVersion'),
+    deprecated: fields.flag('deprecated'),
+    annotations: fields.strings('annotations'),
+    kubeVersion: fields.text('kubeVersion'),
+    dependencies: requirements ?? parseDependencies(document, file),
+    type: fields.raw('type'),
+  };
+  const fault = faultOf(metadata);
+  if (fault) throw invalid(file, fault);
+  return metadata;
+}
+
+function faultOf({ name, version, type, apiVersion, dependencies = [] }: ChartMetadata): string | undefined {
+  if (name === '') return 'the chart has no name';
+  if (/^\.\.?$|\//.test(name)) return `"${name}" cannot be a chart's name`;
+  if (version === '') return 'the chart has no version';
+  if (!parseVersion(version)) return `the version "${version}" is not of the form 1.2.3`;
+  if (!['', 'application', 'library'].includes(type)) return `the type "${type}" is neither application nor library`;
+  if (apiVersion === 'v3') return 'charts of apiVersion v3 are not supported';
+  const seen = new Set<string>();
+  for (const dependency of dependencies) {
+    const known = dependency.alias || dependency.name;
+    if (!/^[\w-]*$/.test(dependency.alias)) return `the alias "${known}" may hold only letters, digits, - and _`;
+    if (seen.has(known)) return `more than one dependency has the name or alias "${known}"`;
+    seen.add(known);
+  }
+  return undefined;
+}
+
+function withoutEmpty(fields: JsonObject): JsonObject {
+  const isSet = (value: Json | undefined) => (value && typeof value === 'object' ? Object.keys(value).length : value);
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => isSet(value)));
+}
+
+/** As Chart.yaml and a release record hold it. */
+export function metadataToJson(metadata: ChartMetadata): RecordedChart['metadata'] {
+  const dependencies = metadata.dependencies?.map(({ importValues, ...dependency }) => ({
+    ...withoutEmpty({ ...dependency, 'import-values': importValues }),
+    repository: dependency.repository,
+  }));
+  const json = withoutEmpty({ ...metadata, maintainers: metadata.maintainers.map(withoutEmpty), dependencies });
+  return { ...json, name: metadata.name, version: metadata.version };
+}

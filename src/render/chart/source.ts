@@ -1,0 +1,183 @@
+import { realpathSync } from 'node:fs';
+import path from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
+import type { Problem } from '../../core/problem.js';
+import type { ChartFile } from '../../core/release.js';
+import type { ChartRef, Fetcher } from '../../fetch/types.js';
+import type { ChartSource } from '../../stack/model.js';
+import { buildChart, type Chart } from './load.js';
+import { type Dependency, metadataToJson } from './metadata.js';
+import { insideChart, isFolder, readChartFiles, textOf } from './read.js';
+import { fulfils, isInRange } from './subcharts.js';
+
+/** A chart with all that it depends on, and the files that would make the same chart on disk. */
+export interface CompleteChart {
+  chart: Chart;
+  files: ChartFile[];
+  problems: Problem[];
+}
+
+interface Loading {
+  fetcher: Fetcher;
+  repositories: ChartRef['repositories'];
+  /** The folders whose dependencies are being fetched, outermost first. */
+  within: string[];
+}
+
+/** Fetches and reads a release's chart. What it lacks is added in memory, never in the user's folder. */
+export async function loadChartSource(source: ChartSource, fetcher: Fetcher): Promise<CompleteChart> {
+  const loading = { fetcher, repositories: source.repositories, within: [] };
+  const { path: location } = await fetcher.chart(source);
+  const loaded = await loadComplete(location, loading, source.files);
+  const { chart } = loaded;
+  if (chart.metadata.type === 'library') {
+    throw new KeelsonError('invalid-chart', `${chart.metadata.name} is a library chart, which cannot be installed`, {
+      file: path.join(location, 'Chart.yaml'),
+      hint: 'install a chart that depends on it',
+    });
+  }
+  if (chart.metadata.deprecated) {
+    const message = `the chart ${chart.metadata.name} is deprecated`;
+    loaded.problems.push({ severity: 'warning', code: 'deprecated-chart', message, hint: 'look for its successor' });
+  }
+  return source.dependencies?.length ? addDependencies(loaded, source.dependencies, loading) : loaded;
+}
+
+function withExtraFiles(files: ChartFile[], extras: ChartFile[]): ChartFile[] {
+  const added = new Map(
+    extras.map(({ name, data }) => {
+      const inside = insideChart(name);
+      if (inside !== undefined) return [inside, { name: inside, data }];
+      throw new KeelsonError('invalid-chart', `the extra file "${name}" would lie outside the chart`, {
+        hint: 'name it by a relative path within the chart, as in dashboards/web.json',
+      });
+    }),
+  );
+  return [...files.filter(({ name }) => !added.has(name)), ...added.values()];
+}
+
+async function loadComplete(location: string, outer: Loading, extras: ChartFile[] = []): Promise<CompleteChart> {
+  const files = withExtraFiles(await readChartFiles(location), extras);
+  const chart = await buildChart(files, location);
+  const real = realpathSync(location);
+  if (outer.within.includes(real)) {
+    throw new KeelsonError('invalid-chart', `charts depend on each other: ${[...outer.within, real].join(' → ')}`, {
+      hint: 'remove one of these dependencies',
+    });
+  }
+  const loading = { ...outer, within: [...outer.within, real] };
+  const declared = chart.metadata.dependencies ?? [];
+  const isPresent = ({ name }: Dependency) => chart.subcharts.some(({ metadata }) => metadata.name === name);
+  // Helm checks only the outermost chart, and an archive is taken as it was published.
+  const missing = outer.within.length > 0 && !isFolder(location) ? [] : declared.filter((one) => !isPresent(one));
+  const fetched = await Promise.all(missing.map((dependency) => fetchDependency(chart, dependency, loading)));
+  const stale = await Promise.all(declared.filter(isPresent).map((dependency) => findStaleCopy(chart, dependency)));
+  return withSubcharts({ chart, files, problems: stale.flat() }, fetched);
+}
+
+function withSubcharts(parent: CompleteChart, subcharts: CompleteChart[]): CompleteChart {
+  const added = [...new Map(subcharts.map((one) => [`${one.chart.metadata.name}-${one.chart.metadata.version}`, one]))];
+  const files = added.flatMap(([folder, one]) =>
+    one.files.map(({ name, data }) => ({ name: `charts/${folder}/${name}`, data })),
+  );
+  return {
+    chart: { ...parent.chart, subcharts: [...parent.chart.subcharts, ...added.map(([, one]) => one.chart)] },
+    files: [...parent.files, ...files],
+    problems: [...parent.problems, ...added.flatMap(([, one]) => one.problems)],
+  };
+}
+
+function localFolder(chart: Chart, { repository }: Dependency): string | undefined {
+  return repository.startsWith('file://')
+    ? path.resolve(chart.location, repository.slice('file://'.length))
+    : undefined;
+}
+
+async function fetchDependency(chart: Chart, dependency: Dependency, loading: Loading): Promise<CompleteChart> {
+  const { name, repository } = dependency;
+  const refuse = (fault: string, hint: string) =>
+    new KeelsonError('missing-dependency', `the dependency ${name} of ${chart.metadata.name} ${fault}`, {
+      file: path.join(chart.location, 'Chart.yaml'),
+      hint,
+    });
+  if (!isFolder(chart.location)) throw refuse('is not in the archive', 'have the chart packaged with its dependencies');
+  if (repository === '') throw refuse('is not in charts/', 'put it there, or give it a repository');
+
+  const range = dependency.version || '*';
+  const pins = chart.locked?.filter((pin) => pin.name === name) ?? [];
+  const folder = localFolder(chart, dependency);
+  const pin = pins.find(({ version }) => version === range || isInRange(version, range));
+  if (chart.locked && !pin && !folder) {
+    throw refuse(`is wanted as ${range}, which the chart's lock file does not pin`, 'run `helm dependency update`');
+  }
+  const ref = { ...refOf(dependency), version: pin?.version ?? range, repositories: loading.repositories };
+  if (folder && !isFolder(folder)) throw refuse(`is not at ${folder}`, 'correct its repository');
+  const loaded = await loadComplete(folder ?? (await loading.fetcher.chart(ref)).path, loading);
+  const found = loaded.chart.metadata;
+  if (found.name !== name || (dependency.version !== '' && !fulfils(loaded.chart, dependency))) {
+    throw refuse(`is wanted as ${range}, but is ${found.name} ${found.version}`, 'correct its name or version');
+  }
+  return loaded;
+}
+
+function refOf({ name, repository }: Dependency): ChartRef {
+  const known = /^(?:@|alias:)(.*)/.exec(repository)?.[1];
+  if (known !== undefined) return { chart: `${known}/${name}` };
+  return repository.startsWith('oci://')
+    ? { chart: `${repository.replace(/\/$/, '')}/${name}` }
+    : { chart: name, repo: repository };
+}
+
+/** Like Helm, we render what lies in charts/. Tools that rebuild that folder on each run hide that it goes stale. */
+async function findStaleCopy(chart: Chart, dependency: Dependency): Promise<Problem[]> {
+  const warn = (fault: string): Problem[] => [
+    {
+      severity: 'warning',
+      code: 'stale-dependency',
+      message: `the copy of ${dependency.name} in charts/ ${fault}`,
+      hint: 'delete the copy, so that the dependency is fetched, or run `helm dependency update`',
+      file: path.join(chart.location, 'Chart.yaml'),
+    },
+  ];
+  if (!isFolder(chart.location) || dependency.repository === '') return [];
+  const copy = chart.subcharts.find((subchart) => fulfils(subchart, dependency));
+  if (!copy) {
+    return dependency.version
+      ? warn(`is not version ${dependency.version}, so its alias and condition are ignored`)
+      : [];
+  }
+  const folder = localFolder(chart, dependency);
+  if (!folder || !isFolder(folder) || !copy.location.endsWith('.tgz')) return [];
+  const contentOf = ({ templates, values }: Chart) =>
+    JSON.stringify([values, templates.map((file) => file.name + textOf(file)).sort()]);
+  const original = await buildChart(await readChartFiles(folder), folder);
+  return contentOf(original) === contentOf(copy) ? [] : warn(`differs from ${folder}`);
+}
+
+async function addDependencies(
+  parent: CompleteChart,
+  refs: NonNullable<ChartSource['dependencies']>,
+  loading: Loading,
+): Promise<CompleteChart> {
+  const inner = { ...loading, within: [realpathSync(parent.chart.location)] };
+  const added = await Promise.all(
+    refs.map(async (ref) =>
+      loadComplete((await loading.fetcher.chart({ repositories: loading.repositories, ...ref })).path, inner),
+    ),
+  );
+  const entries = added.map(({ chart: { metadata } }, index): Dependency => {
+    const { name, version } = metadata;
+    const alias = refs[index]?.alias ?? '';
+    return { name, version, alias, repository: '', condition: '', tags: [], enabled: false, importValues: [] };
+  });
+  const { chart, files, problems } = withSubcharts(parent, added);
+  const metadata = metadataToJson({
+    ...chart.metadata,
+    dependencies: [...(chart.metadata.dependencies ?? []), ...entries],
+  });
+  const rewritten = withExtraFiles(
+    files.filter(({ name }) => name !== 'requirements.yaml'),
+    [{ name: 'Chart.yaml', data: Buffer.from(JSON.stringify(metadata)) }],
+  );
+  return { chart: await buildChart(rewritten, chart.location), files: rewritten, problems };
+}

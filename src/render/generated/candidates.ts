@@ -1,0 +1,126 @@
+import { isJsonObject, type Json, jsonEqual } from '../../core/json.js';
+import type { EarlierTexts } from './earlier.js';
+import { isSecret, placeOf } from './fields.js';
+import { type Call, partsOf } from './generators.js';
+import { argumentsDigest, type Memory, type RememberedCall } from './memory.js';
+import { align, type Find, visibleParts } from './search.js';
+import type { TracedField } from './trace.js';
+
+/** A value that a call may have returned before. */
+export interface Candidate {
+  value: Json;
+  unknown: string[];
+  /** The digest of the arguments it was made for. Absent for a value that was read off an object. */
+  args?: string;
+}
+
+export function fieldsByCall(fields: TracedField[]): Map<string, TracedField[]> {
+  const byCall = new Map<string, TracedField[]>();
+  for (const field of fields) {
+    for (const { key } of field.calls) byCall.set(key, [...(byCall.get(key) ?? []), field]);
+  }
+  return byCall;
+}
+
+/**
+ * Pairs calls with what is remembered, by key. Where a value lands says most about it, since a chart upgrade
+ * moves calls and changes their order.
+ */
+export function matchMemory(calls: Call[], fields: TracedField[], memory: Memory): Map<string, RememberedCall> {
+  const landings = fieldsByCall(fields);
+  const lastStep = (place: string) => place.slice(place.lastIndexOf('/'));
+  const places = new Map(calls.map(({ key }) => [key, (landings.get(key) ?? []).map(placeOf)]));
+  const digests = new Map(calls.map((call) => [call.key, argumentsDigest(call)]));
+  type Test = (entry: RememberedCall, key: string, ours: string[]) => boolean;
+  const sameKey: Test = (entry, key) => entry.key === key;
+  const sameArguments: Test = (entry, key) => entry.args === digests.get(key);
+  const samePlaces: Test = (entry, _, ours) => ours.length > 0 && jsonEqual(entry.places, ours);
+  const sharedPlace: Test = (entry, _, ours) => ours.some((place) => entry.places.includes(place));
+  const sharedSecret: Test = (entry, key, ours) =>
+    sharedPlace(
+      entry,
+      key,
+      ours.filter((place) => place.startsWith('Secret/')),
+    );
+  const renamed: Test = (entry, _, ours) => jsonEqual(entry.places.map(lastStep), ours.map(lastStep));
+  // One checksum covers many values, so sharing only that says little.
+  const outsideSecrets: Test = (entry, _, ours) => !entry.secret && !ours.some((place) => place.startsWith('Secret/'));
+  const bestFirst: Test[][] = [
+    [sameKey, sameArguments, samePlaces],
+    [sameArguments, samePlaces],
+    [sameArguments, sharedSecret],
+    [sharedSecret],
+    [sameArguments, sharedPlace, outsideSecrets],
+    [sharedPlace, outsideSecrets],
+    [sameArguments, renamed],
+    [sameKey, sameArguments],
+  ];
+
+  const matched = new Map<string, RememberedCall>();
+  const free = new Set(memory.calls);
+  for (const tests of bestFirst) {
+    for (const { key, name } of calls.filter((call) => !matched.has(call.key))) {
+      for (const entry of free) {
+        if (entry.name !== name || !tests.every((test) => test(entry, key, places.get(key) ?? []))) continue;
+        matched.set(key, entry);
+        free.delete(entry);
+        break;
+      }
+    }
+  }
+  return matched;
+}
+
+/** For each call, best first: what is live, what the last revision had, and what is remembered. */
+export function findCandidates(
+  calls: Call[],
+  fields: TracedField[],
+  earlier: Map<string, EarlierTexts>,
+  matched: Map<string, RememberedCall>,
+  memory: Memory,
+): Map<string, Candidate[]> {
+  const secretsFirst = fields.toSorted((a, b) => Number(isSecret(b)) - Number(isSecret(a)));
+  const landings = fieldsByCall(secretsFirst);
+  const candidates = new Map(calls.map(({ key }): [string, Candidate[]] => [key, []]));
+  for (const side of ['live', 'recorded'] as const) {
+    const textOf = (field: TracedField) => earlier.get(field.id)?.[side];
+    const finds = new Map(secretsFirst.map((field) => [field, align(field.text, textOf(field) ?? '', field.calls)]));
+    for (const call of calls) {
+      const own = landings.get(call.key) ?? [];
+      const found = own.flatMap((field) => finds.get(field)?.filter((find) => find.call.key === call.key) ?? []);
+      const entry = matched.get(call.key);
+      const stillThere = (field: TracedField) =>
+        entry && visibleParts(textOf(field) ?? '', { ...call, value: entry.value }).length > 0;
+      // The first field that shows the value decides, so that a stale copy elsewhere cannot outvote a Secret.
+      const deciding = own.find((field) => stillThere(field) || finds.get(field)?.some((find) => found.includes(find)));
+      if (!deciding) continue;
+      const read = toCandidate(call, found);
+      const known = read && memory.calls.find((one) => one.name === call.name && agrees(one, read));
+      candidates.get(call.key)?.push(...(entry && stillThere(deciding) ? [entry] : []), ...(known ? [known] : []));
+      if (read) candidates.get(call.key)?.push(read);
+    }
+  }
+  for (const [key, entry] of matched) candidates.get(key)?.push(entry);
+  return candidates;
+}
+
+function toCandidate(call: Call, finds: Find[]): Candidate | undefined {
+  const unknown: string[] = [];
+  const parts = partsOf(call).map(([part, current]) => {
+    const own = finds.filter((find) => find.part === part).sort((a, b) => Number(a.recased) - Number(b.recased));
+    // A short value may by chance also match fixed text, which then reads as itself.
+    const best = (current.length < 8 && own.find(({ found }) => found !== current)) || own[0];
+    if (!best) unknown.push(part);
+    return [part, best?.found ?? current] as const;
+  });
+  if (unknown.length === parts.length) return undefined;
+  if (isJsonObject(call.value)) return { value: Object.fromEntries(parts), unknown };
+  const text = parts[0]?.[1] ?? '';
+  return { value: typeof call.value === 'number' ? Number(text) : text, unknown };
+}
+
+/** Whether what was read off the objects is the remembered value, which may know more: an authority's key. */
+function agrees(entry: RememberedCall, read: Candidate): boolean {
+  const seen = new Map(partsOf({ name: entry.name, value: read.value }));
+  return partsOf(entry).every(([part, text]) => read.unknown.includes(part) || seen.get(part) === text);
+}

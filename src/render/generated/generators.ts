@@ -1,0 +1,66 @@
+import { isJsonObject, type Json } from '../../core/json.js';
+import type { GeneratorCall } from '../builtin/execute.js';
+
+export type Call = GeneratorCall & { value: Json };
+
+export const PEM_SHAPE = '-----BEGIN [A-Z ]+-----[\\w\\s+/=\\\\]+-----END [A-Z ]+-----';
+const BCRYPT_SHAPE = '\\$2[aby]\\$\\d\\d\\$[./A-Za-z0-9]{53}';
+const ALPHABETS: Record<string, string> = {
+  randAlphaNum: '[A-Za-z0-9]',
+  randAlpha: '[A-Za-z]',
+  randNumeric: '\\d',
+  randAscii: '[ -~]',
+  randBytes: '[A-Za-z0-9+/=]',
+};
+
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|-]/g, '\\$&');
+}
+
+/** The texts by which a value can show in the output: `Cert` and `Key`, or the whole under the name ''. */
+export function partsOf({ name, value }: Pick<Call, 'name' | 'value'>): [part: string, text: string][] {
+  // The clock shows only through a layout, from which the instant cannot be had again.
+  if (name === 'now' || value === '') return [];
+  return isJsonObject(value)
+    ? Object.entries(value).map(([part, text]) => [part, String(text)])
+    : [['', String(value)]];
+}
+
+/** A pattern for whatever else the call might have returned in place of `text`. */
+export function shapeOf({ name }: Call, text: string): string {
+  if (text.startsWith('-----BEGIN ')) return PEM_SHAPE;
+  if (name === 'uuidv4') return '[\\da-fA-F]{8}(?:-[\\da-fA-F]{4}){3}-[\\da-fA-F]{12}';
+  if (name === 'randInt') return `${text.startsWith('-') ? '-' : ''}\\d+`;
+  if (name === 'encryptAES') return '[A-Za-z0-9+/]{43,}=*';
+  if (name === 'bcrypt') return BCRYPT_SHAPE;
+  if (name === 'htpasswd') return `${escapePattern(text.slice(0, text.indexOf(':')))}:${BCRYPT_SHAPE}`;
+  return `${ALPHABETS[name] ?? `[${escapePattern(text)}]`}{${text.length}}`;
+}
+
+/** Every field of the clock moves, and so does the half of the day. */
+const CLOCK_SHIFT_MS = (((400 * 24 + 12) * 60 + 61) * 60 + 1) * 1000 + 111;
+
+function nextCharacter(char: string): string {
+  return { 9: '0', z: 'a', Z: 'A' }[char] ?? String.fromCharCode(char.charCodeAt(0) + 1);
+}
+
+/** Another value of the same form, made at no cost. Rendering with it shows what depends on the call. */
+export function decoyOf({ name, value, args }: Call): Json {
+  if (typeof value === 'number') {
+    if (name === 'now') return value + CLOCK_SHIFT_MS;
+    return value + 1 < Number(args[1]) ? value + 1 : Number(args[0]);
+  }
+  if (!isJsonObject(value)) return decoyText(name, String(value));
+  return Object.fromEntries(Object.entries(value).map(([part, text]) => [part, decoyText(name, String(text))]));
+}
+
+function decoyText(name: string, text: string): string {
+  // A line break within PEM changes no byte of its content, so functions that parse it still can.
+  if (text.startsWith('-----BEGIN ')) return text.replace(/\n(.{63})(.)\n/, '\n$1\n$2');
+  if (name === 'shuffle') return text.replace(/^(.)(.*)$/su, '$2$1');
+  if (name === 'uuidv4') return text.replace(/[\da-f]/g, (char) => (char === 'f' ? 'a' : nextCharacter(char)));
+  const fixed = name === 'htpasswd' || name === 'bcrypt' ? Math.max(text.length - 53, 0) : 0;
+  const varying = name === 'randAscii' ? /./g : /[A-Za-z0-9]/g;
+  const vary = (char: string) => (/[A-Za-z0-9]/.test(char) ? nextCharacter(char) : 'x');
+  return text.slice(0, fixed) + text.slice(fixed).replace(varying, vary);
+}

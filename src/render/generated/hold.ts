@@ -1,0 +1,123 @@
+import { isConsented } from '../../core/consent.js';
+import type { JsonObject } from '../../core/json.js';
+import type { Problem } from '../../core/problem.js';
+import type { RecordedChart, ReleaseId } from '../../core/release.js';
+import type { SecretSink } from '../../core/secrets.js';
+import type { Pass, PassOptions } from '../builtin/renderer.js';
+import type { GeneratedHistory, GeneratedOutcome } from '../types.js';
+import { EarlierObjects } from './earlier.js';
+import { isSecret, placeOf, textAt } from './fields.js';
+import { partsOf } from './generators.js';
+import { digestOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
+import { applyPins, pinnedText } from './pins.js';
+import { reportChanges, reportExpiry } from './report.js';
+import { answerByKey, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
+import type { RunState } from './run-state.js';
+import { hasForeignText, isSameChart, mayHaveStrayChecksum, takeOver } from './takeover.js';
+import { traceBySight } from './trace.js';
+
+export interface HoldRequest {
+  release: ReleaseId;
+  history: GeneratedHistory | undefined;
+  /** `false` generates everything anew, as Helm does. */
+  keep: boolean;
+  chart: RecordedChart;
+  state: RunState;
+  secrets: SecretSink;
+  /** Renders with the release's values, or with those given. */
+  run(options: PassOptions, values?: JsonObject): Promise<Pass>;
+}
+
+export interface HeldRender extends Pass {
+  generated: GeneratedOutcome;
+  problems: Problem[];
+}
+
+const UNCHANGED = { changes: [], freshFields: [] };
+
+/** Renders a chart so that its passwords, certificates and dates come out as they did before. */
+export async function renderHoldingStill(request: HoldRequest): Promise<HeldRender> {
+  const { release, history, keep, state, run } = request;
+  if (!history) {
+    const pass = await run({ answer: state.fresh });
+    const documents = pass.calls.length > 0 ? pass.documents.filter(({ kind }) => /^Secret|List$/.test(kind)) : [];
+    const inSecrets = traceBySight({ ...pass, documents }).filter(isSecret);
+    request.secrets.add(inSecrets.flatMap(({ calls }) => calls.flatMap(partsOf).map(([, text]) => text)));
+    return { ...pass, generated: UNCHANGED, problems: [] };
+  }
+
+  const { previous } = history;
+  const stored = keep ? readMemory(history.remembered) : NO_MEMORY;
+  const takenOver = previous && state.takenOver?.manifest === previous.manifest ? state.takenOver.memory : undefined;
+  let context: Resolving = {
+    run,
+    fresh: state.fresh,
+    earlier: new EarlierObjects(history, release.namespace),
+    memory: takenOver ?? stored,
+    forces: forcing(request, history),
+  };
+  const probe = await run({ answer: answerByKey(context.memory, state.fresh) });
+  const pinned = { ...probe, documents: applyPins(probe.documents, context.memory.pins) };
+  const hasStray = keep && mayHaveStrayChecksum(pinned, previous);
+  const mayForce = history.refresh || history.regenerate;
+  if (!hasStray && probe.calls.length === 0 && context.memory.pins.length === 0) {
+    return finish(request, probe, context.memory, { ...UNCHANGED, problems: [] });
+  }
+  if (!hasStray && !mayForce && (await isAsRemembered(probe, context))) {
+    return finish(request, probe, context.memory, { ...UNCHANGED, problems: [] });
+  }
+
+  let resolution = await resolve(context, probe);
+  const isForeign = keep && !takenOver && (hasStray || hasForeignText(resolution, stored));
+  if (isForeign && previous && isSameChart(request.chart, previous.chart)) {
+    const asBefore = {
+      ...context,
+      run: (options: PassOptions) => run(options, previous.values),
+      forces: () => undefined,
+    };
+    // Once per run: the first render is the one made as the last revision, with its number.
+    state.takenOver = { manifest: previous.manifest, memory: await takeOver(asBefore, previous) };
+    context = { ...context, memory: state.takenOver.memory };
+    resolution = await resolve(context, await run({ answer: answerByKey(context.memory, state.fresh) }));
+  }
+  const memory = toMemory(resolution, context.memory);
+  return finish(request, resolution.pass, memory, reportChanges(resolution, context.memory, release));
+}
+
+function forcing({ release, keep }: HoldRequest, { regenerate, refresh }: GeneratedHistory): Resolving['forces'] {
+  return (fields) => {
+    if (!keep) return 'setting';
+    if (fields.some(({ object }) => isConsented(regenerate, release, object))) return 'regenerate';
+    return refresh && fields.length > 0 && !fields.some(isSecret) ? 'refresh' : undefined;
+  };
+}
+
+/** The common case, which needs no further render: nothing has changed on our side or in the cluster. */
+async function isAsRemembered(probe: Pass, { memory, earlier }: Resolving): Promise<boolean> {
+  if (memory.render !== renderDigest(probe)) return false;
+  const agreements = memory.fields.map(async (field) => {
+    const namePlace = placeOf({ object: field.object, steps: ['metadata', 'name'] });
+    const namePin = memory.pins.find((pin) => placeOf(pin) === namePlace);
+    const object = { ...field.object, name: (namePin && pinnedText(field.object.name, namePin)) ?? field.object.name };
+    const text = textAt((await earlier.readLive(object, field.hook)) ?? earlier.recorded(object), field);
+    return text !== undefined && digestOf(text) === field.written[0];
+  });
+  return (await Promise.all(agreements)).every(Boolean);
+}
+
+function finish(
+  { release, keep, secrets }: HoldRequest,
+  pass: Pass,
+  memory: Memory,
+  { problems, ...outcome }: ReturnType<typeof reportChanges>,
+): HeldRender {
+  secrets.add(memory.calls.flatMap((call) => (call.secret ? partsOf(call).map(([, text]) => text) : [])));
+  secrets.add(memory.pins.filter(isSecret).flatMap(({ replace }) => replace.map(([, theirs]) => theirs)));
+  const isWorthKeeping = keep && memory.calls.length + memory.pins.length > 0;
+  return {
+    ...pass,
+    documents: applyPins(pass.documents, memory.pins),
+    generated: { ...outcome, memory: isWorthKeeping ? memory : undefined },
+    problems: [...problems, ...reportExpiry(memory, pass.calls, release)],
+  };
+}

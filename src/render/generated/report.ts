@@ -1,0 +1,131 @@
+import { X509Certificate } from 'node:crypto';
+import { consentFlag } from '../../core/consent.js';
+import { stringAt } from '../../core/json.js';
+import { formatRef } from '../../core/object.js';
+import type { Problem } from '../../core/problem.js';
+import type { ReleaseId } from '../../core/release.js';
+import type { GeneratedChange, GeneratedField, GeneratedOutcome } from '../types.js';
+import { isEncoded, isSecret, pathOf, placeOf } from './fields.js';
+import { type Call, decoyOf } from './generators.js';
+import type { Address, Memory } from './memory.js';
+import { outlineOf } from './outline.js';
+import { finalText, type Reason, type Resolution, wroteText } from './resolve.js';
+import { blankOut, visibleParts } from './search.js';
+import type { TracedField } from './trace.js';
+
+export const CERTIFICATE_WARNING_DAYS = 30;
+
+const BECAUSE: Record<Reason, string> = {
+  arguments: 'its arguments changed',
+  regenerate: '--regenerate asks for it',
+  refresh: 'sync renews values that reach no Secret',
+  setting: "the release has generatedValues: 'fresh'",
+  lost: 'the present one cannot be recovered',
+};
+
+const toField = (address: Address): GeneratedField => ({ object: address.object, path: pathOf(address) });
+
+/** The calls whose earlier value in a field is replaced, each with the reason. */
+function replacedIn(field: TracedField, resolution: Resolution, memory: Memory): [Call, Reason][] {
+  const { live, recorded } = resolution.earlier.get(field.id) ?? {};
+  const [text, before] = [finalText(field, resolution.pins), live ?? recorded];
+  if (before === undefined || text === before) return [];
+  const visible = field.calls.filter((call) => visibleParts(field.text, call).length > 0);
+  const words = new Set(text.split(/[^A-Za-z0-9]+/));
+  const onlyAdds = before.split(/[^A-Za-z0-9]+/).every((word) => word === '' || words.has(word));
+  const pinEnded = text === field.text && memory.pins.some((pin) => placeOf(pin) === placeOf(field));
+  const isOurs = [before, recorded ?? before].some((one) => wroteText(memory, field, one)) && !pinEnded;
+  const dropsNone = !resolution.idle.some(({ places }) => places.includes(placeOf(field)));
+
+  return (visible.length > 0 ? visible : field.calls).flatMap((call): [Call, Reason][] => {
+    const verdict = resolution.verdicts.get(call.key);
+    if (!verdict) return [];
+    if (!verdict.kept) {
+      const isNew = verdict.reason === 'lost' && (onlyAdds || (isOurs && dropsNone && !hadCall(memory, field, call)));
+      return isNew ? [] : [[call, verdict.reason]];
+    }
+    // A hand edit is drift, and the plan shows it as that.
+    const stays = text === recorded || isOurs || onlyAdds || visibleParts(before, call).length > 0;
+    return stays || !isSecret(field) ? [] : [[call, 'lost']];
+  });
+}
+
+/** Whether the field held as many values of this function as it does now. */
+function hadCall(memory: Memory, field: TracedField, { name }: Call): boolean {
+  const before = memory.calls.filter((entry) => entry.name === name && entry.places.includes(placeOf(field)));
+  return before.length >= field.calls.filter((call) => call.name === name).length;
+}
+
+/** Says which generated values change. `memory` is what was known before the render. */
+export function reportChanges(
+  resolution: Resolution,
+  memory: Memory,
+  release: ReleaseId,
+): Omit<GeneratedOutcome, 'memory'> & { problems: Problem[] } {
+  const replaced = new Map<string, { name: string; reason: Reason; fields: TracedField[] }>();
+  for (const field of resolution.fields) {
+    for (const [{ key, name }, reason] of replacedIn(field, resolution, memory)) {
+      replaced.set(key, { name, reason, fields: [...(replaced.get(key)?.fields ?? []), field] });
+    }
+  }
+  const changes: GeneratedChange[] = [];
+  const problems: Problem[] = [];
+  for (const { name, reason, fields } of replaced.values()) {
+    const where = fields.find(isSecret) ?? fields[0];
+    if (!where) continue;
+    changes.push({ function: name, reason, fields: fields.map(toField) });
+    const at = { object: formatRef(where.object), path: pathOf(where) };
+    if (reason === 'lost' && isSecret(where)) {
+      problems.push({
+        severity: 'error',
+        code: 'generated-value-lost',
+        message: `${at.object}: ${at.path} would be replaced by a new value of ${name}, since ${BECAUSE.lost}`,
+        hint: `set the present value in the release's values, or pass ${consentFlag('regenerate', release, where.object)}`,
+        ...at,
+      });
+    } else {
+      problems.push({
+        severity: reason === 'arguments' && isSecret(where) ? 'warning' : 'notice',
+        code: 'generated-value-changes',
+        message: `${at.object}: ${at.path} gets a new value of ${name}, since ${BECAUSE[reason]}`,
+        ...at,
+      });
+    }
+  }
+  return { changes, problems, freshFields: resolution.fields.flatMap((field) => toFreshField(field, resolution)) };
+}
+
+function toFreshField(field: TracedField, { verdicts, earlier, pins }: Resolution): GeneratedOutcome['freshFields'] {
+  const text = finalText(field, pins);
+  const { live, recorded } = earlier.get(field.id) ?? {};
+  if (text === (live ?? recorded) || field.calls.every(({ key }) => verdicts.get(key)?.kept)) return [];
+  const decoys = field.calls.map((call) => ({ ...call, value: decoyOf(call) }));
+  const stablePart = outlineOf(blankOut(field.text, field.calls), blankOut(field.other.text, decoys)).join('*');
+  return [{ ...toField(field), value: isEncoded(field) ? Buffer.from(text).toString('base64') : text, stablePart }];
+}
+
+/** Warns of the deployed certificates that end soon. A kept certificate is never renewed unasked. */
+export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId): Problem[] {
+  return memory.calls.flatMap(({ key, value, places, unknown }): Problem[] => {
+    const pem = stringAt(value, 'Cert');
+    const isInUse = calls.some((call) => call.key === key && stringAt(call.value, 'Cert') === pem);
+    const fields = memory.fields.filter((field) => places.includes(placeOf(field)));
+    const where = fields.find(isSecret) ?? fields[0];
+    if (pem === undefined || !isInUse || !where || unknown.includes('Cert')) return [];
+    const certificate = new X509Certificate(pem);
+    const end = new Date(certificate.validTo);
+    const daysLeft = (end.getTime() - Date.now()) / (24 * 60 * 60 * 1000);
+    if (daysLeft > CERTIFICATE_WARNING_DAYS) return [];
+    const object = formatRef(where.object);
+    const ends = `${daysLeft < 0 ? 'expired' : 'expires'} on ${end.toISOString().slice(0, 10)}`;
+    return [
+      {
+        severity: 'warning',
+        code: 'certificate-expiring',
+        message: `${object}: the generated certificate ${certificate.subject ?? ''} ${ends}`,
+        hint: `renew it with ${consentFlag('regenerate', release, where.object)}`,
+        object,
+      },
+    ];
+  });
+}

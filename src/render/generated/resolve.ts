@@ -1,0 +1,169 @@
+import { isJsonObject, type Json, jsonEqual, stringAt } from '../../core/json.js';
+import type { Answer } from '../builtin/execute.js';
+import type { Pass } from '../builtin/renderer.js';
+import type { GeneratedChange } from '../types.js';
+import { type Candidate, fieldsByCall, findCandidates, matchMemory } from './candidates.js';
+import type { EarlierObjects, EarlierTexts } from './earlier.js';
+import { isSecret, placeOf } from './fields.js';
+import type { Call } from './generators.js';
+import { argumentsDigest, digestOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
+import { borrowPin, holds, pinnedText } from './pins.js';
+import { visibleParts } from './search.js';
+import { type Run, type TracedField, trace } from './trace.js';
+import { couldReturn } from './verify.js';
+
+export type Reason = GeneratedChange['reason'];
+
+export interface Resolving {
+  run: Run;
+  fresh: Answer;
+  earlier: EarlierObjects;
+  memory: Memory;
+  /** Why a value that lands in these fields is to be generated anew, if it is. */
+  forces(fields: TracedField[]): Reason | undefined;
+}
+
+/** Either the earlier value that a call was answered with, or why it got a new one. */
+type Verdict = { kept: Candidate } | { kept?: undefined; reason: Reason };
+
+export interface Resolution {
+  /** Before pins. */
+  pass: Pass;
+  fields: TracedField[];
+  earlier: Map<string, EarlierTexts>;
+  verdicts: Map<string, Verdict>;
+  pins: Pin[];
+  /** What was remembered of the calls that this render does not make. */
+  idle: Memory['calls'];
+}
+
+const WRITTEN_TEXTS = 3;
+
+/** Answers from memory where the same call stands in the same position. */
+export function answerByKey(memory: Memory, fresh: Answer): Answer {
+  const known = new Map(memory.calls.toReversed().map((entry) => [`${entry.key} ${entry.args}`, entry.value]));
+  return (call, generate) => known.get(`${call.key} ${argumentsDigest(call)}`) ?? fresh(call, generate);
+}
+
+/** Finds what each call of `probe` returned before, and renders with that. */
+export async function resolve(context: Resolving, probe: Pass): Promise<Resolution> {
+  const { run, fresh, memory } = context;
+  const probed = await trace(run, probe);
+  const landings = fieldsByCall(probed);
+  const matched = matchMemory(probe.calls, probed, memory);
+  const texts = await context.earlier.textsOf(probed, probe.documents);
+  const candidates = findCandidates(probe.calls, probed, texts, matched, memory);
+  const shown = new Map(
+    probe.calls.map((call) => [
+      call.key,
+      (landings.get(call.key) ?? []).flatMap(({ text }) => visibleParts(text, call)),
+    ]),
+  );
+
+  const verdicts = new Map<string, Verdict>();
+  const certificates = new Map<string | undefined, string>();
+  const givenUp = new Set<string>();
+  const isShown = (certificate: string) => shown.get(certificates.get(certificate) ?? '')?.includes('Cert') ?? true;
+  const decide = (call: Parameters<Answer>[0]): Verdict => {
+    const forced = context.forces(landings.get(call.key) ?? []);
+    if (forced) return { reason: forced };
+    // A stand-in must never be deployed.
+    const options = (givenUp.has(call.key) ? [] : (candidates.get(call.key) ?? [])).filter(
+      ({ unknown }) => !unknown.some((part) => shown.get(call.key)?.includes(part)),
+    );
+    const kept = options.find(({ args, value, unknown }) =>
+      args === undefined ? couldReturn(call, value, { unknown, isShown }) : args === argumentsDigest(call),
+    );
+    return kept ? { kept } : { reason: options.length > 0 ? 'arguments' : 'lost' };
+  };
+  const answer: Answer = (call, generate) => {
+    const verdict = decide(call);
+    verdicts.set(call.key, verdict);
+    // An authority whose key is lost can sign nothing new, so it has to go as well.
+    for (const arg of verdict.kept ? [] : call.args.filter(isJsonObject)) {
+      const key = certificates.get(stringAt(arg, 'Cert')) ?? '';
+      if (verdicts.get(key)?.kept?.unknown.includes('Key')) givenUp.add(key);
+    }
+    const value = verdict.kept?.value ?? fresh(call, generate);
+    certificates.set(stringAt(value, 'Cert'), call.key);
+    return value;
+  };
+  let pass: Pass;
+  let known: number;
+  do {
+    known = givenUp.size;
+    pass = await run({ answer });
+  } while (givenUp.size > known);
+
+  const values = (calls: Call[]): Json => calls.map(({ value }) => value);
+  const fields = jsonEqual(values(pass.calls), values(probe.calls)) ? probed : await trace(run, pass, probed);
+  const used = new Set<Candidate | undefined>([...matched.values(), ...[...verdicts.values()].map(({ kept }) => kept)]);
+  return {
+    pass,
+    fields,
+    earlier: fields === probed ? texts : await context.earlier.textsOf(fields, pass.documents),
+    verdicts,
+    pins: carryPins(context, pass, fields),
+    idle: memory.calls.filter((entry) => !used.has(entry)),
+  };
+}
+
+function carryPins({ memory, forces }: Resolving, pass: Pass, fields: TracedField[]): Pin[] {
+  const forced = new Set(fields.filter((field) => forces([field])).map(placeOf));
+  const pins = memory.pins.filter((pin) => !forced.has(placeOf(pin)) && holds(pin, pass.documents));
+  const settled = new Set([...forced, ...pins.map(placeOf)]);
+  return [
+    ...pins,
+    ...fields.flatMap((field) => (settled.has(placeOf(field)) ? [] : (borrowPin(field, memory.pins) ?? []))),
+  ];
+}
+
+/** A field as it is deployed. */
+export function finalText(field: TracedField, pins: Pin[]): string {
+  const pin = pins.find((one) => placeOf(one) === placeOf(field));
+  return (pin && pinnedText(field.text, pin)) ?? field.text;
+}
+
+/** Whether a text is one that we gave the field. Its generated values are then the remembered ones. */
+export function wroteText(memory: Memory, field: TracedField, text: string): boolean {
+  return memory.fields.some((known) => known.written.includes(digestOf(text)) && placeOf(known) === placeOf(field));
+}
+
+export function renderDigest({ documents }: Pass): string {
+  return digestOf(...documents.map(({ text }) => text));
+}
+
+export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, before: Memory): Memory {
+  const landings = fieldsByCall(fields);
+  const written = new Map(before.fields.map((field) => [placeOf(field), field.written]));
+  const calls = pass.calls.map((call) => {
+    const { key, name, value } = call;
+    const own = landings.get(key) ?? [];
+    const unknown = verdicts.get(key)?.kept?.unknown ?? [];
+    return {
+      key,
+      name,
+      args: argumentsDigest(call),
+      value,
+      places: own.map(placeOf),
+      secret: own.some(isSecret),
+      unknown,
+    };
+  });
+  return {
+    version: MEMORY_VERSION,
+    calls: [...calls, ...idle.slice(0, MAX_IDLE_VALUES)],
+    fields: fields.map((field) => {
+      // The memory is saved before an apply, which may fail: the cluster can still hold the texts before this one.
+      const digests = new Set([digestOf(finalText(field, pins)), ...(written.get(placeOf(field)) ?? [])]);
+      return {
+        object: field.object,
+        steps: field.steps,
+        hook: field.hook,
+        written: [...digests].slice(0, WRITTEN_TEXTS),
+      };
+    }),
+    pins,
+    render: renderDigest(pass),
+  };
+}

@@ -1,0 +1,156 @@
+import { type Call, escapePattern, PEM_SHAPE, partsOf, shapeOf } from './generators.js';
+
+const BASE64 = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{4,}={0,2}/g;
+const MAX_ENCODINGS = 3;
+/** Below this length, a value is not recognised by its shape and its neighbouring characters alone. */
+const DISTINCTIVE_LENGTH = 10;
+const CONTEXT_LENGTH = 24;
+
+/** Where a part of a generated value stands in a text. */
+interface Sighting {
+  call: Call;
+  part: string;
+  text: string;
+  start: number;
+  end: number;
+  /** Whether it went through `lower` or `upper`. */
+  recased: boolean;
+}
+
+/** What an older text holds where ours holds a generated value. */
+export interface Find extends Pick<Sighting, 'call' | 'part' | 'recased'> {
+  found: string;
+}
+
+function decodeBase64(token: string): string | undefined {
+  if (token.length % 4 !== 0) return undefined;
+  const text = Buffer.from(token, 'base64').toString();
+  return /[^\P{Cc}\s]|\ufffd/u.test(text) ? undefined : text;
+}
+
+/** The text itself, then all that is base64-encoded in it, and so on. */
+function layersOf(text: string): string[][] {
+  const layers = [[text]];
+  for (let last = [text]; last.length > 0 && layers.length <= MAX_ENCODINGS; layers.push(last)) {
+    last = last.flatMap((outer) => [...outer.matchAll(BASE64)].flatMap(([token]) => decodeBase64(token) ?? []));
+  }
+  return layers;
+}
+
+/** PEM as it was generated, whether it has since been indented or had its line breaks escaped. */
+function plainPem(block: string): string {
+  return `${block.replace(/(?:\\+n|\r?\n)\s*/g, '\n')}\n`;
+}
+
+function sightingsIn(text: string, calls: Call[]): Sighting[] {
+  const blocks = [...text.matchAll(new RegExp(PEM_SHAPE, 'g'))];
+  const all = calls.flatMap((call) =>
+    partsOf(call).flatMap(([part, value]) => {
+      const matches = value.startsWith('-----BEGIN ')
+        ? blocks.filter(([block]) => plainPem(block) === value)
+        : [
+            ...text.matchAll(
+              new RegExp([value, value.toLowerCase(), value.toUpperCase()].map(escapePattern).join('|'), 'g'),
+            ),
+          ];
+      return matches.map(({ 0: found, index: start }) => {
+        const recased = found !== value && found.length === value.length;
+        return { call, part, text: value, start, end: start + found.length, recased };
+      });
+    }),
+  );
+  all.sort((a, b) => a.start - b.start || b.end - a.end);
+  let reached = 0;
+  return all.filter(({ start, end }) => {
+    if (start < reached) return false;
+    reached = end;
+    return true;
+  });
+}
+
+/** The parts of a value that can be seen in a text, under whatever encoding. */
+export function visibleParts(text: string, call: Call): string[] {
+  return layersOf(text)
+    .flat()
+    .flatMap((layer) => sightingsIn(layer, [call]).map(({ part }) => part));
+}
+
+/** The text with the values that can be seen in it replaced by `*`. */
+export function blankOut(text: string, calls: Call[], depth = 0): string {
+  let blanked = '';
+  let reached = 0;
+  for (const { start, end } of sightingsIn(text, calls)) {
+    blanked += `${text.slice(reached, start)}*`;
+    reached = end;
+  }
+  blanked += text.slice(reached);
+  if (depth === MAX_ENCODINGS) return blanked;
+  return blanked.replace(BASE64, (token) => {
+    const decoded = decodeBase64(token);
+    const inner = decoded && blankOut(decoded, calls, depth + 1);
+    return inner && inner !== decoded ? `base64(${inner})` : token;
+  });
+}
+
+/** Lays our text over an older one, and reads off what that has in the places of the generated values. */
+export function align(ours: string, older: string, calls: Call[]): Find[] {
+  const olderLayers = layersOf(older);
+  return layersOf(ours).flatMap((texts, depth) =>
+    texts.flatMap((text, index) => {
+      const sightings = sightingsIn(text, calls);
+      if (sightings.length === 0) return [];
+      const peers = olderLayers[depth] ?? [];
+      const candidates = peers.length === texts.length ? peers.slice(index, index + 1) : peers;
+      const exact = candidates.map((candidate) => matchWhole(text, sightings, candidate)).filter((one) => one);
+      return sightings.flatMap((sighting, at) => {
+        const found = exact.length === 1 ? exact[0]?.[at] : matchNearby(text, sightings, at, candidates.join('\n'));
+        if (found === undefined) return [];
+        return { ...sighting, found: found.startsWith('-----BEGIN ') ? plainPem(found) : found };
+      });
+    }),
+  );
+}
+
+function matchWhole(text: string, sightings: Sighting[], older: string): string[] | undefined {
+  const found: string[] = [];
+  let [ourAt, olderAt] = [0, 0];
+  for (const { call, text: value, start, end } of sightings) {
+    if (!older.startsWith(text.slice(ourAt, start), olderAt)) return undefined;
+    const shape = new RegExp(shapeOf(call, value), 'y');
+    shape.lastIndex = olderAt + start - ourAt;
+    const match = shape.exec(older);
+    if (!match) return undefined;
+    found.push(match[0]);
+    [ourAt, olderAt] = [end, shape.lastIndex];
+  }
+  return older.slice(olderAt) === text.slice(ourAt) ? found : undefined;
+}
+
+/** For a text that also changed for real: the one value of the right shape with the same text before or after it. */
+function matchNearby(text: string, sightings: Sighting[], index: number, older: string): string | undefined {
+  const sighting = sightings[index];
+  if (!sighting) return undefined;
+  const { call, text: value, start, end } = sighting;
+  const before = text.slice(Math.max(sightings[index - 1]?.end ?? 0, start - 10 * CONTEXT_LENGTH), start);
+  const after = text.slice(end, Math.min(sightings[index + 1]?.start ?? text.length, end + CONTEXT_LENGTH));
+  const [lineBefore = '', lineAfter = ''] = [before.split('\n').at(-1), after.split('\n')[0]];
+  const contexts = [
+    [before, ''],
+    [lineBefore, lineAfter],
+    [lineBefore.slice(-CONTEXT_LENGTH), ''],
+    ['', lineAfter],
+  ].filter(([left = '', right = '']) => (left + right).trim().length >= 3);
+  if (value.length >= DISTINCTIVE_LENGTH) contexts.push([lineBefore.slice(-1), lineAfter.slice(0, 1)]);
+
+  // Without a boundary, the start of a longer password would pass for a shorter one.
+  const leftEdge = /[A-Za-z0-9]/.test(text.charAt(start - 1)) ? '' : '(?<![A-Za-z0-9])';
+  const rightEdge = /[A-Za-z0-9]/.test(text.charAt(end)) ? '' : '(?![A-Za-z0-9])';
+  for (const [left = '', right = ''] of contexts) {
+    const pattern = `${escapePattern(left)}${leftEdge}(${shapeOf(call, value)})${rightEdge}(?=${escapePattern(right)})`;
+    const matches = [...older.matchAll(new RegExp(pattern, 'g'))].flatMap(([, found = '']) =>
+      found === text.slice(start, end) || !text.includes(found) ? found : [],
+    );
+    if (new Set(matches).size === 1) return matches[0];
+  }
+  return undefined;
+}

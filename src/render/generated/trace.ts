@@ -1,0 +1,72 @@
+import { KeelsonError } from '../../core/errors.js';
+import type { Pass, PassOptions } from '../builtin/renderer.js';
+import { differingFields, type Field } from './fields.js';
+import { type Call, decoyOf } from './generators.js';
+import { argumentsDigest } from './memory.js';
+import { visibleParts } from './search.js';
+
+export type Run = (options: PassOptions) => Promise<Pass>;
+
+/** A field, and the calls that it depends on. */
+export interface TracedField extends Field {
+  calls: Call[];
+}
+
+/** Beyond this many calls, they are varied in groups. */
+const MAX_TRIALS = 12;
+
+/** The fields that change when some calls answer otherwise, and with them every call that takes their results. */
+async function vary(run: Run, pass: Pass, varied: Call[]): Promise<Field[] | undefined> {
+  const known = new Map(pass.calls.map((call) => [call.key, call]));
+  const keys = new Set(varied.map(({ key }) => key));
+  try {
+    const trial = await run({
+      answer(asked, fresh) {
+        const call = known.get(asked.key);
+        if (!call) return fresh();
+        const isSame = !keys.has(call.key) && argumentsDigest(asked) === argumentsDigest(call);
+        return isSame ? call.value : decoyOf(call);
+      },
+    });
+    return differingFields(pass.documents, trial.documents);
+  } catch (error) {
+    // A chart may fail on other values, such as a random character that breaks its YAML.
+    if (error instanceof KeelsonError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Finds where generated values land by rendering again with others, which sees through any function they pass.
+ * `like` is the trace of a render with other values for the same calls, which saves most of the trials.
+ */
+export async function trace(run: Run, pass: Pass, like?: TracedField[]): Promise<TracedField[]> {
+  const { calls } = pass;
+  if (calls.length === 0) return [];
+  const fields = await vary(run, pass, calls);
+  if (!fields) return traceBySight(pass);
+  if (fields.length === 0 || calls.length === 1) return fields.map((field) => ({ ...field, calls }));
+
+  const known = new Map(like?.map((field) => [field.id, new Set(field.calls.map(({ key }) => key))]));
+  if (fields.every(({ id }) => known.has(id))) {
+    return fields.map((field) => ({ ...field, calls: calls.filter(({ key }) => known.get(field.id)?.has(key)) }));
+  }
+  const traced = new Map(fields.map((field): [string, TracedField] => [field.id, { ...field, calls: [] }]));
+  const size = Math.ceil(calls.length / MAX_TRIALS);
+  for (let start = 0; start < calls.length; start += size) {
+    const group = calls.slice(start, start + size);
+    for (const { id, text } of (await vary(run, pass, group)) ?? fields) {
+      const visible = group.length > 1 ? group.filter((call) => visibleParts(text, call).length > 0) : [];
+      traced.get(id)?.calls.push(...(visible.length > 0 ? visible : group));
+    }
+  }
+  return [...traced.values()];
+}
+
+/** Finds only the values that can be seen as they are, but needs no further render. */
+export function traceBySight({ documents, calls }: Pick<Pass, 'documents' | 'calls'>): TracedField[] {
+  return differingFields(documents, []).flatMap((field) => {
+    const visible = calls.filter((call) => visibleParts(field.text, call).length > 0);
+    return visible.length > 0 ? { ...field, calls: visible } : [];
+  });
+}

@@ -1,0 +1,29 @@
+import { KeelsonError } from '../../core/errors.js';
+import { parseYaml } from '../../yaml/index.js';
+import { TextMemo } from '../memo.js';
+import { isTable, overlay, type Values } from './tree.js';
+
+const parsed = new TextMemo<Values>();
+
+/** A values file as Helm reads it, its documents merged. The result is shared and must not be changed. */
+export function parseValuesFile(text: string, file: string | undefined): Values {
+  return parsed.get(text, () => {
+    let values: Values | undefined;
+    let firstLine = 1;
+    // Helm reads line by line, so the last line gains the break that it may lack.
+    const pieces = (text.endsWith('\n') ? text : `${text}\n`).split(/(?<=^|\n)---(.*)/);
+    for (const [index, piece] of pieces.entries()) {
+      const refuse = (message: string, hint: string) =>
+        new KeelsonError('invalid-values', message, { file, line: firstLine, hint });
+      if (index % 2 === 1) {
+        if (!/^\s*(#|$)/.test(piece)) throw refuse('only a comment may follow "---"', 'move the rest to the next line');
+        continue;
+      }
+      const document = parseYaml(piece, { file, firstLine });
+      if (isTable(document)) values = values ? overlay(values, document) : document;
+      else if (document !== null) throw refuse('values must be a map', 'write lines of the form `key: value`');
+      if (index + 1 < pieces.length) firstLine += piece.split('\n').length - 1;
+    }
+    return values ?? {};
+  });
+}

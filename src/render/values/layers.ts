@@ -1,0 +1,114 @@
+import path from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
+import { formatPath } from '../../core/field-path.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/json.js';
+import type { Location, Problem } from '../../core/problem.js';
+import type { SecretSink } from '../../core/secrets.js';
+import { applySetExpression } from '../../core/set-expression.js';
+import { readTextFile } from '../../core/text-file.js';
+import type { ListEdit, ValueLayer } from '../../stack/model.js';
+import { findChangedScalars, locateKeys } from '../../yaml/index.js';
+import { fillFrom } from './coalesce.js';
+import { parseValuesFile } from './file.js';
+import { copyValues, isTable, nestUnder, overlay, plainValues, type ValueNode, type Values, valueAt } from './tree.js';
+
+/** What one layer set, and where. */
+export interface AppliedLayer {
+  values: Values;
+  /** The text it was read from, if any. */
+  text?: string;
+  secret?: boolean;
+  locate(path: readonly string[]): Location;
+}
+
+export interface MergedValues {
+  values: Values;
+  /** Lowest precedence first. */
+  layers: AppliedLayer[];
+  problems: Problem[];
+}
+
+export interface MergeOptions {
+  secrets: SecretSink;
+  /** The defaults of the chart and its subcharts, for list edits to build on. */
+  defaults(): Values;
+  /** The last revision's values, to lie beneath all layers. */
+  reused?: JsonObject;
+}
+
+/** Merges the user's values as Helm merges its flags, in the order given. */
+export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions): MergedValues {
+  const merged: MergedValues = { values: {}, layers: [], problems: [] };
+  for (const layer of layers) {
+    const { origin, secret } = layer;
+    const text = layer.type === 'yaml' ? layer.text : undefined;
+    const lineOf = text === undefined ? undefined : locateKeys(text, { firstLine: origin.line });
+    const locate = (keys: readonly string[]) => (lineOf ? { file: origin.file, line: lineOf(keys) } : origin);
+    merged.layers.push({ values: applyLayer(layer, merged.values, options), text, secret, locate });
+    if (text !== undefined && !secret) {
+      merged.problems.push(...findChangedScalars(text, { file: origin.file, firstLine: origin.line }));
+    }
+  }
+  if (options.reused) {
+    fillFrom(merged.values, copyValues(options.reused), 'delete');
+    merged.layers.unshift({ values: options.reused, locate: () => ({ file: 'the last revision' }) });
+  }
+  return merged;
+}
+
+/** Changes `values`, and returns what the layer alone sets. */
+function applyLayer(layer: ValueLayer, values: Values, { secrets, defaults }: MergeOptions): Values {
+  const report = (value: ValueNode) => layer.secret && secrets.add(plainValues(value));
+  if (layer.type === 'set') {
+    const readFile = (file: string) => readTextFile(path.resolve(layer.cwd ?? '', file), '--set-file');
+    const own: Values = {};
+    for (const set of applySetExpression(values, layer.flag, layer.expression, { readFile, int64: true })) {
+      report(set.value);
+      const list = set.path.findIndex((step) => typeof step === 'number');
+      const keys = set.path.slice(0, list === -1 ? undefined : list).map(String);
+      overlay(own, nestUnder(keys, list === -1 ? set.value : (valueAt(values, keys) ?? null)));
+    }
+    return own;
+  }
+  const given = layer.type === 'yaml' ? parseValuesFile(layer.text, layer.origin.file) : layer.values;
+  report(given);
+  const edits = layer.type === 'data' ? (layer.listEdits ?? []) : [];
+  overlay(values, given);
+  const own = edits.length > 0 ? copyValues(given) : given;
+  for (const edit of edits) {
+    report(edit.items);
+    const lower = valueAt(values, edit.path);
+    const list = editList((lower === undefined ? valueAt(defaults(), edit.path) : lower) ?? [], edit, layer.origin);
+    for (const target of [values, own]) overlay(target, nestUnder(edit.path, list));
+  }
+  return own;
+}
+
+function editList(list: ValueNode, edit: ListEdit, origin: Location): ValueNode[] {
+  const refuse = (fault: string, hint: string) =>
+    new KeelsonError('invalid-values', `cannot ${edit.operation} to ${formatPath(edit.path)}: ${fault}`, {
+      ...origin,
+      hint,
+    });
+  // Charts often write `{}` or `""` for a list that is empty by default.
+  const isBlank = list === '' || (isTable(list) && Object.keys(list).length === 0);
+  const items = isBlank ? [] : copyValues(list);
+  if (!Array.isArray(items)) throw refuse('the value beneath it is no list', 'set the whole value instead');
+  if (edit.operation !== 'merge')
+    return edit.operation === 'append' ? [...items, ...edit.items] : [...edit.items, ...items];
+
+  const keyOf = (item: ValueNode): Json | undefined => {
+    const key = isTable(item) ? getOwn(item, edit.key) : undefined;
+    return key === undefined ? undefined : plainValues(key);
+  };
+  for (const item of edit.items) {
+    const key = keyOf(item);
+    if (key === undefined || !isJsonObject(item)) {
+      throw refuse(`an item has no "${edit.key}"`, 'give every item the key that they are merged by');
+    }
+    const match = items.find((present) => jsonEqual(keyOf(present), key));
+    if (isTable(match)) overlay(match, item);
+    else items.push(copyValues(item));
+  }
+  return items;
+}

@@ -1,0 +1,66 @@
+import { isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
+
+export type Draft = '07' | '2019' | '2020';
+
+/** A schema rewritten so that a validator of today reads it as Helm's does. */
+export interface NormalSchema {
+  root: Json;
+  draft: Draft;
+  /** Every schema inside it, itself included. */
+  nodes: JsonObject[];
+  /** References to other documents, which were taken out. */
+  remoteRefs: string[];
+}
+
+const HOLD_SCHEMAS = `items prefixItems additionalItems unevaluatedItems contains additionalProperties propertyNames
+  unevaluatedProperties allOf anyOf oneOf not if then else`.split(/\s+/);
+const HOLD_NAMED_SCHEMAS = 'properties patternProperties definitions $defs dependencies dependentSchemas'.split(' ');
+/** Extensions that Ajv would obey and Helm does not. */
+const FOREIGN = ['nullable', 'discriminator', '$async', 'id', '$schema'];
+
+/** Takes over `root`, and changes it. */
+export function normalizeSchema(root: Json): NormalSchema {
+  const declared = stringAt(root, '$schema') ?? '';
+  const draft = /draft-0\d/.test(declared) ? '07' : declared.includes('2019-09') ? '2019' : '2020';
+  const nodes: JsonObject[] = [];
+  const visit = (node: Json | undefined): void => {
+    if (Array.isArray(node)) node.forEach(visit);
+    if (!isJsonObject(node)) return;
+    nodes.push(node);
+    for (const keyword of FOREIGN) if (keyword in node) delete node[keyword];
+    if (draft !== '07') {
+      delete node.format;
+    } else if ('$ref' in node) {
+      for (const keyword of Object.keys(node)) if (!/^\$|^definitions$/.test(keyword)) delete node[keyword];
+    }
+    if (declared.includes('draft-04')) upgradeBounds(node);
+    for (const keyword of HOLD_SCHEMAS) visit(node[keyword]);
+    for (const keyword of HOLD_NAMED_SCHEMAS) {
+      const named = node[keyword];
+      if (isJsonObject(named)) Object.values(named).forEach(visit);
+    }
+  };
+  visit(root);
+
+  const ids = nodes.flatMap(({ $id }) => (typeof $id === 'string' ? $id.replace(/#.*/, '') : []));
+  const remoteRefs = new Set<string>();
+  for (const node of nodes) {
+    const target = typeof node.$ref === 'string' ? node.$ref.replace(/#.*/, '') : '';
+    if (!/^(https?|urn):/.test(target) || ids.includes(target)) continue;
+    // Helm, too, lets anything pass for a URN that it cannot resolve.
+    if (!target.startsWith('urn:')) remoteRefs.add(target);
+    delete node.$ref;
+  }
+  return { root, draft, nodes, remoteRefs: [...remoteRefs] };
+}
+
+/** In draft 4, `exclusiveMinimum` is a flag on `minimum`. */
+function upgradeBounds(node: JsonObject): void {
+  for (const [flag, bound] of [
+    ['exclusiveMinimum', 'minimum'],
+    ['exclusiveMaximum', 'maximum'],
+  ] as const) {
+    if (node[flag] === true) node[flag] = node[bound];
+    else delete node[flag];
+  }
+}

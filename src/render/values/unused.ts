@@ -1,0 +1,194 @@
+import { distance } from 'fastest-levenshtein';
+import { formatPath } from '../../core/field-path.js';
+import { getOwn, isJsonObject } from '../../core/json.js';
+import type { Problem } from '../../core/problem.js';
+import { nearest } from '../../core/suggest.js';
+import {
+  fromText,
+  type GoList,
+  type GoMap,
+  isList,
+  isMap,
+  type ReadObserver,
+  type Value,
+} from '../../gotemplate/index.js';
+import type { ConfiguredChart } from '../builtin/renderer.js';
+import { underlyingMap } from '../builtin/scopes.js';
+import { type Chart, chartTree } from '../chart/load.js';
+import { textOf } from '../chart/read.js';
+import { conditionPaths } from '../chart/subcharts.js';
+import type { MergedValues } from './layers.js';
+import { findTemplateUses, type TemplateUses, type ValueUse } from './template-uses.js';
+import { isTable, tableAt, type ValueNode, type Values, valueAt } from './tree.js';
+
+/** A key that the user set beside keys that the chart declares. */
+interface Suspect {
+  parent: string[];
+  key: string;
+  declared: string[];
+  read: boolean;
+}
+
+const startsWith = (keys: string[], start: string[]) => start.every((key, index) => keys[index] === key);
+
+/**
+ * Finds keys that the chart neither declares nor reads. The render tells what was read; the text of the templates
+ * tells what would be read with other features switched on. Any doubt counts as use.
+ */
+export class UnusedValues {
+  private readonly suspects: Suspect[] = [];
+  private readonly charts: { chart: Chart; keys: string[] }[] = [];
+  /** Absent where there is nothing to watch for, which keeps the render at full speed. */
+  readonly observe?: (values: GoMap) => ReadObserver;
+
+  constructor(
+    private readonly merged: MergedValues,
+    private readonly everything: () => ConfiguredChart,
+  ) {
+    if (Object.keys(merged.values).length === 0) return;
+    this.charts = [...chartTree(everything().chart)];
+    this.collect(merged.values, []);
+    if (this.suspects.length > 0) this.observe = (values) => this.watch(values);
+  }
+
+  /** The ways in which the charts of the tree see a path. Globals reach all charts below the one they are set for. */
+  private viewsOf(path: string[]): { chart: Chart; keys: string[]; local: string[] }[] {
+    const global = path.indexOf('global');
+    return this.charts.flatMap(({ chart, keys }) => {
+      if (startsWith(path, keys)) return { chart, keys, local: path.slice(keys.length) };
+      return global !== -1 && startsWith(keys, path.slice(0, global)) ? { chart, keys, local: path.slice(global) } : [];
+    });
+  }
+
+  private collect(given: Values, parent: string[]): void {
+    const defaults = this.viewsOf(parent).map(({ chart, local }) => tableAt(chart.values, local) ?? {});
+    const declared = [...new Set(defaults.flatMap(Object.keys))];
+    const isChartRoot = this.charts.some(({ keys }) => keys.length === parent.length && startsWith(parent, keys));
+    // A map that is empty or absent by default is the user's to fill.
+    if (declared.length === 0 && !isChartRoot) return;
+    for (const [key, value] of Object.entries(given)) {
+      const path = [...parent, key];
+      const isSubchart = this.charts.some(({ keys }) => startsWith(keys, path));
+      if (declared.includes(key) || isSubchart || (isChartRoot && key === 'global')) {
+        if (isTable(value)) this.collect(value, path);
+      } else {
+        this.suspects.push({ parent, key, declared, read: false });
+      }
+    }
+  }
+
+  private watch(values: GoMap): ReadObserver {
+    const watched = new Map<Value | undefined, Suspect[]>();
+    for (const suspect of this.suspects) {
+      for (const { keys, local } of this.viewsOf(suspect.parent)) {
+        let map: Value | undefined = values;
+        for (const key of [...keys, ...local]) map = isMap(map) ? map.get(fromText(key)) : undefined;
+        watched.set(map, [...(watched.get(map) ?? []), suspect]);
+      }
+    }
+    const seen = new WeakSet<GoMap | GoList>();
+    const readWhole = (value: Value): void => {
+      if (!(isMap(value) || isList(value)) || seen.has(value)) return;
+      seen.add(value);
+      if (isMap(value)) for (const suspect of watched.get(underlyingMap(value)) ?? []) suspect.read = true;
+      // Map's own method, since walking `.Release` by its own would count as reading the revision.
+      for (const inner of isMap(value) ? Map.prototype.values.call(underlyingMap(value)) : value) readWhole(inner);
+    };
+    return {
+      readWhole,
+      readKey(map, key) {
+        for (const suspect of watched.get(underlyingMap(map)) ?? []) suspect.read ||= fromText(suspect.key) === key;
+      },
+    };
+  }
+
+  /** To be asked after the render. */
+  warnings(): Problem[] {
+    const unread = this.suspects.filter((suspect) => !suspect.read && !this.isDeclaredElsewhere(suspect));
+    if (unread.length === 0) return [];
+    const found = findTemplateUses(this.templateTexts());
+    return unread.flatMap((suspect): Problem[] => {
+      const path = [...suspect.parent, suspect.key];
+      const layer = this.merged.layers.findLast(({ values }) => valueAt(values, path) !== undefined);
+      const meant = nearest(suspect.key, [...suspect.declared, ...this.keysReadUnder(suspect.parent, found)]);
+      if (this.mayBeUsed(suspect, found, meant) || this.holdsAnchor(path)) return [];
+      const hint = meant === undefined ? 'remove it' : `did you mean ${formatPath([...suspect.parent, meant])}?`;
+      const message = `the chart neither declares nor reads the value ${formatPath(path)}`;
+      return [
+        { severity: 'warning', code: 'unused-value', message, hint, path: formatPath(path), ...layer?.locate(path) },
+      ];
+    });
+  }
+
+  /** As a dependency's condition or tag, or in a schema. */
+  private isDeclaredElsewhere({ parent, key }: Suspect): boolean {
+    return this.viewsOf([...parent, key]).some(({ chart, local }) => {
+      const dependencies = chart.metadata.dependencies ?? [];
+      if (local[0] === 'tags' && dependencies.length > 0) return true;
+      if (dependencies.flatMap(conditionPaths).some((condition) => startsWith(condition, local))) return true;
+      return chart.schema !== undefined && schemaDeclares(textOf({ data: chart.schema }), local);
+    });
+  }
+
+  private *templateTexts(): Generator<string> {
+    function* stringsIn(value: ValueNode | undefined): Generator<string> {
+      if (typeof value === 'string') yield value;
+      else if (typeof value === 'object' && value !== null)
+        for (const inner of Object.values(value)) yield* stringsIn(inner);
+    }
+    yield* stringsIn([this.merged.values, this.everything().values]);
+    for (const { chart } of this.charts) {
+      // A README quotes templates without running them.
+      for (const file of [...chart.templates, ...chart.files]) if (!/^[^/]*\.md/i.test(file.name)) yield textOf(file);
+    }
+  }
+
+  private keysReadUnder(parent: string[], { uses }: TemplateUses): string[] {
+    return this.viewsOf(parent).flatMap(({ local }) =>
+      uses.flatMap(({ rooted, keys }) => (rooted && startsWith(keys, local) ? (keys[local.length] ?? []) : [])),
+    );
+  }
+
+  private mayBeUsed({ parent, key }: Suspect, { uses, words }: TemplateUses, meant: string | undefined): boolean {
+    if (words.has(key)) return true;
+    // A map that is handed to a helper is seldom written out whole, so a near miss in it is still worth a word.
+    const isNearMiss =
+      meant !== undefined && distance(key.toLowerCase(), meant.toLowerCase()) <= (key.length > 5 ? 2 : 1);
+    const takesAll = ({ how }: ValueUse) => how === 'dumped' || (how === 'passed' && !isNearMiss);
+    return this.viewsOf([...parent, key]).some(({ local }) =>
+      uses.some((use) => {
+        const { rooted, keys } = use;
+        if (rooted) return startsWith(keys, local) || (keys.length > 0 && startsWith(local, keys) && takesAll(use));
+        return keys.includes(key) || (takesAll(use) && local.slice(0, -1).some((above) => above === keys.at(-1)));
+      }),
+    );
+  }
+
+  /** A key may exist only to hold a YAML anchor that other keys refer to. */
+  private holdsAnchor(path: string[]): boolean {
+    return this.merged.layers.some((layer) => {
+      if (!layer.text?.includes('&') || valueAt(layer.values, path) === undefined) return false;
+      const [first = '', ...rest] = layer.text.split('\n').slice((layer.locate(path).line ?? 1) - 1);
+      const indent = first.search(/\S/);
+      const end = rest.findIndex((line) => /^\s*[^\s#-]/.test(line) && line.search(/\S/) <= indent);
+      return /[:-]\s+&\w/.test([first, ...rest.slice(0, end === -1 ? undefined : end)].join('\n'));
+    });
+  }
+}
+
+/** Whether any `properties` in the schema names the key, or the map above it is described as open. */
+function schemaDeclares(text: string, path: string[]): boolean {
+  let declares = false;
+  try {
+    JSON.parse(text, (keyword, value) => {
+      if (!isJsonObject(value)) return value;
+      if (keyword === 'properties' && getOwn(value, path.at(-1) ?? '') !== undefined) declares = true;
+      if (keyword === path.at(-2) && (isJsonObject(value.additionalProperties) || value.patternProperties))
+        declares = true;
+      return value;
+    });
+  } catch {
+    // A broken schema is reported where values are checked against it, and declares nothing.
+  }
+  return declares;
+}
