@@ -11,5 +11,6 @@ export function parseAddress(text: string): Buffer | undefined {
 }
 
 function groupToHex(group: string): string {
-  return group.includes('.') ? (parseAddress(group)?.toString('hex') ?? '') : group && group.padStart(4, '0');
+  if (group.includes('.')) return parseAddress(group)?.toString('hex') ?? '';
+  return group === '' ? '' : group.padStart(4, '0');
 }
