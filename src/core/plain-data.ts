@@ -1,6 +1,6 @@
 import { KeelsonError } from './errors.js';
 import { formatPath } from './field-path.js';
-import { isJsonObject, type Json, type JsonObject, setOwn, stringAt } from './json.js';
+import { isJsonObject, type Json, type JsonObject, objectAt, setOwn, stringAt } from './json.js';
 import type { KubeObject } from './object.js';
 
 /** How deep data written in TypeScript may nest. It also ends the walk through a value that contains itself. */
@@ -55,6 +55,9 @@ function hasToJson(value: unknown): value is { toJSON(): unknown } {
 /** A plain copy of a value that must be a Kubernetes object. */
 export function toKubeObject(value: unknown, subject: string): KubeObject {
   const data = toPlainData(value, subject);
+  const metadata = objectAt(data, 'metadata');
+  // A hook may leave its name to the server.
+  if (metadata?.generateName) metadata.name ??= '';
   if (isKubeObject(data)) return data;
   throw new KeelsonError('invalid-object', `${subject} has no ${missingIdentity(data).join(', no ')}`, {
     hint: 'every object needs apiVersion, kind and metadata.name',
@@ -66,5 +69,6 @@ function isKubeObject(data: Json | undefined): data is KubeObject {
 }
 
 function missingIdentity(data: Json | undefined): string[] {
-  return ['apiVersion', 'kind', 'metadata.name'].filter((field) => !stringAt(data, ...field.split('.')));
+  const name = stringAt(data, 'metadata', 'generateName') ? [] : ['metadata.name'];
+  return ['apiVersion', 'kind', ...name].filter((field) => !stringAt(data, ...field.split('.')));
 }

@@ -18,9 +18,11 @@ export interface StackFile {
 /** The file that is named, else `keelson.config.ts`, else what helmfile would find. */
 export function findStackFile({ file, cwd }: Pick<LoadOptions, 'file' | 'cwd'>): StackFile {
   if (file !== undefined) return namedStackFile(path.resolve(cwd, file));
-  const script = onlyOneOf(STACK_FILE_NAMES, cwd);
+  const script = findStackScript(cwd);
   if (script) return { file: script, format: 'typescript' };
-  const helmfile = onlyOneOf(HELMFILE_NAMES, cwd);
+  const { HELMFILE_FILE_PATH } = process.env;
+  if (HELMFILE_FILE_PATH) return namedStackFile(path.resolve(cwd, HELMFILE_FILE_PATH));
+  const helmfile = findHelmfile(cwd);
   if (helmfile) return { file: helmfile, format: 'helmfile' };
   throw new KeelsonError('stack-not-found', `there is no ${STACK_FILE} and no helmfile in ${path.resolve(cwd)}`, {
     hint: 'name a stack file with -f, or start one with `keelson init`',
@@ -32,8 +34,16 @@ function namedStackFile(file: string): StackFile {
     throw new KeelsonError('stack-not-found', `the stack file ${file} does not exist`, { hint: 'check the path' });
   }
   if (!statSync(file).isDirectory()) return { file, format: SCRIPT.test(file) ? 'typescript' : 'helmfile' };
-  const script = onlyOneOf(STACK_FILE_NAMES, file);
+  const script = findStackScript(file);
   return script ? { file: script, format: 'typescript' } : { file, format: 'helmfile' };
+}
+
+export function findStackScript(folder: string): string | undefined {
+  return onlyOneOf(STACK_FILE_NAMES, folder);
+}
+
+export function findHelmfile(folder: string): string | undefined {
+  return onlyOneOf(HELMFILE_NAMES, folder);
 }
 
 function onlyOneOf(names: string[], folder: string): string | undefined {

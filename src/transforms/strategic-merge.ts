@@ -82,8 +82,8 @@ function mergeItems(base: Json[], patch: Json[], keys: string[], place: Place): 
   const usesSecondKey = [...base, ...patch].some(
     (item) => isJsonObject(item) && keys.slice(1).some((key) => key in item),
   );
-  const first = [...patched].flatMap(([identity, item]) =>
-    usesSecondKey && existing.has(identity) ? [] : (item ?? []),
+  const first = [...patched].flatMap(([identity, item]): Json[] =>
+    item === undefined || (usesSecondKey && existing.has(identity)) ? [] : [item],
   );
   const rest = base.flatMap((item): Json[] => {
     if (!isJsonObject(item) || !patched.has(identityOf(item))) return [item];

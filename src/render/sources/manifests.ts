@@ -1,10 +1,10 @@
-import { statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import { cloneJson, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { decodeText, readTextFile } from '../../core/text-file.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
+import { findFiles } from '../../stack/find-files.js';
 import type { ManifestsSource } from '../../stack/model.js';
 import { decryptSops } from '../../stack/sops.js';
 import { parseObjects } from '../../yaml/manifest.js';
@@ -18,39 +18,11 @@ export async function renderManifests(source: ManifestsSource, options: SourceOp
   return [...read.flat(), ...source.objects.map(cloneJson)];
 }
 
-/** An address that gives no file is an error: an empty release would delete all that the last revision had. */
 async function expand(address: string, { fetcher }: SourceOptions): Promise<string[]> {
   if (isRemote(address) && !isGitAddress(address)) return [address];
   const local = await localPathOf(address, fetcher);
-  const { folder, pattern } = splitAtExisting(local);
-  if (pattern === '' && !isFolder(folder)) return [local];
-  const { glob, isDynamicPattern } = await import('tinyglobby');
-  if (pattern !== '' && !isDynamicPattern(pattern)) return [local];
-  const found = await glob(pattern || '**/*.{yaml,yml,json}', { cwd: folder, expandDirectories: false });
-  if (found.length > 0) return found.sort().map((file) => path.resolve(folder, file));
-  const what = pattern ? 'matches no file' : 'holds no .yaml, .yml or .json file';
-  throw new KeelsonError('file-not-found', `${displayAddress(address)} ${what}`, {
-    hint: 'correct the path, or remove it from `files`',
-  });
-}
-
-/** The part of a path that exists is never read as a pattern, so a project may lie in a folder such as `app [old]`. */
-function splitAtExisting(address: string): { folder: string; pattern: string } {
-  let folder = address;
-  while (!statOf(folder) && path.dirname(folder) !== folder) folder = path.dirname(folder);
-  return { folder, pattern: path.relative(folder, address).replaceAll(path.sep, '/') };
-}
-
-function isFolder(file: string): boolean {
-  return statOf(file)?.isDirectory() ?? false;
-}
-
-function statOf(file: string) {
-  try {
-    return statSync(file);
-  } catch {
-    return undefined;
-  }
+  const found = await findFiles(local, '**/*.{yaml,yml,json}');
+  return found?.names.map((name) => path.resolve(found.folder, name)) ?? [local];
 }
 
 async function readObjects(address: string, options: SourceOptions): Promise<KubeObject[]> {

@@ -1,0 +1,140 @@
+import path from 'node:path';
+import * as v from 'valibot';
+import { KeelsonError, toProblems } from '../../core/errors.js';
+import { isError, type Problem } from '../../core/problem.js';
+import type { LoadOptions, Release, Stack } from '../model.js';
+import { checkNamespaceName } from '../release-name.js';
+import { BRAND } from './brand.js';
+import { type ClusterReleases, confineReleases, placeReleases } from './clusters.js';
+import { isStackDefinition, type StackDefinition } from './declare.js';
+import { chooseEnvironment, unknownEnvironment } from './environment.js';
+import { stackCodeFailure, userCodeFailure } from './failure.js';
+import { resolveTransforms } from './resolve-release.js';
+import { resolveDeclaration } from './resolve-sources.js';
+import { environmentsSchema, releasesSchema, type StackInput, stackSchema } from './schemas.js';
+import type { Scope } from './scope.js';
+import { reportMarkedSecrets } from './secret.js';
+import { watchMatches } from './stack-transforms.js';
+import { invalidStack, type Subject, validate } from './validate.js';
+
+export async function loadStackFile(options: LoadOptions & { file: string }): Promise<Stack> {
+  try {
+    const { importStackFile } = await import('./import-file.js');
+    return await loadDefinition(await importStackFile(options.file, options.library), options);
+  } finally {
+    reportMarkedSecrets(options.secrets);
+  }
+}
+
+/** Resolves what `defineStack` returned. Paths are relative to `options.file` if given, else to `options.cwd`. */
+export async function loadDefinition(definition: StackDefinition, options: LoadOptions): Promise<Stack> {
+  if (!isStackDefinition(definition)) {
+    throw new KeelsonError('invalid-stack', 'the definition is not a stack', { hint: 'make it with defineStack()' });
+  }
+  checkNamespaceName(options.namespace);
+  const problems: Problem[] = [];
+  try {
+    const stack = await resolveStack(definition, options, problems);
+    if (!problems.some(isError)) return stack;
+  } catch (error) {
+    if (!(error instanceof KeelsonError) || !problems.some(isError)) throw error;
+    if (error.problems.length === 0) problems.push(...toProblems(error));
+  } finally {
+    reportMarkedSecrets(options.secrets);
+  }
+  throw invalidStack(problems.filter(isError));
+}
+
+async function resolveStack(definition: StackDefinition, options: LoadOptions, problems: Problem[]): Promise<Stack> {
+  const file = options.file && path.resolve(options.cwd, options.file);
+  const folder = file ? path.dirname(file) : path.resolve(options.cwd);
+  const subject = { description: 'the stack', declaredAt: definition.declaredAt };
+  const stack = checkStack(definition.options, subject, problems);
+  const { name: environment, contexts, config, isDeclared } = chooseEnvironment(stack, options.environment, file);
+  const { kubeContext } = options;
+  const targets = kubeContext === undefined ? contexts : [kubeContext];
+
+  const clusters: ClusterReleases[] = [];
+  const helmfiles: Stack[] = [];
+  for (const context of targets.length > 0 ? targets : [undefined]) {
+    options.signal?.throwIfAborted();
+    const scope = { options, folder, stack, environment, context, config, problems };
+    clusters.push({ context, releases: await resolveCluster(scope, subject, helmfiles) });
+  }
+  if (helmfiles.length === 0 && !problems.some(isError)) refuseUnusedFlags(options, isDeclared, file);
+
+  const placed =
+    kubeContext === undefined
+      ? placeReleases(clusters)
+      : confineReleases(clusters[0]?.releases ?? [], kubeContext, contexts, problems);
+  const { transforms, unmatched } = watchMatches(
+    resolveTransforms(stack.transforms, subject.declaredAt, options.secrets),
+  );
+  const releases = placed.map((release) => ({
+    ...release,
+    transforms: [...release.transforms, ...transforms],
+    settings: { ...release.settings, ignore: [...release.settings.ignore, ...(stack.ignore ?? [])] },
+  }));
+  // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
+  const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];
+  return {
+    name: stack.name,
+    environment: isDeclared || helmfiles.length > 0 ? environment : 'default',
+    file,
+    releases,
+    contexts: targets,
+    hooks: distinct.flatMap((loaded) => loaded.hooks),
+    incomplete: [...new Set(helmfiles.flatMap((loaded) => loaded.incomplete))],
+    problems,
+    problemsAfterRender: unmatched,
+  };
+}
+
+/** With faults elsewhere in the options, the releases are still looked at, so that all problems show at once. */
+function checkStack(given: unknown, subject: Subject, problems: Problem[]): StackInput {
+  const checked = validate(stackSchema, given, subject, problems);
+  if (checked) return checked;
+  const rest = v.safeParse(environmentsSchema, given);
+  const mayLackEnvironments = problems.some(({ hint }) => hint?.includes('"environments"'));
+  if (rest.success && !mayLackEnvironments) return rest.output;
+  throw invalidStack(problems);
+}
+
+async function resolveCluster(scope: Scope, subject: Subject, helmfiles: Stack[]): Promise<Release[]> {
+  const { stack, environment, context, config, problems, options } = scope;
+  let given = stack.releases;
+  try {
+    if (typeof given === 'function') given = await given({ environment, context, config });
+  } catch (cause) {
+    throw stackCodeFailure(cause, subject.declaredAt.file ?? options.file);
+  }
+  const releases: Release[] = [];
+  for (const declaration of validate(releasesSchema, { releases: given }, subject, problems)?.releases ?? []) {
+    if (declaration[BRAND] === 'helmfile') {
+      const loaded = await (await import('./wrapped-helmfile.js')).loadWrappedHelmfile(declaration, scope);
+      if (loaded) helmfiles.push(loaded);
+      releases.push(...(loaded?.releases ?? []));
+      continue;
+    }
+    try {
+      const release = resolveDeclaration(declaration, scope);
+      if (release) releases.push(release);
+    } catch (cause) {
+      problems.push(...toProblems(userCodeFailure(cause, 'the stack file failed', declaration.declaredAt)));
+    }
+  }
+  return releases;
+}
+
+/** These mean something only to a helmfile. */
+function refuseUnusedFlags({ environment, stateValues }: LoadOptions, isDeclared: boolean, file?: string): void {
+  if (!isDeclared && environment !== undefined && environment !== 'default') {
+    throw unknownEnvironment(environment, 'add it to `environments`, or leave out -e', file);
+  }
+  if (Object.values(stateValues ?? {}).some((given) => given?.length)) {
+    throw new KeelsonError('bad-flag', 'state values were given, but the stack holds no helmfile', {
+      file,
+      hint: "use an environment's `config`, or --set for a chart's values",
+    });
+  }
+}

@@ -1,0 +1,61 @@
+import type * as v from 'valibot';
+import { callSiteOf } from '../../core/call-site.js';
+import type { KubeObject } from '../../core/object.js';
+import { compileTarget, type PatchTarget } from '../../transforms/target.js';
+import { anyText, optional } from '../definition/basic-schemas.js';
+import { checkArguments, closedMap } from '../definition/validate.js';
+import type { ObjectTransform, Transform } from '../model.js';
+
+const targetEntries = optional({
+  group: anyText,
+  version: anyText,
+  kind: anyText,
+  name: anyText,
+  namespace: anyText,
+  labelSelector: anyText,
+  annotationSelector: anyText,
+});
+
+export interface Mixin {
+  /** The public function that was called; the transform is reported at its call. */
+  maker: (...args: never[]) => Transform;
+  /** Spelled out, since bundling renames functions. */
+  name: string;
+  /** Each argument but the target, by name, with what it must be. */
+  arguments?: Record<string, [schema: v.GenericSchema, value: unknown]>;
+  target: PatchTarget;
+  /** Options that the target may carry for this transform alone. */
+  targetExtras?: v.ObjectEntries;
+  /** Narrows the target to the objects that the transform can act on. */
+  appliesTo?(object: KubeObject): boolean;
+  /** What `appliesTo` looks for, as in `image nginx`. */
+  lookingFor?: string;
+  run: ObjectTransform;
+}
+
+/** A ready-made transform, with its arguments checked and its target compiled. */
+export function targeted({
+  maker,
+  name,
+  target,
+  targetExtras,
+  appliesTo,
+  lookingFor,
+  run,
+  ...mixin
+}: Mixin): Transform {
+  const declaredAt = callSiteOf(maker);
+  const given = Object.entries({
+    ...mixin.arguments,
+    target: [closedMap({ ...targetEntries, ...targetExtras }), target] as const,
+  });
+  checkArguments(
+    { description: `${name}()`, declaredAt },
+    Object.fromEntries(given.map(([key, [schema]]) => [key, schema])),
+    Object.fromEntries(given.map(([key, [, value]]) => [key, value])),
+  );
+  const compiled = compileTarget(target);
+  const wanted = [lookingFor, (!lookingFor || Object.keys(target).length > 0) && compiled.description].filter(Boolean);
+  const matches = (object: KubeObject) => compiled.matches(object) && (appliesTo?.(object) ?? true);
+  return { type: 'each', run, declaredAt, target: { description: `${wanted.join(', ')} (${name})`, matches } };
+}

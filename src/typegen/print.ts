@@ -1,0 +1,52 @@
+import type { MapShape, Shape } from './shape.js';
+
+export interface PrintOptions {
+  /** How a free shape is written. */
+  free: string;
+  /** Each member gets a line, and its description, at this depth. Default: all on one line, with no descriptions. */
+  indent?: string;
+}
+
+const MAX_DESCRIPTION_LENGTH = 300;
+
+export function printShape(shape: Shape, options: PrintOptions): string {
+  switch (shape.type) {
+    case 'free':
+      return options.free;
+    case 'text':
+      return shape.text;
+    case 'union':
+      return shape.options.map((option) => printShape(option, options)).join(' | ');
+    case 'list':
+      return shape.item.type === 'union'
+        ? `(${printShape(shape.item, options)})[]`
+        : `${printShape(shape.item, options)}[]`;
+    case 'map':
+      return printMap(shape, options);
+  }
+}
+
+function printMap({ members, rest }: MapShape, options: PrintOptions): string {
+  const { free, indent } = options;
+  if (members.size === 0) return `{ [key: string]: ${rest ? printShape(rest, options) : free} }`;
+  const inner = { free, indent: indent === undefined ? undefined : `${indent}  ` };
+  const lines = [...members].flatMap(([key, { shape, required, description }]) => [
+    ...(description && indent !== undefined ? [`/** ${summary(description)} */`] : []),
+    `${printKey(key)}${required ? '' : '?'}: ${printShape(shape, inner)};`,
+  ]);
+  // An index signature has to admit every named member too.
+  if (rest) lines.push(`[key: string]: ${free} | undefined;`);
+  if (indent === undefined) return `{ ${lines.join(' ').slice(0, -1)} }`;
+  return `{\n${lines.map((line) => `${inner.indent}${line}\n`).join('')}${indent}}`;
+}
+
+export function printKey(key: string): string {
+  return /^[A-Za-z_$][\w$]*$/.test(key) ? key : JSON.stringify(key);
+}
+
+/** The first paragraph on one line. It comes from a stranger's chart, and must not be able to end its comment. */
+function summary(description: string): string {
+  const text = (description.trim().split(/\n\s*\n/)[0] ?? '').replace(/\s+/g, ' ');
+  const short = text.length > MAX_DESCRIPTION_LENGTH ? `${text.slice(0, MAX_DESCRIPTION_LENGTH)}…` : text;
+  return short.replaceAll('*/', '*\\/');
+}
