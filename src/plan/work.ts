@@ -69,7 +69,7 @@ export interface ReleaseWork {
   /** In the order to write them: `crds/`, the manifest, then what is deleted. */
   steps: ObjectStep[];
   kept: KeptObject[];
-  /** What planning found. Consents and clashes between releases are added to `problems` by `settleReleases`. */
+  /** What planning found, that of the steps included. Consents and clashes between releases are added to `problems` by `settleReleases`. */
   findings: Problem[];
   problems: Problem[];
 }
@@ -104,13 +104,22 @@ export interface ObjectStep {
   /** The object after the write. Absent for a delete. */
   predicted?: KubeObject;
   write?: Write;
+  /** What we apply, so that the server knows which fields are ours. Absent where it would refuse. */
+  claim?: KubeObject;
+  /** It waits for something else in the plan, such as its CRD, so the server could not judge it yet. */
+  provisional?: boolean;
+  problems: Problem[];
   /** What decided each field, so that the step can be planned again after a conflict. */
   rules?: FieldRules;
   cause?: Cause;
-  /** The release that owns it now, for an `adopt` or a `move`. */
+  /** It exists and is not this release's yet: an `adopt`, a `move`, or the `replace` of such an object. */
+  adopts?: boolean;
+  /** The release that owns it now, where it `adopts`. */
   from?: ReleaseId;
   /** For an object that this release gives up: the release that takes it over. Its action is `none`. */
   movesTo?: ReleaseId;
+  /** Why it stays in the cluster though it leaves the release. Its action is `none`. */
+  keptBecause?: string;
   /** Why it cannot be changed in place, for a `replace`. */
   immutable?: { path?: string; message: string };
   /** What is lost with it. */
@@ -129,7 +138,7 @@ export interface KeptField extends FieldChange {
 export type Write =
   /** A forced server-side apply. */
   | { method: 'apply'; body: KubeObject }
-  /** A POST, for a new object that server-side apply refuses. */
+  /** A POST, for a replacement, and for a new object that server-side apply refuses. */
   | { method: 'create'; body: KubeObject }
-  /** A JSON merge patch. `claim` is applied after it, so that the server knows which fields are ours. */
-  | { method: 'patch'; patch: JsonObject; claim?: KubeObject };
+  /** A JSON merge patch, which can remove what others own. */
+  | { method: 'patch'; patch: JsonObject };

@@ -1,0 +1,64 @@
+import { KeelsonError } from '../core/errors.js';
+import { formatRef } from '../core/object.js';
+import { pause } from '../kube/abort.js';
+import { isApiError } from '../kube/api-error.js';
+import { isUnreachable } from '../kube/network-error.js';
+import { refusalOf } from '../plan/refusal.js';
+import type { ObjectStep } from '../plan/work.js';
+
+/** A controller's status writes cause conflicts, most of all right after our own write. */
+export const MAX_CONFLICTS = 20;
+export const MAX_LOST_ANSWERS = 2;
+/** How long a new CRD, ServiceAccount or webhook may take to become usable. */
+export const SETTLING_SECONDS = 30;
+
+export interface WriteObjectOptions {
+  signal?: AbortSignal;
+  /** Seconds to wait for the old object of a replace to go. Default: 300. */
+  timeout?: number;
+}
+
+/** Gives a function that waits if a failed write is worth another try from a fresh read, and else throws its error. */
+export function retryPolicy(step: ObjectStep, { signal }: WriteObjectOptions): (error: unknown) => Promise<void> {
+  const deadline = Date.now() + SETTLING_SECONDS * 1000;
+  let [conflicts, lostAnswers] = [0, 0];
+  return async (error) => {
+    if (isApiError(error, 409) || isFailedTest(error) || isGone(error, step)) {
+      if (++conflicts > MAX_CONFLICTS) throw error;
+      return pause(conflicts > 2 ? Math.random() * 25 * conflicts : 0, signal);
+    }
+    if (isUnreachable(error) && ++lostAnswers <= MAX_LOST_ANSWERS) return;
+    if (Date.now() > deadline || !isSettling(error, step)) throw error;
+    return pause(150, signal);
+  };
+}
+
+/** The server says no more than this about a JSON patch whose `test` fails. */
+function isFailedTest(error: unknown): boolean {
+  return (
+    isApiError(error, 422) &&
+    error.causes.length === 0 &&
+    /rejected our request|testing value/.test(error.serverMessage)
+  );
+}
+
+function isGone(error: unknown, { ref, live }: ObjectStep): boolean {
+  return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
+}
+
+function isSettling(error: unknown, { provisional }: ObjectStep): boolean {
+  if (!isApiError(error)) return provisional === true && error instanceof KeelsonError && error.code === 'unknown-kind';
+  const { type } = refusalOf(error);
+  // A new namespace gets its default account from a controller, and an earlier step may have started the webhook.
+  if (type === 'no-answer' || /serviceaccount "default" not found/.test(error.serverMessage)) return true;
+  return (
+    provisional === true &&
+    (type === 'missing' || type === 'malformed' || /not found|was found/.test(error.serverMessage))
+  );
+}
+
+export function planOutdated({ ref }: ObjectStep, what: string): KeelsonError {
+  return new KeelsonError('plan-outdated', `${formatRef(ref)} ${what} after the plan was made`, {
+    hint: 'run the command again to see the new plan',
+  });
+}

@@ -1,0 +1,65 @@
+import { stringAt } from '../core/json.js';
+import { groupOf, type KubeObject, type ObjectRef } from '../core/object.js';
+import { nearest } from '../core/suggest.js';
+import type { ClusterReader, Discovery } from '../kube/client.js';
+import { versionsOf } from './crd-schema.js';
+import { isCrd } from './kinds.js';
+import { normalize } from './normalize.js';
+import type { Finding } from './problems.js';
+
+type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+/** The kinds that the cluster serves, and those that planned CRDs will add. */
+export class Catalog {
+  readonly #crds = new Map<string, KubeObject>();
+  #discovery: Discovery;
+
+  /** Of two CRDs for one kind among `planned`, the later counts. */
+  constructor(discovery: Discovery, planned: Iterable<KubeObject>) {
+    this.#discovery = discovery;
+    for (const crd of planned) {
+      if (isCrd(crd))
+        this.#crds.set(`${stringAt(crd, 'spec', 'group')}/${stringAt(crd, 'spec', 'names', 'kind')}`, crd);
+    }
+  }
+
+  async refresh(reader: ClusterReader): Promise<void> {
+    this.#discovery = await reader.discover({ refresh: true });
+  }
+
+  isServed({ apiVersion, kind }: Typed): boolean {
+    return this.#discovery.find(apiVersion, kind) !== undefined;
+  }
+
+  /** The planned CRD of this kind, if it serves this version. */
+  plannedCrd({ apiVersion, kind }: Typed): KubeObject | undefined {
+    const crd = this.#crds.get(`${groupOf(apiVersion)}/${kind}`);
+    return crd && apiVersionsOf(crd).includes(apiVersion) ? crd : undefined;
+  }
+
+  /** The object in normal form, in its namespace or, for a cluster-scoped kind, in none. */
+  place(object: KubeObject, namespace: string): KubeObject {
+    const served = this.#discovery.findInGroup(groupOf(object.apiVersion), object.kind);
+    const namespaced = served?.namespaced ?? stringAt(this.plannedCrd(object), 'spec', 'scope') !== 'Cluster';
+    return normalize(object, namespaced ? object.metadata.namespace || namespace : undefined);
+  }
+
+  unknownKind({ apiVersion, kind }: Typed): Finding {
+    const { types } = this.#discovery;
+    const elsewhere = types.find((type) => type.kind === kind)?.apiVersion;
+    const alike = nearest(
+      kind,
+      types.filter((type) => type.apiVersion === apiVersion).map((type) => type.kind),
+    );
+    let hint = "install its CRD first, or name the release that brings it in this one's `needs`";
+    if (elsewhere) hint = `the cluster serves ${kind} as ${elsewhere}`;
+    else if (alike) hint = `did you mean "${alike}"? If not, ${hint}`;
+    return { code: 'unknown-kind', text: `the cluster has no kind ${kind} in ${apiVersion}`, hint };
+  }
+}
+
+/** The `group/version`s that a CRD serves. */
+export function apiVersionsOf(crd: KubeObject): string[] {
+  const served = versionsOf(crd).filter((version) => version.served);
+  return served.map(({ name }) => `${stringAt(crd, 'spec', 'group')}/${name}`);
+}

@@ -1,0 +1,107 @@
+// Says, field by field, how a live object differs from the predicted one, and why.
+import { formatPath } from '../core/field-path.js';
+import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import type { FieldChange } from '../core/plan.js';
+import { contentOf } from './content.js';
+import type { FieldRules } from './field-rules.js';
+import { isBuiltIn } from './kinds.js';
+import { type ItemKeys, itemsOf, keysByName, keysFromOwners, usualKeys } from './list-items.js';
+import { editorOf, hasRole, isAtomic, isMember, ownersOf } from './managed-fields.js';
+import { itemPlaces, keyPlaces, type Place } from './place.js';
+import { isStringMap } from './server-defaults.js';
+
+interface Sides {
+  before: Json | undefined;
+  after: Json | undefined;
+  desired: Json | undefined;
+}
+
+interface Comparison {
+  builtIn: boolean;
+  /** Whether the desired object differs anywhere from what an earlier revision had. */
+  configChanged: boolean;
+  changes: FieldChange[];
+}
+
+export interface Versions {
+  live: KubeObject;
+  predicted: KubeObject;
+  desired: KubeObject;
+}
+
+export function changesBetween({ live, predicted, desired }: Versions, rules: FieldRules): FieldChange[] {
+  const wanted = contentOf(desired, desired);
+  const previous = rules.previous.map((object) => object && contentOf(object, desired));
+  const comparison: Comparison = {
+    builtIn: isBuiltIn(desired),
+    configChanged: previous.length === 0 || previous.some((object) => !jsonEqual(object, wanted)),
+    changes: [],
+  };
+  const sides = { before: contentOf(live, desired), after: contentOf(predicted, desired), desired: wanted };
+  compare(sides, { path: [], owners: ownersOf(live), previous, guards: [] }, comparison);
+  return comparison.changes;
+}
+
+function compare(sides: Sides, place: Place, comparison: Comparison): void {
+  if (jsonEqual(sides.before, sides.after)) return;
+  const name = place.path.at(-1);
+  // A label that is added is news; that the map around it is new too is not.
+  const opensUp = isStringMap(name) || name === 'metadata';
+  const { before = opensUp ? {} : undefined, after = opensUp ? {} : undefined } = sides;
+  const count = comparison.changes.length;
+  if (isJsonObject(before) && isJsonObject(after)) compareMaps(before, after, sides.desired, place, comparison);
+  else compareLists(sides, place, comparison);
+  if (comparison.changes.length === count && !(isJsonObject(sides.before) && isJsonObject(sides.after))) {
+    note(sides, place, comparison);
+  }
+}
+
+function compareMaps(before: JsonObject, after: JsonObject, desired: Json | undefined, place: Place, into: Comparison) {
+  const placeOf = keyPlaces(place);
+  for (const key of [...new Set([...Object.keys(before), ...Object.keys(after)])].sort()) {
+    // The server mirrors `serviceAccountName` into this alias.
+    if (key === 'serviceAccount' && into.builtIn && after.containers) continue;
+    const sides = { before: getOwn(before, key), after: getOwn(after, key), desired: getAt(desired, key) };
+    if (sides.before !== sides.after) compare(sides, placeOf(key), into);
+  }
+}
+
+/** Notes nothing where the lists are best shown whole. */
+function compareLists({ before = [], after = [], desired }: Sides, place: Place, comparison: Comparison): void {
+  if (!Array.isArray(before) || !Array.isArray(after) || ![...before, ...after].every(isJsonObject)) return;
+  const keys = displayKeys(before, after, place, comparison);
+  if (!keys && before.length !== after.length) return;
+  const [old, now, wanted] = [itemsOf(before, keys), itemsOf(after, keys), itemsOf(desired, keys)];
+  const common = (items: Map<string, unknown>, other: Map<string, unknown>) =>
+    [...items.keys()].filter((id) => other.has(id));
+  if (!jsonEqual(common(old, now), common(now, old))) return;
+
+  const placeOf = itemPlaces(place, keys);
+  for (const [id, item] of new Map([...old, ...now])) {
+    const sides = { before: old.get(id)?.value, after: now.get(id)?.value, desired: wanted.get(id)?.value };
+    compare(sides, placeOf(id, item), comparison);
+  }
+}
+
+function displayKeys(before: Json[], after: Json[], place: Place, { builtIn }: Comparison): ItemKeys | undefined {
+  const usual = builtIn && !isAtomic(place.owners) ? usualKeys(place.path.at(-1), [...before, ...after]) : undefined;
+  return keysFromOwners(place.owners) ?? usual ?? keysByName(before, after);
+}
+
+function note({ before, after, desired }: Sides, place: Place, comparison: Comparison): void {
+  const { previous, owners } = place;
+  const asBefore = previous.every((value) => jsonEqual(value, desired));
+  // What no revision ever set was either added by someone, or follows from another change, as a default does.
+  const wasSetByUs = desired !== undefined && previous.length > 0;
+  const isDrift = asBefore && (wasSetByUs || hasRole(owners, 'hand') || !comparison.configChanged);
+  // Owning a part of a list says nothing about who reordered it.
+  const editor = editorOf(Array.isArray(before) && Array.isArray(after) ? owners.filter(isMember) : owners);
+  comparison.changes.push({
+    path: formatPath(place.path),
+    ...(before !== undefined && { before }),
+    ...(after !== undefined && { after }),
+    cause: isDrift ? 'drift' : 'config',
+    ...(isDrift && editor && { manager: editor.name, ...(editor.time && { time: editor.time }) }),
+  });
+}

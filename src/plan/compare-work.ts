@@ -1,0 +1,38 @@
+import { jsonEqual } from '../core/json.js';
+import { objectKey } from '../core/object.js';
+import type { FieldChange } from '../core/plan.js';
+import type { ObjectStep, ReleaseWork } from './work.js';
+
+/** Whether a new plan of a release does something that the approved one did not show. Doing less is no such thing. */
+export function goesBeyond(replan: ReleaseWork, approved: ReleaseWork): boolean {
+  if (replan.action === 'none') return false;
+  if (replan.action !== approved.action) return true;
+  const hooks = new Set(approved.hooks.map(({ event, hook }) => `${event} ${hook.manifest}`));
+  if (replan.hooks.some(({ event, hook }) => !hooks.has(`${event} ${hook.manifest}`))) return true;
+  const steps = new Map(approved.steps.map((step) => [objectKey(step.ref), step]));
+  return replan.steps.some((step) => stepGoesBeyond(step, steps.get(objectKey(step.ref))));
+}
+
+function stepGoesBeyond(step: ObjectStep, approved: ObjectStep | undefined): boolean {
+  if (step.action === 'none') return false;
+  if (!approved || (step.dataLoss && !approved.dataLoss)) return true;
+  // The old owner of a moving object may have passed it on already, which leaves an update.
+  const isRestOfMove = approved.action === 'move' && step.action === 'update';
+  if (step.action !== approved.action && !isRestOfMove) return true;
+  if (step.action === 'create') return !jsonEqual(step.desired, approved.desired);
+  if (step.origin !== 'hook' && step.live?.metadata.uid !== approved.live?.metadata.uid) return true;
+  return unapprovedChange(step.changes, approved.changes) !== undefined;
+}
+
+/** The first change that is not among the approved ones, with the same values on both sides. */
+export function unapprovedChange(
+  changes: readonly FieldChange[],
+  approved: readonly FieldChange[],
+): FieldChange | undefined {
+  const byPath = new Map<string, FieldChange[]>();
+  for (const change of approved) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
+  return changes.find(
+    ({ path, before, after }) =>
+      !byPath.get(path)?.some((shown) => jsonEqual(shown.before, before) && jsonEqual(shown.after, after)),
+  );
+}

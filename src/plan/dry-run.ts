@@ -1,0 +1,106 @@
+import { isJsonObject } from '../core/json.js';
+import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import { type ApiError, isApiError } from '../kube/api-error.js';
+import type { ClusterReader, ObjectWriter, WriteOptions } from '../kube/client.js';
+import { objectError, objectWarning } from './problems.js';
+import { type Refusal, refusalOf } from './refusal.js';
+import type { ObjectStep, Write } from './work.js';
+
+/** What is known about an object's fate once the server has been asked. */
+export type Prediction = Pick<
+  ObjectStep,
+  | 'verification'
+  | 'changes'
+  | 'keptDrift'
+  | 'bookkeeping'
+  | 'live'
+  | 'predicted'
+  | 'write'
+  | 'claim'
+  | 'immutable'
+  | 'provisional'
+  | 'problems'
+> & { action: 'create' | 'update' | 'replace' | 'none' };
+
+/** The cluster that one object is tried against, and what the plan will have changed in it by the object's turn. */
+export interface Trial {
+  reader: ClusterReader;
+  verifyAll?: boolean;
+  /** The object's CRD, where the plan creates or changes it. */
+  crd?: KubeObject;
+  /** The cluster does not serve its kind, or not in this version. */
+  unserved?: boolean;
+  /** Its namespace does not exist yet. */
+  homeless?: boolean;
+  /** Whether a refusal is about another object that the plan brings, such as a ServiceAccount. */
+  isMendedByPlan?(message: string): boolean;
+}
+
+/** No object has this version, so an apply that asks for it can create but never overwrite. */
+export const MUST_NOT_EXIST = { resourceVersion: '1' };
+
+export interface SendOptions extends WriteOptions {
+  /** The server answers 409 if the live object has others. */
+  expect?: { uid?: string; resourceVersion?: string };
+}
+
+/** Sends a write, for real or as a dry run, which is what makes the one the same as the other. */
+export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options: SendOptions = {}) {
+  const { expect, ...rest } = options;
+  const strict: WriteOptions = { fieldValidation: 'Strict', ...rest };
+  switch (write.method) {
+    case 'apply':
+      return writer.apply({ ...write.body, metadata: { ...write.body.metadata, ...expect } }, strict);
+    case 'create':
+      return writer.create(write.body, strict);
+    case 'patch': {
+      // A different uid would be refused as an immutable field; the version covers that case too.
+      const own = isJsonObject(write.patch.metadata) ? write.patch.metadata : {};
+      const body = { ...write.patch, metadata: { ...own, resourceVersion: expect?.resourceVersion } };
+      return writer.patch(ref, { type: 'merge', body }, strict);
+    }
+  }
+}
+
+export type Refused = Refusal & { error: ApiError };
+export type Answer = { type: 'accepted'; object: KubeObject } | Refused;
+
+export async function dryRun(
+  reader: ClusterReader,
+  ref: ObjectRef,
+  write: Write,
+  options?: SendOptions,
+): Promise<Answer> {
+  try {
+    return { type: 'accepted', object: await send(reader.dryRun, ref, write, options) };
+  } catch (error) {
+    // An overloaded server has not judged the object.
+    if (!isApiError(error) || error.status === 429 || error.status > 500) throw error;
+    return { ...refusalOf(error), error };
+  }
+}
+
+/** What a refusal means that is no verdict on the object's fields. */
+export function otherRefusal(
+  answer: Refused,
+  object: KubeObject,
+  trial: Trial,
+): Pick<Prediction, 'problems' | 'provisional'> {
+  const text = answer.error.serverMessage;
+  if (answer.type === 'no-rights') return { problems: [] };
+  if (trial.isMendedByPlan?.(text)) return { problems: [], provisional: true };
+  if (answer.type === 'no-answer') {
+    // Blocking here would also block the very release that mends the webhook.
+    const hint = 'apply fails too unless the webhook answers by then';
+    return { problems: [objectWarning(refOf(object), { code: 'webhook-unavailable', text, hint })], provisional: true };
+  }
+  const hint = 'the cluster refuses it as it is: change the object, or the policy or rights that the message names';
+  return { problems: [objectError(refOf(object), { code: 'object-refused', text, hint })] };
+}
+
+/** Only an apply names the exact path of a wrongly typed value. */
+export async function withExactPaths(answer: Refused & { type: 'malformed' }, body: KubeObject, reader: ClusterReader) {
+  if (answer.faults.every(({ code }) => code === 'unknown-field')) return answer.faults;
+  const again = await dryRun(reader, refOf(body), { method: 'apply', body });
+  return again.type === 'malformed' ? again.faults : answer.faults;
+}

@@ -1,0 +1,116 @@
+// Decides about what the live object has and the desired one lacks: most rows of "who wins a field".
+import { formatPath } from '../core/field-path.js';
+import { isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/json.js';
+import { isKind } from './kinds.js';
+import { type ItemKeys, itemsOf, keysFromOwners, usualKeys } from './list-items.js';
+import { hasRole, isAtomic, isMember, type Manager } from './managed-fields.js';
+import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
+import { isGuarded, itemPlaces, keyPlaces, type Place, wasRendered } from './place.js';
+import { isServerDefault, isStringMap, trailOf } from './server-defaults.js';
+import type { KeptField } from './work.js';
+
+/** Structures that are invalid once a part is gone, so they leave whole when the chart drops them. */
+const INDIVISIBLE = /^(?:\w+Probe|conversion)$/;
+
+/** `holder` is the map around it; a list item has none. */
+export function mergeLeftover(live: Json, place: Place, context: MergeContext, holder?: JsonObject): Merged {
+  const rendered = wasRendered(place);
+  if (isGuarded(place, 'ignore')) return carry(live, place, context);
+  if (isGuarded(place, 'keep') || (!rendered && isGuarded(place, 'keep-unless-ours'))) return hold(live, place);
+  if (!rendered && place.owners.every(({ manager }) => manager.role === 'foreign')) {
+    return { target: live, held: place.owners.length > 0 };
+  }
+  if (holder && context.builtIn && rendered && INDIVISIBLE.test(String(place.path.at(-1)))) {
+    return remove(place, context);
+  }
+  if (holder && isJsonObject(live) && Object.keys(live).length > 0) return pruneMap(live, place, context);
+  const keys = Array.isArray(live) ? listKeys(live, place, context) : undefined;
+  if (holder && Array.isArray(live) && keys) return pruneList(live, keys, place, context);
+  return decide(live, place, context, holder);
+}
+
+/** The keys by which a list merges; `undefined` for one that is replaced whole. */
+export function listKeys(list: Json[], { owners, path }: Place, { builtIn }: MergeContext): ItemKeys | undefined {
+  if (owners.length > 0) return keysFromOwners(owners);
+  return builtIn || path[0] === 'metadata' ? usualKeys(path.at(-1), list) : undefined;
+}
+
+function pruneMap(live: JsonObject, place: Place, context: MergeContext): Merged {
+  const placeOf = keyPlaces(place);
+  const target: JsonObject = {};
+  const claim: JsonObject = {};
+  let held = false;
+  for (const [key, value] of Object.entries(live)) {
+    if (value === undefined) continue;
+    const member = mergeLeftover(value, placeOf(key), context, live);
+    if (member.target !== undefined) setOwn(target, key, member.target);
+    if (member.claim !== undefined) setOwn(claim, key, member.claim);
+    held ||= member.held === true;
+  }
+  const untouched = jsonEqual(target, live);
+  const name = place.path.at(-1);
+  const madeHere =
+    wasRendered(place) ||
+    place.owners.some((owner) => owner.manager.role !== 'foreign' && (isMember(owner) || owner.manager.applies));
+  // The defaults that the server put into a structure go with it. The keys of a string map stand for themselves.
+  const goesWhole = !held && madeHere && !untouched && !isStringMap(name) && name !== 'metadata';
+  if (goesWhole || (Object.keys(target).length === 0 && madeHere)) return remove(place, context);
+  if (!held && untouched && isAtomic(place.owners) && wasRendered(place)) return remove(place, context);
+  if (hasRole(place.owners, 'ours')) context.needsPatch = true;
+  if (isAtomic(place.owners)) return hold(target, place);
+  return { target, claim: Object.keys(claim).length > 0 ? claim : undefined, held };
+}
+
+function pruneList(live: Json[], keys: ItemKeys, place: Place, context: MergeContext): Merged {
+  const placeOf = itemPlaces(place, keys);
+  const items = [...itemsOf(live, keys)].map(([id, item]) => mergeLeftover(item.value, placeOf(id, item), context));
+  const target = items.flatMap((item) => (item.target === undefined ? [] : [item.target]));
+  const claim = items.flatMap((item) => (item.claim === undefined ? [] : [item.claim]));
+  if (target.length === 0) return remove(place, context);
+  if (hasRole(place.owners, 'ours')) context.needsPatch = true;
+  return { target, claim: claim.length > 0 ? claim : undefined, held: items.some(({ held }) => held) };
+}
+
+/** For a value that stays or goes as a whole. */
+function decide(live: Json, place: Place, context: MergeContext, holder: JsonObject | undefined): Merged {
+  const { owners, path } = place;
+  const members = owners.filter(isMember);
+  const rendered = wasRendered(place);
+  if (isGuarded(place, 'ignore', { unit: true })) return carry(live, place, context);
+  if (members.some(({ manager, within }) => manager.role === 'foreign' && !(within && rendered))) {
+    return { target: live, held: true };
+  }
+  if (rendered) return remove(place, context);
+
+  const ours = owners.find(({ manager }) => manager.role === 'ours');
+  const isDefault = holder && context.builtIn && isServerDefault(live, trailOf(context.desired.kind, path), holder);
+  if (isDefault && (!ours || ours.within)) return { target: live };
+
+  const hand = members.find(({ manager }) => manager.role === 'hand')?.manager;
+  if (context.inherited.has(formatPath(path)) || (hand && !ours)) return addedByHand(live, place, context, hand);
+  if (ours) return remove(place, context);
+
+  // Helm 3 also owns all that the server defaulted. Defaults can go stale, and working them out anew would restart pods.
+  const byHelm = members.some(({ manager }) => manager.role === 'legacy' && manager.name === 'helm');
+  const hasPast = context.rules.previous.some((object) => object !== undefined);
+  if (byHelm && (!holder || isStringMap(path.at(-2)) || !hasPast)) return remove(place, context);
+  return { target: live, held: !holder };
+}
+
+function addedByHand(live: Json, place: Place, context: MergeContext, manager: Manager | undefined): Merged {
+  const path = formatPath(place.path);
+  const because = reasonToKeep(path, place, context);
+  if (!because) return remove(place, context);
+  context.keptDrift.push({ path, before: live, cause: 'drift', manager: manager?.name, time: manager?.time, because });
+  return carry(live, place, context);
+}
+
+function reasonToKeep(path: string, place: Place, context: MergeContext): KeptField['because'] | undefined {
+  const { desired, rules, inherited } = context;
+  const [top, second] = place.path;
+  if (isKind(desired, 'Secret') && top === 'data') return 'secret-key';
+  if (isKind(desired, 'Namespace') && top === 'metadata' && isStringMap(second)) return 'namespace-metadata';
+  if (rules.drift === 'revert') return undefined;
+  if (rules.inherited === 'all' || inherited.has(path)) return 'inherited';
+  return rules.drift;
+}

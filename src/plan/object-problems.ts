@@ -1,0 +1,48 @@
+import { getAt } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
+import { isKind } from './kinds.js';
+import { objectWarning } from './problems.js';
+import type { KeptField, ObjectStep } from './work.js';
+
+const ADD_OR_REMOVE = 'add it to the chart or its values';
+const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
+  'keep-added': { why: 'is kept under --drift keep-added', hint: `${ADD_OR_REMOVE}, or remove it with --drift revert` },
+  inherited: {
+    why: "is kept, as it is older than keelson's first write",
+    hint: `${ADD_OR_REMOVE}, or remove it with --drift revert`,
+  },
+  'secret-key': { why: 'is kept, as it may be the only copy', hint: `${ADD_OR_REMOVE}, or remove it by hand` },
+  'namespace-metadata': {
+    why: 'is kept, as other workloads may need it',
+    hint: `${ADD_OR_REMOVE}, or remove it by hand`,
+  },
+};
+
+/** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */
+export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectStep, autoscaler?: string): Problem[] {
+  const warnings = keptDrift.map(({ path, manager, time, because }) => {
+    const by = [manager, time].filter(Boolean).join(', ');
+    const text = `was added by hand${by && ` (${by})`} and ${KEPT[because].why}`;
+    return objectWarning(ref, { code: 'drift-kept', path, text, hint: KEPT[because].hint });
+  });
+  if (autoscaler) {
+    const text = `${autoscaler} scales it, so the live count stays`;
+    const hint = 'leave `replicas` out of the chart while the workload is autoscaled';
+    warnings.push(objectWarning(ref, { code: 'replicas-autoscaled', path: 'spec.replicas', text, hint }));
+  }
+  if (live?.metadata.deletionTimestamp && rules && getAt(live, 'metadata', 'finalizers')) {
+    const text = 'is being deleted, and only its finalizers hold it';
+    warnings.push(objectWarning(ref, { code: 'object-terminating', text, hint: 'apply again once it is gone' }));
+  }
+  if (desired && live && keepsOldCpuTarget(desired, rules?.previous[0])) {
+    const text = 'is left out, so the CPU target that was set through autoscaling/v1 stays';
+    warnings.push(objectWarning(ref, { code: 'api-version-change', path: 'spec.metrics', text, hint: 'set it' }));
+  }
+  return warnings;
+}
+
+function keepsOldCpuTarget(desired: KubeObject, previous: KubeObject | undefined): boolean {
+  if (!isKind(desired, 'HorizontalPodAutoscaler') || previous?.apiVersion === desired.apiVersion) return false;
+  return getAt(previous, 'spec', 'targetCPUUtilizationPercentage') !== undefined && !getAt(desired, 'spec', 'metrics');
+}

@@ -1,0 +1,55 @@
+import { type KubeObject, refOf } from '../core/object.js';
+import { withoutAllocations } from './allocations.js';
+import { schemaFaults } from './crd-schema.js';
+import { type Answer, dryRun, MUST_NOT_EXIST, otherRefusal, type Prediction, type Trial } from './dry-run.js';
+import { faultProblems } from './problems.js';
+import { repeatedKeys, repeatedKeyWarning } from './repeated-keys.js';
+
+/** `leaving` is an object of the same name that is all but gone. `undefined` means that one has just appeared. */
+export async function predictCreate(
+  desired: KubeObject,
+  trial: Trial,
+  leaving?: KubeObject,
+): Promise<Prediction | undefined> {
+  const problems = repeatedKeys(desired);
+  let method: 'apply' | 'create' = problems.length > 0 ? 'create' : 'apply';
+  let answer = trial.unserved ? undefined : await tryCreate(desired, leaving ? 'create' : method, trial);
+  if (answer?.type === 'repeated-key') {
+    method = 'create';
+    problems.push(repeatedKeyWarning(desired));
+    answer = await tryCreate(desired, method, trial);
+  }
+  const local: Prediction = {
+    action: 'create',
+    verification: 'unavailable',
+    changes: [],
+    keptDrift: [],
+    bookkeeping: false,
+    live: leaving,
+    predicted: desired,
+    write: { method, body: desired },
+    claim: method === 'apply' ? desired : undefined,
+    problems,
+  };
+  if (trial.crd || !answer) {
+    const faults = trial.crd ? schemaFaults(desired, trial.crd) : [];
+    return { ...local, provisional: true, problems: [...problems, ...faultProblems(faults, desired)] };
+  }
+  if (answer.type === 'malformed' || answer.type === 'invalid') {
+    return { ...local, verification: 'server', problems: [...problems, ...faultProblems(answer.faults, desired)] };
+  }
+  // In another namespace, only what the server says of the object itself holds.
+  if (trial.homeless) return local;
+  if (answer.type === 'accepted') {
+    return { ...local, verification: 'server', predicted: withoutAllocations(answer.object, desired).predicted };
+  }
+  if (answer.type === 'conflict') return leaving && { ...local, verification: 'server' };
+  const other = otherRefusal(answer, desired, trial);
+  return { ...local, ...other, problems: [...problems, ...other.problems] };
+}
+
+function tryCreate(desired: KubeObject, method: 'apply' | 'create', { reader, homeless }: Trial): Promise<Answer> {
+  // A missing namespace hides all other errors, so the object is tried in one that exists.
+  const body = homeless ? { ...desired, metadata: { ...desired.metadata, namespace: 'default' } } : desired;
+  return dryRun(reader, refOf(body), { method, body }, { expect: MUST_NOT_EXIST });
+}

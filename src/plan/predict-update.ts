@@ -1,0 +1,144 @@
+import { cloneJson, jsonEqual } from '../core/json.js';
+import { type KubeObject, refOf } from '../core/object.js';
+import type { FieldChange } from '../core/plan.js';
+import { withoutAllocations, withUnknowns } from './allocations.js';
+import { changesBetween } from './changes.js';
+import { LAST_APPLIED_ANNOTATION } from './content.js';
+import { schemaFaults } from './crd-schema.js';
+import { type Answer, dryRun, otherRefusal, type Prediction, type Trial, withExactPaths } from './dry-run.js';
+import { soleOwnerPatch } from './field-owners.js';
+import type { FieldRules } from './field-rules.js';
+import { hasRole, ownersOf } from './managed-fields.js';
+import { type MergeResult, mergeObject } from './merge.js';
+import { mergePatch } from './merge-patch.js';
+import { MANAGED_BY_LABEL, ownerOf, sameRelease } from './ownership.js';
+import { readServerPath, removeAt, valueAt } from './paths.js';
+import { explainInvalid } from './predict-replace.js';
+import { faultPath, faultProblems, objectWarning } from './problems.js';
+import type { Fault } from './refusal.js';
+import { repeatedKeys } from './repeated-keys.js';
+import { isZero } from './server-defaults.js';
+import type { Write } from './work.js';
+
+export interface Update {
+  live: KubeObject;
+  desired: KubeObject;
+  rules: FieldRules;
+}
+
+/** `undefined` means that the object has just gone. */
+export async function predictUpdate(update: Update, trial: Trial): Promise<Prediction | undefined> {
+  const { live, desired, rules } = update;
+  const merged = mergeObject(live, desired, rules);
+  const matches = jsonEqual(merged.target, live);
+  const problems = repeatedKeys(desired);
+  const owners = ownersOf(live);
+  const canApply = problems.length === 0 && hasRole(owners, 'ours') && !hasRole(owners, 'legacy');
+  const owesMetadata = !sameRelease(ownerOf(live), ownerOf(merged.target)) || !sameLabels(live, merged.target);
+  const unchanged: Prediction = {
+    action: 'none',
+    verification: 'skipped',
+    changes: [],
+    keptDrift: merged.keptDrift,
+    bookkeeping: !canApply || owesMetadata || merged.dropsOurs || soleOwnerPatch(live, rules.ignore).length > 0,
+    live,
+    predicted: live,
+    claim: problems.length === 0 ? merged.claim : undefined,
+    problems,
+  };
+  if (matches && !trial.verifyAll && !trial.crd) return unchanged;
+
+  const byApply = canApply && !merged.needsPatch && !owesMetadata;
+  const first: Write = byApply ? { method: 'apply', body: merged.claim } : patchTo(merged.target, live);
+  const { write, answer } = trial.unserved ? { write: first } : await tryWrites(first, merged, live, trial);
+  const outcome = (predicted: KubeObject, changes: FieldChange[]): Prediction => {
+    return { ...unchanged, action: changes.length > 0 ? 'update' : 'none', predicted, changes, write };
+  };
+  const local = (): Prediction => {
+    const changes = changesBetween({ live, predicted: merged.target, desired }, rules).filter(isLikelyChange);
+    return { ...outcome(merged.target, changes), verification: 'unavailable' };
+  };
+  const faults = trial.crd ? schemaFaults(desired, trial.crd) : [];
+  if (faults.length > 0 || !answer || (trial.crd && (answer.type === 'malformed' || answer.type === 'invalid'))) {
+    return { ...local(), write: first, provisional: true, problems: [...problems, ...faultProblems(faults, desired)] };
+  }
+
+  if (answer.type === 'accepted') {
+    const { predicted, unknown } = withoutAllocations(answer.object, desired, live);
+    const changes = withUnknowns(changesBetween({ live, predicted, desired }, rules), unknown);
+    return { ...outcome(predicted, changes), verification: 'server', provisional: trial.crd !== undefined };
+  }
+  if (answer.type === 'missing' && answer.error.details.name === live.metadata.name) {
+    if (!(await trial.reader.get(refOf(live), { metadataOnly: true }))) return undefined;
+  }
+  if (answer.type === 'malformed') {
+    const tolerated = await withoutOldUnknowns(answer.faults, merged.target, update, trial);
+    if (tolerated) return tolerated;
+    const exact = await withExactPaths(answer, merged.claim, trial.reader);
+    return { ...local(), verification: 'server', problems: [...problems, ...faultProblems(exact, merged.target)] };
+  }
+  const verdict =
+    answer.type === 'invalid'
+      ? await explainInvalid(answer.faults, merged, update, trial)
+      : otherRefusal(answer, desired, trial);
+  return { ...local(), ...verdict, problems: [...problems, ...verdict.problems] };
+}
+
+function sameLabels(live: KubeObject, target: KubeObject): boolean {
+  return live.metadata.labels?.[MANAGED_BY_LABEL] === target.metadata.labels?.[MANAGED_BY_LABEL];
+}
+
+/** The patch also drops kubectl's copy of the object, which is stale from now on and may hold secrets. */
+function patchTo(target: KubeObject, live: KubeObject): Write {
+  const { [LAST_APPLIED_ANNOTATION]: stale, ...annotations } = target.metadata.annotations ?? {};
+  const fresh = stale === undefined ? target : { ...target, metadata: { ...target.metadata, annotations } };
+  return { method: 'patch', patch: mergePatch(live, fresh) };
+}
+
+/** Falls back from an apply to a patch, and from that to a patch without the defaults that no longer fit. */
+async function tryWrites(first: Write, { target, claim }: MergeResult, live: KubeObject, { reader }: Trial) {
+  const attempt = async (write: Write): Promise<{ write: Write; answer: Answer }> => {
+    return { write, answer: await dryRun(reader, refOf(live), write) };
+  };
+  let tried = await attempt(first);
+  if (first.method === 'apply' && ['invalid', 'malformed', 'repeated-key'].includes(tried.answer.type)) {
+    tried = await attempt(patchTo(target, live));
+  }
+  if (tried.answer.type !== 'invalid') return tried;
+
+  const trimmed = cloneJson(target);
+  for (const { field = '', message } of tried.answer.faults) {
+    const path = message.startsWith('Forbidden') ? readServerPath(field, target) : undefined;
+    if (path && valueAt(claim, path) === undefined) removeAt(trimmed, path);
+  }
+  const retried = jsonEqual(trimmed, target) ? tried : await attempt(patchTo(trimmed, live));
+  return retried.answer.type === 'accepted' ? retried : tried;
+}
+
+/** With no server to ask, a value that nobody else wrote and that we never set is taken for a default. */
+function isLikelyChange({ cause, manager, before, after }: FieldChange): boolean {
+  return cause === 'config' || manager !== undefined || before === undefined || !isZero(after ?? null);
+}
+
+/** Helm 3 lets unknown fields pass. One that is deployed already must not keep the release from ever changing. */
+async function withoutOldUnknowns(faults: Fault[], sent: KubeObject, update: Update, trial: Trial) {
+  const { previous } = update.rules;
+  const desired = cloneJson(update.desired);
+  for (const { code, field = '' } of faults) {
+    const path = code === 'unknown-field' ? readServerPath(field, sent) : undefined;
+    if (!path || valueAt(desired, path) === undefined || previous.length === 0) return undefined;
+    if (!previous.every((object) => jsonEqual(valueAt(object, path), valueAt(desired, path)))) return undefined;
+    removeAt(desired, path);
+  }
+  if (jsonEqual(desired, update.desired)) return undefined;
+  const prediction = await predictUpdate({ ...update, desired }, trial);
+  const warnings = faults.map((fault) =>
+    objectWarning(refOf(desired), {
+      code: 'unknown-field',
+      path: faultPath(fault, sent),
+      text: 'unknown field; it is left out, as the server did when it was first deployed',
+      hint: 'correct or remove it: a fresh install would be refused',
+    }),
+  );
+  return prediction && { ...prediction, problems: [...warnings, ...prediction.problems] };
+}

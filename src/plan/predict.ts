@@ -1,0 +1,46 @@
+import { KeelsonError } from '../core/errors.js';
+import { getAt } from '../core/json.js';
+import { formatRef, type KubeObject, refOf } from '../core/object.js';
+import { sameContent } from './content.js';
+import type { Prediction, Trial } from './dry-run.js';
+import type { FieldRules } from './field-rules.js';
+import { predictCreate } from './predict-create.js';
+import { predictUpdate } from './predict-update.js';
+
+const MAX_ROUNDS = 5;
+/** The garbage collector's own finalizers, which hold an object for moments only. */
+const PASSING_FINALIZERS = new Set<unknown>(['orphan', 'foregroundDeletion']);
+
+export interface Subject {
+  desired: KubeObject;
+  live: KubeObject | undefined;
+  rules: FieldRules;
+}
+
+/** What writing one object would do. It starts over if the object changes between the read and the dry run. */
+export async function predict({ desired, live: firstRead, rules }: Subject, trial: Trial): Promise<Prediction> {
+  const ref = refOf(desired);
+  let live = firstRead;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const prediction =
+      live && !isLeaving(live)
+        ? await predictUpdate({ live, desired, rules }, trial)
+        : await predictCreate(desired, trial, live);
+    const seenVersion = prediction?.predicted?.metadata.resourceVersion;
+    if (prediction && (prediction.action !== 'update' || seenVersion === live?.metadata.resourceVersion))
+      return prediction;
+    const fresh = await trial.reader.get(ref);
+    if (prediction && sameContent(fresh, live)) return { ...prediction, live: fresh };
+    live = fresh;
+  }
+  throw new KeelsonError('object-unsettled', `${formatRef(ref)} keeps changing while it is planned`, {
+    hint: 'find what writes it so often, and run the command again',
+  });
+}
+
+/** Whether it is deleted and about to go, as after a run that was cut during a replace. */
+export function isLeaving(live: KubeObject): boolean {
+  const finalizers = [getAt(live, 'metadata', 'finalizers') ?? []].flat();
+  if (live.metadata.deletionTimestamp === undefined || live.kind === 'Namespace') return false;
+  return finalizers.every((name) => PASSING_FINALIZERS.has(name));
+}

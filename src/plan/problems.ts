@@ -1,0 +1,41 @@
+import { formatPath } from '../core/field-path.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
+import { readServerPath } from './paths.js';
+import type { Fault } from './refusal.js';
+
+export interface Finding {
+  code: string;
+  /** What is the matter, without the object's name. */
+  text: string;
+  hint?: string;
+  path?: string;
+}
+
+function about(severity: Problem['severity'], ref: ObjectRef, { code, text, hint, path }: Finding): Problem {
+  const object = formatRef(ref);
+  const message = `${object}: ${path === undefined ? '' : `${path}: `}${text}`;
+  return { severity, code, message, ...(hint && { hint }), object, ...(path !== undefined && { path }) };
+}
+
+export const objectError = (ref: ObjectRef, finding: Finding): Problem => about('error', ref, finding);
+export const objectWarning = (ref: ObjectRef, finding: Finding): Problem => about('warning', ref, finding);
+
+const HINTS: Record<Fault['code'], string> = {
+  'unknown-field': "check its spelling and its indentation, and that this cluster's version has it",
+  'wrong-type': 'correct it in the chart or its values; a number or boolean that is meant as text needs quotes',
+  'invalid-object': 'correct it in the chart or its values',
+};
+
+/** The path of a fault as plans print it. `sent` is the object that the server found it in. */
+export function faultPath({ field }: Fault, sent: KubeObject): string | undefined {
+  const steps = field === undefined ? undefined : readServerPath(field, sent);
+  return steps ? formatPath(steps) : field;
+}
+
+export function faultProblems(faults: readonly Fault[], sent: KubeObject): Problem[] {
+  return faults.map((fault) => {
+    const { code, message: text } = fault;
+    return objectError(refOf(sent), { code, text, path: faultPath(fault, sent), hint: HINTS[code] });
+  });
+}

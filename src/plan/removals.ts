@@ -1,0 +1,86 @@
+// Plans the objects that leave a release.
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { formatRelease } from '../core/release.js';
+import { isApiError } from '../kube/api-error.js';
+import { isBuiltIn } from './kinds.js';
+import { emptyStep, unreadableStep } from './object-steps.js';
+import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
+import { objectWarning } from './problems.js';
+import { refusalOf } from './refusal.js';
+import type { Scene } from './scene.js';
+import type { ObjectStep } from './work.js';
+
+/** What others lean on goes last, in this order. Admission webhooks go first, lest they block the rest once unserved. */
+const FIRST = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration', 'APIService'];
+const LAST = [
+  'CustomResourceDefinition',
+  'PersistentVolumeClaim',
+  'PersistentVolume',
+  'StorageClass',
+  'Namespace',
+  'PriorityClass',
+];
+
+/** One step for each object of an active revision that is no longer wanted and still exists. */
+export async function planRemovals(scene: Scene): Promise<ObjectStep[]> {
+  const leaving = new Map<string, KubeObject>();
+  for (const set of scene.previous) {
+    for (const [key, object] of set) {
+      const isWanted = scene.desired.has(key) || scene.crds.has(key);
+      if (!isWanted && !leaving.has(key) && object.metadata.name !== '') leaving.set(key, object);
+    }
+  }
+  const inOrder = [...leaving.values()].reverse().sort((a, b) => rank(a) - rank(b));
+  const steps = await Promise.all(
+    inOrder.map((object) =>
+      planRemoval(object, scene).catch((error) => unreadableStep(emptyStep(object, 'manifest', scene), error)),
+    ),
+  );
+  return steps.filter((step) => step !== undefined);
+}
+
+/** Custom resources go before the operator that must see to their finalizers; the rest in reverse install order. */
+function rank(object: KubeObject): number {
+  if (!isBuiltIn(object)) return -1;
+  return FIRST.includes(object.kind) ? -2 : LAST.indexOf(object.kind) + 1;
+}
+
+async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectStep | undefined> {
+  const { release, settings } = scene.request;
+  // An API that has vanished since gives no object, or the same one in the version that is served now.
+  const live = await scene.live.get(refOf(recorded));
+  if (!live) return undefined;
+  const step = { ...emptyStep(live, 'manifest', scene), live };
+  const owner = ownerOf(live);
+  if (!owner) {
+    const text = 'leaves the release but is not deleted, since it is no longer marked as its own';
+    const warning = objectWarning(step.ref, { code: 'not-owned', text, hint: 'delete it by hand if it is not needed' });
+    return { ...step, keptBecause: 'it is not marked as belonging to this release', problems: [warning] };
+  }
+  if (!sameRelease(owner, release)) return { ...step, keptBecause: `it belongs to ${formatRelease(owner)} now` };
+  if (hasKeepPolicy(live) || hasKeepPolicy(recorded)) return { ...step, keptBecause: 'helm.sh/resource-policy: keep' };
+  return verifyDelete({ ...step, action: 'delete', cause: 'config', cascade: settings.cascade }, scene);
+}
+
+/** Admission may refuse a delete too. */
+async function verifyDelete(step: ObjectStep, { reader, earlier }: Scene): Promise<ObjectStep> {
+  const before = earlier.get(objectKey(step.ref));
+  if (before?.action === 'delete' && before.problems.length === 0)
+    return { ...step, verification: before.verification };
+  try {
+    await reader.dryRun.delete(step.ref, { cascade: step.cascade });
+    return { ...step, verification: 'server' };
+  } catch (error) {
+    if (!isApiError(error) || error.status === 429 || error.status > 500) throw error;
+    const { type } = refusalOf(error);
+    if (type === 'no-rights' || type === 'no-answer' || type === 'conflict')
+      return { ...step, verification: 'unavailable' };
+    // A warning only: a webhook may object to the order of things, which the plan's earlier steps put right.
+    const finding = {
+      code: 'delete-refused',
+      text: error.serverMessage,
+      hint: 'apply fails here unless that changes by then',
+    };
+    return { ...step, verification: 'unavailable', problems: [objectWarning(step.ref, finding)] };
+  }
+}

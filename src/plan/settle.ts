@@ -1,0 +1,100 @@
+// What can be known only by looking at all releases of a cluster together.
+import type { Consents } from '../core/consent.js';
+import { jsonEqual } from '../core/json.js';
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { missingConsents } from './consents.js';
+import { contentOf } from './content.js';
+import { ownerOf, sameRelease } from './ownership.js';
+import { objectError } from './problems.js';
+import type { ObjectStep, ReleaseWork } from './work.js';
+
+/** The steps of all releases that want an object, by its `objectKey`. */
+type Wanted = ReadonlyMap<string, ObjectStep[]>;
+
+/**
+ * Turns a delete and an adoption of one object into a move, and adds an error for each clash and each missing consent.
+ * It is pure, keeps the order, and takes works that it has settled before.
+ */
+export function settleReleases(works: readonly ReleaseWork[], consents: Consents): ReleaseWork[] {
+  const wanted = new Map<string, ObjectStep[]>();
+  for (const step of works.flatMap(({ steps }) => steps).filter(({ desired }) => desired)) {
+    const key = objectKey(step.ref);
+    wanted.set(key, [...(wanted.get(key) ?? []), step]);
+  }
+  const planned = new Set(works.map(({ release }) => formatRelease(release)));
+  // The old owner need not be about to delete it: a run that was cut short may have got that far already.
+  const isMove = ({ ref, from }: ObjectStep) =>
+    from !== undefined &&
+    planned.has(formatRelease(from)) &&
+    !wanted.get(objectKey(ref))?.some(({ release, origin }) => origin === 'manifest' && sameRelease(release, from));
+
+  return works.map((work) => {
+    const steps = work.steps.map((step): ObjectStep => {
+      if (!step.desired) return handOver(step, wanted);
+      return step.action === 'adopt' || step.action === 'move'
+        ? { ...step, action: isMove(step) ? 'move' : 'adopt' }
+        : step;
+    });
+    const found = steps.flatMap((step) => {
+      const others = step.desired ? (wanted.get(objectKey(step.ref)) ?? []) : [];
+      // Consent cannot settle a clash, so none is asked for.
+      if (others.filter(({ origin }) => origin === 'manifest').length > 1) return clashes(step, others);
+      return [...clashes(step, others), ...missingConsents(step, work, consents, isMove(step))];
+    });
+    const handedOver = new Set(steps.filter(({ movesTo }) => movesTo).map(({ ref }) => objectKey(ref)));
+    const kept = [
+      ...work.kept,
+      ...steps.flatMap(({ ref, keptBecause: reason }) => (reason ? [{ ...ref, reason }] : [])),
+    ];
+    const { release, context } = work;
+    return {
+      ...work,
+      namespace: work.namespace && renderedNamespace(work.namespace, wanted),
+      steps,
+      kept: [...new Map(kept.map((object) => [objectKey(object), object]))].flatMap(([key, object]) =>
+        handedOver.has(key) ? [] : [object],
+      ),
+      problems: [
+        ...work.findings,
+        ...found.map((problem) => ({ ...problem, release: formatRelease(release), context })),
+      ],
+    };
+  });
+}
+
+/** An object that another release wants is never deleted. */
+function handOver(step: ObjectStep, wanted: Wanted): ObjectStep {
+  const takers = wanted.get(objectKey(step.ref))?.filter(({ release }) => !sameRelease(release, step.release)) ?? [];
+  const taker = takers.find(({ origin }) => origin === 'manifest') ?? takers[0];
+  if (!taker) return step;
+  const stays = { ...step, action: 'none' as const, dataLoss: undefined, cause: undefined };
+  if (taker.origin === 'crds') return { ...stays, keptBecause: `${formatRelease(taker.release)} has it in its crds/` };
+  const owner = step.live && ownerOf(step.live);
+  const isTheirs = sameRelease(owner, step.release) || sameRelease(owner, taker.release);
+  return isTheirs ? { ...stays, movesTo: taker.release, keptBecause: undefined } : stays;
+}
+
+/** Reported once, by the last release that wants the object. */
+function clashes(step: ObjectStep, all: readonly ObjectStep[]): Problem[] {
+  if (all.length < 2 || !sameRelease(all.at(-1)?.release, step.release)) return [];
+  const names = (steps: readonly ObjectStep[]) => steps.map(({ release }) => formatRelease(release)).join(' and ');
+  const owners = all.filter(({ origin }) => origin === 'manifest');
+  if (owners.length > 1) {
+    const hint = 'an object can belong to one release only: drop it from the others, or rename it';
+    return [objectError(step.ref, { code: 'duplicate-object', text: `is rendered by ${names(owners)}`, hint })];
+  }
+  const content = ({ desired }: ObjectStep) => desired && contentOf(desired);
+  const other = all.find((candidate) => !jsonEqual(content(candidate), content(step)));
+  if (!other) return [];
+  const hint = 'use chart versions that agree on it, or set skipCRDs on all but one of the releases';
+  return [
+    objectError(step.ref, { code: 'crd-conflict', text: `${names([other, step])} bring different copies`, hint }),
+  ];
+}
+
+/** Created bare, a Namespace that another release renders would have to be adopted by it. */
+function renderedNamespace(namespace: KubeObject, wanted: Wanted): KubeObject {
+  return wanted.get(objectKey(refOf(namespace)))?.[0]?.desired ?? namespace;
+}

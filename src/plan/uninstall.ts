@@ -1,0 +1,86 @@
+// What an uninstall clears away besides the manifest's objects, and what it leaves on purpose.
+import { KeelsonError } from '../core/errors.js';
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { isApiError } from '../kube/api-error.js';
+import type { Revision } from '../records/types.js';
+import { parseObjects } from '../yaml/manifest.js';
+import type { Claims } from './data-loss.js';
+import { sharedCrds } from './inherited-fields.js';
+import { isKind } from './kinds.js';
+import { emptyStep } from './object-steps.js';
+import { hasKeepPolicy, isHookObject, ownerOf } from './ownership.js';
+import type { Scene } from './scene.js';
+import type { HookStep, KeptObject, ObjectStep } from './work.js';
+
+/** Hook objects that hold no data, in the order to delete them. */
+const DISPOSABLE = ['Job', 'Pod', 'RoleBinding', 'ClusterRoleBinding', 'Role', 'ClusterRole', 'ServiceAccount'];
+
+/** One step for each hook object that exists, or that the uninstall's own hooks will leave. */
+export async function planHookLeftovers(scene: Scene, running: readonly HookStep[]): Promise<ObjectStep[]> {
+  const { request, catalog, previous } = scene;
+  const keyOf = (object: KubeObject) => objectKey(refOf(object));
+  const lasts = new Map(
+    running.flatMap(({ hook, objects }) =>
+      objects.map((object) => [keyOf(object), !hook.deletePolicies.includes('hook-succeeded')] as const),
+    ),
+  );
+  const recorded = request.records.active
+    .flatMap(({ hooks }) => hooks.flatMap(({ manifest }) => readable(manifest)))
+    .map((object) => catalog.place(object, request.release.namespace))
+    .filter((object) => object.metadata.name !== '' && !previous.some((set) => set.has(keyOf(object))));
+  const unique = [...new Map(recorded.map((object) => [keyOf(object), object])).values()];
+
+  const steps = await Promise.all(
+    unique.map(async (object): Promise<ObjectStep[]> => {
+      const live = await readIfAllowed(object, scene);
+      const remains = lasts.get(keyOf(object)) ?? (live !== undefined && isHookObject(live) && !ownerOf(live));
+      if (!remains) return [];
+      const step = { ...emptyStep(object, 'hook', scene), live };
+      if (hasKeepPolicy(live ?? object)) return [{ ...step, keptBecause: 'helm.sh/resource-policy: keep' }];
+      if (!isKind(object, ...DISPOSABLE)) return [{ ...step, keptBecause: 'a hook made it, and it may hold data' }];
+      return [{ ...step, action: 'delete', cause: 'config', cascade: 'background' }];
+    }),
+  );
+  return steps.flat().sort((a, b) => DISPOSABLE.indexOf(a.ref.kind) - DISPOSABLE.indexOf(b.ref.kind));
+}
+
+async function readIfAllowed(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
+  try {
+    return await live.get(refOf(object));
+  } catch (error) {
+    // Whoever may not read it cannot have run this hook either.
+    if (isApiError(error, 403)) return undefined;
+    throw error;
+  }
+}
+
+/** What cannot be parsed was never created, and must not stand in the way of an uninstall. */
+function readable(text: string): KubeObject[] {
+  try {
+    return parseObjects(text);
+  } catch (error) {
+    if (error instanceof KeelsonError) return [];
+    throw error;
+  }
+}
+
+/** The objects from `crds/`, as far as the record has that folder and our state names them. */
+export function keptCrds(last: Revision, { catalog, request }: Scene): KeptObject[] {
+  const files = last.chart.files?.filter(({ name }) => /^crds\/.*\.(?:ya?ml|json)$/.test(name)) ?? [];
+  const recorded = files.flatMap(({ data }) => readable(Buffer.from(data).toString()));
+  const refs = [
+    ...recorded.map((object) => refOf(catalog.place(object, request.release.namespace))),
+    ...sharedCrds(request.records.state),
+  ];
+  const unique = new Map(refs.map((ref) => [objectKey(ref), ref]));
+  return [...unique.values()].map((ref) => ({ ...ref, reason: 'what comes from crds/ is never deleted' }));
+}
+
+/** The claims that outlive the StatefulSets that are deleted. */
+export async function keptClaims(steps: readonly ObjectStep[], claims: Claims): Promise<KeptObject[]> {
+  const sets = steps.filter(
+    ({ action, ref, dataLoss }) => action === 'delete' && isKind(ref, 'StatefulSet') && !dataLoss,
+  );
+  const made = await Promise.all(sets.map(({ live }) => (live ? claims.madeBy(live) : [])));
+  return made.flat().map((claim) => ({ ...refOf(claim), reason: 'a StatefulSet leaves its claims behind' }));
+}
