@@ -1,0 +1,149 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { inspect } from 'node:util';
+import { describe, expect, test, vi } from 'vitest';
+import { parseGitAddress } from '../../src/fetch/git-address.js';
+import { type FileTree, tempFile, tempFolder, writeFiles } from '../support/temp.js';
+import {
+  behindPassword,
+  chartYaml,
+  exec,
+  failureOf,
+  filesIn,
+  run,
+  serve,
+  USER_INFO,
+  useFreshCache,
+} from './harness.js';
+
+async function createRepository() {
+  const folder = tempFolder();
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+  const git = async (...args: string[]) => (await exec('git', [...identity, ...args], { cwd: folder })).stdout.trim();
+  const commit = async (files: FileTree) => {
+    writeFiles(folder, files);
+    await git('add', '.');
+    await git('commit', '-m', 'Change');
+    return git('rev-parse', 'HEAD');
+  };
+  await git('init', '--initial-branch=main');
+  return { folder, git, commit, url: pathToFileURL(folder).href };
+}
+
+const { folder, git, commit, url } = await createRepository();
+const first = await commit({ 'charts/app/Chart.yaml': chartYaml('web', '1.0.0'), 'a.yaml': 'one\n' });
+await git('tag', '-a', 'v1', '-m', 'One');
+await git('branch', 'release/1');
+await commit({ 'charts/app/Chart.yaml': chartYaml('web', '2.0.0'), 'a.yaml': 'two\n' });
+await git('update-server-info');
+
+const contentAt = async (address: string, options = {}) => readFileSync(await run(options).gitPath(address), 'utf8');
+
+describe('addresses', () => {
+  test.each([
+    ['git::https://example.com/a/b.git@c/d?ref=v1', 'https://example.com/a/b.git', 'c/d', 'v1'],
+    ['git::https://me:pw@example.com/b.git@/c?ref=v1%2B2', 'https://me:pw@example.com/b.git', 'c', 'v1+2'],
+    ['git::https://example.com/b//c@d.yaml?depth=1', 'https://example.com/b', 'c/d.yaml', undefined],
+    ['git::ssh://git@example.com:22/b.git//c?ref=a/b', 'ssh://git@example.com:22/b.git', 'c', 'a/b'],
+    ['git::git@example.com:a/b.git@c', 'git@example.com:a/b.git', 'c', undefined],
+    ['git+https://example.com/a/b@charts?ref=v1&sparse=0', 'https://example.com/a/b', 'charts', 'v1'],
+    ['git::https://example.com/b.git', 'https://example.com/b.git', '', undefined],
+  ])('%s', (address, repository, inside, ref) => {
+    const parsed = parseGitAddress(address);
+    expect([parsed.url, parsed.path.join('/'), parsed.ref]).toEqual([repository, inside, ref]);
+  });
+
+  test.each([
+    'git::--option',
+    'git::ext::command',
+    'git::ssh://-option/a',
+    'git::ssh://git@-option/a',
+    'git::git@example.com:-option',
+    'git::https://example.com/a?ref=--option',
+    'git::https://example.com/a?ref=%2Doption',
+    'git::https://example.com/a?ref=a:b',
+    'git::https://example.com/a?rfe=v1',
+    'git::https://example.com/a//../b',
+  ])('refuses %s', (address) => {
+    expect(() => parseGitAddress(address)).toThrow(expect.objectContaining({ code: 'bad-address' }));
+  });
+});
+
+test.each([
+  ['the default branch', '', 'two\n'],
+  ['a tag', '?ref=v1', 'one\n'],
+  ['a branch', '?ref=release/1', 'one\n'],
+  ['a commit', `?ref=${first}`, 'one\n'],
+  ['a shortened commit', `?ref=${first.slice(0, 8)}`, 'one\n'],
+])('fetches %s, and has it offline', async (_name, query, content) => {
+  expect(await contentAt(`git::${url}@a.yaml${query}`)).toBe(content);
+  expect(await contentAt(`git::${url}//a.yaml${query}`, { offline: true })).toBe(content);
+});
+
+test('finds a chart by its path, or by its name as helm-git does', async () => {
+  const fetcher = run();
+  const byPath = await fetcher.chart({ chart: `git::${url}@charts/app?ref=v1` });
+  const repositories = [{ name: 'own', url: `git+${url}@charts?ref=v1` }];
+  expect(await fetcher.chart({ chart: 'own/web', repositories })).toEqual({ path: byPath.path, version: '1.0.0' });
+  expect((await failureOf(fetcher.chart({ chart: 'own/web', version: '2', repositories }))).message).toContain(
+    'has 1.0.0',
+  );
+  expect((await failureOf(fetcher.chart({ chart: 'own/wbe', repositories }))).hint).toContain('"web"');
+});
+
+test.each([
+  [`${url}?ref=v9`, 'has no branch or tag v9; it has main, release/1, v1'],
+  [`${url}?ref=${'1'.repeat(40)}`, 'has no commit'],
+  [`${url}@b.yaml?ref=v1`, 'has no b.yaml at v1'],
+  [`${url}-absent`, 'cannot fetch'],
+])('explains %s', async (address, message) => {
+  expect((await failureOf(run().gitPath(`git::${address}`))).message).toContain(message);
+});
+
+test('fetches over HTTP with a password, which stays out of errors and the lock file', async () => {
+  const server = await serve(behindPassword(filesIn(folder)));
+  const remote = `git::${server.url.replace('//', `//${USER_INFO}`)}`;
+  const fetcher = run({ lockFile: path.join(tempFolder(), 'keelson.lock') });
+  expect(String(await fetcher.file(`${remote}/.git@a.yaml?ref=v1`))).toBe('one\n');
+  const lock = readFileSync((await fetcher.writeLock()).file, 'utf8');
+  expect(lock).toContain(first);
+  expect(lock + inspect(await failureOf(fetcher.gitPath(`${remote}/absent`)))).not.toContain('w0rd');
+});
+
+test('keeps to the pinned commit when the branch moves', async () => {
+  const moving = await createRepository();
+  await moving.commit({ a: 'one' });
+  const lockFile = path.join(tempFolder(), 'keelson.lock');
+  const address = `git::${moving.url}@a?ref=main`;
+  const locking = run({ lockFile, relock: true });
+  await locking.gitPath(address);
+  await locking.writeLock();
+  await moving.commit({ a: 'two' });
+  expect(await contentAt(address)).toBe('two');
+  useFreshCache();
+  expect(await contentAt(address, { lockFile })).toBe('one');
+});
+
+test('leaves out links to files outside the repository, and says so', async () => {
+  const linked = await createRepository();
+  symlinkSync(tempFile('private', 'x'), path.join(linked.folder, 'outside'));
+  symlinkSync('a', path.join(linked.folder, 'inside'));
+  await linked.commit({ a: 'one' });
+  const fetcher = run();
+  expect(readdirSync(await fetcher.gitPath(`git::${linked.url}`)).sort()).toEqual(['a', 'inside']);
+  expect(fetcher.problems()).toMatchObject([{ code: 'link-left-out', message: expect.stringMatching(/^outside /) }]);
+});
+
+test("gives the same bytes whatever the user's git settings, and leaves the user's repository alone", async () => {
+  const index = path.join(tempFolder(), 'index');
+  vi.stubEnv('GIT_CONFIG_GLOBAL', tempFile('config', '[core]\nautocrlf = true\n'));
+  vi.stubEnv('GIT_INDEX_FILE', index);
+  expect(await contentAt(`git::${url}@a.yaml`)).toBe('two\n');
+  expect(existsSync(index)).toBe(false);
+});
+
+test('two runs may fetch one commit at once', async () => {
+  const address = `git::${url}@a.yaml?ref=${first}`;
+  expect(await Promise.all([contentAt(address), contentAt(address)])).toEqual(['one\n', 'one\n']);
+});
