@@ -31,7 +31,7 @@ export interface ImpureCall {
   fresh(): Json;
 }
 
-/** Is told which data the output may depend on. Maps are known by identity. */
+/** Is told which data the output may depend on. Maps are known by the identity of their `underlyingMap`. */
 export interface ReadObserver {
   /** One key was asked for, present or not. Says nothing of what lies beneath it. */
   readKey(map: GoMap, key: ByteString): void;

@@ -7,6 +7,7 @@ export type { CallSite, Host, ImpureCall, ReadObserver, SourcePosition } from '.
 export { decodeJson } from './json-decode.js';
 export { encodeJson } from './json-encode.js';
 export * from './limits.js';
+export { retyped, underlyingMap } from './map-view.js';
 export { formatFloat } from './numbers.js';
 export { quote } from './quote.js';
 export { sprig } from './sprig/index.js';

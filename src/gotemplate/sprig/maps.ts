@@ -3,6 +3,7 @@ import type { ByteString } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { type CallContext, type FunctionTable, fn, PASSES_THROUGH } from '../functions.js';
 import { checkItems, WalkBudget } from '../limits.js';
+import { retyped } from '../map-view.js';
 import {
   type GoList,
   type GoMap,
@@ -25,14 +26,10 @@ function read(map: GoMap, key: ByteString, context: CallContext): Value | undefi
   return map.get(key);
 }
 
-/**
- * Go would hand back the same map under its plain type. Here a type belongs to the map itself, so a named one stays
- * named; what matters more is that later changes reach both.
- */
 function set(map: GoMap, key: ByteString, value: Value): GoMap {
   if (map.isNil) throw new CallError('assignment to entry in nil map', 'the map is missing: give it a `default dict`');
   checkItems(map.size);
-  return map.set(key, value);
+  return retyped(map.set(key, value));
 }
 
 function dict(pairs: Value[]): GoMap {
@@ -78,7 +75,7 @@ function merger(overwrites: boolean) {
   return fn(['map', '...map'], (first, sources) => {
     const target: GoMap = first.isNil && sources.some((source) => !source.isNil) ? new Map() : first;
     for (const source of sources) mergeInto(target, source, overwrites, new WalkBudget(), 0);
-    return target;
+    return retyped(target);
   });
 }
 
@@ -124,7 +121,7 @@ function get(map: GoMap, key: ByteString, context: CallContext): Value {
 
 function unset(map: GoMap, key: ByteString, context: CallContext): GoMap {
   if (read(map, key, context) !== undefined) map.delete(key);
-  return map;
+  return retyped(map);
 }
 
 function pluck(key: ByteString, maps: GoMap[], context: CallContext): GoList {
