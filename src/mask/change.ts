@@ -2,7 +2,7 @@ import type { PathStep } from '../core/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
 import { maskChangedLines, splitLines } from './changed-lines.js';
 import type { SecretSet } from './secret-set.js';
-import { HIDDEN, HIDDEN_CHANGED } from './spans.js';
+import { HIDDEN, HIDDEN_CHANGED, hideSpans } from './spans.js';
 import {
   hideValue,
   isCopyOfObject,
@@ -73,9 +73,8 @@ function maskTexts(before: string, after: string, steps: readonly PathStep[], ma
   const [inBefore, inAfter] = [masking.secrets.find(before, least), masking.secrets.find(after, least)];
   if (inBefore.length + inAfter.length === 0) return [before, after];
   const masked = maskChangedLines(splitLines(before, inBefore), splitLines(after, inAfter));
-  if (!before.includes('\n') && masked.replaced[0]?.[0] === '')
-    masking.onReplaced?.(nameAt(steps), masked.replaced[0][1]);
-  for (const [lead, secret] of masked.replaced) if (lead.trim() !== '') masking.onReplaced?.(lead, secret);
+  if (hideSpans(after, inAfter).trim() === HIDDEN) masking.onReplaced?.(nameAt(steps), before);
+  for (const [lead, secret] of masked.replaced) masking.onReplaced?.(lead, secret);
   const [shownBefore, shownAfter] = [joinLines(masked.before), joinLines(masked.after)];
   return [shownBefore, shownBefore === shownAfter ? markChanged(shownAfter) : shownAfter];
 }

@@ -2,6 +2,7 @@
 // known to nobody any more, and can only be told by its place.
 import { diffLines } from '../core/line-diff.js';
 import { HIDDEN, HIDDEN_CHANGED, hideSpans, type Span } from './spans.js';
+import { isSecretLikeName } from './strength.js';
 
 export interface Line {
   text: string;
@@ -40,7 +41,7 @@ export function maskChangedLines(before: Line[], after: Line[]): MaskedLines {
   const changes = blocks.filter((block) => !block.isSame);
   const carriedOver = new Set(changes.flatMap(({ old }) => old.filter(hasSecret).map(fingerprint)));
   const isFresh = (line: Line) => hasSecret(line) && !carriedOver.has(fingerprint(line));
-  const freshByLead = new Map(changes.flatMap(({ now }) => now.filter(isFresh).map((line) => [leadOf(line), line])));
+  const freshByLead = byLead(changes.flatMap(({ now }) => now.filter(isFresh)));
   const accountedFor = new Set(changes.flatMap(({ now }) => now.filter((line) => !isFresh(line)).map(leadOf)));
   const masked: MaskedLines = { before: [], after: [], replaced: [] };
 
@@ -56,13 +57,17 @@ export function maskChangedLines(before: Line[], after: Line[]): MaskedLines {
     // Lines that leave the middle or the end of a multi-line secret were part of it.
     const neighbours = [blocks[index - 1]?.now.at(-1), blocks[index + 1]?.now[0]];
     const isAtSecret = now.some(isFresh) || neighbours.some((line) => line && hide(line).trim() === HIDDEN);
-    const keyless = now.find((line) => isFresh(line) && leadOf(line) === '');
+    const nearby = byLead(now.filter(isFresh));
     const shownBefore = old.map((line) => {
       const lead = leadOf(line);
-      const successor = lead === '' ? keyless : freshByLead.get(lead);
+      if (line.text.trim() === '') return line.text;
+      const successor = nearby.get(lead);
       if (successor) return hideLike(line, successor, masked.replaced);
-      const isHarmless = !isAtSecret || (lead !== '' && accountedFor.has(lead)) || line.text.trim() === '';
-      return isHarmless ? hide(line) : indentOf(line) + HIDDEN;
+      // The line may have moved, too.
+      const faraway = freshByLead.get(lead);
+      if (faraway && (lead !== '' || hasSameFrame(line, faraway))) return hideLike(line, faraway, []);
+      const isSuspect = isAtSecret || (freshByLead.size > 0 && isSecretLikeName(lead));
+      return isSuspect && (lead === '' || !accountedFor.has(lead)) ? indentOf(line) + HIDDEN : hide(line);
     });
     const lookalikes = new Set(shownBefore);
     for (const line of shownBefore) masked.before.push(line);
@@ -88,18 +93,28 @@ function pairUp(before: Line[], after: Line[]): { isSame: boolean; old: Line[]; 
   });
 }
 
-/** Shows of an old line only what the new line shows too: the text before its first secret and after its last. */
-function hideLike(old: Line, { text, secrets }: Line, replaced: MaskedLines['replaced']): string {
-  const prefix = text.slice(0, secrets[0]?.start);
-  const suffix = text.slice(secrets.at(-1)?.end);
+/** The text before a line's first secret, and after its last. */
+function frameOf({ text, secrets }: Line): [prefix: string, suffix: string] {
+  return [text.slice(0, secrets[0]?.start), text.slice(secrets.at(-1)?.end)];
+}
+
+function hasSameFrame(old: Line, now: Line): boolean {
+  const [prefix, suffix] = frameOf(now);
+  return old.text.startsWith(prefix) && old.text.slice(prefix.length).endsWith(suffix);
+}
+
+/** Shows of an old line only what the new line shows around its secrets. */
+function hideLike(old: Line, now: Line, replaced: MaskedLines['replaced']): string {
+  const [prefix, suffix] = frameOf(now);
   const head = old.text.startsWith(prefix) ? prefix : leadOf(old) || indentOf(old);
   const tail = old.text.slice(head.length).endsWith(suffix) ? suffix : '';
-  if (head === prefix && tail === suffix && secrets.length === 1) {
-    replaced.push([prefix, old.text.slice(head.length, old.text.length - tail.length)]);
+  if (prefix.trim() !== '' && now.secrets.length === 1 && hasSameFrame(old, now)) {
+    replaced.push([prefix, old.text.slice(prefix.length, old.text.length - suffix.length)]);
   }
   return head + HIDDEN + tail;
 }
 
+const byLead = (lines: Line[]) => new Map(lines.map((line) => [leadOf(line), line]));
 const hasSecret = ({ secrets }: Line) => secrets.length > 0;
 const hide = ({ text, secrets }: Line, mark = HIDDEN) => hideSpans(text, secrets, mark);
 const indentOf = ({ text }: Line) => text.slice(0, text.length - text.trimStart().length);

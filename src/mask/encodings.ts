@@ -41,21 +41,18 @@ export function widenFragment(text: string, { start, end }: Span): Span {
   return { start: /[\w+/-]/.test(text.charAt(start - 1)) ? start - 1 : start, end: end + tail.length };
 }
 
-const MIN_BASE64_RUN = 12;
-const MIN_WRAPPED_LINE = 60;
+/** In a squeezed text: base64 that was wrapped over lines, or a single run of it. */
+const BASE64_RUN = /(?:(?:[A-Za-z0-9+/]{60,76} ){1,1000}[A-Za-z0-9+/]+|[A-Za-z0-9+/]{12}[A-Za-z0-9+/]*)={0,2}/g;
 
-/** The stretches of a squeezed text that may be base64, with those that were wrapped over lines joined. */
-export function base64Runs(text: string): Span[] {
-  const runs: Span[] = [];
-  let wrapsAt = -1;
-  for (const { 0: word, index } of text.matchAll(/[A-Za-z0-9+/]+={0,2}/g)) {
-    const end = index + word.length;
-    const last = runs.at(-1);
-    if (last && index === wrapsAt + 1 && text[wrapsAt] === ' ') last.end = end;
-    else if (word.length >= MIN_BASE64_RUN) runs.push({ start: index, end });
-    wrapsAt = word.length >= MIN_WRAPPED_LINE && !word.endsWith('=') ? end : -1;
-  }
-  return runs;
+/** The stretches of a squeezed text that are base64 for another text, each with that text. */
+export function decodedRuns(text: string): (Span & { decoded: string })[] {
+  return [...text.matchAll(BASE64_RUN)]
+    .map(({ 0: run, index }) => ({
+      start: index,
+      end: index + run.length,
+      decoded: Buffer.from(run, 'base64').toString(),
+    }))
+    .filter(({ decoded }) => !decoded.slice(0, 8).includes('\ufffd'));
 }
 
 /** The text that base64 stands for; `undefined` for other bytes. */

@@ -8,21 +8,25 @@ interface Branch<T> {
 /** A radix tree: finding the patterns that start at a place costs the same for ten patterns as for a million. */
 export class PatternTree<T> {
   readonly #root: Branch<T> = { label: '' };
+  /** Which pairs of characters start a pattern. It rules out most places in a text without a look at the tree. */
+  readonly #starts = new Uint8Array(128 * 128);
 
   /** `choose` gets the payload that the pattern has so far, and gives the one it is to have. */
   add(pattern: string, choose: (earlier: T | undefined) => T): void {
+    const first = pairAt(pattern, 0);
+    this.#starts.fill(1, first, first + (pattern.length === 1 ? 128 : 1));
     let branch = this.#root;
     for (let at = 0; at < pattern.length; at += branch.label.length) {
       branch.next ??= new Map();
-      const first = pattern.charCodeAt(at);
-      let child = branch.next.get(first) ?? { label: pattern.slice(at) };
+      const code = pattern.charCodeAt(at);
+      let child = branch.next.get(code) ?? { label: pattern.slice(at) };
       if (!pattern.startsWith(child.label, at)) {
         let shared = 1;
         while (child.label[shared] === pattern[at + shared]) shared++;
         const rest = { ...child, label: child.label.slice(shared) };
         child = { label: child.label.slice(0, shared), next: new Map([[rest.label.charCodeAt(0), rest]]) };
       }
-      branch.next.set(first, child);
+      branch.next.set(code, child);
       branch = child;
     }
     branch.payload = choose(branch.payload);
@@ -30,6 +34,7 @@ export class PatternTree<T> {
 
   /** Calls `found` for each pattern that starts at `start`, the shortest first. */
   match(text: string, start: number, found: (payload: T, end: number) => void): void {
+    if (!this.#starts[pairAt(text, start)]) return;
     let at = start;
     let branch = this.#root.next?.get(text.charCodeAt(at));
     while (branch && text.startsWith(branch.label, at)) {
@@ -38,4 +43,9 @@ export class PatternTree<T> {
       branch = branch.next?.get(text.charCodeAt(at));
     }
   }
+}
+
+function pairAt(text: string, index: number): number {
+  const second = index + 1 < text.length ? text.charCodeAt(index + 1) : 0;
+  return ((text.charCodeAt(index) & 127) << 7) | (second & 127);
 }

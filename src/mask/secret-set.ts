@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, objectAt } from '../core/json.js';
 import type { SecretSink } from '../core/secrets.js';
-import { base64FragmentsOf, base64Runs, decodeBase64Text, spellingsOf, widenFragment } from './encodings.js';
+import { base64FragmentsOf, decodeBase64Text, decodedRuns, spellingsOf, widenFragment } from './encodings.js';
 import { PatternTree } from './pattern-tree.js';
 import { hideSpans, mergeSpans, type Span, squeeze, unsqueezeSpans } from './spans.js';
 import { counts, isAtLeast, type Strength, strengthOf, strengthUnderKey } from './strength.js';
@@ -29,6 +29,9 @@ export class SecretSet implements SecretSink {
   readonly #unindexed = new Set<string>();
   readonly #tree = new PatternTree<Pattern>();
   readonly #parent: SecretSet | undefined;
+  #additions = 0;
+  /** Texts in which nothing was found since the last addition. Objects repeat their keys and descriptions endlessly. */
+  #harmless = { additions: 0, texts: new Map<string, Strength>() };
 
   /** A set also knows its parent's secrets, but adds none to it. */
   constructor(parent?: SecretSet) {
@@ -80,8 +83,19 @@ export class SecretSet implements SecretSink {
 
   /** The parts of `text` to hide, in order. */
   find(text: string, least: Strength = 'trivial'): Span[] {
-    const spans = mergeSpans(this.#matches(squeeze(text.trimEnd()), least, 0));
-    return mergeSpans([...(spans.length > 0 ? unsqueezeSpans(text, spans) : []), ...findUrlCredentials(text)]);
+    if (this.#harmless.additions !== this.#countAdditions()) {
+      this.#harmless = { additions: this.#countAdditions(), texts: new Map() };
+    }
+    const clearedFor = this.#harmless.texts.get(text);
+    if (clearedFor && isAtLeast(least, clearedFor)) return [];
+    const known = mergeSpans(this.#matches(squeeze(text.trimEnd()), least, 0));
+    const spans = mergeSpans([...(known.length > 0 ? unsqueezeSpans(text, known) : []), ...findUrlCredentials(text)]);
+    if (spans.length === 0) this.#harmless.texts.set(text, least);
+    return spans;
+  }
+
+  #countAdditions(): number {
+    return this.#additions + (this.#parent ? this.#parent.#countAdditions() : 0);
   }
 
   #strengthOf(secret: string): Strength | undefined {
@@ -93,6 +107,7 @@ export class SecretSet implements SecretSink {
     if (secret.trim() === '' || (known && isAtLeast(known, strength))) return;
     this.#strengths.set(secret, strength);
     this.#unindexed.add(secret);
+    this.#additions++;
     for (const { start, end } of findUrlCredentials(secret)) {
       if (end - start < secret.length) this.add(secret.slice(start, end));
     }
@@ -138,9 +153,8 @@ export class SecretSet implements SecretSink {
     }
 
     // Decoding finds what no pattern can: a secret that was escaped or indented first, or encoded twice.
-    for (const run of depth < MAX_BASE64_DEPTH ? base64Runs(text) : []) {
-      const decoded = squeeze(Buffer.from(text.slice(run.start, run.end), 'base64').toString());
-      for (const { secret } of this.#matches(decoded, least === 'trivial' ? 'weak' : least, depth + 1)) {
+    for (const { decoded, ...run } of depth < MAX_BASE64_DEPTH ? decodedRuns(text) : []) {
+      for (const { secret } of this.#matches(squeeze(decoded), least === 'trivial' ? 'weak' : least, depth + 1)) {
         matches.push({ secret, ...run });
       }
     }

@@ -8,7 +8,7 @@
  */
 export type Strength = 'trivial' | 'weak' | 'strong';
 
-const RANKS: Strength[] = ['trivial', 'weak', 'strong'];
+const RANKS: Record<Strength, number> = { trivial: 0, weak: 1, strong: 2 };
 const SECRET_LIKE_NAME = /pass|pwd|secret|token|credential|key$|(?:\b|_)pin\b/i;
 const PLAIN_WORD = /^[A-Za-z][a-z]{0,9}$|^\d{1,7}$/;
 const PLAIN_NAME = /^[a-z]+\d?(?:[-.][a-z]+\d?)*$/;
@@ -27,7 +27,7 @@ export function strengthUnderKey(key: string, secret: string): Strength {
 }
 
 export function isAtLeast(strength: Strength, least: Strength): boolean {
-  return RANKS.indexOf(strength) >= RANKS.indexOf(least);
+  return RANKS[strength] >= RANKS[least];
 }
 
 export function isSecretLikeName(name: string): boolean {

@@ -42,8 +42,13 @@ export function hunkOf(change: FieldChange, options: HunkOptions): Hunk {
     path: change.path,
     cause: change.cause,
     note: changeNote(change, options.view),
-    rows: rowsBetween(old, now, options),
+    rows: rowsBetween(old, now, options).map((row) => (change.sensitive ? withoutEmphasis(row) : row)),
   };
+}
+
+/** Where two masks differ says nothing about where the secrets do. */
+function withoutEmphasis({ kind, parts }: Row): Row {
+  return { kind, parts: [parts.join(''), '', ''] };
 }
 
 export function yamlLines(value: Json): string[] {

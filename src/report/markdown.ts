@@ -52,7 +52,7 @@ export function formatMarkdown(
   const sections = outline.clusters.flatMap(({ context, releases }) =>
     releases.map((release, index): Section => {
       const clusterHeading = index === 0 && outline.clusters.length > 1 ? `<h4>Cluster ${code(context)}</h4>\n\n` : '';
-      const lines = summaryOnly ? [] : releaseLines(release, plain, full).map(shorten);
+      const lines = summaryOnly ? [] : releaseLines(release, { paint: plain, full, indent: '' }).map(shorten);
       return { opening: clusterHeading + releaseOpening(release), lines };
     }),
   );

@@ -1,49 +1,64 @@
-// One release as lines of text. The first column holds the sign, so the same lines serve as a Markdown `diff` block.
+// One release as lines of text, for the terminal and for a Markdown `diff` block.
 import { type Hunk, type Row, yamlLines } from './hunks.js';
 import type { Fold, ObjectOutline, ReleaseOutline } from './outline.js';
 import type { Palette } from './palette.js';
 import { printableLine as line } from './printable.js';
 import { ACTIONS, type Note } from './words.js';
 
-export function releaseLines(release: ReleaseOutline, paint: Palette, full: boolean): string[] {
+export interface LineStyle {
+  paint: Palette;
+  full: boolean;
+  /** Sets a field's sign apart from an object's. A `diff` block needs both in the first column. */
+  indent: string;
+}
+
+export function releaseLines(release: ReleaseOutline, style: LineStyle): string[] {
+  const { paint } = style;
   const section = (label: string, entries: string[]) =>
-    entries.map((entry, index) => `  ${index === 0 ? paint.quiet(label.padEnd(7)) : ' '.repeat(7)} ${entry}`);
+    entries.map((entry, index) => `${index === 0 ? paint.quiet(label.padEnd(7)) : ' '.repeat(7)} ${entry}`);
   const values = release.values.map(
     ({ text, location }) => line(text) + paint.quiet(location && `  ${line(location)}`),
   );
-  return [
-    ...section('values:', values),
-    ...release.folds.flatMap((fold) => foldLines(fold, paint)),
-    ...release.objects.flatMap((object) => objectLines(object, paint, full)),
-    ...section('hooks:', release.hooks.map(line)),
-    ...section('kept:', release.kept.map(line)),
+  const entries = [
+    ...release.folds.map((fold) => foldLines(fold, paint)),
+    ...release.objects.map((object) => objectLines(object, style)),
   ];
+  const paragraphs = [
+    section('values:', values),
+    // Objects that take one line each stand close together; the others get room.
+    entries.flatMap((lines, index) =>
+      index > 0 && lines.length + (entries[index - 1]?.length ?? 0) > 2 ? ['', ...lines] : lines,
+    ),
+    [...section('hooks:', release.hooks.map(line)), ...section('kept:', release.kept.map(line))],
+  ];
+  return paragraphs.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
 }
 
 function foldLines({ text, note, objects, isMetadata }: Fold, paint: Palette): string[] {
-  const head = `${paint.change('~')} ${paint.strong(`${objects.length} objects`)}  ${line(text)}${comment(note, paint)}`;
+  const head = `${paint.change(`~ ${paint.strong(`${objects.length} objects`)}`)}  ${line(text)}${comment(note, paint)}`;
   return isMetadata ? [head] : [head, `    ${paint.quiet(line(objects.join(', ')))}`];
 }
 
-function objectLines({ plan, name, action, notes, hunks }: ObjectOutline, paint: Palette, full: boolean): string[] {
+function objectLines(
+  { plan, name, action, notes, hunks }: ObjectOutline,
+  { paint, full, indent }: LineStyle,
+): string[] {
   const { sign, tone } = ACTIONS[action];
-  const remarks = notes.map((note) => paint[note.tone](line(note.text))).join(', ');
   const body = full && action === 'create' && plan.body ? yamlLines(plan.body) : [];
-  return [
-    `${paint[tone](`${sign} ${hunks.length + body.length > 0 ? paint.strong(line(name)) : line(name)}`)}${remarks && `  (${remarks})`}`,
-    ...body.map((text) => paint.add(`+     ${line(text)}`)),
-    ...hunks.flatMap((hunk, index) => [
-      ...(hunk.parent && hunk.parent !== hunks[index - 1]?.parent
-        ? [`    ${paint.path(`${line(hunk.parent)}:`)}`]
-        : []),
-      ...hunkLines(hunk, paint),
-    ]),
+  const details = [
+    ...body.map((text) => paint.add(`+ ${line(text)}`)),
+    ...hunks.flatMap((hunk, index) => hunkLines(hunk, hunk.parent === hunks[index - 1]?.parent, paint)),
   ];
+  const title = paint[tone](`${sign} ${details.length > 0 ? paint.strong(line(name)) : line(name)}`);
+  const remarks = notes.map((note) => paint[note.tone](line(note.text))).join(', ');
+  return [title + (remarks && `  (${remarks})`), ...details.map((text) => indent + text)];
 }
 
-function hunkLines({ parent, rows, note }: Hunk, paint: Palette): string[] {
-  const indent = parent ? '     ' : '   ';
-  return rows.map((row, index) => rowLine(row, indent, paint) + (index === 0 ? comment(note, paint) : ''));
+function hunkLines({ parent, rows, note }: Hunk, isParentShown: boolean, paint: Palette): string[] {
+  return [
+    ...(parent && !isParentShown ? [`  ${paint.path(`${line(parent)}:`)}`] : []),
+    ...rows.map((row, index) => rowLine(row, parent ? '   ' : ' ', paint) + (index === 0 ? comment(note, paint) : '')),
+  ];
 }
 
 function rowLine({ kind, parts: [start, changed, end] }: Row, indent: string, paint: Palette): string {

@@ -23,7 +23,7 @@ export function formatText(outline: Outline, { color, full, summaryOnly }: TextO
       ? [cluster.releases.map((release) => releaseHeading(release, paint))]
       : cluster.releases.map((release) => [
           releaseHeading(release, paint),
-          ...releaseLines(release, paint, full).map((text) => `  ${text}`),
+          ...releaseLines(release, { paint, full, indent: '    ' }).map((text) => text && `  ${text}`),
         ]);
   const paragraphs = [
     [
