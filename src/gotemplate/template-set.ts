@@ -1,7 +1,7 @@
 import { builtins } from './builtins.js';
 import { type ByteString, fromText } from './bytes.js';
 import { Execution, type MissingKey, unknownTemplate } from './execution.js';
-import type { FunctionTable } from './functions.js';
+import type { FunctionTable, GoFunction } from './functions.js';
 import type { Host } from './host.js';
 import { Scope } from './scope.js';
 import { environmentFunctions } from './sprig/environment.js';
@@ -17,6 +17,15 @@ export interface TemplateSetOptions {
   host?: Host;
 }
 
+const STANDARD = new Map(Object.entries({ ...builtins, ...sprig }));
+
+function functionsFor({ host, functions }: TemplateSetOptions): Map<string, GoFunction> {
+  const all = new Map(STANDARD);
+  for (const [name, added] of Object.entries({ ...(host?.env && environmentFunctions), ...functions }))
+    all.set(name, added);
+  return all;
+}
+
 /** Templates that can call one another by name. */
 export class TemplateSet {
   private readonly scope: Scope;
@@ -26,8 +35,7 @@ export class TemplateSet {
     private readonly options: TemplateSetOptions = {},
     parent?: TemplateSet,
   ) {
-    const tables = [builtins, sprig, options.host?.env ? environmentFunctions : {}, options.functions ?? {}];
-    this.scope = parent?.scope.derive() ?? new Scope(new Map(tables.flatMap((table) => Object.entries(table))));
+    this.scope = parent?.scope.derive() ?? new Scope(functionsFor(options));
   }
 
   /** Adds a source under a name, with its `define`s. Each replaces an earlier namesake, unless it is blank. */

@@ -8,7 +8,8 @@ import { type GoList, type GoType, Struct, type Value } from '../values.js';
 import { decodeBase64 } from './encodings.js';
 import { generate, generateText } from './generate.js';
 import { parseAddress } from './ip-address.js';
-import { formatKey, keyMaker, newRsaKey, parseKey } from './keys.js';
+import { formatKey, keyMaker, parseKey } from './keys.js';
+import { newRsaKey } from './rsa.js';
 import { type CertificateRequest, type Issuer, issueCertificate, parseCertificate } from './x509.js';
 
 const CERTIFICATE: GoType = { name: 'sprig.certificate' };

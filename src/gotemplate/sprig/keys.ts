@@ -2,10 +2,7 @@ import type { KeyObject } from 'node:crypto';
 import { derContent, derInteger, derParts, derSequence, toPem } from '../../core/der.js';
 import { CallError } from '../errors.js';
 import { nodeCrypto } from './libraries.js';
-
-export function newRsaKey(bits: number): KeyObject {
-  return nodeCrypto().generateKeyPairSync('rsa', { modulusLength: bits }).privateKey;
-}
+import { newRsaKey } from './rsa.js';
 
 const MAKERS = new Map<string, () => KeyObject>([
   ['', () => newRsaKey(4096)],
