@@ -30,7 +30,8 @@ export function findChangedScalars(text: string, options: YamlSource & { dialect
     const { plain, plainKey, members = [] } = node;
     const key = steps.findLast((step) => typeof step === 'string') ?? '';
     if (plainKey !== undefined && plainKey !== key) warn('key', plainKey, key);
-    const read = plain === undefined ? undefined : surprisingValue(plain, key, version);
+    const read =
+      plain === undefined ? undefined : surprisingValue(plain, { key, isItem: key !== steps.at(-1) }, version);
     if (plain !== undefined && read !== undefined) warn('value', plain, read);
     for (const [step, member] of members) visit(member, [...steps, step]);
   }
@@ -40,7 +41,11 @@ export function findChangedScalars(text: string, options: YamlSource & { dialect
 }
 
 /** What `typed` becomes, unless that is what its author will have meant, as with `cpu: 1.0` or `mode: 0644`. */
-function surprisingValue(typed: string, key: string, version: GoYamlVersion): boolean | number | undefined {
+function surprisingValue(
+  typed: string,
+  { key, isItem }: { key: string; isItem: boolean },
+  version: GoYamlVersion,
+): boolean | number | undefined {
   const value = resolveScalar(typed, version);
   if (typeof value === 'boolean') return typed.length === 1 || typed === 'NO' ? value : undefined;
   if (typeof value !== 'bigint' && typeof value !== 'number') return undefined;
@@ -49,7 +54,8 @@ function surprisingValue(typed: string, key: string, version: GoYamlVersion): bo
   const surprises =
     NAMES_A_VERSION.test(key) ||
     (/^0\d+$/.test(typed) && !NAMES_FILE_MODE.test(key)) ||
-    /^[1-9]\d*\.[1-9]\d*0$|^\d+[eE]\d+$/.test(typed) ||
+    (/^[1-9]\d*\.[1-9]\d*0$/.test(typed) && !isItem) ||
+    /^\d+[eE]\d+$/.test(typed) ||
     (/^\d+$/.test(typed) && !Number.isSafeInteger(read));
   return surprises ? read : undefined;
 }

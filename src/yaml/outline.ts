@@ -22,8 +22,12 @@ interface Node extends Outline {
 /** The outline of each document. */
 export function outlineDocuments(text: string, dialect: Dialect, source: YamlSource = {}): Outline[] {
   const root: Node = { line: 1, column: 1, children: [] };
-  const open = [root];
+  let open = [root];
   const observer: NodeObserver = {
+    start() {
+      root.children = [];
+      open = [root];
+    },
     open({ line, position, lineStart }) {
       open.push({ line: line + (source.firstLine ?? 1), column: position - lineStart + 1, children: [] });
     },

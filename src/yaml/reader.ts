@@ -1,6 +1,7 @@
 import yaml from 'js-yaml';
 import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js';
 import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { FILLER, fillEmptyItems, MAX_REPAIRS, repairAt } from './repairs.js';
 import { formatFloatKey, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
 import { type Fault, parserError, type YamlSource, yamlError } from './syntax-error.js';
 import { resolveTagged } from './tags.js';
@@ -22,6 +23,8 @@ export interface ParserState {
 
 /** Sees each node as the parser enters and leaves it. */
 export interface NodeObserver {
+  /** A text that needs repair is parsed more than once. */
+  start(): void;
   open(state: ParserState): void;
   /** `plain` is the text of an unquoted scalar; `key` is set where the node is a map's key. */
   close(state: ParserState, node: { plain?: string; key?: string }): void;
@@ -50,11 +53,23 @@ const COLLECTION_KEY: Fault = {
 };
 
 export function readDocuments(text: string, options: ReadOptions): unknown[] {
-  return new Reader(text, options).read();
+  let repaired = text.replace(/^\ufeff/, '');
+  for (let repairs = 0; ; repairs++) {
+    const reader = new Reader(repaired, options);
+    try {
+      return reader.read();
+    } catch (error) {
+      if (!(error instanceof yaml.YAMLException)) throw error;
+      const next = repairs < MAX_REPAIRS ? repairAt(reader.text, error.mark.position) : undefined;
+      if (next === undefined) throw parserError(error.reason, reader.text, error.mark, options);
+      repaired = next;
+    }
+  }
 }
 
 class Reader {
-  private readonly text: string;
+  readonly text: string;
+  private readonly hasFiller: boolean;
   private readonly options: ReadOptions;
   private readonly placeholders: Placeholders = new Map();
   private sawAnchor = false;
@@ -62,7 +77,8 @@ class Reader {
   private firstDocument: unknown;
 
   constructor(text: string, options: ReadOptions) {
-    this.text = text;
+    this.text = fillEmptyItems(text);
+    this.hasFiller = this.text.includes(FILLER);
     this.options = options;
   }
 
@@ -75,6 +91,7 @@ class Reader {
 
   private parse(): unknown[] {
     const { version, observer } = this.options;
+    observer?.start();
     const settings = {
       schema: SYNTAX_ONLY,
       // Lets the last of two equal keys win.
@@ -88,7 +105,6 @@ class Reader {
       return yaml.loadAll(this.text, null, settings);
     } catch (error) {
       if (error === STOP) return [this.firstDocument];
-      if (error instanceof yaml.YAMLException) throw parserError(error.reason, this.text, error.mark, this.options);
       throw error;
     }
   }
@@ -105,6 +121,7 @@ class Reader {
     } else if (tag !== null || (kind === 'scalar' && typeof result === 'string')) {
       // A scalar that begins a block is closed twice, the second time with the value we gave it the first.
       let text = typeof result === 'string' ? result : kind === 'scalar' ? this.lastScalar : '';
+      if (this.hasFiller) text = text === FILLER ? '' : text.replaceAll(` ${FILLER}`, '');
       this.lastScalar = text;
       if (plain === undefined && state.position >= this.text.length) text = this.withoutAddedBreak(text, state);
       let value: Scalar = text;
@@ -120,7 +137,7 @@ class Reader {
 
     if (anchor !== null) this.sawAnchor = true;
     observer?.close(state, { plain, key });
-    if (state.depth === 1 && this.options.firstOnly) {
+    if (state.depth === 1 && this.options.firstOnly && endsDocument(state)) {
       this.firstDocument = state.result;
       throw STOP;
     }
@@ -179,4 +196,11 @@ function isKey({ input, position, lineStart, kind }: ParserState): boolean {
   if (input[at] !== ':') return false;
   // A block ends at the next line's first character, where a colon may also begin a key such as `:a`.
   return input.charCodeAt(at + 1) <= 0x20 || (kind === 'scalar' && input.slice(lineStart, at).trim() !== '');
+}
+
+/** Whether Go would stop here too. Stray text that is indented as far as the top-level block is an error to it. */
+function endsDocument({ input, position, lineStart }: ParserState): boolean {
+  if (position >= input.length - 1 || /^(?:---|\.\.\.)\s/.test(input.slice(position, position + 4))) return true;
+  const [, indent = '', first = ''] = /^(?!---|%)( *)([^\s#])/m.exec(input) ?? [];
+  return '[{'.includes(first) || position - lineStart < indent.length;
 }

@@ -123,7 +123,8 @@ describe('findChangedScalars', () => {
   });
 
   test('is silent about ordinary values', () => {
-    const text = 'tag: "1.10"\nversion: 1.2\ncpu: 1.0\nratio: 0.50\ndefaultMode: 0644\nenabled: yes\n80: a\nb: 1_000';
+    const text =
+      'tag: "1.10"\nversion: 1.2\ncpu: 1.0\nratio: 0.50\ndefaultMode: 0644\nenabled: yes\n80: a\nb: 1_000\nc: [4.10]';
     expect(findChangedScalars(text)).toEqual([]);
   });
 });

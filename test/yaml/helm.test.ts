@@ -39,6 +39,19 @@ const DOCUMENTS = [
   ...['v: "a"#c', 'v:\t1', 'v: 1\t# c', 'v: "\\e\\x41\\u00e9"', 'v: "\\d"', 'v: a: b', 'v: - a', 'v: @a', 'v: `a`'],
   ...['v: %a', 'v: "a" b', 'v: [a', 'v: "a', 'a:\n\tb: 1', 'a: 1\n b: 2', 'a:\n    b: 1\n  c: 2', 'v: \u0001'],
   ...['v: [http://a:80/b]', 'v: {a: , b}', 'v: a\n  b\n\n  c', 'v: a\n  - b', 'v: [\n  a, # c\n  b\n]', 'v: -', 'v: ?'],
+  // Empty items at the end of an inner list
+  ...['v:\n- args:\n  -\n- name: b', 'v:\n- - \n- a', 'v:\n- a:\n  - x\n  - # c\n\n  # d\n- b', 'v:\r\n- -\r\n- a'],
+  ...['v: |\n  a:\n    - \n  - b\n', 'v: "a\n    -\n  - b"', 'v: a\n    -\n  - b', 'v:\n- |\n  -\n- b'],
+  // What only Go takes
+  ...[
+    'v:\n|\n  a\nw: 1',
+    'a:\n  v:\n  |-\n    a\n  w: # c\n\n  >\n   b\n',
+    'a:\n- v:\n  |\n    a\n',
+    'a:\n  v: 1\n  |\n    a',
+  ],
+  ...['a:\n  v:\n|\n    a', 'v: [cat, -]', 'v: [-, {a: -}]'],
+  // Stray text, which must not cut a document short
+  ...['a:\n  b: 1\n- c\nd: 1', 'a: 1\n}\nb: 1', '  a: 1\n  - b', '{a: 1}\nb: 1', '---\na: 1\n]'],
   // Documents
   ...['\ufeffa: 1', 'a: 1\r\nb: 2\r\n', '---\na: 1\n---\nb: [', 'a: 1\n...\n', '%YAML 1.1\n---\na: 1', '  a: 1\nb: 2'],
   ...['--- {a: 1}', '# c\n--- # c\na: 1', 'a: |\n  x\n---\nb: 1'],
