@@ -47,10 +47,10 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
     throw place.error('unsupported', `keelson cannot fetch the ${what} ${displayAddress(address)}`, hint);
   }
   try {
-    return [await fetcher.gitPath(address)].filter((file) => existsSync(file));
+    return [await fetcher.gitPath(address)];
   } catch (error) {
     const code = error instanceof KeelsonError ? error.code : undefined;
-    if (code === 'git-path-not-found') return [];
+    if (code === 'file-not-found') return [];
     if (code === 'git-ref-not-found' && missingFileHandlerConfig?.ignoreMissingGitBranch) return [];
     throw error;
   }

@@ -1,11 +1,11 @@
 import { suggest } from '../../core/suggest.js';
-import { fn, fromText, type GoMap, Struct, type Value } from '../../gotemplate/index.js';
+import { fromText, type GoMap, Struct, type Value } from '../../gotemplate/index.js';
 import type { CommandEvent, CommandHook } from '../model.js';
 import type { LoadContext } from './context.js';
 import type { HookSpec, ReleaseSpec } from './spec.js';
 import type { State } from './state.js';
 import { environmentStruct, wholeReleaseStruct } from './template-data.js';
-import { toValue } from './template-values.js';
+import { pointerTo, toValue } from './template-values.js';
 
 const FILE_EVENTS: CommandEvent[] = ['prepare', 'cleanup'];
 const RELEASE_EVENTS: CommandEvent[] = [
@@ -67,15 +67,10 @@ function eventsOf({ events = [], place }: HookSpec, known: CommandEvent[], conte
 }
 
 function hookData({ name, command, error }: Occasion, state: State, release: ReleaseSpec | undefined): GoMap {
-  const message = fn(['any'], () => fromText(error ?? ''));
-  const failure =
-    error === undefined
-      ? null
-      : new Struct({ name: '*errors.errorString', methods: { Error: message, String: message } });
   const data = new Map<string, Value>([
     ['Environment', environmentStruct(state.environment)],
     ['Namespace', fromText(state.spec.namespace ?? '')],
-    ['Event', new Struct({ name: 'event.event' }, { Name: name, Error: failure })],
+    ['Event', new Struct({ name: 'event.event' }, { Name: name, Error: pointerTo(error) })],
     ['HelmfileCommand', fromText(command)],
   ]);
   return release ? data.set('Values', toValue(state.values)).set('Release', wholeReleaseStruct(release)) : data;

@@ -1,7 +1,9 @@
+import { KeelsonError } from '../../core/errors.js';
+import type { Location } from '../../core/problem.js';
 import type { Repository } from '../../fetch/types.js';
 import { reportCredentials } from '../addresses.js';
 import type { Release, Transform } from '../model.js';
-import { checkNamespaceName, checkReleaseName } from '../release-name.js';
+import { checkReleaseName, isNamespaceName, NAMESPACE_RULE } from '../release-name.js';
 import type { LoadContext } from './context.js';
 import { hooksOf } from './hooks.js';
 import { patchTransforms } from './patches.js';
@@ -23,10 +25,8 @@ export function toRelease(
   const { spec, state, enabled, selected } = declared;
   const declaredAt = spec.place.location;
   const namespace = spec.namespace || undefined;
-  if (enabled) {
-    checkReleaseName(spec.name, declaredAt);
-    checkNamespaceName(namespace);
-  }
+  // Capitals are harmless in a path, so a release that has them can be listed, as in helmfile.
+  if (enabled) checkNames(spec.name.toLowerCase(), namespace?.toLowerCase(), declaredAt);
   reportCredentials(spec.chart, context.options.secrets);
   noticeIdleKeys(spec, context);
 
@@ -52,6 +52,7 @@ export function toRelease(
       return settled.type === 'chart' && settled.chart === addressOf(given) && given.type === 'chart' ? given : settled;
     },
     async loadValues() {
+      checkNames(spec.name, namespace, declaredAt);
       refuseUnsupported(declared);
       return valueLayers(declared, files, context);
     },
@@ -60,6 +61,13 @@ export function toRelease(
     hooks: hooksOf(state, { ...spec, version: declared.version }, context),
     declaredAt,
   };
+}
+
+function checkNames(name: string, namespace: string | undefined, declaredAt: Location): void {
+  checkReleaseName(name, declaredAt);
+  if (namespace === undefined || isNamespaceName(namespace)) return;
+  const message = `${JSON.stringify(namespace)} cannot be the name of a namespace`;
+  throw new KeelsonError('bad-namespace', message, { ...declaredAt, hint: `use ${NAMESPACE_RULE}` });
 }
 
 /** Only a release that is rendered is refused, so that the others can be deployed, and all can be listed. */

@@ -5,7 +5,7 @@ import { layOver } from './merge-values.js';
 import { flag, number, text } from './readers.js';
 import { type ReleaseSpec, releaseKeys } from './spec.js';
 import type { State } from './state.js';
-import { toValue } from './template-values.js';
+import { pointerTo, toValue } from './template-values.js';
 
 // What `.` is in each kind of template.
 
@@ -79,7 +79,7 @@ export function wholeReleaseStruct(release: ReleaseSpec): Struct {
     const [field, value] = [key.charAt(0).toUpperCase() + key.slice(1), given.get(key)];
     if (reader === text) fields[field] = typeof value === 'string' ? fromText(value) : '';
     if (reader === flag || reader === number) {
-      fields[field] = typeof value === 'boolean' || typeof value === 'number' ? value : null;
+      fields[field] = pointerTo(typeof value === 'boolean' || typeof value === 'number' ? value : undefined);
     }
   }
   return new Struct({ name: 'state.ReleaseSpec' }, fields);

@@ -10,6 +10,7 @@ import {
   isList,
   isMap,
   narrow,
+  nilList,
   Struct,
   toJson,
   toText,
@@ -33,6 +34,13 @@ function timeValue(timestamp: YamlTimestamp): Struct {
   const value = new Struct(type);
   timestamps.set(value, timestamp);
   return value;
+}
+
+/** A Go pointer or error. A test is true whenever it is set, even to `false`, and otherwise it prints as `<nil>`. */
+export function pointerTo(value: string | number | boolean | undefined): Value {
+  const print = fn(['any'], () => fromText(String(value ?? '<nil>')));
+  const type = { name: '*interface {}', methods: { String: print, Error: print } };
+  return value === undefined ? nilList(type) : new Struct({ ...type, marshal: () => toValue(dataFromJson(value)) });
 }
 
 /** A deep copy, so that a template's `set` and `merge` change nothing outside it. */

@@ -12,7 +12,7 @@ import {
   type Value,
 } from '../../gotemplate/index.js';
 import { toYamlPretty } from '../../yaml/index.js';
-import { parseDataDocuments } from './data.js';
+import { isDataMap, parseDataDocuments } from './data.js';
 import { fromValue, toValue } from './template-values.js';
 
 /** What helmfile adds to Sprig that needs nothing but its arguments. */
@@ -43,11 +43,20 @@ export const valueFunctions: FunctionTable = {
     if (value === null || value === '') throw new CallError(toText(message), 'set the value that this line requires');
     return value;
   }),
-  toYaml: fn(['any'], (value) => fromText(toYamlPretty(fromValue(value)))),
+  toYaml: fn(['any'], (value) => fromText(yamlOf(value))),
   fromYaml: fn(['string'], (text) => toValue(parseDataDocuments(toText(text))[0] ?? null)),
   include: fn(['string', 'any'], (name, data, context) => context.include(name, data)),
   tpl: fn(['string', 'any'], (source, data, context) => context.evaluate(source, data)),
 };
+
+/** The keys of a map are sorted, but the fields of a struct such as `.Release` keep their order. */
+function yamlOf(value: Value): string {
+  const data = fromValue(value);
+  if (!(value instanceof Struct) || !isDataMap(data) || value.fields.size === 0) return toYamlPretty(data);
+  return Object.entries(data)
+    .map(([key, member]) => toYamlPretty({ [key]: member }))
+    .join('');
+}
 
 type Found = { value: Value } | { isMissingKey: boolean; error(): CallError };
 

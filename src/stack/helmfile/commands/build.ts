@@ -1,18 +1,27 @@
 import path from 'node:path';
 import { toHelmfileYaml, type YamlValue } from '../../../yaml/index.js';
+import { resolveNeeds } from '../../needs.js';
 import { type Data, isDataMap, mapValues } from '../data.js';
 import { Place } from '../place.js';
 import type { DeclaredRelease, HelmfileProject } from '../project.js';
 import { Entry } from '../readers.js';
 import { dataOf, ReleaseFiles } from '../release-files.js';
 import { stateKeys } from '../spec.js';
+import { graphNodesOf, helmfileId } from './release-nodes.js';
 
 /** As helmfile's `build`: each state file with its parts, bases and templates resolved. */
 export async function formatState(project: HelmfileProject, { embedValues = false } = {}): Promise<string> {
+  const { needs } = resolveNeeds(graphNodesOf(project));
+  const needsOf = new Map([...needs].map(([{ declared }, needed]) => [declared, needed.map(helmfileId)]));
   let text = '';
   for (const state of project.states) {
     const selected = project.releases.filter((release) => release.state === state && release.selected);
-    const releases = await Promise.all(selected.map((release) => releaseKeysOf(release, embedValues, project)));
+    const releases = await Promise.all(
+      selected.map(async (release) => ({
+        ...(await releaseKeysOf(release, embedValues, project)),
+        needs: needsOf.get(release),
+      })),
+    );
     const resolved = new Map(
       Object.entries({ ...state.spec, filepath: path.basename(state.file), releases, renderedvalues: undefined }),
     );

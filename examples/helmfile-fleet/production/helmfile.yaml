@@ -1,0 +1,10 @@
+bases:
+  - ../bases/environments.yaml
+  - ../templates.yaml
+values:
+  - charts: ../charts
+---
+releases:
+  - inherit:
+      - template: backups
+    installed: true

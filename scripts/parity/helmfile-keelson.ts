@@ -1,0 +1,68 @@
+import { parseArgs } from 'node:util';
+import { createFetcher } from '../../src/fetch/fetcher.js';
+import { SecretSet } from '../../src/mask/secret-set.js';
+import { formatTemplateOutput } from '../../src/render/output.js';
+import { prepareRelease } from '../../src/render/release.js';
+import { projectOf } from '../../src/stack/helmfile/project.js';
+import { loadStack } from '../../src/stack/load.js';
+import { releaseSelector } from '../../src/stack/selectors.js';
+
+const text = { type: 'string' } as const;
+const texts = { type: 'string', multiple: true } as const;
+const flag = { type: 'boolean' } as const;
+
+const FLAGS = {
+  file: { ...text, short: 'f' },
+  environment: { ...text, short: 'e' },
+  namespace: { ...text, short: 'n' },
+  selector: { ...texts, short: 'l' },
+  'kube-context': text,
+  'state-values-file': texts,
+  'state-values-set': texts,
+  'state-values-set-string': texts,
+  'output-file-template': text,
+  'include-crds': flag,
+  // These change nothing for keelson.
+  output: text,
+  concurrency: text,
+  'skip-deps': flag,
+  'skip-charts': flag,
+} as const;
+
+/** Loads a helmfile project as helmfile's arguments ask. */
+export async function loadLikeHelmfile(args: string[], cwd: string) {
+  const { values: flags } = parseArgs({ args, options: FLAGS, allowPositionals: true });
+  const secrets = new SecretSet();
+  const fetcher = createFetcher({ secrets });
+  const stack = await loadStack({
+    cwd,
+    file: flags.file,
+    environment: flags.environment,
+    namespace: flags.namespace,
+    kubeContext: flags['kube-context'],
+    selectors: flags.selector,
+    stateValues: {
+      files: flags['state-values-file'],
+      set: flags['state-values-set'],
+      setString: flags['state-values-set-string'],
+    },
+    fetcher,
+    secrets,
+  });
+  const project = projectOf(stack);
+  if (!project) throw new Error(`${cwd} holds no helmfile`);
+  const releases = stack.releases.filter(releaseSelector(flags.selector)).filter(({ enabled }) => enabled);
+
+  async function template(): Promise<string> {
+    let output = '';
+    for (const release of releases.filter(({ installed }) => installed)) {
+      const options = { renderer: 'builtin', environment: stack.environment, fetcher, secrets } as const;
+      const target = { namespace: release.namespace ?? 'default', revision: 1, isInstall: true, isUpgrade: false };
+      const { rendered } = await (await prepareRelease(release, options)).render(target);
+      output += formatTemplateOutput(rendered, { includeCrds: flags['include-crds'] });
+    }
+    return output;
+  }
+
+  return { stack, project, releases, flags, fetcher, secrets, template };
+}

@@ -1,0 +1,147 @@
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { runProgram } from '../../src/core/program.js';
+import { formatState } from '../../src/stack/helmfile/commands/build.js';
+import { formatReleaseTable, listReleases } from '../../src/stack/helmfile/commands/list.js';
+import { outputFolder } from '../../src/stack/helmfile/commands/output-paths.js';
+import { formatDag } from '../../src/stack/helmfile/commands/show-dag.js';
+import { valuesFiles } from '../../src/stack/helmfile/commands/write-values.js';
+import { parseHelmfileYaml } from '../../src/yaml/index.js';
+import { helmfile, load, project } from './project.js';
+
+const shop = () =>
+  project({
+    'web.yaml': 'word: yes\nnested: {a: 1, list: [1, 2]}\nbig: 12345678901234567890\n',
+    'extra.yaml': 'nested: {a: null}\n',
+    'sub.yaml': 'releases: [{name: first, chart: ./echo, kubeContext: eu}]\n',
+    'helmfile.yaml': `environments: {default: {values: [{replicas: 2}]}}
+---
+helmfiles: [sub.yaml]
+templates: {base: {chart: ./echo, namespace: shop}}
+releases:
+  - name: web
+    inherit: [{template: base}]
+    needs: [api, data/db]
+    values: [web.yaml, {nested: {list: [3]}, half: 0.5}]
+    set: [{name: left, value: out}]
+  - {name: api, chart: ./echo, namespace: shop, needs: [data/db], version: 1.10}
+  - {name: db, chart: ./echo, namespace: data, labels: {tier: back}}
+  - {name: cache, chart: ./echo, namespace: data}
+  - {name: old, chart: ./echo, installed: false}
+`,
+  });
+
+test('list prints the same table', async () => {
+  const folder = shop();
+  expect(formatReleaseTable(listReleases((await load(folder)).project))).toBe(await helmfile(folder, ['list']));
+});
+
+test('show-dag prints the same groups', async () => {
+  const folder = shop();
+  expect(formatDag((await load(folder)).project)).toBe(await helmfile(folder, ['show-dag', '--skip-deps']));
+});
+
+test.each([
+  undefined,
+  'out/{{ .Environment.Name }}/{{ .State.Path }}/{{ .Release.Namespace }}-{{ .Release.Name }}.yaml',
+])('write-values writes the same bytes to the same files: %s', async (template) => {
+  const folder = shop();
+  await helmfile(folder, [
+    'write-values',
+    '--skip-deps',
+    '--values=extra.yaml',
+    `--output-file-template=${template ?? ''}`,
+  ]);
+  const { project, releases } = await load(folder);
+  const files = await valuesFiles(project, releases, { template, extraFiles: ['extra.yaml'] });
+  expect(files).toHaveLength(5);
+  for (const { file, text } of files) expect(text).toBe(readFileSync(file, 'utf8'));
+});
+
+test('write-values does not let one release overwrite the file of another', async () => {
+  const { project, releases } = await load(shop());
+  await expect(valuesFiles(project, releases, { template: 'all.yaml' })).rejects.toMatchObject({
+    code: 'output-conflict',
+  });
+});
+
+test.each([undefined, '{{ .OutputDir }}/{{ .Release.Namespace }}/{{ .Release.Name }}'])(
+  'template --output-dir uses the same folders: %s',
+  async (template) => {
+    const folder = shop();
+    const flags = ['--skip-deps', '--output-dir=out', `--output-dir-template=${template ?? ''}`];
+    await helmfile(folder, ['-l', 'name=db', 'template', ...flags]);
+    const { project, releases } = await load(folder, ['-l', 'name=db']);
+    const written = outputFolder(project, releases[0], { outputDir: 'out', template });
+    expect(existsSync(path.join(written, 'echo/templates/echo.yaml'))).toBe(true);
+  },
+);
+
+test.each([false, true])('build prints the same releases and state values; embedded: %s', async (embedValues) => {
+  const folder = shop();
+  const essentials = (text: string) =>
+    parseHelmfileYaml(text).map(({ filepath, environments, helmfiles, releases, renderedvalues }) => ({
+      filepath,
+      environments,
+      helmfiles,
+      renderedvalues,
+      releases: releases.map(({ chartPath: _, ...release }) => release),
+    }));
+  const theirs = await helmfile(folder, ['build', `--embed-values=${embedValues}`]);
+  expect(essentials(await formatState((await load(folder)).project, { embedValues }))).toEqual(essentials(theirs));
+});
+
+test('hooks get the same arguments, never through a shell', async () => {
+  const hook = (subject: string) => `
+      - events: [prepare, cleanup]
+        command: '{{ "sh" }}'
+        args:
+          - -c
+          - printf '%s|' "$@" >> log; echo >> log
+          - sh
+          - "{{ .Event.Name }} {{ .Event.Error }} {{ .HelmfileCommand }} {{ .Environment.Name }} {{ .Namespace }}"
+          - "${subject}"
+          - $(touch ran); *
+          - 1.10`;
+  const subject =
+    '{{ .Release.Name }} {{ .Release.Namespace }} {{ .Release.Chart }} {{ .Release.Version }} {{ .Release.Labels.name }} {{ .Values.a }} {{ .Release.Installed }} {{ .Release.Wait }} {{ if .Release.Wait }}set{{ end }}';
+  const files = {
+    'helmfile.yaml': `values: [{a: 1}]\nhooks:${hook('all')}\nreleases:\n  - name: web\n    chart: ./echo\n    version: 1.0.0\n    wait: false\n    hooks:${hook(subject)}\n`,
+  };
+  const [theirs, ours] = [project(files), project(files)];
+  await helmfile(theirs, ['-n', 'shop', 'template', '--skip-deps']);
+
+  const { stack } = await load(ours, ['-n', 'shop']);
+  const [[all], [own]] = [stack.hooks, stack.releases[0].hooks];
+  for (const [{ commandFor, cwd }, name] of [
+    [all, 'prepare'],
+    [own, 'prepare'],
+    [own, 'cleanup'],
+    [all, 'cleanup'],
+  ] as const) {
+    const [command, ...args] = commandFor({ name, command: 'template' });
+    await runProgram(command, args, { cwd });
+  }
+  expect(readFileSync(path.join(ours, 'log'), 'utf8')).toBe(readFileSync(path.join(theirs, 'log'), 'utf8'));
+  expect(existsSync(path.join(ours, 'ran'))).toBe(false);
+});
+
+test('kubectlApply is a kubectl command, a failure reaches the template, and a mistyped event is a warning', async () => {
+  const { stack } = await load(
+    project({
+      'helmfile.yaml': `releases:
+  - name: web
+    chart: ./echo
+    hooks:
+      - {events: [presync, postsnyc], kubectlApply: {filename: "{{ .Release.Name }}.yaml"}}
+      - {events: [postsync], command: echo, showlogs: true, args: ["{{ if .Event.Error }}{{ .Event.Error }}{{ end }}"]}
+`,
+    }),
+  );
+  const [apply, echo] = stack.releases[0].hooks;
+  expect(apply.commandFor({ name: 'presync', command: 'sync' })).toEqual(['kubectl', 'apply', '-f', 'web.yaml']);
+  expect(echo.commandFor({ name: 'postsync', command: 'sync', error: 'it broke' })).toEqual(['echo', 'it broke']);
+  expect([apply.events, echo.showLogs]).toEqual([['presync'], true]);
+  expect(stack.problems).toMatchObject([{ code: 'unknown-event', line: 5, hint: 'did you mean "postsync"?' }]);
+});

@@ -1,0 +1,146 @@
+import { chmodSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { runProgram } from '../../src/core/program.js';
+import { parseObjects } from '../../src/yaml/manifest.js';
+import { programs } from '../support/programs.js';
+import { tempFolder } from '../support/temp.js';
+import { load, project, refusal, STATE_FILE, sameValues } from './project.js';
+
+function putOnPath(name: string, script: string): string {
+  const folder = tempFolder({ [name]: script });
+  chmodSync(path.join(folder, name), 0o755);
+  vi.stubEnv('PATH', folder + path.delimiter + process.env.PATH);
+  return folder;
+}
+
+/** Makes an age key that sops will find, and gives a function that encrypts for it. */
+async function encrypter() {
+  const key = await runProgram(programs.ageKeygen, []);
+  vi.stubEnv('SOPS_AGE_KEY', key);
+  const [recipient] = /age1\w+/.exec(key);
+  return (text: string) =>
+    runProgram(programs.sops, ['--encrypt', '--age', recipient, 'plain.yaml'], {
+      cwd: tempFolder({ 'plain.yaml': text }),
+    });
+}
+
+/** helmfile decrypts through the helm-secrets plugin. This one does what it asks of that plugin, with the real sops. */
+function installSecretsPlugin(): void {
+  const plugins = tempFolder({
+    'secrets/plugin.yaml': 'name: secrets\nversion: 4.6.0\ncommand: $HELM_PLUGIN_DIR/run\n',
+    'secrets/run': `#!/bin/sh\nexec "${programs.sops}" --decrypt "$2"\n`,
+  });
+  chmodSync(path.join(plugins, 'secrets/run'), 0o755);
+  vi.stubEnv('HELM_PLUGINS', plugins);
+}
+
+/** Speaks `vals eval -f -` for the echo and file backends, which helmfile has built in. */
+const VALS = `#!${process.execPath}
+const fs = require('node:fs');
+if (process.argv.slice(2).join(' ') !== 'eval -f -') process.exit(2);
+fs.appendFileSync(__dirname + '/calls', 'x');
+const value = (_, backend, rest) => (backend === 'echo' ? rest : fs.readFileSync(rest, 'utf8'));
+process.stdout.write(fs.readFileSync(0, 'utf8').replace(/ref\\+(echo|file):\\/\\/([^+\\s]+)\\+?/g, value));
+`;
+
+const valuesIn = (manifest: string) => parseObjects(manifest).map(({ data }) => JSON.parse(data.values));
+
+test('SOPS files beat plain values, are decrypted once each, and are masked', async () => {
+  const encrypt = await encrypter();
+  installSecretsPlugin();
+  const folder = project({
+    ...STATE_FILE,
+    'env.yaml': await encrypt('fromEnv: marker-of-the-environment\n'),
+    'release.yaml': await encrypt('fromRelease: marker-of-the-release\n'),
+    'helmfile.yaml': `environments: {default: {secrets: [env.yaml], values: [{fromEnv: plain}]}}
+---
+releases:
+  - {name: a, chart: ./echo, secrets: [release.yaml], values: [state.yaml.gotmpl, {fromRelease: plain}]}
+  - {name: b, chart: ./echo, secrets: [release.yaml]}
+`,
+  });
+  expect((await sameValues(folder)).a).toEqual({
+    fromEnv: 'marker-of-the-environment',
+    fromRelease: 'marker-of-the-release',
+  });
+
+  const spy = putOnPath('sops', `#!/bin/sh\necho "$@" >> "$(dirname "$0")/calls"\nexec "${programs.sops}" "$@"\n`);
+  const { template, secrets } = await load(folder);
+  expect(secrets.maskText(await template())).not.toContain('marker-of');
+  expect(readFileSync(path.join(spy, 'calls'), 'utf8').match(/\w+\.yaml/g)).toEqual(['env.yaml', 'release.yaml']);
+});
+
+test('secrets may be written inline', async () => {
+  const encrypted = await (await encrypter())('z: marker-inline\na: other\n');
+  const inline = encrypted.replaceAll('\n', '\n        ');
+  const folder = project({
+    'helmfile.yaml': `releases:\n  - name: a\n    chart: ./echo\n    secrets:\n      - ${inline}`,
+  });
+  expect(valuesIn(await (await load(folder)).template())).toEqual([{ z: 'marker-inline', a: 'other' }]);
+});
+
+test('a file for another key is refused by name', async () => {
+  const folder = project({
+    'secret.yaml': await (await encrypter())('a: b\n'),
+    'helmfile.yaml': 'releases: [{name: a, chart: ./echo, secrets: [secret.yaml]}]\n',
+  });
+  await encrypter();
+  expect(await refusal(folder)).toMatchObject({ code: 'decryption-failed', file: path.join(folder, 'secret.yaml') });
+});
+
+const REFERENCES = {
+  'token.txt': 'marker-in-a-file',
+  'plain.yaml': 'file: ref+file://token.txt\nword: yes\n',
+  'functions.yaml.gotmpl': `fetched: {{ fetchSecretValue "ref+file://token.txt" | b64enc }}
+expanded: {{ dict "a" (list "ref+echo://marker-expanded") | expandSecretRefs | toJson }}
+`,
+  'helmfile.yaml': `releases:
+  - name: a
+    chart: ./echo
+    values: [{inline: "user:ref+echo://marker-inline+@host"}, plain.yaml, functions.yaml.gotmpl]
+    set: [{name: set, value: ref+file://token.txt}]
+`,
+};
+
+test('references are resolved by vals wherever helmfile resolves them, once each, and are masked', async () => {
+  const folder = project(REFERENCES);
+  const spy = putOnPath('vals', VALS);
+  const { a } = await sameValues(folder);
+  expect(a).toMatchObject({ inline: 'user:marker-inline@host', file: 'marker-in-a-file', set: 'marker-in-a-file' });
+  expect(readFileSync(path.join(spy, 'calls'), 'utf8')).toHaveLength(3);
+
+  const { template, secrets } = await load(folder);
+  const masked = secrets.maskText(`${await template()} marker-inline`);
+  expect(masked).not.toContain('marker-');
+  expect(masked).not.toContain(a.fetched);
+});
+
+test('without vals, a reference is an error that says what to install', async () => {
+  vi.stubEnv('PATH', tempFolder());
+  expect(await refusal(project(REFERENCES))).toMatchObject({
+    code: 'program-not-found',
+    hint: expect.stringContaining('vals'),
+  });
+});
+
+test.each([
+  ['DB_PASS', true],
+  ['PGPASSWORD', true],
+  ['GITHUB_TOKEN', true],
+  ['AWS_SECRET_ACCESS_KEY', true],
+  ['api_key', true],
+  ['MYSQL_PWD', true],
+  ['REGION', false],
+  ['KEYCLOAK_HOST', false],
+  ['TLS_SECRET_NAME', false],
+])('the variable %s is a secret: %s', async (name, isSecret) => {
+  for (const read of [`requiredEnv "${name}"`, `env "${name}"`, `expandenv "$${name}"`]) {
+    vi.stubEnv(name, 'marker-of-a-variable');
+    const folder = project({
+      'helmfile.yaml.gotmpl': `releases: [{name: a, chart: ./echo, values: [{a: {{ ${read} }} }]}]\n`,
+    });
+    const { template, secrets } = await load(folder);
+    expect(secrets.maskText(await template()).includes('marker-of-a-variable')).toBe(!isSecret);
+  }
+});
