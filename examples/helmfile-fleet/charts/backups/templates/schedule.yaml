@@ -3,4 +3,4 @@ kind: Schedule
 metadata:
   name: nightly
 spec:
-  cron: { { .Values.cron | quote } }
+  cron: {{ .Values.cron | quote }}

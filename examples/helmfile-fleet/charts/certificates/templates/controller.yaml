@@ -1,17 +1,17 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: { { .Release.Name } }
+  name: {{ .Release.Name }}
 spec:
-  replicas: { { .Values.replicas } }
+  replicas: {{ .Values.replicas }}
   selector:
     matchLabels:
-      app.kubernetes.io/name: { { .Release.Name } }
+      app.kubernetes.io/name: {{ .Release.Name }}
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: { { .Release.Name } }
+        app.kubernetes.io/name: {{ .Release.Name }}
     spec:
       containers:
         - name: controller
-          image: { { .Values.image } }
+          image: {{ .Values.image }}
