@@ -4,7 +4,7 @@
  */
 export type ByteString = string;
 
-export const REPLACEMENT_RUNE = 0xfffd;
+const REPLACEMENT_RUNE = 0xfffd;
 
 const NON_ASCII = /[\u0080-\uffff]/;
 
@@ -80,7 +80,13 @@ export function countRunes(bytes: ByteString): number {
 export function decodeRunes(bytes: ByteString): string {
   const text = toText(bytes);
   if (text === bytes || !text.includes('\ufffd')) return text;
-  return splitRunes(bytes)
-    .map((character) => String.fromCodePoint(runeAt(character, 0)))
-    .join('');
+  const repaired = Buffer.alloc(bytes.length * 3);
+  let size = 0;
+  for (let index = 0; index < bytes.length; ) {
+    const width = runeWidth(bytes, index);
+    if (width === 1 && bytes.charCodeAt(index) >= 0x80) size = repaired.writeUIntBE(0xefbfbd, size, 3);
+    else for (let i = 0; i < width; i++) repaired[size++] = bytes.charCodeAt(index + i);
+    index += width;
+  }
+  return repaired.toString('utf8', 0, size);
 }

@@ -54,7 +54,7 @@ export class Execution implements CallContext {
     this.variables = { name: '$', value: data ?? undefined, outer: undefined };
     try {
       this.template.body.run(this, data ?? undefined);
-      checkBytes(this.output.length);
+      this.account(this.output, false);
       return this.output;
     } catch (error) {
       throw this.placed(error);
@@ -141,7 +141,7 @@ export class Execution implements CallContext {
   account(result: Value, isHandedOn: boolean): void {
     if (typeof result === 'string') {
       checkBytes(result.length);
-      this.allocate(result.length);
+      if (!isHandedOn) this.allocate(result.length);
     } else if (isList(result)) {
       checkItems(result.length);
       this.allocate(64 + (isHandedOn ? 0 : 8 * result.length));

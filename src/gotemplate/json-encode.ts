@@ -2,7 +2,8 @@ import { type ByteString, toBuffer } from './bytes.js';
 import { CallError } from './errors.js';
 import { WalkBudget } from './limits.js';
 import { formatFloat } from './numbers.js';
-import { hex, replaceRunes } from './quote.js';
+import { replaceRunes } from './output.js';
+import { hex } from './quote.js';
 import { Bytes, Complex, Float, Integer, isList, isMap, sortedKeys, type Value } from './values.js';
 
 export interface JsonOptions {

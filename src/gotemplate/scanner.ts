@@ -20,7 +20,8 @@ export const Char = {
   closeBrace: 0x7d,
 } as const;
 
-const WORD_END = /\w*/y;
+const ASCII_WORD = /\w+/y;
+const PLAIN_STRING = /"[^"\\\n]*"/y;
 const ASCII_PATH = /(?:\.[A-Za-z_]\w*)+/y;
 const LETTER_OR_DIGIT = /[\p{L}\p{Nd}]/u;
 
@@ -56,12 +57,11 @@ export class Scanner {
 
   /** Returns the byte after the spaces. */
   skipSpace(): number {
-    let code = this.peek();
-    while (isSpace(code)) {
-      this.at++;
-      code = this.peek();
+    for (const { source } = this; this.at < source.length; this.at++) {
+      const code = source.charCodeAt(this.at);
+      if (code > 0x20 || !isSpace(code)) return code;
     }
-    return code;
+    return -1;
   }
 
   /** Adds the text before the next action to `into`, and moves inside that action. False at the end of the source. */
@@ -108,9 +108,7 @@ export class Scanner {
   word(): ByteString {
     const { source, at: start } = this;
     for (;;) {
-      WORD_END.lastIndex = this.at;
-      WORD_END.test(source);
-      this.at = WORD_END.lastIndex;
+      this.skip(ASCII_WORD);
       if (this.peek() < 0x80 || !LETTER_OR_DIGIT.test(String.fromCodePoint(runeAt(source, this.at)))) break;
       this.at += runeWidth(source, this.at);
     }
@@ -128,11 +126,7 @@ export class Scanner {
   /** A run such as `.a.b`, less its first dot; empty if there is none. */
   path(): ByteString {
     const start = this.at;
-    ASCII_PATH.lastIndex = start;
-    if (ASCII_PATH.test(this.source)) {
-      this.at = ASCII_PATH.lastIndex;
-      if (this.peek() >= 0x80) this.word();
-    }
+    if (this.skip(ASCII_PATH) && this.peek() >= 0x80) this.word();
     while (this.peek() === Char.dot && !isDigit(this.peek(1))) {
       this.at++;
       if (this.word() === '') {
@@ -146,6 +140,7 @@ export class Scanner {
   /** What stands between the quotes at the cursor, escapes and all. */
   quoted(): ByteString {
     const start = this.at;
+    if (this.skip(PLAIN_STRING)) return this.source.slice(start + 1, this.at - 1);
     const quote = this.peek();
     for (this.at++; this.peek() !== quote; this.at++) {
       if (quote !== Char.backquote && this.peek() === 0x5c) this.at++;
@@ -158,8 +153,13 @@ export class Scanner {
   /** The text that a sticky pattern matches at the cursor; possibly none. */
   match(pattern: RegExp): ByteString {
     const start = this.at;
-    pattern.lastIndex = start;
-    if (pattern.test(this.source)) this.at = pattern.lastIndex;
-    return this.source.slice(start, this.at);
+    return this.skip(pattern) ? this.source.slice(start, this.at) : '';
+  }
+
+  private skip(pattern: RegExp): boolean {
+    pattern.lastIndex = this.at;
+    if (!pattern.test(this.source)) return false;
+    this.at = pattern.lastIndex;
+    return true;
   }
 }

@@ -1,5 +1,6 @@
 import type { ByteString } from './bytes.js';
-import { hex, Output } from './quote.js';
+import { Output } from './output.js';
+import { hex } from './quote.js';
 
 /** Escapes every byte but letters, digits, `-_.~` and those in `allowed`. */
 export function percentEncode(text: ByteString, allowed: string, space = '%20'): ByteString {

@@ -1,5 +1,6 @@
 import type { ByteString } from './bytes.js';
 import type { GoFunction } from './functions.js';
+import { checkItems } from './limits.js';
 
 /** What a template computes with. `null` is nil, a `number` is an `int`, and a `string` holds bytes. */
 export type Value = null | boolean | number | ByteString | Float | Integer | Complex | Bytes | GoList | GoMap | Struct;
@@ -171,5 +172,6 @@ export function sortedKeys(map: GoMap): ByteString[] {
 export function itemsOf(value: Value): GoList | undefined {
   if (isList(value)) return value;
   if (!(value instanceof Bytes)) return undefined;
+  checkItems(value.data.length);
   return Array.from(value.data, (byte) => new Integer(byte.charCodeAt(0), 'uint8'));
 }

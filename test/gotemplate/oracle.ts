@@ -12,6 +12,9 @@ import {
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
 
+// For both sides, so that no case depends on where the machine stands.
+process.env.TZ = 'UTC';
+
 export const REFUSED = Symbol('refused');
 
 /** The bytes that a template printed. */

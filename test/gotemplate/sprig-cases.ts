@@ -53,7 +53,7 @@ export const sprigCases = {
     b64enc "é\xff" ; b64dec "w6k=" ; b64dec "YQ=\n=\n" ; b64dec "YQ" ; b64dec "YQ=" ; b64dec "Y===" ; b64dec "YW Jj" ; b64dec "YQ==YQ==" ; b64dec "YQ=a" ; b64dec "-_-_" ; b64dec "YR=="
     b32enc "" ; b32enc "abcdef" ; b32dec "MFRGGZDFMY======" ; b32dec "MFRGG" ; b32dec "mf======" ; b32dec "MFR=====" ; b32dec "MF==" ; b32dec "MF=====A"
     sha1sum "é" ; sha256sum "\xff" ; sha512sum "" ; adler32sum "hello é"
-    toJson "<>&\u2028\x7f\b\f\x01\xffé" ; mustToJson .order ; toRawJson "<>&\u2029" ; mustToRawJson .million ; toPrettyJson . ; mustToPrettyJson list ; toJson (list 1e21 1e-7 1e-6 -0.0) ; toPrettyJson 1i
+    upper "a\xe2\x82é\xff" ; toJson "<>&\u2028\x7f\b\f\x01\xffé" ; mustToJson .order ; toRawJson "<>&\u2029" ; mustToRawJson .million ; toPrettyJson . ; mustToPrettyJson list ; toJson (list 1e21 1e-7 1e-6 -0.0) ; toPrettyJson 1i
     fromJson "{\"a\":[1,2.5e3,null,true],\"a\":{\"__proto__\":1}}" ; mustFromJson " \"\\u00e9\\ud83d\\ude00\\ud83d\\n\\/\xff\" " ; mustFromJson "12345678901234567890" ; mustFromJson "[-0, {}, []]"`,
   paths: pipelines`
     base "a/b/" ; base "" ; base "//" ; dir "a/b/" ; dir "a" ; dir "/a" ; clean "a//./b/../../.." ; clean "" ; clean "/../a/" ; clean "./" ; ext "a.b/c" ; ext ".a" ; ext "a.tar.gz" ; isAbs "/a"

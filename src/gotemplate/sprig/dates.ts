@@ -9,9 +9,9 @@ import { later, TimeStruct, timeOf, ZERO_TIME } from '../time/values.js';
 import { findZone, LOCAL, UTC } from '../time/zones.js';
 import { typeOf, type Value } from '../values.js';
 import { parseClamped, toInt64 } from './cast.js';
-import { orElse } from './encodings.js';
 import { generateInteger } from './generate.js';
 import { memoize } from './memoize.js';
+import { orElse } from './must.js';
 
 const DAY = 24n * HOUR;
 const ROUND_UNITS = Object.entries({ y: 365n * DAY, mo: 30n * DAY, d: DAY, h: HOUR, m: MINUTE, s: SECOND });

@@ -3,21 +3,11 @@ import { CallError } from '../errors.js';
 import { type FunctionTable, fn } from '../functions.js';
 import { decodeJson } from '../json-decode.js';
 import { encodeJson } from '../json-encode.js';
-import { Output } from '../quote.js';
+import { Output } from '../output.js';
 import type { Value } from '../values.js';
-import { withMust } from './must.js';
+import { orElse, withMust } from './must.js';
 
 const BASE32 = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567';
-
-/** Runs `attempt`, and answers its ordinary failure with `fallback`. A limit still stops the template. */
-export function orElse(attempt: () => Value, fallback: (error: CallError) => Value): Value {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof CallError) return fallback(error);
-    throw error;
-  }
-}
 
 /** Strict, where Node would skip what it does not understand. The offset in the message is Go's. */
 export function decodeBase64(text: ByteString): ByteString {

@@ -1,4 +1,6 @@
+import { CallError } from '../errors.js';
 import type { FunctionTable } from '../functions.js';
+import type { Value } from '../values.js';
 
 /** Adds the `must` twins of functions that fail either way: the one by a panic, the other by an error. */
 export function withMust(functions: FunctionTable): FunctionTable {
@@ -6,4 +8,14 @@ export function withMust(functions: FunctionTable): FunctionTable {
     return [`must${name.charAt(0).toUpperCase()}${name.slice(1)}`, twin] as const;
   });
   return { ...functions, ...Object.fromEntries(twins) };
+}
+
+/** Runs `attempt`, and answers its ordinary failure with `fallback`. A limit still stops the template. */
+export function orElse(attempt: () => Value, fallback: (error: CallError) => Value): Value {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof CallError) return fallback(error);
+    throw error;
+  }
 }

@@ -4,12 +4,11 @@ import { type ByteString, decodeRunes, fromText, isAscii, runeWidth, toText } fr
 import { CallError } from '../errors.js';
 import { type FunctionTable, fn } from '../functions.js';
 import { checkItems } from '../limits.js';
-import { Output, replaceRunes } from '../quote.js';
+import { Output, replaceRunes } from '../output.js';
 import { type GoList, nilList, STRING_LIST, stringList } from '../values.js';
-import { orElse } from './encodings.js';
 import { re2js } from './libraries.js';
 import { memoize } from './memoize.js';
-import { withMust } from './must.js';
+import { orElse, withMust } from './must.js';
 
 /** Valid until the next match is sought. Offsets are in bytes. */
 interface Match {

@@ -3,7 +3,8 @@ import { CallError } from '../errors.js';
 import { joinWith, show } from '../format.js';
 import { type FunctionTable, fn } from '../functions.js';
 import { checkBytes, checkItems } from '../limits.js';
-import { Output, quote } from '../quote.js';
+import { Output } from '../output.js';
+import { quote } from '../quote.js';
 import { trimRunes, trimSpace } from '../unicode.js';
 import { type GoMap, STRING_MAP, stringList, type Value, withType } from '../values.js';
 import { toGoString, toGoStrings } from './cast.js';
@@ -67,6 +68,7 @@ function joinPresent(values: Value[], toPiece: (value: Value) => ByteString): By
 }
 
 const trimAll = fn(['string', 'string'], (characters, text) => {
+  checkItems(characters.length);
   const unwanted = new Set(splitRunes(characters).map((character) => runeAt(character, 0)));
   return trimRunes(text, (rune) => unwanted.has(rune));
 });

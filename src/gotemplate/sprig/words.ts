@@ -1,7 +1,7 @@
 import { type ByteString, encodeRune } from '../bytes.js';
 import { type FunctionTable, fn } from '../functions.js';
 import { checkItems } from '../limits.js';
-import { Output } from '../quote.js';
+import { Output } from '../output.js';
 import { asText, lowerCharacter, SPACE, titleCharacter, toLower, toUpper, upperCharacter } from '../unicode.js';
 
 /** These functions work piece by piece, which takes many times the room of the text itself. */
@@ -25,6 +25,7 @@ const SMALL = String.raw`(?!\p{Lu})${LETTER}`;
 const titleStart = lazyPattern(String.raw`(?<=^|[\0-/:-@[-^\x60{-\x7f${SPACE}]).`);
 const wordStart = lazyPattern(`(?<![^${SPACE}])[^${SPACE}]`);
 const connector = lazyPattern(`[${CONNECTOR}]`);
+const connectedWord = lazyPattern(`(?<![${CONNECTOR}])([${CONNECTOR}]*)([^${CONNECTOR}])([^${CONNECTOR}]*)`);
 const casePiece = lazyPattern(
   [
     `(?<gap>[${CONNECTOR}]+)`,
@@ -49,15 +50,13 @@ function swapCase(text: string): string {
 
 /** `some_HTTP_thing` to `SomeHttpThing`. Of a run of connectors between words, only the last goes. */
 function pascalCase(text: string): string {
-  const joined = text.replace(lazyWord(), (_all, gap: string, first: string, rest: string, offset: number) => {
+  const joined = text.replace(connectedWord(), (_all, gap: string, first: string, rest: string, offset: number) => {
     const tail = /\p{Lu}/u.test(first) ? rest.replace(/^\p{Lu}+/u, lowerAll) : rest;
     return (offset === 0 ? gap : gap.slice(0, -1)) + upperCharacter(first) + tail;
   });
   // Sprig doubles the last character of a text that is all connectors.
   return text.replace(connector(), '') === '' ? text + text.slice(-1) : joined;
 }
-
-const lazyWord = lazyPattern(`(?<![${CONNECTOR}])([${CONNECTOR}]*)([^${CONNECTOR}])([^${CONNECTOR}]*)`);
 
 function lowerAll(text: string): string {
   return text.replace(/./gsu, lowerCharacter);
