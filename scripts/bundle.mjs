@@ -1,7 +1,7 @@
 // Bundles the command and the library, which share their lazily loaded chunks.
 // Usage: node scripts/bundle.mjs [--out FOLDER] [--no-types]
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
@@ -56,6 +56,18 @@ if (startUpBytes > MAX_START_UP_BYTES) {
     `the command loads ${startUpBytes} bytes at start, over ${MAX_START_UP_BYTES}; use import() for the rest`,
   );
 }
+
+// Most licences ask that their text goes along with every copy of the code.
+const packageFolders = Object.keys(metafile.inputs).flatMap(
+  (file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [],
+);
+const licences = [...new Set(packageFolders)].sort().map((folder) => {
+  const read = (name) => readFileSync(path.join(root, folder, name), 'utf8');
+  const { name, version, license } = JSON.parse(read('package.json'));
+  const texts = readdirSync(path.join(root, folder)).filter((file) => /^licen[cs]e/i.test(file));
+  return [`==== ${name} ${version} (${license}) ====`, ...texts.map(read)].join('\n\n');
+});
+writeFileSync(path.join(out, 'third-party-licences.txt'), licences.join('\n\n'));
 
 if (!flags['no-types']) {
   const compiler = path.join(root, 'node_modules/typescript/bin/tsc');

@@ -36,6 +36,7 @@ const LAYERS: Record<string, string[]> = {
 /** What each leaf may import. */
 const LEAVES: Record<string, string[]> = {
   core: [],
+  generated: ['core'],
   yaml: ['core'],
   mask: ['core', 'yaml'],
   transforms: ['core', 'yaml'],

@@ -3,13 +3,10 @@ import type { SecretSink } from '../core/secrets.js';
 import { base64FragmentsOf, decodeBase64Text, decodedRuns, spellingsOf, widenFragment } from './encodings.js';
 import { PatternTree } from './pattern-tree.js';
 import { hideSpans, mergeSpans, type Span, squeeze, unsqueezeSpans } from './spans.js';
-import { counts, isAtLeast, type Strength, strengthOf, strengthUnderKey } from './strength.js';
+import { counts, isAtLeast, type Strength, strengthOf, strengthUnderKey, tellingLinesOf } from './strength.js';
 import { findUrlCredentials } from './url-credentials.js';
 import { isSecret, maskValue, scalarsOf } from './value.js';
 
-/** Shorter lines of a multi-line secret, such as `enabled: true`, say too little to be hidden on their own. */
-const MIN_LINE_LENGTH = 16;
-const PEM_ARMOUR = /^-----[A-Z ]+-----$/;
 /** Within a match, others are looked for only this near its end, which keeps repetitive text linear. */
 const MAX_OVERLAP = 256;
 const MAX_BASE64_DEPTH = 2;
@@ -102,9 +99,9 @@ export class SecretSet implements SecretSink {
     return this.#strengths.get(secret) ?? (this.#parent ? this.#parent.#strengthOf(secret) : undefined);
   }
 
-  #note(secret: string, strength: Strength): void {
+  #note(secret: string, strength: Strength | undefined): void {
     const known = this.#strengthOf(secret);
-    if (secret.trim() === '' || (known && isAtLeast(known, strength))) return;
+    if (!strength || secret.trim() === '' || (known && isAtLeast(known, strength))) return;
     this.#strengths.set(secret, strength);
     this.#unindexed.add(secret);
     this.#additions++;
@@ -125,10 +122,7 @@ export class SecretSet implements SecretSink {
     }
     if (strength !== 'strong') return;
     for (const fragment of base64FragmentsOf(trimmed)) insert(fragment, { secret, strength, isFragment: true });
-    for (const line of trimmed.split('\n').map((each) => each.trim())) {
-      if (line.length >= MIN_LINE_LENGTH && !PEM_ARMOUR.test(line))
-        insert(line, { secret, strength, isFragment: false });
-    }
+    for (const line of tellingLinesOf(trimmed)) insert(line, { secret, strength, isFragment: false });
   }
 
   #trees(): PatternTree<Pattern>[] {

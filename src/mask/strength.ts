@@ -12,6 +12,9 @@ const RANKS: Record<Strength, number> = { trivial: 0, weak: 1, strong: 2 };
 const SECRET_LIKE_NAME = /pass|pwd|secret|token|credential|key$|(?:\b|_)pin\b/i;
 const PLAIN_WORD = /^[A-Za-z][a-z]{0,9}$|^\d{1,7}$/;
 const PLAIN_NAME = /^[a-z]+\d?(?:[-.][a-z]+\d?)*$/;
+const MIN_LINE_LENGTH = 16;
+/** PEM armour, a comment, or a YAML key or setting in plain words. */
+const COMMON_LINE = /^-----[A-Z ]+-----$|^# |^(?:- |[\w.-]+:)[a-z_.:\- [\]]*$/;
 const LETTER_OR_DIGIT = /[\p{L}\p{N}]/u;
 
 export function strengthOf(secret: string): Strength {
@@ -19,11 +22,22 @@ export function strengthOf(secret: string): Strength {
   return secret.length < 6 || PLAIN_WORD.test(secret) ? 'weak' : 'strong';
 }
 
-/** Secrets also hold user, host and database names, which the rest of a plan is full of. */
-export function strengthUnderKey(key: string, secret: string): Strength {
+/**
+ * Secrets also hold user and host names, ports and switches, which the rest of a plan is full of.
+ * `undefined` for a value that is not followed out of its Secret at all.
+ */
+export function strengthUnderKey(key: string, secret: string): Strength | undefined {
   const strength = strengthOf(secret);
-  const isName = secret.length < 254 && PLAIN_NAME.test(secret) && !isSecretLikeName(key);
-  return strength === 'strong' && isName ? 'weak' : strength;
+  if (isSecretLikeName(key)) return strength;
+  if (strength === 'trivial' || /^\d{1,5}$/.test(secret)) return undefined;
+  return secret.length < 254 && PLAIN_NAME.test(secret) ? 'weak' : strength;
+}
+
+/** The lines of a secret that are hidden on their own too. A Secret may hold a config file, much like any other. */
+export function tellingLinesOf(secret: string): string[] {
+  const lines = secret.split('\n').map((line) => line.trim());
+  const isCommon = (line: string) => line.endsWith(':') || (COMMON_LINE.test(line) && !isSecretLikeName(line));
+  return lines.filter((line) => line.length >= MIN_LINE_LENGTH && !isCommon(line));
 }
 
 export function isAtLeast(strength: Strength, least: Strength): boolean {

@@ -6,7 +6,9 @@ import { isSecretLikeName, type Strength } from './strength.js';
 
 /** Annotations in which tools keep an earlier copy of the object, with secrets that nobody knows any more. */
 const COPY_OF_OBJECT = /\/last-applied(?:-configuration)?$|^kapp\.k14s\.io\/original$/;
-const NAMING_KEY = /^(?:apiVersion|kind|namespace|app|(?:app\.kubernetes\.io|meta\.helm\.sh)\/[a-z-]+)$/;
+/** The fields that say what an object is and what it belongs to, as the end of a path joined by spaces. */
+const NAMING_FIELD =
+  /(?:^(?:apiVersion|kind)|metadata name(?:space)?|(?:labels|matchLabels|selector) app|(?:app\.kubernetes\.io|meta\.helm\.sh)\/[a-z-]+)$/;
 
 export function isSecret({ apiVersion, kind }: { apiVersion?: Json; kind?: Json }): boolean {
   return kind === 'Secret' && apiVersion === 'v1';
@@ -23,9 +25,7 @@ export function isCopyOfObject(steps: readonly PathStep[]): boolean {
 
 /** The least strength of the secrets that are hidden in a string at this place. */
 export function leastStrengthAt(steps: readonly PathStep[]): Strength {
-  const key = steps.at(-1);
-  const isName = typeof key === 'string' && (NAMING_KEY.test(key) || (key === 'name' && steps.at(-2) === 'metadata'));
-  return isName ? 'strong' : 'trivial';
+  return NAMING_FIELD.test(steps.slice(-2).join(' ')) ? 'strong' : 'trivial';
 }
 
 /** The name that a value goes by: its key, or the name of its list item, as in `env[name=PASSWORD].value`. */

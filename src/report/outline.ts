@@ -91,7 +91,9 @@ export function outlineOf(plan: Plan, options: HunkOptions): Outline {
     ...summaryOf(plan, view),
     legend: hasDrift ? '- is what was last applied, + is what the cluster has now' : undefined,
     dangers: view === 'drift' ? [] : dangersOf(plan.releases, contexts.size > 1),
-    problems: plan.problems.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    problems: plan.problems
+      .map((problem) => (contexts.size > 1 ? problem : { ...problem, context: undefined }))
+      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
     clusters,
   };
 }

@@ -156,6 +156,7 @@ test('short secrets are hidden where they are the value, and the rest stays read
   const untouched = [
     change('spec.replicas', 2, 1),
     change('spec.paused', false, true),
+    change('spec.db', { port: 1234, tls: 'off' }, { port: 5432, tls: 'on' }),
     change('roleRef.name', 'view', 'cluster-admin'),
     change('metadata.labels["app.kubernetes.io/name"]', 'web', 'admin'),
     change('spec.users[name=admin].host', 'a', 'web-db.shop.svc'),
@@ -165,7 +166,12 @@ test('short secrets are hidden where they are the value, and the rest stays read
     change('data.debug', 'false', 'true'),
     change('spec.pin', 2, 1),
   ];
-  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a' }, stringData: { host: 'web-db' } };
+  const secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'a' },
+    stringData: { host: 'web-db', port: '5432', tls: 'on' },
+  };
   const release = releasePlan('admin', {
     values: [{ path: 'enabled', after: true }],
     objects: [

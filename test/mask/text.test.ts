@@ -76,6 +76,12 @@ test.each([
   ['white space around it', ['abc-123'], '  a \n\n  abc-123\t\t b\n', '  a \n\n  <hidden>\t\t b\n'],
   ['one line of several', ['first-line-of-the-key\nsecond-line-of-the-key'], '# second-line-of-the-key', '# <hidden>'],
   ['wrapped base64', ['abc-123-def'], base64(`${'x'.repeat(52)}abc-123-def`).replace(/.{76}/, '$&\n'), '<hidden>'],
+  [
+    'the lines of a secret config file',
+    ['kubernetes_sd_configs:\n  - action: replace\n  password: opensesame'],
+    'password: opensesame\nkubernetes_sd_configs:\n- role: pod\n- action: replace',
+    '<hidden>\nkubernetes_sd_configs:\n- role: pod\n- action: replace',
+  ],
   ['a number', [48151623], 'pin 48151623', 'pin <hidden>'],
   ['the password of a secret URL', ['redis://:Zq7-Xk9@cache'], 'AUTH Zq7-Xk9', 'AUTH <hidden>'],
   ['a word', ['admin'], 'user=admin, as admin.', 'user=<hidden>, as <hidden>.'],
