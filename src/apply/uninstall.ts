@@ -1,4 +1,4 @@
-import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import type { KubeObject } from '../core/object.js';
 import { isKind } from '../plan/kinds.js';
 import { hasKeepPolicy } from '../plan/ownership.js';
 import type { ObjectStep, ReleaseWork } from '../plan/work.js';
@@ -9,8 +9,6 @@ import { type Run, uninterrupted } from './run.js';
 import { waitUntilGone } from './wait/wait.js';
 import { writeSteps } from './write-steps.js';
 
-const SPENT_HOOK_KINDS = ['Job', 'Pod', 'ServiceAccount', 'Role', 'RoleBinding', 'ClusterRole', 'ClusterRoleBinding'];
-
 /** Removes a release. Its newest record goes last, so that whatever stops it, it can be run again. */
 export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
   const { release, settings, records } = work;
@@ -19,26 +17,25 @@ export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
   // The records live in it, and the post-delete hooks run in it.
   const isHome = ({ ref }: ObjectStep) => isKind(ref, 'Namespace') && ref.name === release.namespace;
   const manifest = work.steps.filter((step) => step.origin === 'manifest' && !isHome(step));
+  const leftovers = work.steps.filter((step) => step.origin === 'hook' && !isHome(step));
   const home = work.steps.filter(isHome);
 
-  await hooks.runAll(hooksAt('pre-delete'));
   const [current] = records.active;
+  // Once a release is `uninstalling`, its pre-delete hooks have succeeded, and what they need may be gone.
   if (current && current.status !== 'uninstalling') {
+    await hooks.runAll(hooksAt('pre-delete'));
     await updateRevision(run.client, current, { status: 'uninstalling', description: 'Deletion in progress' });
   }
   await writeSteps(run, manifest);
   if (settings.waitForDeletion) await waitUntilGone(run, deletedBy(manifest));
   await hooks.runAll(hooksAt('post-delete'));
 
-  // The plan saw the hook objects from before this run, some of which have been made anew since.
-  const remade = new Set(hooks.created.map((object) => objectKey(refOf(object))));
-  await writeSteps(
-    run,
-    work.steps.filter((step) => step.origin === 'hook' && !isHome(step) && !remade.has(objectKey(step.ref))),
-  );
+  await writeSteps(run, leftovers);
+  // The plan cannot know the names that the server made up for this run's hooks.
+  const nameless = hooks.created.filter((object) => object.metadata.generateName && isKind(object, 'Job', 'Pod'));
   await deleteHookObjects(
     run,
-    hooks.created.filter((object) => isKind(object, ...SPENT_HOOK_KINDS) && !hasKeepPolicy(object)),
+    nameless.filter((object) => !hasKeepPolicy(object)),
   );
 
   run.signal?.throwIfAborted();

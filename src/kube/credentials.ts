@@ -5,6 +5,8 @@ import type { ClientCertificate, ClusterAccess, Impersonation } from './access.j
 import { type IssuedCredentials, type PluginOptions, runExecPlugin } from './exec-plugin.js';
 
 const TOKEN_FILE_LIFETIME_MS = 60_000;
+/** How long a failed login stands, so that the requests queued behind it do not each start another. */
+const FAILURE_LIFETIME_MS = 5000;
 
 export interface Credentials {
   headers: OutgoingHttpHeaders;
@@ -18,6 +20,7 @@ export class CredentialSource {
   readonly #access: ClusterAccess;
   #current?: Credentials;
   #pending?: Promise<Credentials>;
+  #failure?: { error: unknown; until: number };
 
   static readonly #shared = new WeakMap<ClusterAccess, CredentialSource>();
 
@@ -34,9 +37,15 @@ export class CredentialSource {
 
   async get(options: PluginOptions): Promise<Credentials> {
     if (this.#current && Date.now() < this.#current.expires) return this.#current;
-    this.#pending ??= this.#renew(options).finally(() => {
-      this.#pending = undefined;
-    });
+    if (this.#failure && Date.now() < this.#failure.until) throw this.#failure.error;
+    this.#pending ??= this.#renew(options)
+      .catch((error) => {
+        if (!options.signal?.aborted) this.#failure = { error, until: Date.now() + FAILURE_LIFETIME_MS };
+        throw error;
+      })
+      .finally(() => {
+        this.#pending = undefined;
+      });
     return this.#pending;
   }
 

@@ -106,9 +106,15 @@ function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortS
     const hint = 'check whether another run is at work, and run the command again';
     run.abort(new KeelsonError('lock-lost', `lost the lock on ${formatRelease(bid.id)}: ${why}`, { hint }));
   };
-  const expiry = setTimeout(lose, bid.seconds * GIVE_UP_AT * 1000, 'it could not be renewed in time').unref();
+  // Counted from when a renewal was sent, since others may have seen it from then on.
+  const expireAfter = (sent: number) => {
+    const left = sent + bid.seconds * GIVE_UP_AT * 1000 - performance.now();
+    return setTimeout(lose, left, 'it could not be renewed in time').unref();
+  };
+  let expiry = expireAfter(performance.now());
 
   const renew = async () => {
+    const sent = performance.now();
     const body = [
       { op: 'test', path: '/spec/holderIdentity', value: bid.holder },
       { op: 'replace', path: '/spec/renewTime', value: microTime() },
@@ -116,7 +122,8 @@ function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortS
     try {
       const renewed = await client.patch(ref, { type: 'json', body }, { signal: renewing.signal, urgent: true });
       resourceVersion = renewed.metadata.resourceVersion;
-      if (!renewing.signal.aborted) expiry.refresh();
+      clearTimeout(expiry);
+      if (!renewing.signal.aborted) expiry = expireAfter(sent);
     } catch (error) {
       // Any other failure is tried again at the next turn, until `expiry` ends it.
       if (isApiError(error, 404, 422)) lose('something else took or deleted it');

@@ -149,6 +149,14 @@ describe('login plugins', () => {
     expect(access.calls()).toHaveLength(3);
   });
 
+  test('that fail are not run again for each waiting request', async () => {
+    const access = plugin([]);
+    const client = clientFor(access, { maxInFlight: 1 });
+    const outcomes = await Promise.allSettled([1, 2, 3].map(() => client.get(namespace)));
+    expect(outcomes).toMatchObject(Array(3).fill({ reason: { code: 'login-failed' } }));
+    expect(access.calls()).toHaveLength(1);
+  });
+
   test('may give certificates; a renewed one gets a new connection', async () => {
     const issue = (name: string) => {
       const { cert, key } = sandboxCertificate(name);

@@ -1,0 +1,40 @@
+import { type ApplyOptions, applyRelease } from '../../src/apply/release.js';
+import type { ReleaseEvent } from '../../src/core/events.js';
+import type { KubeObject } from '../../src/core/object.js';
+import type { ReleaseWork } from '../../src/plan/work.js';
+import { listRevisions } from '../../src/records/history.js';
+import { admin, type Options, type TestRelease } from '../plan/harness.js';
+
+/** Applies, and gives the result together with all that was reported on the way. */
+export async function carryOut(work: ReleaseWork, options: Partial<ApplyOptions> = {}) {
+  const events: ReleaseEvent[] = [];
+  const onEvent = (event: ReleaseEvent) => {
+    events.push(event);
+    options.onEvent?.(event);
+  };
+  const result = await applyRelease(work, { client: admin, graceSeconds: 0, ...options, onEvent });
+  return { error: undefined, ...result, events };
+}
+
+export async function deploy(
+  release: TestRelease,
+  objects: KubeObject[],
+  options: Options & Partial<ApplyOptions> = {},
+) {
+  return carryOut(await release.plan(objects, options), options);
+}
+
+export async function statuses(release: TestRelease): Promise<string> {
+  return (await listRevisions(admin, release)).map(({ number, status }) => `${number} ${status}`).join(', ');
+}
+
+/** The names of a kind's objects, without those that the cluster puts into every namespace or is about to delete. */
+export async function names({ namespace }: TestRelease, kind: string, apiVersion = 'v1'): Promise<string[]> {
+  const { items } = await admin.list({ apiVersion, kind, namespace }, { metadataOnly: true });
+  const staying = items.filter(({ metadata }) => !metadata.deletionTimestamp).map(({ metadata }) => metadata.name);
+  return staying.filter((name) => name !== 'default' && name !== 'kube-root-ca.crt');
+}
+
+export function written(events: ReleaseEvent[]): string[] {
+  return events.flatMap((event) => (event.type === 'object-written' ? [`${event.action} ${event.object.name}`] : []));
+}
