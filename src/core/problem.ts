@@ -1,3 +1,5 @@
+import path from 'node:path';
+
 /** A place in a file. Lines and columns count from 1. */
 export interface Location {
   file?: string;
@@ -30,4 +32,12 @@ export function isError(problem: Problem): boolean {
 /** `file:line:column`, as far as known. */
 export function formatLocation({ file, line, column }: Location): string {
   return [file, line, line === undefined ? undefined : column].filter((part) => part !== undefined).join(':');
+}
+
+/** A place as people want to read it, and as it reads the same on every machine: relative where it lies below `cwd`. */
+export function localise<T extends Location>(place: T, cwd: string): T {
+  if (place.file === undefined || !path.isAbsolute(place.file)) return place;
+  const relative = path.relative(cwd, place.file);
+  const outside = relative.split(path.sep)[0] === '..' || path.isAbsolute(relative);
+  return outside ? place : { ...place, file: relative.split(path.sep).join('/') || '.' };
 }

@@ -1,5 +1,5 @@
+import { formatColumns } from '../../../core/columns.js';
 import type { HelmfileProject } from '../project.js';
-import { formatColumns } from './columns.js';
 
 /** A row of `helmfile list`, with its members in the order of helmfile's JSON. */
 export interface ListedRelease {

@@ -1,6 +1,6 @@
+import { formatColumns } from '../../../core/columns.js';
 import { buildGraph } from '../../graph.js';
 import type { DeclaredRelease, HelmfileProject } from '../project.js';
-import { formatColumns } from './columns.js';
 import { graphNodesOf, helmfileId } from './release-nodes.js';
 
 /** As helmfile's `show-dag`: a table for each state file, with releases in the groups that can be deployed together. */

@@ -1,0 +1,237 @@
+import {
+  applying,
+  GENERAL_FLAGS,
+  listing,
+  named,
+  planning,
+  printing,
+  rendering,
+  report,
+  stack,
+  values,
+} from './flag-groups.js';
+import type { FlagName } from './flags.js';
+import type { Invocation } from './invocation.js';
+
+export interface Command {
+  name: string;
+  aliases?: string[];
+  /** Its arguments, as help shows them. */
+  usage?: string;
+  /** The numbers of arguments that it takes. */
+  takes: number[] | 'any';
+  summary: string;
+  /** By the heading that help lists them under. */
+  flags: Record<string, FlagName[]>;
+  /** Imported when it runs, to keep start-up short. */
+  run(invocation: Invocation): Promise<number>;
+}
+
+const deploy = () => import('./commands/deploy.js');
+const inspect = () => import('./commands/inspect.js');
+const render = () => import('./commands/render.js');
+const helmfile = () => import('./commands/helmfile.js');
+const project = () => import('./commands/project.js');
+
+const onCharts = { usage: '[RELEASE CHART]', takes: [0, 2] };
+const onOneOrAll = { usage: '[RELEASE]', takes: [0, 1] };
+const onOne = { usage: 'RELEASE', takes: [1] };
+
+export const COMMANDS: Command[] = [
+  {
+    name: 'plan',
+    aliases: ['diff'],
+    ...onCharts,
+    summary: 'show what apply would do',
+    flags: { ...report, ...planning, ...rendering, ...stack },
+    run: async (call) => (await deploy()).planCommand(call),
+  },
+  {
+    name: 'apply',
+    ...onCharts,
+    summary: 'plan, show the plan, ask on a terminal, and apply',
+    flags: { ...applying, ...report, ...planning, ...rendering, ...stack },
+    run: async (call) => (await deploy()).applyCommand(call, 'apply'),
+  },
+  {
+    name: 'sync',
+    ...onCharts,
+    summary: 'apply without asking, with a new revision and hooks even where nothing changed',
+    flags: { ...applying, ...report, ...planning, ...rendering, ...stack },
+    run: async (call) => (await deploy()).applyCommand(call, 'sync'),
+  },
+  {
+    name: 'render',
+    ...onCharts,
+    summary: 'print the objects, crds/ included, with no cluster',
+    flags: { ...printing, ...rendering, ...stack },
+    run: async (call) => (await render()).renderCommand(call, { includeCrds: true }),
+  },
+  {
+    name: 'template',
+    ...onCharts,
+    summary: 'the same, with crds/ only on request, as in Helm',
+    flags: { ...printing, ...rendering, ...stack },
+    run: async (call) => (await render()).renderCommand(call, { includeCrds: false }),
+  },
+  {
+    name: 'drift',
+    takes: [0],
+    summary: 'compare the cluster with what was last applied; exits with 2 on drift',
+    flags: { ...report, Planning: named('drift'), ...stack },
+    run: async (call) => (await deploy()).driftCommand(call),
+  },
+  {
+    name: 'destroy',
+    ...onOneOrAll,
+    summary: 'uninstall, in reverse order; needs --yes without a terminal',
+    flags: {
+      Applying: named(
+        'yes',
+        'interactive',
+        'plan',
+        'wait',
+        'timeout',
+        'cascade',
+        'no-hooks',
+        'recover',
+        'deleteWait',
+        'deleteTimeout',
+      ),
+      Consents: named('prune', 'allow-data-loss'),
+      ...report,
+      ...stack,
+    },
+    run: async (call) => (await deploy()).destroyCommand(call),
+  },
+  {
+    name: 'rollback',
+    usage: 'RELEASE [REVISION]',
+    takes: [1, 2],
+    summary: 'plan and apply an earlier revision',
+    flags: {
+      ...applying,
+      ...report,
+      Planning: named('drift', 'verify-all', 'recover', 'no-hooks'),
+      Consents: named('allow-replace', 'allow-data-loss', 'take-ownership'),
+      ...stack,
+    },
+    run: async (call) => (await deploy()).rollbackCommand(call),
+  },
+  {
+    name: 'list',
+    takes: [0],
+    summary: 'list the declared releases',
+    flags: { ...listing, ...stack },
+    run: async (call) => (await import('./commands/list.js')).listCommand(call),
+  },
+  {
+    name: 'status',
+    ...onOneOrAll,
+    summary: 'show the state of releases in the cluster',
+    flags: { ...listing, ...stack },
+    run: async (call) => (await inspect()).statusCommand(call),
+  },
+  {
+    name: 'history',
+    ...onOne,
+    summary: 'list the revisions of a release',
+    flags: { ...listing, ...stack },
+    run: async (call) => (await inspect()).historyCommand(call),
+  },
+  {
+    name: 'test',
+    ...onOneOrAll,
+    summary: "run the charts' tests",
+    flags: { Testing: named('logs', 'timeout', 'output'), ...stack },
+    run: async (call) => (await inspect()).testCommand(call),
+  },
+  {
+    name: 'values',
+    ...onOne,
+    summary: 'print the values that are handed to a chart',
+    flags: { Output: named('explain', 'show-secrets', 'output'), Values: values, ...stack },
+    run: async (call) => (await import('./commands/values.js')).valuesCommand(call),
+  },
+  {
+    name: 'lint',
+    ...onCharts,
+    summary: 'render with no cluster, and report only the problems',
+    flags: { Cluster: named('kube-version', 'api-versions'), ...rendering, ...stack },
+    run: async (call) => (await render()).lintCommand(call),
+  },
+  {
+    name: 'lock',
+    aliases: ['deps'],
+    takes: [0],
+    summary: 'pin the versions and digests of charts in the lock file',
+    flags: stack,
+    run: async (call) => (await project()).lockCommand(call),
+  },
+  {
+    name: 'types',
+    takes: [0],
+    summary: "write types for the charts' values and for CRDs",
+    flags: { Types: named('from-cluster'), ...stack },
+    run: async (call) => (await project()).typesCommand(call),
+  },
+  {
+    name: 'init',
+    takes: [0],
+    summary: 'start a stack file, around a helmfile if there is one',
+    flags: {},
+    run: async (call) => (await project()).initCommand(call),
+  },
+  {
+    name: 'sandbox',
+    usage: 'up | down | run -- COMMAND…',
+    takes: 'any',
+    summary: 'start or stop a local control plane, or run a command against a fresh one',
+    flags: { Sandbox: named('dir', 'audit', 'kube-context', 'output') },
+    run: async (call) => (await import('./commands/sandbox.js')).sandboxCommand(call),
+  },
+  {
+    name: 'completion',
+    usage: 'bash | zsh | fish',
+    takes: [1],
+    summary: 'print a script for shell completion',
+    flags: {},
+    run: async (call) => (await import('./commands/completion.js')).completionCommand(call),
+  },
+  {
+    name: 'build',
+    takes: [0],
+    summary: 'print a helmfile with its templates and bases resolved',
+    flags: { Output: named('embed-values'), ...stack },
+    run: async (call) => (await helmfile()).buildCommand(call),
+  },
+  {
+    name: 'write-values',
+    takes: [0],
+    summary: "write the values of a helmfile's releases to files",
+    flags: { Output: named('output-file-template', 'values'), ...stack },
+    run: async (call) => (await helmfile()).writeValuesCommand(call),
+  },
+  {
+    name: 'show-dag',
+    takes: [0],
+    summary: "show the order of a helmfile's releases",
+    flags: stack,
+    run: async (call) => (await helmfile()).showDagCommand(call),
+  },
+  {
+    name: 'repos',
+    takes: [0],
+    summary: "list a helmfile's repositories",
+    flags: stack,
+    run: async (call) => (await helmfile()).reposCommand(call),
+  },
+];
+
+export function namesOf({ name, aliases = [] }: Command): string[] {
+  return [name, ...aliases];
+}
+
+export function flagsOf(command: Command): FlagName[] {
+  return [...Object.values(command.flags).flat(), ...GENERAL_FLAGS];
+}

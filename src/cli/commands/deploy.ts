@@ -1,0 +1,141 @@
+import { KeelsonError, messageOf } from '../../core/errors.js';
+import { formatRelease } from '../../core/release.js';
+import { readTextFile } from '../../core/text-file.js';
+import type { ApplyResult } from '../../engine/apply.js';
+import type { PlanOptions } from '../../engine/options.js';
+import { type PreparedPlan, plan, planDestroy, planRollback } from '../../engine/plan.js';
+import type { LoadedStack } from '../../engine/project.js';
+import { printableLine } from '../../report/printable.js';
+import type { Flags } from '../flags.js';
+import { EXIT, type Invocation } from '../invocation.js';
+import { describeOutcome } from '../progress-words.js';
+import { planPrinter } from '../show-plan.js';
+import { withStack, withStackOrRelease } from '../with-stack.js';
+
+export function planCommand(call: Invocation): Promise<number> {
+  const printer = planPrinter(call);
+  return withStack(call, async (stack) => {
+    const prepared = await plan(stack, { ...planOptions(call.flags), purpose: 'diff' });
+    printer.print(prepared.plan);
+    return prepared.blocked ? EXIT.failed : exitCodeFor(prepared, call.flags);
+  });
+}
+
+export function applyCommand(call: Invocation, purpose: 'apply' | 'sync'): Promise<number> {
+  const planStack = (stack: LoadedStack) => plan(stack, { ...planOptions(call.flags), purpose });
+  return withStack(call, carryOut(call, { planStack, ask: purpose === 'sync' ? 'on-request' : 'on-terminal' }));
+}
+
+export function destroyCommand(call: Invocation): Promise<number> {
+  const planStack = (stack: LoadedStack) => planDestroy(stack, { ...planOptions(call.flags), release: call.args[0] });
+  return withStackOrRelease(call, carryOut(call, { planStack, ask: 'always' }));
+}
+
+export function rollbackCommand(call: Invocation): Promise<number> {
+  const [release = '', number] = call.args;
+  if (number !== undefined && !/^\d+$/.test(number)) {
+    throw new KeelsonError('bad-argument', `"${number}" is not a revision`, {
+      hint: `\`keelson history ${release}\` lists them`,
+    });
+  }
+  // As in Helm, 0 means the one before.
+  const revision = Number(number) || undefined;
+  const planStack = (stack: LoadedStack) => planRollback(stack, { ...planOptions(call.flags), release, revision });
+  return withStackOrRelease(call, carryOut(call, { planStack, ask: 'on-terminal' }));
+}
+
+export async function driftCommand(call: Invocation): Promise<number> {
+  const printer = planPrinter(call, 'drift');
+  const { drift } = await import('../../engine/drift.js');
+  return withStack(call, async (stack) => {
+    const report = await drift(stack, { showSecrets: call.flags['show-secrets'] });
+    printer.print(report.plan);
+    if (report.plan.problems.some(({ severity }) => severity === 'error')) return EXIT.failed;
+    return report.drifted ? EXIT.changes : EXIT.done;
+  });
+}
+
+function planOptions(flags: Flags): PlanOptions {
+  return {
+    prune: flags.prune,
+    allowReplace: flags['allow-replace'],
+    allowDataLoss: flags['allow-data-loss'],
+    takeOwnership: flags['take-ownership'],
+    regenerate: flags.regenerate,
+    verifyAll: flags['verify-all'],
+    recover: flags.recover,
+    strict: flags.strict,
+    showSecrets: flags['show-secrets'] && !flags['suppress-secrets'],
+  };
+}
+
+function exitCodeFor({ hasChanges }: PreparedPlan, flags: Flags): number {
+  return hasChanges && flags['detailed-exitcode'] ? EXIT.changes : EXIT.done;
+}
+
+type Asking = 'always' | 'on-terminal' | 'on-request';
+
+/** Plans, shows the plan, asks, applies, and gives an account. */
+function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promise<PreparedPlan>; ask: Asking }) {
+  const { flags, terminal } = call;
+  const printer = planPrinter(call);
+  const reviewed = flags.plan === undefined ? undefined : readSavedPlan(flags.plan);
+  return async (stack: LoadedStack): Promise<number> => {
+    const prepared = await how.planStack(stack);
+    printer.print(prepared.plan);
+    if (prepared.blocked && reviewed === undefined) {
+      terminal.alert('The plan is blocked, so nothing was written.');
+      return EXIT.failed;
+    }
+    if (prepared.hasChanges && !prepared.blocked && !(await isApproved(call, how.ask))) {
+      terminal.alert('Cancelled; nothing was written.');
+      return EXIT.failed;
+    }
+    const result = await (await import('../../engine/apply.js')).apply(prepared, { reviewed });
+    terminal.problems(result.releases.flatMap(({ problems }) => problems));
+    const account = formatAccount(result);
+    if (printer.format === 'text') terminal.result(account);
+    else if (account !== '') terminal.alert(account.trim());
+    return result.succeeded ? exitCodeFor(prepared, flags) : EXIT.failed;
+  };
+}
+
+function readSavedPlan(file: string): unknown {
+  const text = readTextFile(file, 'saved plan');
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new KeelsonError('bad-plan', `the saved plan is not JSON: ${messageOf(cause)}`, {
+      file,
+      hint: 'make it with `keelson plan -o json > plan.json`',
+    });
+  }
+}
+
+async function isApproved({ flags, terminal, signal }: Invocation, ask: Asking): Promise<boolean> {
+  if (flags.yes) return true;
+  const requested = flags.interactive ?? process.env.HELMFILE_INTERACTIVE === 'true';
+  if (requested || (process.stdin.isTTY && ask !== 'on-request')) return terminal.confirm('Go ahead?', signal);
+  if (ask !== 'always') return true;
+  throw new KeelsonError('needs-confirmation', 'nothing was uninstalled, since there is no terminal to ask on', {
+    hint: 'pass --yes',
+  });
+}
+
+/** What was and was not done. After a failure it names the releases of every outcome. */
+function formatAccount({ succeeded, releases }: ApplyResult): string {
+  const severalClusters = new Set(releases.map(({ context }) => context)).size > 1;
+  const groups = new Map<string, string[]>();
+  for (const release of releases) {
+    const outcome = describeOutcome(release.action, release.outcome);
+    const name = printableLine(`${formatRelease(release)}${severalClusters ? ` in ${release.context}` : ''}`);
+    groups.set(outcome, [...(groups.get(outcome) ?? []), name]);
+  }
+  if ([...groups.keys()].every((outcome) => outcome === 'unchanged')) return '';
+  const counts = [...groups].map(([outcome, names]) => `${names.length} ${outcome}`).join(', ');
+  if (succeeded) return `\nDone: ${counts}.\n`;
+  const lines = [...groups].flatMap(([outcome, names]) =>
+    outcome === 'unchanged' ? [] : `  ${outcome}: ${names.join(', ')}\n`,
+  );
+  return `\nFailed: ${counts}.\n${lines.join('')}`;
+}

@@ -1,0 +1,38 @@
+import { buildState, repositories, showDag, writeValues } from '../../engine/helmfile-commands.js';
+import { loadProblems } from '../../engine/list.js';
+import type { LoadedStack } from '../../engine/project.js';
+import { printable, printableLine } from '../../report/printable.js';
+import { EXIT, type Invocation } from '../invocation.js';
+import { withStack } from '../with-stack.js';
+
+export function buildCommand(call: Invocation): Promise<number> {
+  const embedValues = call.flags['embed-values'];
+  return onHelmfile(call, async (stack) => call.terminal.result(await buildState(stack, { embedValues })));
+}
+
+export function showDagCommand(call: Invocation): Promise<number> {
+  return onHelmfile(call, async (stack) => call.terminal.result(printable(await showDag(stack))));
+}
+
+export function writeValuesCommand(call: Invocation): Promise<number> {
+  const options = { template: call.flags['output-file-template'], extraFiles: call.flags.values };
+  return onHelmfile(call, async (stack) => {
+    for (const file of await writeValues(stack, options)) call.terminal.say(printableLine(`Wrote ${file}`));
+  });
+}
+
+export function reposCommand(call: Invocation): Promise<number> {
+  return onHelmfile(call, async (stack) => {
+    call.terminal.table([['NAME', 'URL'], ...(await repositories(stack)).map(({ name, url }) => [name, url])]);
+    const message = "nothing was added to Helm: keelson reads a helmfile's repositories when it needs them";
+    call.terminal.problems([{ severity: 'notice', code: 'nothing-to-do', message }]);
+  });
+}
+
+function onHelmfile(call: Invocation, body: (stack: LoadedStack) => Promise<void>): Promise<number> {
+  return withStack(call, async (stack) => {
+    await body(stack);
+    call.terminal.problems(loadProblems(stack));
+    return EXIT.done;
+  });
+}

@@ -1,0 +1,91 @@
+import { formatRef } from '../../core/object.js';
+import { formatRelease } from '../../core/release.js';
+import { runChartTests } from '../../engine/chart-tests.js';
+import { loadProblems } from '../../engine/list.js';
+import type { LoadedStack } from '../../engine/project.js';
+import { history, type ReleaseStatus, status } from '../../engine/status.js';
+import { formatJson } from '../../report/index.js';
+import { printableLine } from '../../report/printable.js';
+import { readFormat } from '../flag-readers.js';
+import { EXIT, type Invocation } from '../invocation.js';
+import { withStackOrRelease } from '../with-stack.js';
+
+export function statusCommand(call: Invocation): Promise<number> {
+  return inspect(call, {
+    read: (stack) => status(stack, { release: call.args[0] }),
+    print(releases) {
+      const heading = ['NAME', 'NAMESPACE', 'CONTEXT', 'REVISION', 'STATUS', 'READY', 'CHART', 'UPDATED'];
+      call.terminal.table([heading, ...releases.map(statusRow)]);
+      const unready = releases.flatMap((release) =>
+        release.objects
+          .filter(({ state }) => state !== 'ready')
+          .map((object) =>
+            printableLine(`${formatRelease(release)}: ${formatRef(object)} is ${object.state}: ${object.reason}`),
+          ),
+      );
+      if (unready.length > 0) call.terminal.result(`\n${unready.join('\n')}\n`);
+    },
+    // As in helmfile, a script can tell by the exit code whether all is installed.
+    failed: (releases) => releases.some((release) => release.status === 'not-installed'),
+  });
+}
+
+function statusRow({ name, namespace, context, revision, status: state, objects, chart, updated }: ReleaseStatus) {
+  const ready = `${objects.filter((object) => object.state === 'ready').length}/${objects.length}`;
+  const cells = [name, namespace, context, revision, state, revision && ready, chart, updated && shortTime(updated)];
+  return cells.map((cell) => String(cell ?? '-'));
+}
+
+export function historyCommand(call: Invocation): Promise<number> {
+  return inspect(call, {
+    read: (stack) => history(stack, { release: call.args[0] ?? '' }),
+    print: (revisions) =>
+      call.terminal.table([
+        ['REVISION', 'UPDATED', 'STATUS', 'CHART', 'APP VERSION', 'DESCRIPTION'],
+        ...revisions.map(({ revision, updated, status: state, chart, appVersion = '-', description }) => [
+          String(revision),
+          shortTime(updated),
+          state,
+          chart,
+          appVersion,
+          description.split('\n')[0] ?? '',
+        ]),
+      ]),
+  });
+}
+
+export function testCommand(call: Invocation): Promise<number> {
+  return inspect(call, {
+    async read(stack) {
+      const releases = await runChartTests(stack, { release: call.args[0], logs: call.flags.logs });
+      call.terminal.problems(releases.flatMap(({ problems }) => problems));
+      return releases;
+    },
+    print(releases) {
+      const rows = releases.flatMap(({ tests, problems, ...release }) => {
+        const shown = tests.length > 0 ? tests : [{ name: '-', outcome: problems.length > 0 ? 'not run' : 'no tests' }];
+        return shown.map(({ name, outcome }) => [formatRelease(release), release.context, name, outcome]);
+      });
+      call.terminal.table([['RELEASE', 'CONTEXT', 'TEST', 'OUTCOME'], ...rows]);
+    },
+    failed: (releases) => releases.some(({ problems }) => problems.length > 0),
+  });
+}
+
+function inspect<T>(
+  call: Invocation,
+  how: { read(stack: LoadedStack): Promise<T>; print(found: T): void; failed?(found: T): boolean },
+): Promise<number> {
+  const json = readFormat(call.flags, ['text', 'json', 'table']) === 'json';
+  return withStackOrRelease(call, async (stack) => {
+    call.terminal.problems(loadProblems(stack));
+    const found = await how.read(stack);
+    if (json) call.terminal.result(formatJson(found));
+    else how.print(found);
+    return how.failed?.(found) ? EXIT.failed : EXIT.done;
+  });
+}
+
+function shortTime(time: string): string {
+  return time.replace(/\.\d+/, '');
+}

@@ -1,0 +1,30 @@
+import { listHelmfile, loadProblems } from '../../engine/list.js';
+import type { DeclaredRelease } from '../../engine/project.js';
+import { formatJson } from '../../report/index.js';
+import { printable } from '../../report/printable.js';
+import { readFormat } from '../flag-readers.js';
+import { EXIT, type Invocation } from '../invocation.js';
+import { withStack } from '../with-stack.js';
+
+export function listCommand(call: Invocation): Promise<number> {
+  const { flags, terminal } = call;
+  const json = readFormat(flags, ['text', 'json', 'table']) === 'json';
+  return withStack(call, async (stack) => {
+    terminal.problems(loadProblems(stack));
+    const helmfile = await listHelmfile(stack, { runHooks: !flags['skip-charts'] });
+    if (helmfile) terminal.result(json ? `${JSON.stringify(helmfile.rows)}\n` : printable(helmfile.table));
+    else if (json) terminal.result(formatJson(stack.releases));
+    else
+      terminal.table([
+        ['NAME', 'NAMESPACE', 'CONTEXT', 'INSTALLED', 'SOURCE', 'VERSION', 'NEEDS', 'LABELS'],
+        ...stack.releases.map(rowOf),
+      ]);
+    return EXIT.done;
+  });
+}
+
+function rowOf({ name, namespace, context, installed, source, chart, version, needs, labels }: DeclaredRelease) {
+  const own = Object.entries(labels).filter(([key]) => !['name', 'namespace', 'chart'].includes(key));
+  const cells = [name, namespace, context, String(installed), chart ?? source, version, needs.join(',')];
+  return [...cells, own.map(([key, value]) => `${key}=${value}`).join(',')].map((cell) => cell || '-');
+}

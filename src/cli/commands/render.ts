@@ -1,0 +1,62 @@
+import { KeelsonError } from '../../core/errors.js';
+import type { RenderOptions } from '../../engine/render.js';
+import { template } from '../../engine/template.js';
+import { count } from '../../report/words.js';
+import type { Flags } from '../flags.js';
+import { EXIT, type Invocation } from '../invocation.js';
+import { withStack } from '../with-stack.js';
+
+export function renderCommand(call: Invocation, defaults: { includeCrds: boolean }): Promise<number> {
+  const { flags, terminal } = call;
+  const options = { ...renderOptions(flags), includeCrds: flags['include-crds'] ?? defaults.includeCrds };
+  const [showOnly, outputDir, outputDirTemplate] = [
+    flags['show-only'],
+    flags['output-dir'],
+    flags['output-dir-template'],
+  ];
+  if (flags.out !== undefined && (showOnly ?? outputDir ?? outputDirTemplate) !== undefined) {
+    throw new KeelsonError('bad-flag', '--out writes every object, in a layout of its own', {
+      hint: 'use it without --show-only and --output-dir',
+    });
+  }
+  return withStack(call, async (stack) => {
+    if (flags.out === undefined) {
+      const rendered = await template(stack, {
+        ...options,
+        command: 'template',
+        showOnly,
+        outputDir,
+        outputDirTemplate,
+      });
+      terminal.problems(rendered.problems);
+      terminal.result(rendered.text);
+      if (rendered.files.length > 0) terminal.say(`Wrote ${count(rendered.files.length, 'file')}.`);
+      return EXIT.done;
+    }
+    const { renderToFolder } = await import('../../engine/render-files.js');
+    const folder = await renderToFolder(stack, { ...options, folder: flags.out, showSecrets: flags['show-secrets'] });
+    terminal.problems(folder.problems);
+    const removed = folder.removed.length > 0 ? `, and removed ${folder.removed.length} of an earlier render` : '';
+    terminal.say(`Wrote ${count(folder.written.length, 'file')} to ${flags.out}${removed}.`);
+    return EXIT.done;
+  });
+}
+
+export function lintCommand(call: Invocation): Promise<number> {
+  return withStack(call, async (stack) => {
+    const { releases, problems } = await template(stack, { ...renderOptions(call.flags), command: 'lint' });
+    call.terminal.problems(problems);
+    const warnings = problems.filter(({ severity }) => severity === 'warning').length;
+    call.terminal.result(`${count(releases, 'release')} rendered, with ${count(warnings, 'warning')}.\n`);
+    return EXIT.done;
+  });
+}
+
+function renderOptions(flags: Flags): RenderOptions {
+  return {
+    kubeVersion: flags['kube-version'],
+    apiVersions: flags['api-versions']?.flatMap((given) => given.split(',')),
+    skipTests: flags['skip-tests'],
+    strict: flags.strict,
+  };
+}

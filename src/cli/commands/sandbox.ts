@@ -1,0 +1,66 @@
+import { spawn } from 'node:child_process';
+import { KeelsonError } from '../../core/errors.js';
+import { startFailure } from '../../core/program.js';
+import { formatJson } from '../../report/index.js';
+import { sandboxDown, sandboxUp } from '../../sandbox/detached.js';
+import { type SandboxOptions, startSandbox } from '../../sandbox/sandbox.js';
+import { readFormat } from '../flag-readers.js';
+import { EXIT, type Invocation } from '../invocation.js';
+
+const NO_CONTAINERS = 'Its node is simulated: pods become ready, but no container runs.';
+
+export function sandboxCommand(call: Invocation): Promise<number> {
+  const [action, program, ...args] = call.args;
+  if (action === 'up' && program === undefined) return up(call);
+  if (action === 'down' && program === undefined) return down(call);
+  if (action === 'run' && program !== undefined) return runInside(program, args, call);
+  throw new KeelsonError('bad-argument', '`sandbox` takes up, down, or run with a command', {
+    hint: 'for example: `keelson sandbox run -- keelson apply --yes`',
+  });
+}
+
+function sandboxOptions({ flags, terminal, signal }: Invocation): SandboxOptions {
+  return { audit: flags.audit, context: flags['kube-context'], signal, onProgress: (message) => terminal.say(message) };
+}
+
+async function up(call: Invocation): Promise<number> {
+  const { flags, terminal } = call;
+  const json = readFormat(flags, ['text', 'json']) === 'json';
+  const { kubeconfig, context, server, auditLog, alreadyRunning } = await sandboxUp({
+    ...sandboxOptions(call),
+    folder: flags.dir,
+  });
+  terminal.say(`The sandbox ${alreadyRunning ? 'was already running' : 'is up'} at ${server}. ${NO_CONTAINERS}`);
+  if (auditLog) terminal.say(`Its audit log is ${auditLog}.`);
+  // Fit for `eval`.
+  terminal.result(
+    json ? formatJson({ kubeconfig, context, server, auditLog }) : `export KUBECONFIG=${shellWord(kubeconfig)}\n`,
+  );
+  return EXIT.done;
+}
+
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+async function down({ flags, terminal }: Invocation): Promise<number> {
+  const { wasRunning } = await sandboxDown({ folder: flags.dir });
+  terminal.say(wasRunning ? 'The sandbox is down.' : 'No sandbox was running.');
+  return EXIT.done;
+}
+
+async function runInside(program: string, args: string[], call: Invocation): Promise<number> {
+  const sandbox = await startSandbox(sandboxOptions(call));
+  try {
+    const env = { ...process.env, KUBECONFIG: sandbox.kubeconfig, KEELSON_SANDBOX_AUDIT_LOG: sandbox.auditLog };
+    const child = spawn(program, args, { stdio: 'inherit', env });
+    // On a terminal Ctrl-C reaches the program by itself, and a second signal would cut its clean stop short.
+    if (!process.stdin.isTTY) call.signal.addEventListener('abort', () => child.kill());
+    return await new Promise<number>((resolve, reject) => {
+      child.on('error', (cause) => reject(startFailure(program, cause)));
+      child.on('exit', (exitCode) => resolve(exitCode ?? EXIT.failed));
+    });
+  } finally {
+    await sandbox.stop();
+  }
+}

@@ -1,0 +1,28 @@
+import { formatLocation } from '../../core/problem.js';
+import { type ReleaseValues, values } from '../../engine/values.js';
+import { formatJson } from '../../report/index.js';
+import { printableLine } from '../../report/printable.js';
+import { toYaml } from '../../yaml/index.js';
+import { readFormat } from '../flag-readers.js';
+import { EXIT, type Invocation } from '../invocation.js';
+import { withStack } from '../with-stack.js';
+
+export function valuesCommand(call: Invocation): Promise<number> {
+  const { flags, terminal } = call;
+  const json = readFormat(flags, ['text', 'json', 'yaml']) === 'json';
+  return withStack(call, async (stack) => {
+    const found = await values(stack, { release: call.args[0] ?? '', showSecrets: flags['show-secrets'] });
+    terminal.problems(found.problems);
+    if (json) terminal.result(formatJson(flags.explain ? found.origins : found.values));
+    else terminal.result(flags.explain ? found.origins.map(explain).join('') : toYaml(found.values));
+    return EXIT.done;
+  });
+}
+
+function explain({ path, value, overrides, ...place }: ReleaseValues['origins'][number]): string {
+  const lines = [
+    `${path}: ${JSON.stringify(value)}  # ${formatLocation(place)}`,
+    ...overrides.map((earlier) => `  overrides ${JSON.stringify(earlier.value)}  # ${formatLocation(earlier)}`),
+  ];
+  return lines.map((line) => `${printableLine(line)}\n`).join('');
+}

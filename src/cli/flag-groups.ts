@@ -1,0 +1,110 @@
+import type { FlagName } from './flags.js';
+
+export const named = (...names: FlagName[]) => names;
+
+export const GENERAL_FLAGS = named('help', 'quiet', 'color', 'no-color', 'debug', 'log-level');
+
+export const stack = {
+  Stack: named(
+    'file',
+    'environment',
+    'selector',
+    'namespace',
+    'kube-context',
+    'kubeconfig',
+    'stack',
+    'concurrency',
+    'include-needs',
+    'include-transitive-needs',
+    'offline',
+    'allow-no-matching-release',
+    'state-values-file',
+    'state-values-set',
+    'state-values-set-string',
+    'chart',
+    'args',
+    'kustomize-binary',
+    'oci-plain-http',
+    'enforce-needs-are-installed',
+    'skip-charts',
+    'skip-needs',
+    'skip-deps',
+    'skip-refresh',
+    'skip-repos',
+    'sequential-helmfiles',
+  ),
+};
+export const values = named('values', 'set', 'set-string', 'set-json', 'set-file', 'set-literal');
+export const rendering = {
+  'Values and rendering': [
+    ...values,
+    ...named(
+      'renderer',
+      'strict',
+      'skip-crds',
+      'no-hooks',
+      'skip-schema-validation',
+      'post-renderer',
+      'post-renderer-args',
+    ),
+  ],
+  'With RELEASE CHART': named(
+    'version',
+    'repo',
+    'devel',
+    'username',
+    'password',
+    'ca-file',
+    'plain-http',
+    'insecure-skip-tls-verify',
+  ),
+};
+export const report = {
+  Output: named('output', 'context', 'full', 'suppress-diff', 'show-secrets', 'suppress-secrets', 'detailed-exitcode'),
+};
+export const planning = {
+  Planning: named(
+    'drift',
+    'verify-all',
+    'reuse-values',
+    'reset-values',
+    'recover',
+    'create-namespace',
+    'diff-args',
+    'sync-args',
+  ),
+  Consents: named('prune', 'allow-replace', 'allow-data-loss', 'take-ownership', 'regenerate'),
+};
+export const applying = {
+  Applying: named(
+    'yes',
+    'interactive',
+    'plan',
+    'wait',
+    'wait-for-jobs',
+    'timeout',
+    'atomic',
+    'cleanup-on-fail',
+    'history-max',
+    'cascade',
+    'description',
+    'hide-notes',
+    'sync-release-labels',
+    'track-mode',
+    'track-timeout',
+  ),
+};
+export const printing = {
+  Output: named(
+    'out',
+    'show-secrets',
+    'kube-version',
+    'api-versions',
+    'include-crds',
+    'skip-tests',
+    'show-only',
+    'output-dir',
+    'output-dir-template',
+  ),
+};
+export const listing = { Output: named('output') };

@@ -1,0 +1,46 @@
+import { KeelsonError } from '../core/errors.js';
+import type { PlanFormat } from '../report/index.js';
+import type { Flags } from './flags.js';
+import type { Invocation } from './invocation.js';
+
+const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
+
+/** helm-diff's formats, which scripts pass to `helmfile diff`. */
+const HELM_DIFF_FORMATS = ['diff', 'simple', 'template', 'dyff'];
+
+export function readCount(flags: Flags, name: 'concurrency' | 'context' | 'history-max'): number | undefined {
+  const text = flags[name];
+  if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
+  // helm-diff's way of asking for all lines.
+  if (name === 'context' && text === '-1') return Number.MAX_SAFE_INTEGER;
+  throw new KeelsonError('bad-flag', `--${name} cannot be "${text}"`, { hint: 'give a whole number, 0 or more' });
+}
+
+/** Seconds, from helmfile's plain number or Helm's `5m30s`. As in helmfile, 0 leaves the default. */
+export function readSeconds(flags: Flags, name: 'timeout' | 'track-timeout' | 'deleteTimeout'): number | undefined {
+  const text = flags[name];
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text)) return Number(text) || undefined;
+  if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
+    throw new KeelsonError('bad-flag', `--${name} cannot be "${text}"`, { hint: 'write seconds, as 90, or 5m30s' });
+  }
+  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)];
+  return (
+    parts.reduce((sum, [, amount, unit = 's']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 1), 0) || undefined
+  );
+}
+
+export function readFormat<const T extends string>({ output }: Flags, formats: [T, ...T[]]): T {
+  const format = output === undefined || output === '' ? formats[0] : formats.find((known) => known === output);
+  if (format !== undefined) return format;
+  throw new KeelsonError('bad-flag', `--output cannot be "${output}" here`, {
+    hint: `choose one of: ${formats.join(', ')}`,
+  });
+}
+
+export function readPlanFormat({ flags, terminal }: Invocation): PlanFormat {
+  if (!HELM_DIFF_FORMATS.includes(flags.output ?? '')) return readFormat(flags, ['text', 'json', 'markdown', 'html']);
+  const message = `--output ${flags.output} is a format of helm-diff; the plan is shown as text`;
+  terminal.problems([{ severity: 'notice', code: 'ignored-flag', message }]);
+  return 'text';
+}

@@ -1,0 +1,13 @@
+import type { Flags } from './flags.js';
+import type { Terminal } from './terminal.js';
+
+export const EXIT = { done: 0, failed: 1, changes: 2, noMatch: 3 } as const;
+
+/** What a command gets. */
+export interface Invocation {
+  args: string[];
+  flags: Flags;
+  terminal: Terminal;
+  /** Fires on Ctrl-C and SIGTERM. */
+  signal: AbortSignal;
+}

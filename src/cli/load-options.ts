@@ -1,0 +1,106 @@
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import type { ReleaseSettings } from '../core/settings.js';
+import type { LoadOptions } from '../engine/options.js';
+import { readCount, readSeconds } from './flag-readers.js';
+import type { FlagName, Flags } from './flags.js';
+
+const CHART_FLAGS: FlagName[] = [
+  'version',
+  'repo',
+  'devel',
+  'username',
+  'password',
+  'ca-file',
+  'plain-http',
+  'insecure-skip-tls-verify',
+];
+
+/** What the flags ask of `load`. `chart` is given for the form `RELEASE CHART`. */
+export function loadOptions(flags: Flags, chart?: { name: string; chart: string }): LoadOptions {
+  const concurrency = readCount(flags, 'concurrency');
+  const postRenderer = flags['post-renderer'];
+  const direct = flags['include-needs'] ? 'direct' : undefined;
+  if (flags['kustomize-binary']) process.env.HELMFILE_KUSTOMIZE_BINARY = flags['kustomize-binary'];
+  return {
+    ...stackSource(flags, chart),
+    // Scripts pass an empty value for "not set", which helmfile and Helm allow.
+    environment: flags.environment || undefined,
+    namespace: flags.namespace || undefined,
+    kubeContext: flags['kube-context'] || undefined,
+    kubeconfig: flags.kubeconfig || undefined,
+    stackName: flags.stack || undefined,
+    selectors: flags.selector,
+    includeNeeds: flags['include-transitive-needs'] ? 'transitive' : direct,
+    needsMustBeInstalled: flags['enforce-needs-are-installed'],
+    concurrency: concurrency === 0 ? Number.POSITIVE_INFINITY : concurrency,
+    interactive: process.stdin.isTTY === true,
+    renderer: flags.renderer,
+    offline: flags.offline,
+    values: flags.values,
+    set: flags.set,
+    setString: flags['set-string'],
+    setJson: flags['set-json'],
+    setFile: flags['set-file'],
+    setLiteral: flags['set-literal'],
+    settings: settingsOf(flags),
+    postRenderer: postRenderer ? { command: postRenderer, args: flags['post-renderer-args'] } : undefined,
+    helmfile: {
+      stateValuesFile: flags['state-values-file'],
+      stateValuesSet: flags['state-values-set'],
+      stateValuesSetString: flags['state-values-set-string'],
+      chart: flags.chart,
+      ociPlainHttp: flags['oci-plain-http'],
+      syncReleaseLabels: flags['sync-release-labels'],
+      args: [flags.args, flags['diff-args'], flags['sync-args']].flatMap((given) => given ?? []),
+    },
+  };
+}
+
+function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pick<LoadOptions, 'file' | 'release'> {
+  if (!chart) {
+    const stray = CHART_FLAGS.find((name) => flags[name] !== undefined);
+    if (stray === undefined) return { file: flags.file };
+    throw new KeelsonError('bad-flag', `--${stray} goes with the form RELEASE CHART`, {
+      hint: 'for a stack, set it on the release in the stack file',
+    });
+  }
+  if (flags.file !== undefined) {
+    throw new KeelsonError('bad-flag', '--file names a stack file, but RELEASE CHART needs none', {
+      hint: 'name a values file with -f or --values',
+    });
+  }
+  const { repo, version, devel, username, password } = flags;
+  const caFile = flags['ca-file'] && path.resolve(flags['ca-file']);
+  const access = {
+    username,
+    password,
+    caFile,
+    plainHttp: flags['plain-http'],
+    skipTLSVerify: flags['insecure-skip-tls-verify'],
+  };
+  const repository = Object.values(access).some((given) => given !== undefined) ? access : undefined;
+  return { release: { ...chart, repo, version: version || undefined, devel, repository } };
+}
+
+function settingsOf(flags: Flags): Partial<ReleaseSettings> {
+  const tracked = flags['track-mode'] === 'kubedog' || undefined;
+  return {
+    wait: flags.wait ?? tracked,
+    waitForJobs: flags['wait-for-jobs'],
+    waitForDeletion: flags.deleteWait ?? flags.wait,
+    timeout:
+      readSeconds(flags, 'timeout') ?? readSeconds(flags, 'track-timeout') ?? readSeconds(flags, 'deleteTimeout'),
+    atomic: flags.atomic,
+    cleanupOnFail: flags['cleanup-on-fail'],
+    cascade: flags.cascade,
+    createNamespace: flags['create-namespace'],
+    historyMax: readCount(flags, 'history-max'),
+    skipCRDs: flags['skip-crds'],
+    skipHooks: flags['no-hooks'],
+    skipSchemaValidation: flags['skip-schema-validation'],
+    reuseValues: flags['reset-values'] ? false : flags['reuse-values'],
+    drift: flags.drift,
+    description: flags.description,
+  };
+}

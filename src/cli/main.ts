@@ -1,0 +1,11 @@
+#!/usr/bin/env node
+import manifest from '../../package.json' with { type: 'json' };
+
+const args = process.argv.slice(2);
+
+// Answered before anything else is loaded. Beside a chart, `--version` is the chart's.
+if (args.length === 1 && ['--version', '-v', 'version'].includes(args[0] ?? '')) {
+  process.stdout.write(`${manifest.version}\n`);
+} else {
+  await (await import('./run.js')).runAndExit(args);
+}

@@ -1,0 +1,114 @@
+import { parseArgs } from 'node:util';
+import { KeelsonError } from '../core/errors.js';
+import type { Problem } from '../core/problem.js';
+import { nearest } from '../core/suggest.js';
+import { COMMANDS, type Command, flagsOf, namesOf } from './command-table.js';
+import { FLAGS, type FlagName, type Flags, flagNamed } from './flags.js';
+
+export interface CommandLine {
+  /** Absent where none was given. */
+  command?: Command;
+  args: string[];
+  flags: Flags;
+  /** About flags that were accepted and do nothing. */
+  notices: Problem[];
+}
+
+interface GivenFlag {
+  name: string;
+  rawName: string;
+  value?: string;
+  inlineValue?: boolean;
+}
+
+/** The spellings that Go's flag package takes, since helmfile's scripts write `--wait=false`. */
+const TRUTHS: Record<string, boolean> = { true: true, t: true, '1': true, false: false, f: false, '0': false };
+
+/** Reads the command line. Flags may stand before or after the command. */
+export function parseCommandLine(argv: string[]): CommandLine {
+  const { tokens, positionals } = parseArgs({ args: argv, options: parserOptions(), strict: false, tokens: true });
+  const asksForHelp = positionals[0] === 'help';
+  const [name, ...args] = positionals.slice(asksForHelp ? 1 : 0);
+  const command = name === undefined ? undefined : findCommand(name);
+  const withChart = command?.usage?.includes('CHART') === true && args.length === 2;
+
+  const flags: Record<string, unknown> = asksForHelp ? { help: true } : {};
+  const notices = new Map<FlagName, Problem>();
+  for (const given of tokens.filter((token) => token.kind === 'option')) {
+    // Beside a chart, -f is Helm's.
+    const flag = withChart && given.rawName === '-f' ? 'values' : knownFlag(given, command);
+    const value = readValue(flag, given, flags[flag]);
+    const idle = whyIdle(flag, command);
+    if (idle === undefined) flags[flag] = value;
+    else notices.set(flag, { severity: 'notice', code: 'ignored-flag', message: `--${flag} has no effect: ${idle}` });
+  }
+  if (command && !flags.help) checkArguments(command, args);
+  return { command, args, flags: flags as Flags, notices: [...notices.values()] };
+}
+
+function parserOptions() {
+  const entries = (Object.keys(FLAGS) as FlagName[]).map((name) => {
+    const { kind, short } = flagNamed(name);
+    const type = kind === 'value' || kind === 'list' ? 'string' : 'boolean';
+    return [name, short === undefined ? { type } : { type, short }] as const;
+  });
+  return Object.fromEntries(entries) as Record<string, { type: 'string' | 'boolean'; short?: string }>;
+}
+
+function findCommand(name: string): Command {
+  const command = COMMANDS.find((one) => namesOf(one).includes(name));
+  if (command) return command;
+  const meant = nearest(name, COMMANDS.flatMap(namesOf));
+  const hint = meant ? `did you mean \`keelson ${meant}\`?` : '`keelson --help` lists the commands';
+  throw new KeelsonError('unknown-command', `there is no command "${name}"`, { hint });
+}
+
+function knownFlag({ name, rawName }: GivenFlag, command: Command | undefined): FlagName {
+  if (Object.hasOwn(FLAGS, name)) return name as FlagName;
+  const meant = name.length > 1 ? nearest(name, command ? flagsOf(command) : Object.keys(FLAGS)) : undefined;
+  const hint = meant
+    ? `did you mean --${meant}?`
+    : `\`keelson ${command ? `${command.name} ` : ''}--help\` lists the flags`;
+  throw new KeelsonError('bad-flag', `there is no flag ${rawName}`, { hint });
+}
+
+function whyIdle(flag: FlagName, command: Command | undefined): string | undefined {
+  const { noEffect } = flagNamed(flag);
+  if (noEffect !== undefined || !command || flagsOf(command).includes(flag)) return noEffect;
+  return `\`${command.name}\` does not use it`;
+}
+
+function readValue(flag: FlagName, given: GivenFlag, earlier: unknown): unknown {
+  const { kind, choices, argument = 'VALUE' } = flagNamed(flag);
+  const { rawName, inlineValue } = given;
+  // Go's flag package also takes `-e=prod`.
+  const value = inlineValue && !rawName.startsWith('--') ? given.value?.replace(/^=/, '') : given.value;
+  const truth = value === undefined ? true : TRUTHS[value.toLowerCase()];
+  const refuse = (what: string, hint: string) => new KeelsonError('bad-flag', `${rawName} ${what}`, { hint });
+  const before = Array.isArray(earlier) ? earlier : [];
+
+  if (kind === 'switch') {
+    if (typeof truth !== 'boolean') throw refuse('takes no value', `write ${rawName}, or ${rawName}=false`);
+    return truth;
+  }
+  if (kind === 'consent') {
+    if (value === undefined || value === 'true' || value === 'false') return truth;
+    // An unset variable in a script must not widen a consent to everything.
+    if (value === '') throw refuse('names nothing after "="', `write ${rawName}=${argument}`);
+    return earlier === true || [...before, ...value.split(',')];
+  }
+  const swallowedFlag = !inlineValue && value?.startsWith('--') && !flag.endsWith('args');
+  if (value === undefined || swallowedFlag) throw refuse('needs a value', `write ${rawName} ${argument}`);
+  if (choices && !choices.includes(value)) throw refuse(`cannot be "${value}"`, `choose one of: ${choices.join(', ')}`);
+  if (flag === 'file' && earlier !== undefined) {
+    throw refuse('is given twice, but there is only one stack file', 'name values files with --values');
+  }
+  return kind === 'list' ? [...before, value] : value;
+}
+
+function checkArguments({ name, takes, usage }: Command, args: string[]): void {
+  if (takes === 'any' || takes.includes(args.length)) return;
+  const given = args.length === 0 ? 'needs an argument' : `does not take ${args.map((arg) => `"${arg}"`).join(' ')}`;
+  const hint = `write \`keelson ${name}${usage ? ` ${usage}` : ''}\`; to select releases use -l name=NAME, and to narrow a consent use "="`;
+  throw new KeelsonError('bad-argument', `\`${name}\` ${given}`, { hint });
+}

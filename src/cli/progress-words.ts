@@ -1,0 +1,100 @@
+import type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from '../core/events.js';
+import { formatRef } from '../core/object.js';
+import type { ReleaseAction } from '../core/plan.js';
+import { printable, printableLine } from '../report/printable.js';
+import type { Invocation } from './invocation.js';
+import { formatReplan } from './show-plan.js';
+
+/** What an event comes to. All of it is safe to print. */
+export interface Update {
+  /**
+   * `detail` is worth a live view only, `state` also a plain line now and then, and `step` one every time.
+   * `end` closes the activity. `aside` and `alert` stay on the screen, the latter even under `--quiet`.
+   */
+  weight: 'detail' | 'state' | 'step' | 'end' | 'aside' | 'alert';
+  text?: string;
+}
+
+const DOING: Record<ReleaseAction, string> = {
+  install: 'installing',
+  upgrade: 'upgrading',
+  rollback: 'rolling back',
+  uninstall: 'uninstalling',
+  none: 'checking',
+};
+
+const DONE: Record<ReleaseAction, string> = {
+  install: 'installed',
+  upgrade: 'upgraded',
+  rollback: 'rolled back',
+  uninstall: 'uninstalled',
+  none: 'unchanged',
+};
+
+export function describeOutcome(action: ReleaseAction, outcome: ReleaseOutcome): string {
+  if (outcome === 'rolled-back') return 'failed and undone';
+  return outcome === 'applied' ? DONE[action] : outcome;
+}
+
+export function describeEvent(event: Exclude<ProgressEvent, { type: 'problem' }>, call: Invocation): Update {
+  if (event.type === 'planning') {
+    return event.done < event.total
+      ? { weight: 'state', text: `${event.done} of ${event.total} releases` }
+      : { weight: 'end' };
+  }
+  if (event.type === 'download')
+    return event.done ? { weight: 'end' } : { weight: 'state', text: describeDownload(event) };
+  if (event.type === 'command-output') return { weight: 'alert', text: quoted('output', event.text) };
+  return describeReleaseEvent(event, call);
+}
+
+function describeReleaseEvent(event: ReleaseEvent, call: Invocation): Update {
+  const line = (weight: Update['weight'], text: string) => ({ weight, text: printableLine(text) });
+  switch (event.type) {
+    case 'release-started':
+      return line('step', DOING[event.action]);
+    case 'release-finished': {
+      const { action, outcome } = event;
+      const tone = outcome === 'applied' || outcome === 'unchanged' ? 'add' : 'remove';
+      const untouched = action === 'none' && outcome === 'unchanged';
+      return {
+        weight: 'end',
+        text: untouched ? undefined : call.terminal.paint[tone](describeOutcome(action, outcome)),
+      };
+    }
+    case 'release-replanned':
+      return {
+        weight: 'alert',
+        text: `the cluster changed since the plan was shown:\n${formatReplan(event.plan, call)}`,
+      };
+    case 'lock-waiting':
+      return line('alert', `waiting for its lock, held by ${event.holder}`);
+    case 'object-written':
+      return line('detail', `${event.action} ${formatRef(event.object)}`);
+    case 'hook-started':
+      return line('step', `running the ${event.event} hook ${event.name}`);
+    case 'hook-finished':
+      return event.succeeded ? { weight: 'detail' } : line('step', `the ${event.event} hook ${event.name} failed`);
+    case 'waiting': {
+      const [first] = event.unready;
+      return line(
+        'state',
+        `${event.ready} of ${event.total} ready${first ? `; ${formatRef(first.object)}: ${first.reason}` : ''}`,
+      );
+    }
+    case 'undoing':
+      return line('alert', `undoing, since ${event.reason.split('\n')[0]}`);
+    case 'output':
+      if (!/notes/i.test(event.source)) return { weight: 'alert', text: quoted(event.source, event.text) };
+      return { weight: 'aside', text: call.flags['hide-notes'] ? undefined : quoted('notes', event.text) };
+  }
+}
+
+function describeDownload({ received, total }: { received: number; total?: number }): string {
+  const mebibytes = (bytes: number) => (bytes / 2 ** 20).toFixed(1);
+  return `downloaded ${mebibytes(received)}${total === undefined ? '' : ` of ${mebibytes(total)}`} MiB`;
+}
+
+function quoted(heading: string, text: string): string {
+  return `${printableLine(heading)}:\n${printable(text).trimEnd().replace(/^/gm, '  | ')}`;
+}

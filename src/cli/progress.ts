@@ -1,0 +1,68 @@
+import type { ProgressEvent } from '../core/events.js';
+import { printableLine } from '../report/printable.js';
+import type { Invocation } from './invocation.js';
+import { describeEvent } from './progress-words.js';
+import type { Terminal } from './terminal.js';
+
+/** Something under way: a release, a download, planning. */
+export interface Activity {
+  key: string;
+  label: string;
+}
+
+export interface ActivityView {
+  show(activity: Activity, text: string, weight: 'detail' | 'state' | 'step'): void;
+  end(activity: Activity): void;
+}
+
+/** Without a terminal, the state of an activity gets a line at most this often. */
+const PLAIN_INTERVAL_MS = 5000;
+
+/** A listener that shows progress: in a live view on a terminal, and in plain lines elsewhere. */
+export async function showProgress(call: Invocation): Promise<(event: ProgressEvent) => void> {
+  const { terminal } = call;
+  const live = process.stderr.isTTY === true && process.env.TERM !== 'dumb' && !terminal.quiet;
+  const view = live ? (await import('./live-view.js')).createLiveView(terminal) : createPlainView(terminal);
+  let firstContext: string | undefined;
+
+  return (event) => {
+    if (event.type === 'problem') {
+      terminal.problems([event.problem]);
+      return;
+    }
+    if ('context' in event) firstContext ??= event.context;
+    const activity = activityOf(event, firstContext);
+    const { weight, text } = describeEvent(event, call);
+    if (weight === 'end') view.end(activity);
+    if (text === undefined) return;
+    if (weight === 'alert') terminal.alert(`${activity.label}: ${text}`);
+    else if (weight === 'aside' || weight === 'end') terminal.say(`${activity.label}: ${text}`);
+    else view.show(activity, text, weight);
+  };
+}
+
+/** The first cluster of a run goes without saying. */
+function activityOf(event: Exclude<ProgressEvent, { type: 'problem' }>, firstContext: string | undefined): Activity {
+  const named = (key: string, label = key) => ({ key, label: printableLine(label) });
+  if (event.type === 'planning') return named('planning');
+  if (event.type === 'download') return named(event.url);
+  if (event.type === 'command-output') return named(event.source);
+  const key = `${event.release} in ${event.context}`;
+  return named(key, event.context === firstContext ? event.release : key);
+}
+
+/** Short activities say nothing of their state, and long ones speak now and then. */
+function createPlainView(terminal: Terminal): ActivityView {
+  const lastLines = new Map<string, { at: number; text?: string }>();
+  return {
+    show({ key, label }, text, weight) {
+      const last = lastLines.get(key) ?? { at: Date.now() };
+      // After a step the next state is told at once, so that a wait explains itself from its start.
+      const due =
+        weight === 'step' || (weight === 'state' && text !== last.text && Date.now() - last.at >= PLAIN_INTERVAL_MS);
+      lastLines.set(key, due ? { at: weight === 'step' ? 0 : Date.now(), text } : last);
+      if (due) terminal.say(`${label}: ${text}`);
+    },
+    end: ({ key }) => lastLines.delete(key),
+  };
+}

@@ -1,0 +1,73 @@
+import { KeelsonError, systemCodeOf, toProblems } from '../core/errors.js';
+import { isError, localise } from '../core/problem.js';
+import { printable } from '../report/printable.js';
+import type { Flags } from './flags.js';
+import { formatHelp, formatOverview } from './help.js';
+import { EXIT } from './invocation.js';
+import { parseCommandLine } from './parse.js';
+import { Terminal } from './terminal.js';
+
+/** Runs the command line and ends the process, which a stack file's timers must not keep alive. */
+export async function runAndExit(argv: string[]): Promise<never> {
+  // A reader that went away, such as `head`, must not stop an apply halfway.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error) => {
+      if (systemCodeOf(error) !== 'EPIPE') throw error;
+    });
+  }
+  const exitCode = await run(argv);
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+  process.exit(exitCode);
+}
+
+async function run(argv: string[]): Promise<number> {
+  let flags: Flags = {};
+  let terminal = new Terminal(flags);
+  try {
+    const { command, args, notices, flags: given } = parseCommandLine(argv);
+    flags = given;
+    terminal = new Terminal(flags);
+    if (!command || flags.help) {
+      terminal.result(command ? formatHelp(command) : formatOverview());
+      return EXIT.done;
+    }
+    terminal.problems(notices);
+    return await command.run({ args, flags, terminal, signal: interruptSignal(terminal) });
+  } catch (error) {
+    return reportFailure(error, flags, terminal);
+  } finally {
+    terminal.overlay?.clear();
+  }
+}
+
+/** The first interrupt asks for a clean stop, and a second one does not wait for it. */
+function interruptSignal(terminal: Terminal): AbortSignal {
+  const controller = new AbortController();
+  const interrupt = () => {
+    if (controller.signal.aborted) process.exit(EXIT.failed);
+    terminal.alert('Stopping. Interrupt again to quit at once; the next apply recovers from that too.');
+    controller.abort(new KeelsonError('interrupted', 'the run was interrupted'));
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  return controller.signal;
+}
+
+function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number {
+  const trace = printable(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  if (!(error instanceof KeelsonError)) {
+    terminal.alert(`keelson met an error that it did not expect. This is a bug; please report it.\n${trace}`);
+    return EXIT.failed;
+  }
+  const unmatched = error.code === 'no-release-matched';
+  const tolerated = unmatched && flags['allow-no-matching-release'];
+  const problems = toProblems(error).map((problem) => localise(problem, process.cwd()));
+  terminal.problems(tolerated ? problems.map((problem) => ({ ...problem, severity: 'notice' })) : problems);
+
+  // The message that heads several problems says what they amount to.
+  const { code, message, hint } = error;
+  const said = problems.some((problem) => isError(problem) && (problem.code === code || problem.message === message));
+  if (!said) terminal.problems([{ severity: 'error', code, message, hint }]);
+  if (flags.debug ?? process.env.HELMFILE_DEBUG === 'true') terminal.alert(trace);
+  if (unmatched) return tolerated ? EXIT.done : EXIT.noMatch;
+  return EXIT.failed;
+}

@@ -1,0 +1,42 @@
+import { PLAN_FORMAT_VERSION, type Plan, type ReleasePlan } from '../core/plan.js';
+import { summarise } from '../engine/summary.js';
+import { type FormatOptions, formatPlan, type PlanFormat } from '../report/index.js';
+import { readCount, readPlanFormat } from './flag-readers.js';
+import type { Invocation } from './invocation.js';
+
+export interface PlanPrinter {
+  format: PlanFormat;
+  print(plan: Plan): void;
+}
+
+/** Reads the flags at once, so that a bad one is refused before any work is done. */
+export function planPrinter(call: Invocation, view: FormatOptions['view'] = 'plan'): PlanPrinter {
+  const { flags, terminal } = call;
+  const format = readPlanFormat(call);
+  const options = { ...layout(call), format, view, color: terminal.colorResults, summaryOnly: flags['suppress-diff'] };
+  return {
+    format,
+    print(plan) {
+      terminal.result(formatPlan(plan, options));
+      // The other formats go to a file, and whoever watches the run must still see why it failed.
+      if (format !== 'text') terminal.problems(plan.problems.filter(({ severity }) => severity === 'error'));
+    },
+  };
+}
+
+/** One release's new plan, in the middle of a run. */
+export function formatReplan(release: ReleasePlan, call: Invocation): string {
+  const plan: Plan = {
+    formatVersion: PLAN_FORMAT_VERSION,
+    environment: '',
+    clusters: [],
+    summary: summarise([release], 0),
+    problems: [],
+    releases: [release],
+  };
+  return formatPlan(plan, { ...layout(call), color: call.terminal.colorMessages });
+}
+
+function layout({ flags }: Invocation): Pick<FormatOptions, 'context' | 'full'> {
+  return { context: readCount(flags, 'context'), full: flags.full };
+}

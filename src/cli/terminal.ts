@@ -1,0 +1,80 @@
+import { createInterface } from 'node:readline/promises';
+import { formatColumns } from '../core/columns.js';
+import type { Problem } from '../core/problem.js';
+import { createPalette, type Palette } from '../report/palette.js';
+import { printableLine } from '../report/printable.js';
+import { formatProblem } from '../report/problem.js';
+import type { Flags } from './flags.js';
+
+/** Something that keeps lines at the bottom of the screen, and must make way for other output. */
+export interface Overlay {
+  clear(): void;
+}
+
+/** Results go to standard output, and all else to standard error. */
+export class Terminal {
+  readonly quiet: boolean;
+  readonly colorResults: boolean;
+  readonly colorMessages: boolean;
+  readonly paint: Palette;
+  overlay?: Overlay;
+
+  constructor(flags: Flags) {
+    const { HELMFILE_QUIET, HELMFILE_LOG_LEVEL } = process.env;
+    const level = flags['log-level'] ?? HELMFILE_LOG_LEVEL;
+    this.quiet = flags.quiet ?? (HELMFILE_QUIET === 'true' || level === 'warn' || level === 'error');
+    this.colorResults = wantsColor(process.stdout, flags);
+    this.colorMessages = wantsColor(process.stderr, flags);
+    this.paint = createPalette(this.colorMessages);
+  }
+
+  result(text: string): void {
+    this.overlay?.clear();
+    process.stdout.write(text);
+  }
+
+  /** A table as a result. Its cells may come from the cluster. */
+  table(rows: string[][]): void {
+    const cells = rows.map((row) => row.map(printableLine));
+    this.result(formatColumns(cells, '  '));
+  }
+
+  /** A line that `--quiet` does not hide. */
+  alert(line: string): void {
+    this.overlay?.clear();
+    process.stderr.write(`${line}\n`);
+  }
+
+  say(line: string): void {
+    if (!this.quiet) this.alert(line);
+  }
+
+  problems(problems: readonly Problem[]): void {
+    for (const problem of problems) {
+      if (problem.severity !== 'notice' || !this.quiet)
+        this.alert(formatProblem(problem, { color: this.colorMessages }));
+    }
+  }
+
+  /** Anything but a yes is a no, the end of input and an interrupt included. */
+  async confirm(question: string, signal: AbortSignal): Promise<boolean> {
+    this.overlay?.clear();
+    const prompt = createInterface({ input: process.stdin, output: process.stderr });
+    const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
+    try {
+      const answer = await Promise.race([prompt.question(`${question} [y/N] `, { signal }).catch(() => ''), closed]);
+      return /^y(es)?$/i.test(answer.trim());
+    } finally {
+      prompt.close();
+    }
+  }
+}
+
+function wantsColor(stream: NodeJS.WriteStream, flags: Flags): boolean {
+  const { NO_COLOR, FORCE_COLOR, HELMFILE_NO_COLOR, TERM } = process.env;
+  if (flags['no-color']) return false;
+  if (flags.color !== undefined) return flags.color;
+  if (NO_COLOR || HELMFILE_NO_COLOR === 'true') return false;
+  if (FORCE_COLOR !== undefined) return FORCE_COLOR !== '0';
+  return stream.isTTY === true && TERM !== 'dumb';
+}

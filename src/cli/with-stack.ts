@@ -1,0 +1,48 @@
+import { KeelsonError, toProblems } from '../core/errors.js';
+import { load } from '../engine/load.js';
+import type { LoadOptions } from '../engine/options.js';
+import type { LoadedStack } from '../engine/project.js';
+import type { Invocation } from './invocation.js';
+import { loadOptions } from './load-options.js';
+import { showProgress } from './progress.js';
+
+type Body = (stack: LoadedStack) => Promise<number>;
+
+/** The flags as options for `load`, with progress shown and Ctrl-C heard. */
+export async function optionsFor(call: Invocation, chart?: { name: string; chart: string }): Promise<LoadOptions> {
+  return { ...loadOptions(call.flags, chart), signal: call.signal, onEvent: await showProgress(call) };
+}
+
+/** Runs a command on the stack, or on the one release that the arguments `RELEASE CHART` name. */
+export async function withStack(call: Invocation, body: Body): Promise<number> {
+  const [name, chart] = call.args;
+  const single = name !== undefined && chart !== undefined ? { name, chart } : undefined;
+  return useStack(await load(await optionsFor(call, single)), call, body);
+}
+
+/** Runs a command whose first argument may name a release. Where there is no stack file, the name alone will do. */
+export async function withStackOrRelease(call: Invocation, body: Body): Promise<number> {
+  const options = await optionsFor(call);
+  const stack = await load(options).catch((error) => {
+    const [given] = call.args;
+    const noStack = error instanceof KeelsonError && error.code === 'stack-not-found' && options.file === undefined;
+    if (!noStack || given === undefined) throw error;
+    const [name = given, namespace = options.namespace] = given.split('/', 2).reverse();
+    // These commands read the release's record and never its chart.
+    return load({ ...options, namespace, release: { name, chart: '.' } });
+  });
+  return useStack(stack, call, body);
+}
+
+async function useStack(stack: LoadedStack, { terminal }: Invocation, body: Body): Promise<number> {
+  let exitCode: number;
+  try {
+    exitCode = await body(stack);
+  } catch (error) {
+    // The first failure is the one to end on.
+    await stack.close().catch((later) => terminal.problems(later instanceof KeelsonError ? toProblems(later) : []));
+    throw error;
+  }
+  await stack.close();
+  return exitCode;
+}

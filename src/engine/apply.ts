@@ -1,0 +1,135 @@
+import { KeelsonError } from '../core/errors.js';
+import type { ReleaseOutcome } from '../core/events.js';
+import type { ReleaseAction } from '../core/plan.js';
+import { isError, type Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { maskPlan } from '../mask/plan.js';
+import type { Release } from '../stack/model.js';
+import { oweCleanups, runCommandHooks } from './command-hooks.js';
+import type { ApplyOptions } from './options.js';
+import { type PendingWork, type PreparedPlan, takePendingWork } from './plan.js';
+import { changes } from './plan-document.js';
+import type { PlannedRelease } from './plan-release.js';
+import { presentProblems } from './project.js';
+import { Rollout } from './rollout.js';
+import { inRun, type Run } from './run.js';
+import { mapLimited, runSchedule } from './schedule.js';
+import { takeTurn, withdrawClaim } from './turn.js';
+
+export interface ReleaseResult {
+  name: string;
+  namespace: string;
+  context: string;
+  action: ReleaseAction;
+  outcome: ReleaseOutcome;
+  /** The revision that was written, if one was. */
+  revision?: number;
+  /** Why it failed or was skipped. */
+  problems: Problem[];
+}
+
+/** An account of what was and was not done. */
+export interface ApplyResult {
+  /** False if any release failed, was rolled back or was skipped. */
+  succeeded: boolean;
+  releases: ReleaseResult[];
+}
+
+/**
+ * Carries out a plan. It throws only before the first write, as for a blocked plan;
+ * a release that fails later is told of in the result.
+ */
+export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}): Promise<ApplyResult> {
+  const pending = takePendingWork(prepared);
+  const { project, stackWork } = pending;
+  return inRun(project, { ...options, earlier: pending.clusters }, async (run) => {
+    if (options.reviewed !== undefined) await holdToReviewed(options.reviewed, pending);
+    const errors = pending.unmasked.problems.filter(isError);
+    if (errors.length > 0) throw new KeelsonError('plan-blocked', 'the plan is blocked', { problems: errors });
+
+    const rollout = new Rollout(stackWork, { bound: options.reviewed !== undefined }, run);
+    await runPreapplyHooks(rollout, run);
+    await applyRounds(rollout, run);
+
+    const releases = stackWork.releases.map(({ target }) => rollout.resultOf(target));
+    const failure = releases.flatMap(({ problems }) => problems).find(isError);
+    project.failure = failure && project.secrets.maskText(failure.message);
+    return {
+      succeeded: releases.every(({ outcome }) => outcome === 'applied' || outcome === 'unchanged'),
+      releases: releases.map((result) => ({ ...result, problems: presentProblems(result.problems, project) })),
+    };
+  });
+}
+
+async function holdToReviewed(reviewed: unknown, { unmasked, stackWork, project }: PendingWork): Promise<void> {
+  const { checkReviewed } = await import('./plan-binding.js');
+  const { secrets } = project;
+  await checkReviewed(reviewed, { plan: unmasked, releases: stackWork.releases, secrets }, maskPlan(unmasked, secrets));
+}
+
+/** As in helmfile: once anything changes, every selected release gets its `preapply`, dependents first. */
+async function runPreapplyHooks(rollout: Rollout, run: Run): Promise<void> {
+  const { verb, releases } = rollout.stackWork;
+  if (verb === 'rollback' || (verb !== 'sync' && verb !== 'destroy' && !releases.some(changes))) return;
+  const untouched = releases.flatMap((release) => (changes(release) ? [] : (release.target.declared ?? [])));
+  oweCleanups(untouched, verb === 'destroy' ? 'delete' : verb === 'diff' ? 'apply' : verb, run);
+  if (verb === 'sync' || verb === 'destroy') return;
+  for (const declared of dependentsFirst(run)) {
+    if (await runCommandHooks(declared, { name: 'preapply', command: 'apply' }, run)) rollout.noteHookRan();
+  }
+}
+
+function dependentsFirst({ project: { graph, selected } }: Run): Release[] {
+  const depths = new Map<Release, number>();
+  const depthOf = (release: Release) => depths.get(release) ?? 0;
+  for (const release of graph.order) depths.set(release, Math.max(-1, ...graph.needsOf(release).map(depthOf)) + 1);
+  return selected.toSorted((a, b) => a.stage - b.stage || depthOf(b) - depthOf(a));
+}
+
+/** Cluster by cluster: removals in reverse order, then the rest, then pruning. A failed round is the last. */
+async function applyRounds(rollout: Rollout, run: Run): Promise<void> {
+  const { releases, rounds, contexts, disowned, verb } = rollout.stackWork;
+  const listed = run.project.stack.contexts;
+  const roundOfCluster = (context: string) => (listed.includes(context) ? listed.indexOf(context) : contexts.length);
+  const roundOf = ({ target }: PlannedRelease) =>
+    (target.declared && rounds.get(target.declared)) ?? roundOfCluster(target.context);
+
+  for (const round of [...new Set(releases.map(roundOf))].sort((a, b) => a - b)) {
+    const members = releases.filter((release) => roundOf(release) === round);
+    const pruned = members.filter(({ target }) => !target.declared);
+    const declared = members.filter(({ target }) => target.declared);
+    const removals = declared.filter(({ goal }) => goal.type === 'uninstall');
+    const others = declared.filter(({ goal }) => goal.type !== 'uninstall');
+    if (rollout.failed) {
+      for (const { target } of members) rollout.skip(target, 'an earlier cluster failed');
+      continue;
+    }
+    await applyInOrder(removals, { reverse: true }, rollout, run);
+    await applyInOrder(others, { reverse: false }, rollout, run);
+    if (rollout.failed) for (const { target } of pruned) rollout.skip(target, 'nothing is pruned after a failure');
+    else await mapLimited(pruned, run.concurrency, ({ target }) => takeTurn(target, rollout, run));
+  }
+  if (!rollout.failed && verb !== 'rollback')
+    await mapLimited(disowned, run.concurrency, (one) => withdrawClaim(one, run));
+}
+
+function applyInOrder(releases: PlannedRelease[], order: { reverse: boolean }, rollout: Rollout, run: Run) {
+  const targets = new Map(
+    releases.flatMap(({ target }) => (target.declared ? [[target.declared, target] as const] : [])),
+  );
+  const relation = order.reverse ? 'is needed by' : 'needs';
+  return runSchedule(run.project.graph.schedule(targets.keys(), order), {
+    concurrency: run.concurrency,
+    run: (declared) => takeTurn(targets.get(declared) ?? unscheduled(declared), rollout, run),
+    skip(declared, cause) {
+      const why = run.signal?.aborted
+        ? 'the run was interrupted'
+        : `it ${relation} ${formatRelease(cause)}, which failed`;
+      rollout.skip(targets.get(declared) ?? unscheduled(declared), why);
+    },
+  });
+}
+
+function unscheduled(release: Release): never {
+  throw new Error(`${formatRelease(release)} is in a schedule that it was not given to`);
+}

@@ -1,0 +1,70 @@
+import { runTests } from '../apply/chart-tests.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { readRecords } from '../records/history.js';
+import { parseObjects } from '../yaml/manifest.js';
+import { prepareAll } from './command-hooks.js';
+import { recallSecrets } from './known-secrets.js';
+import { underLock } from './lock-release.js';
+import type { RunOptions } from './options.js';
+import { type LoadedStack, presentProblems, projectOf } from './project.js';
+import { inRun, type Run } from './run.js';
+import { mapLimited } from './schedule.js';
+import { notInstalled } from './status.js';
+import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from './targets.js';
+
+export interface TestOptions extends RunOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
+  release?: string;
+  /** Send what the test pods printed as `output` events. Default: false. */
+  logs?: boolean;
+}
+
+export interface ReleaseTests {
+  name: string;
+  namespace: string;
+  context: string;
+  tests: { name: string; kind: string; outcome: 'passed' | 'failed' | 'skipped' }[];
+  /** Why the tests failed or could not run. */
+  problems: Problem[];
+}
+
+/** Runs the tests of each release's last revision, as `helm test` does. */
+export function runChartTests(stack: LoadedStack, options: TestOptions = {}): Promise<ReleaseTests[]> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { project } = run;
+    const releases = releasesNamed(options.release, project).filter(({ installed }) => installed);
+    await prepareAll(releases, 'test', run);
+    return mapLimited(targetsOf(releases, run), run.concurrency, async (target) => {
+      const { tests, error } = await testRelease(target, options, run).catch((cause) => ({ tests: [], error: cause }));
+      const problems = error ? presentProblems(problemsOfFailure(target, error, run), project) : [];
+      return { ...idOf(target), context: target.context, tests, problems };
+    });
+  });
+}
+
+async function testRelease(target: Target, { logs }: TestOptions, run: Run) {
+  const { context, settings } = target;
+  const { secrets } = run.project;
+  const client = run.clusters.client(context);
+  const readInstalled = async () => {
+    const records = await readRecords(client.reader, idOf(target));
+    const [revision] = records.active;
+    if (!revision) throw notInstalled(target);
+    recallSecrets(records, secrets);
+    return revision;
+  };
+  // First without the lock, which has no place to go where the namespace is missing.
+  if (!(await readInstalled()).hooks.some(({ events }) => events.includes('test'))) return { tests: [] };
+  return underLock(target, run, async (signal) => {
+    const revision = await readInstalled();
+    for (const object of parseObjects(revision.manifest)) secrets.addObject(object);
+    return runTests(revision, {
+      client,
+      signal,
+      logs,
+      timeout: settings.timeout,
+      onEvent: (event) => run.emit({ ...event, context, release: formatRelease(target) }),
+    });
+  });
+}

@@ -1,0 +1,80 @@
+import { cloneJson, type JsonObject } from '../core/json.js';
+import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
+import type { ClusterReader, Discovery } from '../kube/client.js';
+import { plannedApiVersions } from '../plan/outlook.js';
+import type { Outlook } from '../plan/work.js';
+import type { ClusterView, LookupQuery, Renderer } from '../render/types.js';
+
+export interface ObservedView extends ClusterView {
+  /** Whether a chart may have looked anything up. */
+  readonly lookedUp: boolean;
+}
+
+/** The cluster as a chart will see it once the releases before it are applied. */
+export async function viewCluster(
+  reader: ClusterReader,
+  { outlook, kubeconfig, renderer }: { outlook?: Outlook; kubeconfig?: string; renderer?: Renderer },
+): Promise<ObservedView> {
+  const [kubeVersion, discovery] = await Promise.all([reader.version(), reader.discover()]);
+  const planned = outlook ? plannedApiVersions(outlook) : [];
+  const view = {
+    context: reader.context,
+    kubeconfig,
+    kubeVersion,
+    apiVersions: planned.length === 0 ? discovery.apiVersions : [...new Set([...discovery.apiVersions, ...planned])],
+    // The helm program does its lookups out of our sight.
+    lookedUp: renderer === 'helm',
+    lookup(query: LookupQuery) {
+      view.lookedUp = true;
+      return query.name === ''
+        ? lookUpList(query, { reader, discovery, outlook })
+        : lookUpObject(query, { reader, discovery, outlook });
+    },
+  };
+  return view;
+}
+
+interface Sources {
+  reader: ClusterReader;
+  discovery: Discovery;
+  outlook?: Outlook;
+}
+
+/** A live object, or none where its kind is not served yet. */
+export async function readIfServed(reader: ClusterReader, ref: ObjectRef): Promise<KubeObject | undefined> {
+  const type = (await reader.discover()).find(ref.apiVersion, ref.kind);
+  return type && reader.get(type.namespaced ? ref : { ...ref, namespace: undefined });
+}
+
+async function lookUpObject(query: LookupQuery, sources: Sources): Promise<JsonObject> {
+  const { reader, discovery, outlook } = sources;
+  const type = discovery.find(query.apiVersion, query.kind);
+  const scopes = type ? [type.namespaced ? query.namespace : undefined] : [query.namespace, undefined];
+  const planned = scopes.map((namespace) => outlook?.objects.get(objectKey({ ...query, namespace }))).find(Boolean);
+  if (planned) return cloneJson(planned);
+  // As in Helm, a namespaced object is not found without its namespace.
+  if (isOnlyPlanned(query, sources) || (type?.namespaced && query.namespace === '')) return {};
+  return (await reader.get({ ...query, namespace: scopes[0] || undefined })) ?? {};
+}
+
+async function lookUpList(query: LookupQuery, sources: Sources): Promise<JsonObject> {
+  const { apiVersion, kind, namespace } = query;
+  const live = isOnlyPlanned(query, sources)
+    ? { items: [], resourceVersion: '' }
+    : await sources.reader.list({ apiVersion, kind, namespace: namespace || undefined });
+  const items = new Map(live.items.map((item) => [objectKey(refOf(item)), item]));
+  for (const [key, object] of sources.outlook?.objects ?? []) {
+    const inScope = namespace === '' || (object.metadata.namespace ?? namespace) === namespace;
+    const ofKind = object.kind === kind && groupOf(object.apiVersion) === groupOf(apiVersion);
+    if (inScope && ofKind) items.set(key, cloneJson(object));
+  }
+  // The server lists by namespace and name, and so must we, or the render would differ once the objects exist.
+  const sorted = [...items].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+  return { apiVersion, kind: `${kind}List`, metadata: { resourceVersion: live.resourceVersion }, items: sorted };
+}
+
+/** Whether the kind is not served now, but will be. */
+function isOnlyPlanned({ apiVersion, kind }: LookupQuery, { discovery, outlook }: Sources): boolean {
+  if (!outlook || discovery.find(apiVersion, kind)) return false;
+  return plannedApiVersions(outlook).includes(`${apiVersion}/${kind}`);
+}

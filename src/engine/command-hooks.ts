@@ -1,0 +1,111 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import { tryProgram } from '../core/program.js';
+import { formatRelease } from '../core/release.js';
+import type { CommandEvent, CommandHook, Release } from '../stack/model.js';
+import type { Run } from './run.js';
+
+export interface HookCall {
+  name: CommandEvent;
+  /** The helmfile command that hooks are told is running. */
+  command: string;
+  /** What went wrong, for `postsync` and `cleanup`. */
+  error?: string;
+}
+
+export function hooksFor(hooks: CommandHook[] | undefined, ...events: CommandEvent[]): CommandHook[] {
+  return hooks?.filter((hook) => events.some((event) => hook.events.includes(event))) ?? [];
+}
+
+/** Runs the hook commands of a release, or with none given the stack's own, for one event. Says whether any ran. */
+export async function runCommandHooks(release: Release | undefined, call: HookCall, run: Run): Promise<boolean> {
+  const { stack, options } = run.project;
+  const hooks = hooksFor((release ?? stack).hooks, call.name);
+  if (hooks.length === 0) return false;
+  const context = release ? release.context : (options.kubeContext ?? onlyContext(stack.releases));
+  const cluster = aimAtCluster(context, run);
+  try {
+    for (const hook of hooks) await runHook(hook, { release, call, env: cluster.env }, run);
+    return true;
+  } finally {
+    cluster.dispose();
+  }
+}
+
+/** Runs the stack's `prepare` hooks, and leaves its `cleanup` hooks for `close`. */
+export async function prepareStack(command: string, run: Run): Promise<void> {
+  const { project } = run;
+  project.owedCleanups.set(project.stack, () =>
+    runCommandHooks(undefined, { name: 'cleanup', command, error: project.failure }, run),
+  );
+  await runCommandHooks(undefined, { name: 'prepare', command }, run);
+}
+
+/** Runs the `prepare` hooks of the stack and then of each release, since any of them may make files that others read. */
+export async function prepareAll(releases: Release[], command: string, run: Run): Promise<void> {
+  await prepareStack(command, run);
+  for (const release of releases) {
+    if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
+  }
+}
+
+/** Leaves the `cleanup` hooks of releases for `close`. */
+export function oweCleanups(releases: Release[], command: string, run: Run): void {
+  for (const release of releases) {
+    run.project.owedCleanups.set(release, () => runCommandHooks(release, { name: 'cleanup', command }, run));
+  }
+}
+
+async function runHook(
+  hook: CommandHook,
+  { release, call, env }: { release?: Release; call: HookCall; env: Record<string, string | undefined> },
+  run: Run,
+): Promise<void> {
+  const [command = '', ...args] = hook.commandFor(call);
+  // What tidies up must also run after an interrupt.
+  const signal = call.name === 'cleanup' || call.name === 'postsync' ? undefined : run.signal;
+  const { exitCode, stdout, stderr } = await tryProgram(command, args, { cwd: hook.cwd, env, signal });
+  const source = `${call.name} hook "${hook.name}"${release ? ` of ${formatRelease(release)}` : ''}`;
+  if (hook.showLogs && stdout !== '') run.emit({ type: 'command-output', source, text: stdout });
+  if (exitCode === 0) return;
+  const output = [hook.showLogs ? '' : stdout, stderr].map((text) => text.trim()).filter(Boolean);
+  throw new KeelsonError('hook-failed', [`the ${source} failed with exit code ${exitCode}`, ...output].join('\n'), {
+    ...release?.declaredAt,
+    hint: `mend the hook, or what its command \`${command}\` complains of`,
+  });
+}
+
+function onlyContext(releases: Release[]): string | undefined {
+  const contexts = new Set(releases.map(({ context }) => context));
+  return contexts.size === 1 ? releases[0]?.context : undefined;
+}
+
+/**
+ * The environment in which a hook's `kubectl` and `helm` reach the release's cluster. The first file in KUBECONFIG
+ * decides the current context, so a file with that alone does it: no credential is copied, and other contexts stay usable.
+ */
+function aimAtCluster(context: string | undefined, { project, clusters }: Run) {
+  if (context === undefined && project.options.kubeconfig === undefined) return { env: {}, dispose() {} };
+  const files = kubeconfigFiles(clusters);
+  const current = context ?? clusters.kubeconfig.currentContext;
+  const folder = mkdtempSync(path.join(tmpdir(), 'keelson-hook-'));
+  const first = path.join(folder, 'kubeconfig');
+  writeFileSync(first, JSON.stringify({ apiVersion: 'v1', kind: 'Config', 'current-context': current }));
+  const inPod = files?.length === 0;
+  return {
+    env: inPod ? {} : { KUBECONFIG: [first, ...(files ?? [])].join(path.delimiter), HELM_KUBECONTEXT: current },
+    dispose: () => rmSync(folder, { recursive: true, force: true }),
+  };
+}
+
+/** `undefined` where there is no kubeconfig at all, as when rendering in CI; a hook that needs one will say so. */
+function kubeconfigFiles(clusters: Run['clusters']): string[] | undefined {
+  try {
+    return clusters.kubeconfig.files;
+  } catch (error) {
+    if (error instanceof KeelsonError && error.code === 'kubeconfig-not-found') return undefined;
+    throw error;
+  }
+}

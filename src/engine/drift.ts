@@ -1,0 +1,72 @@
+import { KeelsonError } from '../core/errors.js';
+import type { Plan } from '../core/plan.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { maskPlan } from '../mask/plan.js';
+import { planDrift } from '../plan/drift.js';
+import { readRecords } from '../records/history.js';
+import { noteSecretObjects, recallSecrets } from './known-secrets.js';
+import type { RevealOptions, RunOptions } from './options.js';
+import { changes, toPlan } from './plan-document.js';
+import { type PlannedRelease, problemsOf } from './plan-release.js';
+import { type LoadedStack, projectOf, requireSelection } from './project.js';
+import { inRun, type Run } from './run.js';
+import { mapLimited } from './schedule.js';
+import { aboutRelease, type DeclaredTarget, idOf, targetsOf } from './targets.js';
+
+export interface DriftOptions extends RunOptions, RevealOptions {}
+
+export interface DriftReport {
+  /** What would undo the drift. Masked, unless `showSecrets` was set. */
+  plan: Plan;
+  drifted: boolean;
+}
+
+/** Compares the cluster with what was last applied. It renders nothing and writes nothing. */
+export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<DriftReport> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { project } = run;
+    const installed = requireSelection(project).filter((release) => release.installed);
+    const targets = targetsOf(installed, run);
+    const checked = await mapLimited(targets, run.concurrency, (target) => checkRelease(target, run));
+    const contexts = [...new Set(targets.map(({ context }) => context))];
+    const releases = contexts.flatMap((context) =>
+      checked.flatMap(({ release }) => (release?.target.context === context ? [release] : [])),
+    );
+    const problems = [...project.stack.problems, ...checked.flatMap((one) => one.problems)];
+    const plan = toPlan({ verb: 'rollback', contexts, releases, problems }, run);
+    return { plan: options.showSecrets ? plan : maskPlan(plan, project.secrets), drifted: releases.some(changes) };
+  });
+}
+
+async function checkRelease(
+  target: DeclaredTarget,
+  run: Run,
+): Promise<{ release?: PlannedRelease; problems: Problem[] }> {
+  const { context, settings } = target;
+  const { reader } = run.clusters.client(context);
+  const records = await readRecords(reader, idOf(target));
+  const [applied] = records.active;
+  if (!applied) {
+    const message = `${formatRelease(target)} is not installed`;
+    return { problems: aboutRelease(target, [{ severity: 'warning', code: 'not-installed', message }]) };
+  }
+  recallSecrets(records, run.project.secrets);
+  const work = await planDrift({ release: idOf(target), context, records, settings }, reader);
+  noteSecretObjects(work, run.project.secrets);
+  const release: PlannedRelease = { target, goal: { type: 'rollback', to: applied }, work };
+  const unmaskable = changes(release) && records.state?.sensitive === undefined ? await learnSecrets(target) : [];
+  return { release, problems: [...problemsOf(release, {}), ...unmaskable] };
+}
+
+/** Helm's record does not say what in it is secret. Reading the values tells the masker. */
+async function learnSecrets(target: DeclaredTarget): Promise<Problem[]> {
+  try {
+    await target.declared.loadValues();
+    return [];
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    const message = `only Secret objects are masked, since the release's values cannot be read: ${error.message}`;
+    return aboutRelease(target, [{ severity: 'warning', code: 'masking-limited', message, hint: error.hint }]);
+  }
+}

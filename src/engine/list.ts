@@ -1,0 +1,26 @@
+import type { Problem } from '../core/problem.js';
+import { formatReleaseTable, type ListedRelease, listReleases } from '../stack/helmfile/commands/list.js';
+import { projectOf as helmfileOf } from '../stack/helmfile/project.js';
+import { prepareStack } from './command-hooks.js';
+import { type LoadedStack, presentProblems, projectOf, requireSelection } from './project.js';
+import { inRun } from './run.js';
+
+/** The releases of a helmfile as `helmfile list` has them, which scripts depend on; none for another stack. */
+export function listHelmfile(
+  stack: LoadedStack,
+  { runHooks }: { runHooks: boolean },
+): Promise<{ rows: ListedRelease[]; table: string } | undefined> {
+  return inRun(projectOf(stack), {}, async (run) => {
+    const helmfile = helmfileOf(run.project.stack);
+    const rows = helmfile && listReleases(helmfile);
+    if (!rows?.length) requireSelection(run.project);
+    if (runHooks) await prepareStack('list', run);
+    return rows && { rows, table: formatReleaseTable(rows) };
+  });
+}
+
+/** The warnings and notices from reading a stack. Plans and renders carry them too. */
+export function loadProblems(stack: LoadedStack): Problem[] {
+  const project = projectOf(stack);
+  return presentProblems(project.stack.problems, project);
+}

@@ -1,0 +1,139 @@
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import type { Json } from '../core/json.js';
+import { localise } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import type { SecretSink } from '../core/secrets.js';
+import { createFetcher } from '../fetch/fetcher.js';
+import type { Fetcher } from '../fetch/types.js';
+import { maskError, maskEvent } from '../mask/messages.js';
+import { SecretSet } from '../mask/secret-set.js';
+import { buildGraph } from '../stack/graph.js';
+import { findStackFile, loadStack } from '../stack/load.js';
+import type { Release, Stack, LoadOptions as StackOptions } from '../stack/model.js';
+import { releaseSelector } from '../stack/selectors.js';
+import { singleReleaseStack } from '../stack/single-release.js';
+import type { LoadOptions } from './options.js';
+import { applyOverrides } from './overrides.js';
+import { type DeclaredRelease, type LoadedStack, type Project, registerProject } from './project.js';
+
+export const LOCK_FILE = 'keelson.lock';
+
+/** Reads a stack for one environment and selects its releases. It reads no values and asks no cluster. */
+export async function load(options: LoadOptions = {}): Promise<LoadedStack> {
+  const project = await loadProject(options);
+  const { name, environment, file } = project.stack;
+  const handle: LoadedStack = {
+    name,
+    environment,
+    file,
+    releases: project.selected.map((release) => describeRelease(release, project)),
+    close: () => runOwedCleanups(project),
+  };
+  registerProject(handle, project);
+  return handle;
+}
+
+/** `relock` ignores the pins in lock files, so that new ones can be written. */
+export async function loadProject(options: LoadOptions, { relock = false } = {}): Promise<Project> {
+  const cwd = path.resolve(options.cwd ?? '.');
+  const secrets = new SecretSet();
+  const declaredSecrets: Json[] = [];
+  const sink: SecretSink = {
+    add(value) {
+      secrets.add(value);
+      declaredSecrets.push(value ?? null);
+    },
+  };
+  const listeners: Project['listeners'] = new Set();
+  const owedCleanups: Project['owedCleanups'] = new Map();
+  try {
+    const file = stackFileOf(options, cwd);
+    const fetcher = createFetcher({
+      lockFile: options.release ? undefined : path.join(file ? path.dirname(file) : cwd, LOCK_FILE),
+      relock,
+      offline: options.offline,
+      secrets,
+      signal: options.signal,
+      onEvent(event) {
+        if (listeners.size === 0) options.onEvent?.(maskEvent(event, secrets));
+        for (const listener of listeners) listener.emit(event);
+      },
+    });
+    const stack = await readStack(options, { ...stackOptions(options, cwd, fetcher, sink), file, relock });
+    await applyOverrides(stack, options, { cwd, fetcher });
+    const graph = buildGraph(stack.releases);
+    const selected = graph.select(releaseSelector(options.selectors), {
+      includeNeeds: options.includeNeeds === 'direct',
+      includeTransitiveNeeds: options.includeNeeds === 'transitive',
+    });
+    const project = {
+      stack,
+      options,
+      cwd,
+      graph,
+      selected,
+      fetcher,
+      secrets,
+      declaredSecrets,
+      listeners,
+      owedCleanups,
+    };
+    if (options.needsMustBeInstalled) checkNeedsAreInstalled(project);
+    return project;
+  } catch (error) {
+    throw maskError(error, secrets);
+  }
+}
+
+function stackFileOf({ file, definition, release }: LoadOptions, cwd: string): string | undefined {
+  if ([file, definition, release].filter((input) => input !== undefined).length > 1) {
+    throw new KeelsonError('bad-argument', 'a stack comes from one of `file`, `definition` and `release`', {
+      hint: 'give only one of them',
+    });
+  }
+  if (definition || release) return undefined;
+  return findStackFile({ file, cwd }).file;
+}
+
+function stackOptions(options: LoadOptions, cwd: string, fetcher: Fetcher, secrets: SecretSink): StackOptions {
+  const { environment, namespace, kubeContext, selectors, signal, helmfile = {} } = options;
+  const { stateValuesFile: files, stateValuesSet: set, stateValuesSetString: setString, chart } = helmfile;
+  const stateValues = files || set || setString ? { files, set, setString } : undefined;
+  return { cwd, environment, namespace, kubeContext, selectors, stateValues, chart, fetcher, secrets, signal };
+}
+
+async function readStack({ definition, release }: LoadOptions, options: StackOptions): Promise<Stack> {
+  if (definition) return (await import('../stack/definition/load.js')).loadDefinition(definition, options);
+  if (!release) return loadStack(options);
+  const { cwd, namespace, kubeContext, environment, secrets } = options;
+  secrets.add(release.repository?.password);
+  const stack = singleReleaseStack({ ...release, cwd, namespace, kubeContext });
+  return { ...stack, environment: environment ?? stack.environment };
+}
+
+function checkNeedsAreInstalled({ selected, graph }: Project): void {
+  for (const release of selected.filter(({ installed }) => installed)) {
+    const absent = graph.needsOf(release).find(({ installed }) => !installed);
+    if (!absent) continue;
+    const message = `${formatRelease(release)} needs ${formatRelease(absent)}, which has installed: false`;
+    throw new KeelsonError('invalid-needs', message, { ...release.declaredAt, hint: 'install it, or drop the need' });
+  }
+}
+
+function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredRelease {
+  const { name, namespace, context, labels, installed, needs, source } = release;
+  const described = { name, namespace, context, labels: { ...labels }, installed, needs: [...needs] };
+  if (source.type !== 'chart') return { ...described, source: source.type };
+  const chart = secrets.maskText(localise({ file: source.chart }, cwd).file);
+  return { ...described, source: 'chart', chart, version: source.version };
+}
+
+/** Those of the releases come first, and the stack's own last. One that fails does not stop the others. */
+async function runOwedCleanups({ owedCleanups, stack, secrets }: Project): Promise<void> {
+  const owed = [...owedCleanups].sort(([a], [b]) => Number(a === stack) - Number(b === stack));
+  owedCleanups.clear();
+  const failures: unknown[] = [];
+  for (const [, cleanUp] of owed) await cleanUp().catch((error) => failures.push(error));
+  if (failures.length > 0) throw maskError(failures[0], secrets);
+}

@@ -1,0 +1,31 @@
+import { describeSource } from '../render/release.js';
+import { projectOf as helmfileOf } from '../stack/helmfile/project.js';
+import { loadProject } from './load.js';
+import type { LoadOptions } from './options.js';
+import { renderOptions } from './prepare.js';
+import { requireSelection } from './project.js';
+import { inRun } from './run.js';
+import { mapLimited } from './schedule.js';
+
+export interface LockResult {
+  /** keelson's lock file, then those of helmfile. */
+  files: string[];
+  pinned: { name: string; version?: string; digest: string }[];
+}
+
+/** Resolves every chart, URL and git source of a stack anew, and pins them in its lock file. */
+export async function lock(options: LoadOptions = {}): Promise<LockResult> {
+  const project = await loadProject(options, { relock: true });
+  return inRun(project, options, async (run) => {
+    const releases = requireSelection(project).filter(({ installed }) => installed);
+    await mapLimited(releases, run.concurrency, (release) => describeSource(release, renderOptions(run)));
+    // One lock file serves all environments, and this run may have seen only a part of them.
+    const keepOthers = Boolean(options.selectors?.length) || project.stack.environment !== 'default';
+    const helmfile = helmfileOf(project.stack);
+    const helmfileLocks = helmfile
+      ? await (await import('../stack/helmfile/lock-file.js')).writeHelmfileLocks(helmfile, project.fetcher)
+      : [];
+    const { file, pinned } = await project.fetcher.writeLock({ keepOthers });
+    return { files: [file, ...helmfileLocks], pinned };
+  });
+}

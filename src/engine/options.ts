@@ -1,0 +1,105 @@
+import type { Consents } from '../core/consent.js';
+import type { ProgressEvent } from '../core/events.js';
+import type { ReleaseSettings } from '../core/settings.js';
+import type { Renderer } from '../render/types.js';
+import type { StackDefinition } from '../stack/definition/declare.js';
+import type { SingleReleaseOptions } from '../stack/single-release.js';
+
+export interface RunOptions {
+  /** Stops the call cleanly. Default: the signal given to `load`. */
+  signal?: AbortSignal;
+  /** Hears progress, with secrets masked. Default: the listener given to `load`. */
+  onEvent?: (event: ProgressEvent) => void;
+  /** How many releases are worked on at once. Default: 64. */
+  concurrency?: number;
+}
+
+/** Values for every selected release, as Helm's flags of the same names give them. */
+export interface ValueOverrides {
+  /** Files or URLs; `-` is standard input. */
+  values?: string[];
+  set?: string[];
+  setString?: string[];
+  setJson?: string[];
+  setFile?: string[];
+  setLiteral?: string[];
+}
+
+export interface LoadOptions extends RunOptions, ValueOverrides {
+  /** The stack file. Default: `keelson.config.ts`, else what helmfile would find. */
+  file?: string;
+  /** A stack from `defineStack`, in place of a file. */
+  definition?: StackDefinition;
+  /** One release of one chart, in place of a file. */
+  release?: Omit<SingleReleaseOptions, 'cwd' | 'namespace' | 'kubeContext'>;
+  /** What relative paths start from. Default: the working folder. */
+  cwd?: string;
+  /** Default: the stack's only environment; for a helmfile, `default`. */
+  environment?: string;
+  /** The stack's name, under which it tracks the releases it installs. Default: the one in the stack file. */
+  stackName?: string;
+  /** As `-l`: a release must meet every comma-separated part of any one selector. Default: all releases. */
+  selectors?: string[];
+  /** Also select what the selected releases need directly, or however indirectly. Default: neither. */
+  includeNeeds?: 'direct' | 'transitive';
+  /** Refuse a selected release that needs one declared with `installed: false`. Default: false. */
+  needsMustBeInstalled?: boolean;
+  /** The namespace of releases that name none; in a helmfile, of all. Default: the context's. */
+  namespace?: string;
+  /** In place of the contexts that the stack names. */
+  kubeContext?: string;
+  /** Default: the files in KUBECONFIG, else `~/.kube/config`, else the pod's own account. */
+  kubeconfig?: string;
+  /** Let a login plugin use the terminal. Default: false. */
+  interactive?: boolean;
+  /** Default: `builtin`. */
+  renderer?: Renderer;
+  /** Use only what is in the cache. Default: false. */
+  offline?: boolean;
+  /** Laid over the settings of every release. */
+  settings?: Partial<ReleaseSettings>;
+  /** A program that the objects of every release are piped through. */
+  postRenderer?: { command: string; args?: string[] };
+  /** What only a helmfile has. */
+  helmfile?: HelmfileOptions;
+}
+
+/** helmfile's flags of the same names. */
+export interface HelmfileOptions {
+  stateValuesFile?: string[];
+  stateValuesSet?: string[];
+  stateValuesSetString?: string[];
+  chart?: string;
+  ociPlainHttp?: boolean;
+  syncReleaseLabels?: boolean;
+  /** Helm's flags, as `--args` passes them on. */
+  args?: string[];
+}
+
+export interface RevealOptions {
+  /** Leave secrets unmasked in the result. Default: false. */
+  showSecrets?: boolean;
+}
+
+/** What all verbs that make a plan take. */
+export interface PlanningOptions extends RunOptions, RevealOptions, Consents {
+  /** Dry-run even the objects that already match, to catch a changed webhook or default. Default: false. */
+  verifyAll?: boolean;
+  /** Take over a pending revision that Helm left, however young it is. Default: false. */
+  recover?: boolean;
+}
+
+export interface PlanOptions extends PlanningOptions {
+  /** What the plan is for, which helmfile hooks are told. `sync` gives every release a revision. Default: `apply`. */
+  purpose?: 'diff' | 'apply' | 'sync';
+  /** Make an unused value an error. Default: false. */
+  strict?: boolean;
+}
+
+export interface ApplyOptions extends RunOptions {
+  /**
+   * A plan that was reviewed, as parsed from its JSON. Apply refuses, before any write, unless the cluster and the
+   * changes are the same, and stops where a release would have to be planned anew.
+   */
+  reviewed?: unknown;
+}

@@ -1,0 +1,54 @@
+import { createHash, randomBytes, scrypt } from 'node:crypto';
+import { promisify } from 'node:util';
+import { isJsonObject } from '../core/json.js';
+import type { Plan } from '../core/plan.js';
+import { toReleasePlan } from '../plan/release-plan.js';
+import { type FreshValues, freshValuesOf } from './fresh-values.js';
+import type { PlannedRelease } from './plan-release.js';
+
+type SecretDigest = NonNullable<Plan['secretDigest']>;
+
+/** Part of the plan's format: 32 MiB for each guess at a secret. */
+const COST = { N: 2 ** 15, r: 8, p: 1, maxmem: 64 * 1024 * 1024 };
+const SALT_BYTES = 16;
+const DIGEST_BYTES = 32;
+
+const slowHash = promisify<Buffer, Buffer, number, typeof COST, Buffer>(scrypt);
+
+/** One digest over all that the changing releases would write, with secrets in the clear and fresh values left out. */
+export async function digestChanges(
+  releases: PlannedRelease[],
+  salt = randomBytes(SALT_BYTES).toString('base64'),
+): Promise<SecretDigest> {
+  const content = createHash('sha256');
+  for (const release of releases.filter(({ work }) => work.action !== 'none')) {
+    content.update(canonicalJson(boundContent(release), freshValuesOf(release)));
+  }
+  const digest = await slowHash(content.digest(), Buffer.from(salt, 'base64'), DIGEST_BYTES, COST);
+  return { algorithm: 'scrypt', salt, digest: digest.toString('base64') };
+}
+
+/**
+ * What we would send, and what it would replace. The server's answers stay out: a plan made with read-only rights
+ * has none, and must still bind a run that has them.
+ */
+function boundContent({ work }: PlannedRelease) {
+  const { objects } = toReleasePlan(work);
+  return {
+    release: [work.release.namespace, work.release.name, work.action],
+    values: work.content?.values,
+    desired: work.steps.map(({ desired, action }) => (action === 'none' ? undefined : desired)).filter(Boolean),
+    drifted: objects.flatMap(({ changes }) =>
+      changes.filter(({ cause }) => cause === 'drift').map(({ path, before }) => [path, before]),
+    ),
+    hooks: work.hooks.map(({ event, objects: hookObjects }) => [event, hookObjects]),
+  };
+}
+
+function canonicalJson(value: unknown, fresh: FreshValues): string {
+  return JSON.stringify(value, (_key, item: unknown) => {
+    if (typeof item === 'string') return fresh.get(item) ?? item;
+    if (!isJsonObject(item)) return item;
+    return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
+  });
+}

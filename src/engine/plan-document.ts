@@ -1,0 +1,87 @@
+import { type HookPlan, PLAN_FORMAT_VERSION, type Plan, type ReleasePlan } from '../core/plan.js';
+import { localise } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { countUnchanged, toReleasePlan } from '../plan/release-plan.js';
+import type { ValueOrigin } from '../render/types.js';
+import type { CommandEvent } from '../stack/model.js';
+import { hooksFor } from './command-hooks.js';
+import { freshValuesOf, holdsFresh } from './fresh-values.js';
+import type { PlannedRelease } from './plan-release.js';
+import type { StackWork, Verb } from './plan-stack.js';
+import { distinctProblems } from './project.js';
+import type { Run } from './run.js';
+import { summarise } from './summary.js';
+import { commandEventsAround } from './turn-events.js';
+
+/** The plan as plain data, not yet masked. */
+export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'releases' | 'problems'>, run: Run): Plan {
+  const { stack, cwd } = run.project;
+  const { verb, contexts, problems } = stackWork;
+  const anyChange = stackWork.releases.some(changes);
+  const releases = stackWork.releases.map((release) => describeRelease(release, { verb, anyChange }, run));
+  const unchanged = stackWork.releases.reduce((sum, { work }) => sum + countUnchanged(work), 0);
+  return {
+    formatVersion: PLAN_FORMAT_VERSION,
+    stack: stack.name,
+    environment: stack.environment,
+    clusters: contexts.map((context) => ({ context, server: run.clusters.access(context).server })),
+    summary: summarise(releases, unchanged),
+    problems: distinctProblems(problems).map((problem) => localise(problem, cwd)),
+    releases,
+  };
+}
+
+export function changes({ work }: PlannedRelease): boolean {
+  return work.action !== 'none';
+}
+
+export function describeRelease(
+  release: PlannedRelease,
+  { verb, anyChange }: { verb: Verb; anyChange: boolean },
+  { project }: Run,
+): ReleasePlan {
+  const { target, goal, work } = release;
+  const plan = toReleasePlan(work);
+  const needs = target.declared ? project.graph.needsOf(target.declared).map(formatRelease) : [];
+  const fresh = freshValuesOf(release);
+  const origins = goal.type === 'deploy' && plan.values?.length ? goal.prepared.explainValues() : [];
+  const commands = anyChange ? commandPlans(release, verb) : { before: [], after: [] };
+  return {
+    ...plan,
+    needs: needs.length > 0 ? needs : undefined,
+    values: plan.values?.map((change) => localise({ ...change, ...placeOf(change.path, origins) }, project.cwd)),
+    hooks: [...commands.before, ...plan.hooks, ...commands.after],
+    objects: plan.objects.map((object) => ({
+      ...object,
+      changes: object.changes.map((change) =>
+        holdsFresh(change.after, fresh) ? { ...change, unknown: true } : change,
+      ),
+    })),
+  };
+}
+
+function placeOf(path: string, origins: ValueOrigin[]): { file?: string; line?: number } {
+  const within = (inner: string, outer: string) =>
+    inner.startsWith(outer) && /^($|[.[])/.test(inner.slice(outer.length));
+  const origin = origins.find((one) => within(one.path, path) || within(path, one.path));
+  return origin ? { file: origin.file, line: origin.line } : {};
+}
+
+function commandPlans({ target, work }: PlannedRelease, verb: Verb): { before: HookPlan[]; after: HookPlan[] } {
+  const { before, after, command } = commandEventsAround(work.action, verb);
+  const plansFor = (name: CommandEvent, told = command) =>
+    hooksFor(target.declared?.hooks, name).map(
+      (hook): HookPlan => ({
+        type: 'command',
+        event: name,
+        name: hook.name,
+        command: hook.commandFor({ name, command: told }),
+        unpredicted: true,
+      }),
+    );
+  const first = verb === 'diff' || verb === 'apply' ? plansFor('preapply', 'apply') : [];
+  return {
+    before: [...first, ...before.flatMap((name) => plansFor(name))],
+    after: after.flatMap((name) => plansFor(name)),
+  };
+}

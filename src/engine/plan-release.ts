@@ -1,0 +1,185 @@
+import { KeelsonError } from '../core/errors.js';
+import type { Problem } from '../core/problem.js';
+import { type LiveObjects, readAhead } from '../plan/live-objects.js';
+import { deployAction } from '../plan/reasons.js';
+import { planRelease } from '../plan/release.js';
+import type { Operation, Outlook, ReleaseWork } from '../plan/work.js';
+import { readRecords } from '../records/history.js';
+import type { ReleaseRecords, Revision } from '../records/types.js';
+import type { PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
+import { type ObservedView, readIfServed, viewCluster } from './cluster-view.js';
+import { noteSecretObjects, recallSecrets } from './known-secrets.js';
+import type { PlanOptions } from './options.js';
+import { prepare } from './prepare.js';
+import type { Run } from './run.js';
+import { strictly } from './strict.js';
+import { aboutRelease, type DeclaredTarget, idOf, type Target } from './targets.js';
+
+/** What is wanted of a release. */
+export type Goal = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
+
+/** A release with all that can be read before the releases it needs are planned. */
+export interface ReleaseInput {
+  target: Target;
+  goal: Goal;
+  records: ReleaseRecords;
+  live?: LiveObjects;
+}
+
+export interface PlannedRelease {
+  target: Target;
+  goal: Goal;
+  work: ReleaseWork;
+  /** For a deploy: the render that `work` is for, and what it saw. */
+  render?: RenderResult & { view: ObservedView; as: RevisionFacts };
+}
+
+export interface Circumstances {
+  options: PlanOptions;
+  outlook?: Outlook;
+  /** Whether something that runs before its turn may add kinds to the cluster. */
+  kindsMayArrive?: boolean;
+  earlier?: PlannedRelease;
+}
+
+type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
+
+/** Reads a release's records and prepares its source side by side, and starts reading its objects. */
+export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise<ReleaseInput> {
+  const reading = gatherRecords(target, run);
+  const previousValues = target.settings.reuseValues ? (await reading).records.last?.values : undefined;
+  const [{ records, live }, prepared] = await Promise.all([
+    reading,
+    prepare(target.declared, { ...target, previousValues }, run),
+  ]);
+  return { target, goal: { type: 'deploy', prepared }, records, live };
+}
+
+export async function gatherRecords(target: Target, run: Run): Promise<Pick<ReleaseInput, 'records' | 'live'>> {
+  const { reader } = run.clusters.client(target.context);
+  const records = await readRecords(reader, idOf(target));
+  recallSecrets(records, run.project.secrets);
+  return { records, live: readAhead(reader, records) };
+}
+
+export async function planOne(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+  const { target, goal } = input;
+  if (goal.type === 'deploy') return planDeploy({ ...input, goal }, circumstances, run);
+  return { target, goal, work: await planOperation(goal, input, circumstances, run) };
+}
+
+type DeployInput = ReleaseInput & { goal: { type: 'deploy' } };
+
+/**
+ * Renders as the last revision was rendered to see whether anything changed, and as the next one only if so.
+ * Otherwise a chart that prints its revision number would never be up to date.
+ */
+async function planDeploy(input: DeployInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+  const { last } = input.records;
+  const isInstall = deployAction(input.records) === 'install';
+  const next = { revision: (last?.number ?? 0) + 1, isInstall, isUpgrade: !isInstall };
+  const planAs = (as: RevisionFacts, earlier = circumstances.earlier) =>
+    renderAndPlan(input, as, { ...circumstances, earlier }, run);
+
+  const mayBeUnchanged = last?.status === 'deployed' && circumstances.options.purpose !== 'sync';
+  const first = await planAs(mayBeUnchanged ? asRecorded(last) : next).catch((error) => {
+    // A chart may refuse to render as a first install once its objects exist, and still upgrade well.
+    if (mayBeUnchanged && error instanceof KeelsonError && error.code === 'template-failed') return planAs(next);
+    throw error;
+  });
+  if (first.work.action === 'none' || !first.render?.readsRevision) return first;
+  return first.render.as === next ? first : planAs(next, first);
+}
+
+function asRecorded({ number, description }: Revision): RevisionFacts {
+  const isInstall = number === 1 || description === 'Install complete';
+  return { revision: number, isInstall, isUpgrade: !isInstall };
+}
+
+function sameRevision(a: RevisionFacts, b: RevisionFacts): boolean {
+  return a.revision === b.revision && a.isInstall === b.isInstall;
+}
+
+async function renderAndPlan(
+  input: DeployInput,
+  as: RevisionFacts,
+  circumstances: Circumstances,
+  run: Run,
+): Promise<PlannedRelease> {
+  const { target, goal, records } = input;
+  const { options, outlook, earlier } = circumstances;
+  const { reader } = run.clusters.client(target.context);
+  const view = await viewCluster(reader, { ...run.project.options, outlook });
+  const render = reusableRender(earlier, { records, view, as }) ?? {
+    ...(await goal.prepared.render({
+      ...as,
+      namespace: target.namespace,
+      cluster: view,
+      generated: {
+        remembered: records.state?.generated,
+        previous: records.active[0],
+        readLive: (ref) => readIfServed(reader, ref),
+        refresh: options.purpose === 'sync',
+        regenerate: options.regenerate,
+      },
+    })),
+    view,
+    as,
+  };
+  const operation: Operation = {
+    type: 'deploy',
+    rendered: render.rendered,
+    force: options.purpose === 'sync',
+    reasons: render.generated.changes.length > 0 ? ['generated'] : [],
+  };
+  return { target, goal, render, work: await planOperation(operation, input, circumstances, run) };
+}
+
+/** An earlier render, where nothing that it could have seen is different now. */
+function reusableRender(
+  earlier: PlannedRelease | undefined,
+  now: { records: ReleaseRecords; view: ObservedView; as: RevisionFacts },
+): PlannedRelease['render'] {
+  const render = earlier?.render;
+  if (!render || render.view.lookedUp || render.generated.memory !== undefined) return undefined;
+  const same =
+    earlier.work.records.last?.number === now.records.last?.number &&
+    (!render.readsRevision || sameRevision(render.as, now.as)) &&
+    render.view.kubeVersion.gitVersion === now.view.kubeVersion.gitVersion &&
+    (!render.readsApiVersions || sameMembers(render.view.apiVersions, now.view.apiVersions));
+  return same ? render : undefined;
+}
+
+function sameMembers(a: readonly string[], b: readonly string[]): boolean {
+  return a === b || (a.length === b.length && new Set([...a, ...b]).size === a.length);
+}
+
+async function planOperation(
+  operation: Operation,
+  { target, records, live }: ReleaseInput,
+  { options, outlook, kindsMayArrive = false, earlier }: Circumstances,
+  run: Run,
+): Promise<ReleaseWork> {
+  const work = await planRelease(
+    {
+      release: idOf(target),
+      context: target.context,
+      operation,
+      records,
+      settings: { ...target.settings, allowUnknownKinds: kindsMayArrive },
+      outlook,
+      earlier: earlier?.work,
+      live,
+      verifyAll: options.verifyAll,
+      recover: options.recover,
+    },
+    run.clusters.client(target.context).reader,
+  );
+  noteSecretObjects(work, run.project.secrets);
+  return work;
+}
+
+/** All that rendering and planning found. */
+export function problemsOf({ target, render, work }: PlannedRelease, { strict }: PlanOptions): Problem[] {
+  return aboutRelease(target, [...strictly(render?.problems ?? [], strict), ...work.problems]);
+}

@@ -1,0 +1,162 @@
+import type { Consents } from '../core/consent.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { outlookOf } from '../plan/outlook.js';
+import { settleReleases } from '../plan/settle.js';
+import type { Release } from '../stack/model.js';
+import { claimOf, formatClaims, otherClaims } from './claims.js';
+import { assignRounds } from './cluster-order.js';
+import { hooksFor } from './command-hooks.js';
+import type { PlanOptions } from './options.js';
+import { gatherRecords, type PlannedRelease, planOne, problemsOf, type ReleaseInput } from './plan-release.js';
+import { findLeftovers } from './prune.js';
+import type { Run } from './run.js';
+import { allEnded, mapLimited, predecessorsIn, runSchedule } from './schedule.js';
+import { aboutRelease, type DeclaredTarget, problemsOfFailure, type Target } from './targets.js';
+
+export type Verb = 'diff' | 'apply' | 'sync' | 'destroy' | 'rollback';
+
+/** The plan of a whole run, with secrets in the clear. */
+export interface StackWork {
+  verb: Verb;
+  options: PlanOptions;
+  /** In the order they are applied. */
+  contexts: string[];
+  rounds: Map<Release, number>;
+  /** Cluster by cluster. Those that could not be planned are missing, and have an error in `problems`. */
+  releases: PlannedRelease[];
+  disowned: Target[];
+  problems: Problem[];
+}
+
+export interface StackRequest {
+  verb: Verb;
+  options: PlanOptions;
+  targets: DeclaredTarget[];
+  /** Whether one release was asked for by name, so that the rest of the stack is of no concern. */
+  single?: boolean;
+  gather(target: DeclaredTarget): Promise<ReleaseInput>;
+}
+
+export async function planStack(request: StackRequest, run: Run): Promise<StackWork> {
+  const { verb, options, targets } = request;
+  const { stack, options: loadOptions } = run.project;
+  const rounds = assignRounds(targets, run.project);
+  const contexts = contextsOf(request, run);
+  const [, declared, leftovers] = await allEnded([
+    // A cluster that cannot be reached is one failure, not one for each of its releases.
+    Promise.all(contexts.map((context) => run.clusters.client(context).discover())),
+    planDeclared(request, run),
+    planLeftovers(request, contexts, run),
+  ]);
+
+  const planned = [...declared.releases, ...leftovers.releases];
+  const releases = contexts.flatMap((context) => settle(inContext(planned, context), options));
+  const renderedAll = verb !== 'destroy' && verb !== 'rollback' && !loadOptions.selectors?.length;
+  const problems = [
+    ...stack.problems,
+    ...declared.problems,
+    ...releases.flatMap((release) => [...problemsOf(release, options), ...sharedRemoval(release, run)]),
+    ...leftovers.problems,
+    ...(renderedAll && declared.problems.length === 0 ? (stack.problemsAfterRender?.() ?? []) : []),
+  ];
+  return { verb, options, contexts, rounds, releases, disowned: leftovers.disowned, problems };
+}
+
+export function inContext(releases: PlannedRelease[], context: string): PlannedRelease[] {
+  return releases.filter(({ target }) => target.context === context);
+}
+
+/** Weighs the releases of one cluster against each other and against the consents. */
+export function settle(releases: PlannedRelease[], consents: Consents): PlannedRelease[] {
+  const works = settleReleases(
+    releases.map(({ work }) => work),
+    consents,
+  );
+  return releases.map((release, index) => ({ ...release, work: works[index] ?? release.work }));
+}
+
+function contextsOf({ single, targets }: StackRequest, { project, clusters }: Run): string[] {
+  const used = new Set(targets.map(({ context }) => context));
+  const { name, contexts: listed } = project.stack;
+  // A cluster that has lost its last release may still hold some to report.
+  const searchesAll = name !== undefined && !single && !project.options.selectors?.length;
+  const contexts = [...new Set([...listed.filter((context) => searchesAll || used.has(context)), ...used])];
+  return contexts.length > 0 ? contexts : [clusters.access(project.options.kubeContext).context];
+}
+
+interface Planning {
+  releases: PlannedRelease[];
+  problems: Problem[];
+}
+
+/** Everything is read and prepared at once; only rendering and planning wait for the releases before. */
+async function planDeclared({ options, targets, gather }: StackRequest, run: Run): Promise<Planning> {
+  const problems = new Map<Release, Problem[]>();
+  const planned = new Map<Release, PlannedRelease>();
+  const inputs = new Map(targets.map((target) => [target.declared, attempt(target, () => gather(target))]));
+  const steps = run.project.graph.schedule(inputs.keys());
+  const predecessorsOf = predecessorsIn(steps);
+  const gathering = allEnded([...inputs.values()]);
+
+  async function attempt<T>(target: DeclaredTarget, step: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      problems.set(target.declared, problemsOfFailure(target, error, run));
+      return undefined;
+    }
+  }
+
+  async function planInTurn(declared: Release): Promise<boolean> {
+    const input = await inputs.get(declared);
+    if (!input) return false;
+    const earlier = predecessorsOf(declared).flatMap((other) => planned.get(other) ?? []);
+    const outlook = outlookOf(inContext(earlier, input.target.context).map(({ work }) => work));
+    const kindsMayArrive = mayBringKinds(declared, earlier);
+    const target = { ...input.target, declared };
+    const release = await attempt(target, () => planOne(input, { options, outlook, kindsMayArrive }, run));
+    if (release) planned.set(declared, release);
+    run.emit({ type: 'planning', done: planned.size + problems.size, total: targets.length });
+    return release !== undefined;
+  }
+
+  const skip = (declared: Release, cause: Release) => {
+    const message = `${formatRelease(declared)} is not planned, since it needs ${formatRelease(cause)}`;
+    const notPlanned = aboutRelease(declared, [{ severity: 'error', code: 'needs-not-planned', message }]);
+    problems.set(declared, problems.get(declared) ?? notPlanned);
+  };
+  await allEnded([gathering, runSchedule(steps, { concurrency: run.concurrency, run: planInTurn, skip })]);
+  return {
+    releases: targets.flatMap(({ declared }) => planned.get(declared) ?? []),
+    problems: targets.flatMap(({ declared }) => problems.get(declared) ?? []),
+  };
+}
+
+/** A hook command can install CRDs, and what it does is not predicted. */
+function mayBringKinds({ settings, hooks }: Release, earlier: PlannedRelease[]): boolean {
+  return (
+    settings.allowUnknownKinds ||
+    hooksFor(hooks, 'preapply', 'presync').length > 0 ||
+    earlier.some(({ target }) => hooksFor(target.declared?.hooks, 'preapply', 'presync', 'postsync').length > 0)
+  );
+}
+
+async function planLeftovers({ verb, options, single }: StackRequest, contexts: string[], run: Run) {
+  if (single) return { releases: [], disowned: [], problems: [] };
+  const search = { contexts, prune: options.prune, destroying: verb === 'destroy' };
+  const { pruned, disowned, problems } = await findLeftovers(search, run);
+  const releases = await mapLimited(pruned, run.concurrency, async (target) => {
+    const goal = { type: 'uninstall', reason: 'pruned' } as const;
+    return planOne({ target, goal, ...(await gatherRecords(target, run)) }, { options }, run);
+  });
+  return { releases, disowned, problems };
+}
+
+function sharedRemoval({ target, work }: PlannedRelease, { project }: Run): Problem[] {
+  const claim = claimOf(project);
+  const others = work.action === 'uninstall' && claim ? otherClaims(work.records.state, claim) : [];
+  if (others.length === 0) return [];
+  const message = `${formatRelease(target)} is to be uninstalled, but is also claimed by ${formatClaims(others)}`;
+  return aboutRelease(target, [{ severity: 'warning', code: 'shared-release', message }]);
+}

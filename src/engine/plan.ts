@@ -1,0 +1,149 @@
+import { KeelsonError } from '../core/errors.js';
+import type { Plan } from '../core/plan.js';
+import { isError } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { maskPlan } from '../mask/plan.js';
+import { listRevisions } from '../records/history.js';
+import type { Revision } from '../records/types.js';
+import type { Clusters } from './clusters.js';
+import { oweCleanups, prepareAll } from './command-hooks.js';
+import type { PlanningOptions, PlanOptions } from './options.js';
+import { digestChanges } from './plan-digest.js';
+import { changes, toPlan } from './plan-document.js';
+import { type Goal, gatherForDeploy, gatherRecords, type ReleaseInput } from './plan-release.js';
+import { planStack, type StackRequest, type StackWork } from './plan-stack.js';
+import { type LoadedStack, type Project, projectOf, requireSelection } from './project.js';
+import { inRun, type Run } from './run.js';
+import { type DeclaredTarget, idOf, releasesNamed, type Target, targetsOf } from './targets.js';
+
+/** A plan, and the handle by which `apply` carries it out. */
+export interface PreparedPlan {
+  /** Masked, unless `showSecrets` was set. */
+  readonly plan: Plan;
+  readonly hasChanges: boolean;
+  /** Whether an error among the plan's problems keeps it from being applied. */
+  readonly blocked: boolean;
+}
+
+/** All that stands behind a `PreparedPlan`. */
+export interface PendingWork {
+  project: Project;
+  clusters: Clusters;
+  stackWork: StackWork;
+  unmasked: Plan;
+}
+
+const pending = new WeakMap<PreparedPlan, PendingWork>();
+
+/** A plan is applied once: afterwards it describes a cluster that is no more. */
+export function takePendingWork(prepared: PreparedPlan): PendingWork {
+  const work = pending.get(prepared);
+  pending.delete(prepared);
+  if (work) return work;
+  throw new KeelsonError('bad-argument', 'this is not a prepared plan, or it was applied already', {
+    hint: 'pass the value that `plan` gave, once',
+  });
+}
+
+/** Works out what `apply` would do. It writes nothing to the cluster. */
+export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<PreparedPlan> {
+  const verb = options.purpose ?? 'apply';
+  return inRun(projectOf(stack), options, async (run) => {
+    const targets = selectedTargets(run);
+    const releases = targets.map(({ declared }) => declared);
+    await prepareAll(releases, verb, run);
+    const gather = (target: DeclaredTarget) =>
+      target.declared.installed
+        ? gatherForDeploy(target, run)
+        : gatherFor(target, { type: 'uninstall', reason: 'not-installed' }, run);
+    const prepared = await preparePlan({ verb, options, targets, gather }, run);
+    if (verb === 'diff')
+      oweCleanups(
+        releases.filter(({ installed }) => installed),
+        verb,
+        run,
+      );
+    return prepared;
+  });
+}
+
+export interface DestroyOptions extends PlanningOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
+  release?: string;
+}
+
+/** Works out what uninstalling releases would do. */
+export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): Promise<PreparedPlan> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const single = options.release !== undefined;
+    const targets = single ? targetsOf(releasesNamed(options.release, run.project), run) : selectedTargets(run);
+    const releases = targets.map(({ declared }) => declared);
+    await prepareAll(releases, 'destroy', run);
+    const gather = (target: Target) => gatherFor(target, { type: 'uninstall', reason: 'requested' }, run);
+    return preparePlan({ verb: 'destroy', options, targets, single, gather }, run);
+  });
+}
+
+export interface RollbackOptions extends PlanningOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. */
+  release: string;
+  /** Default: the last revision that succeeded before the newest. */
+  revision?: number;
+}
+
+/** Works out what returning a release to an earlier revision would do. */
+export function planRollback(stack: LoadedStack, options: RollbackOptions): Promise<PreparedPlan> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const targets = targetsOf(releasesNamed(options.release, run.project), run);
+    if (targets.length > 1 && options.revision !== undefined) {
+      throw new KeelsonError('ambiguous-release', 'each cluster numbers the revisions of a release for itself', {
+        hint: `choose one with --kube-context: ${targets.map(({ context }) => context).join(', ')}`,
+      });
+    }
+    const gather = async (target: Target) => {
+      const revisions = await listRevisions(run.clusters.client(target.context).reader, idOf(target));
+      return gatherFor(target, { type: 'rollback', to: chooseRevision(target, revisions, options.revision) }, run);
+    };
+    return preparePlan({ verb: 'rollback', options, targets, single: true, gather }, run);
+  });
+}
+
+function chooseRevision(target: Target, revisions: Revision[], wanted: number | undefined): Revision {
+  const succeeded = ({ status }: Revision) => status === 'deployed' || status === 'superseded';
+  const chosen =
+    wanted === undefined
+      ? revisions.slice(0, -1).findLast(succeeded)
+      : revisions.find(({ number }) => number === wanted);
+  if (chosen) return chosen;
+  const what = wanted === undefined ? 'no earlier revision that succeeded' : `no revision ${wanted}`;
+  const numbers = revisions.map(({ number }) => number).join(', ');
+  throw new KeelsonError('unknown-revision', `${formatRelease(target)} has ${what}`, {
+    hint: revisions.length > 0 ? `its revisions are ${numbers}` : 'it is not installed',
+  });
+}
+
+/** A named stack that declares nothing may still have releases in the cluster to tell of. */
+function selectedTargets(run: Run): DeclaredTarget[] {
+  const { stack, selected, options } = run.project;
+  const mayBeEmpty = stack.name !== undefined && !options.selectors?.length;
+  return targetsOf(mayBeEmpty ? selected : requireSelection(run.project), run);
+}
+
+async function gatherFor(target: Target, goal: Goal, run: Run): Promise<ReleaseInput> {
+  return { target, goal, ...(await gatherRecords(target, run)) };
+}
+
+async function preparePlan(request: StackRequest, run: Run): Promise<PreparedPlan> {
+  const { project, clusters } = run;
+  const stackWork = await planStack(request, run);
+  const { releases, problems } = stackWork;
+  if (releases.length === 0 && !problems.some(({ release }) => release !== undefined)) requireSelection(project);
+
+  const hasChanges = releases.some(changes);
+  const unmasked = { ...toPlan(stackWork, run), secretDigest: hasChanges ? await digestChanges(releases) : undefined };
+  const shown = request.options.showSecrets ? unmasked : maskPlan(unmasked, project.secrets);
+  // A copy, so that nothing a caller does to the plan can change what is applied.
+  const prepared = { plan: JSON.parse(JSON.stringify(shown)) as Plan, hasChanges, blocked: problems.some(isError) };
+  pending.set(prepared, { project, clusters, stackWork, unmasked });
+  return prepared;
+}

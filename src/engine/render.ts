@@ -1,0 +1,137 @@
+import { KeelsonError } from '../core/errors.js';
+import type { JsonObject } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import { isError, type Problem } from '../core/problem.js';
+import type { RenderedRelease } from '../core/release.js';
+import { formatTemplateOutput, type OutputOptions } from '../render/output.js';
+import type { PreparedRelease } from '../render/types.js';
+import type { Release } from '../stack/model.js';
+import { parseObjects } from '../yaml/manifest.js';
+import { oweCleanups, prepareAll } from './command-hooks.js';
+import type { RunOptions } from './options.js';
+import { prepare } from './prepare.js';
+import { type LoadedStack, presentProblems, projectOf, requireSelection } from './project.js';
+import { inRun, type Run } from './run.js';
+import { mapLimited } from './schedule.js';
+import { strictly } from './strict.js';
+import { aboutRelease, problemsOfFailure } from './targets.js';
+
+export interface RenderOptions extends RunOptions {
+  /** The Kubernetes version that charts see. Default: Helm's own. */
+  kubeVersion?: string;
+  /** API versions that charts see beside the built-in ones. Default: none. */
+  apiVersions?: string[];
+  /** Include the chart's `crds/`. Default: true. */
+  includeCrds?: boolean;
+  /** Leave out the chart's tests. Default: false. */
+  skipTests?: boolean;
+  /** Make an unused value an error. Default: false. */
+  strict?: boolean;
+}
+
+/** A release as `helm template` would give it. Nothing in it is masked. */
+export interface ReleaseOutput {
+  name: string;
+  namespace: string;
+  context?: string;
+  values: JsonObject;
+  /** CRDs, then the manifest, then hooks. */
+  objects: KubeObject[];
+  /** The same, as YAML documents. */
+  text: string;
+}
+
+export interface RenderOutput {
+  releases: ReleaseOutput[];
+  /** Warnings and notices; errors are thrown. */
+  problems: Problem[];
+}
+
+export interface OfflineRender {
+  declared: Release;
+  namespace: string;
+  prepared: PreparedRelease;
+  rendered: RenderedRelease;
+}
+
+/** Renders the selected releases with no cluster. The result holds secrets in the clear. */
+export function render(stack: LoadedStack, options: RenderOptions = {}): Promise<RenderOutput> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { renders, problems } = await renderSelection({ ...options, command: 'template' }, run);
+    return { releases: renders.map((one) => toOutput(one, options)), problems };
+  });
+}
+
+export function outputOptions({ declared }: OfflineRender, options: RenderOptions): OutputOptions {
+  const { skipCRDs, skipHooks } = declared.settings;
+  return { includeCrds: !skipCRDs && options.includeCrds !== false, skipTests: options.skipTests, noHooks: skipHooks };
+}
+
+export function toOutput(one: OfflineRender, options: RenderOptions): ReleaseOutput {
+  const { declared, namespace, rendered } = one;
+  const shown = outputOptions(one, options);
+  const hooks = rendered.hooks.filter(({ events }) => !shown.noHooks && !(shown.skipTests && events.includes('test')));
+  return {
+    name: declared.name,
+    namespace,
+    context: declared.context,
+    values: rendered.values,
+    objects: [
+      ...(shown.includeCrds ? rendered.crds.flatMap(({ objects }) => objects) : []),
+      ...rendered.objects,
+      ...hooks.flatMap(({ manifest }) => parseObjects(manifest)),
+    ],
+    text: formatTemplateOutput(rendered, shown),
+  };
+}
+
+/** Renders every selected release that is to be installed, and reports all that fail together. */
+export async function renderSelection(
+  options: RenderOptions & { command: string },
+  run: Run,
+): Promise<{ renders: OfflineRender[]; problems: Problem[] }> {
+  const { project } = run;
+  const releases = requireSelection(project).filter(({ installed }) => installed);
+  await prepareAll(releases, options.command, run);
+  oweCleanups(releases, options.command, run);
+  const outcomes = await mapLimited(releases, run.concurrency, (declared) =>
+    renderOffline(declared, options, run).catch((error) => ({ problems: problemsOfFailure(declared, error, run) })),
+  );
+  const renders = outcomes.flatMap((outcome) => ('rendered' in outcome ? [outcome] : []));
+  const complete = renders.length === releases.length && !project.options.selectors?.length;
+  const found = [
+    ...project.stack.problems,
+    ...outcomes.flatMap(({ problems }) => problems),
+    ...(complete ? (project.stack.problemsAfterRender?.() ?? []) : []),
+  ];
+  const problems = presentProblems(found, project);
+  const [first, ...others] = problems.filter(isError);
+  if (!first) return { renders, problems };
+  const message = others.length === 0 ? first.message : `rendering found ${others.length + 1} errors`;
+  throw new KeelsonError(others.length === 0 ? first.code : 'render-failed', message, { problems });
+}
+
+export async function renderOffline(
+  declared: Release,
+  { kubeVersion, apiVersions, strict }: RenderOptions,
+  run: Run,
+): Promise<OfflineRender & { problems: Problem[] }> {
+  const namespace = offlineNamespace(declared, run);
+  const prepared = await prepare(declared, { namespace, context: declared.context }, run);
+  const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, kubeVersion, apiVersions };
+  const { rendered, problems } = await prepared.render(target);
+  for (const object of rendered.objects) run.project.secrets.addObject(object);
+  const about = aboutRelease({ ...declared, namespace }, strictly(problems, strict));
+  return { declared, namespace, prepared, rendered, problems: about };
+}
+
+/** As `helm template` has it: the context's namespace where there is such a context, else `default`. */
+export function offlineNamespace({ namespace, context }: Release, { clusters }: Run): string {
+  try {
+    return namespace ?? clusters.access(context).namespace;
+  } catch (error) {
+    const absent = error instanceof KeelsonError && ['kubeconfig-not-found', 'unknown-context'].includes(error.code);
+    if (absent) return 'default';
+    throw error;
+  }
+}

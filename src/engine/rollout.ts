@@ -1,0 +1,143 @@
+import { KeelsonError } from '../core/errors.js';
+import type { ReleaseEvent } from '../core/events.js';
+import { isError } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { pause } from '../kube/abort.js';
+import { goesBeyond } from '../plan/compare-work.js';
+import { outlookOf, plannedApiVersions } from '../plan/outlook.js';
+import { readRecords } from '../records/history.js';
+import type { Release } from '../stack/model.js';
+import type { ReleaseResult } from './apply.js';
+import { changes, describeRelease } from './plan-document.js';
+import { type PlannedRelease, planOne, problemsOf } from './plan-release.js';
+import { inContext, type StackWork, settle } from './plan-stack.js';
+import type { Run } from './run.js';
+import { predecessorsIn } from './schedule.js';
+import { aboutRelease, idOf, type Target } from './targets.js';
+
+/** How long the server may take to list the kinds of a CRD that is established. */
+const DISCOVERY_WAIT_MS = 10_000;
+const DISCOVERY_POLL_MS = 100;
+
+export type Ending = Pick<ReleaseResult, 'outcome' | 'revision'> & Partial<Pick<ReleaseResult, 'problems'>>;
+
+/** The state of one apply: each release's current plan, and how those that had their turn ended. */
+export class Rollout {
+  readonly stackWork: StackWork;
+  readonly #bound: boolean;
+  readonly #run: Run;
+  readonly #current: Map<Target, PlannedRelease>;
+  readonly #endings = new Map<Target, Ending>();
+  readonly #applied = new Map<Release | undefined, PlannedRelease>();
+  readonly #predecessorsOf: (release: Release) => Release[];
+  #hookRan = false;
+
+  /** `bound` forbids any plan but the one that was reviewed. */
+  constructor(stackWork: StackWork, { bound }: { bound: boolean }, run: Run) {
+    this.stackWork = stackWork;
+    this.#bound = bound;
+    this.#run = run;
+    this.#current = new Map(stackWork.releases.map((release) => [release.target, release]));
+    this.#predecessorsOf = predecessorsIn(run.project.graph.schedule(run.project.selected));
+  }
+
+  get failed(): boolean {
+    return [...this.#endings.values()].some(({ outcome }) => outcome !== 'applied' && outcome !== 'unchanged');
+  }
+
+  planOf(target: Target): PlannedRelease {
+    const release = this.#current.get(target);
+    if (!release) throw new Error(`${formatRelease(target)} has no plan`);
+    return release;
+  }
+
+  noteHookRan(): void {
+    this.#hookRan = true;
+  }
+
+  /** Whether this run did something by which a release that was planned as unchanged may no longer be. */
+  mayHaveMoved(target: Target): boolean {
+    const { render } = this.planOf(target);
+    const readsCluster = render !== undefined && (render.view.lookedUp || render.readsApiVersions);
+    return this.#hookRan || (readsCluster && this.#appliedBefore(target).length > 0);
+  }
+
+  /** Plans a release against the cluster as it is now. Throws if that plan may not be applied. */
+  async replan(target: Target): Promise<PlannedRelease> {
+    const run = this.#run;
+    const { options, verb } = this.stackWork;
+    const approved = this.planOf(target);
+    const [records] = await Promise.all([
+      readRecords(run.clusters.client(target.context).reader, idOf(target)),
+      this.#catchUpOnKinds(target),
+    ]);
+    const fresh = await planOne({ target, goal: approved.goal, records }, { options, earlier: approved }, run);
+    const peers = inContext([...this.#current.values()], target.context).map((one) => (one === approved ? fresh : one));
+    const settled = settle(peers, options)[peers.indexOf(fresh)] ?? fresh;
+
+    const differs = goesBeyond(settled.work, approved.work);
+    if (differs) {
+      const plan = describeRelease(settled, { verb, anyChange: changes(settled) }, run);
+      this.emit(target, { type: 'release-replanned', plan });
+    }
+    const errors = problemsOf(settled, options).filter(isError);
+    if (errors.length > 0) throw new KeelsonError('plan-blocked', 'its plan is blocked now', { problems: errors });
+    if (differs && this.#bound) {
+      throw new KeelsonError(
+        'plan-outdated',
+        'by its turn the release would change otherwise than the saved plan says',
+        {
+          hint: 'make the plan again and have it reviewed',
+        },
+      );
+    }
+    this.#current.set(target, settled);
+    return settled;
+  }
+
+  emit(target: Target, event: ReleaseEvent): void {
+    this.#run.emit({ ...event, context: target.context, release: formatRelease(target) });
+  }
+
+  finish(target: Target, ending: Ending): void {
+    const release = this.planOf(target);
+    this.#endings.set(target, ending);
+    if (ending.outcome === 'applied') this.#applied.set(target.declared, release);
+    this.emit(target, { type: 'release-finished', action: release.work.action, outcome: ending.outcome });
+  }
+
+  /** A release with nothing to do has lost nothing by not having its turn. */
+  skip(target: Target, why: string): void {
+    const message = `${formatRelease(target)} was skipped: ${why}`;
+    const problems = aboutRelease(target, [{ severity: 'warning', code: 'skipped', message }]);
+    this.finish(target, changes(this.planOf(target)) ? { outcome: 'skipped', problems } : { outcome: 'unchanged' });
+  }
+
+  resultOf(target: Target): ReleaseResult {
+    const { name, namespace, context } = target;
+    const { outcome = 'skipped', revision, problems = [] } = this.#endings.get(target) ?? {};
+    return { name, namespace, context, action: this.planOf(target).work.action, outcome, revision, problems };
+  }
+
+  #appliedBefore({ declared, context }: Target): PlannedRelease[] {
+    if (!declared || this.#applied.size === 0) return [];
+    return inContext(
+      this.#predecessorsOf(declared).flatMap((other) => this.#applied.get(other) ?? []),
+      context,
+    );
+  }
+
+  /** Reads discovery again where something before this release may have added to it, until it shows their CRDs. */
+  async #catchUpOnKinds(target: Target): Promise<void> {
+    const before = this.#appliedBefore(target);
+    if (before.length === 0 && !this.#hookRan) return;
+    const { reader } = this.#run.clusters.client(target.context);
+    const expected = plannedApiVersions(outlookOf(before.map(({ work }) => work)));
+    const deadline = Date.now() + DISCOVERY_WAIT_MS;
+    for (;;) {
+      const served = new Set((await reader.discover({ refresh: true })).apiVersions);
+      if (expected.every((apiVersion) => served.has(apiVersion)) || Date.now() > deadline) return;
+      await pause(DISCOVERY_POLL_MS, this.#run.signal);
+    }
+  }
+}

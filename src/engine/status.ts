@@ -1,0 +1,103 @@
+import { readStatus } from '../apply/status.js';
+import { KeelsonError } from '../core/errors.js';
+import type { ObjectRef } from '../core/object.js';
+import { formatRelease } from '../core/release.js';
+import { listRevisions, readRecords } from '../records/history.js';
+import type { Revision } from '../records/types.js';
+import { prepareAll } from './command-hooks.js';
+import { recallSecrets } from './known-secrets.js';
+import type { RunOptions } from './options.js';
+import { type LoadedStack, projectOf } from './project.js';
+import { inRun, type Run } from './run.js';
+import { mapLimited } from './schedule.js';
+import { idOf, releaseNamed, releasesNamed, type Target, targetOf, targetsOf } from './targets.js';
+
+export interface RevisionSummary {
+  revision: number;
+  /** As Helm has it, such as `deployed`, `failed` or `pending-upgrade`. */
+  status: string;
+  /** In RFC 3339. */
+  updated: string;
+  /** As `name-version`. */
+  chart: string;
+  appVersion?: string;
+  description: string;
+}
+
+export interface ObjectStatus extends ObjectRef {
+  /** Readers must expect new members. */
+  state: 'ready' | 'progressing' | 'failed' | 'missing' | 'terminating' | 'unknown';
+  reason: string;
+}
+
+/** All but `status` of the revision's members are absent for a release that is `not-installed`. */
+export interface ReleaseStatus extends Partial<RevisionSummary> {
+  name: string;
+  namespace: string;
+  context: string;
+  status: string;
+  objects: ObjectStatus[];
+}
+
+export interface StatusOptions extends RunOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
+  release?: string;
+}
+
+/** The last revision of each selected release, and how its objects are doing. */
+export function status(stack: LoadedStack, options: StatusOptions = {}): Promise<ReleaseStatus[]> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const selected = releasesNamed(options.release, run.project);
+    await prepareAll(selected, 'status', run);
+    const statuses = await mapLimited(targetsOf(selected, run), run.concurrency, (target) => statusOf(target, run));
+    return statuses.filter(({ status: state }, index) => selected[index]?.installed || state !== 'not-installed');
+  });
+}
+
+async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
+  const { name, namespace, context } = target;
+  const { secrets } = run.project;
+  const { reader } = run.clusters.client(context);
+  const records = await readRecords(reader, idOf(target));
+  if (!records.last) return { name, namespace, context, status: 'not-installed', objects: [] };
+  recallSecrets(records, secrets);
+  const found = records.active.length > 0 ? await readStatus(records.last, reader) : [];
+  const objects = found.map(({ object, state, reason }) => ({ ...object, state, reason: secrets.maskText(reason) }));
+  return { name, namespace, context, ...summarise(records.last, run), objects };
+}
+
+export interface HistoryOptions extends RunOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. */
+  release: string;
+}
+
+/** The revisions of a release, oldest first. */
+export function history(stack: LoadedStack, options: HistoryOptions): Promise<RevisionSummary[]> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const target = targetOf(releaseNamed(options.release, run.project), run);
+    const { reader } = run.clusters.client(target.context);
+    const id = idOf(target);
+    const [revisions, records] = await Promise.all([listRevisions(reader, id), readRecords(reader, id)]);
+    if (revisions.length === 0) throw notInstalled(target);
+    recallSecrets(records, run.project.secrets);
+    return revisions.map((revision) => summarise(revision, run));
+  });
+}
+
+export function notInstalled(target: Target): KeelsonError {
+  return new KeelsonError('not-installed', `${formatRelease(target)} is not installed in "${target.context}"`, {
+    hint: 'apply it first, or check the namespace and the context',
+  });
+}
+
+function summarise(revision: Revision, { project }: Run): RevisionSummary {
+  const { name, version, appVersion } = revision.chart.metadata;
+  return {
+    revision: revision.number,
+    status: revision.status,
+    updated: revision.lastDeployed,
+    chart: `${name}-${version}`,
+    appVersion,
+    description: project.secrets.maskText(revision.description),
+  };
+}

@@ -1,0 +1,150 @@
+import { ensureNamespace } from '../apply/namespace.js';
+import { applyRelease } from '../apply/release.js';
+import { KeelsonError } from '../core/errors.js';
+import { formatRelease } from '../core/release.js';
+import { readRecords } from '../records/history.js';
+import { saveState } from '../records/state.js';
+import type { ReleaseState } from '../records/types.js';
+import type { CommandEvent } from '../stack/model.js';
+import { claimOf, formatClaims, lacksClaim, otherClaims } from './claims.js';
+import { runCommandHooks } from './command-hooks.js';
+import { secretsToRemember } from './known-secrets.js';
+import { underLock } from './lock-release.js';
+import { changes } from './plan-document.js';
+import type { PlannedRelease } from './plan-release.js';
+import type { Ending, Rollout } from './rollout.js';
+import type { Run } from './run.js';
+import { idOf, problemsOfFailure, type Target } from './targets.js';
+import { commandEventsAround } from './turn-events.js';
+
+/** Does all that is due for one release, and says whether those that need it may go on. */
+export async function takeTurn(target: Target, rollout: Rollout, run: Run): Promise<boolean> {
+  if (run.signal?.aborted) {
+    rollout.skip(target, 'the run was interrupted');
+    return false;
+  }
+  const ending = await endingOf(target, run, async () => {
+    const planned = rollout.planOf(target);
+    const current = !changes(planned) && rollout.mayHaveMoved(target) ? await rollout.replan(target) : planned;
+    if (changes(current)) return changeWithHooks(current, rollout, run);
+    await claimUnchanged(current, run);
+    return { outcome: 'unchanged' };
+  });
+  rollout.finish(target, ending);
+  return ending.outcome === 'applied' || ending.outcome === 'unchanged';
+}
+
+async function endingOf(target: Target, run: Run, work: () => Promise<Ending>): Promise<Ending> {
+  try {
+    return await work();
+  } catch (error) {
+    const interrupted = run.signal?.aborted && error === run.signal.reason;
+    const cause = interrupted ? new KeelsonError('interrupted', 'the run was interrupted') : error;
+    return { outcome: 'failed', problems: problemsOfFailure(target, cause, run) };
+  }
+}
+
+/** As in helmfile, `postsync` and `cleanup` run after a failure too. */
+async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollout, run: Run): Promise<Ending> {
+  const { declared } = target;
+  const { before, after, command } = commandEventsAround(work.action, rollout.stackWork.verb);
+  const fire = async (name: CommandEvent, error?: string) => {
+    if (declared && (await runCommandHooks(declared, { name, command, error }, run))) rollout.noteHookRan();
+  };
+  if (declared) run.project.owedCleanups.delete(declared);
+  rollout.emit(target, { type: 'release-started', action: work.action });
+
+  let ending = await endingOf(target, run, async () => {
+    for (const name of before) await fire(name);
+    return change(target, rollout, run);
+  });
+  for (const name of after) {
+    const error = ending.problems?.[0]?.message;
+    if (error !== undefined && name === 'postuninstall') continue;
+    const told = name === 'postsync' && error !== undefined ? run.project.secrets.maskText(error) : undefined;
+    const { problems } = await endingOf(target, run, () => fire(name, told).then(() => ending));
+    if (problems === ending.problems || !problems) continue;
+    const outcome = error === undefined ? 'failed' : ending.outcome;
+    ending = { ...ending, outcome, problems: [...(ending.problems ?? []), ...problems] };
+  }
+  return ending;
+}
+
+async function change(target: Target, rollout: Rollout, run: Run): Promise<Ending> {
+  const client = run.clusters.client(target.context);
+  const { work } = rollout.planOf(target);
+  // The lock lives in the namespace. One that holds records needs no looking for.
+  if (!work.records.last) {
+    await ensureNamespace(client, target.namespace, { create: target.settings.createNamespace, body: work.namespace });
+  }
+  return underLock(target, run, async (signal) => {
+    const current = await rollout.replan(target);
+    if (!target.declared) checkStillOursAlone(current, run);
+    if (!changes(current)) {
+      await saveClaim(current, run);
+      return { outcome: 'unchanged' };
+    }
+    const result = await applyRelease(
+      { ...current.work, state: stateToSave(current, run) },
+      {
+        client,
+        signal,
+        onEvent: (event) => rollout.emit(target, event),
+        maskText: (text) => run.project.secrets.maskText(text),
+      },
+    );
+    const { outcome, revision } = result;
+    if (!('error' in result)) return { outcome, revision };
+    return { outcome, revision, problems: problemsOfFailure(target, result.error, { ...run, signal: undefined }) };
+  });
+}
+
+function checkStillOursAlone({ target, work }: PlannedRelease, { project }: Run): void {
+  const others = otherClaims(work.records.state, claimOf(project));
+  if (others.length === 0) return;
+  throw new KeelsonError('plan-outdated', `${formatRelease(target)} is now claimed by ${formatClaims(others)}`, {
+    hint: 'it was not pruned; run the command again',
+  });
+}
+
+function stateToSave({ work, render }: PlannedRelease, { project }: Run): ReleaseState {
+  if (!render) return work.state;
+  const claim = claimOf(project);
+  return {
+    ...work.state,
+    claims: lacksClaim(work.state, claim) ? [...work.state.claims, claim] : work.state.claims,
+    generated: render.generated.memory,
+    sensitive: secretsToRemember(render.rendered, work.records, project.secrets),
+  };
+}
+
+/**
+ * A named stack claims, once, even a release that it has nothing to do to.
+ * Otherwise another environment that shares the release could prune it from under this one.
+ */
+async function claimUnchanged(planned: PlannedRelease, run: Run): Promise<void> {
+  const { target, goal, work } = planned;
+  if (goal.type !== 'deploy' || !lacksClaim(work.records.state, claimOf(run.project))) return;
+  await underLock(target, run, async () => {
+    const records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
+    await saveClaim({ ...planned, work: { ...work, records } }, run);
+  });
+}
+
+async function saveClaim({ target, goal, work }: PlannedRelease, run: Run): Promise<void> {
+  const claim = claimOf(run.project);
+  const { last, state = { claims: [] } } = work.records;
+  if (!last || goal.type !== 'deploy' || !lacksClaim(state, claim)) return;
+  await saveState(run.clusters.client(target.context), last, { ...state, claims: [...state.claims, claim] });
+}
+
+/** Leaves a release that this stack no longer declares to the others that claim it. */
+export function withdrawClaim(target: Target, run: Run): Promise<void> {
+  const client = run.clusters.client(target.context);
+  return underLock(target, run, async () => {
+    const { last, state } = await readRecords(client.reader, idOf(target));
+    const claims = otherClaims(state, claimOf(run.project));
+    // The last claim stays, so that the release is still reported.
+    if (last && state && claims.length > 0) await saveState(client, last, { ...state, claims });
+  });
+}

@@ -1,0 +1,72 @@
+import { KeelsonError } from '../core/errors.js';
+import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
+import { type Location, localise, type Problem } from '../core/problem.js';
+import type { ValueOrigin } from '../render/types.js';
+import { oweCleanups, prepareAll } from './command-hooks.js';
+import type { RevealOptions, RunOptions } from './options.js';
+import { prepare } from './prepare.js';
+import { type LoadedStack, presentProblems, projectOf } from './project.js';
+import { offlineNamespace } from './render.js';
+import { inRun } from './run.js';
+import { aboutRelease, releaseNamed } from './targets.js';
+
+export interface ValuesOptions extends RunOptions, RevealOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. */
+  release: string;
+}
+
+export interface ReleaseValues {
+  /** The user's values, merged, without the chart's defaults. */
+  values: JsonObject;
+  /** Every leaf of `values`, with the place that set it and what it overrides. */
+  origins: ValueOrigin[];
+  problems: Problem[];
+}
+
+/** The values that are handed to a release's chart. */
+export function values(stack: LoadedStack, options: ValuesOptions): Promise<ReleaseValues> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { project } = run;
+    const { secrets, cwd } = project;
+    const declared = releaseNamed(options.release, project);
+    await prepareAll([declared], 'template', run);
+    oweCleanups([declared], 'template', run);
+    const namespace = offlineNamespace(declared, run);
+    const prepared = await prepare(declared, { namespace, context: declared.context }, run);
+
+    // Only a render tells which values end up in a Secret. Values are also asked for because a chart refuses them.
+    const found = await prepared.render({ namespace, revision: 1, isInstall: true, isUpgrade: false }).then(
+      ({ rendered, problems }) => {
+        for (const object of rendered.objects) secrets.addObject(object);
+        return problems;
+      },
+      (error) => [notRendered(error)],
+    );
+
+    const mask = (value: Json) => (options.showSecrets ? value : secrets.maskValue(value));
+    const masked = mask(prepared.values);
+    const present = <T extends Location & { value: Json }>(place: T, value = mask(place.value)) =>
+      localise({ ...place, value }, cwd);
+    const origins = prepared.explainValues().map((origin) => {
+      const shown = present(origin);
+      // What a secret overrides is most likely a secret too.
+      const hidden = JSON.stringify(shown.value) === JSON.stringify(origin.value) ? undefined : shown.value;
+      return { ...shown, overrides: origin.overrides.map((earlier) => present(earlier, hidden)) };
+    });
+    const problems = presentProblems([...project.stack.problems, ...aboutRelease(declared, found)], project);
+    return { values: isJsonObject(masked) ? masked : {}, origins, problems };
+  });
+}
+
+function notRendered(error: unknown): Problem {
+  if (!(error instanceof KeelsonError)) throw error;
+  const { message, hint, file, line } = error;
+  return {
+    severity: 'warning',
+    code: 'not-rendered',
+    message: `these values do not render: ${message}`,
+    hint,
+    file,
+    line,
+  };
+}

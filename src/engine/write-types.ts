@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import type { KubeObject } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import { readTextFile } from '../core/text-file.js';
+import { describeSource } from '../render/release.js';
+import type { Release } from '../stack/model.js';
+import { type ChartTypeSource, generateTypes, TYPES_FILE, TYPES_HEADER } from '../typegen/index.js';
+import type { RunOptions } from './options.js';
+import { renderOptions } from './prepare.js';
+import { type LoadedStack, presentProblems, projectOf, requireSelection } from './project.js';
+import { renderOffline, toOutput } from './render.js';
+import { writeOutputFile } from './render-files.js';
+import { inRun, type Run } from './run.js';
+import { mapLimited } from './schedule.js';
+import { problemsOfFailure, targetsOf } from './targets.js';
+
+const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+
+export interface TypesOptions extends RunOptions {
+  /** Also type the CRDs that are in the stack's clusters. Default: only those that its releases bring. */
+  fromCluster?: boolean;
+}
+
+/** Writes the types of the charts' values and of custom resources beside the stack file. */
+export function writeTypes(stack: LoadedStack, options: TypesOptions = {}) {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { project } = run;
+    const file = path.join(project.stack.file ? path.dirname(project.stack.file) : project.cwd, TYPES_FILE);
+    if (existsSync(file) && !readTextFile(file, 'types file').startsWith(TYPES_HEADER)) {
+      throw new KeelsonError('file-exists', `${file} was not written by keelson`, { hint: 'rename or remove it' });
+    }
+    const releases = requireSelection(project);
+    const described = await mapLimited(releases, run.concurrency, (release) => chartOf(release, run));
+    const charts = [...new Map(described.flat().map((chart) => [chart.chart, chart])).values()];
+    const brought = await mapLimited(releases, run.concurrency, (release) => crdsOf(release, run));
+    const found = [
+      ...(options.fromCluster ? await clusterCrds(releases, run) : []),
+      ...brought.flatMap((one) => one.crds),
+    ];
+    const crds = [...new Map(found.map((crd) => [crd.metadata.name, crd])).values()];
+    writeOutputFile(file, generateTypes({ charts, crds }));
+    const problems = presentProblems(
+      brought.flatMap((one) => one.problems),
+      project,
+    );
+    return { file, charts: charts.length, crds: crds.length, problems };
+  });
+}
+
+async function chartOf(release: Release, run: Run): Promise<ChartTypeSource[]> {
+  const chart = release.source.type === 'chart' ? release.source.declaredAs : undefined;
+  const description = chart === undefined ? undefined : await describeSource(release, renderOptions(run));
+  return chart !== undefined && description ? [{ ...description, chart }] : [];
+}
+
+/** Types are wanted most while the values are still wrong, so a release that does not render is only a warning. */
+async function crdsOf(release: Release, run: Run): Promise<{ crds: KubeObject[]; problems: Problem[] }> {
+  try {
+    const { objects } = toOutput(await renderOffline(release, {}, run), {});
+    return { crds: objects.filter(({ kind }) => kind === CRD.kind), problems: [] };
+  } catch (error) {
+    const problems = problemsOfFailure(release, error, run).map((problem): Problem => {
+      const message = `the CRDs of ${formatRelease(release)} are not typed, since it does not render: ${problem.message}`;
+      return { ...problem, severity: 'warning', message };
+    });
+    return { crds: [], problems };
+  }
+}
+
+async function clusterCrds(releases: Release[], run: Run): Promise<KubeObject[]> {
+  const contexts = new Set(targetsOf(releases, run).map(({ context }) => context));
+  const lists = await Promise.all([...contexts].map((context) => run.clusters.client(context).list(CRD)));
+  return lists.flatMap(({ items }) => items);
+}
