@@ -9,7 +9,7 @@ import { isBuiltIn } from './kinds.js';
 import { type ItemKeys, itemsOf, keysByName, keysFromOwners, usualKeys } from './list-items.js';
 import { editorOf, hasRole, isAtomic, isMember, ownersOf } from './managed-fields.js';
 import { itemPlaces, keyPlaces, type Place } from './place.js';
-import { isStringMap } from './server-defaults.js';
+import { isServerDefault, isStringMap, trailOf } from './server-defaults.js';
 
 interface Sides {
   before: Json | undefined;
@@ -21,6 +21,9 @@ interface Comparison {
   builtIn: boolean;
   /** Whether the desired object differs anywhere from what an earlier revision had. */
   configChanged: boolean;
+  /** The prediction is local, so it lacks the defaults that the server will put back. */
+  assumeDefaults: boolean;
+  kind: string;
   changes: FieldChange[];
 }
 
@@ -30,12 +33,18 @@ export interface Versions {
   desired: KubeObject;
 }
 
-export function changesBetween({ live, predicted, desired }: Versions, rules: FieldRules): FieldChange[] {
+export function changesBetween(
+  { live, predicted, desired }: Versions,
+  rules: FieldRules,
+  { isLocal = false } = {},
+): FieldChange[] {
   const wanted = contentOf(desired, desired);
   const previous = rules.previous.map((object) => object && contentOf(object, desired));
   const comparison: Comparison = {
     builtIn: isBuiltIn(desired),
     configChanged: previous.length === 0 || previous.some((object) => !jsonEqual(object, wanted)),
+    assumeDefaults: isLocal && isBuiltIn(desired),
+    kind: desired.kind,
     changes: [],
   };
   const sides = { before: contentOf(live, desired), after: contentOf(predicted, desired), desired: wanted };
@@ -63,7 +72,10 @@ function compareMaps(before: JsonObject, after: JsonObject, desired: Json | unde
     // The server mirrors `serviceAccountName` into this alias.
     if (key === 'serviceAccount' && into.builtIn && after.containers) continue;
     const sides = { before: getOwn(before, key), after: getOwn(after, key), desired: getAt(desired, key) };
-    if (sides.before !== sides.after) compare(sides, placeOf(key), into);
+    if (sides.before === sides.after) continue;
+    const mayReturn = into.assumeDefaults && sides.after === undefined;
+    if (mayReturn && isServerDefault(sides.before ?? null, trailOf(into.kind, [...place.path, key]), after)) continue;
+    compare(sides, placeOf(key), into);
   }
 }
 

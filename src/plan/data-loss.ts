@@ -1,8 +1,8 @@
 import { numberAt, objectsAt, stringAt } from '../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../core/object.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
-import { instancesOf } from './crd-safety.js';
+import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
 import { isBuiltIn, isCrd, isKind } from './kinds.js';
 import type { ObjectStep } from './work.js';
 
@@ -50,8 +50,26 @@ export class Claims {
   }
 }
 
+/** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
+export function markLosses(steps: ObjectStep[], claims: Claims, reader: ClusterReader): Promise<ObjectStep[]> {
+  const changing = steps.filter(({ action }) => action !== 'none');
+  const rewritten = new Map(changing.map((step) => [objectKey(step.ref), step.predicted]));
+  return Promise.all(
+    steps.map(async (step) => {
+      const { action, live, desired } = step;
+      const dataLoss = await dataLostBy(step, claims, reader);
+      // A step that is reused from an earlier plan has been through here before.
+      const problems = step.problems.filter(({ code }) => code !== 'crd-unchecked');
+      if (live && desired && isCrd(desired) && (action === 'update' || action === 'adopt')) {
+        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, reader)));
+      }
+      return { ...step, dataLoss, problems };
+    }),
+  );
+}
+
 /** What data a step destroys, in words that follow "loses". */
-export async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReader): Promise<string | undefined> {
+async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReader): Promise<string | undefined> {
   const { action, live, predicted, cascade } = step;
   if (!live || action === 'none' || action === 'create') return undefined;
   if (action !== 'delete' && action !== 'replace') {

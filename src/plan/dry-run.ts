@@ -19,6 +19,7 @@ export type Prediction = Pick<
   | 'claim'
   | 'immutable'
   | 'provisional'
+  | 'withoutRights'
   | 'problems'
 > & { action: 'create' | 'update' | 'replace' | 'none' };
 
@@ -85,9 +86,9 @@ export function otherRefusal(
   answer: Refused,
   object: KubeObject,
   trial: Trial,
-): Pick<Prediction, 'problems' | 'provisional'> {
+): Pick<Prediction, 'problems' | 'provisional' | 'withoutRights'> {
   const text = answer.error.serverMessage;
-  if (answer.type === 'no-rights') return { problems: [] };
+  if (answer.type === 'no-rights') return { problems: [], withoutRights: true };
   if (trial.isMendedByPlan?.(text)) return { problems: [], provisional: true };
   if (answer.type === 'no-answer') {
     // Blocking here would also block the very release that mends the webhook.

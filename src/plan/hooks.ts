@@ -1,24 +1,38 @@
 import { jsonEqual } from '../core/json.js';
-import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
 import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
-import type { ChartHook, HookEvent } from '../core/release.js';
+import type { ChartHook, HookEvent, ReleaseContent } from '../core/release.js';
+import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { dryRun, withExactPaths } from './dry-run.js';
+import { isKind } from './kinds.js';
 import { faultProblems, objectWarning } from './problems.js';
 import type { Scene } from './scene.js';
 import type { HookStep } from './work.js';
 
 /** The hooks that an action runs, in Helm's order: by event, weight and name. Their objects are as rendered. */
-export function hooksFor(action: Exclude<ReleaseAction, 'none'>, hooks: readonly ChartHook[]): HookStep[] {
+export function hooksFor(
+  action: Exclude<ReleaseAction, 'none'>,
+  content?: ReleaseContent,
+  last?: Revision,
+): HookStep[] {
   const verb = action === 'uninstall' ? 'delete' : action;
-  const sorted = hooks.toSorted((a, b) => a.weight - b.weight || Number(a.name > b.name) - Number(a.name < b.name));
-  const events: HookEvent[] = [`pre-${verb}`, `post-${verb}`];
+  const byName = (a: ChartHook, b: ChartHook) => Number(a.name > b.name) - Number(a.name < b.name);
+  const sorted = content?.hooks.toSorted((a, b) => a.weight - b.weight || byName(a, b)) ?? [];
+  // An uninstall that is taken up again is past its first hooks, and what they need may be gone.
+  const isResumed = action === 'uninstall' && last?.status === 'uninstalling';
+  const events: HookEvent[] = isResumed ? ['post-delete'] : [`pre-${verb}`, `post-${verb}`];
   return events.flatMap((event) =>
     sorted
       .filter((hook) => hook.events.includes(event))
       .map((hook) => ({ event, hook, objects: parseObjects(hook.manifest) })),
   );
+}
+
+export function placeHooks(hooks: readonly HookStep[], { catalog, request }: Scene): HookStep[] {
+  const { namespace } = request.release;
+  return hooks.map((step) => ({ ...step, objects: step.objects.map((object) => catalog.place(object, namespace)) }));
 }
 
 /** Whether two revisions have other hooks. Comments, layout and order do not count. */
@@ -33,13 +47,27 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
   return !jsonEqual(onlyIn(before, after), onlyIn(after, before));
 }
 
-/** What the server finds wrong with the hooks' objects in themselves. All else may be different by their turn. */
-export async function checkHooks(hooks: readonly HookStep[], scene: Scene): Promise<Problem[]> {
+/** Finds what is wrong with the hooks' objects in themselves. All else may be different by their turn. */
+export async function checkHooks(hooks: readonly HookStep[], scene: Scene) {
   const { earlier } = scene.request;
   const passed = earlier && !earlier.findings.some(isError) ? earlier.hooks.map(({ hook }) => hook.manifest) : [];
   const unchecked = new Map(hooks.map((step) => [step.hook.manifest, step.objects]));
   for (const manifest of passed) unchecked.delete(manifest);
-  return (await Promise.all([...unchecked.values()].flat().map((object) => checkHook(object, scene)))).flat();
+  const [problems, checked] = await Promise.all([
+    Promise.all([...unchecked.values()].flat().map((object) => checkHook(object, scene))),
+    Promise.all(hooks.map(async (step) => ({ ...step, destroys: await destroyedBy(step, scene) }))),
+  ]);
+  return { hooks: checked, problems: problems.flat() };
+}
+
+/** By default a hook deletes its object from the last run first, whatever that holds. */
+async function destroyedBy({ hook: { deletePolicies }, objects }: HookStep, { live }: Scene): Promise<ObjectRef[]> {
+  if (deletePolicies.length > 0 && !deletePolicies.includes('before-hook-creation')) return [];
+  const stores = objects.filter((object) => isKind(object, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace'));
+  const found = await Promise.all(
+    stores.filter(({ metadata }) => metadata.name).map((object) => live.get(refOf(object))),
+  );
+  return found.flatMap((object) => (object ? [refOf(object)] : []));
 }
 
 async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {

@@ -1,42 +1,48 @@
-// Remembers which fields had been added by hand before keelson first wrote a release. Only paths are stored.
-import { getAt, isJsonObject, type JsonObject } from '../core/json.js';
+// Our state remembers which fields had been added by hand before keelson first wrote a release, as
+// `{ objects: { <objectKey>: [path] }, crds: [ObjectRef] }`. No value is stored. `crds` names what came from `crds/`,
+// which no revision lists.
+import { getAt, type JsonObject, objectsAt, stringAt } from '../core/json.js';
 import { type ObjectRef, objectKey } from '../core/object.js';
 import type { ReleaseState } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
 import type { ObjectStep } from './work.js';
 
-/** `isNewcomer` is for an object that no revision had: what it brings along is older than our first write to it. */
+/** What an object brings along that is new to the release is older than our first write to it, too. */
 export function inheritedFields(
   state: ReleaseState | undefined,
   key: string,
-  isNewcomer: boolean,
+  isInManifest: boolean,
 ): FieldRules['inherited'] {
   if (state?.inheritedFields === undefined) return 'all';
-  const paths = getAt(state.inheritedFields, key);
-  if (!Array.isArray(paths)) return isNewcomer ? 'all' : [];
-  return paths.filter((path) => typeof path === 'string');
+  const paths = getAt(state.inheritedFields, 'objects', key);
+  if (Array.isArray(paths)) return paths.filter((path) => typeof path === 'string');
+  return isInManifest || sharedCrds(state).some((ref) => objectKey(ref) === key) ? [] : 'all';
 }
 
 /** The state after these steps. A field that is gone is forgotten, so that adding it again is plain drift. */
 export function withInheritedFields(state: ReleaseState | undefined, steps: readonly ObjectStep[]): ReleaseState {
-  const fields: JsonObject = {};
-  const stored = isJsonObject(state?.inheritedFields) ? state.inheritedFields : {};
-  for (const { ref, origin, desired, keptDrift } of steps) {
+  const objects: JsonObject = {};
+  for (const { ref, desired, keptDrift } of steps) {
     const key = objectKey(ref);
     const paths = keptDrift.filter(({ because }) => because === 'inherited').map(({ path }) => path);
-    // No revision lists what came from `crds/`, so an entry is what tells that it is no newcomer.
-    if (paths.length > 0 || origin === 'crds') fields[key] = paths;
+    if (paths.length > 0) objects[key] = paths;
     // The delete may never happen.
-    else if (!desired && stored[key]) fields[key] = stored[key];
+    else if (!desired) objects[key] = getAt(state?.inheritedFields, 'objects', key);
   }
-  return { claims: [], ...state, inheritedFields: fields };
+  // They stay in the cluster when the chart drops them, and so they stay on this list.
+  const shared = [...sharedCrds(state), ...steps.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref)];
+  const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
+  for (const { origin, ref } of steps) if (origin === 'manifest') crds.delete(objectKey(ref));
+  const planned = new Set(steps.map(({ ref }) => objectKey(ref)));
+  for (const key of crds.keys()) if (!planned.has(key)) objects[key] = getAt(state?.inheritedFields, 'objects', key);
+  return { claims: [], ...state, inheritedFields: { objects, crds: [...crds.values()] } };
 }
 
-/** The CRDs that came from `crds/`. Helm's record lacks those of subcharts. */
 export function sharedCrds(state: ReleaseState | undefined): ObjectRef[] {
-  const type = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
-  const prefix = objectKey({ ...type, name: '' });
-  const entries = Object.entries(isJsonObject(state?.inheritedFields) ? state.inheritedFields : {});
-  const shared = entries.filter(([key, paths]) => key.startsWith(prefix) && Array.isArray(paths) && paths.length === 0);
-  return shared.map(([key]) => ({ ...type, name: key.slice(prefix.length) }));
+  return objectsAt(state?.inheritedFields, 'crds').map((stored) => {
+    const [apiVersion = '', kind = '', name = '', namespace] = ['apiVersion', 'kind', 'name', 'namespace'].map((key) =>
+      stringAt(stored, key),
+    );
+    return { apiVersion, kind, name, ...(namespace && { namespace }) };
+  });
 }

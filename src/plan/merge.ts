@@ -64,6 +64,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
 
 function mergeValue(live: Json | undefined, desired: Json, place: Place, context: MergeContext): Merged {
   if (isGuarded(place, 'ignore')) return carry(live, place, context);
+  if (live === desired && place.guards.length === 0) return { target: live, claim: desired };
   if (live === undefined && vanishes(desired, place, context)) return { claim: desired };
   if (live === undefined && !(isJsonObject(desired) && ignoresBelow(place))) return { target: desired, claim: desired };
   if (isJsonObject(desired) && (live === undefined || isJsonObject(live))) {

@@ -107,7 +107,7 @@ function rulesFor(key: string, desired: KubeObject, { request, previous }: Scene
   return {
     previous: isNewcomer ? [] : versions,
     drift: settings.drift,
-    inherited: inheritedFields(records.state, key, isNewcomer),
+    inherited: inheritedFields(records.state, key, !isNewcomer),
     ignore: rulesNaming(desired, settings.ignore),
     autoscaled,
   };
@@ -140,7 +140,13 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Sc
 
 /** An earlier step holds as long as nothing that it was worked out from has changed. */
 function reuse(step: ObjectStep | undefined, { desired, live, rules }: Subject): ObjectStep | undefined {
-  if (!step?.rules || step.provisional || step.problems.some(({ severity }) => severity === 'error')) return undefined;
+  if (
+    !step?.rules ||
+    step.provisional ||
+    step.withoutRights ||
+    step.problems.some(({ severity }) => severity === 'error')
+  )
+    return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),
     previous: previous.map((o) => o ?? null),

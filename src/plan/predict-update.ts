@@ -55,7 +55,9 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     return { ...unchanged, action: changes.length > 0 ? 'update' : 'none', predicted, changes, write };
   };
   const local = (): Prediction => {
-    const changes = changesBetween({ live, predicted: merged.target, desired }, rules).filter(isLikelyChange);
+    const changes = changesBetween({ live, predicted: merged.target, desired }, rules, { isLocal: true }).filter(
+      isLikelyChange,
+    );
     return { ...outcome(merged.target, changes), verification: 'unavailable' };
   };
   const faults = trial.crd ? schemaFaults(desired, trial.crd) : [];

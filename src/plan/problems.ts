@@ -1,8 +1,11 @@
-import { formatPath } from '../core/field-path.js';
+import { formatPath, type PathStep } from '../core/field-path.js';
+import type { Json } from '../core/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { readServerPath } from './paths.js';
+import { isQuantity } from './quantity.js';
 import type { Fault } from './refusal.js';
+import { holdsQuantity, trailOf } from './server-defaults.js';
 
 export interface Finding {
   code: string;
@@ -28,7 +31,8 @@ const HINTS: Record<Fault['code'], string> = {
 };
 
 /** The path of a fault as plans print it. `sent` is the object that the server found it in. */
-export function faultPath({ field }: Fault, sent: KubeObject): string | undefined {
+export function faultPath({ field: named, message }: Fault, sent: KubeObject): string | undefined {
+  const field = named ?? (/quantit/.test(message) ? findBadQuantity(sent, []) : undefined);
   const steps = field === undefined ? undefined : readServerPath(field, sent);
   return steps ? formatPath(steps) : field;
 }
@@ -38,4 +42,16 @@ export function faultProblems(faults: readonly Fault[], sent: KubeObject): Probl
     const { code, message: text } = fault;
     return objectError(refOf(sent), { code, text, path: faultPath(fault, sent), hint: HINTS[code] });
   });
+}
+
+/** The server does not say where it met a quantity that it cannot read. */
+function findBadQuantity(value: Json | undefined, path: PathStep[]): string | undefined {
+  if (typeof value !== 'object' || value === null) {
+    return holdsQuantity(trailOf('', path)) && !isQuantity(value) ? formatPath(path) : undefined;
+  }
+  for (const [step, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+    const found = findBadQuantity(member, [...path, step]);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -11,6 +11,10 @@ export function sameQuantity(a: Json | undefined, b: Json | undefined): boolean 
   return value !== undefined && value === scaled(b);
 }
 
+export function isQuantity(value: Json | undefined): boolean {
+  return scaled(value) !== undefined;
+}
+
 function scaled(quantity: Json | undefined): bigint | undefined {
   if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
   const [, sign, whole = '', fraction = '', binary, decimal, exponent] = QUANTITY.exec(String(quantity)) ?? [];

@@ -1,14 +1,13 @@
-import { type KubeObject, objectKey } from '../core/object.js';
+import type { KubeObject } from '../core/object.js';
+import type { ReleaseAction, ReleaseReason } from '../core/plan.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease, type ReleaseContent } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { checkPending } from '../records/pending.js';
 import { checkRecordSize } from '../records/size.js';
-import { droppedFieldsInUse } from './crd-safety.js';
-import { Claims, dataLostBy } from './data-loss.js';
-import { checkHooks, hooksFor } from './hooks.js';
+import { Claims, markLosses } from './data-loss.js';
+import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
-import { isCrd } from './kinds.js';
 import { planObjects } from './object-steps.js';
 import { currentRevision, deployAction, deployReasons } from './reasons.js';
 import { planRemovals } from './removals.js';
@@ -17,61 +16,66 @@ import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
 import { valueChanges } from './value-changes.js';
 import type { KeptObject, ObjectStep, PlanRequest, ReleaseWork } from './work.js';
 
+/** What an operation asks for, before the cluster is looked at. */
+interface Goal {
+  action: Exclude<ReleaseAction, 'none'>;
+  content?: ReleaseContent;
+  rollbackTo?: number;
+  /** It is carried out even if nothing differs. */
+  forced: boolean;
+  reasons: ReleaseReason[];
+}
+
 /** Works out all that an operation would do to one release. It only reads and dry-runs. */
 export async function planRelease(request: PlanRequest, reader: ClusterReader): Promise<ReleaseWork> {
-  const { operation, records, settings, release } = request;
+  const { records, settings } = request;
+  const goal = goalOf(request);
+  if (!goal) return idleWork(request);
+  const { action, content, rollbackTo } = goal;
   const last = currentRevision(records);
-  const content =
-    operation.type === 'deploy' ? operation.rendered : operation.type === 'rollback' ? operation.to : undefined;
-  if (operation.type === 'uninstall' && !(operation.reason === 'not-installed' ? last : records.last))
-    return idleWork(request);
 
-  const action = operation.type === 'deploy' ? deployAction(records) : operation.type;
-  const renderedHooks = settings.skipHooks ? [] : hooksFor(action, (content ?? last)?.hooks ?? []);
-  const scene = await setScene(
-    request,
-    reader,
-    renderedHooks.flatMap(({ objects }) => objects),
-  );
-  const hooks = renderedHooks.map((step) => {
-    return { ...step, objects: step.objects.map((object) => scene.catalog.place(object, release.namespace)) };
-  });
+  const rendered = settings.skipHooks ? [] : hooksFor(action, content ?? last, last);
+  const hookObjects = rendered.flatMap(({ objects }) => objects);
+  const scene = await setScene(request, reader, hookObjects);
+  const placed = placeHooks(rendered, scene);
+  const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const claims = new Claims(reader);
-  const parts = await Promise.all([
-    planObjects(scene),
-    planRemovals(scene),
-    content ? [] : planHookLeftovers(scene, hooks),
-  ]);
-  const steps = await weighLosses(parts.flat(), claims, reader);
+  const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
+  const steps = await markLosses(parts.flat(), claims, reader);
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const found = content ? deployReasons(content, values, steps, scene) : [];
-  const isAskedFor = operation.type !== 'deploy' || operation.force === true;
-  const findings = [...scene.problems, ...steps.flatMap(({ problems }) => problems)];
-  if (found.length === 0 && !isAskedFor)
-    return { ...idleWork(request, findings), content, steps, state: stateAfter(request, steps) };
+  const findings = [...scene.problems, ...steps.flatMap(({ problems }) => problems), ...lackOfRights(steps)];
+  const planned = { content, steps, state: withInheritedFields(records.state, steps) };
+  if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned };
 
-  const given =
-    operation.type === 'uninstall' ? [operation.reason] : operation.type === 'deploy' ? (operation.reasons ?? []) : [];
-  const [namespace, hookProblems, kept] = await Promise.all([
+  const [namespace, { hooks, problems }, kept] = await Promise.all([
     content && missingNamespace(scene),
-    checkHooks(hooks, scene),
+    checkHooks(placed, scene),
     listKept(steps, claims, scene),
   ]);
-  findings.push(...hookProblems, ...releaseProblems(request, { content, namespace, steps }));
-  return {
-    ...idleWork(request, findings),
-    action,
-    reasons: [...new Set([...found, ...given, ...(isAskedFor && content ? ['requested' as const] : [])])],
-    rollbackTo: operation.type === 'rollback' ? operation.to.number : undefined,
-    content,
-    state: stateAfter(request, steps),
-    values,
-    hooks,
-    namespace,
-    steps,
-    kept,
-  };
+  findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
+  const reasons = [...new Set([...found, ...goal.reasons])];
+  return { ...idleWork(request, findings), ...planned, action, reasons, rollbackTo, values, hooks, namespace, kept };
+}
+
+function goalOf({ operation, records }: PlanRequest): Goal | undefined {
+  switch (operation.type) {
+    case 'deploy': {
+      const { rendered, force = false, reasons = [] } = operation;
+      const action = deployAction(records);
+      return { action, content: rendered, forced: force, reasons: force ? [...reasons, 'requested'] : reasons };
+    }
+    case 'rollback': {
+      const { to } = operation;
+      return { action: 'rollback', content: to, rollbackTo: to.number, forced: true, reasons: ['requested'] };
+    }
+    case 'uninstall': {
+      // The history that `helm uninstall --keep-history` leaves is "not installed" already, but `destroy` removes it.
+      const exists = operation.reason === 'not-installed' ? currentRevision(records) : records.last;
+      return exists && { action: 'uninstall', forced: true, reasons: [operation.reason] };
+    }
+  }
 }
 
 export function idleWork(request: Omit<PlanRequest, 'operation'>, found: Problem[] = []): ReleaseWork {
@@ -82,34 +86,33 @@ export function idleWork(request: Omit<PlanRequest, 'operation'>, found: Problem
   return { release, context, settings, records, action: 'none', state, ...nothing, findings, problems: findings };
 }
 
-function stateAfter({ records }: PlanRequest, steps: ObjectStep[]) {
-  return withInheritedFields(records.state, steps);
+function lackOfRights(steps: ObjectStep[]): Problem[] {
+  if (!steps.some(({ withoutRights, action }) => withoutRights && action !== 'none')) return [];
+  const message = 'your rights allow no dry run, so the server has not checked some changes';
+  const hint = 'they are worked out locally, without defaults and admission; apply checks them before it writes';
+  return [{ severity: 'notice', code: 'unverified', message, hint }];
 }
 
-/** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
-function weighLosses(steps: ObjectStep[], claims: Claims, reader: ClusterReader): Promise<ObjectStep[]> {
-  const rewritten = new Map(
-    steps.filter(({ action }) => action !== 'none').map((step) => [objectKey(step.ref), step.predicted]),
-  );
-  return Promise.all(
-    steps.map(async (step) => {
-      const { action, live, desired } = step;
-      const dataLoss = await dataLostBy(step, claims, reader);
-      // A step that is reused from an earlier plan has been through here before.
-      const problems = step.problems.filter(({ code }) => code !== 'crd-unchecked');
-      if (live && desired && isCrd(desired) && (action === 'update' || action === 'adopt')) {
-        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, reader)));
-      }
-      return { ...step, dataLoss, problems };
-    }),
-  );
+function recordProblems({ release, records, recover }: PlanRequest, content: ReleaseContent | undefined): Problem[] {
+  const pending = records.last && checkPending(records.last, { recover });
+  return [...(pending ? [pending] : []), ...(content ? checkRecordSize(release, content) : [])];
 }
 
 async function missingNamespace(scene: Scene): Promise<KubeObject | undefined> {
   const name = scene.request.release.namespace;
   const key = namespaceKey(name);
   if (scene.request.outlook?.objects.has(key) || !(await scene.isNamespaceMissing(name))) return undefined;
-  return scene.desired.get(key) ?? { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+  // With the label that Helm gives it.
+  return scene.desired.get(key) ?? { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
+}
+
+function namespaceProblems({ request: { release, settings }, desired }: Scene): Problem[] {
+  if (desired.has(namespaceKey(release.namespace))) return [];
+  const message = `the namespace ${release.namespace} does not exist`;
+  if (settings.createNamespace) {
+    return [{ severity: 'notice', code: 'namespace-created', message: `${message} and will be created` }];
+  }
+  return [{ severity: 'error', code: 'namespace-missing', message, hint: 'create it, or turn on createNamespace' }];
 }
 
 async function listKept(steps: ObjectStep[], claims: Claims, scene: Scene): Promise<KeptObject[]> {
@@ -119,25 +122,4 @@ async function listKept(steps: ObjectStep[], claims: Claims, scene: Scene): Prom
     ...(await keptClaims(steps, claims)),
     ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, scene) : []),
   ];
-}
-
-function releaseProblems(
-  { release, records, recover, settings }: PlanRequest,
-  { content, namespace, steps }: { content?: ReleaseContent; namespace?: KubeObject; steps: ObjectStep[] },
-): Problem[] {
-  const pending = records.last && checkPending(records.last, { recover });
-  const problems = [...(pending ? [pending] : []), ...(content ? checkRecordSize(release, content) : [])];
-  if (
-    namespace &&
-    !steps.some(({ desired }) => desired?.kind === 'Namespace' && desired.metadata.name === release.namespace)
-  ) {
-    const subject = `the namespace ${release.namespace} does not exist`;
-    const hint = 'create it, or turn on createNamespace';
-    problems.push(
-      settings.createNamespace
-        ? { severity: 'notice', code: 'namespace-created', message: `${subject} and will be created` }
-        : { severity: 'error', code: 'namespace-missing', message: subject, hint },
-    );
-  }
-  return problems;
 }

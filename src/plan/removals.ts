@@ -64,6 +64,8 @@ async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectSt
 
 /** Admission may refuse a delete too. */
 async function verifyDelete(step: ObjectStep, { reader, earlier }: Scene): Promise<ObjectStep> {
+  // An extension's own API server may not know dry runs, and would delete for real.
+  if (!isBuiltIn(step.ref)) return step;
   const before = earlier.get(objectKey(step.ref));
   if (before?.action === 'delete' && before.problems.length === 0)
     return { ...step, verification: before.verification };
@@ -73,8 +75,8 @@ async function verifyDelete(step: ObjectStep, { reader, earlier }: Scene): Promi
   } catch (error) {
     if (!isApiError(error) || error.status === 429 || error.status > 500) throw error;
     const { type } = refusalOf(error);
-    if (type === 'no-rights' || type === 'no-answer' || type === 'conflict')
-      return { ...step, verification: 'unavailable' };
+    if (type === 'no-rights') return { ...step, verification: 'unavailable', withoutRights: true };
+    if (type === 'no-answer' || type === 'conflict') return { ...step, verification: 'unavailable' };
     // A warning only: a webhook may object to the order of things, which the plan's earlier steps put right.
     const finding = {
       code: 'delete-refused',

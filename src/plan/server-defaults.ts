@@ -134,6 +134,11 @@ export function isStringMap(name: PathStep | undefined): boolean {
   return typeof name === 'string' && /^(labels|annotations|data|binaryData|matchLabels|nodeSelector)$/.test(name);
 }
 
+export function holdsQuantity(trail: Trail): boolean {
+  const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
+  return QUANTITY_MAPS.has(parent) || (QUANTITY_FIELDS.has(key) && !isStringMap(parent));
+}
+
 function isLiteral(trail: Trail): boolean {
   const inLiteral = (key: string, at: number) => SCHEMA_LITERALS.has(key) && trail[at - 1] !== 'properties';
   return trail[0] === 'CustomResourceDefinition' && trail.some(inLiteral);
@@ -147,10 +152,7 @@ export function isStoredAs(desired: Json, live: Json, trail: Trail): boolean {
     if (!Array.isArray(live) || live.length !== desired.length) return false;
     return desired.every((item, index) => isStoredAs(item, live[index] ?? null, trail));
   }
-  if (!isJsonObject(desired) || !isJsonObject(live)) {
-    const isQuantity = QUANTITY_MAPS.has(trail.at(-2) ?? '') || QUANTITY_FIELDS.has(trail.at(-1) ?? '');
-    return isQuantity && !isStringMap(trail.at(-2)) && sameQuantity(desired, live);
-  }
+  if (!isJsonObject(desired) || !isJsonObject(live)) return holdsQuantity(trail) && sameQuantity(desired, live);
   return [...new Set([...Object.keys(desired), ...Object.keys(live)])].every((key) => {
     const [wanted, stored, below] = [getOwn(desired, key), getOwn(live, key), [...trail, key]];
     if (wanted === undefined) return stored === undefined || isServerDefault(stored, below, live);

@@ -4,7 +4,7 @@ import { jsonEqual } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
-import { missingConsents } from './consents.js';
+import { ConsentCheck } from './consents.js';
 import { contentOf } from './content.js';
 import { ownerOf, sameRelease } from './ownership.js';
 import { objectError } from './problems.js';
@@ -37,12 +37,14 @@ export function settleReleases(works: readonly ReleaseWork[], consents: Consents
         ? { ...step, action: isMove(step) ? 'move' : 'adopt' }
         : step;
     });
+    const check = new ConsentCheck(work, consents);
     const found = steps.flatMap((step) => {
       const others = step.desired ? (wanted.get(objectKey(step.ref)) ?? []) : [];
       // Consent cannot settle a clash, so none is asked for.
       if (others.filter(({ origin }) => origin === 'manifest').length > 1) return clashes(step, others);
-      return [...clashes(step, others), ...missingConsents(step, work, consents, isMove(step))];
+      return [...clashes(step, others), ...check.ofStep(step, isMove(step))];
     });
+    found.push(...check.ofHooks());
     const handedOver = new Set(steps.filter(({ movesTo }) => movesTo).map(({ ref }) => objectKey(ref)));
     const kept = [
       ...work.kept,

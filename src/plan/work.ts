@@ -79,6 +79,8 @@ export interface HookStep {
   hook: ChartHook;
   /** The hook's manifest, ready to be created. */
   objects: KubeObject[];
+  /** The objects with data that it deletes to make them anew. */
+  destroys?: ObjectRef[];
 }
 
 export interface KeptObject extends ObjectRef {
@@ -108,6 +110,8 @@ export interface ObjectStep {
   claim?: KubeObject;
   /** It waits for something else in the plan, such as its CRD, so the server could not judge it yet. */
   provisional?: boolean;
+  /** The user may not dry-run it. */
+  withoutRights?: boolean;
   problems: Problem[];
   /** What decided each field, so that the step can be planned again after a conflict. */
   rules?: FieldRules;

@@ -1,0 +1,199 @@
+// PLAN_CASES sets the number of cases for each kind, and PLAN_SEED picks others.
+import fc from 'fast-check';
+import pLimit from 'p-limit';
+import { beforeAll, expect, test } from 'vitest';
+import { cloneJson } from '../../src/core/json.js';
+import { type KubeObject, refOf } from '../../src/core/object.js';
+import { isApiError } from '../../src/kube/api-error.js';
+import { withoutAllocations } from '../../src/plan/allocations.js';
+import { contentOf } from '../../src/plan/content.js';
+import { freshNamespace, uniqueName } from '../support/cluster.js';
+import { admin, apply, changesOf, TestRelease } from './harness.js';
+import { deployment, object, widget, widgetCrd } from './objects.js';
+
+const CASES = Number(process.env.PLAN_CASES ?? 6);
+const SEED = Number(process.env.PLAN_SEED ?? 1);
+const group = `${uniqueName()}.example.com`;
+
+const pick = fc.constantFrom;
+const some = (shape) => fc.record(shape, { requiredKeys: [], noNullPrototype: true });
+const all = (shape) => fc.record(shape, { noNullPrototype: true });
+const strings = some({ a: pick('1', '2', ''), b: pick('1', '2'), 'x.io/c': pick('1', '2') });
+const listBy = (key: string, item) => fc.uniqueArray(item, { maxLength: 3, selector: (one) => one[key] });
+const joined = (...parts) => fc.tuple(...parts).map((found) => Object.assign({}, ...found));
+
+const source = pick(
+  { value: '1' },
+  { value: '2' },
+  { value: '' },
+  { valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
+  { valueFrom: { secretKeyRef: { name: 's', key: 'k' } } },
+);
+const quantities = some({ cpu: pick('1000m', '1', 1), memory: pick('1024Mi', '1Gi') });
+const probe = joined(
+  pick({ httpGet: { port: 80 } }, { exec: { command: ['true'] } }, { tcpSocket: { port: 80 } }),
+  some({ periodSeconds: pick(5, 10), initialDelaySeconds: pick(0, 3) }),
+);
+const container = some({
+  env: listBy('name', joined(all({ name: pick('A', 'B', 'C') }), source)),
+  args: pick([], ['-a'], ['-a', '-b']),
+  ports: listBy('containerPort', joined(all({ containerPort: pick(80, 443) }), some({ protocol: pick('TCP', 'UDP') }))),
+  resources: some({ limits: quantities, requests: some({ cpu: pick(0.5, '250m') }) }),
+  livenessProbe: probe,
+  imagePullPolicy: pick('Always', 'IfNotPresent'),
+  securityContext: some({ runAsNonRoot: fc.boolean(), capabilities: some({ drop: pick(['ALL']) }) }),
+});
+const pod = joined(
+  all({
+    containers: fc.uniqueArray(
+      joined(all({ name: pick('web', 'side'), image: pick('nginx:1', 'nginx:2') }), container),
+      { minLength: 1, selector: ({ name }) => name },
+    ),
+  }),
+  some({
+    serviceAccountName: pick('default', 'other'),
+    securityContext: some({ fsGroup: pick(0, 1000) }),
+    nodeSelector: some({ disk: pick('ssd', 'hdd'), zone: pick('a') }),
+    tolerations: pick([], [{ operator: 'Exists' }], [{ key: 'a', value: 'b' }]),
+    hostNetwork: pick(false),
+    automountServiceAccountToken: fc.boolean(),
+    volumes: listBy(
+      'name',
+      joined(all({ name: pick('v', 'w') }), pick({ emptyDir: {} }, { configMap: { name: 'c' } })),
+    ),
+  }),
+);
+const template = fc
+  .tuple(pod, some({ annotations: strings }))
+  .map(([spec, more]) => ({ template: { metadata: { labels: { app: 'web' }, ...more }, spec } }));
+const workload = (spec) =>
+  joined(template, some({ minReadySeconds: pick(0, 5), revisionHistoryLimit: pick(1, 10), ...spec })).map((found) =>
+    deployment({ spec: found }),
+  );
+const port = joined(
+  pick({ name: 'a', port: 80 }, { name: 'a', port: 81 }, { name: 'b', port: 443 }),
+  some({ targetPort: pick(8080, 'http'), protocol: pick('TCP', 'UDP') }),
+);
+
+const KINDS: Record<string, fc.Arbitrary<KubeObject>> = {
+  Deployment: workload({
+    strategy: pick({}, { type: 'Recreate' }, { type: 'RollingUpdate' }, { rollingUpdate: { maxSurge: 2 } }),
+  }),
+  StatefulSet: workload({
+    updateStrategy: pick({ type: 'OnDelete' }, { type: 'RollingUpdate', rollingUpdate: { partition: 1 } }),
+  }).map((set) => ({ ...set, kind: 'StatefulSet' })),
+  Service: joined(
+    all({ ports: fc.uniqueArray(port, { minLength: 1, selector: ({ name }) => name }) }),
+    some({
+      type: pick('ClusterIP', 'NodePort'),
+      selector: some({ app: pick('a', 'b'), tier: pick('x') }),
+      sessionAffinity: pick('None', 'ClientIP'),
+      publishNotReadyAddresses: fc.boolean(),
+    }),
+  ).map((spec) => object('Service', 'web', { spec })),
+  Secret: some({
+    stringData: some({ a: pick('1', '2', ''), b: pick('1') }),
+    data: some({ b: pick('Mg=='), c: pick('Mw==') }),
+  }).map((fields) => object('Secret', 'web', fields)),
+  Widget: some({
+    size: pick(0, 1),
+    mode: pick('auto', 'manual'),
+    tags: pick([], ['a'], ['b', 'a']),
+    options: strings,
+    parts: listBy('id', joined(all({ id: pick('p', 'q', 'r') }), some({ count: pick(1, 2) }))),
+  }).map((spec) => widget(group, spec)),
+};
+
+type Edit = { verb: string; version: KubeObject };
+
+/** The requests that kubectl's verbs send, under their field managers, each towards another random version. */
+async function editByHand({ verb, version }: Edit): Promise<void> {
+  const fieldManager = verb === 'server-side' ? 'kubectl' : `kubectl-${verb}`;
+  const ref = refOf(version);
+  try {
+    if (verb === 'server-side') await admin.apply(version, { fieldManager });
+    else if (verb === 'replace')
+      await admin.update(
+        {
+          ...version,
+          metadata: { ...version.metadata, resourceVersion: (await admin.get(ref))?.metadata.resourceVersion },
+        },
+        { fieldManager },
+      );
+    else
+      await admin.patch(
+        ref,
+        { type: verb === 'edit' && ref.kind !== 'Widget' ? 'strategic' : 'merge', body: version },
+        { fieldManager },
+      );
+  } catch (error) {
+    // The server refuses some random edits, as it would a person's.
+    if (!isApiError(error, 409, 422, 500)) throw error;
+  }
+}
+
+const comparable = (live: KubeObject, desired: KubeObject) => contentOf(withoutAllocations(live, desired).predicted);
+
+let namespace: string;
+beforeAll(async () => {
+  namespace = await freshNamespace('plan');
+  await new TestRelease(namespace, 'crd').deploy([], { crds: [widgetCrd(group)] });
+});
+
+async function check(name: string, rounds: { version: KubeObject; edits: Edit[] }[]): Promise<void> {
+  const app = new TestRelease(namespace, name);
+  const named = (version: KubeObject, as = name) => ({
+    ...version,
+    metadata: { ...version.metadata, namespace, name: as },
+  });
+  for (const [index, { version, edits }] of rounds.entries()) {
+    const desired = named(version);
+    for (const edit of index === 0 ? [] : edits) await editByHand({ ...edit, version: named(edit.version) });
+    const before = await app.get(desired);
+    const work = await app.plan([desired]);
+    expect(changesOf(await app.plan([desired], { verifyAll: true })), 'no dry run was skipped wrongly').toEqual(
+      changesOf(work),
+    );
+    await apply(work);
+
+    const live = await app.get(desired);
+    const [{ predicted = desired, keptDrift }] = work.steps;
+    expect(comparable(live, desired), 'the prediction').toEqual(comparable(predicted, desired));
+    if (before && changesOf(work).length === 0) expect(contentOf(live), 'nothing unshown').toEqual(contentOf(before));
+    expect(changesOf(await app.plan([desired], { verifyAll: true })), 'the next plan').toEqual([]);
+
+    const fresh = await admin.dryRun.create(named(version, `${name}-fresh`));
+    const withoutKept = cloneJson(live);
+    for (const { path } of keptDrift) delete withoutKept.data[path.replace('data.', '')];
+    if (keptDrift.length > 0 && Object.keys(withoutKept.data).length === 0) delete withoutKept.data;
+    expect(comparable(withoutKept, desired), 'a fresh install').toEqual(comparable(named(fresh), desired));
+  }
+  await apply(await app.planUninstall());
+}
+
+test.each(Object.keys(KINDS))(
+  'a %s ends as predicted and as freshly installed, and then plans empty',
+  { timeout: 120_000 + CASES * 5000 },
+  async (kind) => {
+    const version = fc
+      .tuple(KINDS[kind], some({ labels: strings, annotations: strings }))
+      .map(([found, metadata]) => ({ ...found, metadata }));
+    const edits = fc.array(all({ verb: pick('edit', 'patch', 'replace', 'server-side'), version }), { maxLength: 2 });
+    // The last round deploys the same version again, so that hand edits alone are what differs.
+    const history = fc.tuple(version, version, edits, edits).map(([first, second, some, more]) => [
+      { version: first, edits: [] },
+      { version: second, edits: some },
+      { version: second, edits: more },
+    ]);
+    const limit = pLimit(4);
+    const failures = await Promise.all(
+      fc.sample(history, { seed: SEED, numRuns: CASES, unbiased: true }).map((rounds, index) =>
+        limit(() => check(`${kind.toLowerCase()}-${index}`, rounds)).then(
+          () => [],
+          (error) => [Object.assign(error, { message: `case ${index}: ${error.message}\n${JSON.stringify(rounds)}` })],
+        ),
+      ),
+    );
+    if (failures.flat().length > 0) throw new AggregateError(failures.flat());
+  },
+);

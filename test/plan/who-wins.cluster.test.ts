@@ -1,0 +1,426 @@
+import https from 'node:https';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { toReleasePlan } from '../../src/plan/release-plan.js';
+import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
+import { cluster, eventually, helm4, kubectlApply, uniqueName } from '../support/cluster.js';
+import { tempFolder } from '../support/temp.js';
+import { sandboxCertificate } from '../support/users.js';
+import { actionsOf, admin, apply, changesOf, codesOf, errorsOf, pathsOf, TestRelease, until } from './harness.js';
+import {
+  autoscaler,
+  CONTAINER,
+  configMap,
+  containerOf,
+  deployment,
+  env,
+  object,
+  secret,
+  service,
+  widget,
+  widgetCrd,
+} from './objects.js';
+
+const withEnv = (...names: string[]) => deployment({ container: { env: env(...names) } });
+const envOf = async (app: TestRelease) => containerOf(await app.get(deployment())).env?.map(({ name }) => name);
+
+test('a scaled `helm create` chart with a new tag has exactly two changes', async () => {
+  const app = await TestRelease.create();
+  const chart = path.join(tempFolder(), 'app');
+  await helm4(['create', chart]);
+  const render = (...flags: string[]) => helm4(['template', 'app', chart, '--no-hooks', ...flags]);
+  await app.deploy(await render());
+  await app.kubectl('scale deployment/app --replicas=2');
+
+  const work = await app.deploy(await render('--set', 'image.tag=1.14.0'), { values: { image: { tag: '1.14.0' } } });
+  const plan = toReleasePlan(work);
+  expect(plan).toMatchObject({
+    action: 'upgrade',
+    reasons: ['values', 'drift'],
+    values: [{ path: 'image.tag', after: '1.14.0' }],
+  });
+  expect(plan.objects).toEqual([
+    {
+      ...{ apiVersion: 'apps/v1', kind: 'Deployment', namespace: app.namespace, name: 'app' },
+      ...{ action: 'update', verification: 'server', restartsPods: true },
+      changes: [
+        expect.objectContaining({ path: 'spec.replicas', before: 2, after: 1, cause: 'drift', manager: 'kubectl' }),
+        {
+          path: 'spec.template.spec.containers[name=app].image',
+          before: 'nginx:1.16.0',
+          after: 'nginx:1.14.0',
+          cause: 'config',
+        },
+      ],
+    },
+  ]);
+});
+
+describe('what kubectl did is reverted', () => {
+  test('rollout undo, in one rollout', async () => {
+    const app = await TestRelease.create();
+    for (const [index, key] of ['KEY_1', 'KEY_2', 'KEY_3'].entries()) {
+      await app.deploy([withEnv(key)]);
+      const revision = { 'deployment.kubernetes.io/revision': String(index + 1) };
+      await eventually(() => app.get(deployment())).toMatchObject({ metadata: { annotations: revision } });
+    }
+    await app.kubectl('rollout undo deployment/web');
+    await eventually(() => app.get(deployment())).toMatchObject({
+      metadata: { annotations: { 'deployment.kubernetes.io/revision': '4' } },
+    });
+
+    const work = await app.deploy([withEnv('KEY_3')]);
+    expect(changesOf(work)).toEqual([
+      {
+        path: `${CONTAINER}.env[name=KEY_2]`,
+        before: env('KEY_2')[0],
+        cause: 'drift',
+        manager: 'kubectl',
+        time: expect.any(String),
+      },
+      { path: `${CONTAINER}.env[name=KEY_3]`, after: env('KEY_3')[0], cause: 'drift' },
+    ]);
+    expect(await envOf(app)).toEqual(['KEY_3']);
+    await eventually(() => app.get(deployment())).toMatchObject({
+      metadata: { annotations: { 'deployment.kubernetes.io/revision': '5' } },
+    });
+  });
+
+  const removal = '[{"op":"remove","path":"/spec/template/spec/containers/0/env/0"}]';
+  const reorder =
+    '[{"op":"move","from":"/spec/template/spec/containers/0/env/0","path":"/spec/template/spec/containers/0/env/1"}]';
+  test.concurrent.each([
+    ['set env deployment/web EXTRA=1', `${CONTAINER}.env[name=EXTRA]`, 'kubectl-set'],
+    ['set image deployment/web web=nginx:2', `${CONTAINER}.image`, 'kubectl-set'],
+    ['set resources deployment/web --limits=cpu=1', `${CONTAINER}.resources.limits`, 'kubectl-set'],
+    ['label deployment/web team=a', 'metadata.labels.team', 'kubectl-label'],
+    ['annotate deployment/web a.b/c=d', 'metadata.annotations["a.b/c"]', 'kubectl-annotate'],
+    ['rollout pause deployment/web', 'spec.paused', 'kubectl-rollout'],
+    [`patch deployment/web --type=json -p ${removal}`, `${CONTAINER}.env[name=A]`, undefined],
+    [`patch deployment/web --type=json -p ${reorder}`, `${CONTAINER}.env`, undefined],
+  ])('%s', async (command, changed, manager) => {
+    const app = await TestRelease.create();
+    await app.deploy([withEnv('A', 'B')]);
+    const { spec } = await app.get(deployment());
+    await app.kubectl(command);
+    const drift = await app.drift();
+    const work = await app.deploy([withEnv('A', 'B')]);
+    expect(changesOf(work).map((change) => [change.path, change.cause, change.manager])).toEqual([
+      [changed, 'drift', manager],
+    ]);
+    expect([work.reasons, changesOf(drift)]).toEqual([['drift'], changesOf(work)]);
+    expect((await app.get(deployment())).spec).toEqual(spec);
+    expect((await app.drift()).action).toBe('none');
+  });
+
+  test.concurrent.each([[[]], [['--server-side', '--force-conflicts']], [['--server-side', '--field-manager=helm']]])(
+    'apply %j',
+    async (flags) => {
+      const app = await TestRelease.create();
+      await app.deploy([withEnv('A')]);
+      const { spec } = await app.get(deployment());
+      const livenessProbe = { tcpSocket: { port: 80 } };
+      await kubectlApply(
+        [deployment({ container: { env: env('A', 'B'), livenessProbe } })],
+        ['-n', app.namespace, ...flags],
+      );
+      const work = await app.deploy([withEnv('A')]);
+      expect(pathsOf(work)).toEqual([`${CONTAINER}.env[name=B]`, `${CONTAINER}.livenessProbe`]);
+      const live = await app.get(deployment());
+      expect(live.spec).toEqual(spec);
+      expect(Object.keys(live.metadata.annotations).join()).not.toMatch(/last-applied/);
+      expect(live.metadata.annotations['meta.helm.sh/release-name']).toBe('app');
+    },
+  );
+
+  test('delete, and edits of a custom resource', async () => {
+    const app = await TestRelease.create();
+    const group = `${uniqueName()}.example.com`;
+    const objects = [configMap('gone'), widget(group, { size: 1, parts: [{ id: 'a' }] })];
+    await app.deploy(objects, { crds: [widgetCrd(group)] });
+    await app.kubectl('delete configmap/gone');
+    await app.kubectl(
+      `patch widgets.${group}/web --type=merge -p`,
+      '{"spec":{"size":null,"colour":"red","parts":[{"id":"a"},{"id":"b"}]}}',
+    );
+    const work = await app.deploy(objects, { crds: [widgetCrd(group)] });
+    expect(toReleasePlan(work).objects[0]).toMatchObject({ name: 'gone', action: 'create', cause: 'drift' });
+    expect(pathsOf(work)).toEqual(['spec.colour', 'spec.parts[id=b]', 'spec.size']);
+    expect((await app.get(objects[1])).spec).toEqual({ size: 1, mode: 'auto', parts: [{ id: 'a', count: 1 }] });
+  });
+});
+
+describe.concurrent('fields added by hand', () => {
+  test('stay under keep-added, as a warning and no change', async () => {
+    const app = await TestRelease.create();
+    const settings = { drift: 'keep-added' } as const;
+    await app.deploy([withEnv('A')]);
+    await app.kubectl('set env deployment/web EXTRA=1');
+    const idle = await app.plan([withEnv('A')], { settings });
+    expect(idle).toMatchObject({
+      action: 'none',
+      problems: [{ code: 'drift-kept', path: `${CONTAINER}.env[name=EXTRA]` }],
+    });
+    expect(await app.drift({ settings })).toMatchObject({ action: 'none', problems: [{ code: 'drift-kept' }] });
+    await app.deploy([withEnv('B')], { settings });
+    expect((await envOf(app)).sort()).toEqual(['B', 'EXTRA']);
+    await app.deploy([withEnv('B')]);
+    expect(await envOf(app)).toEqual(['B']);
+  });
+
+  test.each([3, 4] as const)('in the days of Helm %i stay until a run says revert', async (helm) => {
+    const app = await TestRelease.create();
+    const web = (name: string) =>
+      deployment({ container: { env: env(name) }, pod: { tolerations: [], nodeSelector: { os: 'linux' } } });
+    await app.helm(helm, [web('A')]);
+    await app.kubectl('set env deployment/web OLD=1');
+    await app.patch(web('A'), {
+      spec: { template: { spec: { tolerations: [{ operator: 'Exists' }], nodeSelector: { disk: 'ssd' } } } },
+    });
+    expect(await app.plan([web('A')])).toMatchObject({
+      action: 'none',
+      problems: Array(3).fill({ code: 'drift-kept' }),
+    });
+
+    await app.deploy([web('B')]);
+    await app.kubectl('set env deployment/web NEW=1');
+    const later = await app.deploy([web('B')]);
+    expect([pathsOf(later), codesOf(later).length]).toEqual([[`${CONTAINER}.env[name=NEW]`], 3]);
+    expect((await envOf(app)).sort()).toEqual(['B', 'OLD']);
+
+    const reverted = await app.deploy([web('B')], { settings: { drift: 'revert' } });
+    expect(pathsOf(reverted)).toEqual([
+      `${CONTAINER}.env[name=OLD]`,
+      'spec.template.spec.nodeSelector.disk',
+      'spec.template.spec.tolerations',
+    ]);
+    await app.kubectl('set env deployment/web OLD=1');
+    expect(pathsOf(await app.plan([web('B')]))).toEqual([`${CONTAINER}.env[name=OLD]`]);
+  });
+
+  test('to a Secret or a Namespace stay even then', async () => {
+    const app = await TestRelease.create();
+    const space = object('Namespace', uniqueName('plan'));
+    await app.deploy([space, secret({ a: '1' })]);
+    await app.patch(secret({}), { stringData: { extra: 'only copy' } });
+    await app.kubectl(`label namespace ${space.metadata.name} mesh=on`);
+    const work = await app.deploy([space, secret({ a: '2' })], { settings: { drift: 'revert' } });
+    expect(pathsOf(work)).toEqual(['data.a']);
+    expect(work.problems.map((problem) => problem.path)).toEqual(['metadata.labels.mesh', 'data.extra']);
+    expect(Object.keys((await app.get(secret({}))).data)).toEqual(['a', 'extra']);
+    expect((await app.get(space)).metadata.labels.mesh).toBe('on');
+  });
+
+  test('that cannot stand beside the chart give a way out', async () => {
+    const app = await TestRelease.create();
+    const settings = { drift: 'keep-added' } as const;
+    const volumes = [{ name: 'tmp', emptyDir: {} }];
+    await app.deploy([deployment({ pod: { volumes } })]);
+    const containers = [{ name: 'web', image: 'nginx:1.16.0', volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }] }];
+    await app.patch(deployment(), { spec: { template: { spec: { containers } } } });
+    const work = await app.plan([deployment()], { settings });
+    expect(errorsOf(work)).toMatchObject([
+      { code: 'kept-field-conflict', hint: expect.stringContaining('--drift revert') },
+    ]);
+  });
+});
+
+describe('what controllers own is kept and not shown', () => {
+  test.concurrent("a restart, a sidecar, a finalizer, a key in a Service's selector", async () => {
+    const app = await TestRelease.create();
+    await app.deploy([service(), withEnv('A')]);
+    await app.kubectl('rollout restart deployment/web');
+    await app.kubectl(
+      'patch deployment/web --field-manager=injector -p',
+      '{"spec":{"template":{"spec":{"containers":[{"name":"proxy","image":"proxy:1"}]}}}}',
+    );
+    await app.patch(deployment(), { metadata: { finalizers: ['example.com/hold'] } });
+    await app.patch(service(), { spec: { selector: { hash: 'abc' } } }, 'rollouts');
+    expect(await app.plan([service(), withEnv('A')])).toMatchObject({ action: 'none', problems: [] });
+
+    await app.kubectl('set env deployment/web -c web EXTRA=1');
+    const work = await app.deploy([service({ sessionAffinity: 'None' }), withEnv()]);
+    expect(pathsOf(work)).toEqual([`${CONTAINER}.env[name=A]`, `${CONTAINER}.env[name=EXTRA]`]);
+    const { metadata, spec } = await app.get(deployment());
+    expect(Object.keys(spec.template.metadata.annotations)).toEqual(['kubectl.kubernetes.io/restartedAt']);
+    expect([metadata.finalizers, spec.template.spec.containers.length]).toEqual([['example.com/hold'], 2]);
+    expect((await app.get(service())).spec.selector).toEqual({ app: 'web', hash: 'abc' });
+  });
+
+  test.concurrent('an injected caBundle and aggregated rules, whatever placeholder the chart has', async () => {
+    const app = await TestRelease.create();
+    const name = uniqueName('plan');
+    const objects = (timeoutSeconds: number) => {
+      const clientConfig = { url: 'https://127.0.0.1:1', caBundle: 'Cg==' };
+      const webhooks = [
+        { name: 'a.example.com', clientConfig, sideEffects: 'None', admissionReviewVersions: ['v1'], timeoutSeconds },
+      ];
+      const rbac = 'rbac.authorization.k8s.io/v1';
+      const rules = [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }];
+      return [
+        object('ValidatingWebhookConfiguration', name, { webhooks }, 'admissionregistration.k8s.io/v1'),
+        object(
+          'ClusterRole',
+          name,
+          { rules: [], aggregationRule: { clusterRoleSelectors: [{ matchLabels: { part: name } }] } },
+          rbac,
+        ),
+        object('ClusterRole', `${name}-part`, { metadata: { labels: { part: name } }, rules }, rbac),
+      ];
+    };
+    const [hooks, role] = objects(5);
+    await app.helm(4, objects(5));
+    const caBundle = Buffer.from(cluster.ca).toString('base64');
+    await app.kubectl(
+      `patch validatingwebhookconfiguration/${name} -p`,
+      JSON.stringify({ webhooks: [{ name: 'a.example.com', clientConfig: { caBundle } }] }),
+    );
+    await until(async () => expect((await app.get(role)).rules).toHaveLength(1));
+
+    const work = await app.deploy(objects(6), { settings: { drift: 'revert' } });
+    expect([pathsOf(work), work.problems]).toEqual([['webhooks[name=a.example.com].timeoutSeconds'], []]);
+    expect((await app.get(hooks)).webhooks[0].clientConfig.caBundle).toBe(caBundle);
+    expect((await app.get(role)).rules).toHaveLength(1);
+  });
+
+  test("a mutating webhook's fields; a change in what it does shows only when all is verified", async () => {
+    const app = await TestRelease.create();
+    let zone = 'a';
+    const server = https.createServer(sandboxCertificate('webhook'), async (incoming, outgoing) => {
+      const { request } = (await json(incoming)) as ReturnType<typeof JSON.parse>;
+      const { metadata, spec } = request.object.spec.template;
+      const others = spec.containers.filter(({ name }) => name !== 'proxy');
+      const patch = [
+        { op: 'add', path: '/spec/template/metadata/annotations', value: { ...metadata.annotations, zone } },
+        { op: 'add', path: '/spec/template/spec/containers', value: [...others, { name: 'proxy', image: 'proxy:1' }] },
+      ];
+      const response = { uid: request.uid, allowed: true, patchType: 'JSONPatch', patch: btoa(JSON.stringify(patch)) };
+      outgoing.setHeader('content-type', 'application/json');
+      outgoing.end(JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }));
+    });
+    const webhook = {
+      name: 'inject.example.com',
+      clientConfig: { url: `https://127.0.0.1:${await listenOnLoopback(server)}`, caBundle: btoa(cluster.ca) },
+      namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': app.namespace } },
+      rules: [
+        { apiGroups: ['apps'], apiVersions: ['v1'], resources: ['deployments'], operations: ['CREATE', 'UPDATE'] },
+      ],
+      sideEffects: 'None',
+      admissionReviewVersions: ['v1'],
+    };
+    const registration = object(
+      'MutatingWebhookConfiguration',
+      app.namespace,
+      { webhooks: [webhook] },
+      'admissionregistration.k8s.io/v1',
+    );
+    await admin.create(registration);
+    const stop = () => server.close().closeAllConnections();
+    onTestFinished(async () => {
+      stop();
+      await admin.delete({ ...registration, name: app.namespace });
+    });
+    await eventually(async () => JSON.stringify((await app.plan([withEnv('A')])).steps[0].predicted)).toContain(
+      'proxy',
+    );
+
+    await app.deploy([withEnv('A')]);
+    await app.kubectl('set env deployment/web -c web EXTRA=1');
+    const work = await app.deploy([withEnv('B')]);
+    expect(pathsOf(work)).toEqual(['A', 'EXTRA', 'B'].map((name) => `${CONTAINER}.env[name=${name}]`));
+    expect((await app.get(deployment())).spec).toEqual(work.steps[0].predicted?.spec);
+    expect(JSON.stringify(work.steps[0].predicted)).toContain('proxy:1');
+
+    zone = 'b';
+    expect((await app.plan([withEnv('B')])).action).toBe('none');
+    expect(pathsOf(await app.plan([withEnv('B')], { verifyAll: true }))).toEqual([
+      'spec.template.metadata.annotations.zone',
+    ]);
+
+    stop();
+    expect(await app.plan([withEnv('C')])).toMatchObject({
+      steps: [{ action: 'update', verification: 'unavailable' }],
+      problems: [{ severity: 'warning', code: 'webhook-unavailable' }],
+    });
+  });
+});
+
+describe.concurrent('replicas', () => {
+  const scaled = (replicas?: number, name = 'A') => deployment({ spec: { replicas }, container: { env: env(name) } });
+  const countOf = async (app: TestRelease) => (await app.get(deployment())).spec.replicas;
+
+  test.each([3, 4, undefined] as const)('stay when the chart drops them (installed by Helm %s)', async (helm) => {
+    const app = await TestRelease.create();
+    await (helm ? app.helm(helm, [scaled(0)]) : app.deploy([scaled(0)]));
+    for (const name of ['B', 'C'])
+      expect(pathsOf(await app.deploy([scaled(undefined, name)]))).not.toContain('spec.replicas');
+    expect(await countOf(app)).toBe(0);
+  });
+
+  test('stay, with a warning, while an autoscaler outside the release targets the workload', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([scaled(1)]);
+    await kubectlApply([autoscaler(2)], ['-n', app.namespace]);
+    await until(async () => expect(await countOf(app)).toBe(2));
+    expect(await app.plan([scaled(1)])).toMatchObject({ action: 'none', problems: [{ code: 'replicas-autoscaled' }] });
+    await app.deploy([scaled(1, 'B')]);
+    expect(await countOf(app)).toBe(2);
+  });
+
+  test("return to the chart's count in the plan that removes the autoscaler", async () => {
+    const app = await TestRelease.create();
+    await app.deploy([scaled(0), autoscaler(1)]);
+    expect(actionsOf(await app.plan([scaled(1), autoscaler(1)]))).toEqual([]);
+    expect(actionsOf(await app.deploy([scaled(1)]))).toEqual([
+      'update Deployment/web',
+      'delete HorizontalPodAutoscaler/web',
+    ]);
+  });
+});
+
+describe.concurrent('ignore rules', () => {
+  test('leave a path alone, whoever changes it', async () => {
+    const app = await TestRelease.create();
+    const settings = {
+      ignore: [
+        { kind: 'Deployment', path: 'spec.template.spec.containers[*].image' },
+        { path: 'spec.template.spec.tolerations[0].value' },
+        { name: 'other' },
+      ],
+    };
+    const web = (image: string, name: string) =>
+      deployment({ container: { image, env: env(name) }, pod: { tolerations: [{ key: name, value: name }] } });
+    await app.deploy([configMap('other'), web('nginx:1', 'A')], { settings });
+    await app.kubectl('set image deployment/web web=nginx:2');
+    await app.patch(configMap('other'), { data: { a: null, b: '2' } });
+    expect(await app.plan([configMap('other'), web('nginx:3', 'A')], { settings })).toMatchObject({
+      action: 'none',
+      problems: [],
+    });
+    await app.deploy([configMap('other', { c: '3' }), web('nginx:3', 'B')], { settings });
+    const live = await app.get(deployment());
+    expect(containerOf(live)).toMatchObject({ image: 'nginx:2', env: env('B') });
+    expect(live.spec.template.spec.tolerations).toEqual([{ key: 'B', value: 'A' }]);
+    expect((await app.get(configMap('other'))).data).toEqual({ b: '2' });
+  });
+
+  test('keep a field of ours that the chart drops', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([configMap('web', { a: '1', b: '1' })]);
+    await app.deploy([configMap('web', { a: '2' })], { settings: { ignore: [{ path: 'data.b' }] } });
+    expect((await app.get(configMap('web'))).data).toEqual({ a: '2', b: '1' });
+  });
+
+  test("leave one manager's fields alone, and no other's", async () => {
+    const app = await TestRelease.create();
+    const settings = { ignore: [{ manager: 'kubectl-patch' }] };
+    await app.deploy([configMap('web', { a: '1', b: '1' })]);
+    await app.patch(configMap('web'), { data: { a: 'patched', added: 'patched' } });
+    await app.patch(configMap('web'), { data: { b: 'edited', more: 'edited' } }, 'kubectl-edit');
+    const work = await apply(await app.plan([configMap('web', { a: '1', b: '1' })], { settings }));
+    expect(pathsOf(work)).toEqual(['data.b', 'data.more']);
+    await app.deploy([configMap('web', { a: '1', b: '2' })], { settings });
+    expect((await app.get(configMap('web'))).data).toEqual({ a: 'patched', added: 'patched', b: '2' });
+  });
+});

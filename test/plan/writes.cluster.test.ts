@@ -1,0 +1,148 @@
+import { describe, expect, test } from 'vitest';
+import { writeObject } from '../../src/apply/write-object.js';
+import { goesBeyond } from '../../src/plan/compare-work.js';
+import { contentOf } from '../../src/plan/content.js';
+import { readRecords } from '../../src/records/history.js';
+import { cluster } from '../support/cluster.js';
+import { startProxy } from '../support/proxy.js';
+import { actionsOf, admin, changesOf, clientFor, TestRelease } from './harness.js';
+import { configMap, deployment, env } from './objects.js';
+
+const web = (name: string, app?: string) => deployment({ app, container: { env: env(name) } });
+
+describe.concurrent('a write after the object changed', () => {
+  async function planned(objects) {
+    const app = await TestRelease.create();
+    await app.deploy([configMap('web', { a: '1', b: '1' })]);
+    return { app, step: (await app.plan(objects)).steps[0] };
+  }
+
+  test('goes on if the change is still the approved one', async () => {
+    const { app, step } = await planned([configMap('web', { a: '2', b: '1' })]);
+    await app.patch(configMap('web'), { data: { c: '1' } }, 'controller');
+    expect((await writeObject(step, admin))?.data).toEqual({ a: '2', b: '1', c: '1' });
+  });
+
+  test.each([['a'], ['b'], ['c']])('stops if data.%s was edited by hand', async (key) => {
+    const { app, step } = await planned([configMap('web', { a: '2', b: '1' })]);
+    const { data } = await app.patch(configMap('web'), { data: { [key]: 'by hand' } });
+    await expect(writeObject(step, admin)).rejects.toMatchObject({
+      code: 'plan-outdated',
+      message: expect.stringContaining(`data.${key}`),
+    });
+    expect((await app.get(configMap('web'))).data).toEqual(data);
+  });
+
+  test('does not bring back what was deleted, nor overwrite what was created', async () => {
+    const { app, step } = await planned([configMap('web', { a: '2' })]);
+    await admin.delete(step.ref);
+    await expect(writeObject(step, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
+    const [create] = (await app.plan([configMap('web')])).steps;
+    await admin.create({ ...configMap('web', { theirs: '1' }), metadata: { name: 'web', namespace: app.namespace } });
+    await expect(writeObject(create, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
+    expect((await app.get(configMap('web'))).data).toEqual({ theirs: '1' });
+  });
+
+  test.each([{ 'meta.helm.sh/release-name': 'other' }, { 'helm.sh/resource-policy': 'keep' }])(
+    'does not delete what got %j',
+    async (annotations) => {
+      const { app, step } = await planned([]);
+      await app.patch(configMap('web'), { metadata: { annotations } });
+      await writeObject(step, admin);
+      expect([step.action, (await app.get(configMap('web')))?.kind]).toEqual(['delete', 'ConfigMap']);
+    },
+  );
+
+  test('does not delete another object of the same name', async () => {
+    const { app, step } = await planned([]);
+    await admin.delete(step.ref);
+    await app.deploy([configMap('web')]);
+    await expect(writeObject(step, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
+  });
+});
+
+describe.concurrent.each([
+  ['a create', undefined, web('A')],
+  ['an apply', web('A'), web('B')],
+  ['a patch', web('A'), web('B')],
+  ['a replace', web('A'), web('B', 'other')],
+])('%s', (name, before, after) => {
+  test.each(['is cut at', 'loses the answer to'])(
+    'that %s any of its writes ends as an undisturbed one',
+    async (fault) => {
+      const app = await TestRelease.create();
+      const proxy = await startProxy();
+      const client = clientFor(proxy);
+      const options = { consents: { allowReplace: true } };
+      let undisturbed;
+      for (let cutAt = 0, writes = 1; cutAt <= writes; cutAt++) {
+        await app.deploy(before ? [before] : [], options);
+        if (name === 'a patch') await app.patch(after, { metadata: { labels: { by: 'hand' } } });
+        const [step] = (await app.plan([after], options)).steps;
+        let seen = 0;
+        proxy.intercept = ({ isWrite }) => {
+          if (!isWrite || ++seen !== cutAt) return undefined;
+          return fault === 'is cut at' ? { status: 500 } : 'drop-response';
+        };
+        const written = writeObject(step, client);
+        await (fault === 'is cut at' ? written.catch(() => {}) : written);
+        if (cutAt === 0) writes = seen;
+        if (fault !== 'is cut at') expect(changesOf(await app.plan([after], options))).toEqual([]);
+
+        await app.deploy([after], { ...options, force: true });
+        const live = await app.get(after);
+        const owners = live.metadata.managedFields
+          .filter(({ subresource }) => !subresource)
+          .map(({ manager, operation }) => `${manager} ${operation}`);
+        undisturbed ??= contentOf(live);
+        expect([contentOf(live), owners]).toEqual([undisturbed, ['helm Apply']]);
+      }
+      await proxy.close();
+    },
+  );
+});
+
+describe('requests', () => {
+  const many = (count: number, a = '1') =>
+    Array.from({ length: count }, (_, index) => configMap(`map-${index}`, { a }));
+
+  test('do not grow with the objects that stay, and a second plan reuses the dry runs', async () => {
+    const app = await TestRelease.create();
+    const client = clientFor(cluster);
+    await client.discover();
+    const counted = async (objects, options = {}) => {
+      const records = await readRecords(admin.reader, app);
+      const before = { ...client.requests };
+      const work = await app.plan(objects, { client, records, ...options });
+      return { work, reads: client.requests.reads - before.reads, dryRuns: client.requests.dryRuns - before.dryRuns };
+    };
+    // The namespace, and one list of names.
+    expect(await counted(many(30))).toMatchObject({ reads: 2, dryRuns: 30 });
+    await app.deploy(many(30));
+    expect(await counted(many(30))).toMatchObject({ reads: 1, dryRuns: 0 });
+    expect(await counted(many(30), { verifyAll: true })).toMatchObject({ reads: 1, dryRuns: 30 });
+
+    const { work: earlier } = await counted(many(29, '2'));
+    const same = await counted(many(29, '2'), { earlier });
+    expect([same.dryRuns, actionsOf(same.work), goesBeyond(same.work, earlier)]).toEqual([
+      0,
+      actionsOf(earlier),
+      false,
+    ]);
+    await app.patch(configMap('map-3'), { data: { b: 'by hand' } });
+    const edited = await counted(many(29, '2'), { earlier });
+    expect([edited.dryRuns, goesBeyond(edited.work, earlier)]).toEqual([1, true]);
+  });
+
+  test("fetch few of other people's objects", async () => {
+    const app = await TestRelease.create();
+    await new TestRelease(app.namespace, 'crowd').deploy(many(40));
+    const ours = ['x', 'y', 'z'].map((name) => configMap(name));
+    await app.deploy(ours);
+    const proxy = await startProxy();
+    expect((await app.plan(ours, { client: clientFor(proxy) })).action).toBe('none');
+    const lists = proxy.requests.filter(({ path }) => path.includes('/configmaps?'));
+    expect(lists.map(({ path }) => new URL(path, proxy.server).searchParams.get('limit'))).toEqual(['9']);
+    await proxy.close();
+  });
+});
