@@ -13,6 +13,8 @@ export function compileBlock(statements: Statement[]): Step {
   let steps: (Step | string)[] | undefined;
   return (run, dot) => {
     steps ??= statements.map(compileStatement);
+    // Each piece of output, however short, takes a node in the string being built.
+    run.allocate(32 * steps.length);
     for (const step of steps) {
       if (typeof step === 'string') {
         run.output += step;

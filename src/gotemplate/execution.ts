@@ -144,9 +144,10 @@ export class Execution implements CallContext {
       if (!isHandedOn) this.allocate(result.length);
     } else if (isList(result)) {
       checkItems(result.length);
-      this.allocate(64 + (isHandedOn ? 0 : 8 * result.length));
+      // A typed list is new down to its items, where a plain one points to values already counted.
+      this.allocate(64 + (isHandedOn ? 0 : (result.goType ? 40 : 8) * result.length));
     } else if (isMap(result)) {
-      this.allocate(256 + (isHandedOn ? 0 : 32 * result.size));
+      this.allocate(256 + (isHandedOn ? 0 : 96 * result.size));
     }
   }
 

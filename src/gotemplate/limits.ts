@@ -12,8 +12,8 @@ export const MAX_STRING_BYTES = 64 * 1024 * 1024;
 export const MAX_ITEMS = 2_000_000;
 /** Loop rounds and template calls in one execution. */
 export const MAX_STEPS = 5_000_000;
-/** The estimated size of all that functions return in one execution. */
-export const MAX_ALLOCATED_BYTES = 1024 * 1024 * 1024;
+/** The estimated size of all that one execution computes and writes. */
+export const MAX_ALLOCATED_BYTES = 256 * 1024 * 1024;
 
 export function limitError(message: string, hint = 'look for a runaway loop or a huge count'): KeelsonError {
   return new KeelsonError('template-limit', message, { hint });

@@ -96,6 +96,7 @@ test.each([
   ['a very long pipeline', `{{ 1 ${'| not '.repeat(50_000)}}}`],
   ['an endless loop', '{{ range 9223372036854775807 }}{{ end }}'],
   ['runaway text', `{{ range 1000000 }}${'x'.repeat(1000)}{{ end }}`],
+  ['output in countless pieces', `{{ range 4000000 }}${'{{ if 0 }}{{ end }}a'.repeat(10)}{{ end }}`],
   ['a doubling string', '{{ $v := "x" }}{{ range 99 }}{{ $v = print $v $v }}{{ end }}'],
   ['a doubling list', '{{ $v := list 1 }}{{ range 99 }}{{ $v = concat $v $v }}{{ end }}'],
   ['many large strings', '{{ $v := list }}{{ range 9999 }}{{ $v = append $v (repeat 60000000 "x") }}{{ end }}'],
