@@ -47,7 +47,7 @@ function shapeOfDefault(value: Json | undefined, key: string, depth: number): Sh
     return typeof value !== 'boolean' && isNumberOrString(key) ? named('string', 'number') : named(typeof value);
   }
   const keys = Object.keys(value);
-  if (depth > 0 && (keys.length === 0 || isFreeForm(key, keys))) return openMap(keys);
+  if ((depth > 0 && keys.length === 0) || isFreeForm(key, keys)) return openMap(keys);
   return {
     type: 'map',
     members: new Map(keys.map((name) => [name, { shape: shapeOfDefault(value[name], name, depth + 1) }])),

@@ -13,7 +13,8 @@ const DATA_KEY = /[./ ]|^[A-Z\d_]+$/;
 
 /** Whether a map in a chart's values takes keys beyond those shown. */
 export function isFreeForm(key: string, members: string[]): boolean {
-  return FREE_FORM_KEY.test(key) || members.some((member) => DATA_KEY.test(member));
+  // The root has no key, and is never free-form, though it may hold a `grafana.ini`.
+  return key !== '' && (FREE_FORM_KEY.test(key) || members.some((member) => DATA_KEY.test(member)));
 }
 
 /** Whether a value may be a number or a string, whichever its default is. */

@@ -2,7 +2,7 @@ import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt, s
 import { FREE, type MapShape, type Member, named, type Shape, unionOf } from './shape.js';
 
 /** References can make a small schema stand for a huge type. What lies beyond these limits is left free. */
-export const MAX_SCHEMA_NODES = 100_000;
+export const MAX_SCHEMA_NODES = 25_000;
 export const MAX_SCHEMA_DEPTH = 40;
 
 export interface SchemaOptions {

@@ -5,7 +5,7 @@ import type { BuiltInKinds } from '../../generated/kubernetes.js';
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
 export interface CustomKinds {}
 
-type Kinds = BuiltInKinds & CustomKinds;
+export type Kinds = BuiltInKinds & CustomKinds;
 
 /** A kind, as `Kind` or `Kind.group`. Editors offer the known ones, and any other is allowed. */
 export type KindName = keyof Kinds | (string & Record<never, never>);
@@ -31,10 +31,12 @@ type CheckedObject<Given> = Given extends { toJSON(): unknown } | { toJson(): un
 /** `Given`, with each member as `Wanted` has it, and with `never` for a member that it does not have. */
 type Exactly<Given, Wanted> = [Wanted] extends [never] ? unknown : Member<Given, Wanted>;
 
-type Member<Given, Wanted> = Given extends readonly unknown[]
-  ? { readonly [Index in keyof Given]: Member<Given[Index], Extract<Wanted, unknown[]>[number]> }
-  : Given extends object
-    ? { [Key in keyof Given]: Member<Given[Key], MemberOf<Exclude<Wanted, unknown[]>, Key>> }
-    : Wanted | undefined;
+type Member<Given, Wanted> = [Wanted] extends [never]
+  ? never
+  : Given extends readonly unknown[]
+    ? { readonly [Index in keyof Given]: Member<Given[Index], Extract<Wanted, unknown[]>[number]> }
+    : Given extends object
+      ? { [Key in keyof Given]: Member<Given[Key], MemberOf<Exclude<Wanted, unknown[]>, Key>> }
+      : Wanted | undefined;
 
 type MemberOf<Wanted, Key> = Wanted extends object ? (Key extends keyof Wanted ? Wanted[Key] : never) : never;

@@ -133,7 +133,10 @@ export const manifestsSchema = closedMap({
 
 export const kustomizeSchema = closedMap({ ...releaseEntries, path: text });
 
-const variables = v.pipe(anyMap, v.record(v.pipe(v.string(), v.regex(/^[^=]+$/, 'a name with no "="')), v.unknown()));
+const variables = v.pipe(
+  anyMap,
+  v.record(v.pipe(v.string(), v.regex(/^[^=-][^=]*$/, 'a name with no "=" and no leading "-"')), v.unknown()),
+);
 
 export const jsonnetSchema = closedMap({
   ...releaseEntries,

@@ -3,9 +3,9 @@ import { getOwn } from '../../core/json.js';
 import { groupOf, type KubeObject } from '../../core/object.js';
 import { BUILT_IN_KINDS } from '../../generated/kinds.js';
 import { callback, text } from '../definition/basic-schemas.js';
-import type { KindName, ObjectOfKind } from '../definition/kinds.js';
+import type { KindName, Kinds, ObjectOfKind } from '../definition/kinds.js';
 import { checkArguments } from '../definition/validate.js';
-import type { ObjectTransform, Transform, TransformContext } from '../model.js';
+import type { Transform, TransformContext } from '../model.js';
 
 /**
  * Whether an object is of a kind, given as `Kind` or `Kind.group`. The name of a built-in kind means that kind alone,
@@ -20,14 +20,16 @@ export function isKind<Kind extends KindName>(
   return object.kind === kind && (getOwn(BUILT_IN_KINDS, kind)?.groups.includes(group) ?? true);
 }
 
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing
+type Edit<T> = (object: T, context: TransformContext) => T | null | undefined | void;
+
 /** A transform for the objects of one kind, which it gets with their type. */
-export function forKind<Kind extends KindName>(
-  kind: Kind,
-  // biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing
-  edit: (object: ObjectOfKind<Kind>, context: TransformContext) => ObjectOfKind<Kind> | null | undefined | void,
-): Transform {
+export function forKind<Kind extends keyof Kinds>(kind: Kind, edit: Edit<Kinds[Kind]>): Transform;
+/** A transform for the objects of a kind that has no type yet; `keelson types` writes those of CRDs. */
+export function forKind<Kind extends string>(kind: Exclude<Kind, keyof Kinds>, edit: Edit<KubeObject>): Transform;
+export function forKind(kind: string, edit: Edit<KubeObject>): Transform {
   const declaredAt = callSiteOf(forKind);
   checkArguments({ description: 'forKind()', declaredAt }, { kind: text, edit: callback() }, { kind, edit });
   const target = { description: `kind ${kind}`, matches: (object: KubeObject) => isKind(object, kind) };
-  return { type: 'each', run: edit as unknown as ObjectTransform, target, declaredAt };
+  return { type: 'each', run: edit, target, declaredAt };
 }

@@ -1,0 +1,4 @@
+resources:
+  - ../../base
+replicas:
+  - { name: cache, count: 2 }

@@ -1,0 +1,190 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import {
+  addAnnotations,
+  append,
+  chart,
+  defineStack,
+  helmfile,
+  manifests,
+  mergeBy,
+  prepend,
+  secret,
+  sops,
+} from '../../src/authoring.js';
+import { runProgram } from '../../src/core/program.js';
+import { decryptSops } from '../../src/stack/sops.js';
+import { parseObjects } from '../../src/yaml/manifest.js';
+import { pathWithPrograms, programs } from '../support/programs.js';
+import { ECHO_CHART, failureOf, loadDefined, renderRelease, runOptions } from '../support/stack.js';
+import { tempFolder } from '../support/temp.js';
+
+const cwd = tempFolder({
+  ...ECHO_CHART,
+  'list.yaml': 'list: [x]',
+  'boards/a.json': 'A',
+  'boards/more/b.txt': 'B',
+  'secrets.yaml': 'user: visible-name\npassword: hidden-password\n',
+  'secret-object.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: object-password}\n',
+  'plain.yaml': 'releases: [{name: web, chart: ./chart, values: [{own: 1}]}, {name: old, chart: ./chart}]',
+  'staged.yaml': 'environments: {production: {}}\n---\nreleases: [{name: web, chart: ./chart}]',
+});
+
+async function echo(more, options = runOptions()) {
+  const stack = await loadDefined(defineStack({ releases: [chart({ name: 'web', chart: './chart', ...more })] }), {
+    cwd,
+    ...options,
+  });
+  const rendered = await renderRelease(stack.releases[0], options);
+  return { ...rendered, seen: JSON.parse(rendered.objects[0].data.values), files: rendered.objects[0].data.files };
+}
+
+afterEach(() => vi.unstubAllEnvs());
+
+test("append reaches a chart's default, and the recorded values reproduce it in Helm", async () => {
+  const { seen, values, objects } = await echo({ values: [{ list: append(['c']) }] });
+  expect([seen.list, values]).toEqual([['a', 'b', 'c'], { list: ['a', 'b', 'c'] }]);
+  const args = ['template', 'web', 'chart', '-f', '-'];
+  expect(parseObjects(await runProgram(programs.helm4, args, { cwd, input: JSON.stringify(values) }))).toEqual(objects);
+});
+
+test.each([
+  [['list.yaml', false, { list: prepend(['w']) }, { list: append(['y']) }], { list: ['w', 'x', 'y'] }],
+  [
+    { env: mergeBy('name', [{ name: 'B' }, { name: 'A', value: 'two' }]) },
+    { env: [{ name: 'A', value: 'two' }, { name: 'B' }] },
+  ],
+  [
+    async ({ release, environment }) => ['list.yaml', { id: `${release.name}.${environment}` }],
+    { list: ['x'], id: 'web.default' },
+  ],
+])('values compose: %#', async (values, expected) => {
+  expect((await echo({ values })).seen).toMatchObject(expected);
+});
+
+test.each([
+  [{ a: [{ b: append([1]) }] }, 'append() cannot be used here'],
+  [{ a: sops('secrets.yaml') }, 'sops() cannot be used here'],
+  [{ a: { b: () => 1 } }, 'holds a function at a.b'],
+  [{ a: new Map() }, 'holds a Map at a'],
+  [{ a: [undefined] }, 'holds undefined at a[0]'],
+  [() => undefined, 'must be a file, sops(file) or a map'],
+  ['gone.yaml', 'gone.yaml does not exist'],
+])('values that would be lost are refused: %#', async (values, message) => {
+  expect((await failureOf(() => echo({ values: [values] }))).message).toContain(message);
+});
+
+test('nothing is read or computed for a release that is not selected', async () => {
+  const compute = vi.fn();
+  const idle = chart({
+    name: 'idle',
+    chart: './chart',
+    values: ['gone.yaml', sops('gone.yaml'), compute],
+    files: { a: 'gone' },
+  });
+  expect((await loadDefined(defineStack({ releases: [idle] }), { cwd })).releases).toHaveLength(1);
+  expect(compute).not.toHaveBeenCalled();
+});
+
+test('files are laid into the chart from folders, globs, files and text', async () => {
+  const files = {
+    'extra/all': 'boards',
+    extra: 'boards/*.json',
+    'extra/one/': 'boards/a.json',
+    'extra/t': { content: 'T' },
+  };
+  expect((await echo({ files })).files).toBe(
+    'extra/a.json=A;extra/all/a.json=A;extra/all/more/b.txt=B;extra/one/a.json=A;extra/t=T;',
+  );
+});
+
+test('secret() is reported from values, functions and transforms', async () => {
+  const options = runOptions();
+  const values = [{ url: `db://${secret('in-a-string')}` }, () => ({ a: secret('in-a-function') })];
+  const transforms = [(object) => void Object.assign(object.data, { b: secret('in-a-transform') })];
+  expect((await echo({ values, transforms }, options)).seen.url).toBe('db://in-a-string');
+  expect(options.secrets.noted).toEqual(expect.arrayContaining(['in-a-string', 'in-a-function', 'in-a-transform']));
+});
+
+describe('sops', () => {
+  const keyFile = path.join(cwd, 'key.txt');
+  beforeAll(async () => {
+    writeFileSync(keyFile, await runProgram(programs.ageKeygen, []));
+    const [recipient] = /age1\w+/.exec(readFileSync(keyFile, 'utf8'));
+    for (const file of ['secrets.yaml', 'secret-object.yaml']) {
+      await runProgram(programs.sops, ['-e', '-i', '--age', recipient, '--encrypted-regex', '^password$', file], {
+        cwd,
+      });
+    }
+  });
+  const useKey = (file) => vi.stubEnv('PATH', pathWithPrograms()).stubEnv('SOPS_AGE_KEY_FILE', file);
+
+  test('a file is decrypted once in a run, and what was encrypted is reported', async () => {
+    useKey(keyFile);
+    const options = runOptions();
+    const file = path.join(cwd, 'secrets.yaml');
+    await Promise.all([decryptSops(file, options), decryptSops(file, options)]);
+    expect(options.secrets.noted).toEqual(['hidden-password']);
+    expect((await echo({ values: [sops('secrets.yaml')] }, options)).seen.password).toBe('hidden-password');
+  });
+
+  test('an encrypted manifest is decrypted', async () => {
+    useKey(keyFile);
+    const options = runOptions();
+    const stack = await loadDefined(
+      defineStack({ releases: [manifests({ name: 'db', files: ['secret-object.yaml'] })] }),
+      { cwd },
+    );
+    expect((await renderRelease(stack.releases[0], options)).objects[0].stringData).toEqual({
+      password: 'object-password',
+    });
+    expect(options.secrets.noted).toEqual(['object-password']);
+  });
+
+  test('a missing key, and ciphertext listed as plain values, are errors', async () => {
+    useKey(path.join(cwd, 'no-key.txt'));
+    expect((await failureOf(() => echo({ values: [sops('secrets.yaml')] }))).code).toBe('decryption-failed');
+    expect((await failureOf(() => echo({ values: ['secrets.yaml'] }))).code).toBe('encrypted-values');
+  });
+});
+
+describe('helmfile()', () => {
+  const load = (options) =>
+    loadDefined(defineStack({ environments: { prod: { context: ['eu', 'us'] } }, releases: [helmfile(options)] }), {
+      cwd,
+    });
+
+  test('appending, files, transforms and settings work on its releases', async () => {
+    const extras = {
+      values: [{ list: append(['c']) }],
+      files: { extra: 'boards/*.json' },
+      transforms: [addAnnotations({ a: 'b' })],
+    };
+    const { releases } = await load({
+      file: 'plain.yaml',
+      release: (r) => (r.name === 'old' ? null : { ...r, ...extras, wait: true }),
+    });
+    expect(releases.map((r) => `${r.context} ${r.name} ${r.enabled} ${r.settings.wait}`)).toEqual([
+      'eu web true true',
+      'eu old false false',
+      'us web true true',
+      'us old false false',
+    ]);
+    const { objects, values } = await renderRelease(releases[0]);
+    expect(values).toEqual({ own: 1, list: ['a', 'b', 'c'] });
+    expect(objects).toMatchObject([{ metadata: { annotations: { a: 'b' } }, data: { files: 'extra/a.json=A;' } }]);
+  });
+
+  test('a helmfile with other environments is refused, unless one is named', async () => {
+    expect((await failureOf(() => load({ file: 'staged.yaml' }))).message).toContain('"prod" is not defined');
+    expect((await load({ file: 'staged.yaml', environment: 'production' })).releases).toHaveLength(2);
+  });
+
+  test('a mistyped edit is refused', async () => {
+    const error = await failureOf(() =>
+      load({ file: 'staged.yaml', environment: 'production', release: (r) => ({ ...r, wiat: true }) }),
+    );
+    expect(error.hint).toBe('did you mean "wait"?');
+  });
+});
