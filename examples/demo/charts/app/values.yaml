@@ -1,0 +1,4 @@
+image: ""
+replicas: 1
+env: {}
+config: ""
