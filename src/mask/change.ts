@@ -4,8 +4,8 @@ import { maskChangedLines, splitLines } from './changed-lines.js';
 import type { SecretSet } from './secret-set.js';
 import { HIDDEN, HIDDEN_CHANGED, hideSpans } from './spans.js';
 import {
+  betraysSecrets,
   hideValue,
-  isCopyOfObject,
   isSecret,
   isSecretField,
   leastStrengthAt,
@@ -29,7 +29,7 @@ export function maskPair([before, after]: Pair, steps: readonly PathStep[], mask
   const { secrets } = masking;
   const alone = (value: Json | undefined) => (value === undefined ? undefined : maskValue(value, steps, secrets));
   if (before === undefined || after === undefined || jsonEqual(before, after)) return [alone(before), alone(after)];
-  if (isCopyOfObject(steps)) return hidePair([before, after], secrets);
+  if (betraysSecrets(steps)) return hidePair([before, after], secrets);
 
   if (isJsonObject(before) && isJsonObject(after)) {
     return mapPair(before, after, secrets, (pair, key) =>

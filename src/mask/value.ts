@@ -18,9 +18,12 @@ export function isSecretField(key: PathStep | undefined): boolean {
   return key === 'data' || key === 'stringData';
 }
 
-export function isCopyOfObject(steps: readonly PathStep[]): boolean {
+/** A copy of the object, or a chart's checksum of a Secret: being unsalted, that lets anyone test guesses. */
+export function betraysSecrets(steps: readonly PathStep[]): boolean {
   const key = steps.at(-1);
-  return typeof key === 'string' && COPY_OF_OBJECT.test(key);
+  if (typeof key !== 'string') return false;
+  const isChecksum = steps.at(-2) === 'annotations' && /checksum|hash/i.test(key) && isSecretLikeName(key);
+  return isChecksum || COPY_OF_OBJECT.test(key);
 }
 
 /** The least strength of the secrets that are hidden in a string at this place. */
@@ -44,7 +47,7 @@ export function maskValue(value: Json, steps: readonly PathStep[], secrets: Secr
       isSecret(value) && isSecretField(key) ? hideValue(member, secrets) : maskValue(member, [...steps, key], secrets),
     );
   }
-  if (isCopyOfObject(steps)) return HIDDEN;
+  if (betraysSecrets(steps)) return HIDDEN;
   if (typeof value === 'string') return hideSpans(value, secrets.find(value, leastStrengthAt(steps)));
   // A secret `true` or `1` must not take every switch and count with it.
   const least = isSecretLikeName(nameAt(steps)) || steps[0] === VALUES ? 'trivial' : 'weak';

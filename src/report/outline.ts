@@ -15,6 +15,7 @@ import {
   reasonsOf,
   summaryOf,
   titleOf,
+  UNVERIFIED,
 } from './words.js';
 
 const MIN_REPEATS_TO_FOLD = 3;
@@ -121,12 +122,15 @@ function outlineRelease(plan: ReleasePlan, options: HunkOptions): ReleaseOutline
   const { view, full } = options;
   const isDrift = view === 'drift';
   const { folds, folded } = foldRepeats(full || isDrift ? [] : plan.objects);
+  // With read-only rights, or a namespace still to come, this is said once rather than on every line.
+  const isUnverified =
+    plan.objects.length > 1 && plan.objects.every(({ verification }) => verification === 'unavailable');
   const objects = plan.objects
     .map((object) => ({
       plan: object,
       name: formatRef(object),
       action: isDrift ? (object.action === 'create' ? ('delete' as const) : ('update' as const)) : object.action,
-      notes: objectNotes(object, view),
+      notes: objectNotes(object, view).filter(({ text }) => !(isUnverified && text === UNVERIFIED)),
       hunks: object.changes.filter((change) => !folded.has(change)).map((change) => hunkOf(change, options)),
     }))
     .filter(({ plan: { changes }, notes, hunks }) => changes.length === 0 || notes.length + hunks.length > 0);
@@ -142,7 +146,7 @@ function outlineRelease(plan: ReleasePlan, options: HunkOptions): ReleaseOutline
     plan,
     name: formatRelease(plan),
     verb: isDrift ? 'drifted' : plan.action === 'none' ? 'unchanged' : plan.action,
-    reasons: isDrift ? [] : reasonsOf(plan),
+    reasons: isDrift ? [] : [...reasonsOf(plan), ...(isUnverified ? [UNVERIFIED] : [])],
     values,
     folds,
     objects,

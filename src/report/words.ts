@@ -14,6 +14,8 @@ import { isError } from '../core/problem.js';
 
 const MAX_INLINE_VALUE = 60;
 
+export const UNVERIFIED = 'not verified by the server';
+
 export type View = 'plan' | 'drift';
 
 /** What a colour stands for. */
@@ -105,7 +107,7 @@ export function objectNotes(object: ObjectPlan, view: View): Note[] {
     [action === 'move', `moves here from ${from}`, 'change'],
     [action === 'create' && cause === 'drift', 'drift: was deleted', 'drift'],
     [object.restartsPods, 'restarts pods', 'change'],
-    [object.verification === 'unavailable', 'not verified by the server', 'quiet'],
+    [object.verification === 'unavailable', UNVERIFIED, 'quiet'],
   ];
   return notes.filter(([applies]) => applies).map(([, text, tone]) => ({ text, tone }));
 }

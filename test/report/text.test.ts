@@ -100,6 +100,13 @@ test('a folded change outside metadata names its objects, and masked changes are
   expect(text.match(/<hidden, changed>/g)).toHaveLength(3);
 });
 
+test('a release of which nothing could be verified says so once', () => {
+  const objects = ['a', 'b'].map((name) => objectPlan('Role', name, { action: 'create', verification: 'unavailable' }));
+  expect(formatPlan(planOf([releasePlan('web', { objects })]))).toContain(
+    'not verified by the server\n  + Role shop/a\n  + Role shop/b\n',
+  );
+});
+
 test('the drift view tells who did what, in the direction it happened', () => {
   const edit = change('spec.replicas', 5, 2, { cause: 'drift', manager: 'kubectl', time: '2026-03-01T09:30:00Z' });
   const objects = [
