@@ -98,7 +98,12 @@ describe('values', () => {
       .explainValues()
       .map((origin) => `${origin.path} ${path.basename(origin.file)}:${origin.line}`);
     expect(origins).toEqual(
-      expect.arrayContaining(['inline helmfile.yaml:6', 'rendered web.yaml.gotmpl:5', 'set helmfile.yaml:9']),
+      expect.arrayContaining([
+        'inline helmfile.yaml:6',
+        'key2 web.yaml.gotmpl:2',
+        'rendered web.yaml.gotmpl:5',
+        'set helmfile.yaml:9',
+      ]),
     );
   });
 

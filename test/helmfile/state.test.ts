@@ -179,6 +179,20 @@ helmDefault: {}
     expect(error).toMatchObject({ code: 'no-release-matched', line: 3, hint: 'did you mean "production"?' });
   });
 
+  test('a value that YAML changes gets a warning, but a version that keeps its text does not', async () => {
+    const folder = project({
+      'env.yaml': 'a: 1\ntag: 2.20\n',
+      'helmfile.yaml':
+        'values: [env.yaml]\nreleases:\n  - name: web\n    chart: ./echo\n    version: 1.10\n    values: [{tag: 1.10}]\n',
+    });
+    expect(await sameValues(folder)).toEqual({ web: { tag: 1.1 } });
+    const { problems } = (await load(folder)).stack;
+    expect(problems.map(({ code, file, line }) => `${code} ${path.basename(file)}:${line}`)).toEqual([
+      'yaml-changed-value helmfile.yaml:6',
+      'yaml-changed-value env.yaml:2',
+    ]);
+  });
+
   test('a missing key in a later part is an error at its line', async () => {
     const folder = project({ 'helmfile.yaml.gotmpl': 'values: [{a: 1}]\n---\n\nnamespace: {{ .Values.b }}\n' });
     expect(await bothRefuse(folder)).toMatchObject({ code: 'template-failed', line: 4 });

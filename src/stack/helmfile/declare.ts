@@ -4,21 +4,22 @@ import { compileSelectors } from '../selectors.js';
 import { meetsCondition } from './condition.js';
 import type { LoadContext } from './context.js';
 import { versionPinner } from './lock-file.js';
-import { contextOf, type DeclaredRelease } from './project.js';
+import { contextOf, type DeclaredRelease, type HelmfileProject } from './project.js';
 import { resolveReleases } from './release-templates.js';
 import type { VisitedState } from './visit.js';
 
 /** The releases of all state files, with one for each name, namespace and context. */
-export function declareReleases(states: VisitedState[], context: LoadContext): DeclaredRelease[] {
+export function declareReleases(states: VisitedState[], context: LoadContext): HelmfileProject {
+  const withNamesakes = states.flatMap((state) => releasesOf(state, context));
   const byId = new Map<string, DeclaredRelease>();
-  for (const release of states.flatMap((state) => releasesOf(state, context))) {
+  for (const release of withNamesakes) {
     const id = JSON.stringify([contextOf(release), release.spec.namespace || '', release.spec.name]);
     const earlier = byId.get(id);
     if (earlier && !replaces(release, earlier, context)) continue;
     byId.delete(id);
     byId.set(id, release);
   }
-  return [...byId.values()];
+  return { states, releases: [...byId.values()], withNamesakes, context };
 }
 
 function releasesOf(state: VisitedState, context: LoadContext): DeclaredRelease[] {

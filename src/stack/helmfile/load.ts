@@ -17,8 +17,8 @@ import { visitStates } from './visit.js';
 export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
   const context = new LoadContext(options);
   const { states, skipped } = await visitStates(context);
-  const declared = declareReleases(states, context);
-  if (declared.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
+  const project = declareReleases(states, context);
+  if (project.releases.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
   for (const state of skipped) noticeSkipped(state, context);
   for (const state of states) checkState(state, context);
 
@@ -30,7 +30,7 @@ export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
       { stage, repositories: [...new Set([...(repositories[stage] ?? []), ...everyRepository])] },
     ]),
   );
-  const releases = declared.flatMap((release) => {
+  const releases = project.releases.flatMap((release) => {
     const around = surroundings.get(release.state);
     return around ? toRelease(release, around, context) : [];
   });
@@ -48,7 +48,7 @@ export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
     incomplete: context.incomplete,
     problems: context.problems,
   };
-  return rememberProject(stack, { states, releases: declared, context });
+  return rememberProject(stack, project);
 }
 
 function checkState(state: State, context: LoadContext): void {

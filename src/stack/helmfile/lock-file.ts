@@ -56,12 +56,15 @@ export function versionPinner(
 }
 
 /** Pins the newest fitting version of each chart in the lock files that helmfile reads, and names those files. */
-export async function writeHelmfileLocks({ releases, context }: HelmfileProject, fetcher: Fetcher): Promise<string[]> {
+export async function writeHelmfileLocks(
+  { withNamesakes, context }: HelmfileProject,
+  fetcher: Fetcher,
+): Promise<string[]> {
   const wanted = new Map<string, (() => Promise<Pin>)[]>();
   for (const {
     spec: { chart, version, devel },
     state,
-  } of releases) {
+  } of withNamesakes) {
     const locked = lockedChart(chart, state);
     if (!locked) continue;
     const resolve = async () => {

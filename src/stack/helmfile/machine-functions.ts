@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { outputOf, tryProgramSync } from '../../core/program.js';
@@ -20,6 +20,7 @@ import {
   type Value,
 } from '../../gotemplate/index.js';
 import { type DataMap, isDataMap } from './data.js';
+import { isFolder } from './glob.js';
 import type { SecretReferences } from './secret-references.js';
 import { fromValue, toValue } from './template-values.js';
 import { readVariable } from './variables.js';
@@ -34,12 +35,12 @@ export interface Machine {
 /** helmfile's functions that reach outside the template. Relative paths start at `folder`. */
 export function machineFunctions(folder: string, { secrets, references, trusted }: Machine): FunctionTable {
   const resolve = (name: string) => path.resolve(folder, toText(name));
-  const stat = (name: string) => statSync(resolve(name), { throwIfNoEntry: false });
   const expand = (data: DataMap) => references.resolveNow(data, folder);
 
   function run(variables: GoMap, command: string, args: GoList, input = ''): Value {
-    const env = Object.fromEntries([...variables].map(([name, value]) => [toText(name), wantText(value)]));
-    const result = tryProgramSync(toText(command), args.map(wantText), { cwd: folder, env, input: toBuffer(input) });
+    if (command === '') throw new CallError('the name of the program is empty', 'check the value that gives it');
+    const env = Object.fromEntries([...variables].map(([name, value]) => [wantText(name), wantText(value)]));
+    const result = tryProgramSync(wantText(command), args.map(wantText), { cwd: folder, env, input: toBuffer(input) });
     return fromText(outputOf(toText(command), result));
   }
 
@@ -61,8 +62,8 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
 
   return {
     ...(trusted ? guarded : Object.fromEntries(Object.keys(guarded).map((name) => [name, refused]))),
-    isFile: fn(['string'], (name) => stat(name)?.isDirectory() === false),
-    isDir: fn(['string'], (name) => stat(name)?.isDirectory() === true),
+    isFile: fn(['string'], (name) => existsSync(resolve(name)) && !isFolder(resolve(name))),
+    isDir: fn(['string'], (name) => isFolder(resolve(name))),
     requiredEnv: fn(['string'], (name) => {
       const value = readVariable(toText(name), secrets);
       if (!value) throw new CallError(`the environment variable ${toText(name)} is not set`, 'set it to a value');
@@ -81,8 +82,11 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
 }
 
 function wantText(value: Value): string {
-  if (typeof value === 'string') return toText(value);
-  throw new CallError(`a program takes only text, not ${typeOf(value)}`, 'pass the value through toString');
+  if (typeof value !== 'string') {
+    throw new CallError(`a program takes only text, not ${typeOf(value)}`, 'pass the value through toString');
+  }
+  if (value.includes('\0')) throw new CallError('a program cannot be given a NUL byte', 'pass it as input instead');
+  return toText(value);
 }
 
 /** Bytes stay as they are, for `b64enc`, unless they are marked as UTF-16 text, which could not be used as such. */
@@ -102,11 +106,11 @@ function listFolder(folder: string): Dirent[] {
 
 function folderEntry(item: Dirent): Struct {
   const name = fromText(item.name);
-  const isFolder = item.isDirectory();
+  const isDir = item.isDirectory();
   const methods = {
     Name: fn(['any'], () => name),
-    IsDir: fn(['any'], () => isFolder),
-    String: fn(['any'], () => (isFolder ? `d ${name}/` : `- ${name}`)),
+    IsDir: fn(['any'], () => isDir),
+    String: fn(['any'], () => (isDir ? `d ${name}/` : `- ${name}`)),
   };
   return new Struct({ name: '*os.unixDirent', methods });
 }

@@ -1,6 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import type { Problem } from '../../core/problem.js';
-import { locateKeys, parseHelmfileTree } from '../../yaml/index.js';
+import { findChangedScalars, locateKeys, parseHelmfileTree } from '../../yaml/index.js';
 import { mergeFields } from './merge-specs.js';
 import { Place } from './place.js';
 import { fields, type Node, TypedScalar } from './readers.js';
@@ -73,6 +73,18 @@ export function parsePart(text: string, template: string, file: string): StateSp
   if (!first) return state;
   const more = problems.length > 1 ? `, and ${problems.length - 1} more` : '';
   throw new KeelsonError(first.code, first.message + more, { ...first, problems });
+}
+
+/** Warns of values that YAML reads otherwise than typed, such as `tag: 1.10`, at the lines of their template. */
+export function changedValuesIn(text: string, template: string, file: string): Problem[] {
+  const sourceLine = sourceLineFinder(template, text);
+  return findChangedScalars(text, { file, dialect: 'helmfile' }).flatMap((problem) => {
+    const line = problem.line && sourceLine(problem.line);
+    // What an action wrote was typed elsewhere, and may be a secret.
+    const wasTyped =
+      template === text || text.split('\n')[(problem.line ?? 0) - 1] === template.split('\n')[(line ?? 0) - 1];
+    return wasTyped ? { ...problem, line } : [];
+  });
 }
 
 /** Parses a template's output, and puts a failure down to the template's line. */

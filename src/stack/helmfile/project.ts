@@ -22,6 +22,8 @@ export interface HelmfileProject {
   states: VisitedState[];
   /** Parallel to the stack's releases. */
   releases: DeclaredRelease[];
+  /** Also those that lost to a release of the same name. */
+  withNamesakes: DeclaredRelease[];
   context: LoadContext;
 }
 

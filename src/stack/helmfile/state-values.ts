@@ -7,7 +7,7 @@ import { type DataMap, parseDataMap } from './data.js';
 import { type Environment, stateValuesOf } from './environment.js';
 import { findFiles } from './files.js';
 import { layOver, overwrite } from './merge-values.js';
-import { inTemplate } from './parts.js';
+import { changedValuesIn, inTemplate } from './parts.js';
 import type { Entry } from './readers.js';
 import type { EnvironmentSpec, StateSpec } from './spec.js';
 import { stateData } from './template-data.js';
@@ -60,6 +60,7 @@ export async function readValuesList(
         ? context.templates.render(source, { name: file, folder: path.dirname(file), data })
         : source;
       add(inTemplate(source, text, () => parseDataMap(text, file)));
+      for (const problem of changedValuesIn(text, source, file)) context.report(problem);
     }
   }
   return result;

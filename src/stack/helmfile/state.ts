@@ -7,12 +7,14 @@ import { type Environment, emptyEnvironment, stateValuesOf } from './environment
 import { findFiles } from './files.js';
 import { mergeFields, mergeOverBase } from './merge-specs.js';
 import { layOver } from './merge-values.js';
-import { checkKeyOrder, cutIntoParts, keepTopKeys, parseNodes, parsePart } from './parts.js';
+import { changedValuesIn, checkKeyOrder, cutIntoParts, keepTopKeys, parseNodes, parsePart } from './parts.js';
 import { Place } from './place.js';
 import type { StateSpec } from './spec.js';
 import type { Overrides } from './state-flags.js';
 import { addStateValues, pathOf, readValuesList } from './state-values.js';
 import { stateData } from './template-data.js';
+
+const INLINE_VALUE = /(^|\.)values(Template)?\[\d+\][.[]/;
 
 /** One state file with its parts and bases merged, for one environment. */
 export interface State {
@@ -92,7 +94,12 @@ async function readParts(reading: Reading, start: Environment): Promise<{ spec: 
 async function readPart(source: string, seen: Environment | undefined, environment: Environment, reading: Reading) {
   const { file, folder, context, isBase } = reading;
   const data = () => stateData(seen ?? environment, context.namespace);
-  const part = parsePart(seen ? context.templates.render(source, { name: file, folder, data }) : source, source, file);
+  const text = seen ? context.templates.render(source, { name: file, folder, data }) : source;
+  const part = parsePart(text, source, file);
+  for (const problem of changedValuesIn(text, source, file)) {
+    // Other keys, such as a release's version, keep their text.
+    if (INLINE_VALUE.test(problem.path ?? '')) context.report(problem);
+  }
 
   const bases: StateSpec[] = [];
   for (const entry of part.bases ?? []) {
