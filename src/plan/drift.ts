@@ -1,7 +1,7 @@
 import { formatRelease } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { planObjects } from './object-steps.js';
-import { currentRevision } from './reasons.js';
+import { currentRevision, withoutExpiredJobs } from './reasons.js';
 import { idleWork } from './release.js';
 import { setScene } from './scene.js';
 import type { ObjectStep, PlanRequest, ReleaseWork } from './work.js';
@@ -14,7 +14,7 @@ export async function planDrift(request: DriftRequest, reader: ClusterReader): P
   if (!last) return idleWork(request);
   const records = { ...request.records, active: [last] };
   const scene = await setScene({ ...request, records, operation: { type: 'rollback', to: last } }, reader, []);
-  const steps = (await planObjects(scene)).map(asDrift);
+  const steps = withoutExpiredJobs((await planObjects(scene)).map(asDrift));
 
   const problems = steps.flatMap((step) => step.problems);
   if (last.status !== 'deployed') {

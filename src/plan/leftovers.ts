@@ -90,6 +90,8 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
   if (context.inherited.has(formatPath(path)) || (hand && !ours)) return addedByHand(live, place, context, hand);
   if (ours) return remove(place, context);
 
+  // A replace that was cut short leaves the keys that it carried over with our plain write as their owner.
+  if (isKind(context.desired, 'Secret') && path[0] === 'data') return { target: live, held: true };
   // Helm 3 also owns all that the server defaulted. Defaults can go stale, and working them out anew would restart pods.
   const byHelm = members.some(({ manager }) => manager.role === 'legacy' && manager.name === 'helm');
   const hasPast = context.rules.previous.some((object) => object !== undefined);

@@ -20,7 +20,10 @@ const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
 };
 
 /** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */
-export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectStep, autoscaler?: string): Problem[] {
+export function objectWarnings(
+  { ref, keptDrift, desired, live, rules, action }: ObjectStep,
+  autoscaler?: string,
+): Problem[] {
   const warnings = keptDrift.map(({ path, manager, time, because }) => {
     const by = [manager, time].filter(Boolean).join(', ');
     const text = `was added by hand${by && ` (${by})`} and ${KEPT[because].why}`;
@@ -31,7 +34,7 @@ export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectS
     const hint = 'leave `replicas` out of the chart while the workload is autoscaled';
     warnings.push(objectWarning(ref, { code: 'replicas-autoscaled', path: 'spec.replicas', text, hint }));
   }
-  if (live?.metadata.deletionTimestamp && rules && getAt(live, 'metadata', 'finalizers')) {
+  if (live?.metadata.deletionTimestamp && action !== 'create') {
     const text = 'is being deleted, and only its finalizers hold it';
     warnings.push(objectWarning(ref, { code: 'object-terminating', text, hint: 'apply again once it is gone' }));
   }

@@ -46,7 +46,10 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     claim: problems.length === 0 ? merged.claim : undefined,
     problems,
   };
-  if (matches && !trial.verifyAll && !trial.crd) return unchanged;
+  if (matches && !trial.verifyAll && !trial.crd) {
+    // Most objects end here, and a large stack would hold a copy of each for nothing.
+    return unchanged.bookkeeping ? unchanged : { ...unchanged, claim: undefined };
+  }
 
   const byApply = canApply && !merged.needsPatch && !owesMetadata;
   const first: Write = byApply ? { method: 'apply', body: merged.claim } : patchTo(merged.target, live);

@@ -1,9 +1,10 @@
 // "What counts as a change": whether a release needs a new revision, and why.
-import { jsonEqual } from '../core/json.js';
+import { getAt, jsonEqual } from '../core/json.js';
 import type { Cause, ReleaseReason, ValueChange } from '../core/plan.js';
 import type { ReleaseContent } from '../core/release.js';
 import type { ReleaseRecords, Revision } from '../records/types.js';
 import { hooksDiffer } from './hooks.js';
+import { isKind } from './kinds.js';
 import { mergeObject } from './merge.js';
 import type { Scene } from './scene.js';
 import type { ObjectStep } from './work.js';
@@ -20,6 +21,19 @@ export function deployAction({ active }: ReleaseRecords): 'install' | 'upgrade' 
 
 export function chartName({ chart: { metadata } }: ReleaseContent): string {
   return `${metadata.name}-${metadata.version}`;
+}
+
+/**
+ * A Job that its TTL removed has not drifted, and is no reason for a revision.
+ * It runs again only with one that is made anyway, as under Helm.
+ */
+export function withoutExpiredJobs(steps: readonly ObjectStep[]): ObjectStep[] {
+  return steps.map((step) => {
+    const { ref, action, cause, desired, rules } = step;
+    const expires = isKind(ref, 'Job') && getAt(desired, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+    const expired = expires && action === 'create' && cause === 'drift' && jsonEqual(rules?.previous[0], desired);
+    return expired ? { ...step, action: 'none', cause: undefined } : step;
+  });
 }
 
 export function deployReasons(

@@ -9,7 +9,7 @@ import { Claims, markLosses } from './data-loss.js';
 import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
 import { planObjects } from './object-steps.js';
-import { currentRevision, deployAction, deployReasons } from './reasons.js';
+import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
 import { namespaceKey, type Scene, setScene } from './scene.js';
 import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
@@ -44,10 +44,11 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   const steps = await markLosses(parts.flat(), claims, reader);
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
-  const found = content ? deployReasons(content, values, steps, scene) : [];
+  const atRest = withoutExpiredJobs(steps);
+  const found = content ? deployReasons(content, values, atRest, scene) : [];
   const findings = [...scene.problems, ...steps.flatMap(({ problems }) => problems), ...lackOfRights(steps)];
   const planned = { content, steps, state: withInheritedFields(records.state, steps) };
-  if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned };
+  if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
 
   const [namespace, { hooks, problems }, kept] = await Promise.all([
     content && missingNamespace(scene),

@@ -1,3 +1,4 @@
+import { parsePath } from '../core/field-path.js';
 import { jsonEqual } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
@@ -38,6 +39,8 @@ export const namespaceKey = (name: string): string => objectKey({ apiVersion: 'v
 
 export async function setScene(request: PlanRequest, reader: ClusterReader, hookObjects: KubeObject[]): Promise<Scene> {
   const { release, records } = request;
+  // A bad rule is reported at once, and not on the day that an object matches it.
+  for (const { path } of request.settings.ignore) if (path !== undefined) parsePath(path);
   const { manifest, objects, crds } = sourceOf(request);
   const outlook = [...(request.outlook?.objects.values() ?? [])];
   const discovery = await reader.discover();

@@ -98,6 +98,15 @@ describe.concurrent('revisions', () => {
     expect((await app.plan([configMap('a')])).action).toBe('none');
   });
 
+  test('a Job that its TTL removed runs again only with a revision that is made anyway', async () => {
+    const app = await TestRelease.create();
+    const once = { ...job('once'), spec: { ...(job('once').spec as object), ttlSecondsAfterFinished: 3600 } };
+    await app.deploy([once]);
+    await admin.delete({ ...once, namespace: app.namespace, name: 'once' });
+    expect([(await app.plan([once])).action, (await app.drift()).action]).toEqual(['none', 'none']);
+    expect(actionsOf(await app.plan([once], { values: { a: 1 } }))).toEqual(['create Job/once']);
+  });
+
   test('what a run wrote before it died is cleared away', async () => {
     const app = await TestRelease.create();
     await app.deploy([configMap('a')]);

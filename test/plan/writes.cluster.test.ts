@@ -6,7 +6,7 @@ import { readRecords } from '../../src/records/history.js';
 import { cluster } from '../support/cluster.js';
 import { startProxy } from '../support/proxy.js';
 import { actionsOf, admin, changesOf, clientFor, TestRelease } from './harness.js';
-import { configMap, deployment, env } from './objects.js';
+import { configMap, deployment, env, secret } from './objects.js';
 
 const web = (name: string, app?: string) => deployment({ app, container: { env: env(name) } });
 
@@ -74,7 +74,7 @@ describe.concurrent.each([
       const proxy = await startProxy();
       const client = clientFor(proxy);
       const options = { consents: { allowReplace: true } };
-      let undisturbed;
+      let undisturbed: unknown;
       for (let cutAt = 0, writes = 1; cutAt <= writes; cutAt++) {
         await app.deploy(before ? [before] : [], options);
         if (name === 'a patch') await app.patch(after, { metadata: { labels: { by: 'hand' } } });
@@ -100,6 +100,19 @@ describe.concurrent.each([
       await proxy.close();
     },
   );
+});
+
+test('a replace that is cut after its create keeps the keys that were added to a Secret by hand', async () => {
+  const app = await TestRelease.create();
+  const next = [secret({ a: '1' }, { type: 'example.com/other' })];
+  await app.deploy([secret({ a: '1' })]);
+  await app.patch(next[0], { stringData: { extra: '2' } });
+  const [step] = (await app.plan(next)).steps;
+  const proxy = await startProxy(({ method }) => (method === 'PATCH' ? { status: 500 } : undefined));
+  await expect(writeObject(step, clientFor(proxy))).rejects.toMatchObject({ status: 500 });
+  await proxy.close();
+  await app.deploy(next);
+  expect(await app.get(next[0])).toMatchObject({ type: 'example.com/other', data: { a: 'MQ==', extra: 'Mg==' } });
 });
 
 describe('requests', () => {
