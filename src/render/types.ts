@@ -114,6 +114,8 @@ export interface ChartDescription {
   chart: string;
   values: JsonObject;
   schema?: Json;
+  /** The text of each template. */
+  templates: string[];
   subcharts: ChartDescription[];
 }
 

@@ -62,7 +62,11 @@ function openMap(keys: string[]): MapShape {
 /** `known` wins where it says anything; `guessed` fills its gaps. */
 function overlay(known: Shape, guessed: Shape): Shape {
   if (known.type === 'free') return guessed;
-  if (known.type === 'union') return unionOf(known.options.map((option) => overlay(option, guessed)));
+  if (known.type === 'union') {
+    return unionOf(known.options.map((option) => (option.type === guessed.type ? overlay(option, guessed) : option)));
+  }
+  // A parent chart may give a list or a map where its subchart's default is `false`.
+  if (known.type === 'text' && (guessed.type === 'list' || guessed.type === 'map')) return unionOf([known, guessed]);
   if (known.type !== 'map' || guessed.type !== 'map' || (known.rest && known.members.size === 0)) return known;
   const members = new Map<string, Member>(guessed.members);
   for (const [key, member] of known.members) {

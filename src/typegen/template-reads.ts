@@ -8,23 +8,23 @@ const REFERENCE = /\.Values((?:\.\w+)+)/g;
 const TAKES_WHOLE =
   /\b(to(Yaml|Json|Toml|PrettyJson|RawJson)\w*|range|merge\w*|mustMerge\w*|omit|pick|keys|index|get|dig|hasKey|deepCopy)\b|"values?"/;
 const LOOK_AROUND = 200;
+const WRITES_DOT = /\b(to(Yaml|Json)|range[^}]*|"value") [.$]\w*[\s)|,]|\. \| to(Yaml|Json)/;
+const FIELD_OF_DOT = /(?<=[\s(])\.([a-z]\w*)/g;
 
 /** The `.Values.a.b` that templates name. They show what values.yaml only mentions in a comment, or not at all. */
 export function findValueReads(templates: readonly string[]): ValueRead[] {
   return templates.flatMap((text) =>
-    [...text.matchAll(REFERENCE)].map(({ 0: reference, 1: keys = '', index }): ValueRead => {
-      const before =
-        text
-          .slice(Math.max(index - LOOK_AROUND, 0), index)
-          .split('{{')
-          .at(-1) ?? '';
+    [...text.matchAll(REFERENCE)].flatMap(({ 0: reference, 1: keys = '', index }): ValueRead[] => {
+      const path = keys.slice(1).split('.');
+      const before = text.slice(Math.max(index - LOOK_AROUND, 0), index).replace(/^.*\{\{/s, '');
       const [after = '', ...following] = text.slice(index + reference.length, index + LOOK_AROUND * 2).split('}}');
       // `with` and a variable hand the value on, usually to the next few actions.
       const handedTo = /\bwith\s|:=/.test(before) ? following.slice(0, 3).join() : '';
-      const whole =
-        TAKES_WHOLE.test(before + after) ||
-        /\b(to(Yaml|Json)|range[^}]*|"value") [.$]\w*[\s)|,]|\. \| to(Yaml|Json)/.test(handedTo);
-      return { path: keys.slice(1).split('.'), whole };
+      const fields = [...handedTo.matchAll(FIELD_OF_DOT)].map(([, key = '']) => ({
+        path: [...path, key],
+        whole: false,
+      }));
+      return [{ path, whole: TAKES_WHOLE.test(before + after) || WRITES_DOT.test(handedTo) }, ...fields];
     }),
   );
 }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { initStack } from '../../src/stack/init.js';
 import { findStackFile, loadStack } from '../../src/stack/load.js';
+import { keelson } from '../support/keelson.js';
 import { ECHO_CHART, failureOf, loadFiles, renderRelease, runOptions, stackFile } from '../support/stack.js';
 import { tempFolder } from '../support/temp.js';
 
@@ -39,6 +40,14 @@ describe('importing keelson', () => {
       ]);
     },
   );
+
+  test('the bundled command serves a project where keelson is not installed', async () => {
+    const cwd = tempFolder({ ...ECHO_CHART, 'keelson.config.ts': ONE });
+    expect(await keelson(['render'], { cwd })).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining('name: web'),
+    });
+  });
 
   test('the running copy wins over one in the project, also for imported files', async () => {
     const stack = await loadFiles({

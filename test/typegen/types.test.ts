@@ -43,6 +43,7 @@ const PAIRS = [
   [web('{ autoscaling: { targetMemoryUtilizationPercentage: 80 } }'), 'Memory', 'Memry'],
   [web("{ tolerations: k.append([{ key: 'a' }]), global: { x: 1 } }"), 'tolerations', 'replicaCount'],
   [web('({ release }) => ({ nameOverride: release.name })'), 'release.name', 'release.nam'],
+  [strict("{ sidecar: { tag: '1', digest: 'x' } }"), 'digest', 'digst'],
   [web("{ db: { enabled: true, mode: 'fast' } }"), 'fast', 'quick'],
   [strict("{ mode: 'safe', undocumented: 1, tree: { child: { child: {} } } }"), 'undocumented', 'undocumentd'],
   [strict("{ users: k.mergeBy('name', [{ name: 'a', admin: true }]) }"), 'true', "'yes'"],
@@ -92,7 +93,8 @@ declare const typed: k.ObjectOfKind<'Deployment'>;
 
 const strictChart = {
   chart: 'strict',
-  values: { undocumented: 1 },
+  values: { undocumented: 1, sidecar: { tag: '0' } },
+  templates: ['{{ with .Values.sidecar }}{{ .tag }}@{{ .digest }}{{ end }}'],
   schema: {
     definitions: { tree: { type: 'object', properties: { child: { $ref: '#/definitions/tree' } } } },
     properties: {
