@@ -6,6 +6,7 @@ import { formatState } from '../../src/stack/helmfile/commands/build.js';
 import { formatReleaseTable, listReleases } from '../../src/stack/helmfile/commands/list.js';
 import { outputFolder } from '../../src/stack/helmfile/commands/output-paths.js';
 import { formatDag } from '../../src/stack/helmfile/commands/show-dag.js';
+import { templateFlagsOf } from '../../src/stack/helmfile/commands/template-flags.js';
 import { valuesFiles } from '../../src/stack/helmfile/commands/write-values.js';
 import { parseHelmfileYaml } from '../../src/yaml/index.js';
 import { helmfile, load, project } from './project.js';
@@ -125,6 +126,12 @@ test('hooks get the same arguments, never through a shell', async () => {
   }
   expect(readFileSync(path.join(ours, 'log'), 'utf8')).toBe(readFileSync(path.join(theirs, 'log'), 'utf8'));
   expect(existsSync(path.join(ours, 'ran'))).toBe(false);
+});
+
+test('helmDefaults.args can ask template for CRDs', async () => {
+  const text = 'helmDefaults: {args: [--include-crds]}\nreleases: [{name: web, chart: ./echo}]\n';
+  const loaded = await load(project({ 'helmfile.yaml': text }));
+  expect(templateFlagsOf(loaded.project, loaded.releases[0])).toEqual({ includeCrds: true });
 });
 
 test('kubectlApply is a kubectl command, a failure reaches the template, and a mistyped event is a warning', async () => {

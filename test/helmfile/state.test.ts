@@ -138,6 +138,11 @@ ${SHOW_STATE}`,
     expect((await load(folder, ['-e', 'plain'])).stack.problems).toMatchObject([{ code: 'file-skipped', line: 2 }]);
   });
 
+  test("helmfile's older YAML library is refused, since it reads values differently", async () => {
+    vi.stubEnv('HELMFILE_GO_YAML_V3', 'false');
+    expect((await refusal(project({ 'helmfile.yaml': SHOW_STATE }))).code).toBe('unsupported');
+  });
+
   test('HCL is refused by name', async () => {
     const folder = project({ 'a.hcl': 'values { a = 1 }', 'helmfile.yaml': 'values: [a.hcl]\n' });
     expect(await refusal(folder)).toMatchObject({ code: 'unsupported', message: expect.stringContaining('HCL') });
@@ -221,6 +226,17 @@ releases:
     expect(await sameValues(folder, ['-f', 'new.yaml.gotmpl'])).toEqual({ web: { replicas: 2, named: true } });
     expect(await old.template()).toBe(await converted.template());
     expect(old.stack.problems).toMatchObject([{ severity: 'notice', code: 'old-helmfile' }]);
+  });
+
+  test('so does one that is valid YAML, but has an action in a path', async () => {
+    const folder = project({
+      'helmfile.yaml': 'helmfiles: ["{{ .Environment.Name }}.yaml"]\n',
+      'default.yaml': 'releases: [{name: web, chart: ./echo}]\n',
+    });
+    expect((await load(folder)).stack).toMatchObject({
+      releases: [{ name: 'web' }],
+      problems: [{ code: 'old-helmfile' }],
+    });
   });
 
   test('broken YAML beside release templates is reported as such', async () => {

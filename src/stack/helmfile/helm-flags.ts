@@ -9,6 +9,9 @@ export interface HelmFlags {
   kubeContext?: string;
   kubeVersion?: string;
   apiVersions: string[];
+  /** For `template` alone. */
+  includeCrds?: boolean;
+  skipTests?: boolean;
   /** Flags that make no difference here. Their values are left out, since they may be secrets. */
   ignored: string[];
   /** Flags that would change the outcome, and that we cannot follow. */
@@ -72,6 +75,8 @@ function follow(flags: HelmFlags, name: string, value: string | undefined): bool
   const setFlag = SET_FLAGS.find((flag) => `--${flag}` === name);
   if (setting) settings[setting] = value !== 'false';
   else if (name === '--wait') settings.wait = value !== 'false' && value !== 'hookOnly';
+  else if (name === '--include-crds') flags.includeCrds = value !== 'false';
+  else if (name === '--skip-tests') flags.skipTests = value !== 'false';
   else if (name === '--reset-values') settings.reuseValues = false;
   else if (value === undefined) return false;
   else if (setFlag) flags.sets.push({ flag: setFlag, expression: value });

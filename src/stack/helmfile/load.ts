@@ -15,6 +15,11 @@ import { visitStates } from './visit.js';
 
 /** Loads a helmfile project for one environment. `file` is a state file, or a folder of them. */
 export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
+  if (process.env.HELMFILE_GO_YAML_V3 === 'false') {
+    throw new KeelsonError('unsupported', 'keelson does not support HELMFILE_GO_YAML_V3=false', {
+      hint: 'write yes and no as true and false in state values, and unset it',
+    });
+  }
   const context = new LoadContext(options);
   const { states, skipped } = await visitStates(context);
   const project = declareReleases(states, context);

@@ -3,11 +3,12 @@ import { KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/text-file.js';
 import type { LoadContext } from './context.js';
 import type { DataMap } from './data.js';
+import { dialectOf } from './dialect.js';
 import { type Environment, emptyEnvironment, stateValuesOf } from './environment.js';
 import { findFiles } from './files.js';
 import { mergeFields, mergeOverBase } from './merge-specs.js';
 import { layOver } from './merge-values.js';
-import { changedValuesIn, checkKeyOrder, cutIntoParts, keepTopKeys, parseNodes, parsePart } from './parts.js';
+import { changedValuesIn, cutIntoParts, keepTopKeys, parsePart } from './parts.js';
 import { Place } from './place.js';
 import type { StateSpec } from './spec.js';
 import type { Overrides } from './state-flags.js';
@@ -72,7 +73,7 @@ async function readParts(reading: Reading, start: Environment): Promise<{ spec: 
   const { file, folder, context, isBase, given } = reading;
   const text = readTextFile(file, 'helmfile').replaceAll('\r\n', '\n');
   const parts = cutIntoParts(text);
-  const dialect = dialectOf(text, parts, reading);
+  const dialect = dialectOf(text, file, context);
 
   let spec: StateSpec = { place: new Place(file) };
   let environment = start;
@@ -110,38 +111,6 @@ async function readPart(source: string, seen: Environment | undefined, environme
     }
   }
   return [...bases, part].reduce(mergeOverBase);
-}
-
-/** Before version 1, helmfile rendered every state file. One that only makes sense that way is read that way. */
-function dialectOf(text: string, parts: string[], { file, context }: Reading): 'plain' | 'template' | 'old-template' {
-  const misplaced = checkKeyOrder(text, file);
-  const isTemplate = file.endsWith('.gotmpl') || process.env.HELMFILE_RENDER_YAML === 'true';
-  if (isTemplate || !text.includes('{{')) {
-    if (misplaced) throw misplaced;
-    return isTemplate ? 'template' : 'plain';
-  }
-  const failure = syntaxErrorIn(parts, file) ?? misplaced;
-  if (!failure) return 'plain';
-  // `.Release` outside an escape is for the second round of templating, so the fault lies elsewhere.
-  if (/\{\{[^`"}]*\.Release\b/.test(text.replace(/\{\{-?\s*(`[^`]*`|"[^"]*")\s*-?\}\}/g, ''))) throw failure;
-  context.report({
-    severity: 'notice',
-    code: 'old-helmfile',
-    message: `${file} is read as a template, as helmfile did before version 1`,
-    hint: 'for helmfile 1, end its name in .gotmpl and put a --- line after its environments and bases',
-    file,
-  });
-  return 'old-template';
-}
-
-function syntaxErrorIn(parts: string[], file: string): KeelsonError | undefined {
-  try {
-    for (const part of parts) parseNodes(part, file);
-    return undefined;
-  } catch (error) {
-    if (error instanceof KeelsonError) return error;
-    throw error;
-  }
 }
 
 /** An old template could see the values that its own part declares. */
