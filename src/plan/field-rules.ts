@@ -13,6 +13,8 @@ export interface FieldRules {
   drift: DriftMode | undefined;
   /** The paths added by hand before keelson's first write; `all` until that write. */
   inherited: 'all' | string[];
+  /** The paths that an earlier write kept under keep-added. Writing an atomic map makes all its keys look ours. */
+  added: string[];
   /** Those that name this object. */
   ignore: IgnoreRule[];
   /** An autoscaler sets `spec.replicas`. */

@@ -1,43 +1,56 @@
-// Our state remembers which fields had been added by hand before keelson first wrote a release, as
-// `{ objects: { <objectKey>: [path] }, crds: [ObjectRef] }`. No value is stored. `crds` names what came from `crds/`,
-// which no revision lists.
+// What our state remembers of a release's objects. It holds paths, never values:
+// `{ inherited: { <objectKey>: [path] }, added: { <objectKey>: [path] }, crds: [ObjectRef] }`.
 import { getAt, type JsonObject, objectsAt, stringAt } from '../core/json.js';
 import { type ObjectRef, objectKey } from '../core/object.js';
 import type { ReleaseState } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
-import type { ObjectStep } from './work.js';
+import type { KeptField, ObjectStep } from './work.js';
 
-/** What an object brings along that is new to the release is older than our first write to it, too. */
-export function inheritedFields(
+type Table = 'inherited' | 'added';
+
+function storedPaths(state: ReleaseState | undefined, table: Table, key: string): string[] | undefined {
+  const paths = getAt(state?.inheritedFields, table, key);
+  return Array.isArray(paths) ? paths.filter((path) => typeof path === 'string') : undefined;
+}
+
+export function rememberedFields(
   state: ReleaseState | undefined,
   key: string,
   isInManifest: boolean,
-): FieldRules['inherited'] {
-  if (state?.inheritedFields === undefined) return 'all';
-  const paths = getAt(state.inheritedFields, 'objects', key);
-  if (Array.isArray(paths)) return paths.filter((path) => typeof path === 'string');
-  return isInManifest || sharedCrds(state).some((ref) => objectKey(ref) === key) ? [] : 'all';
+): Pick<FieldRules, 'inherited' | 'added'> {
+  // What an object brings along that is new to the release is older than our first write to it, too.
+  const wasWritten =
+    state?.inheritedFields !== undefined && (isInManifest || sharedCrds(state).some((ref) => objectKey(ref) === key));
+  return {
+    inherited: storedPaths(state, 'inherited', key) ?? (wasWritten ? [] : 'all'),
+    added: storedPaths(state, 'added', key) ?? [],
+  };
 }
 
 /** The state after these steps. A field that is gone is forgotten, so that adding it again is plain drift. */
 export function withInheritedFields(state: ReleaseState | undefined, steps: readonly ObjectStep[]): ReleaseState {
-  const objects: JsonObject = {};
-  for (const { ref, desired, keptDrift } of steps) {
-    const key = objectKey(ref);
-    const paths = keptDrift.filter(({ because }) => because === 'inherited').map(({ path }) => path);
-    if (paths.length > 0) objects[key] = paths;
-    // The delete may never happen.
-    else if (!desired) objects[key] = getAt(state?.inheritedFields, 'objects', key);
-  }
   // They stay in the cluster when the chart drops them, and so they stay on this list.
   const shared = [...sharedCrds(state), ...steps.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref)];
   const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
   for (const { origin, ref } of steps) if (origin === 'manifest') crds.delete(objectKey(ref));
-  const planned = new Set(steps.map(({ ref }) => objectKey(ref)));
-  for (const key of crds.keys()) if (!planned.has(key)) objects[key] = getAt(state?.inheritedFields, 'objects', key);
-  return { claims: [], ...state, inheritedFields: { objects, crds: [...crds.values()] } };
+
+  const tableOf = (table: Table, reason: KeptField['because']) => {
+    const entries: JsonObject = {};
+    for (const key of crds.keys()) entries[key] = storedPaths(state, table, key);
+    for (const { ref, desired, keptDrift } of steps) {
+      const key = objectKey(ref);
+      const paths = keptDrift.filter(({ because }) => because === reason).map(({ path }) => path);
+      // A delete may never happen, so its entry stays.
+      if (!desired) entries[key] = storedPaths(state, table, key);
+      else entries[key] = paths.length > 0 ? paths : undefined;
+    }
+    return Object.fromEntries(Object.entries(entries).filter(([, paths]) => paths !== undefined));
+  };
+  const tables = { inherited: tableOf('inherited', 'inherited'), added: tableOf('added', 'keep-added') };
+  return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()] } };
 }
 
+/** The objects that came from `crds/`, which no revision lists. */
 export function sharedCrds(state: ReleaseState | undefined): ObjectRef[] {
   return objectsAt(state?.inheritedFields, 'crds').map((stored) => {
     const [apiVersion = '', kind = '', name = '', namespace] = ['apiVersion', 'kind', 'name', 'namespace'].map((key) =>

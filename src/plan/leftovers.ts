@@ -87,7 +87,8 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
   if (isDefault && (!ours || ours.within)) return { target: live };
 
   const hand = members.find(({ manager }) => manager.role === 'hand')?.manager;
-  if (context.inherited.has(formatPath(path)) || (hand && !ours)) return addedByHand(live, place, context, hand);
+  const remembered = [context.inherited, context.added].some((paths) => paths.has(formatPath(path)));
+  if (remembered || (hand && !ours)) return addedByHand(live, place, context, hand);
   if (ours) return remove(place, context);
 
   // A replace that was cut short leaves the keys that it carried over with our plain write as their owner.

@@ -13,6 +13,7 @@ export interface MergeContext {
   readonly builtIn: boolean;
   readonly rules: FieldRules;
   readonly inherited: ReadonlySet<string>;
+  readonly added: ReadonlySet<string>;
   readonly keptDrift: KeptField[];
   /** The places that hold a value by hand or by an ignore rule, which a replacement must carry over. */
   readonly carried: PathStep[][];

@@ -34,6 +34,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     rules,
     builtIn: isBuiltIn(desired),
     inherited: new Set(rules.inherited === 'all' ? [] : rules.inherited),
+    added: new Set(rules.added),
     keptDrift: [],
     carried: [],
     needsPatch: false,

@@ -10,7 +10,7 @@ import { droppedStoredVersions } from './crd-safety.js';
 import type { Trial } from './dry-run.js';
 import { restartsPods } from './effects.js';
 import { type FieldRules, rulesNaming } from './field-rules.js';
-import { inheritedFields } from './inherited-fields.js';
+import { rememberedFields } from './inherited-fields.js';
 import { isCrd, isKind } from './kinds.js';
 import { ownersOf } from './managed-fields.js';
 import { objectWarnings } from './object-problems.js';
@@ -107,7 +107,7 @@ function rulesFor(key: string, desired: KubeObject, { request, previous }: Scene
   return {
     previous: isNewcomer ? [] : versions,
     drift: settings.drift,
-    inherited: inheritedFields(records.state, key, !isNewcomer),
+    ...rememberedFields(records.state, key, !isNewcomer),
     ignore: rulesNaming(desired, settings.ignore),
     autoscaled,
   };

@@ -71,7 +71,11 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
   if (answer.type === 'accepted') {
     const { predicted, unknown } = withoutAllocations(answer.object, desired, live);
     const changes = withUnknowns(changesBetween({ live, predicted, desired }, rules), unknown);
-    return { ...outcome(predicted, changes), verification: 'server', provisional: trial.crd !== undefined };
+    // The server drops some fields that no longer apply, whatever we keep.
+    const stays = ({ path }: FieldChange) =>
+      valueAt(answer.object, readServerPath(path, answer.object) ?? []) !== undefined;
+    const keptDrift = merged.keptDrift.filter(stays);
+    return { ...outcome(predicted, changes), keptDrift, verification: 'server', provisional: trial.crd !== undefined };
   }
   if (answer.type === 'missing' && answer.error.details.name === live.metadata.name) {
     if (!(await trial.reader.get(refOf(live), { metadataOnly: true }))) return undefined;

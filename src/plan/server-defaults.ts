@@ -65,6 +65,7 @@ const DEFAULTS: Record<string, Defaults> = {
   },
   'webhooks.rules': { scope: '*' },
   'clientConfig.service': { port: 443 },
+  clientIP: { timeoutSeconds: 10800 },
   conversion: { strategy: 'None' },
   names: { listKind: (names) => `${names.kind}List`, singular: (names) => stringAt(names, 'kind')?.toLowerCase() },
   Secret: { type: 'Opaque' },

@@ -8,7 +8,7 @@ import { isApiError } from '../../src/kube/api-error.js';
 import { withoutAllocations } from '../../src/plan/allocations.js';
 import { contentOf } from '../../src/plan/content.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
-import { admin, apply, changesOf, TestRelease } from './harness.js';
+import { admin, apply, changesOf, errorsOf, TestRelease } from './harness.js';
 import { deployment, object, widget, widgetCrd } from './objects.js';
 
 const CASES = Number(process.env.PLAN_CASES ?? 6);
@@ -140,7 +140,27 @@ beforeAll(async () => {
   await new TestRelease(namespace, 'crd').deploy([], { crds: [widgetCrd(group)] });
 });
 
-async function check(name: string, rounds: { version: KubeObject; edits: Edit[] }[]): Promise<void> {
+/** Under keep-added, what is reported as kept stays, and the next plan reports the same. */
+async function checkKeeping(app: TestRelease, desired: KubeObject): Promise<void> {
+  const settings = { drift: 'keep-added' } as const;
+  const work = await app.plan([desired], { settings });
+  if (errorsOf(work).some(({ code }) => code === 'kept-field-conflict')) return;
+  await apply(work);
+  const [{ predicted = desired, keptDrift }] = work.steps;
+  expect(comparable(await app.get(desired), desired), 'the keeping prediction').toEqual(comparable(predicted, desired));
+  const next = await app.plan([desired], { settings, verifyAll: true });
+  const pathsOf = (fields) => fields.map(({ path }) => path).sort();
+  expect([changesOf(next), pathsOf(next.steps[0].keptDrift)], 'the next keeping plan').toEqual([
+    [],
+    pathsOf(keptDrift),
+  ]);
+}
+
+async function check(
+  name: string,
+  rounds: { version: KubeObject; edits: Edit[] }[],
+  keepFirst: boolean,
+): Promise<void> {
   const app = new TestRelease(namespace, name);
   const named = (version: KubeObject, as = name) => ({
     ...version,
@@ -149,6 +169,7 @@ async function check(name: string, rounds: { version: KubeObject; edits: Edit[] 
   for (const [index, { version, edits }] of rounds.entries()) {
     const desired = named(version);
     for (const edit of index === 0 ? [] : edits) await editByHand({ ...edit, version: named(edit.version) });
+    if (keepFirst && edits.length > 0) await checkKeeping(app, desired);
     const before = await app.get(desired);
     const work = await app.plan([desired]);
     expect(changesOf(await app.plan([desired], { verifyAll: true })), 'no dry run was skipped wrongly').toEqual(
@@ -188,7 +209,7 @@ test.each(Object.keys(KINDS))(
     const limit = pLimit(4);
     const failures = await Promise.all(
       fc.sample(history, { seed: SEED, numRuns: CASES, unbiased: true }).map((rounds, index) =>
-        limit(() => check(`${kind.toLowerCase()}-${index}`, rounds)).then(
+        limit(() => check(`${kind.toLowerCase()}-${index}`, rounds, index % 2 === 1)).then(
           () => [],
           (error) => [Object.assign(error, { message: `case ${index}: ${error.message}\n${JSON.stringify(rounds)}` })],
         ),
