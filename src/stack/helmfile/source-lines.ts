@@ -6,14 +6,17 @@ const COMPARED_LINES = 8;
  */
 export function sourceLineFinder(template: string, output: string): (line: number) => number {
   if (template === output) return (line) => line;
-  let index: { source: string[]; made: string[]; byKey: Map<string, number[]> } | undefined;
+  let index: ReturnType<typeof buildIndex> | undefined;
 
   return (line) => {
     index ??= buildIndex(template, output);
-    const { source, made, byKey } = index;
+    const { source, made, byKey, madeKeys } = index;
     for (let at = line - 1; at >= 0; at--) {
       let best: { line: number; score: number } | undefined;
-      for (const candidate of byKey.get(keyOf(made[at] ?? '')) ?? []) {
+      const key = keyOf(made[at] ?? '');
+      const candidates =
+        byKey.get(key) ?? madeKeys.filter(({ start }) => key.startsWith(start)).map(({ number }) => number);
+      for (const candidate of candidates) {
         const score = likeness(source, candidate, made, at) - Math.abs(candidate - at) / (source.length + made.length);
         if (!best || score > best.score) best = { line: candidate + 1, score };
       }
@@ -37,7 +40,12 @@ function buildIndex(template: string, output: string) {
     numbers.push(number);
     byKey.set(key, numbers);
   }
-  return { source, made: output.split('\n'), byKey };
+  // A key that an action completes, such as `app-{{ . }}:`, is known by its start.
+  const madeKeys = source.flatMap((text, number) => {
+    const [start = '', action] = keyOf(text).split('{{');
+    return action !== undefined && /\w/.test(start) ? { start, number } : [];
+  });
+  return { source, made: output.split('\n'), byKey, madeKeys };
 }
 
 /** A line up to its first colon, with its indentation. */
