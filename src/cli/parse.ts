@@ -43,6 +43,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
     else notices.set(flag, { severity: 'notice', code: 'ignored-flag', message: `--${flag} has no effect: ${idle}` });
   }
   if (command && !flags.help) checkArguments(command, args);
+  if (command && !withChart) refuseDetachedConsent(tokens, args);
   return { command, args, flags: flags as Flags, notices: [...notices.values()] };
 }
 
@@ -104,6 +105,18 @@ function readValue(flag: FlagName, given: GivenFlag, earlier: unknown): unknown 
     throw refuse('is given twice, but there is only one stack file', 'name values files with --values');
   }
   return kind === 'list' ? [...before, value] : value;
+}
+
+/** In `destroy --allow-data-loss web`, whoever meant to narrow the consent would have given all of it. */
+function refuseDetachedConsent(tokens: ({ kind: string } & Partial<GivenFlag>)[], args: string[]): void {
+  for (const [index, { kind, name = '', rawName, value }] of tokens.entries()) {
+    const next = tokens[index + 1];
+    const isBareConsent = kind === 'option' && value === undefined && flagNamed(name as FlagName).kind === 'consent';
+    if (!isBareConsent || next?.kind !== 'positional' || !args.includes(next.value ?? '')) continue;
+    throw new KeelsonError('bad-flag', `"${next.value}" after ${rawName} could be meant for it`, {
+      hint: `write ${rawName}=${next.value}, or put ${next.value} before the flag`,
+    });
+  }
 }
 
 function checkArguments({ name, takes, usage }: Command, args: string[]): void {

@@ -1,0 +1,94 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { runProgram } from '../../src/core/program.js';
+import { keelson } from '../support/keelson.js';
+import { tempFolder } from '../support/temp.js';
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+
+const project = () =>
+  tempFolder({
+    'keelson.config.ts': `import { chart, defineStack } from 'keelson';
+      export default defineStack({ name: 'shop', releases: [
+        chart({ name: 'web', namespace: 'shop', chart: './app', labels: { tier: 'front' }, needs: ['api'] }),
+        chart({ name: 'api', namespace: 'shop', chart: './app' }),
+      ] });`,
+    'app/Chart.yaml': 'apiVersion: v2\nname: app\nversion: 1.0.0\n',
+    'app/values.yaml': 'greeting: hello\n',
+    'app/crds/things.yaml':
+      'apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: things.example.com}\n',
+    'app/templates/map.yaml':
+      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\ndata: {greeting: {{ .Values.greeting }} }\n',
+  });
+
+test('--version prints the version alone', async () => {
+  expect(await keelson(['--version'])).toEqual({ exitCode: 0, stdout: `${version}\n`, stderr: '' });
+});
+
+test('help lists the commands, and a command its flags', async () => {
+  expect((await keelson([])).stdout).toMatch(/^ {2}plan, diff +show what apply would do$/m);
+  expect((await keelson(['help', 'apply'])).stdout).toMatch(/^ {2}--allow-data-loss\[=RELEASE\[\/KIND\/NAME\]\] /m);
+});
+
+test('list shows releases after those they need', async () => {
+  expect((await keelson(['list'], { cwd: project() })).stdout).toBe(
+    [
+      'NAME  NAMESPACE  CONTEXT  INSTALLED  SOURCE  VERSION  NEEDS  LABELS',
+      'api   shop       -        true       app     -        -      -',
+      'web   shop       -        true       app     -        api    tier=front',
+      '',
+    ].join('\n'),
+  );
+});
+
+test('render has crds/, and template only on request', async () => {
+  const cwd = project();
+  const hasCrds = async (...args) =>
+    (await keelson([...args, 'web', './app'], { cwd })).stdout.includes('things.example.com');
+  expect(await Promise.all([hasCrds('render'), hasCrds('template'), hasCrds('template', '--include-crds')])).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});
+
+test('results go to standard output and warnings to standard error; --strict makes them fail', async () => {
+  const cwd = project();
+  const args = ['template', '-l', 'tier=front', '--set', 'greting=hi'];
+  const { exitCode, stdout, stderr } = await keelson(args, { cwd });
+  expect(exitCode).toBe(0);
+  expect(stdout).toMatch(/^---\n# Source: app\/templates\/map.yaml\n.*greeting: hello }\n$/s);
+  expect(stderr).toMatch(/^warning: .*greting \[unused-value\]/);
+  expect(await keelson([...args, '--strict'], { cwd })).toMatchObject({ exitCode: 1, stdout: '' });
+});
+
+test('a selector that matches nothing exits with 3, unless that is allowed', async () => {
+  const cwd = project();
+  const args = ['render', '-l', 'name=shop'];
+  expect(await keelson(args, { cwd })).toMatchObject({
+    exitCode: 3,
+    stderr: expect.stringContaining('no release matches -l name=shop'),
+  });
+  expect(await keelson([...args, '--allow-no-matching-release'], { cwd })).toMatchObject({ exitCode: 0, stdout: '' });
+});
+
+test('with no stack file the error says how to get one', async () => {
+  const { exitCode, stderr } = await keelson(['plan']);
+  expect(exitCode).toBe(1);
+  expect(stderr).toMatch(/^error: there is no keelson.config.ts and no helmfile in .*\n {2}hint: .*keelson init.*\n$/);
+});
+
+test.each([
+  ['keelson ap', 'apply'],
+  ['keelson -e prod apply --allow-d', '--allow-data-loss'],
+  ['keelson plan --drift k', 'keep-added'],
+  ['keelson sandbox d', 'down'],
+])('bash completes "%s"', async (line, completed) => {
+  const script = path.join(
+    tempFolder({ 'keelson.bash': (await keelson(['completion', 'bash'])).stdout }),
+    'keelson.bash',
+  );
+  const ask = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _keelson; printf "%s\\n" "$COMPREPLY"';
+  expect(await runProgram('bash', ['-c', ask, script, ...line.split(' ')])).toBe(`${completed}\n`);
+});
