@@ -61,11 +61,11 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   /** A program that the objects of every release are piped through. */
   postRenderer?: { command: string; args?: string[] };
   /** What only a helmfile has. */
-  helmfile?: HelmfileOptions;
+  helmfile?: HelmfileFlags;
 }
 
 /** helmfile's flags of the same names. */
-export interface HelmfileOptions {
+export interface HelmfileFlags {
   stateValuesFile?: string[];
   stateValuesSet?: string[];
   stateValuesSetString?: string[];
