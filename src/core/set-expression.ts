@@ -42,7 +42,7 @@ export function applySetExpression(
   while (!scanner.done) {
     const path = scanner.path();
     const assignment = { path, value: scanner.value(path) };
-    assign(target, assignment, flag);
+    assign(target, assignment, flag, scanner.endsBare);
     assignments.push(assignment);
   }
   return assignments;
@@ -92,7 +92,7 @@ function parseJson(text: string, what: string): Json {
   }
 }
 
-function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSyntax): void {
+function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSyntax, endsBare: boolean): void {
   const place = (present: SetValue | undefined, at: number): SetValue => {
     const step = path[at];
     if (step === undefined) return value;
@@ -103,6 +103,9 @@ function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSynt
       const list = present === undefined || (inList && present === null) ? [] : present;
       if (!Array.isArray(list)) throw clash('list');
       const item = place(list[step], at + 1);
+      // Helm loses a list item that is new when the expression ends as in `a[0].b=`.
+      const isNew = step >= list.length || (list[step] === null && typeof path[at + 1] === 'number');
+      if (endsBare && isNew && path.slice(at).some((later) => typeof later === 'string')) return list;
       while (list.length < step) list.push(null);
       list[step] = item;
       return list;
@@ -118,6 +121,8 @@ function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSynt
 
 class Scanner {
   private at = 0;
+  /** Whether the text ended straight after an `=`. */
+  endsBare = false;
 
   constructor(
     private readonly text: string,
@@ -155,7 +160,8 @@ class Scanner {
   value(path: SetAssignment['path']): SetValue {
     if (this.flag === 'set-literal') return this.until('')[0];
     if (this.flag === 'set-json') return this.json(path);
-    if (this.done) return '';
+    this.endsBare = this.done;
+    if (this.endsBare) return '';
     if (this.text[this.at] !== '{') return this.typed(this.until(',')[0]);
     this.at++;
     const items: SetValue[] = [];

@@ -73,11 +73,16 @@ export async function prepareChart(
   async function withHelm(target: RenderTarget): Promise<SourceDraft> {
     const { renderWithHelm } = await import('./helm-renderer.js');
     const { skipSchemaValidation } = settings;
-    const request = { releaseName, files: loaded.files, values: merged.values, target, skipSchemaValidation, signal };
+    const usesLookup = [...chartTree(configured().chart)].some(({ chart }) =>
+      chart.templates.some((file) => /\blookup\s+["$.(]/.test(textOf(file))),
+    );
+    const { files } = loaded;
+    const request = { releaseName, files, values: merged.values, target, skipSchemaValidation, usesLookup, signal };
+    const { problems, ...output } = await renderWithHelm(request);
     return {
-      ...(await renderWithHelm(request)),
+      ...output,
       ...fixed(),
-      problems: loaded.problems,
+      problems: [...loaded.problems, ...problems],
       readsRevision: true,
       readsApiVersions: true,
     };

@@ -78,7 +78,8 @@ export function parseDocument(source: string, text: string): Document {
 
 export function readObjects(source: string, text: string): { objects: KubeObject[]; problem?: Problem } {
   try {
-    return { objects: parseObjects(text) };
+    // The manifest adds a line break to each document, which a closing `|+` block takes in.
+    return { objects: parseObjects(`${text}\n`) };
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;
     const { code, message, hint } = error;

@@ -3,11 +3,12 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { stringAt } from '../core/json.js';
-import { tryProgram } from '../core/program.js';
+import type { Problem } from '../core/problem.js';
+import { runProgram, tryProgram } from '../core/program.js';
 import type { ChartFile } from '../core/release.js';
 import { toYaml } from '../yaml/index.js';
 import { type Document, parseDocument } from './documents.js';
-import type { RenderTarget } from './types.js';
+import type { ClusterView, RenderTarget } from './types.js';
 import { isTable, type ValueNode, type Values } from './values/tree.js';
 
 export interface HelmRequest {
@@ -18,6 +19,7 @@ export interface HelmRequest {
   values: Values;
   target: RenderTarget;
   skipSchemaValidation: boolean;
+  usesLookup: boolean;
   signal?: AbortSignal;
 }
 
@@ -25,32 +27,57 @@ const NOTES_CARRIER = 'templates/0-keelson-notes.yaml';
 /** Deeper templates run first, and this lies deeper than any subchart's. */
 const REVISION_SETTER = `templates/${'0/'.repeat(24)}keelson-revision.yaml`;
 
-/** Helm goes on to check the objects against the cluster. That is the plan's job, and it knows of planned CRDs. */
-const FAILED_AFTER_RENDERING = /^Error: (unable to build kubernetes objects|unable to continue with install)/im;
+/** With a cluster, Helm refuses an object whose CRD is only planned. */
+const UNKNOWN_KIND = /unable to build kubernetes objects[\s\S]*no matches for kind/;
+
+export interface HelmRender {
+  documents: Document[];
+  notes: string;
+  problems: Problem[];
+}
 
 /** Renders by running `helm template` on a temporary copy of the chart. The values never touch the disk. */
-export async function renderWithHelm(request: HelmRequest): Promise<{ documents: Document[]; notes: string }> {
+export async function renderWithHelm(request: HelmRequest): Promise<HelmRender> {
+  const { releaseName, target, signal } = request;
+  const { cluster } = target;
+  const options = { signal, installHint: 'install Helm, or leave out `--renderer helm`' };
   const folder = await mkdtemp(path.join(tmpdir(), 'keelson-chart-'));
+  const template = (flags: string[]) =>
+    tryProgram('helm', ['template', ...releaseFlags(request), ...flags, '--', releaseName, folder], {
+      ...options,
+      input: toYaml(request.values),
+    });
   try {
     for (const { name, data } of stagedFiles(request)) {
       await mkdir(path.dirname(path.join(folder, name)), { recursive: true });
       await writeFile(path.join(folder, name), data);
     }
-    const { exitCode, stdout, stderr } = await tryProgram('helm', helmArguments(request, folder), {
-      input: toYaml(request.values),
-      signal: request.signal,
-      installHint: 'install Helm, or leave out `--renderer helm`',
-    });
-    if (exitCode !== 0 && !FAILED_AFTER_RENDERING.test(stderr)) {
-      const complaint = /^Error: ([\s\S]*?)(?=^\S*helm\.go:|^level=|^time=|$(?![\s\S]))/m.exec(stderr)?.[1] ?? stderr;
-      throw new KeelsonError('template-failed', `helm: ${complaint.trim()}`, {
-        hint: 'check the values, or correct the chart',
-      });
+    const problems: Problem[] = [];
+    const version = cluster && (await runProgram('helm', ['version', '--template={{.Version}}'], options));
+    let result = cluster && (await template(clusterFlags(cluster, version?.startsWith('v3.') === true)));
+    if (result && result.exitCode !== 0 && UNKNOWN_KIND.test(result.stderr)) {
+      if (request.usesLookup) problems.push(lookupUnavailable(target));
+      result = undefined;
     }
-    return parseHelmOutput(stdout);
+    const { exitCode, stdout, stderr } = result ?? (await template(offlineFlags(target)));
+    if (exitCode === 0) return { ...parseHelmOutput(stdout), problems };
+    const complaint = (/^Error: ([\s\S]*)/m.exec(stderr)?.[1] ?? stderr).replace(/Use --debug flag.*/, '');
+    throw new KeelsonError('template-failed', `helm: ${complaint.trim()}`, {
+      hint: 'check the values, or correct the chart',
+    });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** An install has nothing of its own to find. An upgrade could lose its passwords. */
+function lookupUnavailable({ isInstall }: RenderTarget): Problem {
+  return {
+    severity: isInstall ? 'warning' : 'error',
+    code: 'lookup-unavailable',
+    message: "the chart's lookups found nothing: Helm reads the cluster only once that has the CRDs of all objects",
+    hint: 'apply the CRDs first, or leave out `--renderer helm`',
+  };
 }
 
 /** `helm template` prints no notes and always renders revision 1. Two small templates make up for that. */
@@ -67,29 +94,36 @@ function stagedFiles({ files, target }: HelmRequest): ChartFile[] {
   return staged;
 }
 
-function helmArguments({ releaseName, target, values, skipSchemaValidation }: HelmRequest, folder: string): string[] {
-  const { cluster, kubeVersion, apiVersions = [] } = target;
-  const flags = [
+function releaseFlags({ target, values, skipSchemaValidation }: HelmRequest): string[] {
+  return [
     `--namespace=${target.namespace}`,
     '--values=-',
     ...int64Flags(values, ''),
-    target.isUpgrade && '--is-upgrade',
-    skipSchemaValidation && '--skip-schema-validation',
-    kubeVersion && `--kube-version=${kubeVersion}`,
-    ...apiVersions.map((version) => `--api-versions=${version}`),
+    ...(target.isUpgrade ? ['--is-upgrade'] : []),
+    ...(skipSchemaValidation ? ['--skip-schema-validation'] : []),
   ];
-  if (cluster) {
-    flags.push(
-      '--dry-run=server',
-      // Helm 3 takes the capabilities from the cluster only with this flag, which Helm 4 refuses beside --dry-run.
-      '--disable-openapi-validation',
-      // Makes Helm print what it rendered even if its later checks fail.
-      '--debug',
-      `--kube-context=${cluster.context}`,
-      cluster.kubeconfig && `--kubeconfig=${cluster.kubeconfig}`,
-    );
-  }
-  return ['template', ...flags.filter((flag): flag is string => Boolean(flag)), '--', releaseName, folder];
+}
+
+/** Who owns an object and whether it is valid are for the plan to judge. */
+function clusterFlags({ context, kubeconfig }: ClusterView, isHelm3: boolean): string[] {
+  return [
+    '--dry-run=server',
+    // Helm 3 takes its capabilities from the cluster only with this flag, which Helm 4 refuses beside --dry-run.
+    ...(isHelm3 ? ['--validate'] : []),
+    '--take-ownership',
+    '--disable-openapi-validation',
+    `--kube-context=${context}`,
+    ...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []),
+  ];
+}
+
+function offlineFlags({
+  cluster,
+  kubeVersion = cluster?.kubeVersion.gitVersion,
+  apiVersions = [],
+}: RenderTarget): string[] {
+  const served = [...(cluster?.apiVersions ?? []), ...apiVersions];
+  return [...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []), ...served.map((one) => `--api-versions=${one}`)];
 }
 
 /** A number in a values file is a float to Helm, so the whole numbers of `--set` are handed over as such again. */

@@ -82,7 +82,8 @@ function decoder(into: 'map' | 'list', decode: (text: ByteString) => Value, erro
     orElse<Value>(
       () => {
         const value = decode(text);
-        if (value === null) return into === 'map' ? nilMap() : nilList();
+        if (value === null && decode === decodeJson) return into === 'map' ? nilMap() : nilList();
+        if (value === null) return into === 'map' ? new Map() : [];
         if (into === 'map' ? isMap(value) : isList(value)) return value;
         const [found, wanted] = [JSON_KINDS[kindOf(value)] ?? kindOf(value), into === 'map' ? 'map[string]' : '[]'];
         throw new CallError(

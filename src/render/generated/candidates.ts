@@ -2,7 +2,7 @@ import { isJsonObject, type Json, jsonEqual } from '../../core/json.js';
 import type { EarlierTexts } from './earlier.js';
 import { isSecret, placeOf } from './fields.js';
 import { type Call, partsOf } from './generators.js';
-import { argumentsDigest, type Memory, type RememberedCall } from './memory.js';
+import { argumentsDigest, digestOf, type Memory, type RememberedCall } from './memory.js';
 import { align, type Find, visibleParts } from './search.js';
 import type { TracedField } from './trace.js';
 
@@ -81,6 +81,7 @@ export function findCandidates(
 ): Map<string, Candidate[]> {
   const secretsFirst = fields.toSorted((a, b) => Number(isSecret(b)) - Number(isSecret(a)));
   const landings = fieldsByCall(secretsFirst);
+  const latest = new Map(memory.fields.map((field) => [placeOf(field), field.written[0]]));
   const candidates = new Map(calls.map(({ key }): [string, Candidate[]] => [key, []]));
   for (const side of ['live', 'recorded'] as const) {
     const textOf = (field: TracedField) => earlier.get(field.id)?.[side];
@@ -90,7 +91,9 @@ export function findCandidates(
       const found = own.flatMap((field) => finds.get(field)?.filter((find) => find.call.key === call.key) ?? []);
       const entry = matched.get(call.key);
       const stillThere = (field: TracedField) =>
-        entry && visibleParts(textOf(field) ?? '', { ...call, value: entry.value }).length > 0;
+        entry &&
+        ((entry.places.includes(placeOf(field)) && latest.get(placeOf(field)) === digestOf(textOf(field) ?? '')) ||
+          visibleParts(textOf(field) ?? '', { ...call, value: entry.value }).length > 0);
       // The first field that shows the value decides, so that a stale copy elsewhere cannot outvote a Secret.
       const deciding = own.find((field) => stillThere(field) || finds.get(field)?.some((find) => found.includes(find)));
       if (!deciding) continue;

@@ -11,7 +11,7 @@ import { partsOf } from './generators.js';
 import { digestOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
 import { applyPins, pinnedText } from './pins.js';
 import { reportChanges, reportExpiry } from './report.js';
-import { answerByKey, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
+import { probeWithMemory, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
 import type { RunState } from './run-state.js';
 import { hasForeignText, isSameChart, mayHaveStrayChecksum, takeOver } from './takeover.js';
 import { traceBySight } from './trace.js';
@@ -56,7 +56,7 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
     memory: takenOver ?? stored,
     forces: forcing(request, history),
   };
-  const probe = await run({ answer: answerByKey(context.memory, state.fresh) });
+  const probe = await probeWithMemory(context);
   const pinned = { ...probe, documents: applyPins(probe.documents, context.memory.pins) };
   const hasStray = keep && mayHaveStrayChecksum(pinned, previous);
   const mayForce = history.refresh || history.regenerate;
@@ -78,7 +78,7 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
     // Once per run: the first render is the one made as the last revision, with its number.
     state.takenOver = { manifest: previous.manifest, memory: await takeOver(asBefore, previous) };
     context = { ...context, memory: state.takenOver.memory };
-    resolution = await resolve(context, await run({ answer: answerByKey(context.memory, state.fresh) }));
+    resolution = await resolve(context, await probeWithMemory(context));
   }
   const memory = toMemory(resolution, context.memory);
   return finish(request, resolution.pass, memory, reportChanges(resolution, context.memory, release));

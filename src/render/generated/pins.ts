@@ -11,6 +11,8 @@ import { fitsOutline, outlineOf } from './outline.js';
 /** A piece this long is the same value wherever it shows. */
 const DISTINCTIVE_LENGTH = 12;
 const MAX_LENGTH_CHANGE = 16;
+/** A time printed with no layout. Go's has a zone of its own, and ends in a reading of the monotonic clock. */
+const PRINTED_TIME = /\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+ [+-]\d{4} [\w+-]+(?: m=[+-][\d.]+)?/;
 
 /** A pin that turns a field into `earlier`, if they differ only where the field varies. */
 export function pinTo({ object, steps, text, other }: Field, earlier: string): Pin | undefined {
@@ -22,6 +24,11 @@ export function pinTo({ object, steps, text, other }: Field, earlier: string): P
     const old = theirs[index] ?? '';
     if (line === old) continue;
     const outline = outlineOf(line, others[index] ?? '');
+    const [ourTime, otherTime, oldTime] = [line, others[index] ?? '', old].map((one) => PRINTED_TIME.exec(one)?.[0]);
+    if (ourTime && oldTime && ourTime !== otherTime && fitsOutline(outline, old.replace(oldTime, ourTime))) {
+      replace.push(line.replace(ourTime, oldTime) === old ? [ourTime, oldTime] : [line, old]);
+      continue;
+    }
     if (!fitsOutline(outline, old) || Math.abs(line.length - old.length) > MAX_LENGTH_CHANGE) return undefined;
     const varying = (whole: string) => whole.slice(outline[0]?.length, whole.length - (outline.at(-1)?.length ?? 0));
     const isClear = varying(line).length >= DISTINCTIVE_LENGTH || text.split(varying(line)).length === 2;

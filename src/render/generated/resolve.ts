@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, jsonEqual, stringAt } from '../../core/json.js';
-import type { Answer } from '../builtin/execute.js';
+import { type Json, jsonEqual, stringAt } from '../../core/json.js';
+import type { Answer, GeneratorCall } from '../builtin/execute.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { GeneratedChange } from '../types.js';
 import { type Candidate, fieldsByCall, findCandidates, matchMemory } from './candidates.js';
@@ -39,10 +39,40 @@ export interface Resolution {
 
 const WRITTEN_TEXTS = 3;
 
-/** Answers from memory where the same call stands in the same position. */
-export function answerByKey(memory: Memory, fresh: Answer): Answer {
-  const known = new Map(memory.calls.toReversed().map((entry) => [`${entry.key} ${entry.args}`, entry.value]));
-  return (call, generate) => known.get(`${call.key} ${argumentsDigest(call)}`) ?? fresh(call, generate);
+/** Stops a render that is about to sign with an authority whose key is a stand-in. */
+class LostKey extends Error {}
+
+/** An authority whose key is lost can sign nothing new. It is then given up, and the render starts over. */
+async function runChoosing(
+  { run, fresh }: Resolving,
+  choose: (call: GeneratorCall, givenUp: boolean) => Candidate | undefined,
+): Promise<Pass> {
+  const givenUp = new Set<string>();
+  for (;;) {
+    const keyless = new Map<string | undefined, string>();
+    const answer: Answer = (call, generate) => {
+      const kept = choose(call, givenUp.has(call.key));
+      if (kept?.unknown.includes('Key')) keyless.set(stringAt(kept.value, 'Cert'), call.key);
+      if (kept) return kept.value;
+      const signer = call.args.map((arg) => keyless.get(stringAt(arg, 'Cert'))).find(Boolean);
+      if (signer === undefined) return fresh(call, generate);
+      givenUp.add(signer);
+      throw new LostKey();
+    };
+    try {
+      return await run({ answer });
+    } catch (error) {
+      if (!(error instanceof LostKey)) throw error;
+    }
+  }
+}
+
+/** A first render, which answers from memory where the same call stands in the same position. */
+export function probeWithMemory(context: Resolving): Promise<Pass> {
+  const known = new Map(context.memory.calls.toReversed().map((entry) => [`${entry.key} ${entry.args}`, entry]));
+  return runChoosing(context, (call, givenUp) =>
+    givenUp ? undefined : known.get(`${call.key} ${argumentsDigest(call)}`),
+  );
 }
 
 /** Finds what each call of `probe` returned before, and renders with that. */
@@ -61,14 +91,13 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
   );
 
   const verdicts = new Map<string, Verdict>();
-  const certificates = new Map<string | undefined, string>();
-  const givenUp = new Set<string>();
-  const isShown = (certificate: string) => shown.get(certificates.get(certificate) ?? '')?.includes('Cert') ?? true;
-  const decide = (call: Parameters<Answer>[0]): Verdict => {
+  const hidden = new Set<string | undefined>();
+  const isShown = (certificate: string) => !hidden.has(certificate);
+  const decide = (call: GeneratorCall, givenUp: boolean): Verdict => {
     const forced = context.forces(landings.get(call.key) ?? []);
     if (forced) return { reason: forced };
     // A stand-in must never be deployed.
-    const options = (givenUp.has(call.key) ? [] : (candidates.get(call.key) ?? [])).filter(
+    const options = (givenUp ? [] : (candidates.get(call.key) ?? [])).filter(
       ({ unknown }) => !unknown.some((part) => shown.get(call.key)?.includes(part)),
     );
     const kept = options.find(({ args, value, unknown }) =>
@@ -76,24 +105,17 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
     );
     return kept ? { kept } : { reason: options.length > 0 ? 'arguments' : 'lost' };
   };
-  const answer: Answer = (call, generate) => {
-    const verdict = decide(call);
-    verdicts.set(call.key, verdict);
-    // An authority whose key is lost can sign nothing new, so it has to go as well.
-    for (const arg of verdict.kept ? [] : call.args.filter(isJsonObject)) {
-      const key = certificates.get(stringAt(arg, 'Cert')) ?? '';
-      if (verdicts.get(key)?.kept?.unknown.includes('Key')) givenUp.add(key);
-    }
-    const value = verdict.kept?.value ?? fresh(call, generate);
-    certificates.set(stringAt(value, 'Cert'), call.key);
+  const noting = (key: string, value: Json) => {
+    if (!shown.get(key)?.includes('Cert')) hidden.add(stringAt(value, 'Cert'));
     return value;
   };
-  let pass: Pass;
-  let known: number;
-  do {
-    known = givenUp.size;
-    pass = await run({ answer });
-  } while (givenUp.size > known);
+  const noteFresh: Answer = (call, generate) => noting(call.key, fresh(call, generate));
+  const pass = await runChoosing({ ...context, fresh: noteFresh }, (call, givenUp) => {
+    const verdict = decide(call, givenUp);
+    verdicts.set(call.key, verdict);
+    if (verdict.kept) noting(call.key, verdict.kept.value);
+    return verdict.kept;
+  });
 
   const values = (calls: Call[]): Json => calls.map(({ value }) => value);
   const fields = jsonEqual(values(pass.calls), values(probe.calls)) ? probed : await trace(run, pass, probed);

@@ -9,7 +9,15 @@ import type { EarlierObjects } from './earlier.js';
 import { differingFields, isSecret, textAt } from './fields.js';
 import { digestOf, type Memory, type Pin } from './memory.js';
 import { applyPins, pinTo } from './pins.js';
-import { answerByKey, finalText, type Resolution, type Resolving, resolve, toMemory, wroteText } from './resolve.js';
+import {
+  finalText,
+  probeWithMemory,
+  type Resolution,
+  type Resolving,
+  resolve,
+  toMemory,
+  wroteText,
+} from './resolve.js';
 
 const CHECKSUM = /\b[\da-f]{64}\b/g;
 
@@ -47,10 +55,10 @@ export function mayHaveStrayChecksum({ lookedUp, documents }: Pass, previous: Re
  * inputs are the same, whatever then differs in a place that varies is chance, and no real change.
  */
 export async function takeOver(context: Resolving, previous: ReleaseContent): Promise<Memory> {
-  const { run, fresh, memory, earlier } = context;
+  const { memory, earlier } = context;
   let resolution: Resolution;
   try {
-    resolution = await resolve(context, await run({ answer: answerByKey(memory, fresh) }));
+    resolution = await resolve(context, await probeWithMemory(context));
   } catch (error) {
     // The old values may no longer render, on a newer cluster for one. Then there is nothing to learn from them.
     if (error instanceof KeelsonError && error.code.startsWith('template-')) return memory;
