@@ -51,6 +51,8 @@ function pruneMap(live: JsonObject, place: Place, context: MergeContext): Merged
   const name = place.path.at(-1);
   const madeHere =
     wasRendered(place) ||
+    // The server fills in a StatefulSet's only where all of it is missing.
+    (context.builtIn && name === 'updateStrategy') ||
     place.owners.some((owner) => owner.manager.role !== 'foreign' && (isMember(owner) || owner.manager.applies));
   // The defaults that the server put into a structure go with it. The keys of a string map stand for themselves.
   const goesWhole = !held && madeHere && !untouched && !isStringMap(name) && name !== 'metadata';

@@ -41,7 +41,14 @@ export function managerOf(entry: JsonObject): Manager {
 export function ownersOf(object: KubeObject): Owner[] {
   return objectsAt(object, 'metadata', 'managedFields')
     .filter((entry) => entry.subresource !== 'status')
-    .map((entry) => ({ manager: managerOf(entry), fields: objectAt(entry, 'fieldsV1') ?? {} }));
+    .map((entry) => ({ manager: managerOf(entry), fields: objectAt(entry, 'fieldsV1') ?? {} }))
+    .map((owner) => (object.kind === 'Secret' && owner.manager.role === 'hand' ? withStringData(owner) : owner));
+}
+
+/** An apply of `stringData` is recorded under that name, though its keys land in `data`. */
+function withStringData({ manager, fields }: Owner): Owner {
+  const keys = objectAt(fields, 'f:stringData');
+  return { manager, fields: keys ? { ...fields, 'f:data': { ...objectAt(fields, 'f:data'), ...keys } } : fields };
 }
 
 export function hasRole(owners: readonly Owner[], role: Role): boolean {

@@ -155,6 +155,8 @@ function mergeList(live: Json[], desired: Json[], keys: ItemKeys, place: Place, 
     const displaced = (id !== item.key || isDisplaced(item.value)) && !isGuarded(at, 'ignore');
     run.push(displaced ? remove(at, context) : mergeLeftover(item.value, at, context));
   }
+  // As with a map, an apply that empties a list removes it, and the next one adds it again.
+  if (desired.length === 0 && live.length > 0 && !context.builtIn) context.needsPatch = true;
   const items = [...first];
   for (const [id, item] of desiredItems) {
     const [counterpart, at] = [liveItems.get(id)?.value, placeOf(id, item)];

@@ -7,6 +7,7 @@ import { type KubeObject, refOf } from '../../src/core/object.js';
 import { isApiError } from '../../src/kube/api-error.js';
 import { withoutAllocations } from '../../src/plan/allocations.js';
 import { contentOf } from '../../src/plan/content.js';
+import type { ObjectStep } from '../../src/plan/work.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
 import { admin, apply, changesOf, errorsOf, TestRelease } from './harness.js';
 import { deployment, object, widget, widgetCrd } from './objects.js';
@@ -140,6 +141,20 @@ beforeAll(async () => {
   await new TestRelease(namespace, 'crd').deploy([], { crds: [widgetCrd(group)] });
 });
 
+/** Without the Secret keys that are reported as kept, and the two things that a server-side edit leaves to no owner. */
+function withoutKeptFields(live, { keptDrift, desired }: ObjectStep, edits: Edit[]) {
+  const rest = cloneJson(live);
+  for (const { path } of keptDrift) delete rest.data[path.replace('data.', '')];
+  for (const { version } of edits.filter(({ verb }) => verb === 'server-side')) {
+    for (const key of Object.keys(version.stringData ?? {}))
+      if (desired.data?.[key] === undefined) delete rest.data?.[key];
+    if (version.spec?.parts?.length === 0 && rest.spec.parts?.length === 0 && !desired.spec.parts)
+      delete rest.spec.parts;
+  }
+  if (rest.data && Object.keys(rest.data).length === 0) delete rest.data;
+  return rest;
+}
+
 /** Under keep-added, what is reported as kept stays, and the next plan reports the same. */
 async function checkKeeping(app: TestRelease, desired: KubeObject): Promise<void> {
   const settings = { drift: 'keep-added' } as const;
@@ -178,15 +193,17 @@ async function check(
     await apply(work);
 
     const live = await app.get(desired);
-    const [{ predicted = desired, keptDrift }] = work.steps;
+    const [{ predicted = desired }] = work.steps;
     expect(comparable(live, desired), 'the prediction').toEqual(comparable(predicted, desired));
     if (before && changesOf(work).length === 0) expect(contentOf(live), 'nothing unshown').toEqual(contentOf(before));
     expect(changesOf(await app.plan([desired], { verifyAll: true })), 'the next plan').toEqual([]);
 
     const fresh = await admin.dryRun.create(named(version, `${name}-fresh`));
-    const withoutKept = cloneJson(live);
-    for (const { path } of keptDrift) delete withoutKept.data[path.replace('data.', '')];
-    if (keptDrift.length > 0 && Object.keys(withoutKept.data).length === 0) delete withoutKept.data;
+    const withoutKept = withoutKeptFields(
+      live,
+      work.steps[0],
+      rounds.flatMap((round) => round.edits),
+    );
     expect(comparable(withoutKept, desired), 'a fresh install').toEqual(comparable(named(fresh), desired));
   }
   await apply(await app.planUninstall());
