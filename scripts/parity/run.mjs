@@ -19,7 +19,7 @@ try {
     platform: 'node',
     external: ['jiti'],
     define: { 'import.meta.url': home },
-    banner: { js: `import{createRequire as __require}from'node:module';const require=__require(${home});` },
+    banner: { js: `import{createRequire as __createRequire}from'node:module';const require=__createRequire(${home});` },
     logLevel: 'warning',
   });
   await import(pathToFileURL(outfile).href);

@@ -202,6 +202,10 @@ describe.each([
       const result = await over(chart, state);
       expectStill(result, state);
       expectStill(await over(chart, installed(result)), state);
+
+      // A Helm upgrade finds the password too, and writes the true checksum.
+      const upgraded = installed(await over(chart, state, '', { previous: undefined, remembered: undefined }));
+      expectStill(await over(chart, { ...upgraded, remembered: installed(result).remembered }), upgraded);
     }
   });
 });

@@ -11,6 +11,7 @@ import {
   type ReadObserver,
   TemplateSet,
   toText,
+  underlyingMap,
   withType,
 } from '../../gotemplate/index.js';
 import { type Chart, chartTree } from '../chart/load.js';
@@ -20,7 +21,7 @@ import { capabilitiesObject, capabilitiesOf } from './capabilities.js';
 import { bytesOf } from './files-object.js';
 import { helmFunctions, withoutNoValue } from './functions.js';
 import type { Lookup } from './lookups.js';
-import { buildScopes, ReleaseObject, toTemplateValues, underlyingMap, VALUES } from './scopes.js';
+import { buildScopes, ReleaseObject, toTemplateValues, VALUES } from './scopes.js';
 
 /** A call that depends on chance or the clock. */
 export interface GeneratorCall {

@@ -10,6 +10,7 @@ import {
   isMap,
   narrow,
   nilMap,
+  retyped,
   STRING_MAP,
   toText,
   type Value,
@@ -45,43 +46,6 @@ export const VALUES: GoType = {
     }),
   },
 };
-
-/**
- * The same map under another Go type. A subchart's `.Values` is a `common.Values`, while its parent sees those very
- * entries as a plain map, and a `set` through either shows in both.
- */
-class Retyped extends Map<string, Value> implements GoMap {
-  constructor(
-    readonly entriesOf: GoMap,
-    readonly goType: GoType | undefined,
-  ) {
-    super();
-  }
-
-  override get size(): number {
-    return this.entriesOf.size;
-  }
-  override get = (key: string) => this.entriesOf.get(key);
-  override has = (key: string) => this.entriesOf.has(key);
-  override delete = (key: string) => this.entriesOf.delete(key);
-  override keys = () => this.entriesOf.keys();
-  override values = () => this.entriesOf.values();
-  override entries = () => this.entriesOf.entries();
-  override forEach: GoMap['forEach'] = (visit) => this.entriesOf.forEach(visit);
-  override [Symbol.iterator] = () => this.entriesOf.entries();
-  override set = (key: string, value: Value) => {
-    this.entriesOf.set(key, value);
-    return this;
-  };
-}
-
-function retyped(map: GoMap, goType: GoType | undefined): GoMap {
-  return new Retyped(underlyingMap(map), goType);
-}
-
-export function underlyingMap(map: GoMap): GoMap {
-  return map instanceof Retyped ? map.entriesOf : map;
-}
 
 /** Maps that Helm's merging left shared, as globals are, stay shared. */
 export function toTemplateValues(values: Values): GoMap {

@@ -168,7 +168,9 @@ async function addDependencies(
   const entries = added.map(({ chart: { metadata } }, index): Dependency => {
     const { name, version } = metadata;
     const alias = refs[index]?.alias ?? '';
-    return { name, version, alias, repository: '', condition: '', tags: [], enabled: false, importValues: [] };
+    // As in helmfile, an added dependency can be switched off by its values.
+    const condition = `${alias || name}.enabled`;
+    return { name, version, alias, repository: '', condition, tags: [], enabled: false, importValues: [] };
   });
   const { chart, files, problems } = withSubcharts(parent, added);
   const metadata = metadataToJson({

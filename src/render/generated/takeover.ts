@@ -8,7 +8,7 @@ import type { LookupQuery } from '../types.js';
 import type { EarlierObjects } from './earlier.js';
 import { differingFields, isSecret, textAt } from './fields.js';
 import { digestOf, type Memory, type Pin } from './memory.js';
-import { applyPins, pinTo } from './pins.js';
+import { applyPins, findObject, pinTo } from './pins.js';
 import {
   finalText,
   probeWithMemory,
@@ -75,7 +75,10 @@ export async function takeOver(context: Resolving, previous: ReleaseContent): Pr
   if (mayHaveStrayChecksum(pass, previous)) found.push(...(await pinStrayChecksums(context, resolution)));
 
   const isReplaced = (old: Pin) => found.some((pin) => jsonEqual([pin.object, pin.steps], [old.object, old.steps]));
-  const carried = resolution.pins.filter((pin) => !isReplaced(pin));
+  // Helm may have run since, and arrived at our own text.
+  const isNeedless = (pin: Pin) =>
+    textAt(earlier.recorded(pin.object), pin) === textAt(findObject(pass.documents, pin.object), pin);
+  const carried = resolution.pins.filter((pin) => !isReplaced(pin) && !isNeedless(pin));
   // If a subchart was edited, a checksum over its Secret or ConfigMap has changed for real.
   const sameData = hasRecordedData(applyPins(pass.documents, [...carried, ...found]), earlier);
   const pins = [...carried, ...found.filter((pin) => sameData || isSecret(pin))];
@@ -103,6 +106,7 @@ async function pinStrayChecksums({ run, fresh, earlier }: Resolving, { pass, fie
     if (error instanceof KeelsonError) return [];
     throw error;
   }
+  if (blind.calls.length === 0) return [];
   const traced = new Set(fields.map(({ id }) => id));
   return differingFields(pass.documents, blind.documents).flatMap((field) => {
     const recorded = textAt(earlier.recorded(field.object), field);

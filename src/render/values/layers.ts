@@ -42,8 +42,9 @@ export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions
   for (const layer of layers) {
     const { origin, secret } = layer;
     const text = layer.type === 'yaml' ? layer.text : undefined;
-    const lineOf = text === undefined ? undefined : locateKeys(text, { firstLine: origin.line });
-    const locate = (keys: readonly string[]) => (lineOf ? { file: origin.file, line: lineOf(keys) } : origin);
+    const lineOf = layer.lineOf ?? (text === undefined ? undefined : locateKeys(text, { firstLine: origin.line }));
+    const locate = (keys: readonly string[]) =>
+      lineOf ? { file: origin.file, line: lineOf(keys) ?? origin.line } : origin;
     merged.layers.push({ values: applyLayer(layer, merged.values, options), text, secret, locate });
     if (text !== undefined && !secret) {
       merged.problems.push(...findChangedScalars(text, { file: origin.file, firstLine: origin.line }));

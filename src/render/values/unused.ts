@@ -10,10 +10,11 @@ import {
   isList,
   isMap,
   type ReadObserver,
+  underlyingMap,
   type Value,
 } from '../../gotemplate/index.js';
 import type { ConfiguredChart } from '../builtin/renderer.js';
-import { underlyingMap } from '../builtin/scopes.js';
+
 import { type Chart, chartTree } from '../chart/load.js';
 import { textOf } from '../chart/read.js';
 import { conditionPaths } from '../chart/subcharts.js';
