@@ -30,7 +30,7 @@ const LAYERS: Record<string, string[]> = {
   kube: [],
   gotemplate: [],
   sandbox: ['kube'],
-  typegen: ['stack', 'fetch', 'render', 'kube'],
+  typegen: [],
 };
 
 /** What each leaf may import. */
