@@ -1,5 +1,6 @@
-import type { Problem } from '../core/problem.js';
+import type { ProgressEvent } from '../core/events.js';
 import type { ClusterAccess } from '../kube/access.js';
+import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { type Kubeconfig, loadKubeconfig } from '../kube/kubeconfig.js';
@@ -9,7 +10,7 @@ export interface ClustersOptions {
   cwd: string;
   interactive?: boolean;
   signal?: AbortSignal;
-  report(problem: Problem): void;
+  emit(event: ProgressEvent): void;
 }
 
 /** The clusters of one run, by context. The kubeconfig is read, and a connection made, on first use. */
@@ -17,12 +18,14 @@ export class Clusters {
   readonly #options: ClustersOptions;
   readonly #clients = new Map<string, ClusterClient>();
   readonly #accesses: Map<string | undefined, ClusterAccess>;
+  readonly #aliases: Map<string, string>;
   readonly #warnings = new Set<string>();
   #kubeconfig?: Kubeconfig;
 
   constructor(options: ClustersOptions, earlier?: Clusters) {
     this.#options = options;
     this.#accesses = earlier ? earlier.#accesses : new Map();
+    this.#aliases = earlier ? earlier.#aliases : new Map();
     this.#kubeconfig = earlier ? earlier.#kubeconfig : undefined;
   }
 
@@ -40,21 +43,52 @@ export class Clusters {
   }
 
   client(context: string): ClusterClient {
-    const { signal, interactive } = this.#options;
+    const { signal, interactive, emit } = this.#options;
     const onWarning = (message: string) => this.#warn(context, message);
-    const client = this.#clients.get(context) ?? connect(this.access(context), { signal, interactive, onWarning });
+    const onPluginOutput = (text: string) => emit({ type: 'command-output', source: `login to ${context}`, text });
+    const client =
+      this.#clients.get(context) ?? connect(this.access(context), { signal, interactive, onWarning, onPluginOutput });
     this.#clients.set(context, client);
     return client;
+  }
+
+  /** Finds out which contexts are one cluster. An address alone does not tell, as a gateway may serve many. */
+  async identify(contexts: string[]): Promise<void> {
+    const serverOf = (context: string) => this.access(context).server;
+    const suspects = contexts.filter((context) =>
+      contexts.some((other) => other !== context && serverOf(other) === serverOf(context)),
+    );
+    const marks = await Promise.all(suspects.map((context) => this.#markOf(context)));
+    for (const [index, context] of suspects.entries()) {
+      const mark = marks[index];
+      this.#aliases.set(context, (mark && suspects[marks.indexOf(mark)]) ?? context);
+    }
+  }
+
+  /** The same name for all contexts that `identify` found to be one cluster. */
+  clusterOf(context: string): string {
+    return this.#aliases.get(context) ?? context;
   }
 
   close(): void {
     for (const client of this.#clients.values()) client.close();
   }
 
+  async #markOf(context: string): Promise<string | undefined> {
+    const ref = { apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' };
+    try {
+      const uid = (await this.client(context).get(ref, { metadataOnly: true }))?.metadata.uid;
+      return uid && `${this.access(context).server} ${uid}`;
+    } catch (error) {
+      if (isApiError(error, 403)) return undefined;
+      throw error;
+    }
+  }
+
   #warn(context: string, message: string): void {
     const key = `${context}\n${message}`;
     if (this.#warnings.has(key)) return;
     this.#warnings.add(key);
-    this.#options.report({ severity: 'warning', code: 'server-warning', message, context });
+    this.#options.emit({ type: 'problem', problem: { severity: 'warning', code: 'server-warning', message, context } });
   }
 }

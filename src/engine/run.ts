@@ -1,6 +1,5 @@
 import { KeelsonError, messageOf } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
-import { localise, type Problem } from '../core/problem.js';
 import { maskError, maskEvent } from '../mask/messages.js';
 import { Clusters } from './clusters.js';
 import type { RunOptions } from './options.js';
@@ -15,8 +14,6 @@ export interface Run {
   concurrency: number;
   signal?: AbortSignal;
   emit(event: ProgressEvent): void;
-  /** Tells the listener of a problem that belongs in no result. */
-  report(problem: Problem): void;
 }
 
 /**
@@ -36,9 +33,8 @@ export async function inRun<T>(
     });
   }
   const emit = (event: ProgressEvent) => onEvent?.(maskEvent(event, project.secrets));
-  const report = (problem: Problem) => emit({ type: 'problem', problem: localise(problem, project.cwd) });
-  const clusters = new Clusters({ ...project.options, cwd: project.cwd, signal, report }, options.earlier);
-  const run: Run = { project, clusters, concurrency, signal, emit, report };
+  const clusters = new Clusters({ ...project.options, cwd: project.cwd, signal, emit }, options.earlier);
+  const run: Run = { project, clusters, concurrency, signal, emit };
   project.listeners.add(run);
   try {
     signal?.throwIfAborted();
