@@ -56,7 +56,8 @@ function pruneMap(live: JsonObject, place: Place, context: MergeContext): Merged
     place.owners.some((owner) => owner.manager.role !== 'foreign' && (isMember(owner) || owner.manager.applies));
   // The defaults that the server put into a structure go with it. The keys of a string map stand for themselves.
   const goesWhole = !held && madeHere && !untouched && !isStringMap(name) && name !== 'metadata';
-  if (goesWhole || (Object.keys(target).length === 0 && madeHere)) return remove(place, context);
+  const isEmptied = Object.keys(target).length === 0 && (madeHere || !hasRole(place.owners, 'foreign'));
+  if (goesWhole || isEmptied) return remove(place, context);
   if (!held && untouched && isAtomic(place.owners) && wasRendered(place)) return remove(place, context);
   if (hasRole(place.owners, 'ours')) context.needsPatch = true;
   if (isAtomic(place.owners)) return hold(target, place);

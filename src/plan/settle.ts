@@ -13,16 +13,20 @@ import type { ObjectStep, ReleaseWork } from './work.js';
 /** The steps of all releases that want an object, by its `objectKey`. */
 type Wanted = ReadonlyMap<string, ObjectStep[]>;
 
+/** An object that a release renders, where that release is not among those that are planned. */
+export type Heir = Pick<ObjectStep, 'ref' | 'release' | 'origin'>;
+
 /**
  * Turns a delete and an adoption of one object into a move, and adds an error for each clash and each missing consent.
  * It is pure, keeps the order, and takes works that it has settled before.
  */
-export function settleReleases(works: readonly ReleaseWork[], consents: Consents): ReleaseWork[] {
+export function settleReleases(works: readonly ReleaseWork[], consents: Consents, heirs: readonly Heir[] = []): ReleaseWork[] {
   const wanted = new Map<string, ObjectStep[]>();
   for (const step of works.flatMap(({ steps }) => steps).filter(({ desired }) => desired)) {
     const key = objectKey(step.ref);
     wanted.set(key, [...(wanted.get(key) ?? []), step]);
   }
+  const heirOf = new Map(heirs.map((heir) => [objectKey(heir.ref), heir]));
   const planned = new Set(works.map(({ release }) => formatRelease(release)));
   // The old owner need not be about to delete it: a run that was cut short may have got that far already.
   const isMove = ({ ref, from }: ObjectStep) =>
@@ -32,7 +36,7 @@ export function settleReleases(works: readonly ReleaseWork[], consents: Consents
 
   return works.map((work) => {
     const steps = work.steps.map((step): ObjectStep => {
-      if (!step.desired) return handOver(step, wanted);
+      if (!step.desired) return handOver(step, wanted, heirOf);
       return step.action === 'adopt' || step.action === 'move'
         ? { ...step, action: isMove(step) ? 'move' : 'adopt' }
         : step;
@@ -67,9 +71,9 @@ export function settleReleases(works: readonly ReleaseWork[], consents: Consents
 }
 
 /** An object that another release wants is never deleted. */
-function handOver(step: ObjectStep, wanted: Wanted): ObjectStep {
+function handOver(step: ObjectStep, wanted: Wanted, heirOf: ReadonlyMap<string, Heir>): ObjectStep {
   const takers = wanted.get(objectKey(step.ref))?.filter(({ release }) => !sameRelease(release, step.release)) ?? [];
-  const taker = takers.find(({ origin }) => origin === 'manifest') ?? takers[0];
+  const taker = takers.find(({ origin }) => origin === 'manifest') ?? takers[0] ?? heirOf.get(objectKey(step.ref));
   if (!taker) return step;
   const stays = { ...step, action: 'none' as const, dataLoss: undefined, cause: undefined };
   if (taker.origin === 'crds') return { ...stays, keptBecause: `${formatRelease(taker.release)} has it in its crds/` };
