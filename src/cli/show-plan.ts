@@ -1,6 +1,5 @@
-import { PLAN_FORMAT_VERSION, type Plan, type ReleasePlan } from '../core/plan.js';
-import { summarise } from '../engine/summary.js';
-import { type FormatOptions, formatPlan, type PlanFormat } from '../report/index.js';
+import type { Plan, ReleasePlan } from '../core/plan.js';
+import { type FormatOptions, formatPlan, formatReleasePlan, type PlanFormat } from '../report/index.js';
 import { readCount, readPlanFormat } from './flag-readers.js';
 import type { Invocation } from './invocation.js';
 
@@ -26,15 +25,7 @@ export function planPrinter(call: Invocation, view: FormatOptions['view'] = 'pla
 
 /** One release's new plan, in the middle of a run. */
 export function formatReplan(release: ReleasePlan, call: Invocation): string {
-  const plan: Plan = {
-    formatVersion: PLAN_FORMAT_VERSION,
-    environment: '',
-    clusters: [],
-    summary: summarise([release], 0),
-    problems: [],
-    releases: [release],
-  };
-  return formatPlan(plan, { ...layout(call), color: call.terminal.colorMessages });
+  return formatReleasePlan(release, { ...layout(call), color: call.terminal.colorMessages });
 }
 
 function layout({ flags }: Invocation): Pick<FormatOptions, 'context' | 'full'> {

@@ -23,6 +23,8 @@ export interface Plan {
 export interface PlanCluster {
   context: string;
   server: string;
+  /** A digest of the certificate authority in the kubeconfig. It tells apart clusters that go by one address. */
+  authority?: string;
 }
 
 /** Counts of objects. Adopted and moved objects count as updates. */

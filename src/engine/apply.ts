@@ -3,11 +3,10 @@ import type { ReleaseOutcome } from '../core/events.js';
 import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
-import { maskPlan } from '../mask/plan.js';
 import type { Release } from '../stack/model.js';
 import { oweCleanups, runCommandHooks } from './command-hooks.js';
 import type { ApplyOptions } from './options.js';
-import { type PendingWork, type PreparedPlan, takePendingWork } from './plan.js';
+import { type PreparedPlan, takePendingWork } from './plan.js';
 import { changes } from './plan-document.js';
 import type { PlannedRelease } from './plan-release.js';
 import { presentProblems } from './project.js';
@@ -43,7 +42,8 @@ export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}):
   const pending = takePendingWork(prepared);
   const { project, stackWork } = pending;
   return inRun(project, { ...options, earlier: pending.clusters }, async (run) => {
-    if (options.reviewed !== undefined) await holdToReviewed(options.reviewed, pending);
+    if (options.reviewed !== undefined)
+      await (await import('./plan-binding.js')).holdToReviewed(pending, options.reviewed);
     const errors = pending.unmasked.problems.filter(isError);
     if (errors.length > 0) throw new KeelsonError('plan-blocked', 'the plan is blocked', { problems: errors });
 
@@ -59,12 +59,6 @@ export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}):
       releases: releases.map((result) => ({ ...result, problems: presentProblems(result.problems, project) })),
     };
   });
-}
-
-async function holdToReviewed(reviewed: unknown, { unmasked, stackWork, project }: PendingWork): Promise<void> {
-  const { checkReviewed } = await import('./plan-binding.js');
-  const { secrets } = project;
-  await checkReviewed(reviewed, { plan: unmasked, releases: stackWork.releases, secrets }, maskPlan(unmasked, secrets));
 }
 
 /** As in helmfile: once anything changes, every selected release gets its `preapply`, dependents first. */

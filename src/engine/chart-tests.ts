@@ -2,9 +2,8 @@ import { runTests } from '../apply/chart-tests.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { readRecords } from '../records/history.js';
-import { parseObjects } from '../yaml/manifest.js';
 import { prepareAll } from './command-hooks.js';
-import { recallSecrets } from './known-secrets.js';
+import { learnSecretsOrWarn, recallSecrets } from './known-secrets.js';
 import { underLock } from './lock-release.js';
 import type { RunOptions } from './options.js';
 import { type LoadedStack, presentProblems, projectOf } from './project.js';
@@ -52,13 +51,13 @@ async function testRelease(target: Target, { logs }: TestOptions, run: Run) {
     const [revision] = records.active;
     if (!revision) throw notInstalled(target);
     recallSecrets(records, secrets);
-    return revision;
+    return { records, revision };
   };
   // First without the lock, which has no place to go where the namespace is missing.
-  if (!(await readInstalled()).hooks.some(({ events }) => events.includes('test'))) return { tests: [] };
+  if (!(await readInstalled()).revision.hooks.some(({ events }) => events.includes('test'))) return { tests: [] };
   return underLock(target, run, async (signal) => {
-    const revision = await readInstalled();
-    for (const object of parseObjects(revision.manifest)) secrets.addObject(object);
+    const { records, revision } = await readInstalled();
+    await learnSecretsOrWarn(target, records, run);
     return runTests(revision, {
       client,
       signal,

@@ -1,11 +1,10 @@
-import { KeelsonError } from '../core/errors.js';
 import type { Plan } from '../core/plan.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { maskPlan } from '../mask/plan.js';
 import { planDrift } from '../plan/drift.js';
 import { readRecords } from '../records/history.js';
-import { noteSecretObjects, recallSecrets } from './known-secrets.js';
+import { learnSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
 import type { RevealOptions, RunOptions } from './options.js';
 import { changes, toPlan } from './plan-document.js';
 import { type PlannedRelease, problemsOf } from './plan-release.js';
@@ -55,18 +54,7 @@ async function checkRelease(
   const work = await planDrift({ release: idOf(target), context, records, settings }, reader);
   noteSecretObjects(work, run.project.secrets);
   const release: PlannedRelease = { target, goal: { type: 'rollback', to: applied }, work };
-  const unmaskable = changes(release) && records.state?.sensitive === undefined ? await learnSecrets(target) : [];
+  const showsValues = changes(release) || work.problems.length > 0;
+  const unmaskable = showsValues ? await learnSecrets(target, records, run.project.secrets) : [];
   return { release, problems: [...problemsOf(release, {}), ...unmaskable] };
-}
-
-/** Helm's record does not say what in it is secret. Reading the values tells the masker. */
-async function learnSecrets(target: DeclaredTarget): Promise<Problem[]> {
-  try {
-    await target.declared.loadValues();
-    return [];
-  } catch (error) {
-    if (!(error instanceof KeelsonError)) throw error;
-    const message = `only Secret objects are masked, since the release's values cannot be read: ${error.message}`;
-    return aboutRelease(target, [{ severity: 'warning', code: 'masking-limited', message, hint: error.hint }]);
-  }
 }

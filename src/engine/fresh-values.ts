@@ -1,21 +1,36 @@
+import { type PathStep, stepsOf } from '../core/field-path.js';
 import { isJsonObject, type Json } from '../core/json.js';
 import type { PlannedRelease } from './plan-release.js';
 
-/** The texts that hold something generated in this run, each with what of it another run would share. */
-export type FreshValues = ReadonlyMap<string, string>;
+/** A shorter text, such as a random minute, may stand in other fields by chance. */
+const DISTINCTIVE_LENGTH = 8;
 
-export function freshValuesOf({ render }: PlannedRelease): FreshValues {
-  const fields = render?.generated.freshFields ?? [];
-  // A Secret's `stringData` is planned as the `data` it becomes.
-  const spellings = (value: string) => [value, Buffer.from(value).toString('base64')];
-  return new Map(
-    fields.flatMap(({ value, stablePart }) => spellings(value).map((text) => [text, stablePart] as const)),
-  );
+/** The fields of a release that hold something generated in this run, and so would differ in the next. */
+export class FreshValues {
+  readonly #stableParts = new Map<string, string>();
+
+  constructor({ render }: PlannedRelease) {
+    for (const { path, value, stablePart } of render?.generated.freshFields ?? []) {
+      const key = stepsOf(path).at(-1);
+      // A Secret's `stringData` is planned as the `data` it becomes.
+      for (const text of [value, Buffer.from(value).toString('base64')])
+        this.#stableParts.set(idOf(text, key), stablePart);
+    }
+  }
+
+  /** What another run would share of the scalar under `key`; `undefined` unless it is fresh. */
+  stablePartOf(value: unknown, key: PathStep | undefined): string | undefined {
+    const isScalar = typeof value === 'string' || typeof value === 'number';
+    return isScalar && this.#stableParts.size > 0 ? this.#stableParts.get(idOf(String(value), key)) : undefined;
+  }
+
+  occursIn(value: Json | undefined, key: PathStep | undefined): boolean {
+    if (this.#stableParts.size === 0) return false;
+    if (!Array.isArray(value) && !isJsonObject(value)) return this.stablePartOf(value, key) !== undefined;
+    return Object.entries(value).some(([name, member]) => this.occursIn(member, name));
+  }
 }
 
-export function holdsFresh(value: Json | undefined, fresh: FreshValues): boolean {
-  if (fresh.size === 0) return false;
-  if (typeof value === 'string') return fresh.has(value);
-  const inner = Array.isArray(value) ? value : isJsonObject(value) ? Object.values(value) : [];
-  return inner.some((item) => holdsFresh(item, fresh));
+function idOf(text: string, key: PathStep | undefined): string {
+  return text.length >= DISTINCTIVE_LENGTH ? text : `${String(key)}\0${text}`;
 }

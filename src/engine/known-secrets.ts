@@ -1,9 +1,16 @@
 import { KeelsonError } from '../core/errors.js';
+import { stepsOf } from '../core/field-path.js';
 import { getAt, type Json, numberAt } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import { localise, type Problem } from '../core/problem.js';
 import { formatRelease, type ReleaseId, type RenderedRelease } from '../core/release.js';
+import { maskPair } from '../mask/change.js';
 import type { SecretSet } from '../mask/secret-set.js';
 import type { ReleaseWork } from '../plan/work.js';
 import type { ReleaseRecords } from '../records/types.js';
+import { parseObjects } from '../yaml/manifest.js';
+import type { Run } from './run.js';
+import { aboutRelease, type Target } from './targets.js';
 
 const FORMAT_VERSION = 1;
 
@@ -19,6 +26,48 @@ export function noteSecretObjects({ steps, hooks }: ReleaseWork, secrets: Secret
 /** Tells the masker of what was secret in earlier revisions, and may have left the stack since. */
 export function recallSecrets(records: ReleaseRecords, secrets: SecretSet): void {
   secrets.add(rememberedSecrets(records, records.state?.sensitive));
+}
+
+/**
+ * For the verbs that show a record without rendering. Helm's records do not say what in them is secret, and Helm may
+ * have run since we last did, so the release's values are read, which tells the masker. Warns if they cannot be.
+ */
+export async function learnSecrets(target: Target, records: ReleaseRecords, secrets: SecretSet): Promise<Problem[]> {
+  for (const { manifest } of records.active) for (const object of secretsIn(manifest)) secrets.addObject(object);
+  try {
+    await target.declared?.loadValues();
+    return [];
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    if (records.state?.sensitive !== undefined) return [];
+    const message = `only Secret objects are masked, since the release's values cannot be read: ${error.message}`;
+    return aboutRelease(target, [{ severity: 'warning', code: 'masking-limited', message, hint: error.hint }]);
+  }
+}
+
+/** For a verb whose result has no place for problems. */
+export async function learnSecretsOrWarn(target: Target, records: ReleaseRecords, run: Run): Promise<void> {
+  const { secrets, cwd } = run.project;
+  for (const problem of await learnSecrets(target, records, secrets)) {
+    run.emit({ type: 'problem', problem: localise(problem, cwd) });
+  }
+}
+
+/** A rollback may bring back a secret that only Helm ever saw. It is known by the one whose place it takes. */
+export function noteReturningSecrets({ values }: ReleaseWork, secrets: SecretSet): void {
+  for (const { path, before, after } of values) {
+    if (secrets.foundIn(before).length === 0) continue;
+    maskPair([after, before], stepsOf(path), { secrets, onReplaced: (name, secret) => secrets.addEntry(name, secret) });
+  }
+}
+
+function secretsIn(manifest: string): KubeObject[] {
+  try {
+    return manifest.includes('Secret') ? parseObjects(manifest) : [];
+  } catch (error) {
+    if (error instanceof KeelsonError) return [];
+    throw error;
+  }
 }
 
 /** The secrets in a release's values and objects, current ones first, to be kept in its state. */

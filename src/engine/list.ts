@@ -12,7 +12,9 @@ export function listHelmfile(
 ): Promise<{ rows: ListedRelease[]; table: string } | undefined> {
   return inRun(projectOf(stack), {}, async (run) => {
     const helmfile = helmfileOf(run.project.stack);
-    const rows = helmfile && listReleases(helmfile);
+    const mask = (text: string) => run.project.secrets.maskName(text);
+    const rows =
+      helmfile && listReleases(helmfile).map((row) => ({ ...row, labels: mask(row.labels), chart: mask(row.chart) }));
     if (!rows?.length) requireSelection(run.project);
     if (runHooks) await prepareStack('list', run);
     return rows && { rows, table: formatReleaseTable(rows) };

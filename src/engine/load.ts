@@ -38,6 +38,7 @@ export async function load(options: LoadOptions = {}): Promise<LoadedStack> {
 export async function loadProject(options: LoadOptions, { relock = false } = {}): Promise<Project> {
   const cwd = path.resolve(options.cwd ?? '.');
   const secrets = new SecretSet();
+  secrets.addEnvironment(process.env);
   const declaredSecrets: Json[] = [];
   const sink: SecretSink = {
     add(value) {
@@ -123,7 +124,8 @@ function checkNeedsAreInstalled({ selected, graph }: Project): void {
 
 function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredRelease {
   const { name, namespace, context, labels, installed, needs, source } = release;
-  const described = { name, namespace, context, labels: { ...labels }, installed, needs: [...needs] };
+  const shownLabels = Object.fromEntries(Object.entries(labels).map(([key, value]) => [key, secrets.maskName(value)]));
+  const described = { name, namespace, context, labels: shownLabels, installed, needs: [...needs] };
   if (source.type !== 'chart') return { ...described, source: source.type };
   const chart = secrets.maskText(localise({ file: source.chart }, cwd).file);
   return { ...described, source: 'chart', chart, version: source.version };

@@ -2,8 +2,9 @@ import { createHash, randomBytes, scrypt } from 'node:crypto';
 import { promisify } from 'node:util';
 import { isJsonObject } from '../core/json.js';
 import type { Plan } from '../core/plan.js';
-import { toReleasePlan } from '../plan/release-plan.js';
-import { type FreshValues, freshValuesOf } from './fresh-values.js';
+import { overwrittenBy } from '../plan/overwritten.js';
+import { CHECKSUM_ANNOTATION } from '../stack/mixins/checksum.js';
+import { FreshValues } from './fresh-values.js';
 import type { PlannedRelease } from './plan-release.js';
 
 type SecretDigest = NonNullable<Plan['secretDigest']>;
@@ -22,7 +23,7 @@ export async function digestChanges(
 ): Promise<SecretDigest> {
   const content = createHash('sha256');
   for (const release of releases.filter(({ work }) => work.action !== 'none')) {
-    content.update(canonicalJson(boundContent(release), freshValuesOf(release)));
+    content.update(canonicalJson(boundContent(release), new FreshValues(release)));
   }
   const digest = await slowHash(content.digest(), Buffer.from(salt, 'base64'), DIGEST_BYTES, COST);
   return { algorithm: 'scrypt', salt, digest: digest.toString('base64') };
@@ -33,22 +34,19 @@ export async function digestChanges(
  * has none, and must still bind a run that has them.
  */
 function boundContent({ work }: PlannedRelease) {
-  const { objects } = toReleasePlan(work);
   return {
     release: [work.release.namespace, work.release.name, work.action],
     values: work.content?.values,
-    desired: work.steps.map(({ desired, action }) => (action === 'none' ? undefined : desired)).filter(Boolean),
-    drifted: objects.flatMap(({ changes }) =>
-      changes.filter(({ cause }) => cause === 'drift').map(({ path, before }) => [path, before]),
-    ),
-    hooks: work.hooks.map(({ event, objects: hookObjects }) => [event, hookObjects]),
+    objects: work.steps.map((step) => [step.desired ?? step.ref, overwrittenBy(step)]),
+    hooks: work.hooks.map(({ event, objects }) => [event, objects]),
   };
 }
 
 function canonicalJson(value: unknown, fresh: FreshValues): string {
-  return JSON.stringify(value, (_key, item: unknown) => {
-    if (typeof item === 'string') return fresh.get(item) ?? item;
-    if (!isJsonObject(item)) return item;
+  return JSON.stringify(value, (key, item: unknown) => {
+    // It is taken over data that is in the digest anyway, and may hold fresh values.
+    if (key === CHECKSUM_ANNOTATION) return undefined;
+    if (!isJsonObject(item)) return fresh.stablePartOf(item, key) ?? item;
     return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
   });
 }

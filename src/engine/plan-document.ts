@@ -1,11 +1,13 @@
-import { type HookPlan, PLAN_FORMAT_VERSION, type Plan, type ReleasePlan } from '../core/plan.js';
+import { createHash } from 'node:crypto';
+import { stepsOf } from '../core/field-path.js';
+import { type HookPlan, PLAN_FORMAT_VERSION, type Plan, type PlanCluster, type ReleasePlan } from '../core/plan.js';
 import { localise } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { countUnchanged, toReleasePlan } from '../plan/release-plan.js';
 import type { ValueOrigin } from '../render/types.js';
 import type { CommandEvent } from '../stack/model.js';
 import { hooksFor } from './command-hooks.js';
-import { freshValuesOf, holdsFresh } from './fresh-values.js';
+import { FreshValues } from './fresh-values.js';
 import type { PlannedRelease } from './plan-release.js';
 import type { StackWork, Verb } from './plan-stack.js';
 import { distinctProblems } from './project.js';
@@ -24,11 +26,17 @@ export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'release
     formatVersion: PLAN_FORMAT_VERSION,
     stack: stack.name,
     environment: stack.environment,
-    clusters: contexts.map((context) => ({ context, server: run.clusters.access(context).server })),
+    clusters: contexts.map((context) => describeCluster(context, run)),
     summary: summarise(releases, unchanged),
     problems: distinctProblems(problems).map((problem) => localise(problem, cwd)),
     releases,
   };
+}
+
+function describeCluster(context: string, { clusters }: Run): PlanCluster {
+  const { server, certificateAuthority } = clusters.access(context);
+  const pem = certificateAuthority?.toString().replace(/\s/g, '');
+  return { context, server, ...(pem && { authority: createHash('sha256').update(pem).digest('hex').slice(0, 16) }) };
 }
 
 export function changes({ work }: PlannedRelease): boolean {
@@ -43,7 +51,7 @@ export function describeRelease(
   const { target, goal, work } = release;
   const plan = toReleasePlan(work);
   const needs = target.declared ? project.graph.needsOf(target.declared).map(formatRelease) : [];
-  const fresh = freshValuesOf(release);
+  const fresh = new FreshValues(release);
   const origins = goal.type === 'deploy' && plan.values?.length ? goal.prepared.explainValues() : [];
   const commands = anyChange ? commandPlans(release, verb) : { before: [], after: [] };
   return {
@@ -54,7 +62,7 @@ export function describeRelease(
     objects: plan.objects.map((object) => ({
       ...object,
       changes: object.changes.map((change) =>
-        holdsFresh(change.after, fresh) ? { ...change, unknown: true } : change,
+        fresh.occursIn(change.after, stepsOf(change.path).at(-1)) ? { ...change, unknown: true } : change,
       ),
     })),
   };

@@ -8,7 +8,7 @@ import { readRecords } from '../records/history.js';
 import type { ReleaseRecords, Revision } from '../records/types.js';
 import type { PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
 import { type ObservedView, readIfServed, viewCluster } from './cluster-view.js';
-import { noteSecretObjects, recallSecrets } from './known-secrets.js';
+import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
 import type { PlanOptions } from './options.js';
 import { prepare } from './prepare.js';
 import type { Run } from './run.js';
@@ -65,7 +65,13 @@ export async function gatherRecords(target: Target, run: Run): Promise<Pick<Rele
 export async function planOne(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
   const { target, goal } = input;
   if (goal.type === 'deploy') return planDeploy({ ...input, goal }, circumstances, run);
-  return { target, goal, work: await planOperation(goal, input, circumstances, run) };
+  const work = await planOperation(goal, input, circumstances, run);
+  // An uninstall shows no content, unless a hook prints some.
+  if (circumstances.earlier || (goal.type === 'uninstall' && work.hooks.length === 0)) return { target, goal, work };
+  const { secrets } = run.project;
+  const findings = [...work.findings, ...(await learnSecrets(target, input.records, secrets))];
+  noteReturningSecrets(work, secrets);
+  return { target, goal, work: { ...work, findings } };
 }
 
 type DeployInput = ReleaseInput & { goal: { type: 'deploy' } };
@@ -91,7 +97,9 @@ async function planDeploy(input: DeployInput, circumstances: Circumstances, run:
   return first.render.as === next ? first : planAs(next, first);
 }
 
-function asRecorded({ number, description }: Revision): RevisionFacts {
+function asRecorded({ number: own, description }: Revision): RevisionFacts {
+  // A rollback copies the manifest that was rendered for an earlier revision.
+  const number = Number(/^Rollback to (\d+)$/.exec(description)?.[1] ?? own);
   const isInstall = number === 1 || description === 'Install complete';
   return { revision: number, isInstall, isUpgrade: !isInstall };
 }

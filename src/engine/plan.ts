@@ -37,8 +37,13 @@ const pending = new WeakMap<PreparedPlan, PendingWork>();
 
 /** A plan is applied once: afterwards it describes a cluster that is no more. */
 export function takePendingWork(prepared: PreparedPlan): PendingWork {
-  const work = pending.get(prepared);
+  const work = pendingWorkOf(prepared);
   pending.delete(prepared);
+  return work;
+}
+
+export function pendingWorkOf(prepared: PreparedPlan): PendingWork {
+  const work = pending.get(prepared);
   if (work) return work;
   throw new KeelsonError('bad-argument', 'this is not a prepared plan, or it was applied already', {
     hint: 'pass the value that `plan` gave, once',

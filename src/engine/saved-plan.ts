@@ -18,7 +18,7 @@ const savedPlan = v.object({
   formatVersion: v.literal(PLAN_FORMAT_VERSION),
   stack: v.optional(v.string()),
   environment: v.string(),
-  clusters: v.array(v.object({ context: v.string(), server: v.string() })),
+  clusters: v.array(v.object({ context: v.string(), server: v.string(), authority: v.optional(v.string()) })),
   releases: v.array(
     v.object({
       name: v.string(),
@@ -26,6 +26,7 @@ const savedPlan = v.object({
       context: v.string(),
       action: v.string(),
       chart: v.optional(v.object({ before: v.optional(v.string()), after: v.optional(v.string()) })),
+      lastRevision: v.optional(v.object({ number: v.number(), status: v.string() })),
       values: v.optional(v.array(change)),
       hooks: v.array(v.object({ event: v.string(), name: v.string(), command: v.optional(v.array(v.string())) })),
       objects: v.array(
@@ -46,6 +47,9 @@ const savedPlan = v.object({
 });
 
 export type SavedPlan = v.InferOutput<typeof savedPlan>;
+export type SavedRelease = SavedPlan['releases'][number];
+export type SavedObject = SavedRelease['objects'][number];
+export type SavedChange = SavedObject['changes'][number];
 
 export function parseSavedPlan(input: unknown): SavedPlan {
   const version = numberAt(input as Json, 'formatVersion') ?? 0;

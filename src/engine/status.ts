@@ -2,10 +2,11 @@ import { readStatus } from '../apply/status.js';
 import { KeelsonError } from '../core/errors.js';
 import type { ObjectRef } from '../core/object.js';
 import { formatRelease } from '../core/release.js';
+import { maskRef } from '../mask/plan.js';
 import { listRevisions, readRecords } from '../records/history.js';
 import type { Revision } from '../records/types.js';
 import { prepareAll } from './command-hooks.js';
-import { recallSecrets } from './known-secrets.js';
+import { learnSecretsOrWarn, recallSecrets } from './known-secrets.js';
 import type { RunOptions } from './options.js';
 import { type LoadedStack, projectOf } from './project.js';
 import { inRun, type Run } from './run.js';
@@ -62,7 +63,13 @@ async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
   if (!records.last) return { name, namespace, context, status: 'not-installed', objects: [] };
   recallSecrets(records, secrets);
   const found = records.active.length > 0 ? await readStatus(records.last, reader) : [];
-  const objects = found.map(({ object, state, reason }) => ({ ...object, state, reason: secrets.maskText(reason) }));
+  const quotesCluster = records.last.status === 'failed' || found.some(({ state }) => state !== 'ready');
+  if (quotesCluster) await learnSecretsOrWarn(target, records, run);
+  const objects = found.map(({ object, state, reason }) => ({
+    ...maskRef(object, secrets),
+    state,
+    reason: secrets.maskText(reason),
+  }));
   return { name, namespace, context, ...summarise(records.last, run), objects };
 }
 
@@ -79,7 +86,9 @@ export function history(stack: LoadedStack, options: HistoryOptions): Promise<Re
     const id = idOf(target);
     const [revisions, records] = await Promise.all([listRevisions(reader, id), readRecords(reader, id)]);
     if (revisions.length === 0) throw notInstalled(target);
-    recallSecrets(records, run.project.secrets);
+    const { secrets } = run.project;
+    recallSecrets(records, secrets);
+    if (revisions.some(({ status: state }) => state === 'failed')) await learnSecretsOrWarn(target, records, run);
     return revisions.map((revision) => summarise(revision, run));
   });
 }

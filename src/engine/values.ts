@@ -1,6 +1,11 @@
 import { KeelsonError } from '../core/errors.js';
-import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
+import { stepsOf } from '../core/field-path.js';
+import { isJsonObject, type JsonObject } from '../core/json.js';
 import { type Location, localise, type Problem } from '../core/problem.js';
+import { maskPair } from '../mask/change.js';
+import { maskPath } from '../mask/path.js';
+import type { SecretSet } from '../mask/secret-set.js';
+import { maskValue, VALUES } from '../mask/value.js';
 import type { ValueOrigin } from '../render/types.js';
 import { oweCleanups, prepareAll } from './command-hooks.js';
 import type { RevealOptions, RunOptions } from './options.js';
@@ -43,19 +48,30 @@ export function values(stack: LoadedStack, options: ValuesOptions): Promise<Rele
       (error) => [notRendered(error)],
     );
 
-    const mask = (value: Json) => (options.showSecrets ? value : secrets.maskValue(value));
-    const masked = mask(prepared.values);
-    const present = <T extends Location & { value: Json }>(place: T, value = mask(place.value)) =>
-      localise({ ...place, value }, cwd);
+    const { showSecrets } = options;
+    const masked = showSecrets ? prepared.values : maskValue(prepared.values, [VALUES], secrets);
     const origins = prepared.explainValues().map((origin) => {
-      const shown = present(origin);
-      // What a secret overrides is most likely a secret too.
-      const hidden = JSON.stringify(shown.value) === JSON.stringify(origin.value) ? undefined : shown.value;
-      return { ...shown, overrides: origin.overrides.map((earlier) => present(earlier, hidden)) };
+      const shown = showSecrets ? origin : maskOrigin(origin, secrets);
+      return { ...localise(shown, cwd), overrides: shown.overrides.map((earlier) => localise(earlier, cwd)) };
     });
     const problems = presentProblems([...project.stack.problems, ...aboutRelease(declared, found)], project);
     return { values: isJsonObject(masked) ? masked : {}, origins, problems };
   });
+}
+
+/** What a secret overrides is most likely a secret too, so it is masked as the old side of a change is. */
+function maskOrigin({ path, value, overrides, ...place }: ValueOrigin, secrets: SecretSet): ValueOrigin {
+  const steps = [VALUES, ...stepsOf(path)];
+  const maskPlace = <T extends Location>(one: T) => (one.file ? { ...one, file: secrets.maskName(one.file) } : one);
+  return {
+    ...maskPlace(place),
+    path: maskPath(path, secrets),
+    value: maskValue(value, steps, secrets),
+    overrides: overrides.map((earlier) => ({
+      ...maskPlace(earlier),
+      value: maskPair([earlier.value, value], steps, { secrets })[0] ?? null,
+    })),
+  };
 }
 
 function notRendered(error: unknown): Problem {

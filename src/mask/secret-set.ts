@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, objectAt } from '../core/json.js';
+import { isSecretVariable } from '../core/secret-variables.js';
 import type { SecretSink } from '../core/secrets.js';
 import { base64FragmentsOf, decodeBase64Text, decodedRuns, spellingsOf, widenFragment } from './encodings.js';
 import { PatternTree } from './pattern-tree.js';
@@ -55,6 +56,16 @@ export class SecretSet implements SecretSink {
   /** Notes a value that is secret only by where it was found; its key tells a password from a host name. */
   addEntry(key: string, value: Json | undefined): void {
     for (const scalar of scalarsOf(value)) this.#note(scalar, strengthUnderKey(key, scalar.trim()));
+  }
+
+  /**
+   * Notes the variables with secret-like names, whoever reads them: a stack file, a hook, or the shell that made a flag.
+   * Most have nothing to do with the stack, so those that could turn up by chance are left out.
+   */
+  addEnvironment(variables: Record<string, string | undefined>): void {
+    for (const [name, value = ''] of Object.entries(variables)) {
+      if (isSecretVariable(name) && strengthOf(value.trim()) === 'strong') this.addEntry('', value);
+    }
   }
 
   maskText(text: string): string {

@@ -18,11 +18,12 @@ export function isSecretField(key: PathStep | undefined): boolean {
   return key === 'data' || key === 'stringData';
 }
 
-/** A copy of the object, or a chart's checksum of a Secret: being unsalted, that lets anyone test guesses. */
+/** A copy of the object, or a checksum of a Secret or a config file: being unsalted, it lets anyone test guesses. */
 export function betraysSecrets(steps: readonly PathStep[]): boolean {
   const key = steps.at(-1);
   if (typeof key !== 'string') return false;
-  const isChecksum = steps.at(-2) === 'annotations' && /checksum|hash/i.test(key) && isSecretLikeName(key);
+  const isChecksum =
+    steps.at(-2) === 'annotations' && (/checksum/i.test(key) || (/hash/i.test(key) && isSecretLikeName(key)));
   return isChecksum || COPY_OF_OBJECT.test(key);
 }
 

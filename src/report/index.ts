@@ -1,9 +1,9 @@
-import type { Plan } from '../core/plan.js';
+import type { Plan, ReleasePlan } from '../core/plan.js';
 import { formatHtml } from './html/page.js';
 import { formatMarkdown } from './markdown.js';
-import { outlineOf } from './outline.js';
+import { outlineOf, outlineRelease } from './outline.js';
 import { escapeUnprintable } from './printable.js';
-import { formatText } from './text.js';
+import { formatReleaseText, formatText } from './text.js';
 
 export { formatProblem } from './problem.js';
 
@@ -38,6 +38,14 @@ export function formatPlan(plan: Plan, options: FormatOptions = {}): string {
     case 'json':
       return formatJson(plan);
   }
+}
+
+/** One release's part of a plan as text, without the heading and summary of a whole one. */
+export function formatReleasePlan(
+  release: ReleasePlan,
+  { color = false, context = 3, full = false }: Pick<FormatOptions, 'color' | 'context' | 'full'> = {},
+): string {
+  return formatReleaseText(outlineRelease(release, { view: 'plan', context, full }), { color, full });
 }
 
 /** JSON that is safe on a terminal: `JSON.stringify` lets some control characters through. */

@@ -9,6 +9,7 @@ import {
   count,
   describeHook,
   describeTransition,
+  describeValueChange,
   fitsInline,
   type Note,
   objectNotes,
@@ -118,7 +119,7 @@ function dangersOf(releases: ReleasePlan[], nameCluster: boolean): Outline['dang
   return dangers.toSorted((a, b) => Number(b.losesData) - Number(a.losesData));
 }
 
-function outlineRelease(plan: ReleasePlan, options: HunkOptions): ReleaseOutline {
+export function outlineRelease(plan: ReleasePlan, options: HunkOptions): ReleaseOutline {
   const { view, full } = options;
   const isDrift = view === 'drift';
   const { folds, folded } = foldRepeats(full || isDrift ? [] : plan.objects);
@@ -137,7 +138,7 @@ function outlineRelease(plan: ReleasePlan, options: HunkOptions): ReleaseOutline
 
   const changed = plan.values ?? [];
   const values = (full ? changed : changed.slice(0, MAX_VALUES_LISTED)).map((value) => ({
-    text: `${value.path}: ${describeTransition(value.before, value.after)}`,
+    text: `${value.path}: ${describeValueChange(value)}`,
     location: formatLocation(value),
   }));
   if (values.length < changed.length)

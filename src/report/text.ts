@@ -21,10 +21,7 @@ export function formatText(outline: Outline, { color, full, summaryOnly }: TextO
   const releases = (cluster: ClusterOutline) =>
     summaryOnly
       ? [cluster.releases.map((release) => releaseHeading(release, paint))]
-      : cluster.releases.map((release) => [
-          releaseHeading(release, paint),
-          ...releaseLines(release, { paint, full, indent: '    ' }).map((text) => text && `  ${text}`),
-        ]);
+      : cluster.releases.map((release) => releaseParagraph(release, paint, full));
   const paragraphs = [
     [
       paint.strong(line(title)),
@@ -43,6 +40,15 @@ export function formatText(outline: Outline, { color, full, summaryOnly }: TextO
   ].filter((lines) => lines.length > 0);
   if (paragraphs.flat().length + paragraphs.length > SCREEN_LINES) paragraphs.push([summary]);
   return `${paragraphs.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+}
+
+export function formatReleaseText(release: ReleaseOutline, { color, full }: Omit<TextOptions, 'summaryOnly'>): string {
+  return `${releaseParagraph(release, createPalette(color), full).join('\n')}\n`;
+}
+
+function releaseParagraph(release: ReleaseOutline, paint: Palette, full: boolean): string[] {
+  const body = releaseLines(release, { paint, full, indent: '    ' });
+  return [releaseHeading(release, paint), ...body.map((text) => text && `  ${text}`)];
 }
 
 function summaryLine({ headline, counts }: Outline, paint: Palette): string {

@@ -137,6 +137,16 @@ export function describeTransition(before: Json | undefined, after: Json | undef
   return `${brief(before)} → ${brief(after)}`;
 }
 
+/** A value that does not fit a line is only said to change: the objects below show how. */
+export function describeValueChange({ before, after }: Pick<FieldChange, 'before' | 'after'>): string {
+  const isBrief = (value: Json | undefined) => {
+    const text = JSON.stringify(value) ?? '';
+    return text.length <= MAX_INLINE_VALUE && !text.includes('\\n');
+  };
+  if (isBrief(before) && isBrief(after)) return describeTransition(before, after);
+  return before === undefined ? 'added' : after === undefined ? 'removed' : 'changed';
+}
+
 export function fitsInline(value: Json | undefined): boolean {
   return (
     value === undefined ||

@@ -134,11 +134,11 @@ test('a last-applied annotation is hidden, since its secrets may be known to nob
   expect(changesOf(masked(plan)).map(({ before }) => before)).toEqual([H, { [key]: H }]);
 });
 
-test('the checksum of a Secret is hidden, since guesses can be tested against it', () => {
+test('the checksum of a Secret or a config file is hidden, since guesses can be tested against it', () => {
   const checksum = (of: string) => change(`spec.template.metadata.annotations["checksum/${of}"]`, 'aa13', 'f36e');
   expect(changesOf(masked(planChanging('Deployment', checksum('secret'), checksum('config'))))).toMatchObject([
     { before: H, after: C },
-    { before: 'aa13', after: 'f36e' },
+    { before: H, after: C },
   ]);
 });
 

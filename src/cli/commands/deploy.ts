@@ -83,11 +83,12 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
   return async (stack: LoadedStack): Promise<number> => {
     const prepared = await how.planStack(stack);
     printer.print(prepared.plan);
-    if (prepared.blocked && reviewed === undefined) {
+    if (reviewed !== undefined) await (await import('../../engine/plan-binding.js')).checkReviewed(prepared, reviewed);
+    if (prepared.blocked) {
       terminal.alert('The plan is blocked, so nothing was written.');
       return EXIT.failed;
     }
-    if (prepared.hasChanges && !prepared.blocked && !(await isApproved(call, how.ask))) {
+    if (prepared.hasChanges && !(await isApproved(call, how.ask))) {
       terminal.alert('Cancelled; nothing was written.');
       return EXIT.failed;
     }

@@ -1,6 +1,7 @@
 import { KeelsonError } from '../../core/errors.js';
 import type { Json } from '../../core/json.js';
 import { toPlainData } from '../../core/plain-data.js';
+import { isSecretVariable } from '../../core/secret-variables.js';
 import type { SecretSink } from '../../core/secrets.js';
 
 const MARKED: unique symbol = Symbol.for('keelson.secrets');
@@ -30,10 +31,10 @@ export function secret<T>(value: T): T {
   return value;
 }
 
-/** The value of an environment variable that must be set and not empty. */
+/** The value of an environment variable that must be set and not empty. It is masked if its name suggests a secret. */
 export function requiredEnv(name: string): string {
   const value = process.env[name];
-  if (typeof value === 'string' && value !== '') return value;
+  if (typeof value === 'string' && value !== '') return isSecretVariable(name) ? secret(value) : value;
   throw new KeelsonError('missing-env', `the environment variable ${name} is ${value === '' ? 'empty' : 'not set'}`, {
     hint: `set ${name}; the stack file requires it`,
   });
