@@ -1,6 +1,7 @@
 import yaml from 'js-yaml';
 import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js';
 import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { readQuickly } from './quick-reader.js';
 import { FILLER, fillEmptyItems, MAX_REPAIRS, repairAt } from './repairs.js';
 import { formatFloatKey, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
 import { type Fault, parserError, type YamlSource, yamlError } from './syntax-error.js';
@@ -53,6 +54,11 @@ const COLLECTION_KEY: Fault = {
 };
 
 export function readDocuments(text: string, options: ReadOptions): unknown[] {
+  const document = options.observer ? undefined : readQuickly(text, options);
+  return document === undefined ? readInFull(text, options) : [document];
+}
+
+export function readInFull(text: string, options: ReadOptions): unknown[] {
   let repaired = text.replace(/^\ufeff/, '');
   for (let repairs = 0; ; repairs++) {
     const reader = new Reader(repaired, options);
