@@ -5,7 +5,18 @@ import { toReleasePlan } from '../../src/plan/release-plan.js';
 import { audited, isWrite } from '../support/audit.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
 import { createUser, READ_RIGHTS } from '../support/users.js';
-import { actionsOf, apply, changesOf, clientFor, codesOf, errorsOf, hook, pathsOf, TestRelease } from './harness.js';
+import {
+  actionsOf,
+  admin,
+  apply,
+  changesOf,
+  clientFor,
+  codesOf,
+  errorsOf,
+  hook,
+  pathsOf,
+  TestRelease,
+} from './harness.js';
 import {
   CONTAINER,
   claim,
@@ -194,6 +205,18 @@ describe.concurrent('what server-side apply gets wrong', () => {
       expect(read(await app.get(named(2)[index])), name).toEqual(expected);
     // Helm 4 would meet a conflict if Helm 3, or our own patch, still owned a field.
     await app.helm(4, named(1).slice(2));
+  });
+
+  test("an emptied list of a custom resource, and a Secret's key applied by hand", async () => {
+    const app = await TestRelease.create();
+    const group = `${uniqueName()}.example.com`;
+    const crds = [widgetCrd(group)];
+    await app.deploy([secret({}), widget(group, { parts: [{ id: 'a' }] })], { crds });
+    const byHand = secret({ extra: '1' }, { metadata: { namespace: app.namespace } });
+    await admin.apply(byHand, { fieldManager: 'kubectl' });
+    const work = await app.deploy([secret({}), widget(group, { parts: [] })], { crds });
+    expect((await app.get(widget(group, {}))).spec.parts).toEqual([]);
+    expect(work.problems).toMatchObject([{ code: 'drift-kept', path: 'data.extra' }]);
   });
 
   test('repeated env names deploy with a warning', async () => {
