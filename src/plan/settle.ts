@@ -20,7 +20,11 @@ export type Heir = Pick<ObjectStep, 'ref' | 'release' | 'origin'>;
  * Turns a delete and an adoption of one object into a move, and adds an error for each clash and each missing consent.
  * It is pure, keeps the order, and takes works that it has settled before.
  */
-export function settleReleases(works: readonly ReleaseWork[], consents: Consents, heirs: readonly Heir[] = []): ReleaseWork[] {
+export function settleReleases(
+  works: readonly ReleaseWork[],
+  consents: Consents,
+  heirs: readonly Heir[] = [],
+): ReleaseWork[] {
   const wanted = new Map<string, ObjectStep[]>();
   for (const step of works.flatMap(({ steps }) => steps).filter(({ desired }) => desired)) {
     const key = objectKey(step.ref);
