@@ -1,12 +1,13 @@
 // Bundles main.ts as the product is bundled, and runs it.
 import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
-const folder = mkdtempSync(path.join(tmpdir(), 'keelson-parity-'));
+// From here, the bundle finds the packages that are left out of it.
+const folder = mkdtempSync(path.join(root, 'node_modules', '.parity-'));
 try {
   const outfile = path.join(folder, 'main.mjs');
   const home = JSON.stringify(pathToFileURL(path.join(root, 'scripts', 'parity.mjs')).href);

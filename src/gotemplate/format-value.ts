@@ -1,4 +1,4 @@
-import type { ByteString } from './bytes.js';
+import { type ByteString, toBuffer } from './bytes.js';
 import { CallError } from './errors.js';
 import { type Directive, formatInteger, formatReal, formatString, pad } from './format-scalar.js';
 import { WalkBudget } from './limits.js';
@@ -84,7 +84,19 @@ class Printer {
   }
 
   private bytes(value: Bytes, depth: number): ByteString {
-    const text = this.directive.verb === 'v' ? undefined : formatString(value.data, this.directive);
+    const { verb, goSyntax } = this.directive;
+    if (verb === 'v' && !goSyntax) {
+      // Printing a chart's whole scope prints all its files, so bytes count by their size and not as items.
+      const printed = new Map<number, ByteString>();
+      const numbers = Array.from(toBuffer(value.data), (byte) => {
+        if (!printed.has(byte)) printed.set(byte, this.scalar(byte) ?? '');
+        const number = printed.get(byte) ?? '';
+        this.budget.spend(number.length + 1);
+        return number;
+      });
+      return `[${numbers.join(' ')}]`;
+    }
+    const text = verb === 'v' ? undefined : formatString(value.data, this.directive);
     this.budget.spend(text?.length ?? 0);
     return text ?? this.list(itemsOf(value) ?? [], depth === 0 ? '[]byte' : '[]uint8', depth);
   }

@@ -261,6 +261,10 @@ annotations: {a: 1, b: true}\nmaintainers: [{name: a, url: b}]\nHome: there\nunk
       ...sub('db', '', { 'crds/deep/b.YML': object('CustomResourceDefinition', 'b') }),
     },
   ],
+  [
+    'a scope with large files, printed because it is used as a key',
+    { big: Buffer.alloc(2_100_000, 'ab'), ...show('{{ dict . 1 | len }} {{ print .Files | sha256sum }}') },
+  ],
   ['a kubeVersion that fits', { 'Chart.yaml': chartYaml('web', 'kubeVersion: ">=1.20.0-0"'), ...DUMP }],
 ];
 

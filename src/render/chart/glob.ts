@@ -3,6 +3,8 @@ export type GlobDialect = 'path' | 'files';
 
 type Part = { test: (char: string) => boolean; repeats: boolean } | { choices: Part[][] };
 
+const SPECIAL = /[*?[{\\]/;
+
 const notSlash = (char: string) => char !== '/';
 
 /**
@@ -12,7 +14,11 @@ const notSlash = (char: string) => char !== '/';
 export function compileGlob(pattern: string, dialect: GlobDialect): ((name: string) => boolean) | undefined {
   const parts = parseSequence([...pattern].reverse(), dialect, false);
   if (!parts) return undefined;
+  // Each rule of a .helmignore is tried on each file, and the plain text at its ends rules out nearly all of them.
+  const [start = '', ...others] = pattern.split(SPECIAL);
+  const end = /[[{]/.test(pattern) ? '' : (others.at(-1) ?? '');
   return (name) => {
+    if (!name.startsWith(start) || !name.endsWith(end)) return false;
     const chars = [...name];
     return advance(parts, chars, new Set([0])).has(chars.length);
   };

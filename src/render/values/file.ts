@@ -3,6 +3,9 @@ import { parseYaml } from '../../yaml/index.js';
 import { TextMemo } from '../memo.js';
 import { isTable, overlay, type Values } from './tree.js';
 
+/** The dashes come before the look behind them, which is then not tried at every character. */
+const SEPARATOR = /---(?<=(?:^|\n)---)(.*)/;
+
 const parsed = new TextMemo<Values>();
 
 /** A values file as Helm reads it, its documents merged. The result is shared and must not be changed. */
@@ -11,7 +14,7 @@ export function parseValuesFile(text: string, file: string | undefined): Values 
     let values: Values | undefined;
     let firstLine = 1;
     // Helm reads line by line, so the last line gains the break that it may lack.
-    const pieces = (text.endsWith('\n') ? text : `${text}\n`).split(/(?<=^|\n)---(.*)/);
+    const pieces = (text.endsWith('\n') ? text : `${text}\n`).split(SEPARATOR);
     for (const [index, piece] of pieces.entries()) {
       const refuse = (message: string, hint: string) =>
         new KeelsonError('invalid-values', message, { file, line: firstLine, hint });

@@ -2,9 +2,9 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
-import { RE2JS } from 're2js';
 import { getOwn, isJsonObject, type Json } from '../../core/json.js';
 import { nearest } from '../../core/suggest.js';
+import { re2js } from '../../gotemplate/index.js';
 import type { NormalSchema } from './schema-normalize.js';
 
 export interface Violation {
@@ -17,7 +17,7 @@ export interface Violation {
 /** Patterns are Go's, and a chart's pattern must not be able to stall a run. */
 const goPattern = Object.assign(
   (source: string) => {
-    const pattern = RE2JS.compile(source);
+    const pattern = re2js().RE2JS.compile(source);
     return { test: (text: string) => pattern.matcher(text).find(), toString: () => source };
   },
   { code: 'goPattern' },

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
+import { getAt, isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
 
 export type Draft = '07' | '2019' | '2020';
 
@@ -22,11 +22,11 @@ const FOREIGN = ['nullable', 'discriminator', '$async', 'id', '$schema'];
 export function normalizeSchema(root: Json): NormalSchema {
   const declared = stringAt(root, '$schema') ?? '';
   const draft = /draft-0\d/.test(declared) ? '07' : declared.includes('2019-09') ? '2019' : '2020';
-  const nodes: JsonObject[] = [];
+  const visited = new Set<JsonObject>();
   const visit = (node: Json | undefined): void => {
     if (Array.isArray(node)) node.forEach(visit);
-    if (!isJsonObject(node)) return;
-    nodes.push(node);
+    if (!isJsonObject(node) || visited.has(node)) return;
+    visited.add(node);
     for (const keyword of FOREIGN) if (keyword in node) delete node[keyword];
     if (draft !== '07') {
       delete node.format;
@@ -41,6 +41,9 @@ export function normalizeSchema(root: Json): NormalSchema {
     }
   };
   visit(root);
+  // A reference makes a schema of whatever it points to, also under a word that is no keyword.
+  for (const { $ref } of visited) visit(resolveLocal(root, $ref));
+  const nodes = [...visited];
 
   const ids = nodes.flatMap(({ $id }) => (typeof $id === 'string' ? $id.replace(/#.*/, '') : []));
   const remoteRefs = new Set<string>();
@@ -52,6 +55,12 @@ export function normalizeSchema(root: Json): NormalSchema {
     delete node.$ref;
   }
   return { root, draft, nodes, remoteRefs: [...remoteRefs] };
+}
+
+/** What a reference points to, if it is a plain path within the schema. */
+export function resolveLocal(root: Json, ref: Json | undefined): Json | undefined {
+  if (typeof ref !== 'string' || !/^#(\/[^%~]*)?$/.test(ref)) return undefined;
+  return getAt(root, ...ref.split('/').slice(1));
 }
 
 /** In draft 4, `exclusiveMinimum` is a flag on `minimum`. */

@@ -1,5 +1,6 @@
-import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/json.js';
-import type { NormalSchema } from './schema-normalize.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/json.js';
+import { re2js } from '../../gotemplate/index.js';
+import { type NormalSchema, resolveLocal } from './schema-normalize.js';
 
 // Compiling a chart's schema with Ajv takes longer than rendering the chart. Most schemas use a few plain keywords
 // and most values are valid, so those are checked directly. Ajv decides, and explains, everything else.
@@ -12,6 +13,7 @@ const MAX_DEPTH = 200;
 const isSchema = (rule: Rule) => typeof rule === 'boolean' || isJsonObject(rule);
 const isNumber = (rule: Rule) => typeof rule === 'number';
 const isCount = (rule: Rule) => Number.isInteger(rule) && Number(rule) >= 0;
+const isFlag = (rule: Rule) => typeof rule === 'boolean';
 const isText = (rule: Rule) => typeof rule === 'string';
 const areSchemas = (rule: Rule) => Array.isArray(rule) && rule.length > 0 && rule.every(isSchema);
 const areNamedSchemas = (rule: Rule) => isJsonObject(rule) && Object.values(rule).every(isSchema);
@@ -45,22 +47,19 @@ const WELL_FORMED: Record<string, (rule: Rule) => boolean> = {
   description: isText,
   $comment: isText,
   examples: Array.isArray,
-  deprecated: (rule) => typeof rule === 'boolean',
+  deprecated: isFlag,
+  readOnly: isFlag,
+  writeOnly: isFlag,
 };
 
 /** Keywords of JSON Schema that are not understood here. Words that are in neither list mean nothing. */
 const OTHER_KEYWORD =
-  /^(\$|min|max|exclusive|unique|multipleOf|contains|content|dependen|unevaluated|additional|prefix|propertyNames|format|if$|then$|else$|readOnly|writeOnly)/;
-
-function resolve(root: Json, ref: Rule): Rule {
-  if (typeof ref !== 'string' || !/^#(\/[^%~]*)?$/.test(ref)) return undefined;
-  return getAt(root, ...ref.split('/').slice(1));
-}
+  /^(\$|min|max|exclusive|unique|multipleOf|contains|content|dependen|unevaluated|additional|prefix|propertyNames|format|if$|then$|else$)/;
 
 function isPlain({ root, nodes }: NormalSchema): boolean {
   const known = new Set<Rule>(nodes);
   const fits = (node: JsonObject, keyword: string) => {
-    if (keyword === '$ref') return known.has(resolve(root, node.$ref));
+    if (keyword === '$ref') return known.has(resolveLocal(root, node.$ref));
     if (keyword === '$id') return node === root;
     return getOwn(WELL_FORMED, keyword)?.(node[keyword]) ?? !OTHER_KEYWORD.test(keyword);
   };
@@ -77,15 +76,14 @@ function isWithin(size: number, least: Rule, most: Rule): boolean {
 }
 
 /** `false` says only that it could not be shown. */
-export async function surelyValid(schema: NormalSchema, values: Json): Promise<boolean> {
+export function surelyValid(schema: NormalSchema, values: Json): boolean {
   if (!isPlain(schema)) return false;
   const sources = schema.nodes.flatMap(({ pattern, patternProperties }) => [
     ...(typeof pattern === 'string' ? [pattern] : []),
     ...Object.keys(patternProperties ?? {}),
   ]);
-  const re2 = sources.length > 0 ? (await import('re2js')).RE2JS : undefined;
   try {
-    const patterns = new Map([...new Set(sources)].map((source) => [source, re2?.compile(source)]));
+    const patterns = new Map([...new Set(sources)].map((source) => [source, re2js().RE2JS.compile(source)]));
     const matches = (source: string, text: string) => patterns.get(source)?.matcher(text).find() === true;
     return createCheck(schema.root, matches)(schema.root, values, 0);
   } catch {
@@ -105,7 +103,7 @@ function createCheck(root: Json, matches: (pattern: string, text: string) => boo
     if (type !== undefined && ![type].flat().some((one) => hasType(value, one))) return false;
     if ('const' in schema && !jsonEqual(schema.const, value)) return false;
     if (schema.enum && !listOf(schema.enum).some((one) => jsonEqual(one, value))) return false;
-    if (!passes(resolve(root, schema.$ref)) || !listOf(schema.allOf).every((one) => passes(one))) return false;
+    if (!passes(resolveLocal(root, schema.$ref)) || !listOf(schema.allOf).every((one) => passes(one))) return false;
     if (anyOf && !listOf(anyOf).some((one) => passes(one))) return false;
     if (oneOf && listOf(oneOf).filter((one) => passes(one)).length !== 1) return false;
     if ('not' in schema && passes(schema.not)) return false;

@@ -47,7 +47,7 @@ export async function checkSchemas(root: Chart, values: Values, layers: AppliedL
       warnings.push({ severity: 'warning', code: 'schema-not-checked', message, file });
     }
     const own = plainValues(tableAt(values, keys) ?? {});
-    if (await surelyValid(schema, own)) continue;
+    if (surelyValid(schema, own)) continue;
     const { findViolations } = await import('./schema-ajv.js');
     let violations: ReturnType<typeof findViolations>;
     try {
