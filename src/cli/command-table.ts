@@ -97,6 +97,7 @@ export const COMMANDS: Command[] = [
         'recover',
         'deleteWait',
         'deleteTimeout',
+        'skip-charts',
       ),
       Consents: named('prune', 'allow-data-loss'),
       ...report,
@@ -122,7 +123,7 @@ export const COMMANDS: Command[] = [
     name: 'list',
     takes: [0],
     summary: 'list the declared releases',
-    flags: { ...listing, ...stack },
+    flags: { Output: named('output', 'skip-charts'), ...stack },
     run: async (call) => (await import('./commands/list.js')).listCommand(call),
   },
   {

@@ -26,7 +26,6 @@ export const stack = {
     'kustomize-binary',
     'oci-plain-http',
     'enforce-needs-are-installed',
-    'skip-charts',
     'skip-needs',
     'skip-deps',
     'skip-refresh',

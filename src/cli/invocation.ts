@@ -5,6 +5,8 @@ export const EXIT = { done: 0, failed: 1, changes: 2, noMatch: 3 } as const;
 
 /** What a command gets. */
 export interface Invocation {
+  /** Its name, never an alias. */
+  command: string;
   args: string[];
   flags: Flags;
   terminal: Terminal;

@@ -20,6 +20,11 @@ const CHART_FLAGS: FlagName[] = [
 export function loadOptions(flags: Flags, chart?: { name: string; chart: string }): LoadOptions {
   const concurrency = readCount(flags, 'concurrency');
   const postRenderer = flags['post-renderer'];
+  if (!postRenderer && flags['post-renderer-args']) {
+    throw new KeelsonError('bad-flag', '--post-renderer-args goes with --post-renderer', {
+      hint: 'name the program too',
+    });
+  }
   const direct = flags['include-needs'] ? 'direct' : undefined;
   if (flags['kustomize-binary']) process.env.HELMFILE_KUSTOMIZE_BINARY = flags['kustomize-binary'];
   return {
@@ -33,6 +38,7 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
     selectors: flags.selector,
     includeNeeds: flags['include-transitive-needs'] ? 'transitive' : direct,
     needsMustBeInstalled: flags['enforce-needs-are-installed'],
+    needsMustBeSelected: flags['skip-needs'] === false,
     concurrency: concurrency === 0 ? Number.POSITIVE_INFINITY : concurrency,
     interactive: process.stdin.isTTY === true,
     renderer: flags.renderer,
@@ -52,7 +58,9 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
       chart: flags.chart,
       ociPlainHttp: flags['oci-plain-http'],
       syncReleaseLabels: flags['sync-release-labels'],
-      args: [flags.args, flags['diff-args'], flags['sync-args']].flatMap((given) => given ?? []),
+      skipCharts: flags['skip-charts'],
+      args: [flags.args, flags['sync-args']].flatMap((given) => given ?? []),
+      diffArgs: flags['diff-args'],
     },
   };
 }

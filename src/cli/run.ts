@@ -32,7 +32,7 @@ async function run(argv: string[]): Promise<number> {
       return EXIT.done;
     }
     terminal.problems(notices);
-    return await command.run({ args, flags, terminal, signal: interruptSignal(terminal) });
+    return await command.run({ command: command.name, args, flags, terminal, signal: interruptSignal(terminal) });
   } catch (error) {
     return reportFailure(error, flags, terminal);
   } finally {

@@ -2,6 +2,7 @@ import { KeelsonError, toProblems } from '../core/errors.js';
 import { load } from '../engine/load.js';
 import type { LoadOptions } from '../engine/options.js';
 import type { LoadedStack } from '../engine/project.js';
+import { flagsForStack } from './helmfile-flags.js';
 import type { Invocation } from './invocation.js';
 import { loadOptions } from './load-options.js';
 import { showProgress } from './progress.js';
@@ -10,7 +11,8 @@ type Body = (stack: LoadedStack) => Promise<number>;
 
 /** The flags as options for `load`, with progress shown and Ctrl-C heard. */
 export async function optionsFor(call: Invocation, chart?: { name: string; chart: string }): Promise<LoadOptions> {
-  return { ...loadOptions(call.flags, chart), signal: call.signal, onEvent: await showProgress(call) };
+  const flags = chart ? call.flags : flagsForStack(call);
+  return { ...loadOptions(flags, chart), signal: call.signal, onEvent: await showProgress(call) };
 }
 
 /** Runs a command on the stack, or on the one release that the arguments `RELEASE CHART` name. */

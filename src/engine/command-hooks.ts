@@ -1,10 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { tryProgram } from '../core/program.js';
 import { formatRelease } from '../core/release.js';
 import type { CommandEvent, CommandHook, Release } from '../stack/model.js';
+import { aimAtCluster } from './hook-cluster.js';
 import type { Run } from './run.js';
 
 export interface HookCall {
@@ -25,7 +23,7 @@ export async function runCommandHooks(release: Release | undefined, call: HookCa
   const hooks = hooksFor((release ?? stack).hooks, call.name);
   if (hooks.length === 0) return false;
   const context = release ? release.context : (options.kubeContext ?? onlyContext(stack.releases));
-  const cluster = aimAtCluster(context, run);
+  const cluster = aimAtCluster({ context, event: call.name, ofRelease: release !== undefined }, run);
   try {
     for (const hook of hooks) await runHook(hook, { release, call, env: cluster.env }, run);
     return true;
@@ -37,14 +35,19 @@ export async function runCommandHooks(release: Release | undefined, call: HookCa
 /** Runs the stack's `prepare` hooks, and leaves its `cleanup` hooks for `close`. */
 export async function prepareStack(command: string, run: Run): Promise<void> {
   const { project } = run;
+  if (project.options.helmfile?.skipCharts) return;
   project.owedCleanups.set(project.stack, () =>
     runCommandHooks(undefined, { name: 'cleanup', command, error: project.failure }, run),
   );
   await runCommandHooks(undefined, { name: 'prepare', command }, run);
 }
 
-/** Runs the `prepare` hooks of the stack and then of each release, since any of them may make files that others read. */
+/**
+ * Runs the `prepare` hooks of the stack and then of each release. Call it before reading a chart, values or the
+ * kubeconfig, since any of them may make or change those.
+ */
 export async function prepareAll(releases: Release[], command: string, run: Run): Promise<void> {
+  if (run.project.options.helmfile?.skipCharts) return;
   await prepareStack(command, run);
   for (const release of releases) {
     if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
@@ -80,32 +83,4 @@ async function runHook(
 function onlyContext(releases: Release[]): string | undefined {
   const contexts = new Set(releases.map(({ context }) => context));
   return contexts.size === 1 ? releases[0]?.context : undefined;
-}
-
-/**
- * The environment in which a hook's `kubectl` and `helm` reach the release's cluster. The first file in KUBECONFIG
- * decides the current context, so a file with that alone does it: no credential is copied, and other contexts stay usable.
- */
-function aimAtCluster(context: string | undefined, { project, clusters }: Run) {
-  if (context === undefined && project.options.kubeconfig === undefined) return { env: {}, dispose() {} };
-  const files = kubeconfigFiles(clusters);
-  const current = context ?? clusters.kubeconfig.currentContext;
-  const folder = mkdtempSync(path.join(tmpdir(), 'keelson-hook-'));
-  const first = path.join(folder, 'kubeconfig');
-  writeFileSync(first, JSON.stringify({ apiVersion: 'v1', kind: 'Config', 'current-context': current }));
-  const inPod = files?.length === 0;
-  return {
-    env: inPod ? {} : { KUBECONFIG: [first, ...(files ?? [])].join(path.delimiter), HELM_KUBECONTEXT: current },
-    dispose: () => rmSync(folder, { recursive: true, force: true }),
-  };
-}
-
-/** `undefined` where there is no kubeconfig at all, as when rendering in CI; a hook that needs one will say so. */
-function kubeconfigFiles(clusters: Run['clusters']): string[] | undefined {
-  try {
-    return clusters.kubeconfig.files;
-  } catch (error) {
-    if (error instanceof KeelsonError && error.code === 'kubeconfig-not-found') return undefined;
-    throw error;
-  }
 }

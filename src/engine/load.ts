@@ -2,7 +2,6 @@ import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import type { Json } from '../core/json.js';
 import { localise } from '../core/problem.js';
-import { formatRelease } from '../core/release.js';
 import type { SecretSink } from '../core/secrets.js';
 import { createFetcher } from '../fetch/fetcher.js';
 import type { Fetcher } from '../fetch/types.js';
@@ -13,6 +12,7 @@ import { findStackFile, loadStack } from '../stack/load.js';
 import type { Release, Stack, LoadOptions as StackOptions } from '../stack/model.js';
 import { releaseSelector } from '../stack/selectors.js';
 import { singleReleaseStack } from '../stack/single-release.js';
+import { checkNeeds } from './check-needs.js';
 import type { LoadOptions } from './options.js';
 import { applyOverrides } from './overrides.js';
 import { type DeclaredRelease, type LoadedStack, type Project, registerProject } from './project.js';
@@ -80,7 +80,7 @@ export async function loadProject(options: LoadOptions, { relock = false } = {})
       listeners,
       owedCleanups,
     };
-    if (options.needsMustBeInstalled) checkNeedsAreInstalled(project);
+    checkNeeds(project);
     return project;
   } catch (error) {
     throw maskError(error, secrets);
@@ -101,7 +101,8 @@ function stackOptions(options: LoadOptions, cwd: string, fetcher: Fetcher, secre
   const { environment, namespace, kubeContext, selectors, signal, helmfile = {} } = options;
   const { stateValuesFile: files, stateValuesSet: set, stateValuesSetString: setString, chart } = helmfile;
   const stateValues = files || set || setString ? { files, set, setString } : undefined;
-  return { cwd, environment, namespace, kubeContext, selectors, stateValues, chart, fetcher, secrets, signal };
+  const placing = { environment, namespace, kubeContext, selectors };
+  return { ...placing, cwd, stateValues, chart, postRenderer: options.postRenderer, fetcher, secrets, signal };
 }
 
 async function readStack({ definition, release }: LoadOptions, options: StackOptions): Promise<Stack> {
@@ -111,15 +112,6 @@ async function readStack({ definition, release }: LoadOptions, options: StackOpt
   secrets.add(release.repository?.password);
   const stack = singleReleaseStack({ ...release, cwd, namespace, kubeContext });
   return { ...stack, environment: environment ?? stack.environment };
-}
-
-function checkNeedsAreInstalled({ selected, graph }: Project): void {
-  for (const release of selected.filter(({ installed }) => installed)) {
-    const absent = graph.needsOf(release).find(({ installed }) => !installed);
-    if (!absent) continue;
-    const message = `${formatRelease(release)} needs ${formatRelease(absent)}, which has installed: false`;
-    throw new KeelsonError('invalid-needs', message, { ...release.declaredAt, hint: 'install it, or drop the need' });
-  }
 }
 
 function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredRelease {

@@ -20,7 +20,8 @@ export async function lock(options: LoadOptions = {}): Promise<LockResult> {
     const releases = requireSelection(project).filter(({ installed }) => installed);
     await mapLimited(releases, run.concurrency, (release) => describeSource(release, renderOptions(run)));
     // One lock file serves all environments, and this run may have seen only a part of them.
-    const keepOthers = Boolean(options.selectors?.length) || project.stack.environment !== 'default';
+    const { hasOtherEnvironments, incomplete } = project.stack;
+    const keepOthers = Boolean(options.selectors?.length || hasOtherEnvironments || incomplete.length);
     const helmfile = helmfileOf(project.stack);
     const helmfileLocks = helmfile
       ? await (await import('../stack/helmfile/lock-file.js')).writeHelmfileLocks(helmfile, project.fetcher)

@@ -44,6 +44,8 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   includeNeeds?: 'direct' | 'transitive';
   /** Refuse a selected release that needs one declared with `installed: false`. Default: false. */
   needsMustBeInstalled?: boolean;
+  /** Refuse a selected release that needs one that is not selected. Default: false. */
+  needsMustBeSelected?: boolean;
   /** The namespace of releases that name none; in a helmfile, of all. Default: the context's. */
   namespace?: string;
   /** In place of the contexts that the stack names. */
@@ -72,8 +74,12 @@ export interface HelmfileFlags {
   chart?: string;
   ociPlainHttp?: boolean;
   syncReleaseLabels?: boolean;
+  /** Run no `prepare` hooks, and not the stack's own `cleanup` hooks. */
+  skipCharts?: boolean;
   /** Helm's flags, as `--args` passes them on. */
   args?: string[];
+  /** helm-diff's flags. They never reach what is applied. */
+  diffArgs?: string[];
 }
 
 export interface RevealOptions {

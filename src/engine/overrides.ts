@@ -2,6 +2,8 @@ import { KeelsonError } from '../core/errors.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import type { Fetcher } from '../fetch/types.js';
 import { fetchFlagLayers } from '../stack/flag-values.js';
+import { readHelmFlags, SET_FLAGS } from '../stack/helmfile/helm-flags.js';
+import { declarationOf, projectOf as helmfileOf } from '../stack/helmfile/project.js';
 import type { Release, Stack, Transform, ValueLayer } from '../stack/model.js';
 import type { LoadOptions } from './options.js';
 
@@ -17,15 +19,19 @@ export async function applyOverrides(
   options: LoadOptions,
   { cwd, fetcher }: { cwd: string; fetcher: Fetcher },
 ): Promise<void> {
+  const helmfile = helmfileOf(stack);
+  noticeDiffFlags(stack, options.helmfile?.diffArgs ?? []);
   const passedOn = await readPassedOnFlags(stack, options.helmfile?.args ?? [], { cwd, fetcher });
   const overrides: Overrides = {
     layers: [...(await fetchFlagLayers({ ...options, cwd }, fetcher)), ...passedOn.layers],
     settings: { ...passedOn.settings, ...withoutUndefined(options.settings ?? {}) },
-    transforms: await postRenderers(options, cwd),
+    // A helmfile chooses among its post-renderers while it loads.
+    transforms: helmfile ? [] : await postRenderers(options, cwd),
   };
   if (options.stackName !== undefined) stack.name = options.stackName;
   for (const release of stack.releases) {
     override(release, overrides);
+    if (helmfile) rankAsHelmfile(release, declarationOf(helmfile, release).spec);
     if (options.helmfile?.syncReleaseLabels) recordLabels(release);
     if (options.helmfile?.ociPlainHttp) usePlainHttp(release);
   }
@@ -36,6 +42,27 @@ function override(release: Release, { layers, settings, transforms }: Overrides)
   release.loadValues = async () => [...(await loadValues.call(release)), ...layers];
   release.settings = { ...release.settings, ...settings };
   release.transforms = [...release.transforms, ...transforms];
+}
+
+/** To helmfile a release's `set` is one more flag for Helm, so it beats `--values`; and its `cascade` beats the flag. */
+function rankAsHelmfile(release: Release, { cascade }: Partial<Pick<ReleaseSettings, 'cascade'>>): void {
+  const { loadValues } = release;
+  const rankOf = (layer: ValueLayer) => (layer.type === 'set' ? SET_FLAGS.indexOf(layer.flag) : -1);
+  release.loadValues = async () => (await loadValues.call(release)).toSorted((a, b) => rankOf(a) - rankOf(b));
+  release.settings.cascade = cascade ?? release.settings.cascade;
+}
+
+/** helmfile gives these to helm-diff alone. A plan shows what apply does, so it has no arguments of its own. */
+function noticeDiffFlags(stack: Stack, args: string[]): void {
+  if (args.every((given) => given.trim() === '')) return;
+  const { sets, valuesFiles } = readHelmFlags(args);
+  if (sets.length > 0 || valuesFiles.length > 0) {
+    throw new KeelsonError('unsupported-flag', '--diff-args holds values, but a plan shows only what apply would do', {
+      hint: 'give them with --set or --values',
+    });
+  }
+  const message = '--diff-args has no effect: a plan shows what apply does';
+  stack.problems.push({ severity: 'notice', code: 'ignored-flag', message });
 }
 
 function withoutUndefined<T extends object>(object: T): Partial<T> {
@@ -55,7 +82,7 @@ async function readPassedOnFlags(
   { cwd, fetcher }: { cwd: string; fetcher: Fetcher },
 ): Promise<Pick<Overrides, 'layers' | 'settings'>> {
   if (args.length === 0) return { layers: [], settings: {} };
-  const flags = (await import('../stack/helmfile/helm-flags.js')).readHelmFlags(args);
+  const flags = readHelmFlags(args);
   const refused = [...flags.refused, ...(flags.kubeContext === undefined ? [] : ['--kube-context'])];
   if (refused.length > 0) {
     throw new KeelsonError('unsupported-flag', `--args holds ${refused.join(', ')}, which keelson cannot pass on`, {

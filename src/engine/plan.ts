@@ -5,6 +5,7 @@ import { formatRelease } from '../core/release.js';
 import { maskPlan } from '../mask/plan.js';
 import { listRevisions } from '../records/history.js';
 import type { Revision } from '../records/types.js';
+import type { Release } from '../stack/model.js';
 import type { Clusters } from './clusters.js';
 import { oweCleanups, prepareAll } from './command-hooks.js';
 import type { PlanningOptions, PlanOptions } from './options.js';
@@ -54,9 +55,9 @@ export function pendingWorkOf(prepared: PreparedPlan): PendingWork {
 export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<PreparedPlan> {
   const verb = options.purpose ?? 'apply';
   return inRun(projectOf(stack), options, async (run) => {
-    const targets = selectedTargets(run);
-    const releases = targets.map(({ declared }) => declared);
+    const releases = selectedReleases(run);
     await prepareAll(releases, verb, run);
+    const targets = targetsOf(releases, run);
     const gather = (target: DeclaredTarget) =>
       target.declared.installed
         ? gatherForDeploy(target, run)
@@ -81,9 +82,9 @@ export interface DestroyOptions extends PlanningOptions {
 export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): Promise<PreparedPlan> {
   return inRun(projectOf(stack), options, async (run) => {
     const single = options.release !== undefined;
-    const targets = single ? targetsOf(releasesNamed(options.release, run.project), run) : selectedTargets(run);
-    const releases = targets.map(({ declared }) => declared);
+    const releases = single ? releasesNamed(options.release, run.project) : selectedReleases(run);
     await prepareAll(releases, 'destroy', run);
+    const targets = targetsOf(releases, run);
     const gather = (target: Target) => gatherFor(target, { type: 'uninstall', reason: 'requested' }, run);
     return preparePlan({ verb: 'destroy', options, targets, single, gather }, run);
   });
@@ -128,10 +129,10 @@ function chooseRevision(target: Target, revisions: Revision[], wanted: number | 
 }
 
 /** A named stack that declares nothing may still have releases in the cluster to tell of. */
-function selectedTargets(run: Run): DeclaredTarget[] {
+function selectedReleases(run: Run): Release[] {
   const { stack, selected, options } = run.project;
   const mayBeEmpty = stack.name !== undefined && !options.selectors?.length;
-  return targetsOf(mayBeEmpty ? selected : requireSelection(run.project), run);
+  return mayBeEmpty ? selected : requireSelection(run.project);
 }
 
 async function gatherFor(target: Target, goal: Goal, run: Run): Promise<ReleaseInput> {

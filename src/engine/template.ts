@@ -1,4 +1,5 @@
 import path from 'node:path';
+import picomatch from 'picomatch';
 import { KeelsonError } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { formatTemplateOutput } from '../render/output.js';
@@ -11,7 +12,7 @@ import { inRun, type Run } from './run.js';
 export interface TemplateOptions extends RenderOptions {
   /** What helmfile hooks are told is running. */
   command: 'template' | 'lint';
-  /** Only the documents of these templates, as in `templates/service.yaml`. */
+  /** Only the documents of these templates, as in `templates/service.yaml` or `templates/*.yaml`. */
   showOnly?: string[];
   /** As helmfile's flags: a file for each template, in place of text. */
   outputDir?: string;
@@ -25,7 +26,12 @@ export function template(
 ): Promise<{ releases: number; text: string; files: string[]; problems: Problem[] }> {
   return inRun(projectOf(stack), options, async (run) => {
     const { renders, problems } = await renderSelection(options, run);
-    const texts = renders.map((one) => formatTemplateOutput(one.rendered, outputOptions(one, options)));
+    const askedOfHelm = await flagsForHelm(run);
+    const texts = renders.map((one) => {
+      const { includeCrds, skipTests } = askedOfHelm(one);
+      const asked = { includeCrds: includeCrds || options.includeCrds, skipTests: skipTests || options.skipTests };
+      return formatTemplateOutput(one.rendered, outputOptions(one, asked));
+    });
     const shown = options.showOnly?.length ? onlyFrom(options.showOnly, texts) : texts;
     const result = { releases: renders.length, problems };
     if (options.outputDir === undefined && options.outputDirTemplate === undefined) {
@@ -39,6 +45,15 @@ export function template(
   });
 }
 
+/** What `--args` and `helmDefaults.args` ask of `helm template`. */
+async function flagsForHelm({ project }: Run): Promise<(one: OfflineRender) => RenderOptions> {
+  const helmfile = helmfileOf(project.stack);
+  const args = project.options.helmfile?.args ?? [];
+  if (!helmfile && args.length === 0) return () => ({});
+  const { templateFlagsOf } = await import('../stack/helmfile/commands/template-flags.js');
+  return ({ declared }) => templateFlagsOf(helmfile, declared, args);
+}
+
 function documentsOf(text: string): { source: string; text: string }[] {
   return text.split(/^(?=---\n# Source: )/m).flatMap((document) => {
     const source = /^---\n# Source: (.*)/.exec(document)?.[1];
@@ -49,14 +64,16 @@ function documentsOf(text: string): { source: string; text: string }[] {
 function onlyFrom(templates: string[], texts: string[]): string[] {
   const withinChart = (source: string) => source.slice(source.indexOf('/') + 1);
   const documents = texts.map(documentsOf);
-  const known = new Set(documents.flat().map(({ source }) => withinChart(source)));
-  const missing = templates.find((name) => !known.has(name));
+  const known = documents.flat().map(({ source }) => withinChart(source));
+  const matching = (name: string) => (source: string) =>
+    source === name || (name !== '' && picomatch.isMatch(source, name));
+  const missing = templates.find((name) => !known.some(matching(name)));
   if (missing !== undefined) {
     throw new KeelsonError('unknown-template', `no release renders anything from ${missing}`, {
       hint: 'name it as it lies in the chart, such as templates/service.yaml',
     });
   }
-  const wanted = ({ source }: { source: string }) => templates.includes(withinChart(source));
+  const wanted = ({ source }: { source: string }) => templates.some((name) => matching(name)(withinChart(source)));
   return documents.map((some) => some.flatMap((one) => (wanted(one) ? one.text : [])).join(''));
 }
 

@@ -34,7 +34,8 @@ export function writeTypes(stack: LoadedStack, options: TypesOptions = {}) {
     }
     const releases = requireSelection(project);
     const described = await mapLimited(releases, run.concurrency, (release) => chartOf(release, run));
-    const charts = [...new Map(described.flat().map((chart) => [chart.chart, chart])).values()];
+    // Releases may use several versions of one chart, and its type must take the values of each.
+    const charts = [...new Map(described.flat().map((chart) => [JSON.stringify(chart), chart])).values()];
     const brought = await mapLimited(releases, run.concurrency, (release) => crdsOf(release, run));
     const found = [
       ...(options.fromCluster ? await clusterCrds(releases, run) : []),
@@ -46,7 +47,7 @@ export function writeTypes(stack: LoadedStack, options: TypesOptions = {}) {
       brought.flatMap((one) => one.problems),
       project,
     );
-    return { file, charts: charts.length, crds: crds.length, problems };
+    return { file, charts: new Set(charts.map(({ chart }) => chart)).size, crds: crds.length, problems };
   });
 }
 

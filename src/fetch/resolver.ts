@@ -52,7 +52,10 @@ export class Resolver {
   private pinFor(request: Request): Pin | undefined {
     if (!this.locked) return undefined;
     const sameSource = this.locked.filter(({ kind, source }) => kind === request.kind && source === request.source);
-    const pin = sameSource.find(({ requested }) => requested === request.requested);
+    const pin =
+      sameSource.find(({ requested }) => requested === request.requested) ??
+      // As when helmfile's lock file has narrowed a range to the very version that it was pinned at.
+      sameSource.find(({ version }) => version !== undefined && version === request.requested);
     if (pin) return pin;
     const stale = sameSource.map(({ requested }) => requested ?? 'the newest').join(' and ');
     const problem = {

@@ -7,6 +7,7 @@ import { suggest } from '../core/suggest.js';
 import { readBytes, readTextFile } from '../core/text-file.js';
 import { parseYaml } from '../yaml/index.js';
 import type { ClusterAccess } from './access.js';
+import { withHelmVariables } from './helm-variables.js';
 import { type KubeconfigEntry, readCluster, readUser, textAt } from './kubeconfig-entries.js';
 
 const IN_CLUSTER_CONTEXT = 'in-cluster';
@@ -36,6 +37,10 @@ type Entries = Map<string, KubeconfigEntry>;
 
 /** Finds and merges kubeconfig files as kubectl does, but never falls back to a guessed server. */
 export function loadKubeconfig(options: KubeconfigOptions = {}): Kubeconfig {
+  return withHelmVariables(findKubeconfig(options), options.env ?? process.env);
+}
+
+function findKubeconfig(options: KubeconfigOptions): Kubeconfig {
   const { env = process.env, cwd = process.cwd() } = options;
   if (options.kubeconfig) return mergeFiles([path.resolve(cwd, options.kubeconfig)]);
 

@@ -9,6 +9,8 @@ import type { ChartRef, Fetcher } from '../fetch/types.js';
 export interface Stack {
   name?: string;
   environment: string;
+  /** Whether the project has other environments, which may hold other releases. */
+  hasOtherEnvironments?: boolean;
   /** The entry file. Absent for a single release named on the command line. */
   file?: string;
   /** In the order declared. A release that goes to several clusters is listed once for each. */
@@ -107,8 +109,7 @@ export type ValueLayer = {
   secret?: boolean;
   /** The line in `origin.file` that sets a key, where the layer's own text does not show it, as with a template. */
   lineOf?(path: readonly (string | number)[]): number | undefined;
-} & /** The text of a values file, to be read as Helm reads it. */
-(
+} /** The text of a values file, to be read as Helm reads it. */ & (
   | { type: 'yaml'; text: string }
   | { type: 'data'; values: JsonObject; listEdits?: ListEdit[] }
   /** The argument of a flag of the `--set` family. The paths of `set-file` are relative to `cwd`. */
@@ -168,6 +169,8 @@ export interface LoadOptions {
   selectors?: string[];
   /** helmfile's `--chart`: the chart of every release. */
   chart?: string;
+  /** helmfile's `--post-renderer`, which yields to a release's own and beats that of `helmDefaults`. */
+  postRenderer?: { command: string; args?: string[] };
   /** Ignore the versions that a helmfile's lock file pins. */
   relock?: boolean;
   /** What a stack file gets when it imports `keelson`. Default: the authoring functions. */

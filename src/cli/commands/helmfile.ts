@@ -2,6 +2,7 @@ import { buildState, repositories, showDag, writeValues } from '../../engine/hel
 import { loadProblems } from '../../engine/list.js';
 import type { LoadedStack } from '../../engine/project.js';
 import { printable, printableLine } from '../../report/printable.js';
+import { flagsForStack } from '../helmfile-flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
 
@@ -15,7 +16,7 @@ export function showDagCommand(call: Invocation): Promise<number> {
 }
 
 export function writeValuesCommand(call: Invocation): Promise<number> {
-  const options = { template: call.flags['output-file-template'], extraFiles: call.flags.values };
+  const options = { template: call.flags['output-file-template'], extraFiles: flagsForStack(call).values };
   return onHelmfile(call, async (stack) => {
     for (const file of await writeValues(stack, options)) call.terminal.say(printableLine(`Wrote ${file}`));
   });

@@ -19,6 +19,15 @@ import { validate } from './validate.js';
 
 type Editor = (release: HelmfileRelease) => unknown;
 
+const NOT_PASSED_ON = {
+  // The stack places the releases: passing the context on would move those that name a cluster of their own.
+  kubeContext: undefined,
+  // It runs after the stack's transforms.
+  postRenderer: undefined,
+  // Locking a stack does not rewrite the helmfile's lock file, so what gets pinned must be what that file asks for.
+  relock: false,
+};
+
 /** What a call of `helmfile()` declares; `undefined` where problems were added to the scope. */
 export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope: Scope): Promise<Stack | undefined> {
   const { declaredAt } = declaration;
@@ -37,9 +46,7 @@ export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope
     });
   }
   const values = input.stateValues && plainMap(input.stateValues, 'stateValues');
-  // The stack places the releases: passing the context on would move those that name a cluster of their own.
-  const load = (environment: string) =>
-    loadHelmfile({ ...scope.options, kubeContext: undefined, file, environment, values });
+  const load = (environment: string) => loadHelmfile({ ...scope.options, ...NOT_PASSED_ON, file, environment, values });
   const hasOwnEnvironments = Object.keys(scope.stack.environments ?? {}).length > 0;
   const loaded = await (input.environment || !hasOwnEnvironments
     ? load(input.environment ?? scope.environment)

@@ -39,7 +39,8 @@ const SWITCHES = new Map<string, Switch>([
   ['--disable-validation', 'allowUnknownKinds'],
 ]);
 
-const SET_FLAGS: SetFlag[] = ['set', 'set-string', 'set-json', 'set-file', 'set-literal'];
+/** Helm applies these kind by kind, in this order, wherever they stand on the command line. */
+export const SET_FLAGS: SetFlag[] = ['set-json', 'set', 'set-string', 'set-file', 'set-literal'];
 
 const HARMLESS = new Set(
   `--debug --install --hide-notes --render-subchart-notes --dependency-update --skip-refresh --force-conflicts

@@ -46,6 +46,9 @@ export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
   );
   const stack: Stack = {
     environment: context.environment,
+    hasOtherEnvironments:
+      context.environment !== 'default' ||
+      states.some(({ spec }) => Object.keys(spec.environments ?? {}).some((name) => name !== 'default')),
     file: path.resolve(options.cwd, options.file),
     releases,
     contexts: [...new Set(contexts.flatMap((name) => name || []))],

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import type { Location } from '../../core/problem.js';
 import type { Repository } from '../../fetch/types.js';
@@ -83,11 +85,15 @@ function refuseUnsupported(declared: DeclaredRelease): void {
 
 function postRendererOf(declared: DeclaredRelease, files: ReleaseFiles, context: LoadContext): Transform[] {
   const { spec, state } = declared;
-  const { postRenderer: command } = withDefaults(declared);
+  const { postRenderer: flag } = context.options;
+  const command = spec.postRenderer || flag?.command || state.spec.helmDefaults?.postRenderer;
   if (!command) return [];
   const { postRendererArgs = [], place = spec.place } = state.spec.helmDefaults ?? {};
   const render = (text: string) =>
     context.templates.renderField(text, place.at('postRendererArgs'), { folder: state.folder, data: files.data });
-  const args = spec.postRendererArgs?.length ? spec.postRendererArgs : postRendererArgs.map(render);
-  return [postRendererTransform({ command, args, cwd: state.folder, signal: context.options.signal })];
+  const args = [spec.postRendererArgs, flag?.args].find((given) => given?.length) ?? postRendererArgs.map(render);
+  // helmfile reads the flag's path from the state file's folder too; the working folder is what people expect.
+  const fromWorkingFolder = command === flag?.command && !existsSync(path.resolve(state.folder, command));
+  const cwd = fromWorkingFolder && command !== path.basename(command) ? context.options.cwd : state.folder;
+  return [postRendererTransform({ command, args, cwd, signal: context.options.signal })];
 }

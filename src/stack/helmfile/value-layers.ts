@@ -1,15 +1,13 @@
 import type { SetFlag, ValueLayer } from '../model.js';
 import type { LoadContext } from './context.js';
 import { type Data, dataToJson } from './data.js';
+import { SET_FLAGS } from './helm-flags.js';
 import type { DeclaredRelease } from './project.js';
 import { Entry } from './readers.js';
 import type { Content, ReleaseFiles } from './release-files.js';
 import { helmFlagsOf } from './settings.js';
 import type { SetValueSpec } from './spec.js';
 import { readVariable } from './variables.js';
-
-/** Helm applies its flags kind by kind, wherever they stand on the command line. */
-const FLAG_ORDER: SetFlag[] = ['set-json', 'set', 'set-string', 'set-file', 'set-literal'];
 
 type SetLayer = Extract<ValueLayer, { type: 'set' }>;
 
@@ -58,7 +56,7 @@ export async function valueLayers(
   }
   for (const set of flags.sets) sets.push({ type: 'set', ...set, cwd: state.folder, origin: flagsPlace.location });
 
-  return [...contents.map(toLayer), ...FLAG_ORDER.flatMap((flag) => sets.filter((set) => set.flag === flag))];
+  return [...contents.map(toLayer), ...SET_FLAGS.flatMap((flag) => sets.filter((set) => set.flag === flag))];
 }
 
 function toLayer({ body, file, line, lineOf, secret }: Content): ValueLayer {

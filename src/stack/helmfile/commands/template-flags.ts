@@ -1,13 +1,15 @@
 import type { Release } from '../../model.js';
-import type { HelmFlags } from '../helm-flags.js';
+import { type HelmFlags, readHelmFlags } from '../helm-flags.js';
 import { declarationOf, type HelmfileProject } from '../project.js';
 import { helmFlagsOf } from '../settings.js';
 
-/** What `helmDefaults.args` asks of `template` for a release. */
+/** What `helmDefaults.args`, and `args` from the command line, ask of `template` for a release. */
 export function templateFlagsOf(
-  project: HelmfileProject,
+  project: HelmfileProject | undefined,
   release: Release,
+  args: string[] = [],
 ): Pick<HelmFlags, 'includeCrds' | 'skipTests'> {
-  const { includeCrds, skipTests } = helmFlagsOf(declarationOf(project, release).state);
+  const defaults = project && helmFlagsOf(declarationOf(project, release).state);
+  const { includeCrds = defaults?.includeCrds, skipTests = defaults?.skipTests } = readHelmFlags(args);
   return { includeCrds, skipTests };
 }

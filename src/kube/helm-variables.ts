@@ -1,0 +1,24 @@
+import { KeelsonError } from '../core/errors.js';
+import type { Kubeconfig } from './kubeconfig.js';
+
+/** With these Helm reaches another cluster, or as another user, than the kubeconfig says. */
+const UNSUPPORTED = ['HELM_KUBEAPISERVER', 'HELM_KUBETOKEN', 'HELM_KUBEASUSER'];
+
+/** A script that steers Helm by its variables must not find keelson deploying somewhere else. */
+export function withHelmVariables(kubeconfig: Kubeconfig, env: Record<string, string | undefined>): Kubeconfig {
+  const unsupported = UNSUPPORTED.find((name) => env[name]);
+  if (unsupported) {
+    throw new KeelsonError('unsupported', `keelson does not support ${unsupported}`, {
+      hint: 'put it in a kubeconfig, and unset the variable',
+    });
+  }
+  const currentContext = env.HELM_KUBECONTEXT || kubeconfig.currentContext;
+  return {
+    ...kubeconfig,
+    currentContext,
+    resolve(context) {
+      const access = kubeconfig.resolve(context || currentContext);
+      return env.HELM_NAMESPACE ? { ...access, namespace: env.HELM_NAMESPACE } : access;
+    },
+  };
+}
