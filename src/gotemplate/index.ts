@@ -11,5 +11,6 @@ export { retyped, underlyingMap } from './map-view.js';
 export { formatFloat } from './numbers.js';
 export { quote } from './quote.js';
 export { sprig } from './sprig/index.js';
+export { re2js } from './sprig/libraries.js';
 export { TemplateSet, type TemplateSetOptions } from './template-set.js';
 export * from './values.js';

@@ -7,7 +7,8 @@ import { resolveScalar } from './scalar.js';
 
 type Dialect = Pick<ReadOptions, 'version' | 'convert'>;
 
-const UNUSUAL_CHARACTER = /[^\t\n -~\xa0-\u2027\u202a-\ud7ff\uf900-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]/u;
+const UNUSUAL_CHARACTER = /[^\t\n -~\xa0-\u2027\u202a-\udfff\uf900-\ufefe\uff00-\ufffd]/;
+const LONE_SURROGATE = /\p{Surrogate}/u;
 const OPENING_MARKER = /--- *\n/y;
 const KEY = /(?:(?!\.\.\.)[\w./$][^\s:]*|"[^"\\\n]*"|'[^'\n]*'):(?=[ \n])/y;
 const BLOCK_HEADER = /([|>])([-+]?) *\n/y;
@@ -27,7 +28,7 @@ const GIVE_UP = Symbol('give up');
 
 /** The map or list that is the text's only document, or `undefined` if the full reader is needed. */
 export function readQuickly(text: string, dialect: Dialect): unknown {
-  if (UNUSUAL_CHARACTER.test(text)) return undefined;
+  if (UNUSUAL_CHARACTER.test(text) || LONE_SURROGATE.test(text)) return undefined;
   try {
     return new QuickReader(text, dialect).document();
   } catch (error) {

@@ -94,10 +94,18 @@ test('the quick check and Ajv agree', async () => {
       }),
     };
   });
-  const agree = fc.asyncProperty(schema, fc.array(value, { minLength: 20, maxLength: 20 }), async (root, samples) => {
+  const agree = fc.property(schema, fc.array(value, { minLength: 20, maxLength: 20 }), (root, samples) => {
     const normal = normalizeSchema(cloneJson(root));
-    for (const sample of samples)
-      expect(await surelyValid(normal, sample)).toBe(findViolations(normal, sample).length === 0);
+    for (const sample of samples) expect(surelyValid(normal, sample)).toBe(findViolations(normal, sample).length === 0);
   });
-  await fc.assert(agree, { seed: 7, numRuns: 60 });
+  fc.assert(agree, { seed: 7, numRuns: 60 });
+});
+
+test('a reference into a word that is no keyword needs no Ajv, and still holds values to its rule', () => {
+  const schema = normalizeSchema({
+    definitions: { config: { count: { type: 'integer', readOnly: true, nullable: true } } },
+    properties: { size: { $ref: '#/definitions/config/count' } },
+  });
+  expect([1, 'a', null].map((size) => surelyValid(schema, { size }))).toEqual([true, false, false]);
+  expect(findViolations(schema, { size: null })).toMatchObject([{ steps: ['size'] }]);
 });
