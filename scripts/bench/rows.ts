@@ -1,0 +1,191 @@
+import { configMapChart, crdChart, manyObjectsChart } from './charts.js';
+import { fromAfar, type Sandbox, startSandbox } from './cluster.js';
+import { hasHelmDiff, helmfileCommand, keelsonCommand, templateIntoDiff } from './commands.js';
+import { type Command, measure, race, type Series } from './measure.js';
+import { type BenchStack, repeatableCharts, repeated, stackOf } from './stacks.js';
+import { freshFolder } from './workspace.js';
+
+export interface Setting {
+  /** The path of the bundled command. */
+  keelson: string;
+  stack: BenchStack;
+  runs: number;
+  /** For the peers, and for whatever needs a fresh cluster each time. */
+  slowRuns: number;
+}
+
+/** The first series is the one that the others are compared with. */
+export interface Comparison {
+  work: string;
+  series: Series[];
+}
+
+const ROUND_TRIP_MS = 50;
+/** A process starts in so little time that a few runs would show mostly noise. */
+const START_RUNS_FACTOR = 5;
+
+export const ROW_NAMES = ['start', 'render', 'install', 'plan', 'far', 'apply', 'scale', 'sizes'] as const;
+
+/** Each row is a method. Those that need the installed stack share one sandbox. */
+export class Rows implements Record<(typeof ROW_NAMES)[number], () => Promise<Comparison[]>> {
+  readonly #setting: Setting;
+  #sandbox?: Sandbox;
+  #holdsStack = false;
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+  }
+
+  async start(): Promise<Comparison[]> {
+    const commands = [this.#keelson(['--version']), { label: 'node -e 0', argv: [process.execPath, '-e', '0'] }];
+    const runs = this.#setting.runs * START_RUNS_FACTOR;
+    const contenders = commands.map((command) => ({ command, runs }));
+    return [{ work: 'Start', series: await race(contenders, measure) }];
+  }
+
+  async render(): Promise<Comparison[]> {
+    const contenders = this.#against(this.#keelson(['render']), helmfileCommand('template', this.#setting.stack));
+    return [{ work: 'Render', series: await race(contenders, measure) }];
+  }
+
+  async install(): Promise<Comparison[]> {
+    const { stack, slowRuns: runs } = this.#setting;
+    // Ours goes last, so that the rows that follow find its installation.
+    const contenders = [helmfileCommand('sync', stack), this.#keelson(['apply'])].map((command) => ({ command, runs }));
+    const series = await race(contenders, async (command) => measure(command, await this.#freshSandbox()));
+    this.#holdsStack = true;
+    return [{ work: 'First install', series: series.reverse() }];
+  }
+
+  async plan(): Promise<Comparison[]> {
+    const { stack } = this.#setting;
+    const sandbox = await this.#installed();
+    const peers = [templateIntoDiff(stack), ...((await hasHelmDiff()) ? [helmfileCommand('diff', stack)] : [])];
+    const series = await race(this.#against(this.#unchangedPlan(stack), ...peers), (one) => measure(one, sandbox));
+    return [{ work: 'Plan, nothing changed', series }];
+  }
+
+  /** The peer runs once: it takes long, and the delay evens out its noise. */
+  async far(): Promise<Comparison[]> {
+    const { stack, runs } = this.#setting;
+    const contenders = [
+      { command: this.#unchangedPlan(stack), runs },
+      { command: templateIntoDiff(stack), runs: 1 },
+    ];
+    const plans = await fromAfar(await this.#installed(), ROUND_TRIP_MS, (far) =>
+      race(contenders, (command) => measure(command, far)),
+    );
+    const installers = [helmfileCommand('sync', stack), this.#keelson(['apply'])];
+    const installs = await race(
+      installers.map((command) => ({ command, runs: 1 })),
+      async (command) => fromAfar(await this.#freshSandbox(), ROUND_TRIP_MS, (far) => measure(command, far)),
+    );
+    this.#holdsStack = true;
+    return [
+      { work: `Plan, nothing changed, ${ROUND_TRIP_MS} ms away`, series: plans },
+      { work: `First install, ${ROUND_TRIP_MS} ms away`, series: installs.reverse() },
+    ];
+  }
+
+  async apply(): Promise<Comparison[]> {
+    const sandbox = await this.#installed();
+    const ours = this.#keelson(['apply', '--detailed-exitcode']);
+    const series = await race(this.#against(ours, helmfileCommand('sync', this.#setting.stack)), async (command) => {
+      await sandbox.settle();
+      return measure(command, sandbox);
+    });
+    return [{ work: 'Deploy, nothing changed', series }];
+  }
+
+  async scale(): Promise<Comparison[]> {
+    const { keelson, stack } = this.#setting;
+    const all = stack.releases.map(({ chart }) => chart);
+    const charts = await repeatableCharts(all, keelson);
+    // Ten times the same forty charts.
+    const releases = repeated(
+      repeated(charts, 40).map(({ chart }) => chart),
+      400,
+    );
+    const planOf = (count: number, label: string, ...args: string[]) => ({
+      ...this.#unchangedPlan(stackOf(releases.slice(0, count)), ...args),
+      label: `keelson plan, ${label}`,
+    });
+    const sandbox = await this.#freshSandbox();
+    await this.#deploy(stackOf(releases), sandbox);
+    const one = [planOf(1, 'a stack of 1'), planOf(400, '1 of 400', '--selector', `name=${releases[0]?.name}`)];
+    const many = [planOf(40, '40 releases'), planOf(400, '400 releases')];
+    return [
+      { work: 'Plan of one release', series: await this.#amongOurselves(one, sandbox, this.#setting.runs) },
+      { work: 'Ten times the releases', series: await this.#amongOurselves(many, sandbox, this.#setting.slowRuns) },
+    ];
+  }
+
+  async sizes(): Promise<Comparison[]> {
+    const sandbox = await this.#freshSandbox();
+    const kinds = [
+      { work: 'CRDs', chartOf: crdChart, sizes: [0.5, 5], unit: 'MB' },
+      { work: 'ConfigMap, one line changed', chartOf: configMapChart, sizes: [0.1, 1], unit: 'MB', word: 'after' },
+      { work: 'Objects in a release', chartOf: manyObjectsChart, sizes: [200, 2000], unit: 'objects' },
+    ];
+    const comparisons: Comparison[] = [];
+    for (const [kind, { work, chartOf, sizes, unit, word }] of kinds.entries()) {
+      const releases = sizes.map((size, index) => ({
+        name: `size-${kind}-${index}`,
+        chart: freshFolder(chartOf(size)),
+      }));
+      await this.#deploy(stackOf(releases), sandbox);
+      const plans = releases.map((release, index) => ({
+        ...this.#unchangedPlan(stackOf([word ? { ...release, values: [{ word }] } : release])),
+        label: `keelson plan, ${sizes[index]} ${unit}`,
+        exitCode: word ? 2 : 0,
+      }));
+      comparisons.push({ work, series: await this.#amongOurselves(plans, sandbox, this.#setting.slowRuns) });
+    }
+    return comparisons;
+  }
+
+  async close(): Promise<void> {
+    const sandbox = this.#sandbox;
+    this.#sandbox = undefined;
+    this.#holdsStack = false;
+    await sandbox?.stop();
+  }
+
+  #keelson(args: string[], stack = this.#setting.stack): Command {
+    return keelsonCommand(this.#setting.keelson, args, stack);
+  }
+
+  /** It fails the benchmark if it finds a change. */
+  #unchangedPlan(stack: BenchStack, ...args: string[]): Command {
+    return this.#keelson(['plan', '--detailed-exitcode', ...args], stack);
+  }
+
+  #against(ours: Command, ...peers: Command[]) {
+    const { runs, slowRuns } = this.#setting;
+    return [{ command: ours, runs }, ...peers.map((command) => ({ command, runs: slowRuns }))];
+  }
+
+  #amongOurselves(commands: Command[], sandbox: Sandbox, runs: number): Promise<Series[]> {
+    const contenders = commands.map((command) => ({ command, runs }));
+    return race(contenders, (command) => measure(command, sandbox));
+  }
+
+  async #freshSandbox(): Promise<Sandbox> {
+    await this.close();
+    this.#sandbox = await startSandbox(this.#setting.keelson);
+    await this.#sandbox.settle();
+    return this.#sandbox;
+  }
+
+  async #deploy(stack: BenchStack, sandbox: Sandbox): Promise<void> {
+    await measure({ ...this.#keelson(['apply'], stack), label: 'setting up' }, sandbox);
+    await sandbox.settle();
+  }
+
+  async #installed(): Promise<Sandbox> {
+    const sandbox = (this.#holdsStack && this.#sandbox) || (await this.#freshSandbox());
+    await (this.#holdsStack ? sandbox.settle() : this.#deploy(this.#setting.stack, sandbox));
+    this.#holdsStack = true;
+    return sandbox;
+  }
+}

@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { BUILT_IN_KINDS } from '../../src/generated/kinds.js';
+import type * as Library from '../../src/index.js';
+import { freshFolder } from './workspace.js';
+
+export interface BenchRelease {
+  /** Its namespace has the same name. */
+  name: string;
+  chart: string;
+  values?: object[];
+}
+
+/** A helmfile, which keelson and its peers read alike. */
+export interface BenchStack {
+  cwd: string;
+  releases: BenchRelease[];
+}
+
+export function stackOf(releases: BenchRelease[]): BenchStack {
+  const entries = releases.map((release) => `  - ${JSON.stringify({ ...release, namespace: release.name })}\n`);
+  return { cwd: freshFolder({ 'helmfile.yaml': `releases:\n${entries.join('')}` }), releases };
+}
+
+/** `list` names one chart folder a line, relative to `corpus`. */
+export function listedCharts(corpus: string, list: string): string[] {
+  const lines = readFileSync(list, 'utf8').split('\n');
+  return lines.flatMap((line) => (line.trim() === '' ? [] : path.resolve(corpus, line.trim())));
+}
+
+/** `count` releases that go round the charts, named so that a longer stack starts with the shorter one. */
+export function repeated(charts: string[], count: number): BenchRelease[] {
+  return Array.from({ length: count }, (_, index) => ({
+    name: `copy-${String(index).padStart(3, '0')}`,
+    chart: String(charts[index % charts.length]),
+  }));
+}
+
+/** Those that one cluster can hold many times: each object outside a namespace is named after its release. */
+export async function repeatableCharts(charts: string[], keelson: string): Promise<string[]> {
+  const { load, render }: typeof Library = await import(new URL('index.js', pathToFileURL(keelson)).href);
+  const { releases } = await render(await load({ cwd: stackOf(repeated(charts, charts.length)).cwd }));
+  return charts.filter((_, index) => {
+    const { name = '', objects = [] } = releases[index] ?? {};
+    return objects.every(({ kind, metadata }) => BUILT_IN_KINDS[kind]?.namespaced || metadata.name.includes(name));
+  });
+}

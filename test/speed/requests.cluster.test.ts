@@ -1,0 +1,82 @@
+// Guards how much keelson asks of a cluster. When a change lowers a figure, lower it here and in docs/performance.md.
+import { beforeAll, describe, expect, test } from 'vitest';
+import { applicationChart, manyObjectsChart } from '../../scripts/bench/charts.js';
+import { apply, load, plan } from '../../src/index.js';
+import { api, freshNamespace, kubeconfig, uniqueName } from '../support/cluster.js';
+import { tempFolder } from '../support/temp.js';
+import { trafficOf } from './traffic.js';
+
+/** A Deployment, a Service, a ServiceAccount and a ConfigMap. */
+const application = tempFolder(applicationChart('app', 1));
+
+function stackOf(releases: object[], selectors?: string[]) {
+  return load({ cwd: tempFolder({ 'helmfile.yaml': JSON.stringify({ releases }) }), kubeconfig, selectors });
+}
+
+async function deploy(releases: object[]) {
+  expect(await apply(await plan(await stackOf(releases)))).toMatchObject({ succeeded: true });
+}
+
+async function planUnchanged(releases: object[], selectors?: string[]) {
+  expect(await plan(await stackOf(releases, selectors))).toMatchObject({ hasChanges: false, blocked: false });
+}
+
+const applications = (count: number) =>
+  Array.from({ length: count }, (_, index) => ({
+    name: `app-${index}`,
+    namespace: uniqueName('speed'),
+    chart: application,
+  }));
+
+// Loads the modules that are imported on first use, which would otherwise split rounds.
+beforeAll(async () => {
+  const releases = applications(1);
+  await deploy(releases);
+  await planUnchanged(releases);
+});
+
+describe.each([1, 4])('%i releases, each in a new namespace', (count) => {
+  const releases = applications(count);
+  const unchanged = { reads: 3 + 5 * count, dryRuns: 0, writes: 0, roundTrips: 2 };
+
+  test('are installed in a number of round trips that does not grow', async () => {
+    expect(await trafficOf(() => deploy(releases))).toEqual({
+      reads: 6 + 15 * count,
+      dryRuns: 4 * count,
+      writes: 10 * count,
+      roundTrips: 20,
+    });
+  });
+
+  test('are planned by reading each record and object once', async () => {
+    expect(await trafficOf(() => planUnchanged(releases))).toEqual(unchanged);
+  });
+
+  test('are applied again at the cost of the plan alone', async () => {
+    expect(await trafficOf(() => deploy(releases))).toEqual(unchanged);
+  });
+
+  test('cost nothing when they are not selected', async () => {
+    expect(await trafficOf(() => planUnchanged(releases, ['name=app-0']))).toEqual({ ...unchanged, reads: 3 + 5 });
+  });
+
+  test('are dry-run and written only where they change', async () => {
+    const changed = releases.map((release) => ({ ...release, values: [{ image: 'registry.example/app:2.0' }] }));
+    const { dryRuns, writes } = await trafficOf(() => deploy(changed));
+    expect({ dryRuns, writes }).toEqual({ dryRuns: count, writes: 6 * count });
+  });
+});
+
+test('many objects of one kind are read by one list, which leaves out those of others', async () => {
+  const namespace = await freshNamespace('speed');
+  const foreign = Array.from({ length: 100 }, (_, index) => ({ metadata: { name: `foreign-${index}` } }));
+  await Promise.all(foreign.map((object) => api('POST', `/api/v1/namespaces/${namespace}/configmaps`, object)));
+  const releases = [{ name: 'many', namespace, chart: tempFolder(manyObjectsChart(20)) }];
+  await deploy(releases);
+  expect(await trafficOf(() => planUnchanged(releases))).toEqual({
+    reads: 3 + 2,
+    dryRuns: 0,
+    writes: 0,
+    roundTrips: 2,
+  });
+});
