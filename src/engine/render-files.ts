@@ -4,6 +4,7 @@ import { KeelsonError, messageOf } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { SecretSet } from '../mask/secret-set.js';
 import { writeObjectFolder } from '../render/folder.js';
+import { isLaidOutByContext } from '../render/folder-files.js';
 import type { RevealOptions } from './options.js';
 import { type LoadedStack, projectOf } from './project.js';
 import { type RenderOptions, renderSelection, toOutput } from './render.js';
@@ -29,11 +30,14 @@ export function renderToFolder(stack: LoadedStack, options: RenderFolderOptions)
     const secrets = new SecretSet();
     secrets.add(declaredSecrets);
     const releases = renders.map((one) => toOutput(one, options));
-    const files = writeObjectFolder(path.resolve(cwd, options.folder), releases, {
+    const folder = path.resolve(cwd, options.folder);
+    // Rendering one cluster into the folder of several must not take the others' files away.
+    const oneOfSeveral = loaded.kubeContext !== undefined && isLaidOutByContext(folder);
+    const files = writeObjectFolder(folder, releases, {
       showSecrets: options.showSecrets,
       holdsSecret: (text) => secrets.foundIn(text).length > 0,
-      partial: Boolean(loaded.selectors?.length),
-      byContext: new Set(declared.releases.map(({ context }) => context)).size > 1,
+      partial: oneOfSeveral || Boolean(loaded.selectors?.length),
+      byContext: oneOfSeveral || new Set(declared.releases.map(({ context }) => context)).size > 1,
     });
     return { ...files, problems };
   });

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, existsSync, lstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { CRD_FOLDER, MANIFEST_FOLDER } from './folder-names.js';
@@ -35,6 +35,12 @@ export function findRenderedFiles(folder: string): Map<string, string> {
     }
   }
   return found;
+}
+
+/** Whether an earlier render gave each cluster a subfolder. */
+export function isLaidOutByContext(folder: string): boolean {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return false;
+  return [...findRenderedFiles(folder).keys()].some((file) => file.split('/').length > 2);
 }
 
 function headOf(file: string): string {
