@@ -6,6 +6,7 @@ import { flagsForStack } from './helmfile-flags.js';
 import type { Invocation } from './invocation.js';
 import { loadOptions } from './load-options.js';
 import { showProgress } from './progress.js';
+import { tuneV8ForShortRun } from './tune-v8.js';
 
 type Body = (stack: LoadedStack) => Promise<number>;
 
@@ -37,6 +38,7 @@ export async function withStackOrRelease(call: Invocation, body: Body): Promise<
 }
 
 async function useStack(stack: LoadedStack, { terminal }: Invocation, body: Body): Promise<number> {
+  tuneV8ForShortRun();
   let exitCode: number;
   try {
     exitCode = await body(stack);
