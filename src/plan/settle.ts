@@ -74,6 +74,25 @@ export function settleReleases(
   });
 }
 
+/**
+ * Tells the works that can change how `work` is settled. Settling it among those alone gives the same, and keeps an
+ * apply from going through every object of the stack at each release's turn.
+ */
+export function bearingOn(work: ReleaseWork): (other: ReleaseWork) => boolean {
+  const keys = new Set(work.steps.map(({ ref }) => objectKey(ref)));
+  if (work.namespace) keys.add(objectKey(refOf(work.namespace)));
+  const formerOwners = new Set(work.steps.flatMap(({ from }) => (from ? formatRelease(from) : [])));
+  return (other) => formerOwners.has(formatRelease(other.release)) || keysWantedBy(other).some((key) => keys.has(key));
+}
+
+const wantedKeys = new WeakMap<ReleaseWork, string[]>();
+
+function keysWantedBy(work: ReleaseWork): string[] {
+  const keys = wantedKeys.get(work) ?? work.steps.flatMap(({ ref, desired }) => (desired ? objectKey(ref) : []));
+  wantedKeys.set(work, keys);
+  return keys;
+}
+
 /** An object that another release wants is never deleted. */
 function handOver(step: ObjectStep, wanted: Wanted, heirOf: ReadonlyMap<string, Heir>): ObjectStep {
   const takers = wanted.get(objectKey(step.ref))?.filter(({ release }) => !sameRelease(release, step.release)) ?? [];
