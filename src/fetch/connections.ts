@@ -31,7 +31,8 @@ export class Connections {
     // As in Helm, loopback never goes through a proxy.
     const direct = isLoopback(url);
     return this.pools.get(JSON.stringify([direct, caFile, certFile, keyFile, skipTLSVerify]), async () => {
-      const { Agent, EnvHttpProxyAgent } = await import('undici');
+      // It is CommonJS, so once bundled it has no named exports.
+      const { Agent, EnvHttpProxyAgent } = (await import('undici')).default;
       const tls = {
         // The public authorities stay, since a private registry often redirects to public storage.
         ...(caFile && { ca: [...rootCertificates, readBytes(caFile, 'CA file')] }),
