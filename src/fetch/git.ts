@@ -4,6 +4,7 @@ import { KeelsonError } from '../core/errors.js';
 import { type ProgramResult, tryProgram } from '../core/program.js';
 import { credentialsIn, displayUrl } from './address.js';
 import type { GitAddress } from './git-address.js';
+import { type GitLogin, gitLogin } from './git-login.js';
 import { COMMIT } from './lock-file.js';
 import type { Services } from './services.js';
 
@@ -24,10 +25,12 @@ const REFS_SHOWN = 10;
 /** One remote repository, reached through the user's git and so with the user's credentials. */
 export class GitRemote {
   private readonly url: string;
+  private readonly login: GitLogin;
   private readonly services: Services;
 
   constructor({ url }: GitAddress, services: Services) {
     this.url = url;
+    this.login = gitLogin(url);
     this.services = services;
   }
 
@@ -65,18 +68,24 @@ export class GitRemote {
   }
 
   private async listRefs(patterns: string[]): Promise<Map<string, string>> {
-    const output = await this.run(['ls-remote', '--', this.url, ...patterns]);
+    const output = await this.run(['ls-remote', '--', this.login.url, ...patterns]);
     return new Map([...output.matchAll(/^([\da-f]+)\t(.+)$/gm)].map(([, commit = '', name = '']) => [name, commit]));
   }
 
   private async fetch(wanted: string, store: string): Promise<string> {
     const fetch = [`--git-dir=${store}`, '-c', 'gc.auto=0', '-c', 'maintenance.auto=false', 'fetch', '--quiet'];
     const shallow = COMMIT.test(wanted)
-      ? await this.attempt([...fetch, '--depth=1', '--', this.url, wanted])
+      ? await this.attempt([...fetch, '--depth=1', '--', this.login.url, wanted])
       : undefined;
     // Not every server hands out a single commit, and none knows a shortened one.
     if (shallow?.exitCode !== 0) {
-      await this.run([...fetch, '--', this.url, '+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*']);
+      await this.run([
+        ...fetch,
+        '--',
+        this.login.url,
+        '+refs/heads/*:refs/remotes/origin/*',
+        '+refs/tags/*:refs/tags/*',
+      ]);
     }
     const found = await this.attempt([`--git-dir=${store}`, 'rev-parse', '--verify', '--quiet', `${wanted}^{commit}`]);
     if (found.exitCode !== 0) throw this.refNotFound(`no commit ${wanted}`);
@@ -101,7 +110,8 @@ export class GitRemote {
 
   private attempt(args: string[], cwd?: string): Promise<ProgramResult> {
     const installHint = 'install git; keelson needs it for git sources';
-    return tryProgram('git', args, { cwd, env: ENVIRONMENT, signal: this.services.signal, installHint });
+    const env = { ...ENVIRONMENT, ...this.login.env };
+    return tryProgram('git', [...this.login.options, ...args], { cwd, env, signal: this.services.signal, installHint });
   }
 
   private async run(args: string[], cwd?: string): Promise<string> {
