@@ -9,15 +9,18 @@ import { Terminal } from './terminal.js';
 
 /** Runs the command line and ends the process, which a stack file's timers must not keep alive. */
 export async function runAndExit(argv: string[]): Promise<never> {
-  // A reader that went away, such as `head`, must not stop an apply halfway.
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', (error) => {
-      if (systemCodeOf(error) !== 'EPIPE') throw error;
-    });
-  }
+  // Neither a reader that went away, such as `head`, nor a full disk may stop an apply halfway.
+  let lost: Error | undefined;
+  process.stderr.on('error', () => {});
+  process.stdout.on('error', (error) => {
+    if (systemCodeOf(error) !== 'EPIPE') lost ??= error;
+  });
   const exitCode = await run(argv);
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-  process.exit(exitCode);
+  if (!lost) process.exit(exitCode);
+  const message = `the output is incomplete: ${lost.message}`;
+  new Terminal({}).problems([{ severity: 'error', code: 'output-failed', message, hint: 'send it somewhere else' }]);
+  process.exit(EXIT.failed);
 }
 
 async function run(argv: string[]): Promise<number> {
@@ -54,6 +57,14 @@ function interruptSignal(terminal: Terminal): AbortSignal {
 
 function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number {
   const trace = printable(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  // The system's refusal is no bug of ours, and its message names the call and the path.
+  if (error instanceof Error && 'syscall' in error) {
+    const message = error.syscall === 'uv_cwd' ? 'the working folder no longer exists' : error.message;
+    const hint = 'check that the path exists, that you may use it, and that its disk has room';
+    terminal.problems([{ severity: 'error', code: 'system-error', message, hint }]);
+    if (flags.debug) terminal.alert(trace);
+    return EXIT.failed;
+  }
   if (!(error instanceof KeelsonError)) {
     terminal.alert(`keelson met an error that it did not expect. This is a bug; please report it.\n${trace}`);
     return EXIT.failed;

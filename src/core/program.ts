@@ -24,6 +24,7 @@ export interface ProgramResult {
 export function tryProgram(command: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
   const { cwd, env, input, signal } = options;
   return new Promise((resolve, reject) => {
+    checkStartable(command, args, options);
     const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, signal });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
@@ -46,6 +47,7 @@ export function tryProgram(command: string, args: string[], options: ProgramOpti
 /** As `tryProgram`, for callers that cannot wait, such as template functions. */
 export function tryProgramSync(command: string, args: string[], options: ProgramOptions = {}): ProgramResult {
   const { cwd, env, input } = options;
+  checkStartable(command, args, options);
   const { error, status, stdout, stderr } = spawnSync(command, args, {
     cwd,
     env: { ...process.env, ...env },
@@ -54,6 +56,16 @@ export function tryProgramSync(command: string, args: string[], options: Program
   });
   if (error && systemCodeOf(error) !== 'EPIPE') throw startFailure(command, error, options);
   return { exitCode: status ?? 1, stdout: stdout.toString(), stderr: stderr.toString() };
+}
+
+/** Node throws a TypeError for these. */
+function checkStartable(command: string, args: string[], { cwd, env = {} }: ProgramOptions): void {
+  const hasNul = [command, ...args, cwd, ...Object.entries(env).flat()].some((text) => text?.includes('\0'));
+  if (command !== '' && !hasNul) return;
+  const fault = hasNul ? 'its name, an argument or a variable holds a NUL character' : 'it has no name';
+  throw new KeelsonError('program-failed', `cannot run ${JSON.stringify(command)}: ${fault}`, {
+    hint: 'correct the command',
+  });
 }
 
 /** Runs a program that must succeed, and gives what it printed. */

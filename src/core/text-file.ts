@@ -1,7 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { KeelsonError, messageOf, systemCodeOf } from './errors.js';
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const CHUNK_BYTES = 4000;
 
 /** Decodes a file as people save it: UTF-8 or UTF-16, with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array, file: string): string {
@@ -14,6 +15,7 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   } catch (cause) {
     throw new KeelsonError('bad-encoding', `the file is not valid ${encoding.toUpperCase()} text`, {
       file,
+      line: new TextDecoder(encoding).decode(bytes).split('\ufffd', 1)[0]?.split('\n').length,
       hint: 'save it as UTF-8',
       cause,
     });
@@ -22,17 +24,52 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 
 /** Reads a user's file. `what` says what it is for, as in `values file`. */
 export function readBytes(file: string, what: string): Buffer {
+  let descriptor: number;
   try {
-    if (statSync(file).size <= MAX_FILE_BYTES) return readFileSync(file);
+    descriptor = openSync(file, 'r');
   } catch (cause) {
-    if (systemCodeOf(cause) === 'ENOENT') {
-      throw new KeelsonError('file-not-found', `${what} ${file} does not exist`, { hint: 'check the path', cause });
-    }
-    throw new KeelsonError('file-unreadable', `cannot read ${what} ${file}: ${messageOf(cause)}`, { cause });
+    throw readFailure(`${what} ${file}`, cause);
   }
-  throw new KeelsonError('file-too-large', `${what} ${file} is larger than ${MAX_FILE_BYTES / 1024 / 1024} MiB`, {
+  try {
+    return readToEnd(descriptor, `${what} ${file}`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** A pipe tells no size beforehand, so the limit is kept while reading. */
+export function readToEnd(descriptor: number, subject: string): Buffer {
+  const chunks: Buffer[] = [];
+  try {
+    const { size } = fstatSync(descriptor);
+    for (let total = 0; Math.max(size, total) <= MAX_FILE_BYTES; ) {
+      const chunk = Buffer.allocUnsafe(total < size ? size - total : CHUNK_BYTES);
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, length));
+      total += length;
+    }
+  } catch (cause) {
+    throw readFailure(subject, cause);
+  }
+  throw new KeelsonError('file-too-large', `${subject} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`, {
     hint: 'split it into several files',
   });
+}
+
+function readFailure(subject: string, cause: unknown): KeelsonError {
+  switch (systemCodeOf(cause)) {
+    case 'ENOENT':
+    case 'ENOTDIR':
+      return new KeelsonError('file-not-found', `${subject} does not exist`, { hint: 'check the path', cause });
+    case 'EISDIR':
+      return new KeelsonError('file-unreadable', `${subject} is a folder`, { hint: 'name a file', cause });
+    default:
+      return new KeelsonError('file-unreadable', `cannot read ${subject}: ${messageOf(cause)}`, {
+        hint: 'check the path, and that you may read it',
+        cause,
+      });
+  }
 }
 
 export function readTextFile(file: string, what: string): string {

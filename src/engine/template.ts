@@ -2,6 +2,7 @@ import path from 'node:path';
 import picomatch from 'picomatch';
 import { KeelsonError } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
+import { safeName } from '../render/folder-names.js';
 import { formatTemplateOutput } from '../render/output.js';
 import { projectOf as helmfileOf } from '../stack/helmfile/project.js';
 import { type LoadedStack, projectOf } from './project.js';
@@ -87,7 +88,7 @@ async function folderFor({ declared, namespace }: OfflineRender, options: Templa
   if (outputDirTemplate !== undefined) {
     throw new KeelsonError('needs-helmfile', '--output-dir-template works on a helmfile only', { hint: 'use --out' });
   }
-  const cluster = project.stack.contexts.length > 1 ? [encodeURIComponent(declared.context ?? '')] : [];
+  const cluster = project.stack.contexts.length > 1 ? [safeName([declared.context ?? 'default'])] : [];
   return path.resolve(project.cwd, outputDir ?? '.', ...cluster, namespace, declared.name);
 }
 

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { cacheFolder } from '../core/cache-folder.js';
-import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import { cacheFolder, cacheUnwritable } from '../core/cache-folder.js';
+import { systemCodeOf } from '../core/errors.js';
+import { isWithin } from '../core/folders.js';
 import { writeAtomically } from './atomic-file.js';
 import { digestOf, sha256 } from './digest.js';
 
@@ -38,6 +39,13 @@ export class Cache {
     return this.write(this.notePath(key), content);
   }
 
+  /** The checkout that a path lies in, if any. */
+  treeAround(location: string): string | undefined {
+    const trees = this.treePath('');
+    const [commit] = path.relative(trees, location).split(path.sep);
+    return commit && isWithin(trees, location) ? this.treePath(commit) : undefined;
+  }
+
   treePath(commit: string): string {
     return path.join(this.root, 'git', commit);
   }
@@ -55,7 +63,7 @@ export class Cache {
       const commit = await checkOut({ tree, scratch });
       await rename(tree, this.treePath(commit)).catch((error) => {
         // Another process may have been quicker, with the same content.
-        if (!this.hasTree(commit)) throw this.unwritable(error);
+        if (!this.hasTree(commit)) throw cacheUnwritable(this.root, error);
       });
       return commit;
     } finally {
@@ -77,15 +85,8 @@ export class Cache {
       await mkdir(folder, { recursive: true, mode: 0o700 });
       return await work(folder);
     } catch (cause) {
-      throw this.unwritable(cause);
+      throw cacheUnwritable(this.root, cause);
     }
-  }
-
-  private unwritable(cause: unknown): KeelsonError {
-    return new KeelsonError('cache-unwritable', `cannot write to the cache in ${this.root}: ${messageOf(cause)}`, {
-      hint: 'set KEELSON_CACHE_HOME to a folder that you can write to',
-      cause,
-    });
   }
 }
 

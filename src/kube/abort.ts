@@ -1,6 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 
+/** Almost 25 days. Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Stops waiting for work that others share, without stopping the work. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return work;
@@ -14,7 +17,9 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefine
 
 /** Waits, or throws the signal's own reason where Node would throw an AbortError. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(milliseconds, undefined, { signal }).catch(() => signal?.throwIfAborted());
+  await setTimeout(Math.min(milliseconds, LONGEST_TIMER_MS), undefined, { signal }).catch(() =>
+    signal?.throwIfAborted(),
+  );
 }
 
 export interface AbortScope {

@@ -5,7 +5,7 @@ import { KeelsonError } from '../core/errors.js';
 import { getAt, isJsonObject, objectAt, objectsAt } from '../core/json.js';
 import { suggest } from '../core/suggest.js';
 import { readBytes, readTextFile } from '../core/text-file.js';
-import { parseYaml } from '../yaml/index.js';
+import { locateKeys, parseYaml } from '../yaml/index.js';
 import type { ClusterAccess } from './access.js';
 import { withHelmVariables } from './helm-variables.js';
 import { type KubeconfigEntry, readCluster, readUser, textAt } from './kubeconfig-entries.js';
@@ -71,10 +71,12 @@ function mergeFiles(files: string[]): Kubeconfig {
   };
   let currentContext: string | undefined;
   for (const file of files) {
-    const config = parseYaml(readTextFile(file, 'kubeconfig'), { file }) ?? {};
+    const text = readTextFile(file, 'kubeconfig');
+    const config = parseYaml(text, { file }) ?? {};
     if (!isJsonObject(config)) {
       throw new KeelsonError('bad-kubeconfig', 'this is not a kubeconfig: it should be a map', {
         file,
+        line: locateKeys(text)([]),
         hint: 'check the path in --kubeconfig or KUBECONFIG',
       });
     }

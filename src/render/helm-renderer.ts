@@ -1,11 +1,11 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { stringAt } from '../core/json.js';
 import type { Problem } from '../core/problem.js';
 import { runProgram, tryProgram } from '../core/program.js';
 import type { ChartFile } from '../core/release.js';
+import { inTempFolder } from '../core/temp-folder.js';
 import { toYaml } from '../yaml/index.js';
 import { type Document, parseDocument } from './documents.js';
 import type { ClusterView, RenderTarget } from './types.js';
@@ -37,37 +37,36 @@ export interface HelmRender {
 }
 
 /** Renders by running `helm template` on a temporary copy of the chart. The values never touch the disk. */
-export async function renderWithHelm(request: HelmRequest): Promise<HelmRender> {
+export function renderWithHelm(request: HelmRequest): Promise<HelmRender> {
+  return inTempFolder((folder) => renderIn(folder, request));
+}
+
+async function renderIn(folder: string, request: HelmRequest): Promise<HelmRender> {
   const { releaseName, target, signal } = request;
   const { cluster } = target;
   const options = { signal, installHint: 'install Helm, or leave out `--renderer helm`' };
-  const folder = await mkdtemp(path.join(tmpdir(), 'keelson-chart-'));
   const template = (flags: string[]) =>
     tryProgram('helm', ['template', ...releaseFlags(request), ...flags, '--', releaseName, folder], {
       ...options,
       input: toYaml(request.values),
     });
-  try {
-    for (const { name, data } of stagedFiles(request)) {
-      await mkdir(path.dirname(path.join(folder, name)), { recursive: true });
-      await writeFile(path.join(folder, name), data);
-    }
-    const problems: Problem[] = [];
-    const version = cluster && (await runProgram('helm', ['version', '--template={{.Version}}'], options));
-    let result = cluster && (await template(clusterFlags(cluster, version?.startsWith('v3.') === true)));
-    if (result && result.exitCode !== 0 && UNKNOWN_KIND.test(result.stderr)) {
-      if (request.usesLookup) problems.push(lookupUnavailable(target));
-      result = undefined;
-    }
-    const { exitCode, stdout, stderr } = result ?? (await template(offlineFlags(target)));
-    if (exitCode === 0) return { ...parseHelmOutput(stdout), problems };
-    const complaint = (/^Error: ([\s\S]*)/m.exec(stderr)?.[1] ?? stderr).replace(/Use --debug flag.*/, '');
-    throw new KeelsonError('template-failed', `helm: ${complaint.trim()}`, {
-      hint: 'check the values, or correct the chart',
-    });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
+  for (const { name, data } of stagedFiles(request)) {
+    await mkdir(path.dirname(path.join(folder, name)), { recursive: true });
+    await writeFile(path.join(folder, name), data);
   }
+  const problems: Problem[] = [];
+  const version = cluster && (await runProgram('helm', ['version', '--template={{.Version}}'], options));
+  let result = cluster && (await template(clusterFlags(cluster, version?.startsWith('v3.') === true)));
+  if (result && result.exitCode !== 0 && UNKNOWN_KIND.test(result.stderr)) {
+    if (request.usesLookup) problems.push(lookupUnavailable(target));
+    result = undefined;
+  }
+  const { exitCode, stdout, stderr } = result ?? (await template(offlineFlags(target)));
+  if (exitCode === 0) return { ...parseHelmOutput(stdout), problems };
+  const complaint = (/^Error: ([\s\S]*)/m.exec(stderr)?.[1] ?? stderr).replace(/Use --debug flag.*/, '');
+  throw new KeelsonError('template-failed', `helm: ${complaint.trim()}`, {
+    hint: 'check the values, or correct the chart',
+  });
 }
 
 /** An install has nothing of its own to find. An upgrade could lose its passwords. */

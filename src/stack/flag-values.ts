@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { KeelsonError, messageOf } from '../core/errors.js';
-import { decodeText, MAX_FILE_BYTES, readTextFile } from '../core/text-file.js';
+import { KeelsonError } from '../core/errors.js';
+import { decodeText, readTextFile, readToEnd } from '../core/text-file.js';
 import type { Fetcher } from '../fetch/types.js';
 import { displayAddress, isRemote } from './addresses.js';
 import type { SetFlag, ValueLayer } from './model.js';
@@ -56,19 +55,7 @@ function localLayer(name: string, cwd: string): ValueLayer {
 }
 
 function readStandardInput(): string {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(0);
-  } catch (cause) {
-    throw new KeelsonError('file-unreadable', `cannot read values from ${STANDARD_INPUT}: ${messageOf(cause)}`, {
-      hint: 'pipe the values in, or name a file',
-      cause,
-    });
-  }
-  if (bytes.length <= MAX_FILE_BYTES) return decodeText(bytes, STANDARD_INPUT);
-  throw new KeelsonError('file-too-large', `${STANDARD_INPUT} holds more than ${MAX_FILE_BYTES / 1024 / 1024} MiB`, {
-    hint: 'split the values into several files',
-  });
+  return decodeText(readToEnd(0, STANDARD_INPUT), STANDARD_INPUT);
 }
 
 function setLayers({ setJson, set, setString, setFile, setLiteral, cwd }: ValueFlags): ValueLayer[] {

@@ -35,6 +35,11 @@ function namedStackFile(file: string): StackFile {
   }
   if (!statSync(file).isDirectory()) return { file, format: SCRIPT.test(file) ? 'typescript' : 'helmfile' };
   const script = findStackScript(file);
+  if (!holdsStackFile(file) && existsSync(path.join(file, 'Chart.yaml'))) {
+    throw new KeelsonError('stack-not-found', `${file} is a chart, not a stack`, {
+      hint: 'give a release name and the chart in place of -f, as in `keelson plan web ./chart`',
+    });
+  }
   return script ? { file: script, format: 'typescript' } : { file, format: 'helmfile' };
 }
 
@@ -44,6 +49,10 @@ export function findStackScript(folder: string): string | undefined {
 
 export function findHelmfile(folder: string): string | undefined {
   return onlyOneOf(HELMFILE_NAMES, folder);
+}
+
+export function holdsStackFile(folder: string): boolean {
+  return [...STACK_FILE_NAMES, ...HELMFILE_NAMES].some((name) => existsSync(path.join(folder, name)));
 }
 
 function onlyOneOf(names: string[], folder: string): string | undefined {

@@ -2,7 +2,7 @@ import { KeelsonError } from '../core/errors.js';
 import { type Outline, outlineDocuments } from './outline.js';
 import type { Dialect } from './parse.js';
 
-/** The line of the key or list item at `path`, else of the nearest one above it that the text holds. */
+/** The line of the key or list item at `path`, else of the nearest one above it that the text holds. The empty path is the document. */
 export type KeyLocator = (path: readonly (string | number)[]) => number | undefined;
 
 export interface LocateOptions {
@@ -19,6 +19,7 @@ export function locateKeys(text: string, { dialect = 'helm', document, firstLine
   let outlines: Outline[] | undefined;
   return (path) => {
     outlines ??= tryOutline(text, dialect, firstLine).filter((_, index) => (document ?? index) === index);
+    if (path.length === 0) return outlines.at(-1)?.line;
     let best: { depth: number; line?: number } = { depth: 1 };
     for (const outline of outlines) {
       let node: Outline | undefined = outline;

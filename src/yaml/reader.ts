@@ -1,10 +1,10 @@
 import yaml from 'js-yaml';
 import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js';
-import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH, MAX_YAML_NODES } from './limits.js';
 import { readQuickly } from './quick-reader.js';
 import { FILLER, fillEmptyItems, MAX_REPAIRS, repairAt } from './repairs.js';
 import { formatFloatKey, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
-import { type Fault, parserError, type YamlSource, yamlError } from './syntax-error.js';
+import { type Fault, parserError, TOO_MANY_NODES, type YamlSource, yamlError } from './syntax-error.js';
 import { resolveTagged } from './tags.js';
 import { YamlTimestamp } from './timestamp.js';
 
@@ -54,7 +54,8 @@ const COLLECTION_KEY: Fault = {
 };
 
 export function readDocuments(text: string, options: ReadOptions): unknown[] {
-  const document = options.observer ? undefined : readQuickly(text, options);
+  // Only the full reader counts nodes, and a shorter text cannot hold too many.
+  const document = options.observer || text.length > MAX_YAML_NODES ? undefined : readQuickly(text, options);
   return document === undefined ? readInFull(text, options) : [document];
 }
 
@@ -78,6 +79,7 @@ class Reader {
   private readonly hasFiller: boolean;
   private readonly options: ReadOptions;
   private readonly placeholders: Placeholders = new Map();
+  private nodes = 0;
   private sawAnchor = false;
   private lastScalar = '';
   private firstDocument: unknown;
@@ -120,6 +122,7 @@ class Reader {
     const { version, observer } = this.options;
     const plain = tag === PLAIN_TAG && typeof result === 'string' ? result : undefined;
     let key: string | undefined;
+    if (++this.nodes > MAX_YAML_NODES) this.fail(TOO_MANY_NODES, state);
 
     if (kind !== 'scalar' && (Array.isArray(result) || isPlainMap(result))) {
       // The parser turns a map into this text where it is a key with no colon, as in `{{ x }}`.

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
+import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH, MAX_YAML_NODES } from './limits.js';
 
 export interface YamlSource {
   /** Named in errors. */
@@ -32,6 +32,12 @@ export const TOO_MANY_ALIASES: Fault = {
   hint: 'use fewer aliases of values that hold aliases themselves',
 };
 
+export const TOO_MANY_NODES: Fault = {
+  code: 'yaml-too-large',
+  cause: `the text holds more than ${MAX_YAML_NODES} keys and values`,
+  hint: 'check that this is the file you meant',
+};
+
 const TAB: Fault = { cause: 'a tab is used for indentation', hint: 'indent with spaces' };
 const QUOTE_HINT = 'check the indentation, and quote values that hold ": " or start with a special character';
 
@@ -59,11 +65,30 @@ const FAULTS: [RegExp, Fault][] = [
   [/^end of the stream or/, { cause: 'this does not continue what stands above it', hint: QUOTE_HINT }],
 ];
 
+/** What the parser trips over without naming it, and how many lines later it may give up. */
+const UNSEEN_CAUSES: [RegExp, Fault, number][] = [
+  [/^ *\t/, TAB, 0],
+  [
+    /^[ -]*(?:[\w./-]+:)?\u00a0/,
+    { cause: 'this is a no-break space, as copied from a web page', hint: 'type a plain space in its place' },
+    1,
+  ],
+  [/^`(?=``)/, { cause: 'this is a Markdown code fence', hint: 'remove the lines that start with ```' }, 0],
+  [/^<(?=<{6} )/, { cause: 'a merge conflict is not resolved', hint: 'resolve it, and remove its marks' }, 1],
+];
+
 /** Explains why the parser gave up at `mark`. It never quotes the text, which may be secret. */
 export function parserError(reason: string, text: string, mark: Mark, source: YamlSource): KeelsonError {
   const fault = FAULTS.find(([pattern]) => pattern.test(reason))?.[1] ?? { cause: reason, hint: QUOTE_HINT };
-  const tab = fault.code ? undefined : /^ *\t/.exec(text.split(/\r\n?|\n/, mark.line + 1)[mark.line] ?? '');
-  return tab ? yamlError(TAB, source, { line: mark.line, column: tab[0].length - 1 }) : yamlError(fault, source, mark);
+  if (fault.code) return yamlError(fault, source, mark);
+  const lines = text.split(/\r\n?|\n/, mark.line + 1);
+  for (const [pattern, unseen, linesAbove] of UNSEEN_CAUSES) {
+    for (let line = mark.line; line >= Math.max(mark.line - linesAbove, 0); line--) {
+      const found = pattern.exec(lines[line] ?? '');
+      if (found) return yamlError(unseen, source, { line, column: found.index + found[0].length - 1 });
+    }
+  }
+  return yamlError(fault, source, mark);
 }
 
 export function yamlError({ code, cause, hint }: Fault, source: YamlSource, mark?: Mark): KeelsonError {

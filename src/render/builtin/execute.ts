@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
 import type { Json, JsonObject } from '../../core/json.js';
 import {
   fn,
@@ -59,6 +60,16 @@ interface TemplateFile {
   source: string;
   scope: GoMap;
   basePath: string;
+}
+
+/** What all the templates of a chart and its subcharts render. A release's record holds only a fraction of it. */
+export const MAX_RENDERED_BYTES = 64 * 1024 * 1024;
+
+function tooMuchOutput(file: string): KeelsonError {
+  return new KeelsonError('template-limit', `the chart renders more than ${MAX_RENDERED_BYTES / 2 ** 20} MiB`, {
+    file,
+    hint: 'look for a runaway loop or a huge count, in this template or another',
+  });
 }
 
 const isPartial = (name: string) => posix.basename(name).startsWith('_');
@@ -147,11 +158,15 @@ export function executeChart(input: ExecutionInput): Execution {
   });
   for (const [name, { source }] of templates) set.add(name, source);
   const files = new Map<string, string>();
+  let size = 0;
   for (const [name, { scope, basePath }] of templates) {
     if (isPartial(name)) continue;
     scope.set('Template', withType(VALUES, fromJson({ Name: name, BasePath: basePath })));
     try {
-      files.set(name, toText(withoutNoValue(asFile(name, () => set.execute(name, scope)))));
+      const output = asFile(name, () => set.execute(name, scope));
+      size += output.length;
+      if (size > MAX_RENDERED_BYTES) throw tooMuchOutput(name);
+      files.set(name, toText(withoutNoValue(output)));
     } catch (error) {
       if (!input.isVoid()) throw error;
     }

@@ -5,6 +5,9 @@ type Part = { test: (char: string) => boolean; repeats: boolean } | { choices: P
 
 const SPECIAL = /[*?[{\\]/;
 
+/** Each level takes room on the stack. */
+const MAX_BRACE_DEPTH = 100;
+
 const notSlash = (char: string) => char !== '/';
 
 /**
@@ -12,7 +15,7 @@ const notSlash = (char: string) => char !== '/';
  * that no pattern can make it backtrack.
  */
 export function compileGlob(pattern: string, dialect: GlobDialect): ((name: string) => boolean) | undefined {
-  const parts = parseSequence([...pattern].reverse(), dialect, false);
+  const parts = parseSequence([...pattern].reverse(), dialect, 0);
   if (!parts) return undefined;
   // Each rule of a .helmignore is tried on each file, and the plain text at its ends rules out nearly all of them.
   const [start = '', ...others] = pattern.split(SPECIAL);
@@ -43,17 +46,17 @@ function advance(parts: Part[], chars: string[], starts: Set<number>): Set<numbe
 }
 
 /** `rest` holds the unread characters, last first. */
-function parseSequence(rest: string[], dialect: GlobDialect, inBraces: boolean): Part[] | undefined {
+function parseSequence(rest: string[], dialect: GlobDialect, depth: number): Part[] | undefined {
   const parts: Part[] = [];
-  while (rest.length > 0 && !(inBraces && ',}'.includes(rest.at(-1) ?? ''))) {
-    const part = parsePart(rest, dialect);
+  while (rest.length > 0 && !(depth > 0 && ',}'.includes(rest.at(-1) ?? ''))) {
+    const part = parsePart(rest, dialect, depth);
     if (!part) return undefined;
     parts.push(part);
   }
   return parts;
 }
 
-function parsePart(rest: string[], dialect: GlobDialect): Part | undefined {
+function parsePart(rest: string[], dialect: GlobDialect, depth: number): Part | undefined {
   const char = rest.pop();
   if (char === '?') return { test: notSlash, repeats: false };
   if (char === '[') return parseClass(rest, dialect);
@@ -64,7 +67,7 @@ function parsePart(rest: string[], dialect: GlobDialect): Part | undefined {
   if (char === '{' && dialect === 'files') {
     const choices: Part[][] = [];
     do {
-      const choice = parseSequence(rest, dialect, true);
+      const choice = depth < MAX_BRACE_DEPTH && parseSequence(rest, dialect, depth + 1);
       if (!choice) return undefined;
       choices.push(choice);
     } while (rest.pop() === ',');

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { ChartFile } from '../../core/release.js';
-import { parseYaml } from '../../yaml/index.js';
+import { decodeText } from '../../core/text-file.js';
 import { parseValuesFile } from '../values/file.js';
 import type { Values } from '../values/tree.js';
 import { type ChartMetadata, type Dependency, parseDependencies, parseMetadata } from './metadata.js';
-import { notAChart, SizeBudget, textOf, unpackChart } from './read.js';
+import { notAChart, SizeBudget, unpackChart } from './read.js';
 
 /** A chart in memory. Releases share it, so nothing in it is ever changed. */
 export interface Chart {
@@ -26,17 +26,21 @@ const REQUIREMENTS = new Set(['requirements.yaml', 'requirements.lock']);
 
 export async function buildChart(all: ChartFile[], location: string, budget = new SizeBudget()): Promise<Chart> {
   const named = (name: string) => all.findLast((file) => file.name === name);
-  const dependenciesIn = (name: string) => {
+  const read = (name: string) => {
     const [found, file] = [named(name), join(location, name)];
-    return found && parseDependencies(parseYaml(textOf(found), { file }), file);
+    return found && { file, text: decodeText(found.data, file) };
   };
-  const [chartFile, valuesFile, file] = [named('Chart.yaml'), named('values.yaml'), join(location, 'Chart.yaml')];
+  const dependenciesIn = (name: string) => {
+    const source = read(name);
+    return source && parseDependencies(source);
+  };
+  const [chartFile, valuesFile] = [read('Chart.yaml'), read('values.yaml')];
   if (!chartFile) throw notAChart(location);
-  const metadata = parseMetadata(parseYaml(textOf(chartFile), { file }), file, dependenciesIn('requirements.yaml'));
+  const metadata = parseMetadata(chartFile, dependenciesIn('requirements.yaml'));
   const chart: Chart = {
     location,
     metadata,
-    values: valuesFile ? parseValuesFile(textOf(valuesFile), join(location, 'values.yaml')) : {},
+    values: valuesFile ? parseValuesFile(valuesFile.text, valuesFile.file) : {},
     schema: named('values.schema.json')?.data,
     templates: [],
     files: [],

@@ -1,8 +1,18 @@
 import { KeelsonError } from '../../core/errors.js';
+import { formatPath } from '../../core/field-path.js';
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js';
 import type { RecordedChart } from '../../core/release.js';
 import { parseVersion } from '../../core/semver.js';
 import { formatFloat } from '../../gotemplate/index.js';
+import { locateKeys, parseYaml } from '../../yaml/index.js';
+
+/** A Chart.yaml, requirements.yaml or lock file. */
+export interface MetadataFile {
+  file: string;
+  text: string;
+}
+
+type Steps = (string | number)[];
 
 export interface Dependency {
   name: string;
@@ -54,10 +64,10 @@ class Fields {
 
   constructor(
     value: Json,
-    private readonly file: string,
-    private readonly prefix = '',
+    private readonly source: MetadataFile,
+    private readonly steps: Steps = [],
   ) {
-    if (!isJsonObject(value)) throw invalid(file, `${prefix.slice(0, -1) || 'the file'} must be a map`);
+    if (!isJsonObject(value)) throw invalid(source, steps, `${formatPath(steps) || 'the file'} must be a map`);
     this.members = new Map(Object.entries(value).map(([key, member]) => [key.toLowerCase(), member]));
   }
 
@@ -66,7 +76,7 @@ class Fields {
   }
 
   raw(key: string, value = this.get(key)): string {
-    return asGoString(value) ?? this.refuse(key, 'a string');
+    return asGoString(value) ?? this.refuse([key], 'a string');
   }
 
   /** With white space made plain and unprintable characters dropped. */
@@ -78,12 +88,12 @@ class Fields {
 
   flag(key: string): boolean {
     const value = this.get(key) ?? false;
-    return typeof value === 'boolean' ? value : this.refuse(key, 'true or false');
+    return typeof value === 'boolean' ? value : this.refuse([key], 'true or false');
   }
 
   list(key: string): Json[] {
     const value = this.get(key) ?? [];
-    return Array.isArray(value) ? value : this.refuse(key, 'a list');
+    return Array.isArray(value) ? value : this.refuse([key], 'a list');
   }
 
   texts(key: string): string[] {
@@ -91,28 +101,38 @@ class Fields {
   }
 
   maps(key: string): Fields[] {
-    return this.list(key).map((item, index) => new Fields(item, this.file, `${this.prefix}${key}[${index}].`));
+    return this.list(key).map((item, index) => new Fields(item, this.source, [...this.steps, key, index]));
   }
 
   strings(key: string): Record<string, string> | undefined {
     const value = this.get(key);
     if (value === null) return undefined;
-    if (!isJsonObject(value)) return this.refuse(key, 'a map');
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, this.raw(`${key}.${name}`, item)]));
+    if (!isJsonObject(value)) return this.refuse([key], 'a map');
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, asGoString(item) ?? this.refuse([key, name], 'a string')]),
+    );
   }
 
-  private refuse(key: string, expected: string): never {
-    throw invalid(this.file, `${this.prefix}${key} must be ${expected}`);
+  private refuse(keys: string[], expected: string): never {
+    const steps = [...this.steps, ...keys];
+    throw invalid(this.source, steps, `${formatPath(steps)} must be ${expected}`);
   }
 }
 
-function invalid(file: string, message: string): KeelsonError {
-  return new KeelsonError('invalid-chart', message, { file, hint: 'correct the chart; Helm refuses it too' });
+function invalid({ file, text }: MetadataFile, steps: Steps, message: string): KeelsonError {
+  const line = locateKeys(text)(steps);
+  return new KeelsonError('invalid-chart', message, { file, line, hint: 'correct the chart; Helm refuses it too' });
 }
 
-/** The `dependencies` of a Chart.yaml, requirements.yaml or lock file. */
-export function parseDependencies(document: Json, file: string): Dependency[] | undefined {
-  const fields = new Fields(document ?? {}, file);
+function fieldsOf(source: MetadataFile): Fields {
+  return new Fields(parseYaml(source.text, { file: source.file }) ?? {}, source);
+}
+
+export function parseDependencies(source: MetadataFile): Dependency[] | undefined {
+  return dependenciesOf(fieldsOf(source));
+}
+
+function dependenciesOf(fields: Fields): Dependency[] | undefined {
   if (fields.get('dependencies') === null) return undefined;
   return fields.maps('dependencies').map((entry) => ({
     name: entry.text('name'),
@@ -126,8 +146,8 @@ export function parseDependencies(document: Json, file: string): Dependency[] | 
   }));
 }
 
-export function parseMetadata(document: Json, file: string, requirements?: Dependency[]): ChartMetadata {
-  const fields = new Fields(document ?? {}, file);
+export function parseMetadata(source: MetadataFile, requirements?: Dependency[]): ChartMetadata {
+  const fields = fieldsOf(source);
   const metadata: ChartMetadata = {
     name: fields.text('name'),
     home: fields.text('home'),
@@ -146,26 +166,34 @@ export function parseMetadata(document: Json, file: string, requirements?: Depen
     deprecated: fields.flag('deprecated'),
     annotations: fields.strings('annotations'),
     kubeVersion: fields.text('kubeVersion'),
-    dependencies: requirements ?? parseDependencies(document, file),
+    dependencies: requirements ?? dependenciesOf(fields),
     type: fields.raw('type'),
   };
   const fault = faultOf(metadata);
-  if (fault) throw invalid(file, fault);
+  if (fault) throw invalid(source, [fault[0]], fault[1]);
   return metadata;
 }
 
-function faultOf({ name, version, type, apiVersion, dependencies = [] }: ChartMetadata): string | undefined {
-  if (name === '') return 'the chart has no name';
-  if (/^\.\.?$|\//.test(name)) return `"${name}" cannot be a chart's name`;
-  if (version === '') return 'the chart has no version';
-  if (!parseVersion(version)) return `the version "${version}" is not of the form 1.2.3`;
-  if (!['', 'application', 'library'].includes(type)) return `the type "${type}" is neither application nor library`;
-  if (apiVersion === 'v3') return 'charts of apiVersion v3 are not supported';
+function faultOf({
+  name,
+  version,
+  type,
+  apiVersion,
+  dependencies = [],
+}: ChartMetadata): [key: string, message: string] | undefined {
+  if (name === '') return ['name', 'the chart has no name'];
+  if (/^\.\.?$|[/\\]/.test(name)) return ['name', `"${name}" cannot be a chart's name`];
+  if (version === '') return ['version', 'the chart has no version'];
+  if (!parseVersion(version)) return ['version', `the version "${version}" is not of the form 1.2.3`];
+  if (!['', 'application', 'library'].includes(type))
+    return ['type', `the type "${type}" is neither application nor library`];
+  if (apiVersion === 'v3') return ['apiVersion', 'charts of apiVersion v3 are not supported'];
   const seen = new Set<string>();
   for (const dependency of dependencies) {
     const known = dependency.alias || dependency.name;
-    if (!/^[\w-]*$/.test(dependency.alias)) return `the alias "${known}" may hold only letters, digits, - and _`;
-    if (seen.has(known)) return `more than one dependency has the name or alias "${known}"`;
+    if (!/^[\w-]*$/.test(dependency.alias))
+      return ['dependencies', `the alias "${known}" may hold only letters, digits, - and _`];
+    if (seen.has(known)) return ['dependencies', `more than one dependency has the name or alias "${known}"`];
     seen.add(known);
   }
   return undefined;

@@ -1,13 +1,22 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
+import { isFolder, isWithin } from '../../core/folders.js';
 import type { ChartFile } from '../../core/release.js';
-import { readBytes, readTextFile } from '../../core/text-file.js';
+import { decodeText, readBytes, readTextFile } from '../../core/text-file.js';
 import { parseHelmignore } from './helmignore.js';
 
 /** Helm's own limits, so that it can still load whatever we can. */
 export const MAX_CHART_FILE_BYTES = 5 * 1024 * 1024;
 export const MAX_CHART_BYTES = 100 * 1024 * 1024;
+/** Links can make a small folder hold any number of them. */
+export const MAX_CHART_ENTRIES = 100_000;
+
+/** The files that Helm reads as text, in a chart or an unpacked subchart. Others reach `.Files` byte for byte. */
+const READ_AS_TEXT =
+  /^(charts\/[^/]+\/)*(templates\/|crds\/|(Chart|requirements)\.(yaml|lock)$|values\.(yaml|schema\.json)$)/;
+
+type LinkListener = (name: string, target: string) => void;
 
 /** Counts what a chart unpacks to, the archives inside it included. */
 export class SizeBudget {
@@ -27,16 +36,12 @@ function tooLarge(subject: string, limit: number, file: string): KeelsonError {
   });
 }
 
-export function isFolder(location: string): boolean {
-  return statSync(location, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
-
 /** The files of a chart's folder or archive, by their paths within it. */
-export async function readChartFiles(location: string): Promise<ChartFile[]> {
+export async function readChartFiles(location: string, onLinkOut?: LinkListener): Promise<ChartFile[]> {
   if (!isFolder(location)) return unpackChart(readBytes(location, 'chart'), location, new SizeBudget());
   if (!existsSync(path.join(location, 'Chart.yaml'))) throw notAChart(location);
   try {
-    return readFolder(location);
+    return readFolder(location, onLinkOut);
   } catch (cause) {
     if (cause instanceof KeelsonError || !systemCodeOf(cause)) throw cause;
     throw new KeelsonError('file-unreadable', `cannot read the chart ${location}: ${messageOf(cause)}`, {
@@ -52,32 +57,45 @@ export function notAChart(location: string): KeelsonError {
   });
 }
 
-function readFolder(root: string): ChartFile[] {
+function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   const ignoreFile = path.join(root, '.helmignore');
   const ignores = parseHelmignore(existsSync(ignoreFile) ? readTextFile(ignoreFile, 'file') : '', ignoreFile);
+  const realRoot = realpathSync.native(root);
   const budget = new SizeBudget();
   const files: ChartFile[] = [];
+  let count = 0;
   const walk = (folder: string, prefix: string, linked: string[]): void => {
     const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     for (const entry of entries) {
       const [file, name] = [path.join(folder, entry.name), prefix + entry.name];
       const kind = entry.isSymbolicLink() ? statSync(file) : entry;
       if (ignores(name, kind.isDirectory())) continue;
+      if (++count > MAX_CHART_ENTRIES) throw tooManyEntries(root);
+      const target = entry.isSymbolicLink() ? realpathSync.native(file) : undefined;
+      if (target && !isWithin(realRoot, target)) onLinkOut?.(name, target);
       if (kind.isFile()) {
         budget.spend(statSync(file).size, name, root);
-        files.push({ name, data: withoutByteOrderMark(readFileSync(file)) });
+        files.push(asUtf8(name, readFileSync(file), root));
         continue;
       }
-      const target = entry.isSymbolicLink() ? [realpathSync(file)] : [];
-      if (!kind.isDirectory() || target.some((real) => linked.includes(real))) {
+      if (!kind.isDirectory() || (target && linked.includes(target))) {
         const fault = kind.isDirectory() ? 'links back to a folder above it' : 'is not a regular file';
-        throw new KeelsonError('invalid-chart', `${file} ${fault}`, { hint: 'remove it, or list it in .helmignore' });
+        throw new KeelsonError('invalid-chart', `${path.join(root, name)} ${fault}`, {
+          hint: 'remove it, or list it in .helmignore',
+        });
       }
-      walk(file, `${name}/`, [...linked, ...target]);
+      walk(target ?? file, `${name}/`, target ? [...linked, target] : linked);
     }
   };
-  walk(root, '', [realpathSync(root)]);
+  walk(root, '', [realRoot]);
   return files;
+}
+
+function tooManyEntries(file: string): KeelsonError {
+  return new KeelsonError('chart-too-large', `the chart has more than ${MAX_CHART_ENTRIES} files and folders`, {
+    file,
+    hint: 'list what the chart does not need in its .helmignore, and look for links that lead to one folder many times',
+  });
 }
 
 /** Unpacks in memory; nothing is written. */
@@ -95,7 +113,7 @@ export async function unpackChart(archive: Uint8Array, location: string, budget:
       );
     }
     budget.spend(entry.data.length, name, location);
-    return { name, data: withoutByteOrderMark(entry.data) };
+    return asUtf8(name, entry.data, location);
   });
 }
 
@@ -105,8 +123,12 @@ export function insideChart(name: string): string | undefined {
   return /^(\.$|\.\.|\/|[a-zA-Z]:\/)/.test(plain) ? undefined : plain;
 }
 
-function withoutByteOrderMark(data: Uint8Array): Uint8Array {
-  return data[0] === 0xef && data[1] === 0xbb && data[2] === 0xbf ? data.subarray(3) : data;
+/** Drops a byte-order mark, as Helm does, and recodes what was saved as UTF-16. */
+function asUtf8(name: string, data: Uint8Array, chart: string): ChartFile {
+  const [first, second, third] = data;
+  const isUtf16 = (first === 0xff && second === 0xfe) || (first === 0xfe && second === 0xff);
+  if (isUtf16 && READ_AS_TEXT.test(name)) return { name, data: Buffer.from(decodeText(data, path.join(chart, name))) };
+  return { name, data: first === 0xef && second === 0xbb && third === 0xbf ? data.subarray(3) : data };
 }
 
 export function textOf({ data }: Pick<ChartFile, 'data'>): string {

@@ -1,13 +1,16 @@
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { isFolder, isWithin } from '../../core/folders.js';
 import type { Problem } from '../../core/problem.js';
 import type { ChartFile } from '../../core/release.js';
+import { Cache } from '../../fetch/cache.js';
 import type { ChartRef, Fetcher } from '../../fetch/types.js';
 import type { ChartSource } from '../../stack/model.js';
+import { findChangedVersions } from './changed-versions.js';
 import { buildChart, type Chart } from './load.js';
 import { type Dependency, metadataToJson } from './metadata.js';
-import { insideChart, isFolder, readChartFiles, textOf } from './read.js';
+import { insideChart, readChartFiles, textOf } from './read.js';
 import { fulfils, isInRange } from './subcharts.js';
 
 /** A chart with all that it depends on, and the files that would make the same chart on disk. */
@@ -57,8 +60,16 @@ function withExtraFiles(files: ChartFile[], extras: ChartFile[]): ChartFile[] {
 }
 
 async function loadComplete(location: string, outer: Loading, extras: ChartFile[] = []): Promise<CompleteChart> {
-  const files = withExtraFiles(await readChartFiles(location), extras);
+  const problems: Problem[] = [];
+  const noticeLink = (name: string, target: string) => {
+    // A checkout's links were confined to it when it was fetched.
+    if (new Cache().treeAround(location)) return;
+    const message = `${name} links to ${target}, outside the chart; as in Helm, it is read as part of the chart`;
+    problems.push({ severity: 'notice', code: 'link-followed', message, file: location });
+  };
+  const files = withExtraFiles(await readChartFiles(location, noticeLink), extras);
   const chart = await buildChart(files, location);
+  if (isFolder(location)) problems.push(...findChangedVersions(files, location));
   const real = realpathSync(location);
   if (outer.within.includes(real)) {
     throw new KeelsonError('invalid-chart', `charts depend on each other: ${[...outer.within, real].join(' → ')}`, {
@@ -72,7 +83,7 @@ async function loadComplete(location: string, outer: Loading, extras: ChartFile[
   const missing = outer.within.length > 0 && !isFolder(location) ? [] : declared.filter((one) => !isPresent(one));
   const fetched = await Promise.all(missing.map((dependency) => fetchDependency(chart, dependency, loading)));
   const stale = await Promise.all(declared.filter(isPresent).map((dependency) => findStaleCopy(chart, dependency)));
-  return withSubcharts({ chart, files, problems: stale.flat() }, fetched);
+  return withSubcharts({ chart, files, problems: [...problems, ...stale.flat()] }, fetched);
 }
 
 function withSubcharts(parent: CompleteChart, subcharts: CompleteChart[]): CompleteChart {
@@ -88,9 +99,14 @@ function withSubcharts(parent: CompleteChart, subcharts: CompleteChart[]): Compl
 }
 
 function localFolder(chart: Chart, { repository }: Dependency): string | undefined {
-  return repository.startsWith('file://')
-    ? path.resolve(chart.location, repository.slice('file://'.length))
-    : undefined;
+  if (!repository.startsWith('file://')) return undefined;
+  const folder = path.resolve(chart.location, repository.slice('file://'.length));
+  const checkout = new Cache().treeAround(chart.location);
+  if (checkout === undefined || isWithin(checkout, folder)) return folder;
+  throw new KeelsonError('invalid-chart', `the dependency at ${repository} lies outside the chart's git repository`, {
+    file: path.join(chart.location, 'Chart.yaml'),
+    hint: 'a fetched chart may not read this machine; move the dependency into the repository, or publish it',
+  });
 }
 
 async function fetchDependency(chart: Chart, dependency: Dependency, loading: Loading): Promise<CompleteChart> {
@@ -102,6 +118,9 @@ async function fetchDependency(chart: Chart, dependency: Dependency, loading: Lo
     });
   if (!isFolder(chart.location)) throw refuse('is not in the archive', 'have the chart packaged with its dependencies');
   if (repository === '') throw refuse('is not in charts/', 'put it there, or give it a repository');
+  if (/[/\\]/.test(name) || /^(@|alias:)(\.*$|.*[/\\])/.test(repository)) {
+    throw refuse('has a path where a name belongs', 'for a folder, write its repository as file://PATH');
+  }
 
   const range = dependency.version || '*';
   const pins = chart.locked?.filter((pin) => pin.name === name) ?? [];

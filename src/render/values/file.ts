@@ -1,5 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
-import { parseYaml } from '../../yaml/index.js';
+import { locateKeys, parseYaml } from '../../yaml/index.js';
 import { TextMemo } from '../memo.js';
 import { isTable, overlay, type Values } from './tree.js';
 
@@ -16,15 +16,18 @@ export function parseValuesFile(text: string, file: string | undefined): Values 
     // Helm reads line by line, so the last line gains the break that it may lack.
     const pieces = (text.endsWith('\n') ? text : `${text}\n`).split(SEPARATOR);
     for (const [index, piece] of pieces.entries()) {
-      const refuse = (message: string, hint: string) =>
-        new KeelsonError('invalid-values', message, { file, line: firstLine, hint });
+      const refuse = (message: string, hint: string, line = firstLine) =>
+        new KeelsonError('invalid-values', message, { file, line, hint });
       if (index % 2 === 1) {
         if (!/^\s*(#|$)/.test(piece)) throw refuse('only a comment may follow "---"', 'move the rest to the next line');
         continue;
       }
       const document = parseYaml(piece, { file, firstLine });
       if (isTable(document)) values = values ? overlay(values, document) : document;
-      else if (document !== null) throw refuse('values must be a map', 'write lines of the form `key: value`');
+      else if (document !== null) {
+        const message = `values must be a map, but this is ${Array.isArray(document) ? 'a list' : 'a single value'}`;
+        throw refuse(message, 'write lines of the form `key: value`', locateKeys(piece, { firstLine })([]));
+      }
       if (index + 1 < pieces.length) firstLine += piece.split('\n').length - 1;
     }
     return values ?? {};

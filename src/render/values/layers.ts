@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
-import { formatPath } from '../../core/field-path.js';
+import { formatPath, stepsOf } from '../../core/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/json.js';
 import type { Location, Problem } from '../../core/problem.js';
 import type { SecretSink } from '../../core/secrets.js';
@@ -47,7 +47,11 @@ export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions
       lineOf ? { file: origin.file, line: lineOf(keys) ?? origin.line } : origin;
     merged.layers.push({ values: applyLayer(layer, merged.values, options), text, secret, locate });
     if (text !== undefined && !secret) {
-      merged.problems.push(...findChangedScalars(text, { file: origin.file, firstLine: origin.line }));
+      for (const problem of findChangedScalars(text, { file: origin.file, firstLine: origin.line })) {
+        // A layer that knows its own lines was rendered from a template, whose lines are not the text's.
+        const steps = stepsOf(problem.path ?? '').map((step) => (typeof step === 'number' ? step : String(step)));
+        merged.problems.push({ ...problem, line: layer.lineOf?.(steps) ?? problem.line });
+      }
     }
   }
   if (options.reused) {

@@ -1,6 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import { type Json, type JsonObject, setOwn } from '../../core/json.js';
-import { parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
+import { locateKeys, parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
 
 /** Values as helmfile holds them. Templates tell integers from floats, so a `bigint` is one and a `number` the other. */
 export type Data = null | boolean | bigint | number | string | YamlTimestamp | Data[] | DataMap;
@@ -34,7 +34,7 @@ export function parseDataMap(text: string, file: string | undefined): DataMap {
   const found = Array.isArray(data) ? 'a list' : 'a single value';
   throw new KeelsonError('invalid-values', `values must be a map, but this is ${found}`, {
     file,
-    line: 1,
+    line: locateKeys(text, { dialect: 'helmfile', document: 0 })([]),
     hint: 'write them as key: value',
   });
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { cacheFolder } from '../../core/cache-folder.js';
+import { cacheFolder, cacheUnwritable } from '../../core/cache-folder.js';
 import { KeelsonError } from '../../core/errors.js';
 import { displayAddress, isGitAddress, isRemote, reportCredentials, resolveAddress } from '../addresses.js';
 import type { LoadContext } from './context.js';
@@ -61,7 +61,11 @@ function keepDownload(url: string, content: Uint8Array): string {
   const folder = cacheFolder('helmfile', createHash('sha256').update(content).digest('hex'));
   const name = path.posix.basename(new URL(url).pathname).replace(/^\.+|[^\w.-]/g, '_');
   const file = path.join(folder, name || 'download');
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (!existsSync(file)) writeFileSync(file, content, { mode: 0o600 });
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (!existsSync(file)) writeFileSync(file, content, { mode: 0o600 });
+  } catch (cause) {
+    throw cacheUnwritable(folder, cause);
+  }
   return file;
 }

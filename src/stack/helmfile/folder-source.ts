@@ -1,11 +1,10 @@
-import { readdirSync } from 'node:fs';
 import path from 'node:path';
+import { filesBelow } from '../../core/folders.js';
 import { getOwn, type JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { readTextFile } from '../../core/text-file.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import { dataToJson } from './data.js';
-import { isFolder } from './glob.js';
 import { buildKustomization } from './kustomize.js';
 import type { DeclaredRelease } from './project.js';
 import { dataOf } from './release-files.js';
@@ -28,9 +27,7 @@ export async function buildFolder(
 }
 
 function manifestsIn(folder: string, { spec }: DeclaredRelease, { files, context }: SourceSurroundings): KubeObject[] {
-  const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .map((name) => path.join(folder, name))
-    .filter((file) => MANIFEST.test(path.basename(file)) && !isFolder(file));
+  const paths = filesBelow(folder).filter((file) => MANIFEST.test(path.basename(file)));
   const all = new Set(paths);
   const objects = paths
     .filter((file) => !all.has(`${file}.gotmpl`))

@@ -1,13 +1,10 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { isFolder } from '../../core/folders.js';
 
 const WILDCARD = /[*?[]/;
 const AS_GO_DOES = { dot: true, nobrace: true, noextglob: true, noglobstar: true, nonegate: true };
-
-export function isFolder(file: string): boolean {
-  return existsSync(file) && statSync(file).isDirectory();
-}
 
 /** The files and folders that a pattern names, absolute and sorted. As in Go, a wildcard never crosses a separator. */
 export function matchPaths(pattern: string, folder: string): string[] {

@@ -6,11 +6,11 @@ import { KeelsonError } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { findProgram, tryProgram } from '../../core/program.js';
+import { inTempFolder } from '../../core/temp-folder.js';
 import { toYaml } from '../../yaml/index.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import type { LoadContext } from './context.js';
 import type { State } from './state.js';
-import { inTempFolder } from './temp-folder.js';
 
 const FLAGS = ['--load-restrictor=LoadRestrictionsNone', '--enable-alpha-plugins', '--enable-helm'];
 

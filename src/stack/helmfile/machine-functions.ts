@@ -1,6 +1,7 @@
 import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../core/errors.js';
+import { isFolder } from '../../core/folders.js';
 import { outputOf, tryProgramSync } from '../../core/program.js';
 import type { SecretSink } from '../../core/secrets.js';
 import { decodeText, readBytes } from '../../core/text-file.js';
@@ -20,7 +21,6 @@ import {
   type Value,
 } from '../../gotemplate/index.js';
 import { type DataMap, isDataMap } from './data.js';
-import { isFolder } from './glob.js';
 import type { SecretReferences } from './secret-references.js';
 import { fromValue, toValue } from './template-values.js';
 import { readVariable } from './variables.js';

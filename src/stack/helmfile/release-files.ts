@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { inTempFolder } from '../../core/temp-folder.js';
 import { readTextFile } from '../../core/text-file.js';
 import type { Value } from '../../gotemplate/index.js';
 import { type KeyLocator, locateKeys, toHelmfileYaml } from '../../yaml/index.js';
@@ -7,11 +8,10 @@ import { decryptSops } from '../sops.js';
 import type { LoadContext } from './context.js';
 import { type DataMap, parseDataMap } from './data.js';
 import { findFiles } from './files.js';
-import { inTemplate } from './parts.js';
+import { changedValuesIn, inTemplate } from './parts.js';
 import type { DeclaredRelease } from './project.js';
 import type { Entry } from './readers.js';
 import { sourceLineFinder } from './source-lines.js';
-import { inTempFolder } from './temp-folder.js';
 import { releaseDataMaker } from './template-data.js';
 
 /** What one entry of a release's values, secrets or patches holds. Text is left for its user to parse. */
@@ -79,7 +79,9 @@ export class ReleaseFiles {
       return [{ ...inline(entry, text), secret: true }];
     }
     const [file] = await this.find((this.declared.spec.valuesPathPrefix ?? '') + value, entry, 'secrets file');
-    return file ? [{ ...(await this.render(await decryptSops(file, options), file)), secret: true }] : [];
+    return file
+      ? [{ ...(await this.render(await decryptSops(file, options), file, { isSecret: true })), secret: true }]
+      : [];
   }
 
   private async find(name: string, { place }: Entry, what: string): Promise<string[]> {
@@ -99,7 +101,7 @@ export class ReleaseFiles {
     throw place.error('ambiguous-file', message, 'list them one by one');
   }
 
-  private async render(source: string, file: string): Promise<Content> {
+  private async render(source: string, file: string, { isSecret = false } = {}): Promise<Content> {
     const request = { name: file, folder: path.dirname(file), data: this.data };
     const text = file.endsWith('.gotmpl') ? this.context.templates.render(source, request) : source;
     const [locate, sourceLine] = [locateKeys(text), sourceLineFinder(source, text)];
@@ -108,6 +110,7 @@ export class ReleaseFiles {
       return line && sourceLine(line);
     };
     if (!text.includes('ref+')) return { body: text, file, lineOf };
+    if (!isSecret) for (const problem of changedValuesIn(text, source, file)) this.context.report(problem);
     return {
       body: await this.resolveReferences(inTemplate(source, text, () => parseDataMap(text, file))),
       file,

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { isFolder } from '../../core/folders.js';
 import type { ChartRef, Repository } from '../../fetch/types.js';
 import { isGitAddress, isRemote, localPathOf } from '../addresses.js';
 import type { Source } from '../model.js';
 import type { LoadContext } from './context.js';
 import { buildFolder } from './folder-source.js';
-import { isFolder } from './glob.js';
 import type { DeclaredRelease } from './project.js';
 import type { ReleaseFiles } from './release-files.js';
 import { helmFlagsOf, withDefaults } from './settings.js';

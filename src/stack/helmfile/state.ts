@@ -71,7 +71,7 @@ function knowsEnvironment({ environments = {} }: StateSpec, { environment }: Loa
 
 async function readParts(reading: Reading, start: Environment): Promise<{ spec: StateSpec; environment: Environment }> {
   const { file, folder, context, isBase, given } = reading;
-  const text = readTextFile(file, 'helmfile').replaceAll('\r\n', '\n');
+  const text = readTextFile(file, 'helmfile').replace(/\r\n?/g, '\n');
   const parts = cutIntoParts(text);
   const dialect = dialectOf(text, file, context);
 

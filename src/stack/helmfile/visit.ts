@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { isFolder } from '../../core/folders.js';
 import { parseSelector } from '../selectors.js';
 import type { LoadContext } from './context.js';
 import { findFiles } from './files.js';
-import { isFolder, matchPaths } from './glob.js';
+import { matchPaths } from './glob.js';
 import type { SubHelmfileSpec } from './spec.js';
 import { loadState, type SkippedState, type State } from './state.js';
 import { type Overrides, overridesFromFlags } from './state-flags.js';

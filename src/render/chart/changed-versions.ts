@@ -1,0 +1,17 @@
+import path from 'node:path';
+import type { Problem } from '../../core/problem.js';
+import type { ChartFile } from '../../core/release.js';
+import { findChangedScalars } from '../../yaml/index.js';
+import { textOf } from './read.js';
+
+/** Only these are looked for, since a chart's defaults are long and a full check would parse them a second time. */
+const VERSION_KEY = /(?:tag|version)$/i;
+const UNQUOTED_VERSION = /(?:tag|version): +\d+\.\d+0(?![\w.-])/i;
+
+/** Warns of `tag: 1.10` and `appVersion: 1.10` in a chart's own files. */
+export function findChangedVersions(files: ChartFile[], folder: string): Problem[] {
+  return files
+    .filter((file) => ['Chart.yaml', 'values.yaml'].includes(file.name) && UNQUOTED_VERSION.test(textOf(file)))
+    .flatMap((file) => findChangedScalars(textOf(file), { file: path.join(folder, file.name) }))
+    .filter((problem) => VERSION_KEY.test(problem.path ?? ''));
+}
