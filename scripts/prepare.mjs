@@ -15,8 +15,8 @@ const runScript = (name, ...args) =>
  * The link would dangle once the clone is deleted, so it becomes a folder again.
  */
 function undoLinkToTemporaryClone() {
-  const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global: global, npm_config_global_prefix: prefix } = process.env;
-  if (!fromGit || global !== 'true' || !prefix) return;
+  const { npm_config_global: global, npm_config_global_prefix: prefix } = process.env;
+  if (global !== 'true' || !prefix) return;
   const installed = path.join(prefix, process.platform === 'win32' ? '' : 'lib', 'node_modules', 'keelson');
   const isLink = lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink();
   if (!isLink || realpathSync(installed) !== realpathSync(root)) return;
@@ -24,6 +24,10 @@ function undoLinkToTemporaryClone() {
   mkdirSync(installed);
 }
 
-undoLinkToTemporaryClone();
-runScript('bootstrap.mjs', 'packages');
-runScript('bundle.mjs');
+// After that second `npm install`, npm runs this once more to pack the clone, which is the time to build.
+if (process.env._PACOTE_NO_PREPARE_) {
+  undoLinkToTemporaryClone();
+} else {
+  runScript('bootstrap.mjs', 'packages');
+  runScript('bundle.mjs');
+}

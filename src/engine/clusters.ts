@@ -29,12 +29,13 @@ export class Clusters {
     this.#kubeconfig = earlier ? earlier.#kubeconfig : undefined;
   }
 
+  /** @internal Left out of the declarations, which must not need Node's types. */
   get kubeconfig(): Kubeconfig {
     this.#kubeconfig ??= loadKubeconfig({ kubeconfig: this.#options.kubeconfig, cwd: this.#options.cwd });
     return this.#kubeconfig;
   }
 
-  /** `undefined` is the current context. */
+  /** @internal `undefined` is the current context. */
   access(context: string | undefined): ClusterAccess {
     const name = context ?? this.kubeconfig.currentContext;
     const access = this.#accesses.get(name) ?? this.kubeconfig.resolve(name);

@@ -61,10 +61,9 @@ async function expectToDeploy(command: string, { cwd, namespace, node = process.
   const plain = { PATH, KUBECONFIG: kubeconfig, KEELSON_CACHE_HOME: tempFolder() };
   const keelson = (...args) => tryProgram(command, [...args, '--detailed-exitcode'], { cwd, env: plain });
   for (const file of ['keelson.config.ts', 'helmfile.yaml']) {
-    expect(await keelson('apply', '-f', file)).toMatchObject({
-      exitCode: 2,
-      stdout: expect.stringContaining('1 installed'),
-    });
+    const { exitCode, stdout, stderr } = await keelson('apply', '-f', file);
+    expect(exitCode, stderr).toBe(2);
+    expect(stdout).toContain('1 installed');
     expect(await keelson('plan', '-f', file)).toMatchObject({ exitCode: 0, stderr: '' });
   }
   for (const name of ['typed', 'listed']) {

@@ -20,6 +20,7 @@ interface ContainerMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
   only?(container: Container): boolean;
 }
 
+/** @internal Left out of the declarations, which must not need valibot. */
 export function containerMixin({ only, ...mixin }: ContainerMixin, edit: ContainerEdit): Transform {
   const chosenIn = (object: KubeObject) =>
     containersOf(object).filter(

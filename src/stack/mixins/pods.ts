@@ -11,6 +11,7 @@ import { type Mixin, targeted } from './targeted.js';
 
 type PodEdit = (pod: PodTemplateSpec, owner: KubeObject, context: TransformContext) => void;
 
+/** @internal Left out of the declarations, which must not need valibot. */
 export function podMixin(mixin: Omit<Mixin, 'run'>, edit: PodEdit): Transform {
   return targeted({
     appliesTo: hasPodTemplate,
