@@ -66,11 +66,10 @@ async function runPreapplyHooks(rollout: Rollout, run: Run): Promise<void> {
   const { verb, releases } = rollout.stackWork;
   if (verb === 'rollback' || (verb !== 'sync' && verb !== 'destroy' && !releases.some(changes))) return;
   const untouched = releases.flatMap((release) => (changes(release) ? [] : (release.target.declared ?? [])));
-  oweCleanups(untouched, verb === 'destroy' ? 'delete' : verb === 'diff' ? 'apply' : verb, run);
-  if (verb === 'sync' || verb === 'destroy') return;
-  for (const declared of dependentsFirst(run)) {
+  for (const declared of verb === 'sync' || verb === 'destroy' ? [] : dependentsFirst(run)) {
     if (await runCommandHooks(declared, { name: 'preapply', command: 'apply' }, run)) rollout.noteHookRan();
   }
+  oweCleanups(untouched, verb === 'destroy' ? 'delete' : verb === 'diff' ? 'apply' : verb, run);
 }
 
 function dependentsFirst({ project: { graph, selected } }: Run): Release[] {
