@@ -37,7 +37,7 @@ export class Rows implements Record<(typeof ROW_NAMES)[number], () => Promise<Co
   }
 
   async start(): Promise<Comparison[]> {
-    const commands = [this.#keelson(['--version']), { label: 'node -e 0', argv: [process.execPath, '-e', '0'] }];
+    const commands = [{ label: 'node -e 0', argv: [process.execPath, '-e', '0'] }, this.#keelson(['--version'])];
     const runs = this.#setting.runs * START_RUNS_FACTOR;
     const contenders = commands.map((command) => ({ command, runs }));
     return [{ work: 'Start', series: await race(contenders, measure) }];

@@ -34,9 +34,12 @@ export function hookRunToPayload({ phase, startedAt, completedAt }: HookRun): Js
   return { started_at: startedAt, completed_at: completedAt, phase };
 }
 
-export function contentFromPayload(payload: JsonObject): ReleaseContent & { hooks: RecordedHook[] } {
+export function contentFromPayload(
+  payload: JsonObject,
+  whole: () => JsonObject,
+): ReleaseContent & { hooks: RecordedHook[] } {
   return {
-    chart: readChart(objectAt(payload, 'chart') ?? {}),
+    chart: readChart(objectAt(payload, 'chart', 'metadata'), whole),
     values: objectAt(payload, 'config') ?? {},
     manifest: stringAt(payload, 'manifest') ?? '',
     hooks: objectsAt(payload, 'hooks').map(readHook),
@@ -45,18 +48,19 @@ export function contentFromPayload(payload: JsonObject): ReleaseContent & { hook
 }
 
 /** The files are most of a record and only a rollback wants them, so they are decoded on use. */
-function readChart(chart: JsonObject): RecordedChart {
+function readChart(metadata: JsonObject | undefined, whole: () => JsonObject): RecordedChart {
   const files = (key: string) =>
-    objectsAt(chart, key).map((file) => ({
+    objectsAt(whole(), 'chart', key).map((file) => ({
       name: stringAt(file, 'name') ?? '',
       data: Buffer.from(stringAt(file, 'data') ?? '', 'base64'),
     }));
-  const metadata = objectAt(chart, 'metadata');
   return {
     metadata: { ...metadata, name: stringAt(metadata, 'name') ?? '', version: stringAt(metadata, 'version') ?? '' },
-    values: objectAt(chart, 'values'),
+    get values() {
+      return objectAt(whole(), 'chart', 'values');
+    },
     get schema() {
-      const schema = stringAt(chart, 'schema');
+      const schema = stringAt(whole(), 'chart', 'schema');
       return schema ? Buffer.from(schema, 'base64') : undefined;
     },
     get templates() {

@@ -1,6 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
 import { type JsonObject, objectAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import { once } from '../core/once.js';
 import type { ReleaseId } from '../core/release.js';
 import { recordKind } from './driver.js';
 import { unpack } from './packing.js';
@@ -28,17 +29,24 @@ export function recordNumber(record: KubeObject): number {
   return Number(RECORD_NAME.exec(record.metadata.name)?.[2]);
 }
 
+/** The chart is most of a record and a plan wants only its name, so the rest is decoded again if it is asked for. */
 export function decodeRecord(object: KubeObject): Revision {
+  const whole = once(() => payloadOf(object));
+  return toRevision(object, payloadOf(object), whole);
+}
+
+function payloadOf(object: KubeObject): JsonObject {
   const stored = stringAt(object, 'data', 'release') ?? '';
   const text = object.kind === 'Secret' ? Buffer.from(stored, 'base64').toString('latin1') : stored;
   const payload = unpack(Buffer.from(text, 'base64'));
-  if (payload && objectAt(payload, 'info')) return toRevision(object, payload);
+  if (payload && objectAt(payload, 'info')) return payload;
   throw new KeelsonError('bad-record', `${formatRef(refOf(object))} is not a readable Helm record`, {
     hint: 'restore it from a backup, or delete it to go on from the revision before',
   });
 }
 
-export function toRevision(object: KubeObject, payload: JsonObject): Revision {
+/** `whole` gives the payload when it is next needed, so that a caller can keep it from staying in memory. */
+export function toRevision(object: KubeObject, payload: JsonObject, whole: () => JsonObject): Revision {
   const { name, namespace = '', labels = {}, annotations } = object.metadata;
   const info = (key: string) => stringAt(payload, 'info', key) ?? '';
   return {
@@ -50,11 +58,20 @@ export function toRevision(object: KubeObject, payload: JsonObject): Revision {
     description: info('description'),
     firstDeployed: info('first_deployed'),
     lastDeployed: info('last_deployed'),
-    ...contentFromPayload(payload),
+    ...contentFromPayload(payload, whole),
     labels: withoutHelmLabels(labels),
     applyMethod: stringAt(payload, 'apply_method'),
     writtenBy: annotations?.[WRITER_ANNOTATION] === 'keelson' ? 'keelson' : 'helm',
-    stored: { object, payload },
+    stored: storedAs(object, whole),
+  };
+}
+
+function storedAs(object: KubeObject, whole: () => JsonObject): Revision['stored'] {
+  return {
+    object,
+    get payload() {
+      return whole();
+    },
   };
 }
 

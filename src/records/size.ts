@@ -31,8 +31,17 @@ export function fitRecord(full: JsonObject, limit = MAX_RECORD_BYTES): FittedRec
   return fitted;
 }
 
+/** An apply plans the same render twice, and packing it is the dearest part of the second plan. */
+const knownToFit = new WeakSet<ReleaseContent>();
+
 /** Whether a revision can be recorded, and at what cost. */
 export function checkRecordSize(id: ReleaseId, content: ReleaseContent): Problem[] {
+  const problems = knownToFit.has(content) ? [] : sizeProblems(id, content);
+  if (problems.length === 0) knownToFit.add(content);
+  return problems;
+}
+
+function sizeProblems(id: ReleaseId, content: ReleaseContent): Problem[] {
   const limit = MAX_RECORD_BYTES - RESERVE_BYTES;
   const payload = contentToPayload(content);
   if (Buffer.byteLength(JSON.stringify(payload)) <= limit) return [];

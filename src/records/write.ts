@@ -49,7 +49,7 @@ export async function createRevision(client: ClusterClient, revision: NewRevisio
   const isOurs = (existing: KubeObject) =>
     stringAt(existing, 'data', 'release') === stringAt(object, 'data', 'release');
   try {
-    return toRevision(await createOnce(client, object, { isOurs }), payload);
+    return toRevision(await createOnce(client, object, { isOurs }), payload, () => payload);
   } catch (error) {
     throw isApiError(error, 409) ? changedByAnother(revision, `created revision ${number}`) : error;
   }
@@ -63,7 +63,7 @@ export async function updateRevision(
 ): Promise<Revision> {
   const { object, payload } = encodeRecord(revision.stored.object, changedPayload(revision.stored.payload, change));
   try {
-    return toRevision(await client.update(object), payload);
+    return toRevision(await client.update(object), payload, () => payload);
   } catch (error) {
     if (!isApiError(error, 404, 409)) throw error;
   }

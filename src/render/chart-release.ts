@@ -1,4 +1,6 @@
+import { ownTurn } from '../core/event-loop.js';
 import type { JsonObject } from '../core/json.js';
+import { once } from '../core/once.js';
 import type { Problem } from '../core/problem.js';
 import type { RecordedChart } from '../core/release.js';
 import type { ChartSource, Release } from '../stack/model.js';
@@ -19,14 +21,6 @@ import { checkSchemas, parseSchema } from './values/schema.js';
 import { plainValues, type Values } from './values/tree.js';
 import { UnusedValues } from './values/unused.js';
 
-function once<T>(make: () => T): () => T {
-  let made: { value: T } | undefined;
-  return () => {
-    made ??= { value: make() };
-    return made.value;
-  };
-}
-
 export async function prepareChart(
   release: Release,
   source: ChartSource,
@@ -34,6 +28,8 @@ export async function prepareChart(
 ): Promise<PreparedSource> {
   const { secrets, signal } = options;
   const { name: releaseName, settings } = release;
+  await ownTurn();
+  signal?.throwIfAborted();
   const [loaded, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
   const everything = once(() => configure(withAllSubcharts(loaded.chart), {}));
   const reused = settings.reuseValues ? options.previousValues : undefined;
@@ -49,6 +45,7 @@ export async function prepareChart(
   let unusedWarnings: Problem[] | undefined;
 
   async function withBuiltin(target: RenderTarget): Promise<SourceDraft> {
+    await ownTurn();
     const warnings = await schemaWarnings();
     const renderer = new BuiltinRenderer(releaseName, target, secrets);
     const unused = unusedWarnings ? undefined : new UnusedValues(merged, everything);

@@ -11,7 +11,7 @@ export interface Traffic {
 }
 
 /** More turns of the event loop than any code takes to send what it can. */
-const QUIET_TURNS = 20;
+const QUIET_TURNS = 50;
 
 /**
  * Counts what `work` sends to the real server. Answers are held back until it has nothing more to send, and then
