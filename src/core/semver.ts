@@ -1,3 +1,5 @@
+import { ascending } from './order.js';
+
 /** Versions and constraints as Helm reads them (the Masterminds dialect), which is not npm's. */
 
 export const MAX_VERSION_LENGTH = 256;
@@ -64,23 +66,19 @@ export function compareVersions(a: Version, b: Version): number {
   return -1;
 }
 
-function order<T>(a: T, b: T): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}
-
 /** Compares only the first `count` numbers. */
 function compareNumbers(a: Version, b: Version, count: number): number {
   return (
-    (count > 0 ? order(a.major, b.major) : 0) ||
-    (count > 1 ? order(a.minor, b.minor) : 0) ||
-    (count > 2 ? order(a.patch, b.patch) : 0)
+    (count > 0 ? ascending(a.major, b.major) : 0) ||
+    (count > 1 ? ascending(a.minor, b.minor) : 0) ||
+    (count > 2 ? ascending(a.patch, b.patch) : 0)
   );
 }
 
 function compareIdentifiers(a: string, b: string): number {
   const isNumber = (identifier: string) => /^\d+$/.test(identifier) && BigInt(identifier) < UINT64_END;
   if (isNumber(a) !== isNumber(b)) return isNumber(a) ? -1 : 1;
-  return isNumber(a) ? order(BigInt(a), BigInt(b)) : order(a, b);
+  return isNumber(a) ? ascending(BigInt(a), BigInt(b)) : ascending(a, b);
 }
 
 /** An empty text is no constraint: use `*` for any release. */

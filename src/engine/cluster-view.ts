@@ -1,5 +1,6 @@
 import { cloneJson, type JsonObject } from '../core/json.js';
 import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
+import { sortedByKey } from '../core/order.js';
 import type { ClusterReader, Discovery } from '../kube/client.js';
 import { plannedApiVersions } from '../plan/outlook.js';
 import type { Outlook } from '../plan/work.js';
@@ -69,7 +70,7 @@ async function lookUpList(query: LookupQuery, sources: Sources): Promise<JsonObj
     if (inScope && ofKind) items.set(key, cloneJson(object));
   }
   // The server lists by namespace and name, and so must we, or the render would differ once the objects exist.
-  const sorted = [...items].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
+  const sorted = sortedByKey(items).map(([, item]) => item);
   return { apiVersion, kind: `${kind}List`, metadata: { resourceVersion: live.resourceVersion }, items: sorted };
 }
 

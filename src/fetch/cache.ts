@@ -4,8 +4,9 @@ import path from 'node:path';
 import { cacheFolder, cacheUnwritable } from '../core/cache-folder.js';
 import { systemCodeOf } from '../core/errors.js';
 import { isWithin } from '../core/folders.js';
+import { sha256 } from '../core/sha256.js';
 import { writeAtomically } from './atomic-file.js';
-import { digestOf, sha256 } from './digest.js';
+import { digestOf } from './digest.js';
 
 /**
  * Downloads on disk. Every entry appears whole, by a rename, so processes share it without locks.

@@ -1,11 +1,7 @@
-import { createHash } from 'node:crypto';
 import { KeelsonError } from '../core/errors.js';
+import { sha256 } from '../core/sha256.js';
 
 export const DIGEST = /^sha256:[\da-f]{64}$/;
-
-export function sha256(content: string | Uint8Array): string {
-  return createHash('sha256').update(content).digest('hex');
-}
 
 export function digestOf(bytes: Uint8Array): string {
   return `sha256:${sha256(bytes)}`;

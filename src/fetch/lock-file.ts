@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { getAt, isJsonObject, type Json, numberAt } from '../core/json.js';
+import { ascending } from '../core/order.js';
 import { readTextFile } from '../core/text-file.js';
 import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
 import { writeAtomically } from './atomic-file.js';
@@ -80,7 +81,7 @@ export async function writeLockFile(file: string, pins: Pin[]): Promise<Pin[]> {
     if (!(error instanceof KeelsonError) || error.code === 'lock-file-too-new') throw error;
   }
   const sorted = pins
-    .toSorted((a, b) => (requestKey(a) < requestKey(b) ? -1 : 1))
+    .toSorted((a, b) => ascending(requestKey(a), requestKey(b)))
     .map(({ kind, source, requested, version, digest }) => ({ kind, source, requested, version, digest }));
   const text = HEADER + toHelmfileYaml({ formatVersion: LOCK_FORMAT_VERSION, pins: sorted }, { keepOrder: true });
   await writeAtomically(file, text).catch((cause) => {

@@ -3,11 +3,11 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
+import { parseJson } from '../core/parse-json.js';
 import { tryProgram } from '../core/program.js';
 import { readTextFile } from '../core/text-file.js';
 import { helmRegistryConfig } from './helm-config.js';
 import { isDockerHub } from './oci-address.js';
-import { parseJson } from './parse-json.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';
 

@@ -1,10 +1,10 @@
 import { KeelsonError } from '../core/errors.js';
 import { stringAt } from '../core/json.js';
+import { parseJson } from '../core/parse-json.js';
 import { displayUrl, parseHttpUrl } from './address.js';
 import { isLoopback } from './connections.js';
 import { basicAuthorization, bodyOf, type HttpRequest, type HttpResponse } from './http.js';
 import { isDockerHub, type OciAddress } from './oci-address.js';
-import { parseJson } from './parse-json.js';
 import { type Login, TOKEN_USER } from './registry-login.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import { getAt, objectsAt, stringAt } from '../core/json.js';
+import { parseJson } from '../core/parse-json.js';
 import { parseVersion } from '../core/semver.js';
 import { storeChart } from './chart-store.js';
 import { checkDigest, DIGEST, digestOf } from './digest.js';
@@ -7,7 +8,6 @@ import { bodyOf } from './http.js';
 import type { Resolution } from './lock-file.js';
 import { type OciAddress, TAG, tagOfVersion, versionOfTag } from './oci-address.js';
 import { Once } from './once.js';
-import { parseJson } from './parse-json.js';
 import { findLogin, type Login } from './registry-login.js';
 import { RegistrySession } from './registry-session.js';
 import type { Services } from './services.js';

@@ -1,7 +1,7 @@
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
+import { parseJson } from '../core/parse-json.js';
 import { parseYaml } from '../yaml/index.js';
-import { parseJson } from './parse-json.js';
 
 export interface IndexEntry {
   version: string;

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { parseJson } from '../core/parse-json.js';
 import type { Cache } from './cache.js';
 import {
   type Pin,
@@ -10,7 +11,6 @@ import {
   writeLockFile,
 } from './lock-file.js';
 import { Once } from './once.js';
-import { parseJson } from './parse-json.js';
 import type { FetcherOptions } from './types.js';
 
 /** How to get one request from where it is published. */

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { KeelsonError } from '../core/errors.js';
-import { type Json, type JsonObject, stringAt } from '../core/json.js';
+import { type JsonObject, stringAt } from '../core/json.js';
+import { parseJson } from '../core/parse-json.js';
 import { type ProgramResult, startFailure } from '../core/program.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
 
@@ -44,7 +45,7 @@ export async function runExecPlugin(
     throw failure(`failed with exit code ${exitCode}${lastWords && `: ${lastWords}`}`);
   }
 
-  const answer = parseQuietly(stdout);
+  const answer = parseJson(stdout);
   if (stringAt(answer, 'kind') !== 'ExecCredential' || stringAt(answer, 'apiVersion') !== plugin.apiVersion) {
     throw failure(`did not print an ExecCredential of version ${plugin.apiVersion}`);
   }
@@ -66,15 +67,6 @@ function describeCluster(access: ClusterAccess): JsonObject {
     'disable-compression': access.disableCompression || undefined,
     'proxy-url': access.proxyUrl,
   };
-}
-
-/** The parser's complaint would quote the output, which may hold a credential. */
-function parseQuietly(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function run(plugin: ExecPlugin, info: string, options: PluginOptions): Promise<ProgramResult> {

@@ -1,3 +1,4 @@
+import { groupBy } from '../core/groups.js';
 import { jsonEqual } from '../core/json.js';
 import { objectKey } from '../core/object.js';
 import type { FieldChange } from '../core/plan.js';
@@ -29,8 +30,7 @@ export function unapprovedChange(
   changes: readonly FieldChange[],
   approved: readonly FieldChange[],
 ): FieldChange | undefined {
-  const byPath = new Map<string, FieldChange[]>();
-  for (const change of approved) byPath.set(change.path, [...(byPath.get(change.path) ?? []), change]);
+  const byPath = groupBy(approved, ({ path }) => path);
   return changes.find(
     ({ path, before, after }) =>
       !byPath.get(path)?.some((shown) => jsonEqual(shown.before, before) && jsonEqual(shown.after, after)),

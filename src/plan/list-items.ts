@@ -1,4 +1,5 @@
 import type { PathStep } from '../core/field-path.js';
+import { addToGroup } from '../core/groups.js';
 import { getAt, isJsonObject, type Json } from '../core/json.js';
 import type { Owner } from './managed-fields.js';
 
@@ -82,7 +83,7 @@ export function ownersByItem(owners: readonly Owner[], keys: ItemKeys): Map<stri
     for (const [member, fields] of Object.entries(list)) {
       if (!/^[kv]:/.test(member) || !isJsonObject(fields)) continue;
       const key = keyOf(JSON.parse(member.slice(2)), keys);
-      byItem.set(key, [...(byItem.get(key) ?? []), { manager, fields }]);
+      addToGroup(byItem, key, { manager, fields });
     }
   }
   return byItem;

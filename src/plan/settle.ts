@@ -1,5 +1,6 @@
 // What can be known only by looking at all releases of a cluster together.
 import type { Consents } from '../core/consent.js';
+import { groupBy } from '../core/groups.js';
 import { jsonEqual } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
@@ -25,11 +26,8 @@ export function settleReleases(
   consents: Consents,
   heirs: readonly Heir[] = [],
 ): ReleaseWork[] {
-  const wanted = new Map<string, ObjectStep[]>();
-  for (const step of works.flatMap(({ steps }) => steps).filter(({ desired }) => desired)) {
-    const key = objectKey(step.ref);
-    wanted.set(key, [...(wanted.get(key) ?? []), step]);
-  }
+  const desiredSteps = works.flatMap(({ steps }) => steps).filter(({ desired }) => desired);
+  const wanted = groupBy(desiredSteps, ({ ref }) => objectKey(ref));
   const heirOf = new Map(heirs.map((heir) => [objectKey(heir.ref), heir]));
   const planned = new Set(works.map(({ release }) => formatRelease(release)));
   // The old owner need not be about to delete it: a run that was cut short may have got that far already.

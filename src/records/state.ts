@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { KeelsonError } from '../core/errors.js';
 import { type JsonObject, numberAt, objectsAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { formatRelease, type ReleaseId } from '../core/release.js';
+import { sha256 } from '../core/sha256.js';
 import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';
 import type { Claim, ReleaseState } from './types.js';
@@ -22,8 +22,8 @@ export function stateRef({ namespace, name }: ReleaseId): ObjectRef {
 
 /** A label for each claim makes a stack's releases findable. A digest, since not every name is a valid label. */
 export function claimLabel({ stack, environment }: Claim): string {
-  const digest = createHash('sha256').update(JSON.stringify([stack, environment]));
-  return `keelson.dev/claim-${digest.digest('hex').slice(0, 32)}`;
+  const digest = sha256(JSON.stringify([stack, environment]));
+  return `keelson.dev/claim-${digest.slice(0, 32)}`;
 }
 
 /** `undefined` for a state that `helm uninstall` left behind, since the release is now another one of the same name. */

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { getOwn } from '../core/json.js';
 import { groupOf, type KubeObject } from '../core/object.js';
+import { sha256 } from '../core/sha256.js';
 import { BUILT_IN_KINDS } from '../generated/kinds.js';
 
 export const CRD_FOLDER = '0-crd';
@@ -40,5 +40,5 @@ export function safeName(parts: string[]): string {
 }
 
 function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 10);
+  return sha256(text).slice(0, 10);
 }

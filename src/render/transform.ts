@@ -1,5 +1,6 @@
 import { locateError } from '../core/call-site.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
+import { addToGroup } from '../core/groups.js';
 import { cloneJson, jsonEqual } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
 import { toKubeObject } from '../core/plain-data.js';
@@ -109,10 +110,7 @@ function checkedResult(result: unknown): KubeObject {
 async function runOnAll(all: Tracked[], transform: AllTransform, context: TransformContext): Promise<Tracked[]> {
   // A hook may share its name with another hook or object, so each identity keeps a queue.
   const origins = new Map<string, (number | undefined)[]>();
-  for (const { object, origin } of all) {
-    const key = objectKey(refOf(object));
-    origins.set(key, [...(origins.get(key) ?? []), origin]);
-  }
+  for (const { object, origin } of all) addToGroup(origins, objectKey(refOf(object)), origin);
   try {
     const results = await transform.run(context.objects.map(cloneJson), context);
     return results.map((object) => ({ object, origin: origins.get(objectKey(refOf(object)))?.shift() }));

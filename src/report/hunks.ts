@@ -3,6 +3,7 @@ import { formatPath, type PathStep, stepsOf } from '../core/field-path.js';
 import type { Json } from '../core/json.js';
 import { diffLines } from '../core/line-diff.js';
 import type { Cause, FieldChange } from '../core/plan.js';
+import { truncate } from '../core/truncate.js';
 import { toHelmfileYaml } from '../yaml/index.js';
 import { changeNote, count, type Note, type View } from './words.js';
 
@@ -66,8 +67,7 @@ function fieldLines(step: PathStep | undefined, value: Json | undefined): string
 
 function rowsBetween(before: string[], after: string[], { context, full }: HunkOptions): Row[] {
   const plain = (kind: Row['kind'], text: string): Row => ({ kind, parts: [text, '', ''] });
-  const unchanged = (text: string) =>
-    plain('same', full || text.length <= LONG_LINE ? text : `${text.slice(0, LONG_LINE)}…`);
+  const unchanged = (text: string) => plain('same', full ? text : truncate(text, LONG_LINE));
   return diffLines(before, after).flatMap((block, index, blocks) => {
     if ('same' in block) {
       // The first line holds the key.
@@ -112,6 +112,6 @@ function splitAtChange(line: string, other: string, full: boolean): Row['parts']
   return [
     start.length > 2 * room ? `${start.slice(0, room)} … ${start.slice(-room)}` : start,
     changed,
-    end.length > room ? `${end.slice(0, room)}…` : end,
+    truncate(end, room),
   ];
 }

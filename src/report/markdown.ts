@@ -1,4 +1,6 @@
 // Text from outside appears only inside code, where neither markup nor an @mention takes effect.
+
+import { truncate } from '../core/truncate.js';
 import type { Outline, ReleaseOutline } from './outline.js';
 import { createPalette } from './palette.js';
 import { escapeHtml, printableLine } from './printable.js';
@@ -101,7 +103,7 @@ function closingNote({ lines, releases, shortened }: { lines: number; releases: 
 
 /** Only for lines that start with an HTML block's tag, since Markdown is not read in those. */
 function code(text: string): string {
-  return `<code>${escapeHtml(printableLine(text.length > 200 ? `${text.slice(0, 200)}…` : text))}</code>`;
+  return `<code>${escapeHtml(printableLine(truncate(text, 200)))}</code>`;
 }
 
 function fenceFor(lines: string[]): string {

@@ -1,6 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
+import { isFolder } from '../core/folders.js';
 
 /**
  * The files that a folder or a glob stands for, sorted, or `undefined` for the path of a single file. Finding none is
@@ -13,7 +14,7 @@ export async function findFiles(
   // The part that exists is never read as a pattern, so a project may lie in a folder such as `app [old]`.
   let folder = address;
   while (!existsSync(folder) && path.dirname(folder) !== folder) folder = path.dirname(folder);
-  if (!existsSync(folder) || !statSync(folder).isDirectory()) return undefined;
+  if (!isFolder(folder)) return undefined;
   const pattern = path.relative(folder, address).replaceAll(path.sep, '/');
   const { glob, isDynamicPattern } = await import('tinyglobby');
   if (pattern !== '' && !isDynamicPattern(pattern)) return undefined;

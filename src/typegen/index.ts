@@ -1,5 +1,7 @@
+import { groupBy } from '../core/groups.js';
 import { getOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
+import { sortedByKey } from '../core/order.js';
 import { BUILT_IN_KINDS } from '../generated/kinds.js';
 import { type ChartTypeSource, shapeOfChart } from './chart-values.js';
 import { type CustomKind, customKindOf } from './custom-kinds.js';
@@ -36,7 +38,7 @@ export function generateTypes(input: { charts: readonly ChartTypeSource[]; crds:
 
 /** Releases may use several versions of one chart; its type then takes the values of any. */
 function chartMembers(charts: readonly ChartTypeSource[]): string[] {
-  return groupBy(charts, ({ chart }) => chart).map(
+  return sortedGroups(charts, ({ chart }) => chart).map(
     ([chart, versions]) =>
       `${INDENT}${printKey(chart)}: ${printShape(unionOf(versions.map(shapeOfChart)), { free: 'unknown', indent: INDENT })};`,
   );
@@ -45,11 +47,11 @@ function chartMembers(charts: readonly ChartTypeSource[]): string[] {
 function kindMembers(crds: readonly KubeObject[]): string[] {
   const fullName = ({ kind, group }: CustomKind) => `${kind}.${group}`;
   const found = crds.flatMap((crd) => customKindOf(crd) ?? []);
-  const kinds = groupBy(found, fullName).flatMap(([, copies]) => copies.slice(0, 1));
+  const kinds = sortedGroups(found, fullName).flatMap(([, copies]) => copies.slice(0, 1));
   const print = (shape: Shape) => printShape(shape, { free: 'Json', indent: INDENT });
   return [
     ...kinds.map((kind) => `${INDENT}${printKey(fullName(kind))}: ${kind.versions.map(print).join(' | ')};`),
-    ...groupBy(kinds, ({ kind }) => kind)
+    ...sortedGroups(kinds, ({ kind }) => kind)
       .filter(([kind]) => !getOwn(BUILT_IN_KINDS, kind))
       .map(([kind, namesakes]) => {
         const types = namesakes.map((namesake) => `CustomKinds[${JSON.stringify(fullName(namesake))}]`);
@@ -59,8 +61,6 @@ function kindMembers(crds: readonly KubeObject[]): string[] {
 }
 
 /** Sorted by key, so that the file does not depend on the order of releases. */
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
+function sortedGroups<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {
+  return sortedByKey(groupBy(items, keyOf));
 }

@@ -1,3 +1,4 @@
+import { truncate } from '../core/truncate.js';
 import type { MapShape, Shape } from './shape.js';
 
 export interface PrintOptions {
@@ -47,6 +48,6 @@ export function printKey(key: string): string {
 /** The first paragraph on one line. It comes from a stranger's chart, and must not be able to end its comment. */
 function summary(description: string): string {
   const text = (description.trim().split(/\n\s*\n/)[0] ?? '').replace(/\s+/g, ' ');
-  const short = text.length > MAX_DESCRIPTION_LENGTH ? `${text.slice(0, MAX_DESCRIPTION_LENGTH)}…` : text;
+  const short = truncate(text, MAX_DESCRIPTION_LENGTH);
   return short.replaceAll('*/', '*\\/');
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/groups.js';
 import { type KubeObject, objectKey, refOf } from '../../core/object.js';
 import { pause } from '../../kube/abort.js';
 import { isApiError } from '../../kube/api-error.js';
@@ -17,13 +18,7 @@ export async function observe(
   see: Observer,
   signal: AbortSignal,
 ): Promise<void> {
-  const kinds = new Map<string, KubeObject[]>();
-  for (const object of objects) {
-    const key = `${object.apiVersion}/${object.kind}/${object.metadata.namespace}`;
-    const kind = kinds.get(key) ?? [];
-    kind.push(object);
-    kinds.set(key, kind);
-  }
+  const kinds = groupBy(objects, ({ apiVersion, kind, metadata }) => `${apiVersion}/${kind}/${metadata.namespace}`);
   const groups = [...kinds.values()].flatMap((kind) =>
     kind.length > MAX_SINGLE_WATCHES ? [kind] : kind.map((one) => [one]),
   );

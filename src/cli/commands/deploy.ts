@@ -1,4 +1,5 @@
 import { KeelsonError, messageOf } from '../../core/errors.js';
+import { addToGroup } from '../../core/groups.js';
 import { formatRelease } from '../../core/release.js';
 import { readTextFile } from '../../core/text-file.js';
 import type { ApplyResult } from '../../engine/apply.js';
@@ -130,7 +131,7 @@ function formatAccount({ succeeded, releases }: ApplyResult): string {
   for (const release of releases) {
     const outcome = describeOutcome(release.action, release.outcome);
     const name = printableLine(`${formatRelease(release)}${severalClusters ? ` in ${release.context}` : ''}`);
-    groups.set(outcome, [...(groups.get(outcome) ?? []), name]);
+    addToGroup(groups, outcome, name);
   }
   if ([...groups.keys()].every((outcome) => outcome === 'unchanged')) return '';
   const counts = [...groups].map(([outcome, names]) => `${names.length} ${outcome}`).join(', ');

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import path from 'node:path';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
 import { isFolder, isWithin } from '../../core/folders.js';
+import { ascending } from '../../core/order.js';
 import type { ChartFile } from '../../core/release.js';
 import { decodeText, readBytes, readTextFile } from '../../core/text-file.js';
 import { parseHelmignore } from './helmignore.js';
@@ -65,7 +66,7 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   const files: ChartFile[] = [];
   let count = 0;
   const walk = (folder: string, prefix: string, linked: string[]): void => {
-    const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => ascending(a.name, b.name));
     for (const entry of entries) {
       const [file, name] = [path.join(folder, entry.name), prefix + entry.name];
       const kind = entry.isSymbolicLink() ? statSync(file) : entry;

@@ -1,3 +1,4 @@
+import { addToGroup } from '../../core/groups.js';
 import { isJsonObject, type Json, jsonEqual } from '../../core/json.js';
 import type { EarlierTexts } from './earlier.js';
 import { isSecret, placeOf } from './fields.js';
@@ -17,7 +18,7 @@ export interface Candidate {
 export function fieldsByCall(fields: TracedField[]): Map<string, TracedField[]> {
   const byCall = new Map<string, TracedField[]>();
   for (const field of fields) {
-    for (const { key } of field.calls) byCall.set(key, [...(byCall.get(key) ?? []), field]);
+    for (const { key } of field.calls) addToGroup(byCall, key, field);
   }
   return byCall;
 }

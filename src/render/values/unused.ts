@@ -1,5 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { formatPath } from '../../core/field-path.js';
+import { addToGroup } from '../../core/groups.js';
 import { getOwn, isJsonObject } from '../../core/json.js';
 import type { Problem } from '../../core/problem.js';
 import { nearest } from '../../core/suggest.js';
@@ -14,7 +15,6 @@ import {
   type Value,
 } from '../../gotemplate/index.js';
 import type { ConfiguredChart } from '../builtin/renderer.js';
-
 import { type Chart, chartTree } from '../chart/load.js';
 import { textOf } from '../chart/read.js';
 import { conditionPaths } from '../chart/subcharts.js';
@@ -84,7 +84,7 @@ export class UnusedValues {
       for (const { keys, local } of this.viewsOf(suspect.parent)) {
         let map: Value | undefined = values;
         for (const key of [...keys, ...local]) map = isMap(map) ? map.get(fromText(key)) : undefined;
-        watched.set(map, [...(watched.get(map) ?? []), suspect]);
+        addToGroup(watched, map, suspect);
       }
     }
     const seen = new WeakSet<GoMap | GoList>();

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { cacheFolder, cacheUnwritable } from '../../core/cache-folder.js';
 import { KeelsonError } from '../../core/errors.js';
+import { sha256 } from '../../core/sha256.js';
 import { displayAddress, isGitAddress, isRemote, reportCredentials, resolveAddress } from '../addresses.js';
 import type { LoadContext } from './context.js';
 import { matchPaths } from './glob.js';
@@ -58,7 +58,7 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
 
 /** Its name is kept, since the ending says whether it is a template. */
 function keepDownload(url: string, content: Uint8Array): string {
-  const folder = cacheFolder('helmfile', createHash('sha256').update(content).digest('hex'));
+  const folder = cacheFolder('helmfile', sha256(content));
   const name = path.posix.basename(new URL(url).pathname).replace(/^\.+|[^\w.-]/g, '_');
   const file = path.join(folder, name || 'download');
   try {

@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { addToGroup } from '../../core/groups.js';
 import { jsonEqual, objectsAt } from '../../core/json.js';
 import { parseConstraint, parseVersion, satisfies } from '../../core/semver.js';
+import { sha256 } from '../../core/sha256.js';
 import { readTextFile } from '../../core/text-file.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { parseHelmfileTree, toHelmfileYaml } from '../../yaml/index.js';
@@ -77,7 +78,7 @@ export async function writeHelmfileLocks(
       return { ...locked, version: fetched.version ?? version ?? '' };
     };
     const file = lockFileOf(state);
-    wanted.set(file, [...(wanted.get(file) ?? []), resolve]);
+    addToGroup(wanted, file, resolve);
   }
 
   // Every chart is found before any file is written.
@@ -88,7 +89,7 @@ export async function writeHelmfileLocks(
     const unique = new Map(pins.map((pin) => [JSON.stringify(pin), pin]));
     const dependencies = [...unique.values()].sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
     if (jsonEqual(readPins(file), dependencies)) continue;
-    const digest = `sha256:${createHash('sha256').update(JSON.stringify(dependencies)).digest('hex')}`;
+    const digest = `sha256:${sha256(JSON.stringify(dependencies))}`;
     await writeFile(
       file,
       toHelmfileYaml({ dependencies, digest, generated: new Date().toISOString() }, { keepOrder: true }),

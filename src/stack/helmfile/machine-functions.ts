@@ -2,6 +2,7 @@ import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { isFolder } from '../../core/folders.js';
+import { ascending } from '../../core/order.js';
 import { outputOf, tryProgramSync } from '../../core/program.js';
 import type { SecretSink } from '../../core/secrets.js';
 import { decodeText, readBytes } from '../../core/text-file.js';
@@ -98,7 +99,7 @@ function readContent(file: string): string {
 
 function listFolder(folder: string): Dirent[] {
   try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => ascending(a.name, b.name));
   } catch (error) {
     throw new CallError(`cannot list ${folder}: ${messageOf(error)}`, 'check the path');
   }

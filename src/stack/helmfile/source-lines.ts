@@ -1,3 +1,5 @@
+import { addToGroup } from '../../core/groups.js';
+
 const COMPARED_LINES = 8;
 
 /**
@@ -35,10 +37,7 @@ function buildIndex(template: string, output: string) {
   const byKey = new Map<string, number[]>();
   for (const [number, text] of source.entries()) {
     const key = keyOf(text);
-    if (key.trim() === '') continue;
-    const numbers = byKey.get(key) ?? [];
-    numbers.push(number);
-    byKey.set(key, numbers);
+    if (key.trim() !== '') addToGroup(byKey, key, number);
   }
   // A key that an action completes, such as `app-{{ . }}:`, is known by its start.
   const madeKeys = source.flatMap((text, number) => {

@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
 import { objectAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
+import { sortedByKey } from '../../core/order.js';
+import { sha256 } from '../../core/sha256.js';
 import type { PodSpec } from '../../generated/kubernetes.js';
 import type { PatchTarget } from '../../transforms/target.js';
 import type { Transform, TransformContext } from '../model.js';
@@ -54,15 +55,11 @@ function checksumsOf({ objects, release }: TransformContext): Map<string, string
   for (const object of objects) {
     if (object.apiVersion !== 'v1' || (object.kind !== 'ConfigMap' && object.kind !== 'Secret')) continue;
     const data = ['data', 'binaryData', 'stringData'].map((field) =>
-      Object.entries(objectAt(object, field) ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)),
+      sortedByKey(Object.entries(objectAt(object, field) ?? {})),
     );
     const { namespace, name } = object.metadata;
     checksums.set(`${namespace || release.namespace}/${object.kind}/${name}`, sha256(JSON.stringify(data)));
   }
   checksumsByRelease.set(objects, checksums);
   return checksums;
-}
-
-function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
 }

@@ -1,4 +1,5 @@
 import { formatColumns } from '../../../core/columns.js';
+import { ascending } from '../../../core/order.js';
 import type { HelmfileProject } from '../project.js';
 
 /** A row of `helmfile list`, with its members in the order of helmfile's JSON. */
@@ -13,8 +14,6 @@ export interface ListedRelease {
   version: string;
 }
 
-const compare = (a: string, b: string) => Number(a > b) - Number(a < b);
-
 /** The selected releases, by namespace and name. As in helmfile, a selector also hides those that are not enabled. */
 export function listReleases({ releases, context }: HelmfileProject): ListedRelease[] {
   return releases
@@ -28,7 +27,7 @@ export function listReleases({ releases, context }: HelmfileProject): ListedRele
         .map((key) => `${key}:${labels[key]}`);
       return { name, namespace, enabled, installed, labels: pairs.join(','), chart, version };
     })
-    .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.name, b.name));
+    .sort((a, b) => ascending(a.namespace, b.namespace) || ascending(a.name, b.name));
 }
 
 export function formatReleaseTable(releases: ListedRelease[]): string {

@@ -1,4 +1,4 @@
-import type { Json } from '../core/json.js';
+import type { Json } from './json.js';
 
 /** `undefined` for what is no JSON. The parser's own message is dropped, since it quotes text that may be secret. */
 export function parseJson(text: string | Buffer): Json | undefined {

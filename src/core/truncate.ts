@@ -1,0 +1,4 @@
+/** The first `length` characters, and an ellipsis if there were more. */
+export function truncate(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
