@@ -5,12 +5,13 @@ import type { PlannedRelease } from './plan-release.js';
 /** A shorter text, such as a random minute, may stand in other fields by chance. */
 const DISTINCTIVE_LENGTH = 8;
 
-/** The fields of a release that hold something generated in this run, and so would differ in the next. */
+/** The fields that hold something generated in this run, and so would differ in the next. */
 export class FreshValues {
   readonly #stableParts = new Map<string, string>();
 
-  constructor({ render }: PlannedRelease) {
-    for (const { path, value, stablePart } of render?.generated.freshFields ?? []) {
+  /** Of several releases together, since one may look up what another is about to generate. */
+  constructor(releases: PlannedRelease[]) {
+    for (const { path, value, stablePart } of releases.flatMap(({ render }) => render?.generated.freshFields ?? [])) {
       const key = stepsOf(path).at(-1);
       // A Secret's `stringData` is planned as the `data` it becomes.
       for (const text of [value, Buffer.from(value).toString('base64')])

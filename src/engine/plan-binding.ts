@@ -1,5 +1,4 @@
 import { KeelsonError } from '../core/errors.js';
-import { formatRelease } from '../core/release.js';
 import { maskPlan } from '../mask/plan.js';
 import { FreshValues } from './fresh-values.js';
 import { type PendingWork, type PreparedPlan, pendingWorkOf } from './plan.js';
@@ -38,10 +37,8 @@ export async function holdToReviewed(pending: PendingWork, reviewed: unknown): P
 
 async function differencesFrom(saved: SavedPlan, { unmasked, stackWork, project }: PendingWork): Promise<string[]> {
   const { releases } = stackWork;
-  const idOf = (release: { context: string; namespace: string; name: string }) =>
-    `${release.context}/${formatRelease(release)}`;
-  const fresh = new Map(releases.map((release) => [idOf(release.target), new FreshValues(release)]));
-  const compareWith = (plan: unknown) => comparePlans(saved, parseSavedPlan(plan), (one) => fresh.get(idOf(one)));
+  const fresh = new FreshValues(releases);
+  const compareWith = (plan: unknown) => comparePlans(saved, parseSavedPlan(plan), fresh);
 
   // The saved plan may have been made with --show-secrets, but only masked words may be told.
   const shown = compareWith(maskPlan(unmasked, project.secrets));

@@ -13,16 +13,10 @@ export interface Difference {
   certain: boolean;
 }
 
-type Fresh = FreshValues | undefined;
-
 const certain = (text: string): Difference => ({ text, certain: true });
 const about = (subject: string) => (one: Difference) => ({ ...one, text: `${subject}${one.text}` });
 
-export function comparePlans(
-  saved: SavedPlan,
-  now: SavedPlan,
-  freshIn: (release: SavedRelease) => Fresh,
-): Difference[] {
+export function comparePlans(saved: SavedPlan, now: SavedPlan, fresh: FreshValues): Difference[] {
   const elsewhere = otherDestination(saved, now);
   if (elsewhere) return [certain(elsewhere)];
 
@@ -34,7 +28,7 @@ export function comparePlans(
     );
   return pairs(active(saved), active(now)).flatMap(([before, after, release]) => {
     const name = now.clusters.length > 1 ? `${formatRelease(release)} in "${release.context}"` : formatRelease(release);
-    return compareReleases(before, after, after && freshIn(after)).map(about(`${name}: `));
+    return compareReleases(before, after, fresh).map(about(`${name}: `));
   });
 }
 
@@ -49,7 +43,11 @@ function otherDestination(saved: SavedPlan, now: SavedPlan): string | undefined 
   return other && `it was made for another cluster at ${other.server}: the certificate authority differs`;
 }
 
-function compareReleases(saved: SavedRelease | undefined, now: SavedRelease | undefined, fresh: Fresh): Difference[] {
+function compareReleases(
+  saved: SavedRelease | undefined,
+  now: SavedRelease | undefined,
+  fresh: FreshValues,
+): Difference[] {
   const ofObjects = pairObjects(saved?.objects ?? [], now?.objects ?? [], fresh).flatMap(([before, after, object]) =>
     compareObjects(before, after, fresh).map(about(`${formatRef(object)}: `)),
   );
@@ -72,28 +70,36 @@ function compareReleases(saved: SavedRelease | undefined, now: SavedRelease | un
 }
 
 /** An object with a generated name goes by another one in each plan. */
-function pairObjects(saved: SavedObject[], now: SavedObject[], fresh: Fresh) {
+function pairObjects(saved: SavedObject[], now: SavedObject[], fresh: FreshValues) {
   const known = new Set(now.map(objectKey));
   const unpaired = saved.filter((object) => object.action === 'create' && !known.has(objectKey(object)));
   const keyOf = (object: SavedObject) => {
-    const at = fresh?.occursIn(object.name, 'name') ? unpaired.findIndex(({ kind }) => kind === object.kind) : -1;
+    const at = fresh.occursIn(object.name, 'name') ? unpaired.findIndex(({ kind }) => kind === object.kind) : -1;
     return objectKey((at === -1 ? undefined : unpaired.splice(at, 1)[0]) ?? object);
   };
   return pairs(keyed(saved, objectKey), keyed(now, keyOf));
 }
 
-function compareObjects(saved: SavedObject | undefined, now: SavedObject | undefined, fresh: Fresh): Difference[] {
+function compareObjects(
+  saved: SavedObject | undefined,
+  now: SavedObject | undefined,
+  fresh: FreshValues,
+): Difference[] {
   const isGuess = (object?: SavedObject) => object?.verification === 'unavailable';
   if (!saved || !now || saved.action !== now.action) {
     // Without a dry run, what the server would only spell differently looks like a change.
     return [{ text: otherAction(saved, now), certain: !(!now && saved?.action === 'update' && isGuess(saved)) }];
   }
   if (!matches(saved.body, now.body, fresh)) return [certain('the new object differs')];
-  const differences = compareChanges(saved.changes, now.changes, fresh);
-  return isGuess(saved) === isGuess(now) ? differences : differences.map((one) => ({ ...one, certain: false }));
+  if (isGuess(saved) === isGuess(now)) return compareChanges(saved.changes, now.changes, fresh);
+  // What only the dry run shows, such as a default that follows from a change, is no news.
+  const guessed = new Set((isGuess(saved) ? saved : now).changes.map(({ path }) => path));
+  const comparable = ({ changes }: SavedObject) =>
+    changes.filter(({ path, cause }) => guessed.has(path) || cause === 'drift');
+  return compareChanges(comparable(saved), comparable(now), fresh).map((one) => ({ ...one, certain: false }));
 }
 
-function compareChanges(saved: SavedChange[], now: SavedChange[], fresh: Fresh): Difference[] {
+function compareChanges(saved: SavedChange[], now: SavedChange[], fresh: FreshValues): Difference[] {
   const byPath = (changes: SavedChange[]) => keyed(changes, ({ path }) => path);
   return pairs(byPath(saved), byPath(now)).flatMap(([before, after, { path }]) => {
     if (!before) return certain(`${path} changes too`);

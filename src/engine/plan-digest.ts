@@ -21,9 +21,10 @@ export async function digestChanges(
   releases: PlannedRelease[],
   salt = randomBytes(SALT_BYTES).toString('base64'),
 ): Promise<SecretDigest> {
+  const fresh = new FreshValues(releases);
   const content = createHash('sha256');
   for (const release of releases.filter(({ work }) => work.action !== 'none')) {
-    content.update(canonicalJson(boundContent(release), new FreshValues(release)));
+    content.update(canonicalJson(boundContent(release), fresh));
   }
   const digest = await slowHash(content.digest(), Buffer.from(salt, 'base64'), DIGEST_BYTES, COST);
   return { algorithm: 'scrypt', salt, digest: digest.toString('base64') };

@@ -51,7 +51,7 @@ export function describeRelease(
   const { target, goal, work } = release;
   const plan = toReleasePlan(work);
   const needs = target.declared ? project.graph.needsOf(target.declared).map(formatRelease) : [];
-  const fresh = new FreshValues(release);
+  const fresh = new FreshValues([release]);
   const origins = goal.type === 'deploy' && plan.values?.length ? goal.prepared.explainValues() : [];
   const commands = anyChange ? commandPlans(release, verb) : { before: [], after: [] };
   return {

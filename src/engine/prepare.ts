@@ -11,12 +11,19 @@ export function renderOptions({ project, signal }: Run): RenderOptions {
 }
 
 /** Fetches a release's source and merges its values. */
-export function prepare(
+export async function prepare(
   release: Release,
   { namespace, context, previousValues }: { namespace: string; context?: string; previousValues?: JsonObject },
   run: Run,
 ): Promise<PreparedRelease> {
   const preparing = prepareRelease({ ...release, namespace, context }, { ...renderOptions(run), previousValues });
   // Downloads belong to the loaded stack and may outlive this run.
-  return untilAborted(preparing, run.signal);
+  const prepared = await untilAborted(preparing, run.signal);
+  const render: PreparedRelease['render'] = (target) =>
+    prepared.render(target).catch((error) => {
+      // The error may quote a value that would have gone into a Secret.
+      run.project.secrets.addLikelySecrets(prepared.values);
+      throw error;
+    });
+  return { ...prepared, render };
 }

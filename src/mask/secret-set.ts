@@ -1,16 +1,26 @@
-import { type Json, type JsonObject, objectAt } from '../core/json.js';
+import { isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
 import { isSecretVariable } from '../core/secret-variables.js';
 import type { SecretSink } from '../core/secrets.js';
 import { base64FragmentsOf, decodeBase64Text, decodedRuns, spellingsOf, widenFragment } from './encodings.js';
 import { PatternTree } from './pattern-tree.js';
 import { hideSpans, mergeSpans, type Span, squeeze, unsqueezeSpans } from './spans.js';
-import { counts, isAtLeast, type Strength, strengthOf, strengthUnderKey, tellingLinesOf } from './strength.js';
-import { findUrlCredentials } from './url-credentials.js';
+import {
+  counts,
+  isAtLeast,
+  isSecretLikeName,
+  type Strength,
+  strengthOf,
+  strengthUnderKey,
+  tellingLinesOf,
+} from './strength.js';
+import { findEncodedUrlCredentials, findUrlCredentials } from './url-credentials.js';
 import { isSecret, maskValue, scalarsOf } from './value.js';
 
 /** Within a match, others are looked for only this near its end, which keeps repetitive text linear. */
 const MAX_OVERLAP = 256;
 const MAX_BASE64_DEPTH = 2;
+/** As in `existingSecret`, `secretName` and `topologyKey`. */
+const NAMES_A_SECRET = /^existing|(?:name|file|path|topologyKey)$|^key$/i;
 
 interface Pattern {
   secret: string;
@@ -68,6 +78,14 @@ export class SecretSet implements SecretSink {
     }
   }
 
+  /** Notes the values under secret-like keys, for when no render can tell which of them land in a Secret. */
+  addLikelySecrets(value: Json | undefined, key = ''): void {
+    if (Array.isArray(value)) for (const item of value) this.addLikelySecrets(item, key);
+    else if (isJsonObject(value))
+      for (const [name, member] of Object.entries(value)) this.addLikelySecrets(member, name);
+    else if (typeof value === 'string' && isSecretLikeName(key) && !NAMES_A_SECRET.test(key)) this.add(value);
+  }
+
   maskText(text: string): string {
     return hideSpans(text, this.find(text));
   }
@@ -97,7 +115,11 @@ export class SecretSet implements SecretSink {
     const clearedFor = this.#harmless.texts.get(text);
     if (clearedFor && isAtLeast(least, clearedFor)) return [];
     const known = mergeSpans(this.#matches(squeeze(text.trimEnd()), least, 0));
-    const spans = mergeSpans([...(known.length > 0 ? unsqueezeSpans(text, known) : []), ...findUrlCredentials(text)]);
+    const spans = mergeSpans([
+      ...(known.length > 0 ? unsqueezeSpans(text, known) : []),
+      ...findUrlCredentials(text),
+      ...findEncodedUrlCredentials(text),
+    ]);
     if (spans.length === 0) this.#harmless.texts.set(text, least);
     return spans;
   }

@@ -1,3 +1,4 @@
+import { decodedRuns } from './encodings.js';
 import type { Span } from './spans.js';
 
 const USER_INFO = /:\/\/([^\s/?#"<>:]*)(?::([^\s/"<>]*))?@/dg;
@@ -8,6 +9,15 @@ const MIN_TOKEN_LENGTH = 20;
 
 /** As in `$(PASSWORD)`, `${PASSWORD}` or `{{password}}`: the place of a credential, not one itself. */
 const PLACEHOLDER = /^(?:\$\(\w+\)|\$\{\w+\}|\$[A-Z_]+|\{\{.*|%s)$/;
+
+/** What `://` becomes in base64, at each of the three places it can start at. */
+const ENCODED_SCHEME_END = /Oi8v|ovL|6Ly/;
+
+/** The runs of base64 that hold a URL with credentials. */
+export function findEncodedUrlCredentials(text: string): Span[] {
+  if (!ENCODED_SCHEME_END.test(text)) return [];
+  return decodedRuns(text).flatMap(({ decoded, ...run }) => (findUrlCredentials(decoded).length > 0 ? run : []));
+}
 
 /** Passwords and tokens in URLs, which are secret wherever they came from. */
 export function findUrlCredentials(text: string): Span[] {
