@@ -1,9 +1,10 @@
 // What a report says, in the order it says it. The forms differ only in how they draw this.
 import { formatRef } from '../core/object.js';
 import type { Cause, FieldChange, ObjectAction, ObjectPlan, Plan, PlanCluster, ReleasePlan } from '../core/plan.js';
-import { formatLocation, type Problem } from '../core/problem.js';
+import { formatLocation } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { type Hunk, type HunkOptions, hunkOf } from './hunks.js';
+import { condense, type SharedProblem } from './problem.js';
 import {
   changeNote,
   count,
@@ -21,7 +22,6 @@ import {
 
 const MIN_REPEATS_TO_FOLD = 3;
 const MAX_VALUES_LISTED = 10;
-const SEVERITIES: Problem['severity'][] = ['error', 'warning', 'notice'];
 
 export interface Outline {
   title: string;
@@ -31,7 +31,7 @@ export interface Outline {
   legend?: string;
   /** All that deletes something. */
   dangers: { action: 'delete' | 'replace' | 'uninstall'; subject: string; where: string; losesData: boolean }[];
-  problems: Problem[];
+  problems: SharedProblem[];
   clusters: ClusterOutline[];
 }
 
@@ -93,9 +93,9 @@ export function outlineOf(plan: Plan, options: HunkOptions): Outline {
     ...summaryOf(plan, view),
     legend: hasDrift ? '- is what was last applied, + is what the cluster has now' : undefined,
     dangers: view === 'drift' ? [] : dangersOf(plan.releases, contexts.size > 1),
-    problems: plan.problems
-      .map((problem) => (contexts.size > 1 ? problem : { ...problem, context: undefined }))
-      .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
+    problems: condense(
+      plan.problems.map((problem) => (contexts.size > 1 ? problem : { ...problem, context: undefined })),
+    ),
     clusters,
   };
 }
@@ -110,7 +110,7 @@ function dangersOf(releases: ReleasePlan[], nameCluster: boolean): Outline['dang
       .map((object) => ({
         action: object.action === 'delete' ? ('delete' as const) : ('replace' as const),
         subject: formatRef(object),
-        where: `in ${name}${onCluster}`,
+        where: `of release ${name}${onCluster}`,
         losesData: object.losesData === true,
       }));
     const where = `with ${count(release.objects.length, 'object')}${onCluster}`;
@@ -124,8 +124,9 @@ export function outlineRelease(plan: ReleasePlan, options: HunkOptions): Release
   const isDrift = view === 'drift';
   const { folds, folded } = foldRepeats(full || isDrift ? [] : plan.objects);
   // With read-only rights, or a namespace still to come, this is said once rather than on every line.
-  const isUnverified =
-    plan.objects.length > 1 && plan.objects.every(({ verification }) => verification === 'unavailable');
+  const unverified = plan.objects.filter(({ verification }) => verification === 'unavailable').length;
+  const isUnverified = unverified > 1 && (unverified === plan.objects.length || plan.action === 'install');
+  const share = unverified < plan.objects.length ? `${unverified} of ${plan.objects.length} objects ` : '';
   const objects = plan.objects
     .map((object) => ({
       plan: object,
@@ -147,7 +148,7 @@ export function outlineRelease(plan: ReleasePlan, options: HunkOptions): Release
     plan,
     name: formatRelease(plan),
     verb: isDrift ? 'drifted' : plan.action === 'none' ? 'unchanged' : plan.action,
-    reasons: isDrift ? [] : [...reasonsOf(plan), ...(isUnverified ? [UNVERIFIED] : [])],
+    reasons: isDrift ? [] : [...reasonsOf(plan), ...(isUnverified ? [share + UNVERIFIED] : [])],
     values,
     folds,
     objects,

@@ -9,16 +9,45 @@ export const SEVERITY_TONES: Record<Problem['severity'], Tone> = {
   notice: 'quiet',
 };
 
+const MAX_RELEASES_NAMED = 3;
+
+/** A problem that may stand for several, which differ only in their release. */
+export type SharedProblem = Problem & { releases?: string[] };
+
+/** The gravest first, each thing said once, and a hint that several in a row share after the last of them. */
+export function condense(problems: Problem[]): SharedProblem[] {
+  const groups = new Map<string, SharedProblem & { releases: string[] }>();
+  for (const { release, ...problem } of problems) {
+    const key = JSON.stringify(problem);
+    const group = groups.get(key) ?? { ...problem, release, releases: [] };
+    if (release) group.releases.push(release);
+    groups.set(key, group);
+  }
+  const rank = ({ severity }: Problem) => Object.keys(SEVERITY_TONES).indexOf(severity);
+  return [...groups.values()]
+    .sort((a, b) => rank(a) - rank(b))
+    .map((problem, index, all) => {
+      const next = all[index + 1];
+      return next?.code === problem.code && next.hint === problem.hint ? { ...problem, hint: undefined } : problem;
+    });
+}
+
 /** Where a problem is, as far as its message does not say so itself. */
-export function placeOf(problem: Problem): string {
-  const { message, release, context, object, path } = problem;
+export function placeOf(problem: SharedProblem): string {
+  const { message, context, object, path } = problem;
   const isNew = (part: string | undefined) => part && !message.includes(part);
   const subjects = [formatLocation(problem), object, path].filter(isNew);
-  return [...subjects, release && `release ${release}`, context && `cluster ${context}`].filter(Boolean).join(', ');
+  return [...subjects, releasesOf(problem), context && `cluster ${context}`].filter(Boolean).join(', ');
+}
+
+function releasesOf({ severity, release, releases = [] }: SharedProblem): string | undefined {
+  if (releases.length < 2) return release && `release ${release}`;
+  const named = severity === 'notice' ? releases.slice(0, MAX_RELEASES_NAMED) : releases;
+  return `releases ${named.join(', ')}${named.length < releases.length ? ` and ${releases.length - named.length} more` : ''}`;
 }
 
 /** A problem for a terminal: what, where, and the way out. It does not end in a line break. */
-export function formatProblem(problem: Problem, { color = false }: { color?: boolean } = {}): string {
+export function formatProblem(problem: SharedProblem, { color = false }: { color?: boolean } = {}): string {
   const { severity, code, message, hint } = problem;
   const paint = createPalette(color);
   const indented = (text: string) => printable(text).trimEnd().replaceAll('\n', '\n    ');

@@ -5,6 +5,8 @@ import type { Palette } from './palette.js';
 import { printableLine as line } from './printable.js';
 import { ACTIONS, type Note } from './words.js';
 
+const MAX_VALUE_COLUMN = 70;
+
 export interface LineStyle {
   paint: Palette;
   full: boolean;
@@ -16,8 +18,11 @@ export function releaseLines(release: ReleaseOutline, style: LineStyle): string[
   const { paint } = style;
   const section = (label: string, entries: string[]) =>
     entries.map((entry, index) => `${index === 0 ? paint.quiet(label.padEnd(7)) : ' '.repeat(7)} ${entry}`);
-  const values = release.values.map(
-    ({ text, location }) => line(text) + paint.quiet(location && `  ${line(location)}`),
+  const width = release.values
+    .map(({ text }) => line(text).length)
+    .reduce((most, length) => (length > MAX_VALUE_COLUMN ? most : Math.max(most, length)), 0);
+  const values = release.values.map(({ text, location }) =>
+    location ? `${line(text).padEnd(width)}  ${paint.quiet(line(location))}` : line(text),
   );
   const entries = [
     ...release.folds.map((fold) => foldLines(fold, paint)),

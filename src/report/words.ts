@@ -13,6 +13,7 @@ import type {
 import { isError } from '../core/problem.js';
 
 const MAX_INLINE_VALUE = 60;
+const MIN_ELIDED_LENGTH = 16;
 
 export const UNVERIFIED = 'not verified by the server';
 
@@ -112,10 +113,13 @@ export function objectNotes(object: ObjectPlan, view: View): Note[] {
   return notes.filter(([applies]) => applies).map(([, text, tone]) => ({ text, tone }));
 }
 
-export function changeNote({ cause, manager, time, unknown, before }: FieldChange, view: View): Note | undefined {
+export function changeNote(
+  { cause, manager, time, unknown, before, after }: FieldChange,
+  view: View,
+): Note | undefined {
   if (unknown) return { text: 'known after apply', tone: 'quiet' };
   if (cause !== 'drift') return undefined;
-  const what = before === undefined ? 'deleted' : 'changed';
+  const what = before === undefined ? 'deleted' : after === undefined ? 'added' : 'changed';
   const text = `${what}${manager ? ` by ${manager}` : ''}${time ? ` at ${time.replace('T', ' ').replace(/Z$/, ' UTC')}` : ''}`;
   return { text: view === 'drift' ? text : `drift: ${text}`, tone: 'drift' };
 }
@@ -127,14 +131,18 @@ export function describeHook(hook: HookPlan): string {
 }
 
 /** A change in one line, as in `1.16 → 1.14`. */
-export function describeTransition(before: Json | undefined, after: Json | undefined): string {
+export function describeTransition(before: Json | undefined, after: Json | undefined, absent = '(none)'): string {
   const areAlike = String(before) === String(after);
   const brief = (value: Json | undefined) => {
-    if (value === undefined) return '(none)';
+    if (value === undefined) return absent;
     const text = typeof value === 'string' && !areAlike && /^\S(?:.*\S)?$/.test(value) ? value : JSON.stringify(value);
     return text.length > MAX_INLINE_VALUE ? `${text.slice(0, MAX_INLINE_VALUE)}…` : text;
   };
-  return `${brief(before)} → ${brief(after)}`;
+  const [old, now] = [brief(before), brief(after)];
+  // An image's registry need not be read twice.
+  const folder = now.slice(0, Math.max(now.lastIndexOf('/'), 0));
+  const isRepeated = folder.length >= MIN_ELIDED_LENGTH && old.startsWith(`${folder}/`);
+  return `${old} → ${isRepeated ? `…${now.slice(folder.length)}` : now}`;
 }
 
 /** A value that does not fit a line is only said to change: the objects below show how. */
@@ -143,8 +151,8 @@ export function describeValueChange({ before, after }: Pick<FieldChange, 'before
     const text = JSON.stringify(value) ?? '';
     return text.length <= MAX_INLINE_VALUE && !text.includes('\\n');
   };
-  if (isBrief(before) && isBrief(after)) return describeTransition(before, after);
-  return before === undefined ? 'added' : after === undefined ? 'removed' : 'changed';
+  if (isBrief(before) && isBrief(after)) return describeTransition(before, after, '(default)');
+  return before === undefined ? 'set' : after === undefined ? 'no longer set' : 'changed';
 }
 
 export function fitsInline(value: Json | undefined): boolean {

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
-import { formatPlan, formatProblem } from '../../src/report/index.js';
+import { formatPlan, formatProblem, formatReleasePlan } from '../../src/report/index.js';
 import { change, objectPlan, planChanging, planOf, releasePlan } from '../support/plans.js';
 import { samplePlan } from './sample-plan.js';
 
@@ -156,4 +156,36 @@ test.each(['text', 'markdown', 'html', 'json'])('no control character reaches th
 test('a line break in a name cannot forge a line', () => {
   const plan = planOf([releasePlan('web', { objects: [objectPlan('Role', 'a\nNo changes', { action: 'delete' })] })]);
   expect(formatPlan(plan)).not.toMatch(/^No changes/m);
+});
+
+test('a problem that many releases share is told once, and so is a hint', () => {
+  const releases = ['a', 'b', 'c', 'd', 'e'].map((name) => `shop/${name}`);
+  const problems = [
+    ...releases.map((release) => ({ severity: 'notice', code: 'new', message: 'shop will be created', release })),
+    ...['a', 'b'].map((name) => ({ severity: 'warning', code: 'old', message: `${name} is old`, hint: 'move on' })),
+    ...releases.map((release) => ({ severity: 'error', code: 'broken', message: 'no', release })),
+  ];
+  expect(formatPlan(planOf([], { problems })).split('\n\n')[1]).toBe(`error: no [broken]
+  at: releases shop/a, shop/b, shop/c, shop/d, shop/e
+warning: a is old [old]
+warning: b is old [old]
+  hint: move on
+notice: shop will be created [new]
+  at: releases shop/a, shop/b, shop/c and 2 more
+`);
+});
+
+test('one release can be shown alone, and a value that fits no line is only said to change', () => {
+  const values = [
+    { path: 'config', before: 'a\nb', after: 'a\nc', file: 'web.yaml', line: 3 },
+    { path: 'replicas', after: 2, file: 'web.yaml', line: 1 },
+    { path: 'image', before: 'registry.example.test/web:1', after: 'registry.example.test/web:2' },
+    { path: 'banner', before: 'x'.repeat(80) },
+  ];
+  expect(formatReleasePlan(releasePlan('web', { reasons: ['values'], values }))).toBe(`shop/web  upgrade: values changed
+  values: config: changed                               web.yaml:3
+          replicas: (default) → 2                       web.yaml:1
+          image: registry.example.test/web:1 → …/web:2
+          banner: no longer set
+`);
 });

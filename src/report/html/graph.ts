@@ -3,9 +3,9 @@ import { formatRelease } from '../../core/release.js';
 import { ACTIONS } from '../words.js';
 import { html, type Markup } from './markup.js';
 
-const BOX = { width: 196, height: 28, characters: 25 };
-const STEP = { x: 232, y: 36 };
-const LONER_COLUMNS = 5;
+const BOX = { width: 256, height: 28, characters: 33 };
+const STEP = { x: 296, y: 36 };
+const LONER_COLUMNS = 4;
 
 interface Box {
   release: ReleasePlan;
@@ -26,10 +26,14 @@ export function releaseGraph(releases: ReleasePlan[], anchorOf: (release: Releas
         <path class="arrow" d="M${to.x} ${y2}l-6 -3.5v7z"/>`;
     }),
   );
+  // The namespace is in the tooltip, and takes room in a box only where it tells two releases apart.
+  const uses = new Map<string, number>();
+  for (const { name } of releases) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const labelOf = (release: ReleasePlan) => (uses.get(release.name) === 1 ? release.name : formatRelease(release));
   const width = all.reduce((most, { x }) => Math.max(most, x + BOX.width), 0) + 2;
   const height = all.reduce((most, { y }) => Math.max(most, y + BOX.height), 0) + 2;
   return html`<svg role="img" aria-label="Releases and what they need" viewBox="-1 -1 ${width} ${height}"
-    width="${width}" height="${height}">${edges}${all.map((box) => drawBox(box, anchorOf(box.release)))}</svg>`;
+    width="${width}" height="${height}">${edges}${all.map((box) => drawBox(box, labelOf(box.release), anchorOf(box.release)))}</svg>`;
 }
 
 function layOut(releases: ReleasePlan[]): Map<string, Box> {
@@ -62,10 +66,10 @@ function layOut(releases: ReleasePlan[]): Map<string, Box> {
   return boxes;
 }
 
-function drawBox({ release, x, y }: Box, anchor: string | undefined): Markup {
+function drawBox({ release, x, y }: Box, text: string, anchor: string | undefined): Markup {
   const { sign, tone } = ACTIONS[release.action];
   const name = formatRelease(release);
-  const label = name.length > BOX.characters - 2 ? `…${name.slice(3 - BOX.characters)}` : name;
+  const label = text.length > BOX.characters - 2 ? `…${text.slice(3 - BOX.characters)}` : text;
   const box = html`<g class="node ${tone}" transform="translate(${x} ${y})"><title>${name}: ${release.action}</title>
     <rect width="${BOX.width}" height="${BOX.height}" rx="6"/><text x="8" y="18">${sign} ${label}</text></g>`;
   return anchor ? html`<a href="#${anchor}">${box}</a>` : box;

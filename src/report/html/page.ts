@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { ReleasePlan } from '../../core/plan.js';
-import type { Problem } from '../../core/problem.js';
 import type { ClusterOutline, Outline } from '../outline.js';
-import { placeOf, SEVERITY_TONES } from '../problem.js';
+import { placeOf, SEVERITY_TONES, type SharedProblem } from '../problem.js';
 import { releaseGraph } from './graph.js';
 import { html, Markup } from './markup.js';
 import { badge, releaseCard } from './release.js';
@@ -38,11 +37,11 @@ function dangerPanel(dangers: Outline['dangers']): Markup {
   return html`<section class="panel dangers"><h2 class="remove">Destructive changes</h2>${entries}</section>`;
 }
 
-function problemEntry(problem: Problem): Markup {
+function problemEntry(problem: SharedProblem): Markup {
   const { severity, message, hint, code } = problem;
   return html`<div class="problem"><span class="action ${SEVERITY_TONES[severity]}">${severity}</span>
-    <div><p>${message}</p>${hint && html`<p>Hint: ${hint}</p>`}
-    <p class="quiet">${[placeOf(problem), code].filter(Boolean).join(' · ')}</p></div></div>`;
+    <div><p>${message}  <small class="quiet">${[placeOf(problem), code].filter(Boolean).join(' · ')}</small></p>
+    ${hint && html`<p><span class="quiet">Hint:</span> ${hint}</p>`}</div></div>`;
 }
 
 function toolbar(clusters: ClusterOutline[]): Markup | undefined {

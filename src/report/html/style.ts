@@ -32,7 +32,7 @@ summary { cursor: pointer; }
 .panel h2 { margin: 0 0 6px; }
 .dangers { border-color: var(--remove); border-left-width: 4px; }
 .dangers .title { font: var(--mono); }
-.problem { display: flex; margin: 6px 0; }
+.problem { display: flex; margin: 3px 0; }
 .problem p { margin: 0; white-space: pre-wrap; }
 
 nav { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: 8px 20px; align-items: center;
@@ -46,7 +46,7 @@ label input { position: absolute; opacity: 0; }
 label:has(:checked) { background: var(--text); color: var(--card); }
 label:has(:focus-visible) { outline: 2px solid var(--drift); }
 
-figure { max-height: 420px; padding: 14px; overflow: auto; }
+figure { max-height: 520px; padding: 14px; overflow: auto; }
 svg { display: block; }
 .edge { fill: none; stroke: var(--quiet); opacity: .6; }
 .arrow { fill: var(--quiet); }
