@@ -35,7 +35,8 @@ export async function planUndo(run: Run, failed: ReleaseWork, operation: Operati
   const originalOf = ({ ref }: ObjectStep) => originals.get(objectKey(ref));
   const isSpared = (step: ObjectStep) =>
     step.action === 'delete' && step.origin === 'manifest' && !mayDelete(step, originalOf(step), operation);
-  const steps = planned.steps.filter((step) => !isSpared(step));
+  // What has moved to another release stays with it.
+  const steps = planned.steps.filter((step) => !isSpared(step) && !(step.adopts && originalOf(step)?.movesTo));
 
   const scopes = (chosen: ObjectStep[]) => chosen.map(({ ref }) => `${release.name}/${ref.kind}/${ref.name}`);
   const allowReplace = scopes(steps.filter((step) => originalOf(step)?.action === 'replace'));

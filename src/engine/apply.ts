@@ -87,14 +87,16 @@ async function applyRounds(rollout: Rollout, run: Run): Promise<void> {
   const roundOf = ({ target }: PlannedRelease) =>
     (target.declared && rounds.get(target.declared)) ?? roundOfCluster(target.context);
 
-  for (const round of [...new Set(releases.map(roundOf))].sort((a, b) => a - b)) {
+  const inOrder = [...new Set(releases.map(roundOf))].sort((a, b) => (verb === 'destroy' ? b - a : a - b));
+  for (const round of inOrder) {
     const members = releases.filter((release) => roundOf(release) === round);
     const pruned = members.filter(({ target }) => !target.declared);
     const declared = members.filter(({ target }) => target.declared);
     const removals = declared.filter(({ goal }) => goal.type === 'uninstall');
     const others = declared.filter(({ goal }) => goal.type !== 'uninstall');
     if (rollout.failed) {
-      for (const { target } of members) rollout.skip(target, 'an earlier cluster failed');
+      const why = run.signal?.aborted ? 'the run was interrupted' : 'an earlier cluster failed';
+      for (const { target } of members) rollout.skip(target, why);
       continue;
     }
     await applyInOrder(removals, { reverse: true }, rollout, run);

@@ -1,13 +1,19 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Claim, ReleaseState } from '../records/types.js';
+import { holdsStackFile } from '../stack/load.js';
 import type { Project } from './project.js';
 
+const entries = new WeakMap<Project, string>();
+
 /** What this stack writes on the releases it installs. A stack without a name claims nothing. */
-export function claimOf({ stack }: Project): Claim | undefined {
-  if (stack.name === undefined) return undefined;
-  const claim = { stack: stack.name, environment: stack.environment };
-  return stack.file === undefined ? claim : { ...claim, entry: portablePath(stack.file) };
+export function claimOf(project: Project): Claim | undefined {
+  const { name, environment, file } = project.stack;
+  if (name === undefined) return undefined;
+  if (file === undefined) return { stack: name, environment };
+  const entry = entries.get(project) ?? portablePath(file, project.cwd);
+  entries.set(project, entry);
+  return { stack: name, environment, entry };
 }
 
 export function sameClaim(a: Claim, b: Claim): boolean {
@@ -28,10 +34,16 @@ export function formatClaims(claims: Claim[]): string {
     .join(' and ');
 }
 
-/** A path that every checkout shares: from the top of the git repository, else the bare name. */
-function portablePath(file: string): string {
-  for (let folder = path.dirname(file); ; folder = path.dirname(folder)) {
-    if (existsSync(path.join(folder, '.git'))) return path.relative(folder, file).split(path.sep).join('/');
-    if (folder === path.dirname(folder)) return path.basename(file);
-  }
+/**
+ * A path that every checkout shares: from the top of the git repository. Outside one it starts at the outermost folder
+ * that has a stack file or is `cwd`, since the bare name would make one of `helmfile.yaml` and `apps/helmfile.yaml`.
+ */
+function portablePath(file: string, cwd: string): string {
+  const folders: string[] = [];
+  for (let folder = path.dirname(file); !folders.includes(folder); folder = path.dirname(folder)) folders.push(folder);
+  const top =
+    folders.find((folder) => existsSync(path.join(folder, '.git'))) ??
+    folders.findLast((folder) => folder === cwd || holdsStackFile(folder)) ??
+    path.dirname(file);
+  return path.relative(top, file).split(path.sep).join('/');
 }

@@ -2,17 +2,18 @@ import type { Consents } from '../core/consent.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { outlookOf } from '../plan/outlook.js';
-import { settleReleases } from '../plan/settle.js';
+import { type Heir, settleReleases } from '../plan/settle.js';
 import type { Release } from '../stack/model.js';
 import { claimOf, formatClaims, otherClaims } from './claims.js';
 import { assignRounds } from './cluster-order.js';
 import { hooksFor } from './command-hooks.js';
+import { findHeirs, handoversIn } from './heirs.js';
 import type { PlanOptions } from './options.js';
 import { gatherRecords, type PlannedRelease, planOne, problemsOf, type ReleaseInput } from './plan-release.js';
 import { findLeftovers } from './prune.js';
 import type { Run } from './run.js';
 import { allEnded, mapLimited, predecessorsIn, runSchedule } from './schedule.js';
-import { aboutRelease, type DeclaredTarget, problemsOfFailure, type Target } from './targets.js';
+import { aboutRelease, type DeclaredTarget, problemsOfFailure, refuseAliases, type Target } from './targets.js';
 
 export type Verb = 'diff' | 'apply' | 'sync' | 'destroy' | 'rollback';
 
@@ -26,6 +27,8 @@ export interface StackWork {
   /** Cluster by cluster. Those that could not be planned are missing, and have an error in `problems`. */
   releases: PlannedRelease[];
   disowned: Target[];
+  /** By cluster, what the releases that are not selected render, where that had to be known. */
+  heirs: Map<string, Heir[]>;
   problems: Problem[];
 }
 
@@ -43,6 +46,8 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
   const { stack, options: loadOptions } = run.project;
   const rounds = assignRounds(targets, run.project);
   const contexts = contextsOf(request, run);
+  await run.clusters.identify(contexts);
+  refuseAliases(targets, run);
   const [, declared, leftovers] = await allEnded([
     // A cluster that cannot be reached is one failure, not one for each of its releases.
     Promise.all(contexts.map((context) => run.clusters.client(context).discover())),
@@ -51,37 +56,59 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
   ]);
 
   const planned = [...declared.releases, ...leftovers.releases];
-  const releases = contexts.flatMap((context) => settle(inContext(planned, context), options));
+  const clusters = await allEnded(
+    [...new Set(contexts.map((context) => run.clusters.clusterOf(context)))].map((cluster) =>
+      settleCluster(cluster, inCluster(planned, cluster, run), request, run),
+    ),
+  );
+  const settled = clusters.flatMap((cluster) => cluster.releases);
+  const releases = contexts.flatMap((context) => settled.filter(({ target }) => target.context === context));
   const renderedAll = verb !== 'destroy' && verb !== 'rollback' && !loadOptions.selectors?.length;
   const problems = [
     ...stack.problems,
     ...declared.problems,
     ...releases.flatMap((release) => [...problemsOf(release, options), ...sharedRemoval(release, run)]),
+    ...clusters.flatMap((cluster) => cluster.problems),
     ...leftovers.problems,
     ...(renderedAll && declared.problems.length === 0 ? (stack.problemsAfterRender?.() ?? []) : []),
   ];
-  return { verb, options, contexts, rounds, releases, disowned: leftovers.disowned, problems };
+  const heirs = new Map(clusters.map((one) => [one.cluster, one.heirs]));
+  return { verb, options, contexts, rounds, releases, disowned: leftovers.disowned, heirs, problems };
 }
 
-export function inContext(releases: PlannedRelease[], context: string): PlannedRelease[] {
-  return releases.filter(({ target }) => target.context === context);
+/** Those that go to the cluster of `context`, by that context or another. */
+export function inCluster(releases: PlannedRelease[], context: string, { clusters }: Run): PlannedRelease[] {
+  const cluster = clusters.clusterOf(context);
+  return releases.filter(({ target }) => clusters.clusterOf(target.context) === cluster);
+}
+
+async function settleCluster(cluster: string, planned: PlannedRelease[], request: StackRequest, run: Run) {
+  const { verb, options, targets } = request;
+  const amongThemselves = settle(planned, options);
+  // A rollback is for when things are broken, and must not wait for other charts.
+  const { heirs, problems } = await findHeirs(verb === 'rollback' ? [] : amongThemselves, targets, run);
+  const releases = heirs.length > 0 ? settle(planned, options, heirs) : amongThemselves;
+  const handovers = releases.flatMap((release) => handoversIn(release, heirs));
+  return { cluster, releases, heirs, problems: [...problems, ...handovers] };
 }
 
 /** Weighs the releases of one cluster against each other and against the consents. */
-export function settle(releases: PlannedRelease[], consents: Consents): PlannedRelease[] {
+export function settle(releases: PlannedRelease[], consents: Consents, heirs?: Heir[]): PlannedRelease[] {
   const works = settleReleases(
     releases.map(({ work }) => work),
     consents,
+    heirs,
   );
   return releases.map((release, index) => ({ ...release, work: works[index] ?? release.work }));
 }
 
-function contextsOf({ single, targets }: StackRequest, { project, clusters }: Run): string[] {
+function contextsOf({ verb, single, targets }: StackRequest, { project, clusters }: Run): string[] {
   const used = new Set(targets.map(({ context }) => context));
   const { name, contexts: listed } = project.stack;
   // A cluster that has lost its last release may still hold some to report.
   const searchesAll = name !== undefined && !single && !project.options.selectors?.length;
   const contexts = [...new Set([...listed.filter((context) => searchesAll || used.has(context)), ...used])];
+  if (verb === 'destroy') contexts.reverse();
   return contexts.length > 0 ? contexts : [clusters.access(project.options.kubeContext).context];
 }
 
@@ -112,7 +139,7 @@ async function planDeclared({ options, targets, gather }: StackRequest, run: Run
     const input = await inputs.get(declared);
     if (!input) return false;
     const earlier = predecessorsOf(declared).flatMap((other) => planned.get(other) ?? []);
-    const outlook = outlookOf(inContext(earlier, input.target.context).map(({ work }) => work));
+    const outlook = outlookOf(inCluster(earlier, input.target.context, run).map(({ work }) => work));
     const kindsMayArrive = mayBringKinds(declared, earlier);
     const target = { ...input.target, declared };
     const release = await attempt(target, () => planOne(input, { options, outlook, kindsMayArrive }, run));

@@ -8,7 +8,7 @@ import type { Claim, ReleaseRecords } from '../records/types.js';
 import { claimOf, formatClaims, lacksClaim, otherClaims } from './claims.js';
 import type { Project } from './project.js';
 import type { Run } from './run.js';
-import { aboutRelease, idOf, type Target, targetKey, targetOf } from './targets.js';
+import { aboutRelease, idOf, reachableTargets, type Target, targetKey } from './targets.js';
 
 /** What becomes of the releases that a stack installed and no longer declares. */
 export interface Leftovers {
@@ -30,17 +30,17 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
   const leftovers: Leftovers = { pruned: [], disowned: [], problems: [] };
   const claim = claimOf(run.project);
   const obstacle = obstacleToPruning(run.project, destroying);
-  // Under -n releases are declared where they are not, so all of them would look left over.
-  if (!claim || run.project.options.namespace !== undefined) {
-    if (prune) leftovers.problems.push(notPruning(claim ? 'a namespace is given with -n' : undefined));
-    return leftovers;
-  }
+  if (!claim) return prune ? { ...leftovers, problems: [notPruning()] } : leftovers;
 
+  const seen = new Set<string>();
   for (const found of await Promise.all(contexts.map((context) => findUndeclared(context, claim, run)))) {
     leftovers.problems.push(...found.problems);
     for (const records of found.releases) {
       const settings = { ...defaultSettings, ...run.project.options.settings };
       const target: Target = { ...idOf(records), context: found.context, settings };
+      const key = targetKey({ ...target, context: run.clusters.clusterOf(found.context) });
+      if (seen.has(key)) continue;
+      seen.add(key);
       const consented = obstacle === undefined && isConsented(prune, target);
       const others = otherClaims(records.state, claim);
       if (consented && others.length === 0) {
@@ -59,6 +59,7 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
 function obstacleToPruning({ stack, options, selected }: Project, destroying: boolean): string | undefined {
   const { stateValuesFile, stateValuesSet, stateValuesSetString } = options.helmfile ?? {};
   if (options.selectors?.length) return 'a selector is given';
+  if (options.namespace !== undefined) return 'a namespace is given with -n';
   if (options.release) return 'a single release is named';
   if ([stateValuesFile, stateValuesSet, stateValuesSetString].some((given) => given?.length)) {
     return 'state values are overridden';
@@ -70,14 +71,12 @@ function obstacleToPruning({ stack, options, selected }: Project, destroying: bo
 
 async function findUndeclared(context: string, claim: Claim, run: Run) {
   const { reader } = run.clusters.client(context);
-  const known = new Set(run.clusters.kubeconfig.contexts);
-  // A release that is not selected may name a context that this machine does not have.
-  const declared = run.project.stack.releases
-    .filter((release) => release.context === undefined || known.has(release.context))
-    .map((release) => targetOf(release, run));
+  const declared = reachableTargets(run);
   const keys = new Set(declared.map(targetKey));
   const namespaces = [...new Set([reader.namespace, ...declared.map(({ namespace }) => namespace)])];
-  const skip = (id: ReleaseId) => keys.has(targetKey({ ...id, context }));
+  // Under -n releases are declared where they are not, so only the name tells.
+  const names = new Set(run.project.options.namespace === undefined ? [] : declared.map(({ name }) => name));
+  const skip = (id: ReleaseId) => keys.has(targetKey({ ...id, context })) || names.has(id.name);
   const { releases: candidates, complete } = await findClaimedReleases(reader, claim, namespaces, { skip });
   const aliased = await Promise.all(candidates.map((records) => isDeclaredByAlias(records, declared, run)));
   const problems: Problem[] = complete ? [] : [searchIncomplete(context)];
@@ -109,12 +108,12 @@ function undeclared(target: Target, why: { others: Claim[]; obstacle?: string; d
   return { ...problem, message, hint };
 }
 
-function notPruning(obstacle: string | undefined): Problem {
+function notPruning(): Problem {
   return {
     severity: 'warning',
     code: 'not-pruning',
-    message: `--prune does nothing, since ${obstacle ?? 'a stack without a name does not know what it installed'}`,
-    hint: obstacle ? 'run the whole stack to prune it' : 'give the stack a name, or pass --stack NAME',
+    message: '--prune does nothing, since a stack without a name does not know what it installed',
+    hint: 'give the stack a name, or pass --stack NAME',
   };
 }
 

@@ -10,7 +10,7 @@ import type { Release } from '../stack/model.js';
 import type { ReleaseResult } from './apply.js';
 import { changes, describeRelease } from './plan-document.js';
 import { type PlannedRelease, planOne, problemsOf } from './plan-release.js';
-import { inContext, type StackWork, settle } from './plan-stack.js';
+import { inCluster, type StackWork, settle } from './plan-stack.js';
 import type { Run } from './run.js';
 import { predecessorsIn } from './schedule.js';
 import { aboutRelease, idOf, type Target } from './targets.js';
@@ -65,15 +65,17 @@ export class Rollout {
   /** Plans a release against the cluster as it is now. Throws if that plan may not be applied. */
   async replan(target: Target): Promise<PlannedRelease> {
     const run = this.#run;
-    const { options, verb } = this.stackWork;
+    const { options, verb, heirs } = this.stackWork;
     const approved = this.planOf(target);
     const [records] = await Promise.all([
       readRecords(run.clusters.client(target.context).reader, idOf(target)),
       this.#catchUpOnKinds(target),
     ]);
     const fresh = await planOne({ target, goal: approved.goal, records }, { options, earlier: approved }, run);
-    const peers = inContext([...this.#current.values()], target.context).map((one) => (one === approved ? fresh : one));
-    const settled = settle(peers, options)[peers.indexOf(fresh)] ?? fresh;
+    const peers = inCluster([...this.#current.values()], target.context, run).filter((one) => one !== approved);
+    // It goes last, since a clash is the problem of the last release that wants the object.
+    const settled =
+      settle([...peers, fresh], options, heirs.get(run.clusters.clusterOf(target.context))).at(-1) ?? fresh;
 
     const differs = goesBeyond(settled.work, approved.work);
     if (differs) {
@@ -121,9 +123,10 @@ export class Rollout {
 
   #appliedBefore({ declared, context }: Target): PlannedRelease[] {
     if (!declared || this.#applied.size === 0) return [];
-    return inContext(
+    return inCluster(
       this.#predecessorsOf(declared).flatMap((other) => this.#applied.get(other) ?? []),
       context,
+      this.#run,
     );
   }
 

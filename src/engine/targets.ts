@@ -23,6 +23,15 @@ export function targetOf(declared: Release, { clusters }: Run): DeclaredTarget {
   return { name, namespace: declared.namespace ?? access.namespace, context: access.context, settings, declared };
 }
 
+/** Every declared release, selected or not, that this machine has a context for. */
+export function reachableTargets(run: Run): DeclaredTarget[] {
+  const { contexts, currentContext } = run.clusters.kubeconfig;
+  const selected = new Set(run.project.selected);
+  return run.project.stack.releases
+    .filter((release) => selected.has(release) || contexts.includes(release.context ?? currentContext ?? ''))
+    .map((release) => targetOf(release, run));
+}
+
 export function idOf({ name, namespace }: ReleaseId): ReleaseId {
   return { name, namespace };
 }
@@ -43,6 +52,20 @@ export function targetsOf(releases: Release[], run: Run): DeclaredTarget[] {
     targets.set(targetKey(target), target);
   }
   return [...targets.values()];
+}
+
+/** Applied through two contexts of one cluster, a release would be changed back and forth. */
+export function refuseAliases(targets: DeclaredTarget[], { clusters }: Run): void {
+  const seen = new Map<string, Target>();
+  for (const target of targets) {
+    const key = targetKey({ ...target, context: clusters.clusterOf(target.context) });
+    const other = seen.get(key);
+    seen.set(key, target);
+    if (!other) continue;
+    const message = `${formatRelease(target)} goes to "${other.context}" and to "${target.context}", which are one cluster`;
+    const hint = 'check the kubeconfig, or choose one of them with --kube-context';
+    throw new KeelsonError('duplicate-release', message, { ...target.declared.declaredAt, hint });
+  }
 }
 
 /** The selected releases that `NAME` or `NAMESPACE/NAME` means, one for each of its clusters; with no name, all. */

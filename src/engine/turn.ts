@@ -75,7 +75,9 @@ async function change(target: Target, rollout: Rollout, run: Run): Promise<Endin
   const { work } = rollout.planOf(target);
   // The lock lives in the namespace. One that holds records needs no looking for.
   if (!work.records.last) {
-    await ensureNamespace(client, target.namespace, { create: target.settings.createNamespace, body: work.namespace });
+    // A plan that has the namespace and is not blocked may create it: the release may render it itself.
+    const create = target.settings.createNamespace || work.namespace !== undefined;
+    await ensureNamespace(client, target.namespace, { create, body: work.namespace });
   }
   return underLock(target, run, async (signal) => {
     const current = await rollout.replan(target);
@@ -139,12 +141,20 @@ async function saveClaim({ target, goal, work }: PlannedRelease, run: Run): Prom
 }
 
 /** Leaves a release that this stack no longer declares to the others that claim it. */
-export function withdrawClaim(target: Target, run: Run): Promise<void> {
+export async function withdrawClaim(target: Target, run: Run): Promise<void> {
   const client = run.clusters.client(target.context);
-  return underLock(target, run, async () => {
+  const withdrawing = underLock(target, run, async () => {
     const { last, state } = await readRecords(client.reader, idOf(target));
     const claims = otherClaims(state, claimOf(run.project));
     // The last claim stays, so that the release is still reported.
     if (last && state && claims.length > 0) await saveState(client, last, { ...state, claims });
+  });
+  // The releases are applied by now. A claim that stays loses nothing, and the next run reports it again.
+  await withdrawing.catch((error) => {
+    if (run.signal?.aborted) return;
+    for (const problem of problemsOfFailure(target, error, run)) {
+      const message = `the claim is not given up: ${problem.message}`;
+      run.emit({ type: 'problem', problem: { ...problem, severity: 'warning', message } });
+    }
   });
 }

@@ -77,6 +77,10 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   }));
   // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
   const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];
+  // The function was asked about a context that it does not know, and may have left out what is meant for this cluster.
+  const standsIn = kubeContext !== undefined && contexts.length > 1 && !contexts.includes(kubeContext);
+  const unsure =
+    standsIn && typeof stack.releases === 'function' ? [`${kubeContext} is none of the environment's contexts`] : [];
   return {
     name: stack.name,
     environment: isDeclared || helmfiles.length > 0 ? environment : 'default',
@@ -84,7 +88,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
     releases,
     contexts: targets,
     hooks: distinct.flatMap((loaded) => loaded.hooks),
-    incomplete: [...new Set(helmfiles.flatMap((loaded) => loaded.incomplete))],
+    incomplete: [...new Set(helmfiles.flatMap((loaded) => loaded.incomplete)), ...unsure],
     problems,
     problemsAfterRender: unmatched,
   };
