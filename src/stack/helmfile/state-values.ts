@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { getOwn } from '../../core/json.js';
 import { readTextFile } from '../../core/text-file.js';
+import { displayAddress } from '../addresses.js';
 import { decryptSops } from '../sops.js';
 import type { LoadContext } from './context.js';
 import { type DataMap, parseDataMap } from './data.js';
 import { type Environment, stateValuesOf } from './environment.js';
-import { findFiles } from './files.js';
+import { type FileRequest, findFiles } from './files.js';
 import { layOver, overwrite } from './merge-values.js';
 import { changedValuesIn, inTemplate } from './parts.js';
 import type { Entry } from './readers.js';
@@ -52,7 +53,7 @@ export async function readValuesList(
       continue;
     }
     const request = { what: 'state values file', folder, place, missingFileHandler };
-    for (const file of await findFiles(value, request, context)) {
+    for (const file of await findStateFiles(value, request, context)) {
       refuseHcl(file, entry);
       const source = readTextFile(file, request.what);
       const isTemplate = file.endsWith('.gotmpl');
@@ -74,7 +75,7 @@ async function readSecrets(
   const files: string[] = [];
   for (const entry of entries) {
     const request = { what: 'secrets file', folder, place: entry.place, missingFileHandler, missingFileHandlerConfig };
-    for (const file of await findFiles(pathOf(entry), request, context)) {
+    for (const file of await findStateFiles(pathOf(entry), request, context)) {
       refuseHcl(file, entry);
       files.push(file);
     }
@@ -83,6 +84,13 @@ async function readSecrets(
     files.map(async (file) => parseDataMap(await decryptSops(file, context.options), file)),
   );
   return maps.reduce(overwrite, {});
+}
+
+/** State values can decide which releases are declared, so a stack that lacks some must not be pruned. */
+async function findStateFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
+  const files = await findFiles(name, request, context);
+  if (files.length === 0) context.incomplete.push(`the ${request.what} ${displayAddress(name)} does not exist`);
+  return files;
 }
 
 /** The path in a list that takes nothing else. */
