@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { hasCode } from '../core/errors.js';
 import { groupOf, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
@@ -24,7 +24,7 @@ export async function readStatus(revision: Revision, reader: ClusterReader): Pro
   return Promise.all(
     refs.map((ref) =>
       statusOf(ref, revision.namespace, reader).catch((error): ObjectStatus => {
-        const isLocal = isApiError(error) || (error instanceof KeelsonError && error.code === 'api-unavailable');
+        const isLocal = isApiError(error) || hasCode(error, 'api-unavailable');
         if (!isLocal) throw error;
         return { object: ref, state: 'unknown', reason: error.message };
       }),

@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { hasCode, KeelsonError } from '../core/errors.js';
 import { formatRef } from '../core/object.js';
 import { pause } from '../kube/abort.js';
 import { isApiError } from '../kube/api-error.js';
@@ -47,7 +47,7 @@ function isGone(error: unknown, { ref, live }: ObjectStep): boolean {
 }
 
 function isSettling(error: unknown, { provisional }: ObjectStep): boolean {
-  if (!isApiError(error)) return provisional === true && error instanceof KeelsonError && error.code === 'unknown-kind';
+  if (!isApiError(error)) return provisional === true && hasCode(error, 'unknown-kind');
   const { type } = refusalOf(error);
   // A new namespace gets its default account from a controller, and an earlier step may have started the webhook.
   if (type === 'no-answer' || /serviceaccount "default" not found/.test(error.serverMessage)) return true;

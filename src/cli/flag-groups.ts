@@ -4,6 +4,17 @@ export const named = (...names: FlagName[]) => names;
 
 export const GENERAL_FLAGS = named('help', 'quiet', 'color', 'no-color', 'debug', 'log-level');
 
+export const CHART_FLAGS = named(
+  'version',
+  'repo',
+  'devel',
+  'username',
+  'password',
+  'ca-file',
+  'plain-http',
+  'insecure-skip-tls-verify',
+);
+
 export const stack = {
   Stack: named(
     'file',
@@ -47,16 +58,7 @@ export const rendering = {
       'post-renderer-args',
     ),
   ],
-  'With RELEASE CHART': named(
-    'version',
-    'repo',
-    'devel',
-    'username',
-    'password',
-    'ca-file',
-    'plain-http',
-    'insecure-skip-tls-verify',
-  ),
+  'With RELEASE CHART': CHART_FLAGS,
 };
 export const report = {
   Output: named('output', 'context', 'full', 'suppress-diff', 'show-secrets', 'suppress-secrets', 'detailed-exitcode'),

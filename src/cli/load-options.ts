@@ -2,19 +2,9 @@ import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import type { LoadOptions } from '../engine/options.js';
+import { CHART_FLAGS } from './flag-groups.js';
 import { readCount, readSeconds } from './flag-readers.js';
-import type { FlagName, Flags } from './flags.js';
-
-const CHART_FLAGS: FlagName[] = [
-  'version',
-  'repo',
-  'devel',
-  'username',
-  'password',
-  'ca-file',
-  'plain-http',
-  'insecure-skip-tls-verify',
-];
+import type { Flags } from './flags.js';
 
 /** What the flags ask of `load`. `chart` is given for the form `RELEASE CHART`. */
 export function loadOptions(flags: Flags, chart?: { name: string; chart: string }): LoadOptions {

@@ -1,4 +1,5 @@
 import type { Plan, ReleasePlan } from '../core/plan.js';
+import { isError } from '../core/problem.js';
 import { type FormatOptions, formatPlan, formatReleasePlan, type PlanFormat } from '../report/index.js';
 import { readCount, readPlanFormat } from './flag-readers.js';
 import type { Invocation } from './invocation.js';
@@ -18,7 +19,7 @@ export function planPrinter(call: Invocation, view: FormatOptions['view'] = 'pla
     print(plan) {
       terminal.result(formatPlan(plan, options));
       // The other formats go to a file, and whoever watches the run must still see why it failed.
-      if (format !== 'text') terminal.problems(plan.problems.filter(({ severity }) => severity === 'error'));
+      if (format !== 'text') terminal.problems(plan.problems.filter(isError));
     },
   };
 }

@@ -1,4 +1,4 @@
-import { KeelsonError, toProblems } from '../core/errors.js';
+import { hasCode, KeelsonError, toProblems } from '../core/errors.js';
 import { load } from '../engine/load.js';
 import type { LoadOptions } from '../engine/options.js';
 import type { LoadedStack } from '../engine/project.js';
@@ -28,7 +28,7 @@ export async function withStackOrRelease(call: Invocation, body: Body): Promise<
   const options = await optionsFor(call);
   const stack = await load(options).catch((error) => {
     const [given] = call.args;
-    const noStack = error instanceof KeelsonError && error.code === 'stack-not-found' && options.file === undefined;
+    const noStack = hasCode(error, 'stack-not-found') && options.file === undefined;
     if (!noStack || given === undefined) throw error;
     const [name = given, namespace = options.namespace] = given.split('/', 2).reverse();
     // These commands read the release's record and never its chart.

@@ -40,6 +40,10 @@ export function derTime(time: Date): Buffer {
     : derValue(0x18, Buffer.from(digits));
 }
 
+export function derExtension(oid: string, value: Buffer, isCritical = false): Buffer {
+  return derSequence(derOid(oid), ...(isCritical ? [derTrue] : []), derOctets(value));
+}
+
 export function toPem(label: string, der: Uint8Array): string {
   const lines = Buffer.from(der)
     .toString('base64')

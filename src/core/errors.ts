@@ -30,6 +30,20 @@ export class KeelsonError extends Error {
   }
 }
 
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof KeelsonError && error.code === code;
+}
+
+/** What `work` gives, or `undefined` if it throws a KeelsonError. A bug is still thrown. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof KeelsonError) return undefined;
+    throw error;
+  }
+}
+
 /** An error as the problems it stands for. */
 export function toProblems(error: KeelsonError): Problem[] {
   if (error.problems.length > 0) return error.problems;

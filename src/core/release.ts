@@ -12,6 +12,9 @@ export function formatRelease({ namespace, name }: { namespace?: string; name: s
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** Helm keeps these labels of a record for itself. */
+export const HELM_RECORD_LABELS = ['name', 'owner', 'status', 'version', 'createdAt', 'modifiedAt'];
+
 export type HookEvent = `${'pre' | 'post'}-${'install' | 'upgrade' | 'rollback' | 'delete'}` | 'test';
 
 export type HookDeletePolicy = 'before-hook-creation' | 'hook-succeeded' | 'hook-failed';

@@ -16,7 +16,7 @@ export function claimOf(project: Project): Claim | undefined {
   return { stack: name, environment, entry };
 }
 
-export function sameClaim(a: Claim, b: Claim): boolean {
+function sameClaim(a: Claim, b: Claim): boolean {
   return a.stack === b.stack && a.environment === b.environment && a.entry === b.entry;
 }
 

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { KeelsonError } from '../core/errors.js';
-import { type Kubeconfig, loadKubeconfig } from '../kube/kubeconfig.js';
+import { attempt } from '../core/errors.js';
+import { loadKubeconfig } from '../kube/kubeconfig.js';
 import type { CommandEvent } from '../stack/model.js';
 import type { Run } from './run.js';
 
@@ -28,7 +28,8 @@ export function aimAtCluster({ context, event, ofRelease }: HookAim, { project, 
 
   // A `prepare` hook may log in or choose the context, so the run must not have read the kubeconfig before it.
   const preparing = event === 'prepare';
-  const kubeconfig = ifUsable(() =>
+  // There may be no kubeconfig, as when rendering in CI. A hook that needs one will say so.
+  const kubeconfig = attempt(() =>
     preparing ? loadKubeconfig({ kubeconfig: options.kubeconfig, cwd }) : clusters.kubeconfig,
   );
   const wanted = context ?? kubeconfig?.currentContext;
@@ -52,14 +53,4 @@ function withCurrentContext(context: string, files: string[]): HookEnvironment {
     env: { KUBECONFIG: [first, ...files].join(path.delimiter), HELM_KUBECONTEXT: context },
     dispose: () => rmSync(folder, { recursive: true, force: true }),
   };
-}
-
-/** There may be no kubeconfig, as when rendering in CI. A hook that needs one will say so. */
-function ifUsable(read: () => Kubeconfig): Kubeconfig | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof KeelsonError) return undefined;
-    throw error;
-  }
 }

@@ -8,7 +8,7 @@ import { maskPair } from '../mask/change.js';
 import type { SecretSet } from '../mask/secret-set.js';
 import type { ReleaseWork } from '../plan/work.js';
 import type { ReleaseRecords } from '../records/types.js';
-import { parseObjects } from '../yaml/manifest.js';
+import { readableObjects } from '../yaml/manifest.js';
 import type { Run } from './run.js';
 import { aboutRelease, type Target } from './targets.js';
 
@@ -62,12 +62,7 @@ export function noteReturningSecrets({ values }: ReleaseWork, secrets: SecretSet
 }
 
 function secretsIn(manifest: string): KubeObject[] {
-  try {
-    return manifest.includes('Secret') ? parseObjects(manifest) : [];
-  } catch (error) {
-    if (error instanceof KeelsonError) return [];
-    throw error;
-  }
+  return manifest.includes('Secret') ? readableObjects(manifest) : [];
 }
 
 /** The secrets in a release's values and objects, current ones first, to be kept in its state. */

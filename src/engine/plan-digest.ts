@@ -1,6 +1,7 @@
 import { createHash, randomBytes, scrypt } from 'node:crypto';
 import { promisify } from 'node:util';
 import { isJsonObject } from '../core/json.js';
+import { sortedByKey } from '../core/order.js';
 import type { Plan } from '../core/plan.js';
 import { overwrittenBy } from '../plan/overwritten.js';
 import { CHECKSUM_ANNOTATION } from '../stack/mixins/checksum.js';
@@ -48,6 +49,6 @@ function canonicalJson(value: unknown, fresh: FreshValues): string {
     // It is taken over data that is in the digest anyway, and may hold fresh values.
     if (key === CHECKSUM_ANNOTATION) return undefined;
     if (!isJsonObject(item)) return fresh.stablePartOf(item, key) ?? item;
-    return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
+    return Object.fromEntries(sortedByKey(Object.entries(item)));
   });
 }

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { stepsOf } from '../core/field-path.js';
 import { type HookPlan, PLAN_FORMAT_VERSION, type Plan, type PlanCluster, type ReleasePlan } from '../core/plan.js';
 import { localise } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
+import { sha256 } from '../core/sha256.js';
 import { countUnchanged, toReleasePlan } from '../plan/release-plan.js';
 import type { ValueOrigin } from '../render/types.js';
 import type { CommandEvent } from '../stack/model.js';
@@ -36,7 +36,7 @@ export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'release
 function describeCluster(context: string, { clusters }: Run): PlanCluster {
   const { server, certificateAuthority } = clusters.access(context);
   const pem = certificateAuthority?.toString().replace(/\s/g, '');
-  return { context, server, ...(pem && { authority: createHash('sha256').update(pem).digest('hex').slice(0, 16) }) };
+  return { context, server, ...(pem && { authority: sha256(pem).slice(0, 16) }) };
 }
 
 export function changes({ work }: PlannedRelease): boolean {

@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { hasCode } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { type LiveObjects, readAhead } from '../plan/live-objects.js';
 import { deployAction } from '../plan/reasons.js';
@@ -90,7 +90,7 @@ async function planDeploy(input: DeployInput, circumstances: Circumstances, run:
   const mayBeUnchanged = last?.status === 'deployed' && circumstances.options.purpose !== 'sync';
   const first = await planAs(mayBeUnchanged ? asRecorded(last) : next).catch((error) => {
     // A chart may refuse to render as a first install once its objects exist, and still upgrade well.
-    if (mayBeUnchanged && error instanceof KeelsonError && error.code === 'template-failed') return planAs(next);
+    if (mayBeUnchanged && hasCode(error, 'template-failed')) return planAs(next);
     throw error;
   });
   if (first.work.action === 'none' || !first.render?.readsRevision) return first;

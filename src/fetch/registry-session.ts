@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { hasCode, KeelsonError } from '../core/errors.js';
 import { stringAt } from '../core/json.js';
 import { parseJson } from '../core/parse-json.js';
 import { displayUrl, parseHttpUrl } from './address.js';
@@ -37,7 +37,7 @@ export class RegistrySession {
   async get(resource: string, request: HttpRequest = {}): Promise<HttpResponse> {
     const response = await this.send(resource, request).catch((error) => {
       // As with Docker, a registry on this machine may do without TLS.
-      if (!(error instanceof KeelsonError && error.code === 'not-https' && isLoopback(this.base))) throw error;
+      if (!(hasCode(error, 'not-https') && isLoopback(this.base))) throw error;
       this.base.protocol = 'http:';
       return this.send(resource, request);
     });

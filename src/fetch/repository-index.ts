@@ -1,4 +1,4 @@
-import { KeelsonError, messageOf } from '../core/errors.js';
+import { attempt, KeelsonError, messageOf } from '../core/errors.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
 import { parseJson } from '../core/parse-json.js';
 import { parseYaml } from '../yaml/index.js';
@@ -83,13 +83,8 @@ function findSections(bytes: Buffer): Map<string, Buffer> | undefined {
 
 /** `undefined` where the lines do not stand alone, as when they use an anchor from another chart's. */
 function parseSection(section: Buffer): Json | undefined {
-  try {
-    const content = parseYaml(section.toString());
-    return isJsonObject(content) ? Object.values(content)[0] : undefined;
-  } catch (error) {
-    if (error instanceof KeelsonError) return undefined;
-    throw error;
-  }
+  const content = attempt(() => parseYaml(section.toString()));
+  return isJsonObject(content) ? Object.values(content)[0] : undefined;
 }
 
 function toEntry(entry: Json): IndexEntry[] {

@@ -1,4 +1,4 @@
-import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import { hasCode, KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
 import type { ClusterAccess } from './access.js';
 import { NotSentError } from './transport.js';
 
@@ -50,5 +50,5 @@ export function unauthorized({ context, server }: ClusterAccess): KeelsonError {
 
 /** Whether the cluster was out of reach, so that a write may or may not have happened. */
 export function isUnreachable(error: unknown): boolean {
-  return error instanceof KeelsonError && error.code === 'cluster-unreachable';
+  return hasCode(error, 'cluster-unreachable');
 }

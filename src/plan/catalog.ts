@@ -1,13 +1,11 @@
 import { stringAt } from '../core/json.js';
-import { groupOf, type KubeObject, type ObjectRef } from '../core/object.js';
+import { groupOf, type KubeObject } from '../core/object.js';
 import { nearest } from '../core/suggest.js';
 import type { ClusterReader, Discovery } from '../kube/client.js';
 import { versionsOf } from './crd-schema.js';
-import { isCrd } from './kinds.js';
+import { isCrd, type Typed } from './kinds.js';
 import { normalize } from './normalize.js';
 import type { Finding } from './problems.js';
-
-type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
 /** The kinds that the cluster serves, and those that planned CRDs will add. */
 export class Catalog {

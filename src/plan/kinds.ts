@@ -1,7 +1,7 @@
 import { type JsonObject, objectAt } from '../core/json.js';
 import { groupOf, type KubeObject, type ObjectRef } from '../core/object.js';
 
-type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+export type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
 /** Listed one by one, since `gateway.networking.k8s.io` and its like are custom resources. */
 const BUILT_IN_GROUPS = new Set([

@@ -1,10 +1,9 @@
-import { KeelsonError } from '../core/errors.js';
 import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader, ObjectList } from '../kube/client.js';
 import { isValidLabel, labelSelector } from '../kube/selector.js';
 import type { ReleaseRecords } from '../records/types.js';
-import { parseObjects } from '../yaml/manifest.js';
+import { readableObjects } from '../yaml/manifest.js';
 import { MANAGED_BY_LABEL } from './ownership.js';
 
 /** From this many objects of one kind in one namespace, a list is cheaper than reading each. */
@@ -124,10 +123,5 @@ export function readAhead(reader: ClusterReader, records: ReleaseRecords): LiveO
 /** Parses only each document's type and metadata. It is a guess at what to read, so it may miss objects. */
 function skim(manifest: string): KubeObject[] {
   const heads = manifest.match(/^(?:---|apiVersion:.*|kind:.*|metadata:.*(?:\r?\n(?:[ #].*|(?=\r?\n)))*)/gm) ?? [];
-  try {
-    return parseObjects(heads.join('\n').replace(/^kind: *List\b.*/gm, '$&\nitems: []'));
-  } catch (error) {
-    if (error instanceof KeelsonError) return [];
-    throw error;
-  }
+  return readableObjects(heads.join('\n').replace(/^kind: *List\b.*/gm, '$&\nitems: []'));
 }

@@ -1,9 +1,10 @@
 // Plans the objects that a release is to have.
-import { KeelsonError } from '../core/errors.js';
+import { hasCode } from '../core/errors.js';
 import { jsonEqual } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
-import type { Problem } from '../core/problem.js';
+import { isError, type Problem } from '../core/problem.js';
 import { isApiError } from '../kube/api-error.js';
+import type { Revision } from '../records/types.js';
 import { findAutoscalers } from './autoscalers.js';
 import { sameContent } from './content.js';
 import { droppedStoredVersions } from './crd-safety.js';
@@ -51,7 +52,7 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
     const found = await scene.live.get(step.ref);
     const live = found && unserved ? { ...found, apiVersion: desired.apiVersion } : found;
     const autoscaler = live && (await autoscalerOf(desired, live));
-    const subject = { desired, live, rules: rulesFor(key, desired, scene, autoscaler !== undefined) };
+    const subject = { desired, live, rules: rulesFor(key, { desired, live }, scene, autoscaler !== undefined) };
     const reused = reuse(earlier.get(key), subject);
     if (reused) return reused;
 
@@ -85,7 +86,7 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
 
 /** A failure that concerns one object is that object's problem. One that concerns the cluster ends the plan. */
 export function unreadableStep(step: ObjectStep, error: unknown): ObjectStep {
-  if (!isApiError(error, 400, 403) && !(error instanceof KeelsonError && error.code === 'invalid-name')) throw error;
+  if (!isApiError(error, 400, 403) && !hasCode(error, 'invalid-name')) throw error;
   const { code, message: text, hint } = error;
   return { ...step, verification: 'unavailable', problems: [objectError(step.ref, { code, text, hint })] };
 }
@@ -100,10 +101,18 @@ function findObstacle(desired: KubeObject, { catalog, request }: Scene): Problem
   return (request.settings.allowUnknownKinds ? objectWarning : objectError)(ref, catalog.unknownKind(desired));
 }
 
-function rulesFor(key: string, desired: KubeObject, { request, previous }: Scene, autoscaled: boolean): FieldRules {
+function rulesFor(
+  key: string,
+  { desired, live }: Omit<Subject, 'rules'>,
+  { request, previous }: Scene,
+  autoscaled: boolean,
+): FieldRules {
   const { records, settings } = request;
   const versions = previous.map((set) => set.get(key));
-  const isNewcomer = versions.every((version) => version === undefined);
+  // A revision that failed may never have written the object, so it is no proof that an unmarked one is ours.
+  const isUnmarked = live !== undefined && ownerOf(live) === undefined;
+  const proves = ({ status }: Revision) => !isUnmarked || status === 'deployed' || status === 'superseded';
+  const isNewcomer = !records.active.some((revision, at) => versions[at] !== undefined && proves(revision));
   return {
     previous: isNewcomer ? [] : versions,
     drift: settings.drift,
@@ -140,13 +149,7 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Sc
 
 /** An earlier step holds as long as nothing that it was worked out from has changed. */
 function reuse(step: ObjectStep | undefined, { desired, live, rules }: Subject): ObjectStep | undefined {
-  if (
-    !step?.rules ||
-    step.provisional ||
-    step.withoutRights ||
-    step.problems.some(({ severity }) => severity === 'error')
-  )
-    return undefined;
+  if (!step?.rules || step.provisional || step.withoutRights || step.problems.some(isError)) return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),
     previous: previous.map((o) => o ?? null),

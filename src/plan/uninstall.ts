@@ -1,9 +1,8 @@
 // What an uninstall clears away besides the manifest's objects, and what it leaves on purpose.
-import { KeelsonError } from '../core/errors.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import type { Revision } from '../records/types.js';
-import { parseObjects } from '../yaml/manifest.js';
+import { readableObjects } from '../yaml/manifest.js';
 import type { Claims } from './data-loss.js';
 import { sharedCrds } from './inherited-fields.js';
 import { isKind } from './kinds.js';
@@ -25,7 +24,7 @@ export async function planHookLeftovers(scene: Scene, running: readonly HookStep
     ),
   );
   const recorded = request.records.active
-    .flatMap(({ hooks }) => hooks.flatMap(({ manifest }) => readable(manifest)))
+    .flatMap(({ hooks }) => hooks.flatMap(({ manifest }) => readableObjects(manifest)))
     .map((object) => catalog.place(object, request.release.namespace))
     .filter((object) => object.metadata.name !== '' && !previous.some((set) => set.has(keyOf(object))));
   const unique = [...new Map(recorded.map((object) => [keyOf(object), object])).values()];
@@ -54,20 +53,10 @@ async function readIfAllowed(object: KubeObject, { live }: Scene): Promise<KubeO
   }
 }
 
-/** What cannot be parsed was never created, and must not stand in the way of an uninstall. */
-function readable(text: string): KubeObject[] {
-  try {
-    return parseObjects(text);
-  } catch (error) {
-    if (error instanceof KeelsonError) return [];
-    throw error;
-  }
-}
-
 /** The objects from `crds/`, as far as the record has that folder and our state names them. */
 export function keptCrds(last: Revision, { catalog, request }: Scene): KeptObject[] {
   const files = last.chart.files?.filter(({ name }) => /^crds\/.*\.(?:ya?ml|json)$/.test(name)) ?? [];
-  const recorded = files.flatMap(({ data }) => readable(Buffer.from(data).toString()));
+  const recorded = files.flatMap(({ data }) => readableObjects(Buffer.from(data).toString()));
   const refs = [
     ...recorded.map((object) => refOf(catalog.place(object, request.release.namespace))),
     ...sharedCrds(request.records.state),

@@ -13,7 +13,8 @@ export interface ClaimedReleases {
   complete: boolean;
 }
 
-export function isSameClaim(a: Claim, b: Claim): boolean {
+/** Whichever entry file made the claims. */
+function isSameStack(a: Claim, b: Claim): boolean {
   return a.stack === b.stack && a.environment === b.environment;
 }
 
@@ -47,7 +48,7 @@ export async function findClaimedReleases(
   }));
   const releases = await Promise.all(ids.filter((id) => !skip?.(id)).map((id) => readRecords(reader, id)));
   return {
-    releases: releases.filter(({ state }) => state?.claims.some((other) => isSameClaim(claim, other))),
+    releases: releases.filter(({ state }) => state?.claims.some((other) => isSameStack(claim, other))),
     complete: everywhere !== undefined,
   };
 }

@@ -2,7 +2,7 @@ import { KeelsonError } from '../core/errors.js';
 import { type JsonObject, objectAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { once } from '../core/once.js';
-import type { ReleaseId } from '../core/release.js';
+import { HELM_RECORD_LABELS, type ReleaseId } from '../core/release.js';
 import { recordKind } from './driver.js';
 import { unpack } from './packing.js';
 import { contentFromPayload } from './payload.js';
@@ -11,7 +11,6 @@ import type { Revision, RevisionStatus } from './types.js';
 
 /** Helm copies a record's labels to its next revision, but drops annotations whenever it writes. */
 const WRITER_ANNOTATION = 'keelson.dev/written-by';
-const HELM_LABELS = ['name', 'owner', 'status', 'version', 'createdAt', 'modifiedAt'];
 const RECORD_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
 
 export function recordRef({ namespace, name }: ReleaseId, number: number): ObjectRef {
@@ -76,7 +75,7 @@ function storedAs(object: KubeObject, whole: () => JsonObject): Revision['stored
 }
 
 export function withoutHelmLabels(labels: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(labels).filter(([key]) => !HELM_LABELS.includes(key)));
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => !HELM_RECORD_LABELS.includes(key)));
 }
 
 /** Puts a payload into a record, keeping all else that `base` has. The payload comes back as it was stored. */

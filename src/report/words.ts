@@ -11,6 +11,7 @@ import type {
   ReleaseReason,
 } from '../core/plan.js';
 import { isError } from '../core/problem.js';
+import { truncate } from '../core/truncate.js';
 
 const MAX_INLINE_VALUE = 60;
 const MIN_ELIDED_LENGTH = 16;
@@ -136,7 +137,7 @@ export function describeTransition(before: Json | undefined, after: Json | undef
   const brief = (value: Json | undefined) => {
     if (value === undefined) return absent;
     const text = typeof value === 'string' && !areAlike && /^\S(?:.*\S)?$/.test(value) ? value : JSON.stringify(value);
-    return text.length > MAX_INLINE_VALUE ? `${text.slice(0, MAX_INLINE_VALUE)}…` : text;
+    return truncate(text, MAX_INLINE_VALUE);
   };
   const [old, now] = [brief(before), brief(after)];
   // An image's registry need not be read twice.

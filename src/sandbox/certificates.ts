@@ -1,8 +1,8 @@
 import { generateKeyPairSync, randomBytes, sign, X509Certificate } from 'node:crypto';
 import {
   derBits,
+  derExtension,
   derInteger,
-  derOctets,
   derOid,
   derSequence,
   derSet,
@@ -24,8 +24,8 @@ const ECDSA_WITH_SHA256 = derSequence(derOid('1.2.840.10045.4.3.2'));
 
 export function createAuthority(name: string): KeyPair {
   return createCertificate(distinguishedName(name), [
-    extension('2.5.29.19', derSequence(derTrue)), // Basic constraints: an authority.
-    extension('2.5.29.15', derBits(Buffer.from([0x86]), 1)), // Key usage: signatures, certificates, revocation lists.
+    criticalExtension('2.5.29.19', derSequence(derTrue)), // Basic constraints: an authority.
+    criticalExtension('2.5.29.15', derBits(Buffer.from([0x86]), 1)), // Key usage: signatures, certificates, revocation lists.
   ]);
 }
 
@@ -37,8 +37,8 @@ export function issueCertificate(
 ): KeyPair {
   const dnsNames = ['localhost', ...hosts].map((host) => derValue(0x82, Buffer.from(host)));
   const extensions = [
-    extension('2.5.29.37', derSequence(derOid('1.3.6.1.5.5.7.3.1'), derOid('1.3.6.1.5.5.7.3.2'))), // Server and client.
-    extension('2.5.29.17', derSequence(...dnsNames, derValue(0x87, Buffer.from([127, 0, 0, 1])))),
+    criticalExtension('2.5.29.37', derSequence(derOid('1.3.6.1.5.5.7.3.1'), derOid('1.3.6.1.5.5.7.3.2'))), // Server and client.
+    criticalExtension('2.5.29.17', derSequence(...dnsNames, derValue(0x87, Buffer.from([127, 0, 0, 1])))),
   ];
   return createCertificate(distinguishedName(name, groups), extensions, authority);
 }
@@ -77,6 +77,6 @@ function distinguishedName(name: string, groups: string[] = []): Buffer {
   return derSequence(...groups.map((group) => part('2.5.4.10', group)), part('2.5.4.3', name));
 }
 
-function extension(oid: string, value: Buffer): Buffer {
-  return derSequence(derOid(oid), derTrue, derOctets(value));
+function criticalExtension(oid: string, value: Buffer): Buffer {
+  return derExtension(oid, value, true);
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { KeelsonError } from '../core/errors.js';
+import { attempt, KeelsonError } from '../core/errors.js';
 import { getOwn, isJsonObject, type Json } from '../core/json.js';
 import { tryProgram } from '../core/program.js';
 import type { SecretSink } from '../core/secrets.js';
@@ -46,12 +46,7 @@ async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<
 }
 
 function documentsOf(text: string): Json[] | undefined {
-  try {
-    return parseYamlDocuments(text);
-  } catch (error) {
-    if (error instanceof KeelsonError) return undefined;
-    throw error;
-  }
+  return attempt(() => parseYamlDocuments(text));
 }
 
 /** What `encrypted_regex` and its like left readable in the file, such as `kind: Secret`, is no secret. */

@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { attempt } from '../core/errors.js';
 import { type Outline, outlineDocuments } from './outline.js';
 import type { Dialect } from './parse.js';
 
@@ -33,10 +33,5 @@ export function locateKeys(text: string, { dialect = 'helm', document, firstLine
 }
 
 function tryOutline(text: string, dialect: Dialect, firstLine: number | undefined): Outline[] {
-  try {
-    return outlineDocuments(text, dialect, { firstLine });
-  } catch (error) {
-    if (error instanceof KeelsonError) return [];
-    throw error;
-  }
+  return attempt(() => outlineDocuments(text, dialect, { firstLine })) ?? [];
 }

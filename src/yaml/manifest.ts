@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { attempt, KeelsonError } from '../core/errors.js';
 import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { Location } from '../core/problem.js';
@@ -49,6 +49,11 @@ export function parseObjects(manifest: string, { file }: { file?: string } = {})
     start = end + '---'.length;
   }
   return objects;
+}
+
+/** None for a text that cannot be read, such as a hook that Helm recorded without looking at it. */
+export function readableObjects(text: string): KubeObject[] {
+  return attempt(() => parseObjects(text)) ?? [];
 }
 
 function collect(document: Json, objects: KubeObject[], failure: (fault: string) => KeelsonError): void {

@@ -1,4 +1,4 @@
-import { KeelsonError } from '../../core/errors.js';
+import { hasCode, KeelsonError } from '../../core/errors.js';
 import { getAt, numberAt } from '../../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/object.js';
 import { abortScope, pause } from '../../kube/abort.js';
@@ -60,7 +60,7 @@ export async function waitUntilGone(run: Run, objects: KubeObject[]): Promise<vo
 }
 
 export function unlessKindIsGone(error: unknown): undefined {
-  if (error instanceof KeelsonError && error.code === 'unknown-kind') return undefined;
+  if (hasCode(error, 'unknown-kind')) return undefined;
   throw error;
 }
 

@@ -1,5 +1,6 @@
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import { addToGroup } from '../../core/groups.js';
+import { isError } from '../../core/problem.js';
 import { formatRelease } from '../../core/release.js';
 import { readTextFile } from '../../core/text-file.js';
 import type { ApplyResult } from '../../engine/apply.js';
@@ -51,7 +52,7 @@ export async function driftCommand(call: Invocation): Promise<number> {
   return withStack(call, async (stack) => {
     const report = await drift(stack, { showSecrets: call.flags['show-secrets'] });
     printer.print(report.plan);
-    if (report.plan.problems.some(({ severity }) => severity === 'error')) return EXIT.failed;
+    if (report.plan.problems.some(isError)) return EXIT.failed;
     return report.drifted ? EXIT.changes : EXIT.done;
   });
 }

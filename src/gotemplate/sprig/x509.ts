@@ -2,6 +2,7 @@ import type { KeyObject, X509Certificate } from 'node:crypto';
 import {
   derBits,
   derContent,
+  derExtension,
   derInteger,
   derOctets,
   derOid,
@@ -71,10 +72,6 @@ function distinguishedName(commonName: ByteString): Buffer {
   return derSequence(derSet(derSequence(derOid(OID.commonName), text)));
 }
 
-function extension(oid: string, value: Buffer, isCritical = false): Buffer {
-  return derSequence(derOid(oid), ...(isCritical ? [derTrue] : []), derOctets(value));
-}
-
 /** The name is copied byte for byte, since that is how verifiers match it. */
 function identify(certificate: X509Certificate): { name: Buffer; keyId: Buffer | undefined } {
   const fields = derParts(derParts(certificate.raw)[0]).filter((field) => field[0] !== VERSION_TAG);
@@ -89,22 +86,22 @@ function extensionsFor(request: CertificateRequest, keyInfo: Buffer, authorityKe
   const { isAuthority } = request;
   const extensions = [
     // Signing and key encipherment, and for an authority the signing of certificates.
-    extension(OID.keyUsage, isAuthority ? derBits(Buffer.of(0xa4), 2) : derBits(Buffer.of(0xa0), 5), true),
-    extension(OID.extendedKeyUsage, derSequence(derOid(OID.serverAuth), derOid(OID.clientAuth))),
-    extension(OID.basicConstraints, isAuthority ? derSequence(derTrue) : derSequence(), true),
+    derExtension(OID.keyUsage, isAuthority ? derBits(Buffer.of(0xa4), 2) : derBits(Buffer.of(0xa0), 5), true),
+    derExtension(OID.extendedKeyUsage, derSequence(derOid(OID.serverAuth), derOid(OID.clientAuth))),
+    derExtension(OID.basicConstraints, isAuthority ? derSequence(derTrue) : derSequence(), true),
   ];
   if (isAuthority) {
     const publicKey = derContent(derParts(keyInfo)[1]).subarray(1);
     const keyId = nodeCrypto().createHash('sha256').update(publicKey).digest().subarray(0, 20);
-    extensions.push(extension(OID.subjectKeyId, derOctets(keyId)));
+    extensions.push(derExtension(OID.subjectKeyId, derOctets(keyId)));
   }
-  if (authorityKeyId) extensions.push(extension(OID.authorityKeyId, derSequence(derValue(0x80, authorityKeyId))));
+  if (authorityKeyId) extensions.push(derExtension(OID.authorityKeyId, derSequence(derValue(0x80, authorityKeyId))));
   const names = [
     ...request.hostNames.map((name) => derValue(0x82, toBuffer(name))),
     ...request.addresses.map((address) => derValue(0x87, address)),
   ];
   if (names.length > 0) {
-    extensions.push(extension(OID.alternativeNames, derSequence(Buffer.concat(names)), request.commonName === ''));
+    extensions.push(derExtension(OID.alternativeNames, derSequence(Buffer.concat(names)), request.commonName === ''));
   }
   return extensions;
 }

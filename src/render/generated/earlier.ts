@@ -1,6 +1,5 @@
-import { KeelsonError } from '../../core/errors.js';
 import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/object.js';
-import { parseObjects } from '../../yaml/manifest.js';
+import { readableObjects } from '../../yaml/manifest.js';
 import type { Document } from '../documents.js';
 import type { GeneratedHistory } from '../types.js';
 import { type Field, textAt } from './fields.js';
@@ -85,15 +84,5 @@ export class EarlierObjects {
       return [field.id, found] as const;
     });
     return new Map(await Promise.all(texts));
-  }
-}
-
-/** Helm records a hook without looking at it, so one may be unreadable. It then has nothing to give. */
-function readableObjects(manifest: string): KubeObject[] {
-  try {
-    return parseObjects(manifest);
-  } catch (error) {
-    if (error instanceof KeelsonError) return [];
-    throw error;
   }
 }

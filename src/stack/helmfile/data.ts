@@ -1,6 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import { type Json, type JsonObject, setOwn } from '../../core/json.js';
-import { locateKeys, parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
+import { isPlainMap, locateKeys, parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
 
 /** Values as helmfile holds them. Templates tell integers from floats, so a `bigint` is one and a `number` the other. */
 export type Data = null | boolean | bigint | number | string | YamlTimestamp | Data[] | DataMap;
@@ -10,7 +10,7 @@ export interface DataMap {
 }
 
 export function isDataMap(value: unknown): value is DataMap {
-  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+  return isPlainMap(value);
 }
 
 /** A new map with the same keys, whatever they are called. */

@@ -1,11 +1,9 @@
+import { HELM_RECORD_LABELS } from '../../core/release.js';
 import { defaultSettings, type ReleaseSettings } from '../../core/settings.js';
 import { type HelmFlags, readHelmFlags } from './helm-flags.js';
 import type { DeclaredRelease } from './project.js';
 import type { ReleaseSpec } from './spec.js';
 import type { State } from './state.js';
-
-/** Helm keeps these labels of a record for itself. */
-const RECORD_LABELS = ['name', 'owner', 'status', 'version', 'createdAt', 'modifiedAt'];
 
 /** A release's keys, with `helmDefaults` for those it leaves out. */
 export function withDefaults({ spec, state }: DeclaredRelease): ReleaseSpec {
@@ -23,7 +21,7 @@ export function settingsOf(declared: DeclaredRelease): ReleaseSettings {
   const defaults = declared.state.spec.helmDefaults;
   const tracks = keys.trackMode === 'kubedog';
   const timeout = keys.installed === false ? keys.deleteTimeout : (tracks && keys.trackTimeout) || keys.timeout;
-  const labels = Object.entries(declared.spec.labels).filter(([key]) => !RECORD_LABELS.includes(key));
+  const labels = Object.entries(declared.spec.labels).filter(([key]) => !HELM_RECORD_LABELS.includes(key));
   return {
     ...defaultSettings,
     wait: Boolean(keys.wait || tracks),

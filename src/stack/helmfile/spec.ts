@@ -189,7 +189,6 @@ export const stateKeys = {
 
 export type StateSpec = Fields<typeof stateKeys>;
 export type ReleaseSpec = Fields<typeof releaseKeys>;
-export type SharedSpec = Fields<typeof sharedKeys>;
 export type RepositorySpec = Fields<typeof repositoryKeys>;
 export type EnvironmentSpec = Fields<typeof environmentKeys>;
 export type SubHelmfileSpec = Fields<typeof subHelmfileKeys>;
