@@ -30,7 +30,7 @@ export class KeelsonError extends Error {
   }
 }
 
-export function hasCode(error: unknown, code: string): boolean {
+export function hasCode<Code extends string>(error: unknown, code: Code): error is KeelsonError & { code: Code } {
   return error instanceof KeelsonError && error.code === code;
 }
 
