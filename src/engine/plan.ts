@@ -84,7 +84,11 @@ export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): P
     const single = options.release !== undefined;
     const releases = single ? releasesNamed(options.release, run.project) : selectedReleases(run);
     await prepareAll(releases, 'destroy', run);
-    const targets = targetsOf(releases, run);
+    const targets = targetsOf(releases, run).map((target) => {
+      const { declared, settings } = target;
+      const timeout = run.project.options.settings?.timeout ?? declared.destroyTimeout ?? settings.timeout;
+      return { ...target, settings: { ...settings, timeout } };
+    });
     const gather = (target: Target) => gatherFor(target, { type: 'uninstall', reason: 'requested' }, run);
     return preparePlan({ verb: 'destroy', options, targets, single, gather }, run);
   });

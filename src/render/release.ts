@@ -3,6 +3,7 @@ import { formatRelease, type RecordedChart } from '../core/release.js';
 import type { ChartSource, Release, Source } from '../stack/model.js';
 import { assemble, type Draft } from './assemble.js';
 import { writeDocument } from './documents.js';
+import { gatherCrds } from './gather-crds.js';
 import type { ChartDescription, GeneratedOutcome, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
 import { explainValues } from './values/explain.js';
 import { type MergedValues, mergeLayers } from './values/layers.js';
@@ -42,7 +43,8 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
       const context = target.cluster?.context ?? release.context;
       const drafted = await draft(target);
       const { chart, notes, readsRevision, readsApiVersions, generated = { changes: [], freshFields: [] } } = drafted;
-      const { problems, ...content } = await assemble(drafted, release.transforms, {
+      const placed = release.gathersCrds ? gatherCrds(drafted, release.settings) : drafted;
+      const { problems, ...content } = await assemble(placed, release.transforms, {
         release: id,
         environment: options.environment,
         context,

@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import { decodeText, readTextFile, readToEnd } from '../core/text-file.js';
+import { readTextFile } from '../core/text-file.js';
 import type { Fetcher } from '../fetch/types.js';
 import { displayAddress, isRemote } from './addresses.js';
 import type { SetFlag, ValueLayer } from './model.js';
+import { readStandardInput, STANDARD_INPUT } from './standard-input.js';
 import { readValuesFile } from './values-file.js';
 
 export interface ValueFlags {
@@ -16,8 +17,6 @@ export interface ValueFlags {
   setLiteral?: string[];
   cwd: string;
 }
-
-const STANDARD_INPUT = 'standard input';
 
 /** The layers that Helm's value flags stand for. Helm ranks them by kind, whatever their order on the command line. */
 export function flagLayers(flags: ValueFlags): ValueLayer[] {
@@ -52,10 +51,6 @@ function localLayer(name: string, cwd: string): ValueLayer {
   }
   const file = path.resolve(cwd, name);
   return { type: 'yaml', text: readTextFile(file, 'values file'), origin: { file } };
-}
-
-function readStandardInput(): string {
-  return decodeText(readToEnd(0, STANDARD_INPUT), STANDARD_INPUT);
 }
 
 function setLayers({ setJson, set, setString, setFile, setLiteral, cwd }: ValueFlags): ValueLayer[] {

@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import type { LoadOptions, Stack } from './model.js';
+import { namesStandardInput } from './standard-input.js';
 
 export const STACK_FILE = 'keelson.config.ts';
 
@@ -30,6 +31,7 @@ export function findStackFile({ file, cwd }: Pick<LoadOptions, 'file' | 'cwd'>):
 }
 
 function namedStackFile(file: string): StackFile {
+  if (namesStandardInput(file)) return { file, format: 'helmfile' };
   if (!existsSync(file)) {
     throw new KeelsonError('stack-not-found', `the stack file ${file} does not exist`, { hint: 'check the path' });
   }

@@ -52,7 +52,11 @@ export interface Release {
   loadValues(): Promise<ValueLayer[]>;
   /** In order: the release's own, then the stack's. */
   transforms: Transform[];
+  /** Keep all CRDs in one place, as helmfile does with a chart that it patches. */
+  gathersCrds?: boolean;
   settings: ReleaseSettings;
+  /** Seconds, in place of the `timeout` setting when it is destroyed. */
+  destroyTimeout?: number;
   hooks: CommandHook[];
   declaredAt: Location;
 }

@@ -84,6 +84,8 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   return {
     name: stack.name,
     environment: isDeclared || helmfiles.length > 0 ? environment : 'default',
+    hasOtherEnvironments:
+      Object.keys(stack.environments ?? {}).length > 1 || helmfiles.some((loaded) => loaded.hasOtherEnvironments),
     file,
     releases,
     contexts: targets,

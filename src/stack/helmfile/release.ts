@@ -59,7 +59,9 @@ export function toRelease(
       return valueLayers(declared, files, context);
     },
     transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
+    gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
     settings: settingsOf(declared),
+    destroyTimeout: withDefaults(declared).deleteTimeout || undefined,
     hooks: hooksOf(state, { ...spec, version: declared.version }, context),
     declaredAt,
   };

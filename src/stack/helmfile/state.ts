@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/text-file.js';
+import { namesStandardInput, readStandardInput } from '../standard-input.js';
 import type { LoadContext } from './context.js';
 import type { DataMap } from './data.js';
 import { dialectOf } from './dialect.js';
@@ -71,7 +72,8 @@ function knowsEnvironment({ environments = {} }: StateSpec, { environment }: Loa
 
 async function readParts(reading: Reading, start: Environment): Promise<{ spec: StateSpec; environment: Environment }> {
   const { file, folder, context, isBase, given } = reading;
-  const text = readTextFile(file, 'helmfile').replace(/\r\n?/g, '\n');
+  const isPiped = file === path.resolve(context.options.cwd, context.options.file) && namesStandardInput(file);
+  const text = (isPiped ? readStandardInput() : readTextFile(file, 'helmfile')).replace(/\r\n?/g, '\n');
   const parts = cutIntoParts(text);
   const dialect = dialectOf(text, file, context);
 
