@@ -3,7 +3,7 @@ import { createFetcher } from '../../src/fetch/fetcher.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { prepareRelease } from '../../src/render/release.js';
-import { projectOf } from '../../src/stack/helmfile/project.js';
+import { helmfileOf } from '../../src/stack/helmfile/project.js';
 import { loadStack } from '../../src/stack/load.js';
 import { releaseSelector } from '../../src/stack/selectors.js';
 
@@ -49,7 +49,7 @@ export async function loadLikeHelmfile(args: string[], cwd: string) {
     fetcher,
     secrets,
   });
-  const project = projectOf(stack);
+  const project = helmfileOf(stack);
   if (!project) throw new Error(`${cwd} holds no helmfile`);
   const releases = stack.releases.filter(releaseSelector(flags.selector)).filter(({ enabled }) => enabled);
 

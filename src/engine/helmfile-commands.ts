@@ -3,7 +3,7 @@ import { formatState } from '../stack/helmfile/commands/build.js';
 import { listRepositories } from '../stack/helmfile/commands/repos.js';
 import { formatDag } from '../stack/helmfile/commands/show-dag.js';
 import { valuesFiles, type WriteValuesOptions } from '../stack/helmfile/commands/write-values.js';
-import { type HelmfileProject, projectOf as helmfileOf } from '../stack/helmfile/project.js';
+import { type HelmfileProject, helmfileOf } from '../stack/helmfile/project.js';
 import { oweCleanups, prepareAll, prepareStack } from './command-hooks.js';
 import { type LoadedStack, projectOf, requireSelection } from './project.js';
 import { writeOutputFile } from './render-files.js';

@@ -1,6 +1,6 @@
 import type { Problem } from '../core/problem.js';
 import { formatReleaseTable, type ListedRelease, listReleases } from '../stack/helmfile/commands/list.js';
-import { projectOf as helmfileOf } from '../stack/helmfile/project.js';
+import { helmfileOf } from '../stack/helmfile/project.js';
 import { prepareStack } from './command-hooks.js';
 import { type LoadedStack, presentProblems, projectOf, requireSelection } from './project.js';
 import { inRun } from './run.js';

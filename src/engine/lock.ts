@@ -1,5 +1,5 @@
 import { describeSource } from '../render/release.js';
-import { projectOf as helmfileOf } from '../stack/helmfile/project.js';
+import { helmfileOf } from '../stack/helmfile/project.js';
 import { loadProject } from './load.js';
 import type { LoadOptions } from './options.js';
 import { renderOptions } from './prepare.js';

@@ -4,7 +4,7 @@ import { KeelsonError } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { safeName } from '../render/folder-names.js';
 import { formatTemplateOutput } from '../render/output.js';
-import { projectOf as helmfileOf } from '../stack/helmfile/project.js';
+import { helmfileOf } from '../stack/helmfile/project.js';
 import { type LoadedStack, projectOf } from './project.js';
 import { type OfflineRender, outputOptions, type RenderOptions, renderSelection } from './render.js';
 import { writeOutputFile } from './render-files.js';

@@ -4,7 +4,7 @@ import type { Location } from '../../core/problem.js';
 import { formatRelease } from '../../core/release.js';
 import { resolveChart } from '../addresses.js';
 import { loadHelmfile } from '../helmfile/load.js';
-import { projectOf } from '../helmfile/project.js';
+import { helmfileOf } from '../helmfile/project.js';
 import { findHelmfile } from '../load.js';
 import type { Release, Source, Stack } from '../model.js';
 import { withFiles } from './chart-files.js';
@@ -71,7 +71,7 @@ async function loadForStack(load: (environment: string) => Promise<Stack>, envir
   } catch (error) {
     if (!(error instanceof KeelsonError) || error.code !== 'no-release-matched') throw error;
     const plain = await load('default').catch(() => undefined);
-    const defined = plain && projectOf(plain)?.states.flatMap(({ spec }) => Object.keys(spec.environments ?? {}));
+    const defined = plain && helmfileOf(plain)?.states.flatMap(({ spec }) => Object.keys(spec.environments ?? {}));
     if (plain && defined?.length === 0) return plain;
     throw error;
   }

@@ -35,7 +35,7 @@ export function rememberProject(stack: Stack, project: HelmfileProject): Stack {
 }
 
 /** The project behind a stack that was loaded from a helmfile. */
-export function projectOf(stack: Stack): HelmfileProject | undefined {
+export function helmfileOf(stack: Stack): HelmfileProject | undefined {
   return projects.get(stack);
 }
 
