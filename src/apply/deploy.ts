@@ -1,5 +1,6 @@
 import { type KeelsonError, messageOf } from '../core/errors.js';
 import type { ReleaseContent } from '../core/release.js';
+import { firstLineOf } from '../core/truncate.js';
 import type { ObjectStep, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful } from '../records/history.js';
 import { HookRunner } from './hooks.js';
@@ -50,10 +51,7 @@ export async function deploy(run: Run, work: ReleaseWork, content: ReleaseConten
     // Until its deletes are done, only the older records know which objects are still to go.
     const hasDeletesLeft = stage === 'writing' || steps.some(isPutOff);
     const spared = hasDeletesLeft ? work.records.active : [lastSuccessful(work.records) ?? pending];
-    const reason = run
-      .maskText(run.signal?.aborted ? toFailure(run, thrown).message : messageOf(thrown))
-      .split('\n', 1)
-      .join('');
+    const reason = firstLineOf(run.maskText(run.signal?.aborted ? toFailure(run, thrown).message : messageOf(thrown)));
     const failure = { reason, hookRuns: hooks.runs, keep: spared.map(({ number }) => number) };
     const unrecorded = await uninterrupted(run, (client) => failRevision(client, work, pending, failure)).catch(
       (error) => toFailure(run, error),

@@ -1,6 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
 import { isError } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
+import { firstLineOf } from '../core/truncate.js';
 import type { ReleaseWork } from '../plan/work.js';
 import { type Deployment, deploy } from './deploy.js';
 import { type Run, type RunOptions, startRun, toFailure, withSequel } from './run.js';
@@ -62,7 +63,7 @@ async function afterFailure(
       if (cleanupOnFail && work.action !== 'install') await cleanUp(run, deployment.written);
       return failed(atomic ? 'it was not undone: no earlier revision succeeded' : undefined);
     }
-    run.emit({ type: 'undoing', reason: error.message.split('\n', 1).join('') });
+    run.emit({ type: 'undoing', reason: firstLineOf(error.message) });
     const { work: undo, spared } = await planUndo(run, work, operation);
     const undone = await carryOut(run, undo);
     if (undone?.error) throw undone.error;

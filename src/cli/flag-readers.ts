@@ -1,9 +1,8 @@
 import { KeelsonError } from '../core/errors.js';
+import { secondsOf } from '../core/units.js';
 import type { PlanFormat } from '../report/index.js';
 import type { Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
-
-const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 
 /** helm-diff's formats, which scripts pass to `helmfile diff`. */
 const HELM_DIFF_FORMATS = ['diff', 'simple', 'template', 'dyff'];
@@ -24,10 +23,7 @@ export function readSeconds(flags: Flags, name: 'timeout' | 'track-timeout' | 'd
   if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(text)) {
     throw new KeelsonError('bad-flag', `--${name} cannot be "${text}"`, { hint: 'write seconds, as 90, or 5m30s' });
   }
-  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)];
-  return (
-    parts.reduce((sum, [, amount, unit = 's']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 1), 0) || undefined
-  );
+  return secondsOf(text) || undefined;
 }
 
 export function readFormat<const T extends string>({ output }: Flags, formats: [T, ...T[]]): T {

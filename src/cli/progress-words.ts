@@ -1,6 +1,7 @@
 import type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from '../core/events.js';
 import { formatRef } from '../core/object.js';
 import type { ReleaseAction } from '../core/plan.js';
+import { firstLineOf } from '../core/truncate.js';
 import { printable, printableLine } from '../report/printable.js';
 import type { Invocation } from './invocation.js';
 import { formatReplan } from './show-plan.js';
@@ -83,7 +84,7 @@ function describeReleaseEvent(event: ReleaseEvent, call: Invocation): Update {
       );
     }
     case 'undoing':
-      return line('alert', `undoing, since ${event.reason.split('\n')[0]}`);
+      return line('alert', `undoing, since ${firstLineOf(event.reason)}`);
     case 'output':
       if (!/notes/i.test(event.source)) return { weight: 'alert', text: quoted(event.source, event.text) };
       return { weight: 'aside', text: call.flags['hide-notes'] ? undefined : quoted('notes', event.text) };

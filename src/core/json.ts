@@ -22,6 +22,16 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   }
 }
 
+/** A new map with the same keys, whatever they are called. */
+export function mapValues<From, To>(
+  map: Readonly<Record<string, From>>,
+  change: (value: From, key: string) => To,
+): Record<string, To> {
+  const result: Record<string, To> = {};
+  for (const [key, value] of Object.entries(map)) setOwn(result, key, change(value, key));
+  return result;
+}
+
 /** The value under a chain of keys, or `undefined` where the chain breaks. */
 export function getAt(value: Json | undefined, ...keys: string[]): Json | undefined {
   let current = value;

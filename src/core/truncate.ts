@@ -2,3 +2,8 @@
 export function truncate(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }
+
+export function firstLineOf(text: string): string {
+  return text.split('
+', 1).join('');
+}

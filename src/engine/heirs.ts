@@ -3,6 +3,7 @@ import { KeelsonError } from '../core/errors.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
+import { firstLineOf } from '../core/truncate.js';
 import { Catalog } from '../plan/catalog.js';
 import { deployAction } from '../plan/reasons.js';
 import type { Heir } from '../plan/settle.js';
@@ -76,7 +77,7 @@ async function objectsWantedBy(target: DeclaredTarget, run: Run): Promise<Heir[]
 
 /** Only a warning: whoever deploys one release need not hold the keys to the others' values. */
 function unchecked({ name, namespace, context }: Target, cause: KeelsonError): Problem {
-  const [reason] = cause.message.split('\n', 1);
+  const reason = firstLineOf(cause.message);
   return {
     severity: 'warning',
     code: 'move-unchecked',

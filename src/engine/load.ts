@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import type { Json } from '../core/json.js';
+import { type Json, mapValues } from '../core/json.js';
 import { localise } from '../core/problem.js';
 import type { SecretSink } from '../core/secrets.js';
 import { createFetcher } from '../fetch/fetcher.js';
@@ -116,7 +116,7 @@ async function readStack({ definition, release }: LoadOptions, options: StackOpt
 
 function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredRelease {
   const { name, namespace, context, labels, installed, needs, source } = release;
-  const shownLabels = Object.fromEntries(Object.entries(labels).map(([key, value]) => [key, secrets.maskName(value)]));
+  const shownLabels = mapValues(labels, (value) => secrets.maskName(value));
   const described = { name, namespace, context, labels: shownLabels, installed, needs: [...needs] };
   if (source.type !== 'chart') return { ...described, source: source.type };
   const chart = secrets.maskText(localise({ file: source.chart }, cwd).file);

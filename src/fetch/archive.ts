@@ -2,6 +2,7 @@ import { gunzipSync } from 'node:zlib';
 import { Parser } from 'tar/parse';
 import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
 import type { ChartFile } from '../core/release.js';
+import { formatMebibytes } from '../core/units.js';
 
 /** The unpacked size of one archive; the same as Helm's limit. */
 export const MAX_ARCHIVE_BYTES = 100 * 1024 * 1024;
@@ -56,7 +57,7 @@ function unzip(bytes: Uint8Array, name: string): Buffer {
     tar = gunzipSync(bytes, { maxOutputLength: MAX_ARCHIVE_BYTES, chunkSize: 256 * 1024 });
   } catch (cause) {
     if (systemCodeOf(cause) !== 'ERR_BUFFER_TOO_LARGE') throw damaged(name, cause);
-    throw tooLarge(name, `${MAX_ARCHIVE_BYTES / 1024 / 1024} MiB`);
+    throw tooLarge(name, formatMebibytes(MAX_ARCHIVE_BYTES));
   }
   // The parser would unpack a second layer itself, past our limit.
   if (isGzip(tar)) throw damaged(name, 'it is gzipped twice');

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import { formatMebibytes } from '../core/units.js';
 import { displayUrl } from './address.js';
 
 /** The largest download of any kind. The biggest public indexes have about 30 MB. */
@@ -42,7 +43,7 @@ export function isTransient(status: number): boolean {
 }
 
 export function tooLarge(url: URL): KeelsonError {
-  const message = `${displayUrl(url)} is larger than ${MAX_DOWNLOAD_BYTES / 1024 / 1024} MiB`;
+  const message = `${displayUrl(url)} is larger than ${formatMebibytes(MAX_DOWNLOAD_BYTES)}`;
   return new KeelsonError('download-too-large', message, { hint: 'check the address' });
 }
 

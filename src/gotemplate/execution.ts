@@ -1,5 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import { nearest } from '../core/suggest.js';
+import { formatMebibytes } from '../core/units.js';
 import { type ByteString, fromText, toText } from './bytes.js';
 import type { Result } from './compile-expression.js';
 import { CallError, TemplateError } from './errors.js';
@@ -154,7 +155,7 @@ export class Execution implements CallContext {
   allocate(bytes: number): void {
     this.allocated += bytes;
     if (this.allocated > MAX_ALLOCATED_BYTES) {
-      throw limitError(`the template computed more than ${MAX_ALLOCATED_BYTES / 2 ** 20} MiB of values`);
+      throw limitError(`the template computed more than ${formatMebibytes(MAX_ALLOCATED_BYTES)} of values`);
     }
   }
 

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { formatMebibytes } from '../core/units.js';
 
 /** Calls of `template`, `include` and `tpl` inside one another. */
 export const MAX_CALL_DEPTH = 400;
@@ -20,7 +21,7 @@ export function limitError(message: string, hint = 'look for a runaway loop or a
 }
 
 export function checkBytes(size: number): void {
-  if (size > MAX_STRING_BYTES) throw limitError(`the text would be larger than ${MAX_STRING_BYTES / 2 ** 20} MiB`);
+  if (size > MAX_STRING_BYTES) throw limitError(`the text would be larger than ${formatMebibytes(MAX_STRING_BYTES)}`);
 }
 
 export function checkItems(count: number): void {

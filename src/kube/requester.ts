@@ -4,6 +4,8 @@ import { gunzipSync } from 'node:zlib';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { KeelsonError } from '../core/errors.js';
 import type { Json } from '../core/json.js';
+import { firstLineOf } from '../core/truncate.js';
+import { formatMebibytes } from '../core/units.js';
 import { pause, untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
 import { ApiError } from './api-error.js';
@@ -208,7 +210,7 @@ async function readText({ body, headers }: HttpResponse): Promise<string> {
     if (size > MAX_RESPONSE_BYTES) {
       throw new KeelsonError(
         'response-too-large',
-        `the cluster sent more than ${MAX_RESPONSE_BYTES >> 20} MiB at once`,
+        `the cluster sent more than ${formatMebibytes(MAX_RESPONSE_BYTES)} at once`,
       );
     }
   }
@@ -226,9 +228,7 @@ function errorBody(text: string, response: HttpResponse): Json | undefined {
   try {
     return JSON.parse(text);
   } catch {
-    return response.headers['content-type']?.includes('html')
-      ? undefined
-      : text.trim().split('\n', 1)[0]?.slice(0, 300);
+    return response.headers['content-type']?.includes('html') ? undefined : firstLineOf(text.trim()).slice(0, 300);
   }
 }
 

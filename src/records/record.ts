@@ -59,7 +59,6 @@ export function toRevision(object: KubeObject, payload: JsonObject, whole: () =>
     lastDeployed: info('last_deployed'),
     ...contentFromPayload(payload, whole),
     labels: withoutHelmLabels(labels),
-    applyMethod: stringAt(payload, 'apply_method'),
     writtenBy: annotations?.[WRITER_ANNOTATION] === 'keelson' ? 'keelson' : 'helm',
     stored: storedAs(object, whole),
   };

@@ -36,8 +36,6 @@ export interface Revision extends ReleaseId, ReleaseContent {
   hooks: RecordedHook[];
   /** The record's labels, without Helm's own. */
   labels: Record<string, string>;
-  /** Absent in records of Helm 3. */
-  applyMethod?: string;
   /** Who last wrote the record. */
   writtenBy: 'keelson' | 'helm';
   /** For a newest revision that Helm left pending: a hook that is still at work, as `Kind namespace/name`. */

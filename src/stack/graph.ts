@@ -26,8 +26,6 @@ export interface ReleaseGraph<T> {
   order: T[];
   needsOf(node: T): T[];
   dependentsOf(node: T): T[];
-  /** All that a release needs, however indirectly, in order. */
-  allNeedsOf(node: T): T[];
   /** The enabled releases that match, in order. */
   select(matches: (node: T) => boolean, options?: SelectOptions): T[];
   /** Each step comes after those it waits for. `reverse` is the order of removal. */
@@ -60,7 +58,6 @@ export function buildGraph<T extends GraphNode>(nodes: readonly T[]): ReleaseGra
     order,
     needsOf,
     dependentsOf,
-    allNeedsOf: (node) => inOrder(closure(needsOf(node), needsOf)),
     select(matches, { includeNeeds, includeTransitiveNeeds } = {}) {
       const enabledNeedsOf = (node: T) => needsOf(node).filter(isEnabled);
       const matching = order.filter((node) => isEnabled(node) && matches(node));

@@ -99,9 +99,10 @@ describe('schedule', () => {
       for (const [index, step] of steps.entries()) {
         for (const other of [...step.needs, ...step.after]) expect(steps.slice(0, index)).toContain(other);
       }
+      const allNeedsOf = (release) => graph.needsOf(release).flatMap((needed) => [needed, ...allNeedsOf(needed)]);
       const stepOf = (release) => steps.find((step) => step.release === release);
       for (const release of selected) {
-        for (const needed of graph.allNeedsOf(release).filter((n) => n.selected)) {
+        for (const needed of allNeedsOf(release).filter((n) => n.selected)) {
           expect(waitsOf(stepOf(reverse ? needed : release))).toContain(reverse ? release : needed);
         }
       }

@@ -1,5 +1,6 @@
 import { formatRef } from '../../core/object.js';
 import { formatRelease } from '../../core/release.js';
+import { firstLineOf } from '../../core/truncate.js';
 import { runChartTests } from '../../engine/chart-tests.js';
 import { loadProblems } from '../../engine/list.js';
 import type { LoadedStack } from '../../engine/project.js';
@@ -48,7 +49,7 @@ export function historyCommand(call: Invocation): Promise<number> {
           state,
           chart,
           appVersion,
-          description.split('\n')[0] ?? '',
+          firstLineOf(description),
         ]),
       ]),
   });

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import type { Json, JsonObject } from '../../core/json.js';
+import { formatMebibytes } from '../../core/units.js';
 import {
   fn,
   fromJson,
@@ -66,7 +67,7 @@ interface TemplateFile {
 export const MAX_RENDERED_BYTES = 64 * 1024 * 1024;
 
 function tooMuchOutput(file: string): KeelsonError {
-  return new KeelsonError('template-limit', `the chart renders more than ${MAX_RENDERED_BYTES / 2 ** 20} MiB`, {
+  return new KeelsonError('template-limit', `the chart renders more than ${formatMebibytes(MAX_RENDERED_BYTES)}`, {
     file,
     hint: 'look for a runaway loop or a huge count, in this template or another',
   });

@@ -1,5 +1,6 @@
 import { parse, TomlDate } from 'smol-toml';
 import { messageOf } from '../../core/errors.js';
+import { firstLineOf } from '../../core/truncate.js';
 import {
   type ByteString,
   CallError,
@@ -27,7 +28,7 @@ export function decodeToml(text: ByteString): Value {
   try {
     return fromToml(parse(toText(text), { integersAsBigInt: true }));
   } catch (cause) {
-    throw new CallError(`toml: ${messageOf(cause).split('\n')[0]}`);
+    throw new CallError(`toml: ${firstLineOf(messageOf(cause))}`);
   }
 }
 

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from '../../core/json.js';
+import { isJsonObject, type Json, mapValues } from '../../core/json.js';
 import type { GeneratorCall } from '../builtin/execute.js';
 
 export type Call = GeneratorCall & { value: Json };
@@ -51,7 +51,7 @@ export function decoyOf({ name, value, args }: Call): Json {
     return value + 1 < Number(args[1]) ? value + 1 : Number(args[0]);
   }
   if (!isJsonObject(value)) return decoyText(name, String(value));
-  return Object.fromEntries(Object.entries(value).map(([part, text]) => [part, decoyText(name, String(text))]));
+  return mapValues(value, (text) => decoyText(name, String(text)));
 }
 
 function decoyText(name: string, text: string): string {

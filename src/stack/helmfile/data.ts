@@ -1,5 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
-import { type Json, type JsonObject, setOwn } from '../../core/json.js';
+import { type Json, type JsonObject, mapValues } from '../../core/json.js';
 import { isPlainMap, locateKeys, parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
 
 /** Values as helmfile holds them. Templates tell integers from floats, so a `bigint` is one and a `number` the other. */
@@ -11,16 +11,6 @@ export interface DataMap {
 
 export function isDataMap(value: unknown): value is DataMap {
   return isPlainMap(value);
-}
-
-/** A new map with the same keys, whatever they are called. */
-export function mapValues<From, To>(
-  map: Readonly<Record<string, From>>,
-  change: (value: From, key: string) => To,
-): Record<string, To> {
-  const result: Record<string, To> = {};
-  for (const [key, value] of Object.entries(map)) setOwn(result, key, change(value, key));
-  return result;
 }
 
 export function parseDataDocuments(text: string, source?: YamlSource): Data[] {

@@ -1,4 +1,5 @@
 import type { ReleaseSettings } from '../../core/settings.js';
+import { secondsOf } from '../../core/units.js';
 import type { SetFlag } from '../model.js';
 
 /** What some arguments meant for Helm mean here. */
@@ -49,13 +50,6 @@ const HARMLESS = new Set(
   --strip-trailing-cr --allow-unreleased --include-tests --find-renames`.split(/\s+/),
 );
 
-const SECONDS = new Map([
-  ['h', 3600],
-  ['m', 60],
-  ['s', 1],
-  ['ms', 0.001],
-]);
-
 /** Reads `helmDefaults.args` and its like. As in helmfile, one item may hold several arguments. */
 export function readHelmFlags(args: readonly string[]): HelmFlags {
   const flags: HelmFlags = { settings: {}, sets: [], valuesFiles: [], apiVersions: [], ignored: [], refused: [] };
@@ -87,14 +81,10 @@ function follow(flags: HelmFlags, name: string, value: string | undefined): bool
   else if (name === '--api-versions' || name === '-a') flags.apiVersions.push(...value.split(','));
   else if (name === '--description') settings.description = value;
   else if (name === '--history-max' && /^\d+$/.test(value)) settings.historyMax = Number(value);
-  else if (name === '--timeout' && /^(\d+|([\d.]+(h|ms|m|s))+)$/.test(value)) settings.timeout = secondsOf(value);
+  else if (name === '--timeout' && /^(\d+|([\d.]+(h|ms|m|s))+)$/.test(value))
+    settings.timeout = Math.ceil(secondsOf(value));
   else if (name === '--cascade' && (value === 'background' || value === 'foreground' || value === 'orphan'))
     settings.cascade = value;
   else return false;
   return true;
-}
-
-function secondsOf(duration: string): number {
-  const parts = [...duration.matchAll(/([\d.]+)([a-z]*)/g)];
-  return Math.ceil(parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (SECONDS.get(unit) ?? 1), 0));
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
-import { getAt, isJsonObject, type Json, type JsonObject, objectAt, stringAt } from '../../core/json.js';
+import { getAt, isJsonObject, type Json, type JsonObject, mapValues, objectAt, stringAt } from '../../core/json.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../../core/object.js';
 import { formatRelease } from '../../core/release.js';
 import { nearest } from '../../core/suggest.js';
@@ -8,7 +8,7 @@ import { readTextFile } from '../../core/text-file.js';
 import { parseHelmfileYaml, toYamlPretty } from '../../yaml/index.js';
 import type { Transform } from '../model.js';
 import type { LoadContext } from './context.js';
-import { dataToJson, mapValues } from './data.js';
+import { dataToJson } from './data.js';
 import { matchPaths } from './glob.js';
 import { runTransformers } from './kustomize.js';
 import type { DeclaredRelease } from './project.js';

@@ -1,9 +1,9 @@
 import { formatPath } from '../../core/field-path.js';
-import { getOwn, setOwn } from '../../core/json.js';
+import { getOwn, mapValues, setOwn } from '../../core/json.js';
 import type { Problem } from '../../core/problem.js';
 import { suggest } from '../../core/suggest.js';
 import { OLD_BOOLEANS, type Scalar, type YamlTree } from '../../yaml/index.js';
-import { type Data, type DataMap, isDataMap, mapValues } from './data.js';
+import { type Data, type DataMap, isDataMap } from './data.js';
 import type { Place } from './place.js';
 
 /** A scalar that YAML takes for something other than a string. A key that wants text gets it as typed: `1.10`. */

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import { mapValues } from '../../core/json.js';
 import type { Value } from '../../gotemplate/index.js';
 import { OLD_BOOLEANS, toYamlPretty } from '../../yaml/index.js';
 import type { LoadContext } from './context.js';
-import { mapValues, parseDataMap } from './data.js';
+import { parseDataMap } from './data.js';
 import { inheritTemplates } from './inherit.js';
 import type { Place } from './place.js';
 import type { DeclaredRelease } from './project.js';

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { KeelsonError } from '../../core/errors.js';
 import type { Location } from '../../core/problem.js';
 import type { Repository } from '../../fetch/types.js';
 import { reportCredentials } from '../addresses.js';
 import type { Release, Transform } from '../model.js';
-import { checkReleaseName, isNamespaceName, NAMESPACE_RULE } from '../release-name.js';
+import { checkNamespaceName, checkReleaseName } from '../release-name.js';
 import type { LoadContext } from './context.js';
 import { hooksOf } from './hooks.js';
 import { patchTransforms } from './patches.js';
@@ -69,9 +68,7 @@ export function toRelease(
 
 function checkNames(name: string, namespace: string | undefined, declaredAt: Location): void {
   checkReleaseName(name, declaredAt);
-  if (namespace === undefined || isNamespaceName(namespace)) return;
-  const message = `${JSON.stringify(namespace)} cannot be the name of a namespace`;
-  throw new KeelsonError('bad-namespace', message, { ...declaredAt, hint: `use ${NAMESPACE_RULE}` });
+  checkNamespaceName(namespace, declaredAt);
 }
 
 /** Only a release that is rendered is refused, so that the others can be deployed, and all can be listed. */

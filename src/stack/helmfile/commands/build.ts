@@ -1,7 +1,8 @@
 import path from 'node:path';
+import { mapValues } from '../../../core/json.js';
 import { toHelmfileYaml, type YamlValue } from '../../../yaml/index.js';
 import { resolveNeeds } from '../../needs.js';
-import { type Data, isDataMap, mapValues } from '../data.js';
+import { type Data, isDataMap } from '../data.js';
 import { Place } from '../place.js';
 import type { DeclaredRelease, HelmfileProject } from '../project.js';
 import { Entry } from '../readers.js';
