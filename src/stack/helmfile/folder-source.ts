@@ -6,7 +6,7 @@ import { readTextFile } from '../../core/text-file.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import { dataToJson } from './data.js';
 import { buildKustomization } from './kustomize.js';
-import type { DeclaredRelease } from './project.js';
+import type { Declaration } from './project.js';
 import { dataOf } from './release-files.js';
 import type { SourceSurroundings } from './source.js';
 
@@ -20,13 +20,13 @@ const MANIFEST = /^[^_.].*\.ya?ml(\.gotmpl)?$/;
 export async function buildFolder(
   folder: string,
   isKustomization: boolean,
-  declared: DeclaredRelease,
+  declared: Declaration,
   around: SourceSurroundings,
 ): Promise<KubeObject[]> {
   return isKustomization ? kustomized(folder, declared, around) : manifestsIn(folder, declared, around);
 }
 
-function manifestsIn(folder: string, { spec }: DeclaredRelease, { files, context }: SourceSurroundings): KubeObject[] {
+function manifestsIn(folder: string, { spec }: Declaration, { files, context }: SourceSurroundings): KubeObject[] {
   const paths = filesBelow(folder).filter((file) => MANIFEST.test(path.basename(file)));
   const all = new Set(paths);
   const objects = paths
@@ -48,7 +48,7 @@ function manifestsIn(folder: string, { spec }: DeclaredRelease, { files, context
 
 async function kustomized(
   folder: string,
-  { spec, state }: DeclaredRelease,
+  { spec, state }: Declaration,
   { files, context }: SourceSurroundings,
 ): Promise<KubeObject[]> {
   const [set] = spec.set ?? [];
