@@ -4,6 +4,5 @@ export function truncate(text: string, length: number): string {
 }
 
 export function firstLineOf(text: string): string {
-  return text.split('
-', 1).join('');
+  return text.split('\n', 1).join('');
 }
