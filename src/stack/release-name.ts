@@ -25,10 +25,10 @@ export function checkReleaseName(name: string, location: Location = {}): void {
   });
 }
 
-export function checkNamespaceName(name: string | undefined, where?: Location): void {
+export function checkNamespaceName(name: string | undefined, location: Location = {}): void {
   if (name === undefined || isNamespaceName(name)) return;
   throw new KeelsonError('bad-namespace', `${JSON.stringify(name)} cannot be the name of a namespace`, {
-    ...where,
+    ...location,
     hint: `use ${NAMESPACE_RULE}`,
   });
 }

@@ -4,14 +4,14 @@ import { compileSelectors } from '../selectors.js';
 import { meetsCondition } from './condition.js';
 import type { LoadContext } from './context.js';
 import { versionPinner } from './lock-file.js';
-import { contextOf, type Declaration, type HelmfileProject } from './project.js';
+import { contextOf, type HelmfileDeclaration, type HelmfileProject } from './project.js';
 import { resolveReleases } from './release-templates.js';
 import type { VisitedState } from './visit.js';
 
 /** The releases of all state files, with one for each name, namespace and context. */
 export function declareReleases(states: VisitedState[], context: LoadContext): HelmfileProject {
   const withNamesakes = states.flatMap((state) => releasesOf(state, context));
-  const byId = new Map<string, Declaration>();
+  const byId = new Map<string, HelmfileDeclaration>();
   for (const release of withNamesakes) {
     const id = JSON.stringify([contextOf(release), release.spec.namespace || '', release.spec.name]);
     const earlier = byId.get(id);
@@ -22,7 +22,7 @@ export function declareReleases(states: VisitedState[], context: LoadContext): H
   return { states, releases: [...byId.values()], withNamesakes, context };
 }
 
-function releasesOf(state: VisitedState, context: LoadContext): Declaration[] {
+function releasesOf(state: VisitedState, context: LoadContext): HelmfileDeclaration[] {
   const matches = compileSelectors(state.ownSelectors ?? context.options.selectors);
   const pin = context.options.relock ? undefined : versionPinner(state);
   return resolveReleases(state, context).map((spec) => ({
@@ -35,8 +35,8 @@ function releasesOf(state: VisitedState, context: LoadContext): Declaration[] {
 }
 
 /** Namesakes are allowed where a selector or a condition picks one of them. */
-function replaces(later: Declaration, earlier: Declaration, context: LoadContext): boolean {
-  const rank = ({ enabled, selected }: Declaration) => Number(enabled) * 2 + Number(selected);
+function replaces(later: HelmfileDeclaration, earlier: HelmfileDeclaration, context: LoadContext): boolean {
+  const rank = ({ enabled, selected }: HelmfileDeclaration) => Number(enabled) * 2 + Number(selected);
   if (rank(later) !== rank(earlier) || !later.enabled || !later.selected) return rank(later) > rank(earlier);
 
   const { place } = later.spec;

@@ -6,7 +6,7 @@ import { readTextFile } from '../../core/text-file.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import { dataToJson } from './data.js';
 import { buildKustomization } from './kustomize.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import { dataOf } from './release-files.js';
 import type { SourceSurroundings } from './source.js';
 
@@ -20,13 +20,17 @@ const MANIFEST = /^[^_.].*\.ya?ml(\.gotmpl)?$/;
 export async function buildFolder(
   folder: string,
   isKustomization: boolean,
-  declared: Declaration,
+  declared: HelmfileDeclaration,
   around: SourceSurroundings,
 ): Promise<KubeObject[]> {
   return isKustomization ? kustomized(folder, declared, around) : manifestsIn(folder, declared, around);
 }
 
-function manifestsIn(folder: string, { spec }: Declaration, { files, context }: SourceSurroundings): KubeObject[] {
+function manifestsIn(
+  folder: string,
+  { spec }: HelmfileDeclaration,
+  { files, context }: SourceSurroundings,
+): KubeObject[] {
   const paths = filesBelow(folder).filter((file) => MANIFEST.test(path.basename(file)));
   const all = new Set(paths);
   const objects = paths
@@ -48,7 +52,7 @@ function manifestsIn(folder: string, { spec }: Declaration, { files, context }: 
 
 async function kustomized(
   folder: string,
-  { spec, state }: Declaration,
+  { spec, state }: HelmfileDeclaration,
   { files, context }: SourceSurroundings,
 ): Promise<KubeObject[]> {
   const [set] = spec.set ?? [];

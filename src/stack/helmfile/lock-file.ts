@@ -9,7 +9,7 @@ import { sha256 } from '../../core/sha256.js';
 import { readTextFile } from '../../core/text-file.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { parseHelmfileTree, toHelmfileYaml } from '../../yaml/index.js';
-import type { Declaration, HelmfileProject } from './project.js';
+import type { HelmfileDeclaration, HelmfileProject } from './project.js';
 import { repositoriesOf, repositoryOf, repositoryUrl } from './repositories.js';
 import type { State } from './state.js';
 
@@ -38,7 +38,7 @@ function lockedChart(chart: string, state: State): Omit<Pin, 'version'> | undefi
 /** Gives the version of each release of a state file, obeying helmfile's lock file if there is one. */
 export function versionPinner(
   state: State,
-): (spec: Declaration['spec']) => Pick<Declaration, 'version' | 'lockFailure'> {
+): (spec: HelmfileDeclaration['spec']) => Pick<HelmfileDeclaration, 'version' | 'lockFailure'> {
   const file = lockFileOf(state);
   const pins = state.spec.repositories?.length ? readPins(file) : undefined;
   return ({ chart, version }) => {

@@ -11,11 +11,11 @@ import type { LoadContext } from './context.js';
 import { dataToJson } from './data.js';
 import { matchPaths } from './glob.js';
 import { runTransformers } from './kustomize.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import type { Content, ReleaseFiles } from './release-files.js';
 
 /** `forceNamespace`, patches and transformers, in helmfile's order. Their files are read when they run. */
-export function patchTransforms(declared: Declaration, files: ReleaseFiles, context: LoadContext): Transform[] {
+export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFiles, context: LoadContext): Transform[] {
   const { spec, state } = declared;
   const { forceNamespace, jsonPatches = [], strategicMergePatches = [], transformers = [] } = spec;
   const steps: Transform[] = [];
@@ -78,7 +78,7 @@ function documentsOf({ body, file, line }: Content): JsonObject[] {
 async function jsonPatched(
   objects: KubeObject[],
   content: Content,
-  declared: Declaration,
+  declared: HelmfileDeclaration,
   context: LoadContext,
 ): Promise<KubeObject[]> {
   const { applyJsonPatch } = await import('../../transforms/json-patch.js');
@@ -112,7 +112,7 @@ async function jsonPatched(
 }
 
 /** helmfile looks for a `path` inside the chart. */
-function operationsOf(patch: JsonObject | undefined, { spec, state }: Declaration): Json | undefined {
+function operationsOf(patch: JsonObject | undefined, { spec, state }: HelmfileDeclaration): Json | undefined {
   const name = stringAt(patch, 'path');
   if (!name) return getAt(patch, 'patch');
   const [file = path.resolve(state.folder, name)] = matchPaths(name, path.resolve(state.folder, spec.chart));

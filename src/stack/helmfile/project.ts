@@ -5,7 +5,7 @@ import type { ReleaseSpec } from './spec.js';
 import type { VisitedState } from './visit.js';
 
 /** A release as its helmfile declares it. */
-export interface Declaration {
+export interface HelmfileDeclaration {
   spec: ReleaseSpec & { name: string; chart: string; labels: Record<string, string> };
   state: VisitedState;
   /** The one that the lock file pins, else the declared one. */
@@ -21,9 +21,9 @@ export interface Declaration {
 export interface HelmfileProject {
   states: VisitedState[];
   /** Parallel to the stack's releases. */
-  releases: Declaration[];
+  releases: HelmfileDeclaration[];
   /** Also those that lost to a release of the same name. */
-  withNamesakes: Declaration[];
+  withNamesakes: HelmfileDeclaration[];
   context: LoadContext;
 }
 
@@ -40,7 +40,7 @@ export function helmfileOf(stack: Stack): HelmfileProject | undefined {
 }
 
 /** The context that a release goes to, if the helmfile names one. */
-export function contextOf({ spec, state }: Declaration): string | undefined {
+export function contextOf({ spec, state }: HelmfileDeclaration): string | undefined {
   return (
     helmFlagsOf(state).kubeContext ||
     spec.kubeContext ||
@@ -50,7 +50,7 @@ export function contextOf({ spec, state }: Declaration): string | undefined {
 }
 
 /** Callers may have copied the release, and filled in its namespace and context. */
-export function declarationOf({ releases }: HelmfileProject, release: Release): Declaration {
+export function declarationOf({ releases }: HelmfileProject, release: Release): HelmfileDeclaration {
   const candidates = releases.filter(
     ({ spec }) => spec.name === release.name && spec.labels.namespace === release.labels.namespace,
   );

@@ -9,7 +9,7 @@ import type { LoadContext } from './context.js';
 import { type DataMap, parseDataMap } from './data.js';
 import { findFiles } from './files.js';
 import { changedValuesIn, inTemplate } from './parts.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import type { Entry } from './readers.js';
 import { sourceLineFinder } from './source-lines.js';
 import { releaseDataMaker } from './template-data.js';
@@ -34,7 +34,7 @@ export class ReleaseFiles {
   private values: Promise<Content[]> | undefined;
 
   constructor(
-    private readonly declared: Declaration,
+    private readonly declared: HelmfileDeclaration,
     private readonly context: LoadContext,
   ) {}
 

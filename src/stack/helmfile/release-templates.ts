@@ -6,7 +6,7 @@ import type { LoadContext } from './context.js';
 import { parseDataMap } from './data.js';
 import { inheritTemplates } from './inherit.js';
 import type { Place } from './place.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import { Entry } from './readers.js';
 import type { ReleaseSpec, SetValueSpec } from './spec.js';
 import type { State } from './state.js';
@@ -17,7 +17,7 @@ const MAX_ROUNDS = 6;
 type Render = (text: string, place: Place) => string;
 
 /** The releases of a state file with templates inherited, their keys rendered, and the file's own overrides applied. */
-export function resolveReleases(state: State, context: LoadContext): Declaration['spec'][] {
+export function resolveReleases(state: State, context: LoadContext): HelmfileDeclaration['spec'][] {
   const { helmDefaults, commonLabels, apiVersions, kubeVersion, namespace, kubeContext } = state.spec;
   const dataFor = releaseDataMaker(state);
   return inheritTemplates(state.spec, context).map((inherited) => {

@@ -9,7 +9,7 @@ import type { LoadContext } from './context.js';
 import { hooksOf } from './hooks.js';
 import { patchTransforms } from './patches.js';
 import { postRendererTransform } from './post-renderer.js';
-import { contextOf, type Declaration } from './project.js';
+import { contextOf, type HelmfileDeclaration } from './project.js';
 import { ReleaseFiles } from './release-files.js';
 import { repositoryOf } from './repositories.js';
 import { settingsOf, withDefaults } from './settings.js';
@@ -19,7 +19,7 @@ import { valueLayers } from './value-layers.js';
 
 /** A declared release in the form that every later stage knows. Nothing is read or fetched until it is asked for. */
 export function toRelease(
-  declared: Declaration,
+  declared: HelmfileDeclaration,
   { stage, repositories }: { stage: number; repositories: Repository[] },
   context: LoadContext,
 ): Release {
@@ -72,7 +72,7 @@ function checkNames(name: string, namespace: string | undefined, declaredAt: Loc
 }
 
 /** Only a release that is rendered is refused, so that the others can be deployed, and all can be listed. */
-function refuseUnsupported(declared: Declaration): void {
+function refuseUnsupported(declared: HelmfileDeclaration): void {
   const { spec, state } = declared;
   const defaults = state.spec.helmDefaults ?? state.spec;
   refuseUnsupportedKeys(withDefaults(declared), (key) =>
@@ -82,7 +82,7 @@ function refuseUnsupported(declared: Declaration): void {
   if (repository) refuseUnsupportedKeys(repository, (key) => repository.place.at(key));
 }
 
-function postRendererOf(declared: Declaration, files: ReleaseFiles, context: LoadContext): Transform[] {
+function postRendererOf(declared: HelmfileDeclaration, files: ReleaseFiles, context: LoadContext): Transform[] {
   const { spec, state } = declared;
   const { postRenderer: flag } = context.options;
   const command = spec.postRenderer || flag?.command || state.spec.helmDefaults?.postRenderer;

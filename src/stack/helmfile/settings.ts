@@ -1,12 +1,12 @@
 import { HELM_RECORD_LABELS } from '../../core/release.js';
 import { defaultSettings, type ReleaseSettings } from '../../core/settings.js';
 import { type HelmFlags, readHelmFlags } from './helm-flags.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import type { ReleaseSpec } from './spec.js';
 import type { State } from './state.js';
 
 /** A release's keys, with `helmDefaults` for those it leaves out. */
-export function withDefaults({ spec, state }: Declaration): ReleaseSpec {
+export function withDefaults({ spec, state }: HelmfileDeclaration): ReleaseSpec {
   const given = Object.entries(spec).filter(([, value]) => value !== undefined && value !== '');
   return { ...state.spec.helmDefaults, ...Object.fromEntries(given), place: spec.place };
 }
@@ -16,7 +16,7 @@ export function helmFlagsOf({ spec: { helmDefaults } }: State): HelmFlags {
   return readHelmFlags([...(helmDefaults?.syncArgs ?? []), ...(helmDefaults?.args ?? [])]);
 }
 
-export function settingsOf(declared: Declaration): ReleaseSettings {
+export function settingsOf(declared: HelmfileDeclaration): ReleaseSettings {
   const keys = withDefaults(declared);
   const defaults = declared.state.spec.helmDefaults;
   const tracks = keys.trackMode === 'kubedog';

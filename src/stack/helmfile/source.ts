@@ -6,7 +6,7 @@ import { isGitAddress, isRemote, localPathOf } from '../addresses.js';
 import type { Source } from '../model.js';
 import type { LoadContext } from './context.js';
 import { buildFolder } from './folder-source.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import type { ReleaseFiles } from './release-files.js';
 import { helmFlagsOf, withDefaults } from './settings.js';
 
@@ -18,7 +18,7 @@ export interface SourceSurroundings {
 }
 
 /** What a release's `chart` is, by what is on the disk now. */
-export function sourceOf(declared: Declaration, around: SourceSurroundings): Source {
+export function sourceOf(declared: HelmfileDeclaration, around: SourceSurroundings): Source {
   const { spec, state, version } = declared;
   const ref = chartRef(spec.chartPath || state.spec.chart || spec.chart, version, declared, around);
   if (isPlainFolder(ref.chart)) {
@@ -41,7 +41,7 @@ export function sourceOf(declared: Declaration, around: SourceSurroundings): Sou
 }
 
 /** The source as it is once hooks have run and git has been asked. A folder without Chart.yaml becomes its objects. */
-export async function settleSource(declared: Declaration, around: SourceSurroundings): Promise<Source> {
+export async function settleSource(declared: HelmfileDeclaration, around: SourceSurroundings): Promise<Source> {
   const source = sourceOf(declared, around);
   const address = addressOf(source);
   const folder = await localPathOf(address, around.context.options.fetcher);
@@ -83,7 +83,7 @@ function isKustomization(folder: string): boolean {
 function chartRef(
   chart: string,
   version: string | undefined,
-  declared: Declaration,
+  declared: HelmfileDeclaration,
   { repositories }: SourceSurroundings,
 ): ChartRef {
   const repository = repositories.find(({ name }) => chart.startsWith(`${name}/`));

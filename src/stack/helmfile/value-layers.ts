@@ -2,7 +2,7 @@ import type { SetFlag, ValueLayer } from '../model.js';
 import type { LoadContext } from './context.js';
 import { type Data, dataToJson } from './data.js';
 import { SET_FLAGS } from './helm-flags.js';
-import type { Declaration } from './project.js';
+import type { HelmfileDeclaration } from './project.js';
 import { Entry } from './readers.js';
 import type { Content, ReleaseFiles } from './release-files.js';
 import { helmFlagsOf } from './settings.js';
@@ -13,7 +13,7 @@ type SetLayer = Extract<ValueLayer, { type: 'set' }>;
 
 /** What helmfile would hand to Helm as `--values` and `--set` flags, lowest precedence first. */
 export async function valueLayers(
-  declared: Declaration,
+  declared: HelmfileDeclaration,
   files: ReleaseFiles,
   context: LoadContext,
 ): Promise<ValueLayer[]> {

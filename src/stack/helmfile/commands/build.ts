@@ -4,7 +4,7 @@ import { toHelmfileYaml, type YamlValue } from '../../../yaml/index.js';
 import { resolveNeeds } from '../../needs.js';
 import { type Data, isDataMap } from '../data.js';
 import { Place } from '../place.js';
-import type { Declaration, HelmfileProject } from '../project.js';
+import type { HelmfileDeclaration, HelmfileProject } from '../project.js';
 import { Entry } from '../readers.js';
 import { dataOf, ReleaseFiles } from '../release-files.js';
 import { stateKeys } from '../spec.js';
@@ -33,7 +33,7 @@ export async function formatState(project: HelmfileProject, { embedValues = fals
   return text;
 }
 
-async function releaseKeysOf(declared: Declaration, embedValues: boolean, { context }: HelmfileProject) {
+async function releaseKeysOf(declared: HelmfileDeclaration, embedValues: boolean, { context }: HelmfileProject) {
   const spec = { ...declared.spec, version: declared.version };
   if (!embedValues) return spec;
   const files = new ReleaseFiles(declared, context);

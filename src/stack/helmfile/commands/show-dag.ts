@@ -1,6 +1,6 @@
 import { formatColumns } from '../../../core/columns.js';
 import { buildGraph } from '../../graph.js';
-import type { Declaration, HelmfileProject } from '../project.js';
+import type { HelmfileDeclaration, HelmfileProject } from '../project.js';
 import { graphNodesOf, helmfileId } from './release-nodes.js';
 
 /** As helmfile's `show-dag`: a table for each state file, with releases in the groups that can be deployed together. */
@@ -8,7 +8,7 @@ export function formatDag(project: HelmfileProject): string {
   const { states, releases } = project;
   const graph = buildGraph(graphNodesOf(project));
   const shown = new Set(graph.select(({ declared }) => declared.selected, { includeTransitiveNeeds: true }));
-  const rows = new Map<Declaration, { group: number; cells: string[] }>();
+  const rows = new Map<HelmfileDeclaration, { group: number; cells: string[] }>();
   for (const node of graph.order.filter((candidate) => shown.has(candidate))) {
     const needs = graph.needsOf(node);
     const inSameFile = needs.filter(({ stage }) => stage === node.stage);
