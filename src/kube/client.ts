@@ -125,8 +125,6 @@ export interface ClusterReader {
   /** `undefined` where there is no such object. */
   get(ref: ObjectRef, options?: GetOptions): Promise<KubeObject | undefined>;
   list(query: Query, options?: ListOptions): Promise<ObjectList>;
-  /** Reads a JSON document that is not an object, as in `['openapi', 'v3']`. `undefined` on a 404. */
-  getDocument(path: string[], options?: CallOptions): Promise<Json | undefined>;
   readonly dryRun: ObjectWriter;
 }
 

@@ -1,4 +1,3 @@
-import type { Json } from '../core/json.js';
 import type { KubeObject, ObjectRef } from '../core/object.js';
 import { untilAborted } from './abort.js';
 import { isApiError } from './api-error.js';
@@ -27,10 +26,6 @@ export function createReader(endpoint: Endpoint): ClusterReader {
     discover: (options) => untilAborted(catalog.discover(options?.refresh), signal),
     get: (ref, options = {}) => getObject(endpoint, ref, options),
     list: (query, options = {}) => listObjects(endpoint, query, options),
-    getDocument(segments, options = {}) {
-      const path = buildPath(segments);
-      return read<Json>(endpoint, { subject: `cannot read ${path}`, path }, options).catch(absentIfNotFound);
-    },
     dryRun: createWriter(endpoint, 'dryRuns'),
   };
 }

@@ -302,9 +302,15 @@ describe('the way to the server', () => {
   });
 
   test('credentials are never sent without TLS', async () => {
-    const port = await serve(http.createServer((incoming, response) => response.end(JSON.stringify(incoming.headers))));
-    const headers = await clientFor(setUp({ server: { server: `http://127.0.0.1:${port}` } })).getDocument(['echo']);
-    expect(Object.keys(headers ?? {})).toContain('user-agent');
-    expect(Object.keys(headers ?? {})).not.toContain('authorization');
+    const sent: string[] = [];
+    const port = await serve(
+      http.createServer((incoming, response) => {
+        sent.push(...Object.keys(incoming.headers));
+        response.end(JSON.stringify({ major: '1', minor: '34', gitVersion: 'v1.34.0' }));
+      }),
+    );
+    await clientFor(setUp({ server: { server: `http://127.0.0.1:${port}` } })).version();
+    expect(sent).toContain('user-agent');
+    expect(sent).not.toContain('authorization');
   });
 });

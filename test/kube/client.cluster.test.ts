@@ -43,7 +43,7 @@ describe('objects', () => {
     const other = configMap(namespace, uniqueName());
     const { reader } = client;
     expect(Object.keys(reader).sort().join(' ')).toBe(
-      'context discover dryRun get getDocument list namespace requests server version',
+      'context discover dryRun get list namespace requests server version',
     );
 
     expect((await reader.dryRun.apply(configMap(namespace, object.metadata.name, { a: '2' }))).data).toEqual({
@@ -164,9 +164,7 @@ describe('discovery', () => {
     expect(builtIn(discovery.apiVersions)).toEqual(
       expect.arrayContaining(builtIn((await kubectl(['api-versions'])).split('\n'))),
     );
-    const old = await fetchDiscovery(
-      async (segments) => (await client.getDocument(segments).catch(() => undefined)) ?? {},
-    );
+    const old = await fetchDiscovery((segments) => api('GET', `/${segments.join('/')}`).catch(() => ({})));
     expect(builtIn(old.apiVersions)).toEqual(builtIn(discovery.apiVersions));
   });
 
