@@ -1,12 +1,11 @@
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
 import { runProgram } from '../../src/core/program.js';
 import * as library from '../../src/index.js';
+import { root } from '../support/checkout.js';
 import { tempFolder } from '../support/temp.js';
 import { describePublicApi } from './public-api.js';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
 let api: string;
 
 beforeAll(async () => {

@@ -1,13 +1,12 @@
 import { cpSync, existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { runProgram, tryProgram } from '../../src/core/program.js';
+import { root } from '../support/checkout.js';
 import { api, kubeconfig, uniqueName } from '../support/cluster.js';
 import { programs } from '../support/programs.js';
 import { tempFolder, writeFiles } from '../support/temp.js';
-
-const root = fileURLToPath(new URL('../..', import.meta.url));
 
 // What `npm test` passes down would aim the inner npm at this checkout.
 const outerNpm = Object.keys(process.env).filter((name) =>

@@ -11,12 +11,12 @@ import { connect } from '../../src/kube/connect.js';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
 import { createAuthority } from '../../src/sandbox/certificates.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
+import { base64 } from '../support/base64.js';
 import { cluster, uniqueName } from '../support/cluster.js';
 import { type FileTree, tempFolder } from '../support/temp.js';
 import { sandboxCertificate } from '../support/users.js';
 import { clientFor } from './clients.js';
 
-const base64 = (text: string) => Buffer.from(text).toString('base64');
 const serverPort = Number(new URL(cluster.server).port);
 
 function setUp({

@@ -5,11 +5,11 @@ import { KeelsonError } from '../../src/core/errors.js';
 import { maskError, maskEvent } from '../../src/mask/messages.js';
 import { maskPlan } from '../../src/mask/plan.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
+import { base64 } from '../support/base64.js';
 import { change, objectPlan, planChanging, planOf, releasePlan } from '../support/plans.js';
 
 const [OLD, NEW] = ['0ld-Zq7-secret', 'n3w-Xk9-secret'];
 const [H, C] = ['<hidden>', '<hidden, changed>'];
-const base64 = (text: string) => Buffer.from(text).toString('base64');
 
 function masked(plan, ...values) {
   const secrets = new SecretSet();

@@ -2,10 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { runProgram } from '../../src/core/program.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
+import { base64 } from '../support/base64.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
-
-const base64 = (text: string) => Buffer.from(text).toString('base64');
 
 function knowing(...values) {
   const secrets = new SecretSet();

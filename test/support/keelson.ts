@@ -2,12 +2,10 @@ import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:c
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { ProgramResult } from '../../src/core/program.js';
+import { root } from './checkout.js';
 import { pathWithPrograms, programs } from './programs.js';
 import { tempFolder } from './temp.js';
-
-const root = fileURLToPath(new URL('../..', import.meta.url));
 
 /** The bundle's folder, laid out as in an installed package. The first test of a run that asks makes it. */
 export function bundleFolder(): string {

@@ -1,9 +1,7 @@
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { tryProgram } from '../../src/core/program.js';
+import { root } from './checkout.js';
 import { type FileTree, tempFolder } from './temp.js';
-
-const root = fileURLToPath(new URL('../..', import.meta.url));
 
 /** What the real compiler finds in `files`, as `file(line,column): error …`, with `keelson` standing for `entry`. */
 export async function typeErrors(files: FileTree, entry = 'src/authoring.ts'): Promise<string[]> {

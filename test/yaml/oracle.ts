@@ -1,9 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { base64 } from '../support/base64.js';
 import { pathWithPrograms, programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
-
-const toBase64 = (text: string) => Buffer.from(text).toString('base64');
 
 /** Inputs and results travel as base64, so that nothing but the pipeline under test touches them. */
 function overInputs(list: string, pipeline: string): string {
@@ -18,7 +17,7 @@ function resultsOf(output: string): string[] {
 export function throughHelm(pipeline: string, inputs: string[]): string[] {
   const chart = tempFolder({
     'Chart.yaml': 'apiVersion: v2\nname: oracle\nversion: 1.0.0\n',
-    'values.yaml': JSON.stringify({ inputs: inputs.map(toBase64) }),
+    'values.yaml': JSON.stringify({ inputs: inputs.map(base64) }),
     'templates/results.yaml': overInputs('.Values.inputs', pipeline),
   });
   return resultsOf(execFileSync(programs.helm4, ['template', chart], { encoding: 'utf8', maxBuffer: 1 << 28 }));
@@ -27,7 +26,7 @@ export function throughHelm(pipeline: string, inputs: string[]): string[] {
 /** What helmfile makes of each input, piped through `pipeline`. */
 export function throughHelmfile(pipeline: string, inputs: string[]): string[] {
   const folder = tempFolder({
-    'inputs.txt': inputs.map(toBase64).join(','),
+    'inputs.txt': inputs.map(base64).join(','),
     'helmfile.yaml.gotmpl': `releases:\n- name: a\n  chart: a/a\n  values:\n  - results: |\n{{- range readFile "inputs.txt" | splitList "," }}\n      # result:{{ b64dec . | ${pipeline} | b64enc }}\n{{- end }}\n`,
   });
   const file = path.join(folder, 'helmfile.yaml.gotmpl');
