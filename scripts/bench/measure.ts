@@ -14,7 +14,7 @@ export interface Command {
   exitCode?: number;
 }
 
-export interface Sample extends Partial<Traffic> {
+interface Sample extends Partial<Traffic> {
   seconds: number;
   /** User and system time, with that of child processes. */
   cpuSeconds: number;
@@ -58,7 +58,7 @@ export async function measure(command: Command, cluster?: Cluster): Promise<Samp
   return { seconds, cpuSeconds: user + system, peakMebibytes: kibibytes / 1024, ...(await trafficSince?.()) };
 }
 
-export interface Contender {
+interface Contender {
   command: Command;
   runs: number;
 }

@@ -5,7 +5,7 @@ import { type Command, measure, race, type Series } from './measure.js';
 import { type BenchStack, repeatableCharts, repeated, stackOf } from './stacks.js';
 import { freshFolder } from './workspace.js';
 
-export interface Setting {
+interface Setting {
   /** The path of the bundled command. */
   keelson: string;
   stack: BenchStack;

@@ -15,7 +15,7 @@ import { singleReleaseStack } from '../../src/stack/single-release.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { askHelm, type ChartCase, firstDifference } from './charts-oracle.js';
 
-export interface ChartParityOptions {
+interface ChartParityOptions {
   corpus: string;
   cache: string;
   only?: string;

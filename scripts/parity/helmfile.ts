@@ -11,7 +11,7 @@ import { askHelmfile, commandOf, type HelmfileAnswers, type HelmfileCase, scratc
 /** How old a cached answer of helmfile may be. */
 const CLOCK_SECONDS = 30 * 24 * 3600;
 
-export interface HelmfileParityOptions {
+interface HelmfileParityOptions {
   /** A JSON file with `cases`. */
   cases: string;
   /** The folder in which the projects are checked out. */

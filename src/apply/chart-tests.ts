@@ -15,7 +15,7 @@ export interface TestOptions extends RunOptions {
   logs?: boolean;
 }
 
-export interface TestResults {
+interface TestResults {
   /** In order. Those after a failure are skipped, as in Helm. */
   tests: { name: string; kind: string; outcome: 'passed' | 'failed' | 'skipped' }[];
   error?: KeelsonError;

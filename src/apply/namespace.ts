@@ -4,7 +4,7 @@ import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { createOnce } from '../kube/create-once.js';
 
-export interface NamespaceOptions {
+interface NamespaceOptions {
   /** Create it when it is missing. */
   create: boolean;
   /** What to create, where the plan has it. Default: a plain Namespace, as Helm makes it. */

@@ -97,7 +97,7 @@ export async function completeRevision(
   await limitHistory(client, heads, { max: work.settings.historyMax, keep: [] }).catch(leaveToNextRun);
 }
 
-export interface Failure {
+interface Failure {
   /** One line, masked. */
   reason: string;
   hookRuns: RevisionChange['hookRuns'];

@@ -3,7 +3,7 @@ import type { ReleaseEvent } from '../core/events.js';
 import { defaultSettings } from '../core/settings.js';
 import type { ClusterClient } from '../kube/client.js';
 
-export const DEFAULT_GRACE_SECONDS = 30;
+const DEFAULT_GRACE_SECONDS = 30;
 /** How long the writes that put a record in order may take once the run has been told to stop. */
 const WIND_DOWN_MS = 15_000;
 

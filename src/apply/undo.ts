@@ -11,7 +11,7 @@ import { lastSuccessful, readRecords } from '../records/history.js';
 import type { Run } from './run.js';
 import type { Written } from './write-steps.js';
 
-export interface Undo {
+interface Undo {
   work: ReleaseWork;
   /** What a plain rollback or uninstall would have deleted, but may hold data from before the failed run. */
   spared: string[];

@@ -10,7 +10,7 @@ import type { ObjectStep } from '../plan/work.js';
 export const MAX_CONFLICTS = 20;
 export const MAX_LOST_ANSWERS = 2;
 /** How long a new CRD, ServiceAccount or webhook may take to become usable. */
-export const SETTLING_SECONDS = 30;
+const SETTLING_SECONDS = 30;
 
 export interface WriteObjectOptions {
   signal?: AbortSignal;

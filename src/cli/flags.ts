@@ -1,4 +1,4 @@
-export interface Flag {
+interface Flag {
   /** `list` may be repeated. `consent` stands alone, or is narrowed with `=`. */
   kind: 'switch' | 'value' | 'list' | 'consent';
   short?: string;

@@ -5,7 +5,7 @@ import { nearest } from '../core/suggest.js';
 import { COMMANDS, type Command, flagsOf, namesOf } from './command-table.js';
 import { FLAGS, type FlagName, type Flags, flagNamed } from './flags.js';
 
-export interface CommandLine {
+interface CommandLine {
   /** Absent where none was given. */
   command?: Command;
   args: string[];

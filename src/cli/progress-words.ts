@@ -7,7 +7,7 @@ import type { Invocation } from './invocation.js';
 import { formatReplan } from './show-plan.js';
 
 /** What an event comes to. All of it is safe to print. */
-export interface Update {
+interface Update {
   /**
    * `detail` is worth a live view only, `state` also a plain line now and then, and `step` one every time.
    * `end` closes the activity. `aside` and `alert` stay on the screen, the latter even under `--quiet`.

@@ -5,7 +5,7 @@ import { describeEvent } from './progress-words.js';
 import type { Terminal } from './terminal.js';
 
 /** Something under way: a release, a download, planning. */
-export interface Activity {
+interface Activity {
   key: string;
   label: string;
 }

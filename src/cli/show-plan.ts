@@ -4,7 +4,7 @@ import { type FormatOptions, formatPlan, formatReleasePlan, type PlanFormat } fr
 import { readCount, readPlanFormat } from './flag-readers.js';
 import type { Invocation } from './invocation.js';
 
-export interface PlanPrinter {
+interface PlanPrinter {
   format: PlanFormat;
   print(plan: Plan): void;
 }

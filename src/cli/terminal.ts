@@ -7,7 +7,7 @@ import { formatProblem } from '../report/problem.js';
 import type { Flags } from './flags.js';
 
 /** Something that keeps lines at the bottom of the screen, and must make way for other output. */
-export interface Overlay {
+interface Overlay {
   clear(): void;
 }
 

@@ -4,7 +4,7 @@ import { diffArrays } from 'diff';
 const MAX_EDITS = 400;
 
 /** A stretch of lines that is the same on both sides, or one that was replaced. */
-export type LineBlock = { same: string[] } | { removed: string[]; added: string[] };
+type LineBlock = { same: string[] } | { removed: string[]; added: string[] };
 
 /** How one list of lines becomes another, in time close to linear. */
 export function diffLines(before: string[], after: string[]): LineBlock[] {

@@ -14,12 +14,12 @@ export interface SetObject {
   [key: string]: SetValue | undefined;
 }
 
-export interface SetAssignment {
+interface SetAssignment {
   path: (string | number)[];
   value: SetValue;
 }
 
-export interface SetOptions {
+interface SetOptions {
   /** Gives the text of a file that `--set-file` names. */
   readFile?(file: string): string;
   /** Keep whole numbers as `bigint`. Default: make them numbers, so that JSON stays JSON. */

@@ -5,7 +5,7 @@ import type { ClusterClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { type Kubeconfig, loadKubeconfig } from '../kube/kubeconfig.js';
 
-export interface ClustersOptions {
+interface ClustersOptions {
   kubeconfig?: string;
   cwd: string;
   interactive?: boolean;

@@ -16,7 +16,7 @@ import type { Run } from './run.js';
 import { mapLimited } from './schedule.js';
 import { aboutRelease, type DeclaredTarget, idOf, reachableTargets, type Target } from './targets.js';
 
-export interface Heirs {
+interface Heirs {
   heirs: Heir[];
   problems: Problem[];
 }

@@ -6,14 +6,14 @@ import { loadKubeconfig } from '../kube/kubeconfig.js';
 import type { CommandEvent } from '../stack/model.js';
 import type { Run } from './run.js';
 
-export interface HookAim {
+interface HookAim {
   /** `undefined` is the current context. */
   context: string | undefined;
   event: CommandEvent;
   ofRelease: boolean;
 }
 
-export interface HookEnvironment {
+interface HookEnvironment {
   env: Record<string, string | undefined>;
   dispose(): void;
 }

@@ -17,7 +17,7 @@ import type { LoadOptions } from './options.js';
 import { applyOverrides } from './overrides.js';
 import { type DeclaredRelease, type LoadedStack, type Project, registerProject } from './project.js';
 
-export const LOCK_FILE = 'keelson.lock';
+const LOCK_FILE = 'keelson.lock';
 
 /** Reads a stack for one environment and selects its releases. It reads no values and asks no cluster. */
 export async function load(options: LoadOptions = {}): Promise<LoadedStack> {

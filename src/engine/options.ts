@@ -67,7 +67,7 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
 }
 
 /** helmfile's flags of the same names. */
-export interface HelmfileFlags {
+interface HelmfileFlags {
   stateValuesFile?: string[];
   stateValuesSet?: string[];
   stateValuesSetString?: string[];

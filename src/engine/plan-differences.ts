@@ -7,7 +7,7 @@ import { HIDDEN, HIDDEN_CHANGED } from '../mask/spans.js';
 import type { FreshValues } from './fresh-values.js';
 import type { SavedChange, SavedObject, SavedPlan, SavedRelease } from './saved-plan.js';
 
-export interface Difference {
+interface Difference {
   text: string;
   /** False if it may only be that one plan had a dry run and the other none. The digest then decides. */
   certain: boolean;

@@ -34,7 +34,7 @@ export interface PlannedRelease {
   render?: RenderResult & { view: ObservedView; as: RevisionFacts };
 }
 
-export interface Circumstances {
+interface Circumstances {
   options: PlanOptions;
   outlook?: Outlook;
   /** Whether something that runs before its turn may add kinds to the cluster. */

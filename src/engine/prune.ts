@@ -11,7 +11,7 @@ import type { Run } from './run.js';
 import { aboutRelease, idOf, reachableTargets, type Target, targetKey } from './targets.js';
 
 /** What becomes of the releases that a stack installed and no longer declares. */
-export interface Leftovers {
+interface Leftovers {
   /** To be uninstalled. */
   pruned: Target[];
   /** Others still claim these, so this stack only withdraws its own claim. */
@@ -19,7 +19,7 @@ export interface Leftovers {
   problems: Problem[];
 }
 
-export interface LeftoverSearch {
+interface LeftoverSearch {
   contexts: string[];
   prune: Consent | undefined;
   /** Whether the whole stack is being removed, which even an empty one may be. */

@@ -5,7 +5,7 @@ import { Clusters } from './clusters.js';
 import type { RunOptions } from './options.js';
 import type { Project } from './project.js';
 
-export const DEFAULT_CONCURRENCY = 64;
+const DEFAULT_CONCURRENCY = 64;
 
 /** One call of a verb. */
 export interface Run {

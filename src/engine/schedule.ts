@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Step } from '../stack/graph.js';
 
-export interface ScheduleHandlers<T> {
+interface ScheduleHandlers<T> {
   concurrency: number;
   /** Resolves to whether it succeeded. */
   run(release: T): Promise<boolean>;

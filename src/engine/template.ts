@@ -10,7 +10,7 @@ import { type OfflineRender, outputOptions, type RenderOptions, renderSelection 
 import { writeOutputFile } from './render-files.js';
 import { inRun, type Run } from './run.js';
 
-export interface TemplateOptions extends RenderOptions {
+interface TemplateOptions extends RenderOptions {
   /** What helmfile hooks are told is running. */
   command: 'template' | 'lint';
   /** Only the documents of these templates, as in `templates/service.yaml` or `templates/*.yaml`. */

@@ -2,7 +2,7 @@ import type { ReleaseAction } from '../core/plan.js';
 import type { CommandEvent } from '../stack/model.js';
 import type { Verb } from './plan-stack.js';
 
-export interface CommandEvents {
+interface CommandEvents {
   before: CommandEvent[];
   after: CommandEvent[];
   /** The command that the hooks are told is running, which in helmfile is not always the one that was typed. */

@@ -19,7 +19,7 @@ import { problemsOfFailure, targetsOf } from './targets.js';
 
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
-export interface TypesOptions extends RunOptions {
+interface TypesOptions extends RunOptions {
   /** Also type the CRDs that are in the stack's clusters. Default: only those that its releases bring. */
   fromCluster?: boolean;
 }

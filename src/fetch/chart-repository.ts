@@ -10,7 +10,7 @@ import type { Services } from './services.js';
 import type { Repository } from './types.js';
 import { pickVersion, versionNotFound } from './versions.js';
 
-export const LOGIN_HINT = "check the repository's username and password";
+const LOGIN_HINT = "check the repository's username and password";
 
 /** Chart repositories that serve an index.yaml over HTTP. */
 export class ChartRepositories {

@@ -10,7 +10,7 @@ import type { Repository } from './types.js';
 export type TlsSettings = Pick<Repository, 'caFile' | 'certFile' | 'keyFile' | 'skipTLSVerify'>;
 
 /** How long a server may stay silent. */
-export const SILENCE_TIMEOUT_MS = 120_000;
+const SILENCE_TIMEOUT_MS = 120_000;
 const CONNECTIONS_PER_HOST = 8;
 const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
 

@@ -7,7 +7,7 @@ import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
 import { writeAtomically } from './atomic-file.js';
 import { DIGEST } from './digest.js';
 
-export const LOCK_FORMAT_VERSION = 1;
+const LOCK_FORMAT_VERSION = 1;
 export const COMMIT = /^(?:[\da-f]{40}|[\da-f]{64})$/;
 
 /** A remote thing as a stack asks for it. It never holds credentials. */

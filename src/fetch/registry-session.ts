@@ -9,7 +9,7 @@ import { type Login, TOKEN_USER } from './registry-login.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';
 
-export interface RegistryAccess {
+interface RegistryAccess {
   repository: Repository;
   /** Called only once the registry asks who we are. */
   login(): Promise<Login | undefined>;

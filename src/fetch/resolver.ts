@@ -14,7 +14,7 @@ import { Once } from './once.js';
 import type { FetcherOptions } from './types.js';
 
 /** How to get one request from where it is published. */
-export interface Origin {
+interface Origin {
   /** The request can only ever mean one thing, so the cache may answer it. */
   isExact: boolean;
   /** Brings the content into the cache: that of `pin` if there is one, else what the request means now. */

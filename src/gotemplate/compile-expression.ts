@@ -9,7 +9,7 @@ import { goTypeOf, isMap, isTrue, Struct, typeOf, type Value } from './values.js
 export type Result = Value | undefined;
 
 /** `piped` is the result of the command before, for those commands that have one. */
-export type Expression = (run: Execution, dot: Result, piped?: Result) => Result;
+type Expression = (run: Execution, dot: Result, piped?: Result) => Result;
 
 /** Calls a function, or with a receiver a method, with the arguments written in the template. */
 type Invocation = (run: Execution, callee: GoFunction, dot: Result, piped: Result, receiver?: Value) => Value;

@@ -5,7 +5,7 @@ import { WalkBudget } from './limits.js';
 import { Bytes, Complex, Float, type GoMap, Integer, isList, isMap, Struct, type Value } from './values.js';
 
 /** `float64` makes every number a float, as Go's JSON decoder does. `int` keeps whole numbers as ints. */
-export type NumberMode = 'float64' | 'int';
+type NumberMode = 'float64' | 'int';
 
 /** A deep copy of plain data as template values. */
 export function fromJson(json: JsonObject, numbers?: NumberMode): GoMap;

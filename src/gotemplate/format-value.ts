@@ -21,7 +21,7 @@ import {
 } from './values.js';
 
 /** What a value's `String` method returns, if it has one. */
-export function ownString(value: Value): ByteString | undefined {
+function ownString(value: Value): ByteString | undefined {
   const text = goTypeOf(value)?.methods?.String?.run(value);
   return typeof text === 'string' ? text : undefined;
 }

@@ -20,7 +20,7 @@ interface Parameters {
 export type ParameterType = keyof Parameters;
 
 /** The last parameter may be variadic, as in `...string`; the function then receives one array for it. */
-export type Parameter = ParameterType | `...${ParameterType}`;
+type Parameter = ParameterType | `...${ParameterType}`;
 
 type Argument<P> = P extends ParameterType
   ? Parameters[P]
@@ -42,7 +42,7 @@ export interface CallContext {
   allocate(bytes: number): void;
 }
 
-export interface FunctionOptions {
+interface FunctionOptions {
   /**
    * The function only hands maps and lists on, or tells the observer itself which keys it reads. Default: false, so
    * every map or list passed to it counts as read whole.

@@ -6,7 +6,7 @@ import { replaceRunes } from './output.js';
 import { hex } from './quote.js';
 import { Bytes, Complex, Float, Integer, isList, isMap, sortedKeys, type Value } from './values.js';
 
-export interface JsonOptions {
+interface JsonOptions {
   /** One level of indentation. Default: all on one line. */
   indent?: string;
   /** Write `<`, `>` and `&` as escapes. Default: true, as in Go. */

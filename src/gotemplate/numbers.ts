@@ -43,7 +43,7 @@ function parseHexFloat(text: string): number {
 }
 
 /** `0.digits × 10^point`, without trailing zeros. Zero has no digits. */
-export interface Digits {
+interface Digits {
   digits: string;
   point: number;
 }

@@ -6,7 +6,7 @@ import type { SourcePosition } from './host.js';
 import { isBlank, parse } from './parser.js';
 import { type Statement, SyntaxFault } from './syntax.js';
 
-export interface Body {
+interface Body {
   readonly run: Step;
   readonly isBlank: boolean;
 }

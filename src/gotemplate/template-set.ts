@@ -8,7 +8,7 @@ import { environmentFunctions } from './sprig/environment.js';
 import { sprig } from './sprig/index.js';
 import type { Value } from './values.js';
 
-export interface TemplateSetOptions {
+interface TemplateSetOptions {
   /** Added to Go's own and Sprig's, or in their place. */
   functions?: FunctionTable;
   /** Default: `default`, which prints `<no value>`. */

@@ -4,7 +4,7 @@ import { type ByteString, decodeRunes, fromText, isAscii, runeAt, runeWidth } fr
 export const SPACE = String.raw`\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000`;
 const ONE_SPACE = new RegExp(`[${SPACE}]`);
 
-export function isSpaceRune(rune: number): boolean {
+function isSpaceRune(rune: number): boolean {
   if (rune < 0x80) return rune === 0x20 || (rune >= 0x09 && rune <= 0x0d);
   return ONE_SPACE.test(String.fromCodePoint(rune));
 }

@@ -22,7 +22,7 @@ export async function pause(milliseconds: number, signal?: AbortSignal): Promise
   );
 }
 
-export interface AbortScope {
+interface AbortScope {
   signal: AbortSignal;
   abort(reason?: unknown): void;
   /** Aborts, and lets go of the parent. */

@@ -2,7 +2,7 @@ import { KeelsonError } from '../core/errors.js';
 import { type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
 
 /** One finding of the server's validation. */
-export interface ApiCause {
+interface ApiCause {
   /** As `FieldValueInvalid`. */
   reason: string;
   /** As `spec.selector`; empty where none is named. */

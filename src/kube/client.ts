@@ -78,9 +78,9 @@ export interface WriteOptions extends CallOptions {
   onWarning?: (text: string) => void;
 }
 
-export type Patch = { type: 'merge' | 'strategic'; body: JsonObject } | { type: 'json'; body: Json[] };
+type Patch = { type: 'merge' | 'strategic'; body: JsonObject } | { type: 'json'; body: Json[] };
 
-export interface DeleteOptions extends CallOptions {
+interface DeleteOptions extends CallOptions {
   /** Preconditions: the server answers 409 if the live object has others. */
   uid?: string;
   resourceVersion?: string;

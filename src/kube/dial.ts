@@ -5,7 +5,7 @@ import tls, { type ConnectionOptions } from 'node:tls';
 import { KeelsonError } from '../core/errors.js';
 import { hostOf, portOf } from './proxy.js';
 
-export const CONNECT_TIMEOUT_MS = 15_000;
+const CONNECT_TIMEOUT_MS = 15_000;
 
 export interface Route {
   server: URL;

@@ -14,7 +14,7 @@ export interface Endpoint {
   signal?: AbortSignal;
 }
 
-export interface Place {
+interface Place {
   /** The URL path of the objects of this kind, in this namespace. */
   collection: string[];
   /** For errors. */

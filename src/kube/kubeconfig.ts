@@ -13,7 +13,7 @@ import { type KubeconfigEntry, readCluster, readUser, textAt } from './kubeconfi
 const IN_CLUSTER_CONTEXT = 'in-cluster';
 const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-export interface KubeconfigOptions {
+interface KubeconfigOptions {
   /** One file, as `--kubeconfig`. Default: those in KUBECONFIG, else `~/.kube/config`, else the pod's own account. */
   kubeconfig?: string;
   /** Default: `process.env`. */

@@ -16,7 +16,7 @@ import { isUnreachable, networkError, unauthorized } from './network-error.js';
 import { chooseProxy } from './proxy.js';
 import { type HttpResponse, NotSentError, Transport } from './transport.js';
 
-export const DEFAULT_MAX_IN_FLIGHT = 32;
+const DEFAULT_MAX_IN_FLIGHT = 32;
 export const MAX_RESPONSE_BYTES = 500 * 1024 * 1024;
 export const MAX_RETRIES = 4;
 export const MAX_THROTTLED_RETRIES = 10;

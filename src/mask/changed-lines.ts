@@ -4,12 +4,12 @@ import { diffLines } from '../core/line-diff.js';
 import { HIDDEN, HIDDEN_CHANGED, hideSpans, type Span } from './spans.js';
 import { isSecretLikeName } from './strength.js';
 
-export interface Line {
+interface Line {
   text: string;
   secrets: Span[];
 }
 
-export interface MaskedLines {
+interface MaskedLines {
   before: string[];
   after: string[];
   /** The old secrets whose bounds are certain, each with the start of its line. */

@@ -27,7 +27,7 @@ interface Comparison {
   changes: FieldChange[];
 }
 
-export interface Versions {
+interface Versions {
   live: KubeObject;
   predicted: KubeObject;
   desired: KubeObject;

@@ -6,7 +6,7 @@ import { idleWork } from './release.js';
 import { setScene } from './scene.js';
 import type { ObjectStep, PlanRequest, ReleaseWork } from './work.js';
 
-export type DriftRequest = Pick<PlanRequest, 'release' | 'context' | 'records' | 'settings' | 'verifyAll'>;
+type DriftRequest = Pick<PlanRequest, 'release' | 'context' | 'records' | 'settings' | 'verifyAll'>;
 
 /** Compares the cluster with the last revision. The action `none` means no drift. The result is not for applying. */
 export async function planDrift(request: DriftRequest, reader: ClusterReader): Promise<ReleaseWork> {

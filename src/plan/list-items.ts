@@ -55,7 +55,7 @@ export function keysByName(...lists: (readonly Json[])[]): ItemKeys | undefined 
   return lists.every(named) ? ['name'] : undefined;
 }
 
-export function keyValue(item: Json | undefined, name: string): Json | undefined {
+function keyValue(item: Json | undefined, name: string): Json | undefined {
   return getAt(item, name) ?? (name === 'protocol' ? 'TCP' : undefined);
 }
 

@@ -2,7 +2,7 @@ import { getOwn, isJsonObject, type JsonObject, objectAt, objectsAt, stringAt } 
 import type { KubeObject } from '../core/object.js';
 import { FIELD_MANAGER } from '../kube/client.js';
 
-export type Role =
+type Role =
   /** Server-side applies by keelson and Helm 4. */
   | 'ours'
   /** Plain writes by Helm 3 or keelson, and `before-first-apply`. These also hold what the server defaulted. */

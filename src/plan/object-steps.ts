@@ -122,7 +122,7 @@ function rulesFor(
   };
 }
 
-export function trialFor({ reader, request, desired, expected }: Scene): Trial {
+function trialFor({ reader, request, desired, expected }: Scene): Trial {
   const isMendedByPlan = (message: string) => {
     if (!/not found|was found|exceeded quota/.test(message)) return false;
     const words = new Set(message.toLowerCase().split(/[\s"/,]+/));

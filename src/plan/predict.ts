@@ -39,7 +39,7 @@ export async function predict({ desired, live: firstRead, rules }: Subject, tria
 }
 
 /** Whether it is deleted and about to go, as after a run that was cut during a replace. */
-export function isLeaving(live: KubeObject): boolean {
+function isLeaving(live: KubeObject): boolean {
   const finalizers = [getAt(live, 'metadata', 'finalizers') ?? []].flat();
   if (live.metadata.deletionTimestamp === undefined || live.kind === 'Namespace') return false;
   return finalizers.every((name) => PASSING_FINALIZERS.has(name));

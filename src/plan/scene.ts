@@ -13,7 +13,7 @@ import { objectWarning } from './problems.js';
 import type { ObjectStep, PlanRequest } from './work.js';
 
 /** Objects in normal form, in order, by `objectKey`. */
-export type ObjectSet = ReadonlyMap<string, KubeObject>;
+type ObjectSet = ReadonlyMap<string, KubeObject>;
 
 /** All that the planning of one release's objects shares. */
 export interface Scene {
@@ -118,7 +118,7 @@ function sourceOf({ operation, settings }: PlanRequest): {
 
 const parsed = new WeakMap<ReleaseContent, KubeObject[]>();
 
-export function objectsOf(content: ReleaseContent): KubeObject[] {
+function objectsOf(content: ReleaseContent): KubeObject[] {
   const objects = parsed.get(content) ?? parseObjects(content.manifest);
   parsed.set(content, objects);
   return objects;

@@ -102,7 +102,7 @@ const QUANTITY_MAPS = new Set(['limits', 'requests', 'hard', 'capacity', 'podFix
 const QUANTITY_FIELDS = new Set(['sizeLimit', 'divisor', 'averageValue']);
 
 /** The kind, then the map keys on the way to a field. */
-export type Trail = readonly string[];
+type Trail = readonly string[];
 
 export function trailOf(kind: string, path: readonly PathStep[]): Trail {
   return [kind, ...path.filter((step) => typeof step === 'string')];

@@ -7,7 +7,7 @@ import { readRecords } from './history.js';
 import { claimLabel, STATE_OWNER } from './state.js';
 import type { Claim, ReleaseRecords } from './types.js';
 
-export interface ClaimedReleases {
+interface ClaimedReleases {
   releases: ReleaseRecords[];
   /** False where the user may not search all namespaces, so that there may be more. */
   complete: boolean;

@@ -1,6 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 
-export type RecordKind = 'Secret' | 'ConfigMap';
+type RecordKind = 'Secret' | 'ConfigMap';
 
 /** The kind of object that Helm keeps its records in, going by HELM_DRIVER. */
 export function recordKind(driver = process.env.HELM_DRIVER ?? ''): RecordKind {

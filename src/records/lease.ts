@@ -10,14 +10,14 @@ import type { ClusterClient } from '../kube/client.js';
 import { createOnce } from '../kube/create-once.js';
 import { STATE_OWNER } from './state.js';
 
-export const LEASE_SECONDS = 20;
+const LEASE_SECONDS = 20;
 const RENEWALS_PER_LEASE = 5;
 /** The holder gives up at this share of the lease's time, so that it has stopped before another takes over. */
 const GIVE_UP_AT = 0.8;
 const POLL_MS = 400;
 const RELEASE_TIMEOUT_MS = 5000;
 
-export interface LeaseOptions {
+interface LeaseOptions {
   signal?: AbortSignal;
   /** How long to wait for a live holder. A dead one is always waited out. Default: 300. */
   waitSeconds?: number;
@@ -27,7 +27,7 @@ export interface LeaseOptions {
   durationSeconds?: number;
 }
 
-export interface Lease {
+interface Lease {
   /** Aborts with the caller's signal, and when the lease is lost. */
   signal: AbortSignal;
   /** Never fails: a lease that cannot be deleted runs out. */

@@ -7,7 +7,7 @@ import { parseObjects } from '../yaml/manifest.js';
 import type { Revision } from './types.js';
 
 /** Helm holds no lock, so only a long silence tells a dead Helm from a live one. */
-export const HELM_SILENCE_MINUTES = 60;
+const HELM_SILENCE_MINUTES = 60;
 
 export function isPending({ status }: Pick<Revision, 'status'>): boolean {
   return status.startsWith('pending-');

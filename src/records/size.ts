@@ -12,7 +12,7 @@ const RESERVE_BYTES = 4096;
 /** What to leave out of the chart, least missed first. Helm needs none of it to upgrade, roll back or uninstall. */
 const SACRIFICES = [[], ['files'], ['files', 'templates', 'schema'], ['files', 'templates', 'schema', 'values']];
 
-export interface FittedRecord {
+interface FittedRecord {
   payload: JsonObject;
   bytes: Buffer;
   /** The members of `chart` that were left out. */

@@ -7,7 +7,7 @@ import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';
 import type { Claim, ReleaseState } from './types.js';
 
-export const STATE_FORMAT_VERSION = 1;
+const STATE_FORMAT_VERSION = 1;
 /** The `owner` label, which keeps Helm from taking the state for one of its records. */
 export const STATE_OWNER = 'keelson';
 

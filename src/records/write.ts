@@ -15,7 +15,7 @@ import type { HookRun, ReleaseState, Revision, RevisionStatus } from './types.js
 
 export const MAX_DESCRIPTION_LENGTH = 1000;
 
-export interface NewRevision extends Installation {
+interface NewRevision extends Installation {
   number: number;
   status: RevisionStatus;
   description: string;

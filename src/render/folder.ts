@@ -8,7 +8,7 @@ import { toYaml } from '../yaml/index.js';
 import { checkPathIsFree, findRenderedFiles, headerFor } from './folder-files.js';
 import { builtInKindOf, objectPath, safeName } from './folder-names.js';
 
-export interface FolderRelease {
+interface FolderRelease {
   name: string;
   namespace: string;
   context?: string;
@@ -16,7 +16,7 @@ export interface FolderRelease {
   objects: readonly KubeObject[];
 }
 
-export interface FolderOptions {
+interface FolderOptions {
   /** Consent to write secrets in the clear. */
   showSecrets?: boolean;
   /** Whether a text holds a secret that was decrypted or marked. */
@@ -28,7 +28,7 @@ export interface FolderOptions {
 }
 
 /** Paths within the folder, with `/`, sorted. */
-export interface FolderResult {
+interface FolderResult {
   /** All files of this render, whether or not they changed. */
   written: string[];
   removed: string[];

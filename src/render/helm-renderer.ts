@@ -11,7 +11,7 @@ import { type Document, parseDocument } from './documents.js';
 import type { ClusterView, RenderTarget } from './types.js';
 import { isTable, type ValueNode, type Values } from './values/tree.js';
 
-export interface HelmRequest {
+interface HelmRequest {
   releaseName: string;
   /** The whole chart, its dependencies included. */
   files: ChartFile[];
@@ -30,7 +30,7 @@ const REVISION_SETTER = `templates/${'0/'.repeat(24)}keelson-revision.yaml`;
 /** With a cluster, Helm refuses an object whose CRD is only planned. */
 const UNKNOWN_KIND = /unable to build kubernetes objects[\s\S]*no matches for kind/;
 
-export interface HelmRender {
+interface HelmRender {
   documents: Document[];
   notes: string;
   problems: Problem[];

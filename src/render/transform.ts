@@ -8,7 +8,7 @@ import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import type { Transform, TransformContext } from '../stack/model.js';
 
-export interface TransformResult {
+interface TransformResult {
   /** An object that no transform changed is the very one that came in. */
   objects: KubeObject[];
   /** For each of `objects`, the index of the object it was made from, if any. */

@@ -7,7 +7,7 @@ import { ACTIONS, type Note } from './words.js';
 
 const MAX_VALUE_COLUMN = 70;
 
-export interface LineStyle {
+interface LineStyle {
   paint: Palette;
   full: boolean;
   /** Sets a field's sign apart from an object's. A `diff` block needs both in the first column. */

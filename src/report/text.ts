@@ -8,7 +8,7 @@ import { ACTIONS } from './words.js';
 /** A longer plan has scrolled its summary out of sight by the time the question comes. */
 const SCREEN_LINES = 30;
 
-export interface TextOptions {
+interface TextOptions {
   color: boolean;
   full: boolean;
   summaryOnly: boolean;

@@ -10,7 +10,7 @@ import { AUDIT_POLICY, apiServerFlags, controllerManagerFlags, ETCD_SOCKET, etcd
 import type { SandboxPrograms } from './programs.js';
 import { type ServerProcess, startServerProcess } from './server-process.js';
 
-export const START_TIMEOUT_SECONDS = 180;
+const START_TIMEOUT_SECONDS = 180;
 const POLL_MILLISECONDS = 50;
 
 export interface ControlPlaneOptions {

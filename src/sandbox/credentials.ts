@@ -3,10 +3,10 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { createAuthority, createPrivateKey, issueCertificate, type KeyPair } from './certificates.js';
 
-export const ADMIN_USER = 'sandbox-admin';
+const ADMIN_USER = 'sandbox-admin';
 export const CONTROLLERS_USER = 'sandbox-controllers';
 export const NODE_USER = 'sandbox-node';
-export const API_SERVER_USER = 'sandbox-api-server';
+const API_SERVER_USER = 'sandbox-api-server';
 
 export interface Credentials {
   authority: KeyPair;

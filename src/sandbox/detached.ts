@@ -11,12 +11,12 @@ import { ensurePrograms } from './programs.js';
 import type { SandboxAccess, SandboxOptions } from './sandbox.js';
 import { claimState, ownProcesses, readState, type SandboxState, stateFile } from './state.js';
 
-export interface DetachedOptions {
+interface DetachedOptions {
   /** Where the sandbox keeps its state; each sandbox needs its own. Default: a folder in keelson's cache. */
   folder?: string;
 }
 
-export interface UpOptions extends SandboxOptions, DetachedOptions {
+interface UpOptions extends SandboxOptions, DetachedOptions {
   /** The bundled daemon. Default: the one beside this file in the bundle. */
   daemon?: string;
 }

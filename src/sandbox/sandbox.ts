@@ -25,7 +25,7 @@ export interface SandboxAccess {
   auditLog?: string;
 }
 
-export interface Sandbox extends SandboxAccess {
+interface Sandbox extends SandboxAccess {
   /** Settles when one of its programs has ended, with the error to report if that was not asked for. */
   ended: Promise<KeelsonError>;
   /** Ends its programs and removes its folder. */

@@ -38,7 +38,7 @@ export function startServerProcess(program: string, args: string[], folder: stri
   return { pid: child.pid, ended, kill: () => void child.kill('SIGKILL') };
 }
 
-export function lastLines(logFile: string): string {
+function lastLines(logFile: string): string {
   try {
     return readFileSync(logFile, 'utf8').trimEnd().split('\n').slice(-LOG_LINES_SHOWN).join('\n');
   } catch {

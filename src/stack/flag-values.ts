@@ -7,7 +7,7 @@ import type { SetFlag, ValueLayer } from './model.js';
 import { readStandardInput, STANDARD_INPUT } from './standard-input.js';
 import { readValuesFile } from './values-file.js';
 
-export interface ValueFlags {
+interface ValueFlags {
   /** Files; `-` is standard input. */
   values?: string[];
   set?: string[];

@@ -4,7 +4,7 @@ import { type GraphNode, problemAt, resolveNeeds, spellNeed } from './needs.js';
 
 export type { GraphNode };
 
-export interface SelectOptions {
+interface SelectOptions {
   /** Also take what the matching releases need directly. Default: false. */
   includeNeeds?: boolean;
   /** Also take all that they need, however indirectly. Default: false. */

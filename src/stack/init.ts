@@ -5,7 +5,7 @@ import { findHelmfile, findStackScript, STACK_FILE } from './load.js';
 import { MAX_RELEASE_NAME_LENGTH } from './release-name.js';
 
 /** Paths are absolute. */
-export interface InitResult {
+interface InitResult {
   created: string[];
   /** Files that were there already, and were left as they are. */
   kept: string[];

@@ -10,7 +10,7 @@ const SCRIPT = /\.[cm]?[jt]s$/;
 const STACK_FILE_NAMES = [STACK_FILE, 'keelson.config.mts', 'keelson.config.js', 'keelson.config.mjs'];
 const HELMFILE_NAMES = ['helmfile.yaml', 'helmfile.yaml.gotmpl', 'helmfile.d'];
 
-export interface StackFile {
+interface StackFile {
   /** Absolute. A helmfile may be a folder. */
   file: string;
   format: 'typescript' | 'helmfile';

@@ -2,7 +2,7 @@ import { KeelsonError } from '../core/errors.js';
 import { getOwn } from '../core/json.js';
 import type { Release } from './model.js';
 
-export interface Requirement {
+interface Requirement {
   key: string;
   value: string;
   negated: boolean;

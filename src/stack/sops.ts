@@ -6,7 +6,7 @@ import type { SecretSink } from '../core/secrets.js';
 import { readTextFile } from '../core/text-file.js';
 import { parseYamlDocuments } from '../yaml/index.js';
 
-export interface SopsOptions {
+interface SopsOptions {
   secrets: SecretSink;
   signal?: AbortSignal;
 }

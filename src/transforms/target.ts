@@ -13,7 +13,7 @@ export interface PatchTarget {
   annotationSelector?: string;
 }
 
-export interface CompiledTarget {
+interface CompiledTarget {
   description: string;
   matches(object: KubeObject): boolean;
 }

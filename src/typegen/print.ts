@@ -1,7 +1,7 @@
 import { truncate } from '../core/truncate.js';
 import type { MapShape, Shape } from './shape.js';
 
-export interface PrintOptions {
+interface PrintOptions {
   /** How a free shape is written. */
   free: string;
   /** Each member gets a line, and its description, at this depth. Default: all on one line, with no descriptions. */

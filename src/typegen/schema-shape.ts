@@ -5,7 +5,7 @@ import { FREE, type MapShape, type Member, named, type Shape, unionOf } from './
 export const MAX_SCHEMA_NODES = 25_000;
 export const MAX_SCHEMA_DEPTH = 40;
 
-export interface SchemaOptions {
+interface SchemaOptions {
   /** The name to write for a reference. Default: it is followed if it is within the schema, and is otherwise free. */
   nameReference?(reference: string): Shape;
   /** Whether a map that says nothing of other keys takes them, by its key. Default: only one with no properties. */

@@ -19,7 +19,7 @@ export type YamlValue =
   | ReadonlyMap<string, YamlValue>
   | { readonly [key: string]: YamlValue };
 
-export interface EmitterStyle {
+interface EmitterStyle {
   version: GoYamlVersion;
   number(value: number): string;
   /** What becomes of a string on its way to the emitter. */

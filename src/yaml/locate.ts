@@ -5,7 +5,7 @@ import type { Dialect } from './parse.js';
 /** The line of the key or list item at `path`, else of the nearest one above it that the text holds. The empty path is the document. */
 export type KeyLocator = (path: readonly (string | number)[]) => number | undefined;
 
-export interface LocateOptions {
+interface LocateOptions {
   /** Default: `helm`. */
   dialect?: Dialect;
   /** Look in this document alone, counted from 0. Default: in all, where the last wins. */

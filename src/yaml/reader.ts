@@ -9,7 +9,7 @@ import { resolveTagged } from './tags.js';
 import { YamlTimestamp } from './timestamp.js';
 
 /** The part of js-yaml's state that its listener sees. What we assign to `result` becomes the node's value. */
-export interface ParserState {
+interface ParserState {
   input: string;
   position: number;
   line: number;

@@ -2,7 +2,7 @@ import type { GoYamlVersion } from './scalar.js';
 import { escapeString, LINE_BREAK, type StringStyle } from './string-style.js';
 
 /** Where a string is written. */
-export interface Place {
+interface Place {
   /** The column of its first character. */
   column: number;
   /** The indentation of its further lines. */

@@ -9,7 +9,7 @@ export interface YamlSource {
 }
 
 /** A place in the text, counted from 0 as the parser does. */
-export interface Mark {
+interface Mark {
   line: number;
   column: number;
 }

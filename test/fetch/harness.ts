@@ -14,7 +14,7 @@ import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
 
 /** An empty home and cache, with none of the developer's own settings. */
-export function useFreshHome(): void {
+function useFreshHome(): void {
   vi.unstubAllEnvs();
   for (const name of Object.keys(process.env)) {
     if (/^(?:HELM_|XDG_|DOCKER_|GIT_)|_proxy$/i.test(name)) vi.stubEnv(name, undefined);

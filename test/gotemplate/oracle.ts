@@ -18,7 +18,7 @@ process.env.TZ = 'UTC';
 export const REFUSED = Symbol('refused');
 
 /** The bytes that a template printed. */
-export type Outcome = string | typeof REFUSED;
+type Outcome = string | typeof REFUSED;
 
 /** The dot of every case. */
 const DATA = JSON.stringify({

@@ -49,7 +49,7 @@ export const SHOW_STATE = `releases:
 `;
 export const STATE_FILE = { 'state.yaml.gotmpl': '{{ toYaml .Values }}' };
 
-export const tryHelmfile = (cwd: string, args: string[]) => tryProgram(programs.helmfile, args, { cwd });
+const tryHelmfile = (cwd: string, args: string[]) => tryProgram(programs.helmfile, args, { cwd });
 
 export async function helmfile(cwd: string, args: string[]): Promise<string> {
   return outputOf('helmfile', await tryHelmfile(cwd, args));

@@ -33,7 +33,7 @@ export const admin = clientFor(cluster);
 
 const manifestOf = (objects: KubeObject[]) => objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
 
-export interface Content {
+interface Content {
   crds?: KubeObject[];
   hooks?: ChartHook[];
   values?: JsonObject;

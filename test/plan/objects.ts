@@ -3,7 +3,7 @@ import type { KubeObject } from '../../src/core/object.js';
 
 export const CONTAINER = 'spec.template.spec.containers[name=web]';
 
-export interface Workload {
+interface Workload {
   container?: JsonObject;
   pod?: JsonObject;
   spec?: JsonObject;

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { vi } from 'vitest';
 import { type ApiRequest, Requester } from '../../src/kube/requester.js';
 
-export interface Traffic {
+interface Traffic {
   reads: number;
   dryRuns: number;
   writes: number;

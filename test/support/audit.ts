@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { eventually, request, sandboxFolder, uniqueName } from './cluster.js';
 import type { User } from './users.js';
 
-export interface AuditEntry {
+interface AuditEntry {
   verb: string;
   requestURI: string;
   userAgent: string;

@@ -31,7 +31,7 @@ export function bundleFolder(): string {
   return path.join(shared, 'dist');
 }
 
-export interface KeelsonOptions {
+interface KeelsonOptions {
   /** Default: an empty folder. */
   cwd?: string;
   /** Default: the shared sandbox's, where the run has one. */

@@ -28,7 +28,7 @@ export interface ReleaseSpec {
 }
 
 /** Any other key is an option of `defineStack()`. */
-export interface StackSpec {
+interface StackSpec {
   /** Of the releases that name none. */
   namespace?: string;
   releases: ReleaseSpec[];

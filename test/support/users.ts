@@ -3,7 +3,7 @@ import path from 'node:path';
 import { issueCertificate, type KeyPair } from '../../src/sandbox/certificates.js';
 import { type Access, api, cluster, eventually, kubeconfigFor, sandboxFolder, uniqueName } from './cluster.js';
 
-export interface Rule {
+interface Rule {
   apiGroups?: string[];
   resources?: string[];
   resourceNames?: string[];
@@ -37,7 +37,7 @@ export async function createUser(
 }
 
 /** Gives a user more rights, and waits until they hold. */
-export async function grant({ username }: User, rules: Rule[], { namespace }: { namespace?: string } = {}) {
+async function grant({ username }: User, rules: Rule[], { namespace }: { namespace?: string } = {}) {
   const metadata = { name: uniqueName('role') };
   // The authorizer learns of roles a moment after they are written. This verb shows when it has learnt of this one.
   const probe = { apiGroups: ['test.example'], resources: ['probes'], verbs: [metadata.name] };

@@ -6,7 +6,7 @@ import { type PodTrouble, podsOf, troublesOf } from './pods.js';
 
 export const MAX_EXPLAINED = 5;
 export const MAX_EVENTS = 5;
-export const LOG_LINES = 15;
+const LOG_LINES = 15;
 const MAX_LINE_LENGTH = 500;
 /** A node that is down answers no request for logs, and the failure should not wait for it. */
 const PATIENCE_MS = 10_000;

@@ -9,7 +9,7 @@ const MAX_SINGLE_WATCHES = 4;
 const POLL_MS = 1000;
 
 /** Takes an object's key and its new state; `undefined` once it is gone. */
-export type Observer = (key: string, live: KubeObject | undefined) => void;
+type Observer = (key: string, live: KubeObject | undefined) => void;
 
 /** Follows objects from the state given, until the signal ends it by throwing. */
 export async function observe(

@@ -6,7 +6,7 @@ import type { CallContext } from '../functions.js';
 import type { Value } from '../values.js';
 
 /** One call that depends on chance or the clock. */
-export interface Generation {
+interface Generation {
   name: string;
   args: Value[];
   fresh(): Json;

@@ -1,5 +1,5 @@
 /** `path` is Go's `filepath.Match`; `files` is the dialect of `.Files.Glob`, which adds `**` and `{a,b}`. */
-export type GlobDialect = 'path' | 'files';
+type GlobDialect = 'path' | 'files';
 
 type Part = { test: (char: string) => boolean; repeats: boolean } | { choices: Part[][] };
 

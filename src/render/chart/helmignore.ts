@@ -2,7 +2,7 @@ import { KeelsonError } from '../../core/errors.js';
 import { compileGlob } from './glob.js';
 
 /** Takes a path within the chart, with forward slashes. */
-export type IgnoreTest = (name: string, isFolder: boolean) => boolean;
+type IgnoreTest = (name: string, isFolder: boolean) => boolean;
 
 const HIDDEN_TEMPLATES = 'templates/.?*';
 

@@ -7,7 +7,7 @@ import { formatFloat } from '../../gotemplate/index.js';
 import { locateKeys, parseYaml } from '../../yaml/index.js';
 
 /** A Chart.yaml, requirements.yaml or lock file. */
-export interface MetadataFile {
+interface MetadataFile {
   file: string;
   text: string;
 }

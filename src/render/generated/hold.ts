@@ -16,7 +16,7 @@ import type { RunState } from './run-state.js';
 import { hasForeignText, isSameChart, mayHaveStrayChecksum, takeOver } from './takeover.js';
 import { traceBySight } from './trace.js';
 
-export interface HoldRequest {
+interface HoldRequest {
   release: ReleaseId;
   history: GeneratedHistory | undefined;
   /** `false` generates everything anew, as Helm does. */
@@ -28,7 +28,7 @@ export interface HoldRequest {
   run(options: PassOptions, values?: JsonObject): Promise<Pass>;
 }
 
-export interface HeldRender extends Pass {
+interface HeldRender extends Pass {
   generated: GeneratedOutcome;
   problems: Problem[];
 }

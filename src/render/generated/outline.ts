@@ -1,5 +1,5 @@
 /** What two renders of a text have in common: the fixed pieces, between each two of which something varies. */
-export type Outline = string[];
+type Outline = string[];
 
 const WORDS = /([\w+/=.$-]+)/;
 const RUNS = /([A-Za-z0-9]+)/;

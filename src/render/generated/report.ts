@@ -13,7 +13,7 @@ import { finalText, type Reason, type Resolution, wroteText } from './resolve.js
 import { blankOut, visibleParts } from './search.js';
 import type { TracedField } from './trace.js';
 
-export const CERTIFICATE_WARNING_DAYS = 30;
+const CERTIFICATE_WARNING_DAYS = 30;
 
 const BECAUSE: Record<Reason, string> = {
   arguments: 'its arguments changed',

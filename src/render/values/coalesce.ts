@@ -4,7 +4,7 @@ import type { Chart } from '../chart/load.js';
 import { copyValues, isTable, type Values } from './tree.js';
 
 /** What a null does: `delete` the default beneath it, or `keep` its place for a later round. */
-export type Nulls = 'delete' | 'keep';
+type Nulls = 'delete' | 'keep';
 
 /** A copy of `values`, completed by the defaults of the chart and its subcharts, with globals handed down. */
 export function withDefaults(chart: Chart, values: Values, nulls: Nulls = 'delete'): Values {

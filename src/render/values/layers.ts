@@ -28,7 +28,7 @@ export interface MergedValues {
   problems: Problem[];
 }
 
-export interface MergeOptions {
+interface MergeOptions {
   secrets: SecretSink;
   /** The defaults of the chart and its subcharts, for list edits to build on. */
   defaults(): Values;

@@ -7,7 +7,7 @@ import { nearest } from '../../core/suggest.js';
 import { re2js } from '../../gotemplate/index.js';
 import type { NormalSchema } from './schema-normalize.js';
 
-export interface Violation {
+interface Violation {
   steps: (string | number)[];
   /** Continues the path, as in "must be string". */
   message: string;

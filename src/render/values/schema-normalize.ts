@@ -1,6 +1,6 @@
 import { getAt, isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
 
-export type Draft = '07' | '2019' | '2020';
+type Draft = '07' | '2019' | '2020';
 
 /** A schema rewritten so that a validator of today reads it as Helm's does. */
 export interface NormalSchema {

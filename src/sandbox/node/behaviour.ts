@@ -12,7 +12,7 @@ export const BEHAVIOURS = ['fail', 'image-pull-error', 'crash-loop', 'unschedula
 const IMAGE_REQUEST = /(?:^|\/)simulate\/([a-z-]+)(?:[:@]|$)/;
 const SLOW_SECONDS = 5;
 
-export interface Simulation {
+interface Simulation {
   /** One of `BEHAVIOURS`, `healthy`, or a mistyped request. */
   behaviour: string;
   /** How long the pod runs unready before that shows. */

@@ -18,7 +18,7 @@ const NODE: KubeObject = {
   },
 };
 
-export interface NodeOptions {
+interface NodeOptions {
   kubeconfig: string;
   authority: KeyPair;
   /** Hears of requests that failed. They are tried again. */

@@ -6,7 +6,7 @@ import { ANNOTATIONS, BEHAVIOURS, restartPolicyOf, simulationOf } from './behavi
 /** More than a Job's default `backoffLimit`, so that the Job fails; then the pod is left in peace. */
 const MAX_RESTARTS = 10;
 
-export type Stage = (
+type Stage = (
   | { name: 'ready' | 'unready' | 'succeeded' | 'failed' | 'image-pull-error' | 'unknown-request' }
   | { name: 'crash-loop'; restarts: number }
 ) & {
@@ -59,7 +59,7 @@ function unknownRequest(pod: KubeObject): string {
   return `${ANNOTATIONS.simulate} cannot be "${behaviour}"; choose one of: ${BEHAVIOURS.join(', ')}`;
 }
 
-export interface PodFacts {
+interface PodFacts {
   address: string;
   startedAt: string;
   now: string;

@@ -3,7 +3,7 @@ import { getOwn } from '../../core/json.js';
 import { suggest } from '../../core/suggest.js';
 import type { StackInput } from './schemas.js';
 
-export interface Environment {
+interface Environment {
   name: string;
   contexts: string[];
   config: Record<string, unknown>;

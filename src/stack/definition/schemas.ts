@@ -28,7 +28,7 @@ const ignoreRules = listOf(
   ),
 );
 
-export const settingEntries = optional({
+const settingEntries = optional({
   wait: flag,
   waitForJobs: flag,
   timeout: wholeNumber('a whole number of seconds'),

@@ -51,7 +51,7 @@ export function keepTopKeys(part: string, keys: string[]): string {
   return lines.join('\n');
 }
 
-export function parseNodes(text: string, file: string): Node[] {
+function parseNodes(text: string, file: string): Node[] {
   return parseHelmfileTree(text, (value, typed) => (value === null ? null : new TypedScalar(value, typed)), { file });
 }
 

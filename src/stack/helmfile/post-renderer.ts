@@ -8,7 +8,7 @@ import { parseObjects } from '../../yaml/manifest.js';
 import type { Transform } from '../model.js';
 import { matchPaths } from './glob.js';
 
-export interface PostRenderer {
+interface PostRenderer {
   /** A program, as Helm 3 takes, or the name of an installed plugin, as Helm 4 does. */
   command: string;
   args: string[];

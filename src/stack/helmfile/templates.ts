@@ -16,7 +16,7 @@ import type { Place } from './place.js';
 import { valueFunctions } from './value-functions.js';
 import { readVariable } from './variables.js';
 
-export interface RenderRequest {
+interface RenderRequest {
   /** What errors call the text. */
   name: string;
   /** Where `_*.tpl` files are looked for, and where relative paths start. */

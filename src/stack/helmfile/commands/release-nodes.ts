@@ -1,7 +1,7 @@
 import type { GraphNode } from '../../needs.js';
 import type { HelmfileDeclaration, HelmfileProject } from '../project.js';
 
-export type ReleaseNode = GraphNode & { declared: HelmfileDeclaration };
+type ReleaseNode = GraphNode & { declared: HelmfileDeclaration };
 
 /** Releases as helmfile's own reports name them, which is without the context of the environment. */
 export function graphNodesOf({ states, releases }: HelmfileProject): ReleaseNode[] {
