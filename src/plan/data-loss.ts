@@ -72,12 +72,10 @@ export function markLosses(steps: ObjectStep[], claims: Claims, reader: ClusterR
 async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReader): Promise<string | undefined> {
   const { action, live, predicted, cascade } = step;
   if (!live || action === 'none' || action === 'create') return undefined;
-  if (action !== 'delete' && action !== 'replace') {
-    const [before = 0, after = before] = [live, predicted].map((object) => numberAt(object, 'spec', 'replicas'));
-    return predicted && after < before && deletesClaims(predicted, 'whenScaled')
-      ? 'the claims of the pods that go'
-      : undefined;
+  if (predicted && deletesClaims(predicted, 'whenScaled') && dropsOrdinals(live, predicted)) {
+    return 'the claims of the pods that go';
   }
+  if (action !== 'delete' && action !== 'replace') return undefined;
   if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return 'the data in its volume';
   if (isKind(live, 'Namespace')) return 'everything in it';
   if (isCrd(live)) {
@@ -93,6 +91,13 @@ async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReade
   return owned.length > 0
     ? `the claims that it owns: ${owned.map(({ metadata }) => metadata.name).join(', ')}`
     : undefined;
+}
+
+/** Whether a StatefulSet no longer has a pod that it has now. */
+function dropsOrdinals(live: KubeObject, predicted: KubeObject): boolean {
+  const [count = 0, newCount = count] = [live, predicted].map((set) => numberAt(set, 'spec', 'replicas'));
+  const [start = 0, newStart = 0] = [live, predicted].map((set) => numberAt(set, 'spec', 'ordinals', 'start'));
+  return count > 0 && (newStart > start || newStart + newCount < start + count);
 }
 
 function deletesClaims(object: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean {

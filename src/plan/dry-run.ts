@@ -12,6 +12,7 @@ export type Prediction = Pick<
   | 'verification'
   | 'changes'
   | 'keptDrift'
+  | 'foreignKeys'
   | 'bookkeeping'
   | 'live'
   | 'predicted'

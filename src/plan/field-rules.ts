@@ -15,6 +15,8 @@ export interface FieldRules {
   inherited: 'all' | string[];
   /** The paths that an earlier write kept under keep-added. Writing an atomic map makes all its keys look ours. */
   added: string[];
+  /** The paths of controllers' keys in the atomic maps that an earlier write may have taken whole. */
+  foreign: string[];
   /** Those that name this object. */
   ignore: IgnoreRule[];
   /** An autoscaler sets `spec.replicas`. */
@@ -68,6 +70,7 @@ const BY_KIND: Record<string, Guard[]> = {
     ...annotations('volume.kubernetes.io/storage-provisioner', 'volume.beta.kubernetes.io/storage-provisioner'),
     ...annotations('volume.kubernetes.io/selected-node'),
   ]),
+  Pod: guards('keep', ['spec.ephemeralContainers']),
   Service: guards('keep', [
     ...['clusterIP', 'clusterIPs', 'ipFamilies', 'healthCheckNodePort'].map((key) => `spec.${key}`),
     'spec.ports[*].nodePort',

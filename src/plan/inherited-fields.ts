@@ -1,12 +1,12 @@
 // What our state remembers of a release's objects. It holds paths, never values:
-// `{ inherited: { <objectKey>: [path] }, added: { <objectKey>: [path] }, crds: [ObjectRef] }`.
+// `{ inherited, added, foreign, crds: [ObjectRef] }`, the first three as `{ <objectKey>: [path] }`.
 import { getAt, type JsonObject, objectsAt, stringAt } from '../core/json.js';
 import { type ObjectRef, objectKey } from '../core/object.js';
 import type { ReleaseState } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
 import type { KeptField, ObjectStep } from './work.js';
 
-type Table = 'inherited' | 'added';
+type Table = 'inherited' | 'added' | 'foreign';
 
 function storedPaths(state: ReleaseState | undefined, table: Table, key: string): string[] | undefined {
   const paths = getAt(state?.inheritedFields, table, key);
@@ -17,13 +17,14 @@ export function rememberedFields(
   state: ReleaseState | undefined,
   key: string,
   isInManifest: boolean,
-): Pick<FieldRules, 'inherited' | 'added'> {
+): Pick<FieldRules, Table> {
   // What an object brings along that is new to the release is older than our first write to it, too.
   const wasWritten =
     state?.inheritedFields !== undefined && (isInManifest || sharedCrds(state).some((ref) => objectKey(ref) === key));
   return {
     inherited: storedPaths(state, 'inherited', key) ?? (wasWritten ? [] : 'all'),
     added: storedPaths(state, 'added', key) ?? [],
+    foreign: storedPaths(state, 'foreign', key) ?? [],
   };
 }
 
@@ -34,19 +35,24 @@ export function withInheritedFields(state: ReleaseState | undefined, steps: read
   const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
   for (const { origin, ref } of steps) if (origin === 'manifest') crds.delete(objectKey(ref));
 
-  const tableOf = (table: Table, reason: KeptField['because']) => {
+  const tableOf = (table: Table, pathsOf: (step: ObjectStep) => string[]) => {
     const entries: JsonObject = {};
     for (const key of crds.keys()) entries[key] = storedPaths(state, table, key);
-    for (const { ref, desired, keptDrift } of steps) {
-      const key = objectKey(ref);
-      const paths = keptDrift.filter(({ because }) => because === reason).map(({ path }) => path);
+    for (const step of steps) {
+      const [key, paths] = [objectKey(step.ref), pathsOf(step)];
       // A delete may never happen, so its entry stays.
-      if (!desired) entries[key] = storedPaths(state, table, key);
+      if (!step.desired) entries[key] = storedPaths(state, table, key);
       else entries[key] = paths.length > 0 ? paths : undefined;
     }
     return Object.fromEntries(Object.entries(entries).filter(([, paths]) => paths !== undefined));
   };
-  const tables = { inherited: tableOf('inherited', 'inherited'), added: tableOf('added', 'keep-added') };
+  const keptFor = (reason: KeptField['because']) => (step: ObjectStep) =>
+    step.keptDrift.filter(({ because }) => because === reason).map(({ path }) => path);
+  const tables = {
+    inherited: tableOf('inherited', keptFor('inherited')),
+    added: tableOf('added', keptFor('keep-added')),
+    foreign: tableOf('foreign', ({ foreignKeys = [] }) => foreignKeys),
+  };
   return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()] } };
 }
 

@@ -6,7 +6,7 @@ import { type ItemKeys, itemsOf, keysFromOwners, usualKeys } from './list-items.
 import { hasRole, isAtomic, isMember, type Manager } from './managed-fields.js';
 import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
 import { isGuarded, itemPlaces, keyPlaces, type Place, wasRendered } from './place.js';
-import { isServerDefault, isStringMap, trailOf } from './server-defaults.js';
+import { isServerDefault, isStoredAs, isStringMap, trailOf } from './server-defaults.js';
 import type { KeptField } from './work.js';
 
 /** Structures that are invalid once a part is gone, so they leave whole when the chart drops them. */
@@ -18,7 +18,10 @@ export function mergeLeftover(live: Json, place: Place, context: MergeContext, h
   if (isGuarded(place, 'ignore')) return carry(live, place, context);
   if (isGuarded(place, 'keep') || (!rendered && isGuarded(place, 'keep-unless-ours'))) return hold(live, place);
   if (!rendered && place.owners.every(({ manager }) => manager.role === 'foreign')) {
-    return { target: live, held: place.owners.length > 0 };
+    // Whoever wrote a structure also owns its defaults, which are no reason to keep it.
+    return place.owners.length === 0 || isDefault(live, place, context, holder)
+      ? { target: live }
+      : leaveToOthers(live, place, context);
   }
   if (holder && context.builtIn && rendered && INDIVISIBLE.test(String(place.path.at(-1)))) {
     return remove(place, context);
@@ -80,18 +83,19 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
   const members = owners.filter(isMember);
   const rendered = wasRendered(place);
   if (isGuarded(place, 'ignore', { unit: true })) return carry(live, place, context);
-  if (members.some(({ manager, within }) => manager.role === 'foreign' && !(within && rendered))) {
-    return { target: live, held: true };
-  }
-  if (rendered) return remove(place, context);
+  const others = members.filter(({ manager }) => manager.role === 'foreign');
+  // A tool that deployed the object before us goes on sharing each value that we did not change.
+  const isOursToDrop = () => !holder || others.every(({ within }) => within) || isAsRendered(live, place, context);
+  if (rendered && isOursToDrop()) return remove(place, context);
+  if (others.length > 0) return leaveToOthers(live, place, context);
 
   const ours = owners.find(({ manager }) => manager.role === 'ours');
-  const isDefault = holder && context.builtIn && isServerDefault(live, trailOf(context.desired.kind, path), holder);
-  if (isDefault && (!ours || ours.within)) return { target: live };
+  if (isDefault(live, place, context, holder) && (!ours || ours.within)) return { target: live };
 
   const hand = members.find(({ manager }) => manager.role === 'hand')?.manager;
   const remembered = [context.inherited, context.added].some((paths) => paths.has(formatPath(path)));
   if (remembered || (hand && !ours)) return addedByHand(live, place, context, hand);
+  if (ours?.within && context.rules.foreign.includes(formatPath(path))) return leaveToOthers(live, place, context);
   if (ours) return remove(place, context);
 
   // A replace that was cut short leaves the keys that it carried over with our plain write as their owner.
@@ -101,6 +105,21 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
   const hasPast = context.rules.previous.some((object) => object !== undefined);
   if (byHelm && (!holder || isStringMap(path.at(-2)) || !hasPast)) return remove(place, context);
   return { target: live, held: !holder };
+}
+
+function isDefault(live: Json, { path }: Place, { builtIn, desired }: MergeContext, holder?: JsonObject): boolean {
+  return holder !== undefined && builtIn && isServerDefault(live, trailOf(desired.kind, path), holder);
+}
+
+function isAsRendered(live: Json, { path, previous }: Place, { builtIn, desired }: MergeContext): boolean {
+  const trail = trailOf(desired.kind, path);
+  return previous.some((old) => old !== undefined && (builtIn ? isStoredAs(old, live, trail) : jsonEqual(old, live)));
+}
+
+/** Writing an atomic map makes all its keys look ours, so those of others are noted for later runs. */
+function leaveToOthers(live: Json, { owners, path }: Place, context: MergeContext): Merged {
+  if (owners.some(({ within }) => within)) context.foreignKeys.push(formatPath(path));
+  return { target: live, held: true };
 }
 
 function addedByHand(live: Json, place: Place, context: MergeContext, manager: Manager | undefined): Merged {

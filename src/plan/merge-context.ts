@@ -15,6 +15,8 @@ export interface MergeContext {
   readonly inherited: ReadonlySet<string>;
   readonly added: ReadonlySet<string>;
   readonly keptDrift: KeptField[];
+  /** The paths of controllers' keys in atomic maps. */
+  readonly foreignKeys: string[];
   /** The places that hold a value by hand or by an ignore rule, which a replacement must carry over. */
   readonly carried: PathStep[][];
   /** A server-side apply would not reach the target. */

@@ -20,6 +20,7 @@ export interface MergeResult {
   /** What we apply: the desired object, but for the fields that are to be left alone. */
   claim: KubeObject;
   keptDrift: KeptField[];
+  foreignKeys: string[];
   /** The places whose live value a replacement must carry over. */
   carried: PathStep[][];
   /** Applying `claim` would not reach `target`. */
@@ -36,13 +37,14 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     inherited: new Set(rules.inherited === 'all' ? [] : rules.inherited),
     added: new Set(rules.added),
     keptDrift: [],
+    foreignKeys: [],
     carried: [],
     needsPatch: false,
     dropsOurs: false,
   };
   const root = { path: [], owners: ownersOf(live), previous: rules.previous, guards: guardsFor(desired, rules) };
   const merged = mergeMap(live, desired, root, context);
-  const { keptDrift, carried, needsPatch, dropsOurs } = context;
+  const { keptDrift, foreignKeys, carried, needsPatch, dropsOurs } = context;
   // No ignore rule can take away an object's name or owner.
   const identified = (part: Json | undefined): KubeObject => {
     const { apiVersion, kind, metadata } = desired;
@@ -57,6 +59,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     target: identified(merged.target),
     claim: identified(merged.claim),
     keptDrift,
+    foreignKeys,
     carried,
     needsPatch,
     dropsOurs,
@@ -113,11 +116,13 @@ function mergeMap(live: JsonObject, desired: JsonObject, place: Place, context: 
   for (const [key, value] of Object.entries(desired)) {
     if (value !== undefined) put(key, mergeValue(getOwn(live, key), value, placeOf(key), context));
   }
+  // What counts as a default may depend on a neighbour that changes, as a pull policy does on the image.
+  const holder = { ...live, ...target };
   for (const [key, value] of Object.entries(live)) {
     if (value === undefined || getOwn(desired, key) !== undefined || (isPod && key === 'serviceAccount')) continue;
     const at = placeOf(key);
     const displaced = context.builtIn && isDisplacedKey(key, claim, place.path) && !isGuarded(at, 'ignore');
-    put(key, displaced ? remove(at, context) : mergeLeftover(value, at, context, live));
+    put(key, displaced ? remove(at, context) : mergeLeftover(value, at, context, holder));
   }
   if (isPod && target.serviceAccountName === live.serviceAccountName) target.serviceAccount = live.serviceAccount;
   // An apply leaves the alias, from which the server would restore the old account.

@@ -57,13 +57,15 @@ export async function explainInvalid(
 }
 
 /** The desired object, with all that must survive a change: kept and ignored fields, the scale, the last restart. */
-function replacementOf({ carried }: MergeResult, { live, desired }: Update): KubeObject {
+function replacementOf({ carried, target }: MergeResult, { live, desired }: Update): KubeObject {
   const body = cloneJson(desired);
   const unlessSet = [['spec', 'replicas'], RESTARTED_AT].filter((path) => valueAt(desired, path) === undefined);
   for (const path of [...carried, ...unlessSet]) {
     // An ignore rule over all of `metadata` does not mean the uid.
     if (path.length > 1 || (path[0] !== 'metadata' && path[0] !== 'status')) graft(body, live, path);
   }
+  // Keys that a controller wrote may be the only copy too.
+  if (isKind(desired, 'Secret', 'ConfigMap')) for (const key of ['data', 'binaryData']) graft(body, target, [key]);
   return body;
 }
 

@@ -40,6 +40,7 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     verification: 'skipped',
     changes: [],
     keptDrift: merged.keptDrift,
+    foreignKeys: merged.foreignKeys,
     bookkeeping: !canApply || owesMetadata || merged.dropsOurs || soleOwnerPatch(live, rules.ignore).length > 0,
     live,
     predicted: live,

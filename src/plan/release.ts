@@ -3,6 +3,7 @@ import type { ReleaseAction, ReleaseReason } from '../core/plan.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease, type ReleaseContent } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
+import { readOldFailures } from '../records/history.js';
 import { checkPending } from '../records/pending.js';
 import { checkRecordSize } from '../records/size.js';
 import { Claims, markLosses } from './data-loss.js';
@@ -36,7 +37,7 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
 
   const rendered = settings.skipHooks ? [] : hooksFor(action, content ?? last, last);
   const hookObjects = rendered.flatMap(({ objects }) => objects);
-  const scene = await setScene(request, reader, hookObjects);
+  const scene = await setScene(content ? request : await withOldFailures(request, reader), reader, hookObjects);
   const placed = placeHooks(rendered, scene);
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const claims = new Claims(reader);
@@ -58,6 +59,13 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
   const reasons = [...new Set([...found, ...goal.reasons])];
   return { ...idleWork(request, findings), ...planned, action, reasons, rollbackTo, values, hooks, namespace, kept };
+}
+
+/** An uninstall is the last chance to remove what any failed revision left. */
+async function withOldFailures(request: PlanRequest, reader: ClusterReader): Promise<PlanRequest> {
+  const { records } = request;
+  const active = [...records.active, ...(await readOldFailures(reader, records))];
+  return { ...request, records: { ...records, active } };
 }
 
 function goalOf({ operation, records }: PlanRequest): Goal | undefined {

@@ -98,6 +98,8 @@ export interface ObjectStep {
   changes: FieldChange[];
   /** Fields added by hand that stay. */
   keptDrift: KeptField[];
+  /** The paths of controllers' keys in atomic maps, which our state must remember. */
+  foreignKeys?: string[];
   /** Whether field ownership must be put right before a revision is recorded, even if the content stays. */
   bookkeeping: boolean;
   /** The rendered object with its namespace and ownership filled in. Absent for a delete. */

@@ -4,7 +4,7 @@ import type { ClusterReader } from '../kube/client.js';
 import { listForRelease } from './batch.js';
 import { recordKind } from './driver.js';
 import { findRunningHook } from './pending.js';
-import { decodeRecord, recordRef, recordsOf } from './record.js';
+import { decodeRecord, recordNumber, recordRef, recordsOf } from './record.js';
 import { decodeState, STATE_OWNER, stateRef } from './state.js';
 import type { ReleaseRecords, Revision } from './types.js';
 
@@ -71,6 +71,17 @@ function hasGap(revisions: Revision[]): boolean {
 export async function listRevisions(reader: ClusterReader, id: ReleaseId): Promise<Revision[]> {
   const objects = await listForRelease(reader, id, { kind: recordKind(), labels: { owner: 'helm' } });
   return recordsOf(objects, id).reverse().map(decodeRecord);
+}
+
+/** The revisions that never succeeded and are no longer active, newest first. Helm leaves their objects behind. */
+export async function readOldFailures(reader: ClusterReader, records: ReleaseRecords): Promise<Revision[]> {
+  const oldestActive = records.active.at(-1)?.number ?? Number.POSITIVE_INFINITY;
+  if (oldestActive === 1) return [];
+  const labels = { owner: 'helm', status: ['failed', 'pending-install', 'pending-upgrade', 'pending-rollback'] };
+  const objects = await listForRelease(reader, records, { kind: recordKind(), labels });
+  return recordsOf(objects, records)
+    .filter((record) => recordNumber(record) < oldestActive)
+    .map(decodeRecord);
 }
 
 export async function readRevision(

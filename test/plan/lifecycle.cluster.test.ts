@@ -118,6 +118,17 @@ describe.concurrent('revisions', () => {
     expect([work.reasons, codesOf(work)]).toEqual([['manifest', 'last-revision'], ['recovering-release']]);
   });
 
+  test('an uninstall finds what a failed revision left before the last good one', async () => {
+    const app = await TestRelease.create();
+    await app.helm(3, [configMap('web')]);
+    const invalid = object('Service', 'web', { spec: { ports: [{ port: 99999 }] } });
+    await expect(app.helm(3, [configMap('web'), configMap('stray'), invalid])).rejects.toThrow('99999');
+    await app.helm(3, [configMap('web')]);
+    const work = await apply(await app.planUninstall());
+    expect(actionsOf(work).sort()).toEqual(['delete ConfigMap/stray', 'delete ConfigMap/web']);
+    expect(await app.get(configMap('stray'))).toBeUndefined();
+  });
+
   test('one that Helm left pending blocks until --recover', async () => {
     const app = await TestRelease.create();
     await app.helm(4, [configMap('a')]);
@@ -186,6 +197,18 @@ describe.concurrent('data', () => {
     expect(errorsOf(settleReleases([work], { allowDataLoss: ['app/Widget/web'] })[0])).toHaveLength(4);
     expect(keptOf(await app.deploy([], { settings: { allowDataLoss: true } }))).toEqual(['PersistentVolumeClaim/kept']);
     expect(await app.get(kept)).toBeDefined();
+  });
+
+  test('so does a StatefulSet that sheds claims as it is replaced or renumbered', async () => {
+    const app = await TestRelease.create();
+    const persistentVolumeClaimRetentionPolicy = { whenScaled: 'Delete' };
+    const set = (storage: string, spec: object) =>
+      statefulSet(storage, { spec: { persistentVolumeClaimRetentionPolicy, replicas: 1, ...spec } });
+    await app.deploy([set('1Gi', {})]);
+    const codes = async (next) => codesOf(await app.plan([next], { consents: { allowReplace: true } }));
+    expect(await codes(set('2Gi', {}))).toEqual([]);
+    expect(await codes(set('2Gi', { replicas: 0 }))).toEqual(['data-loss']);
+    expect(await codes(set('1Gi', { ordinals: { start: 1 } }))).toEqual(['data-loss']);
   });
 
   test('so does a hook that would delete a claim to make it anew', async () => {
@@ -296,6 +319,16 @@ describe.concurrent('owners', () => {
     expect([actionsOf(work), pathsOf(work), codesOf(work)]).toEqual([['adopt Deployment/web'], [], ['drift-kept']]);
     expect(JSON.stringify((await app.get(web[0])).metadata.annotations)).not.toContain('last-applied');
     await app.helm(4, [deployment({ container: { env: env('A'), image: 'nginx:2' } })]);
+  });
+
+  test("a failed revision that names an object does not make someone else's ours", async () => {
+    const app = await TestRelease.create();
+    await app.deploy([configMap('old')]);
+    const objects = [configMap('old'), configMap('new')];
+    const work = await app.plan(objects);
+    await app.kubectl('create configmap new --from-literal=a=theirs');
+    await expect(apply(work)).rejects.toThrow('was created by someone else');
+    expect(codesOf(await app.plan(objects))).toEqual(['not-owned']);
   });
 
   test('two releases may not render one object', async () => {

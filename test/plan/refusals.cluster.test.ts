@@ -138,6 +138,14 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     expect(await app.get(secret({}))).toMatchObject({ type: 'example.com/other', data: { a: 'MQ==', extra: 'Mg==' } });
   });
 
+  test('a Secret takes the keys along that a controller wrote', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([secret({ a: '1' })]);
+    await app.patch(secret({}), { data: { key: 'Mg==' } }, 'operator');
+    await app.deploy([secret({ a: '1' }, { type: 'example.com/other' })], { consents: { allowReplace: true } });
+    expect((await app.get(secret({}))).data).toEqual({ a: 'MQ==', key: 'Mg==' });
+  });
+
   test('a claim needs the consent to lose data as well', async () => {
     const app = await TestRelease.create();
     await app.deploy([claim('data')]);

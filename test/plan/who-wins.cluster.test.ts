@@ -134,6 +134,14 @@ describe('what kubectl did is reverted', () => {
     },
   );
 
+  test('a pull policy that is the default only for the image that came with it', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([deployment()]);
+    const containers = [{ name: 'web', image: 'nginx:latest', imagePullPolicy: 'Always' }];
+    await app.patch(deployment(), { spec: { template: { spec: { containers } } } });
+    expect(pathsOf(await app.deploy([deployment()]))).toEqual([`${CONTAINER}.image`, `${CONTAINER}.imagePullPolicy`]);
+  });
+
   test('delete, and edits of a custom resource', async () => {
     const app = await TestRelease.create();
     const group = `${uniqueName()}.example.com`;
@@ -148,6 +156,32 @@ describe('what kubectl did is reverted', () => {
     expect(toReleasePlan(work).objects[0]).toMatchObject({ name: 'gone', action: 'create', cause: 'drift' });
     expect(pathsOf(work)).toEqual(['spec.colour', 'spec.parts[id=b]', 'spec.size']);
     expect((await app.get(objects[1])).spec).toEqual({ size: 1, mode: 'auto', parts: [{ id: 'a', count: 1 }] });
+  });
+});
+
+describe.concurrent('what the chart drops', () => {
+  test('goes though the tool that made the object still owns it', async () => {
+    const app = await TestRelease.create();
+    const lifecycle = { preStop: { httpGet: { port: 80 } } };
+    const container = { env: env('A', 'B'), args: ['-v'], lifecycle, resources: { limits: { cpu: '1000m' } } };
+    const before = [deployment({ container }), configMap('web', { a: '1', b: '2' })];
+    for (const { metadata, ...rest } of before) {
+      const placed = { ...rest, metadata: { ...metadata, namespace: app.namespace } };
+      await admin.create(placed, { fieldManager: 'argocd-controller' });
+    }
+    await app.deploy(before, { consents: { takeOwnership: true } });
+
+    const work = await app.deploy([withEnv('A'), configMap('web', { a: '1' })]);
+    const gone = ['args', 'env[name=B]', 'lifecycle', 'resources.limits'].map((path) => `${CONTAINER}.${path}`);
+    expect(pathsOf(work)).toEqual([...gone, 'data.b']);
+  });
+
+  test('stays where a controller has put its own value', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([configMap('web', { a: '1', b: 'placeholder' })]);
+    await app.patch(configMap('web'), { data: { b: 'real' } }, 'operator');
+    await app.deploy([configMap('web', { a: '1' })]);
+    expect((await app.get(configMap('web'))).data).toEqual({ a: '1', b: 'real' });
   });
 });
 
@@ -246,6 +280,17 @@ describe('what controllers own is kept and not shown', () => {
     expect(Object.keys(spec.template.metadata.annotations)).toEqual(['kubectl.kubernetes.io/restartedAt']);
     expect([metadata.finalizers, spec.template.spec.containers.length]).toEqual([['example.com/hold'], 2]);
     expect((await app.get(service())).spec.selector).toEqual({ app: 'web', hash: 'abc' });
+  });
+
+  test.concurrent("a key in a Service's selector, after the chart changed the selector", async () => {
+    const app = await TestRelease.create();
+    await app.deploy([service()]);
+    await app.patch(service(), { spec: { selector: { hash: 'abc' } } }, 'rollouts-controller');
+    for (const tier of ['front', 'back']) {
+      const work = await app.deploy([service({ selector: { app: 'web', tier } })]);
+      expect([pathsOf(work), codesOf(work)]).toEqual([['spec.selector.tier'], []]);
+    }
+    expect((await app.get(service())).spec.selector).toEqual({ app: 'web', tier: 'back', hash: 'abc' });
   });
 
   test.concurrent('an injected caBundle and aggregated rules, whatever placeholder the chart has', async () => {
