@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { ends, ours, project, succeeds, theirs, yaml } from '../migration/tools.js';
+import { freshNamespace } from '../support/cluster.js';
+import { read, revisionsIn } from '../support/stacks.js';
+import { tempFolder } from '../support/temp.js';
+
+test('init in an empty folder gives a stack that plans and applies', async () => {
+  const [cwd, namespace] = [tempFolder(), await freshNamespace('init')];
+  await succeeds(ours(cwd, ['init']));
+  await ends(2, ours(cwd, ['plan', '-n', namespace, '--detailed-exitcode']));
+  await succeeds(ours(cwd, ['apply', '-n', namespace]));
+  expect((await read(namespace, 'configmaps/hello')).data).toEqual({ greeting: 'Hello from keelson' });
+  expect((await ends(1, ours(cwd, ['init']))).stderr).toContain('Left keelson.config.ts as it is');
+});
+
+test('init around a helmfile changes nothing in the cluster, and scripts keep working', async () => {
+  const namespace = await freshNamespace('init');
+  const releases = [{ name: 'web', namespace, chart: './echo' }];
+  const cwd = project({ 'helmfile.yaml': `environments: { prod: {} }\n---\n${yaml({ releases })}` });
+  await succeeds(theirs(cwd, ['-e', 'prod', 'sync', '--skip-deps']));
+  await succeeds(ours(cwd, ['init']));
+  await ends(0, ours(cwd, ['-e', 'prod', 'apply', '--detailed-exitcode']));
+  expect(await revisionsIn(namespace)).toEqual({ web: ['deployed'] });
+  await succeeds(ours(cwd, ['-e', 'prod', 'sync']));
+  expect(await revisionsIn(namespace)).toEqual({ web: ['superseded', 'deployed'] });
+});
