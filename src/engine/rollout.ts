@@ -5,6 +5,7 @@ import { formatRelease } from '../core/release.js';
 import { pause } from '../kube/abort.js';
 import { goesBeyond } from '../plan/compare-work.js';
 import { outlookOf, plannedApiVersions } from '../plan/outlook.js';
+import { bearingOn } from '../plan/settle.js';
 import { readRecords } from '../records/history.js';
 import type { Release } from '../stack/model.js';
 import type { ReleaseResult } from './apply.js';
@@ -72,7 +73,9 @@ export class Rollout {
       this.#catchUpOnKinds(target),
     ]);
     const fresh = await planOne({ target, goal: approved.goal, records }, { options, earlier: approved }, run);
-    const peers = inCluster([...this.#current.values()], target.context, run).filter((one) => one !== approved);
+    const bears = bearingOn(fresh.work);
+    const others = [...this.#current.values()].filter((one) => one !== approved && bears(one.work));
+    const peers = inCluster(others, target.context, run);
     // It goes last, since a clash is the problem of the last release that wants the object.
     const settled =
       settle([...peers, fresh], options, heirs.get(run.clusters.clusterOf(target.context))).at(-1) ?? fresh;
