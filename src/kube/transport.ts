@@ -133,11 +133,15 @@ function sendByHttp2(session: ClientHttp2Session, request: HttpRequest, onClose:
       // The connection may be dead without the system knowing yet.
       session.close();
     });
-    stream.on('response', (answer) => resolve({ status: answer[':status'] ?? 0, headers: answer, body: stream }));
+    let isAnswered = false;
+    stream.on('response', (answer) => {
+      isAnswered = true;
+      resolve({ status: answer[':status'] ?? 0, headers: answer, body: stream });
+    });
     stream.on('error', fail);
     stream.on('close', () => {
       onClose();
-      fail(new Error('the connection was closed'));
+      if (!isAnswered) fail(new Error('the connection was closed'));
     });
     if (body) stream.end(body);
   });

@@ -3,6 +3,9 @@ import { isJsonObject, type JsonObject } from '../core/json.js';
 
 export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 
+/** Most records fit into one piece of this size. The default of 16 KiB costs a call and a copy for each. */
+const chunkSize = 256 * 1024;
+
 export function pack(document: JsonObject, level = 4): Buffer {
   return gzipSync(JSON.stringify(document), { level });
 }
@@ -11,9 +14,8 @@ export function pack(document: JsonObject, level = 4): Buffer {
 export function unpack(bytes: Buffer): JsonObject | undefined {
   try {
     const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    const document = JSON.parse(
-      (isGzip ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES }) : bytes).toString(),
-    );
+    const plain = isGzip ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES, chunkSize }) : bytes;
+    const document = JSON.parse(plain.toString());
     return isJsonObject(document) ? document : undefined;
   } catch {
     return undefined;

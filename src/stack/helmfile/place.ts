@@ -17,7 +17,13 @@ export class Place {
   }
 
   get location(): Location {
-    return { file: this.file, line: this.locate(this.path) };
+    const { file, locate, path } = this;
+    return {
+      file,
+      get line() {
+        return locate(path);
+      },
+    };
   }
 
   error(code: string, message: string, hint: string): KeelsonError {
