@@ -8,7 +8,6 @@ import { badAddress, displayUrl, isSecretParameter, parseHttpUrl, reportCredenti
 import { Cache } from './cache.js';
 import { type ChartLocation, locateChart } from './chart-location.js';
 import { ChartRepositories } from './chart-repository.js';
-import {} from './digest.js';
 import { GitRemote } from './git.js';
 import { isGitAddress, parseGitAddress } from './git-address.js';
 import { findChartIn } from './git-charts.js';

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { api, freshNamespace, uniqueName } from '../support/cluster.js';
+import { configMap } from '../support/stack.js';
 import { read, revisionsIn } from '../support/stacks.js';
 import { type FileTree, writeFiles } from '../support/temp.js';
 import { ends, json, ours, project, succeeds, theirs, yaml } from './tools.js';
-
-const configMap = (name: string, data = {}) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data });
 
 /** A helmfile whose releases go to a fresh namespace. `declare` rewrites it. */
 async function site(releases: object[], files: FileTree = {}) {

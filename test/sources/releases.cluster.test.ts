@@ -18,12 +18,12 @@ import { json, project, yaml } from '../migration/tools.js';
 import { freshNamespace, helm3, helm4, kubeconfig, kubectl, kubectlApply, kubectlGet } from '../support/cluster.js';
 import { keelson } from '../support/keelson.js';
 import { pathWithPrograms } from '../support/programs.js';
+import { configMap } from '../support/stack.js';
 import { carryOut, deploy, planSpec, read, revisionsIn, stepsOf } from '../support/stacks.js';
 import { tempFolder, writeFiles } from '../support/temp.js';
 
 beforeAll(() => void vi.stubEnv('PATH', pathWithPrograms()));
 
-const configMap = (name: string, data: object) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data });
 const documents = (objects: object[]) => objects.map(json).join('\n---\n');
 
 /** For each source: how to declare it, and its files for some objects. */
