@@ -2,6 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { KeelsonError, messageOf, systemCodeOf } from './errors.js';
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
+/** Small enough to come from Node's pool of buffers. */
 const CHUNK_BYTES = 4000;
 
 /** Decodes a file as people save it: UTF-8 or UTF-16, with or without a byte-order mark. */
@@ -44,7 +45,7 @@ export function readToEnd(descriptor: number, subject: string): Buffer {
     const { size } = fstatSync(descriptor);
     for (let total = 0; Math.max(size, total) <= MAX_FILE_BYTES; ) {
       const chunk = Buffer.allocUnsafe(total < size ? size - total : CHUNK_BYTES);
-      const length = readSync(descriptor, chunk);
+      const length = readWhenReady(descriptor, chunk);
       if (length === 0) return Buffer.concat(chunks);
       chunks.push(chunk.subarray(0, length));
       total += length;
@@ -55,6 +56,18 @@ export function readToEnd(descriptor: number, subject: string): Buffer {
   throw new KeelsonError('file-too-large', `${subject} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`, {
     hint: 'split it into several files',
   });
+}
+
+/** Node makes standard input non-blocking, so a read fails while the writer has nothing ready. */
+function readWhenReady(descriptor: number, chunk: Buffer): number {
+  for (;;) {
+    try {
+      return readSync(descriptor, chunk);
+    } catch (error) {
+      if (systemCodeOf(error) !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
 }
 
 function readFailure(subject: string, cause: unknown): KeelsonError {

@@ -25,6 +25,7 @@ const NOT_AMONG_FILES = new Set(['Chart.yaml', 'Chart.lock', 'values.yaml', 'val
 const REQUIREMENTS = new Set(['requirements.yaml', 'requirements.lock']);
 
 export async function buildChart(all: ChartFile[], location: string, budget = new SizeBudget()): Promise<Chart> {
+  budget.countChart(location);
   const named = (name: string) => all.findLast((file) => file.name === name);
   const read = (name: string) => {
     const [found, file] = [named(name), join(location, name)];

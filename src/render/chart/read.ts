@@ -12,6 +12,8 @@ export const MAX_CHART_FILE_BYTES = 5 * 1024 * 1024;
 export const MAX_CHART_BYTES = 100 * 1024 * 1024;
 /** Links can make a small folder hold any number of them. */
 export const MAX_CHART_ENTRIES = 100_000;
+/** A chart and all beneath it. Aliases multiply them, level by level. */
+export const MAX_CHARTS = 2000;
 
 /** The files that Helm reads as text, in a chart or an unpacked subchart. Others reach `.Files` byte for byte. */
 const READ_AS_TEXT =
@@ -22,12 +24,25 @@ type LinkListener = (name: string, target: string) => void;
 /** Counts what a chart unpacks to, the archives inside it included. */
 export class SizeBudget {
   private remaining = MAX_CHART_BYTES;
+  private charts = 0;
+
+  countChart(location: string): void {
+    checkChartCount(++this.charts, location);
+  }
 
   spend(bytes: number, name: string, chart: string): void {
     this.remaining -= bytes;
     if (bytes > MAX_CHART_FILE_BYTES) throw tooLarge(`${name} is larger than`, MAX_CHART_FILE_BYTES, chart);
     if (this.remaining < 0) throw tooLarge('the chart is larger than', MAX_CHART_BYTES, chart);
   }
+}
+
+export function checkChartCount(count: number, file: string): void {
+  if (count <= MAX_CHARTS) return;
+  throw new KeelsonError('chart-too-large', `the chart holds more than ${MAX_CHARTS} charts, each alias counted`, {
+    file,
+    hint: 'split it into several releases',
+  });
 }
 
 function tooLarge(subject: string, limit: number, file: string): KeelsonError {

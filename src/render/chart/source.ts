@@ -10,8 +10,8 @@ import type { ChartSource } from '../../stack/model.js';
 import { findChangedVersions } from './changed-versions.js';
 import { buildChart, type Chart } from './load.js';
 import { type Dependency, metadataToJson } from './metadata.js';
-import { insideChart, readChartFiles, textOf } from './read.js';
-import { fulfils, isInRange } from './subcharts.js';
+import { checkChartCount, insideChart, readChartFiles, textOf } from './read.js';
+import { countCharts, fulfils, isInRange } from './subcharts.js';
 
 /** A chart with all that it depends on, and the files that would make the same chart on disk. */
 export interface CompleteChart {
@@ -25,14 +25,17 @@ interface Loading {
   repositories: ChartRef['repositories'];
   /** The folders whose dependencies are being fetched, outermost first. */
   within: string[];
+  /** Shared by all that one chart depends on. */
+  tally: { charts: number };
 }
 
 /** Fetches and reads a release's chart. What it lacks is added in memory, never in the user's folder. */
 export async function loadChartSource(source: ChartSource, fetcher: Fetcher): Promise<CompleteChart> {
-  const loading = { fetcher, repositories: source.repositories, within: [] };
+  const loading = { fetcher, repositories: source.repositories, within: [], tally: { charts: 0 } };
   const { path: location } = await fetcher.chart(source);
   const loaded = await loadComplete(location, loading, source.files);
   const { chart } = loaded;
+  checkChartCount(countCharts(chart), location);
   if (chart.metadata.type === 'library') {
     throw new KeelsonError('invalid-chart', `${chart.metadata.name} is a library chart, which cannot be installed`, {
       file: path.join(location, 'Chart.yaml'),
@@ -60,6 +63,7 @@ function withExtraFiles(files: ChartFile[], extras: ChartFile[]): ChartFile[] {
 }
 
 async function loadComplete(location: string, outer: Loading, extras: ChartFile[] = []): Promise<CompleteChart> {
+  checkChartCount(++outer.tally.charts, outer.within[0] ?? location);
   const problems: Problem[] = [];
   const noticeLink = (name: string, target: string) => {
     // A checkout's links were confined to it when it was fetched.

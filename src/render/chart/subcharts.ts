@@ -28,6 +28,12 @@ export function fulfils({ metadata }: Chart, dependency: Dependency): boolean {
   return metadata.name === dependency.name && isInRange(metadata.version, dependency.version);
 }
 
+/** How many charts would render with all switched on, without making that many. */
+export function countCharts({ metadata: { dependencies = [] }, subcharts }: Chart): number {
+  const uses = (subchart: Chart) => dependencies.filter((wanted) => fulfils(subchart, wanted)).length || 1;
+  return subcharts.reduce((sum, subchart) => sum + uses(subchart) * countCharts(subchart), 1);
+}
+
 /** A subchart that fulfils no dependency, if only by its version, still renders, under its own name. */
 function applyAliases(chart: Chart): Chart {
   const declared = chart.metadata.dependencies;
