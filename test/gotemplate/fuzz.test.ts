@@ -8,6 +8,7 @@ import { constraints } from './random-templates.js';
 import { sprigCases } from './sprig-cases.js';
 
 const seed = Number(process.env.KEELSON_TEST_SEED ?? 1);
+const numRuns = Number(process.env.KEELSON_TEST_RUNS ?? 2000);
 const SLOW = /gen[A-Z]|bcrypt|htpasswd|derive/;
 
 function damaged(texts: fc.Arbitrary<string>): fc.Arbitrary<string> {
@@ -20,7 +21,7 @@ function damaged(texts: fc.Arbitrary<string>): fc.Arbitrary<string> {
 
 /** `outcomeOf` throws on anything but a KeelsonError. */
 function expectBothOutcomes(templates: fc.Arbitrary<string>): void {
-  const outcomes = fc.sample(templates, { seed, numRuns: 2000, unbiased: true }).map(outcomeOf);
+  const outcomes = fc.sample(templates, { seed, numRuns, unbiased: true }).map(outcomeOf);
   expect(new Set(outcomes.map((outcome) => outcome === REFUSED)).size).toBe(2);
 }
 
