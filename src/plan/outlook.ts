@@ -6,15 +6,26 @@ import type { Outlook, ReleaseWork } from './work.js';
 
 /** What these releases will have created or changed once they are applied. */
 export function outlookOf(works: readonly ReleaseWork[]): Outlook {
-  const objects = works
-    .filter(({ action }) => action !== 'none')
-    .flatMap((work): (KubeObject | undefined)[] => [
+  const objects = new Map<string, KubeObject>();
+  for (const work of works.filter(({ action }) => action !== 'none')) {
+    for (const [key, object] of writtenBy(work)) objects.set(key, object);
+  }
+  return { objects };
+}
+
+/** Every release of a later stage asks for the same ones. */
+const written = new WeakMap<ReleaseWork, [key: string, object: KubeObject][]>();
+
+function writtenBy(work: ReleaseWork): [key: string, object: KubeObject][] {
+  const entries =
+    written.get(work) ??
+    [
       work.namespace,
       ...work.hooks.flatMap((hook) => hook.objects).filter(isCrd),
       ...work.steps.filter(({ action }) => action !== 'none').map(({ predicted }) => predicted),
-    ])
-    .filter((object) => object !== undefined);
-  return { objects: new Map(objects.map((object) => [objectKey(refOf(object)), object])) };
+    ].flatMap((object) => (object ? [[objectKey(refOf(object)), object]] : []));
+  written.set(work, entries);
+  return entries;
 }
 
 /** What the outlook's CRDs add to `.Capabilities.APIVersions`. */

@@ -82,7 +82,7 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
   };
   // Asked now, so that it costs no round trip of its own.
   isNamespaceMissing(release.namespace).catch(() => {});
-  const expected = toSet([...outlook, ...hookObjects.map(place)]);
+  const expected = new Map([...(request.outlook?.objects ?? []), ...toSet(hookObjects.map(place))]);
   const earlier = new Map(request.earlier?.steps.map((step) => [objectKey(step.ref), step]));
   return {
     request,
