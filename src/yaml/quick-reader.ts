@@ -1,5 +1,5 @@
 // Nearly all values files and manifests are one document of indented maps and lists, with no anchors or tags. Reading
-// those line by line takes a third of the time of the full parser. At anything else, a fault included, this reader
+// those line by line takes half the time of the full parser. At anything else, a fault included, this reader
 // gives up and the full one starts over, so it may know less than that one but must never disagree with it.
 import { foldLines, readBlockScalar } from './quick-strings.js';
 import type { ReadOptions } from './reader.js';
