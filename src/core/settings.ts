@@ -38,8 +38,11 @@ export interface ReleaseSettings {
   skipSchemaValidation: boolean;
   /** Plan objects of kinds that are not served yet, because an operator will add them by its turn. Default: false. */
   allowUnknownKinds: boolean;
-  /** Lay the values over those of the last revision. Default: false. */
-  reuseValues: boolean;
+  /**
+   * Lay the values over those of the last deployed revision. `true` keeps its chart's defaults too, as Helm's
+   * `--reuse-values` does; `new-defaults` is Helm's `--reset-then-reuse-values`. Default: false.
+   */
+  reuseValues: boolean | 'new-defaults';
   /** `fresh` generates passwords, certificates and the like anew on every run, as Helm does. Default: `stable`. */
   generatedValues: 'stable' | 'fresh';
   /** What to do with fields added by hand. Default: remove them, except those older than keelson's first write. */

@@ -53,8 +53,7 @@ async function objectsWantedBy(target: DeclaredTarget, run: Run): Promise<Heir[]
   const release = idOf(target);
   const records = await readRecords(reader, release);
   recallSecrets(records, run.project.secrets);
-  const previousValues = settings.reuseValues ? records.last?.values : undefined;
-  const prepared = await prepare(target.declared, { ...target, previousValues }, run);
+  const prepared = await prepare(target.declared, { ...target, records }, run);
   const isInstall = deployAction(records) === 'install';
   const { rendered } = await prepared.render({
     namespace,

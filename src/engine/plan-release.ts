@@ -47,10 +47,10 @@ type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
 /** Reads a release's records and prepares its source side by side, and starts reading its objects. */
 export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise<ReleaseInput> {
   const reading = gatherRecords(target, run);
-  const previousValues = target.settings.reuseValues ? (await reading).records.last?.values : undefined;
+  const past = target.settings.reuseValues ? (await reading).records : undefined;
   const [{ records, live }, prepared] = await Promise.all([
     reading,
-    prepare(target.declared, { ...target, previousValues }, run),
+    prepare(target.declared, { ...target, records: past }, run),
   ]);
   return { target, goal: { type: 'deploy', prepared }, records, live };
 }

@@ -17,6 +17,7 @@ import type { PreparedSource, SourceDraft } from './release.js';
 import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
 import { withDefaults } from './values/coalesce.js';
 import { mergeLayers } from './values/layers.js';
+import { withOldDefaults } from './values/old-defaults.js';
 import { checkSchemas, parseSchema } from './values/schema.js';
 import { plainValues, type Values } from './values/tree.js';
 import { UnusedValues } from './values/unused.js';
@@ -30,9 +31,11 @@ export async function prepareChart(
   const { name: releaseName, settings } = release;
   await ownTurn();
   signal?.throwIfAborted();
-  const [loaded, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
+  const [fetched, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
+  const loaded =
+    settings.reuseValues === true && options.reused ? withOldDefaults(fetched, options.reused.chart) : fetched;
   const everything = once(() => configure(withAllSubcharts(loaded.chart), {}));
-  const reused = settings.reuseValues ? options.previousValues : undefined;
+  const reused = settings.reuseValues ? options.reused?.values : undefined;
   const merged = mergeLayers(layers, { secrets, reused, defaults: () => everything().values });
 
   const configureFor = (values: Values) => configure(selectSubcharts(loaded.chart, values), values);

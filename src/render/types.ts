@@ -13,8 +13,8 @@ export interface RenderOptions {
   environment: string;
   fetcher: Fetcher;
   secrets: SecretSink;
-  /** The last revision's values, for a release with `reuseValues`. */
-  previousValues?: JsonObject;
+  /** The revision that a release with `reuseValues` builds on. */
+  reused?: Pick<ReleaseContent, 'values' | 'chart'>;
   signal?: AbortSignal;
 }
 

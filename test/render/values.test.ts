@@ -84,7 +84,7 @@ test('explains each value through three layers', async () => {
 test('lays the values over the last ones only with reuseValues', async () => {
   const setup = {
     layers: [yamlLayer('m: {a: new, gone: null}')],
-    options: { previousValues: { m: { a: 'old', b: 'old', gone: 1 } } },
+    options: { reused: { chart: {}, values: { m: { a: 'old', b: 'old', gone: 1 } } } },
   };
   expect((await prepare(chart, setup)).values).toEqual({ m: { a: 'new', gone: null } });
   expect((await prepare(chart, { ...setup, settings: { reuseValues: true } })).values).toEqual({

@@ -10,7 +10,7 @@ import { isSecret, placeOf, textAt } from './fields.js';
 import { partsOf } from './generators.js';
 import { digestOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
 import { applyPins, pinnedText } from './pins.js';
-import { reportChanges, reportExpiry } from './report.js';
+import { reportChanges, reportExpiry, reportLookups } from './report.js';
 import { probeWithMemory, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
 import type { RunState } from './run-state.js';
 import { hasForeignText, isSameChart, mayHaveStrayChecksum, takeOver } from './takeover.js';
@@ -105,12 +105,12 @@ async function isAsRemembered(probe: Pass, { memory, earlier }: Resolving): Prom
   return (await Promise.all(agreements)).every(Boolean);
 }
 
-function finish(
-  { release, keep, secrets }: HoldRequest,
+async function finish(
+  { release, keep, secrets, history }: HoldRequest,
   pass: Pass,
   memory: Memory,
   { problems, ...outcome }: ReturnType<typeof reportChanges>,
-): HeldRender {
+): Promise<HeldRender> {
   secrets.add(memory.calls.flatMap((call) => (call.secret ? partsOf(call).map(([, text]) => text) : [])));
   secrets.add(memory.pins.filter(isSecret).flatMap(({ replace }) => replace.map(([, theirs]) => theirs)));
   const isWorthKeeping = keep && memory.calls.length + memory.pins.length > 0;
@@ -118,6 +118,10 @@ function finish(
     ...pass,
     documents: applyPins(pass.documents, memory.pins),
     generated: { ...outcome, memory: isWorthKeeping ? memory : undefined },
-    problems: [...problems, ...reportExpiry(memory, pass.calls, release)],
+    problems: [
+      ...problems,
+      ...reportExpiry(memory, pass.calls, release),
+      ...(await reportLookups(pass, history, release)),
+    ],
   };
 }

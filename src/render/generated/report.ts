@@ -1,10 +1,11 @@
 import { X509Certificate } from 'node:crypto';
-import { consentFlag } from '../../core/consent.js';
+import { consentFlag, isConsented } from '../../core/consent.js';
 import { stringAt } from '../../core/json.js';
 import { formatRef } from '../../core/object.js';
 import type { Problem } from '../../core/problem.js';
 import type { ReleaseId } from '../../core/release.js';
-import type { GeneratedChange, GeneratedField, GeneratedOutcome } from '../types.js';
+import type { Pass } from '../builtin/renderer.js';
+import type { GeneratedChange, GeneratedField, GeneratedHistory, GeneratedOutcome } from '../types.js';
 import { isEncoded, isSecret, pathOf, placeOf } from './fields.js';
 import { type Call, decoyOf } from './generators.js';
 import type { Address, Memory } from './memory.js';
@@ -128,4 +129,33 @@ export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId):
       },
     ];
   });
+}
+
+/** Warns where `--regenerate` covers a Secret that the chart reads back itself, lest a leaked password pass for renewed. */
+export async function reportLookups(
+  { lookedUp, documents }: Pass,
+  history: GeneratedHistory | undefined,
+  release: ReleaseId,
+): Promise<Problem[]> {
+  if (!history?.regenerate) return [];
+  const covered = documents
+    .flatMap(({ objects }) => objects)
+    .map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+      apiVersion,
+      kind,
+      name,
+      namespace: namespace || release.namespace,
+    }))
+    .filter((ref) => ref.kind === 'Secret' && isConsented(history.regenerate, release, ref))
+    .filter((ref) => lookedUp.some(({ kind, name }) => kind === ref.kind && name === ref.name));
+  const live = await Promise.all(covered.map((ref) => history.readLive(ref)));
+  return covered
+    .filter((_, index) => live[index])
+    .map((ref) => ({
+      severity: 'warning',
+      code: 'value-looked-up',
+      message: `${formatRef(ref)}: --regenerate does not renew what the chart reads back from it with lookup`,
+      hint: `set the new value in the release's values, or delete the Secret and pass ${consentFlag('regenerate', release, ref)} again`,
+      object: formatRef(ref),
+    }));
 }

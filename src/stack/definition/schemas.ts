@@ -42,7 +42,7 @@ const settingEntries = optional({
   skipHooks: flag,
   skipSchemaValidation: flag,
   allowUnknownKinds: flag,
-  reuseValues: flag,
+  reuseValues: v.union([flag, v.literal('new-defaults')], 'true, false or "new-defaults"'),
   generatedValues: oneOf('stable', 'fresh'),
   drift: oneOf('revert', 'keep-added'),
   ignore: ignoreRules,

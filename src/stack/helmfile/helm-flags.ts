@@ -35,8 +35,6 @@ const SWITCHES = new Map<string, Switch>([
   ['--no-hooks', 'skipHooks'],
   ['--skip-crds', 'skipCRDs'],
   ['--skip-schema-validation', 'skipSchemaValidation'],
-  ['--reuse-values', 'reuseValues'],
-  ['--reset-then-reuse-values', 'reuseValues'],
   ['--disable-validation', 'allowUnknownKinds'],
 ]);
 
@@ -72,6 +70,8 @@ function follow(flags: HelmFlags, name: string, value: string | undefined): bool
   else if (name === '--wait') settings.wait = value !== 'false' && value !== 'hookOnly';
   else if (name === '--include-crds') flags.includeCrds = value !== 'false';
   else if (name === '--skip-tests') flags.skipTests = value !== 'false';
+  else if (name === '--reuse-values') settings.reuseValues = value !== 'false';
+  else if (name === '--reset-then-reuse-values') settings.reuseValues ||= value !== 'false' && 'new-defaults';
   else if (name === '--reset-values') settings.reuseValues = false;
   else if (value === undefined) return false;
   else if (setFlag) flags.sets.push({ flag: setFlag, expression: value });
