@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { KeelsonError, messageOf, systemCodeOf } from './errors.js';
+import { formatMebibytes } from './units.js';
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 /** Small enough to come from Node's pool of buffers. */
@@ -53,7 +54,7 @@ export function readToEnd(descriptor: number, subject: string): Buffer {
   } catch (cause) {
     throw readFailure(subject, cause);
   }
-  throw new KeelsonError('file-too-large', `${subject} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB`, {
+  throw new KeelsonError('file-too-large', `${subject} is larger than ${formatMebibytes(MAX_FILE_BYTES)}`, {
     hint: 'split it into several files',
   });
 }

@@ -70,7 +70,7 @@ async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
     state,
     reason: secrets.maskText(reason),
   }));
-  return { name, namespace, context, ...summarise(records.last, run), objects };
+  return { name, namespace, context, ...summariseRevision(records.last, run), objects };
 }
 
 export interface HistoryOptions extends RunOptions {
@@ -89,7 +89,7 @@ export function history(stack: LoadedStack, options: HistoryOptions): Promise<Re
     const { secrets } = run.project;
     recallSecrets(records, secrets);
     if (revisions.some(({ status: state }) => state === 'failed')) await learnSecretsOrWarn(target, records, run);
-    return revisions.map((revision) => summarise(revision, run));
+    return revisions.map((revision) => summariseRevision(revision, run));
   });
 }
 
@@ -99,7 +99,7 @@ export function notInstalled(target: Target): KeelsonError {
   });
 }
 
-function summarise(revision: Revision, { project }: Run): RevisionSummary {
+function summariseRevision(revision: Revision, { project }: Run): RevisionSummary {
   const { name, version, appVersion } = revision.chart.metadata;
   return {
     revision: revision.number,

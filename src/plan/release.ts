@@ -52,7 +52,7 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
 
   const [namespace, { hooks, problems }, kept] = await Promise.all([
-    content && missingNamespace(scene),
+    content && namespaceToCreate(scene),
     checkHooks(placed, scene),
     listKept(steps, claims, scene),
   ]);
@@ -107,7 +107,7 @@ function recordProblems({ release, records, recover }: PlanRequest, content: Rel
   return [...(pending ? [pending] : []), ...(content ? checkRecordSize(release, content) : [])];
 }
 
-async function missingNamespace(scene: Scene): Promise<KubeObject | undefined> {
+async function namespaceToCreate(scene: Scene): Promise<KubeObject | undefined> {
   const name = scene.request.release.namespace;
   const key = namespaceKey(name);
   if (scene.request.outlook?.objects.has(key) || !(await scene.isNamespaceMissing(name))) return undefined;

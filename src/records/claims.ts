@@ -14,7 +14,7 @@ interface ClaimedReleases {
 }
 
 /** Whichever entry file made the claims. */
-function isSameStack(a: Claim, b: Claim): boolean {
+function sameStack(a: Claim, b: Claim): boolean {
   return a.stack === b.stack && a.environment === b.environment;
 }
 
@@ -48,7 +48,7 @@ export async function findClaimedReleases(
   }));
   const releases = await Promise.all(ids.filter((id) => !skip?.(id)).map((id) => readRecords(reader, id)));
   return {
-    releases: releases.filter(({ state }) => state?.claims.some((other) => isSameStack(claim, other))),
+    releases: releases.filter(({ state }) => state?.claims.some((other) => sameStack(claim, other))),
     complete: everywhere !== undefined,
   };
 }

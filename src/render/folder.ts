@@ -53,7 +53,7 @@ export function writeObjectFolder(
     const earlier = findRenderedFiles(folder);
     for (const file of files.keys()) if (!earlier.has(file)) checkPathIsFree(folder, file);
     mkdirSync(folder, { recursive: true });
-    for (const [file, planned] of files) writeObject(folder, file, planned, earlier.has(file));
+    for (const [file, planned] of files) writeObjectFile(folder, file, planned, earlier.has(file));
 
     const rendered = new Set(releases.map((release) => ownerName(release, byContext)));
     const removed = [...earlier].flatMap(([file, release]) =>
@@ -133,7 +133,12 @@ function refuseSecrets(files: PlannedFile[]): void {
 }
 
 /** By way of a rename, so that a run that is cut short leaves no half file without its header. */
-function writeObject(folder: string, file: string, { object, release, isSecret }: PlannedFile, exists: boolean): void {
+function writeObjectFile(
+  folder: string,
+  file: string,
+  { object, release, isSecret }: PlannedFile,
+  exists: boolean,
+): void {
   const target = path.join(folder, file);
   const text = headerFor(file, release) + toYaml(object);
   if (exists && readFileSync(target, 'utf8') === text) {

@@ -5,6 +5,7 @@ import { isFolder, isWithin } from '../../core/folders.js';
 import { ascending } from '../../core/order.js';
 import type { ChartFile } from '../../core/release.js';
 import { decodeText, readBytes, readTextFile } from '../../core/text-file.js';
+import { formatMebibytes } from '../../core/units.js';
 import { parseHelmignore } from './helmignore.js';
 
 /** Helm's own limits, so that it can still load whatever we can. */
@@ -46,7 +47,7 @@ export function checkChartCount(count: number, file: string): void {
 }
 
 function tooLarge(subject: string, limit: number, file: string): KeelsonError {
-  return new KeelsonError('chart-too-large', `${subject} the ${limit / 2 ** 20} MiB that Helm allows`, {
+  return new KeelsonError('chart-too-large', `${subject} the ${formatMebibytes(limit)} that Helm allows`, {
     file,
     hint: 'list what the chart does not need in its .helmignore',
   });

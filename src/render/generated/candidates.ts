@@ -1,9 +1,9 @@
 import { addToGroup } from '../../core/groups.js';
 import { isJsonObject, type Json, jsonEqual } from '../../core/json.js';
 import type { EarlierTexts } from './earlier.js';
-import { isSecret, placeOf } from './fields.js';
+import { isSecretData, placeOf } from './fields.js';
 import { type Call, partsOf } from './generators.js';
-import { argumentsDigest, digestOf, type Memory, type RememberedCall } from './memory.js';
+import { argumentsDigest, fingerprintOf, type Memory, type RememberedCall } from './memory.js';
 import { align, type Find, visibleParts } from './search.js';
 import type { TracedField } from './trace.js';
 
@@ -80,7 +80,7 @@ export function findCandidates(
   matched: Map<string, RememberedCall>,
   memory: Memory,
 ): Map<string, Candidate[]> {
-  const secretsFirst = fields.toSorted((a, b) => Number(isSecret(b)) - Number(isSecret(a)));
+  const secretsFirst = fields.toSorted((a, b) => Number(isSecretData(b)) - Number(isSecretData(a)));
   const landings = fieldsByCall(secretsFirst);
   const latest = new Map(memory.fields.map((field) => [placeOf(field), field.written[0]]));
   const candidates = new Map(calls.map(({ key }): [string, Candidate[]] => [key, []]));
@@ -93,7 +93,7 @@ export function findCandidates(
       const entry = matched.get(call.key);
       const stillThere = (field: TracedField) =>
         entry &&
-        ((entry.places.includes(placeOf(field)) && latest.get(placeOf(field)) === digestOf(textOf(field) ?? '')) ||
+        ((entry.places.includes(placeOf(field)) && latest.get(placeOf(field)) === fingerprintOf(textOf(field) ?? '')) ||
           visibleParts(textOf(field) ?? '', { ...call, value: entry.value }).length > 0);
       // The first field that shows the value decides, so that a stale copy elsewhere cannot outvote a Secret.
       const deciding = own.find((field) => stillThere(field) || finds.get(field)?.some((find) => found.includes(find)));

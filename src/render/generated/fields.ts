@@ -27,15 +27,15 @@ export function sameObject(a: ObjectRef, b: ObjectRef): boolean {
 export function placeOf(address: Address): string {
   const { kind, namespace = '', name } = address.object;
   const path = pathOf(address);
-  return `${kind}/${namespace}/${name}/${isSecret(address) ? path.replace(/^stringData/, 'data') : path}`;
+  return `${kind}/${namespace}/${name}/${isSecretData(address) ? path.replace(/^stringData/, 'data') : path}`;
 }
 
-export function isSecret({ object, steps }: Address): boolean {
+export function isSecretData({ object, steps }: Address): boolean {
   return object.kind === 'Secret' && (steps[0] === 'data' || steps[0] === 'stringData');
 }
 
 export function isEncoded(address: Address): boolean {
-  return isSecret(address) && address.steps[0] === 'data';
+  return isSecretData(address) && address.steps[0] === 'data';
 }
 
 export function stepInto(value: Json | undefined, step: Step): Json | undefined {
@@ -52,7 +52,7 @@ function asText(value: Json | undefined, encoded: boolean): string | undefined {
 /** The text of a field in any version of its object. The API server moves `stringData` into `data`. */
 export function textAt(object: KubeObject | undefined, address: Address): string | undefined {
   const read = (steps: Step[], encoded: boolean) => asText(steps.reduce(stepInto, object), encoded);
-  if (!isSecret(address)) return read(address.steps, false);
+  if (!isSecretData(address)) return read(address.steps, false);
   const key = address.steps.slice(1);
   return read(['stringData', ...key], false) ?? read(['data', ...key], true);
 }

@@ -6,14 +6,14 @@ import type { SecretSink } from '../../core/secrets.js';
 import type { Pass, PassOptions } from '../builtin/renderer.js';
 import type { GeneratedHistory, GeneratedOutcome } from '../types.js';
 import { EarlierObjects } from './earlier.js';
-import { isSecret, placeOf, textAt } from './fields.js';
+import { isSecretData, placeOf, textAt } from './fields.js';
 import { partsOf } from './generators.js';
-import { digestOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
+import { fingerprintOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
 import { applyPins, pinnedText } from './pins.js';
 import { reportChanges, reportExpiry, reportLookups } from './report.js';
 import { probeWithMemory, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
 import type { RunState } from './run-state.js';
-import { hasForeignText, isSameChart, mayHaveStrayChecksum, takeOver } from './takeover.js';
+import { hasForeignText, mayHaveStrayChecksum, sameChart, takeOver } from './takeover.js';
 import { traceBySight } from './trace.js';
 
 interface HoldRequest {
@@ -41,7 +41,7 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
   if (!history) {
     const pass = await run({ answer: state.fresh });
     const documents = pass.calls.length > 0 ? pass.documents.filter(({ kind }) => /^Secret|List$/.test(kind)) : [];
-    const inSecrets = traceBySight({ ...pass, documents }).filter(isSecret);
+    const inSecrets = traceBySight({ ...pass, documents }).filter(isSecretData);
     request.secrets.add(inSecrets.flatMap(({ calls }) => calls.flatMap(partsOf).map(([, text]) => text)));
     return { ...pass, generated: UNCHANGED, problems: [] };
   }
@@ -69,7 +69,7 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
 
   let resolution = await resolve(context, probe);
   const isForeign = keep && !takenOver && (hasStray || hasForeignText(resolution, stored));
-  if (isForeign && previous && isSameChart(request.chart, previous.chart)) {
+  if (isForeign && previous && sameChart(request.chart, previous.chart)) {
     const asBefore = {
       ...context,
       run: (options: PassOptions) => run(options, previous.values),
@@ -88,7 +88,7 @@ function forcing({ release, keep }: HoldRequest, { regenerate, refresh }: Genera
   return (fields) => {
     if (!keep) return 'setting';
     if (fields.some(({ object }) => isConsented(regenerate, release, object))) return 'regenerate';
-    return refresh && fields.length > 0 && !fields.some(isSecret) ? 'refresh' : undefined;
+    return refresh && fields.length > 0 && !fields.some(isSecretData) ? 'refresh' : undefined;
   };
 }
 
@@ -100,7 +100,7 @@ async function isAsRemembered(probe: Pass, { memory, earlier }: Resolving): Prom
     const namePin = memory.pins.find((pin) => placeOf(pin) === namePlace);
     const object = { ...field.object, name: (namePin && pinnedText(field.object.name, namePin)) ?? field.object.name };
     const text = textAt((await earlier.readLive(object, field.hook)) ?? earlier.recorded(object), field);
-    return text !== undefined && digestOf(text) === field.written[0];
+    return text !== undefined && fingerprintOf(text) === field.written[0];
   });
   return (await Promise.all(agreements)).every(Boolean);
 }
@@ -112,7 +112,7 @@ async function finish(
   { problems, ...outcome }: ReturnType<typeof reportChanges>,
 ): Promise<HeldRender> {
   secrets.add(memory.calls.flatMap((call) => (call.secret ? partsOf(call).map(([, text]) => text) : [])));
-  secrets.add(memory.pins.filter(isSecret).flatMap(({ replace }) => replace.map(([, theirs]) => theirs)));
+  secrets.add(memory.pins.filter(isSecretData).flatMap(({ replace }) => replace.map(([, theirs]) => theirs)));
   const isWorthKeeping = keep && memory.calls.length + memory.pins.length > 0;
   return {
     ...pass,

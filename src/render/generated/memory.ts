@@ -59,7 +59,7 @@ export function readMemory(remembered: Json | undefined): Memory {
   });
 }
 
-export function digestOf(...texts: string[]): string {
+export function fingerprintOf(...texts: string[]): string {
   const hash = createHash('sha256');
   for (const text of texts) hash.update(text).update('\0');
   return hash.digest('base64url');
@@ -67,5 +67,5 @@ export function digestOf(...texts: string[]): string {
 
 /** A signing certificate counts without its key, which may be a stand-in. */
 export function argumentsDigest({ args }: GeneratorCall): string {
-  return digestOf(JSON.stringify(args.map((arg) => (isJsonObject(arg) && 'Cert' in arg ? arg.Cert : arg))));
+  return fingerprintOf(JSON.stringify(args.map((arg) => (isJsonObject(arg) && 'Cert' in arg ? arg.Cert : arg))));
 }

@@ -6,7 +6,7 @@ import type { Problem } from '../../core/problem.js';
 import type { ReleaseId } from '../../core/release.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { GeneratedChange, GeneratedField, GeneratedHistory, GeneratedOutcome } from '../types.js';
-import { isEncoded, isSecret, pathOf, placeOf } from './fields.js';
+import { isEncoded, isSecretData, pathOf, placeOf } from './fields.js';
 import { type Call, decoyOf } from './generators.js';
 import type { Address, Memory } from './memory.js';
 import { outlineOf } from './outline.js';
@@ -47,7 +47,7 @@ function replacedIn(field: TracedField, resolution: Resolution, memory: Memory):
     }
     // A hand edit is drift, and the plan shows it as that.
     const stays = text === recorded || isOurs || onlyAdds || visibleParts(before, call).length > 0;
-    return stays || !isSecret(field) ? [] : [[call, 'lost']];
+    return stays || !isSecretData(field) ? [] : [[call, 'lost']];
   });
 }
 
@@ -72,11 +72,11 @@ export function reportChanges(
   const changes: GeneratedChange[] = [];
   const problems: Problem[] = [];
   for (const { name, reason, fields } of replaced.values()) {
-    const where = fields.find(isSecret) ?? fields[0];
+    const where = fields.find(isSecretData) ?? fields[0];
     if (!where) continue;
     changes.push({ function: name, reason, fields: fields.map(toField) });
     const at = { object: formatRef(where.object), path: pathOf(where) };
-    if (reason === 'lost' && isSecret(where)) {
+    if (reason === 'lost' && isSecretData(where)) {
       problems.push({
         severity: 'error',
         code: 'generated-value-lost',
@@ -86,7 +86,7 @@ export function reportChanges(
       });
     } else {
       problems.push({
-        severity: reason === 'arguments' && isSecret(where) ? 'warning' : 'notice',
+        severity: reason === 'arguments' && isSecretData(where) ? 'warning' : 'notice',
         code: 'generated-value-changes',
         message: `${at.object}: ${at.path} gets a new value of ${name}, since ${BECAUSE[reason]}`,
         ...at,
@@ -111,7 +111,7 @@ export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId):
     const pem = stringAt(value, 'Cert');
     const isInUse = calls.some((call) => call.key === key && stringAt(call.value, 'Cert') === pem);
     const fields = memory.fields.filter((field) => places.includes(placeOf(field)));
-    const where = fields.find(isSecret) ?? fields[0];
+    const where = fields.find(isSecretData) ?? fields[0];
     if (pem === undefined || !isInUse || !where || unknown.includes('Cert')) return [];
     const certificate = new X509Certificate(pem);
     const end = new Date(certificate.validTo);

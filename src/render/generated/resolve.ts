@@ -4,9 +4,9 @@ import type { Pass } from '../builtin/renderer.js';
 import type { GeneratedChange } from '../types.js';
 import { type Candidate, fieldsByCall, findCandidates, matchMemory } from './candidates.js';
 import type { EarlierObjects, EarlierTexts } from './earlier.js';
-import { isSecret, placeOf } from './fields.js';
+import { isSecretData, placeOf } from './fields.js';
 import type { Call } from './generators.js';
-import { argumentsDigest, digestOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
+import { argumentsDigest, fingerprintOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
 import { borrowPin, holds, pinnedText } from './pins.js';
 import { visibleParts } from './search.js';
 import { type Run, type TracedField, trace } from './trace.js';
@@ -148,11 +148,13 @@ export function finalText(field: TracedField, pins: Pin[]): string {
 
 /** Whether a text is one that we gave the field. Its generated values are then the remembered ones. */
 export function wroteText(memory: Memory, field: TracedField, text: string): boolean {
-  return memory.fields.some((known) => known.written.includes(digestOf(text)) && placeOf(known) === placeOf(field));
+  return memory.fields.some(
+    (known) => known.written.includes(fingerprintOf(text)) && placeOf(known) === placeOf(field),
+  );
 }
 
 export function renderDigest({ documents }: Pass): string {
-  return digestOf(...documents.map(({ text }) => text));
+  return fingerprintOf(...documents.map(({ text }) => text));
 }
 
 export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, before: Memory): Memory {
@@ -168,7 +170,7 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
       args: argumentsDigest(call),
       value,
       places: own.map(placeOf),
-      secret: own.some(isSecret),
+      secret: own.some(isSecretData),
       unknown,
     };
   });
@@ -177,7 +179,7 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
     calls: [...calls, ...idle.slice(0, MAX_IDLE_VALUES)],
     fields: fields.map((field) => {
       // The memory is saved before an apply, which may fail: the cluster can still hold the texts before this one.
-      const digests = new Set([digestOf(finalText(field, pins)), ...(written.get(placeOf(field)) ?? [])]);
+      const digests = new Set([fingerprintOf(finalText(field, pins)), ...(written.get(placeOf(field)) ?? [])]);
       return {
         object: field.object,
         steps: field.steps,

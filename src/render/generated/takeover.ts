@@ -6,8 +6,8 @@ import type { Pass } from '../builtin/renderer.js';
 import type { Document } from '../documents.js';
 import type { LookupQuery } from '../types.js';
 import type { EarlierObjects } from './earlier.js';
-import { differingFields, isSecret, textAt } from './fields.js';
-import { digestOf, type Memory, type Pin } from './memory.js';
+import { differingFields, isSecretData, textAt } from './fields.js';
+import { fingerprintOf, type Memory, type Pin } from './memory.js';
 import { applyPins, findObject, pinTo } from './pins.js';
 import {
   finalText,
@@ -22,9 +22,9 @@ import {
 const CHECKSUM = /\b[\da-f]{64}\b/g;
 
 /** Whether the last revision came from the chart that is rendered now. A record holds no subcharts. */
-export function isSameChart(ours: RecordedChart, recorded: RecordedChart): boolean {
+export function sameChart(ours: RecordedChart, recorded: RecordedChart): boolean {
   const digest = (files: ChartFile[] = []) =>
-    digestOf(...files.map(({ name, data }) => `${name} ${Buffer.from(data).toString('latin1')}`).sort());
+    fingerprintOf(...files.map(({ name, data }) => `${name} ${Buffer.from(data).toString('latin1')}`).sort());
   return (
     ours.metadata.name === recorded.metadata.name &&
     ours.metadata.version === recorded.metadata.version &&
@@ -81,7 +81,7 @@ export async function takeOver(context: Resolving, previous: ReleaseContent): Pr
   const carried = resolution.pins.filter((pin) => !isReplaced(pin) && !isNeedless(pin));
   // If a subchart was edited, a checksum over its Secret or ConfigMap has changed for real.
   const sameData = hasRecordedData(applyPins(pass.documents, [...carried, ...found]), earlier);
-  const pins = [...carried, ...found.filter((pin) => sameData || isSecret(pin))];
+  const pins = [...carried, ...found.filter((pin) => sameData || isSecretData(pin))];
   return toMemory({ ...resolution, pins }, memory);
 }
 

@@ -71,7 +71,7 @@ function hasType(value: Json, type: Rule): boolean {
   return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 }
 
-function isWithin(size: number, least: Rule, most: Rule): boolean {
+function isInRange(size: number, least: Rule, most: Rule): boolean {
   return !(typeof least === 'number' && size < least) && !(typeof most === 'number' && size > most);
 }
 
@@ -108,13 +108,13 @@ function createCheck(root: Json, matches: (pattern: string, text: string) => boo
     if (oneOf && listOf(oneOf).filter((one) => passes(one)).length !== 1) return false;
     if ('not' in schema && passes(schema.not)) return false;
 
-    if (typeof value === 'number') return isWithin(value, schema.minimum, schema.maximum);
+    if (typeof value === 'number') return isInRange(value, schema.minimum, schema.maximum);
     if (typeof value === 'string') {
       const fitsPattern = typeof pattern !== 'string' || matches(pattern, value);
-      return fitsPattern && isWithin([...value].length, schema.minLength, schema.maxLength);
+      return fitsPattern && isInRange([...value].length, schema.minLength, schema.maxLength);
     }
     if (Array.isArray(value)) {
-      return isWithin(value.length, schema.minItems, schema.maxItems) && value.every((x) => passes(schema.items, x));
+      return isInRange(value.length, schema.minItems, schema.maxItems) && value.every((x) => passes(schema.items, x));
     }
     if (!isJsonObject(value)) return true;
     if (!listOf(schema.required).every((key) => Object.hasOwn(value, String(key)))) return false;

@@ -17,7 +17,7 @@ export interface FileRequest extends MissingFileSpec {
 }
 
 /** The files that a path, a pattern or an address names. None is an error, unless `missingFileHandler` allows it. */
-export async function findFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
+export async function locateFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
   const { what, folder, place, missingFileHandler = 'Error' } = request;
   const files =
     isRemote(name) || /^\w+::/.test(name) ? await fetchRemote(name, request, context) : matchPaths(name, folder);

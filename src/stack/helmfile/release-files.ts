@@ -7,7 +7,7 @@ import { type KeyLocator, locateKeys, toHelmfileYaml } from '../../yaml/index.js
 import { decryptSops } from '../sops.js';
 import type { LoadContext } from './context.js';
 import { type DataMap, parseDataMap } from './data.js';
-import { findFiles } from './files.js';
+import { locateFiles } from './files.js';
 import { changedValuesIn, inTemplate } from './parts.js';
 import type { HelmfileDeclaration } from './project.js';
 import type { Entry } from './readers.js';
@@ -95,7 +95,7 @@ export class ReleaseFiles {
         spec.missingFileHandler ?? (what === 'secrets file' ? 'Error' : state.spec.missingFileHandler),
       missingFileHandlerConfig: spec.missingFileHandlerConfig ?? state.spec.missingFileHandlerConfig,
     };
-    const files = await findFiles(name, request, this.context);
+    const files = await locateFiles(name, request, this.context);
     if (files.length <= 1) return files;
     const message = `${name} matches ${files.length} files, and a release takes one for each entry`;
     throw place.error('ambiguous-file', message, 'list them one by one');

@@ -12,7 +12,7 @@ import { postRendererTransform } from './post-renderer.js';
 import { contextOf, type HelmfileDeclaration } from './project.js';
 import { ReleaseFiles } from './release-files.js';
 import { repositoryOf } from './repositories.js';
-import { settingsOf, withDefaults } from './settings.js';
+import { settingsOf, withHelmDefaults } from './settings.js';
 import { addressOf, settleSource, sourceOf } from './source.js';
 import { noticeIdleKeys, refuseUnsupportedKeys } from './support.js';
 import { valueLayers } from './value-layers.js';
@@ -60,7 +60,7 @@ export function toRelease(
     transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
     gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
     settings: settingsOf(declared),
-    destroyTimeout: withDefaults(declared).deleteTimeout || undefined,
+    destroyTimeout: withHelmDefaults(declared).deleteTimeout || undefined,
     hooks: hooksOf(state, { ...spec, version: declared.version }, context),
     declaredAt,
   };
@@ -75,7 +75,7 @@ function checkNames(name: string, namespace: string | undefined, declaredAt: Loc
 function refuseUnsupported(declared: HelmfileDeclaration): void {
   const { spec, state } = declared;
   const defaults = state.spec.helmDefaults ?? state.spec;
-  refuseUnsupportedKeys(withDefaults(declared), (key) =>
+  refuseUnsupportedKeys(withHelmDefaults(declared), (key) =>
     (key in defaults && !Reflect.get(spec, key) ? defaults : spec).place.at(key),
   );
   const repository = repositoryOf(spec.chart, state);

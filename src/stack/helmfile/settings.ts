@@ -6,7 +6,7 @@ import type { ReleaseSpec } from './spec.js';
 import type { State } from './state.js';
 
 /** A release's keys, with `helmDefaults` for those it leaves out. */
-export function withDefaults({ spec, state }: HelmfileDeclaration): ReleaseSpec {
+export function withHelmDefaults({ spec, state }: HelmfileDeclaration): ReleaseSpec {
   const given = Object.entries(spec).filter(([, value]) => value !== undefined && value !== '');
   return { ...state.spec.helmDefaults, ...Object.fromEntries(given), place: spec.place };
 }
@@ -17,7 +17,7 @@ export function helmFlagsOf({ spec: { helmDefaults } }: State): HelmFlags {
 }
 
 export function settingsOf(declared: HelmfileDeclaration): ReleaseSettings {
-  const keys = withDefaults(declared);
+  const keys = withHelmDefaults(declared);
   const defaults = declared.state.spec.helmDefaults;
   const tracks = keys.trackMode === 'kubedog';
   const timeout = keys.installed === false ? keys.deleteTimeout : (tracks && keys.trackTimeout) || keys.timeout;

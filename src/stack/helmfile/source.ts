@@ -8,7 +8,7 @@ import type { LoadContext } from './context.js';
 import { buildFolder } from './folder-source.js';
 import type { HelmfileDeclaration } from './project.js';
 import type { ReleaseFiles } from './release-files.js';
-import { helmFlagsOf, withDefaults } from './settings.js';
+import { helmFlagsOf, withHelmDefaults } from './settings.js';
 
 export interface SourceSurroundings {
   /** Those of the release's own file, then those of the others: `helm repo add` makes a name known to all. */
@@ -93,7 +93,7 @@ function chartRef(
   const isLocal = !isRemote(chart) && !repository?.url.startsWith('oci://') && (looksLikePath || existsSync(local));
   if (isLocal) return { chart: local, repositories };
 
-  const { devel, plainHttp, insecureSkipTLSVerify: skipTLSVerify } = withDefaults(declared);
+  const { devel, plainHttp, insecureSkipTLSVerify: skipTLSVerify } = withHelmDefaults(declared);
   const ref = { chart, version: version || undefined, devel, repositories };
   if (!plainHttp && !skipTLSVerify) return ref;
   const own = repository ??

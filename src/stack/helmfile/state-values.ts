@@ -6,7 +6,7 @@ import { decryptSops } from '../sops.js';
 import type { LoadContext } from './context.js';
 import { type DataMap, parseDataMap } from './data.js';
 import { type Environment, stateValuesOf } from './environment.js';
-import { type FileRequest, findFiles } from './files.js';
+import { type FileRequest, locateFiles } from './files.js';
 import { layOver, overwrite } from './merge-values.js';
 import { changedValuesIn, inTemplate } from './parts.js';
 import type { Entry } from './readers.js';
@@ -88,7 +88,7 @@ async function readSecrets(
 
 /** State values can decide which releases are declared, so a stack that lacks some must not be pruned. */
 async function findStateFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
-  const files = await findFiles(name, request, context);
+  const files = await locateFiles(name, request, context);
   if (files.length === 0) context.incomplete.push(`the ${request.what} ${displayAddress(name)} does not exist`);
   return files;
 }

@@ -6,7 +6,7 @@ import type { LoadContext } from './context.js';
 import type { DataMap } from './data.js';
 import { dialectOf } from './dialect.js';
 import { type Environment, emptyEnvironment, stateValuesOf } from './environment.js';
-import { findFiles } from './files.js';
+import { locateFiles } from './files.js';
 import { mergeFields, mergeOverBase } from './merge-specs.js';
 import { layOver } from './merge-values.js';
 import { changedValuesIn, cutIntoParts, keepTopKeys, parsePart } from './parts.js';
@@ -108,7 +108,7 @@ async function readPart(source: string, seen: Environment | undefined, environme
   for (const entry of part.bases ?? []) {
     const { place } = entry;
     if (isBase) throw place.error('nested-bases', 'a base cannot have bases', 'list them all in the including file');
-    for (const base of await findFiles(pathOf(entry), { what: 'base', folder, place }, context)) {
+    for (const base of await locateFiles(pathOf(entry), { what: 'base', folder, place }, context)) {
       bases.push((await readParts({ file: base, folder, context, isBase: true, given: {} }, environment)).spec);
     }
   }

@@ -3,7 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import { isFolder } from '../../core/folders.js';
 import { parseSelector } from '../selectors.js';
 import type { LoadContext } from './context.js';
-import { findFiles } from './files.js';
+import { locateFiles } from './files.js';
 import { matchPaths } from './glob.js';
 import type { SubHelmfileSpec } from './spec.js';
 import { loadState, type SkippedState, type State } from './state.js';
@@ -103,7 +103,7 @@ async function findSubHelmfiles(
   }
   const { missingFileHandler, missingFileHandlerConfig } = spec;
   const request = { what: 'sub-helmfile', folder, place, missingFileHandler, missingFileHandlerConfig };
-  const found = await findFiles(name, request, context);
+  const found = await locateFiles(name, request, context);
   if (found.length === 0) context.incomplete.push(`the sub-helmfile ${name} does not exist`);
   return found;
 }
