@@ -25,6 +25,8 @@ export function flagsForStack({ command, flags: given, terminal }: Invocation): 
   if (file === undefined) return given;
   const flags = { ...given, values: given.values?.map((name) => besideHelmfile(name, file)) };
   for (const name of ONLY_TURN_ON) flags[name] ||= undefined;
+  // Whatever its help says, helmfile follows needs all the way with either flag.
+  if (flags['include-needs']) flags['include-transitive-needs'] = true;
   if (flags['no-hooks'] && PLANNING_COMMANDS.includes(command)) {
     flags['no-hooks'] = undefined;
     terminal.problems([HOOKS_STILL_RUN]);

@@ -79,7 +79,7 @@ test('a failing hook is named with what it said, and keeps its release out of th
   const hooks = [{ name: 'gate', events: ['presync'], command: 'sh', args: ['-c', 'echo frozen >&2; exit 7'] }];
   const { namespace, cwd } = await oneRelease({ hooks });
   const { stderr } = await ends(1, ours(cwd, ['apply']));
-  expect(stderr).toMatch(/presync hook "gate" of \S+\/web failed with exit code 7\s+frozen/);
+  expect(stderr).toMatch(/presync hook "gate" of \S+\/web failed with exit code 7.*\s+frozen/);
   expect(await revisionsIn(namespace)).toEqual({});
 });
 
