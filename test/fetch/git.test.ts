@@ -4,18 +4,9 @@ import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
 import { describe, expect, test, vi } from 'vitest';
 import { parseGitAddress } from '../../src/fetch/git-address.js';
+import { failureOf } from '../support/failure.js';
 import { type FileTree, tempFile, tempFolder, writeFiles } from '../support/temp.js';
-import {
-  behindPassword,
-  chartYaml,
-  exec,
-  failureOf,
-  filesIn,
-  run,
-  serve,
-  USER_INFO,
-  useFreshCache,
-} from './harness.js';
+import { behindPassword, chartYaml, exec, filesIn, run, serve, USER_INFO, useFreshCache } from './harness.js';
 
 async function createRepository() {
   const folder = tempFolder();

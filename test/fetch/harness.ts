@@ -5,7 +5,6 @@ import https from 'node:https';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, vi } from 'vitest';
-import { KeelsonError } from '../../src/core/errors.js';
 import type { ProgressEvent } from '../../src/core/events.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import type { FetcherOptions } from '../../src/fetch/types.js';
@@ -41,12 +40,6 @@ export function run(options: Partial<FetcherOptions> = {}) {
   });
   const problems = () => events.flatMap((event) => (event.type === 'problem' ? [event.problem] : []));
   return { ...fetcher, secrets, events, problems };
-}
-
-export async function failureOf(work: Promise<unknown>): Promise<KeelsonError> {
-  const outcome = await work.catch((error) => error);
-  if (outcome instanceof KeelsonError) return outcome;
-  throw new Error(`expected a KeelsonError, got ${outcome?.stack ?? JSON.stringify(outcome)}`);
 }
 
 export function cachedBlobs(): string[] {

@@ -3,18 +3,9 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readLockFile, writeLockFile } from '../../src/fetch/lock-file.js';
 import type { Fetcher } from '../../src/fetch/types.js';
+import { failureOf } from '../support/failure.js';
 import { tempFile, tempFolder, writeFiles } from '../support/temp.js';
-import {
-  behindPassword,
-  failureOf,
-  filesIn,
-  helm,
-  packageCharts,
-  run,
-  serve,
-  USER_INFO,
-  useFreshCache,
-} from './harness.js';
+import { behindPassword, filesIn, helm, packageCharts, run, serve, USER_INFO, useFreshCache } from './harness.js';
 
 const packaged = await packageCharts('web 1.0.0', 'web 1.1.0', 'db 1.0.0');
 

@@ -3,9 +3,10 @@ import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { digestOf } from '../../src/fetch/digest.js';
 import { createAuthority, issueCertificate } from '../../src/sandbox/certificates.js';
+import { failureOf } from '../support/failure.js';
 import { programs } from '../support/programs.js';
 import { tempFile, tempFolder } from '../support/temp.js';
-import { cachedBlobs, exec, failureOf, helm, LOGIN, packageCharts, run, serve, useFreshCache } from './harness.js';
+import { cachedBlobs, exec, helm, LOGIN, packageCharts, run, serve, useFreshCache } from './harness.js';
 import { REFRESH_TOKEN, startRegistry, startTokenServer, storedBlob } from './registries.js';
 
 const authority = createAuthority('registry');

@@ -7,12 +7,12 @@ import { MAX_ARCHIVE_BYTES } from '../../src/fetch/archive.js';
 import { digestOf } from '../../src/fetch/digest.js';
 import { RepositoryIndex } from '../../src/fetch/repository-index.js';
 import { parseYaml, toYamlPretty } from '../../src/yaml/index.js';
+import { failureOf } from '../support/failure.js';
 import { tempFile, tempFolder } from '../support/temp.js';
 import {
   behindPassword,
   cachedBlobs,
   exec,
-  failureOf,
   filesIn,
   type Handler,
   helm,

@@ -5,11 +5,11 @@ import type { TLSSocket } from 'node:tls';
 import { inspect } from 'node:util';
 import { describe, expect, test, vi } from 'vitest';
 import { createAuthority, issueCertificate } from '../../src/sandbox/certificates.js';
+import { failureOf } from '../support/failure.js';
 import { tempFile } from '../support/temp.js';
 import {
   BASIC,
   behindPassword,
-  failureOf,
   filesIn,
   type Handler,
   helm,

@@ -4,8 +4,9 @@ import path from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { renderSource } from '../../src/render/sources/index.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
+import { failureOf } from '../support/failure.js';
 import { pathWithPrograms, programs } from '../support/programs.js';
-import { configMap, failureOf, runOptions } from '../support/stack.js';
+import { configMap, runOptions } from '../support/stack.js';
 import { tempFolder } from '../support/temp.js';
 
 const text = (name) => JSON.stringify(configMap(name));

@@ -5,8 +5,8 @@ import { expect, test } from 'vitest';
 import { MAX_FILE_BYTES } from '../../src/core/text-file.js';
 import { MAX_ARCHIVE_BYTES } from '../../src/fetch/archive.js';
 import { MAX_YAML_NODES } from '../../src/yaml/limits.js';
+import { failureOf } from '../support/failure.js';
 import { keelson } from '../support/keelson.js';
-import { failureOf } from '../support/stack.js';
 import { writeFiles } from '../support/temp.js';
 import { HELMFILE, project, rendered } from './project.js';
 

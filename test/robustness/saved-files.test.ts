@@ -3,7 +3,8 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toProblems } from '../../src/core/errors.js';
 import { readLockFile } from '../../src/fetch/lock-file.js';
-import { failureOf, stackFile } from '../support/stack.js';
+import { failureOf } from '../support/failure.js';
+import { stackFile } from '../support/stack.js';
 import { tempFile } from '../support/temp.js';
 import { CHART, crlf, HELMFILE, project, rendered, utf16 } from './project.js';
 

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { addLabels, chart, defineStack, forKind, jsonnet, manifests } from '../../src/authoring.js';
 import { defaultSettings } from '../../src/core/settings.js';
-import { configMap, failureOf, loadDefined, renderRelease, runOptions } from '../support/stack.js';
+import { failureOf } from '../support/failure.js';
+import { configMap, loadDefined, renderRelease, runOptions } from '../support/stack.js';
 
 const release = (name, more = {}) => manifests({ name, objects: [configMap(name)], ...more });
 const placed = ({ releases }) => releases.map(({ context, name, needs }) => [context, name, ...needs].join(' '));

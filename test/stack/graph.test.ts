@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { buildGraph } from '../../src/stack/graph.js';
-import { failureOf } from '../support/stack.js';
+import { failureOf } from '../support/failure.js';
 
 const node = (name, more = {}) => ({ name, needs: [], stage: 0, declaredAt: { file: 'stack.ts', line: 1 }, ...more });
 const names = (nodes) => nodes.map(({ name }) => name).join(' ');

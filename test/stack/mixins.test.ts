@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import * as k from '../../src/authoring.js';
 import { runTransforms } from '../../src/render/transform.js';
-import { configMap, failureOf } from '../support/stack.js';
+import { failureOf } from '../support/failure.js';
+import { configMap } from '../support/stack.js';
 
 const context = { release: { name: 'web', namespace: 'shop' }, environment: 'prod' };
 const run = (objects, ...transforms) =>

@@ -3,8 +3,9 @@ import path from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { initStack } from '../../src/stack/init.js';
 import { findStackFile, loadStack } from '../../src/stack/load.js';
+import { failureOf } from '../support/failure.js';
 import { keelson } from '../support/keelson.js';
-import { ECHO_CHART, failureOf, loadFiles, renderRelease, runOptions, stackFile } from '../support/stack.js';
+import { ECHO_CHART, loadFiles, renderRelease, runOptions, stackFile } from '../support/stack.js';
 import { tempFolder } from '../support/temp.js';
 
 afterEach(() => vi.unstubAllEnvs());

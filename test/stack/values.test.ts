@@ -16,8 +16,9 @@ import {
 import { runProgram } from '../../src/core/program.js';
 import { decryptSops } from '../../src/stack/sops.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
+import { failureOf } from '../support/failure.js';
 import { pathWithPrograms, programs } from '../support/programs.js';
-import { ECHO_CHART, failureOf, loadDefined, renderRelease, runOptions } from '../support/stack.js';
+import { ECHO_CHART, loadDefined, renderRelease, runOptions } from '../support/stack.js';
 import { tempFolder } from '../support/temp.js';
 
 const cwd = tempFolder({

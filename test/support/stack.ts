@@ -1,4 +1,3 @@
-import { KeelsonError } from '../../src/core/errors.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import { prepareRelease } from '../../src/render/release.js';
 import { loadDefinition } from '../../src/stack/definition/load.js';
@@ -34,17 +33,6 @@ export async function renderRelease(release, options = {}) {
   const target = { namespace: release.namespace ?? 'default', revision: 1, isInstall: true, isUpgrade: false };
   const { rendered, problems } = await prepared.render(target);
   return { ...rendered, problems };
-}
-
-/** The KeelsonError that `work` ends in. */
-export async function failureOf(work: () => unknown): Promise<KeelsonError> {
-  try {
-    await work();
-  } catch (error) {
-    if (error instanceof KeelsonError) return error;
-    throw error;
-  }
-  throw new Error('it did not fail');
 }
 
 /** A stack file that imports all that the tests use. Its body starts on line 2. */
