@@ -15,7 +15,7 @@ const FILES = chartOf({
   'extra.yaml': template(
     'Secret',
     '{{ .Values.extra }}',
-    'stringData: {url: "db://{{ randAlphaNum 16 }}@{{ .Values.extra }}"}',
+    'stringData: {url: "db://{{ if .Values.image }}{{ randAlphaNum 16 }}{{ end }}@db"}',
   ),
   'hook.yaml': template('ConfigMap', 'hook', '  annotations: {helm.sh/hook: pre-upgrade}\ndata: {step: one}'),
 });
