@@ -4,7 +4,7 @@ import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import type { Release } from '../stack/model.js';
-import { oweCleanups, runCommandHooks } from './command-hooks.js';
+import { cleanUpNow, oweCleanups, runCommandHooks } from './command-hooks.js';
 import type { ApplyOptions } from './options.js';
 import { type PreparedPlan, takePendingWork } from './plan.js';
 import { changes } from './plan-document.js';
@@ -66,10 +66,11 @@ async function runPreapplyHooks(rollout: Rollout, run: Run): Promise<void> {
   const { verb, releases } = rollout.stackWork;
   if (verb === 'rollback' || (verb !== 'sync' && verb !== 'destroy' && !releases.some(changes))) return;
   const untouched = releases.flatMap((release) => (changes(release) ? [] : (release.target.declared ?? [])));
-  for (const declared of verb === 'sync' || verb === 'destroy' ? [] : dependentsFirst(run)) {
+  if (verb === 'sync' || verb === 'destroy') return cleanUpNow(untouched, verb === 'sync' ? verb : 'delete', run);
+  for (const declared of dependentsFirst(run)) {
     if (await runCommandHooks(declared, { name: 'preapply', command: 'apply' }, run)) rollout.noteHookRan();
   }
-  oweCleanups(untouched, verb === 'destroy' ? 'delete' : verb === 'diff' ? 'apply' : verb, run);
+  oweCleanups(untouched, 'apply', run);
 }
 
 function dependentsFirst({ project: { graph, selected } }: Run): Release[] {

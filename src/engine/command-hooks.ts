@@ -61,6 +61,16 @@ export function oweCleanups(releases: Release[], command: string, run: Run): voi
   }
 }
 
+/** Runs the `cleanup` hooks of releases that have nothing to do. As in helmfile, a failure is only a warning. */
+export async function cleanUpNow(releases: Release[], command: string, run: Run): Promise<void> {
+  for (const release of releases) {
+    await runCommandHooks(release, { name: 'cleanup', command }, run).catch((error) => {
+      if (!(error instanceof KeelsonError)) throw error;
+      run.emit({ type: 'problem', problem: { severity: 'warning', code: error.code, message: error.message } });
+    });
+  }
+}
+
 async function runHook(
   hook: CommandHook,
   { release, call, env }: { release?: Release; call: HookCall; env: Record<string, string | undefined> },

@@ -83,7 +83,7 @@ export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): P
   return inRun(projectOf(stack), options, async (run) => {
     const single = options.release !== undefined;
     const releases = single ? releasesNamed(options.release, run.project) : selectedReleases(run);
-    await prepareAll(releases, 'destroy', run);
+    await prepareAll(releases.toReversed(), 'destroy', run);
     const targets = targetsOf(releases, run).map((target) => {
       const { declared, settings } = target;
       const timeout = run.project.options.settings?.timeout ?? declared.destroyTimeout ?? settings.timeout;
