@@ -4,6 +4,7 @@ import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
 import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
 import { isBuiltIn, isCrd, isKind } from './kinds.js';
+import { hasKeepPolicy } from './ownership.js';
 import type { ObjectStep } from './work.js';
 
 /** The claims of the namespaces in which something is deleted, each namespace listed once. */
@@ -84,6 +85,7 @@ async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReade
     return instances[0] && `its instances, such as ${formatRef(refOf(instances[0]))}`;
   }
   if (cascade === 'orphan') return undefined;
+  if (hasKeepPolicy(live)) return 'an object that is marked helm.sh/resource-policy: keep';
   if (deletesClaims(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
   // Listing the claims of every namespace is worth it only for an operator's object.
   if (live.metadata.namespace === undefined && isBuiltIn(live)) return undefined;

@@ -42,7 +42,21 @@ export function objectWarnings(
     const text = 'is left out, so the CPU target that was set through autoscaling/v1 stays';
     warnings.push(objectWarning(ref, { code: 'api-version-change', path: 'spec.metrics', text, hint: 'set it' }));
   }
+  const stuck = desired && live && stuckField(desired, live, rules?.previous[0]);
+  if (stuck) {
+    const text = 'is no longer rendered, but the server cannot unset it, so it stays';
+    const hint = 'it goes only if the object is deleted and made anew';
+    warnings.push(objectWarning(ref, { code: 'field-stays', path: `spec.${stuck}`, text, hint }));
+  }
   return warnings;
+}
+
+/** The key of a setting that the chart drops, and that looks to the server like a value it allocated itself. */
+function stuckField(desired: KubeObject, live: KubeObject, previous: KubeObject | undefined): string | undefined {
+  if (!isKind(desired, 'Service', 'PersistentVolumeClaim')) return undefined;
+  const key = desired.kind === 'Service' ? 'clusterIP' : 'storageClassName';
+  const [was, is, wanted] = [previous, live, desired].map((object) => getAt(object, 'spec', key));
+  return was && was === is && !wanted && getAt(desired, 'spec', 'type') !== 'ExternalName' ? key : undefined;
 }
 
 function keepsOldCpuTarget(desired: KubeObject, previous: KubeObject | undefined): boolean {

@@ -146,6 +146,14 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     expect((await app.get(secret({}))).data).toEqual({ a: 'MQ==', key: 'Mg==' });
   });
 
+  test('an object that is marked keep needs the consent to lose data as well', async () => {
+    const app = await TestRelease.create();
+    const metadata = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+    await app.deploy([secret({ a: '1' }, { metadata })]);
+    const next = [secret({ a: '1' }, { metadata, type: 'example.com/other' })];
+    expect(codesOf(await app.plan(next, { consents: { allowReplace: true } }))).toEqual(['data-loss']);
+  });
+
   test('a claim needs the consent to lose data as well', async () => {
     const app = await TestRelease.create();
     await app.deploy([claim('data')]);

@@ -176,6 +176,13 @@ describe.concurrent('what the chart drops', () => {
     expect(pathsOf(work)).toEqual([...gone, 'data.b']);
   });
 
+  test('stays, with a warning, where the server cannot unset it', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([service({ clusterIP: 'None' })]);
+    expect(codesOf(await app.deploy([service()], { values: { headless: false } }))).toEqual(['field-stays']);
+    expect((await app.get(service())).spec.clusterIP).toBe('None');
+  });
+
   test('stays where a controller has put its own value', async () => {
     const app = await TestRelease.create();
     await app.deploy([configMap('web', { a: '1', b: 'placeholder' })]);
