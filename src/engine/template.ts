@@ -1,6 +1,6 @@
 import path from 'node:path';
-import picomatch from 'picomatch';
 import { KeelsonError } from '../core/errors.js';
+import { compileGlob } from '../core/glob.js';
 import type { Problem } from '../core/problem.js';
 import { safeName } from '../render/folder-names.js';
 import { formatTemplateOutput } from '../render/output.js';
@@ -67,7 +67,7 @@ function onlyFrom(templates: string[], texts: string[]): string[] {
   const documents = texts.map(documentsOf);
   const known = documents.flat().map(({ source }) => withinChart(source));
   const matching = (name: string) => (source: string) =>
-    source === name || (name !== '' && picomatch.isMatch(source, name));
+    source === name || compileGlob(name, 'path')?.(source) === true;
   const missing = templates.find((name) => !known.some(matching(name)));
   if (missing !== undefined) {
     throw new KeelsonError('unknown-template', `no release renders anything from ${missing}`, {

@@ -25,6 +25,12 @@ export function isGitAddress(address: string): boolean {
 
 /** Reads go-getter's `git::URL//path?ref=…`, helmfile's `git::URL@path?ref=…` and helm-git's `git+URL@path?ref=…`. */
 export function parseGitAddress(address: string): GitAddress {
+  const [, host] = /^git(?:::|\+)(https?:\/\/[^/]*)/.exec(address) ?? [];
+  if (host !== undefined && (/[#?\\]/.test(host) || !URL.canParse(host))) {
+    // This is most often a password that was not encoded, so nothing before the last `@` is shown.
+    const shown = displayUrl(address.replace(/(?<=:\/\/).*@/s, '…'));
+    throw badAddress(shown, 'it is no valid URL', `${FORM}, and percent-encode any password`);
+  }
   const invalid = (fault: string, hint = FORM) => badAddress(displayUrl(address), fault, hint);
   const [, location = '', query = ''] = /^git(?:::|\+)([^?]*)\??(.*)$/s.exec(address) ?? [];
   const [, url, inside = ''] = REPOSITORY_AND_PATH.exec(location) ?? [];

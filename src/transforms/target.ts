@@ -41,8 +41,16 @@ export function compileTarget(target: PatchTarget): CompiledTarget {
   };
 }
 
+/** A far longer expression is accepted, and fails only when it is first used. */
+export const MAX_TARGET_LENGTH = 4096;
+
 function wholeMatch(pattern: string | undefined): (text: string) => boolean {
   if (!pattern) return () => true;
+  if (pattern.length > MAX_TARGET_LENGTH) {
+    throw new KeelsonError('bad-selector', `a target is longer than ${MAX_TARGET_LENGTH} characters`, {
+      hint: 'select the objects by a label',
+    });
+  }
   try {
     const expression = new RegExp(`^(?:${pattern})$`);
     return (text) => expression.test(text);

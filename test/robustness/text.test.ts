@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, test, vi } from 'vitest';
 import { tryProgram } from '../../src/core/program.js';
 import { template } from '../../src/engine/template.js';
+import { parseGitAddress } from '../../src/fetch/git-address.js';
 import { load } from '../../src/index.js';
 import { behindPassword, filesIn, run, serve, USER_INFO } from '../fetch/harness.js';
 import { failureOf } from '../support/failure.js';
@@ -53,6 +54,11 @@ describe('a password in a git address', () => {
     const first = await serve(({ url }, response) => response.writeHead(302, { location: other.url + url }).end());
     expect((await failureOf(run().file(addressOf(first.url)))).code).toBe('git-failed');
     expect(other.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  });
+
+  test.each(['pass#w0rd', 'pass/w0rd', 'pass?w0rd'])('is refused unseen if it is not encoded: %s', (password) => {
+    const parse = () => parseGitAddress(`git::https://me:${password}@example.com/a.git`);
+    expect(parse).toThrow('cannot fetch git::https://…example.com/a.git: it is no valid URL');
   });
 
   test('cannot add lines to what git is told', async () => {

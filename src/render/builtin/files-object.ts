@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { compileGlob } from '../../core/glob.js';
 import type { ChartFile } from '../../core/release.js';
 import {
   type ByteString,
@@ -15,7 +16,6 @@ import {
   type Value,
   withType,
 } from '../../gotemplate/index.js';
-import { compileGlob } from '../chart/glob.js';
 import { encodeYaml } from './functions.js';
 
 function contentOf(file: Value | undefined): ByteString {

@@ -1,10 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import picomatch from 'picomatch';
 import { isFolder } from '../../core/folders.js';
+import { compileGlob } from '../../core/glob.js';
 
 const WILDCARD = /[*?[]/;
-const AS_GO_DOES = { dot: true, nobrace: true, noextglob: true, noglobstar: true, nonegate: true };
 
 /** The files and folders that a pattern names, absolute and sorted. As in Go, a wildcard never crosses a separator. */
 export function matchPaths(pattern: string, folder: string): string[] {
@@ -15,7 +14,7 @@ export function matchPaths(pattern: string, folder: string): string[] {
   const { root } = path.parse(pattern);
   let found = [root || folder];
   for (const segment of path.normalize(pattern).slice(root.length).split(path.sep)) {
-    const matches = WILDCARD.test(segment) ? picomatch(segment, AS_GO_DOES) : undefined;
+    const matches = WILDCARD.test(segment) ? compileGlob(segment, 'path') : undefined;
     found = found.filter(isFolder).flatMap((parent) => {
       const names = matches ? readdirSync(parent).filter((name) => matches(name)) : [segment];
       return names.map((name) => path.join(parent, name));
