@@ -66,7 +66,8 @@ async function runPreapplyHooks(rollout: Rollout, run: Run): Promise<void> {
   const { verb, releases } = rollout.stackWork;
   if (verb === 'rollback' || (verb !== 'sync' && verb !== 'destroy' && !releases.some(changes))) return;
   const untouched = releases.flatMap((release) => (changes(release) ? [] : (release.target.declared ?? [])));
-  if (verb === 'sync' || verb === 'destroy') return cleanUpNow(untouched, verb === 'sync' ? verb : 'delete', run);
+  if (verb === 'destroy') return cleanUpNow(untouched, 'delete', run);
+  if (verb === 'sync') return oweCleanups(untouched, 'sync', run);
   for (const declared of dependentsFirst(run)) {
     if (await runCommandHooks(declared, { name: 'preapply', command: 'apply' }, run)) rollout.noteHookRan();
   }

@@ -33,25 +33,24 @@ export async function runCommandHooks(release: Release | undefined, call: HookCa
 }
 
 /** Runs the stack's `prepare` hooks, and leaves its `cleanup` hooks for `close`. */
-export async function prepareStack(command: string, run: Run): Promise<void> {
-  const { project } = run;
-  if (project.options.helmfile?.skipCharts) return;
-  project.owedCleanups.set(project.stack, () =>
-    runCommandHooks(undefined, { name: 'cleanup', command, error: project.failure }, run),
-  );
-  await runCommandHooks(undefined, { name: 'prepare', command }, run);
+export function prepareStack(command: string, run: Run): Promise<void> {
+  return prepareAll([], command, run);
 }
 
 /**
  * Runs the `prepare` hooks of the stack and then of each release. Call it before reading a chart, values or the
- * kubeconfig, since any of them may make or change those.
+ * kubeconfig, since any of them may make or change those. As in helmfile, no `cleanup` follows one that fails.
  */
 export async function prepareAll(releases: Release[], command: string, run: Run): Promise<void> {
-  if (run.project.options.helmfile?.skipCharts) return;
-  await prepareStack(command, run);
+  const { project } = run;
+  if (project.options.helmfile?.skipCharts) return;
+  await runCommandHooks(undefined, { name: 'prepare', command }, run);
   for (const release of releases) {
     if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
   }
+  project.owedCleanups.set(project.stack, () =>
+    runCommandHooks(undefined, { name: 'cleanup', command, error: project.failure }, run),
+  );
 }
 
 /** Leaves the `cleanup` hooks of releases for `close`. */
