@@ -1,5 +1,5 @@
-import { type FileTree } from '../support/temp.js';
-import { chartYaml, object, template, under } from './chart-harness.js';
+import type { FileTree } from '../support/temp.js';
+import { chartYaml, object, under } from './chart-harness.js';
 
 /** One template for each expression, so that a single run of Helm answers them all. */
 export const show = (...expressions: string[]): FileTree =>
@@ -9,7 +9,7 @@ export const show = (...expressions: string[]): FileTree =>
       `{{ define "t${index}" }}${text}{{ end }}v: {{ include "t${index}" . | quote }}`,
     ]),
   );
-const DUMP = {
+export const DUMP = {
   'templates/dump.yaml': 'values: {{ toJson .Values }}\nchart: {{ toJson .Chart }}\nat: {{ .Template }}\n',
 };
 export const sub = (name: string, values = '', files: FileTree = {}) =>
