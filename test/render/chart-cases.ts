@@ -14,7 +14,7 @@ export const DUMP = {
 };
 export const sub = (name: string, values = '', files: FileTree = {}) =>
   under(`charts/${name}`, { 'Chart.yaml': chartYaml(name), 'values.yaml': values, ...DUMP, ...files });
-const needing = (...entries: string[]) => ({
+export const needing = (...entries: string[]) => ({
   'Chart.yaml': chartYaml('web', `dependencies: [${entries.map((entry) => `{version: 1.x, ${entry}}`).join(', ')}]`),
 });
 export const hook = (kind: string, name: string, events: string, more = '') =>

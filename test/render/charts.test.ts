@@ -6,7 +6,7 @@ import { runProgram } from '../../src/core/program.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
-import { DUMP, hook, REFUSED, RENDERED, show, sub } from './chart-cases.js';
+import { DUMP, hook, needing, REFUSED, RENDERED, show, sub } from './chart-cases.js';
 import { chartFolder, chartYaml, helmTemplate, render, template, tryHelmTemplate, yamlLayer } from './chart-harness.js';
 
 const layersOf = (values?: string) => ({ layers: values === undefined ? [] : [yamlLayer(values)] });
