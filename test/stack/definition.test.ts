@@ -67,6 +67,18 @@ describe('clusters', () => {
     expect(placed(stack)).toEqual(expected);
     expect(stack.contexts).toEqual(kubeContext ? [kubeContext] : ['eu', 'us']);
   });
+
+  test.each([
+    ['keeps to its own', () => release('tax'), []],
+    ['sends a release here', () => release('tax', { context: 'eu' }), ['tax goes to eu, but is declared only for us']],
+    ['does not load', () => release('Bad Name'), ['the releases for us do not load, and may name eu']],
+  ])('one cluster alone is known whole, or not, where the other %s', async (_name, forUs, incomplete) => {
+    const environments = { prod: { context: ['eu', 'us'] } };
+    const releases = ({ context }) => [release('web'), context === 'us' && forUs()];
+    const stack = await loadDefined(defineStack({ environments, releases }), { kubeContext: 'eu' });
+    expect(placed(stack)).toEqual(['eu web']);
+    expect(stack.incomplete).toEqual(incomplete);
+  });
 });
 
 test('objects may have toJSON or toJson, and be lists', async () => {

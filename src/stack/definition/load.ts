@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { KeelsonError, toProblems } from '../../core/errors.js';
 import { isError, type Problem } from '../../core/problem.js';
+import { formatRelease } from '../../core/release.js';
 import type { LoadOptions, Release, Stack } from '../model.js';
 import { checkNamespaceName } from '../release-name.js';
 import { BRAND } from './brand.js';
@@ -54,12 +55,12 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   const { kubeContext } = options;
   const targets = kubeContext === undefined ? contexts : [kubeContext];
 
+  const scope = { options, folder, stack, environment, context: kubeContext, config, problems };
   const clusters: ClusterReleases[] = [];
   const helmfiles: Stack[] = [];
   for (const context of targets.length > 0 ? targets : [undefined]) {
     options.signal?.throwIfAborted();
-    const scope = { options, folder, stack, environment, context, config, problems };
-    clusters.push({ context, releases: await resolveCluster(scope, subject, helmfiles) });
+    clusters.push({ context, releases: await resolveCluster({ ...scope, context }, subject, helmfiles) });
   }
   if (helmfiles.length === 0 && !problems.some(isError)) refuseUnusedFlags(options, isDeclared, file);
 
@@ -77,10 +78,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   }));
   // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
   const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];
-  // The function was asked about a context that it does not know, and may have left out what is meant for this cluster.
-  const standsIn = kubeContext !== undefined && contexts.length > 1 && !contexts.includes(kubeContext);
-  const unsure =
-    standsIn && typeof stack.releases === 'function' ? [`${kubeContext} is none of the environment's contexts`] : [];
+  const unsure = await doubtsAboutOneCluster({ scope, contexts, releases }, subject);
   return {
     name: stack.name,
     environment: isDeclared || helmfiles.length > 0 ? environment : 'default',
@@ -94,6 +92,29 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
     problems,
     problemsAfterRender: unmatched,
   };
+}
+
+/** Why the `releases` function, asked about `--kube-context` alone, may have left out what is meant for that cluster. */
+async function doubtsAboutOneCluster(
+  { scope, contexts, releases }: { scope: Scope; contexts: readonly string[]; releases: Release[] },
+  subject: Subject,
+): Promise<string[]> {
+  const { context, stack } = scope;
+  if (context === undefined || contexts.length < 2 || typeof stack.releases !== 'function') return [];
+  if (!contexts.includes(context)) return [`${context} is none of the environment's contexts`];
+  const known = new Set(releases.map(formatRelease));
+  for (const other of contexts.filter((listed) => listed !== context)) {
+    // The job of one cluster need not have what it takes to load another's releases.
+    const problems: Problem[] = [];
+    const theirs = await resolveCluster({ ...scope, context: other, problems }, subject, []).catch((error) => {
+      if (error instanceof KeelsonError) return undefined;
+      throw error;
+    });
+    if (!theirs || problems.some(isError)) return [`the releases for ${other} do not load, and may name ${context}`];
+    const sent = theirs.find((release) => release.context === context && !known.has(formatRelease(release)));
+    if (sent) return [`${formatRelease(sent)} goes to ${context}, but is declared only for ${other}`];
+  }
+  return [];
 }
 
 /** With faults elsewhere in the options, the releases are still looked at, so that all problems show at once. */
