@@ -139,7 +139,7 @@ releases:
     'chart/values.yaml': 'ratio: 1.50\nchartTag: 1.10\n',
     'chart/Chart.yaml': `${CHART['chart/Chart.yaml']}appVersion: 1.10\n`,
   });
-  const { objects, problems } = await rendered(folder, { stateValuesFile: ['state.yaml'] });
+  const { objects, problems } = await rendered(folder, { helmfile: { stateValuesFile: ['state.yaml'] } });
   expect(objects[0]?.data).toEqual({
     values: '{"chartTag":1.1,"fileTag":1.1,"inlineTag":1.1,"ratio":1.5,"templateTag":1.1}',
   });
