@@ -95,3 +95,5 @@ export function widgetCrd(group: string, properties: JsonObject = WIDGET_FIELDS,
 export const widget = (group: string, spec: JsonObject) => object('Widget', 'web', { spec }, `${group}/v1`);
 export const env = (...names: string[]) => names.map((name) => ({ name, value: name.toLowerCase() }));
 export const containerOf = (live: ReturnType<typeof JSON.parse>) => live.spec.template.spec.containers[0];
+
+export const withEnv = (...names: string[]) => deployment({ container: { env: env(...names) } });
