@@ -34,8 +34,10 @@ export class LoadContext {
 
   /** Says each thing once, however many releases or files give cause. */
   report(problem: Problem): void {
-    if (this.reported.has(problem.message)) return;
-    this.reported.add(problem.message);
+    // A message about a value names its key alone, which other files may hold too.
+    const key = problem.path === undefined ? problem.message : `${problem.file}: ${problem.message}`;
+    if (this.reported.has(key)) return;
+    this.reported.add(key);
     this.problems.push(problem);
   }
 }
