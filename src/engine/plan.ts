@@ -150,8 +150,13 @@ async function preparePlan(request: StackRequest, run: Run): Promise<PreparedPla
   if (releases.length === 0 && !problems.some(({ release }) => release !== undefined)) requireSelection(project);
 
   const hasChanges = releases.some(changes);
-  const unmasked = { ...toPlan(stackWork, run), secretDigest: hasChanges ? await digestChanges(releases) : undefined };
-  const shown = request.options.showSecrets ? unmasked : maskPlan(unmasked, project.secrets);
+  // The digest is slow by design. It is worked out on another thread while the plan is described and masked.
+  const digesting = hasChanges ? digestChanges(releases) : undefined;
+  const described = toPlan(stackWork, run);
+  const masked = request.options.showSecrets ? described : maskPlan(described, project.secrets);
+  const secretDigest = await digesting;
+  const unmasked = { ...described, secretDigest };
+  const shown = { ...masked, secretDigest };
   // A copy, so that nothing a caller does to the plan can change what is applied.
   const prepared = { plan: JSON.parse(JSON.stringify(shown)) as Plan, hasChanges, blocked: problems.some(isError) };
   pending.set(prepared, { project, clusters, stackWork, unmasked });
