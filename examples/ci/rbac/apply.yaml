@@ -10,7 +10,7 @@ metadata:
   name: keelson-apply
 rules:
   # The release records, and keelson's state.
-  - apiGroups: ['']
+  - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, create, update, patch, delete]
   # The locks.
@@ -18,7 +18,7 @@ rules:
     resources: [leases]
     verbs: [get, create, update, patch, delete]
   # The kinds that your releases and their hooks hold.
-  - apiGroups: ['']
+  - apiGroups: [""]
     resources: [configmaps, services]
     verbs: [get, list, create, patch, delete]
   - apiGroups: [apps]

@@ -10,11 +10,11 @@ metadata:
   name: keelson-plan
 rules:
   # The release records, and keelson's state.
-  - apiGroups: ['']
+  - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]
   # The kinds that your releases hold or look up.
-  - apiGroups: ['']
+  - apiGroups: [""]
     resources: [configmaps, services]
     verbs: [get, list]
   - apiGroups: [apps]
