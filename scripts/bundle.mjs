@@ -1,7 +1,7 @@
 // Bundles the command and the library, which share their lazily loaded chunks.
 // Usage: node scripts/bundle.mjs [--out FOLDER] [--no-types]
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
@@ -19,6 +19,22 @@ if (flags.out && existsSync(out) && readdirSync(out).length > 0 && !existsSync(p
 }
 rmSync(out, { recursive: true, force: true });
 
+/**
+ * jiti breaks when it is bundled, so it is copied beside the bundle. As a dependency it would be lost in a global
+ * install from git, where npm unpacks it into a folder that it then replaces.
+ */
+const jitiBeside = {
+  name: 'jiti-beside',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^jiti$/ }, () => ({ path: './jiti/lib/jiti.mjs', external: true }));
+    bundler.onEnd(() => {
+      for (const part of ['package.json', 'LICENSE', 'lib/jiti.mjs', 'dist']) {
+        cpSync(path.join(root, 'node_modules/jiti', part), path.join(out, 'jiti', part), { recursive: true });
+      }
+    });
+  },
+};
+
 const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: { keelson: 'src/cli/main.ts', index: 'src/index.ts', 'sandbox-daemon': 'src/sandbox/daemon.ts' },
@@ -29,8 +45,7 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.20',
-  // jiti breaks when it is bundled.
-  external: ['jiti'],
+  plugins: [jitiBeside],
   // Names stay, so that the stack trace in a bug report can be read.
   minifyWhitespace: true,
   minifySyntax: true,

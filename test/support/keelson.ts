@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import type { ProgramResult } from '../../src/core/program.js';
@@ -19,8 +19,6 @@ export function bundleFolder(): string {
       path.join(draft, 'dist'),
     ]);
     copyFileSync(path.join(root, 'package.json'), path.join(draft, 'package.json'));
-    mkdirSync(path.join(draft, 'node_modules'));
-    symlinkSync(path.join(root, 'node_modules/jiti'), path.join(draft, 'node_modules/jiti'));
     try {
       renameSync(draft, shared);
     } catch (error) {
