@@ -31,8 +31,7 @@ export class Connections {
     // As in Helm, loopback never goes through a proxy.
     const direct = isLoopback(url);
     return this.pools.get(JSON.stringify([direct, caFile, certFile, keyFile, skipTLSVerify]), async () => {
-      // It is CommonJS, so once bundled it has no named exports.
-      const { Agent, EnvHttpProxyAgent } = (await import('undici')).default;
+      const { Agent, EnvHttpProxyAgent } = await import('./agents.js');
       const tls = {
         // The public authorities stay, since a private registry often redirects to public storage.
         ...(caFile && { ca: [...rootCertificates, readBytes(caFile, 'CA file')] }),
