@@ -39,7 +39,10 @@ async function site(tool: Tool) {
     const inTurn = ['list', 'build', 'show-dag'].includes(command) ? [] : ['--concurrency=1'];
     const yes = tool === ours && command === 'destroy' ? ['--yes'] : [];
     const { exitCode } = await tool(cwd, [command, ...rest, '--skip-deps', ...inTurn, ...yes], { FAIL });
-    return { line, FAIL, exitCode, log: takeLog(cwd) };
+    const log = takeLog(cwd);
+    // With no --concurrency to give, helmfile prepares the releases at once, between its own first and last hook.
+    if (inTurn.length === 0) log.splice(1, log.length - 2, ...log.slice(1, -1).sort());
+    return { line, FAIL, exitCode, log };
   };
   return { namespace, cwd, declare, run };
 }
