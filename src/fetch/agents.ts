@@ -1,2 +1,2 @@
 // undici is CommonJS: bundled, it has named exports only when imported statically. This file is what loads lazily.
-export { Agent, EnvHttpProxyAgent } from 'undici';
+export { Agent, ProxyAgent } from 'undici';

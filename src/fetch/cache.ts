@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { writeAtomically } from '../core/atomic-file.js';
 import { cacheFolder, cacheUnwritable } from '../core/cache-folder.js';
 import { systemCodeOf } from '../core/errors.js';
 import { isWithin } from '../core/folders.js';
 import { sha256 } from '../core/sha256.js';
-import { writeAtomically } from './atomic-file.js';
 import { digestOf } from './digest.js';
 
 /**
@@ -80,7 +80,7 @@ export class Cache {
     return this.writing(path.dirname(file), () => writeAtomically(file, content));
   }
 
-  private async writing<T>(folder: string, work: (folder: string) => Promise<T>): Promise<T> {
+  private async writing<T>(folder: string, work: (folder: string) => T | Promise<T>): Promise<T> {
     try {
       // Private charts and values are for this user alone.
       await mkdir(folder, { recursive: true, mode: 0o700 });

@@ -1,10 +1,10 @@
 import { KeelsonError } from '../core/errors.js';
+import { Memo } from '../core/memo.js';
 import { nearest } from '../core/suggest.js';
 import { displayUrl, parseHttpUrl, percentDecoded, reportCredentials } from './address.js';
 import { storeChart } from './chart-store.js';
 import { checkDigest } from './digest.js';
 import { basicAuthorization, bodyOf, type HttpRequest } from './http.js';
-import { Once } from './once.js';
 import { type IndexEntry, RepositoryIndex } from './repository-index.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';
@@ -15,8 +15,8 @@ const LOGIN_HINT = "check the repository's username and password";
 /** Chart repositories that serve an index.yaml over HTTP. */
 export class ChartRepositories {
   private readonly services: Services;
-  private readonly indexes = new Once<RepositoryIndex>();
-  private readonly entries = new Once<IndexEntry[]>();
+  private readonly indexes = new Memo<Promise<RepositoryIndex>>();
+  private readonly entries = new Memo<Promise<IndexEntry[]>>();
 
   constructor(services: Services) {
     this.services = services;

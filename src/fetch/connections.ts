@@ -1,10 +1,10 @@
 import { rootCertificates } from 'node:tls';
 import type { Dispatcher } from 'undici';
-import { KeelsonError } from '../core/errors.js';
+import { Memo } from '../core/memo.js';
+import { chooseProxy } from '../core/proxy.js';
 import type { SecretSink } from '../core/secrets.js';
 import { readBytes } from '../core/text-file.js';
 import { reportCredentials } from './address.js';
-import { Once } from './once.js';
 import type { Repository } from './types.js';
 
 export type TlsSettings = Pick<Repository, 'caFile' | 'certFile' | 'keyFile' | 'skipTLSVerify'>;
@@ -12,15 +12,10 @@ export type TlsSettings = Pick<Repository, 'caFile' | 'certFile' | 'keyFile' | '
 /** How long a server may stay silent. */
 const SILENCE_TIMEOUT_MS = 120_000;
 const CONNECTIONS_PER_HOST = 8;
-const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
-}
-
-/** Pools of connections, one for each way of setting up TLS. Idle ones do not keep the process alive. */
+/** Pools of connections, one for each proxy and way of setting up TLS. Idle ones do not keep the process alive. */
 export class Connections {
-  private readonly pools = new Once<Dispatcher>();
+  private readonly pools = new Memo<Promise<Dispatcher>>();
   private readonly secrets: SecretSink;
 
   constructor(secrets: SecretSink) {
@@ -28,10 +23,9 @@ export class Connections {
   }
 
   to(url: URL, { caFile, certFile, keyFile, skipTLSVerify }: TlsSettings): Promise<Dispatcher> {
-    // As in Helm, loopback never goes through a proxy.
-    const direct = isLoopback(url);
-    return this.pools.get(JSON.stringify([direct, caFile, certFile, keyFile, skipTLSVerify]), async () => {
-      const { Agent, EnvHttpProxyAgent } = await import('./agents.js');
+    const proxy = chooseProxy(url);
+    return this.pools.get(JSON.stringify([proxy, caFile, certFile, keyFile, skipTLSVerify]), async () => {
+      const { Agent, ProxyAgent } = await import('./agents.js');
       const tls = {
         // The public authorities stay, since a private registry often redirects to public storage.
         ...(caFile && { ca: [...rootCertificates, readBytes(caFile, 'CA file')] }),
@@ -45,19 +39,11 @@ export class Connections {
         headersTimeout: SILENCE_TIMEOUT_MS,
         bodyTimeout: SILENCE_TIMEOUT_MS,
       };
-      if (direct) return new Agent(settings);
-      const [httpsProxy, httpProxy] = [this.proxy(PROXY_VARIABLES.slice(0, 2)), this.proxy(PROXY_VARIABLES.slice(2))];
-      return new EnvHttpProxyAgent({ ...settings, httpsProxy, httpProxy, requestTls: tls, proxyTunnel: false });
+      if (!proxy) return new Agent(settings);
+      reportCredentials(proxy.href, this.secrets);
+      // undici knows SOCKS by one name, and always lets the proxy resolve the host.
+      const uri = proxy.href.replace(/^socks5h:/, 'socks5:');
+      return new ProxyAgent({ ...settings, uri, requestTls: tls, proxyTunnel: false });
     });
-  }
-
-  private proxy(variables: string[]): string {
-    const variable = variables.find((name) => process.env[name]);
-    if (variable === undefined) return '';
-    // Go and curl take a bare `host:port`.
-    const address = (process.env[variable] ?? '').replace(/^(?!\w+:\/\/)/, 'http://');
-    reportCredentials(address, this.secrets);
-    if (URL.canParse(address)) return address;
-    throw new KeelsonError('bad-proxy', `${variable} is no valid URL`, { hint: 'write it as http://host:port' });
   }
 }

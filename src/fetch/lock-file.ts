@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
+import { writeAtomically } from '../core/atomic-file.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { getAt, isJsonObject, type Json, numberAt } from '../core/json.js';
 import { ascending } from '../core/order.js';
 import { readTextFile } from '../core/text-file.js';
 import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
-import { writeAtomically } from './atomic-file.js';
 import { DIGEST } from './digest.js';
 
 const LOCK_FORMAT_VERSION = 1;
@@ -74,7 +74,7 @@ function isOptionalText(value: Json | undefined): value is string | undefined {
 }
 
 /** Writes the pins in a fixed order, which it gives back. A broken file is replaced, a newer one is not. */
-export async function writeLockFile(file: string, pins: Pin[]): Promise<Pin[]> {
+export function writeLockFile(file: string, pins: Pin[]): Pin[] {
   try {
     readLockFile(file);
   } catch (error) {
@@ -84,9 +84,11 @@ export async function writeLockFile(file: string, pins: Pin[]): Promise<Pin[]> {
     .toSorted((a, b) => ascending(requestKey(a), requestKey(b)))
     .map(({ kind, source, requested, version, digest }) => ({ kind, source, requested, version, digest }));
   const text = HEADER + toHelmfileYaml({ formatVersion: LOCK_FORMAT_VERSION, pins: sorted }, { keepOrder: true });
-  await writeAtomically(file, text).catch((cause) => {
+  try {
+    writeAtomically(file, text);
+  } catch (cause) {
     const message = `cannot write the lock file: ${messageOf(cause)}`;
     throw new KeelsonError('file-unwritable', message, { file, hint: 'check its folder and permissions', cause });
-  });
+  }
   return sorted;
 }

@@ -2,7 +2,6 @@ import { hasCode, KeelsonError } from '../core/errors.js';
 import { stringAt } from '../core/json.js';
 import { parseJson } from '../core/parse-json.js';
 import { displayUrl, parseHttpUrl } from './address.js';
-import { isLoopback } from './connections.js';
 import { basicAuthorization, bodyOf, type HttpRequest, type HttpResponse } from './http.js';
 import { isDockerHub, type OciAddress } from './oci-address.js';
 import { type Login, TOKEN_USER } from './registry-login.js';
@@ -84,6 +83,10 @@ export class RegistrySession {
     this.services.secrets.add(token);
     return token;
   }
+}
+
+function isLoopback({ hostname }: URL): boolean {
+  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 function parameterOf(challenge: string, name: string): string | undefined {

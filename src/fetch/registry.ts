@@ -1,5 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import { getAt, objectsAt, stringAt } from '../core/json.js';
+import { Memo } from '../core/memo.js';
 import { parseJson } from '../core/parse-json.js';
 import { parseVersion } from '../core/semver.js';
 import { storeChart } from './chart-store.js';
@@ -7,7 +8,6 @@ import { checkDigest, DIGEST, digestOf } from './digest.js';
 import { bodyOf } from './http.js';
 import type { Resolution } from './lock-file.js';
 import { type OciAddress, TAG, tagOfVersion, versionOfTag } from './oci-address.js';
-import { Once } from './once.js';
 import { findLogin, type Login } from './registry-login.js';
 import { RegistrySession } from './registry-session.js';
 import type { Services } from './services.js';
@@ -26,7 +26,7 @@ export function ociName({ host, path }: OciAddress): string {
 /** Pulls charts from OCI registries. */
 export class Registries {
   private readonly services: Services;
-  private readonly logins = new Once<Login | undefined>();
+  private readonly logins = new Memo<Promise<Login | undefined>>();
 
   constructor(services: Services) {
     this.services = services;

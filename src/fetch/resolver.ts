@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { Memo } from '../core/memo.js';
 import { parseJson } from '../core/parse-json.js';
 import type { Cache } from './cache.js';
 import {
@@ -10,7 +11,6 @@ import {
   toPin,
   writeLockFile,
 } from './lock-file.js';
-import { Once } from './once.js';
 import type { FetcherOptions } from './types.js';
 
 /** How to get one request from where it is published. */
@@ -26,7 +26,7 @@ export class Resolver {
   private readonly options: FetcherOptions;
   private readonly cache: Cache;
   private readonly locked: Pin[] | undefined;
-  private readonly resolved = new Once<Pin>();
+  private readonly resolved = new Memo<Promise<Pin>>();
 
   constructor(options: FetcherOptions, cache: Cache) {
     this.options = options;
@@ -45,7 +45,9 @@ export class Resolver {
 
   async writeLock(file: string, keepOthers: boolean): Promise<Pin[]> {
     const others = keepOthers ? (readLockFile(file) ?? []) : [];
-    const pins = new Map([...others, ...(await this.resolved.all())].map((pin) => [requestKey(pin), pin]));
+    const pins = new Map(
+      [...others, ...(await Promise.all(this.resolved.values()))].map((pin) => [requestKey(pin), pin]),
+    );
     return writeLockFile(file, [...pins.values()]);
   }
 

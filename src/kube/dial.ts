@@ -3,7 +3,7 @@ import net, { type Socket } from 'node:net';
 import querystring from 'node:querystring';
 import tls, { type ConnectionOptions } from 'node:tls';
 import { KeelsonError } from '../core/errors.js';
-import { hostOf, portOf } from './proxy.js';
+import { hostOf, portOf } from '../core/proxy.js';
 
 const CONNECT_TIMEOUT_MS = 15_000;
 

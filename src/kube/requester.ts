@@ -4,6 +4,7 @@ import { gunzipSync } from 'node:zlib';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { KeelsonError } from '../core/errors.js';
 import type { Json } from '../core/json.js';
+import { chooseProxy } from '../core/proxy.js';
 import { firstLineOf } from '../core/truncate.js';
 import { formatMebibytes } from '../core/units.js';
 import { pause, untilAborted } from './abort.js';
@@ -13,7 +14,6 @@ import type { RequestCounts } from './client.js';
 import { CredentialSource, type Credentials } from './credentials.js';
 import type { PluginOptions } from './exec-plugin.js';
 import { isUnreachable, networkError, unauthorized } from './network-error.js';
-import { chooseProxy } from './proxy.js';
 import { type HttpResponse, NotSentError, Transport } from './transport.js';
 
 const DEFAULT_MAX_IN_FLIGHT = 32;

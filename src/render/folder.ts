@@ -1,5 +1,6 @@
-import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { writeAtomically } from '../core/atomic-file.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
 import { isJsonObject, type Json, jsonEqual, objectAt, stringAt } from '../core/json.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../core/object.js';
@@ -146,9 +147,7 @@ function writeObjectFile(
     return;
   }
   mkdirSync(path.dirname(target), { recursive: true });
-  const partial = `${target}.${process.pid}.tmp`;
-  writeFileSync(partial, text, { flag: 'wx', mode: isSecret ? 0o600 : 0o666 });
-  renameSync(partial, target);
+  writeAtomically(target, text, { mode: isSecret ? 0o600 : 0o666 });
 }
 
 function removeFile(folder: string, file: string): void {

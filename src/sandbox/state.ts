@@ -1,7 +1,8 @@
 // What a detached sandbox leaves in its state folder, so that later commands find it.
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
+import { writeAtomically } from '../core/atomic-file.js';
 import { KeelsonError } from '../core/errors.js';
 import { tryProgram } from '../core/program.js';
 
@@ -48,9 +49,7 @@ export function claimState(folder: string, state: SandboxState): boolean {
 }
 
 export function writeState(folder: string, state: SandboxState): void {
-  const draft = path.join(folder, state.run, 'state.draft');
-  writeFileSync(draft, JSON.stringify({ version: STATE_VERSION, ...state }));
-  renameSync(draft, stateFile(folder));
+  writeAtomically(stateFile(folder), JSON.stringify({ version: STATE_VERSION, ...state }));
 }
 
 /** Process ids get reused, so one counts as the sandbox's only while its command line holds the run's random name. */

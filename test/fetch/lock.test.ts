@@ -86,9 +86,9 @@ test('a request that the lock file does not cover is served, with a warning', as
 describe('the format', () => {
   const v1 = path.join(import.meta.dirname, 'fixtures', 'v1.lock');
 
-  test('version 1 is read and written byte for byte', async () => {
+  test('version 1 is read and written byte for byte', () => {
     const file = path.join(tempFolder(), 'keelson.lock');
-    await writeLockFile(file, readLockFile(v1)?.reverse() ?? []);
+    writeLockFile(file, readLockFile(v1)?.reverse() ?? []);
     expect(readFileSync(file, 'utf8')).toBe(readFileSync(v1, 'utf8'));
   });
 

@@ -152,6 +152,16 @@ describe('a proxy from the environment', () => {
     await fetchWeb(disguised(repository.url), { skipTLSVerify: true });
     expect(tunnels).toContain(`[::ffff:7f00:1]:${repository.port}`);
   });
+
+  test.each([
+    ['a range in NO_PROXY', { NO_PROXY: '::ffff:7f00:0/104' }, undefined],
+    ['HTTPS, where only HTTP_PROXY is set', {}, serverPair],
+  ])('is not used for %s, as in Go', async (_name, variables, tls) => {
+    const [repository, proxy] = [await serve(files, tls), await serve(files)];
+    for (const [name, value] of Object.entries({ HTTP_PROXY: proxy.url, ...variables })) vi.stubEnv(name, value);
+    await fetchWeb(disguised(repository.url), { skipTLSVerify: true });
+    expect([repository.requests.length, proxy.requests.length]).toEqual([2, 0]);
+  });
 });
 
 test('tries again after a passing fault', async () => {

@@ -1,3 +1,4 @@
+import { memoize } from '../../core/memo.js';
 import { type ByteString, toText } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { type CallContext, type FunctionTable, fn } from '../functions.js';
@@ -10,7 +11,6 @@ import { findZone, LOCAL, UTC } from '../time/zones.js';
 import { typeOf, type Value } from '../values.js';
 import { parseClamped, toInt64 } from './cast.js';
 import { generateInteger } from './generate.js';
-import { memoize } from './memoize.js';
 import { orElse } from './must.js';
 
 const DAY = 24n * HOUR;

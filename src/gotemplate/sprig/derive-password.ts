@@ -1,6 +1,6 @@
+import { memoize } from '../../core/memo.js';
 import { type ByteString, toBuffer } from '../bytes.js';
 import { nodeCrypto } from './libraries.js';
-import { memoize } from './memoize.js';
 
 // The Master Password algorithm, whose specification fixes every constant here.
 

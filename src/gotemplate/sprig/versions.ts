@@ -1,3 +1,4 @@
+import { memoize } from '../../core/memo.js';
 import {
   type Constraint,
   compareVersions,
@@ -12,7 +13,6 @@ import { type ByteString, toText } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { type FunctionTable, fn } from '../functions.js';
 import { type GoType, Integer, narrow, Struct, type Value } from '../values.js';
-import { memoize } from './memoize.js';
 
 class VersionStruct extends Struct {
   constructor(

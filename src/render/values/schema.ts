@@ -2,16 +2,16 @@ import { join } from 'node:path';
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import { formatPath } from '../../core/field-path.js';
 import type { Json } from '../../core/json.js';
+import { FILE_MEMO_CHARACTERS, Memo } from '../../core/memo.js';
 import type { Problem } from '../../core/problem.js';
 import { type Chart, chartTree } from '../chart/load.js';
 import { textOf } from '../chart/read.js';
-import { TextMemo } from '../memo.js';
 import type { AppliedLayer } from './layers.js';
 import { type NormalSchema, normalizeSchema } from './schema-normalize.js';
 import { surelyValid } from './schema-quick.js';
 import { plainValues, tableAt, type Values, valueAt } from './tree.js';
 
-const schemas = new TextMemo<NormalSchema>();
+const schemas = new Memo<NormalSchema>(FILE_MEMO_CHARACTERS);
 
 export function parseSchema(text: string, location: string): Json {
   try {

@@ -1,5 +1,5 @@
 import { BlockList, isIP } from 'node:net';
-import { KeelsonError } from '../core/errors.js';
+import { KeelsonError } from './errors.js';
 
 const PROXY_PROTOCOLS = ['http:', 'https:', 'socks5:', 'socks5h:'];
 
@@ -12,10 +12,10 @@ export function portOf(url: URL): number {
   return Number(url.port) || { 'https:': 443, 'http:': 80 }[url.protocol] || 1080;
 }
 
-/** The proxy that kubectl would use for this server. */
+/** The proxy that kubectl and Helm would use for this server: that of a kubeconfig, else that of the environment. */
 export function chooseProxy(
   server: URL,
-  proxyUrl: string | undefined,
+  proxyUrl?: string,
   env: Record<string, string | undefined> = process.env,
 ): URL | undefined {
   if (proxyUrl) return parseProxy(proxyUrl, "the kubeconfig's proxy-url");

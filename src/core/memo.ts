@@ -1,0 +1,36 @@
+/** Makes the value of each key once. Where that is a promise, those who ask while it is pending share it. */
+export class Memo<T> {
+  private readonly known = new Map<string, T>();
+  private characters = 0;
+
+  /** Once the keys are longer than `maxCharacters` in all, the oldest are forgotten. */
+  constructor(private readonly maxCharacters = Number.POSITIVE_INFINITY) {}
+
+  get(key: string, make: () => T): T {
+    const found = this.known.get(key);
+    if (found !== undefined) return found;
+    const made = make();
+    this.characters += key.length;
+    for (const oldest of this.known.keys()) {
+      if (this.characters <= this.maxCharacters) break;
+      this.known.delete(oldest);
+      this.characters -= oldest.length;
+    }
+    this.known.set(key, made);
+    return made;
+  }
+
+  values(): Iterable<T> {
+    return this.known.values();
+  }
+}
+
+/** Room for the texts of many files. */
+export const FILE_MEMO_CHARACTERS = 16 * 1024 * 1024;
+const ARGUMENT_MEMO_CHARACTERS = 32 * 1024;
+
+/** A function of a short text that remembers its recent results. */
+export function memoize<T>(compute: (key: string) => T): (key: string) => T {
+  const results = new Memo<T>(ARGUMENT_MEMO_CHARACTERS);
+  return (key) => results.get(key, () => compute(key));
+}
