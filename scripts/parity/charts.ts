@@ -10,7 +10,7 @@ import { parseHelmOutput } from '../../src/render/helm-renderer.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { prepareRelease } from '../../src/render/release.js';
 import type { GeneratedHistory, RenderResult } from '../../src/render/types.js';
-import { flagLayers } from '../../src/stack/flag-values.js';
+import { fetchFlagLayers } from '../../src/stack/flag-values.js';
 import { singleReleaseStack } from '../../src/stack/single-release.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { askHelm, type ChartCase, firstDifference } from './charts-oracle.js';
@@ -32,7 +32,7 @@ async function render({ chart, values }: ChartCase, generated?: GeneratedHistory
   const cwd = process.cwd();
   const [release] = singleReleaseStack({ name: 'rel', chart, cwd }).releases;
   if (!release) throw new Error('a single release makes a stack of one');
-  const loadValues = async () => flagLayers({ values: values ? [values] : [], cwd });
+  const loadValues = () => fetchFlagLayers({ values: values ? [values] : [], cwd }, fetcher);
   const options = { renderer: 'builtin', environment: 'default', fetcher, secrets } as const;
   const prepared = await prepareRelease({ ...release, loadValues }, options);
   return prepared.render({ namespace: 'ns', revision: 1, isInstall: true, isUpgrade: false, generated });

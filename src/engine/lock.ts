@@ -19,9 +19,9 @@ export async function lock(options: LoadOptions = {}): Promise<LockResult> {
   return inRun(project, options, async (run) => {
     const releases = requireSelection(project).filter(({ installed }) => installed);
     await mapLimited(releases, run.concurrency, (release) => describeSource(release, renderOptions(run)));
-    // One lock file serves all environments, and this run may have seen only a part of them.
-    const { hasOtherEnvironments, incomplete } = project.stack;
-    const keepOthers = Boolean(options.selectors?.length || hasOtherEnvironments || incomplete.length);
+    // One lock file serves all environments and clusters, and this run may have seen only a part of them.
+    const isNarrowed = Boolean(options.selectors?.length || options.kubeContext || project.stack.hasOtherEnvironments);
+    const keepOthers = isNarrowed || (await project.stack.whyIncomplete()).length > 0;
     const helmfile = helmfileOf(project.stack);
     const helmfileLocks = helmfile
       ? await (await import('../stack/helmfile/lock-file.js')).writeHelmfileLocks(helmfile, project.fetcher)

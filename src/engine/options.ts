@@ -3,7 +3,8 @@ import type { ProgressEvent } from '../core/events.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import type { Renderer } from '../render/types.js';
 import type { StackDefinition } from '../stack/definition/declare.js';
-import type { SingleReleaseOptions } from '../stack/single-release.js';
+import type { ValueOverrides } from '../stack/flag-values.js';
+import type { SingleRelease } from '../stack/single-release.js';
 
 export interface RunOptions {
   /** Stops the call cleanly. Default: the signal given to `load`. */
@@ -14,24 +15,13 @@ export interface RunOptions {
   concurrency?: number;
 }
 
-/** Values for every selected release, as Helm's flags of the same names give them. */
-export interface ValueOverrides {
-  /** Files or URLs; `-` is standard input. */
-  values?: string[];
-  set?: string[];
-  setString?: string[];
-  setJson?: string[];
-  setFile?: string[];
-  setLiteral?: string[];
-}
-
 export interface LoadOptions extends RunOptions, ValueOverrides {
   /** The stack file. Default: `keelson.config.ts`, else what helmfile would find. */
   file?: string;
   /** A stack from `defineStack`, in place of a file. */
   definition?: StackDefinition;
   /** One release of one chart, in place of a file. */
-  release?: Omit<SingleReleaseOptions, 'cwd' | 'namespace' | 'kubeContext'>;
+  release?: SingleRelease;
   /** What relative paths start from. Default: the working folder. */
   cwd?: string;
   /** Default: the stack's only environment; for a helmfile, `default`. */
@@ -48,7 +38,7 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   needsMustBeSelected?: boolean;
   /** The namespace of releases that name none; in a helmfile, of all. Default: the context's. */
   namespace?: string;
-  /** In place of the contexts that the stack names. */
+  /** Send nothing to any other cluster. Default: the contexts that the stack names, else the current one. */
   kubeContext?: string;
   /** Default: the files in KUBECONFIG, else `~/.kube/config`, else the pod's own account. */
   kubeconfig?: string;
@@ -58,16 +48,16 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   renderer?: Renderer;
   /** Use only what is in the cache. Default: false. */
   offline?: boolean;
-  /** Laid over the settings of every release. */
+  /** Laid over the settings of every release. Default: none. */
   settings?: Partial<ReleaseSettings>;
-  /** A program that the objects of every release are piped through. */
+  /** A program that the objects of every release are piped through. Default: none. */
   postRenderer?: { command: string; args?: string[] };
-  /** What only a helmfile has. */
+  /** What only a helmfile has. Default: none. */
   helmfile?: HelmfileFlags;
 }
 
-/** helmfile's flags of the same names. */
-interface HelmfileFlags {
+/** helmfile's flags of the same names. Each is unset by default. */
+export interface HelmfileFlags {
   stateValuesFile?: string[];
   stateValuesSet?: string[];
   stateValuesSetString?: string[];

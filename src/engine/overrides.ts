@@ -1,8 +1,8 @@
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import type { Fetcher } from '../fetch/types.js';
-import { fetchFlagLayers } from '../stack/flag-values.js';
-import { readHelmFlags, SET_FLAGS } from '../stack/helmfile/helm-flags.js';
+import { fetchFlagLayers, SET_FLAGS } from '../stack/flag-values.js';
+import { readHelmFlags } from '../stack/helmfile/helm-flags.js';
 import { declarationOf, helmfileOf } from '../stack/helmfile/project.js';
 import type { Release, Stack, Transform, ValueLayer } from '../stack/model.js';
 import type { LoadOptions } from './options.js';

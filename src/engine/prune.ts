@@ -29,11 +29,14 @@ interface LeftoverSearch {
 export async function findLeftovers({ contexts, prune, destroying }: LeftoverSearch, run: Run): Promise<Leftovers> {
   const leftovers: Leftovers = { pruned: [], disowned: [], problems: [] };
   const claim = claimOf(run.project);
-  const obstacle = obstacleToPruning(run.project, destroying);
   if (!claim) return prune ? { ...leftovers, problems: [notPruning()] } : leftovers;
 
+  const searches = await Promise.all(contexts.map((context) => findUndeclared(context, claim, run)));
+  // To answer, a stack may have to load the releases of its other clusters.
+  const foundAny = searches.some(({ releases }) => releases.length > 0);
+  const obstacle = foundAny ? await obstacleToPruning(run.project, destroying) : undefined;
   const seen = new Set<string>();
-  for (const found of await Promise.all(contexts.map((context) => findUndeclared(context, claim, run)))) {
+  for (const found of searches) {
     leftovers.problems.push(...found.problems);
     for (const records of found.releases) {
       const settings = { ...defaultSettings, ...run.project.options.settings };
@@ -56,7 +59,10 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
 }
 
 /** Why the stack as loaded may not be all of it. */
-function obstacleToPruning({ stack, options, selected }: Project, destroying: boolean): string | undefined {
+async function obstacleToPruning(
+  { stack, options, selected }: Project,
+  destroying: boolean,
+): Promise<string | undefined> {
   const { stateValuesFile, stateValuesSet, stateValuesSetString } = options.helmfile ?? {};
   if (options.selectors?.length) return 'a selector is given';
   if (options.namespace !== undefined) return 'a namespace is given with -n';
@@ -64,7 +70,8 @@ function obstacleToPruning({ stack, options, selected }: Project, destroying: bo
   if ([stateValuesFile, stateValuesSet, stateValuesSetString].some((given) => given?.length)) {
     return 'state values are overridden';
   }
-  if (stack.incomplete.length > 0) return stack.incomplete.join('; ');
+  const reasons = await stack.whyIncomplete();
+  if (reasons.length > 0) return reasons.join('; ');
   if (selected.length === 0 && !destroying) return 'the stack is empty; `keelson destroy --prune` removes all of it';
   return undefined;
 }

@@ -1,68 +1,52 @@
-import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import { readTextFile } from '../core/text-file.js';
 import type { Fetcher } from '../fetch/types.js';
-import { displayAddress, isRemote } from './addresses.js';
+import { resolveAddress } from './addresses.js';
 import type { SetFlag, ValueLayer } from './model.js';
 import { readStandardInput, STANDARD_INPUT } from './standard-input.js';
 import { readValuesFile } from './values-file.js';
 
-interface ValueFlags {
-  /** Files; `-` is standard input. */
+/** Values for every selected release, as Helm's flags of the same names give them. Each is empty by default. */
+export interface ValueOverrides {
+  /** Files or URLs; `-` is standard input. */
   values?: string[];
   set?: string[];
   setString?: string[];
   setJson?: string[];
   setFile?: string[];
   setLiteral?: string[];
-  cwd: string;
 }
 
-/** The layers that Helm's value flags stand for. Helm ranks them by kind, whatever their order on the command line. */
-export function flagLayers(flags: ValueFlags): ValueLayer[] {
-  return [...valuesFiles(flags).map((file) => localLayer(file, flags.cwd)), ...setLayers(flags)];
-}
+/** Helm applies these kind by kind, in this order, wherever they stand on the command line. */
+export const SET_FLAGS: SetFlag[] = ['set-json', 'set', 'set-string', 'set-file', 'set-literal'];
 
-/** As `flagLayers`, but a values file may also be a URL. */
-export async function fetchFlagLayers(flags: ValueFlags, fetcher: Fetcher): Promise<ValueLayer[]> {
-  const files = valuesFiles(flags).map(async (file) =>
-    isRemote(file) ? readValuesFile(file, fetcher) : localLayer(file, flags.cwd),
+/** The layers that Helm's value flags stand for. Paths start at `cwd`. */
+export async function fetchFlagLayers(
+  flags: ValueOverrides & { cwd: string },
+  fetcher: Fetcher,
+): Promise<ValueLayer[]> {
+  const { values = [], cwd } = flags;
+  if (values.filter(isStandardInput).length > 1) {
+    throw new KeelsonError('bad-flag', 'standard input is named as a values file more than once', {
+      hint: 'give `-f -` only once',
+    });
+  }
+  const files = values.map(
+    async (file): Promise<ValueLayer> =>
+      isStandardInput(file)
+        ? { type: 'yaml', text: readStandardInput(), origin: { file: STANDARD_INPUT } }
+        : readValuesFile(resolveAddress(file, cwd), fetcher),
   );
-  return [...(await Promise.all(files)), ...setLayers(flags)];
-}
-
-function valuesFiles({ values = [] }: ValueFlags): string[] {
-  if (values.filter(isStandardInput).length <= 1) return values;
-  throw new KeelsonError('bad-flag', 'standard input is named as a values file more than once', {
-    hint: 'give `-f -` only once',
-  });
+  return [...(await Promise.all(files)), ...setLayers(flags, cwd)];
 }
 
 function isStandardInput(file: string): boolean {
   return file.trim() === '-';
 }
 
-function localLayer(name: string, cwd: string): ValueLayer {
-  if (isStandardInput(name)) return { type: 'yaml', text: readStandardInput(), origin: { file: STANDARD_INPUT } };
-  if (isRemote(name)) {
-    throw new KeelsonError('bad-flag', `the values file ${displayAddress(name)} is not on this machine`, {
-      hint: 'download it first',
-    });
-  }
-  const file = path.resolve(cwd, name);
-  return { type: 'yaml', text: readTextFile(file, 'values file'), origin: { file } };
-}
-
-function setLayers({ setJson, set, setString, setFile, setLiteral, cwd }: ValueFlags): ValueLayer[] {
-  const ranked: [SetFlag, string[] | undefined][] = [
-    ['set-json', setJson],
-    ['set', set],
-    ['set-string', setString],
-    ['set-file', setFile],
-    ['set-literal', setLiteral],
-  ];
-  return ranked.flatMap(([flag, expressions = []]) =>
-    expressions.map(
+function setLayers({ setJson, set, setString, setFile, setLiteral }: ValueOverrides, cwd: string): ValueLayer[] {
+  const given = { 'set-json': setJson, set, 'set-string': setString, 'set-file': setFile, 'set-literal': setLiteral };
+  return SET_FLAGS.flatMap((flag) =>
+    (given[flag] ?? []).map(
       (expression): ValueLayer => ({ type: 'set', flag, expression, cwd, origin: { file: `--${flag}` } }),
     ),
   );

@@ -20,7 +20,7 @@ export interface Stack {
   /** Commands that run once, around the whole run. */
   hooks: CommandHook[];
   /** Why `releases` may be less than the project declares, such as a skipped file. Any entry forbids pruning. */
-  incomplete: string[];
+  whyIncomplete(): Promise<string[]>;
   /** Warnings and notices from loading; errors are thrown. */
   problems: Problem[];
   /** What is known only once every release has rendered: the stack's transforms that matched nothing. */
@@ -177,8 +177,6 @@ export interface LoadOptions {
   postRenderer?: { command: string; args?: string[] };
   /** Ignore the versions that a helmfile's lock file pins. */
   relock?: boolean;
-  /** What a stack file gets when it imports `keelson`. Default: the authoring functions. */
-  library?: object;
   fetcher: Fetcher;
   secrets: SecretSink;
   signal?: AbortSignal;

@@ -4,14 +4,22 @@ import { resolveChart } from './addresses.js';
 import type { Release, Stack } from './model.js';
 import { checkNamespaceName, checkReleaseName } from './release-name.js';
 
-export interface SingleReleaseOptions {
+/** One release of one chart, as `keelson plan RELEASE CHART` names it. */
+export interface SingleRelease {
   name: string;
+  /** A folder or archive, a name in `repo`, `repository/name`, `oci://…`, an archive's URL, or `git::…`. */
   chart: string;
+  /** The URL of the chart's repository. Default: none. */
   repo?: string;
-  /** How to get into `repo`, or into the registry that `chart` names. */
+  /** How to get into `repo`, or into the registry that `chart` names. Default: as Helm would. */
   repository?: Omit<Repository, 'name' | 'url'>;
+  /** A version or a range. Default: the newest stable one. */
   version?: string;
+  /** Let a pre-release be the newest version. Default: false. */
   devel?: boolean;
+}
+
+interface SingleReleaseOptions extends SingleRelease {
   namespace?: string;
   kubeContext?: string;
   cwd: string;
@@ -41,7 +49,14 @@ export function singleReleaseStack(options: SingleReleaseOptions): Stack {
     declaredAt: {},
   };
   const contexts = kubeContext === undefined ? [] : [kubeContext];
-  return { environment: 'default', releases: [release], contexts, hooks: [], incomplete: [], problems: [] };
+  return {
+    environment: 'default',
+    releases: [release],
+    contexts,
+    hooks: [],
+    whyIncomplete: async () => [],
+    problems: [],
+  };
 }
 
 /** The labels that every release has. As in helmfile, `chart` is the last part of the chart's address. */

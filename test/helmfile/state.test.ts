@@ -109,7 +109,7 @@ ${SHOW_STATE}`,
     ]);
     expect(state).toMatchObject({ file: 'flag', set: 'flag', replaced: ['z'], list: [{ a: 1, b: 2 }, 'x'] });
     expect(state).toMatchObject({ 'dotted.key': '007', on: true, text: 'true' });
-    expect((await load(folder, ['--state-values-set=a=1'])).stack.incomplete).toHaveLength(1);
+    expect(await (await load(folder, ['--state-values-set=a=1'])).stack.whyIncomplete()).toHaveLength(1);
   });
 
   test('an environment in the last part beats --state-values-file', async () => {
@@ -256,6 +256,13 @@ releases:
     expect(await sameList(project({ 'helmfile.yaml': text }))).toMatchObject([
       { name: 'prod-shop', namespace: 'shop' },
     ]);
+  });
+
+  test('HELMFILE_NAMESPACE moves every release, so it forbids pruning', async () => {
+    vi.stubEnv('HELMFILE_NAMESPACE', 'trial');
+    const { stack } = await load(project({ 'helmfile.yaml': 'releases: [{name: a, namespace: shop, chart: ./echo}]' }));
+    expect(stack.releases[0].namespace).toBe('trial');
+    expect(await stack.whyIncomplete()).toEqual(['HELMFILE_NAMESPACE is set']);
   });
 
   test.each([

@@ -47,7 +47,10 @@ test('one that lacks the environment is skipped and mentioned, unless it was han
   });
   expect(names(await sameList(folder, ['-e', 'prod']))).toEqual(['handed']);
   const { stack } = await load(folder, ['-e', 'prod']);
-  expect(stack.incomplete).toEqual([expect.stringContaining('bare.yaml'), expect.stringContaining('other.yaml')]);
+  expect(await stack.whyIncomplete()).toEqual([
+    expect.stringContaining('bare.yaml'),
+    expect.stringContaining('other.yaml'),
+  ]);
   expect(stack.problems).toMatchObject([{ code: 'helmfile-skipped' }, { code: 'helmfile-skipped' }]);
 });
 

@@ -68,6 +68,17 @@ test('with one environment, a pin that nothing asks for goes', async () => {
   expect(pinsOf(cwd)).toEqual(['2.0.0']);
 });
 
+test("a lock under --kube-context keeps the pins of the environment's other clusters", async () => {
+  const { url, publish } = await repository();
+  await publish('1.0.0', '2.0.0');
+  const web = (context, range) =>
+    `chart({ name: 'web', context: '${context}', chart: 'echo', repo: '${url}', version: '${range}' })`;
+  const cwd = tempFolder({ 'keelson.config.ts': stackFile(`releases: [${web('eu', '^1')}, ${web('us', '^2')}]`) });
+  await succeeds(afresh(cwd, 'lock'));
+  await succeeds(afresh(cwd, 'lock --kube-context eu'));
+  expect(pinsOf(cwd)).toEqual(['1.0.0', '2.0.0']);
+});
+
 test('deps pins what both tools then render, also from within helmfile()', async () => {
   const { url, publish } = await repository();
   await publish('1.0.0');

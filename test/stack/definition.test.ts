@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { addLabels, chart, defineStack, forKind, jsonnet, manifests } from '../../src/authoring.js';
 import { defaultSettings } from '../../src/core/settings.js';
 import { failureOf } from '../support/failure.js';
@@ -43,6 +43,7 @@ describe('environments', () => {
     [two, { environment: 'prd' }, 'unknown-environment', 'did you mean "prod"?'],
     [defineStack({ releases: [] }), { environment: 'prod' }, 'unknown-environment', expect.any(String)],
     [two, { environment: 'prod', stateValues: { set: ['a=b'] } }, 'bad-flag', expect.any(String)],
+    [two, { environment: 'prod', chart: './other' }, 'bad-flag', 'name the chart in the stack file'],
   ])('a choice that cannot be met is refused: %#', async (definition, options, code, hint) => {
     expect(await failureOf(() => loadDefined(definition, options))).toMatchObject({ code, hint });
   });
@@ -74,10 +75,11 @@ describe('clusters', () => {
     ['does not load', () => release('Bad Name'), ['the releases for us do not load, and may name eu']],
   ])('one cluster alone is known whole, or not, where the other %s', async (_name, forUs, incomplete) => {
     const environments = { prod: { context: ['eu', 'us'] } };
-    const releases = ({ context }) => [release('web'), context === 'us' && forUs()];
+    const releases = vi.fn(({ context }) => [release('web'), context === 'us' && forUs()]);
     const stack = await loadDefined(defineStack({ environments, releases }), { kubeContext: 'eu' });
     expect(placed(stack)).toEqual(['eu web']);
-    expect(stack.incomplete).toEqual(incomplete);
+    expect(releases).toHaveBeenCalledTimes(1);
+    expect(await stack.whyIncomplete()).toEqual(incomplete);
   });
 });
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { runProgram } from '../../src/core/program.js';
-import { flagLayers } from '../../src/stack/flag-values.js';
+import { fetchFlagLayers } from '../../src/stack/flag-values.js';
 import { singleReleaseStack } from '../../src/stack/single-release.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { programs } from '../support/programs.js';
@@ -25,16 +25,16 @@ test('the flags of the --set family rank as in Helm, whatever their order', asyn
   ]);
   const expected = parseObjects(await runProgram(programs.helm4, ['template', 'web', 'chart', ...args], { cwd }));
   const [release] = singleReleaseStack({ name: 'web', chart: 'chart', cwd }).releases;
-  const { objects } = await renderRelease({ ...release, loadValues: async () => flagLayers({ ...flags, cwd }) });
+  const { objects } = await renderRelease({ ...release, loadValues: () => fetchFlagLayers({ ...flags, cwd }) });
   expect(objects).toEqual(expected);
 });
 
 test('-f - reads standard input, once', async () => {
-  const script = `const { flagLayers } = await (await import('jiti')).createJiti(process.cwd() + '/').import('./src/stack/flag-values.ts');
-    console.log(JSON.stringify(flagLayers({ values: ['-'], cwd: '.' })));`;
+  const script = `const { fetchFlagLayers } = await (await import('jiti')).createJiti(process.cwd() + '/').import('./src/stack/flag-values.ts');
+    console.log(JSON.stringify(await fetchFlagLayers({ values: ['-'], cwd: '.' })));`;
   const printed = await runProgram(process.execPath, ['--input-type=module', '-e', script], { input: 'a: 1' });
   expect(JSON.parse(printed)).toEqual([{ type: 'yaml', text: 'a: 1', origin: { file: 'standard input' } }]);
-  expect(() => flagLayers({ values: ['-', '-'], cwd })).toThrow('more than once');
+  await expect(fetchFlagLayers({ values: ['-', '-'], cwd })).rejects.toThrow('more than once');
 });
 
 test.each([

@@ -8,9 +8,13 @@ import { isStackDefinition, type StackDefinition } from './declare.js';
 import { stackCodeFailure } from './failure.js';
 
 /** Runs a stack file. Its `keelson` is always the running copy, so it need not be installed in the project. */
-export async function importStackFile(file: string, library: object = authoring): Promise<StackDefinition> {
+export async function importStackFile(file: string): Promise<StackDefinition> {
   checkEncoding(file);
-  const jiti = createJiti(file, { virtualModules: { keelson: library }, fsCache: compileCache(), moduleCache: false });
+  const jiti = createJiti(file, {
+    virtualModules: { keelson: authoring },
+    fsCache: compileCache(),
+    moduleCache: false,
+  });
   let exported: unknown;
   try {
     exported = await jiti.import(file, { default: true });

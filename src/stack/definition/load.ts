@@ -21,7 +21,7 @@ import { invalidStack, type Subject, validate } from './validate.js';
 export async function loadStackFile(options: LoadOptions & { file: string }): Promise<Stack> {
   try {
     const { importStackFile } = await import('./import-file.js');
-    return await loadDefinition(await importStackFile(options.file, options.library), options);
+    return await loadDefinition(await importStackFile(options.file), options);
   } finally {
     reportMarkedSecrets(options.secrets);
   }
@@ -78,7 +78,10 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   }));
   // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
   const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];
-  const unsure = await doubtsAboutOneCluster({ scope, contexts, releases }, subject);
+  const whyIncomplete = async () => {
+    const ofHelmfiles = await Promise.all(helmfiles.map((loaded) => loaded.whyIncomplete()));
+    return [...new Set(ofHelmfiles.flat()), ...(await doubtsAboutOneCluster({ scope, contexts, releases }, subject))];
+  };
   return {
     name: stack.name,
     environment: isDeclared || helmfiles.length > 0 ? environment : 'default',
@@ -88,7 +91,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
     releases,
     contexts: targets,
     hooks: distinct.flatMap((loaded) => loaded.hooks),
-    incomplete: [...new Set(helmfiles.flatMap((loaded) => loaded.incomplete)), ...unsure],
+    whyIncomplete,
     problems,
     problemsAfterRender: unmatched,
   };
@@ -110,6 +113,7 @@ async function doubtsAboutOneCluster(
       if (error instanceof KeelsonError) return undefined;
       throw error;
     });
+    reportMarkedSecrets(scope.options.secrets);
     if (!theirs || problems.some(isError)) return [`the releases for ${other} do not load, and may name ${context}`];
     const sent = theirs.find((release) => release.context === context && !known.has(formatRelease(release)));
     if (sent) return [`${formatRelease(sent)} goes to ${context}, but is declared only for ${other}`];
@@ -154,7 +158,7 @@ async function resolveCluster(scope: Scope, subject: Subject, helmfiles: Stack[]
 }
 
 /** These mean something only to a helmfile. */
-function refuseUnusedFlags({ environment, stateValues }: LoadOptions, isDeclared: boolean, file?: string): void {
+function refuseUnusedFlags({ environment, stateValues, chart }: LoadOptions, isDeclared: boolean, file?: string): void {
   if (!isDeclared && environment !== undefined && environment !== 'default') {
     throw unknownEnvironment(environment, 'add it to `environments`, or leave out -e', file);
   }
@@ -162,6 +166,12 @@ function refuseUnusedFlags({ environment, stateValues }: LoadOptions, isDeclared
     throw new KeelsonError('bad-flag', 'state values were given, but the stack holds no helmfile', {
       file,
       hint: "use an environment's `config`, or --set for a chart's values",
+    });
+  }
+  if (chart !== undefined) {
+    throw new KeelsonError('bad-flag', '--chart was given, but the stack holds no helmfile', {
+      file,
+      hint: 'name the chart in the stack file',
     });
   }
 }

@@ -4,7 +4,7 @@ import type { LoadOptions } from '../model.js';
 import { SecretReferences } from './secret-references.js';
 import { Templates } from './templates.js';
 
-export interface HelmfileOptions extends LoadOptions {
+export interface HelmfileLoadOptions extends LoadOptions {
   file: string;
   /** State values, taken as those of a last `--state-values-file`. */
   values?: JsonObject;
@@ -20,14 +20,17 @@ export class LoadContext {
   readonly templates: Templates;
   readonly references: SecretReferences;
   readonly problems: Problem[] = [];
+  /** Why the releases may be less than the project declares. */
   readonly incomplete: string[] = [];
   private readonly reported = new Set<string>();
 
-  constructor(readonly options: HelmfileOptions) {
+  constructor(readonly options: HelmfileLoadOptions) {
     const { HELMFILE_ENVIRONMENT, HELMFILE_NAMESPACE, HELMFILE_KUBE_CONTEXT } = process.env;
     this.environment = options.environment || HELMFILE_ENVIRONMENT || 'default';
     this.namespace = options.namespace || HELMFILE_NAMESPACE || undefined;
     this.kubeContext = options.kubeContext || HELMFILE_KUBE_CONTEXT || undefined;
+    // Like -n, it moves every release, and those in the namespaces that the files name would look undeclared.
+    if (!options.namespace && HELMFILE_NAMESPACE) this.incomplete.push('HELMFILE_NAMESPACE is set');
     this.references = new SecretReferences(options);
     this.templates = new Templates({ secrets: options.secrets, references: this.references, trusted: this.trusted });
   }

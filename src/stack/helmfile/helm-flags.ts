@@ -1,5 +1,6 @@
 import type { ReleaseSettings } from '../../core/settings.js';
 import { secondsOf } from '../../core/units.js';
+import { SET_FLAGS } from '../flag-values.js';
 import type { SetFlag } from '../model.js';
 
 /** What some arguments meant for Helm mean here. */
@@ -37,9 +38,6 @@ const SWITCHES = new Map<string, Switch>([
   ['--skip-schema-validation', 'skipSchemaValidation'],
   ['--disable-validation', 'allowUnknownKinds'],
 ]);
-
-/** Helm applies these kind by kind, in this order, wherever they stand on the command line. */
-export const SET_FLAGS: SetFlag[] = ['set-json', 'set', 'set-string', 'set-file', 'set-literal'];
 
 const HARMLESS = new Set(
   `--debug --install --hide-notes --render-subchart-notes --dependency-update --skip-refresh --force-conflicts

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import { nearest, suggest } from '../../core/suggest.js';
 import type { Stack } from '../model.js';
-import { type HelmfileOptions, LoadContext } from './context.js';
+import { type HelmfileLoadOptions, LoadContext } from './context.js';
 import { declareReleases } from './declare.js';
 import { hooksOf } from './hooks.js';
 import { rememberProject } from './project.js';
@@ -14,7 +14,7 @@ import { noticeIdleKeys } from './support.js';
 import { visitStates } from './visit.js';
 
 /** Loads a helmfile project for one environment. `file` is a state file, or a folder of them. */
-export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
+export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack> {
   if (process.env.HELMFILE_GO_YAML_V3 === 'false') {
     throw new KeelsonError('unsupported', 'keelson does not support HELMFILE_GO_YAML_V3=false', {
       hint: 'write yes and no as true and false in state values, and unset it',
@@ -53,7 +53,7 @@ export async function loadHelmfile(options: HelmfileOptions): Promise<Stack> {
     releases,
     contexts: [...new Set(contexts.flatMap((name) => name || []))],
     hooks: states.flatMap((state) => hooksOf(state, undefined, context)),
-    incomplete: context.incomplete,
+    whyIncomplete: async () => context.incomplete,
     problems: context.problems,
   };
   return rememberProject(stack, project);

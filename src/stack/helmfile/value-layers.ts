@@ -1,7 +1,7 @@
+import { SET_FLAGS } from '../flag-values.js';
 import type { SetFlag, ValueLayer } from '../model.js';
 import type { LoadContext } from './context.js';
 import { type Data, dataToJson } from './data.js';
-import { SET_FLAGS } from './helm-flags.js';
 import type { HelmfileDeclaration } from './project.js';
 import { Entry } from './readers.js';
 import type { Content, ReleaseFiles } from './release-files.js';
