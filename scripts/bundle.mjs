@@ -26,9 +26,13 @@ rmSync(out, { recursive: true, force: true });
 const jitiBeside = {
   name: 'jiti-beside',
   setup(bundler) {
-    bundler.onResolve({ filter: /^jiti$/ }, () => ({ path: './jiti/lib/jiti.mjs', external: true }));
+    // By `require`: to import CommonJS, Node first scans all of its text for the names it exports.
+    const contents = "export const { createJiti } = require('./jiti/lib/jiti.cjs');";
+    bundler.onResolve({ filter: /^jiti$/ }, () => ({ path: 'jiti', namespace: 'beside' }));
+    bundler.onLoad({ filter: /./, namespace: 'beside' }, () => ({ contents }));
+    bundler.onResolve({ filter: /./, namespace: 'beside' }, () => ({ external: true }));
     bundler.onEnd(() => {
-      for (const part of ['package.json', 'LICENSE', 'lib/jiti.mjs', 'dist']) {
+      for (const part of ['package.json', 'LICENSE', 'lib/jiti.cjs', 'dist']) {
         cpSync(path.join(root, 'node_modules/jiti', part), path.join(out, 'jiti', part), { recursive: true });
       }
     });

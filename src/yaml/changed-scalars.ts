@@ -6,7 +6,8 @@ import { type GoYamlVersion, resolveScalar } from './scalar.js';
 import type { YamlSource } from './syntax-error.js';
 
 /** Matches every text that could earn a warning, so that most files are not parsed a second time. */
-const SUSPECT = /(?<![\w.])(?:0\d|\d+\.\d*0\b|[\d.]+[eE][-+]?\d|\d{16}|(?:[yYnN]|NO)\b|(?:on|off|yes|no) *:)/i;
+const SUSPECT =
+  /(?<![\w.]|\w-)(?:0\d|\d+\.\d*0(?![\w.-])|[\d.]+[eE][-+]?\d|\d{16}|(?:[yYnN]|NO)\b|(?:on|off|yes|no) *:)/i;
 const NAMES_A_VERSION = /(?:tag|version|release|revision)s?$/i;
 const NAMES_FILE_MODE = /mode|perm|mask/i;
 
