@@ -7,6 +7,7 @@ import { toKubeObject } from '../core/plain-data.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import type { Transform, TransformContext } from '../stack/model.js';
+import { refusePromise } from '../stack/refuse-promise.js';
 
 interface TransformResult {
   /** An object that no transform changed is the very one that came in. */
@@ -92,13 +93,7 @@ function runOnEach(
 }
 
 function checkedResult(result: unknown): KubeObject {
-  if (result instanceof Promise) {
-    // Its outcome is of no use, and must not end the process as an unhandled rejection.
-    result.catch(() => {});
-    throw new KeelsonError('bad-transform', 'it returned a promise', {
-      hint: 'a transform cannot be async; await what it needs in `releases`',
-    });
-  }
+  refusePromise(result);
   if (typeof result !== 'object' || Array.isArray(result)) {
     throw new KeelsonError('bad-transform', `it returned ${Array.isArray(result) ? 'a list' : `a ${typeof result}`}`, {
       hint: 'return an object, null to drop it, or nothing; put braces around the body of an arrow function',

@@ -2,16 +2,33 @@ import { KeelsonError, messageOf } from '../core/errors.js';
 import { groupOf, type KubeObject } from '../core/object.js';
 import { compileLabelSelector } from './label-selector.js';
 
-/** Picks objects as a patch's `target` does in kustomize. The first five are regular expressions for the whole field. */
+/** Picks objects as a patch's `target` does in kustomize. A member that is left out matches every object. */
 export interface PatchTarget {
+  /** A regular expression for the whole API group. */
   group?: string;
+  /** A regular expression for the whole API version, without its group. */
   version?: string;
+  /** A regular expression for the whole kind, as in `Deployment|StatefulSet`. */
   kind?: string;
+  /** A regular expression for the whole name. */
   name?: string;
+  /** A regular expression for the whole namespace. An object that names none counts as being in `default`. */
   namespace?: string;
+  /** As for kubectl: `tier in (web, api),!canary`. */
   labelSelector?: string;
+  /** As `labelSelector`, over the annotations. */
   annotationSelector?: string;
 }
+
+export const TARGET_KEYS: (keyof PatchTarget)[] = [
+  'group',
+  'version',
+  'kind',
+  'name',
+  'namespace',
+  'labelSelector',
+  'annotationSelector',
+];
 
 interface CompiledTarget {
   description: string;

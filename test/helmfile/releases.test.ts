@@ -300,6 +300,16 @@ releases:
     expect(error.message).toMatch(/^keelson does not support --kube-token among/);
   });
 
+  test("Helm's switches take Go's spellings of true and false, and no others", async () => {
+    const withArgs = (args) => releases(`helmDefaults: {args: [${args}]}\nreleases: [{name: web, chart: ./echo}]`);
+    const { stack } = await load(
+      withArgs('--force=False --take-ownership=0 --atomic=T --reuse-values --reset-values=false --wait=legacy'),
+    );
+    const expected = { allowReplace: false, takeOwnership: false, atomic: true, reuseValues: true, wait: true };
+    expect(stack.releases[0].settings).toMatchObject(expected);
+    expect((await bothRefuse(withArgs('--take-ownership=no'))).message).toContain('--take-ownership');
+  });
+
   test('an idle key gets one notice; an unsupported one stops only the release that has it', async () => {
     const folder = releases(`releases:
   - {name: a, chart: ./echo, suppressDiff: true, verify: false}

@@ -95,6 +95,15 @@ test('a patch for no object is refused, with the nearest', async () => {
   expect(await bothRefuse(folder)).toMatchObject({ line: 2, hint: 'did you mean Deployment web?' });
 });
 
+test("a mistyped key of a patch's target is refused, and does not widen the patch", async () => {
+  const patch = '{target: {kind: Deployment, nmae: other}, patch: [{op: add, path: /spec/replicas, value: 0}]}';
+  const folder = project({
+    ...APP,
+    'helmfile.yaml': `releases:\n  - {name: web, chart: ./app, jsonPatches: [${patch}]}\n`,
+  });
+  expect(await bothRefuse(folder)).toMatchObject({ line: 2, hint: 'did you mean "name"?' });
+});
+
 test('forceNamespace fills in what is missing', async () => {
   const objects = await sameObjects(
     project({ ...APP, 'helmfile.yaml': 'releases: [{name: web, chart: ./app, forceNamespace: forced}]\n' }),

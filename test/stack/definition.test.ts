@@ -93,6 +93,16 @@ test('objects may have toJSON or toJson, and be lists', async () => {
   expect(stack.releases[0].source.objects).toEqual([...'abcd'].map((name) => configMap(name)));
 });
 
+test('a transform of all objects may add some, and what it returns is checked', async () => {
+  const rendered = async (run) => {
+    const releases = [release('a', { transforms: [{ type: 'all', description: 'the policy', run }] })];
+    return renderRelease((await loadDefined(defineStack({ releases }))).releases[0]);
+  };
+  expect((await rendered((objects) => [...objects, configMap('b')])).objects).toEqual([configMap('a'), configMap('b')]);
+  expect((await failureOf(() => rendered(async () => {}))).message).toContain('the policy failed: it returned no list');
+  expect((await failureOf(() => rendered(async () => [{}]))).message).toContain('has no apiVersion');
+});
+
 test('repository credentials reach the source and the secrets', async () => {
   const options = runOptions();
   const repo = { url: 'https://charts.example.com', username: 'ci', password: 'first-password', caFile: 'ca.pem' };

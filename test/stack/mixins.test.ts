@@ -187,6 +187,19 @@ describe('slips are refused', () => {
     expect(error.message).toContain(message);
   });
 
+  test.each([k.forPods, k.forContainers])('in an async edit, which would be lost: %#', async (forEach) => {
+    expect(
+      (
+        await failureOf(() =>
+          run(
+            [deployment()],
+            forEach(async () => {}),
+          ),
+        )
+      ).message,
+    ).toContain('returned a promise');
+  });
+
   test.each([
     [() => k.removeObjects({}), 'would remove every object'],
     [() => k.removeObjects({ knd: 'Job' }), 'unknown option target.knd'],

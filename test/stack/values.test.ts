@@ -182,6 +182,20 @@ describe('helmfile()', () => {
     expect((await load({ file: 'staged.yaml', environment: 'production' })).releases).toHaveLength(2);
   });
 
+  test('HELMFILE_KUBE_CONTEXT may not part its releases from the clusters of the stack', async () => {
+    vi.stubEnv('HELMFILE_KUBE_CONTEXT', 'trial');
+    expect((await failureOf(() => load({ file: 'plain.yaml' }))).message).toContain('is trial, but');
+    const placeless = await loadDefined(defineStack({ releases: [helmfile({ file: 'plain.yaml' })] }), { cwd });
+    expect(placeless.releases[0].context).toBe('trial');
+  });
+
+  test('a release of manifests takes no chart or version', async () => {
+    const folder = tempFolder({ 'helmfile.yaml': 'releases: [{name: raw, chart: ./raw}]', 'raw/a.yaml': '' });
+    const file = path.join(folder, 'helmfile.yaml');
+    const error = await failureOf(() => load({ file, release: (r) => ({ ...r, chart: './chart' }) }));
+    expect(error.message).toContain('the release is of no chart');
+  });
+
   test('a mistyped edit is refused', async () => {
     const error = await failureOf(() =>
       load({ file: 'staged.yaml', environment: 'production', release: (r) => ({ ...r, wiat: true }) }),

@@ -1,3 +1,5 @@
+import { KeelsonError } from '../../core/errors.js';
+import { toKubeObject } from '../../core/plain-data.js';
 import type { Location } from '../../core/problem.js';
 import type { SecretSink } from '../../core/secrets.js';
 import { defaultSettings, type ReleaseSettings } from '../../core/settings.js';
@@ -44,8 +46,17 @@ export function resolveTransforms(
   return (given ?? []).map((entry): Transform => {
     const transform: Transform = typeof entry === 'function' ? { type: 'each', run: entry } : entry;
     if (transform.type === 'all') {
-      const run: typeof transform.run = (objects, context) =>
-        transform.run(objects, context).finally(() => reportMarkedSecrets(secrets));
+      const run: typeof transform.run = async (objects, context) => {
+        try {
+          const results: unknown = await transform.run(objects, context);
+          if (Array.isArray(results)) return results.map((object) => toKubeObject(object, 'an object of its result'));
+          throw new KeelsonError('bad-transform', 'it returned no list', {
+            hint: 'return all objects that should stay',
+          });
+        } finally {
+          reportMarkedSecrets(secrets);
+        }
+      };
       return { ...transform, run };
     }
     const run: ObjectTransform = (object, context) => {

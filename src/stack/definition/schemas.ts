@@ -53,9 +53,14 @@ const settingEntries = optional({
   description: anyText,
 } satisfies Record<keyof ReleaseSettings, v.GenericSchema>);
 
+const transformObject = v.union([
+  v.object({ type: v.literal('each'), run: callback() }),
+  v.object({ type: v.literal('all'), description: text, run: callback() }),
+]);
+
 const transforms = flatListOf(
   v.custom<Transform | ObjectTransform>(
-    (value) => typeof value === 'function' || v.is(v.object({ type: oneOf('each', 'all'), run: callback() }), value),
+    (value) => typeof value === 'function' || v.is(transformObject, value),
     'a function or a ready-made transform',
   ),
 );

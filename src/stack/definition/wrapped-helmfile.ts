@@ -45,6 +45,7 @@ export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope
       hint: 'name it, as in helmfile({ file: … })',
     });
   }
+  checkContextVariable(scope, declaredAt);
   const values = input.stateValues && plainMap(input.stateValues, 'stateValues');
   const load = (environment: string) => loadHelmfile({ ...scope.options, ...NOT_PASSED_ON, file, environment, values });
   const hasOwnEnvironments = Object.keys(scope.stack.environments ?? {}).length > 0;
@@ -62,6 +63,15 @@ export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope
     return { ...release, source, loadValues: () => release.loadValues().finally(passProblemsOn) };
   });
   return { ...loaded, releases };
+}
+
+/** The variable reaches only the helmfile, whose releases would then part from the rest of the stack. */
+function checkContextVariable({ context, options }: Scope, declaredAt: Location): void {
+  const { HELMFILE_KUBE_CONTEXT } = process.env;
+  if (!HELMFILE_KUBE_CONTEXT || options.kubeContext || (context ?? HELMFILE_KUBE_CONTEXT) === HELMFILE_KUBE_CONTEXT)
+    return;
+  const message = `HELMFILE_KUBE_CONTEXT is ${HELMFILE_KUBE_CONTEXT}, but the stack's environment goes to ${context}`;
+  throw new KeelsonError('conflicting-flag', message, { ...declaredAt, hint: 'unset it, or use --kube-context' });
 }
 
 /** A helmfile that knows no environments serves all. One that knows others is never run with the wrong values. */
@@ -102,6 +112,12 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
 
   const { name, namespace, context, chart, version, values = [], files = {} } = edited;
   let source: Source = release.source;
+  if (source.type !== 'chart' && (chart ?? version) !== undefined) {
+    throw new KeelsonError('invalid-stack', `${description}, set a chart or version, but the release is of no chart`, {
+      ...declaredAt,
+      hint: 'set them only where `release.chart` is present',
+    });
+  }
   if (source.type === 'chart' && chart !== undefined && chart !== before.chart) {
     source = { ...source, chart: resolveChart(chart, undefined, scope.folder), declaredAs: chart, repo: undefined };
   }

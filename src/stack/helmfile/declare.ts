@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/groups.js';
 import { formatLocation } from '../../core/problem.js';
 import { formatRelease } from '../../core/release.js';
 import { compileSelectors } from '../selectors.js';
@@ -19,7 +20,8 @@ export function declareReleases(states: VisitedState[], context: LoadContext): H
     byId.delete(id);
     byId.set(id, release);
   }
-  return { states, releases: [...byId.values()], withNamesakes, context };
+  const releases = [...byId.values()];
+  return { states, releases, named: groupBy(releases, ({ spec }) => spec.name), withNamesakes, context };
 }
 
 function releasesOf(state: VisitedState, context: LoadContext): HelmfileDeclaration[] {

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
+import { writeAtomically } from '../../core/atomic-file.js';
 import { cacheFolder, cacheUnwritable } from '../../core/cache-folder.js';
 import { KeelsonError } from '../../core/errors.js';
 import { sha256 } from '../../core/sha256.js';
@@ -63,7 +64,7 @@ function keepDownload(url: string, content: Uint8Array): string {
   const file = path.join(folder, name || 'download');
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (!existsSync(file)) writeFileSync(file, content, { mode: 0o600 });
+    if (!existsSync(file)) writeAtomically(file, content, { mode: 0o600 });
   } catch (cause) {
     throw cacheUnwritable(folder, cause);
   }

@@ -25,6 +25,7 @@ type Switch = {
 }[keyof ReleaseSettings];
 
 const SWITCHES = new Map<string, Switch>([
+  ['--wait', 'wait'],
   ['--wait-for-jobs', 'waitForJobs'],
   ['--atomic', 'atomic'],
   ['--rollback-on-failure', 'atomic'],
@@ -37,6 +38,11 @@ const SWITCHES = new Map<string, Switch>([
   ['--skip-crds', 'skipCRDs'],
   ['--skip-schema-validation', 'skipSchemaValidation'],
   ['--disable-validation', 'allowUnknownKinds'],
+]);
+
+const GO_BOOLEANS = new Map([
+  ...['1', 't', 'T', 'true', 'True', 'TRUE'].map((word) => [word, true] as const),
+  ...['0', 'f', 'F', 'false', 'False', 'FALSE'].map((word) => [word, false] as const),
 ]);
 
 const HARMLESS = new Set(
@@ -61,17 +67,28 @@ export function readHelmFlags(args: readonly string[]): HelmFlags {
 }
 
 function follow(flags: HelmFlags, name: string, value: string | undefined): boolean {
+  const isOn = value === undefined ? true : GO_BOOLEANS.get(value);
+  if (isOn !== undefined && followSwitch(flags, name, isOn)) return true;
+  return value !== undefined && followOption(flags, name, value);
+}
+
+function followSwitch(flags: HelmFlags, name: string, isOn: boolean): boolean {
   const { settings } = flags;
   const setting = SWITCHES.get(name);
+  if (setting) settings[setting] = isOn;
+  else if (name === '--include-crds') flags.includeCrds = isOn;
+  else if (name === '--skip-tests') flags.skipTests = isOn;
+  else if (name === '--reuse-values') settings.reuseValues = isOn;
+  else if (name === '--reset-then-reuse-values') settings.reuseValues ||= isOn && 'new-defaults';
+  else if (name !== '--reset-values') return false;
+  else if (isOn) settings.reuseValues = false;
+  return true;
+}
+
+function followOption(flags: HelmFlags, name: string, value: string): boolean {
+  const { settings } = flags;
   const setFlag = SET_FLAGS.find((flag) => `--${flag}` === name);
-  if (setting) settings[setting] = value !== 'false';
-  else if (name === '--wait') settings.wait = value !== 'false' && value !== 'hookOnly';
-  else if (name === '--include-crds') flags.includeCrds = value !== 'false';
-  else if (name === '--skip-tests') flags.skipTests = value !== 'false';
-  else if (name === '--reuse-values') settings.reuseValues = value !== 'false';
-  else if (name === '--reset-then-reuse-values') settings.reuseValues ||= value !== 'false' && 'new-defaults';
-  else if (name === '--reset-values') settings.reuseValues = false;
-  else if (value === undefined) return false;
+  if (name === '--wait' && /^(watcher|legacy|hookOnly)$/.test(value)) settings.wait = value !== 'hookOnly';
   else if (setFlag) flags.sets.push({ flag: setFlag, expression: value });
   else if (name === '--values' || name === '-f') flags.valuesFiles.push(...value.split(','));
   else if (name === '--kube-context') flags.kubeContext = value;

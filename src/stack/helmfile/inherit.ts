@@ -36,6 +36,7 @@ export function inheritTemplates(state: StateSpec, context: LoadContext): Releas
   const layers = new Map(Object.entries(templates).map(([name, spec]) => [name, layerOf(spec, name)]));
 
   return releases.map((release) => {
+    if (!release.inherit && defaultInherit.length === 0) return release;
     let budget = MAX_INHERITED_TEMPLATES;
     function resolve(own: Layer, inherits: NonNullable<ReleaseSpec['inherit']>, chain: string[]): Layer {
       const parents = inherits.flatMap(({ template, except = [], place }) => {

@@ -8,7 +8,6 @@ import { hooksOf } from './hooks.js';
 import { rememberProject } from './project.js';
 import { toRelease } from './release.js';
 import { repositoriesOf } from './repositories.js';
-import { helmFlagsOf } from './settings.js';
 import type { SkippedState, State } from './state.js';
 import { noticeIdleKeys } from './support.js';
 import { visitStates } from './visit.js';
@@ -65,7 +64,7 @@ function checkState(state: State, context: LoadContext): void {
   if (!helmDefaults) return;
   noticeIdleKeys(helmDefaults, context);
 
-  const { ignored, refused } = helmFlagsOf(state);
+  const { ignored, refused } = state.helmFlags;
   const place = helmDefaults.place.at(helmDefaults.args ? 'args' : 'syncArgs');
   if (refused.length > 0) {
     const message = `keelson does not support ${refused.join(', ')} among the arguments for Helm`;

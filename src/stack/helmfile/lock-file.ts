@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { KeelsonError } from '../../core/errors.js';
+import { writeAtomically } from '../../core/atomic-file.js';
+import { KeelsonError, messageOf } from '../../core/errors.js';
 import { addToGroup } from '../../core/groups.js';
 import { jsonEqual, objectsAt } from '../../core/json.js';
 import { parseConstraint, parseVersion, satisfies } from '../../core/semver.js';
@@ -46,8 +46,8 @@ export function versionPinner(
     if (!pins || !locked) return { version };
     const constraint = parseConstraint(version || '*');
     const fitting = pins.filter((pin) => {
-      const pinned = parseVersion(pin.version);
-      return pin.name === locked.name && pinned && constraint && satisfies(pinned, constraint);
+      const pinned = pin.name === locked.name && parseVersion(pin.version);
+      return pinned && constraint && satisfies(pinned, constraint);
     });
     const pin = fitting.find(({ repository }) => repository === locked.repository) ?? fitting[0];
     if (pin) return { version: pin.version };
@@ -90,10 +90,18 @@ export async function writeHelmfileLocks(
     const dependencies = [...unique.values()].sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
     if (jsonEqual(readPins(file), dependencies)) continue;
     const digest = `sha256:${sha256(JSON.stringify(dependencies))}`;
-    await writeFile(
-      file,
-      toHelmfileYaml({ dependencies, digest, generated: new Date().toISOString() }, { keepOrder: true }),
-    );
+    writeLock(file, toHelmfileYaml({ dependencies, digest, generated: new Date().toISOString() }, { keepOrder: true }));
   }
   return [...wanted.keys()];
+}
+
+function writeLock(file: string, text: string): void {
+  try {
+    writeAtomically(file, text);
+  } catch (cause) {
+    throw new KeelsonError('output-failed', `cannot write ${file}: ${messageOf(cause)}`, {
+      hint: 'check that its folder exists, and that you may write to it',
+      cause,
+    });
+  }
 }

@@ -3,7 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import { getAt, isJsonObject, type Json, type JsonObject, mapValues, objectAt, stringAt } from '../../core/json.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../../core/object.js';
 import { formatRelease } from '../../core/release.js';
-import { nearest } from '../../core/suggest.js';
+import { nearest, suggest } from '../../core/suggest.js';
 import { readTextFile } from '../../core/text-file.js';
 import { parseHelmfileYaml, toYamlPretty } from '../../yaml/index.js';
 import type { Transform } from '../model.js';
@@ -82,7 +82,7 @@ async function jsonPatched(
   context: LoadContext,
 ): Promise<KubeObject[]> {
   const { applyJsonPatch } = await import('../../transforms/json-patch.js');
-  const { compileTarget } = await import('../../transforms/target.js');
+  const { compileTarget, TARGET_KEYS } = await import('../../transforms/target.js');
   const { file, line } = content;
   const [patch] = documentsOf(content);
   const targetKeys = objectAt(patch, 'target');
@@ -93,6 +93,12 @@ async function jsonPatched(
       line,
       hint: 'add what it lacks',
     });
+  }
+  // Left out, a mistyped key would widen the patch to objects that it was not meant for.
+  const unknown = Object.keys(targetKeys).find((key) => !TARGET_KEYS.some((known) => known === key));
+  if (unknown !== undefined) {
+    const hint = suggest(unknown, TARGET_KEYS);
+    throw new KeelsonError('bad-patch', `unknown key "${unknown}" in the target of a JSON patch`, { file, line, hint });
   }
   const target = compileTarget(mapValues(targetKeys, (value) => String(value ?? '')));
   if (!objects.some(target.matches)) {

@@ -1,6 +1,5 @@
 import type { Release, Stack } from '../model.js';
 import type { LoadContext } from './context.js';
-import { helmFlagsOf } from './settings.js';
 import type { ReleaseSpec } from './spec.js';
 import type { VisitedState } from './visit.js';
 
@@ -22,6 +21,8 @@ export interface HelmfileProject {
   states: VisitedState[];
   /** Parallel to the stack's releases. */
   releases: HelmfileDeclaration[];
+  /** The same, by name. */
+  named: Map<string, HelmfileDeclaration[]>;
   /** Also those that lost to a release of the same name. */
   withNamesakes: HelmfileDeclaration[];
   context: LoadContext;
@@ -42,7 +43,7 @@ export function helmfileOf(stack: Stack): HelmfileProject | undefined {
 /** The context that a release goes to, if the helmfile names one. */
 export function contextOf({ spec, state }: HelmfileDeclaration): string | undefined {
   return (
-    helmFlagsOf(state).kubeContext ||
+    state.helmFlags.kubeContext ||
     spec.kubeContext ||
     state.spec.environments?.[state.environment.name]?.kubeContext ||
     undefined
@@ -50,9 +51,9 @@ export function contextOf({ spec, state }: HelmfileDeclaration): string | undefi
 }
 
 /** Callers may have copied the release, and filled in its namespace and context. */
-export function declarationOf({ releases }: HelmfileProject, release: Release): HelmfileDeclaration {
-  const candidates = releases.filter(
-    ({ spec }) => spec.name === release.name && spec.labels.namespace === release.labels.namespace,
+export function declarationOf({ named }: HelmfileProject, release: Release): HelmfileDeclaration {
+  const candidates = (named.get(release.name) ?? []).filter(
+    ({ spec }) => spec.labels.namespace === release.labels.namespace,
   );
   const found =
     candidates.find((declared) => contextOf(declared) === release.context) ??

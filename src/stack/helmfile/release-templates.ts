@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { mapValues } from '../../core/json.js';
 import type { Value } from '../../gotemplate/index.js';
 import { OLD_BOOLEANS, toYamlPretty } from '../../yaml/index.js';
@@ -37,34 +36,27 @@ export function resolveReleases(state: State, context: LoadContext): HelmfileDec
     if (!name) throw place.error('missing-key', 'this release has no name', 'add name');
     if (!chart) throw place.error('missing-key', `release "${name}" has no chart`, 'add chart, or inherit it');
 
-    const release = {
-      ...rendered,
-      namespace: namespace || rendered.namespace,
-      kubeContext: kubeContext || rendered.kubeContext,
-    };
-    const builtIn = { name, namespace: release.namespace ?? '', chart: chart.slice(chart.lastIndexOf('/') + 1) };
-    return { ...release, name, chart, labels: { ...release.labels, ...builtIn } };
+    const where = { namespace: namespace || rendered.namespace, kubeContext: kubeContext || rendered.kubeContext };
+    const builtIn = { name, namespace: where.namespace ?? '', chart: chart.slice(chart.lastIndexOf('/') + 1) };
+    return Object.assign(rendered, where, { name, chart, labels: { ...rendered.labels, ...builtIn } });
   });
 }
 
 /** Keys may refer to each other through `.Release`, so each round sees what the last one made. */
 function renderUntilStable(release: ReleaseSpec, rendererFor: (known: ReleaseSpec) => Render): ReleaseSpec {
-  const visible = ({ name, namespace, chart, version, labels }: ReleaseSpec) => [
-    name,
-    namespace,
-    chart,
-    version,
-    labels,
-  ];
   let known = release;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const render = rendererFor(known);
     const next = renderIdentity(release, render);
-    if (isDeepStrictEqual(visible(next), visible(known))) return renderRest(next, render);
+    if (identityOf(next) === identityOf(known)) return renderRest(next, render);
     known = next;
   }
   const message = `the keys of release "${release.name}" refer to each other without end`;
   throw release.place.error('release-template-cycle', message, 'give one of them a value that does not use .Release');
+}
+
+function identityOf({ name, namespace, chart, version, labels }: ReleaseSpec): string {
+  return JSON.stringify([name, namespace, chart, version, labels]);
 }
 
 function renderIdentity(release: ReleaseSpec, render: Render): ReleaseSpec {
@@ -93,8 +85,10 @@ function renderRest(release: ReleaseSpec, render: Render): ReleaseSpec {
     values: set.values?.map((value) => render(value, set.place)),
   });
   const flag = (key: 'installed' | 'wait' | 'verify') => {
-    const [template, at] = [release[`${key}Template`], place.at(`${key}Template`)];
-    return template === undefined ? release[key] : parseFlag(render(template, at).trim(), at);
+    const template = release[`${key}Template`];
+    if (template === undefined) return release[key];
+    const at = place.at(`${key}Template`);
+    return parseFlag(render(template, at).trim(), at);
   };
 
   const valuesTemplate = release.valuesTemplate?.map(content);

@@ -31,6 +31,7 @@ export function toRelease(
   reportCredentials(spec.chart, context.options.secrets);
   noticeIdleKeys(spec, context);
 
+  const keys = withHelmDefaults(declared);
   const files = new ReleaseFiles(declared, context);
   const around = { repositories, files, context };
   const source = sourceOf(declared, around);
@@ -59,9 +60,9 @@ export function toRelease(
     },
     transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
     gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
-    settings: settingsOf(declared),
-    destroyTimeout: withHelmDefaults(declared).deleteTimeout || undefined,
-    hooks: hooksOf(state, { ...spec, version: declared.version }, context),
+    settings: settingsOf(keys, state),
+    destroyTimeout: keys.deleteTimeout || undefined,
+    hooks: spec.hooks ? hooksOf(state, { ...spec, version: declared.version }, context) : [],
     declaredAt,
   };
 }

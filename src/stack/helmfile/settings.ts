@@ -1,27 +1,22 @@
+import { getOwn } from '../../core/json.js';
 import { HELM_RECORD_LABELS } from '../../core/release.js';
 import { defaultSettings, type ReleaseSettings } from '../../core/settings.js';
-import { type HelmFlags, readHelmFlags } from './helm-flags.js';
 import type { HelmfileDeclaration } from './project.js';
 import type { ReleaseSpec } from './spec.js';
 import type { State } from './state.js';
 
 /** A release's keys, with `helmDefaults` for those it leaves out. */
 export function withHelmDefaults({ spec, state }: HelmfileDeclaration): ReleaseSpec {
-  const given = Object.entries(spec).filter(([, value]) => value !== undefined && value !== '');
-  return { ...state.spec.helmDefaults, ...Object.fromEntries(given), place: spec.place };
+  const isLeftOut = (key: string) => (getOwn<unknown>(spec, key) ?? '') === '';
+  const defaults = Object.entries(state.spec.helmDefaults ?? {}).filter(([key]) => isLeftOut(key));
+  return { ...spec, ...Object.fromEntries(defaults) };
 }
 
-/** What `helmDefaults` passes to Helm when it installs. These come last, so they beat a release's keys. */
-export function helmFlagsOf({ spec: { helmDefaults } }: State): HelmFlags {
-  return readHelmFlags([...(helmDefaults?.syncArgs ?? []), ...(helmDefaults?.args ?? [])]);
-}
-
-export function settingsOf(declared: HelmfileDeclaration): ReleaseSettings {
-  const keys = withHelmDefaults(declared);
-  const defaults = declared.state.spec.helmDefaults;
+/** `keys` are those of a release, with `helmDefaults` filled in. */
+export function settingsOf(keys: ReleaseSpec, state: State): ReleaseSettings {
+  const defaults = state.spec.helmDefaults;
   const tracks = keys.trackMode === 'kubedog';
   const timeout = keys.installed === false ? keys.deleteTimeout : (tracks && keys.trackTimeout) || keys.timeout;
-  const labels = Object.entries(declared.spec.labels).filter(([key]) => !HELM_RECORD_LABELS.includes(key));
   return {
     ...defaultSettings,
     wait: Boolean(keys.wait || tracks),
@@ -39,8 +34,12 @@ export function settingsOf(declared: HelmfileDeclaration): ReleaseSettings {
     allowUnknownKinds: Boolean(keys.disableValidation || keys.disableValidationOnInstall),
     allowReplace: Boolean(keys.force || keys.updateStrategy),
     takeOwnership: Boolean(keys.takeOwnership),
-    recordLabels: keys.syncReleaseLabels || defaults?.syncReleaseLabels ? Object.fromEntries(labels) : {},
-    description: keys.description,
-    ...helmFlagsOf(declared.state).settings,
+    recordLabels: keys.syncReleaseLabels || defaults?.syncReleaseLabels ? recordLabelsOf(keys) : {},
+    description: keys.description || undefined,
+    ...state.helmFlags.settings,
   };
+}
+
+function recordLabelsOf({ labels = {} }: ReleaseSpec): Record<string, string> {
+  return Object.fromEntries(Object.entries(labels).filter(([key]) => !HELM_RECORD_LABELS.includes(key)));
 }

@@ -8,7 +8,7 @@ import type { LoadContext } from './context.js';
 import { buildFolder } from './folder-source.js';
 import type { HelmfileDeclaration } from './project.js';
 import type { ReleaseFiles } from './release-files.js';
-import { helmFlagsOf, withHelmDefaults } from './settings.js';
+import { withHelmDefaults } from './settings.js';
 
 export interface SourceSurroundings {
   /** Those of the release's own file, then those of the others: `helm repo add` makes a name known to all. */
@@ -26,7 +26,7 @@ export function sourceOf(declared: HelmfileDeclaration, around: SourceSurroundin
       ? { type: 'kustomize', path: ref.chart }
       : { type: 'manifests', files: [ref.chart], objects: [] };
   }
-  const flags = helmFlagsOf(state);
+  const flags = state.helmFlags;
   const apiVersions = [...(spec.apiVersions ?? []), ...flags.apiVersions];
   return {
     type: 'chart',
@@ -71,7 +71,7 @@ export function addressOf(source: Source): string {
 }
 
 function isPlainFolder(chart: string): boolean {
-  return path.isAbsolute(chart) && isFolder(chart) && !existsSync(path.join(chart, 'Chart.yaml'));
+  return path.isAbsolute(chart) && !existsSync(`${chart}/Chart.yaml`) && isFolder(chart);
 }
 
 function isKustomization(folder: string): boolean {

@@ -7,6 +7,7 @@ import type { DataMap } from './data.js';
 import { dialectOf } from './dialect.js';
 import { type Environment, emptyEnvironment, stateValuesOf } from './environment.js';
 import { locateFiles } from './files.js';
+import { type HelmFlags, readHelmFlags } from './helm-flags.js';
 import { mergeFields, mergeOverBase } from './merge-specs.js';
 import { layOver } from './merge-values.js';
 import { changedValuesIn, cutIntoParts, keepTopKeys, parsePart } from './parts.js';
@@ -27,6 +28,8 @@ export interface State {
   environment: Environment;
   /** What templates see as `.Values`. */
   values: DataMap;
+  /** What `helmDefaults` passes to Helm when it installs. These come last, so they beat a release's keys. */
+  helmFlags: HelmFlags;
 }
 
 /** A state file that does not know the environment. */
@@ -63,7 +66,8 @@ export async function loadState(
   // A file that names no environments takes part in any, provided that it was handed values.
   const takesAny = Object.keys(environments).length === 0 && (overrides.entries.length > 0 || overrides.set);
   if (!knowsEnvironment(spec, context) && !takesAny) return { file, environments };
-  return { file, folder, spec: withFlags(spec, context), environment, values: stateValuesOf(environment) };
+  const helmFlags = readHelmFlags([...(spec.helmDefaults?.syncArgs ?? []), ...(spec.helmDefaults?.args ?? [])]);
+  return { file, folder, spec: withFlags(spec, context), environment, values: stateValuesOf(environment), helmFlags };
 }
 
 function knowsEnvironment({ environments = {} }: StateSpec, { environment }: LoadContext): boolean {

@@ -1,4 +1,3 @@
-import { getOwn } from '../../core/json.js';
 import type { LoadContext } from './context.js';
 import { isUnset } from './merge-specs.js';
 import type { Place } from './place.js';
@@ -44,10 +43,9 @@ export const REFUSED_KEYS: Readonly<Record<string, string>> = {
 };
 
 function keysInUse(spec: object, table: Readonly<Record<string, string>>): [key: string, text: string][] {
-  return Object.entries(spec).flatMap(([key, value]) => {
-    const text = getOwn(table, key);
-    return text === undefined || isUnset(value) ? [] : [[key, text]];
-  });
+  return Object.keys(spec)
+    .filter((key) => Object.hasOwn(table, key) && !isUnset(Reflect.get(spec, key)))
+    .map((key) => [key, table[key] ?? '']);
 }
 
 export function noticeIdleKeys(spec: { place: Place }, context: LoadContext): void {

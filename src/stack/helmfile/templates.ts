@@ -46,6 +46,7 @@ export class Templates {
 
   /** Renders the value of one key of a state file. A failure is put down to that key's line. */
   renderField(text: string, place: Place, request: Pick<RenderRequest, 'folder' | 'data'>): string {
+    if (!text.includes('{{')) return text;
     try {
       return this.render(text, { ...request, name: 'field' });
     } catch (cause) {

@@ -5,7 +5,6 @@ import { type Data, dataToJson } from './data.js';
 import type { HelmfileDeclaration } from './project.js';
 import { Entry } from './readers.js';
 import type { Content, ReleaseFiles } from './release-files.js';
-import { helmFlagsOf } from './settings.js';
 import type { SetValueSpec } from './spec.js';
 import { readVariable } from './variables.js';
 
@@ -18,7 +17,7 @@ export async function valueLayers(
   context: LoadContext,
 ): Promise<ValueLayer[]> {
   const { spec, state } = declared;
-  const flags = helmFlagsOf(state);
+  const flags = state.helmFlags;
   const flagsPlace = (state.spec.helmDefaults ?? state.spec).place.at('args');
   const flagFiles = flags.valuesFiles.map((file) => new Entry(file, flagsPlace));
   const contents = [...(await files.readValues()), ...(await files.read(flagFiles, 'values file'))];

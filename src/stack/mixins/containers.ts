@@ -5,6 +5,7 @@ import type { PatchTarget } from '../../transforms/target.js';
 import { anyText, callback, mapOf, optional, text } from '../definition/basic-schemas.js';
 import { anyMap, closedMap } from '../definition/validate.js';
 import type { Transform, TransformContext } from '../model.js';
+import { refusePromise } from '../refuse-promise.js';
 import { containersOf } from './pod-templates.js';
 import { type Mixin, targeted } from './targeted.js';
 
@@ -32,7 +33,7 @@ export function containerMixin({ only, ...mixin }: ContainerMixin, edit: Contain
     targetExtras: optional({ container: text }),
     appliesTo: (object) => chosenIn(object).length > 0,
     run(object, context) {
-      for (const container of chosenIn(object)) edit(container, object, context);
+      for (const container of chosenIn(object)) refusePromise(edit(container, object, context));
     },
   });
 }

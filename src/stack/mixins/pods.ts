@@ -6,6 +6,7 @@ import type { PatchTarget } from '../../transforms/target.js';
 import { anyText, callback, listOf, mapOf, oneOf, optional, text } from '../definition/basic-schemas.js';
 import { closedMap } from '../definition/validate.js';
 import type { Transform, TransformContext } from '../model.js';
+import { refusePromise } from '../refuse-promise.js';
 import { hasPodTemplate, podTemplateOf } from './pod-templates.js';
 import { type Mixin, targeted } from './targeted.js';
 
@@ -19,7 +20,7 @@ export function podMixin(mixin: Omit<Mixin, 'run'>, edit: PodEdit): Transform {
     ...mixin,
     run(object, context) {
       const pod = podTemplateOf(object);
-      if (pod) edit(pod, object, context);
+      if (pod) refusePromise(edit(pod, object, context));
     },
   });
 }

@@ -1,20 +1,12 @@
 import type * as v from 'valibot';
 import { callSiteOf } from '../../core/call-site.js';
 import type { KubeObject } from '../../core/object.js';
-import { compileTarget, type PatchTarget } from '../../transforms/target.js';
+import { compileTarget, type PatchTarget, TARGET_KEYS } from '../../transforms/target.js';
 import { anyText, optional } from '../definition/basic-schemas.js';
 import { checkArguments, closedMap } from '../definition/validate.js';
 import type { ObjectTransform, Transform } from '../model.js';
 
-const targetEntries = optional({
-  group: anyText,
-  version: anyText,
-  kind: anyText,
-  name: anyText,
-  namespace: anyText,
-  labelSelector: anyText,
-  annotationSelector: anyText,
-});
+const targetEntries = optional(Object.fromEntries(TARGET_KEYS.map((key) => [key, anyText])));
 
 export interface Mixin {
   /** The public function that was called; the transform is reported at its call. */

@@ -1,7 +1,6 @@
 import type { Release } from '../../model.js';
 import { type HelmFlags, readHelmFlags } from '../helm-flags.js';
 import { declarationOf, type HelmfileProject } from '../project.js';
-import { helmFlagsOf } from '../settings.js';
 
 /** What `helmDefaults.args`, and `args` from the command line, ask of `template` for a release. */
 export function templateFlagsOf(
@@ -9,7 +8,7 @@ export function templateFlagsOf(
   release: Release,
   args: string[] = [],
 ): Pick<HelmFlags, 'includeCrds' | 'skipTests'> {
-  const defaults = project && helmFlagsOf(declarationOf(project, release).state);
+  const defaults = project && declarationOf(project, release).state.helmFlags;
   const { includeCrds = defaults?.includeCrds, skipTests = defaults?.skipTests } = readHelmFlags(args);
   return { includeCrds, skipTests };
 }
