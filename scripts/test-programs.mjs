@@ -20,12 +20,14 @@ export const condaEnvironments = {
   node: ['nodejs'],
 };
 
-/** Programs that conda-forge lacks: the names they go by, and their Debian package. */
+/** Programs that are taken from the system: the names they go by, and their Debian package. */
 export const systemPrograms = {
   registry: { names: ['docker-registry'], debian: 'docker-registry' },
   jsonnet: { names: ['jsonnet'], debian: 'jsonnet' },
   htpasswd: { names: ['htpasswd'], debian: 'apache2-utils' },
   chromium: { names: ['chromium', 'google-chrome', 'chromium-browser'], debian: 'chromium' },
+  zsh: { names: ['zsh'], debian: 'zsh' },
+  fish: { names: ['fish'], debian: 'fish' },
 };
 
 export function binFolder(environment) {

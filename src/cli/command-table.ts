@@ -233,6 +233,10 @@ export function namesOf({ name, aliases = [] }: Command): string[] {
   return [name, ...aliases];
 }
 
+export function commandNamed(name: string): Command | undefined {
+  return COMMANDS.find((command) => namesOf(command).includes(name));
+}
+
 export function flagsOf(command: Command): FlagName[] {
   return [...Object.values(command.flags).flat(), ...GENERAL_FLAGS];
 }

@@ -1,15 +1,18 @@
 import { KeelsonError } from '../core/errors.js';
 import { secondsOf } from '../core/units.js';
 import type { PlanFormat } from '../report/index.js';
-import type { Flags } from './flags.js';
+import type { FlagName, Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
+
+export const PLAN_FORMATS: readonly PlanFormat[] = ['text', 'json', 'markdown', 'html'];
 
 /** helm-diff's formats, which scripts pass to `helmfile diff`. */
 const HELM_DIFF_FORMATS = ['diff', 'simple', 'template', 'dyff'];
 
 export function readCount(flags: Flags, name: 'concurrency' | 'context' | 'history-max'): number | undefined {
   const text = flags[name];
-  if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text)) return Number(text);
   // helm-diff's way of asking for all lines.
   if (name === 'context' && text === '-1') return Number.MAX_SAFE_INTEGER;
   throw new KeelsonError('bad-flag', `--${name} cannot be "${text}"`, { hint: 'give a whole number, 0 or more' });
@@ -26,16 +29,27 @@ export function readSeconds(flags: Flags, name: 'timeout' | 'track-timeout' | 'd
   return secondsOf(text) || undefined;
 }
 
-export function readFormat<const T extends string>({ output }: Flags, formats: [T, ...T[]]): T {
-  const format = output === undefined || output === '' ? formats[0] : formats.find((known) => known === output);
-  if (format !== undefined) return format;
-  throw new KeelsonError('bad-flag', `--output cannot be "${output}" here`, {
-    hint: `choose one of: ${formats.join(', ')}`,
+/** For a flag that scripts may leave empty, which means not set. */
+export function readChoice<const T extends string>(
+  name: FlagName,
+  given: string | undefined,
+  choices: readonly T[],
+): T | undefined {
+  const choice = choices.find((known) => known === given);
+  if (!given || choice) return choice;
+  throw new KeelsonError('bad-flag', `--${name} cannot be "${given}" here`, {
+    hint: `choose one of: ${choices.join(', ')}`,
   });
 }
 
+/** Whether a command other than a plan is to print JSON. `aliases` are Helm's or helmfile's names for its text. */
+export function wantsJson({ output }: Flags, ...aliases: string[]): boolean {
+  return readChoice('output', output, ['text', 'json', ...aliases]) === 'json';
+}
+
 export function readPlanFormat({ flags, terminal }: Invocation): PlanFormat {
-  if (!HELM_DIFF_FORMATS.includes(flags.output ?? '')) return readFormat(flags, ['text', 'json', 'markdown', 'html']);
+  if (!HELM_DIFF_FORMATS.includes(flags.output ?? ''))
+    return readChoice('output', flags.output, PLAN_FORMATS) ?? 'text';
   const message = `--output ${flags.output} is a format of helm-diff; the plan is shown as text`;
   terminal.problems([{ severity: 'notice', code: 'ignored-flag', message }]);
   return 'text';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { KeelsonError } from '../core/errors.js';
+import { attempt } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { findStackFile } from '../engine/stack-file.js';
 import type { FlagName, Flags } from './flags.js';
@@ -42,14 +42,9 @@ const HOOKS_STILL_RUN: Problem = {
 };
 
 function helmfileOf({ file }: Flags): string | undefined {
-  try {
-    const found = findStackFile({ file, cwd: process.cwd() });
-    return found.format === 'helmfile' ? found.file : undefined;
-  } catch (error) {
-    // Loading says what is wrong.
-    if (error instanceof KeelsonError) return undefined;
-    throw error;
-  }
+  // Where there is none to be found, loading says what is wrong.
+  const found = attempt(() => findStackFile({ file, cwd: process.cwd() }));
+  return found?.format === 'helmfile' ? found.file : undefined;
 }
 
 /** helmfile moves to its file's folder before it reads `--values`. */

@@ -3,6 +3,9 @@ import type { Terminal } from './terminal.js';
 
 export const EXIT = { done: 0, failed: 1, changes: 2, noMatch: 3 } as const;
 
+/** The hidden command by which completion scripts ask what to offer. Saved scripts rely on it. */
+export const COMPLETE = '__complete';
+
 /** What a command gets. */
 export interface Invocation {
   /** Its name, never an alias. */

@@ -3,7 +3,7 @@ import { KeelsonError } from '../core/errors.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import type { LoadOptions } from '../engine/options.js';
 import { CHART_FLAGS } from './flag-groups.js';
-import { readCount, readSeconds } from './flag-readers.js';
+import { readChoice, readCount, readSeconds } from './flag-readers.js';
 import type { Flags } from './flags.js';
 
 /** What the flags ask of `load`. `chart` is given for the form `RELEASE CHART`. */
@@ -82,7 +82,8 @@ function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pic
 }
 
 function settingsOf(flags: Flags): Partial<ReleaseSettings> {
-  const tracked = flags['track-mode'] === 'kubedog' || undefined;
+  const tracked =
+    readChoice('track-mode', flags['track-mode'], ['helm', 'helm-legacy', 'kubedog']) === 'kubedog' || undefined;
   return {
     wait: flags.wait ?? tracked,
     waitForJobs: flags['wait-for-jobs'],

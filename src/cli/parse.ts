@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util';
 import { KeelsonError } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { nearest } from '../core/suggest.js';
-import { COMMANDS, type Command, flagsOf, namesOf } from './command-table.js';
+import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './command-table.js';
 import { FLAGS, type FlagName, type Flags, flagNamed } from './flags.js';
 
 interface CommandLine {
@@ -26,7 +26,7 @@ const TRUTHS: Record<string, boolean> = { true: true, t: true, '1': true, false:
 
 /** Reads the command line. Flags may stand before or after the command. */
 export function parseCommandLine(argv: string[]): CommandLine {
-  const { tokens, positionals } = parseArgs({ args: argv, options: parserOptions(), strict: false, tokens: true });
+  const { tokens, positionals } = splitCommandLine(argv);
   const asksForHelp = positionals[0] === 'help';
   const [name, ...args] = positionals.slice(asksForHelp ? 1 : 0);
   const command = name === undefined ? undefined : findCommand(name);
@@ -40,11 +40,16 @@ export function parseCommandLine(argv: string[]): CommandLine {
     const value = readValue(flag, given, flags[flag]);
     const idle = whyIdle(flag, command);
     if (idle === undefined) flags[flag] = value;
-    else notices.set(flag, { severity: 'notice', code: 'ignored-flag', message: `--${flag} has no effect: ${idle}` });
+    else notices.set(flag, ignoredFlag(flag, idle));
   }
   if (command && !flags.help) checkArguments(command, args);
   if (command && !withChart) refuseDetachedConsent(tokens, args);
   return { command, args, flags: flags as Flags, notices: [...notices.values()] };
+}
+
+/** Tells flags, their values and arguments apart, and refuses nothing. */
+export function splitCommandLine(argv: string[]) {
+  return parseArgs({ args: argv, options: parserOptions(), strict: false, tokens: true });
 }
 
 function parserOptions() {
@@ -57,7 +62,7 @@ function parserOptions() {
 }
 
 function findCommand(name: string): Command {
-  const command = COMMANDS.find((one) => namesOf(one).includes(name));
+  const command = commandNamed(name);
   if (command) return command;
   const meant = nearest(name, COMMANDS.flatMap(namesOf));
   const hint = meant ? `did you mean \`keelson ${meant}\`?` : '`keelson --help` lists the commands';
@@ -71,6 +76,10 @@ function knownFlag({ name, rawName }: GivenFlag, command: Command | undefined): 
     ? `did you mean --${meant}?`
     : `\`keelson ${command ? `${command.name} ` : ''}--help\` lists the flags`;
   throw new KeelsonError('bad-flag', `there is no flag ${rawName}`, { hint });
+}
+
+export function ignoredFlag(flag: FlagName, reason: string): Problem {
+  return { severity: 'notice', code: 'ignored-flag', message: `--${flag} has no effect: ${reason}` };
 }
 
 function whyIdle(flag: FlagName, command: Command | undefined): string | undefined {
@@ -101,6 +110,9 @@ function readValue(flag: FlagName, given: GivenFlag, earlier: unknown): unknown 
   const swallowedFlag = !inlineValue && value?.startsWith('--') && !flag.endsWith('args');
   if (value === undefined || swallowedFlag) throw refuse('needs a value', `write ${rawName} ${argument}`);
   if (choices && !choices.includes(value)) throw refuse(`cannot be "${value}"`, `choose one of: ${choices.join(', ')}`);
+  // An unset variable in a script must not come to mean the working folder.
+  if (value === '' && (flag === 'out' || flag === 'dir'))
+    throw refuse('names no folder', `write ${rawName} ${argument}`);
   if (flag === 'file' && earlier !== undefined) {
     throw refuse('is given twice, but there is only one stack file', 'name values files with --values');
   }

@@ -86,7 +86,7 @@ function describeReleaseEvent(event: ReleaseEvent, call: Invocation): Update {
     case 'undoing':
       return line('alert', `undoing, since ${firstLineOf(event.reason)}`);
     case 'output':
-      if (!/notes/i.test(event.source)) return { weight: 'alert', text: quoted(event.source, event.text) };
+      if (event.source !== 'notes') return { weight: 'alert', text: quoted(event.source, event.text) };
       return { weight: 'aside', text: call.flags['hide-notes'] ? undefined : quoted('notes', event.text) };
   }
 }

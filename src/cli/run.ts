@@ -1,11 +1,12 @@
 import { KeelsonError, systemCodeOf, toProblems } from '../core/errors.js';
 import { isError, localise } from '../core/problem.js';
 import { printable } from '../report/printable.js';
+import { readChoice } from './flag-readers.js';
 import type { Flags } from './flags.js';
 import { formatHelp, formatOverview } from './help.js';
-import { EXIT } from './invocation.js';
+import { COMPLETE, EXIT } from './invocation.js';
 import { parseCommandLine } from './parse.js';
-import { Terminal } from './terminal.js';
+import { LOG_LEVELS, Terminal } from './terminal.js';
 
 /** Runs the command line and ends the process, which a stack file's timers must not keep alive. */
 export async function runAndExit(argv: string[]): Promise<never> {
@@ -27,6 +28,10 @@ async function run(argv: string[]): Promise<number> {
   let flags: Flags = {};
   let terminal = new Terminal(flags);
   try {
+    if (argv[0] === COMPLETE) {
+      terminal.result((await import('./offers.js')).formatOffers(argv.slice(1)));
+      return EXIT.done;
+    }
     const { command, args, notices, flags: given } = parseCommandLine(argv);
     flags = given;
     terminal = new Terminal(flags);
@@ -34,6 +39,7 @@ async function run(argv: string[]): Promise<number> {
       terminal.result(command ? formatHelp(command) : formatOverview());
       return EXIT.done;
     }
+    readChoice('log-level', flags['log-level']?.toLowerCase(), LOG_LEVELS);
     terminal.problems(notices);
     return await command.run({ command: command.name, args, flags, terminal, signal: interruptSignal(terminal) });
   } catch (error) {
@@ -57,12 +63,13 @@ function interruptSignal(terminal: Terminal): AbortSignal {
 
 function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number {
   const trace = printable(error instanceof Error ? (error.stack ?? error.message) : String(error));
+  const debug = flags.debug ?? process.env.HELMFILE_DEBUG === 'true';
   // The system's refusal is no bug of ours, and its message names the call and the path.
   if (error instanceof Error && 'syscall' in error) {
     const message = error.syscall === 'uv_cwd' ? 'the working folder no longer exists' : error.message;
     const hint = 'check that the path exists, that you may use it, and that its disk has room';
     terminal.problems([{ severity: 'error', code: 'system-error', message, hint }]);
-    if (flags.debug) terminal.alert(trace);
+    if (debug) terminal.alert(trace);
     return EXIT.failed;
   }
   if (!(error instanceof KeelsonError)) {
@@ -78,7 +85,7 @@ function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number
   const { code, message, hint } = error;
   const said = problems.some((problem) => isError(problem) && (problem.code === code || problem.message === message));
   if (!said) terminal.problems([{ severity: 'error', code, message, hint }]);
-  if (flags.debug ?? process.env.HELMFILE_DEBUG === 'true') terminal.alert(trace);
+  if (debug) terminal.alert(trace);
   if (unmatched) return tolerated ? EXIT.done : EXIT.noMatch;
   return EXIT.failed;
 }

@@ -29,6 +29,6 @@ export function formatReplan(release: ReleasePlan, call: Invocation): string {
   return formatReleasePlan(release, { ...layout(call), color: call.terminal.colorMessages });
 }
 
-function layout({ flags }: Invocation): Pick<FormatOptions, 'context' | 'full'> {
-  return { context: readCount(flags, 'context'), full: flags.full };
+function layout({ flags }: Invocation): Pick<FormatOptions, 'contextLines' | 'full'> {
+  return { contextLines: readCount(flags, 'context'), full: flags.full };
 }

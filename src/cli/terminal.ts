@@ -6,6 +6,10 @@ import { printableLine } from '../report/printable.js';
 import { formatProblem } from '../report/problem.js';
 import type { Flags } from './flags.js';
 
+/** helmfile's levels. Those from `warn` on mean `--quiet`. */
+const QUIET_LEVELS = ['warn', 'warning', 'error', 'dpanic', 'panic', 'fatal'];
+export const LOG_LEVELS = ['debug', 'info', ...QUIET_LEVELS];
+
 /** Something that keeps lines at the bottom of the screen, and must make way for other output. */
 interface Overlay {
   clear(): void;
@@ -21,8 +25,8 @@ export class Terminal {
 
   constructor(flags: Flags) {
     const { HELMFILE_QUIET, HELMFILE_LOG_LEVEL } = process.env;
-    const level = flags['log-level'] ?? HELMFILE_LOG_LEVEL;
-    this.quiet = flags.quiet ?? (HELMFILE_QUIET === 'true' || level === 'warn' || level === 'error');
+    const level = flags['log-level'] ?? HELMFILE_LOG_LEVEL ?? '';
+    this.quiet = flags.quiet ?? (HELMFILE_QUIET === 'true' || QUIET_LEVELS.includes(level.toLowerCase()));
     this.colorResults = wantsColor(process.stdout, flags);
     this.colorMessages = wantsColor(process.stderr, flags);
     this.paint = createPalette(this.colorMessages);

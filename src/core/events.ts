@@ -16,7 +16,7 @@ export type ReleaseEvent =
   | { type: 'hook-finished'; event: string; name: string; succeeded: boolean }
   | { type: 'waiting'; ready: number; total: number; unready: { object: ObjectRef; reason: string }[] }
   | { type: 'undoing'; reason: string }
-  /** What a hook printed, or a chart's notes. */
+  /** What a hook printed, or a chart's notes, whose `source` is `notes`. */
   | { type: 'output'; source: string; text: string };
 
 /** Progress of a run. Listeners must expect new types. */

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { describeEvent } from '../../src/cli/progress-words.js';
 import { keelson } from '../support/keelson.js';
 import { tempFolder } from '../support/temp.js';
 
@@ -80,15 +79,23 @@ test('with no stack file the error says how to get one', async () => {
 });
 
 test.each([
-  ['keelson ap', 'apply'],
-  ['keelson -e prod apply --allow-d', '--allow-data-loss'],
-  ['keelson plan --drift k', 'keep-added'],
-  ['keelson sandbox d', 'down'],
-])('bash completes "%s"', async (line, completed) => {
-  const script = path.join(
-    tempFolder({ 'keelson.bash': (await keelson(['completion', 'bash'])).stdout }),
-    'keelson.bash',
-  );
-  const ask = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _keelson; printf "%s\\n" "$COMPREPLY"';
-  expect(await runProgram('bash', ['-c', ask, script, ...line.split(' ')])).toBe(`${completed}\n`);
+  ['--log-level', 'loud', 'choose one of: debug, info, warn'],
+  ['--track-mode', 'kubedgo', 'choose one of: helm, helm-legacy, kubedog'],
+])('%s refuses a value that helmfile does not know', async (flag, value, hint) => {
+  const { exitCode, stderr } = await keelson(['apply', flag, value]);
+  expect({ exitCode, stderr }).toEqual({ exitCode: 1, stderr: expect.stringContaining(hint) });
+});
+
+test('`sandbox` tells of a flag that its action does not use', async () => {
+  const { stderr } = await keelson(['sandbox', 'down', '--audit', '--dir', tempFolder()]);
+  expect(stderr).toContain('--audit has no effect: `sandbox down` does not use it');
+});
+
+test("--hide-notes hides a chart's notes, and not the log of a pod that is named like them", () => {
+  const show = (source) => describeEvent({ type: 'output', source, text: 'hi' }, { flags: { 'hide-notes': true } });
+  expect(show('notes').text).toBeUndefined();
+  expect(show('Pod shop/notes-migrate, container db')).toEqual({
+    weight: 'alert',
+    text: 'Pod shop/notes-migrate, container db:\n  | hi',
+  });
 });

@@ -57,6 +57,7 @@ test.each([
   ['apply -e --yes', '-e needs a value', 'write -e NAME'],
   ['apply --wait=soon', '--wait takes no value', 'write --wait, or --wait=false'],
   ['apply --prune=', '--prune names nothing after "="', 'write --prune=RELEASE'],
+  ['render --out=', '--out names no folder', 'write --out DIR'],
   ['plan --drift keep', '--drift cannot be "keep"', 'choose one of: revert, keep-added'],
   ['plan -f a -f b', '-f is given twice, but there is only one stack file', 'name values files with --values'],
   ['apply --prune web', '`apply` does not take "web"', expect.stringContaining('to narrow a consent use "="')],

@@ -23,6 +23,8 @@ export const programs = {
   registry: system(systemPrograms.registry),
   htpasswd: system(systemPrograms.htpasswd),
   chromium: system(systemPrograms.chromium),
+  zsh: system(systemPrograms.zsh),
+  fish: system(systemPrograms.fish),
 };
 
 /** A PATH that holds all of them by their usual names, with Helm 4 as `helm` unless Helm 3 is asked for. */

@@ -1,14 +1,55 @@
 import { KeelsonError } from '../../core/errors.js';
 import { getOwn } from '../../core/json.js';
-import { COMMANDS, type Command, flagsOf, namesOf } from '../command-table.js';
-import { type FlagName, flagNamed } from '../flags.js';
-import { EXIT, type Invocation } from '../invocation.js';
+import { COMPLETE, EXIT, type Invocation } from '../invocation.js';
 
-const SCRIPTS: Record<string, () => string> = {
-  bash: bashScript,
-  zsh: () => `autoload -U +X compinit bashcompinit && compinit && bashcompinit\n${bashScript()}`,
-  fish: fishScript,
-};
+// Each script hands over the words up to the cursor, and offers file names where it gets no answer.
+
+// COMP_WORDS is of no use, being split at `=` and `:` too. Bash replaces only what follows an `=`.
+const BASH = `_keelson() {
+  local line="\${COMP_LINE:0:COMP_POINT}" words offer rest
+  read -ra words <<< "$line"
+  [[ "$line" == *[[:space:]] ]] && words+=('')
+  COMPREPLY=()
+  while read -r offer rest; do
+    [[ "$COMP_WORDBREAKS" == *=* ]] && offer="\${offer#*=}"
+    COMPREPLY+=("$offer")
+  done < <(keelson ${COMPLETE} "\${words[@]:1}" 2>/dev/null)
+}
+complete -o default -F _keelson keelson
+`;
+
+// It works both sourced, and saved as `_keelson` in a folder of $fpath.
+const ZSH = `#compdef keelson
+_keelson() {
+  local -a offers
+  offers=(\${(f)"$(keelson ${COMPLETE} "\${(@Q)words[2,CURRENT-1]}" "$PREFIX" 2>/dev/null)"})
+  if (( $#offers )); then
+    offers=("\${(@)offers/$'\\t'/:}")
+    _describe keelson offers
+  else
+    compset -P '--[^=]#='
+    _files
+  fi
+}
+if [[ "\${funcstack[1]}" == _keelson ]]; then
+  _keelson "$@"
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+  compdef _keelson keelson
+fi
+`;
+
+const FISH = `function __keelson_ask
+    set -l words (commandline -opc)
+    set -l current (commandline -ct)
+    set -g __keelson_offers (keelson ${COMPLETE} $words[2..] "$current" 2>/dev/null)
+    set -q __keelson_offers[1]
+end
+complete -c keelson -e
+complete -c keelson -n __keelson_ask -f -a '$__keelson_offers'
+`;
+
+const SCRIPTS: Record<string, string> = { bash: BASH, zsh: ZSH, fish: FISH };
 
 export async function completionCommand({ args: [shell = ''], terminal }: Invocation): Promise<number> {
   const script = getOwn(SCRIPTS, shell);
@@ -16,59 +57,6 @@ export async function completionCommand({ args: [shell = ''], terminal }: Invoca
     const hint = `choose one of: ${Object.keys(SCRIPTS).join(', ')}`;
     throw new KeelsonError('bad-argument', `there is no completion for the shell "${shell}"`, { hint });
   }
-  terminal.result(script());
+  terminal.result(script);
   return EXIT.done;
-}
-
-function offeredFlags(command: Command): FlagName[] {
-  return flagsOf(command).filter((name) => flagNamed(name).help !== undefined);
-}
-
-/** The fixed words among a command's arguments, such as `up` and `down`. */
-function offeredWords({ usage = '' }: Command): string[] {
-  return usage.match(/\b[a-z]+\b/g) ?? [];
-}
-
-function bashScript(): string {
-  const cases = COMMANDS.map((command) => {
-    const flags = offeredFlags(command).map((name) => `--${name}`);
-    return `      ${namesOf(command).join('|')}) offered='${offeredWords(command).join(' ')}' flags='${flags.join(' ')}'; break ;;`;
-  });
-  const choices = [...new Set(COMMANDS.flatMap(offeredFlags))].flatMap((name) => {
-    const { choices: values } = flagNamed(name);
-    return values ? [`    --${name}) offered='${values.join(' ')}' ;;`] : [];
-  });
-  return `_keelson() {
-  local current="\${COMP_WORDS[COMP_CWORD]}" offered='${COMMANDS.flatMap(namesOf).join(' ')}' flags='--help --version' word
-  for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-    case "$word" in
-${cases.join('\n')}
-    esac
-  done
-  case "\${COMP_WORDS[COMP_CWORD-1]}" in
-${choices.join('\n')}
-  esac
-  [[ "$current" == -* ]] && offered="$flags"
-  COMPREPLY=($(compgen -W "$offered" -- "$current"))
-}
-complete -o default -F _keelson keelson
-`;
-}
-
-function fishScript(): string {
-  const quote = (text: string) => `'${text.replace(/[\\']/g, '\\$&')}'`;
-  const lines = COMMANDS.flatMap((command) => {
-    const within = `complete -c keelson -n '__fish_seen_subcommand_from ${namesOf(command).join(' ')}'`;
-    const words = offeredWords(command);
-    return [
-      `complete -c keelson -f -n __fish_use_subcommand -a ${quote(namesOf(command).join(' '))} -d ${quote(command.summary)}`,
-      ...(words.length > 0 ? [`${within} -f -a ${quote(words.join(' '))}`] : []),
-      ...offeredFlags(command).map((name) => {
-        const { kind, short, choices, help = '' } = flagNamed(name);
-        const value = choices ? ` -x -a ${quote(choices.join(' '))}` : kind === 'value' || kind === 'list' ? ' -r' : '';
-        return `${within} -l ${name}${short ? ` -s ${short}` : ''}${value} -d ${quote(help)}`;
-      }),
-    ];
-  });
-  return `${lines.join('\n')}\n`;
 }

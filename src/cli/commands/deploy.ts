@@ -50,7 +50,7 @@ export async function driftCommand(call: Invocation): Promise<number> {
   const printer = planPrinter(call, 'drift');
   const { drift } = await import('../../engine/drift.js');
   return withStack(call, async (stack) => {
-    const report = await drift(stack, { showSecrets: call.flags['show-secrets'] });
+    const report = await drift(stack, { showSecrets: showsSecrets(call.flags) });
     printer.print(report.plan);
     if (report.plan.problems.some(isError)) return EXIT.failed;
     return report.drifted ? EXIT.changes : EXIT.done;
@@ -67,8 +67,12 @@ function planOptions(flags: Flags): PlanOptions {
     verifyAll: flags['verify-all'],
     recover: flags.recover,
     strict: flags.strict,
-    showSecrets: flags['show-secrets'] && !flags['suppress-secrets'],
+    showSecrets: showsSecrets(flags),
   };
+}
+
+function showsSecrets(flags: Flags): boolean | undefined {
+  return flags['show-secrets'] && !flags['suppress-secrets'];
 }
 
 function exitCodeFor({ hasChanges }: PreparedPlan, flags: Flags): number {

@@ -7,7 +7,7 @@ import type { LoadedStack } from '../../engine/project.js';
 import { history, type ReleaseStatus, status } from '../../engine/status.js';
 import { formatJson } from '../../report/index.js';
 import { printableLine } from '../../report/printable.js';
-import { readFormat } from '../flag-readers.js';
+import { wantsJson } from '../flag-readers.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStackOrRelease } from '../with-stack.js';
 
@@ -77,7 +77,7 @@ function inspect<T>(
   call: Invocation,
   how: { read(stack: LoadedStack): Promise<T>; print(found: T): void; failed?(found: T): boolean },
 ): Promise<number> {
-  const json = readFormat(call.flags, ['text', 'json', 'table']) === 'json';
+  const json = wantsJson(call.flags, 'table');
   return withStackOrRelease(call, async (stack) => {
     call.terminal.problems(loadProblems(stack));
     const found = await how.read(stack);

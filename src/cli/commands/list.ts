@@ -2,13 +2,13 @@ import { listHelmfile, loadProblems } from '../../engine/list.js';
 import type { DeclaredRelease } from '../../engine/project.js';
 import { formatJson } from '../../report/index.js';
 import { printable } from '../../report/printable.js';
-import { readFormat } from '../flag-readers.js';
+import { wantsJson } from '../flag-readers.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
 
 export function listCommand(call: Invocation): Promise<number> {
   const { flags, terminal } = call;
-  const json = readFormat(flags, ['text', 'json', 'table']) === 'json';
+  const json = wantsJson(flags, 'table');
   return withStack(call, async (stack) => {
     terminal.problems(loadProblems(stack));
     const helmfile = await listHelmfile(stack, { runHooks: !flags['skip-charts'] });

@@ -4,8 +4,10 @@ import { startFailure } from '../../core/program.js';
 import { formatJson } from '../../report/index.js';
 import { sandboxDown, sandboxUp } from '../../sandbox/detached.js';
 import { type SandboxOptions, startSandbox } from '../../sandbox/sandbox.js';
-import { readFormat } from '../flag-readers.js';
+import { wantsJson } from '../flag-readers.js';
+import type { FlagName } from '../flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
+import { ignoredFlag } from '../parse.js';
 
 const NO_CONTAINERS = 'Its node is simulated: pods become ready, but no container runs.';
 
@@ -19,18 +21,25 @@ export function sandboxCommand(call: Invocation): Promise<number> {
   });
 }
 
+function noticeUnused({ flags, terminal }: Invocation, names: FlagName[], reason: string): void {
+  terminal.problems(names.filter((name) => flags[name] !== undefined).map((name) => ignoredFlag(name, reason)));
+}
+
 function sandboxOptions({ flags, terminal, signal }: Invocation): SandboxOptions {
   return { audit: flags.audit, context: flags['kube-context'], signal, onProgress: (message) => terminal.say(message) };
 }
 
 async function up(call: Invocation): Promise<number> {
   const { flags, terminal } = call;
-  const json = readFormat(flags, ['text', 'json']) === 'json';
+  const json = wantsJson(flags);
   const { kubeconfig, context, server, auditLog, alreadyRunning } = await sandboxUp({
     ...sandboxOptions(call),
     folder: flags.dir,
   });
   terminal.say(`The sandbox ${alreadyRunning ? 'was already running' : 'is up'} at ${server}. ${NO_CONTAINERS}`);
+  const unmet = 'the running sandbox was started otherwise; run `keelson sandbox down` first';
+  if (flags.audit && !auditLog) noticeUnused(call, ['audit'], unmet);
+  if (flags['kube-context'] !== context) noticeUnused(call, ['kube-context'], unmet);
   if (auditLog) terminal.say(`Its audit log is ${auditLog}.`);
   // Fit for `eval`.
   terminal.result(
@@ -43,19 +52,24 @@ function shellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-async function down({ flags, terminal }: Invocation): Promise<number> {
+async function down(call: Invocation): Promise<number> {
+  const { flags, terminal } = call;
+  noticeUnused(call, ['audit', 'kube-context', 'output'], '`sandbox down` does not use it');
   const { wasRunning } = await sandboxDown({ folder: flags.dir });
   terminal.say(wasRunning ? 'The sandbox is down.' : 'No sandbox was running.');
   return EXIT.done;
 }
 
 async function runInside(program: string, args: string[], call: Invocation): Promise<number> {
+  noticeUnused(call, ['dir', 'output'], "`sandbox run` does not use it; the command's own flags go after --");
   const sandbox = await startSandbox(sandboxOptions(call));
   try {
+    call.signal.throwIfAborted();
     const env = { ...process.env, KUBECONFIG: sandbox.kubeconfig, KEELSON_SANDBOX_AUDIT_LOG: sandbox.auditLog };
     const child = spawn(program, args, { stdio: 'inherit', env });
     // On a terminal Ctrl-C reaches the program by itself, and a second signal would cut its clean stop short.
-    if (!process.stdin.isTTY) call.signal.addEventListener('abort', () => child.kill());
+    for (const signal of process.stdin.isTTY ? ['SIGTERM'] : ['SIGTERM', 'SIGINT'])
+      process.on(signal, () => child.kill());
     return await new Promise<number>((resolve, reject) => {
       child.on('error', (cause) => reject(startFailure(program, cause)));
       child.on('exit', (exitCode) => resolve(exitCode ?? EXIT.failed));

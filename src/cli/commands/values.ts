@@ -3,13 +3,13 @@ import { type ReleaseValues, values } from '../../engine/values.js';
 import { formatJson } from '../../report/index.js';
 import { printableLine } from '../../report/printable.js';
 import { toYaml } from '../../yaml/index.js';
-import { readFormat } from '../flag-readers.js';
+import { wantsJson } from '../flag-readers.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
 
 export function valuesCommand(call: Invocation): Promise<number> {
   const { flags, terminal } = call;
-  const json = readFormat(flags, ['text', 'json', 'yaml']) === 'json';
+  const json = wantsJson(flags, 'yaml');
   return withStack(call, async (stack) => {
     const found = await values(stack, { release: call.args[0] ?? '', showSecrets: flags['show-secrets'] });
     terminal.problems(found.problems);
