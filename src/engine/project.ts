@@ -3,7 +3,7 @@ import type { ProgressEvent } from '../core/events.js';
 import type { Json } from '../core/json.js';
 import { localise, type Problem } from '../core/problem.js';
 import type { Fetcher } from '../fetch/types.js';
-import { maskProblem } from '../mask/messages.js';
+import { maskProblem } from '../mask/problem.js';
 import type { SecretSet } from '../mask/secret-set.js';
 import type { ReleaseGraph } from '../stack/graph.js';
 import type { Release, Stack } from '../stack/model.js';

@@ -1,7 +1,7 @@
 import type { Span } from './spans.js';
 
 const toBase64 = (bytes: Buffer) => bytes.toString('base64');
-const hex = (character: string, digits: number) => character.charCodeAt(0).toString(16).padStart(digits, '0');
+const codeOf = (character: string, digits: number) => character.charCodeAt(0).toString(16).padStart(digits, '0');
 const HTML_ESCAPES: Record<string, string> = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&#34;', "'": '&#39;' };
 
 /** The ways in which templates, URLs and error messages spell a text. */
@@ -12,8 +12,8 @@ export function spellingsOf(text: string): string[] {
   const json = escaped(text);
   // The round trip mends a lone surrogate, which encodeURIComponent refuses.
   const url = encodeURIComponent(Buffer.from(text).toString());
-  const goUrl = url.replace(/[!'()*]/g, (character) => `%${hex(character, 2).toUpperCase()}`);
-  const goJson = json.replace(/[<>&\u2028\u2029]/g, (character) => `\\u${hex(character, 4)}`);
+  const goUrl = url.replace(/[!'()*]/g, (character) => `%${codeOf(character, 2).toUpperCase()}`);
+  const goJson = json.replace(/[<>&\u2028\u2029]/g, (character) => `\\u${codeOf(character, 4)}`);
   const spellings = [
     ...[text, base64, json, goJson, escaped(json), escaped(goJson), url, goUrl],
     goUrl.replaceAll('%20', '+'),
@@ -23,6 +23,18 @@ export function spellingsOf(text: string): string[] {
     text.replace(/[<>&"']/g, (character) => HTML_ESCAPES[character] ?? character),
   ];
   return [...new Set(spellings)];
+}
+
+/** What `sha1sum`, `sha256sum` and `sha512sum` make of a text. Being unsalted, each lets anyone test guesses. */
+export function digestsOf(text: string): string[] {
+  // Loaded here, since a run without secrets may not need it at all.
+  const { hash } = process.getBuiltinModule('node:crypto');
+  return ['sha1', 'sha256', 'sha512'].map((algorithm) => hash(algorithm, text));
+}
+
+/** What `printf "%x"` makes of a text. */
+export function hexOf(text: string): string {
+  return Buffer.from(text).toString('hex');
 }
 
 /** What a text turns into as part of a longer base64 text: one form for each of the three places it can start at. */

@@ -1,10 +1,8 @@
-import { KeelsonError } from '../core/errors.js';
+import { KeelsonError, systemCodeOf } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
 import { maskRef, maskReleasePlan } from './plan.js';
 import { maskProblem } from './problem.js';
 import type { SecretSet } from './secret-set.js';
-
-export { maskProblem };
 
 /** A masked copy of anything thrown. Its cause and any other members are dropped: loggers print those too. */
 export function maskError(error: unknown, secrets: SecretSet): Error {
@@ -19,9 +17,14 @@ export function maskError(error: unknown, secrets: SecretSet): Error {
           column: error.column,
           problems: error.problems.map((problem) => maskProblem(problem, secrets)),
         })
-      : Object.assign(new Error(message), { name: error.name });
+      : Object.assign(new Error(message), { name: error.name }, systemMembersOf(error));
   copy.stack = error.stack && secrets.maskText(error.stack);
   return copy;
+}
+
+/** These hold no secret, and tell a refusal of the system from a bug. */
+function systemMembersOf(error: Error): { code?: string; syscall?: string } {
+  return 'syscall' in error ? { code: systemCodeOf(error), syscall: String(error.syscall) } : {};
 }
 
 export function maskEvent(event: ProgressEvent, secrets: SecretSet): ProgressEvent {

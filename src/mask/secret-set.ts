@@ -1,7 +1,15 @@
 import { isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
 import { isSecretVariable } from '../core/secret-variables.js';
 import type { SecretSink } from '../core/secrets.js';
-import { base64FragmentsOf, decodeBase64Text, decodedRuns, spellingsOf, widenFragment } from './encodings.js';
+import {
+  base64FragmentsOf,
+  decodeBase64Text,
+  decodedRuns,
+  digestsOf,
+  hexOf,
+  spellingsOf,
+  widenFragment,
+} from './encodings.js';
 import { PatternTree } from './pattern-tree.js';
 import { hideSpans, mergeSpans, type Span, squeeze, unsqueezeSpans } from './spans.js';
 import {
@@ -152,6 +160,10 @@ export class SecretSet implements SecretSink {
     const trimmed = secret.trim();
     for (const text of new Set([secret, trimmed])) {
       for (const spelling of spellingsOf(text)) insert(spelling, { secret, strength, isFragment: false });
+      if (strength === 'trivial') continue;
+      insert(hexOf(text), { secret, strength, isFragment: false });
+      // A digest is never there by chance, however weak its secret.
+      for (const digest of digestsOf(text)) insert(digest, { secret, strength: 'strong', isFragment: false });
     }
     if (strength !== 'strong') return;
     for (const fragment of base64FragmentsOf(trimmed)) insert(fragment, { secret, strength, isFragment: true });

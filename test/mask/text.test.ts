@@ -1,6 +1,9 @@
+import { readFile } from 'node:fs/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { runProgram } from '../../src/core/program.js';
+import { sha256 } from '../../src/core/sha256.js';
+import { maskError } from '../../src/mask/messages.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
 import { base64 } from '../support/base64.js';
 import { programs } from '../support/programs.js';
@@ -29,6 +32,10 @@ test('a secret is hidden in every spelling that Helm gives it', async () => {
     'urlquery',
     'html',
     'nindent 6',
+    'printf "%x"',
+    'sha1sum',
+    'sha256sum',
+    'sha512sum',
   ];
   const encoded = [
     'b64enc',
@@ -85,6 +92,9 @@ test.each([
   ['the password of a secret URL', ['redis://:Zq7-Xk9@cache'], 'AUTH Zq7-Xk9', 'AUTH <hidden>'],
   ['a word', ['admin'], 'user=admin, as admin.', 'user=<hidden>, as <hidden>.'],
   ['a word in base64', ['admin'], `${base64('admin')} ${base64('root:admin')}`, '<hidden> <hidden>'],
+  ['the digest of a word, even in a name', ['admin'], `a-${sha256('admin')}`, 'a-<hidden>'],
+  ['no digest of a trivial value', ['1'], `31 ${sha256('1')}`, `31 ${sha256('1')}`],
+  ['no digest of a file with a secret in it', ['abc-123'], sha256('key: abc-123'), sha256('key: abc-123')],
   ['a word in a password', ['admin'], 'password=admin-2', 'password=<hidden>-2'],
   ['a word within names', ['admin'], 'cluster-admin administrator admin/ui', 'cluster-admin administrator admin/ui'],
   ['a trivial value', ['1', true], 'replicas: 1\nwait: true\nv1', 'replicas: 1\nwait: true\nv1'],
@@ -121,6 +131,12 @@ test('secrets that are added after a search count, and a child adds none to its 
   child.add('child-secret');
   expect(child.maskText('later-secret child-secret')).toBe('<hidden> <hidden>');
   expect(parent.maskText('child-secret')).toBe('child-secret');
+});
+
+test('a masked refusal of the system can still be told from a bug', async () => {
+  const masked = maskError(await readFile('/abc-123/file').catch((error) => error), knowing('abc-123'));
+  expect({ ...masked }).toEqual({ name: 'Error', code: 'ENOENT', syscall: 'open' });
+  expect(masked.message).toContain('/<hidden>/file');
 });
 
 test('foundIn names the secrets that a value holds, in any spelling', () => {
