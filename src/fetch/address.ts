@@ -3,17 +3,13 @@ import type { SecretSink } from '../core/secrets.js';
 
 const SECRET_PARAMETER = /token|secret|password|signature|credential|^(sig|key|api[-_]?key|sshkey)$/i;
 
-export function isSecretParameter(name: string): boolean {
-  return SECRET_PARAMETER.test(name);
-}
-
 /** The passwords and tokens in an address, as written and decoded. */
 export function credentialsIn(address: string): string[] {
   const [, scheme, user, password] = /([a-z0-9]+):\/\/([^/:?#]*)(?::([^/?#]*))?@/i.exec(address) ?? [];
   // A user name that stands alone in an HTTP address is a token; in an SSH address it is just `git`.
   const found = [password || (scheme?.toLowerCase().startsWith('http') ? user : undefined)];
   for (const [, name = '', value] of address.matchAll(/[?&]([^=&?#]+)=([^&#]*)/g)) {
-    if (isSecretParameter(name)) found.push(value);
+    if (SECRET_PARAMETER.test(name)) found.push(value);
   }
   return found.flatMap((text) => (text ? [text, percentDecoded(text)] : []));
 }

@@ -20,14 +20,8 @@ export function findChartIn(folder: string, wanted: { name: string; version?: st
   const inside = statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
   const charts = [folder, ...inside.map((entry) => path.join(folder, entry))].flatMap(chartAt);
   const named = charts.filter((chart) => chart.name === name);
-  const picked =
-    named.length > 0
-      ? pickVersion(
-          named.map((chart) => chart.version),
-          version,
-          name,
-        )
-      : undefined;
+  const versions = named.map((chart) => chart.version);
+  const picked = named.length > 0 ? pickVersion(versions, version, name) : undefined;
   const found = named.find((chart) => chart.version === picked);
   if (found) return { path: found.path, version: found.version };
   const names = charts.map((chart) => chart.name);

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
+import { Memo } from '../core/memo.js';
 import { sha256 } from '../core/sha256.js';
 import { readBytes } from '../core/text-file.js';
-import { badAddress, displayUrl, isSecretParameter, parseHttpUrl, reportCredentials } from './address.js';
+import { badAddress, displayUrl, parseHttpUrl, reportCredentials } from './address.js';
 import { Cache } from './cache.js';
 import { type ChartLocation, locateChart } from './chart-location.js';
 import { ChartRepositories } from './chart-repository.js';
@@ -13,7 +14,7 @@ import { isGitAddress, parseGitAddress } from './git-address.js';
 import { findChartIn } from './git-charts.js';
 import { readHelmRepositories } from './helm-config.js';
 import { bodyOf, Http } from './http.js';
-import { COMMIT, type Resolution } from './lock-file.js';
+import { COMMIT, type Resolution, requestKey } from './lock-file.js';
 import { parseOciAddress } from './oci-address.js';
 import { ociName, Registries } from './registry.js';
 import { Resolver } from './resolver.js';
@@ -28,6 +29,8 @@ export class RemoteFetcher implements Fetcher {
   private readonly resolver: Resolver;
   private readonly repositories: ChartRepositories;
   private readonly registries: Registries;
+  private readonly firstUrls = new Memo<string>();
+  private readonly laterUrls = new Memo<Promise<Resolution>>();
   private helmRepositories: Repository[] | undefined;
 
   constructor(options: FetcherOptions) {
@@ -74,10 +77,7 @@ export class RemoteFetcher implements Fetcher {
       const response = await http.send(url, { progress: true });
       return { digest: await cache.writeBlob(bodyOf(response, 'check the credentials in the URL')) };
     };
-    const { digest } = await this.resolver.resolve(
-      { kind: 'file', source: sourceOf(url) },
-      { isExact: false, download },
-    );
+    const { digest } = await this.resolveUrl('file', url, download);
     return readFile(cache.blobPath(digest));
   }
 
@@ -162,7 +162,22 @@ export class RemoteFetcher implements Fetcher {
 
   private fromUrl({ url, access }: Published): Promise<Resolution> {
     const download = async () => ({ digest: await this.repositories.download({ url }, access) });
-    return this.resolver.resolve({ kind: 'chart', source: sourceOf(parseHttpUrl(url)) }, { isExact: false, download });
+    return this.resolveUrl('chart', parseHttpUrl(url), download);
+  }
+
+  /** URLs that differ only in a credential share a pin, which is right only where they serve the same content. */
+  private async resolveUrl(kind: 'chart' | 'file', url: URL, download: () => Promise<Resolution>): Promise<Resolution> {
+    const request = { kind, source: sourceOf(url) };
+    const first = this.firstUrls.get(requestKey(request), () => url.href);
+    const shared = await this.resolver.resolve(request, { isExact: false, download });
+    if (url.href === first || this.options.offline) return shared;
+    if ((await this.laterUrls.get(url.href, download)).digest === shared.digest) return shared;
+    const fault = 'another address differs from it only in a credential, and stands for other content';
+    throw badAddress(
+      displayUrl(url),
+      fault,
+      'tell them apart by ending one with #NAME, which is not sent to the server',
+    );
   }
 }
 
@@ -171,9 +186,16 @@ interface Published {
   access: Repository;
 }
 
-/** A URL as the lock file names it. Any parameter could be a credential, so the query is kept only as a hash. */
+/** Narrower than what is masked: `key` or `secretName` may well say which file is meant. */
+const CREDENTIAL_PARAMETER = /(?:token|secret|password|signature|credential)$|^(?:sig|api[-_]?key)$/i;
+
+/**
+ * A URL as the lock file names it. Credentials are left out, so that a new token keeps the pin. Any other parameter
+ * could be one too, so the rest is kept only as a hash.
+ */
 function sourceOf(url: URL): string {
-  const query = [...url.searchParams].filter(([name]) => !isSecretParameter(name));
+  const query = [...url.searchParams].filter(([name]) => !CREDENTIAL_PARAMETER.test(name));
+  if (url.hash) query.push(['#', url.hash]);
   const mark = query.length > 0 ? `#query-${sha256(JSON.stringify(query)).slice(0, 16)}` : '';
   return url.origin + url.pathname + mark;
 }

@@ -40,6 +40,17 @@ test('pins charts and URLs in a fixed order, without credentials', async () => {
   expect(readFileSync(lockFile, 'utf8')).not.toMatch(/deployer|w0rd|hunter2/);
 });
 
+test('URLs that differ only in their query never stand in for one another', async () => {
+  const { url } = await serve((request, response) => response.end(request.url?.replace(/token=same\d/, '')));
+  const fetcher = run();
+  const read = async (query: string) => String(await fetcher.file(`${url}/${query}`));
+  expect([await read('get?key=a'), await read('get?key=b')]).toEqual(['/get?key=a', '/get?key=b']);
+  expect([await read('file?token=same1'), await read('file?token=same2')]).toEqual(['/file?', '/file?']);
+  await read('share?token=a');
+  expect(await failureOf(read('share?token=b'))).toMatchObject({ code: 'bad-address' });
+  expect(await read('share?token=b#second')).toBe('/share?token=b');
+});
+
 test('a locked run with a warm cache uses no network and has nothing to report', async () => {
   const { requests, lockFile, fetchAll } = await lockedProject();
   requests.length = 0;
