@@ -2,7 +2,9 @@ import { spawn, spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError, messageOf, systemCodeOf } from './errors.js';
+import { isFolder } from './folders.js';
 import { MAX_FILE_BYTES } from './text-file.js';
+import { formatMebibytes } from './units.js';
 
 export interface ProgramOptions {
   cwd?: string;
@@ -54,6 +56,11 @@ export function tryProgramSync(command: string, args: string[], options: Program
     input,
     maxBuffer: MAX_FILE_BYTES,
   });
+  if (systemCodeOf(error) === 'ENOBUFS') {
+    throw new KeelsonError('program-failed', `${command} printed more than ${formatMebibytes(MAX_FILE_BYTES)}`, {
+      hint: 'have it print less',
+    });
+  }
   if (error && systemCodeOf(error) !== 'EPIPE') throw startFailure(command, error, options);
   return { exitCode: status ?? 1, stdout: stdout.toString(), stderr: stderr.toString() };
 }
@@ -79,7 +86,14 @@ export function outputOf(command: string, { exitCode, stdout, stderr }: ProgramR
   throw new KeelsonError('program-failed', `${command} failed with exit code ${exitCode}: ${stderr.trim()}`);
 }
 
-export function startFailure(command: string, cause: unknown, { installHint }: ProgramOptions = {}): KeelsonError {
+export function startFailure(command: string, cause: unknown, { cwd, installHint }: ProgramOptions = {}): KeelsonError {
+  // Node reports this as it does a missing program.
+  if (cwd !== undefined && !isFolder(cwd)) {
+    return new KeelsonError('program-failed', `cannot run ${command}: the folder ${cwd} does not exist`, {
+      hint: 'check the path',
+      cause,
+    });
+  }
   if (systemCodeOf(cause) !== 'ENOENT') {
     return new KeelsonError('program-failed', `cannot run ${command}: ${messageOf(cause)}`, { cause });
   }
