@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { type ProgramResult, tryProgram } from '../../src/core/program.js';
+import { sha256 } from '../../src/core/sha256.js';
 import { programs } from '../../test/support/programs.js';
 
 export interface ChartCase {
@@ -13,7 +13,7 @@ export interface ChartCase {
 /** What Helm printed for a case on its `run`th try. */
 export async function askHelm({ chart, values }: ChartCase, run: number, cache: string): Promise<ProgramResult> {
   const args = ['template', 'rel', chart, '--namespace', 'ns', ...(values ? ['--values', values] : [])];
-  const file = path.join(cache, 'helm', `${createHash('sha256').update(args.join('\0')).digest('hex')}-${run}.json`);
+  const file = path.join(cache, 'helm', `${sha256(args.join('\0'))}-${run}.json`);
   if (existsSync(file)) return JSON.parse(readFileSync(file, 'utf8'));
   const result = await tryProgram(programs.helm4, args);
   mkdirSync(path.dirname(file), { recursive: true });

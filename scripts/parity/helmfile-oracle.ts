@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { globSync } from 'tinyglobby';
 import { runProgram } from '../../src/core/program.js';
+import { sha256 } from '../../src/core/sha256.js';
 
 /** One project and environment, with the helmfile commands that work on it offline. */
 export interface HelmfileCase {
@@ -49,7 +49,7 @@ export function scratchFolder(
 
 /** Runs helmfile, or recalls its answers: some projects take it most of a minute for each command. */
 export async function askHelmfile(testCase: HelmfileCase, cwd: string, cache: string): Promise<HelmfileAnswers> {
-  const kept = path.join(cache, `${createHash('sha256').update(JSON.stringify(testCase)).digest('hex')}.json`);
+  const kept = path.join(cache, `${sha256(JSON.stringify(testCase))}.json`);
   if (existsSync(kept)) return JSON.parse(readFileSync(kept, 'utf8'));
 
   mkdirSync(cache, { recursive: true });

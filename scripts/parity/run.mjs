@@ -1,6 +1,5 @@
 // Bundles main.ts as the product is bundled, and runs it.
 import { mkdtempSync, rmSync } from 'node:fs';
-
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isWithin } from './folders.js';
 
 /** A place in a file. Lines and columns count from 1. */
 export interface Location {
@@ -36,8 +37,6 @@ export function formatLocation({ file, line, column }: Location): string {
 
 /** A place as people want to read it, and as it reads the same on every machine: relative where it lies below `cwd`. */
 export function localise<T extends Location>(place: T, cwd: string): T {
-  if (place.file === undefined || !path.isAbsolute(place.file)) return place;
-  const relative = path.relative(cwd, place.file);
-  const outside = relative.split(path.sep)[0] === '..' || path.isAbsolute(relative);
-  return outside ? place : { ...place, file: relative.split(path.sep).join('/') || '.' };
+  if (place.file === undefined || !path.isAbsolute(place.file) || !isWithin(cwd, place.file)) return place;
+  return { ...place, file: path.relative(cwd, place.file).split(path.sep).join('/') || '.' };
 }

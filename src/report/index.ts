@@ -15,7 +15,7 @@ export interface FormatOptions {
   /** Colour the text form. Default: false. */
   color?: boolean;
   /** Unchanged lines around a change within a multi-line value. Default: 3. */
-  context?: number;
+  contextLines?: number;
   /** Show new objects and long lines whole, and fold nothing. Default: false. */
   full?: boolean;
   /** In text and Markdown, name the releases without their objects. Default: false. */
@@ -26,8 +26,8 @@ export interface FormatOptions {
 
 /** A plan for people or programs to read, ending in a line break. It shows what it is given: it masks nothing. */
 export function formatPlan(plan: Plan, options: FormatOptions = {}): string {
-  const { format = 'text', color = false, context = 3, full = false, summaryOnly = false, view = 'plan' } = options;
-  const outline = () => outlineOf(plan, { view, context, full });
+  const { format = 'text', color = false, contextLines = 3, full = false, summaryOnly = false, view = 'plan' } = options;
+  const outline = () => outlineOf(plan, { view, context: contextLines, full });
   switch (format) {
     case 'text':
       return formatText(outline(), { color, full, summaryOnly });
@@ -43,9 +43,9 @@ export function formatPlan(plan: Plan, options: FormatOptions = {}): string {
 /** One release's part of a plan as text, without the heading and summary of a whole one. */
 export function formatReleasePlan(
   release: ReleasePlan,
-  { color = false, context = 3, full = false }: Pick<FormatOptions, 'color' | 'context' | 'full'> = {},
+  { color = false, contextLines = 3, full = false }: Pick<FormatOptions, 'color' | 'contextLines' | 'full'> = {},
 ): string {
-  return formatReleaseText(outlineRelease(release, { view: 'plan', context, full }), { color, full });
+  return formatReleaseText(outlineRelease(release, { view: 'plan', context: contextLines, full }), { color, full });
 }
 
 /** JSON that is safe on a terminal: `JSON.stringify` lets some control characters through. */

@@ -29,9 +29,8 @@ export function formatMarkdown(
 ): string {
   const omitted = { lines: 0, releases: 0, shortened: 0 };
   const shorten = (line: string) => {
-    if (line.length <= MAX_LINE_LENGTH) return line;
-    omitted.shortened++;
-    return `${line.slice(0, MAX_LINE_LENGTH)}…`;
+    if (line.length > MAX_LINE_LENGTH) omitted.shortened++;
+    return truncate(line, MAX_LINE_LENGTH);
   };
   const block = (language: string, lines: string[], room: number) => {
     const fence = fenceFor(lines);
