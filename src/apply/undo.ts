@@ -39,8 +39,11 @@ export async function planUndo(run: Run, failed: ReleaseWork, operation: Operati
   const steps = planned.steps.filter((step) => !isSpared(step) && !(step.adopts && originalOf(step)?.movesTo));
 
   const scopes = (chosen: ObjectStep[]) => chosen.map(({ ref }) => `${release.name}/${ref.kind}/${ref.name}`);
-  const allowReplace = scopes(steps.filter((step) => originalOf(step)?.action === 'replace'));
-  const allowDataLoss = scopes(steps.filter(({ action }) => action === 'delete'));
+  const replaced = steps.filter((step) => originalOf(step)?.action === 'replace');
+  const allowReplace = scopes(replaced);
+  // A Secret takes its keys along, on the way back as on the way there.
+  const secrets = replaced.filter(({ ref }) => isKind(ref, 'Secret'));
+  const allowDataLoss = scopes([...steps.filter(({ action }) => action === 'delete'), ...secrets]);
   // The passwords that go back into the cluster are the ones to remember.
   const state = { ...planned.state, generated: failed.records.state?.generated ?? planned.state.generated };
   const [work = planned] = settleReleases([{ ...planned, steps, state }], { allowReplace, allowDataLoss });

@@ -2,9 +2,12 @@ import { formatPath, type PathStep } from '../core/field-path.js';
 import { cloneJson, getAt, type Json, objectsAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { FieldChange } from '../core/plan.js';
+import { causeOfSideEffects } from './changes.js';
 import { isKind } from './kinds.js';
 import { stepOf } from './list-items.js';
 import { removeAt, valueAt } from './paths.js';
+
+const ALLOCATED = ['clusterIP', 'clusterIPs', 'healthCheckNodePort'];
 
 /**
  * A dry run makes up the addresses and ports that a real write would allocate.
@@ -15,7 +18,7 @@ export function withoutAllocations(predicted: KubeObject, desired: KubeObject, l
   const ports = objectsAt(predicted, 'spec', 'ports').map((value, index): PathStep[] => {
     return ['spec', 'ports', stepOf({ value, index, key: '' }, ['port', 'protocol']), 'nodePort'];
   });
-  const paths = [...['clusterIP', 'clusterIPs', 'healthCheckNodePort'].map((key) => ['spec', key]), ...ports];
+  const paths = [...ALLOCATED.map((key) => ['spec', key]), ...ports];
   const known = new Set([desired, live].flatMap(allocationsOf));
   const unknown = paths.filter((path) => [valueAt(predicted, path) ?? []].flat().some((value) => !known.has(value)));
   const copy = cloneJson(predicted);
@@ -25,14 +28,14 @@ export function withoutAllocations(predicted: KubeObject, desired: KubeObject, l
 
 function allocationsOf(service: KubeObject | undefined): (Json | undefined)[] {
   return [
-    ...['clusterIP', 'clusterIPs', 'healthCheckNodePort'].flatMap((key) => getAt(service, 'spec', key)),
+    ...ALLOCATED.flatMap((key) => getAt(service, 'spec', key)),
     ...objectsAt(service, 'spec', 'ports').map(({ nodePort }) => nodePort),
   ];
 }
 
 /** Marks, or adds, the changes whose outcome is known only after apply. */
 export function withUnknowns(changes: FieldChange[], unknown: readonly string[]): FieldChange[] {
-  const cause = changes.some((change) => change.cause === 'config') ? 'config' : 'drift';
+  const cause = causeOfSideEffects(changes);
   const added = unknown.filter((path) => !changes.some((change) => change.path === path));
   return [...changes, ...added.map((path): FieldChange => ({ path, cause }))].map((change) =>
     unknown.includes(change.path) ? { ...change, unknown: true } : change,

@@ -2,7 +2,7 @@
 import { formatPath } from '../core/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
-import type { FieldChange } from '../core/plan.js';
+import type { Cause, FieldChange } from '../core/plan.js';
 import { contentOf } from './content.js';
 import type { FieldRules } from './field-rules.js';
 import { isBuiltIn } from './kinds.js';
@@ -50,6 +50,11 @@ export function changesBetween(
   const sides = { before: contentOf(live, desired), after: contentOf(predicted, desired), desired: wanted };
   compare(sides, { path: [], owners: ownersOf(live), previous, guards: [] }, comparison);
   return comparison.changes;
+}
+
+/** The cause of a change that only follows from these. */
+export function causeOfSideEffects(changes: readonly FieldChange[]): Cause {
+  return changes.some(({ cause }) => cause === 'config') ? 'config' : 'drift';
 }
 
 function compare(sides: Sides, place: Place, comparison: Comparison): void {

@@ -5,6 +5,8 @@ import type { ClusterReader } from '../kube/client.js';
 import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
 import { isBuiltIn, isCrd, isKind } from './kinds.js';
 import { hasKeepPolicy } from './ownership.js';
+import type { Scene } from './scene.js';
+import { keysWrittenByHand } from './secret-keys.js';
 import type { ObjectStep } from './work.js';
 
 /** The claims of the namespaces in which something is deleted, each namespace listed once. */
@@ -52,17 +54,17 @@ export class Claims {
 }
 
 /** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
-export function markLosses(steps: ObjectStep[], claims: Claims, reader: ClusterReader): Promise<ObjectStep[]> {
+export function markLosses(steps: ObjectStep[], claims: Claims, scene: Scene): Promise<ObjectStep[]> {
   const changing = steps.filter(({ action }) => action !== 'none');
   const rewritten = new Map(changing.map((step) => [objectKey(step.ref), step.predicted]));
   return Promise.all(
     steps.map(async (step) => {
       const { action, live, desired } = step;
-      const dataLoss = await dataLostBy(step, claims, reader);
+      const dataLoss = await dataLostBy(step, claims, scene);
       // A step that is reused from an earlier plan has been through here before.
       const problems = step.problems.filter(({ code }) => code !== 'crd-unchecked');
       if (live && desired && isCrd(desired) && (action === 'update' || action === 'adopt')) {
-        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, reader)));
+        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, scene.reader)));
       }
       return { ...step, dataLoss, problems };
     }),
@@ -70,8 +72,8 @@ export function markLosses(steps: ObjectStep[], claims: Claims, reader: ClusterR
 }
 
 /** What data a step destroys, in words that follow "loses". */
-async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReader): Promise<string | undefined> {
-  const { action, live, predicted, cascade } = step;
+async function dataLostBy(step: ObjectStep, claims: Claims, scene: Scene): Promise<string | undefined> {
+  const { action, live, desired, predicted, cascade } = step;
   if (!live || action === 'none' || action === 'create') return undefined;
   if (predicted && deletesClaims(predicted, 'whenScaled') && dropsOrdinals(live, predicted)) {
     return 'the claims of the pods that go';
@@ -80,12 +82,16 @@ async function dataLostBy(step: ObjectStep, claims: Claims, reader: ClusterReade
   if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return 'the data in its volume';
   if (isKind(live, 'Namespace')) return 'everything in it';
   if (isCrd(live)) {
-    const instances = await instancesOf(live, reader, { metadataOnly: true, limit: 1 });
+    const instances = await instancesOf(live, scene.reader, { metadataOnly: true, limit: 1 });
     if (!instances) return 'any instances that it has';
     return instances[0] && `its instances, such as ${formatRef(refOf(instances[0]))}`;
   }
-  if (cascade === 'orphan') return undefined;
+  const keys = keysWrittenByHand(live, desired, scene).join(', ');
+  // A replace carries added keys over, but between its delete and its create they are nowhere in the cluster.
+  if (keys)
+    return `what was written into it by hand (${keys})${action === 'replace' ? ', at least if the run is cut' : ''}`;
   if (hasKeepPolicy(live)) return 'an object that is marked helm.sh/resource-policy: keep';
+  if (cascade === 'orphan') return undefined;
   if (deletesClaims(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
   // Listing the claims of every namespace is worth it only for an operator's object.
   if (live.metadata.namespace === undefined && isBuiltIn(live)) return undefined;

@@ -1,9 +1,9 @@
 import { isJsonObject } from '../core/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
-import { type ApiError, isApiError } from '../kube/api-error.js';
+import type { ApiError } from '../kube/api-error.js';
 import type { ClusterReader, ObjectWriter, WriteOptions } from '../kube/client.js';
 import { objectError, objectWarning } from './problems.js';
-import { type Refusal, refusalOf } from './refusal.js';
+import { isRefusal, type Refusal, refusalOf } from './refusal.js';
 import type { ObjectStep, Write } from './work.js';
 
 /** What is known about an object's fate once the server has been asked. */
@@ -76,8 +76,7 @@ export async function dryRun(
   try {
     return { type: 'accepted', object: await send(reader.dryRun, ref, write, options) };
   } catch (error) {
-    // An overloaded server has not judged the object.
-    if (!isApiError(error) || error.status === 429 || error.status > 500) throw error;
+    if (!isRefusal(error)) throw error;
     return { ...refusalOf(error), error };
   }
 }

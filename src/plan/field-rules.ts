@@ -13,7 +13,7 @@ export interface FieldRules {
   drift: DriftMode | undefined;
   /** The paths added by hand before keelson's first write; `all` until that write. */
   inherited: 'all' | string[];
-  /** The paths that an earlier write kept under keep-added. Writing an atomic map makes all its keys look ours. */
+  /** The other paths added by hand that an earlier write kept. Writing an atomic map, or a replace, wipes their owner. */
   added: string[];
   /** The paths of controllers' keys in the atomic maps that an earlier write may have taken whole. */
   foreign: string[];
@@ -21,6 +21,10 @@ export interface FieldRules {
   ignore: IgnoreRule[];
   /** An autoscaler sets `spec.replicas`. */
   autoscaled: boolean;
+}
+
+export function pathsAddedByHand({ inherited, added }: Pick<FieldRules, 'inherited' | 'added'>): string[] {
+  return inherited === 'all' ? added : [...inherited, ...added];
 }
 
 /** A rule that leaves a part of the live object as it is. */

@@ -3,12 +3,15 @@ import { type KubeObject, type ObjectRef, objectKey, refOf } from '../core/objec
 import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent, ReleaseContent } from '../core/release.js';
+import { isApiError } from '../kube/api-error.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { dryRun, withExactPaths } from './dry-run.js';
 import { isKind } from './kinds.js';
 import { faultProblems, objectWarning } from './problems.js';
+import { withoutAllocationFaults } from './refusal.js';
 import type { Scene } from './scene.js';
+import { keysWrittenByHand } from './secret-keys.js';
 import type { HookStep } from './work.js';
 
 /** The hooks that an action runs, in Helm's order: by event, weight and name. Their objects are as rendered. */
@@ -61,13 +64,27 @@ export async function checkHooks(hooks: readonly HookStep[], scene: Scene) {
 }
 
 /** By default a hook deletes its object from the last run first, whatever that holds. */
-async function destroyedBy({ hook: { deletePolicies }, objects }: HookStep, { live }: Scene): Promise<ObjectRef[]> {
+async function destroyedBy({ hook: { deletePolicies }, objects }: HookStep, scene: Scene): Promise<ObjectRef[]> {
   if (deletePolicies.length > 0 && !deletePolicies.includes('before-hook-creation')) return [];
-  const stores = objects.filter((object) => isKind(object, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace'));
-  const found = await Promise.all(
-    stores.filter(({ metadata }) => metadata.name).map((object) => live.get(refOf(object))),
-  );
-  return found.flatMap((object) => (object ? [refOf(object)] : []));
+  const holdsData = async (object: KubeObject) => {
+    if (isKind(object, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace')) {
+      return (await scene.live.get(refOf(object))) !== undefined;
+    }
+    const secret = isKind(object, 'Secret') ? await readHookObject(object, scene) : undefined;
+    return secret !== undefined && keysWrittenByHand(secret, object, scene).length > 0;
+  };
+  const named = objects.filter(({ metadata }) => metadata.name);
+  return (await Promise.all(named.map(async (object) => ((await holdsData(object)) ? [refOf(object)] : [])))).flat();
+}
+
+export async function readHookObject(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
+  try {
+    return await live.get(refOf(object));
+  } catch (error) {
+    // Whoever may not read it cannot have run this hook either.
+    if (isApiError(error, 403)) return undefined;
+    throw error;
+  }
 }
 
 async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {
@@ -80,11 +97,7 @@ async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {
   const body = homeless ? { ...object, metadata: { ...object.metadata, namespace: 'default' } } : object;
   const ref = { ...refOf(body), name: body.metadata.name || String(object.metadata.generateName) };
   const answer = await dryRun(reader, ref, { method: 'create', body });
-  if (answer.type === 'invalid')
-    return faultProblems(
-      answer.faults.filter(({ message }) => !/already allocated/.test(message)),
-      object,
-    );
+  if (answer.type === 'invalid') return faultProblems(withoutAllocationFaults(answer.faults), object);
   if (answer.type !== 'malformed') return [];
   return faultProblems(body.metadata.name ? await withExactPaths(answer, body, reader) : answer.faults, object);
 }

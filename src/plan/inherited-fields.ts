@@ -4,7 +4,7 @@ import { getAt, type JsonObject, objectsAt, stringAt } from '../core/json.js';
 import { type ObjectRef, objectKey } from '../core/object.js';
 import type { ReleaseState } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
-import type { KeptField, ObjectStep } from './work.js';
+import type { ObjectStep } from './work.js';
 
 type Table = 'inherited' | 'added' | 'foreign';
 
@@ -46,11 +46,11 @@ export function withInheritedFields(state: ReleaseState | undefined, steps: read
     }
     return Object.fromEntries(Object.entries(entries).filter(([, paths]) => paths !== undefined));
   };
-  const keptFor = (reason: KeptField['because']) => (step: ObjectStep) =>
-    step.keptDrift.filter(({ because }) => because === reason).map(({ path }) => path);
+  const kept = ({ keptDrift }: ObjectStep, isInherited: boolean) =>
+    keptDrift.filter(({ because }) => (because === 'inherited') === isInherited).map(({ path }) => path);
   const tables = {
-    inherited: tableOf('inherited', keptFor('inherited')),
-    added: tableOf('added', keptFor('keep-added')),
+    inherited: tableOf('inherited', (step) => kept(step, true)),
+    added: tableOf('added', (step) => kept(step, false)),
     foreign: tableOf('foreign', ({ foreignKeys = [] }) => foreignKeys),
   };
   return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()] } };

@@ -5,6 +5,7 @@ import { isKind } from './kinds.js';
 import { type ItemKeys, itemsOf, keysFromOwners, usualKeys } from './list-items.js';
 import { hasRole, isAtomic, isMember, type Manager } from './managed-fields.js';
 import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
+import { isKeepPolicy, RESOURCE_POLICY_ANNOTATION } from './ownership.js';
 import { isGuarded, itemPlaces, keyPlaces, type Place, wasRendered } from './place.js';
 import { isServerDefault, isStoredAs, isStringMap, trailOf } from './server-defaults.js';
 import type { KeptField } from './work.js';
@@ -16,8 +17,16 @@ const INDIVISIBLE = /^(?:\w+Probe|conversion)$/;
 export function mergeLeftover(live: Json, place: Place, context: MergeContext, holder?: JsonObject): Merged {
   const rendered = wasRendered(place);
   if (isGuarded(place, 'ignore')) return carry(live, place, context);
-  if (isGuarded(place, 'keep') || (!rendered && isGuarded(place, 'keep-unless-ours'))) return hold(live, place);
-  if (!rendered && place.owners.every(({ manager }) => manager.role === 'foreign')) {
+  if (isGuarded(place, 'keep') || (!rendered && isGuarded(place, 'keep-unless-ours'))) {
+    context.leftAlone.push(place);
+    return hold(live, place);
+  }
+  if (!rendered && isRememberedAsForeign(place, context)) return leaveToOthers(live, place, context);
+  if (
+    !rendered &&
+    place.owners.every(({ manager }) => manager.role === 'foreign') &&
+    !holdsRemembered(place, context)
+  ) {
     // Whoever wrote a structure also owns its defaults, which are no reason to keep it.
     return place.owners.length === 0 || isDefault(live, place, context, holder)
       ? { target: live }
@@ -30,6 +39,18 @@ export function mergeLeftover(live: Json, place: Place, context: MergeContext, h
   const keys = Array.isArray(live) ? listKeys(live, place, context) : undefined;
   if (holder && Array.isArray(live) && keys) return pruneList(live, keys, place, context);
   return decide(live, place, context, holder);
+}
+
+/** The owner of an atomic map is merely whoever wrote it last, so what our state says of a key counts for more. */
+function isRememberedAsForeign({ owners, path }: Place, { rules: { foreign } }: MergeContext): boolean {
+  return foreign.length > 0 && owners.every(({ within }) => within) && foreign.includes(formatPath(path));
+}
+
+/** Whether a field that was added by hand is known to lie here or below, whoever seems to own it now. */
+function holdsRemembered({ path }: Place, { remembered }: MergeContext): boolean {
+  if (remembered.length === 0) return false;
+  const here = formatPath(path);
+  return remembered.some((known) => known === here || known.startsWith(`${here}.`) || known.startsWith(`${here}[`));
 }
 
 /** The keys by which a list merges; `undefined` for one that is replaced whole. */
@@ -63,7 +84,8 @@ function pruneMap(live: JsonObject, place: Place, context: MergeContext): Merged
   if (goesWhole || isEmptied) return remove(place, context);
   if (!held && untouched && isAtomic(place.owners) && wasRendered(place)) return remove(place, context);
   if (hasRole(place.owners, 'ours')) context.needsPatch = true;
-  if (isAtomic(place.owners)) return hold(target, place);
+  // Changing an atomic map takes it from its owner. Unless we claim it, nothing shows any more that it is atomic.
+  if (isAtomic(place.owners)) return held && !untouched ? { target, claim: target, held } : hold(target, place);
   return { target, claim: Object.keys(claim).length > 0 ? claim : undefined, held };
 }
 
@@ -87,15 +109,14 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
   // A tool that deployed the object before us goes on sharing each value that we did not change.
   const isOursToDrop = () => !holder || others.every(({ within }) => within) || isAsRendered(live, place, context);
   if (rendered && isOursToDrop()) return remove(place, context);
-  if (others.length > 0) return leaveToOthers(live, place, context);
+  const remembered = context.remembered.includes(formatPath(path));
+  if (others.some(({ within }) => !(within && remembered))) return leaveToOthers(live, place, context);
 
   const ours = owners.find(({ manager }) => manager.role === 'ours');
   if (isDefault(live, place, context, holder) && (!ours || ours.within)) return { target: live };
 
   const hand = members.find(({ manager }) => manager.role === 'hand')?.manager;
-  const remembered = [context.inherited, context.added].some((paths) => paths.has(formatPath(path)));
   if (remembered || (hand && !ours)) return addedByHand(live, place, context, hand);
-  if (ours?.within && context.rules.foreign.includes(formatPath(path))) return leaveToOthers(live, place, context);
   if (ours) return remove(place, context);
 
   // A replace that was cut short leaves the keys that it carried over with our plain write as their owner.
@@ -117,25 +138,28 @@ function isAsRendered(live: Json, { path, previous }: Place, { builtIn, desired 
 }
 
 /** Writing an atomic map makes all its keys look ours, so those of others are noted for later runs. */
-function leaveToOthers(live: Json, { owners, path }: Place, context: MergeContext): Merged {
-  if (owners.some(({ within }) => within)) context.foreignKeys.push(formatPath(path));
+function leaveToOthers(live: Json, place: Place, context: MergeContext): Merged {
+  if (place.owners.every(({ within }) => within)) context.foreignKeys.push(formatPath(place.path));
+  context.leftAlone.push(place);
   return { target: live, held: true };
 }
 
 function addedByHand(live: Json, place: Place, context: MergeContext, manager: Manager | undefined): Merged {
   const path = formatPath(place.path);
-  const because = reasonToKeep(path, place, context);
+  const because = reasonToKeep(live, place, context);
   if (!because) return remove(place, context);
   context.keptDrift.push({ path, before: live, cause: 'drift', manager: manager?.name, time: manager?.time, because });
   return carry(live, place, context);
 }
 
-function reasonToKeep(path: string, place: Place, context: MergeContext): KeptField['because'] | undefined {
-  const { desired, rules, inherited } = context;
-  const [top, second] = place.path;
+function reasonToKeep(live: Json, { path }: Place, { desired, rules }: MergeContext): KeptField['because'] | undefined {
+  const [top, second, key] = path;
+  if (top === 'metadata' && second === 'annotations' && key === RESOURCE_POLICY_ANNOTATION && isKeepPolicy(live)) {
+    return 'keep-policy';
+  }
   if (isKind(desired, 'Secret') && top === 'data') return 'secret-key';
   if (isKind(desired, 'Namespace') && top === 'metadata' && isStringMap(second)) return 'namespace-metadata';
   if (rules.drift === 'revert') return undefined;
-  if (rules.inherited === 'all' || inherited.has(path)) return 'inherited';
+  if (rules.inherited === 'all' || rules.inherited.includes(formatPath(path))) return 'inherited';
   return rules.drift;
 }

@@ -12,13 +12,15 @@ export interface MergeContext {
   readonly desired: KubeObject;
   readonly builtIn: boolean;
   readonly rules: FieldRules;
-  readonly inherited: ReadonlySet<string>;
-  readonly added: ReadonlySet<string>;
+  /** The paths that our state remembers as added by hand. */
+  readonly remembered: readonly string[];
   readonly keptDrift: KeptField[];
   /** The paths of controllers' keys in atomic maps. */
   readonly foreignKeys: string[];
   /** The places that hold a value by hand or by an ignore rule, which a replacement must carry over. */
   readonly carried: PathStep[][];
+  /** The places that hold a value of a controller or the server, which a replacement starts without. */
+  readonly leftAlone: Place[];
   /** A server-side apply would not reach the target. */
   needsPatch: boolean;
   /** Our field set lists something that we no longer set. */

@@ -3,7 +3,7 @@ import type { PathStep } from '../core/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { displacedItems, isDisplacedKey } from './exclusive-fields.js';
-import { type FieldRules, guardsFor } from './field-rules.js';
+import { type FieldRules, guardsFor, pathsAddedByHand } from './field-rules.js';
 import { isBuiltIn, isCrd } from './kinds.js';
 import { listKeys, mergeLeftover } from './leftovers.js';
 import { type ItemKeys, itemsOf, keysByName } from './list-items.js';
@@ -23,6 +23,8 @@ export interface MergeResult {
   foreignKeys: string[];
   /** The places whose live value a replacement must carry over. */
   carried: PathStep[][];
+  /** The places of the fields that controllers and the server hold. */
+  leftAlone: Place[];
   /** Applying `claim` would not reach `target`. */
   needsPatch: boolean;
   /** Our field set lists something that `claim` lacks. */
@@ -34,17 +36,17 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     desired,
     rules,
     builtIn: isBuiltIn(desired),
-    inherited: new Set(rules.inherited === 'all' ? [] : rules.inherited),
-    added: new Set(rules.added),
+    remembered: pathsAddedByHand(rules),
     keptDrift: [],
     foreignKeys: [],
     carried: [],
+    leftAlone: [],
     needsPatch: false,
     dropsOurs: false,
   };
   const root = { path: [], owners: ownersOf(live), previous: rules.previous, guards: guardsFor(desired, rules) };
   const merged = mergeMap(live, desired, root, context);
-  const { keptDrift, foreignKeys, carried, needsPatch, dropsOurs } = context;
+  const { keptDrift, foreignKeys, carried, leftAlone, needsPatch, dropsOurs } = context;
   // No ignore rule can take away an object's name or owner.
   const identified = (part: Json | undefined): KubeObject => {
     const { apiVersion, kind, metadata } = desired;
@@ -61,6 +63,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     keptDrift,
     foreignKeys,
     carried,
+    leftAlone,
     needsPatch,
     dropsOurs,
   };
@@ -130,13 +133,19 @@ function mergeMap(live: JsonObject, desired: JsonObject, place: Place, context: 
   // An apply that empties a map removes it, and the next one adds it again: two rollouts.
   if (Object.keys(desired).length === 0 && !jsonEqual(target, live)) context.needsPatch = true;
 
-  if (!held || place.path.length === 0 || !isAtomic(place.owners)) {
+  if (!held || !isAtomicMap(place, context)) {
     const allIgnored = isZero(target) && isZero(live) && !isZero(desired);
     return allIgnored ? { claim: isZero(claim) ? undefined : claim } : { target, claim, held };
   }
   // An apply replaces an atomic map whole, so we must claim all that is to stay in it, or none of it.
   const leftToOthers = !hasRole(place.owners, 'ours') && jsonEqual(target, live);
   return { target, claim: leftToOthers ? undefined : target, held };
+}
+
+/** Where nobody owns a map, as after a replace, only its name can tell. */
+function isAtomicMap({ path, owners }: Place, { builtIn, desired }: MergeContext): boolean {
+  if (owners.length > 0) return path.length > 0 && isAtomic(owners);
+  return builtIn && (path.at(-1) === 'nodeSelector' || (desired.kind === 'Service' && path.at(-1) === 'selector'));
 }
 
 function mergeList(live: Json[], desired: Json[], keys: ItemKeys, place: Place, context: MergeContext): Merged {

@@ -5,18 +5,14 @@ import { isKind } from './kinds.js';
 import { objectWarning } from './problems.js';
 import type { KeptField, ObjectStep } from './work.js';
 
-const ADD_OR_REMOVE = 'add it to the chart or its values';
+const REVERT = 'add it to the chart or its values, or remove it with --drift revert';
+const REMOVE = 'add it to the chart or its values, or remove it by hand';
 const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
-  'keep-added': { why: 'is kept under --drift keep-added', hint: `${ADD_OR_REMOVE}, or remove it with --drift revert` },
-  inherited: {
-    why: "is kept, as it is older than keelson's first write",
-    hint: `${ADD_OR_REMOVE}, or remove it with --drift revert`,
-  },
-  'secret-key': { why: 'is kept, as it may be the only copy', hint: `${ADD_OR_REMOVE}, or remove it by hand` },
-  'namespace-metadata': {
-    why: 'is kept, as other workloads may need it',
-    hint: `${ADD_OR_REMOVE}, or remove it by hand`,
-  },
+  'keep-added': { why: 'is kept under --drift keep-added', hint: REVERT },
+  inherited: { why: "is kept, as it is older than keelson's first write", hint: REVERT },
+  'secret-key': { why: 'is kept, as it may be the only copy', hint: REMOVE },
+  'namespace-metadata': { why: 'is kept, as other workloads may need it', hint: REMOVE },
+  'keep-policy': { why: 'is kept, as it guards the object against deletion', hint: REMOVE },
 };
 
 /** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */

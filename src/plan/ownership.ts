@@ -4,6 +4,7 @@ import type { ReleaseId } from '../core/release.js';
 export const MANAGED_BY_LABEL = 'app.kubernetes.io/managed-by';
 export const RELEASE_NAME_ANNOTATION = 'meta.helm.sh/release-name';
 export const RELEASE_NAMESPACE_ANNOTATION = 'meta.helm.sh/release-namespace';
+export const RESOURCE_POLICY_ANNOTATION = 'helm.sh/resource-policy';
 
 /** The release that an object says it belongs to. */
 export function ownerOf({ metadata: { annotations } }: KubeObject): ReleaseId | undefined {
@@ -35,7 +36,10 @@ export function withOwner(object: KubeObject, release: ReleaseId): KubeObject {
 
 /** Whether it asks to outlive its release. */
 export function hasKeepPolicy(object: KubeObject): boolean {
-  const policy = object.metadata.annotations?.['helm.sh/resource-policy'];
+  return isKeepPolicy(object.metadata.annotations?.[RESOURCE_POLICY_ANNOTATION]);
+}
+
+export function isKeepPolicy(policy: unknown): boolean {
   return typeof policy === 'string' && policy.trim().toLowerCase() === 'keep';
 }
 

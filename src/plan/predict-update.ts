@@ -87,11 +87,12 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     const exact = await withExactPaths(answer, merged.claim, trial.reader);
     return { ...local(), verification: 'server', problems: [...problems, ...faultProblems(exact, merged.target)] };
   }
+  const refused = local();
   const verdict =
     answer.type === 'invalid'
-      ? await explainInvalid(answer.faults, merged, update, trial)
+      ? await explainInvalid({ ...update, faults: answer.faults, merged, local: refused }, trial)
       : otherRefusal(answer, desired, trial);
-  return { ...local(), ...verdict, problems: [...problems, ...verdict.problems] };
+  return { ...refused, ...verdict, problems: [...problems, ...verdict.problems] };
 }
 
 function sameLabels(live: KubeObject, target: KubeObject): boolean {

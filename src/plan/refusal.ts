@@ -1,5 +1,5 @@
 // Reads the server's answer to a dry run that it refused.
-import type { ApiError } from '../kube/api-error.js';
+import { type ApiError, isApiError } from '../kube/api-error.js';
 
 export interface Fault {
   code: 'unknown-field' | 'wrong-type' | 'invalid-object';
@@ -20,13 +20,18 @@ export type Refusal =
 
 const MAX_MESSAGE_LENGTH = 300;
 
+/** Whether the server judged the request. An overloaded one has not. */
+export function isRefusal(error: unknown): error is ApiError {
+  return isApiError(error) && error.status !== 429 && error.status <= 500;
+}
+
 export function refusalOf({ status, serverMessage: message, causes, details }: ApiError): Refusal {
   if (/failed calling webhook|does not support dry run/.test(message)) return { type: 'no-answer' };
   if (status === 403 && / cannot (?:create|patch|update|delete) resource /.test(message)) return { type: 'no-rights' };
   if (status === 404 && details.kind === 'namespaces') return { type: 'no-namespace' };
   if (status === 404) return { type: 'missing' };
   if (status === 409) return { type: 'conflict' };
-  const faults = schemaFaults(message);
+  const faults = decodingFaults(message);
   if (faults.length > 0) return { type: 'malformed', faults };
   if (status === 500 && message.includes('duplicate entries for key')) return { type: 'repeated-key' };
   if (status !== 422) return { type: 'denied' };
@@ -44,7 +49,12 @@ export function refusalOf({ status, serverMessage: message, causes, details }: A
   };
 }
 
-function schemaFaults(message: string): Fault[] {
+/** An object that is tried as new while the old one still exists finds its own address and ports taken. */
+export function withoutAllocationFaults(faults: readonly Fault[]): Fault[] {
+  return faults.filter(({ message }) => !message.includes('already allocated'));
+}
+
+function decodingFaults(message: string): Fault[] {
   const unknown = (field: string | undefined): Fault => ({ code: 'unknown-field', field, message: 'unknown field' });
   if (message.includes('failed to create typed patch object')) {
     return [...message.matchAll(/(?:\): |\n\s*)(\.\S.*?): (.*)/g)].flatMap(([, field, text = '']): Fault[] => {

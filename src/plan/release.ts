@@ -42,7 +42,7 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const claims = new Claims(reader);
   const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
-  const steps = await markLosses(parts.flat(), claims, reader);
+  const steps = await markLosses(parts.flat(), claims, scene);
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);

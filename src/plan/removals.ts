@@ -1,12 +1,11 @@
 // Plans the objects that leave a release.
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { formatRelease } from '../core/release.js';
-import { isApiError } from '../kube/api-error.js';
 import { isBuiltIn } from './kinds.js';
 import { emptyStep, unreadableStep } from './object-steps.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
 import { objectWarning } from './problems.js';
-import { refusalOf } from './refusal.js';
+import { isRefusal, refusalOf } from './refusal.js';
 import type { Scene } from './scene.js';
 import type { ObjectStep } from './work.js';
 
@@ -67,16 +66,15 @@ async function verifyDelete(step: ObjectStep, { reader, earlier }: Scene): Promi
   // An extension's own API server may not know dry runs, and would delete for real.
   if (!isBuiltIn(step.ref)) return step;
   const before = earlier.get(objectKey(step.ref));
-  if (before?.action === 'delete' && before.problems.length === 0)
-    return { ...step, verification: before.verification };
+  if (before?.action === 'delete' && before.verification === 'server') return { ...step, verification: 'server' };
   try {
     await reader.dryRun.delete(step.ref, { cascade: step.cascade });
     return { ...step, verification: 'server' };
   } catch (error) {
-    if (!isApiError(error) || error.status === 429 || error.status > 500) throw error;
+    if (!isRefusal(error)) throw error;
     const { type } = refusalOf(error);
     if (type === 'no-rights') return { ...step, verification: 'unavailable', withoutRights: true };
-    if (type === 'no-answer' || type === 'conflict') return { ...step, verification: 'unavailable' };
+    if (['no-answer', 'conflict', 'missing'].includes(type)) return { ...step, verification: 'unavailable' };
     // A warning only: a webhook may object to the order of things, which the plan's earlier steps put right.
     const finding = {
       code: 'delete-refused',

@@ -1,9 +1,9 @@
 // What an uninstall clears away besides the manifest's objects, and what it leaves on purpose.
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
-import { isApiError } from '../kube/api-error.js';
 import type { Revision } from '../records/types.js';
 import { readableObjects } from '../yaml/manifest.js';
 import type { Claims } from './data-loss.js';
+import { readHookObject } from './hooks.js';
 import { sharedCrds } from './inherited-fields.js';
 import { isKind } from './kinds.js';
 import { emptyStep } from './object-steps.js';
@@ -31,7 +31,7 @@ export async function planHookLeftovers(scene: Scene, running: readonly HookStep
 
   const steps = await Promise.all(
     unique.map(async (object): Promise<ObjectStep[]> => {
-      const live = await readIfAllowed(object, scene);
+      const live = await readHookObject(object, scene);
       const remains = lasts.get(keyOf(object)) ?? (live !== undefined && isHookObject(live) && !ownerOf(live));
       if (!remains) return [];
       const step = { ...emptyStep(object, 'hook', scene), live };
@@ -41,16 +41,6 @@ export async function planHookLeftovers(scene: Scene, running: readonly HookStep
     }),
   );
   return steps.flat().sort((a, b) => DISPOSABLE.indexOf(a.ref.kind) - DISPOSABLE.indexOf(b.ref.kind));
-}
-
-async function readIfAllowed(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
-  try {
-    return await live.get(refOf(object));
-  } catch (error) {
-    // Whoever may not read it cannot have run this hook either.
-    if (isApiError(error, 403)) return undefined;
-    throw error;
-  }
 }
 
 /** The objects from `crds/`, as far as the record has that folder and our state names them. */

@@ -69,8 +69,9 @@ export interface ReleaseWork {
   /** In the order to write them: `crds/`, the manifest, then what is deleted. */
   steps: ObjectStep[];
   kept: KeptObject[];
-  /** What planning found, that of the steps included. Consents and clashes between releases are added to `problems` by `settleReleases`. */
+  /** What planning found, that of the steps included. */
   findings: Problem[];
+  /** The findings, and the missing consents and clashes that `settleReleases` adds. */
   problems: Problem[];
 }
 
@@ -137,7 +138,7 @@ export interface ObjectStep {
 
 export interface KeptField extends FieldChange {
   /** The rule that keeps it. */
-  because: 'keep-added' | 'inherited' | 'secret-key' | 'namespace-metadata';
+  because: 'keep-added' | 'inherited' | 'secret-key' | 'namespace-metadata' | 'keep-policy';
 }
 
 /** The request that changes an object's content: the one that was dry-run. */

@@ -206,7 +206,7 @@ async function check(
     );
     expect(comparable(withoutKept, desired), 'a fresh install').toEqual(comparable(named(fresh), desired));
   }
-  await apply(await app.planUninstall());
+  await apply(await app.planUninstall({ consents: { allowDataLoss: true } }));
 }
 
 test.each(Object.keys(KINDS))(

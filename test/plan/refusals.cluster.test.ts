@@ -130,12 +130,34 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     expect((await app.get(after)).metadata.uid).not.toBe(uid);
   });
 
-  test('a Secret takes the keys along that were added by hand', async () => {
+  test('what controllers had added is shown as gone, and is gone', async () => {
     const app = await TestRelease.create();
-    await app.deploy([secret({ a: '1' })]);
-    await app.patch(secret({}), { stringData: { extra: '2' } });
-    await app.deploy([secret({ a: '1' }, { type: 'example.com/other' })], { settings: { allowReplace: true } });
-    expect(await app.get(secret({}))).toMatchObject({ type: 'example.com/other', data: { a: 'MQ==', extra: 'Mg==' } });
+    const web = (name: string) => deployment({ app: name, pod: { nodeSelector: { os: 'linux' } } });
+    await app.deploy([web('web')]);
+    const template = { spec: { nodeSelector: { pool: 'a' } } };
+    await app.patch(web('web'), { metadata: { labels: { seen: 'yes' } }, spec: { template } }, 'operator');
+    await app.deploy([web('web')], { force: true });
+    const work = await app.deploy([web('other')], { consents: { allowReplace: true } });
+    expect(changesOf(work).filter(({ after }) => after === undefined)).toEqual([
+      { path: 'metadata.labels.seen', before: 'yes', cause: 'config' },
+      { path: 'spec.template.spec.nodeSelector.pool', before: 'a', cause: 'config' },
+    ]);
+    const { metadata, spec } = await app.get(web('other'));
+    expect([metadata.labels.seen, spec.template.spec.nodeSelector]).toEqual([undefined, { os: 'linux' }]);
+  });
+
+  test("a Service's node port is shown as allocated anew, and a Job's own labels are not shown", async () => {
+    const app = await TestRelease.create();
+    const balanced = (loadBalancerClass: string) => service({ type: 'LoadBalancer', loadBalancerClass });
+    await app.deploy([balanced('example.com/a'), job('web')]);
+    const work = await app.plan([balanced('example.com/b'), job('web', 'busybox:2')]);
+    expect(changesOf(work).filter(({ unknown }) => unknown)).toContainEqual({
+      path: 'spec.ports[port=80,protocol=TCP].nodePort',
+      before: expect.any(Number),
+      cause: 'config',
+      unknown: true,
+    });
+    expect(work.steps[1].changes.map(({ path }) => path)).toEqual(['spec.template.spec.containers[name=run].image']);
   });
 
   test('a Secret takes the keys along that a controller wrote', async () => {
@@ -152,6 +174,13 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     await app.deploy([secret({ a: '1' }, { metadata })]);
     const next = [secret({ a: '1' }, { metadata, type: 'example.com/other' })];
     expect(codesOf(await app.plan(next, { consents: { allowReplace: true } }))).toEqual(['data-loss']);
+  });
+
+  test('so does a StatefulSet that is marked keep', async () => {
+    const app = await TestRelease.create();
+    const set = (size: string) => statefulSet(size, { annotations: { 'helm.sh/resource-policy': 'keep' } });
+    await app.deploy([set('1Gi')]);
+    expect(codesOf(await app.plan([set('2Gi')], { consents: { allowReplace: true } }))).toEqual(['data-loss']);
   });
 
   test('a claim needs the consent to lose data as well', async () => {
