@@ -1,13 +1,17 @@
 // An object that leaves a selected release may have moved to one that is not selected.
+import { type Consents, consentFlag, isConsented } from '../core/consent.js';
 import { KeelsonError } from '../core/errors.js';
-import { formatRef, type KubeObject, refOf } from '../core/object.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { firstLineOf } from '../core/truncate.js';
 import { Catalog } from '../plan/catalog.js';
 import { deployAction } from '../plan/reasons.js';
 import type { Heir } from '../plan/settle.js';
+import type { ObjectStep } from '../plan/work.js';
 import { readRecords } from '../records/history.js';
+import type { ReleaseRecords } from '../records/types.js';
+import { readableObjects } from '../yaml/manifest.js';
 import { readIfServed, viewCluster } from './cluster-view.js';
 import { recallSecrets } from './known-secrets.js';
 import type { PlannedRelease } from './plan-release.js';
@@ -16,9 +20,17 @@ import type { Run } from './run.js';
 import { mapLimited } from './schedule.js';
 import { aboutRelease, type DeclaredTarget, idOf, reachableTargets, type Target } from './targets.js';
 
+/** A release of which it is not known what it wants. */
+interface Unrendered {
+  name: string;
+  reason: string;
+  /** Where it may want objects, besides cluster-scoped ones. Absent means anywhere. */
+  namespaces?: Set<string>;
+}
+
 interface Heirs {
   heirs: Heir[];
-  problems: Problem[];
+  unrendered: Unrendered[];
 }
 
 /**
@@ -26,10 +38,8 @@ interface Heirs {
  * were planned for that cluster, would delete an object.
  */
 export async function findHeirs(settled: PlannedRelease[], chosen: Target[], run: Run): Promise<Heirs> {
-  const deleting = settled.find(({ work }) =>
-    work.steps.some(({ action, origin }) => action === 'delete' && origin === 'manifest'),
-  );
-  if (!deleting) return { heirs: [], problems: [] };
+  const deleting = settled.find(({ work }) => work.steps.some(deletesFromManifest));
+  if (!deleting) return { heirs: [], unrendered: [] };
   const cluster = run.clusters.clusterOf(deleting.target.context);
   const taken = new Set(chosen.map(({ declared }) => declared));
   const others = reachableTargets(run).filter(
@@ -37,21 +47,23 @@ export async function findHeirs(settled: PlannedRelease[], chosen: Target[], run
       declared.enabled && declared.installed && !taken.has(declared) && run.clusters.clusterOf(context) === cluster,
   );
   const found = await mapLimited(others, run.concurrency, async (target): Promise<Heirs> => {
+    let records: ReleaseRecords | undefined;
     try {
-      return { heirs: await objectsWantedBy(target, run), problems: [] };
+      records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
+      return { heirs: await objectsWantedBy(target, records, run), unrendered: [] };
     } catch (error) {
       if (!(error instanceof KeelsonError) || run.signal?.aborted) throw error;
-      return { heirs: [], problems: [unchecked(target, error)] };
+      const [name, reason] = [formatRelease(idOf(target)), firstLineOf(error.message)];
+      return { heirs: [], unrendered: [{ name, reason, namespaces: namespacesOf(target, records) }] };
     }
   });
-  return { heirs: found.flatMap(({ heirs }) => heirs), problems: found.flatMap(({ problems }) => problems) };
+  return { heirs: found.flatMap(({ heirs }) => heirs), unrendered: found.flatMap(({ unrendered }) => unrendered) };
 }
 
-async function objectsWantedBy(target: DeclaredTarget, run: Run): Promise<Heir[]> {
+async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, run: Run): Promise<Heir[]> {
   const { namespace, settings } = target;
   const { reader } = run.clusters.client(target.context);
   const release = idOf(target);
-  const records = await readRecords(reader, release);
   recallSecrets(records, run.project.secrets);
   const prepared = await prepare(target.declared, { ...target, records }, run);
   const isInstall = deployAction(records) === 'install';
@@ -74,16 +86,44 @@ async function objectsWantedBy(target: DeclaredTarget, run: Run): Promise<Heir[]
   return [...wanting('manifest', rendered.objects), ...wanting('crds', crds)];
 }
 
-/** Only a warning: whoever deploys one release need not hold the keys to the others' values. */
-function unchecked({ name, namespace, context }: Target, cause: KeelsonError): Problem {
-  const reason = firstLineOf(cause.message);
-  return {
-    severity: 'warning',
-    code: 'move-unchecked',
-    message: `what is deleted here may have moved to ${formatRelease({ name, namespace })}, which is not selected and does not render: ${reason}`,
-    hint: 'if it has, select that release too, so that the object is handed over',
-    context,
-  };
+/** An unrendered release is taken to stay in the namespaces that it is in, unless it has never been installed. */
+function namespacesOf({ namespace }: Target, records: ReleaseRecords | undefined): Set<string> | undefined {
+  if (records?.active.length === 0) return undefined;
+  const objects = records?.active.flatMap(({ manifest }) => readableObjects(manifest)) ?? [];
+  return new Set([namespace, ...objects.map(({ metadata }) => metadata.namespace || namespace)]);
+}
+
+/**
+ * A delete needs consent where a release that does not render may have taken the object over. Others go ahead, since
+ * whoever deploys to one namespace need not hold the keys to the values of the rest.
+ */
+export function uncheckedDeletes(
+  { target, work }: PlannedRelease,
+  unrendered: Unrendered[],
+  consents: Consents,
+): Problem[] {
+  const { release, settings, steps } = work;
+  const deleted = steps.filter(deletesFromManifest).map(({ ref }) => ref);
+  const hasConsent = (ref: ObjectRef) => settings.allowDataLoss || isConsented(consents.allowDataLoss, release, ref);
+  const problems = unrendered.flatMap(({ name, reason, namespaces }): Problem[] => {
+    const inReach = deleted.filter(({ namespace }) => !namespace || !namespaces || namespaces.has(namespace));
+    const blocked = inReach.filter((ref) => !hasConsent(ref));
+    const [first, ...more] = blocked.length > 0 ? blocked : inReach;
+    if (!first) return [];
+    const object = formatRef(first);
+    const subject = more.length > 0 ? `${object} and ${more.length} more are` : `${object} is`;
+    const message = `${subject} to be deleted, but may have moved to ${name}, which is not selected and does not render: ${reason}`;
+    const mend = `make ${name} render, so that what has moved is handed over`;
+    if (blocked.length === 0) return [{ severity: 'warning', code: 'move-unchecked', message, hint: mend, object }];
+    const flag = consentFlag('allowDataLoss', release, more.length > 0 ? undefined : first);
+    const hint = `${mend}; or, if nothing has, pass ${flag}`;
+    return [{ severity: 'error', code: 'move-unchecked', message, hint, object }];
+  });
+  return aboutRelease(target, problems);
+}
+
+function deletesFromManifest({ action, origin }: ObjectStep): boolean {
+  return action === 'delete' && origin === 'manifest';
 }
 
 /** A move to a release that is not selected shows nowhere else in the plan. */

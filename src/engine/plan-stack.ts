@@ -7,7 +7,7 @@ import type { Release } from '../stack/model.js';
 import { claimOf, formatClaims, otherClaims } from './claims.js';
 import { assignRounds } from './cluster-order.js';
 import { hooksFor } from './command-hooks.js';
-import { findHeirs, handoversIn } from './heirs.js';
+import { findHeirs, handoversIn, uncheckedDeletes } from './heirs.js';
 import type { PlanOptions } from './options.js';
 import { gatherRecords, type PlannedRelease, planOne, problemsOf, type ReleaseInput } from './plan-release.js';
 import { findLeftovers } from './prune.js';
@@ -86,10 +86,13 @@ async function settleCluster(cluster: string, planned: PlannedRelease[], request
   const { verb, options, targets } = request;
   const amongThemselves = settle(planned, options);
   // A rollback is for when things are broken, and must not wait for other charts.
-  const { heirs, problems } = await findHeirs(verb === 'rollback' ? [] : amongThemselves, targets, run);
+  const { heirs, unrendered } = await findHeirs(verb === 'rollback' ? [] : amongThemselves, targets, run);
   const releases = heirs.length > 0 ? settle(planned, options, heirs) : amongThemselves;
-  const handovers = releases.flatMap((release) => handoversIn(release, heirs));
-  return { cluster, releases, heirs, problems: [...problems, ...handovers] };
+  const problems = releases.flatMap((one) => [
+    ...uncheckedDeletes(one, unrendered, options),
+    ...handoversIn(one, heirs),
+  ]);
+  return { cluster, releases, heirs, problems };
 }
 
 /** Weighs the releases of one cluster against each other and against the consents. */

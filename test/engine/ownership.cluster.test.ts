@@ -151,15 +151,48 @@ describe.concurrent('a claim that moves', () => {
   });
 });
 
-test.concurrent('releases that are not selected are loaded only when something is deleted', async ({ expect }) => {
-  const namespace = await freshNamespace();
-  const unreadable = { name: 'other', values: ['missing.yaml'] };
-  const spec = (...objects) => ({ namespace, releases: [{ name: 'web', objects }, unreadable] });
+describe.concurrent('a release that is not selected and does not render', () => {
   const selectors = ['name=web'];
-  expect((await deploy(spec(map('a'), map('b')), { selectors })).plan.problems).toEqual([]);
-  const { plan } = await deploy(spec(map('a')), { selectors });
-  expect(stepsOf(plan)).toEqual(['web: delete ConfigMap/b']);
-  expect(plan.problems).toMatchObject([{ code: 'move-unchecked', message: expect.stringContaining('missing.yaml') }]);
+  const stack = (namespace: string, other, ...names: string[]) => ({
+    namespace,
+    releases: [
+      { name: 'web', objects: names.map((name) => map(name)) },
+      { name: 'other', values: ['missing.yaml'], ...other },
+    ],
+  });
+
+  test('matters only to a delete, which then needs consent', async ({ expect }) => {
+    const namespace = await freshNamespace();
+    expect((await deploy(stack(namespace, {}, 'a', 'b'), { selectors })).plan.problems).toEqual([]);
+    const spec = stack(namespace, {}, 'a');
+    expect((await planSpec(spec, { selectors })).plan.problems).toMatchObject([
+      {
+        severity: 'error',
+        code: 'move-unchecked',
+        message: expect.stringContaining('missing.yaml'),
+        hint: expect.stringContaining('--allow-data-loss=web/ConfigMap/b'),
+      },
+    ]);
+    const { plan } = await deploy(spec, { selectors, allowDataLoss: ['web/ConfigMap/b'] });
+    expect(stepsOf(plan)).toEqual(['web: delete ConfigMap/b']);
+    expect(plan.problems).toMatchObject([{ severity: 'warning', code: 'move-unchecked' }]);
+  });
+
+  test('holds up no delete once it is installed and keeps to other namespaces', async ({ expect }) => {
+    const [namespace, elsewhere] = await Promise.all([freshNamespace(), freshNamespace()]);
+    const other = { namespace: elsewhere };
+    const codes = async () => codesOf((await planSpec(stack(namespace, other, 'a'), { selectors })).plan);
+    const install = (home: string) => {
+      const objects = [{ ...map('c'), metadata: { name: 'c', namespace: home } }];
+      return deploy(stack(namespace, { ...other, values: [], objects }, 'a', 'b'));
+    };
+    await deploy(stack(namespace, other, 'a', 'b'), { selectors });
+    expect(await codes()).toEqual(['move-unchecked']);
+    await install(elsewhere);
+    expect(await codes()).toEqual([]);
+    await install(namespace);
+    expect(await codes()).toEqual(['move-unchecked']);
+  });
 });
 
 test.concurrent('two releases that render one object block the plan, whatever is consented', async ({ expect }) => {
