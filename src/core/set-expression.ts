@@ -3,7 +3,11 @@ import { getOwn, isJsonObject, type Json, setOwn } from './json.js';
 
 export const MAX_SET_INDEX = 65536;
 export const MAX_SET_DEPTH = 30;
+/** The nulls that fill lists up to the indexes given, over all expressions for one target. */
+export const MAX_SET_PADDING = 100_000;
 const MAX_SET_STEPS = 1000;
+
+const paddings = new WeakMap<SetObject, number>();
 
 export type SetSyntax = 'set' | 'set-string' | 'set-json' | 'set-file' | 'set-literal';
 
@@ -106,6 +110,7 @@ function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSynt
       // Helm loses a list item that is new when the expression ends as in `a[0].b=`.
       const isNew = step >= list.length || (list[step] === null && typeof path[at + 1] === 'number');
       if (endsBare && isNew && path.slice(at).some((later) => typeof later === 'string')) return list;
+      countPadding(target, step - list.length, flag, path);
       while (list.length < step) list.push(null);
       list[step] = item;
       return list;
@@ -117,6 +122,14 @@ function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSynt
     return map;
   };
   place(target, 0);
+}
+
+function countPadding(target: SetObject, nulls: number, flag: SetSyntax, path: SetAssignment['path']): void {
+  const total = (paddings.get(target) ?? 0) + Math.max(nulls, 0);
+  paddings.set(target, total);
+  if (total <= MAX_SET_PADDING) return;
+  const message = `cannot set ${describe(path)}: the indexes skip more than ${MAX_SET_PADDING} list items in all`;
+  throw invalid(flag, message, 'number the items of each list from 0');
 }
 
 class Scanner {

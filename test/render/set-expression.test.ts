@@ -65,6 +65,14 @@ test('an empty key, which Helm drops in silence, is refused', () => {
   expect(() => applySetExpression({}, 'set', '=1')).toThrow('empty');
 });
 
+test('indexes may skip only so many items, over all flags', () => {
+  const target = {};
+  applySetExpression(target, 'set', 'a[65536]=x');
+  applySetExpression(target, 'set', 'a[65535]=x');
+  expect(() => applySetExpression(target, 'set', 'b[65536]=x')).toThrow('b[65536]: the indexes skip more than');
+  expect(() => applySetExpression({}, 'set', 'a[65536][65536]=x')).toThrow(KeelsonError);
+});
+
 const pieces = fc.constantFrom(...'a b a= b= = . , [0] [1] [ ] { } \\ 1 0 - null true " : é'.split(' '), ' ');
 const expressions = fc.tuple(
   fc.constantFrom<SetSyntax>('set', 'set-string', 'set-json', 'set-literal'),
