@@ -8,7 +8,9 @@ const isCrd = ({ kind }: { kind: string }) => kind === 'CustomResourceDefinition
  * `templates/crds/`, else in `crds/`. Were they in our manifest but not in helmfile's, its next sync would delete them.
  */
 export function gatherCrds({ documents, crds }: Draft, { skipCRDs }: { skipCRDs: boolean }): Draft {
-  const split = ({ source, objects }: Document) => objects.map((object) => writeDocument(source, object));
+  // A file that could not be read has no objects, and must stay for its problem to be reported.
+  const split = (file: Document) =>
+    file.problem ? file : file.objects.map((object) => writeDocument(file.source, object));
   if (documents.some(({ source }) => /^[^/]+\/templates\/crds\//.test(source))) {
     return skipCRDs ? { documents, crds } : { documents: [...documents, ...crds.flatMap(split)], crds: [] };
   }

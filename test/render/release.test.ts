@@ -40,6 +40,15 @@ test('transforms reach objects, hooks and CRDs, and leave the text of the others
   }
 });
 
+test('a broken file in crds/ is reported even where CRDs are moved among the templates', async () => {
+  const chart = chartFolder({
+    'templates/crds/a.yaml': object('CustomResourceDefinition', 'a'),
+    'crds/b.yaml': 'metadata: {name: b}',
+  });
+  const { problems } = await render(chart, { release: { gathersCrds: true } });
+  expect(problems).toMatchObject([{ severity: 'error', code: 'invalid-manifest', file: 'web/crds/b.yaml' }]);
+});
+
 test('objects are exactly what the manifest says, to the last line break', async () => {
   const chart = chartFolder({ 'templates/a.yaml': object('ConfigMap', 'a', 'data:\n  kept: |+\n    text\n') });
   const { rendered } = await render(chart);
