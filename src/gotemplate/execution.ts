@@ -108,7 +108,7 @@ export class Execution implements CallContext {
     }
   }
 
-  site(): CallSite {
+  private site(): CallSite {
     const chain = this.callers.map(({ template, at }) => positionIn(template, at)).reverse();
     return { ...positionIn(this.template, this.at), chain };
   }

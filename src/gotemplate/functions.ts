@@ -1,5 +1,5 @@
 import type { ByteString } from './bytes.js';
-import type { CallSite, Host } from './host.js';
+import type { Host } from './host.js';
 import type { GoList, GoMap, Value } from './values.js';
 
 /** The Go parameter types, and what a function receives for each. */
@@ -37,7 +37,6 @@ export interface CallContext {
   include(name: ByteString, data: Value): ByteString;
   /** Runs text as a template that sees the current set. Its own `define`s last only while it runs. */
   evaluate(source: ByteString, data: Value, name?: string): ByteString;
-  site(): CallSite;
   /** Counts memory against the limit, where a result takes more than its top level shows. */
   allocate(bytes: number): void;
 }

@@ -23,7 +23,6 @@ export interface ImpureCall {
   name: string;
   /** May hold secrets: the password given to `htpasswd`, the key of a signing certificate. */
   args: Json[];
-  site: CallSite;
   /**
    * Makes a new result: text for most, `{Cert, Key}` for a certificate, a number for `randInt`, and milliseconds
    * since 1970 for `now`.
@@ -44,8 +43,6 @@ export interface Host {
   /** Answers with `call.fresh()`, or with what that once returned. Default: always fresh. */
   generate?(call: ImpureCall): Json;
   observer?: ReadObserver;
-  /** Without it, `env` and `expandenv` do not exist. */
+  /** Without it, `env` and `expandenv` do not exist, and `getHostByName` yields an empty string. */
   env?(name: string): string | undefined;
-  /** For `getHostByName`, which otherwise yields an empty string. */
-  resolveHost?(name: string): string;
 }

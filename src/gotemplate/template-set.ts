@@ -43,10 +43,6 @@ export class TemplateSet {
     this.scope.addFile(name, this.scope.load(name, source));
   }
 
-  has(name: string): boolean {
-    return this.scope.find(fromText(name)) !== undefined;
-  }
-
   /** A set that sees these templates, and whose own additions this one does not see. */
   derive(): TemplateSet {
     return new TemplateSet(this.options, this);

@@ -28,7 +28,7 @@ test('whatever is impure can be recorded as JSON and replayed', () => {
   expect(render(source)).not.toBe(first);
 });
 
-test('the host learns the function, its arguments and the call site', () => {
+test('the host learns the function and its arguments', () => {
   const calls: ImpureCall[] = [];
   const generate = (call: ImpureCall) => (calls.push(call) ? { Cert: 'c', Key: 'k' } : null);
   const source =
@@ -39,7 +39,6 @@ test('the host learns the function, its arguments and the call site', () => {
     {
       name: 'genSignedCert',
       args: ['é', null, ['a'], 7, { Cert: 'c', Key: 'k' }],
-      site: { file: 'case', template: 'tls', line: 2, column: 5, chain: [{ template: 'case', line: 2, column: 74 }] },
     },
   ]);
 });
@@ -52,6 +51,13 @@ test('the environment exists only where the host gives one', () => {
   const source = `{{ env "A" }} {{ expandenv "$A \${A}x $B $ $1" }}`;
   expect(render(source, { host: { env: (name) => (name === 'A' ? 'a' : undefined) } })).toBe('a a ax  $ ');
   expect(() => render(source)).toThrow('function "env" not defined');
+});
+
+test('names are resolved only where the host has an environment', () => {
+  const host = { env: () => undefined };
+  expect(render('{{ getHostByName "localhost" }}', { host })).toBe('127.0.0.1');
+  expect(() => render('{{ getHostByName "no name" }}', { host })).toThrow('no address was found for "no name"');
+  expect(render('{{ getHostByName "localhost" }}')).toBe('');
 });
 
 test.each([

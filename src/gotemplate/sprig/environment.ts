@@ -1,4 +1,5 @@
 import { type ByteString, fromText, toText } from '../bytes.js';
+import { CallError } from '../errors.js';
 import { type CallContext, type FunctionTable, fn } from '../functions.js';
 
 const REFERENCE = /\$(?:\{([^}]*)\}|\{|([*#$@!?\-\d]|\w+))/g;
@@ -7,7 +8,25 @@ function variable(name: ByteString, { host }: CallContext): ByteString {
   return fromText(host.env?.(toText(name)) ?? '');
 }
 
-/** These exist only where the host has an environment. */
+const LOOKUP_SCRIPT = `require('dns').lookup(process.argv[1], { all: true }, (error, found) =>
+  console.log(error ? '' : found.sort((a, b) => a.family - b.family || (a.address < b.address ? -1 : 1))[0].address))`;
+
+/**
+ * Node resolves names only asynchronously, so another process does it. Sprig picks one of the addresses at random;
+ * always picking the same one keeps plans stable.
+ */
+function resolveHost(name: ByteString): ByteString {
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  const isName = /^[\w.:%-]+$/.test(name);
+  const lookup = isName
+    ? spawnSync(process.execPath, ['-e', LOOKUP_SCRIPT, '--', name], { encoding: 'utf8' })
+    : undefined;
+  const address = lookup?.stdout?.trim();
+  if (address) return address;
+  throw new CallError(`no address was found for "${toText(name)}"`, 'check the name');
+}
+
+/** What a set gains where its host has an environment. */
 export const environmentFunctions: FunctionTable = {
   env: fn(['string'], variable),
   expandenv: fn(['string'], (text, context) =>
@@ -16,8 +35,10 @@ export const environmentFunctions: FunctionTable = {
       return name ? variable(name, context) : '';
     }),
   ),
+  getHostByName: fn(['string'], resolveHost),
 };
 
+/** As in Helm, a template that may not read the environment may not ask the network either. */
 export const networkFunctions: FunctionTable = {
-  getHostByName: fn(['string'], (name, { host }) => fromText(host.resolveHost?.(toText(name)) ?? '')),
+  getHostByName: fn(['string'], () => ''),
 };

@@ -15,9 +15,7 @@ interface Generation {
 /** The only way from a function to chance and the clock. `read` returns nothing for an answer of the wrong shape. */
 export function generate<T>(context: CallContext, call: Generation, read: (answer: Json) => T | undefined): T {
   const { host } = context;
-  const answer = host.generate
-    ? host.generate({ ...call, args: call.args.map(toJson), site: context.site() })
-    : call.fresh();
+  const answer = host.generate ? host.generate({ ...call, args: call.args.map(toJson) }) : call.fresh();
   const result = read(answer);
   if (result !== undefined) return result;
   throw new KeelsonError('generated-value-invalid', `the remembered result of ${call.name} has the wrong shape`, {
