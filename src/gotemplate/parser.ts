@@ -26,6 +26,11 @@ export function isBlank(body: Statement[]): boolean {
   return body.every((statement) => typeof statement === 'string' && trimSpace(statement) === '');
 }
 
+/** An array that was pushed to keeps room for sixteen more items, which would double the size of the tree. */
+function compact<List extends unknown[]>(list: List): List {
+  return list.slice() as List;
+}
+
 class Parser extends Scanner {
   private readonly defines = new Map<ByteString, Statement[]>();
   private readonly functions = new Map<string, number>();
@@ -78,6 +83,7 @@ class Parser extends Scanner {
     const control: Control = { kind, pipeline: this.action(kind), body: [], otherwise: undefined };
     if (kind === 'range') this.loops++;
     const ending = this.statements(control.body);
+    control.body = compact(control.body);
     if (kind === 'range') this.loops--;
     if (ending === 'else') control.otherwise = this.elseBranch(kind, at);
     else this.end(ending, kind, at);
@@ -95,7 +101,7 @@ class Parser extends Scanner {
     this.closeAction('else');
     const body: Statement[] = [];
     this.end(this.statements(body), kind, opening);
-    return body;
+    return compact(body);
   }
 
   private end(ending: string | undefined, opener: string, opening: number): void {
@@ -174,7 +180,7 @@ class Parser extends Scanner {
       }
       commands.push(command);
     }
-    return { kind: 'pipeline', at, variables, assigns, commands };
+    return { kind: 'pipeline', at, variables, assigns, commands: commands.length > 1 ? compact(commands) : commands };
   }
 
   /** Reads `$a :=`, `$a =` or `$a, $b :=`. Leaves the cursor alone if the variable is only being used. */
@@ -209,7 +215,7 @@ class Parser extends Scanner {
     const command: Command = [this.operand()];
     for (;;) {
       const end = this.at;
-      if (this.atPipelineEnd() || this.peek() === Char.pipe) return command;
+      if (this.atPipelineEnd() || this.peek() === Char.pipe) return command.length > 1 ? compact(command) : command;
       if (this.at === end) this.unexpected('operand');
       command.push(this.operand());
     }

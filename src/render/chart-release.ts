@@ -104,7 +104,7 @@ export async function describeChart(source: ChartSource, fetcher: RenderOptions[
     chart: chart.metadata.name,
     values: plainValues(chart.values),
     schema: chart.schema && parseSchema(textOf({ data: chart.schema }), chart.location),
-    templates: chart.templates.map(({ data }) => Buffer.from(data).toString()),
+    templates: chart.templates.map(textOf),
     subcharts: chart.subcharts.map(describe),
   });
   return describe(withAllSubcharts((await loadChartSource(source, fetcher)).chart));

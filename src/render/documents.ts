@@ -3,9 +3,8 @@ import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../c
 import type { KubeObject } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/release.js';
-import { parseYaml, toHelmfileYaml } from '../yaml/index.js';
+import { asGoString, parseYaml, toHelmfileYaml } from '../yaml/index.js';
 import { parseObjects } from '../yaml/manifest.js';
-import { asGoString } from './chart/metadata.js';
 
 /** One YAML document of a release. */
 export interface Document {

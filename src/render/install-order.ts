@@ -1,3 +1,5 @@
+import { ascending } from '../core/order.js';
+
 /** The order in which Helm 4.2 installs kinds. */
 const KINDS = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
   ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume PersistentVolumeClaim
@@ -11,5 +13,5 @@ const RANKS = new Map(KINDS.map((kind, rank) => [kind, rank]));
 /** Known kinds first, then the others by name. Within a kind the order stays. */
 export function inInstallOrder<T extends { kind: string }>(items: readonly T[]): T[] {
   const rank = ({ kind }: T) => RANKS.get(kind) ?? KINDS.length;
-  return items.toSorted((a, b) => rank(a) - rank(b) || Number(a.kind > b.kind) - Number(a.kind < b.kind));
+  return items.toSorted((a, b) => rank(a) - rank(b) || ascending(a.kind, b.kind));
 }

@@ -1,6 +1,7 @@
 export { findChangedScalars } from './changed-scalars.js';
 export type { YamlValue } from './emitter.js';
 export { isPlainMap } from './expand.js';
+export { asGoString } from './go-string.js';
 export { type KeyLocator, locateKeys } from './locate.js';
 export { parseHelmfileTree, parseHelmfileYaml, parseYaml, parseYamlDocuments, type YamlTree } from './parse.js';
 export { OLD_BOOLEANS, type Scalar } from './scalar.js';

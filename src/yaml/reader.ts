@@ -3,7 +3,7 @@ import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js
 import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH, MAX_YAML_NODES } from './limits.js';
 import { readQuickly } from './quick-reader.js';
 import { FILLER, fillEmptyItems, MAX_REPAIRS, repairAt } from './repairs.js';
-import { formatFloatKey, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
+import { formatFloat32, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
 import { type Fault, parserError, TOO_MANY_NODES, type YamlSource, yamlError } from './syntax-error.js';
 import { resolveTagged } from './tags.js';
 import { YamlTimestamp } from './timestamp.js';
@@ -176,7 +176,7 @@ class Reader {
   private keyOf(value: Scalar, text: string, state: ParserState): string {
     if (this.options.version === 3 || value instanceof YamlTimestamp) return text;
     if (value === null) this.fail({ cause: 'a key is null', hint: 'put the key in quotes' }, state);
-    return typeof value === 'number' ? formatFloatKey(value) : String(value);
+    return typeof value === 'number' ? formatFloat32(value) : String(value);
   }
 
   /** js-yaml merges as go-yaml 3 does. For version 2 order matters, so from the first merge on, keys are numbered. */

@@ -40,13 +40,13 @@ function aesKey(password: ByteString): Buffer {
   return toBuffer(password.slice(0, 32).padEnd(32, '\0'));
 }
 
-function encrypt(password: ByteString, plain: ByteString): string {
+function encryptAes(password: ByteString, plain: ByteString): string {
   const vector = nodeCrypto().randomBytes(AES_BLOCK);
   const cipher = nodeCrypto().createCipheriv('aes-256-cbc', aesKey(password), vector);
   return Buffer.concat([vector, cipher.update(toBuffer(plain)), cipher.final()]).toString('base64');
 }
 
-function decrypt(password: ByteString, encoded: ByteString): ByteString {
+export function decryptAes(password: ByteString, encoded: ByteString): ByteString {
   if (encoded === '') return '';
   const data = toBuffer(decodeBase64(encoded));
   if (data.length <= AES_BLOCK || data.length % AES_BLOCK !== 0)
@@ -77,8 +77,8 @@ export const cryptoFunctions: FunctionTable = {
     return generateText(context, {
       name: 'encryptAES',
       args: [password, plain],
-      fresh: () => encrypt(password, plain),
+      fresh: () => encryptAes(password, plain),
     });
   }),
-  decryptAES: fn(['string', 'string'], decrypt),
+  decryptAES: fn(['string', 'string'], decryptAes),
 };

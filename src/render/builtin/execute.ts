@@ -1,6 +1,6 @@
-import { posix } from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import type { Json, JsonObject } from '../../core/json.js';
+import { ascending } from '../../core/order.js';
 import { formatMebibytes } from '../../core/units.js';
 import {
   fn,
@@ -73,7 +73,7 @@ function tooMuchOutput(file: string): KeelsonError {
   });
 }
 
-const isPartial = (name: string) => posix.basename(name).startsWith('_');
+const isPartial = (name: string) => name.startsWith('_', name.lastIndexOf('/') + 1);
 
 /** Deepest first, then in reverse order of name. Of two `define`s with one name, the later wins. */
 function inHelmOrder(chart: Chart, scopes: Map<Chart, GoMap>): Map<string, TemplateFile> {
@@ -86,7 +86,7 @@ function inHelmOrder(chart: Chart, scopes: Map<Chart, GoMap>): Map<string, Templ
         return { name, depth: name.split('/').length, source: bytesOf(file), scope, basePath: `${path}/templates` };
       }),
   );
-  all.sort((a, b) => b.depth - a.depth || Number(a.name < b.name) - Number(a.name > b.name));
+  all.sort((a, b) => b.depth - a.depth || ascending(b.name, a.name));
   return new Map(all.map((file) => [file.name, file]));
 }
 

@@ -3,8 +3,7 @@ import { formatPath } from '../../core/field-path.js';
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js';
 import type { RecordedChart } from '../../core/release.js';
 import { parseVersion } from '../../core/semver.js';
-import { formatFloat } from '../../gotemplate/index.js';
-import { locateKeys, parseYaml } from '../../yaml/index.js';
+import { asGoString, locateKeys, parseYaml } from '../../yaml/index.js';
 
 /** A Chart.yaml, requirements.yaml or lock file. */
 interface MetadataFile {
@@ -45,17 +44,6 @@ export interface ChartMetadata {
   /** To Helm, an empty list differs from none: only with one does it look at the subcharts' own dependencies. */
   dependencies: Dependency[] | undefined;
   type: string;
-}
-
-/** A scalar as it arrives in a string field of Helm's, where `1.10` has become "1.1". Nothing else fits one. */
-export function asGoString(value: Json | undefined): string | undefined {
-  if (value === null || value === undefined) return '';
-  if (typeof value === 'object') return undefined;
-  if (typeof value !== 'number' || Number.isInteger(value)) return String(value);
-  const narrow = Math.fround(value);
-  let digits = 1;
-  while (digits < 9 && Math.fround(Number(narrow.toPrecision(digits))) !== narrow) digits++;
-  return formatFloat(Number(narrow.toPrecision(digits)), 'g');
 }
 
 /** Reads the members of a map as Go's JSON decoder does: without regard to case, and refusing the wrong type. */

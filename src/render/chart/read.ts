@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
 import { isFolder, isWithin } from '../../core/folders.js';
@@ -84,15 +84,20 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   const walk = (folder: string, prefix: string, linked: string[]): void => {
     const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => ascending(a.name, b.name));
     for (const entry of entries) {
-      const [file, name] = [path.join(folder, entry.name), prefix + entry.name];
+      const [file, name] = [folder + path.sep + entry.name, prefix + entry.name];
       const kind = entry.isSymbolicLink() ? statSync(file) : entry;
       if (ignores(name, kind.isDirectory())) continue;
       if (++count > MAX_CHART_ENTRIES) throw tooManyEntries(root);
       const target = entry.isSymbolicLink() ? realpathSync.native(file) : undefined;
       if (target && !isWithin(realRoot, target)) onLinkOut?.(name, target);
       if (kind.isFile()) {
-        budget.spend(statSync(file).size, name, root);
-        files.push(asUtf8(name, readFileSync(file), root));
+        files.push(
+          asUtf8(
+            name,
+            readChecked(file, (size) => budget.spend(size, name, root)),
+            root,
+          ),
+        );
         continue;
       }
       if (!kind.isDirectory() || (target && linked.includes(target))) {
@@ -106,6 +111,24 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   };
   walk(root, '', [realRoot]);
   return files;
+}
+
+/** As `readFileSync`, but `check` can refuse the size first. A chart has many small files, so each call counts. */
+function readChecked(file: string, check: (size: number) => void): Buffer {
+  const descriptor = openSync(file, 'r');
+  try {
+    const { size } = fstatSync(descriptor);
+    check(size);
+    const data = Buffer.allocUnsafe(size);
+    for (let filled = 0; filled < size; ) {
+      const count = readSync(descriptor, data, filled, size - filled, filled);
+      if (count === 0) return data.subarray(0, filled);
+      filled += count;
+    }
+    return data;
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 function tooManyEntries(file: string): KeelsonError {

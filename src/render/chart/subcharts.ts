@@ -95,7 +95,8 @@ function importValues(parent: Chart): Chart {
     }
     return { ...dependency, importValues: imports };
   });
-  const values = fillFrom(copyValues(defaults), imported, 'keep');
+  // What is imported is part of `defaults`, which must not change while it is read.
+  const values = Object.keys(imported).length > 0 ? fillFrom(copyValues(defaults), imported, 'keep') : defaults;
   return { ...chart, metadata: { ...chart.metadata, dependencies }, values };
 }
 

@@ -40,7 +40,8 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
   const { release, history, keep, state, run } = request;
   if (!history) {
     const pass = await run({ answer: state.fresh });
-    const documents = pass.calls.length > 0 ? pass.documents.filter(({ kind }) => /^Secret|List$/.test(kind)) : [];
+    const documents =
+      pass.calls.length > 0 ? pass.documents.filter(({ kind }) => kind === 'Secret' || kind.endsWith('List')) : [];
     const inSecrets = traceBySight({ ...pass, documents }).filter(isSecretData);
     request.secrets.add(inSecrets.flatMap(({ calls }) => calls.flatMap(partsOf).map(([, text]) => text)));
     return { ...pass, generated: UNCHANGED, problems: [] };

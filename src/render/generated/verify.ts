@@ -1,7 +1,7 @@
-import { createDecipheriv, createPrivateKey, X509Certificate } from 'node:crypto';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
-import { compareSync } from 'bcryptjs';
 import { isJsonObject, type Json, stringAt } from '../../core/json.js';
+import { bcryptjs, decryptAes, fromText, toText } from '../../gotemplate/index.js';
 import type { GeneratorCall } from '../builtin/execute.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -12,7 +12,7 @@ const BCRYPT_PREFIX = /^\$2[aby]\$10\$/;
 export function couldReturn({ name, args }: GeneratorCall, value: Json, options: CertificateOptions): boolean {
   const text = String(value);
   const hashes = (password: Json | undefined, hash: string) =>
-    BCRYPT_PREFIX.test(hash) && compareSync(String(password), hash);
+    BCRYPT_PREFIX.test(hash) && bcryptjs().compareSync(String(password), hash);
   try {
     if (isJsonObject(value)) return fitsCertificate({ name, args }, value, options);
     switch (name) {
@@ -21,7 +21,7 @@ export function couldReturn({ name, args }: GeneratorCall, value: Json, options:
       case 'htpasswd':
         return text.startsWith(`${args[0]}:`) && hashes(args[1], text.slice(text.indexOf(':') + 1));
       case 'encryptAES':
-        return decrypt(String(args[0]), text) === args[1];
+        return toText(decryptAes(fromText(String(args[0])), text)) === args[1];
       case 'genPrivateKey':
         return createPrivateKey(text).asymmetricKeyType === (args[0] === 'ecdsa' ? 'ec' : args[0] || 'rsa');
       case 'randInt':
@@ -68,12 +68,4 @@ function fitsCertificate(
     listOf(ips).every((ip) => (isIPv6(ip) ? certificate.checkIP(ip) : present.includes(`IP Address:${ip}`))) &&
     (issuer === undefined || !isShown(issuer) || certificate.verify(new X509Certificate(issuer).publicKey))
   );
-}
-
-function decrypt(password: string, encoded: string): string {
-  const key = Buffer.alloc(32);
-  Buffer.from(password).copy(key);
-  const bytes = Buffer.from(encoded, 'base64');
-  const decipher = createDecipheriv('aes-256-cbc', key, bytes.subarray(0, 16));
-  return Buffer.concat([decipher.update(bytes.subarray(16)), decipher.final()]).toString();
 }

@@ -52,7 +52,8 @@ export function fillFrom(values: Values, fallbacks: Values, nulls: Nulls): Value
 }
 
 function dropNulls(values: Values): void {
-  for (const [key, value] of Object.entries(values)) {
+  for (const key of Object.keys(values)) {
+    const value = values[key];
     if (value === null) delete values[key];
     else if (isTable(value)) dropNulls(value);
   }
