@@ -1,6 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseEvent } from '../core/events.js';
 import { defaultSettings } from '../core/settings.js';
+import { onAbort } from '../kube/abort.js';
 import type { ClusterClient } from '../kube/client.js';
 
 const DEFAULT_GRACE_SECONDS = 30;
@@ -45,16 +46,14 @@ export function startRun({ client, signal, onEvent, graceSeconds, maskText }: Ru
 export async function uninterrupted<T>(run: Run, write: (client: ClusterClient) => Promise<T>): Promise<T> {
   const patience = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  const windDown = () => {
+  const letGo = onAbort(run.signal, () => {
     timer = setTimeout(() => patience.abort(run.signal?.reason), WIND_DOWN_MS);
-  };
-  if (run.signal?.aborted) windDown();
-  run.signal?.addEventListener('abort', windDown);
+  });
   try {
     return await write(run.client.withSignal(patience.signal));
   } finally {
     clearTimeout(timer);
-    run.signal?.removeEventListener('abort', windDown);
+    letGo();
   }
 }
 

@@ -1,25 +1,44 @@
-import { setMaxListeners } from 'node:events';
-import { setTimeout } from 'node:timers/promises';
-
 /** Almost 25 days. Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const waiting = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls back when the signal aborts, or at once if it has, and gives a function that cancels that. All callers share
+ * one listener: hundreds of requests wait on a run's signal, and Node goes through every listener to add one more.
+ */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (signal?.aborted) callback();
+  if (!signal || signal.aborted) return () => {};
+  const callbacks = waiting.get(signal) ?? listenTo(signal);
+  callbacks.add(callback);
+  return () => callbacks.delete(callback);
+}
+
+function listenTo(signal: AbortSignal): Set<() => void> {
+  const callbacks = new Set<() => void>();
+  waiting.set(signal, callbacks);
+  signal.addEventListener('abort', () => {
+    for (const callback of callbacks) callback();
+  });
+  return callbacks;
+}
 
 /** Stops waiting for work that others share, without stopping the work. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    work.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
   });
 }
 
 /** Waits, or throws the signal's own reason where Node would throw an AbortError. */
-export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  await setTimeout(Math.min(milliseconds, LONGEST_TIMER_MS), undefined, { signal }).catch(() =>
-    signal?.throwIfAborted(),
-  );
+export function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const elapsed = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, Math.min(milliseconds, LONGEST_TIMER_MS));
+  });
+  return untilAborted(elapsed, signal).finally(() => clearTimeout(timer));
 }
 
 interface AbortScope {
@@ -29,19 +48,15 @@ interface AbortScope {
   end(): void;
 }
 
-/** A signal that follows its parent and can also be aborted alone. Any number of calls may listen to it. */
+/** A signal that follows its parent and can also be aborted alone. */
 export function abortScope(parent: AbortSignal | undefined): AbortScope {
   const controller = new AbortController();
-  setMaxListeners(0, controller.signal);
-  const follow = () => controller.abort(parent?.reason);
-  if (parent) setMaxListeners(0, parent);
-  if (parent?.aborted) follow();
-  parent?.addEventListener('abort', follow);
+  const letGo = onAbort(parent, () => controller.abort(parent?.reason));
   return {
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     end() {
-      parent?.removeEventListener('abort', follow);
+      letGo();
       controller.abort();
     },
   };

@@ -39,7 +39,7 @@ export interface CallOptions {
 }
 
 export interface GetOptions extends CallOptions {
-  /** Fetch `apiVersion`, `kind` and `metadata` alone. */
+  /** Have the server answer with the object's `metadata` alone. */
   metadataOnly?: boolean;
 }
 
@@ -67,7 +67,7 @@ export interface ObjectList {
   truncated: boolean;
 }
 
-export interface WriteOptions extends CallOptions {
+export interface WriteOptions extends GetOptions {
   /** What the server does about unknown fields. Default: the server's, `Warn`. */
   fieldValidation?: 'Strict' | 'Warn' | 'Ignore';
   /** Default: `helm`. */

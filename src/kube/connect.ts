@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { ClusterAccess } from './access.js';
 import { Catalog } from './catalog.js';
 import type { ClusterClient, LogOptions } from './client.js';
@@ -18,8 +17,6 @@ export function connect(access: ClusterAccess, options: ConnectOptions = {}): Cl
 }
 
 function createClient(endpoint: Endpoint): ClusterClient {
-  // Every request in flight listens to it, which is no leak.
-  if (endpoint.signal) setMaxListeners(0, endpoint.signal);
   const reader = createReader(endpoint);
   return {
     ...reader,

@@ -4,6 +4,7 @@ import querystring from 'node:querystring';
 import tls, { type ConnectionOptions } from 'node:tls';
 import { KeelsonError } from '../core/errors.js';
 import { hostOf, portOf } from '../core/proxy.js';
+import { onAbort } from './abort.js';
 
 const CONNECT_TIMEOUT_MS = 15_000;
 
@@ -21,7 +22,7 @@ export async function dial(route: Route, protocols: string[], closed: AbortSigna
   let socket = net.connect({ host: hostOf(first), port: portOf(first), noDelay: true, keepAlive: true });
   const giveUp = () => socket.destroy(Object.assign(new Error('no answer in time'), { code: 'ETIMEDOUT' }));
   const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
-  closed.addEventListener('abort', giveUp);
+  const letGo = onAbort(closed, giveUp);
   try {
     await ready(socket, 'connect');
     if (proxy?.protocol === 'https:') {
@@ -39,7 +40,7 @@ export async function dial(route: Route, protocols: string[], closed: AbortSigna
     throw error;
   } finally {
     clearTimeout(timer);
-    closed.removeEventListener('abort', giveUp);
+    letGo();
   }
 }
 

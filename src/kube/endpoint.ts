@@ -2,7 +2,7 @@ import { formatRef, type ObjectRef } from '../core/object.js';
 import { untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
 import type { Catalog } from './catalog.js';
-import type { CallOptions, Query } from './client.js';
+import type { CallOptions, GetOptions, Query } from './client.js';
 import { collectionSegments } from './paths.js';
 import type { Requester } from './requester.js';
 
@@ -24,6 +24,13 @@ interface Place {
 /** How a call is to be sent, given what it asked for and what its client was set up with. */
 export function callSettings(endpoint: Endpoint, options: CallOptions): CallOptions {
   return { signal: options.signal ?? endpoint.signal, urgent: options.urgent };
+}
+
+/** The `accept` header for an answer that is to hold only metadata, as one object or as a list. */
+export function acceptFor({ metadataOnly }: GetOptions, shape: '' | 'List' = ''): string | undefined {
+  return metadataOnly
+    ? `application/json;as=PartialObjectMetadata${shape};g=meta.k8s.io;v=v1,application/json`
+    : undefined;
 }
 
 export async function placeObject(endpoint: Endpoint, ref: ObjectRef, options: CallOptions): Promise<Place> {

@@ -2,7 +2,7 @@ import type { KubeObject, ObjectRef } from '../core/object.js';
 import { untilAborted } from './abort.js';
 import { isApiError } from './api-error.js';
 import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';
-import { callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
+import { acceptFor, callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
 import { buildPath } from './paths.js';
 import type { ApiRequest } from './requester.js';
 import { fieldSelector } from './selector.js';
@@ -44,16 +44,12 @@ function absentIfNotFound(error: unknown): undefined {
   throw error;
 }
 
-function acceptFor({ metadataOnly }: GetOptions, as: string): string | undefined {
-  return metadataOnly ? `application/json;as=${as};g=meta.k8s.io;v=v1,application/json` : undefined;
-}
-
 async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions): Promise<KubeObject | undefined> {
   const { collection, title } = await placeObject(endpoint, ref, options);
   const request = {
     subject: `cannot read ${title}`,
     path: buildPath([...collection, ref.name]),
-    accept: acceptFor(options, 'PartialObjectMetadata'),
+    accept: acceptFor(options),
   };
   const object = await read<KubeObject>(endpoint, request, options).catch(absentIfNotFound);
   return object && withType(object, ref);
@@ -64,7 +60,7 @@ export async function listObjects(endpoint: Endpoint, query: Query, options: Lis
   const limit = options.limit ?? Number.POSITIVE_INFINITY;
   const readPage = (size?: number, token?: string) => {
     const path = buildPath(collection, { ...selectorsOf(query), limit: size, continue: token });
-    const accept = acceptFor(options, 'PartialObjectMetadataList');
+    const accept = acceptFor(options, 'List');
     return read<ListPage>(endpoint, { subject: `cannot list ${title}`, path, accept }, options);
   };
 

@@ -1,12 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import { gunzipSync } from 'node:zlib';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { KeelsonError } from '../core/errors.js';
-import type { Json } from '../core/json.js';
 import { chooseProxy } from '../core/proxy.js';
-import { firstLineOf } from '../core/truncate.js';
-import { formatMebibytes } from '../core/units.js';
 import { pause, untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
 import { ApiError } from './api-error.js';
@@ -14,13 +10,12 @@ import type { RequestCounts } from './client.js';
 import { CredentialSource, type Credentials } from './credentials.js';
 import type { PluginOptions } from './exec-plugin.js';
 import { isUnreachable, networkError, unauthorized } from './network-error.js';
+import { errorBody, isJson, readText, retryAfter } from './response.js';
 import { type HttpResponse, NotSentError, Transport } from './transport.js';
 
 const DEFAULT_MAX_IN_FLIGHT = 32;
-export const MAX_RESPONSE_BYTES = 500 * 1024 * 1024;
 export const MAX_RETRIES = 4;
 export const MAX_THROTTLED_RETRIES = 10;
-const MAX_RETRY_AFTER_SECONDS = 30;
 
 export interface ConnectOptions extends PluginOptions {
   /** Stops every call that brings no signal of its own. */
@@ -199,41 +194,4 @@ export class Requester {
       hint: `check the server address of context ${this.#access.context}, and any login page or proxy in between`,
     });
   }
-}
-
-async function readText({ body, headers }: HttpResponse): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MAX_RESPONSE_BYTES) {
-      throw new KeelsonError(
-        'response-too-large',
-        `the cluster sent more than ${formatMebibytes(MAX_RESPONSE_BYTES)} at once`,
-      );
-    }
-  }
-  const bytes = Buffer.concat(chunks);
-  const compressed = headers['content-encoding'] === 'gzip';
-  return (compressed ? gunzipSync(bytes, { maxOutputLength: MAX_RESPONSE_BYTES }) : bytes).toString();
-}
-
-function isJson({ headers }: HttpResponse): boolean {
-  return headers['content-type']?.includes('json') ?? false;
-}
-
-/** A Status, or the first line of whatever a proxy sent instead. */
-function errorBody(text: string, response: HttpResponse): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return response.headers['content-type']?.includes('html') ? undefined : firstLineOf(text.trim()).slice(0, 300);
-  }
-}
-
-function retryAfter(headers: IncomingHttpHeaders): number | undefined {
-  const value = headers['retry-after'] ?? '';
-  const seconds = /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
-  return Number.isNaN(seconds) ? undefined : Math.min(Math.max(seconds, 0), MAX_RETRY_AFTER_SECONDS) * 1000;
 }

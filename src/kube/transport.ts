@@ -1,11 +1,10 @@
-import { setMaxListeners } from 'node:events';
 import http, { type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http';
 import http2, { type ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import { messageOf } from '../core/errors.js';
-import { untilAborted } from './abort.js';
+import { onAbort, untilAborted } from './abort.js';
 import { dial, type Route } from './dial.js';
 
 /** Above the API server's own limit of a minute, so that its answer, which says more, comes first. */
@@ -52,7 +51,6 @@ export class Transport {
 
   constructor(route: Route) {
     this.#route = route;
-    setMaxListeners(0, this.#closed.signal);
   }
 
   async send(request: HttpRequest): Promise<HttpResponse> {
@@ -125,7 +123,7 @@ export class Transport {
 function sendByHttp2(session: ClientHttp2Session, request: HttpRequest, onClose: () => void): Promise<HttpResponse> {
   const { method, path, headers, body, signal } = request;
   return new Promise((resolve, reject) => {
-    const stream = session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body, signal });
+    const stream = session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body });
     const fail = (error: Error) =>
       reject(stream.rstCode === http2.constants.NGHTTP2_REFUSED_STREAM ? new NotSentError(error) : error);
     stream.setTimeout(SILENCE_TIMEOUT_MS, () => {
@@ -139,7 +137,9 @@ function sendByHttp2(session: ClientHttp2Session, request: HttpRequest, onClose:
       resolve({ status: answer[':status'] ?? 0, headers: answer, body: stream });
     });
     stream.on('error', fail);
+    const letGo = onAbort(signal, () => stream.destroy(cancelled()));
     stream.on('close', () => {
+      letGo();
       onClose();
       if (!isAnswered) fail(new Error('the connection was closed'));
     });
@@ -150,14 +150,20 @@ function sendByHttp2(session: ClientHttp2Session, request: HttpRequest, onClose:
 function sendByHttp1(agent: http.Agent, server: URL, request: HttpRequest): Promise<HttpResponse> {
   const { method, path, headers, body, signal } = request;
   return new Promise((resolve, reject) => {
-    const outgoing = http.request({ agent, method, path, headers: { ...headers, host: server.host }, signal });
+    const outgoing = http.request({ agent, method, path, headers: { ...headers, host: server.host } });
     outgoing.setTimeout(SILENCE_TIMEOUT_MS, () => outgoing.destroy(silence()));
     outgoing.on('response', (answer) =>
       resolve({ status: answer.statusCode ?? 0, headers: answer.headers, body: answer }),
     );
     outgoing.on('error', reject);
+    const letGo = onAbort(signal, () => outgoing.destroy(cancelled()));
+    outgoing.on('close', letGo);
     outgoing.end(body);
   });
+}
+
+function cancelled(): Error {
+  return Object.assign(new Error('the request was cancelled'), { name: 'AbortError', code: 'ABORT_ERR' });
 }
 
 function silence(): Error {

@@ -2,7 +2,7 @@ import { type Json, stringAt } from '../core/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { isApiError } from './api-error.js';
 import { FIELD_MANAGER, type ObjectWriter, type WriteOptions } from './client.js';
-import { callSettings, type Endpoint, placeObject } from './endpoint.js';
+import { acceptFor, callSettings, type Endpoint, placeObject } from './endpoint.js';
 import { buildPath, type QueryParameters } from './paths.js';
 import type { ApiRequest } from './requester.js';
 
@@ -93,6 +93,7 @@ async function send(endpoint: Endpoint, write: Write, options: WriteOptions): Pr
     counter: mode,
     method,
     path,
+    accept: acceptFor(options),
     content,
     repeatable,
     onWarning: options.onWarning,

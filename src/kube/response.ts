@@ -1,0 +1,54 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { gunzipSync } from 'node:zlib';
+import { KeelsonError } from '../core/errors.js';
+import type { Json } from '../core/json.js';
+import { firstLineOf } from '../core/truncate.js';
+import { formatMebibytes } from '../core/units.js';
+import type { HttpResponse } from './transport.js';
+
+export const MAX_RESPONSE_BYTES = 500 * 1024 * 1024;
+const MAX_RETRY_AFTER_SECONDS = 30;
+
+export async function readText(response: HttpResponse): Promise<string> {
+  const bytes = await readBytes(response);
+  const compressed = response.headers['content-encoding'] === 'gzip';
+  return (compressed ? gunzipSync(bytes, { maxOutputLength: MAX_RESPONSE_BYTES }) : bytes).toString();
+}
+
+/** By events, since setting up an async iterator costs more than reading a typical answer. */
+function readBytes({ body }: HttpResponse): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const cutShort = () => body.readableEnded || reject(body.errored ?? new Error('the answer was cut short'));
+    if (body.destroyed) cutShort();
+    body.on('error', reject).on('close', cutShort);
+    body.on('end', () => resolve(Buffer.concat(chunks)));
+    body.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size <= MAX_RESPONSE_BYTES) return;
+      const message = `the cluster sent more than ${formatMebibytes(MAX_RESPONSE_BYTES)} at once`;
+      body.destroy(new KeelsonError('response-too-large', message));
+    });
+  });
+}
+
+export function isJson({ headers }: HttpResponse): boolean {
+  return headers['content-type']?.includes('json') ?? false;
+}
+
+/** A Status, or the first line of whatever a proxy sent instead. */
+export function errorBody(text: string, response: HttpResponse): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return response.headers['content-type']?.includes('html') ? undefined : firstLineOf(text.trim()).slice(0, 300);
+  }
+}
+
+export function retryAfter(headers: IncomingHttpHeaders): number | undefined {
+  const value = headers['retry-after'] ?? '';
+  const seconds = /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
+  return Number.isNaN(seconds) ? undefined : Math.min(Math.max(seconds, 0), MAX_RETRY_AFTER_SECONDS) * 1000;
+}
