@@ -22,13 +22,17 @@ interface FittedRecord {
 /** Packs a record with as much of its chart as fits. If nothing fits, the result is the smallest there is. */
 export function fitRecord(full: JsonObject, limit = MAX_RECORD_BYTES): FittedRecord {
   let fitted: FittedRecord = { payload: full, bytes: pack(full), omitted: [] };
-  const chart = Object.entries(objectAt(full, 'chart') ?? {});
   for (const omitted of SACRIFICES) {
     if (fitted.bytes.length <= limit) break;
-    const payload = { ...full, chart: Object.fromEntries(chart.filter(([key]) => !omitted.includes(key))) };
+    const payload = withoutChartParts(full, omitted);
     fitted = { payload, bytes: pack(payload, 9), omitted };
   }
   return fitted;
+}
+
+export function withoutChartParts(payload: JsonObject, omitted: string[]): JsonObject {
+  const parts = Object.entries(objectAt(payload, 'chart') ?? {});
+  return { ...payload, chart: Object.fromEntries(parts.filter(([key]) => !omitted.includes(key))) };
 }
 
 /** An apply plans the same render twice, and packing it is the dearest part of the second plan. */

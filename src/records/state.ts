@@ -37,7 +37,7 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
   }
   if (version > STATE_FORMAT_VERSION) {
     const message = `${formatRelease(installation)} was last written by a newer keelson (state format ${version})`;
-    throw new KeelsonError('newer-state', message, { hint: 'upgrade keelson' });
+    throw new KeelsonError('newer-format', message, { hint: 'upgrade keelson' });
   }
   // Helm keeps the moment across revisions, but not its spelling.
   const moment = (time: string | undefined) => Date.parse(time ?? '');

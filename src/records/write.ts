@@ -9,7 +9,9 @@ import { labelSelector } from '../kube/selector.js';
 import { recordKind } from './driver.js';
 import { readRevision } from './history.js';
 import { contentToPayload, hookRunToPayload } from './payload.js';
+import { isPending } from './pending.js';
 import { encodeRecord, recordNumber, recordRef, recordsOf, toRevision, withoutHelmLabels } from './record.js';
+import { withoutChartParts } from './size.js';
 import { deleteState, type Installation, saveState } from './state.js';
 import type { HookRun, ReleaseState, Revision, RevisionStatus } from './types.js';
 
@@ -35,17 +37,13 @@ export async function createRevision(client: ClusterClient, revision: NewRevisio
   const { apiVersion, kind, ...identity } = recordRef(revision, number);
   const content = contentToPayload(revision.content);
   const times = { first_deployed: firstDeployed, last_deployed: new Date().toISOString() };
-  const { object, payload } = encodeRecord(
+  const info = { ...objectAt(content, 'info'), ...times, status, description };
+  const payload = { ...content, name, namespace, version: number, info, apply_method: 'ssa' };
+  // A pending record is soon written again, and gets the chart's files then. They are most of its size.
+  const object = encodeRecord(
     { apiVersion, kind, metadata: { ...identity, labels: withoutHelmLabels(revision.labels) } },
-    {
-      ...content,
-      name,
-      namespace,
-      version: number,
-      info: { ...objectAt(content, 'info'), ...times, status, description },
-      apply_method: 'ssa',
-    },
-  );
+    isPending(revision) ? withoutChartParts(payload, ['files', 'templates', 'schema']) : payload,
+  ).object;
   const isOurs = (existing: KubeObject) =>
     stringAt(existing, 'data', 'release') === stringAt(object, 'data', 'release');
   try {
@@ -63,15 +61,18 @@ export async function updateRevision(
 ): Promise<Revision> {
   const { object, payload } = encodeRecord(revision.stored.object, changedPayload(revision.stored.payload, change));
   try {
-    return toRevision(await client.update(object), payload, () => payload);
+    const { metadata } = await client.update(object, { metadataOnly: true });
+    return toRevision({ ...object, metadata }, payload, () => payload);
   } catch (error) {
     if (!isApiError(error, 404, 409)) throw error;
   }
   // Our own earlier try, a `helm test` or a new label is no reason to stop. Someone else's verdict is.
   const now = await readRevision(client, revision, revision.number);
   const isSame = now?.stored.object.metadata.uid === object.metadata.uid;
-  if (now && isSame && [revision.status, change.status].includes(now.status))
-    return updateRevision(client, now, change);
+  if (now && isSame && [revision.status, change.status].includes(now.status)) {
+    const stored = { object: now.stored.object, payload: { ...now.stored.payload, chart: payload.chart } };
+    return updateRevision(client, { ...now, stored }, change);
+  }
   const deed = now && isSame ? `marked revision ${now.number} as ${now.status}` : `deleted revision ${revision.number}`;
   throw changedByAnother(revision, deed);
 }

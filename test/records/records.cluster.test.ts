@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { refOf } from '../../src/core/object.js';
 import type { ReleaseContent } from '../../src/core/release.js';
 import type { ClusterClient } from '../../src/kube/client.js';
 import { findClaimedReleases } from '../../src/records/claims.js';
@@ -186,6 +187,19 @@ describe('writing', () => {
     );
   });
 
+  test("a pending record lacks the chart's files, and gets them when it ends, also after a conflict", async () => {
+    const client = clientFor();
+    const id = newRelease();
+    const templates = [{ name: 'templates/a.yaml', data: Buffer.from('a: b') }];
+    const pending = await record(client, id, 1, 'pending-install', { ...plain, chart: { ...plain.chart, templates } });
+    const storedTemplates = async () => (await readRecords(client, id)).last?.chart.templates;
+    expect(await storedTemplates()).toEqual([]);
+
+    await client.patch(refOf(pending.stored.object), { type: 'merge', body: { metadata: { labels: { by: 'hand' } } } });
+    await updateRevision(client, pending, { status: 'deployed' });
+    expect(await storedTemplates()).toEqual(templates);
+  });
+
   test('the history limit spares the newest revision and those it is told to', async () => {
     const client = clientFor();
     const id = await history(client, ['superseded', 'deployed', 'failed', 'failed', 'failed']);
@@ -298,7 +312,7 @@ describe('our state', () => {
 
     const state = Buffer.from('{"formatVersion":2}').toString('base64');
     await api('PATCH', `/api/v1/namespaces/${namespace}/secrets/keelson.state.web`, { data: { state } });
-    await expect(readRecords(client, id)).rejects.toMatchObject({ code: 'newer-state', hint: 'upgrade keelson' });
+    await expect(readRecords(client, id)).rejects.toMatchObject({ code: 'newer-format', hint: 'upgrade keelson' });
     await api('DELETE', `/api/v1/namespaces/${namespace}/secrets/keelson.state.web`);
   });
 
