@@ -18,6 +18,7 @@ type Read = Promise<KubeObject | undefined>;
 export class LiveObjects {
   readonly #reader: ClusterReader;
   readonly #reads = new Map<string, Read>();
+  readonly #missingNamespaces = new Set<string | undefined>();
   #started: Promise<unknown> = Promise.resolve();
 
   constructor(reader: ClusterReader) {
@@ -27,7 +28,17 @@ export class LiveObjects {
   /** In the version asked for or, where that is not served, in the one that is. */
   async get(ref: ObjectRef): Read {
     await this.#started;
+    if (this.#missingNamespaces.has(ref.namespace)) return undefined;
     return this.#reads.get(readKey(ref)) ?? this.#remember(ref, this.#readOne(ref));
+  }
+
+  /** Reads a namespace before anything else. If it is missing, that answers for all the objects in it. */
+  startWithNamespace(name: string): void {
+    this.#started = this.get({ apiVersion: 'v1', kind: 'Namespace', name }).then(
+      (namespace) => namespace ?? this.#missingNamespaces.add(name),
+      // Without the right to see it, its objects are read one by one.
+      () => {},
+    );
   }
 
   /**
@@ -48,7 +59,7 @@ export class LiveObjects {
         : discovery.find(object.apiVersion, object.kind);
       const home = type?.namespaced ? object.metadata.namespace || namespace : undefined;
       const placed = { ...object, metadata: { ...object.metadata, namespace: home } };
-      if (!type || this.#reads.has(readKey(refOf(placed)))) continue;
+      if (!type || this.#missingNamespaces.has(home) || this.#reads.has(readKey(refOf(placed)))) continue;
       const group = `${object.apiVersion}/${object.kind}/${home}`;
       groups.set(group, (groups.get(group) ?? new Map()).set(object.metadata.name, placed));
     }
@@ -116,6 +127,7 @@ function sharedLabels(objects: KubeObject[]): Record<string, string> {
 /** Starts to read the objects of the last revision, so that they arrive while the chart renders. */
 export function readAhead(reader: ClusterReader, records: ReleaseRecords): LiveObjects {
   const live = new LiveObjects(reader);
+  if (!records.last) live.startWithNamespace(records.namespace);
   live.prefetch(skim(records.active[0]?.manifest ?? ''), { namespace: records.namespace, expected: true });
   return live;
 }
