@@ -9,8 +9,6 @@ import { type RunOptions, startRun, toFailure, uninterrupted } from './run.js';
 export interface TestOptions extends RunOptions {
   /** Seconds allowed for each test. */
   timeout: number;
-  /** The names of the tests to run; `!name` leaves one out. Default: all. */
-  filter?: string[];
   /** Pass on the logs of all test pods. Default: as each test's output policy says. */
   logs?: boolean;
 }
@@ -24,11 +22,8 @@ interface TestResults {
 /** Runs the chart tests of a revision, and notes the results in its record as `helm test` does. */
 export async function runTests(revision: Revision, options: TestOptions): Promise<TestResults> {
   const run = startRun(options, options.timeout);
-  const { filter = [] } = options;
-  const isChosen = ({ name }: ChartHook) =>
-    !filter.includes(`!${name}`) && (filter.includes(name) || filter.every((entry) => entry.startsWith('!')));
   const tests = revision.hooks
-    .filter((hook) => hook.events.includes('test') && isChosen(hook))
+    .filter((hook) => hook.events.includes('test'))
     .sort((a, b) => a.weight - b.weight || Number(a.name > b.name) - Number(a.name < b.name));
   const steps = tests.map((hook) => {
     const objects = parseObjects(hook.manifest);

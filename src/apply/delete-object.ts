@@ -50,7 +50,8 @@ async function whileOurs(
   }
 }
 
-export async function waitUntilGone(
+/** Waits until the old object of a replace has left its name free. */
+export async function waitUntilNameIsFree(
   old: KubeObject,
   { ref }: ObjectStep,
   client: ClusterClient,
@@ -64,7 +65,7 @@ export async function waitUntilGone(
     if (Date.now() > deadline) {
       const finalizers = [getAt(live, 'metadata', 'finalizers') ?? []].flat().join(', ');
       const held = finalizers && `, held by the finalizers ${finalizers}`;
-      throw new KeelsonError('timeout', `${formatRef(ref)} is deleted but still there after ${timeout} s${held}`, {
+      throw new KeelsonError('wait-timeout', `${formatRef(ref)} is deleted but still there after ${timeout} s${held}`, {
         hint: 'stop what still uses it, then apply again to create the new one',
       });
     }

@@ -11,7 +11,7 @@ import { ownerOf, sameRelease } from '../plan/ownership.js';
 import { predict } from '../plan/predict.js';
 import { refusalOf } from '../plan/refusal.js';
 import type { ObjectStep } from '../plan/work.js';
-import { deleteObject, handOver, waitUntilGone } from './delete-object.js';
+import { deleteObject, handOver, waitUntilNameIsFree } from './delete-object.js';
 import { planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
 
 /** What is still to be done for one object. Each write that succeeds is struck off. */
@@ -72,7 +72,7 @@ async function carryOut(step: ObjectStep, remaining: Remaining, client: ClusterC
   };
   if (remaining.recreate && remaining.live) {
     if (!remaining.live.metadata.deletionTimestamp) await client.delete(ref, { ...asRead().expect, cascade, signal });
-    await waitUntilGone(remaining.live, step, client, options);
+    await waitUntilNameIsFree(remaining.live, step, client, options);
     remaining.live = undefined;
   }
   if (remaining.write) {

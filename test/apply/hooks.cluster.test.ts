@@ -99,7 +99,7 @@ describe.concurrent('chart hooks', () => {
     expect((await release.get(map('shared'))).data).toEqual({ value: 'precious' });
   });
 
-  test('chart tests run by weight, stop at a failure, can be chosen, and show in helm status', async ({ expect }) => {
+  test('chart tests run by weight, stop at a failure, and show in helm status', async ({ expect }) => {
     const release = await TestRelease.create();
     const hooks = [
       chartHook(pod('last'), ['test'], { weight: 1 }),
@@ -107,26 +107,14 @@ describe.concurrent('chart hooks', () => {
       chartHook(pod('a'), ['test']),
     ];
     await deploy(release, [], { hooks });
-    const run = async (filter?: string[]) => {
-      const output: string[] = [];
-      const onEvent = (event) => event.type === 'output' && output.push(event.text);
-      const { tests, error } = await runTests((await readRecords(admin, release)).last, {
-        client: admin,
-        timeout: 60,
-        logs: true,
-        filter,
-        onEvent,
-      });
-      return [tests.map(({ name, outcome }) => `${name} ${outcome}`).join(', '), error?.code, output.sort().join('')];
-    };
-    expect(await run()).toEqual([
-      'a passed, bad failed, last skipped',
-      'hook-failed',
-      'a says hello\nbad says hello\n',
-    ]);
+    const output: string[] = [];
+    const onEvent = (event) => event.type === 'output' && output.push(event.text);
+    const { last } = await readRecords(admin, release);
+    const { tests, error } = await runTests(last, { client: admin, timeout: 60, logs: true, onEvent });
+    expect(tests.map(({ name, outcome }) => `${name} ${outcome}`)).toEqual(['a passed', 'bad failed', 'last skipped']);
+    expect(error?.code).toBe('hook-failed');
+    expect(output.sort()).toEqual(['a says hello\n', 'bad says hello\n']);
     expect(await helm4(['status', 'app', '-n', release.namespace])).toMatch(/TEST SUITE: +bad\n.*\n.*\nPhase: +Failed/);
-    expect(await run(['!bad'])).toEqual(['a passed, last passed', undefined, 'a says hello\nlast says hello\n']);
-    expect(await run(['last'])).toEqual(['last passed', undefined, 'last says hello\n']);
   });
 
   test('an uninstall runs its hooks and leaves only what may hold data', async ({ expect }) => {

@@ -23,7 +23,8 @@ export async function waitUntilServed(run: Run, objects: KubeObject[]): Promise<
     if (waiting[0] === undefined || round === 0) continue;
 
     const delay = Math.min(FIRST_PAUSE_MS * 2 ** (round - 1), LONGEST_PAUSE_MS);
-    if (delay === LONGEST_PAUSE_MS) await Promise.all(waiting.map((definition) => checkNotRefused(run, definition)));
+    // One at a time, as they are large. One that is refused stays, and so comes to be the first.
+    if (delay === LONGEST_PAUSE_MS) await checkNotRefused(run, waiting[0]);
     if (performance.now() >= deadline) {
       const message = `timed out after ${run.timeout} s waiting for ${formatRef(refOf(waiting[0]))} to be established`;
       throw new KeelsonError('wait-timeout', message, {
