@@ -1,9 +1,7 @@
-export * from './authoring.js';
 export type { Consent, Consents } from './core/consent.js';
-export { KeelsonError } from './core/errors.js';
+export type { KeelsonErrorOptions } from './core/errors.js';
 export type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from './core/events.js';
-export type { Json, JsonObject } from './core/json.js';
-export type { KubeObject, ObjectRef } from './core/object.js';
+export type { ObjectRef } from './core/object.js';
 export type {
   Cause,
   FieldChange,
@@ -20,13 +18,20 @@ export type {
   Verification,
 } from './core/plan.js';
 export type { Location, Problem } from './core/problem.js';
-export type { DriftMode, IgnoreRule, ReleaseSettings } from './core/settings.js';
 export { type ApplyResult, apply, type ReleaseResult } from './engine/apply.js';
-export { type ReleaseTests, runChartTests, type TestOptions } from './engine/chart-tests.js';
+export { type ChartTestOptions, type ReleaseTests, runChartTests } from './engine/chart-tests.js';
 export { type DriftOptions, type DriftReport, drift } from './engine/drift.js';
 export { load } from './engine/load.js';
 export { type LockResult, lock } from './engine/lock.js';
-export type { ApplyOptions, LoadOptions, PlanningOptions, PlanOptions, RunOptions } from './engine/options.js';
+export type {
+  ApplyOptions,
+  HelmfileFlags,
+  LoadOptions,
+  PlanningOptions,
+  PlanOptions,
+  RevealOptions,
+  RunOptions,
+} from './engine/options.js';
 export {
   type DestroyOptions,
   type PreparedPlan,
@@ -48,4 +53,8 @@ export {
   status,
 } from './engine/status.js';
 export { type ReleaseValues, type ValuesOptions, values } from './engine/values.js';
+export type { Renderer, ValueOrigin } from './render/types.js';
 export { type FormatOptions, formatPlan, type PlanFormat } from './report/index.js';
+export * from './stack/authoring.js';
+export type { ValueOverrides } from './stack/flag-values.js';
+export type { SingleRelease } from './stack/single-release.js';

@@ -59,7 +59,7 @@ export async function loadLikeHelmfile(args: string[], cwd: string) {
       const options = { renderer: 'builtin', environment: stack.environment, fetcher, secrets } as const;
       const target = { namespace: release.namespace ?? 'default', revision: 1, isInstall: true, isUpgrade: false };
       const { rendered } = await (await prepareRelease(release, options)).render(target);
-      output += formatTemplateOutput(rendered, { includeCrds: flags['include-crds'] });
+      output += formatTemplateOutput(rendered, { includeCRDs: flags['include-crds'] });
     }
     return output;
   }

@@ -65,14 +65,14 @@ export const COMMANDS: Command[] = [
     ...onCharts,
     summary: 'print the objects, crds/ included, with no cluster',
     flags: { ...printing, ...rendering, ...stack },
-    run: async (call) => (await render()).renderCommand(call, { includeCrds: true }),
+    run: async (call) => (await render()).renderCommand(call, { includeCRDs: true }),
   },
   {
     name: 'template',
     ...onCharts,
     summary: 'the same, with crds/ only on request, as in Helm',
     flags: { ...printing, ...rendering, ...stack },
-    run: async (call) => (await render()).renderCommand(call, { includeCrds: false }),
+    run: async (call) => (await render()).renderCommand(call, { includeCRDs: false }),
   },
   {
     name: 'drift',

@@ -12,7 +12,7 @@ import { mapLimited } from './schedule.js';
 import { notInstalled } from './status.js';
 import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from './targets.js';
 
-export interface TestOptions extends RunOptions {
+export interface ChartTestOptions extends RunOptions {
   /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
   release?: string;
   /** Send what the test pods printed as `output` events. Default: false. */
@@ -29,7 +29,7 @@ export interface ReleaseTests {
 }
 
 /** Runs the tests of each release's last revision, as `helm test` does. */
-export function runChartTests(stack: LoadedStack, options: TestOptions = {}): Promise<ReleaseTests[]> {
+export function runChartTests(stack: LoadedStack, options: ChartTestOptions = {}): Promise<ReleaseTests[]> {
   return inRun(projectOf(stack), options, async (run) => {
     const { project } = run;
     const releases = releasesNamed(options.release, project).filter(({ installed }) => installed);
@@ -42,7 +42,7 @@ export function runChartTests(stack: LoadedStack, options: TestOptions = {}): Pr
   });
 }
 
-async function testRelease(target: Target, { logs }: TestOptions, run: Run) {
+async function testRelease(target: Target, { logs }: ChartTestOptions, run: Run) {
   const { context, settings } = target;
   const { secrets } = run.project;
   const client = run.clusters.client(context);

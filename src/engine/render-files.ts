@@ -11,6 +11,7 @@ import { type RenderOptions, renderSelection, toOutput } from './render.js';
 import { inRun } from './run.js';
 
 export interface RenderFolderOptions extends RenderOptions, RevealOptions {
+  /** Where the files go. */
   folder: string;
 }
 

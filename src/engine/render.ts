@@ -22,7 +22,7 @@ export interface RenderOptions extends RunOptions {
   /** API versions that charts see beside the built-in ones. Default: none. */
   apiVersions?: string[];
   /** Include the chart's `crds/`. Default: true. */
-  includeCrds?: boolean;
+  includeCRDs?: boolean;
   /** Leave out the chart's tests. Default: false. */
   skipTests?: boolean;
   /** Make an unused value an error. Default: false. */
@@ -64,7 +64,7 @@ export function render(stack: LoadedStack, options: RenderOptions = {}): Promise
 
 export function outputOptions({ declared }: OfflineRender, options: RenderOptions): OutputOptions {
   const { skipCRDs, skipHooks } = declared.settings;
-  return { includeCrds: !skipCRDs && options.includeCrds !== false, skipTests: options.skipTests, noHooks: skipHooks };
+  return { includeCRDs: !skipCRDs && options.includeCRDs !== false, skipTests: options.skipTests, noHooks: skipHooks };
 }
 
 export function toOutput(one: OfflineRender, options: RenderOptions): ReleaseOutput {
@@ -77,7 +77,7 @@ export function toOutput(one: OfflineRender, options: RenderOptions): ReleaseOut
     context: declared.context,
     values: rendered.values,
     objects: [
-      ...(shown.includeCrds ? rendered.crds.flatMap(({ objects }) => objects) : []),
+      ...(shown.includeCRDs ? rendered.crds.flatMap(({ objects }) => objects) : []),
       ...rendered.objects,
       ...hooks.flatMap(({ manifest }) => parseObjects(manifest)),
     ],

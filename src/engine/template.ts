@@ -29,8 +29,8 @@ export function template(
     const { renders, problems } = await renderSelection(options, run);
     const askedOfHelm = await flagsForHelm(run);
     const texts = renders.map((one) => {
-      const { includeCrds, skipTests } = askedOfHelm(one);
-      const asked = { includeCrds: includeCrds || options.includeCrds, skipTests: skipTests || options.skipTests };
+      const { includeCRDs, skipTests } = askedOfHelm(one);
+      const asked = { includeCRDs: includeCRDs || options.includeCRDs, skipTests: skipTests || options.skipTests };
       return formatTemplateOutput(one.rendered, outputOptions(one, asked));
     });
     const shown = options.showOnly?.length ? onlyFrom(options.showOnly, texts) : texts;

@@ -3,20 +3,24 @@ import type { SecretSink } from '../core/secrets.js';
 
 /** A chart repository or an OCI registry, and how to get into it. */
 export interface Repository {
-  /** Lets a chart be named `name/chart`, and a dependency's repository `@name`. */
+  /** Lets a chart be named `name/chart`, and a dependency's repository `@name`. Default: none. */
   name?: string;
   /** `https://…`, `http://…` or `oci://…`. */
   url: string;
   username?: string;
   password?: string;
+  /** A PEM file of authorities to trust. */
   caFile?: string;
+  /** A client certificate, with `keyFile`. */
   certFile?: string;
   keyFile?: string;
   /** A Docker-style credentials file for a registry. */
   registryConfig?: string;
-  /** Also send the credentials to other hosts that the repository's index names. */
+  /** Also send the credentials to other hosts that the repository's index names. Default: false. */
   passCredentials?: boolean;
+  /** Accept any certificate. Default: false. */
   skipTLSVerify?: boolean;
+  /** Reach a registry over HTTP. Default: false. */
   plainHttp?: boolean;
 }
 

@@ -26,7 +26,14 @@ export interface FormatOptions {
 
 /** A plan for people or programs to read, ending in a line break. It shows what it is given: it masks nothing. */
 export function formatPlan(plan: Plan, options: FormatOptions = {}): string {
-  const { format = 'text', color = false, contextLines = 3, full = false, summaryOnly = false, view = 'plan' } = options;
+  const {
+    format = 'text',
+    color = false,
+    contextLines = 3,
+    full = false,
+    summaryOnly = false,
+    view = 'plan',
+  } = options;
   const outline = () => outlineOf(plan, { view, context: contextLines, full });
   switch (format) {
     case 'text':

@@ -1,7 +1,8 @@
 // All that a stack file imports from `keelson`.
 
+export { KeelsonError } from '../core/errors.js';
 export type { Json, JsonObject } from '../core/json.js';
-export type { KubeObject } from '../core/object.js';
+export type { KubeObject, ObjectMetadata } from '../core/object.js';
 export type { DriftMode, IgnoreRule, ReleaseSettings } from '../core/settings.js';
 export type { Repository } from '../fetch/types.js';
 export type * as k8s from '../generated/kubernetes.js';
@@ -16,10 +17,20 @@ export {
   type ReleaseDeclaration,
   type StackDefinition,
 } from './definition/declare.js';
-export type { CustomKinds, ManifestObject, ObjectOfKind } from './definition/kinds.js';
-export type * from './definition/release-options.js';
+export type { CustomKinds, KindName, ManifestObject, ObjectOfKind } from './definition/kinds.js';
+export type {
+  ChartFiles,
+  ChartOptions,
+  HelmfileOptions,
+  HelmfileRelease,
+  JsonnetOptions,
+  KustomizeOptions,
+  ManifestsOptions,
+  ReleaseOptions,
+  Transforms,
+} from './definition/release-options.js';
 export { requiredEnv, secret } from './definition/secret.js';
-export type * from './definition/stack-options.js';
+export type { EnvironmentOptions, Releases, StackContext, StackOptions } from './definition/stack-options.js';
 export {
   append,
   type ChartValues,

@@ -138,12 +138,18 @@ export type Transform =
   | {
       type: 'each';
       run: ObjectTransform;
-      /** Limits it to some objects. It is a warning if none matches, unless `optional`. */
+      /** @internal Limits it to some objects. It is a warning if none matches, unless `optional`. */
       target?: { description: string; optional?: boolean; matches(object: KubeObject): boolean };
+      /** @internal */
       declaredAt?: Location;
     }
-  /** A step over the whole manifest at once, such as a post-renderer. */
-  | { type: 'all'; description: string; run(objects: KubeObject[], context: TransformContext): Promise<KubeObject[]> };
+  /** A step over all objects at once, such as a post-renderer. It gives back those that should be there. */
+  | {
+      type: 'all';
+      /** What an error calls it. */
+      description: string;
+      run(objects: KubeObject[], context: TransformContext): KubeObject[] | Promise<KubeObject[]>;
+    };
 
 export type CommandEvent =
   'prepare' | 'preapply' | 'presync' | 'postsync' | 'preuninstall' | 'postuninstall' | 'cleanup';

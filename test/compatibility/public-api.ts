@@ -24,7 +24,7 @@ function readModule(file: string): Module {
           .replace(/^type /, '')
           .split(' as '),
       ) ?? [];
-    if (target && statement.startsWith('export * from')) module.stars.push(target);
+    if (target && /^export (type )?\* from/.test(statement)) module.stars.push(target);
     for (const [name, alias = name] of names.filter(([first]) => first)) {
       if (target) module.links.set(alias, { file: target, name });
       if (statement.startsWith('export')) module.exported.add(alias);

@@ -131,7 +131,7 @@ test('hooks get the same arguments, never through a shell', async () => {
 test('helmDefaults.args can ask template for CRDs', async () => {
   const text = 'helmDefaults: {args: [--include-crds]}\nreleases: [{name: web, chart: ./echo}]\n';
   const loaded = await load(project({ 'helmfile.yaml': text }));
-  expect(templateFlagsOf(loaded.project, loaded.releases[0])).toEqual({ includeCrds: true });
+  expect(templateFlagsOf(loaded.project, loaded.releases[0])).toEqual({ includeCRDs: true });
 });
 
 test('kubectlApply is a kubectl command, a failure reaches the template, and a mistyped event is a warning', async () => {

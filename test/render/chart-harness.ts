@@ -67,7 +67,7 @@ export async function render(chart: string, setup: Setup = {}) {
 }
 
 export async function template(chart: string, setup: Setup = {}) {
-  return formatTemplateOutput((await render(chart, setup)).rendered, { includeCrds: true });
+  return formatTemplateOutput((await render(chart, setup)).rendered, { includeCRDs: true });
 }
 
 const templateArguments = (chart: string) => ['template', 'rel', chart, '--namespace=ns', '--include-crds'];

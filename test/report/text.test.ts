@@ -69,7 +69,7 @@ test('a generated value is tagged, with or without a preview', () => {
 test('of a megabyte, only the changed line and its context show', () => {
   const lines = Array.from({ length: 50_000 }, (_, index) => `line number ${index} of many`);
   const plan = planChanging('ConfigMap', change('text', lines.join('\n'), lines.with(30_000, 'other').join('\n')));
-  expect(hunks(formatPlan(plan, { context: 1 }))).toEqual([
+  expect(hunks(formatPlan(plan, { contextLines: 1 }))).toEqual([
     '  text: |-',
     '    … 29999 unchanged lines',
     '    line number 29999 of many',

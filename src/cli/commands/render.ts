@@ -6,9 +6,9 @@ import type { Flags } from '../flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
 
-export function renderCommand(call: Invocation, defaults: { includeCrds: boolean }): Promise<number> {
+export function renderCommand(call: Invocation, defaults: { includeCRDs: boolean }): Promise<number> {
   const { flags, terminal } = call;
-  const options = { ...renderOptions(flags), includeCrds: flags['include-crds'] ?? defaults.includeCrds };
+  const options = { ...renderOptions(flags), includeCRDs: flags['include-crds'] ?? defaults.includeCRDs };
   const [showOnly, outputDir, outputDirTemplate] = [
     flags['show-only'],
     flags['output-dir'],

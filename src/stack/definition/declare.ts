@@ -11,18 +11,26 @@ import type {
 } from './release-options.js';
 import type { EnvironmentOptions, StackOptions } from './stack-options.js';
 
-const RELEASE_FUNCTIONS = ['chart', 'manifests', 'kustomize', 'jsonnet', 'helmfile'] as const;
+const RELEASE_FUNCTIONS: ReleaseDeclaration[typeof BRAND][] = [
+  'chart',
+  'manifests',
+  'kustomize',
+  'jsonnet',
+  'helmfile',
+];
 
 /** One call of an authoring function. Its options are checked when the stack loads, so all problems show at once. */
-export interface Declaration<Name extends string = string> {
+interface Declaration<Name extends string> {
   readonly [BRAND]: Name;
+  /** @internal */
   readonly options: unknown;
+  /** @internal */
   readonly declaredAt: Location;
 }
 
 export type StackDefinition = Declaration<'defineStack'>;
 
-export type ReleaseDeclaration = Declaration<(typeof RELEASE_FUNCTIONS)[number]>;
+export type ReleaseDeclaration = Declaration<'chart' | 'manifests' | 'kustomize' | 'jsonnet' | 'helmfile'>;
 
 /** Describes a stack. A stack file exports the result as its default. */
 export function defineStack<Environments extends Record<string, EnvironmentOptions>>(

@@ -37,12 +37,14 @@ export type Values<Map = object> = StaticValues<Map> | ValuesFunction<Map>;
 
 export interface ListChange<Item = unknown> {
   readonly [BRAND]: 'list-change';
+  /** @internal */
   readonly edit: { operation: 'append' | 'prepend' } | { operation: 'merge'; key: string };
   readonly items: readonly Item[];
 }
 
 export interface SopsFile {
   readonly [BRAND]: 'sops';
+  /** @internal */
   readonly file: string;
 }
 

@@ -12,7 +12,7 @@ export interface HelmFlags {
   kubeVersion?: string;
   apiVersions: string[];
   /** For `template` alone. */
-  includeCrds?: boolean;
+  includeCRDs?: boolean;
   skipTests?: boolean;
   /** Flags that make no difference here. Their values are left out, since they may be secrets. */
   ignored: string[];
@@ -76,7 +76,7 @@ function followSwitch(flags: HelmFlags, name: string, isOn: boolean): boolean {
   const { settings } = flags;
   const setting = SWITCHES.get(name);
   if (setting) settings[setting] = isOn;
-  else if (name === '--include-crds') flags.includeCrds = isOn;
+  else if (name === '--include-crds') flags.includeCRDs = isOn;
   else if (name === '--skip-tests') flags.skipTests = isOn;
   else if (name === '--reuse-values') settings.reuseValues = isOn;
   else if (name === '--reset-then-reuse-values') settings.reuseValues ||= isOn && 'new-defaults';

@@ -7,8 +7,8 @@ export function templateFlagsOf(
   project: HelmfileProject | undefined,
   release: Release,
   args: string[] = [],
-): Pick<HelmFlags, 'includeCrds' | 'skipTests'> {
+): Pick<HelmFlags, 'includeCRDs' | 'skipTests'> {
   const defaults = project && declarationOf(project, release).state.helmFlags;
-  const { includeCrds = defaults?.includeCrds, skipTests = defaults?.skipTests } = readHelmFlags(args);
-  return { includeCrds, skipTests };
+  const { includeCRDs = defaults?.includeCRDs, skipTests = defaults?.skipTests } = readHelmFlags(args);
+  return { includeCRDs, skipTests };
 }
