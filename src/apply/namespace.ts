@@ -3,6 +3,7 @@ import type { KubeObject } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { createOnce } from '../kube/create-once.js';
+import { plainNamespace } from '../plan/scene.js';
 
 interface NamespaceOptions {
   /** Create it when it is missing. */
@@ -11,18 +12,14 @@ interface NamespaceOptions {
   body?: KubeObject;
 }
 
-/** Sees to it that a release's namespace can hold its lock and records. Says whether it had to be created. */
-export async function ensureNamespace(
-  client: ClusterClient,
-  name: string,
-  options: NamespaceOptions,
-): Promise<boolean> {
+/** Sees to it that a release's namespace can hold its lock and records. */
+export async function ensureNamespace(client: ClusterClient, name: string, options: NamespaceOptions): Promise<void> {
   let live: KubeObject | undefined;
   try {
     live = await client.get({ apiVersion: 'v1', kind: 'Namespace', name }, { metadataOnly: true });
   } catch (error) {
     // A user with rights in one namespace only may not see even that one.
-    if (isApiError(error, 403)) return false;
+    if (isApiError(error, 403)) return;
     throw error;
   }
   if (live?.metadata.deletionTimestamp) {
@@ -30,24 +27,16 @@ export async function ensureNamespace(
       hint: 'wait until it is gone, and run the command again',
     });
   }
-  if (live) return false;
+  if (live) return;
   if (options.create) return createNamespace(client, options.body ?? plainNamespace(name));
   throw new KeelsonError('namespace-missing', `the namespace ${name} does not exist`, {
     hint: 'create it, or turn createNamespace on for the release',
   });
 }
 
-/** False if another release or run was quicker. */
-export async function createNamespace(client: ClusterClient, body: KubeObject): Promise<boolean> {
-  try {
-    await createOnce(client, body, { isOurs: () => true });
-    return true;
-  } catch (error) {
-    if (isApiError(error, 409)) return false;
-    throw error;
-  }
-}
-
-function plainNamespace(name: string): KubeObject {
-  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
+export async function createNamespace(client: ClusterClient, body: KubeObject): Promise<void> {
+  await createOnce(client, body, { isOurs: () => true }).catch((error) => {
+    // Another release or run was quicker.
+    if (!isApiError(error, 409)) throw error;
+  });
 }

@@ -1,8 +1,8 @@
 import { formatRef, type ObjectRef } from '../core/object.js';
 import { untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
-import type { Catalog } from './catalog.js';
 import type { CallOptions, GetOptions, Query } from './client.js';
+import type { DiscoveryCache } from './discovery-cache.js';
 import { collectionSegments } from './paths.js';
 import type { Requester } from './requester.js';
 
@@ -10,7 +10,7 @@ import type { Requester } from './requester.js';
 export interface Endpoint {
   access: ClusterAccess;
   requester: Requester;
-  catalog: Catalog;
+  discovery: DiscoveryCache;
   signal?: AbortSignal;
 }
 
@@ -35,14 +35,14 @@ export function acceptFor({ metadataOnly }: GetOptions, shape: '' | 'List' = '')
 
 export async function placeObject(endpoint: Endpoint, ref: ObjectRef, options: CallOptions): Promise<Place> {
   const { signal } = callSettings(endpoint, options);
-  const type = await untilAborted(endpoint.catalog.typeOf(ref.apiVersion, ref.kind), signal);
+  const type = await untilAborted(endpoint.discovery.typeOf(ref.apiVersion, ref.kind), signal);
   const namespace = type.namespaced ? ref.namespace || endpoint.access.namespace : undefined;
   return { collection: collectionSegments(type, namespace), title: formatRef({ ...ref, namespace }) };
 }
 
 export async function placeQuery(endpoint: Endpoint, query: Query, options: CallOptions): Promise<Place> {
   const { signal } = callSettings(endpoint, options);
-  const type = await untilAborted(endpoint.catalog.typeOf(query.apiVersion, query.kind), signal);
+  const type = await untilAborted(endpoint.discovery.typeOf(query.apiVersion, query.kind), signal);
   const scope = type.namespaced ? ` in ${query.namespace ? `namespace ${query.namespace}` : 'all namespaces'}` : '';
   return { collection: collectionSegments(type, query.namespace), title: type.plural + scope };
 }

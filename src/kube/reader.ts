@@ -16,14 +16,14 @@ interface ListPage {
 }
 
 export function createReader(endpoint: Endpoint): ClusterReader {
-  const { access, catalog, requester, signal } = endpoint;
+  const { access, discovery, requester, signal } = endpoint;
   return {
     context: access.context,
     server: access.server,
     namespace: access.namespace,
     requests: requester.counts,
-    version: () => untilAborted(catalog.version(), signal),
-    discover: (options) => untilAborted(catalog.discover(options?.refresh), signal),
+    version: () => untilAborted(discovery.version(), signal),
+    discover: (options) => untilAborted(discovery.discover(options?.refresh), signal),
     get: (ref, options = {}) => getObject(endpoint, ref, options),
     list: (query, options = {}) => listObjects(endpoint, query, options),
     dryRun: createWriter(endpoint, 'dryRuns'),

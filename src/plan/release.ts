@@ -12,7 +12,7 @@ import { withInheritedFields } from './inherited-fields.js';
 import { planObjects } from './object-steps.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
-import { namespaceKey, type Scene, setScene } from './scene.js';
+import { namespaceKey, plainNamespace, type Scene, setScene } from './scene.js';
 import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
 import { valueChanges } from './value-changes.js';
 import type { KeptObject, ObjectStep, PlanRequest, ReleaseWork } from './work.js';
@@ -111,8 +111,7 @@ async function namespaceToCreate(scene: Scene): Promise<KubeObject | undefined> 
   const name = scene.request.release.namespace;
   const key = namespaceKey(name);
   if (scene.request.outlook?.objects.has(key) || !(await scene.isNamespaceMissing(name))) return undefined;
-  // With the label that Helm gives it.
-  return scene.desired.get(key) ?? { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
+  return scene.desired.get(key) ?? plainNamespace(name);
 }
 
 function namespaceProblems({ request: { release, settings }, desired }: Scene): Problem[] {

@@ -37,6 +37,11 @@ export interface Scene {
 
 export const namespaceKey = (name: string): string => objectKey({ apiVersion: 'v1', kind: 'Namespace', name });
 
+/** A namespace as Helm creates it for a release. */
+export function plainNamespace(name: string): KubeObject {
+  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
+}
+
 export async function setScene(request: PlanRequest, reader: ClusterReader, hookObjects: KubeObject[]): Promise<Scene> {
   const { release, records } = request;
   // A bad rule is reported at once, and not on the day that an object matches it.

@@ -202,7 +202,7 @@ describe.concurrent('a release', () => {
     });
     const options = { hooks: [chartHook(map('bye'), ['post-delete'])], consents: { allowDataLoss: true } };
     expect((await deploy(release, [namespace, map('a')], options)).outcome).toBe('applied');
-    expect(await ensureNamespace(admin, release.namespace, { create: true })).toBe(false);
+    await expect(ensureNamespace(admin, release.namespace, { create: false })).resolves.toBeUndefined();
 
     const { outcome, events } = await carryOut(await release.planUninstall(options));
     expect([outcome, written(events)]).toEqual(['applied', ['delete a', `delete ${release.namespace}`]]);

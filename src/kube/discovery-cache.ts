@@ -6,7 +6,7 @@ import { buildPath } from './paths.js';
 import type { Requester } from './requester.js';
 
 /** What a cluster says about itself, fetched once for all who ask. A failure is not remembered. */
-export class Catalog {
+export class DiscoveryCache {
   readonly #requester: Requester;
   #version?: Promise<KubeVersion>;
   #known?: Discovery;
