@@ -25,17 +25,15 @@ export function spellingsOf(text: string): string[] {
   return [...new Set(spellings)];
 }
 
-/** What `sha1sum`, `sha256sum` and `sha512sum` make of a text. Being unsalted, each lets anyone test guesses. */
-export function digestsOf(text: string): string[] {
+/** What `printf "%x"`, `sha1sum`, `sha256sum` and `sha512sum` make of a text. A digest lets anyone test guesses. */
+export function hexFormsOf(text: string): string[] {
   // Loaded here, since a run without secrets may not need it at all.
   const { hash } = process.getBuiltinModule('node:crypto');
-  return ['sha1', 'sha256', 'sha512'].map((algorithm) => hash(algorithm, text));
+  return [Buffer.from(text).toString('hex'), ...['sha1', 'sha256', 'sha512'].map((algorithm) => hash(algorithm, text))];
 }
 
-/** What `printf "%x"` makes of a text. */
-export function hexOf(text: string): string {
-  return Buffer.from(text).toString('hex');
-}
+/** Long enough for the hex form of any secret that is not trivial. */
+export const HEX_RUN = /[\da-f]{8}[\da-f]*/g;
 
 /** What a text turns into as part of a longer base64 text: one form for each of the three places it can start at. */
 export function base64FragmentsOf(text: string): string[] {

@@ -5,8 +5,8 @@ import {
   base64FragmentsOf,
   decodeBase64Text,
   decodedRuns,
-  digestsOf,
-  hexOf,
+  HEX_RUN,
+  hexFormsOf,
   spellingsOf,
   widenFragment,
 } from './encodings.js';
@@ -44,6 +44,8 @@ export class SecretSet implements SecretSink {
   /** Indexed on the first search: a run that shows nothing pays nothing. */
   readonly #unindexed = new Set<string>();
   readonly #tree = new PatternTree<Pattern>();
+  /** The secret behind each. In the tree they would slow the search at every digit of every text. */
+  readonly #hexForms = new Map<string, string>();
   readonly #parent: SecretSet | undefined;
   #additions = 0;
   /** Texts in which nothing was found since the last addition. Objects repeat their keys and descriptions endlessly. */
@@ -140,6 +142,10 @@ export class SecretSet implements SecretSink {
     return this.#strengths.get(secret) ?? (this.#parent ? this.#parent.#strengthOf(secret) : undefined);
   }
 
+  #secretInHex(form: string): string | undefined {
+    return this.#hexForms.get(form) ?? (this.#parent ? this.#parent.#secretInHex(form) : undefined);
+  }
+
   #note(secret: string, strength: Strength | undefined): void {
     const known = this.#strengthOf(secret);
     if (!strength || secret.trim() === '' || (known && isAtLeast(known, strength))) return;
@@ -160,10 +166,7 @@ export class SecretSet implements SecretSink {
     const trimmed = secret.trim();
     for (const text of new Set([secret, trimmed])) {
       for (const spelling of spellingsOf(text)) insert(spelling, { secret, strength, isFragment: false });
-      if (strength === 'trivial') continue;
-      insert(hexOf(text), { secret, strength, isFragment: false });
-      // A digest is never there by chance, however weak its secret.
-      for (const digest of digestsOf(text)) insert(digest, { secret, strength: 'strong', isFragment: false });
+      if (strength !== 'trivial') for (const form of hexFormsOf(text)) this.#hexForms.set(form, secret);
     }
     if (strength !== 'strong') return;
     for (const fragment of base64FragmentsOf(trimmed)) insert(fragment, { secret, strength, isFragment: true });
@@ -189,6 +192,12 @@ export class SecretSet implements SecretSink {
     };
     for (; start < text.length; start = Math.max(start + 1, reach - MAX_OVERLAP)) {
       for (const tree of trees) tree.match(text, start, found);
+    }
+
+    // These are never there by chance, however weak their secret.
+    for (const { 0: form, index } of text.matchAll(HEX_RUN)) {
+      const secret = this.#secretInHex(form);
+      if (secret !== undefined) matches.push({ secret, start: index, end: index + form.length });
     }
 
     // Decoding finds what no pattern can: a secret that was escaped or indented first, or encoded twice.
