@@ -60,7 +60,8 @@ function decoyText(name: string, text: string): string {
   if (name === 'shuffle') return text.replace(/^(.)(.*)$/su, '$2$1');
   if (name === 'uuidv4') return text.replace(/[\da-f]/g, (char) => (char === 'f' ? 'a' : nextCharacter(char)));
   const fixed = name === 'htpasswd' || name === 'bcrypt' ? Math.max(text.length - 53, 0) : 0;
-  const varying = name === 'randAscii' ? /./g : /[A-Za-z0-9]/g;
+  // The punctuation of base64 and bcrypt is chance too. Left in place, it would pass for the template's own text.
+  const varying = name === 'randAscii' ? /./g : /[A-Za-z0-9+/.]/g;
   const vary = (char: string) => (/[A-Za-z0-9]/.test(char) ? nextCharacter(char) : 'x');
   return text.slice(0, fixed) + text.slice(fixed).replace(varying, vary);
 }
