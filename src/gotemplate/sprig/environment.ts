@@ -8,8 +8,12 @@ function variable(name: ByteString, { host }: CallContext): ByteString {
   return fromText(host.env?.(toText(name)) ?? '');
 }
 
-const LOOKUP_SCRIPT = `require('dns').lookup(process.argv[1], { all: true }, (error, found) =>
-  console.log(error ? '' : found.sort((a, b) => a.family - b.family || (a.address < b.address ? -1 : 1))[0].address))`;
+/** Runs in a process of its own, and answers through its pipe: the lowest address, IPv4 first, or nothing. */
+const LOOKUP_SCRIPT = `require('dns').lookup(process.argv[1], { all: true }, (error, found) => {
+  if (error) return;
+  found.sort((a, b) => a.family - b.family || (a.address < b.address ? -1 : 1));
+  require('fs').writeSync(1, found[0].address);
+})`;
 
 /**
  * Node resolves names only asynchronously, so another process does it. Sprig picks one of the addresses at random;
@@ -21,7 +25,7 @@ function resolveHost(name: ByteString): ByteString {
   const lookup = isName
     ? spawnSync(process.execPath, ['-e', LOOKUP_SCRIPT, '--', name], { encoding: 'utf8' })
     : undefined;
-  const address = lookup?.stdout?.trim();
+  const address = lookup?.stdout;
   if (address) return address;
   throw new CallError(`no address was found for "${toText(name)}"`, 'check the name');
 }
