@@ -1,6 +1,7 @@
 import { hasCode } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
-import { type LiveObjects, readAhead } from '../plan/live-objects.js';
+import type { LiveObjects } from '../plan/live-objects.js';
+import { readAhead } from '../plan/read-ahead.js';
 import { deployAction } from '../plan/reasons.js';
 import { planRelease } from '../plan/release.js';
 import type { Operation, Outlook, ReleaseWork } from '../plan/work.js';
@@ -57,9 +58,10 @@ export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise
 
 export async function gatherRecords(target: Target, run: Run): Promise<Pick<ReleaseInput, 'records' | 'live'>> {
   const { reader } = run.clusters.client(target.context);
-  const records = await readRecords(reader, idOf(target));
+  const reading = readRecords(reader, idOf(target));
+  const [records, live] = await Promise.all([reading, readAhead(reader, reading)]);
   recallSecrets(records, run.project.secrets);
-  return { records, live: readAhead(reader, records) };
+  return { records, live };
 }
 
 export async function planOne(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {

@@ -2,23 +2,25 @@ import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../c
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader, ObjectList } from '../kube/client.js';
 import { isValidLabel, labelSelector } from '../kube/selector.js';
-import type { ReleaseRecords } from '../records/types.js';
-import { readableObjects } from '../yaml/manifest.js';
 import { MANAGED_BY_LABEL } from './ownership.js';
 
 /** From this many objects of one kind in one namespace, a list is cheaper than reading each. */
 const LIST_FROM = 3;
 /** A list stops at this many objects for each one wanted, so that other people's objects cost little. */
-const LISTED_PER_WANTED = 3;
+export const LISTED_PER_WANTED = 3;
 const NAMES_PER_WANTED = 25;
 
 type Read = Promise<KubeObject | undefined>;
+
+/** Live objects that were read for many releases at once, by `readKey`. */
+export type Surveyed = ReadonlyMap<string, KubeObject>;
 
 /** The live objects of one release, each read once. */
 export class LiveObjects {
   readonly #reader: ClusterReader;
   readonly #reads = new Map<string, Read>();
   readonly #missingNamespaces = new Set<string | undefined>();
+  #surveyed: Surveyed = new Map();
   #started: Promise<unknown> = Promise.resolve();
 
   constructor(reader: ClusterReader) {
@@ -29,7 +31,7 @@ export class LiveObjects {
   async get(ref: ObjectRef): Read {
     await this.#started;
     if (this.#missingNamespaces.has(ref.namespace)) return undefined;
-    return this.#reads.get(readKey(ref)) ?? this.#remember(ref, this.#readOne(ref));
+    return this.#known(ref) ?? this.#remember(ref, this.#readOne(ref));
   }
 
   /** Reads a namespace before anything else. If it is missing, that answers for all the objects in it. */
@@ -39,6 +41,13 @@ export class LiveObjects {
       // Without the right to see it, its objects are read one by one.
       () => {},
     );
+  }
+
+  /** Waits for a survey before anything else, and reads only what that missed. */
+  startWithSurvey(surveying: Promise<Surveyed>): void {
+    this.#started = surveying.then((surveyed) => {
+      this.#surveyed = surveyed;
+    });
   }
 
   /**
@@ -59,7 +68,7 @@ export class LiveObjects {
         : discovery.find(object.apiVersion, object.kind);
       const home = type?.namespaced ? object.metadata.namespace || namespace : undefined;
       const placed = { ...object, metadata: { ...object.metadata, namespace: home } };
-      if (!type || this.#missingNamespaces.has(home) || this.#reads.has(readKey(refOf(placed)))) continue;
+      if (!type || this.#missingNamespaces.has(home) || this.#known(refOf(placed))) continue;
       const group = `${object.apiVersion}/${object.kind}/${home}`;
       groups.set(group, (groups.get(group) ?? new Map()).set(object.metadata.name, placed));
     }
@@ -102,6 +111,11 @@ export class LiveObjects {
     return type && this.#reader.get({ ...ref, apiVersion: type.apiVersion });
   }
 
+  #known(ref: ObjectRef): KubeObject | Read | undefined {
+    const key = readKey(ref);
+    return this.#surveyed.get(key) ?? this.#reads.get(key);
+  }
+
   #remember(ref: ObjectRef, read: Read): Read {
     // A read that nobody comes back for must not end the process.
     read.catch(() => {});
@@ -110,7 +124,7 @@ export class LiveObjects {
   }
 }
 
-function readKey(ref: ObjectRef): string {
+export function readKey(ref: ObjectRef): string {
   return `${ref.apiVersion} ${objectKey(ref)}`;
 }
 
@@ -122,18 +136,4 @@ function sharedLabels(objects: KubeObject[]): Record<string, string> {
       objects.every(({ metadata }) => metadata.labels?.[key] === value),
   );
   return Object.fromEntries(labels);
-}
-
-/** Starts to read the objects of the last revision, so that they arrive while the chart renders. */
-export function readAhead(reader: ClusterReader, records: ReleaseRecords): LiveObjects {
-  const live = new LiveObjects(reader);
-  if (!records.last) live.startWithNamespace(records.namespace);
-  live.prefetch(skim(records.active[0]?.manifest ?? ''), { namespace: records.namespace, expected: true });
-  return live;
-}
-
-/** Parses only each document's type and metadata. It is a guess at what to read, so it may miss objects. */
-function skim(manifest: string): KubeObject[] {
-  const heads = manifest.match(/^(?:---|apiVersion:.*|kind:.*|metadata:.*(?:\r?\n(?:[ #].*|(?=\r?\n)))*)/gm) ?? [];
-  return readableObjects(heads.join('\n').replace(/^kind: *List\b.*/gm, '$&\nitems: []'));
 }

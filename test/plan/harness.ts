@@ -9,7 +9,7 @@ import type { ClusterClient } from '../../src/kube/client.js';
 import { connect } from '../../src/kube/connect.js';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
 import { planDrift } from '../../src/plan/drift.js';
-import { readAhead } from '../../src/plan/live-objects.js';
+import { readAhead } from '../../src/plan/read-ahead.js';
 import { planRelease } from '../../src/plan/release.js';
 import { settleReleases } from '../../src/plan/settle.js';
 import type { Operation, PlanRequest, ReleaseWork } from '../../src/plan/work.js';
@@ -91,7 +91,10 @@ export class TestRelease {
 
   async planOperation(operation: Operation, options: Options = {}): Promise<ReleaseWork> {
     const { reader, request } = await this.#request(options);
-    const work = await planRelease({ ...request, operation, live: readAhead(reader, request.records) }, reader);
+    const work = await planRelease(
+      { ...request, operation, live: await readAhead(reader, Promise.resolve(request.records)) },
+      reader,
+    );
     return settleReleases([work], options.consents ?? {})[0];
   }
 

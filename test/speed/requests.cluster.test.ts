@@ -2,23 +2,24 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { applicationChart, manyObjectsChart } from '../../scripts/bench/charts.js';
 import { apply, load, plan } from '../../src/index.js';
-import { api, freshNamespace, kubeconfig, uniqueName } from '../support/cluster.js';
+import { api, freshNamespace, kubeconfig, kubectl, uniqueName } from '../support/cluster.js';
 import { tempFolder } from '../support/temp.js';
+import { createUser, grant, READ_RIGHTS } from '../support/users.js';
 import { trafficOf } from './traffic.js';
 
 /** A Deployment, a Service, a ServiceAccount and a ConfigMap. */
 const application = tempFolder(applicationChart('app', 1));
 
-function stackOf(releases: object[], selectors?: string[]) {
-  return load({ cwd: tempFolder({ 'helmfile.yaml': JSON.stringify({ releases }) }), kubeconfig, selectors });
+function stackOf(releases: object[], options = {}) {
+  return load({ cwd: tempFolder({ 'helmfile.yaml': JSON.stringify({ releases }) }), kubeconfig, ...options });
 }
 
 async function deploy(releases: object[]) {
   expect(await apply(await plan(await stackOf(releases)))).toMatchObject({ succeeded: true });
 }
 
-async function planUnchanged(releases: object[], selectors?: string[]) {
-  expect(await plan(await stackOf(releases, selectors))).toMatchObject({ hasChanges: false, blocked: false });
+async function planUnchanged(releases: object[], options = {}) {
+  expect(await plan(await stackOf(releases, options))).toMatchObject({ hasChanges: false, blocked: false });
 }
 
 const applications = (count: number) =>
@@ -57,13 +58,46 @@ describe.each([1, 4])('%i releases, each in a new namespace', (count) => {
   });
 
   test('cost nothing when they are not selected', async () => {
-    expect(await trafficOf(() => planUnchanged(releases, ['name=app-0']))).toEqual({ ...unchanged, reads: 3 + 5 });
+    expect(await trafficOf(() => planUnchanged(releases, { selectors: ['name=app-0'] }))).toEqual({
+      ...unchanged,
+      reads: 3 + 5,
+    });
   });
 
   test('are dry-run and written only where they change', async () => {
     const changed = releases.map((release) => ({ ...release, values: [{ image: 'registry.example/app:2.0' }] }));
     const { dryRuns, writes } = await trafficOf(() => deploy(changed));
     expect({ dryRuns, writes }).toEqual({ dryRuns: count, writes: 6 * count });
+  });
+});
+
+describe('eight releases', () => {
+  const releases = applications(8);
+  const namespaces = releases.map(({ namespace }) => namespace);
+  beforeAll(() => deploy(releases));
+
+  test('share one list for each kind but ConfigMaps', async () => {
+    const traffic = await trafficOf(() => planUnchanged(releases));
+    expect(traffic).toEqual({ reads: 3 + 3 + 2 * 8, dryRuns: 0, writes: 0, roundTrips: 3 });
+  });
+
+  test('are read one by one for a user who may not list across namespaces', async () => {
+    const user = await createUser([]);
+    await Promise.all(namespaces.map((namespace) => grant(user, READ_RIGHTS, { namespace })));
+    const { reads } = await trafficOf(() => planUnchanged(releases, { kubeconfig: user.kubeconfig }));
+    expect(reads).toBe(3 + 3 + 5 * 8);
+  });
+
+  test('show every hand edit, also one that hides an object from those lists', async () => {
+    await kubectl(['-n', namespaces[0], 'set', 'image', 'deployment/app-0-part0', 'main=other']);
+    await kubectl(['-n', namespaces[1], 'label', 'service/app-1-part0', 'app.kubernetes.io/instance-']);
+    await kubectl(['-n', namespaces[2], 'delete', 'serviceaccount/app-2-part0']);
+    const objects = (await plan(await stackOf(releases))).plan.releases.flatMap((release) => release.objects);
+    expect(objects.map(({ action, kind, name, changes }) => [action, kind, name, changes[0]?.path])).toEqual([
+      ['update', 'Deployment', 'app-0-part0', 'spec.template.spec.containers[name=main].image'],
+      ['update', 'Service', 'app-1-part0', 'metadata.labels["app.kubernetes.io/instance"]'],
+      ['create', 'ServiceAccount', 'app-2-part0', undefined],
+    ]);
   });
 });
 

@@ -37,7 +37,7 @@ export async function createUser(
 }
 
 /** Gives a user more rights, and waits until they hold. */
-async function grant({ username }: User, rules: Rule[], { namespace }: { namespace?: string } = {}) {
+export async function grant({ username }: User, rules: Rule[], { namespace }: { namespace?: string } = {}) {
   const metadata = { name: uniqueName('role') };
   // The authorizer learns of roles a moment after they are written. This verb shows when it has learnt of this one.
   const probe = { apiGroups: ['test.example'], resources: ['probes'], verbs: [metadata.name] };
