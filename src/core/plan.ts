@@ -69,6 +69,8 @@ export interface ReleasePlan {
   chart?: { before?: string; after?: string };
   /** The last revision, where there is one. */
   lastRevision?: { number: number; status: string };
+  /** The revision that a rollback restores. */
+  rollbackTo?: number;
   /** The releases it needs, as `namespace/name`. */
   needs?: string[];
   /** How the values differ from the last revision's. */

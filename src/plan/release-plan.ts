@@ -17,6 +17,7 @@ export function toReleasePlan(work: ReleaseWork): ReleasePlan {
     reasons,
     ...((current || content) && { chart }),
     ...(records.last && { lastRevision: { number: records.last.number, status: records.last.status } }),
+    ...(work.rollbackTo !== undefined && { rollbackTo: work.rollbackTo }),
     ...(values.length > 0 && { values }),
     hooks: work.hooks.map(({ event, hook: { kind, name, weight } }) => ({ type: 'chart', event, kind, name, weight })),
     objects: work.steps.flatMap(toObjectPlan),

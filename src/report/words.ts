@@ -80,7 +80,7 @@ export function summaryOf({ releases, summary, problems }: Plan, view: View): { 
 }
 
 /** Why a release changes. */
-export function reasonsOf({ reasons, chart, lastRevision }: ReleasePlan): string[] {
+export function reasonsOf({ reasons, chart, lastRevision, rollbackTo }: ReleasePlan): string[] {
   const phrases: Record<ReleaseReason, string> = {
     new: chart?.after ? `new, chart ${chart.after}` : 'new',
     chart: `chart ${chart?.before ?? '?'} → ${chart?.after ?? '?'}`,
@@ -96,7 +96,10 @@ export function reasonsOf({ reasons, chart, lastRevision }: ReleasePlan): string
     'not-installed': 'declared as not installed',
     pruned: 'no longer declared',
   };
-  return reasons.map((reason) => phrases[reason] ?? reason);
+  const inWords = (reason: ReleaseReason) => phrases[reason] ?? reason;
+  if (rollbackTo === undefined) return reasons.map(inWords);
+  // That a rollback was requested goes without saying; where it leads does not.
+  return [`to revision ${rollbackTo}`, ...reasons.filter((reason) => reason !== 'requested').map(inWords)];
 }
 
 export function objectNotes(object: ObjectPlan, view: View): Note[] {

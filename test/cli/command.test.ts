@@ -41,6 +41,22 @@ test('list shows releases after those they need', async () => {
   );
 });
 
+test('types says when the project lacks the package that they extend', async () => {
+  const stack = `import { defineStack, manifests } from 'keelson';
+    const objects = [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } }];
+    export default defineStack({ releases: [manifests({ name: 'a', objects })] });`;
+  const root = tempFolder({
+    'bare/keelson.config.ts': stack,
+    'full/stack/keelson.config.ts': stack,
+    'full/node_modules/keelson/package.json': '{}',
+  });
+  const [bare, full] = await Promise.all(
+    ['bare', 'full/stack'].map((at) => keelson(['types'], { cwd: `${root}/${at}` })),
+  );
+  expect(bare.stderr).toContain('once keelson is installed in this project');
+  expect(full.stderr).toBe('Wrote the types of 0 charts and 0 CRDs to keelson.types.d.ts.\n');
+});
+
 test('render has crds/, and template only on request', async () => {
   const cwd = project();
   const hasCrds = async (...args) =>

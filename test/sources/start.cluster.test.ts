@@ -10,7 +10,22 @@ test('init in an empty folder gives a stack that plans and applies', async () =>
   await ends(2, ours(cwd, ['plan', '-n', namespace, '--detailed-exitcode']));
   await succeeds(ours(cwd, ['apply', '-n', namespace]));
   expect((await read(namespace, 'configmaps/hello')).data).toEqual({ greeting: 'Hello from keelson' });
-  expect((await ends(1, ours(cwd, ['init']))).stderr).toContain('Left keelson.config.ts as it is');
+  expect((await ends(1, ours(cwd, ['init']))).stderr).toContain(
+    'error: there is a stack here already: keelson.config.ts',
+  );
+});
+
+test('a rollback names the revision that it restores, apart from its progress', async () => {
+  const [cwd, namespace] = [tempFolder(), await freshNamespace('init')];
+  const run = (...args) => succeeds(ours(cwd, [...args, '-n', namespace]));
+  await succeeds(ours(cwd, ['init']));
+  await run('sync');
+  await run('sync');
+  const { stdout, stderr } = await run('rollback', 'hello');
+  expect(stdout).toContain(`${namespace}/hello  rollback: to revision 1\n`);
+  expect(stderr).toMatch(/^\n.*: rolling back\n/);
+  const { releases } = JSON.parse((await run('rollback', 'hello', '2', '-o', 'json')).stdout);
+  expect(releases).toMatchObject([{ lastRevision: { number: 3 }, rollbackTo: 2 }]);
 });
 
 test('init around a helmfile changes nothing in the cluster, and scripts keep working', async () => {

@@ -89,6 +89,8 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
   return async (stack: LoadedStack): Promise<number> => {
     const prepared = await how.planStack(stack);
     printer.print(prepared.plan);
+    // A question, an error or progress follows, which must not read as a part of the last diff.
+    if (printer.format === 'text' && (prepared.hasChanges || prepared.blocked)) terminal.say('');
     if (reviewed !== undefined) await (await import('../../engine/plan-binding.js')).checkReviewed(prepared, reviewed);
     if (prepared.blocked) {
       terminal.alert('The plan is blocked, so nothing was written.');

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
 import { count } from '../../report/words.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { optionsFor, withStack } from '../with-stack.js';
@@ -19,16 +21,31 @@ export async function typesCommand(call: Invocation): Promise<number> {
     const { file, charts, crds, problems } = await writeTypes(stack, { fromCluster: call.flags['from-cluster'] });
     call.terminal.problems(problems);
     call.terminal.say(`Wrote the types of ${count(charts, 'chart')} and ${count(crds, 'CRD')} to ${short(file)}.`);
+    if (!hasKeelsonInstalled(path.dirname(file))) {
+      call.terminal.say(
+        'They take effect once keelson is installed in this project: `npm install -D` its git URL or tarball.',
+      );
+    }
     return EXIT.done;
   });
 }
 
+/** Whether TypeScript would find the package from a folder. Unlike Node, it looks only in that folder and above. */
+function hasKeelsonInstalled(folder: string): boolean {
+  const parent = path.dirname(folder);
+  return existsSync(path.join(folder, 'node_modules', 'keelson')) || (parent !== folder && hasKeelsonInstalled(parent));
+}
+
 export async function initCommand({ terminal }: Invocation): Promise<number> {
   const { created, kept, helmfile } = (await import('../../engine/init.js')).initStack({ cwd: '.' });
+  if (created.length === 0) {
+    throw new KeelsonError('file-exists', `there is a stack here already: ${kept.map(short).join(', ')}`, {
+      hint: 'edit it, or run `keelson init` in another folder',
+    });
+  }
   for (const file of created) terminal.say(`Wrote ${short(file)}.`);
   for (const file of kept) terminal.alert(`Left ${short(file)} as it is.`);
   if (helmfile) terminal.say(`The stack wraps ${short(helmfile)}, which helmfile can still use.`);
-  if (created.length === 0) return EXIT.failed;
   terminal.say('Next: `keelson plan`.');
   return EXIT.done;
 }
