@@ -2,6 +2,7 @@ import { KeelsonError } from '../core/errors.js';
 import { objectAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey } from '../core/object.js';
 import { isError } from '../core/problem.js';
+import { MARKED_KEEP } from '../plan/data-loss.js';
 import { isKind } from '../plan/kinds.js';
 import { hasKeepPolicy } from '../plan/ownership.js';
 import { planRelease } from '../plan/release.js';
@@ -41,9 +42,8 @@ export async function planUndo(run: Run, failed: ReleaseWork, operation: Operati
   const scopes = (chosen: ObjectStep[]) => chosen.map(({ ref }) => `${release.name}/${ref.kind}/${ref.name}`);
   const replaced = steps.filter((step) => originalOf(step)?.action === 'replace');
   const allowReplace = scopes(replaced);
-  // A Secret takes its keys along, on the way back as on the way there.
-  const secrets = replaced.filter(({ ref }) => isKind(ref, 'Secret'));
-  const allowDataLoss = scopes([...steps.filter(({ action }) => action === 'delete'), ...secrets]);
+  const deleted = steps.filter(({ action }) => action === 'delete');
+  const allowDataLoss = scopes([...deleted, ...replaced.filter(keepsItsData)]);
   // The passwords that go back into the cluster are the ones to remember.
   const state = { ...planned.state, generated: failed.records.state?.generated ?? planned.state.generated };
   const [work = planned] = settleReleases([{ ...planned, steps, state }], { allowReplace, allowDataLoss });
@@ -51,6 +51,11 @@ export async function planUndo(run: Run, failed: ReleaseWork, operation: Operati
   const obstacle = work.problems.find(isError);
   if (obstacle) throw new KeelsonError(obstacle.code, obstacle.message);
   return { work, spared: planned.steps.filter(isSpared).map(({ ref }) => formatRef(ref)) };
+}
+
+/** On the way back as on the way there, a Secret takes its keys along, and a StatefulSet leaves its pods and claims. */
+function keepsItsData({ ref, cascade, dataLoss }: ObjectStep): boolean {
+  return isKind(ref, 'Secret') || (cascade === 'orphan' && dataLoss === MARKED_KEEP);
 }
 
 function mayDelete(step: ObjectStep, original: ObjectStep | undefined, operation: Operation): boolean {

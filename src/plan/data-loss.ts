@@ -9,6 +9,9 @@ import type { Scene } from './scene.js';
 import { keysWrittenByHand } from './secret-keys.js';
 import type { ObjectStep } from './work.js';
 
+/** The loss of an object that holds no data that we know of, but asks not to be deleted. */
+export const MARKED_KEEP = 'an object that is marked helm.sh/resource-policy: keep';
+
 /** The claims of the namespaces in which something is deleted, each namespace listed once. */
 export class Claims {
   readonly #reader: ClusterReader;
@@ -90,7 +93,7 @@ async function dataLostBy(step: ObjectStep, claims: Claims, scene: Scene): Promi
   // A replace carries added keys over, but between its delete and its create they are nowhere in the cluster.
   if (keys)
     return `what was written into it by hand (${keys})${action === 'replace' ? ', at least if the run is cut' : ''}`;
-  if (hasKeepPolicy(live)) return 'an object that is marked helm.sh/resource-policy: keep';
+  if (hasKeepPolicy(live)) return MARKED_KEEP;
   if (cascade === 'orphan') return undefined;
   if (deletesClaims(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
   // Listing the claims of every namespace is worth it only for an operator's object.

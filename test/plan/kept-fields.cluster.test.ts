@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import type { ReleaseWork } from '../../src/plan/work.js';
 import { job } from '../apply/objects.js';
 import { actionsOf, apply, errorsOf, hook, pathsOf, TestRelease } from './harness.js';
-import { configMap, deployment, secret, service } from './objects.js';
+import { configMap, deployment, secret, service, statefulSet } from './objects.js';
 
 const keptIn = (work: ReleaseWork) => work.problems.filter(({ code }) => code === 'drift-kept').map(({ path }) => path);
 const settings = { drift: 'keep-added' } as const;
@@ -61,6 +61,20 @@ test.concurrent('a keep policy that was added by hand stays under revert, and ke
   expect([pathsOf(work), keptIn(work)]).toEqual([['data.a'], ['metadata.annotations["helm.sh/resource-policy"]']]);
   expect((await apply(await app.planUninstall())).kept).toMatchObject([{ name: 'web' }]);
   expect((await app.get(configMap('web'))).data).toEqual({ a: '2' });
+});
+
+test.concurrent('a keep policy does not stop an atomic upgrade from replacing a StatefulSet back', async () => {
+  const app = await TestRelease.create();
+  const set = (size: string) => statefulSet(size, { annotations: { 'helm.sh/resource-policy': 'keep' } });
+  await app.deploy([set('1Gi')]);
+  const work = await app.plan([set('2Gi')], {
+    hooks: [hook(job('fails', 'simulate/fail'), ['post-upgrade'])],
+    settings: { atomic: true },
+    consents: { allowReplace: true, allowDataLoss: true },
+  });
+  await expect(apply(work)).rejects.toThrow('Job');
+  expect((await app.get(set('1Gi'))).spec.volumeClaimTemplates[0].spec.resources.requests.storage).toBe('1Gi');
+  expect((await app.plan([set('1Gi')])).records.last).toMatchObject({ number: 3, status: 'deployed' });
 });
 
 describe.concurrent('a Secret with a value that was written by hand needs the consent to lose data', () => {
