@@ -56,7 +56,7 @@ function checkFormat(content: Json, file: string): void {
   const format = numberAt(content, 'formatVersion') ?? 0;
   if (format <= LOCK_FORMAT_VERSION) return;
   const message = `the lock file has format ${format}, and this keelson knows only format ${LOCK_FORMAT_VERSION}`;
-  throw new KeelsonError('lock-file-too-new', message, { file, hint: 'upgrade keelson' });
+  throw new KeelsonError('newer-format', message, { file, hint: 'upgrade keelson' });
 }
 
 /** A pin, if `entry` is a valid one. Digests become file names, so their form is checked. */
@@ -78,7 +78,7 @@ export function writeLockFile(file: string, pins: Pin[]): Pin[] {
   try {
     readLockFile(file);
   } catch (error) {
-    if (!(error instanceof KeelsonError) || error.code === 'lock-file-too-new') throw error;
+    if (!(error instanceof KeelsonError) || error.code === 'newer-format') throw error;
   }
   const sorted = pins
     .toSorted((a, b) => ascending(requestKey(a), requestKey(b)))

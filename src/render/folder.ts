@@ -64,7 +64,7 @@ export function writeObjectFolder(
     return { written: [...files.keys()].sort(), removed: removed.sort() };
   } catch (cause) {
     if (cause instanceof KeelsonError || systemCodeOf(cause) === undefined) throw cause;
-    throw new KeelsonError('output-failed', `cannot write to ${folder}: ${messageOf(cause)}`, {
+    throw new KeelsonError('file-unwritable', `cannot write to ${folder}: ${messageOf(cause)}`, {
       hint: 'name a folder that you may write to',
       cause,
     });

@@ -51,7 +51,7 @@ function createFile(file: string, text: string): boolean {
     return true;
   } catch (cause) {
     if (systemCodeOf(cause) === 'EEXIST') return false;
-    throw new KeelsonError('output-failed', `cannot write ${file}: ${messageOf(cause)}`, {
+    throw new KeelsonError('file-unwritable', `cannot write ${file}: ${messageOf(cause)}`, {
       hint: 'run it in a folder that you may write to',
       cause,
     });

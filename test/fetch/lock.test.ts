@@ -117,8 +117,8 @@ describe('the format', () => {
 
   test('a newer version is neither read nor overwritten', async () => {
     const lockFile = tempFile('keelson.lock', 'formatVersion: 2\n');
-    expect(await failureOf(run({ lockFile }).writeLock())).toMatchObject({ code: 'lock-file-too-new' });
-    expect(await failureOf(run({ lockFile, relock: true }).writeLock())).toMatchObject({ code: 'lock-file-too-new' });
+    expect(await failureOf(run({ lockFile }).writeLock())).toMatchObject({ code: 'newer-format' });
+    expect(await failureOf(run({ lockFile, relock: true }).writeLock())).toMatchObject({ code: 'newer-format' });
     expect(readFileSync(lockFile, 'utf8')).toBe('formatVersion: 2\n');
   });
 

@@ -128,3 +128,10 @@ test.each([
   const file = path.join(folder, write(folder, releases, { showSecrets: true }).written[1]);
   expect([parseObjects(readFileSync(file, 'utf8'))[0].data, statSync(file).mode & 0o777]).toEqual([holder.data, 0o600]);
 });
+
+test('a folder that cannot be made fails as any other file that cannot be written does', () => {
+  const folder = path.join(tempFolder({ taken: '' }), 'taken', 'out');
+  expect(() => write(folder, [release('web', [configMap('a')])])).toThrow(
+    expect.objectContaining({ code: 'file-unwritable', message: expect.stringContaining(folder) }),
+  );
+});

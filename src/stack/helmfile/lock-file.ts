@@ -99,7 +99,7 @@ function writeLock(file: string, text: string): void {
   try {
     writeAtomically(file, text);
   } catch (cause) {
-    throw new KeelsonError('output-failed', `cannot write ${file}: ${messageOf(cause)}`, {
+    throw new KeelsonError('file-unwritable', `cannot write ${file}: ${messageOf(cause)}`, {
       hint: 'check that its folder exists, and that you may write to it',
       cause,
     });
