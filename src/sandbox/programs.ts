@@ -35,7 +35,8 @@ export async function ensurePrograms(search: ProgramSearch = {}): Promise<Sandbo
   const fromConda = async (program: string, folder: string) => {
     onProgress?.(`Installing etcd and Kubernetes ${KUBERNETES_MINOR} from conda-forge (once)`);
     const source = ['--override-channels', '--channel', 'conda-forge', `kubernetes-server=${KUBERNETES_MINOR}`, 'etcd'];
-    await runProgram(program, ['create', '--yes', '--quiet', '--prefix', folder, ...source], { signal });
+    // Not --quiet, under which micromamba fails without a word.
+    await runProgram(program, ['create', '--yes', '--prefix', folder, ...source], { signal });
   };
   const fromReleases = async (folder: string) => {
     await (await import('./releases.js')).downloadReleases(path.join(folder, 'bin'), search);

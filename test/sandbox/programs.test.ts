@@ -71,8 +71,8 @@ test('KUBEBUILDER_ASSETS comes first, and PATH fills its gaps', async () => {
 
 test('missing programs come from conda-forge alone', async () => {
   const { sites, requests } = await releaseSites();
-  const install = 'for name in etcd kube-apiserver kube-controller-manager; do cp "$0" "$5/bin/$name"; done';
-  const onPath = folderOf({ mamba: `mkdir -p "$5/bin"; echo "$@" > "$0.args"; ${install}` });
+  const install = 'for name in etcd kube-apiserver kube-controller-manager; do cp "$0" "$4/bin/$name"; done';
+  const onPath = folderOf({ mamba: `mkdir -p "$4/bin"; echo "$@" > "$0.args"; ${install}` });
   const { etcd } = await ensurePrograms({ sites, env: { PATH: onPath } });
   expect(etcd).toBe(path.join(cache, 'sandbox/kubernetes-1.34/bin/etcd'));
   expect(readFileSync(path.join(onPath, 'mamba.args'), 'utf8')).toContain('--override-channels --channel conda-forge');
@@ -86,6 +86,14 @@ test("when conda fails, they come from their makers' releases, once", async () =
   for (const [name, file] of Object.entries(programs)) expect(await runProgram(file, [])).toBe(`${name}\n`);
   expect(await ensurePrograms(search)).toEqual(programs);
   expect(requests).toHaveLength(6);
+});
+
+test("when both ways fail, the error has conda's reason too", async () => {
+  const { sites, files, fileEndingIn } = await releaseSites();
+  files.delete(fileEndingIn('SHA256SUMS'));
+  const micromamba = 'case "$*" in *--quiet*) ;; *) echo "Could not solve" >&2 ;; esac; exit 1';
+  const search = { sites, env: { PATH: folderOf({ micromamba }) } };
+  await expect(ensurePrograms(search)).rejects.toThrow(/Could not solve.*HTTP 404/s);
 });
 
 test.each([
