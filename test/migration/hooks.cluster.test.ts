@@ -40,8 +40,9 @@ async function site(tool: Tool) {
     const yes = tool === ours && command === 'destroy' ? ['--yes'] : [];
     const { exitCode } = await tool(cwd, [command, ...rest, '--skip-deps', ...inTurn, ...yes], { FAIL });
     const log = takeLog(cwd);
-    // With no --concurrency to give, helmfile prepares the releases at once, between its own first and last hook.
-    if (inTurn.length === 0) log.splice(1, log.length - 2, ...log.slice(1, -1).sort());
+    // Between its own first and last hook, helmfile takes the releases in no fixed order: at once where it has no
+    // --concurrency, and from a Go map in write-values.
+    if (inTurn.length === 0 || command === 'write-values') log.splice(1, log.length - 2, ...log.slice(1, -1).sort());
     return { line, FAIL, exitCode, log };
   };
   return { namespace, cwd, declare, run };
