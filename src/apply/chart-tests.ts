@@ -1,4 +1,5 @@
 import type { KeelsonError } from '../core/errors.js';
+import { ascending } from '../core/order.js';
 import type { ChartHook } from '../core/release.js';
 import type { Revision } from '../records/types.js';
 import { updateRevision } from '../records/write.js';
@@ -24,7 +25,7 @@ export async function runTests(revision: Revision, options: TestOptions): Promis
   const run = startRun(options, options.timeout);
   const tests = revision.hooks
     .filter((hook) => hook.events.includes('test'))
-    .sort((a, b) => a.weight - b.weight || Number(a.name > b.name) - Number(a.name < b.name));
+    .sort((a, b) => a.weight - b.weight || ascending(a.name, b.name));
   const steps = tests.map((hook) => {
     const objects = parseObjects(hook.manifest);
     for (const { metadata } of objects) metadata.namespace ||= revision.namespace;

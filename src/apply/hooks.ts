@@ -74,11 +74,7 @@ export class HookRunner {
 
   async #afterFailure(failure: KeelsonError, failed: Started, succeeded: Started[]): Promise<KeelsonError> {
     try {
-      if (this.#allLogs)
-        await emitHookLogs(
-          this.#run,
-          succeeded.flatMap(({ objects }) => objects),
-        );
+      if (this.#allLogs) await emitHookLogs(this.#run, objectsOf(succeeded));
       await this.#finish([failed], 'hook-failed');
       await deleteHookObjects(this.#run, objectsToDelete(succeeded, 'hook-succeeded'));
       return failure;
@@ -90,10 +86,7 @@ export class HookRunner {
 
   async #finish(hooks: Started[], outcome: 'hook-succeeded' | 'hook-failed'): Promise<void> {
     const talkative = hooks.filter(({ hook }) => this.#allLogs || hook.outputLogPolicies.includes(outcome));
-    await emitHookLogs(
-      this.#run,
-      talkative.flatMap(({ objects }) => objects),
-    );
+    await emitHookLogs(this.#run, objectsOf(talkative));
     await deleteHookObjects(this.#run, objectsToDelete(hooks, outcome));
   }
 }
@@ -103,7 +96,11 @@ function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDeletePolicy
 }
 
 function objectsToDelete(hooks: Started[], policy: HookDeletePolicy): KubeObject[] {
-  return hooks.filter(({ hook }) => hasDeletePolicy(hook, policy)).flatMap(({ objects }) => objects);
+  return objectsOf(hooks.filter(({ hook }) => hasDeletePolicy(hook, policy)));
+}
+
+function objectsOf(hooks: Started[]): KubeObject[] {
+  return hooks.flatMap(({ objects }) => objects);
 }
 
 function hookFailure({ event, hook }: HookStep, cause: KeelsonError): KeelsonError {

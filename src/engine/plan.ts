@@ -63,12 +63,8 @@ export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<Pre
         ? gatherForDeploy(target, run)
         : gatherFor(target, { type: 'uninstall', reason: 'not-installed' }, run);
     const prepared = await preparePlan({ verb, options, targets, gather }, run);
-    if (verb === 'diff')
-      oweCleanups(
-        releases.filter(({ installed }) => installed),
-        verb,
-        run,
-      );
+    const installed = releases.filter((release) => release.installed);
+    if (verb === 'diff') oweCleanups(installed, verb, run);
     return prepared;
   });
 }

@@ -91,13 +91,8 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
       const target = entry.isSymbolicLink() ? realpathSync.native(file) : undefined;
       if (target && !isWithin(realRoot, target)) onLinkOut?.(name, target);
       if (kind.isFile()) {
-        files.push(
-          asUtf8(
-            name,
-            readChecked(file, (size) => budget.spend(size, name, root)),
-            root,
-          ),
-        );
+        const data = readChecked(file, (size) => budget.spend(size, name, root));
+        files.push(asUtf8(name, data, root));
         continue;
       }
       if (!kind.isDirectory() || (target && linked.includes(target))) {
