@@ -1,5 +1,6 @@
 import { jsonEqual } from '../core/json.js';
 import { type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
+import { ascending } from '../core/order.js';
 import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent, ReleaseContent } from '../core/release.js';
@@ -21,7 +22,7 @@ export function hooksFor(
   last?: Revision,
 ): HookStep[] {
   const verb = action === 'uninstall' ? 'delete' : action;
-  const byName = (a: ChartHook, b: ChartHook) => Number(a.name > b.name) - Number(a.name < b.name);
+  const byName = (a: ChartHook, b: ChartHook) => ascending(a.name, b.name);
   const sorted = content?.hooks.toSorted((a, b) => a.weight - b.weight || byName(a, b)) ?? [];
   // An uninstall that is taken up again is past its first hooks, and what they need may be gone.
   const isResumed = action === 'uninstall' && last?.status === 'uninstalling';

@@ -4,6 +4,7 @@ import { writeAtomically } from '../../core/atomic-file.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import { addToGroup } from '../../core/groups.js';
 import { jsonEqual, objectsAt } from '../../core/json.js';
+import { ascending } from '../../core/order.js';
 import { parseConstraint, parseVersion, satisfies } from '../../core/semver.js';
 import { sha256 } from '../../core/sha256.js';
 import { readTextFile } from '../../core/text-file.js';
@@ -87,7 +88,7 @@ export async function writeHelmfileLocks(
   );
   for (const { file, pins } of locks) {
     const unique = new Map(pins.map((pin) => [JSON.stringify(pin), pin]));
-    const dependencies = [...unique.values()].sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
+    const dependencies = [...unique.values()].sort((a, b) => ascending(a.name, b.name));
     if (jsonEqual(readPins(file), dependencies)) continue;
     const digest = `sha256:${sha256(JSON.stringify(dependencies))}`;
     writeLock(file, toHelmfileYaml({ dependencies, digest, generated: new Date().toISOString() }, { keepOrder: true }));
