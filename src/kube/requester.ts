@@ -56,7 +56,6 @@ export class Requester {
   readonly #warned = new Set<string>();
   /** By client certificate, since a renewed one needs new connections. */
   readonly #transports = new Map<string, Transport>();
-  #hasAnswered = false;
   #closed = false;
 
   constructor(access: ClusterAccess, options: ConnectOptions) {
@@ -102,10 +101,14 @@ export class Requester {
   }
 
   async #retry<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<T> {
-    for (let retried = 0; ; retried++) {
+    // By kind of failure, so that a dropped connection does not use up the one try with new credentials.
+    const retriesByCode = new Map<string, number>();
+    for (;;) {
       const attempt = await this.#attempt(request, read);
       if ('value' in attempt) return attempt.value;
+      const retried = retriesByCode.get(attempt.error.code) ?? 0;
       if (retried >= attempt.retries) throw attempt.error;
+      retriesByCode.set(attempt.error.code, retried + 1);
       const backoff = Math.min(100 * 3 ** retried, 5000) * (0.5 + Math.random() / 2);
       await pause(attempt.afterMs ?? backoff, request.signal);
     }
@@ -119,7 +122,6 @@ export class Requester {
     const repeatable = request.repeatable || request.counter !== 'writes';
     try {
       const response = await this.#send(request, credentials);
-      this.#hasAnswered = true;
       this.#passOnWarnings(response.headers, request);
       const { status } = response;
       if (status >= 200 && status < 300) return { value: await read(response) };
@@ -142,7 +144,7 @@ export class Requester {
       const error = networkError(cause, this.#access, this.#proxy);
       const notSent = cause instanceof NotSentError;
       // A cluster that could never be dialled is most likely the wrong one, and that should be said at once.
-      const worthRetrying = notSent ? this.#hasAnswered : repeatable;
+      const worthRetrying = notSent ? [...this.#transports.values()].some((one) => one.hasConnected) : repeatable;
       return { error, retries: isUnreachable(error) && worthRetrying ? MAX_RETRIES : 0 };
     }
   }

@@ -43,6 +43,8 @@ interface Lane {
 
 /** Kept-alive connections to one server under one TLS identity: HTTP/2 where it is offered, else HTTP/1.1. */
 export class Transport {
+  /** Whether the server was ever reached, even if it has answered nothing yet. */
+  hasConnected = false;
   readonly #route: Route;
   readonly #lanes = new Set<Lane>();
   readonly #sockets = new Set<Socket>();
@@ -81,6 +83,7 @@ export class Transport {
     const socket = await dial(this.#route, protocols, this.#closed.signal).catch((cause) => {
       throw new NotSentError(cause);
     });
+    this.hasConnected = true;
     this.#sockets.add(socket);
     return socket.once('close', () => this.#sockets.delete(socket));
   }

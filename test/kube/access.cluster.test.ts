@@ -266,6 +266,22 @@ describe('the way to the server', () => {
     expect(served).toBe(4);
   });
 
+  // The API server hangs up on a client that it does not know, and refuses the streams that were under way.
+  test('a refused stream is sent again before any answer, and leaves the retry with a new token', async () => {
+    const tokens: unknown[] = [];
+    const server = http2.createSecureServer(sandboxCertificate('front')).on('stream', (stream, headers) => {
+      stream.on('error', () => {});
+      if (tokens.push(headers.authorization) === 1) return stream.close(http2.constants.NGHTTP2_REFUSED_STREAM);
+      writeFileSync(path.join(access.folder, 'token'), 'new');
+      stream.respond({ ':status': headers.authorization === 'Bearer new' ? 200 : 401 });
+      stream.end('{}');
+    });
+    const address = `https://127.0.0.1:${await serve(server)}`;
+    const access = setUp({ server: { server: address }, user: { tokenFile: 'token' }, files: { token: 'old' } });
+    await clientFor(access).version();
+    expect(tokens).toEqual(['Bearer old', 'Bearer old', 'Bearer new']);
+  });
+
   test('a closed port is reported at once, in one line', async () => {
     const closed = net.createServer();
     const server = `https://127.0.0.1:${await listenOnLoopback(closed)}`;
