@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+
 /** Almost 25 days. Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -18,6 +20,8 @@ export function onAbort(signal: AbortSignal | undefined, callback: () => void): 
 function listenTo(signal: AbortSignal): Set<() => void> {
   const callbacks = new Set<() => void>();
   waiting.set(signal, callbacks);
+  // Each program that a run starts adds a listener of its own, which is no leak.
+  setMaxListeners(0, signal);
   signal.addEventListener('abort', () => {
     for (const callback of callbacks) callback();
   });
