@@ -1,5 +1,6 @@
 import type { KubeObject, ObjectRef } from '../core/object.js';
 import { untilAborted } from './abort.js';
+import { unlessAbsent } from './absence.js';
 import { isApiError } from './api-error.js';
 import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';
 import { acceptFor, callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
@@ -39,11 +40,6 @@ function read<T>(endpoint: Endpoint, request: Pick<ApiRequest, 'subject' | 'path
   });
 }
 
-function absentIfNotFound(error: unknown): undefined {
-  if (isApiError(error, 404)) return undefined;
-  throw error;
-}
-
 async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions): Promise<KubeObject | undefined> {
   const { collection, title } = await placeObject(endpoint, ref, options);
   const request = {
@@ -51,7 +47,7 @@ async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions
     path: buildPath([...collection, ref.name]),
     accept: acceptFor(options),
   };
-  const object = await read<KubeObject>(endpoint, request, options).catch(absentIfNotFound);
+  const object = await unlessAbsent(endpoint, ref, options, () => read<KubeObject>(endpoint, request, options));
   return object && withType(object, ref);
 }
 

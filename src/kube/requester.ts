@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { KeelsonError } from '../core/errors.js';
+import { getAt, type Json } from '../core/json.js';
 import { chooseProxy } from '../core/proxy.js';
 import { pause, untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
@@ -14,6 +15,8 @@ import { errorBody, isJson, readText, retryAfter } from './response.js';
 import { type HttpResponse, NotSentError, Transport } from './transport.js';
 
 const DEFAULT_MAX_IN_FLIGHT = 32;
+/** Every answer of the API has one of these: most have a kind, and `/version` has none. */
+const SIGNS_OF_THE_API = ['kind', 'gitVersion'];
 export const MAX_RETRIES = 4;
 export const MAX_THROTTLED_RETRIES = 10;
 
@@ -71,13 +74,17 @@ export class Requester {
   json<T>(request: ApiRequest): Promise<T> {
     return this.#queue(request, async (response) => {
       const text = await readText(response);
+      let answer: Json;
       try {
-        return JSON.parse(text);
+        answer = JSON.parse(text);
       } catch {
         // HTTP/2 ends the body of a dropped connection like any other, so this is where it shows.
         if (isJson(response)) throw new Error('the answer was cut short');
         throw this.#notKubernetes();
       }
+      // A gateway's own JSON would pass for an empty object or list.
+      if (!SIGNS_OF_THE_API.some((key) => getAt(answer, key) !== undefined)) throw this.#notKubernetes();
+      return answer as T;
     });
   }
 

@@ -1,6 +1,6 @@
 import { type Json, stringAt } from '../core/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
-import { isApiError } from './api-error.js';
+import { unlessAbsent } from './absence.js';
 import { FIELD_MANAGER, type ObjectWriter, type WriteOptions } from './client.js';
 import { acceptFor, callSettings, type Endpoint, placeObject } from './endpoint.js';
 import { buildPath, type QueryParameters } from './paths.js';
@@ -58,13 +58,8 @@ export function createWriter(endpoint: Endpoint, mode: Mode): ObjectWriter {
         dryRun: mode === 'dryRuns' ? ['All'] : undefined,
       });
       const repeatable = uid !== undefined || resourceVersion !== undefined;
-      try {
-        await send(endpoint, { mode, verb: 'delete', ref, method: 'DELETE', content, repeatable }, options);
-        return true;
-      } catch (error) {
-        if (isApiError(error, 404)) return false;
-        throw error;
-      }
+      const write = { mode, verb: 'delete', ref, method: 'DELETE', content, repeatable };
+      return (await unlessAbsent(endpoint, ref, options, () => send(endpoint, write, options))) !== undefined;
     },
   };
 }
