@@ -2,7 +2,7 @@ import type { Plan, ReleasePlan } from '../core/plan.js';
 import { formatHtml } from './html/page.js';
 import { formatMarkdown } from './markdown.js';
 import { outlineOf, outlineRelease } from './outline.js';
-import { escapeUnprintable } from './printable.js';
+import { printableJson } from './printable.js';
 import { formatReleaseText, formatText } from './text.js';
 
 export { formatProblem } from './problem.js';
@@ -57,5 +57,5 @@ export function formatReleasePlan(
 
 /** JSON that is safe on a terminal: `JSON.stringify` lets some control characters through. */
 export function formatJson(value: unknown): string {
-  return `${escapeUnprintable(JSON.stringify(value, null, 2), (code) => `\\u${code.toString(16).padStart(4, '0')}`)}\n`;
+  return `${printableJson(JSON.stringify(value, null, 2))}\n`;
 }

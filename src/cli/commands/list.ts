@@ -1,7 +1,7 @@
 import { listHelmfile, loadProblems } from '../../engine/list.js';
 import type { DeclaredRelease } from '../../engine/project.js';
 import { formatJson } from '../../report/index.js';
-import { printable } from '../../report/printable.js';
+import { printable, printableJson } from '../../report/printable.js';
 import { wantsJson } from '../flag-readers.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
@@ -12,7 +12,8 @@ export function listCommand(call: Invocation): Promise<number> {
   return withStack(call, async (stack) => {
     terminal.problems(loadProblems(stack));
     const helmfile = await listHelmfile(stack, { runHooks: !flags['skip-charts'] });
-    if (helmfile) terminal.result(json ? `${JSON.stringify(helmfile.rows)}\n` : printable(helmfile.table));
+    if (helmfile)
+      terminal.result(json ? `${printableJson(JSON.stringify(helmfile.rows))}\n` : printable(helmfile.table));
     else if (json) terminal.result(formatJson(stack.releases));
     else
       terminal.table([
