@@ -7,6 +7,7 @@ import type { KubeObject } from '../../core/object.js';
 import { toKubeObject } from '../../core/plain-data.js';
 import { tryProgram } from '../../core/program.js';
 import { displayAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
+import { requireObjects } from '../../stack/empty-sources.js';
 import type { JsonnetSource } from '../../stack/model.js';
 import type { SourceOptions } from './index.js';
 
@@ -35,7 +36,7 @@ export async function renderJsonnet(source: JsonnetSource, options: SourceOption
     installHint: 'jsonnet() needs the jsonnet program (https://jsonnet.org); install it, or add its folder to PATH',
   });
   const name = displayAddress(source.file);
-  if (exitCode === 0) return flatten(JSON.parse(stdout), [], name);
+  if (exitCode === 0) return requireObjects(flatten(JSON.parse(stdout), [], name), name);
   throw new KeelsonError('jsonnet-failed', `cannot evaluate ${name}: ${stderr.trim()}`, {
     hint: 'correct the program, or its `libraryPaths`, `externalVariables` and `topLevelArguments`',
   });

@@ -3,6 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import type { KubeObject } from '../../core/object.js';
 import { findProgram, tryProgram } from '../../core/program.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
+import { refuseBlankResources, requireObjects } from '../../stack/empty-sources.js';
 import type { KustomizeSource } from '../../stack/model.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import type { SourceOptions } from './index.js';
@@ -24,7 +25,10 @@ export async function renderKustomize(source: KustomizeSource, options: SourceOp
     signal: options.signal,
     installHint: 'kustomize() needs kustomize or kubectl; install one, or add its folder to PATH',
   });
-  if (exitCode === 0) return parseObjects(stdout, { file: name });
+  if (exitCode === 0) {
+    refuseBlankResources(folder);
+    return requireObjects(parseObjects(stdout, { file: name }), `the kustomization ${name}`);
+  }
   throw new KeelsonError('kustomize-failed', `cannot build the kustomization ${name}: ${stderr.trim()}`, {
     hint: `correct it until \`${program} ${verb}\` accepts the folder`,
   });

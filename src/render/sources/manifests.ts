@@ -4,6 +4,7 @@ import { cloneJson, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { decodeText, readTextFile } from '../../core/text-file.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
+import { refuseBlankManifest, requireObjects } from '../../stack/empty-sources.js';
 import { findFiles } from '../../stack/find-files.js';
 import type { ManifestsSource } from '../../stack/model.js';
 import { decryptSops } from '../../stack/sops.js';
@@ -15,7 +16,8 @@ export async function renderManifests(source: ManifestsSource, options: SourceOp
   const expanded = await Promise.all(source.files.map((address) => expand(address, options)));
   // A file that both a folder and a glob reach is still one file.
   const read = await Promise.all([...new Set(expanded.flat())].map((file) => readObjects(file, options)));
-  return [...read.flat(), ...source.objects.map(cloneJson)];
+  const objects = [...read.flat(), ...source.objects.map(cloneJson)];
+  return source.files.length > 0 ? requireObjects(objects, source.files.map(displayAddress).join(', ')) : objects;
 }
 
 async function expand(address: string, { fetcher }: SourceOptions): Promise<string[]> {
@@ -35,7 +37,7 @@ async function readObjects(address: string, options: SourceOptions): Promise<Kub
   }
   const remote = isRemote(address);
   const text = remote ? decodeText(await options.fetcher.file(address), file) : readTextFile(address, 'manifest');
-  const objects = parseObjects(text, { file });
+  const objects = parseObjects(refuseBlankManifest(text, file), { file });
   if (!objects.some((object) => stringAt(object, 'sops', 'mac'))) return objects;
   if (!remote) return parseObjects(await decryptSops(address, options), { file });
   throw new KeelsonError('decryption-failed', `${file} is encrypted with sops`, {

@@ -4,6 +4,7 @@ import { getOwn, type JsonObject } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { readTextFile } from '../../core/text-file.js';
 import { parseObjects } from '../../yaml/manifest.js';
+import { refuseBlankManifest, refuseBlankResources, requireObjects } from '../empty-sources.js';
 import { dataToJson } from './data.js';
 import { buildKustomization } from './kustomize.js';
 import type { HelmfileDeclaration } from './project.js';
@@ -37,7 +38,7 @@ function manifestsIn(
     .filter((file) => !all.has(`${file}.gotmpl`))
     .sort()
     .flatMap((file) => {
-      const source = readTextFile(file, 'manifest');
+      const source = refuseBlankManifest(readTextFile(file, 'manifest'), file);
       const request = { name: file, folder, data: files.data, missingKey: 'default' } as const;
       return parseObjects(file.endsWith('.gotmpl') ? context.templates.render(source, request) : source, { file });
     });
@@ -69,7 +70,9 @@ async function kustomized(
   }
   if (Array.isArray(edits.images)) edits.images = edits.images.map(withTextTag);
   if (spec.namespace) edits.namespace = spec.namespace;
-  return buildKustomization({ folder, edits }, state, context);
+  const objects = await buildKustomization({ folder, edits }, state, context);
+  refuseBlankResources(folder);
+  return requireObjects(objects, `the kustomization ${folder}`);
 }
 
 /** kustomize refuses `newTag: 2`, which helmfile takes. */

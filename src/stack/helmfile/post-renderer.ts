@@ -5,6 +5,7 @@ import { findProgram, runProgram } from '../../core/program.js';
 import { readTextFile } from '../../core/text-file.js';
 import { parseYaml, toYaml } from '../../yaml/index.js';
 import { parseObjects } from '../../yaml/manifest.js';
+import { requireObjects } from '../empty-sources.js';
 import type { Transform } from '../model.js';
 import { matchPaths } from './glob.js';
 
@@ -32,7 +33,8 @@ export function postRendererTransform({ command, args, cwd, signal }: PostRender
         signal,
         installHint,
       });
-      return parseObjects(output, { file: `the output of ${command}` });
+      const results = parseObjects(output, { file: `the output of ${command}` });
+      return objects.length > 0 ? requireObjects(results, 'its output') : results;
     },
   };
 }

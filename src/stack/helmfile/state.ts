@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/text-file.js';
+import { isBlank } from '../empty-sources.js';
 import { namesStandardInput, readStandardInput } from '../standard-input.js';
 import type { LoadContext } from './context.js';
 import type { DataMap } from './data.js';
@@ -78,6 +79,7 @@ async function readParts(reading: Reading, start: Environment): Promise<{ spec: 
   const { file, folder, context, isBase, given } = reading;
   const isPiped = file === path.resolve(context.options.cwd, context.options.file) && namesStandardInput(file);
   const text = (isPiped ? readStandardInput() : readTextFile(file, 'helmfile')).replace(/\r\n?/g, '\n');
+  if (isBlank(text)) context.incomplete.push(`${file} is empty`);
   const parts = cutIntoParts(text);
   const dialect = dialectOf(text, file, context);
 

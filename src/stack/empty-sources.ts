@@ -1,0 +1,44 @@
+// A failed download, redirect or script leaves nothing behind. Taken as a wish, that would delete a release's objects.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import { isFolder } from '../core/folders.js';
+import { getAt } from '../core/json.js';
+import type { KubeObject } from '../core/object.js';
+import { readTextFile } from '../core/text-file.js';
+import { parseYaml } from '../yaml/index.js';
+
+const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** Whether nothing was written into it. A comment is something that a person wrote. */
+export function isBlank(text: string): boolean {
+  return /^[\s\0-]*$/.test(text);
+}
+
+export function refuseBlankManifest(text: string, file: string): string {
+  if (!isBlank(text)) return text;
+  throw new KeelsonError('empty-source', `the manifest ${file} is empty`, {
+    file,
+    hint: 'restore its content; if its objects are meant to go, remove the file or write a comment into it',
+  });
+}
+
+/** `source` completes "… gives no objects". */
+export function requireObjects(objects: KubeObject[], source: string): KubeObject[] {
+  if (objects.length > 0) return objects;
+  throw new KeelsonError('empty-source', `${source} gives no objects`, {
+    hint: 'correct it; to remove all objects of a release, uninstall it with `keelson destroy` or `installed: false`',
+  });
+}
+
+/** Kustomize passes over an empty file. Call this once it has built the folder, which rules out a circle. */
+export function refuseBlankResources(folder: string): void {
+  const file = KUSTOMIZATION_FILES.map((name) => path.join(folder, name)).find(existsSync);
+  if (!file) return;
+  const kustomization = parseYaml(readTextFile(file, 'kustomization'), { file });
+  const names = ['resources', 'bases', 'components'].flatMap((key) => getAt(kustomization, key) ?? []);
+  for (const resource of names.map((name) => path.resolve(folder, String(name))).filter(existsSync)) {
+    if (isFolder(resource)) refuseBlankResources(resource);
+    else refuseBlankManifest(readTextFile(resource, 'manifest'), resource);
+  }
+}
