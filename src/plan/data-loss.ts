@@ -1,69 +1,41 @@
-import { numberAt, objectsAt, stringAt } from '../core/json.js';
+// The one place that says what data is lost when an object is deleted or overwritten.
+import { getAt, numberAt, objectsAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
-import { isApiError } from '../kube/api-error.js';
-import type { ClusterReader } from '../kube/client.js';
+import type { ReleaseSettings } from '../core/settings.js';
 import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
 import { isBuiltIn, isCrd, isKind } from './kinds.js';
 import { hasKeepPolicy } from './ownership.js';
 import type { Scene } from './scene.js';
-import { keysWrittenByHand } from './secret-keys.js';
+import { keysHeldOnlyBy } from './secret-keys.js';
 import type { ObjectStep } from './work.js';
 
 /** The loss of an object that holds no data that we know of, but asks not to be deleted. */
 export const MARKED_KEEP = 'an object that is marked helm.sh/resource-policy: keep';
 
-/** The claims of the namespaces in which something is deleted, each namespace listed once. */
-export class Claims {
-  readonly #reader: ClusterReader;
-  readonly #lists = new Map<string, Promise<KubeObject[]>>();
+/** What is to happen to a live object. */
+export type Fate =
+  /** `successor` is the object as it is rendered now, where it is to be created again. */
+  | { type: 'delete'; successor?: KubeObject; cascade?: ReleaseSettings['cascade'] }
+  /** `result` is the whole object after the write. `reverts` names the Secret keys that are put back as drift. */
+  | { type: 'overwrite'; result: KubeObject; reverts?: (key: string) => boolean };
 
-  constructor(reader: ClusterReader) {
-    this.#reader = reader;
-  }
-
-  /** The claims that the garbage collector deletes with an object, directly or through a StatefulSet. */
-  async ownedBy({ metadata: { namespace, uid } }: KubeObject): Promise<KubeObject[]> {
-    const ownersOf = (object: KubeObject) => objectsAt(object, 'metadata', 'ownerReferences');
-    const claims = (await this.#list('v1', 'PersistentVolumeClaim', namespace)).filter((one) => ownersOf(one).length);
-    const throughSets = claims.some((claim) => ownersOf(claim).some(({ kind }) => kind === 'StatefulSet'));
-    const sets = throughSets ? await this.#list('apps/v1', 'StatefulSet', namespace) : [];
-    const ownedSets = sets.filter((set) => ownersOf(set).some((owner) => owner.uid === uid));
-    const doomed = new Set<unknown>([uid, ...ownedSets.map(({ metadata }) => metadata.uid)]);
-    return claims.filter((claim) => ownersOf(claim).some((owner) => doomed.has(owner.uid)));
-  }
-
-  /** The claims that a StatefulSet made from its templates. */
-  async madeBy(set: KubeObject): Promise<KubeObject[]> {
-    const templates = objectsAt(set, 'spec', 'volumeClaimTemplates');
-    if (templates.length === 0) return [];
-    const stems = new Set(
-      templates.map((template) => `${stringAt(template, 'metadata', 'name')}-${set.metadata.name}`),
-    );
-    const claims = await this.#list('v1', 'PersistentVolumeClaim', set.metadata.namespace);
-    return claims.filter(({ metadata }) => stems.has(/^(.*)-\d+$/.exec(metadata.name)?.[1] ?? ''));
-  }
-
-  #list(apiVersion: string, kind: string, namespace: string | undefined): Promise<KubeObject[]> {
-    const key = `${kind}/${namespace}`;
-    const list =
-      this.#lists.get(key) ??
-      this.#reader.list({ apiVersion, kind, namespace }, { metadataOnly: true }).then(
-        ({ items }) => items,
-        (error) => (isApiError(error, 403) ? [] : Promise.reject(error)),
-      );
-    this.#lists.set(key, list);
-    return list;
-  }
+/**
+ * What data is lost with a live object, in words that follow "loses", or `undefined` for none. Whatever deletes or
+ * overwrites an object asks here first. The objects in `fate` are in normal form, as `Catalog.place` gives it.
+ */
+export function dataLostBy(live: KubeObject, fate: Fate, scene: Scene): Promise<string | undefined> {
+  return fate.type === 'delete' ? lostByDelete(live, fate, scene) : lostByOverwrite(live, fate, scene);
 }
 
 /** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
-export function markLosses(steps: ObjectStep[], claims: Claims, scene: Scene): Promise<ObjectStep[]> {
+export function markLosses(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
   const changing = steps.filter(({ action }) => action !== 'none');
   const rewritten = new Map(changing.map((step) => [objectKey(step.ref), step.predicted]));
   return Promise.all(
     steps.map(async (step) => {
       const { action, live, desired } = step;
-      const dataLoss = await dataLostBy(step, claims, scene);
+      const fate = fateOf(step);
+      const dataLoss = live && fate && (await dataLostBy(live, fate, scene));
       // A step that is reused from an earlier plan has been through here before.
       const problems = step.problems.filter(({ code }) => code !== 'crd-unchecked');
       if (live && desired && isCrd(desired) && (action === 'update' || action === 'adopt')) {
@@ -74,34 +46,57 @@ export function markLosses(steps: ObjectStep[], claims: Claims, scene: Scene): P
   );
 }
 
-/** What data a step destroys, in words that follow "loses". */
-async function dataLostBy(step: ObjectStep, claims: Claims, scene: Scene): Promise<string | undefined> {
-  const { action, live, desired, predicted, cascade } = step;
-  if (!live || action === 'none' || action === 'create') return undefined;
-  if (predicted && deletesClaims(predicted, 'whenScaled') && dropsOrdinals(live, predicted)) {
-    return 'the claims of the pods that go';
-  }
-  if (action !== 'delete' && action !== 'replace') return undefined;
+function fateOf({ action, desired, predicted, cascade, rules, adopts }: ObjectStep): Fate | undefined {
+  if (action === 'delete' || action === 'replace') return { type: 'delete', successor: desired, cascade };
+  if (action === 'none' || action === 'create' || !predicted) return undefined;
+  // The plan shows these as hand edits that are undone, or as what comes with --take-ownership.
+  const wasRendered = (key: string) => rules?.previous.some((old) => getAt(old, 'data', key) !== undefined) === true;
+  const reverts = (key: string) => getAt(desired, 'data', key) !== undefined && (adopts === true || wasRendered(key));
+  return { type: 'overwrite', result: predicted, reverts };
+}
+
+async function lostByOverwrite(live: KubeObject, { result, reverts }: Fate & { type: 'overwrite' }, scene: Scene) {
+  const keys = await keysHeldOnlyBy(live, { rendered: [result], isAtRisk: (key) => !reverts?.(key) }, scene);
+  return keys.length > 0 ? onlyCopyOf(keys) : scaledAwayClaims(live, result);
+}
+
+async function lostByDelete(live: KubeObject, { successor, cascade }: Fate & { type: 'delete' }, scene: Scene) {
   if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return 'the data in its volume';
   if (isKind(live, 'Namespace')) return 'everything in it';
-  if (isCrd(live)) {
-    const instances = await instancesOf(live, scene.reader, { metadataOnly: true, limit: 1 });
-    if (!instances) return 'any instances that it has';
-    return instances[0] && `its instances, such as ${formatRef(refOf(instances[0]))}`;
-  }
-  const keys = keysWrittenByHand(live, desired, scene).join(', ');
-  // A replace carries added keys over, but between its delete and its create they are nowhere in the cluster.
-  if (keys)
-    return `what was written into it by hand (${keys})${action === 'replace' ? ', at least if the run is cut' : ''}`;
-  if (hasKeepPolicy(live)) return MARKED_KEEP;
-  if (cascade === 'orphan') return undefined;
+  if (isCrd(live)) return lostInstances(live, scene);
+  const keys = await keysHeldOnlyBy(live, { rendered: successor ? [successor] : [] }, scene);
+  if (keys.length > 0) return onlyCopyOf(keys);
+  return (
+    (successor && scaledAwayClaims(live, successor)) ??
+    (cascade === 'orphan' ? undefined : await lostClaims(live, scene)) ??
+    (hasKeepPolicy(live) ? MARKED_KEEP : undefined)
+  );
+}
+
+function onlyCopyOf(keys: string[]): string {
+  return `the only copy of its ${keys.length > 1 ? 'keys' : 'key'} ${keys.join(', ')}, which no revision has`;
+}
+
+async function lostInstances(crd: KubeObject, { reader }: Scene): Promise<string | undefined> {
+  const instances = await instancesOf(crd, reader, { metadataOnly: true, limit: 1 });
+  if (!instances) return 'any instances that it has, which cannot be listed';
+  return instances[0] && `its instances, such as ${formatRef(refOf(instances[0]))}`;
+}
+
+async function lostClaims(live: KubeObject, { pvcs }: Scene): Promise<string | undefined> {
   if (deletesClaims(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
   // Listing the claims of every namespace is worth it only for an operator's object.
   if (live.metadata.namespace === undefined && isBuiltIn(live)) return undefined;
-  const owned = await claims.ownedBy(live);
-  return owned.length > 0
-    ? `the claims that it owns: ${owned.map(({ metadata }) => metadata.name).join(', ')}`
-    : undefined;
+  const { claims, unlisted } = await pvcs.ownedBy(live);
+  if (claims.length > 0) return `the claims that it owns: ${claims.map(({ metadata }) => metadata.name).join(', ')}`;
+  const mayOwnClaims = !isBuiltIn(live) || objectsAt(live, 'spec', 'volumeClaimTemplates').length > 0;
+  if (!unlisted || !mayOwnClaims) return undefined;
+  return `any claims that it owns, which are not known without the right to list the kind ${unlisted}`;
+}
+
+function scaledAwayClaims(live: KubeObject, next: KubeObject): string | undefined {
+  const isLost = deletesClaims(next, 'whenScaled') && dropsOrdinals(live, next);
+  return isLost ? 'the claims of the pods that go' : undefined;
 }
 
 /** Whether a StatefulSet no longer has a pod that it has now. */

@@ -6,7 +6,7 @@ import type { ClusterReader } from '../kube/client.js';
 import { readOldFailures } from '../records/history.js';
 import { checkPending } from '../records/pending.js';
 import { checkRecordSize } from '../records/size.js';
-import { Claims, markLosses } from './data-loss.js';
+import { markLosses } from './data-loss.js';
 import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
 import { planObjects } from './object-steps.js';
@@ -40,9 +40,8 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   const scene = await setScene(content ? request : await withOldFailures(request, reader), reader, hookObjects);
   const placed = placeHooks(rendered, scene);
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
-  const claims = new Claims(reader);
   const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
-  const steps = await markLosses(parts.flat(), claims, scene);
+  const steps = await markLosses(parts.flat(), scene);
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);
@@ -54,7 +53,7 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   const [namespace, { hooks, problems }, kept] = await Promise.all([
     content && namespaceToCreate(scene),
     checkHooks(placed, scene),
-    listKept(steps, claims, scene),
+    listKept(steps, scene),
   ]);
   findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
   const reasons = [...new Set([...found, ...goal.reasons])];
@@ -123,11 +122,11 @@ function namespaceProblems({ request: { release, settings }, desired }: Scene): 
   return [{ severity: 'error', code: 'namespace-missing', message, hint: 'create it, or turn on createNamespace' }];
 }
 
-async function listKept(steps: ObjectStep[], claims: Claims, scene: Scene): Promise<KeptObject[]> {
+async function listKept(steps: ObjectStep[], scene: Scene): Promise<KeptObject[]> {
   const { operation, records } = scene.request;
   return [
     ...steps.flatMap(({ ref, keptBecause }) => (keptBecause ? [{ ...ref, reason: keptBecause }] : [])),
-    ...(await keptClaims(steps, claims)),
+    ...(await keptClaims(steps, scene.pvcs)),
     ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, scene) : []),
   ];
 }

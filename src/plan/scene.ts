@@ -1,15 +1,19 @@
 import { parsePath } from '../core/field-path.js';
 import { jsonEqual } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { once } from '../core/once.js';
 import type { Problem } from '../core/problem.js';
 import type { ReleaseContent } from '../core/release.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
+import { listRevisions } from '../records/history.js';
+import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { Catalog } from './catalog.js';
 import { LiveObjects } from './live-objects.js';
 import { withOwner } from './ownership.js';
 import { objectWarning } from './problems.js';
+import { PvcIndex } from './pvc-index.js';
 import type { ObjectStep, PlanRequest } from './work.js';
 
 /** Objects in normal form, in order, by `objectKey`. */
@@ -21,6 +25,7 @@ export interface Scene {
   reader: ClusterReader;
   live: LiveObjects;
   catalog: Catalog;
+  pvcs: PvcIndex;
   /** The manifest's objects, with their owner. */
   desired: ObjectSet;
   /** The objects in `crds/`, which have no owner. */
@@ -33,6 +38,8 @@ export interface Scene {
   earlier: ReadonlyMap<string, ObjectStep>;
   problems: Problem[];
   isNamespaceMissing(name: string): Promise<boolean>;
+  /** All revisions, superseded ones too. They are read on first use. */
+  history(): Promise<Revision[]>;
 }
 
 export const namespaceKey = (name: string): string => objectKey({ apiVersion: 'v1', kind: 'Namespace', name });
@@ -94,6 +101,7 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
     reader,
     live,
     catalog,
+    pvcs: new PvcIndex(reader),
     desired,
     crds: shared,
     previous,
@@ -101,6 +109,7 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
     earlier,
     problems,
     isNamespaceMissing,
+    history: once(() => listRevisions(reader, release)),
   };
 }
 

@@ -2,12 +2,12 @@
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Revision } from '../records/types.js';
 import { readableObjects } from '../yaml/manifest.js';
-import type { Claims } from './data-loss.js';
 import { readHookObject } from './hooks.js';
 import { sharedCrds } from './inherited-fields.js';
 import { isKind } from './kinds.js';
 import { emptyStep } from './object-steps.js';
 import { hasKeepPolicy, isHookObject, ownerOf } from './ownership.js';
+import type { PvcIndex } from './pvc-index.js';
 import type { Scene } from './scene.js';
 import type { HookStep, KeptObject, ObjectStep } from './work.js';
 
@@ -56,10 +56,10 @@ export function keptCrds(last: Revision, { catalog, request }: Scene): KeptObjec
 }
 
 /** The claims that outlive the StatefulSets that are deleted. */
-export async function keptClaims(steps: readonly ObjectStep[], claims: Claims): Promise<KeptObject[]> {
+export async function keptClaims(steps: readonly ObjectStep[], pvcs: PvcIndex): Promise<KeptObject[]> {
   const sets = steps.filter(
     ({ action, ref, dataLoss }) => action === 'delete' && isKind(ref, 'StatefulSet') && !dataLoss,
   );
-  const made = await Promise.all(sets.map(({ live }) => (live ? claims.madeBy(live) : [])));
+  const made = await Promise.all(sets.map(({ live }) => (live ? pvcs.madeBy(live) : [])));
   return made.flat().map((claim) => ({ ...refOf(claim), reason: 'a StatefulSet leaves its claims behind' }));
 }
