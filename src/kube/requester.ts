@@ -15,8 +15,6 @@ import { errorBody, isJson, readText, retryAfter } from './response.js';
 import { type HttpResponse, NotSentError, Transport } from './transport.js';
 
 const DEFAULT_MAX_IN_FLIGHT = 32;
-/** Every answer of the API has one of these: most have a kind, and `/version` has none. */
-const SIGNS_OF_THE_API = ['kind', 'gitVersion'];
 export const MAX_RETRIES = 4;
 export const MAX_THROTTLED_RETRIES = 10;
 
@@ -82,8 +80,8 @@ export class Requester {
         if (isJson(response)) throw new Error('the answer was cut short');
         throw this.#notKubernetes();
       }
-      // A gateway's own JSON would pass for an empty object or list.
-      if (!SIGNS_OF_THE_API.some((key) => getAt(answer, key) !== undefined)) throw this.#notKubernetes();
+      // A gateway's own JSON would pass for an empty object or list. Of the API's answers, only one has no kind.
+      if (request.path !== '/version' && getAt(answer, 'kind') === undefined) throw this.#notKubernetes();
       return answer as T;
     });
   }
