@@ -1,9 +1,13 @@
-import type { KeelsonError } from '../core/errors.js';
-import { ascending } from '../core/order.js';
+import type { Consents } from '../core/consent.js';
+import { KeelsonError } from '../core/errors.js';
+import { isError } from '../core/problem.js';
 import type { ChartHook } from '../core/release.js';
-import type { Revision } from '../records/types.js';
+import { defaultSettings, type ReleaseSettings } from '../core/settings.js';
+import { ConsentCheck } from '../plan/consents.js';
+import { hooksAt, planHooksAlone } from '../plan/hooks.js';
+import { readRecords } from '../records/history.js';
+import type { ReleaseRecords, Revision } from '../records/types.js';
 import { updateRevision } from '../records/write.js';
-import { parseObjects } from '../yaml/manifest.js';
 import { HookRunner } from './hooks.js';
 import { type RunOptions, startRun, toFailure, uninterrupted } from './run.js';
 
@@ -12,6 +16,10 @@ export interface TestOptions extends RunOptions {
   timeout: number;
   /** Pass on the logs of all test pods. Default: as each test's output policy says. */
   logs?: boolean;
+  /** The release's records, where they have been read already. */
+  records?: ReleaseRecords;
+  settings?: ReleaseSettings;
+  consents?: Consents;
 }
 
 interface TestResults {
@@ -23,17 +31,18 @@ interface TestResults {
 /** Runs the chart tests of a revision, and notes the results in its record as `helm test` does. */
 export async function runTests(revision: Revision, options: TestOptions): Promise<TestResults> {
   const run = startRun(options, options.timeout);
-  const tests = revision.hooks
-    .filter((hook) => hook.events.includes('test'))
-    .sort((a, b) => a.weight - b.weight || ascending(a.name, b.name));
-  const steps = tests.map((hook) => {
-    const objects = parseObjects(hook.manifest);
-    for (const { metadata } of objects) metadata.namespace ||= revision.namespace;
-    return { event: 'test' as const, hook, objects };
-  });
+  const { reader, context } = run.client;
+  const release = { namespace: revision.namespace, name: revision.name };
+  const { settings = defaultSettings, consents = {}, records = await readRecords(reader, release) } = options;
+  const work = { release, context, settings, records };
+  const hooks = await planHooksAlone(hooksAt(['test'], revision), work, reader);
+  const tests = hooks.map(({ hook }) => hook);
 
-  const runner = new HookRunner(run, revision, { allLogs: options.logs });
-  const error = await runner.runAll(steps).then(
+  const problems = new ConsentCheck({ ...work, hooks }, consents).ofHooks().filter(isError);
+  if (problems.length > 0) throw new KeelsonError('plan-blocked', 'its tests are blocked', { problems });
+
+  const runner = new HookRunner(run, work, { allLogs: options.logs });
+  const error = await runner.runAll(hooks).then(
     () => undefined,
     (thrown) => toFailure(run, thrown),
   );

@@ -26,7 +26,7 @@ export async function deploy(run: Run, work: ReleaseWork, content: ReleaseConten
   run.signal?.throwIfAborted();
   const pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
 
-  const hooks = new HookRunner(run, work.release);
+  const hooks = new HookRunner(run, work);
   const hooksAt = (time: 'pre' | 'post') => work.hooks.filter(({ event }) => event.startsWith(time));
   // An undo could bring back a deleted claim, but not its data.
   const isPutOff = (step: ObjectStep) => settings.atomic && step.action === 'delete' && step.dataLoss !== undefined;

@@ -1,24 +1,37 @@
 import { KeelsonError } from '../core/errors.js';
 import { objectsAt } from '../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
-import { formatRelease, type ReleaseId } from '../core/release.js';
 import { isApiError } from '../kube/api-error.js';
+import { MUST_NOT_EXIST } from '../plan/dry-run.js';
+import { markedOwnerOf } from '../plan/hook-owner.js';
 import { isCrd } from '../plan/kinds.js';
-import { isHookObject, ownerOf, sameRelease } from '../plan/ownership.js';
+import { sameRelease } from '../plan/ownership.js';
 import type { Run } from './run.js';
 import { podsOf } from './wait/pods.js';
-import { unlessKindIsGone, waitUntilGone } from './wait/wait.js';
+import { waitUntilGone } from './wait/wait.js';
 
 const LEFTOVER_HINT =
   'delete the object that an earlier run of the hook left, or add before-hook-creation to its helm.sh/hook-delete-policy';
 
-/** Applies as Helm 4 does, which also lets a run go on with the hook that a cut run created. */
-export async function createHookObject({ client }: Run, object: KubeObject): Promise<KubeObject> {
+/** Applies as Helm 4 does, which lets a run go on with a hook that a cut run created. It overwrites only `namesake`. */
+export async function createHookObject(
+  { client }: Run,
+  object: KubeObject,
+  namesake?: KubeObject,
+): Promise<KubeObject> {
   if (!object.metadata.name) return client.create(object);
+  const expected = namesake ? { uid: namesake.metadata.uid } : MUST_NOT_EXIST;
   try {
-    return await client.apply(object);
+    return await client.apply({ ...object, metadata: { ...object.metadata, ...expected } });
   } catch (error) {
-    if (isApiError(error, 422) && (await client.get(refOf(object), { metadataOnly: true }))) {
+    if (isApiError(error, 409)) {
+      // Our own request may have arrived twice.
+      const live = await client.get(refOf(object));
+      if (live && sameRelease(markedOwnerOf(live), markedOwnerOf(object))) return live;
+      const message = `${formatRef(refOf(object))} was created or deleted by someone else meanwhile`;
+      throw new KeelsonError('plan-outdated', message, { hint: 'run the command again', cause: error });
+    }
+    if (isApiError(error, 422) && namesake) {
       const message = `${formatRef(refOf(object))} already exists and cannot be changed`;
       throw new KeelsonError('hook-exists', message, { hint: LEFTOVER_HINT, cause: error });
     }
@@ -26,29 +39,6 @@ export async function createHookObject({ client }: Run, object: KubeObject): Pro
     if (!isApiError(error, 500) || !error.serverMessage.includes('duplicate entries')) throw error;
     return client.create(object);
   }
-}
-
-/** Makes room for a hook's objects by deleting those of the same names. */
-export async function deleteNamesakes(run: Run, release: ReleaseId, objects: KubeObject[]): Promise<void> {
-  const named = objects.filter(({ metadata }) => metadata.name);
-  const found = await Promise.all(
-    named.map((object) => run.client.get(refOf(object), { metadataOnly: true }).catch(unlessKindIsGone)),
-  );
-  const namesakes = found.filter((live) => live !== undefined);
-  for (const live of namesakes) checkNotForeign(live, release);
-  await deleteHookObjects(run, namesakes);
-}
-
-function checkNotForeign(live: KubeObject, release: ReleaseId): void {
-  const owner = ownerOf(live);
-  if (!owner || sameRelease(owner, release) || isHookObject(live) || isCrd(live)) return;
-  throw new KeelsonError(
-    'hook-exists',
-    `a hook would delete ${formatRef(refOf(live))}, which belongs to ${formatRelease(owner)}`,
-    {
-      hint: 'give the hook another name',
-    },
-  );
 }
 
 /** Deletes in the order given and waits until all are gone. A CRD stays, since its instances would go with it. */

@@ -1,9 +1,14 @@
 import { KeelsonError } from '../core/errors.js';
-import type { KubeObject } from '../core/object.js';
-import type { ChartHook, HookDeletePolicy, ReleaseId } from '../core/release.js';
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import type { ChartHook, HookDeletePolicy } from '../core/release.js';
+import { hasDeletePolicy } from '../plan/hook-namesakes.js';
+import { withHookOwner } from '../plan/hook-owner.js';
+import type { HookedRelease } from '../plan/hooks.js';
+import { isCrd } from '../plan/kinds.js';
 import type { HookStep } from '../plan/work.js';
 import type { HookRun } from '../records/types.js';
-import { createHookObject, deleteHookObjects, deleteNamesakes, emitHookLogs } from './hook-objects.js';
+import { readNamesakes, waitForEarlierRun } from './hook-namesakes.js';
+import { createHookObject, deleteHookObjects, emitHookLogs } from './hook-objects.js';
 import { type Run, withSequel } from './run.js';
 import { waitUntilServed } from './wait/definitions.js';
 import { waitUntilComplete } from './wait/wait.js';
@@ -20,13 +25,13 @@ export class HookRunner {
   /** Every object that was created, whether or not it has been deleted since. */
   readonly created: KubeObject[] = [];
   readonly #run: Run;
-  readonly #release: ReleaseId;
+  readonly #work: HookedRelease;
   readonly #allLogs: boolean;
 
   /** With `allLogs`, logs are passed on whatever a hook's policy says. */
-  constructor(run: Run, release: ReleaseId, { allLogs = false }: { allLogs?: boolean } = {}) {
+  constructor(run: Run, work: HookedRelease, { allLogs = false }: { allLogs?: boolean } = {}) {
     this.#run = run;
-    this.#release = release;
+    this.#work = work;
     this.#allLogs = allLogs;
   }
 
@@ -49,16 +54,18 @@ export class HookRunner {
     await this.#finish(succeeded.reverse(), 'hook-succeeded');
   }
 
-  async #runOne({ event, hook, objects }: HookStep, started: Started): Promise<void> {
+  async #runOne(step: HookStep, started: Started): Promise<void> {
+    const { event, hook, objects } = step;
     const run = this.#run;
     const startedAt = new Date().toISOString();
     let phase: HookRun['phase'] = 'Failed';
     run.signal?.throwIfAborted();
     run.emit({ type: 'hook-started', event, name: hook.name });
     try {
-      if (hasDeletePolicy(hook, 'before-hook-creation')) await deleteNamesakes(run, this.#release, objects);
+      const staying = await this.#makeRoom(step);
       for (const object of objects) {
-        const created = await createHookObject(run, object);
+        const namesake = staying.find((live) => objectKey(refOf(live)) === objectKey(refOf(object)));
+        const created = await createHookObject(run, withHookOwner(object, this.#work.release), namesake);
         started.objects.push(created);
         this.created.push(created);
       }
@@ -70,6 +77,15 @@ export class HookRunner {
       this.runs.set(hook, { phase, startedAt, completedAt: new Date().toISOString() });
       run.emit({ type: 'hook-finished', event, name: hook.name, succeeded: phase === 'Succeeded' });
     }
+  }
+
+  /** Deletes the objects that have the hook's names, if its policy says so, and gives those that stay. */
+  async #makeRoom(step: HookStep): Promise<KubeObject[]> {
+    const namesakes = await readNamesakes(this.#run, step, this.#work, this.created);
+    if (!hasDeletePolicy(step.hook, 'before-hook-creation')) return namesakes;
+    await waitForEarlierRun(this.#run, namesakes);
+    await deleteHookObjects(this.#run, namesakes);
+    return namesakes.filter(isCrd);
   }
 
   async #afterFailure(failure: KeelsonError, failed: Started, succeeded: Started[]): Promise<KeelsonError> {
@@ -89,10 +105,6 @@ export class HookRunner {
     await emitHookLogs(this.#run, objectsOf(talkative));
     await deleteHookObjects(this.#run, objectsToDelete(hooks, outcome));
   }
-}
-
-function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDeletePolicy): boolean {
-  return deletePolicies.length === 0 ? policy === 'before-hook-creation' : deletePolicies.includes(policy);
 }
 
 function objectsToDelete(hooks: Started[], policy: HookDeletePolicy): KubeObject[] {

@@ -12,7 +12,7 @@ import { writeSteps } from './write-steps.js';
 /** Removes a release. Its newest record goes last, so that whatever stops it, it can be run again. */
 export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
   const { release, settings, records } = work;
-  const hooks = new HookRunner(run, release);
+  const hooks = new HookRunner(run, work);
   const hooksAt = (wanted: string) => work.hooks.filter(({ event }) => event === wanted);
   // The records live in it, and the post-delete hooks run in it.
   const isHome = ({ ref }: ObjectStep) => isKind(ref, 'Namespace') && ref.name === release.namespace;

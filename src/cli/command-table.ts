@@ -144,7 +144,11 @@ export const COMMANDS: Command[] = [
     name: 'test',
     ...onOneOrAll,
     summary: "run the charts' tests",
-    flags: { Testing: named('logs', 'timeout', 'output'), ...stack },
+    flags: {
+      Testing: named('logs', 'timeout', 'output'),
+      Consents: named('allow-data-loss', 'take-ownership'),
+      ...stack,
+    },
     run: async (call) => (await inspect()).testCommand(call),
   },
   {

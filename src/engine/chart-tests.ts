@@ -1,4 +1,5 @@
 import { runTests } from '../apply/chart-tests.js';
+import type { Consent } from '../core/consent.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { readRecords } from '../records/history.js';
@@ -13,6 +14,10 @@ import { notInstalled } from './status.js';
 import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from './targets.js';
 
 export interface ChartTestOptions extends RunOptions {
+  /** Let a test delete an object that has its name and holds data. Default: false. */
+  allowDataLoss?: Consent;
+  /** Let a test overwrite or delete an object that has its name and is not the release's. Default: false. */
+  takeOwnership?: Consent;
   /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
   release?: string;
   /** Send what the test pods printed as `output` events. Default: false. */
@@ -42,7 +47,7 @@ export function runChartTests(stack: LoadedStack, options: ChartTestOptions = {}
   });
 }
 
-async function testRelease(target: Target, { logs }: ChartTestOptions, run: Run) {
+async function testRelease(target: Target, { logs, allowDataLoss, takeOwnership }: ChartTestOptions, run: Run) {
   const { context, settings } = target;
   const { secrets } = run.project;
   const client = run.clusters.client(context);
@@ -62,6 +67,9 @@ async function testRelease(target: Target, { logs }: ChartTestOptions, run: Run)
       client,
       signal,
       logs,
+      records,
+      settings,
+      consents: { allowDataLoss, takeOwnership },
       timeout: settings.timeout,
       onEvent: (event) => run.emit({ ...event, context, release: formatRelease(target) }),
     });

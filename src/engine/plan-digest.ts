@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { isJsonObject } from '../core/json.js';
 import { sortedByKey } from '../core/order.js';
 import type { Plan } from '../core/plan.js';
+import { exceedsShown } from '../plan/hook-namesakes.js';
 import { overwrittenBy } from '../plan/overwritten.js';
 import { CHECKSUM_ANNOTATION } from '../stack/mixins/checksum.js';
 import { FreshValues } from './fresh-values.js';
@@ -40,7 +41,11 @@ function boundContent({ work }: PlannedRelease) {
     release: [work.release.namespace, work.release.name, work.action],
     values: work.content?.values,
     objects: work.steps.map((step) => [step.desired ?? step.ref, overwrittenBy(step)]),
-    hooks: work.hooks.map(({ event, objects }) => [event, objects]),
+    hooks: work.hooks.map(({ event, objects, namesakes = [] }) => [
+      event,
+      objects,
+      ...namesakes.filter((step) => exceedsShown(step)).map(({ ref, from, dataLoss }) => [ref, from, dataLoss]),
+    ]),
   };
 }
 

@@ -2,6 +2,7 @@ import { groupBy } from '../core/groups.js';
 import { jsonEqual } from '../core/json.js';
 import { objectKey } from '../core/object.js';
 import type { FieldChange } from '../core/plan.js';
+import { exceedsShown } from './hook-namesakes.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
 
 /** Whether a new plan of a release does something that the approved one did not show. Doing less is no such thing. */
@@ -10,6 +11,8 @@ export function goesBeyond(replan: ReleaseWork, approved: ReleaseWork): boolean 
   if (replan.action !== approved.action) return true;
   const hooks = new Set(approved.hooks.map(({ event, hook }) => `${event} ${hook.manifest}`));
   if (replan.hooks.some(({ event, hook }) => !hooks.has(`${event} ${hook.manifest}`))) return true;
+  const shown = approved.hooks.flatMap(({ namesakes = [] }) => namesakes);
+  if (replan.hooks.some(({ namesakes = [] }) => namesakes.some((step) => exceedsShown(step, shown)))) return true;
   const steps = new Map(approved.steps.map((step) => [objectKey(step.ref), step]));
   return replan.steps.some((step) => stepGoesBeyond(step, steps.get(objectKey(step.ref))));
 }

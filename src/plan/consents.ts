@@ -1,16 +1,19 @@
 import { type Consents, consentFlag, isConsented } from '../core/consent.js';
-import type { ObjectRef } from '../core/object.js';
+import { groupBy } from '../core/groups.js';
+import { type ObjectRef, objectKey } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
-import { type Finding, objectError } from './problems.js';
+import { type Finding, objectError, objectWarning } from './problems.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
+
+type CheckedWork = Pick<ReleaseWork, 'release' | 'settings' | 'hooks'>;
 
 /** Checks one release's needs against the consents of the run and its own settings. */
 export class ConsentCheck {
-  readonly #work: ReleaseWork;
+  readonly #work: CheckedWork;
   readonly #consents: Consents;
 
-  constructor(work: ReleaseWork, consents: Consents) {
+  constructor(work: CheckedWork, consents: Consents) {
     this.#work = work;
     this.#consents = consents;
   }
@@ -39,12 +42,26 @@ export class ConsentCheck {
     return problems;
   }
 
+  /** The same for what hooks overwrite or delete. The plan lists no object for that, so a consent leaves a warning. */
   ofHooks(): Problem[] {
-    return this.#work.hooks.flatMap(({ event, destroys = [] }) => {
-      const text = `is a ${event} hook, which deletes it and all it holds to make it anew`;
-      return destroys.flatMap((ref) =>
-        this.#require('allowDataLoss', ref, { code: 'data-loss', text, hint: 'to accept the loss' }),
-      );
+    const steps = this.#work.hooks.flatMap(({ event, namesakes = [] }) => namesakes.map((step) => ({ event, step })));
+    // Once a hook has run, the object is no longer the one that was there.
+    const firsts = [...groupBy(steps, ({ step }) => objectKey(step.ref)).values()].flatMap((all) => all.slice(0, 1));
+    return firsts.flatMap(({ event, step: { ref, action, adopts, from, dataLoss } }) => {
+      const deed = `a ${event} hook of the same name ${action === 'delete' ? 'deletes' : 'overwrites'} it`;
+      const ask = (consent: 'allowDataLoss' | 'takeOwnership', finding: Finding) =>
+        this.#require(consent, ref, finding)[0] ?? objectWarning(ref, { ...finding, hint: undefined });
+      const problems: Problem[] = [];
+      if (dataLoss) {
+        const text = `${deed}, which loses ${dataLoss}`;
+        problems.push(ask('allowDataLoss', { code: 'data-loss', text, hint: 'to accept the loss' }));
+      }
+      if (adopts) {
+        const text = `belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}, and ${deed}`;
+        const hint = 'give the hook another name; or, to let it take the object over';
+        problems.push(ask('takeOwnership', { code: 'not-owned', text, hint }));
+      }
+      return problems;
     });
   }
 

@@ -1,32 +1,37 @@
 import { jsonEqual } from '../core/json.js';
-import { type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { ascending } from '../core/order.js';
 import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent, ReleaseContent } from '../core/release.js';
-import { isApiError } from '../kube/api-error.js';
+import type { ClusterReader } from '../kube/client.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { dryRun, withExactPaths } from './dry-run.js';
-import { isKind } from './kinds.js';
+import { withNamesakes } from './hook-namesakes.js';
 import { faultProblems, objectWarning } from './problems.js';
 import { withoutAllocationFaults } from './refusal.js';
-import type { Scene } from './scene.js';
-import { keysWrittenByHand } from './secret-keys.js';
-import type { HookStep } from './work.js';
+import { type Scene, setScene } from './scene.js';
+import type { HookStep, Operation, ReleaseWork } from './work.js';
 
-/** The hooks that an action runs, in Helm's order: by event, weight and name. Their objects are as rendered. */
+/** All that hooks need to know of their release. */
+export type HookedRelease = Pick<ReleaseWork, 'release' | 'context' | 'settings' | 'records'>;
+
+/** The hooks that an action runs. */
 export function hooksFor(
   action: Exclude<ReleaseAction, 'none'>,
   content?: ReleaseContent,
   last?: Revision,
 ): HookStep[] {
   const verb = action === 'uninstall' ? 'delete' : action;
-  const byName = (a: ChartHook, b: ChartHook) => ascending(a.name, b.name);
-  const sorted = content?.hooks.toSorted((a, b) => a.weight - b.weight || byName(a, b)) ?? [];
   // An uninstall that is taken up again is past its first hooks, and what they need may be gone.
   const isResumed = action === 'uninstall' && last?.status === 'uninstalling';
-  const events: HookEvent[] = isResumed ? ['post-delete'] : [`pre-${verb}`, `post-${verb}`];
+  return hooksAt(isResumed ? ['post-delete'] : [`pre-${verb}`, `post-${verb}`], content);
+}
+
+/** The hooks of these events, in Helm's order: by event, weight and name. Their objects are as rendered. */
+export function hooksAt(events: HookEvent[], content?: ReleaseContent): HookStep[] {
+  const sorted = content?.hooks.toSorted((a, b) => a.weight - b.weight || ascending(a.name, b.name)) ?? [];
   return events.flatMap((event) =>
     sorted
       .filter((hook) => hook.events.includes(event))
@@ -37,6 +42,20 @@ export function hooksFor(
 export function placeHooks(hooks: readonly HookStep[], { catalog, request }: Scene): HookStep[] {
   const { namespace } = request.release;
   return hooks.map((step) => ({ ...step, objects: step.objects.map((object) => catalog.place(object, namespace)) }));
+}
+
+/** Plans hooks against the cluster as it is now, apart from any change to the manifest. */
+export async function planHooksAlone(
+  hooks: HookStep[],
+  work: HookedRelease,
+  reader: ClusterReader,
+): Promise<HookStep[]> {
+  const { release, context, settings, records } = work;
+  const [to] = records.active;
+  const operation: Operation = to ? { type: 'rollback', to } : { type: 'uninstall', reason: 'requested' };
+  const objects = hooks.flatMap((step) => step.objects);
+  const scene = await setScene({ release, context, settings, records, operation }, reader, objects);
+  return withNamesakes(placeHooks(hooks, scene), scene);
 }
 
 /** Whether two revisions have other hooks. Comments, layout and order do not count. */
@@ -51,7 +70,7 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
   return !jsonEqual(onlyIn(before, after), onlyIn(after, before));
 }
 
-/** Finds what is wrong with the hooks' objects in themselves. All else may be different by their turn. */
+/** Finds what is wrong with the hooks' objects in themselves, and what exists under their names. */
 export async function checkHooks(hooks: readonly HookStep[], scene: Scene) {
   const { earlier } = scene.request;
   const passed = earlier && !earlier.findings.some(isError) ? earlier.hooks.map(({ hook }) => hook.manifest) : [];
@@ -59,33 +78,10 @@ export async function checkHooks(hooks: readonly HookStep[], scene: Scene) {
   for (const manifest of passed) unchecked.delete(manifest);
   const [problems, checked] = await Promise.all([
     Promise.all([...unchecked.values()].flat().map((object) => checkHook(object, scene))),
-    Promise.all(hooks.map(async (step) => ({ ...step, destroys: await destroyedBy(step, scene) }))),
+    withNamesakes(hooks, scene),
   ]);
-  return { hooks: checked, problems: problems.flat() };
-}
-
-/** By default a hook deletes its object from the last run first, whatever that holds. */
-async function destroyedBy({ hook: { deletePolicies }, objects }: HookStep, scene: Scene): Promise<ObjectRef[]> {
-  if (deletePolicies.length > 0 && !deletePolicies.includes('before-hook-creation')) return [];
-  const holdsData = async (object: KubeObject) => {
-    if (isKind(object, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace')) {
-      return (await scene.live.get(refOf(object))) !== undefined;
-    }
-    const secret = isKind(object, 'Secret') ? await readHookObject(object, scene) : undefined;
-    return secret !== undefined && keysWrittenByHand(secret, object, scene).length > 0;
-  };
-  const named = objects.filter(({ metadata }) => metadata.name);
-  return (await Promise.all(named.map(async (object) => ((await holdsData(object)) ? [refOf(object)] : [])))).flat();
-}
-
-export async function readHookObject(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
-  try {
-    return await live.get(refOf(object));
-  } catch (error) {
-    // Whoever may not read it cannot have run this hook either.
-    if (isApiError(error, 403)) return undefined;
-    throw error;
-  }
+  const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
+  return { hooks: checked, problems: [...problems.flat(), ...ofNamesakes] };
 }
 
 async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {

@@ -2,11 +2,12 @@
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Revision } from '../records/types.js';
 import { readableObjects } from '../yaml/manifest.js';
-import { readHookObject } from './hooks.js';
+import { readHookObject } from './hook-namesakes.js';
+import { findHookOwner } from './hook-owner.js';
 import { sharedCrds } from './inherited-fields.js';
 import { isKind } from './kinds.js';
 import { emptyStep } from './object-steps.js';
-import { hasKeepPolicy, isHookObject, ownerOf } from './ownership.js';
+import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
 import type { PvcIndex } from './pvc-index.js';
 import type { Scene } from './scene.js';
 import type { HookStep, KeptObject, ObjectStep } from './work.js';
@@ -32,7 +33,9 @@ export async function planHookLeftovers(scene: Scene, running: readonly HookStep
   const steps = await Promise.all(
     unique.map(async (object): Promise<ObjectStep[]> => {
       const live = await readHookObject(object, scene);
-      const remains = lasts.get(keyOf(object)) ?? (live !== undefined && isHookObject(live) && !ownerOf(live));
+      const isOurs = async () =>
+        live !== undefined && !ownerOf(live) && sameRelease(await findHookOwner(live, object, scene), request.release);
+      const remains = lasts.get(keyOf(object)) ?? (await isOurs());
       if (!remains) return [];
       const step = { ...emptyStep(object, 'hook', scene), live };
       if (hasKeepPolicy(live ?? object)) return [{ ...step, keptBecause: 'helm.sh/resource-policy: keep' }];

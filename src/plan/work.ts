@@ -80,8 +80,8 @@ export interface HookStep {
   hook: ChartHook;
   /** The hook's manifest, ready to be created. */
   objects: KubeObject[];
-  /** The objects with data that it deletes to make them anew. */
-  destroys?: ObjectRef[];
+  /** What it does to the objects that already have its names. These steps are only checked; the hook does the work. */
+  namesakes?: ObjectStep[];
 }
 
 export interface KeptObject extends ObjectRef {
@@ -92,7 +92,7 @@ export interface KeptObject extends ObjectRef {
 export interface ObjectStep {
   ref: ObjectRef;
   release: ReleaseId;
-  /** Where it comes from: the manifest, the chart's `crds/`, or a hook that an uninstall cleans up after. */
+  /** Where it comes from: the manifest, the chart's `crds/`, or a hook. */
   origin: 'manifest' | 'crds' | 'hook';
   action: ObjectAction | 'none';
   verification: Verification;

@@ -95,7 +95,7 @@ describe.concurrent('chart hooks', () => {
     const release = await TestRelease.create();
     await deploy(new TestRelease(release.namespace, 'other'), [map('shared', 'precious')]);
     const { error } = await deploy(release, [], { hooks: [chartHook(map('shared'), ['pre-install'])] });
-    expect(error?.message).toContain(`belongs to ${release.namespace}/other`);
+    expect(error?.problems[0]?.message).toContain(`belongs to the release ${release.namespace}/other`);
     expect((await release.get(map('shared'))).data).toEqual({ value: 'precious' });
   });
 

@@ -58,7 +58,8 @@ export function historyCommand(call: Invocation): Promise<number> {
 export function testCommand(call: Invocation): Promise<number> {
   return inspect(call, {
     async read(stack) {
-      const releases = await runChartTests(stack, { release: call.args[0], logs: call.flags.logs });
+      const { logs, 'allow-data-loss': allowDataLoss, 'take-ownership': takeOwnership } = call.flags;
+      const releases = await runChartTests(stack, { release: call.args[0], logs, allowDataLoss, takeOwnership });
       call.terminal.problems(releases.flatMap(({ problems }) => problems));
       return releases;
     },
