@@ -24,7 +24,7 @@ export interface ReleaseSettings {
   cleanupOnFail: boolean;
   /** On uninstall, wait until the objects are gone. Default: false. */
   waitForDeletion: boolean;
-  /** What happens to the dependents of a deleted object. Default: `background`. */
+  /** On uninstall, what happens to the dependents of a deleted object. Default: `background`. */
   cascade: 'background' | 'foreground' | 'orphan';
   /** Create the release's namespace when it is missing. Default: true. */
   createNamespace: boolean;
@@ -49,6 +49,11 @@ export interface ReleaseSettings {
   drift: DriftMode | undefined;
   /** Default: none. */
   ignore: IgnoreRule[];
+  /**
+   * More kinds that hold data, as `Kind` or `Kind.group`. Deleting or replacing an object of one needs `allowDataLoss`.
+   * A release's add to those of the stack's `defaults`. Default: none.
+   */
+  dataKinds?: string[];
   /** Consent to delete and recreate objects whose immutable fields change. Default: false. */
   allowReplace: boolean;
   /** Consent to delete or replace objects that hold data. Default: false. */
@@ -79,6 +84,7 @@ export const defaultSettings: ReleaseSettings = {
   generatedValues: 'stable',
   drift: undefined,
   ignore: [],
+  dataKinds: [],
   allowReplace: false,
   allowDataLoss: false,
   takeOwnership: false,

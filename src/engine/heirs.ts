@@ -96,6 +96,7 @@ function namespacesOf({ namespace }: Target, records: ReleaseRecords | undefined
 /**
  * A delete needs consent where a release that does not render may have taken the object over. Others go ahead, since
  * whoever deploys to one namespace need not hold the keys to the values of the rest.
+ * A rollback is for when things are broken, so it only warns: what holds data needs the consent in any case.
  */
 export function uncheckedDeletes(
   { target, work }: PlannedRelease,
@@ -107,7 +108,7 @@ export function uncheckedDeletes(
   const hasConsent = (ref: ObjectRef) => settings.allowDataLoss || isConsented(consents.allowDataLoss, release, ref);
   const problems = unrendered.flatMap(({ name, reason, namespaces }): Problem[] => {
     const inReach = deleted.filter(({ namespace }) => !namespace || !namespaces || namespaces.has(namespace));
-    const blocked = inReach.filter((ref) => !hasConsent(ref));
+    const blocked = work.action === 'rollback' ? [] : inReach.filter((ref) => !hasConsent(ref));
     const [first, ...more] = blocked.length > 0 ? blocked : inReach;
     if (!first) return [];
     const object = formatRef(first);

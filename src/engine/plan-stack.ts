@@ -83,10 +83,9 @@ export function inCluster(releases: PlannedRelease[], context: string, { cluster
 }
 
 async function settleCluster(cluster: string, planned: PlannedRelease[], request: StackRequest, run: Run) {
-  const { verb, options, targets } = request;
+  const { options, targets } = request;
   const amongThemselves = settle(planned, options);
-  // A rollback is for when things are broken, and must not wait for other charts.
-  const { heirs, unrendered } = await findHeirs(verb === 'rollback' ? [] : amongThemselves, targets, run);
+  const { heirs, unrendered } = await findHeirs(amongThemselves, targets, run);
   const releases = heirs.length > 0 ? settle(planned, options, heirs) : amongThemselves;
   const problems = releases.flatMap((one) => [
     ...uncheckedDeletes(one, unrendered, options),

@@ -3,6 +3,8 @@ import { groupBy } from '../core/groups.js';
 import { type ObjectRef, objectKey } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
+import { ALL_CONTENTS } from './data-loss.js';
+import { isKind } from './kinds.js';
 import { type Finding, objectError, objectWarning } from './problems.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
 
@@ -31,9 +33,14 @@ export class ConsentCheck {
     if (dataLoss) {
       const text = `${action === 'delete' ? 'deleting' : action === 'replace' ? 'replacing' : 'changing'} it loses ${dataLoss}`;
       const keep = action === 'delete' ? 'to keep it, annotate it with helm.sh/resource-policy=keep; ' : '';
-      problems.push(
-        ...this.#require('allowDataLoss', ref, { code: 'data-loss', text, hint: `${keep}to accept the loss` }),
-      );
+      const missing = this.#require('allowDataLoss', ref, {
+        code: 'data-loss',
+        text,
+        hint: `${keep}to accept the loss`,
+      });
+      // What goes with a Namespace shows nowhere else in the plan.
+      const takesMore = missing.length === 0 && isKind(ref, 'Namespace') && dataLoss !== ALL_CONTENTS;
+      problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
     }
     if (adopts && !isMove) {
       const text = `exists and belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}`;

@@ -3,7 +3,10 @@ import { getAt, numberAt, objectsAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
+import { isDataKind, misspeltDataKinds } from './data-kinds.js';
+import { finalizersOf } from './finalizers.js';
 import { isBuiltIn, isCrd, isKind } from './kinds.js';
+import { contentsOf } from './namespace-contents.js';
 import { hasKeepPolicy } from './ownership.js';
 import type { Scene } from './scene.js';
 import { keysHeldOnlyBy } from './secret-keys.js';
@@ -11,6 +14,10 @@ import type { ObjectStep } from './work.js';
 
 /** The loss of an object that holds no data that we know of, but asks not to be deleted. */
 export const MARKED_KEEP = 'an object that is marked helm.sh/resource-policy: keep';
+/** How the loss of a custom resource begins, where all that we know of it is that it has a finalizer. */
+export const FINALIZED = 'whatever its controller removes with it';
+/** The loss of a Namespace in which no other release and no claim was found. */
+export const ALL_CONTENTS = 'everything in it';
 
 /** What is to happen to a live object. */
 export type Fate =
@@ -28,7 +35,9 @@ export function dataLostBy(live: KubeObject, fate: Fate, scene: Scene): Promise<
 }
 
 /** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
-export function markLosses(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
+export async function markLosses(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
+  const deleted = steps.filter((step) => fateOf(step)?.type === 'delete').map(({ ref }) => ref);
+  scene.problems.push(...(await misspeltDataKinds(deleted, scene)));
   const changing = steps.filter(({ action }) => action !== 'none');
   const rewritten = new Map(changing.map((step) => [objectKey(step.ref), step.predicted]));
   return Promise.all(
@@ -62,15 +71,29 @@ async function lostByOverwrite(live: KubeObject, { result, reverts }: Fate & { t
 
 async function lostByDelete(live: KubeObject, { successor, cascade }: Fate & { type: 'delete' }, scene: Scene) {
   if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return 'the data in its volume';
-  if (isKind(live, 'Namespace')) return 'everything in it';
+  if (isKind(live, 'Namespace')) return lostContents(live, scene);
   if (isCrd(live)) return lostInstances(live, scene);
   const keys = await keysHeldOnlyBy(live, { rendered: successor ? [successor] : [] }, scene);
   if (keys.length > 0) return onlyCopyOf(keys);
+  if (isDataKind(live, scene)) return 'its data, since dataKinds names its kind';
   return (
     (successor && scaledAwayClaims(live, successor)) ??
     (cascade === 'orphan' ? undefined : await lostClaims(live, scene)) ??
-    (hasKeepPolicy(live) ? MARKED_KEEP : undefined)
+    (hasKeepPolicy(live) ? MARKED_KEEP : lostToFinalizers(live, scene))
   );
+}
+
+async function lostContents({ metadata }: KubeObject, scene: Scene): Promise<string> {
+  const contents = await contentsOf(metadata.name, scene);
+  return contents ? `${ALL_CONTENTS}, including ${contents}` : ALL_CONTENTS;
+}
+
+/** Whoever uninstalls a release means its resources to go. In an upgrade, a new name is enough to delete one. */
+function lostToFinalizers(live: KubeObject, { request }: Scene): string | undefined {
+  const finalizers = finalizersOf(live);
+  const isMeant = request.operation.type === 'uninstall' || live.metadata.deletionTimestamp !== undefined;
+  if (isMeant || isBuiltIn(live) || finalizers.length === 0) return undefined;
+  return `${FINALIZED} (${finalizers.length > 1 ? 'finalizers' : 'finalizer'} ${finalizers.join(', ')})`;
 }
 
 function onlyCopyOf(keys: string[]): string {

@@ -117,10 +117,10 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
 
   const hand = members.find(({ manager }) => manager.role === 'hand')?.manager;
   if (remembered || (hand && !ours)) return addedByHand(live, place, context, hand);
+  // A key that we never rendered looks ours after a replace, or a restore under our manager's name.
+  if (isKind(context.desired, 'Secret') && path[0] === 'data') return hold(live, place);
   if (ours) return remove(place, context);
 
-  // A replace that was cut short leaves the keys that it carried over with our plain write as their owner.
-  if (isKind(context.desired, 'Secret') && path[0] === 'data') return { target: live, held: true };
   // Helm 3 also owns all that the server defaulted. Defaults can go stale, and working them out anew would restart pods.
   const byHelm = members.some(({ manager }) => manager.role === 'legacy' && manager.name === 'helm');
   const hasPast = context.rules.previous.some((object) => object !== undefined);
@@ -144,7 +144,7 @@ function leaveToOthers(live: Json, place: Place, context: MergeContext): Merged 
   return { target: live, held: true };
 }
 
-function addedByHand(live: Json, place: Place, context: MergeContext, manager: Manager | undefined): Merged {
+export function addedByHand(live: Json, place: Place, context: MergeContext, manager: Manager | undefined): Merged {
   const path = formatPath(place.path);
   const because = reasonToKeep(live, place, context);
   if (!because) return remove(place, context);

@@ -12,6 +12,8 @@ export interface MergeContext {
   readonly desired: KubeObject;
   readonly builtIn: boolean;
   readonly rules: FieldRules;
+  /** No field manager is ours or Helm's, as after a restore, so the managers do not say who first wrote a value. */
+  readonly isRestored: boolean;
   /** The paths that our state remembers as added by hand. */
   readonly remembered: readonly string[];
   readonly keptDrift: KeptField[];

@@ -8,9 +8,10 @@ import { isBuiltIn, isCrd } from './kinds.js';
 import { listKeys, mergeLeftover } from './leftovers.js';
 import { type ItemKeys, itemsOf, keysByName } from './list-items.js';
 import { hasRole, isAtomic, ownersOf } from './managed-fields.js';
-import { carry, type MergeContext, type Merged, remove } from './merge-context.js';
+import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
 import { ownerOf, withOwner } from './ownership.js';
 import { ignoresBelow, isGuarded, itemPlaces, keyPlaces, type Place } from './place.js';
+import { mergeFilled, withFilled } from './placeholders.js';
 import { isOmitted, isStoredAs, isZero, trailOf } from './server-defaults.js';
 import type { KeptField } from './work.js';
 
@@ -32,10 +33,12 @@ export interface MergeResult {
 }
 
 export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldRules): MergeResult {
+  const owners = ownersOf(live);
   const context: MergeContext = {
     desired,
     rules,
     builtIn: isBuiltIn(desired),
+    isRestored: !hasRole(owners, 'ours') && !hasRole(owners, 'legacy'),
     remembered: pathsAddedByHand(rules),
     keptDrift: [],
     foreignKeys: [],
@@ -44,7 +47,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     needsPatch: false,
     dropsOurs: false,
   };
-  const root = { path: [], owners: ownersOf(live), previous: rules.previous, guards: guardsFor(desired, rules) };
+  const root = { path: [], owners, previous: rules.previous, guards: guardsFor(desired, rules) };
   const merged = mergeMap(live, desired, root, context);
   const { keptDrift, foreignKeys, carried, leftAlone, needsPatch, dropsOurs } = context;
   // No ignore rule can take away an object's name or owner.
@@ -88,7 +91,13 @@ function mergeValue(live: Json | undefined, desired: Json, place: Place, context
     }
   }
   if (isGuarded(place, 'ignore', { unit: true })) return carry(live, place, context);
-  const claim = ignoresBelow(place) ? withIgnored(live, desired, place) : desired;
+  const kept = live !== undefined && mergeFilled(live, desired, place, context);
+  if (kept) return kept;
+  const isChangedList = !context.builtIn && Array.isArray(desired) && desired.length > 0 && !jsonEqual(live, desired);
+  const wanted = isChangedList ? withFilled(live, desired, place, context) : desired;
+  // Claiming it would make the controller's next write a conflict.
+  if (isChangedList && jsonEqual(wanted, live)) return hold(live, place);
+  const claim = ignoresBelow(place) ? withIgnored(live, wanted, place) : wanted;
   const trail = trailOf(context.desired.kind, place.path);
   const same = live === claim || (context.builtIn && isStoredAs(claim ?? null, live ?? null, trail));
   return { target: same ? live : claim, claim };

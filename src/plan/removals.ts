@@ -45,7 +45,7 @@ function rank(object: KubeObject): number {
 }
 
 async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectStep | undefined> {
-  const { release, settings } = scene.request;
+  const { release, settings, operation } = scene.request;
   // An API that has vanished since gives no object, or the same one in the version that is served now.
   const live = await scene.live.get(refOf(recorded));
   if (!live) return undefined;
@@ -58,7 +58,8 @@ async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectSt
   }
   if (!sameRelease(owner, release)) return { ...step, keptBecause: `it belongs to ${formatRelease(owner)} now` };
   if (hasKeepPolicy(live) || hasKeepPolicy(recorded)) return { ...step, keptBecause: 'helm.sh/resource-policy: keep' };
-  return verifyDelete({ ...step, action: 'delete', cause: 'config', cascade: settings.cascade }, scene);
+  const cascade = operation.type === 'uninstall' ? settings.cascade : 'background';
+  return verifyDelete({ ...step, action: 'delete', cause: 'config', cascade }, scene);
 }
 
 /** Admission may refuse a delete too. */

@@ -74,7 +74,11 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   const releases = placed.map((release) => ({
     ...release,
     transforms: [...release.transforms, ...transforms],
-    settings: { ...release.settings, ignore: [...release.settings.ignore, ...(stack.ignore ?? [])] },
+    settings: {
+      ...release.settings,
+      ignore: [...release.settings.ignore, ...(stack.ignore ?? [])],
+      dataKinds: [...new Set([...(stack.defaults?.dataKinds ?? []), ...(release.settings.dataKinds ?? [])])],
+    },
   }));
   // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
   const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];

@@ -46,6 +46,12 @@ const settingEntries = optional({
   generatedValues: oneOf('stable', 'fresh'),
   drift: oneOf('revert', 'keep-added'),
   ignore: ignoreRules,
+  dataKinds: listOf(
+    v.pipe(
+      anyText,
+      v.regex(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'a kind, as in "Bucket" or "Cluster.postgresql.cnpg.io"'),
+    ),
+  ),
   allowReplace: flag,
   allowDataLoss: flag,
   takeOwnership: flag,
