@@ -1,8 +1,10 @@
 import { type KeelsonError, messageOf } from '../core/errors.js';
 import type { ReleaseContent } from '../core/release.js';
 import { firstLineOf } from '../core/truncate.js';
+import { holdsKeptValues } from '../plan/kept-values.js';
 import type { ObjectStep, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful } from '../records/history.js';
+import { keptValuesRef } from '../records/kept-values.js';
 import { HookRunner } from './hooks.js';
 import { createNamespace } from './namespace.js';
 import { beginRevision, completeRevision, failRevision } from './revision.js';
@@ -46,6 +48,7 @@ export async function deploy(run: Run, work: ReleaseWork, content: ReleaseConten
     await hooks.runAll(hooksAt('post'));
     stage = 'finishing';
     await writeSteps(run, steps.filter(isPutOff));
+    if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release));
     await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
   } catch (thrown) {
     // Until its deletes are done, only the older records know which objects are still to go.

@@ -1,7 +1,9 @@
 import type { KubeObject } from '../core/object.js';
+import { valuesKeptBy } from '../plan/kept-values.js';
 import { isKind } from '../plan/kinds.js';
 import { hasKeepPolicy } from '../plan/ownership.js';
 import type { ObjectStep, ReleaseWork } from '../plan/work.js';
+import { saveKeptValues } from '../records/kept-values.js';
 import { deleteRecords, updateRevision } from '../records/write.js';
 import { deleteHookObjects } from './hook-objects.js';
 import { HookRunner } from './hooks.js';
@@ -20,6 +22,8 @@ export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
   const leftovers = work.steps.filter((step) => step.origin === 'hook' && !isHome(step));
   const home = work.steps.filter(isHome);
 
+  const kept = valuesKeptBy(work);
+  if (kept) await saveKeptValues(run.client, release, kept);
   const [current] = records.active;
   // Once a release is `uninstalling`, its pre-delete hooks have succeeded, and what they need may be gone.
   if (current && current.status !== 'uninstalling') {

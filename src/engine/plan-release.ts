@@ -8,10 +8,11 @@ import type { Operation, Outlook, ReleaseWork } from '../plan/work.js';
 import { readRecords } from '../records/history.js';
 import type { ReleaseRecords, Revision } from '../records/types.js';
 import type { PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
-import { type ObservedView, readIfServed, viewCluster } from './cluster-view.js';
+import { type ObservedView, viewCluster } from './cluster-view.js';
 import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
 import type { PlanOptions } from './options.js';
 import { prepare } from './prepare.js';
+import { renderInCluster } from './render-in-cluster.js';
 import type { Run } from './run.js';
 import { strictly } from './strict.js';
 import { aboutRelease, type DeclaredTarget, idOf, type Target } from './targets.js';
@@ -121,17 +122,14 @@ async function renderAndPlan(
   const { reader } = run.clusters.client(target.context);
   const view = await viewCluster(reader, { ...run.project.options, outlook });
   const render = reusableRender(earlier, { records, view, as }) ?? {
-    ...(await goal.prepared.render({
-      ...as,
-      namespace: target.namespace,
-      cluster: view,
-      generated: {
-        remembered: records.state?.generated,
-        previous: records.active[0],
-        readLive: (ref) => readIfServed(reader, ref),
-        refresh: options.purpose === 'sync',
-        regenerate: options.regenerate,
-      },
+    ...(await renderInCluster({
+      prepared: goal.prepared,
+      records,
+      reader,
+      view,
+      as,
+      refresh: options.purpose === 'sync',
+      regenerate: options.regenerate,
     })),
     view,
     as,

@@ -8,6 +8,7 @@ import { claimOf, formatClaims, otherClaims } from './claims.js';
 import { assignRounds } from './cluster-order.js';
 import { hooksFor } from './command-hooks.js';
 import { findHeirs, handoversIn, uncheckedDeletes } from './heirs.js';
+import { warnOfLeftVolumes } from './left-volumes.js';
 import type { PlanOptions } from './options.js';
 import { gatherRecords, type PlannedRelease, planOne, problemsOf, type ReleaseInput } from './plan-release.js';
 import { findLeftovers } from './prune.js';
@@ -91,7 +92,7 @@ async function settleCluster(cluster: string, planned: PlannedRelease[], request
     ...uncheckedDeletes(one, unrendered, options),
     ...handoversIn(one, heirs),
   ]);
-  return { cluster, releases, heirs, problems };
+  return { cluster, releases, heirs, problems: [...problems, ...(await warnOfLeftVolumes(releases, run))] };
 }
 
 /** Weighs the releases of one cluster against each other and against the consents. */

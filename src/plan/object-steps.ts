@@ -8,6 +8,7 @@ import type { Revision } from '../records/types.js';
 import { findAutoscalers } from './autoscalers.js';
 import { sameContent } from './content.js';
 import { droppedStoredVersions } from './crd-safety.js';
+import { isCreatedOnce } from './created-once.js';
 import type { Trial } from './dry-run.js';
 import { restartsPods } from './effects.js';
 import { type FieldRules, rulesNaming } from './field-rules.js';
@@ -51,6 +52,7 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
     }
     const found = await scene.live.get(step.ref);
     const live = found && unserved ? { ...found, apiVersion: desired.apiVersion } : found;
+    if (live && isCreatedOnce(desired) && sameRelease(ownerOf(live), step.release)) return { ...step, live };
     const autoscaler = live && (await autoscalerOf(desired, live));
     const subject = { desired, live, rules: rulesFor(key, { desired, live }, scene, autoscaler !== undefined) };
     const reused = reuse(earlier.get(key), subject);

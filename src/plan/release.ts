@@ -6,9 +6,11 @@ import type { ClusterReader } from '../kube/client.js';
 import { readOldFailures } from '../records/history.js';
 import { checkPending } from '../records/pending.js';
 import { checkRecordSize } from '../records/size.js';
+import { keepingCreatedOnce } from './created-once.js';
 import { markLosses } from './data-loss.js';
 import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
+import { planKeptValues } from './kept-values.js';
 import { planObjects } from './object-steps.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
@@ -28,7 +30,8 @@ interface Goal {
 }
 
 /** Works out all that an operation would do to one release. It only reads and dry-runs. */
-export async function planRelease(request: PlanRequest, reader: ClusterReader): Promise<ReleaseWork> {
+export async function planRelease(asked: PlanRequest, reader: ClusterReader): Promise<ReleaseWork> {
+  const request = keepingCreatedOnce(asked);
   const { records, settings } = request;
   const goal = goalOf(request);
   if (!goal) return idleWork(request);
@@ -50,14 +53,28 @@ export async function planRelease(request: PlanRequest, reader: ClusterReader): 
   const planned = { content, steps, state: withInheritedFields(records.state, steps) };
   if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
 
-  const [namespace, { hooks, problems }, kept] = await Promise.all([
+  const [namespace, { hooks, problems }, kept, keeping] = await Promise.all([
     content && namespaceToCreate(scene),
     checkHooks(placed, scene),
     listKept(steps, scene),
+    planKeptValues(steps, scene),
   ]);
+  kept.push(...keeping.kept);
+  findings.push(...keeping.problems);
   findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
   const reasons = [...new Set([...found, ...goal.reasons])];
-  return { ...idleWork(request, findings), ...planned, action, reasons, rollbackTo, values, hooks, namespace, kept };
+  return {
+    ...idleWork(request, findings),
+    ...planned,
+    action,
+    reasons,
+    rollbackTo,
+    values,
+    hooks,
+    namespace,
+    kept,
+    toKeep: keeping.toKeep,
+  };
 }
 
 /** An uninstall is the last chance to remove what any failed revision left. */

@@ -14,6 +14,7 @@ import type { ChartHook, HookEvent, ReleaseContent, ReleaseId, RenderedRelease }
 import type { ReleaseSettings } from '../core/settings.js';
 import type { ReleaseRecords, ReleaseState, Revision } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
+import type { ValuesToKeep } from './kept-values.js';
 import type { LiveObjects } from './live-objects.js';
 
 export type Operation =
@@ -69,6 +70,8 @@ export interface ReleaseWork {
   /** In the order to write them: `crds/`, the manifest, then what is deleted. */
   steps: ObjectStep[];
   kept: KeptObject[];
+  /** For an uninstall: the generated values that stay with the release's volumes. */
+  toKeep?: ValuesToKeep;
   /** What planning found, that of the steps included. */
   findings: Problem[];
   /** The findings, and the missing consents and clashes that `settleReleases` adds. */

@@ -1,8 +1,9 @@
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject, ObjectRef } from '../core/object.js';
 import type { ReleaseId } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { listForRelease } from './batch.js';
 import { recordKind } from './driver.js';
+import { decodeKeptValues, keptValuesRef } from './kept-values.js';
 import { findRunningHook } from './pending.js';
 import { decodeRecord, recordNumber, recordRef, recordsOf } from './record.js';
 import { decodeState, STATE_OWNER, stateRef } from './state.js';
@@ -16,9 +17,9 @@ export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise
   const { namespace, name } = id;
   const kind = recordKind();
   const labels = { owner: ['helm', STATE_OWNER], status: { not: 'superseded' } };
-  const [objects, stateApart] = await Promise.all([
+  const [objects, apart] = await Promise.all([
     listForRelease(reader, id, { kind, labels }),
-    kind === 'Secret' ? undefined : reader.get(stateRef(id)),
+    kind === 'Secret' ? undefined : listForRelease(reader, id, { kind: 'Secret', labels: { owner: STATE_OWNER } }),
   ]);
 
   let recent = decodeBackToDeployed(recordsOf(objects, id));
@@ -29,10 +30,13 @@ export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise
     recent = decodeActive(recordsOf([...byName.values()], id));
   }
 
+  const ours = (ref: ObjectRef) => (apart ?? objects).find(({ metadata }) => metadata.name === ref.name);
+  const keptObject = ours(keptValuesRef(id));
+  const kept = keptObject && decodeKeptValues(keptObject);
   const [last] = recent;
-  if (!last || last.status === 'uninstalled') return { namespace, name, last, active: [] };
+  if (!last || last.status === 'uninstalled') return { namespace, name, last, active: [], kept };
   last.runningHook = await findRunningHook(reader, last);
-  const stateObject = stateApart ?? objects.find((object) => object.metadata.name === stateRef(id).name);
+  const stateObject = ours(stateRef(id));
   return {
     namespace,
     name,
@@ -40,6 +44,7 @@ export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise
     deployed: recent.find(({ status }) => status === 'deployed'),
     active: recent.filter(({ status }) => status !== 'uninstalled'),
     state: stateObject && decodeState(stateObject, last),
+    kept,
   };
 }
 

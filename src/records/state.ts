@@ -47,7 +47,7 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
   return { claims: objectsAt(document, 'claims').map(readClaim), inheritedFields, generated, sensitive };
 }
 
-function readClaim(claim: JsonObject): Claim {
+export function readClaim(claim: JsonObject): Claim {
   const entry = stringAt(claim, 'entry');
   return { stack: String(claim.stack), environment: String(claim.environment), ...(entry !== undefined && { entry }) };
 }

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject, ObjectRef } from '../core/object.js';
 import type { ChartHook, ReleaseContent, ReleaseId } from '../core/release.js';
 
 export type RevisionStatus =
@@ -63,6 +63,24 @@ export interface ReleaseState {
   sensitive?: Json;
 }
 
+/** What an uninstalled release's data cannot be opened without. It stays for as long as one of its volumes does. */
+export interface KeptValues {
+  /** The name of the release's chart. */
+  chart: string;
+  /** The stacks that claimed the release. */
+  claims: Claim[];
+  /** The state's `generated`. */
+  generated?: Json;
+  /** The release's Secrets, as they last were in the cluster. */
+  secrets: KubeObject[];
+  volumes: KeptVolume[];
+}
+
+/** A PersistentVolumeClaim or a PersistentVolume. `uid` is absent where it could not be read. */
+export interface KeptVolume extends ObjectRef {
+  uid?: string;
+}
+
 /** What a plan needs to know about a release's past. */
 export interface ReleaseRecords extends ReleaseId {
   /** The newest revision, whatever its status. Absent for a release that does not exist. */
@@ -76,4 +94,6 @@ export interface ReleaseRecords extends ReleaseId {
   active: Revision[];
   /** Absent until keelson first writes the release, and where the stored one is left from an earlier installation. */
   state?: ReleaseState;
+  /** What an earlier uninstall kept. Its volumes may have gone since. */
+  kept?: KeptValues;
 }

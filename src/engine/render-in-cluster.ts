@@ -1,0 +1,70 @@
+import { isConsented } from '../core/consent.js';
+import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { formatRelease } from '../core/release.js';
+import type { ClusterReader } from '../kube/client.js';
+import { keyInRelease } from '../plan/created-once.js';
+import { keptForReinstall, reuseNotice } from '../plan/kept-values.js';
+import { withOwner } from '../plan/ownership.js';
+import type { ReleaseRecords } from '../records/types.js';
+import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
+import { type ObservedView, readIfServed } from './cluster-view.js';
+import { keepCreatedOnce } from './created-once.js';
+
+interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate'> {
+  prepared: PreparedRelease;
+  records: ReleaseRecords;
+  reader: ClusterReader;
+  view: ObservedView;
+  as: Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
+}
+
+/** Renders a release with all that it brings from its past: generated values, and objects that are created once. */
+export async function renderInCluster(request: Request): Promise<RenderResult> {
+  const { prepared, records, reader, as, refresh, regenerate } = request;
+  const release = { name: records.name, namespace: records.namespace };
+  const { namespace } = release;
+  const kept = await keptForReinstall(records, reader);
+  const keptSecrets = (kept?.secrets ?? []).filter((secret) => !isConsented(regenerate, release, refOf(secret)));
+  const standIns = keptSecrets.map((secret) => withOwner(secret, release));
+  const view = request.view.changed({ standIns });
+  const generated: GeneratedHistory = {
+    remembered: records.state?.generated ?? kept?.generated,
+    previous: records.active[0],
+    readLive: async (ref) =>
+      (await readIfServed(reader, ref)) ?? standIns.find((secret) => objectKey(refOf(secret)) === objectKey(ref)),
+    refresh,
+    regenerate,
+  };
+  const target = { ...as, namespace, cluster: view, generated };
+  const result = await prepared.render(target);
+  const problems = kept
+    ? [...result.problems, { ...reuseNotice(kept), release: formatRelease(release) }]
+    : result.problems;
+  if (!view.lookedUp) return { ...result, problems };
+
+  const byHelm = view.found === undefined;
+  const rendered = await keepCreatedOnce({
+    release,
+    rendered: result.rendered,
+    revisions: records.active,
+    keptSecrets,
+    async found(objects) {
+      const keys = new Set(objects.map((object) => keyInRelease(object, namespace)));
+      const read = (object: KubeObject) => readIfServed(reader, { namespace, ...refOf(object) });
+      const seen = view.found ?? (await Promise.all(objects.map(read))).flatMap((live) => live ?? []);
+      return [...new Map(seen.map((live) => [keyInRelease(live, namespace), live]))].flatMap(([key, live]) =>
+        keys.has(key) ? [live] : [],
+      );
+    },
+    async renderWithout(hidden) {
+      // Nothing can be hidden from the helm program but the whole cluster.
+      const sight = byHelm
+        ? { cluster: undefined, kubeVersion: view.kubeVersion.gitVersion, apiVersions: [...view.apiVersions] }
+        : { cluster: request.view.changed({ standIns, hidden }) };
+      // Without `previous`, this render leaves nothing behind for the next one of this run.
+      const history = { remembered: generated.remembered, readLive: generated.readLive };
+      return (await prepared.render({ ...target, ...sight, generated: history })).rendered;
+    },
+  });
+  return { ...result, rendered, problems };
+}
