@@ -85,23 +85,25 @@ describe.concurrent('a Secret with a value that was written by hand needs the co
     await app.deploy([secret({ a: '1' })]);
     await app.patch(secret({}), { stringData: { extra: '2' } });
     const next = [secret({ a: '1' }, { type: 'example.com/other' })];
-    expect(errorsOf(await app.plan(next, { consents: { allowReplace: true } }))).toMatchObject(losing('(extra)'));
+    expect(errorsOf(await app.plan(next, { consents: { allowReplace: true } }))).toMatchObject(losing('its key extra'));
     await app.deploy(next, { consents: { allowReplace: true, allowDataLoss: true } });
     expect(await app.get(secret({}))).toMatchObject({ type: 'example.com/other', data: { a: 'MQ==', extra: 'Mg==' } });
 
     expect(keptIn(await app.plan(next))).toEqual(['data.extra']);
-    expect(errorsOf(await app.plan([]))).toMatchObject(losing('(extra)'));
-    expect(errorsOf(await app.planUninstall({ settings: { cascade: 'orphan' } }))).toMatchObject(losing('(extra)'));
+    expect(errorsOf(await app.plan([]))).toMatchObject(losing('its key extra'));
+    expect(errorsOf(await app.planUninstall({ settings: { cascade: 'orphan' } }))).toMatchObject(
+      losing('its key extra'),
+    );
   });
 
-  test("if that fills in the chart's placeholder, but not for a controller's key", async () => {
+  test("if that takes the place of the chart's value, and so does one with a controller's key", async () => {
     const app = await TestRelease.create();
     await app.deploy([secret({ password: 'change me' })]);
-    await app.patch(secret({}), { stringData: { token: '1' } }, 'operator');
     const work = await app.plan([]);
     expect([actionsOf(work), errorsOf(work)]).toEqual([['delete Secret/web'], []]);
     await app.patch(secret({}), { stringData: { password: 'real' } });
-    expect(errorsOf(await app.plan([]))).toMatchObject(losing('(password)'));
+    await app.patch(secret({}), { stringData: { token: '1' } }, 'operator');
+    expect(errorsOf(await app.plan([]))).toMatchObject(losing('its keys password, token'));
   });
 
   test('but not to be replaced back when an atomic upgrade is undone', async () => {

@@ -144,7 +144,10 @@ beforeAll(async () => {
 /** Without the Secret keys that are reported as kept, and the two things that a server-side edit leaves to no owner. */
 function withoutKeptFields(live, { keptDrift, desired }: ObjectStep, edits: Edit[]) {
   const rest = cloneJson(live);
-  for (const { path } of keptDrift) delete rest.data[path.replace('data.', '')];
+  for (const key of keptDrift.map(({ path }) => path.replace('data.', ''))) {
+    if (desired.data?.[key] === '') rest.data[key] = '';
+    else delete rest.data[key];
+  }
   for (const { version } of edits.filter(({ verb }) => verb === 'server-side')) {
     for (const key of Object.keys(version.stringData ?? {}))
       if (desired.data?.[key] === undefined) delete rest.data?.[key];
