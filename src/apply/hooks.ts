@@ -39,7 +39,7 @@ export class HookRunner {
    * Runs the hooks of one event, one after the other. Those that succeeded are deleted only at the end, because a
    * later hook may need an earlier one's objects, such as its service account.
    */
-  async runAll(steps: HookStep[]): Promise<void> {
+  async runAll(steps: HookStep[], afterEach?: (step: HookStep) => Promise<void>): Promise<void> {
     const succeeded: Started[] = [];
     for (const step of steps) {
       const started: Started = { hook: step.hook, objects: [] };
@@ -50,6 +50,7 @@ export class HookRunner {
         throw await this.#afterFailure(hookFailure(step, error), started, succeeded);
       }
       succeeded.push(started);
+      await afterEach?.(step);
     }
     await this.#finish(succeeded.reverse(), 'hook-succeeded');
   }

@@ -1,7 +1,7 @@
 // What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
 import { objectAt } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
-import type { ChartHook, HookDeletePolicy } from '../core/release.js';
+import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/release.js';
 import { isApiError } from '../kube/api-error.js';
 import { markLosses } from './data-loss.js';
 import { findHookOwner, hooksMaking } from './hook-owner.js';
@@ -57,7 +57,10 @@ async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): 
     live,
   };
   if (isOurs && isScratch(live, scene)) return [step];
-  const marked = await markLosses([isOurs ? { ...step, live: withoutHooksOwn(live, desired, scene) } : step], scene);
+  const marked = await markLosses(
+    [isOurs ? { ...step, live: withoutHooksOwn(live, desired, hook.event, scene) } : step],
+    scene,
+  );
   return marked.map((one) => ({ ...one, live }));
 }
 
@@ -84,21 +87,25 @@ function isScratch(live: KubeObject, scene: Scene): boolean {
 }
 
 /** A hook's own leftover, less what the hooks put there and will put there again. */
-function withoutHooksOwn(live: KubeObject, desired: KubeObject, scene: Scene): KubeObject {
+function withoutHooksOwn(live: KubeObject, desired: KubeObject, event: HookEvent, scene: Scene): KubeObject {
   const annotations = { ...live.metadata.annotations };
   // In a hook's template it is meant for the uninstall. Helm deletes by the hook's policy all the same.
   if (hasKeepPolicy(desired)) delete annotations[RESOURCE_POLICY_ANNOTATION];
   const rest = { ...live, metadata: { ...live.metadata, annotations } };
   if (!isKind(live, 'Secret')) return rest;
-  const data = Object.entries(objectAt(live, 'data') ?? {}).filter(([key]) => !wasFilledByHook(live, key, scene));
+  const data = Object.entries(objectAt(live, 'data') ?? {}).filter(
+    ([key]) => !wasFilledByHook(live, key, event, scene),
+  );
   return { ...rest, data: Object.fromEntries(data) };
 }
 
-/** Whether a Secret's key was last written while a Job or Pod among the release's hooks was running. */
-function wasFilledByHook(secret: KubeObject, key: string, { request }: Scene): boolean {
+/** Whether a Secret's key was last written during a Job or Pod hook that runs with this event again. */
+function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { request }: Scene): boolean {
   const writers = ownersOfKey(ownersOfKey(ownersOf(secret), 'data'), key);
+  const verbOf = (name: HookEvent) => name.split('-').at(-1);
   const runs = request.records.active
     .flatMap(({ hooks }) => hooks)
+    .filter(({ events }) => events.some((other) => verbOf(other) === verbOf(event)))
     .flatMap(({ kind, lastRun }) => (lastRun && (kind === 'Job' || kind === 'Pod') ? [lastRun] : []));
   // The server cuts its times to the second, so only one that lies wholly before the hook's end is proof.
   const secondOf = (time = '') => Math.floor(Date.parse(time) / 1000);

@@ -8,6 +8,7 @@ import type { ClusterReader } from '../kube/client.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { dryRun, withExactPaths } from './dry-run.js';
+import { withoutFinishedHooks } from './finished-hooks.js';
 import { withNamesakes } from './hook-namesakes.js';
 import { faultProblems, objectWarning } from './problems.js';
 import { withoutAllocationFaults } from './refusal.js';
@@ -70,8 +71,9 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
   return !jsonEqual(onlyIn(before, after), onlyIn(after, before));
 }
 
-/** Finds what is wrong with the hooks' objects in themselves, and what exists under their names. */
-export async function checkHooks(hooks: readonly HookStep[], scene: Scene) {
+/** Gives the hooks that are to run. Finds what is wrong with their objects in themselves, and what exists under their names. */
+export async function checkHooks(all: readonly HookStep[], scene: Scene) {
+  const { hooks, problems: notices } = await withoutFinishedHooks(all, scene);
   const { earlier } = scene.request;
   const passed = earlier && !earlier.findings.some(isError) ? earlier.hooks.map(({ hook }) => hook.manifest) : [];
   const unchecked = new Map(hooks.map((step) => [step.hook.manifest, step.objects]));
@@ -81,7 +83,7 @@ export async function checkHooks(hooks: readonly HookStep[], scene: Scene) {
     withNamesakes(hooks, scene),
   ]);
   const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
-  return { hooks: checked, problems: [...problems.flat(), ...ofNamesakes] };
+  return { hooks: checked, problems: [...notices, ...problems.flat(), ...ofNamesakes] };
 }
 
 async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {
