@@ -23,6 +23,7 @@ import { aboutRelease, type DeclaredTarget, idOf, reachableTargets, type Target 
 /** A release of which it is not known what it wants. */
 interface Unrendered {
   name: string;
+  /** Completes "…, which". */
   reason: string;
   /** Where it may want objects, besides cluster-scoped ones. Absent means anywhere. */
   namespaces?: Set<string>;
@@ -53,11 +54,20 @@ export async function findHeirs(settled: PlannedRelease[], chosen: Target[], run
       return { heirs: await objectsWantedBy(target, records, run), unrendered: [] };
     } catch (error) {
       if (!(error instanceof KeelsonError) || run.signal?.aborted) throw error;
-      const [name, reason] = [formatRelease(idOf(target)), firstLineOf(error.message)];
+      const name = formatRelease(idOf(target));
+      const reason = `is not selected and does not render: ${firstLineOf(error.message)}`;
       return { heirs: [], unrendered: [{ name, reason, namespaces: namespacesOf(target, records) }] };
     }
   });
-  return { heirs: found.flatMap(({ heirs }) => heirs), unrendered: found.flatMap(({ unrendered }) => unrendered) };
+  const late = settled
+    .filter(({ awaitsHooks }) => awaitsHooks)
+    .map(({ target, work }) => ({
+      name: formatRelease(work.release),
+      reason: 'does not render until hooks have run',
+      namespaces: namespacesOf(target, work.records),
+    }));
+  const unrendered = [...found.flatMap((one) => one.unrendered), ...late];
+  return { heirs: found.flatMap(({ heirs }) => heirs), unrendered };
 }
 
 async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, run: Run): Promise<Heir[]> {
@@ -113,7 +123,7 @@ export function uncheckedDeletes(
     if (!first) return [];
     const object = formatRef(first);
     const subject = more.length > 0 ? `${object} and ${more.length} more are` : `${object} is`;
-    const message = `${subject} to be deleted, but may have moved to ${name}, which is not selected and does not render: ${reason}`;
+    const message = `${subject} to be deleted, but may have moved to ${name}, which ${reason}`;
     const mend = `make ${name} render, so that what has moved is handed over`;
     if (blocked.length === 0) return [{ severity: 'warning', code: 'move-unchecked', message, hint: mend, object }];
     const flag = consentFlag('allowDataLoss', release, more.length > 0 ? undefined : first);

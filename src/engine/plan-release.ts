@@ -32,6 +32,8 @@ export interface PlannedRelease {
   target: Target;
   goal: Goal;
   work: ReleaseWork;
+  /** Its chart does not render until hooks have run, so `work` is empty and it is planned at its turn. */
+  awaitsHooks?: true;
   /** For a deploy: the render that `work` is for, and what it saw. */
   render?: RenderResult & { view: ObservedView; as: RevisionFacts };
 }

@@ -145,7 +145,11 @@ async function planDeclared({ options, targets, gather }: StackRequest, run: Run
     const outlook = outlookOf(inCluster(earlier, input.target.context, run).map(({ work }) => work));
     const kindsMayArrive = mayBringKinds(declared, earlier);
     const target = { ...input.target, declared };
-    const release = await attempt(target, () => planOne(input, { options, outlook, kindsMayArrive }, run));
+    const release = await attempt(target, () =>
+      planOne(input, { options, outlook, kindsMayArrive }, run).catch(async (error) =>
+        (await import('./plan-later.js')).planLater({ input, error, earlier, options, outlook }, run),
+      ),
+    );
     if (release) planned.set(declared, release);
     run.emit({ type: 'planning', done: planned.size + problems.size, total: targets.length });
     return release !== undefined;
@@ -168,6 +172,7 @@ function mayBringKinds({ settings, hooks }: Release, earlier: PlannedRelease[]):
   return (
     settings.allowUnknownKinds ||
     hooksFor(hooks, 'preapply', 'presync').length > 0 ||
+    earlier.some(({ awaitsHooks }) => awaitsHooks) ||
     earlier.some(({ target }) => hooksFor(target.declared?.hooks, 'preapply', 'presync', 'postsync').length > 0)
   );
 }
