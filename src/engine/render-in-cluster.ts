@@ -30,6 +30,7 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
   const generated: GeneratedHistory = {
     remembered: records.state?.generated ?? kept?.generated,
     previous: records.active[0],
+    older: records.active.slice(1),
     readLive: async (ref) =>
       (await readIfServed(reader, ref)) ?? standIns.find((secret) => objectKey(refOf(secret)) === objectKey(ref)),
     refresh,

@@ -1,10 +1,9 @@
 import { ownTurn } from '../core/event-loop.js';
-import type { JsonObject } from '../core/json.js';
 import { once } from '../core/once.js';
 import type { Problem } from '../core/problem.js';
 import type { RecordedChart } from '../core/release.js';
 import type { ChartSource, Release } from '../stack/model.js';
-import { BuiltinRenderer, type ConfiguredChart, type PassOptions } from './builtin/renderer.js';
+import { BuiltinRenderer, type ConfiguredChart } from './builtin/renderer.js';
 import { type Chart, chartTree } from './chart/load.js';
 import { metadataToJson } from './chart/metadata.js';
 import { textOf } from './chart/read.js';
@@ -12,6 +11,7 @@ import { loadChartSource } from './chart/source.js';
 import { selectSubcharts, withAllSubcharts } from './chart/subcharts.js';
 import { type Document, readObjects } from './documents.js';
 import { renderHoldingStill } from './generated/hold.js';
+import { recordedChart } from './generated/recorded-chart.js';
 import { RunState } from './generated/run-state.js';
 import type { PreparedSource, SourceDraft } from './release.js';
 import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
@@ -38,7 +38,7 @@ export async function prepareChart(
   const reused = settings.reuseValues ? options.reused?.values : undefined;
   const merged = mergeLayers(layers, { secrets, reused, defaults: () => everything().values });
 
-  const configureFor = (values: Values) => configure(selectSubcharts(loaded.chart, values), values);
+  const configureFor = (values: Values, chart = loaded.chart) => configure(selectSubcharts(chart, values), values);
   const configured = once(() => configureFor(merged.values));
   const fixed = once(() => ({ chart: recordOf(configured().chart), crds: crdsOf(configured().chart) }));
   const schemaWarnings = once(async () =>
@@ -60,10 +60,11 @@ export async function prepareChart(
       chart,
       state,
       secrets,
-      run: (pass: PassOptions, values?: JsonObject) => {
+      run: (pass, earlier) => {
         signal?.throwIfAborted();
-        if (values) return renderer.run(configureFor(values), pass);
-        return renderer.run(configured(), { ...pass, observe: unused?.observe });
+        if (!earlier) return renderer.run(configured(), { ...pass, observe: unused?.observe });
+        const source = earlier.chart && recordedChart(loaded.chart, earlier.chart);
+        return renderer.run(configureFor(earlier.values, source), pass);
       },
     });
     unusedWarnings ??= unused?.warnings() ?? [];

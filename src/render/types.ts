@@ -59,6 +59,8 @@ export interface GeneratedHistory {
   remembered?: Json;
   /** The last revision, whoever wrote it. */
   previous?: ReleaseContent;
+  /** Where the last revision did not succeed: those before it, whose objects may still be live. */
+  older?: ReleaseContent[];
   /** Reads an object that holds a generated value. `namespace` is always given, even for a cluster-scoped kind. */
   readLive(ref: ObjectRef): Promise<KubeObject | undefined>;
   /** Generate anew the values that reach no Secret, as `sync` does. */
@@ -86,6 +88,8 @@ export interface GeneratedChange {
 export interface GeneratedOutcome {
   /** Secret and versioned. To be saved before the first write; absent where there is nothing to remember. */
   memory?: Json;
+  /** The texts of the fields that give a generated password or key away. Secret. */
+  passwords?: string[];
   /** Any entry gives the release the reason `generated`. `problems` already says each in words. */
   changes: GeneratedChange[];
   /** The fields that will hold something else in another run, since a value in them was generated in this one. */

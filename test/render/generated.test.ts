@@ -1,89 +1,20 @@
 import { X509Certificate } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { type Json, stringAt } from '../../src/core/json.js';
-import type { KubeObject } from '../../src/core/object.js';
-import type { ReleaseContent } from '../../src/core/release.js';
-import { assemble } from '../../src/render/assemble.js';
-import { parseHelmOutput } from '../../src/render/helm-renderer.js';
-import type { ClusterView, GeneratedHistory, RenderResult } from '../../src/render/types.js';
-import type { FileTree } from '../support/temp.js';
+import type { GeneratedHistory, RenderResult } from '../../src/render/types.js';
+import { chartFolder, chartYaml, INSTALL, object, prepare, render, type Setup } from './chart-harness.js';
+
 import {
-  chartFolder,
-  chartYaml,
-  helmTemplate,
-  INSTALL,
-  object,
-  prepare,
-  render,
-  type Setup,
-  yamlLayer,
-} from './chart-harness.js';
-
-interface Installed {
-  previous: ReleaseContent;
-  live: KubeObject[];
-  remembered?: Json;
-}
-
-const secret = (fields: string, name = 's') => object('Secret', name, `stringData:\n${fields.replace(/^/gm, '  ')}\n`);
-const configMap = (fields: string, name = 'c') => object('ConfigMap', name, `data:\n${fields.replace(/^/gm, '  ')}\n`);
-const chartOf = (files: FileTree, version = '1.0.0') =>
-  chartFolder({
-    'Chart.yaml': chartYaml('web').replace('1.0.0', version),
-    'values.yaml': 'host: a\nlength: 16',
-    ...Object.fromEntries(Object.entries(files).map(([name, text]) => [`templates/${name}.yaml`, text])),
-  });
-const CHECKSUM = configMap('sum: {{ include (print .Template.BasePath "/secret.yaml") . | sha256sum | quote }}', 'sum');
-
-function installed({ rendered, generated }: RenderResult): Installed {
-  return {
-    previous: rendered,
-    live: rendered.objects,
-    remembered: JSON.parse(JSON.stringify(generated.memory ?? null)),
-  };
-}
-
-async function installedByHelm(chart: string): Promise<Installed> {
-  const context = { release: { name: 'rel', namespace: 'ns' }, environment: '', addedSource: '' };
-  const content = await assemble({ ...parseHelmOutput(await helmTemplate(chart)), crds: [] }, [], context);
-  const ours = await render(chart);
-  return { previous: { ...ours.rendered, ...content }, live: content.objects };
-}
-
-function over(
-  chart: string,
-  state: Installed | undefined,
-  values = '',
-  history: Partial<GeneratedHistory> = {},
-  setup: Setup = {},
-) {
-  const find = ({ kind, name }: { kind: string; name: string }) =>
-    state?.live.find((one) => one.kind === kind && one.metadata.name === name);
-  const cluster: ClusterView = {
-    context: 'test',
-    kubeVersion: { gitVersion: 'v1.34.0', major: '1', minor: '34' },
-    apiVersions: ['v1'],
-    lookup: async (query) => find(query) ?? {},
-  };
-  const generated = { ...state, readLive: async (ref: { kind: string; name: string }) => find(ref), ...history };
-  return render(chart, { ...setup, layers: [yamlLayer(values)], target: { generated, cluster } });
-}
-
-const install = async (chart: string) => installed(await over(chart, undefined));
-
-function field(from: RenderResult | Installed, name: string, key: string): string {
-  const found = ('live' in from ? from.live : from.rendered.objects).find((one) => one.metadata.name === name);
-  const text = stringAt(found, 'stringData', key) ?? stringAt(found, 'data', key);
-  if (text === undefined) throw new Error(`${name} has no ${key}`);
-  return text;
-}
-
-function expectStill(result: RenderResult, state: Installed) {
-  expect(result.rendered.objects).toEqual(state.live);
-  expect(result.rendered.hooks.map(({ name }) => name)).toEqual(state.previous.hooks.map(({ name }) => name));
-  expect(result.generated).toMatchObject({ changes: [], freshFields: [] });
-  expect(result.problems).toEqual([]);
-}
+  CHECKSUM,
+  chartOf,
+  configMap,
+  expectStill,
+  field,
+  install,
+  installed,
+  installedByHelm,
+  over,
+  secret,
+} from './generated-harness.js';
 
 const CERTIFICATES = `{{ $ca := genCA "ca" 365 }}{{ $leaf := genSignedCert "web" (list "10.0.0.1") (list .Values.host) 365 $ca }}
 ${object('Secret', 'tls', 'data:\n  ca: {{ b64enc $ca.Cert }}\n  crt: {{ b64enc $leaf.Cert }}\n  key: {{ b64enc $leaf.Key }}')}
@@ -297,14 +228,16 @@ describe('generating anew', () => {
 });
 
 test('a value in a Secret that cannot be kept blocks the plan', async () => {
-  const hashed = { secret: secret('a: {{ randAlphaNum 12 | sha256sum | quote }}') };
+  const hashed = (salt: string) => ({
+    secret: secret(`a: {{ print "${salt}" (randAlphaNum 12) | sha256sum | quote }}`),
+  });
   const optional = chartOf({ secret: secret('a: {{ .Values.password | default (randAlphaNum 12) | quote }}') });
   const blocked = [
     { severity: 'error', code: 'generated-value-lost', hint: expect.stringContaining('--regenerate=rel/Secret/s') },
   ];
-  expect((await over(chartOf(hashed, '2.0.0'), await installedByHelm(chartOf(hashed)))).problems).toMatchObject(
-    blocked,
-  );
+  expect(
+    (await over(chartOf(hashed('new'), '2.0.0'), await installedByHelm(chartOf(hashed('old'))))).problems,
+  ).toMatchObject(blocked);
   expect(
     (await over(optional, installed(await over(optional, undefined, 'password: hunter2')))).problems,
   ).toMatchObject(blocked);

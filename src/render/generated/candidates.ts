@@ -13,6 +13,8 @@ export interface Candidate {
   unknown: string[];
   /** The digest of the arguments it was made for. Absent for a value that was read off an object. */
   args?: string;
+  /** It was set in the cluster, and not by the call. */
+  edited?: boolean;
 }
 
 export function fieldsByCall(fields: TracedField[]): Map<string, TracedField[]> {
@@ -58,7 +60,7 @@ export function matchMemory(calls: Call[], fields: TracedField[], memory: Memory
   ];
 
   const matched = new Map<string, RememberedCall>();
-  const free = new Set(memory.calls);
+  const free = new Set(memory.calls.filter(({ key }) => key !== ''));
   for (const tests of bestFirst) {
     for (const { key, name } of calls.filter((call) => !matched.has(call.key))) {
       for (const entry of free) {
@@ -95,6 +97,17 @@ export function findCandidates(
         entry &&
         ((entry.places.includes(placeOf(field)) && latest.get(placeOf(field)) === fingerprintOf(textOf(field) ?? '')) ||
           visibleParts(textOf(field) ?? '', { ...call, value: entry.value }).length > 0);
+      // A rollback brings back values that were set by hand, which no shape would find.
+      const formerIn = (field: TracedField) =>
+        memory.calls.filter(
+          ({ key, name, places, value }) =>
+            key === '' &&
+            name === call.name &&
+            places.includes(placeOf(field)) &&
+            latest.get(placeOf(field)) !== fingerprintOf(textOf(field) ?? '') &&
+            visibleParts(textOf(field) ?? '', { ...call, value }).length > 0,
+        );
+      candidates.get(call.key)?.push(...own.flatMap(formerIn));
       // The first field that shows the value decides, so that a stale copy elsewhere cannot outvote a Secret.
       const deciding = own.find((field) => stillThere(field) || finds.get(field)?.some((find) => found.includes(find)));
       if (!deciding) continue;

@@ -1,4 +1,5 @@
 import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/object.js';
+import type { ReleaseContent } from '../../core/release.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import type { Document } from '../documents.js';
 import type { GeneratedHistory } from '../types.js';
@@ -10,11 +11,15 @@ import { fitsOutline, outlineOf } from './outline.js';
 export interface EarlierTexts {
   live?: string;
   recorded?: string;
+  /** What it held in the revisions before the last that may still be live, since the last did not succeed. */
+  older?: string[];
+  /** What someone has since written over the deployed text. `live` is then that deployed text, if there is one. */
+  edited?: string;
 }
 
 /** The objects of the last revision and of the cluster, each read once and only when asked for. */
 export class EarlierObjects {
-  private parsed: Map<string, KubeObject> | undefined;
+  private readonly parsed = new Map<ReleaseContent | undefined, Map<string, KubeObject>>();
   private readonly live = new Map<string, Promise<KubeObject | undefined>>();
 
   constructor(
@@ -26,18 +31,21 @@ export class EarlierObjects {
     return { ...ref, namespace: ref.namespace || this.namespace };
   }
 
-  private get all(): Map<string, KubeObject> {
-    const { manifest = '', hooks = [] } = this.history.previous ?? {};
-    this.parsed ??= new Map(
-      [...hooks.map((hook) => hook.manifest), manifest]
-        .flatMap(readableObjects)
-        .map((object) => [objectKey(this.inNamespace(refOf(object))), object]),
-    );
-    return this.parsed;
+  private objectsOf(revision: ReleaseContent | undefined): Map<string, KubeObject> {
+    const { manifest = '', hooks = [] } = revision ?? {};
+    const objects =
+      this.parsed.get(revision) ??
+      new Map(
+        [...hooks.map((hook) => hook.manifest), manifest]
+          .flatMap(readableObjects)
+          .map((object) => [objectKey(this.inNamespace(refOf(object))), object]),
+      );
+    this.parsed.set(revision, objects);
+    return objects;
   }
 
-  recorded(ref: ObjectRef): KubeObject | undefined {
-    return this.all.get(objectKey(this.inNamespace(ref)));
+  recorded(ref: ObjectRef, revision = this.history.previous): KubeObject | undefined {
+    return this.objectsOf(revision).get(objectKey(this.inNamespace(ref)));
   }
 
   /** Of hooks, only Secrets are read: the others are seldom there, and no one edits them. */
@@ -51,7 +59,9 @@ export class EarlierObjects {
 
   async textsAt(address: Address, hook: boolean): Promise<EarlierTexts> {
     const live = await this.readLive(address.object, hook);
-    return { live: textAt(live, address), recorded: textAt(this.recorded(address.object), address) };
+    const recordedIn = (revision?: ReleaseContent) => textAt(this.recorded(address.object, revision), address);
+    const older = this.history.older?.flatMap((revision) => recordedIn(revision) ?? []);
+    return { live: textAt(live, address), recorded: recordedIn(), older };
   }
 
   /** By field id. An object with a generated name is looked for under any name of that form. */
@@ -66,7 +76,7 @@ export class EarlierObjects {
       if (known) return known;
       const outline = outlineOf(object.name, other.name);
       const [key, match] =
-        [...this.all].find(
+        [...this.objectsOf(this.history.previous)].find(
           ([id, { apiVersion, kind, metadata }]) =>
             !taken.has(id) &&
             kind === object.kind &&

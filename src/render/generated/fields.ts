@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { formatPath } from '../../core/field-path.js';
 import { getOwn, isJsonObject, type Json, stringAt } from '../../core/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../../core/object.js';
@@ -44,9 +45,26 @@ export function stepInto(value: Json | undefined, step: Step): Json | undefined 
   return typeof step === 'number' ? value[step] : value.find((item) => stringAt(item, 'name') === step.name);
 }
 
+/** Starts the text of data that is not text, and is followed by its base64. Decoding it would lose bytes. */
+const BINARY = '\0';
+
+export function isBinary(text: string): boolean {
+  return text.startsWith(BINARY);
+}
+
+function decodeData(encoded: string): string {
+  const bytes = Buffer.from(encoded, 'base64');
+  return isUtf8(bytes) && !isBinary(bytes.toString()) ? bytes.toString() : BINARY + bytes.toString('base64');
+}
+
+/** A field's text as a Secret's `data` holds it. */
+export function encodeData(text: string): string {
+  return isBinary(text) ? text.slice(BINARY.length) : Buffer.from(text).toString('base64');
+}
+
 function asText(value: Json | undefined, encoded: boolean): string | undefined {
   if (value === undefined || typeof value === 'object') return undefined;
-  return encoded ? Buffer.from(String(value), 'base64').toString() : String(value);
+  return encoded ? decodeData(String(value)) : String(value);
 }
 
 /** The text of a field in any version of its object. The API server moves `stringData` into `data`. */

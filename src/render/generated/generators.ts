@@ -4,7 +4,7 @@ import type { GeneratorCall } from '../builtin/execute.js';
 export type Call = GeneratorCall & { value: Json };
 
 export const PEM_SHAPE = '-----BEGIN [A-Z ]+-----[\\w\\s+/=\\\\]+-----END [A-Z ]+-----';
-const BCRYPT_SHAPE = '\\$2[aby]\\$\\d\\d\\$[./A-Za-z0-9]{53}';
+export const BCRYPT_SHAPE = '\\$2[aby]\\$\\d\\d\\$[./A-Za-z0-9]{53}';
 const ALPHABETS: Record<string, string> = {
   randAlphaNum: '[A-Za-z0-9]',
   randAlpha: '[A-Za-z]',
@@ -15,6 +15,20 @@ const ALPHABETS: Record<string, string> = {
 
 export function escapePattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|-]/g, '\\$&');
+}
+
+export function isHash({ name }: Pick<Call, 'name'>): boolean {
+  return name === 'bcrypt' || name === 'htpasswd';
+}
+
+/** Whether a value says something about its arguments, as a hash or a certificate does. Any password will do. */
+export function isBoundToArguments({ name }: Pick<Call, 'name'>): boolean {
+  return isHash({ name }) || name === 'encryptAES' || /^gen(CA|\w*Cert)/.test(name);
+}
+
+/** Whether a text is one PEM block, laid out as the generators do it. */
+export function isPem(text: string): boolean {
+  return /^-----BEGIN [A-Z ]+-----\n[\w\n+/=]+-----END [A-Z ]+-----\n$/.test(text);
 }
 
 /** The texts by which a value can show in the output: `Cert` and `Key`, or the whole under the name ''. */
@@ -28,7 +42,7 @@ export function partsOf({ name, value }: Pick<Call, 'name' | 'value'>): [part: s
 
 /** A pattern for whatever else the call might have returned in place of `text`. */
 export function shapeOf({ name }: Call, text: string): string {
-  if (text.startsWith('-----BEGIN ')) return PEM_SHAPE;
+  if (isPem(text)) return PEM_SHAPE;
   if (name === 'uuidv4') return '[\\da-fA-F]{8}(?:-[\\da-fA-F]{4}){3}-[\\da-fA-F]{12}';
   if (name === 'randInt') return `${text.startsWith('-') ? '-' : ''}\\d+`;
   if (name === 'encryptAES') return '[A-Za-z0-9+/]{43,}=*';
@@ -50,18 +64,19 @@ export function decoyOf({ name, value, args }: Call): Json {
     if (name === 'now') return value + CLOCK_SHIFT_MS;
     return value + 1 < Number(args[1]) ? value + 1 : Number(args[0]);
   }
-  if (!isJsonObject(value)) return decoyText(name, String(value));
-  return mapValues(value, (text) => decoyText(name, String(text)));
+  // A value that was set by hand may have no character that its function would vary.
+  const differing = (text: string) => [decoyText(name, text), `${text}x`].find((one) => one !== text || !text) ?? text;
+  return isJsonObject(value) ? mapValues(value, (text) => differing(String(text))) : differing(String(value));
 }
 
 function decoyText(name: string, text: string): string {
   // A line break within PEM changes no byte of its content, so functions that parse it still can.
-  if (text.startsWith('-----BEGIN ')) return text.replace(/\n(.{63})(.)\n/, '\n$1\n$2');
+  if (text.startsWith('-----BEGIN ')) return text.replace(/\n(.{63})(.)(\r?\n)/, '\n$1$3$2');
   if (name === 'shuffle') return text.replace(/^(.)(.*)$/su, '$2$1');
   if (name === 'uuidv4') return text.replace(/[\da-f]/g, (char) => (char === 'f' ? 'a' : nextCharacter(char)));
-  const fixed = name === 'htpasswd' || name === 'bcrypt' ? Math.max(text.length - 53, 0) : 0;
+  const fixed = isHash({ name }) ? Math.max(text.length - 53, 0) : 0;
   // The punctuation of base64 and bcrypt is chance too. Left in place, it would pass for the template's own text.
-  const varying = name === 'randAscii' ? /./g : /[A-Za-z0-9+/.]/g;
+  const varying = name === 'randAscii' ? /./g : /[\p{L}\p{N}+/.]/gu;
   const vary = (char: string) => (/[A-Za-z0-9]/.test(char) ? nextCharacter(char) : 'x');
   return text.slice(0, fixed) + text.slice(fixed).replace(varying, vary);
 }

@@ -1,19 +1,22 @@
 import { isConsented } from '../../core/consent.js';
 import type { JsonObject } from '../../core/json.js';
 import type { Problem } from '../../core/problem.js';
-import type { RecordedChart, ReleaseId } from '../../core/release.js';
+import type { RecordedChart, ReleaseContent, ReleaseId } from '../../core/release.js';
 import type { SecretSink } from '../../core/secrets.js';
 import type { Pass, PassOptions } from '../builtin/renderer.js';
 import type { GeneratedHistory, GeneratedOutcome } from '../types.js';
 import { EarlierObjects } from './earlier.js';
 import { isSecretData, placeOf, textAt } from './fields.js';
+import { followEdits } from './follow.js';
 import { partsOf } from './generators.js';
 import { fingerprintOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
+import { passwordTexts } from './passwords.js';
 import { applyPins, pinnedText } from './pins.js';
+import { sameChart } from './recorded-chart.js';
 import { reportChanges, reportExpiry, reportLookups } from './report.js';
 import { probeWithMemory, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
 import type { RunState } from './run-state.js';
-import { hasForeignText, mayHaveStrayChecksum, sameChart, takeOver } from './takeover.js';
+import { hasForeignText, mayHaveStrayChecksum, type Reenactment, takeOver } from './takeover.js';
 import { traceBySight } from './trace.js';
 
 interface HoldRequest {
@@ -24,8 +27,8 @@ interface HoldRequest {
   chart: RecordedChart;
   state: RunState;
   secrets: SecretSink;
-  /** Renders with the release's values, or with those given. */
-  run(options: PassOptions, values?: JsonObject): Promise<Pass>;
+  /** Renders the release, or with the values and the chart of an earlier revision. */
+  run(options: PassOptions, earlier?: { values: JsonObject; chart?: RecordedChart }): Promise<Pass>;
 }
 
 interface HeldRender extends Pass {
@@ -70,19 +73,23 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
 
   let resolution = await resolve(context, probe);
   const isForeign = keep && !takenOver && (hasStray || hasForeignText(resolution, stored));
-  if (isForeign && previous && sameChart(request.chart, previous.chart)) {
-    const asBefore = {
-      ...context,
-      run: (options: PassOptions) => run(options, previous.values),
-      forces: () => undefined,
-    };
+  if (isForeign && previous) {
     // Once per run: the first render is the one made as the last revision, with its number.
-    state.takenOver = { manifest: previous.manifest, memory: await takeOver(asBefore, previous) };
+    const memory = await takeOver(context, previous, reenactments(request, previous));
+    state.takenOver = { manifest: previous.manifest, memory };
     context = { ...context, memory: state.takenOver.memory };
     resolution = await resolve(context, await probeWithMemory(context));
   }
+  resolution = await followEdits(context, resolution);
   const memory = toMemory(resolution, context.memory);
   return finish(request, resolution.pass, memory, reportChanges(resolution, context.memory, release));
+}
+
+function reenactments({ run, chart }: HoldRequest, { values, chart: recorded }: ReleaseContent): Reenactment[] {
+  const exact = sameChart(chart, recorded);
+  const withOurChart = { run: (options: PassOptions) => run(options, { values }), exact };
+  if (exact || !recorded.templates?.length) return [withOurChart];
+  return [{ run: (options) => run(options, { values, chart: recorded }), exact }, withOurChart];
 }
 
 function forcing({ release, keep }: HoldRequest, { regenerate, refresh }: GeneratedHistory): Resolving['forces'] {
@@ -115,10 +122,11 @@ async function finish(
   secrets.add(memory.calls.flatMap((call) => (call.secret ? partsOf(call).map(([, text]) => text) : [])));
   secrets.add(memory.pins.filter(isSecretData).flatMap(({ replace }) => replace.map(([, theirs]) => theirs)));
   const isWorthKeeping = keep && memory.calls.length + memory.pins.length > 0;
+  const documents = applyPins(pass.documents, memory.pins);
   return {
     ...pass,
-    documents: applyPins(pass.documents, memory.pins),
-    generated: { ...outcome, memory: isWorthKeeping ? memory : undefined },
+    documents,
+    generated: { ...outcome, memory: isWorthKeeping ? memory : undefined, passwords: passwordTexts(memory, documents) },
     problems: [
       ...problems,
       ...reportExpiry(memory, pass.calls, release),

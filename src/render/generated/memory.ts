@@ -25,6 +25,8 @@ const rememberedCall = v.object({
   secret: v.boolean(),
   /** Parts of `value` that stand in for what could not be recovered, such as the key of an authority. */
   unknown: v.array(v.string()),
+  /** It was set in the cluster, and may have any shape. One that was replaced since has an empty `key`. */
+  edited: v.optional(v.boolean()),
 });
 
 const schema = v.object({

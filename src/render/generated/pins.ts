@@ -1,7 +1,8 @@
-import { cloneJson, isJsonObject, jsonEqual, setOwn } from '../../core/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { cloneJson, isJsonObject, jsonEqual, objectAt, setOwn } from '../../core/json.js';
 import { type KubeObject, refOf } from '../../core/object.js';
 import { type Document, parseDocument, writeDocument } from '../documents.js';
-import { type Field, isEncoded, sameObject, stepInto, textAt } from './fields.js';
+import { encodeData, type Field, isBinary, isEncoded, isSecretData, sameObject, stepInto, textAt } from './fields.js';
 import type { Pin } from './memory.js';
 import { fitsOutline, outlineOf } from './outline.js';
 
@@ -14,8 +15,17 @@ const MAX_LENGTH_CHANGE = 16;
 /** A time printed with no layout. Go's has a zone of its own, and ends in a reading of the monotonic clock. */
 const PRINTED_TIME = /\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+ [+-]\d{4} [\w+-]+(?: m=[+-][\d.]+)?/;
 
+/** Whether a field has no fixed text. */
+export function isAllGenerated({ text, other }: Field): boolean {
+  return isBinary(text) || outlineOf(text, other.text).join('') === '';
+}
+
 /** A pin that turns a field into `earlier`, if they differ only where the field varies. */
-export function pinTo({ object, steps, text, other }: Field, earlier: string): Pin | undefined {
+export function pinTo(field: Field, earlier: string): Pin | undefined {
+  const { object, steps, text, other } = field;
+  if (isSecretData(field) && isAllGenerated(field) && text && earlier) {
+    return { object, steps, replace: [[text, earlier]] };
+  }
   const split = [text, other.text, earlier].map((one) => one.split('\n'));
   const byLine = split.every((lines) => lines.length === split[0]?.length);
   const [ours = [], others = [], theirs = []] = byLine ? split : [[text], [other.text], [earlier]];
@@ -38,8 +48,29 @@ export function pinTo({ object, steps, text, other }: Field, earlier: string): P
   return pinnedText(text, pin) === earlier ? pin : undefined;
 }
 
+/** The replacements that turn one text into another, each as small as is unambiguous, so that the rest may change. */
+export function replacementsBetween(ours: string, theirs: string): Pin['replace'] {
+  const [ourLines, theirLines] = [ours.split('\n'), theirs.split('\n')];
+  const lines = ourLines.map((line, index): [string, string] => [line, theirLines[index] ?? '']);
+  const changed = lines.filter(([line, other]) => line !== other);
+  const whole: [string, string] = [ours, theirs];
+  if (isBinary(ours) || isBinary(theirs)) return [whole];
+  const attempts = [changed.map(withoutCommonEnds), changed, [withoutCommonEnds(whole)]];
+  return attempts.find((replace) => pinnedText(ours, { replace }) === theirs) ?? [whole];
+}
+
+/** Cuts at the edges of words, and leaves at least one word of ours to find the place by. */
+function withoutCommonEnds(texts: [string, string]): [string, string] {
+  const [ours = [], theirs = []] = texts.map((text) => text.match(/[\p{L}\p{N}]+|[^\p{L}\p{N}]/gu) ?? []);
+  const room = Math.min(ours.length - 1, theirs.length);
+  let [head, tail] = [0, 0];
+  while (tail < room && ours.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
+  while (head + tail < room && ours[head] === theirs[head]) head++;
+  return [ours.slice(head, ours.length - tail).join(''), theirs.slice(head, theirs.length - tail).join('')];
+}
+
 /** `undefined` if the text no longer holds what was pinned. */
-export function pinnedText(text: string, { replace }: Pin): string | undefined {
+export function pinnedText(text: string, { replace }: Pick<Pin, 'replace'>): string | undefined {
   if (!replace.every(([ours]) => ours !== '' && text.includes(ours))) return undefined;
   return replace.reduce((result, [ours, theirs]) => result.replaceAll(ours, () => theirs), text);
 }
@@ -75,10 +106,20 @@ export function applyPins(documents: Document[], pins: Pin[]): Document[] {
       return object;
     });
     if (jsonEqual(objects, document.objects)) return document;
-    // Editing the text keeps it as Helm had it, but a piece may be folded, escaped or repeated there.
-    const edited = parseDocument(document.source, text);
-    return jsonEqual(edited.objects, objects) ? edited : objects.map((one) => writeDocument(document.source, one));
+    // Editing the text keeps it as Helm had it, but a piece may be folded, escaped or repeated there, or need quotes.
+    const edited = parseIfValid(document.source, text);
+    if (edited && jsonEqual(edited.objects, objects)) return edited;
+    return objects.map((one) => writeDocument(document.source, one));
   });
+}
+
+function parseIfValid(source: string, text: string): Document | undefined {
+  try {
+    return parseDocument(source, text);
+  } catch (error) {
+    if (error instanceof KeelsonError) return undefined;
+    throw error;
+  }
 }
 
 /** Changes the object, and returns the replacements that should do the same to its text. */
@@ -86,7 +127,13 @@ function edit(object: KubeObject, pin: Pin): Pin['replace'] {
   const [parent, last = ''] = [pin.steps.slice(0, -1).reduce(stepInto, object), pin.steps.at(-1)];
   const [before, pinned] = [stepInto(parent, last), pinnedText(textAt(object, pin) ?? '', pin)];
   if (pinned === undefined) return [];
-  const text = isEncoded(pin) ? Buffer.from(pinned).toString('base64') : pinned;
+  if (isBinary(pinned) && isSecretData(pin) && !isEncoded(pin) && isJsonObject(parent)) {
+    // `stringData` holds only text.
+    delete parent[String(last)];
+    object.data = { ...objectAt(object, 'data'), [String(last)]: encodeData(pinned) };
+    return [];
+  }
+  const text = isEncoded(pin) ? encodeData(pinned) : pinned;
   const after = typeof before === 'number' && Number.isFinite(Number(text)) ? Number(text) : text;
   if (Array.isArray(parent) && typeof last === 'number') parent[last] = after;
   else if (isJsonObject(parent) && typeof last === 'string') setOwn(parent, last, after);

@@ -6,7 +6,7 @@ import type { Problem } from '../../core/problem.js';
 import type { ReleaseId } from '../../core/release.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { GeneratedChange, GeneratedField, GeneratedHistory, GeneratedOutcome } from '../types.js';
-import { isEncoded, isSecretData, pathOf, placeOf } from './fields.js';
+import { encodeData, isEncoded, isSecretData, pathOf, placeOf } from './fields.js';
 import { type Call, decoyOf } from './generators.js';
 import type { Address, Memory } from './memory.js';
 import { outlineOf } from './outline.js';
@@ -30,8 +30,10 @@ const toField = (address: Address): GeneratedField => ({ object: address.object,
 function replacedIn(field: TracedField, resolution: Resolution, memory: Memory): [Call, Reason][] {
   const { live, recorded } = resolution.earlier.get(field.id) ?? {};
   const [text, before] = [finalText(field, resolution.pins), live ?? recorded];
-  if (before === undefined || text === before) return [];
+  const edit = resolution.edits?.get(field.id);
   const visible = field.calls.filter((call) => visibleParts(field.text, call).length > 0);
+  if (edit === 'lost') return [...visible, ...field.calls].slice(0, 1).map((call) => [call, 'lost']);
+  if (before === undefined || text === before) return [];
   const words = new Set(text.split(/[^A-Za-z0-9]+/));
   const onlyAdds = before.split(/[^A-Za-z0-9]+/).every((word) => word === '' || words.has(word));
   const pinEnded = text === field.text && memory.pins.some((pin) => placeOf(pin) === placeOf(field));
@@ -45,8 +47,8 @@ function replacedIn(field: TracedField, resolution: Resolution, memory: Memory):
       const isNew = verdict.reason === 'lost' && (onlyAdds || (isOurs && dropsNone && !hadCall(memory, field, call)));
       return isNew ? [] : [[call, verdict.reason]];
     }
-    // A hand edit is drift, and the plan shows it as that.
-    const stays = text === recorded || isOurs || onlyAdds || visibleParts(before, call).length > 0;
+    const stays =
+      edit !== undefined || text === recorded || isOurs || onlyAdds || visibleParts(before, call).length > 0;
     return stays || !isSecretData(field) ? [] : [[call, 'lost']];
   });
 }
@@ -93,7 +95,21 @@ export function reportChanges(
       });
     }
   }
+  problems.push(...resolution.fields.flatMap((field) => reportEdit(field, resolution)));
   return { changes, problems, freshFields: resolution.fields.flatMap((field) => toFreshField(field, resolution)) };
+}
+
+function reportEdit(field: TracedField, { edits }: Resolution): Problem[] {
+  const at = { object: formatRef(field.object), path: pathOf(field) };
+  const outcome = edits?.get(field.id);
+  if (outcome === 'kept') {
+    const message = `${at.object}: ${at.path} was changed in the cluster, and keeps that value`;
+    return [{ severity: 'notice', code: 'generated-value-edited', message, ...at }];
+  }
+  if (outcome !== 'stale' || !isSecretData(field)) return [];
+  const message = `${at.object}: ${at.path} is computed from a value that was changed in the cluster, and cannot follow it`;
+  const hint = 'change this field in the cluster too, or choose a value of letters and digits';
+  return [{ severity: 'warning', code: 'generated-value-stale', message, hint, ...at }];
 }
 
 function toFreshField(field: TracedField, { verdicts, earlier, pins }: Resolution): GeneratedOutcome['freshFields'] {
@@ -102,7 +118,7 @@ function toFreshField(field: TracedField, { verdicts, earlier, pins }: Resolutio
   if (text === (live ?? recorded) || field.calls.every(({ key }) => verdicts.get(key)?.kept)) return [];
   const decoys = field.calls.map((call) => ({ ...call, value: decoyOf(call) }));
   const stablePart = outlineOf(blankOut(field.text, field.calls), blankOut(field.other.text, decoys)).join('*');
-  return [{ ...toField(field), value: isEncoded(field) ? Buffer.from(text).toString('base64') : text, stablePart }];
+  return [{ ...toField(field), value: isEncoded(field) ? encodeData(text) : text, stablePart }];
 }
 
 /** Warns of the deployed certificates that end soon. A kept certificate is never renewed unasked. */
@@ -113,7 +129,8 @@ export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId):
     const fields = memory.fields.filter((field) => places.includes(placeOf(field)));
     const where = fields.find(isSecretData) ?? fields[0];
     if (pem === undefined || !isInUse || !where || unknown.includes('Cert')) return [];
-    const certificate = new X509Certificate(pem);
+    const certificate = parseCertificate(pem);
+    if (!certificate) return [];
     const end = new Date(certificate.validTo);
     const daysLeft = (end.getTime() - Date.now()) / (24 * 60 * 60 * 1000);
     if (daysLeft > CERTIFICATE_WARNING_DAYS) return [];
@@ -129,6 +146,15 @@ export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId):
       },
     ];
   });
+}
+
+/** What was put in a certificate's place by hand may be anything. */
+function parseCertificate(pem: string): X509Certificate | undefined {
+  try {
+    return new X509Certificate(pem);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Warns where `--regenerate` covers a Secret that the chart reads back itself, lest a leaked password pass for renewed. */

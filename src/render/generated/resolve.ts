@@ -5,7 +5,7 @@ import type { GeneratedChange } from '../types.js';
 import { type Candidate, fieldsByCall, findCandidates, matchMemory } from './candidates.js';
 import type { EarlierObjects, EarlierTexts } from './earlier.js';
 import { isSecretData, placeOf } from './fields.js';
-import type { Call } from './generators.js';
+import { type Call, isBoundToArguments } from './generators.js';
 import { argumentsDigest, fingerprintOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
 import { borrowPin, holds, pinnedText } from './pins.js';
 import { visibleParts } from './search.js';
@@ -24,7 +24,10 @@ export interface Resolving {
 }
 
 /** Either the earlier value that a call was answered with, or why it got a new one. */
-type Verdict = { kept: Candidate } | { kept?: undefined; reason: Reason };
+export type Verdict = { kept: Candidate; reason?: undefined } | { kept?: undefined; reason: Reason };
+
+/** `follows`: it takes a value from another field's edit. `stale`: it should, but cannot. */
+export type EditOutcome = 'kept' | 'lost' | 'follows' | 'stale';
 
 export interface Resolution {
   /** Before pins. */
@@ -35,6 +38,8 @@ export interface Resolution {
   pins: Pin[];
   /** What was remembered of the calls that this render does not make. */
   idle: Memory['calls'];
+  /** What became of the fields that were edited in the cluster, and of those that share their values. By field id. */
+  edits?: Map<string, EditOutcome>;
 }
 
 const WRITTEN_TEXTS = 3;
@@ -75,13 +80,24 @@ export function probeWithMemory(context: Resolving): Promise<Pass> {
   );
 }
 
-/** Finds what each call of `probe` returned before, and renders with that. */
+/** Sets edits aside, since only what was deployed can tell a change in the cluster from one in the chart or values. */
+async function deployedTexts({ earlier, memory }: Resolving, fields: TracedField[], { documents }: Pass) {
+  const texts = await earlier.textsOf(fields, documents);
+  for (const field of fields) {
+    const { live, recorded, older = [] } = texts.get(field.id) ?? {};
+    if (!live || live === recorded || older.includes(live) || wroteText(memory, field, live)) continue;
+    texts.set(field.id, { live: recorded ?? live, recorded, edited: live });
+  }
+  return texts;
+}
+
+/** Finds what each call of `probe` returned when it was last deployed, and renders with that. */
 export async function resolve(context: Resolving, probe: Pass): Promise<Resolution> {
   const { run, fresh, memory } = context;
   const probed = await trace(run, probe);
   const landings = fieldsByCall(probed);
   const matched = matchMemory(probe.calls, probed, memory);
-  const texts = await context.earlier.textsOf(probed, probe.documents);
+  const texts = await deployedTexts(context, probed, probe);
   const candidates = findCandidates(probe.calls, probed, texts, matched, memory);
   const shown = new Map(
     probe.calls.map((call) => [
@@ -100,9 +116,10 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
     const options = (givenUp ? [] : (candidates.get(call.key) ?? [])).filter(
       ({ unknown }) => !unknown.some((part) => shown.get(call.key)?.includes(part)),
     );
-    const kept = options.find(({ args, value, unknown }) =>
-      args === undefined ? couldReturn(call, value, { unknown, isShown }) : args === argumentsDigest(call),
-    );
+    const kept = options.find(({ args, value, unknown, edited }) => {
+      if (edited && !isBoundToArguments(call)) return true;
+      return args === undefined ? couldReturn(call, value, { unknown, isShown }) : args === argumentsDigest(call);
+    });
     return kept ? { kept } : { reason: options.length > 0 ? 'arguments' : 'lost' };
   };
   const noting = (key: string, value: Json) => {
@@ -123,7 +140,7 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
   return {
     pass,
     fields,
-    earlier: fields === probed ? texts : await context.earlier.textsOf(fields, pass.documents),
+    earlier: fields === probed ? texts : await deployedTexts(context, fields, pass),
     verdicts,
     pins: carryPins(context, pass, fields),
     idle: memory.calls.filter((entry) => !used.has(entry)),
@@ -132,7 +149,10 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
 
 function carryPins({ memory, forces }: Resolving, pass: Pass, fields: TracedField[]): Pin[] {
   const forced = new Set(fields.filter((field) => forces([field])).map(placeOf));
-  const pins = memory.pins.filter((pin) => !forced.has(placeOf(pin)) && holds(pin, pass.documents));
+  const pins = memory.pins
+    .filter((pin) => !forced.has(placeOf(pin)) && holds(pin, pass.documents))
+    // A key may have moved between `data` and `stringData`.
+    .map((pin) => ({ ...pin, steps: fields.find((field) => placeOf(field) === placeOf(pin))?.steps ?? pin.steps }));
   const settled = new Set([...forced, ...pins.map(placeOf)]);
   return [
     ...pins,
@@ -163,7 +183,7 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
   const calls = pass.calls.map((call) => {
     const { key, name, value } = call;
     const own = landings.get(key) ?? [];
-    const unknown = verdicts.get(key)?.kept?.unknown ?? [];
+    const { unknown = [], edited } = verdicts.get(key)?.kept ?? {};
     return {
       key,
       name,
@@ -172,11 +192,15 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
       places: own.map(placeOf),
       secret: own.some(isSecretData),
       unknown,
+      ...(edited && { edited }),
     };
   });
+  const replaced = before.calls
+    .filter((entry) => entry.edited && ![...calls, ...idle].some(({ value }) => jsonEqual(value, entry.value)))
+    .map((entry) => ({ ...entry, key: '' }));
   return {
     version: MEMORY_VERSION,
-    calls: [...calls, ...idle.slice(0, MAX_IDLE_VALUES)],
+    calls: [...calls, ...[...replaced, ...idle].slice(0, MAX_IDLE_VALUES)],
     fields: fields.map((field) => {
       // The memory is saved before an apply, which may fail: the cluster can still hold the texts before this one.
       const digests = new Set([fingerprintOf(finalText(field, pins)), ...(written.get(placeOf(field)) ?? [])]);

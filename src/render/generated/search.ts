@@ -1,4 +1,4 @@
-import { type Call, escapePattern, PEM_SHAPE, partsOf, shapeOf } from './generators.js';
+import { type Call, escapePattern, isPem, PEM_SHAPE, partsOf, shapeOf } from './generators.js';
 
 const BASE64 = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{4,}={0,2}/g;
 const MAX_ENCODINGS = 3;
@@ -7,7 +7,7 @@ const DISTINCTIVE_LENGTH = 10;
 const CONTEXT_LENGTH = 24;
 
 /** Where a part of a generated value stands in a text. */
-interface Sighting {
+export interface Sighting {
   call: Call;
   part: string;
   text: string;
@@ -29,7 +29,7 @@ function decodeBase64(token: string): string | undefined {
 }
 
 /** The text itself, then all that is base64-encoded in it, and so on. */
-function layersOf(text: string): string[][] {
+export function layersOf(text: string): string[][] {
   const layers = [[text]];
   for (let last = [text]; last.length > 0 && layers.length <= MAX_ENCODINGS; layers.push(last)) {
     last = last.flatMap((outer) => [...outer.matchAll(BASE64)].flatMap(([token]) => decodeBase64(token) ?? []));
@@ -42,11 +42,11 @@ function plainPem(block: string): string {
   return `${block.replace(/(?:\\+n|\r?\n)\s*/g, '\n')}\n`;
 }
 
-function sightingsIn(text: string, calls: Call[]): Sighting[] {
+export function sightingsIn(text: string, calls: Call[]): Sighting[] {
   const blocks = [...text.matchAll(new RegExp(PEM_SHAPE, 'g'))];
   const all = calls.flatMap((call) =>
     partsOf(call).flatMap(([part, value]) => {
-      const matches = value.startsWith('-----BEGIN ')
+      const matches = isPem(value)
         ? blocks.filter(([block]) => plainPem(block) === value)
         : [
             ...text.matchAll(
@@ -73,6 +73,14 @@ export function visibleParts(text: string, call: Call): string[] {
   return layersOf(text)
     .flat()
     .flatMap((layer) => sightingsIn(layer, [call]).map(({ part }) => part));
+}
+
+/** Whether a text holds another, under whatever encoding. */
+export function showsText(text: string, piece: string): boolean {
+  const hasBlock = (layer: string) => layer.match(new RegExp(PEM_SHAPE, 'g'))?.some((one) => plainPem(one) === piece);
+  return layersOf(text)
+    .flat()
+    .some((layer) => layer.includes(piece) || hasBlock(layer));
 }
 
 /** The text with the values that can be seen in it replaced by `*`. */

@@ -1,13 +1,14 @@
 import { KeelsonError } from '../../core/errors.js';
-import { jsonEqual } from '../../core/json.js';
+import { isJsonObject, jsonEqual } from '../../core/json.js';
 import { refOf } from '../../core/object.js';
-import type { ChartFile, RecordedChart, ReleaseContent } from '../../core/release.js';
+import type { ReleaseContent } from '../../core/release.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { Document } from '../documents.js';
 import type { LookupQuery } from '../types.js';
 import type { EarlierObjects } from './earlier.js';
 import { differingFields, isSecretData, textAt } from './fields.js';
-import { fingerprintOf, type Memory, type Pin } from './memory.js';
+import { type Call, isHash } from './generators.js';
+import type { Memory, Pin } from './memory.js';
 import { applyPins, findObject, pinTo } from './pins.js';
 import {
   finalText,
@@ -18,19 +19,10 @@ import {
   toMemory,
   wroteText,
 } from './resolve.js';
+import type { TracedField } from './trace.js';
+import { holdsHashFor } from './verify.js';
 
 const CHECKSUM = /\b[\da-f]{64}\b/g;
-
-/** Whether the last revision came from the chart that is rendered now. A record holds no subcharts. */
-export function sameChart(ours: RecordedChart, recorded: RecordedChart): boolean {
-  const digest = (files: ChartFile[] = []) =>
-    fingerprintOf(...files.map(({ name, data }) => `${name} ${Buffer.from(data).toString('latin1')}`).sort());
-  return (
-    ours.metadata.name === recorded.metadata.name &&
-    ours.metadata.version === recorded.metadata.version &&
-    digest(ours.templates) === digest(recorded.templates)
-  );
-}
 
 /** Whether a field that holds a generated value has a text in the cluster that is not of our making. */
 export function hasForeignText({ fields, earlier, pins }: Resolution, memory: Memory): boolean {
@@ -50,26 +42,45 @@ export function mayHaveStrayChecksum({ lookedUp, documents }: Pass, previous: Re
   return documents.some(({ hook, text }) => !hook && text.match(CHECKSUM)?.some(isNew));
 }
 
-/**
- * Learns what the last revision generated, by rendering what it rendered: `context.run` has its values. Since the
- * inputs are the same, whatever then differs in a place that varies is chance, and no real change.
- */
-export async function takeOver(context: Resolving, previous: ReleaseContent): Promise<Memory> {
-  const { memory, earlier } = context;
-  let resolution: Resolution;
-  try {
-    resolution = await resolve(context, await probeWithMemory(context));
-  } catch (error) {
-    // The old values may no longer render, on a newer cluster for one. Then there is nothing to learn from them.
-    if (error instanceof KeelsonError && error.code.startsWith('template-')) return memory;
-    throw error;
+/** One way to render the last revision again. */
+export interface Reenactment {
+  run: Resolving['run'];
+  /** Whether the chart is the very same. Otherwise a certificate or a hash may differ for a reason. */
+  exact: boolean;
+}
+
+/** Learns what the last revision generated, in the first way that renders. */
+export async function takeOver(context: Resolving, previous: ReleaseContent, ways: Reenactment[]): Promise<Memory> {
+  for (const { run, exact } of ways) {
+    const asBefore = { ...context, run, forces: () => undefined };
+    let resolution: Resolution;
+    try {
+      resolution = await resolve(asBefore, await probeWithMemory(asBefore));
+    } catch (error) {
+      // Old templates and values may no longer render: on a newer cluster, or with newer subcharts.
+      if (error instanceof KeelsonError && /^(template-|invalid-(manifest|chart))/.test(error.code)) continue;
+      throw error;
+    }
+    return learn(asBefore, resolution, previous, exact);
   }
+  return context.memory;
+}
+
+/** Since the inputs are those of the last revision, whatever differs in a place that varies is chance. */
+async function learn(
+  context: Resolving,
+  resolution: Resolution,
+  previous: ReleaseContent,
+  exact: boolean,
+): Promise<Memory> {
+  const { memory, earlier } = context;
   const { pass, fields } = resolution;
   const found = fields.flatMap((field) => {
     const { live, recorded } = resolution.earlier.get(field.id) ?? {};
     const texts = [live, recorded].flatMap((text) => text ?? []);
     if (texts[0] === finalText(field, resolution.pins) || texts.some((text) => wroteText(memory, field, text)))
       return [];
+    if (!exact && texts.some((text) => hasOtherArguments(field, text, resolution))) return [];
     return texts.flatMap((text) => pinTo(field, text) ?? []).slice(0, 1);
   });
   if (mayHaveStrayChecksum(pass, previous)) found.push(...(await pinStrayChecksums(context, resolution)));
@@ -82,7 +93,26 @@ export async function takeOver(context: Resolving, previous: ReleaseContent): Pr
   // If a subchart was edited, a checksum over its Secret or ConfigMap has changed for real.
   const sameData = hasRecordedData(applyPins(pass.documents, [...carried, ...found]), earlier);
   const pins = [...carried, ...found.filter((pin) => sameData || isSecretData(pin))];
-  return toMemory({ ...resolution, pins }, memory);
+  const calls = pass.calls.filter((call) => wasDeployed(call, { ...resolution, pins }));
+  return toMemory({ ...resolution, pass: { ...pass, calls }, pins }, memory);
+}
+
+/** Whether a certificate or hash in a text was made for other arguments than ours. */
+function hasOtherArguments({ calls }: TracedField, text: string, { verdicts }: Resolution): boolean {
+  const renewed = calls.filter(({ key }) => !verdicts.get(key)?.kept);
+  // The hash of a password that was thrown away cannot be checked.
+  if (renewed.length > 0 && renewed.every(isHash)) return !renewed.every((call) => holdsHashFor(call, text));
+  return renewed.some(({ key, value }) => isJsonObject(value) && verdicts.get(key)?.reason === 'arguments');
+}
+
+/** A value that is neither recovered nor pinned is new in this run, and must not pass for a remembered one. */
+function wasDeployed({ key }: Call, { verdicts, fields, earlier, pins }: Resolution): boolean {
+  const own = fields.filter(({ calls }) => calls.some((call) => call.key === key));
+  const isAsBefore = (field: TracedField) => {
+    const { live, recorded } = earlier.get(field.id) ?? {};
+    return [live, recorded].includes(finalText(field, pins));
+  };
+  return verdicts.get(key)?.kept !== undefined || own.length === 0 || own.some(isAsBefore);
 }
 
 function hasRecordedData(documents: Document[], earlier: EarlierObjects): boolean {

@@ -3,16 +3,24 @@ import { isIPv6 } from 'node:net';
 import { isJsonObject, type Json, stringAt } from '../../core/json.js';
 import { bcryptjs, decryptAes, fromText, toText } from '../../gotemplate/index.js';
 import type { GeneratorCall } from '../builtin/execute.js';
+import { BCRYPT_SHAPE } from './generators.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-/** The cost that Sprig uses. A hash that claims more is not worth the time that checking it would take. */
-const BCRYPT_PREFIX = /^\$2[aby]\$10\$/;
+/** Sprig uses a cost of 10. A hash that claims much more is not worth the time that checking it would take. */
+const BCRYPT_PREFIX = /^\$2[aby]\$(0[4-9]|1[0-2])\$/;
+
+function hashes(password: Json | undefined, hash: string): boolean {
+  return BCRYPT_PREFIX.test(hash) && bcryptjs().compareSync(String(password), hash);
+}
+
+/** Whether a text holds a hash of the password that a call of `bcrypt` or `htpasswd` was given. */
+export function holdsHashFor({ args }: GeneratorCall, text: string): boolean {
+  return [...text.matchAll(new RegExp(BCRYPT_SHAPE, 'g'))].some(([hash]) => hashes(args.at(-1), hash));
+}
 
 /** Whether a value that was found in the cluster is one that the call, with these arguments, could return. */
 export function couldReturn({ name, args }: GeneratorCall, value: Json, options: CertificateOptions): boolean {
   const text = String(value);
-  const hashes = (password: Json | undefined, hash: string) =>
-    BCRYPT_PREFIX.test(hash) && bcryptjs().compareSync(String(password), hash);
   try {
     if (isJsonObject(value)) return fitsCertificate({ name, args }, value, options);
     switch (name) {
