@@ -4,6 +4,7 @@ import { isKind } from '../plan/kinds.js';
 import { hasKeepPolicy } from '../plan/ownership.js';
 import type { ObjectStep, ReleaseWork } from '../plan/work.js';
 import { saveKeptValues } from '../records/kept-values.js';
+import { deleteCopies } from '../records/replaced.js';
 import { deleteRecords, updateRevision } from '../records/write.js';
 import { deleteHookObjects } from './hook-objects.js';
 import { HookRunner } from './hooks.js';
@@ -46,6 +47,7 @@ export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
   // The lock goes with the namespace, and its loss must not stop these last steps.
   await uninterrupted(run, async (client) => {
     await writeSteps({ ...run, client, signal: undefined }, home);
+    await deleteCopies(client, records);
     await deleteRecords(client, release, current && records.state && { last: current, state: records.state });
   });
 }

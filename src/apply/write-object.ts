@@ -1,5 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
-import type { KubeObject } from '../core/object.js';
+import { jsonEqual } from '../core/json.js';
+import { formatRef, type KubeObject } from '../core/object.js';
 import { isError } from '../core/problem.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
@@ -11,7 +12,10 @@ import { ownerOf, sameRelease } from '../plan/ownership.js';
 import { predict } from '../plan/predict.js';
 import { refusalOf } from '../plan/refusal.js';
 import type { ObjectStep } from '../plan/work.js';
+import { saveCopy } from '../records/replaced.js';
 import { deleteObject, handOver, waitUntilNameIsFree } from './delete-object.js';
+import { dropCopy, ensureSuccessorFits, putBack } from './replace-object.js';
+import { withSequel } from './run.js';
 import { planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
 
 /** What is still to be done for one object. Each write that succeeds is struck off. */
@@ -19,6 +23,14 @@ type Remaining = Pick<ObjectStep, 'live' | 'write' | 'claim'> & {
   /** `live` is to be gone before the write. */
   recreate: boolean;
 };
+
+/** How far a replace has come. It outlasts the retries. */
+interface Progress {
+  isSaved?: boolean;
+  /** The old object, from the moment its delete is sent until its successor exists. */
+  old?: KubeObject;
+  meanwhile?: Promise<void>;
+}
 
 /**
  * Carries out one step: the write that was dry-run, then the writes that put field ownership right.
@@ -37,12 +49,38 @@ export async function writeObject(
   }
   if (action === 'none' && !step.bookkeeping) return step.live;
 
+  const progress: Progress = { isSaved: step.restores !== undefined };
+  try {
+    const object = await writeWithRetries(step, progress, client, options);
+    if (progress.isSaved) await dropCopy(step, client, options);
+    // A replace that turned out to be done already still owes the steps that it was to enclose.
+    await (progress.meanwhile ?? options.meanwhile?.());
+    return object;
+  } catch (failure) {
+    const { old } = progress;
+    if (!old || !(failure instanceof KeelsonError) || options.signal?.aborted) throw failure;
+    // Where the cluster does not answer, the saved copy is all that can be done.
+    const isGone = await client.get(step.ref, { metadataOnly: true }).then(
+      (live) => !live,
+      () => false,
+    );
+    throw isGone ? await putBack({ old, step, failure }, client, options) : failure;
+  }
+}
+
+async function writeWithRetries(
+  step: ObjectStep,
+  progress: Progress,
+  client: ClusterClient,
+  options: WriteObjectOptions,
+) {
   const retryOrThrow = retryPolicy(step, options);
   let remaining = remainingOf(step);
   for (let isRetry = false; ; isRetry = true) {
     try {
       if (isRetry) remaining = await reconsider(step, remaining, client, options);
-      return await carryOut(step, remaining, client, options);
+      if (remaining.recreate) await makeRoom({ step, remaining, progress }, client, options);
+      return await carryOut({ step, remaining, progress }, client, options);
     } catch (error) {
       await retryOrThrow(error);
     }
@@ -63,22 +101,48 @@ function remainingOf({
   };
 }
 
-async function carryOut(step: ObjectStep, remaining: Remaining, client: ClusterClient, options: WriteObjectOptions) {
-  const { ref, cascade, rules } = step;
+interface Task {
+  step: ObjectStep;
+  remaining: Remaining;
+  progress: Progress;
+}
+
+/** Deletes the old object of a replace, once its successor is known to fit and what it keeps is saved. */
+async function makeRoom({ step, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
+  const { ref, cascade, desired, provisional, awaitsPods } = step;
+  const { live, write } = remaining;
+  if (live && !live.metadata.deletionTimestamp && write && write.method !== 'patch') {
+    await ensureSuccessorFits(client, { live, successor: write.body }, { ...options, provisional, awaitsPods });
+    if (!jsonEqual(write.body, desired)) {
+      await saveCopy(client, step.release, live).catch((error) => {
+        throw error instanceof KeelsonError
+          ? withSequel(error, `${formatRef(ref)} was not replaced, as its kept fields could not be saved`)
+          : error;
+      });
+      progress.isSaved = true;
+    }
+    const { uid, resourceVersion } = live.metadata;
+    progress.old = live;
+    await client.delete(ref, { uid, resourceVersion, cascade, signal: options.signal });
+  }
+  if (live) await waitUntilNameIsFree(live, step, client, options);
+  remaining.live = undefined;
+  progress.meanwhile ??= options.meanwhile?.();
+  await progress.meanwhile;
+}
+
+async function carryOut({ step, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
+  const { ref, rules } = step;
   const { signal } = options;
   const asRead = () => {
     const { uid, resourceVersion } = remaining.live?.metadata ?? {};
     return { signal, expect: remaining.live ? { uid, resourceVersion } : MUST_NOT_EXIST };
   };
-  if (remaining.recreate && remaining.live) {
-    if (!remaining.live.metadata.deletionTimestamp) await client.delete(ref, { ...asRead().expect, cascade, signal });
-    await waitUntilNameIsFree(remaining.live, step, client, options);
-    remaining.live = undefined;
-  }
   if (remaining.write) {
     remaining.live = await send(client, ref, remaining.write, asRead());
     if (remaining.write.method === 'apply') remaining.claim = undefined;
     Object.assign(remaining, { write: undefined, recreate: false });
+    progress.old = undefined;
   }
   if (remaining.claim) {
     try {

@@ -3,6 +3,7 @@ import { formatRef } from '../core/object.js';
 import { pause } from '../kube/abort.js';
 import { isApiError } from '../kube/api-error.js';
 import { isUnreachable } from '../kube/network-error.js';
+import { isQuotaExceeded } from '../plan/quotas.js';
 import { refusalOf } from '../plan/refusal.js';
 import type { ObjectStep } from '../plan/work.js';
 
@@ -10,17 +11,20 @@ import type { ObjectStep } from '../plan/work.js';
 export const MAX_CONFLICTS = 20;
 export const MAX_LOST_ANSWERS = 2;
 /** How long a new CRD, ServiceAccount or webhook may take to become usable. */
-const SETTLING_SECONDS = 30;
+export const SETTLING_SECONDS = 30;
 
 export interface WriteObjectOptions {
   signal?: AbortSignal;
   /** Seconds to wait for the old object of a replace to go. Default: 300. */
   timeout?: number;
+  /** What to do between the delete and the create of a replace. */
+  meanwhile?(): Promise<void>;
 }
 
 /** Gives a function that waits if a failed write is worth another try from a fresh read, and else throws its error. */
-export function retryPolicy(step: ObjectStep, { signal }: WriteObjectOptions): (error: unknown) => Promise<void> {
-  const deadline = Date.now() + SETTLING_SECONDS * 1000;
+export function retryPolicy(step: ObjectStep, options: WriteObjectOptions): (error: unknown) => Promise<void> {
+  const { signal, timeout = 300 } = options;
+  let since: number | undefined;
   let [conflicts, lostAnswers] = [0, 0];
   return async (error) => {
     if (isApiError(error, 409) || isFailedTest(error) || isGone(error, step)) {
@@ -28,9 +32,17 @@ export function retryPolicy(step: ObjectStep, { signal }: WriteObjectOptions): (
       return pause(conflicts > 2 ? Math.random() * 25 * conflicts : 0, signal);
     }
     if (isUnreachable(error) && ++lostAnswers <= MAX_LOST_ANSWERS) return;
-    if (Date.now() > deadline || !isSettling(error, step)) throw error;
+    since ??= Date.now();
+    // The quota controller frees what the old object used a moment after it is gone.
+    const awaitsRoom = step.action === 'replace' && isOverQuota(error);
+    const seconds = awaitsRoom ? timeout : isSettling(error, step) ? SETTLING_SECONDS : 0;
+    if (Date.now() >= since + seconds * 1000) throw error;
     return pause(150, signal);
   };
+}
+
+export function isOverQuota(error: unknown): boolean {
+  return isApiError(error, 403) && isQuotaExceeded(error.serverMessage);
 }
 
 /** The server says no more than this about a JSON patch whose `test` fails. */
@@ -53,7 +65,7 @@ function isSettling(error: unknown, { provisional }: ObjectStep): boolean {
   if (type === 'no-answer' || /serviceaccount "default" not found/.test(error.serverMessage)) return true;
   return (
     provisional === true &&
-    (type === 'missing' || type === 'malformed' || /not found|was found/.test(error.serverMessage))
+    (type === 'missing' || type === 'malformed' || /not found|was found|exceeded quota/.test(error.serverMessage))
   );
 }
 

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import type { KubeObject } from '../core/object.js';
+import { type KubeObject, objectKey } from '../core/object.js';
 import type { ObjectStep } from '../plan/work.js';
 import type { Run } from './run.js';
 import { splitIntoTiers } from './tiers.js';
@@ -16,11 +16,27 @@ export type Written = Map<ObjectStep, KubeObject>;
  * its end, so that no write is still under way when the failure is recorded.
  */
 export async function writeSteps(run: Run, steps: ObjectStep[], written: Written = new Map()): Promise<void> {
+  const at = steps.findIndex(({ action, frees }) => action === 'replace' && frees);
+  const owner = steps[at];
+  if (!owner) return writeTiers(run, steps, written);
+  // A workload that is replaced along with its claim is gone while the claim is replaced.
+  const claims = new Set(steps.flatMap(({ frees = [] }) => frees.map(objectKey)));
+  const end =
+    Math.max(
+      at,
+      steps.findLastIndex(({ ref }) => claims.has(objectKey(ref))),
+    ) + 1;
+  await writeTiers(run, steps.slice(0, at), written);
+  await writeTiers(run, [owner], written, () => writeSteps(run, steps.slice(at + 1, end), written));
+  await writeTiers(run, steps.slice(end), written);
+}
+
+async function writeTiers(run: Run, steps: ObjectStep[], written: Written, meanwhile?: () => Promise<void>) {
   for (const tier of splitIntoTiers(steps)) {
     run.signal?.throwIfAborted();
     const outcomes = await Promise.allSettled(
       tier.map(async (step) => {
-        const object = await writeObject(step, run.client, { signal: run.signal, timeout: run.timeout });
+        const object = await writeObject(step, run.client, { signal: run.signal, timeout: run.timeout, meanwhile });
         if (object) written.set(step, object);
         if (step.action !== 'none') run.emit({ type: 'object-written', object: step.ref, action: step.action });
         return object;

@@ -125,6 +125,8 @@ export interface ClusterReader {
   /** `undefined` where there is no such object. */
   get(ref: ObjectRef, options?: GetOptions): Promise<KubeObject | undefined>;
   list(query: Query, options?: ListOptions): Promise<ObjectList>;
+  /** The OpenAPI document of one `group/version`, which every user may read. `undefined` where there is none. */
+  openApi(apiVersion: string): Promise<JsonObject | undefined>;
   readonly dryRun: ObjectWriter;
 }
 

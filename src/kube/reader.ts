@@ -1,10 +1,11 @@
+import type { JsonObject } from '../core/json.js';
 import type { KubeObject, ObjectRef } from '../core/object.js';
 import { untilAborted } from './abort.js';
 import { unlessAbsent } from './absence.js';
 import { isApiError } from './api-error.js';
 import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';
 import { acceptFor, callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
-import { buildPath } from './paths.js';
+import { buildPath, versionSegments } from './paths.js';
 import type { ApiRequest } from './requester.js';
 import { fieldSelector } from './selector.js';
 import { createWriter } from './writer.js';
@@ -27,6 +28,7 @@ export function createReader(endpoint: Endpoint): ClusterReader {
     discover: (options) => untilAborted(discovery.discover(options?.refresh), signal),
     get: (ref, options = {}) => getObject(endpoint, ref, options),
     list: (query, options = {}) => listObjects(endpoint, query, options),
+    openApi: (apiVersion) => readOpenApi(endpoint, apiVersion),
     dryRun: createWriter(endpoint, 'dryRuns'),
   };
 }
@@ -38,6 +40,13 @@ function read<T>(endpoint: Endpoint, request: Pick<ApiRequest, 'subject' | 'path
     counter: 'reads',
     method: 'GET',
   });
+}
+
+function readOpenApi(endpoint: Endpoint, apiVersion: string): Promise<JsonObject | undefined> {
+  const path = buildPath(['openapi', 'v3', ...versionSegments(apiVersion)]);
+  return read<JsonObject>(endpoint, { subject: `cannot read the schemas of ${apiVersion}`, path }, {}).catch((error) =>
+    isApiError(error, 403, 404, 503) ? undefined : Promise.reject(error),
+  );
 }
 
 async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions): Promise<KubeObject | undefined> {

@@ -19,6 +19,8 @@ export type Prediction = Pick<
   | 'write'
   | 'claim'
   | 'immutable'
+  | 'quotas'
+  | 'restores'
   | 'provisional'
   | 'withoutRights'
   | 'problems'

@@ -4,6 +4,7 @@ import { jsonEqual } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
 import { isApiError } from '../kube/api-error.js';
+import { savedObject } from '../records/replaced.js';
 import type { Revision } from '../records/types.js';
 import { findAutoscalers } from './autoscalers.js';
 import { sameContent } from './content.js';
@@ -55,14 +56,18 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
     if (live && isCreatedOnce(desired) && sameRelease(ownerOf(live), step.release)) return { ...step, live };
     const autoscaler = live && (await autoscalerOf(desired, live));
     const subject = { desired, live, rules: rulesFor(key, { desired, live }, scene, autoscaler !== undefined) };
-    const reused = reuse(earlier.get(key), subject);
+    const saved = savedObject(scene.request.records, step.ref);
+    const reused = !saved && reuse(earlier.get(key), subject);
     if (reused) return reused;
 
     const { namespace } = desired.metadata;
     const homeless = !live && namespace !== undefined && (await scene.isNamespaceMissing(namespace));
     const crd = await changingCrd(desired);
     const trial: Trial = { ...trialFor(scene), unserved, homeless, crd };
-    const planned = conclude({ ...step, rules: subject.rules, ...(await predict(subject, trial)) }, scene);
+    const planned = conclude(
+      { ...step, rules: subject.rules, ...(await predict({ ...subject, saved }, trial)) },
+      scene,
+    );
     const stored = live && isCrd(desired) && planned.action !== 'none' ? droppedStoredVersions(live, desired) : [];
     const problems = [
       ...(obstacle ? [obstacle] : []),
@@ -152,6 +157,8 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Sc
 /** An earlier step holds as long as nothing that it was worked out from has changed. */
 function reuse(step: ObjectStep | undefined, { desired, live, rules }: Subject): ObjectStep | undefined {
   if (!step?.rules || step.provisional || step.withoutRights || step.problems.some(isError)) return undefined;
+  // Whether a replace fits depends on quotas and pods too.
+  if (step.action === 'replace') return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),
     previous: previous.map((o) => o ?? null),
@@ -163,7 +170,7 @@ function reuse(step: ObjectStep | undefined, { desired, live, rules }: Subject):
   if (!sameVersion && !(sameContent(step.live, live) && jsonEqual(fieldSets(step.live), fieldSets(live))))
     return undefined;
   // Whether it is a move is for `settleReleases` to say again.
-  return { ...step, live, action: step.action === 'move' ? 'adopt' : step.action };
+  return { ...step, live, frees: undefined, action: step.action === 'move' ? 'adopt' : step.action };
 }
 
 /** Adds what follows from the prediction: a change of owner, the cause of a create, restarts. */

@@ -1,19 +1,17 @@
-import { formatPath } from '../core/field-path.js';
-import { cloneJson, getAt, jsonEqual, objectAt } from '../core/json.js';
+import { getAt, objectAt } from '../core/json.js';
 import { type KubeObject, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { causeOfSideEffects } from './changes.js';
-import { contentOf } from './content.js';
 import { dryRun, type Prediction, type Trial } from './dry-run.js';
-import { RESTARTED_AT } from './field-rules.js';
+import { faultsBesidesImmutability } from './immutability.js';
 import { isCrd, isKind } from './kinds.js';
 import { type MergeResult, mergeObject } from './merge.js';
 import { mergePatch } from './merge-patch.js';
-import { graft, removeAt, valueAt } from './paths.js';
-import { isGuarded } from './place.js';
 import type { Update } from './predict-update.js';
 import { faultPath, faultProblems, objectError, objectWarning } from './problems.js';
-import { type Fault, withoutAllocationFaults } from './refusal.js';
+import type { Fault } from './refusal.js';
+import { replacementOf, withoutOthersFields } from './replacement.js';
+import { checkSuccessor } from './successor.js';
 
 type Verdict = Partial<Prediction> & { problems: Problem[] };
 
@@ -24,9 +22,9 @@ interface InvalidUpdate extends Update {
   local: Prediction;
 }
 
-/** Finds out why an update is invalid: a field that we keep, the object itself, or the change of an immutable field. */
+/** Finds out why an update is invalid: a field that we keep, the object itself, a rule, or an immutable field. */
 export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promise<Verdict> {
-  const { live, desired, rules, faults, merged } = update;
+  const { live, desired, rules, faults, merged, local } = update;
   const ref = refOf(desired);
   const [fault = { code: 'invalid-object', message: 'it is invalid' }] = faults;
   const immutable = { path: faultPath(fault, merged.target), message: fault.message };
@@ -44,54 +42,36 @@ export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promi
     }
   }
 
-  // The server validates a new object before it looks for an old one, so "exists already" means "valid".
   const body = replacementOf(update);
-  const asNew = await dryRun(trial.reader, ref, { method: 'create', body });
-  const ownFaults = 'faults' in asNew ? withoutAllocationFaults(asNew.faults) : [];
-  if (ownFaults.length > 0) return { verification: 'server', problems: faultProblems(ownFaults, body) };
-  // A refused change of a CRD is never worth all its instances, unless it is a change of scope.
-  if (isCrd(desired) && fault.field !== 'spec.scope') {
-    return { verification: 'server', problems: faultProblems(faults, merged.target) };
-  }
+  const { problems, quotas, refusal, isInvalid } = await checkSuccessor({ live, successor: body }, trial.reader);
+  if (isInvalid) return { verification: 'server', problems };
+  const others = await faultsBesidesImmutability(faults, desired, trial.reader);
+  if (others.length > 0) return { verification: 'server', problems: refusedChanges(others, merged.target) };
+
+  // Apply checks again before it deletes.
+  const provisional = refusal !== undefined && trial.isMendedByPlan?.(refusal.error.serverMessage) === true;
+  const { removals, claim } = withoutOthersFields(body, update, local.claim);
+  const cause = causeOfSideEffects(local.changes);
   return {
     action: 'replace',
-    verification: asNew.type === 'conflict' || asNew.type === 'invalid' ? 'server' : 'unavailable',
+    verification:
+      provisional || refusal?.type === 'no-answer' || refusal?.type === 'no-rights' ? 'unavailable' : 'server',
     write: { method: 'create', body },
     immutable,
-    ...withoutOthersFields(body, update),
-    problems: strandedPods(update),
+    quotas,
+    provisional,
+    claim,
+    changes: [...local.changes, ...removals.map((removal) => ({ ...removal, cause }))],
+    problems: [...(provisional ? [] : problems), ...strandedPods(update)],
   };
 }
 
-/** The desired object, with all that must survive a change: kept and ignored fields, the scale, the last restart. */
-function replacementOf({ live, desired, merged: { carried, target } }: InvalidUpdate): KubeObject {
-  const body = cloneJson(desired);
-  const unlessSet = [['spec', 'replicas'], RESTARTED_AT].filter((path) => valueAt(desired, path) === undefined);
-  for (const path of [...carried, ...unlessSet]) {
-    // An ignore rule over all of `metadata` does not mean the uid.
-    if (path.length > 1 || (path[0] !== 'metadata' && path[0] !== 'status')) graft(body, live, path);
-  }
-  // Keys that a controller wrote may be the only copy too.
-  if (isKind(desired, 'Secret', 'ConfigMap')) for (const key of ['data', 'binaryData']) graft(body, target, [key]);
-  return body;
-}
-
-/** Shows what controllers and the server had put on the old object as gone, and keeps our claim from bringing it back. */
-function withoutOthersFields(body: KubeObject, { live, merged, local }: InvalidUpdate): Partial<Prediction> {
-  const content = contentOf(live);
-  const cause = causeOfSideEffects(local.changes);
-  const claim = local.claim && cloneJson(local.claim);
-  const changes = [...local.changes];
-  for (const place of merged.leftAlone) {
-    const before = valueAt(content, place.path);
-    if (before === undefined || jsonEqual(before, valueAt(body, place.path))) continue;
-    if (claim) removeAt(claim, place.path);
-    const isSetAnew = isGuarded(place, 'keep');
-    // Every Job gets its selector and labels from its own uid, which is no news.
-    if (isSetAnew && isKind(live, 'Job')) continue;
-    changes.push({ path: formatPath(place.path), before, cause, ...(isSetAnew && { unknown: true }) });
-  }
-  return { changes, claim };
+function refusedChanges(faults: Fault[], sent: KubeObject): Problem[] {
+  if (isCrd(sent)) return faultProblems(faults, sent);
+  const hint = 'the cluster refuses this change: restore the old value, or make one that the rule allows';
+  return faults.map((fault) =>
+    objectError(refOf(sent), { code: 'object-refused', path: faultPath(fault, sent), text: fault.message, hint }),
+  );
 }
 
 /** A replaced StatefulSet keeps its pods, but can take them back only if its selector matches them. */

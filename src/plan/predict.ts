@@ -5,6 +5,7 @@ import { sameContent } from './content.js';
 import type { Prediction, Trial } from './dry-run.js';
 import type { FieldRules } from './field-rules.js';
 import { predictCreate } from './predict-create.js';
+import { predictRestore } from './predict-restore.js';
 import { predictUpdate } from './predict-update.js';
 
 const MAX_ROUNDS = 5;
@@ -15,17 +16,22 @@ export interface Subject {
   desired: KubeObject;
   live: KubeObject | undefined;
   rules: FieldRules;
+  /** The object as it was before a replace that did not finish. */
+  saved?: KubeObject;
 }
 
 /** What writing one object would do. It starts over if the object changes between the read and the dry run. */
-export async function predict({ desired, live: firstRead, rules }: Subject, trial: Trial): Promise<Prediction> {
+export async function predict(subject: Subject, trial: Trial): Promise<Prediction> {
+  const { desired, rules, saved } = subject;
   const ref = refOf(desired);
-  let live = firstRead;
+  let { live } = subject;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const prediction =
       live && !isLeaving(live)
         ? await predictUpdate({ live, desired, rules }, trial)
-        : await predictCreate(desired, trial, live);
+        : await (saved
+            ? predictRestore({ live: saved, desired, rules }, trial, live)
+            : predictCreate(desired, trial, live));
     const seenVersion = prediction?.predicted?.metadata.resourceVersion;
     if (prediction && (prediction.action !== 'update' || seenVersion === live?.metadata.resourceVersion))
       return prediction;

@@ -4,18 +4,33 @@ const QUANTITY = /^([+-]?)(\d{0,30})(?:\.(\d{0,30}))?(?:([KMGTPE])i|([numkMGTPE]
 const POWERS_OF_TEN: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
 /** Large enough that every quantity the pattern allows becomes a whole number. */
 const SCALE = 130;
+/** The amount of the quantity `1`. */
+export const ONE = 10n ** BigInt(SCALE);
 
 /** Whether two Kubernetes quantities are equal by value, as `0.5` and `500m` are. */
 export function sameQuantity(a: Json | undefined, b: Json | undefined): boolean {
-  const value = scaled(a);
-  return value !== undefined && value === scaled(b);
+  const value = amountOf(a);
+  return value !== undefined && value === amountOf(b);
 }
 
 export function isQuantity(value: Json | undefined): boolean {
-  return scaled(value) !== undefined;
+  return amountOf(value) !== undefined;
 }
 
-function scaled(quantity: Json | undefined): bigint | undefined {
+export function largest(amounts: readonly bigint[]): bigint {
+  return amounts.toSorted((a, b) => Number(b - a))[0] ?? 0n;
+}
+
+/** An amount as a quantity, in the largest unit that keeps it whole. */
+export function formatAmount(amount: bigint): string {
+  const units = ['Ei', 'E', 'Pi', 'P', 'Ti', 'T', 'Gi', 'G', 'Mi', 'M', 'Ki', '', 'm', 'u'];
+  const sizeOf = (unit: string) => amountOf(`1${unit}`) ?? ONE;
+  const unit = amount === 0n ? '' : (units.find((one) => amount % sizeOf(one) === 0n) ?? 'n');
+  return `${amount / sizeOf(unit)}${unit}`;
+}
+
+/** A quantity as a whole number, for adding and comparing. */
+export function amountOf(quantity: Json | undefined): bigint | undefined {
   if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
   const [, sign, whole = '', fraction = '', binary, decimal, exponent] = QUANTITY.exec(String(quantity)) ?? [];
   if (whole === '' && fraction === '') return undefined;

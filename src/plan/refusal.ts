@@ -19,6 +19,9 @@ export type Refusal =
   | { type: 'denied' };
 
 const MAX_MESSAGE_LENGTH = 300;
+/** Policies and webhooks choose their own status and words, which may be those of the server's validation. */
+const DENIAL =
+  /^admission webhook "[^"]*" denied the request|^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy /;
 
 /** Whether the server judged the request. An overloaded one has not. */
 export function isRefusal(error: unknown): error is ApiError {
@@ -26,6 +29,7 @@ export function isRefusal(error: unknown): error is ApiError {
 }
 
 export function refusalOf({ status, serverMessage: message, causes, details }: ApiError): Refusal {
+  if (DENIAL.test(message)) return { type: 'denied' };
   if (/failed calling webhook|does not support dry run/.test(message)) return { type: 'no-answer' };
   if (status === 403 && / cannot (?:create|patch|update|delete) resource /.test(message)) return { type: 'no-rights' };
   if (status === 404 && details.kind === 'namespaces') return { type: 'no-namespace' };

@@ -34,7 +34,7 @@ function toObjectPlan(step: ObjectStep): ObjectPlan[] {
       action,
       verification,
       changes,
-      ...(action === 'create' && desired && { body: contentOf(desired, desired) }),
+      ...(action === 'create' && desired && { body: contentOf(step.restores ?? desired, desired) }),
       ...(cause && { cause }),
       ...(from && { from: formatRelease(from) }),
       ...(step.restartsPods && { restartsPods: true }),

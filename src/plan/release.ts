@@ -11,10 +11,12 @@ import { markLosses } from './data-loss.js';
 import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
 import { planKeptValues } from './kept-values.js';
+import { checkMounts } from './mounted-claims.js';
 import { planObjects } from './object-steps.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
 import { namespaceKey, plainNamespace, type Scene, setScene } from './scene.js';
+import { withClaimsFreed } from './step-order.js';
 import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
 import { valueChanges } from './value-changes.js';
 import type { KeptObject, ObjectStep, PlanRequest, ReleaseWork } from './work.js';
@@ -44,7 +46,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const placed = placeHooks(rendered, scene);
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
-  const steps = await markLosses(parts.flat(), scene);
+  const steps = withClaimsFreed(await checkMounts(await markLosses(parts.flat(), scene), scene));
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);

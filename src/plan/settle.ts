@@ -7,8 +7,10 @@ import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { ConsentCheck } from './consents.js';
 import { contentOf } from './content.js';
+import { mountProblems, ownersOfMounts } from './mounted-claims.js';
 import { ownerOf, sameRelease } from './ownership.js';
 import { objectError } from './problems.js';
+import { quotaProblems } from './quotas.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
 
 /** The steps of all releases that want an object, by its `objectKey`. */
@@ -50,6 +52,7 @@ export function settleReleases(
       if (others.filter(({ origin }) => origin === 'manifest').length > 1) return clashes(step, others);
       return [...clashes(step, others), ...check.ofStep(step, isMove(step))];
     });
+    found.push(...steps.flatMap((step) => [...quotaProblems(step, work, works), ...mountProblems(step, work, works)]));
     found.push(...check.ofHooks());
     const handedOver = new Set(steps.filter(({ movesTo }) => movesTo).map(({ ref }) => objectKey(ref)));
     const kept = [
@@ -79,8 +82,9 @@ export function settleReleases(
 export function bearingOn(work: ReleaseWork): (other: ReleaseWork) => boolean {
   const keys = new Set(work.steps.map(({ ref }) => objectKey(ref)));
   if (work.namespace) keys.add(objectKey(refOf(work.namespace)));
-  const formerOwners = new Set(work.steps.flatMap(({ from }) => (from ? formatRelease(from) : [])));
-  return (other) => formerOwners.has(formatRelease(other.release)) || keysWantedBy(other).some((key) => keys.has(key));
+  const related = new Set(work.steps.flatMap(({ from }) => (from ? formatRelease(from) : [])));
+  for (const owner of ownersOfMounts(work)) related.add(formatRelease(owner));
+  return (other) => related.has(formatRelease(other.release)) || keysWantedBy(other).some((key) => keys.has(key));
 }
 
 const wantedKeys = new WeakMap<ReleaseWork, string[]>();

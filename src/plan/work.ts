@@ -16,6 +16,8 @@ import type { ReleaseRecords, ReleaseState, Revision } from '../records/types.js
 import type { FieldRules } from './field-rules.js';
 import type { ValuesToKeep } from './kept-values.js';
 import type { LiveObjects } from './live-objects.js';
+import type { Mount } from './mounted-claims.js';
+import type { QuotaLimit } from './quotas.js';
 
 export type Operation =
   /** `force` makes a revision and runs hooks even where nothing changed. `reasons` are added to those found. */
@@ -132,6 +134,18 @@ export interface ObjectStep {
   keptBecause?: string;
   /** Why it cannot be changed in place, for a `replace`. */
   immutable?: { path?: string; message: string };
+  /** The limits that the new object of a `replace` counts against. */
+  quotas?: QuotaLimit[];
+  /** For a `create` that finishes a replace: the new object, with the fields that the old one kept. */
+  restores?: KubeObject;
+  /** For a claim that is deleted or replaced: the pods that mount it, and that this release does not remove. */
+  mountedBy?: Mount[];
+  /** Pods mount the claim now, so its replace waits until they are gone. */
+  awaitsPods?: boolean;
+  /** The claims that can be replaced only once this step has removed their pods. */
+  frees?: ObjectRef[];
+  /** A delete that comes before the writes, since the object stands in the way of one. */
+  goesFirst?: boolean;
   /** What is lost with it. */
   dataLoss?: string;
   restartsPods?: boolean;

@@ -6,6 +6,7 @@ import { recordKind } from './driver.js';
 import { decodeKeptValues, keptValuesRef } from './kept-values.js';
 import { findRunningHook } from './pending.js';
 import { decodeRecord, recordNumber, recordRef, recordsOf } from './record.js';
+import { isCopy } from './replaced.js';
 import { decodeState, STATE_OWNER, stateRef } from './state.js';
 import type { ReleaseRecords, Revision } from './types.js';
 
@@ -33,8 +34,9 @@ export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise
   const ours = (ref: ObjectRef) => (apart ?? objects).find(({ metadata }) => metadata.name === ref.name);
   const keptObject = ours(keptValuesRef(id));
   const kept = keptObject && decodeKeptValues(keptObject);
+  const copies = (apart ?? objects).filter(isCopy);
   const [last] = recent;
-  if (!last || last.status === 'uninstalled') return { namespace, name, last, active: [], kept };
+  if (!last || last.status === 'uninstalled') return { namespace, name, last, active: [], kept, copies };
   last.runningHook = await findRunningHook(reader, last);
   const stateObject = ours(stateRef(id));
   return {
@@ -45,6 +47,7 @@ export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise
     active: recent.filter(({ status }) => status !== 'uninstalled'),
     state: stateObject && decodeState(stateObject, last),
     kept,
+    copies,
   };
 }
 

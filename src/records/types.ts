@@ -96,4 +96,6 @@ export interface ReleaseRecords extends ReleaseId {
   state?: ReleaseState;
   /** What an earlier uninstall kept. Its volumes may have gone since. */
   kept?: KeptValues;
+  /** The Secrets in which a replace saved its old object, and that are still there. */
+  copies?: KubeObject[];
 }

@@ -41,10 +41,10 @@ export const secret = (stringData: JsonObject, fields?: JsonObject) =>
   object('Secret', 'web', { stringData, ...fields });
 export const service = (spec: JsonObject = {}) =>
   object('Service', 'web', { spec: { selector: { app: 'web' }, ports: [{ name: 'http', port: 80 }], ...spec } });
-export const claim = (name: string, metadata?: JsonObject) =>
+export const claim = (name: string, metadata?: JsonObject, storage = '1Gi', storageClassName?: string) =>
   object('PersistentVolumeClaim', name, {
     metadata,
-    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } }, storageClassName },
   });
 
 export function job(name: string, image = 'busybox:1'): KubeObject {

@@ -1,0 +1,113 @@
+import { describe, expect, test } from 'vitest';
+import { contentOf } from '../../src/plan/content.js';
+import { toReleasePlan } from '../../src/plan/release-plan.js';
+import { setQuota } from '../plan/admission.js';
+import { apply, clientFor, TestRelease } from '../plan/harness.js';
+import { claim, containerOf, deployment, env, job, secret } from '../plan/objects.js';
+import { type Interceptor, startProxy } from '../support/proxy.js';
+import { carryOut, names } from './runs.js';
+
+const options = { consents: { allowReplace: true, allowDataLoss: true }, settings: { drift: 'keep-added' } };
+const copiesIn = async (app: TestRelease) => (await names(app, 'Secret')).filter((name) => name.includes('.replaced.'));
+const web = (app: string) => deployment({ app, spec: { replicas: undefined } });
+
+async function applyThrough(work, intercept: Interceptor, signal?: AbortSignal) {
+  const proxy = await startProxy(intercept);
+  const result = await carryOut(work, { client: clientFor(proxy), signal });
+  await proxy.close();
+  return result;
+}
+
+/** Stops the run as it is about to create an object of this kind. */
+function cutBeforeCreate(work, kind: string) {
+  const stop = new AbortController();
+  const intercept = ({ isWrite, method, body }) => {
+    if (!isWrite || method !== 'POST' || JSON.parse(body).kind !== kind || body.includes('helm.sh/release.v1')) return;
+    stop.abort();
+    return { status: 500 };
+  };
+  return applyThrough(work, intercept, stop.signal);
+}
+
+async function editedByHand() {
+  const app = await TestRelease.create();
+  await app.deploy([web('web')]);
+  await app.patch(web('web'), deployment({ container: { env: env('BY_HAND') } }));
+  return app;
+}
+
+describe.concurrent('after a cut between the delete and the create of a replace', () => {
+  test.for(['other', 'web'])('the next plan shows and restores the kept fields, with the selector %s', async (name) => {
+    const app = await editedByHand();
+    await cutBeforeCreate(await app.plan([web('other')], options), 'Deployment');
+    expect([await app.get(web(name)), await copiesIn(app)]).toEqual([undefined, [expect.any(String)]]);
+
+    const work = await app.deploy([web(name)], options);
+    expect(containerOf(toReleasePlan(work).objects[0].body).env).toEqual(env('BY_HAND'));
+    expect(work.problems).toContainEqual(
+      expect.objectContaining({ code: 'fields-restored', message: expect.stringContaining('env[name=BY_HAND]') }),
+    );
+    const live = await app.get(web(name));
+    expect([containerOf(live).env, live.spec.replicas, await copiesIn(app)]).toEqual([env('BY_HAND'), 0, []]);
+    // It is still known to be a hand edit.
+    await app.deploy([web(name)], { settings: { drift: 'revert' } });
+    expect(containerOf(await app.get(web(name))).env).toBeUndefined();
+  });
+
+  test('a Secret gets back its other keys, and an uninstall removes the copy', async () => {
+    const app = await TestRelease.create();
+    const typed = (type: string) => [secret({ a: '1' }, { type })];
+    await app.deploy(typed('Opaque'));
+    await app.patch(secret({}), { stringData: { token: '2' } }, 'operator');
+    await cutBeforeCreate(await app.plan(typed('example.com/a'), options), 'Secret');
+    await app.deploy(typed('example.com/a'), options);
+    expect((await app.get(secret({}))).data).toEqual({ a: 'MQ==', token: 'Mg==' });
+
+    await cutBeforeCreate(await app.plan(typed('example.com/b'), options), 'Secret');
+    expect(await copiesIn(app)).toHaveLength(1);
+    await apply(await app.planUninstall(options));
+    expect(await names(app, 'Secret')).toEqual([]);
+  });
+});
+
+describe.concurrent('when the create of a replace fails', () => {
+  const refusing = (text: string) => (request) =>
+    request.isWrite && request.method === 'POST' && !request.path.includes('/secrets') && request.body.includes(text)
+      ? { status: 403 }
+      : undefined;
+
+  test('the old object is put back, with the owners of its fields', async () => {
+    const app = await editedByHand();
+    const before = await app.get(web('web'));
+    const { error } = await applyThrough(await app.plan([web('other')], options), refusing('"other"'));
+    expect(error.message).toMatch(/injected failure\nthe old object was put back/);
+    const after = await app.get(web('web'));
+    expect([contentOf(after), await copiesIn(app)]).toEqual([contentOf(before), []]);
+    expect((await app.plan([web('web')])).steps[0].changes).toMatchObject([
+      { cause: 'drift', manager: 'kubectl-patch' },
+    ]);
+  });
+
+  test.for([
+    ['Job', job('web'), job('web', 'busybox:2'), 'busybox:2'],
+    ['claim', claim('web'), claim('web', {}, '1Gi', 'fast'), 'fast'],
+  ])('a %s is not, and the error says so', async ([word, before, after, text]) => {
+    const app = await TestRelease.create();
+    await app.deploy([before]);
+    const { error } = await applyThrough(await app.plan([after], options), refusing(text));
+    expect([error.message, await app.get(before)]).toEqual([
+      expect.stringContaining(`the old ${word} was not put back`),
+      undefined,
+    ]);
+  });
+});
+
+test('a quota that came after the plan stops the replace before its delete', async () => {
+  const app = await TestRelease.create();
+  await app.deploy([claim('data')]);
+  const { uid } = (await app.get(claim('data'))).metadata;
+  const work = await app.plan([claim('data', {}, '9Gi', 'fast')], { ...options, settings: { timeout: 1 } });
+  await setQuota(app, { 'requests.storage': '3Gi' });
+  await expect(apply(work)).rejects.toThrow(/limited to 3Gi\nit was not deleted/);
+  expect((await app.get(claim('data'))).metadata).toMatchObject({ uid });
+});
