@@ -4,7 +4,7 @@ import type { KubeObject } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
 import type { RenderedRelease } from '../core/release.js';
 import { formatTemplateOutput, type OutputOptions } from '../render/output.js';
-import type { PreparedRelease } from '../render/types.js';
+import type { GeneratedOutcome, PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
 import type { Release } from '../stack/model.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { oweCleanups, prepareAll } from './command-hooks.js';
@@ -52,6 +52,12 @@ export interface OfflineRender {
   namespace: string;
   prepared: PreparedRelease;
   rendered: RenderedRelease;
+  generated: GeneratedOutcome;
+}
+
+interface OfflineOptions extends RenderOptions {
+  /** Renders in place of `prepared.render`, for a caller that knows earlier generated values. */
+  renderWith?(declared: Release, prepared: PreparedRelease, target: RenderTarget): Promise<RenderResult>;
 }
 
 /** Renders the selected releases with no cluster. The result holds secrets in the clear. */
@@ -87,7 +93,7 @@ export function toOutput(one: OfflineRender, options: RenderOptions): ReleaseOut
 
 /** Renders every selected release that is to be installed, and reports all that fail together. */
 export async function renderSelection(
-  options: RenderOptions & { command: string },
+  options: OfflineOptions & { command: string },
   run: Run,
 ): Promise<{ renders: OfflineRender[]; problems: Problem[] }> {
   const { project } = run;
@@ -113,16 +119,16 @@ export async function renderSelection(
 
 export async function renderOffline(
   declared: Release,
-  { kubeVersion, apiVersions, strict }: RenderOptions,
+  { kubeVersion, apiVersions, strict, renderWith }: OfflineOptions,
   run: Run,
 ): Promise<OfflineRender & { problems: Problem[] }> {
   const namespace = offlineNamespace(declared, run);
   const prepared = await prepare(declared, { namespace, context: declared.context }, run);
   const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, kubeVersion, apiVersions };
-  const { rendered, problems } = await prepared.render(target);
+  const { rendered, generated, problems } = await (renderWith?.(declared, prepared, target) ?? prepared.render(target));
   for (const object of rendered.objects) run.project.secrets.addObject(object);
   const about = aboutRelease({ ...declared, namespace }, strictly(problems, strict));
-  return { declared, namespace, prepared, rendered, problems: about };
+  return { declared, namespace, prepared, rendered, generated, problems: about };
 }
 
 /** As `helm template` has it: the context's namespace where there is such a context, else `default`. */

@@ -1,11 +1,12 @@
 import { closeSync, existsSync, lstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import { CRD_FOLDER, MANIFEST_FOLDER } from './folder-names.js';
+import { CRD_FOLDER, GENERATED_FOLDER, MANIFEST_FOLDER } from './folder-names.js';
 
 const FORMAT_VERSION = 1;
 const HEADER = /^# Rendered by keelson \(format (\d+)\) as (\S+) for (\S+)\r?\n/;
 const MAX_HEADER_BYTES = 1024;
+const SECTIONS = [CRD_FOLDER, MANIFEST_FOLDER, GENERATED_FOLDER];
 
 /** The first line of a rendered file. It holds the file's own path, so that a copy of it is the user's. */
 export function headerFor(file: string, release: string): string {
@@ -17,8 +18,8 @@ export function findRenderedFiles(folder: string): Map<string, string> {
   const entriesOf = (inside: string) => readdirSync(path.join(folder, inside), { withFileTypes: true });
   const foldersIn = (inside: string) =>
     entriesOf(inside).flatMap((entry) => (entry.isDirectory() ? path.posix.join(inside, entry.name) : []));
-  const isSection = (inside: string) => [CRD_FOLDER, MANIFEST_FOLDER].includes(path.posix.basename(inside));
-  const top = existsSync(folder) ? foldersIn('').filter((name) => !name.startsWith('.')) : [];
+  const isSection = (inside: string) => SECTIONS.includes(path.posix.basename(inside));
+  const top = existsSync(folder) ? foldersIn('').filter((name) => isSection(name) || !name.startsWith('.')) : [];
 
   const found = new Map<string, string>();
   for (const section of [...top, ...top.flatMap(foldersIn)].filter(isSection)) {

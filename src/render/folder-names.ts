@@ -1,10 +1,13 @@
 import { getOwn } from '../core/json.js';
 import { groupOf, type KubeObject } from '../core/object.js';
+import type { ReleaseId } from '../core/release.js';
 import { sha256 } from '../core/sha256.js';
 import { BUILT_IN_KINDS } from '../generated/kinds.js';
 
 export const CRD_FOLDER = '0-crd';
 export const MANIFEST_FOLDER = '1-manifest';
+/** Its files have no extension, so that kubectl and Argo CD pass them over. */
+export const GENERATED_FOLDER = '.generated';
 
 /** Leaves room for a hash and the extension within the 143 bytes that encrypted home folders allow. */
 const MAX_STEM_LENGTH = 120;
@@ -27,6 +30,15 @@ export function objectPath(object: KubeObject): string {
   const first = builtIn && kind === 'Namespace' ? '0-' : '';
   const folder = builtIn && kind === 'CustomResourceDefinition' ? CRD_FOLDER : MANIFEST_FOLDER;
   return `${folder}/${first}${safeName([type, metadata.namespace, name, hook].flatMap((part) => part || []))}.yaml`;
+}
+
+/** Where a release's generated values are kept. */
+export function generatedPath({ namespace, name }: ReleaseId): string {
+  return `${GENERATED_FOLDER}/${safeName([namespace, name, 'values'])}`;
+}
+
+export function isGeneratedFile(file: string): boolean {
+  return file.split('/').at(-2) === GENERATED_FOLDER;
 }
 
 /** One file name that every system accepts. Where that loses anything, even case, a hash keeps names apart. */

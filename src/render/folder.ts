@@ -7,7 +7,8 @@ import { formatRef, groupOf, type KubeObject, refOf } from '../core/object.js';
 import { formatRelease } from '../core/release.js';
 import { toYaml } from '../yaml/index.js';
 import { checkPathIsFree, findRenderedFiles, headerFor } from './folder-files.js';
-import { builtInKindOf, objectPath, safeName } from './folder-names.js';
+import { FolderHistory } from './folder-history.js';
+import { builtInKindOf, generatedPath, objectPath, safeName } from './folder-names.js';
 
 interface FolderRelease {
   name: string;
@@ -15,12 +16,14 @@ interface FolderRelease {
   context?: string;
   /** CRDs, manifest and hooks alike. */
   objects: readonly KubeObject[];
+  /** What the next render needs to generate the same values. If it is secret, it is kept only with `showSecrets`. */
+  generated?: { content: Json; isSecret: boolean };
 }
 
 interface FolderOptions {
   /** Consent to write secrets in the clear. */
   showSecrets?: boolean;
-  /** Whether a text holds a secret that was decrypted or marked. */
+  /** Whether a text holds a secret that was decrypted, marked or generated. */
   holdsSecret(text: string): boolean;
   /** Only some releases were rendered, so the files of the others stay. Default: false. */
   partial?: boolean;
@@ -36,10 +39,13 @@ interface FolderResult {
 }
 
 interface PlannedFile {
-  object: KubeObject;
+  text: string;
   release: string;
   isSecret: boolean;
 }
+
+type ObjectFile = PlannedFile & { object: KubeObject };
+type Owner = Omit<FolderRelease, 'objects'>;
 
 /** Writes one file for each object, and removes those of earlier renders. All is checked before the first write. */
 export function writeObjectFolder(
@@ -48,13 +54,14 @@ export function writeObjectFolder(
   options: FolderOptions,
 ): FolderResult {
   const byContext = options.byContext ?? new Set(releases.map(({ context }) => context)).size > 1;
-  const files = planFiles(releases, byContext, options);
-  if (!options.showSecrets) refuseSecrets([...files.values()]);
-  try {
+  const objectFiles = planFiles(releases, byContext, options);
+  if (!options.showSecrets) refuseSecrets([...objectFiles.values()]);
+  const files = new Map([...planGenerated(releases, byContext, options), ...objectFiles]);
+  return inFolder(folder, () => {
     const earlier = findRenderedFiles(folder);
     for (const file of files.keys()) if (!earlier.has(file)) checkPathIsFree(folder, file);
     mkdirSync(folder, { recursive: true });
-    for (const [file, planned] of files) writeObjectFile(folder, file, planned, earlier.has(file));
+    for (const [file, planned] of files) writeFile(folder, file, planned, earlier.has(file));
 
     const rendered = new Set(releases.map((release) => ownerName(release, byContext)));
     const removed = [...earlier].flatMap(([file, release]) =>
@@ -62,6 +69,31 @@ export function writeObjectFolder(
     );
     for (const file of removed) removeFile(folder, file);
     return { written: [...files.keys()].sort(), removed: removed.sort() };
+  });
+}
+
+/** Reads the folder once, and gives what it has of each release. */
+export function readFolder(folder: string, byContext: boolean): (release: Owner) => FolderHistory {
+  const files = inFolder(folder, () => [...findRenderedFiles(folder)]);
+  return (release) => {
+    const own = files.filter(([, owner]) => owner === ownerName(release, byContext));
+    // The folder may have been laid out for one cluster until now.
+    const found = own.length > 0 ? own : files.filter(([, owner]) => owner === ownerName(release, false));
+    return inFolder(
+      folder,
+      () =>
+        new FolderHistory(
+          folder,
+          found.map(([file]) => file),
+          release,
+        ),
+    );
+  };
+}
+
+function inFolder<T>(folder: string, work: () => T): T {
+  try {
+    return work();
   } catch (cause) {
     if (cause instanceof KeelsonError || systemCodeOf(cause) === undefined) throw cause;
     throw new KeelsonError('file-unwritable', `cannot write to ${folder}: ${messageOf(cause)}`, {
@@ -71,11 +103,11 @@ export function writeObjectFolder(
   }
 }
 
-function ownerName(release: FolderRelease, byContext: boolean): string {
+function ownerName(release: Owner, byContext: boolean): string {
   return encodeURI(`${contextFolder(release, byContext)}${formatRelease(release)}`);
 }
 
-function contextFolder({ context = 'default' }: FolderRelease, byContext: boolean): string {
+function contextFolder({ context = 'default' }: Owner, byContext: boolean): string {
   return byContext ? `${safeName([context])}/` : '';
 }
 
@@ -86,7 +118,7 @@ function planFiles(releases: readonly FolderRelease[], byContext: boolean, { hol
       .filter((crd) => crd.kind === 'CustomResourceDefinition' && stringAt(crd, 'spec', 'scope') === 'Cluster')
       .map((crd) => `${stringAt(crd, 'spec', 'group')}/${stringAt(crd, 'spec', 'names', 'kind')}`),
   );
-  const files = new Map<string, PlannedFile>();
+  const files = new Map<string, ObjectFile>();
   for (const release of releases) {
     for (const given of release.objects) {
       // A file has no release to take its namespace from. kubectl drops one that an unknown kind turns out not to have.
@@ -99,11 +131,21 @@ function planFiles(releases: readonly FolderRelease[], byContext: boolean, { hol
       const file = contextFolder(release, byContext) + objectPath(object);
       const other = files.get(file);
       const owner = ownerName(release, byContext);
-      if (!other) files.set(file, { object, release: owner, isSecret: revealsSecret(object, holdsSecret) });
+      const isSecret = revealsSecret(object, holdsSecret);
+      if (!other) files.set(file, { object, text: toYaml(object), release: owner, isSecret });
       else if (!jsonEqual(other.object, object)) throw renderedTwice(object, other.release, owner);
     }
   }
   return files;
+}
+
+function planGenerated(releases: readonly FolderRelease[], byContext: boolean, { showSecrets }: FolderOptions) {
+  return releases.flatMap((release): [string, PlannedFile][] => {
+    const { content, isSecret = false } = release.generated ?? {};
+    if (content === undefined || (isSecret && !showSecrets)) return [];
+    const file = contextFolder(release, byContext) + generatedPath(release);
+    return [[file, { text: `${JSON.stringify(content)}\n`, release: ownerName(release, byContext), isSecret }]];
+  });
 }
 
 function renderedTwice(object: KubeObject, first: string, second: string): KeelsonError {
@@ -124,24 +166,28 @@ function revealsSecret(object: KubeObject, holdsSecret: (text: string) => boolea
   return within(object) || encoded.some((value) => holdsSecret(Buffer.from(String(value), 'base64').toString()));
 }
 
-function refuseSecrets(files: PlannedFile[]): void {
+function refuseSecrets(files: ObjectFile[]): void {
   const [first, ...others] = files.filter(({ isSecret }) => isSecret);
   if (!first) return;
   const holders = `${formatRef(refOf(first.object))}${others.length > 0 ? ` and ${others.length} more` : ''}`;
-  throw new KeelsonError('secrets-in-output', `decrypted secrets would be written to disk, in ${holders}`, {
-    hint: 'add --show-secrets to write them, and keep the folder out of version control; nothing was written',
-  });
+  throw new KeelsonError(
+    'secrets-in-output',
+    `generated or decrypted secrets would be written to disk, in ${holders}`,
+    {
+      hint: 'add --show-secrets to write them, and keep the folder out of version control; nothing was written',
+    },
+  );
 }
 
 /** By way of a rename, so that a run that is cut short leaves no half file without its header. */
-function writeObjectFile(
+function writeFile(
   folder: string,
   file: string,
-  { object, release, isSecret }: PlannedFile,
+  { text: body, release, isSecret }: PlannedFile,
   exists: boolean,
 ): void {
   const target = path.join(folder, file);
-  const text = headerFor(file, release) + toYaml(object);
+  const text = headerFor(file, release) + body;
   if (exists && readFileSync(target, 'utf8') === text) {
     if (isSecret) chmodSync(target, 0o600);
     return;

@@ -2,7 +2,7 @@ import type { Consent } from '../core/consent.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { KubeObject, ObjectRef } from '../core/object.js';
 import type { Location, Problem } from '../core/problem.js';
-import type { ReleaseContent, RenderedRelease } from '../core/release.js';
+import type { ChartHook, ReleaseContent, RenderedRelease } from '../core/release.js';
 import type { SecretSink } from '../core/secrets.js';
 import type { Fetcher } from '../fetch/types.js';
 
@@ -67,6 +67,15 @@ export interface GeneratedHistory {
   refresh?: boolean;
   /** `--regenerate`, as given. */
   regenerate?: Consent;
+  /** Given once it is known that there will be a new revision. */
+  renew?: Renewal;
+}
+
+/** A new revision gets new generated names for its hooks and, if its config changed, new random pod annotations. */
+export interface Renewal {
+  configChanged: boolean;
+  /** The hooks that are not to run again, and so keep their names. */
+  doneHooks: Pick<ChartHook, 'path' | 'name'>[];
 }
 
 /** A field of a rendered object. `object` is as rendered: its namespace may be absent. */
@@ -81,7 +90,7 @@ export interface GeneratedChange {
   /** The template function, such as `genCA`. */
   function: string;
   /** `lost`: the earlier value cannot be recovered. `setting`: the release has `generatedValues: 'fresh'`. */
-  reason: 'arguments' | 'regenerate' | 'refresh' | 'setting' | 'lost';
+  reason: 'arguments' | 'regenerate' | 'refresh' | 'setting' | 'lost' | 'config' | 'hook';
   fields: GeneratedField[];
 }
 
@@ -90,6 +99,8 @@ export interface GeneratedOutcome {
   memory?: Json;
   /** The texts of the fields that give a generated password or key away. Secret. */
   passwords?: string[];
+  /** Whether a render with `renew` may differ. */
+  renewable?: boolean;
   /** Any entry gives the release the reason `generated`. `problems` already says each in words. */
   changes: GeneratedChange[];
   /** The fields that will hold something else in another run, since a value in them was generated in this one. */

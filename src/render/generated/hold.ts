@@ -13,6 +13,7 @@ import { fingerprintOf, type Memory, NO_MEMORY, readMemory } from './memory.js';
 import { passwordTexts } from './passwords.js';
 import { applyPins, pinnedText } from './pins.js';
 import { sameChart } from './recorded-chart.js';
+import { hasRenewable, isPrecious, renewalOf } from './renewal.js';
 import { reportChanges, reportExpiry, reportLookups } from './report.js';
 import { probeWithMemory, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
 import type { RunState } from './run-state.js';
@@ -63,7 +64,7 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
   const probe = await probeWithMemory(context);
   const pinned = { ...probe, documents: applyPins(probe.documents, context.memory.pins) };
   const hasStray = keep && mayHaveStrayChecksum(pinned, previous);
-  const mayForce = history.refresh || history.regenerate;
+  const mayForce = history.refresh || history.regenerate || history.renew;
   if (!hasStray && probe.calls.length === 0 && context.memory.pins.length === 0) {
     return finish(request, probe, context.memory, { ...UNCHANGED, problems: [] });
   }
@@ -92,11 +93,15 @@ function reenactments({ run, chart }: HoldRequest, { values, chart: recorded }: 
   return [{ run: (options) => run(options, { values, chart: recorded }), exact }, withOurChart];
 }
 
-function forcing({ release, keep }: HoldRequest, { regenerate, refresh }: GeneratedHistory): Resolving['forces'] {
+function forcing(
+  { release, keep }: HoldRequest,
+  { regenerate, refresh, renew }: GeneratedHistory,
+): Resolving['forces'] {
   return (fields) => {
     if (!keep) return 'setting';
     if (fields.some(({ object }) => isConsented(regenerate, release, object))) return 'regenerate';
-    return refresh && fields.length > 0 && !fields.some(isSecretData) ? 'refresh' : undefined;
+    if (refresh && fields.length > 0 && !isPrecious(fields)) return 'refresh';
+    return renew && renewalOf(fields, renew);
   };
 }
 
@@ -126,7 +131,12 @@ async function finish(
   return {
     ...pass,
     documents,
-    generated: { ...outcome, memory: isWorthKeeping ? memory : undefined, passwords: passwordTexts(memory, documents) },
+    generated: {
+      ...outcome,
+      memory: isWorthKeeping ? memory : undefined,
+      passwords: passwordTexts(memory, documents),
+      renewable: keep && hasRenewable(memory),
+    },
     problems: [
       ...problems,
       ...reportExpiry(memory, pass.calls, release),

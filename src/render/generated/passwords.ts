@@ -3,7 +3,7 @@ import { isSecretLikeName } from '../../mask/strength.js';
 import type { Document } from '../documents.js';
 import { encodeData, isSecretData, placeOf, textAt } from './fields.js';
 import { partsOf } from './generators.js';
-import type { Address, Memory } from './memory.js';
+import type { Address, Memory, RememberedCall } from './memory.js';
 import { findObject } from './pins.js';
 import { visibleParts } from './search.js';
 
@@ -13,15 +13,17 @@ export function passwordTexts({ fields, calls }: Memory, documents: Document[]):
     const own = calls.filter((call) => call.places.includes(placeOf(field)) && partsOf(call).length > 0);
     const text = textAt(findObject(documents, field.object), field);
     if (!text || own.length === 0) return [];
-    const shown = () => own.flatMap((call) => visibleParts(text, { ...call, args: [] }));
-    const isKey = own.some(({ name }) => name === 'genPrivateKey') || shown().includes('Key');
-    const isPassword = isSecretData(field) || ((isKey || hasPasswordName(field)) && shown().length > 0);
+    const showsPassword = (call: RememberedCall) =>
+      visibleParts(text, { ...call, args: [] }).some((part) =>
+        part === '' ? call.name === 'genPrivateKey' || hasPasswordName(field) : part === 'Key',
+      );
+    const isPassword = isSecretData(field) || own.some(showsPassword);
     return isPassword ? [text, encodeData(text)] : [];
   });
 }
 
 /** By its key, or by the name of its list item, as in `env[name=DB_PASSWORD].value`. */
-function hasPasswordName({ steps }: Address): boolean {
+export function hasPasswordName({ steps }: Address): boolean {
   const name = String(steps.at(-1) === 'value' ? stringAt(steps.at(-2), 'name') : steps.at(-1));
   return isSecretLikeName(name) && !/name$/i.test(name);
 }

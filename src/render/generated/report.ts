@@ -21,6 +21,8 @@ const BECAUSE: Record<Reason, string> = {
   regenerate: '--regenerate asks for it',
   refresh: 'sync renews values that reach no Secret',
   setting: "the release has generatedValues: 'fresh'",
+  config: "the release's config changed",
+  hook: 'it names a hook',
   lost: 'the present one cannot be recovered',
 };
 
@@ -42,7 +44,8 @@ function replacedIn(field: TracedField, resolution: Resolution, memory: Memory):
 
   return (visible.length > 0 ? visible : field.calls).flatMap((call): [Call, Reason][] => {
     const verdict = resolution.verdicts.get(call.key);
-    if (!verdict) return [];
+    // The plan lists the hooks that run, by their new names.
+    if (!verdict || (verdict.reason === 'hook' && field.hook)) return [];
     if (!verdict.kept) {
       const isNew = verdict.reason === 'lost' && (onlyAdds || (isOurs && dropsNone && !hadCall(memory, field, call)));
       return isNew ? [] : [[call, verdict.reason]];

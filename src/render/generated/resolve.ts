@@ -43,6 +43,7 @@ export interface Resolution {
 }
 
 const WRITTEN_TEXTS = 3;
+const RENEWALS: (Reason | undefined)[] = ['config', 'hook', 'refresh'];
 
 /** Stops a render that is about to sign with an authority whose key is a stand-in. */
 class LostKey extends Error {}
@@ -148,7 +149,9 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
 }
 
 function carryPins({ memory, forces }: Resolving, pass: Pass, fields: TracedField[]): Pin[] {
-  const forced = new Set(fields.filter((field) => forces([field])).map(placeOf));
+  const landings = fieldsByCall(fields);
+  const isForced = ({ calls }: TracedField) => calls.some(({ key }) => forces(landings.get(key) ?? []));
+  const forced = new Set(fields.filter(isForced).map(placeOf));
   const pins = memory.pins
     .filter((pin) => !forced.has(placeOf(pin)) && holds(pin, pass.documents))
     // A key may have moved between `data` and `stringData`.
@@ -203,7 +206,10 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
     calls: [...calls, ...[...replaced, ...idle].slice(0, MAX_IDLE_VALUES)],
     fields: fields.map((field) => {
       // The memory is saved before an apply, which may fail: the cluster can still hold the texts before this one.
-      const digests = new Set([fingerprintOf(finalText(field, pins)), ...(written.get(placeOf(field)) ?? [])]);
+      // But if a rollback brings back a text whose value was renewed since, that is to be taken over again.
+      const isRenewed = field.calls.some(({ key }) => RENEWALS.includes(verdicts.get(key)?.reason));
+      const earlier = isRenewed ? [] : (written.get(placeOf(field)) ?? []);
+      const digests = new Set([fingerprintOf(finalText(field, pins)), ...earlier]);
       return {
         object: field.object,
         steps: field.steps,
