@@ -4,7 +4,8 @@ import { formatRef, type KubeObject } from '../core/object.js';
 import type { ReleaseId } from '../core/release.js';
 import { pause } from '../kube/abort.js';
 import type { ClusterClient } from '../kube/client.js';
-import { hasKeepPolicy, isHookObject, ownerOf, ownershipMetadata, sameRelease } from '../plan/ownership.js';
+import { markedOwnerOf } from '../plan/hook-owner.js';
+import { hasKeepPolicy, ownerOf, ownershipMetadata, sameRelease } from '../plan/ownership.js';
 import type { ObjectStep } from '../plan/work.js';
 import { planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
 
@@ -38,8 +39,12 @@ async function whileOurs(
   write: (live: KubeObject) => Promise<void>,
 ): Promise<void> {
   const read = () => client.get(step.ref, { metadataOnly: true, signal: options.signal });
+  const isOurHook = (live: KubeObject) => {
+    const owner = markedOwnerOf(live);
+    return owner ? sameRelease(owner, step.release) && !ownerOf(live) : live.metadata.uid === step.live?.metadata.uid;
+  };
   const isOurs = (live: KubeObject) =>
-    step.origin === 'hook' ? isHookObject(live) && !ownerOf(live) : sameRelease(ownerOf(live), step.release);
+    step.origin === 'hook' ? isOurHook(live) : sameRelease(ownerOf(live), step.release);
   const retryOrThrow = retryPolicy(step, options);
   for (let live = step.origin === 'hook' ? await read() : step.live; live && isOurs(live); live = await read()) {
     try {

@@ -1,10 +1,15 @@
 import { type KeelsonError, messageOf } from '../core/errors.js';
+import { jsonEqual } from '../core/json.js';
 import type { ReleaseContent } from '../core/release.js';
 import { firstLineOf } from '../core/truncate.js';
+import { runsPods } from '../plan/hook-namesakes.js';
 import { holdsKeptValues } from '../plan/kept-values.js';
-import type { ObjectStep, ReleaseWork } from '../plan/work.js';
+import type { HookStep, ObjectStep, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful } from '../records/history.js';
 import { keptValuesRef } from '../records/kept-values.js';
+import { saveState, stateToJson } from '../records/state.js';
+import { updateRevision } from '../records/write.js';
+import { stateAfterPostHooks, takeSnapshot, workAfterPreHooks } from './hook-changes.js';
 import { HookRunner } from './hooks.js';
 import { createNamespace } from './namespace.js';
 import { beginRevision, completeRevision, failRevision } from './revision.js';
@@ -22,37 +27,48 @@ export interface Deployment {
 }
 
 /** Carries out an install, upgrade or rollback. It throws only where no revision was begun, and so nothing changed. */
-export async function deploy(run: Run, work: ReleaseWork, content: ReleaseContent): Promise<Deployment> {
-  const { settings, steps } = work;
+export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseContent): Promise<Deployment> {
+  let work = planned;
+  const { settings } = work;
   if (work.namespace) await createNamespace(run.client, work.namespace);
   run.signal?.throwIfAborted();
-  const pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
+  let pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
 
   const hooks = new HookRunner(run, work);
   const hooksAt = (time: 'pre' | 'post') => work.hooks.filter(({ event }) => event.startsWith(time));
   // An undo could bring back a deleted claim, but not its data.
   const isPutOff = (step: ObjectStep) => settings.atomic && step.action === 'delete' && step.dataLoss !== undefined;
-  const manifest = steps.filter((step) => step.origin === 'manifest' && !isPutOff(step));
+  // Were the run killed, the next try would otherwise repeat what is meant to happen once.
+  const recordRun = async ({ objects }: HookStep) => {
+    if (work.action !== 'install' || !objects.some(runsPods)) return;
+    pending = await uninterrupted(run, (client) => updateRevision(client, pending, { hookRuns: hooks.runs }));
+  };
   const written: Written = new Map();
   let stage: 'writing' | 'waiting' | 'finishing' = 'writing';
   try {
     await writeSteps(
       run,
-      steps.filter(({ origin }) => origin === 'crds'),
+      work.steps.filter(({ origin }) => origin === 'crds'),
     );
-    await hooks.runAll(hooksAt('pre'));
+    await hooks.runAll(hooksAt('pre'), recordRun);
+    if (hooksAt('pre').length > 0) work = await workAfterPreHooks(work, run.client.reader);
+    const manifest = work.steps.filter((step) => step.origin === 'manifest' && !isPutOff(step));
     await writeSteps(run, manifest, written);
     stage = 'waiting';
     if (settings.wait || settings.atomic)
       await waitUntilReady(run, [...written.values()], { jobs: settings.waitForJobs });
-    await hooks.runAll(hooksAt('post'));
+    const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(work, run.client.reader) : undefined;
+    await hooks.runAll(hooksAt('post'), recordRun);
     stage = 'finishing';
-    await writeSteps(run, steps.filter(isPutOff));
+    // Only now: what hooks changed in a run that failed is for the next one to put right.
+    const state = beforeHooks ? await stateAfterPostHooks(work, beforeHooks, run.client.reader) : work.state;
+    if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(run.client, pending, state);
+    await writeSteps(run, work.steps.filter(isPutOff));
     if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release));
     await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
   } catch (thrown) {
     // Until its deletes are done, only the older records know which objects are still to go.
-    const hasDeletesLeft = stage === 'writing' || steps.some(isPutOff);
+    const hasDeletesLeft = stage === 'writing' || work.steps.some(isPutOff);
     const spared = hasDeletesLeft ? work.records.active : [lastSuccessful(work.records) ?? pending];
     const reason = firstLineOf(run.maskText(run.signal?.aborted ? toFailure(run, thrown).message : messageOf(thrown)));
     const failure = { reason, hookRuns: hooks.runs, keep: spared.map(({ number }) => number) };

@@ -28,7 +28,7 @@ export function findAutoscalers(scene: Scene): (desired: KubeObject, live: KubeO
   }
 
   return async (desired, live) => {
-    if (!setsReplicas(desired)) return undefined;
+    if (!setsReplicas(desired) || isStoppedByHook(live, scene)) return undefined;
     const { namespace, name } = desired.metadata;
     const reading = byNamespace.get(namespace) ?? read(namespace);
     byNamespace.set(namespace, reading);
@@ -38,6 +38,14 @@ export function findAutoscalers(scene: Scene): (desired: KubeObject, live: KubeO
     const entries = objectsAt(live, 'metadata', 'managedFields').filter(({ subresource }) => subresource === 'scale');
     return entries.map(managerOf).find(({ role }) => role === 'foreign')?.name;
   };
+}
+
+/** An autoscaler leaves a workload at 0 alone, so the chart's count has to start it again. */
+function isStoppedByHook(live: KubeObject, { request, earlier }: Scene): boolean {
+  const before = earlier.get(objectKey(refOf(live)))?.live;
+  return (
+    request.afterHooks === true && getAt(live, 'spec', 'replicas') === 0 && getAt(before, 'spec', 'replicas') !== 0
+  );
 }
 
 function setsReplicas(object: KubeObject): boolean {

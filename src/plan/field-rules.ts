@@ -1,4 +1,4 @@
-import { formatPath, type PatternStep, parsePath } from '../core/field-path.js';
+import { formatPath, type PatternStep, parsePath, stepsOf } from '../core/field-path.js';
 import { getOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { DriftMode, IgnoreRule } from '../core/settings.js';
@@ -19,6 +19,9 @@ export interface FieldRules {
   foreign: string[];
   /** Those that name this object. */
   ignore: IgnoreRule[];
+  /** The paths that are as the release's own hooks left them. */
+  setByHooks?: string[];
+  deletedByHook?: boolean;
   /** An autoscaler sets `spec.replicas`. */
   autoscaled: boolean;
 }
@@ -87,6 +90,7 @@ export function guardsFor(desired: KubeObject, rules: FieldRules): Guard[] {
     ...((isBuiltIn(desired) && getOwn(BY_KIND, desired.kind)) || []),
     ...guards('keep', desired.aggregationRule === undefined ? [] : ['rules']),
     ...guards('ignore', rules.autoscaled ? ['spec.replicas'] : []),
+    ...(rules.setByHooks ?? []).map((path): Guard => ({ steps: stepsOf(path), effect: 'ignore' })),
     ...rules.ignore.map(
       ({ path, manager }): Guard => ({ steps: path === undefined ? [] : parsePath(path), manager, effect: 'ignore' }),
     ),

@@ -71,7 +71,7 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
   return !jsonEqual(onlyIn(before, after), onlyIn(after, before));
 }
 
-/** Gives the hooks that are to run. Finds what is wrong with their objects in themselves, and what exists under their names. */
+/** The hooks that are to run, with what exists under their names, and what is wrong with their objects themselves. */
 export async function checkHooks(all: readonly HookStep[], scene: Scene) {
   const { hooks, problems: notices } = await withoutFinishedHooks(all, scene);
   const { earlier } = scene.request;

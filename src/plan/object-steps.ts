@@ -13,6 +13,7 @@ import { isCreatedOnce } from './created-once.js';
 import type { Trial } from './dry-run.js';
 import { restartsPods } from './effects.js';
 import { type FieldRules, rulesNaming } from './field-rules.js';
+import { leftByHooks } from './hook-changes.js';
 import { rememberedFields } from './inherited-fields.js';
 import { isCrd, isKind } from './kinds.js';
 import { ownersOf } from './managed-fields.js';
@@ -125,6 +126,7 @@ function rulesFor(
     drift: settings.drift,
     ...rememberedFields(records.state, key, !isNewcomer),
     ignore: rulesNaming(desired, settings.ignore),
+    ...leftByHooks(desired, live, request),
     autoscaled,
   };
 }

@@ -24,15 +24,17 @@ export function chartName({ chart: { metadata } }: ReleaseContent): string {
 }
 
 /**
- * A Job that its TTL removed has not drifted, and is no reason for a revision.
- * It runs again only with one that is made anyway, as under Helm.
+ * A Job that its TTL removed has not drifted, and is no reason for a revision. Nor is an object that a hook deleted.
+ * It is created again only with one that is made anyway, as under Helm.
  */
 export function withoutExpiredJobs(steps: readonly ObjectStep[]): ObjectStep[] {
   return steps.map((step) => {
     const { ref, action, cause, desired, rules } = step;
     const expires = isKind(ref, 'Job') && getAt(desired, 'spec', 'ttlSecondsAfterFinished') !== undefined;
     const expired = expires && action === 'create' && cause === 'drift' && jsonEqual(rules?.previous[0], desired);
-    return expired ? { ...step, action: 'none', cause: undefined } : step;
+    return expired || (action === 'create' && rules?.deletedByHook)
+      ? { ...step, action: 'none', cause: undefined }
+      : step;
   });
 }
 

@@ -52,7 +52,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const atRest = withoutExpiredJobs(steps);
   const found = content ? deployReasons(content, values, atRest, scene) : [];
   const findings = [...scene.problems, ...steps.flatMap(({ problems }) => problems), ...lackOfRights(steps)];
-  const planned = { content, steps, state: withInheritedFields(records.state, steps) };
+  const planned = { operation: request.operation, content, steps, state: withInheritedFields(records.state, steps) };
   if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
 
   const [namespace, { hooks, problems }, kept, keeping] = await Promise.all([

@@ -62,6 +62,7 @@ export function settleReleases(
     const { release, context } = work;
     return {
       ...work,
+      consents,
       namespace: work.namespace && renderedNamespace(work.namespace, wanted),
       steps,
       kept: [...new Map(kept.map((object) => [objectKey(object), object]))].flatMap(([key, object]) =>

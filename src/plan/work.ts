@@ -1,3 +1,4 @@
+import type { Consents } from '../core/consent.js';
 import type { JsonObject } from '../core/json.js';
 import type { KubeObject, ObjectRef } from '../core/object.js';
 import type {
@@ -46,6 +47,10 @@ export interface PlanRequest {
   verifyAll?: boolean;
   /** Take over a pending revision that Helm left, however young it is. Default: false. */
   recover?: boolean;
+  /** Whether the release has a `postsync` command. Default: it may have one. */
+  hasPostsync?: boolean;
+  /** The release's pre- hooks have run since `earlier` was planned. */
+  afterHooks?: boolean;
 }
 
 /** All that is to be done to one release. It holds secrets in the clear. */
@@ -58,6 +63,9 @@ export interface ReleaseWork {
   reasons: ReleaseReason[];
   /** The records that it was planned from. */
   records: ReleaseRecords;
+  /** What was asked for and, once it is settled, allowed. Both are needed to plan again after the pre- hooks. */
+  operation?: Operation;
+  consents?: Consents;
   /** The number of the revision that a rollback returns to. */
   rollbackTo?: number;
   /** What the new revision records. Absent for an uninstall. */

@@ -43,8 +43,8 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
   const moment = (time: string | undefined) => Date.parse(time ?? '');
   if (!Object.is(moment(stringAt(document, 'firstDeployed')), moment(installation.firstDeployed))) return undefined;
 
-  const { inheritedFields, generated, sensitive } = document;
-  return { claims: objectsAt(document, 'claims').map(readClaim), inheritedFields, generated, sensitive };
+  const { inheritedFields, hookChanges, generated, sensitive } = document;
+  return { claims: objectsAt(document, 'claims').map(readClaim), inheritedFields, hookChanges, generated, sensitive };
 }
 
 export function readClaim(claim: JsonObject): Claim {
@@ -52,8 +52,8 @@ export function readClaim(claim: JsonObject): Claim {
   return { stack: String(claim.stack), environment: String(claim.environment), ...(entry !== undefined && { entry }) };
 }
 
-export function stateToJson({ claims, inheritedFields, generated, sensitive }: ReleaseState): JsonObject {
-  return { claims: claims.map((claim) => ({ ...claim })), inheritedFields, generated, sensitive };
+export function stateToJson({ claims, inheritedFields, hookChanges, generated, sensitive }: ReleaseState): JsonObject {
+  return { claims: claims.map((claim) => ({ ...claim })), inheritedFields, hookChanges, generated, sensitive };
 }
 
 /** With `diesWith`, the cluster deletes the state once that object is gone. */

@@ -57,6 +57,8 @@ export interface ReleaseState {
   claims: Claim[];
   /** For the planner: the hand-added fields that are older than keelson's first write. */
   inheritedFields?: Json;
+  /** For the planner: what the release's own hooks changed in its objects. */
+  hookChanges?: Json;
   /** For the renderer: remembered passwords, certificates and the like. */
   generated?: Json;
   /** For masking: which value paths and object fields were secret. */
