@@ -1,5 +1,6 @@
-import type { JsonObject } from '../core/json.js';
+import { type JsonObject, objectAt } from '../core/json.js';
 import type { KubeObject, ObjectRef } from '../core/object.js';
+import { parseJson } from '../core/parse-json.js';
 import { untilAborted } from './abort.js';
 import { unlessAbsent } from './absence.js';
 import { isApiError } from './api-error.js';
@@ -44,8 +45,11 @@ function read<T>(endpoint: Endpoint, request: Pick<ApiRequest, 'subject' | 'path
 
 function readOpenApi(endpoint: Endpoint, apiVersion: string): Promise<JsonObject | undefined> {
   const path = buildPath(['openapi', 'v3', ...versionSegments(apiVersion)]);
-  return read<JsonObject>(endpoint, { subject: `cannot read the schemas of ${apiVersion}`, path }, {}).catch((error) =>
-    isApiError(error, 403, 404, 503) ? undefined : Promise.reject(error),
+  const request = { subject: `cannot read the schemas of ${apiVersion}`, path, ...callSettings(endpoint, {}) };
+  // As text, since the document has no `kind`, which every other answer in JSON must have.
+  return endpoint.requester.text({ ...request, counter: 'reads', method: 'GET' }).then(
+    (text) => objectAt(parseJson(text)),
+    (error) => (isApiError(error, 403, 404, 503) ? undefined : Promise.reject(error)),
   );
 }
 

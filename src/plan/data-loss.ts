@@ -21,7 +21,7 @@ export const ALL_CONTENTS = 'everything in it';
 
 /** What is to happen to a live object. */
 export type Fate =
-  /** `successor` is the object as it is rendered now, where it is to be created again. */
+  /** `successor` is the new object, where it is to be created again. */
   | { type: 'delete'; successor?: KubeObject; cascade?: ReleaseSettings['cascade'] }
   /** `result` is the whole object after the write. `reverts` names the Secret keys that are put back as drift. */
   | { type: 'overwrite'; result: KubeObject; reverts?: (key: string) => boolean };
@@ -55,8 +55,10 @@ export async function markLosses(steps: ObjectStep[], scene: Scene): Promise<Obj
   );
 }
 
-function fateOf({ action, desired, predicted, cascade, rules, adopts }: ObjectStep): Fate | undefined {
-  if (action === 'delete' || action === 'replace') return { type: 'delete', successor: desired, cascade };
+function fateOf({ action, desired, predicted, cascade, rules, adopts, write }: ObjectStep): Fate | undefined {
+  // A replace saves the keys that it takes along, so that not even a cut loses them.
+  const successor = write?.method === 'create' ? write.body : desired;
+  if (action === 'delete' || action === 'replace') return { type: 'delete', successor, cascade };
   if (action === 'none' || action === 'create' || !predicted) return undefined;
   // The plan shows these as hand edits that are undone, or as what comes with --take-ownership.
   const wasRendered = (key: string) => rules?.previous.some((old) => getAt(old, 'data', key) !== undefined) === true;

@@ -1,7 +1,8 @@
 // Plans the objects that leave a release.
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { formatRelease } from '../core/release.js';
-import { isBuiltIn } from './kinds.js';
+import { savedObject } from '../records/replaced.js';
+import { isBuiltIn, isKind } from './kinds.js';
 import { emptyStep, unreadableStep } from './object-steps.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
 import { objectWarning } from './problems.js';
@@ -48,7 +49,7 @@ async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectSt
   const { release, settings, operation } = scene.request;
   // An API that has vanished since gives no object, or the same one in the version that is served now.
   const live = await scene.live.get(refOf(recorded));
-  if (!live) return undefined;
+  if (!live) return removalOfCopy(recorded, scene);
   const step = { ...emptyStep(live, 'manifest', scene), live };
   const owner = ownerOf(live);
   if (!owner) {
@@ -60,6 +61,12 @@ async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectSt
   if (hasKeepPolicy(live) || hasKeepPolicy(recorded)) return { ...step, keptBecause: 'helm.sh/resource-policy: keep' };
   const cascade = operation.type === 'uninstall' ? settings.cascade : 'background';
   return verifyDelete({ ...step, action: 'delete', cause: 'config', cascade }, scene);
+}
+
+/** A Secret that a replace deleted lives on in its saved copy, which may be the last to hold some of its keys. */
+function removalOfCopy(recorded: KubeObject, scene: Scene): ObjectStep | undefined {
+  const live = isKind(recorded, 'Secret') ? savedObject(scene.request.records, refOf(recorded)) : undefined;
+  return live && { ...emptyStep(live, 'manifest', scene), live, action: 'delete', cause: 'config' };
 }
 
 /** Admission may refuse a delete too. */

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { contentOf } from '../../src/plan/content.js';
 import { toReleasePlan } from '../../src/plan/release-plan.js';
 import { setQuota } from '../plan/admission.js';
-import { apply, clientFor, TestRelease } from '../plan/harness.js';
+import { apply, clientFor, codesOf, TestRelease } from '../plan/harness.js';
 import { claim, containerOf, deployment, env, job, secret } from '../plan/objects.js';
 import { type Interceptor, startProxy } from '../support/proxy.js';
 import { carryOut, names } from './runs.js';
@@ -65,6 +65,7 @@ describe.concurrent('after a cut between the delete and the create of a replace'
 
     await cutBeforeCreate(await app.plan(typed('example.com/b'), options), 'Secret');
     expect(await copiesIn(app)).toHaveLength(1);
+    expect(codesOf(await app.planUninstall())).toEqual(['data-loss']);
     await apply(await app.planUninstall(options));
     expect(await names(app, 'Secret')).toEqual([]);
   });
@@ -93,7 +94,7 @@ describe.concurrent('when the create of a replace fails', () => {
     ['claim', claim('web'), claim('web', {}, '1Gi', 'fast'), 'fast'],
   ])('a %s is not, and the error says so', async ([word, before, after, text]) => {
     const app = await TestRelease.create();
-    await app.deploy([before]);
+    await app.deploy([before], { settings: { wait: true } });
     const { error } = await applyThrough(await app.plan([after], options), refusing(text));
     expect([error.message, await app.get(before)]).toEqual([
       expect.stringContaining(`the old ${word} was not put back`),
@@ -104,7 +105,7 @@ describe.concurrent('when the create of a replace fails', () => {
 
 test('a quota that came after the plan stops the replace before its delete', async () => {
   const app = await TestRelease.create();
-  await app.deploy([claim('data')]);
+  await app.deploy([claim('data')], { settings: { wait: true } });
   const { uid } = (await app.get(claim('data'))).metadata;
   const work = await app.plan([claim('data', {}, '9Gi', 'fast')], { ...options, settings: { timeout: 1 } });
   await setQuota(app, { 'requests.storage': '3Gi' });

@@ -80,13 +80,12 @@ test.concurrent('a keep policy does not stop an atomic upgrade from replacing a 
 describe.concurrent('a Secret with a value that was written by hand needs the consent to lose data', () => {
   const losing = (text: string) => [{ code: 'data-loss', message: expect.stringContaining(text) }];
 
-  test('to be replaced, which takes the key along, and then to be deleted', async () => {
+  test('to be deleted, also after a replace, which takes the key along', async () => {
     const app = await TestRelease.create();
     await app.deploy([secret({ a: '1' })]);
     await app.patch(secret({}), { stringData: { extra: '2' } });
     const next = [secret({ a: '1' }, { type: 'example.com/other' })];
-    expect(errorsOf(await app.plan(next, { consents: { allowReplace: true } }))).toMatchObject(losing('its key extra'));
-    await app.deploy(next, { consents: { allowReplace: true, allowDataLoss: true } });
+    await app.deploy(next, { consents: { allowReplace: true } });
     expect(await app.get(secret({}))).toMatchObject({ type: 'example.com/other', data: { a: 'MQ==', extra: 'Mg==' } });
 
     expect(keptIn(await app.plan(next))).toEqual(['data.extra']);

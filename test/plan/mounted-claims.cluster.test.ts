@@ -27,6 +27,7 @@ async function scheduledPod({ namespace }: TestRelease): Promise<string> {
 async function running(workload) {
   const app = await TestRelease.create();
   await app.deploy([old, workload]);
+  await until(async () => expect((await app.get(old)).status.phase).toBe('Bound'));
   return { app, mounted: [{ code: 'claim-mounted', message: expect.stringContaining(await scheduledPod(app)) }] };
 }
 

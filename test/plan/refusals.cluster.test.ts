@@ -164,7 +164,7 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     const app = await TestRelease.create();
     await app.deploy([secret({ a: '1' })]);
     await app.patch(secret({}), { data: { key: 'Mg==' } }, 'operator');
-    const consents = { allowReplace: true, allowDataLoss: true };
+    const consents = { allowReplace: true };
     await app.deploy([secret({ a: '1' }, { type: 'example.com/other' })], { consents });
     expect((await app.get(secret({}))).data).toEqual({ a: 'MQ==', key: 'Mg==' });
   });

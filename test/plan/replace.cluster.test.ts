@@ -16,7 +16,7 @@ const frozen = (a: string) => ({ ...configMap('web', { a }), immutable: true });
 
 async function releaseWith(objects) {
   const app = await TestRelease.create();
-  await app.deploy(objects);
+  await app.deploy(objects, { settings: { wait: objects.some(({ kind }) => kind === 'PersistentVolumeClaim') } });
   return app;
 }
 

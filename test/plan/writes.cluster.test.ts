@@ -108,7 +108,9 @@ test('a replace that is cut after its create keeps the keys that were added to a
   await app.deploy([secret({ a: '1' })]);
   await app.patch(next[0], { stringData: { extra: '2' } });
   const [step] = (await app.plan(next)).steps;
-  const proxy = await startProxy(({ method }) => (method === 'PATCH' ? { status: 500 } : undefined));
+  const proxy = await startProxy(({ method, path }) =>
+    method === 'PATCH' && path.includes('/web?') ? { status: 500 } : undefined,
+  );
   await expect(writeObject(step, clientFor(proxy))).rejects.toMatchObject({ status: 500 });
   await proxy.close();
   await app.deploy(next);
