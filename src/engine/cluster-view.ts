@@ -4,9 +4,11 @@ import { sortedByKey } from '../core/order.js';
 import type { ClusterReader, Discovery } from '../kube/client.js';
 import { plannedApiVersions } from '../plan/outlook.js';
 import type { Outlook } from '../plan/work.js';
-import type { ClusterView, LookupQuery, Renderer } from '../render/types.js';
+import type { CrdSource } from '../render/crd-schemas.js';
+import type { LookupQuery, Renderer } from '../render/types.js';
+import { crdFinder } from './find-crd.js';
 
-export interface ObservedView extends ClusterView {
+export interface ObservedView extends CrdSource {
   /** Whether a chart may have looked anything up, here or in a changed view. */
   readonly lookedUp: boolean;
   /** The objects that lookups have found. Absent for the helm program, which does its lookups out of our sight. */
@@ -51,6 +53,7 @@ export async function viewCluster(
       },
       found: renderer === 'helm' ? undefined : found,
       changed: viewWith,
+      findCrd: crdFinder(reader, discovery, outlook),
       async lookup(query: LookupQuery) {
         lookedUp = true;
         if (query.name === '') {

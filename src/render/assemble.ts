@@ -2,6 +2,7 @@ import type { KubeObject } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import type { RenderedRelease } from '../core/release.js';
 import type { Transform, TransformContext } from '../stack/model.js';
+import type { CrdFinder } from './crd-schemas.js';
 import { type Document, formatDocument, writeDocument } from './documents.js';
 import { inInstallOrder } from './install-order.js';
 
@@ -18,7 +19,7 @@ type Assembled = Pick<RenderedRelease, 'manifest' | 'objects' | 'hooks' | 'crds'
 export async function assemble(
   draft: Draft,
   transforms: readonly Transform[],
-  context: Omit<TransformContext, 'objects'> & { addedSource: string },
+  context: Omit<TransformContext, 'objects'> & { addedSource: string; findCrd?: CrdFinder },
 ): Promise<Assembled> {
   const { documents, crds, problems } =
     transforms.length > 0 ? await transformDraft(draft, transforms, context) : { ...draft, problems: [] };

@@ -2,6 +2,7 @@ import type { Problem } from '../core/problem.js';
 import { formatRelease, type RecordedChart } from '../core/release.js';
 import type { ChartSource, Release, Source } from '../stack/model.js';
 import { assemble, type Draft } from './assemble.js';
+import type { CrdSource } from './crd-schemas.js';
 import { writeDocument } from './documents.js';
 import { gatherCrds } from './gather-crds.js';
 import type { ChartDescription, GeneratedOutcome, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
@@ -40,7 +41,8 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
     async render(target) {
       options.signal?.throwIfAborted();
       const id = { name: release.name, namespace: target.namespace };
-      const context = target.cluster?.context ?? release.context;
+      const cluster: CrdSource | undefined = target.cluster;
+      const context = cluster?.context ?? release.context;
       const drafted = await draft(target);
       const { chart, notes, readsRevision, readsApiVersions, generated = { changes: [], freshFields: [] } } = drafted;
       const placed = release.gathersCrds ? gatherCrds(drafted, release.settings) : drafted;
@@ -48,6 +50,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
         release: id,
         environment: options.environment,
         context,
+        findCrd: cluster?.findCrd,
         addedSource: `${chart.metadata.name}/templates/transformed.yaml`,
       });
       const metadata = { ...chart.metadata, ...('recordAs' in source ? source.recordAs : undefined) };

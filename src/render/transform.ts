@@ -6,8 +6,10 @@ import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js'
 import { toKubeObject } from '../core/plain-data.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
+import { isCustomResource } from '../stack/mixins/custom-resources.js';
 import type { Transform, TransformContext } from '../stack/model.js';
 import { refusePromise } from '../stack/refuse-promise.js';
+import { type CrdFinder, readSchemas } from './crd-schemas.js';
 
 interface TransformResult {
   /** An object that no transform changed is the very one that came in. */
@@ -29,12 +31,14 @@ interface Tracked {
 export async function runTransforms(
   objects: readonly KubeObject[],
   transforms: readonly Transform[],
-  releaseContext: Omit<TransformContext, 'objects'>,
+  { findCrd, ...releaseContext }: Omit<TransformContext, 'objects'> & { findCrd?: CrdFinder },
 ): Promise<TransformResult> {
   const problems: Problem[] = [];
   let current = objects.map((object, origin): Tracked => ({ object, origin }));
   for (const transform of transforms) {
-    const context = { ...releaseContext, objects: current.map(({ object }) => object) };
+    const context: TransformContext = { ...releaseContext, objects: current.map(({ object }) => object) };
+    if (transform.type === 'each' && transform.readsSchemas)
+      context.schemaOf = await readSchemas(context.objects, findCrd);
     current =
       transform.type === 'all'
         ? await runOnAll(current, transform, context)
@@ -69,7 +73,10 @@ function runOnEach(
   let matched = false;
   const results = all.flatMap((tracked) => {
     try {
-      if (target && !target.matches(tracked.object)) return tracked;
+      for (const text of target?.misses?.(tracked.object, context) ?? []) {
+        problems.push({ ...missed(tracked.object, text, context), ...declaredAt });
+      }
+      if (target && !target.matches(tracked.object, context)) return tracked;
       matched = true;
       const draft = cloneJson(tracked.object);
       const result = transform.run(draft, guarded);
@@ -90,6 +97,21 @@ function runOnEach(
     });
   }
   return results;
+}
+
+function missed(object: KubeObject, text: string, { release, context, schemaOf }: TransformContext): Problem {
+  const name = formatRef(refOf(object));
+  const lacksSchema = isCustomResource(object) && !schemaOf?.(object);
+  const cause = lacksSchema ? 'its CRD is neither in the release nor could it be read from a cluster; ' : '';
+  return {
+    severity: 'warning',
+    code: 'incomplete-transform',
+    message: `${name} ${text}`,
+    hint: `${cause}set that in the chart's values or with forKind(), or leave the object out of the transform's target`,
+    release: formatRelease(release),
+    context,
+    object: name,
+  };
 }
 
 function checkedResult(result: unknown): KubeObject {

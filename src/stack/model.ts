@@ -127,6 +127,8 @@ export interface TransformContext {
   context?: string;
   /** All objects of the release, as they were before this transform. */
   objects: readonly KubeObject[];
+  /** @internal The schema of a custom resource, where its CRD is known and the transform `readsSchemas`. */
+  schemaOf?(object: KubeObject): JsonObject | undefined;
 }
 
 /** Edits an object in place, returns a replacement, or returns `null` to drop it. */
@@ -139,7 +141,15 @@ export type Transform =
       type: 'each';
       run: ObjectTransform;
       /** @internal Limits it to some objects. It is a warning if none matches, unless `optional`. */
-      target?: { description: string; optional?: boolean; matches(object: KubeObject): boolean };
+      target?: {
+        description: string;
+        optional?: boolean;
+        matches(object: KubeObject, context: TransformContext): boolean;
+        /** What it should change in an object and cannot, each in words that follow the object's name. */
+        misses?(object: KubeObject, context: TransformContext): string[];
+      };
+      /** @internal */
+      readsSchemas?: boolean;
       /** @internal */
       declaredAt?: Location;
     }

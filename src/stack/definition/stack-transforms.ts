@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../core/object.js';
 import type { Problem } from '../../core/problem.js';
-import type { Transform } from '../model.js';
+import type { Transform, TransformContext } from '../model.js';
 
 /** A transform of the whole stack need not match in every release, so it is judged once all have rendered. */
 export function watchMatches(given: Transform[]): { transforms: Transform[]; unmatched(): Problem[] } {
@@ -16,8 +16,8 @@ export function watchMatches(given: Transform[]): { transforms: Transform[]; unm
       ...declaredAt,
     };
     warnings.add(warning);
-    const matches = (object: KubeObject) => {
-      const matched = target.matches(object);
+    const matches = (object: KubeObject, context: TransformContext) => {
+      const matched = target.matches(object, context);
       if (matched) warnings.delete(warning);
       return matched;
     };

@@ -5,7 +5,7 @@ import { sha256 } from '../../core/sha256.js';
 import type { PodSpec } from '../../generated/kubernetes.js';
 import type { PatchTarget } from '../../transforms/target.js';
 import type { Transform, TransformContext } from '../model.js';
-import { hasPodTemplate, isPod } from './pod-templates.js';
+import { isPod } from './pod-templates.js';
 import { podMixin } from './pods.js';
 
 export const CHECKSUM_ANNOTATION = 'keelson.dev/config-checksum';
@@ -15,7 +15,7 @@ export const CHECKSUM_ANNOTATION = 'keelson.dev/config-checksum';
  * Pods and Jobs are left out, since theirs cannot change. List it after transforms that edit the data.
  */
 export function restartOnConfigChange(target: PatchTarget = {}): Transform {
-  const appliesTo = (object: KubeObject) => hasPodTemplate(object) && !isPod(object) && object.kind !== 'Job';
+  const appliesTo = (object: KubeObject) => !isPod(object) && object.kind !== 'Job';
   const mixin = { maker: restartOnConfigChange, name: 'restartOnConfigChange', target, appliesTo };
   return podMixin(mixin, (pod, owner, context) => {
     const namespace = owner.metadata.namespace || context.release.namespace;

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { objectAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import type { Container, EnvVarSource, ResourceRequirements } from '../../generated/kubernetes.js';
 import type { PatchTarget } from '../../transforms/target.js';
@@ -6,6 +7,8 @@ import { anyText, callback, mapOf, optional, text } from '../definition/basic-sc
 import { anyMap, closedMap } from '../definition/validate.js';
 import type { Transform, TransformContext } from '../model.js';
 import { refusePromise } from '../refuse-promise.js';
+import { fieldOf, type Section, sectionsOf } from './custom-resources.js';
+import { mayRunPods } from './pod-settings.js';
 import { containersOf } from './pod-templates.js';
 import { type Mixin, targeted } from './targeted.js';
 
@@ -16,26 +19,43 @@ export interface ContainerTarget extends PatchTarget {
 
 type ContainerEdit = (container: Container, owner: KubeObject, context: TransformContext) => void;
 
+/** @internal Left out of the declarations, which must not need valibot. */
+export const containerExtras = optional({ container: text });
+
 interface ContainerMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
   target: ContainerTarget;
-  only?(container: Container): boolean;
+  /** The one field that it edits. A custom resource may take that beside its own image, with no list of containers. */
+  field?: 'env' | 'resources';
 }
 
-/** @internal Left out of the declarations, which must not need valibot. */
-export function containerMixin({ only, ...mixin }: ContainerMixin, edit: ContainerEdit): Transform {
-  const chosenIn = (object: KubeObject) =>
-    containersOf(object).filter(
-      (container) => (mixin.target.container ?? container.name) === container.name && (only?.(container) ?? true),
-    );
+function containerMixin({ field, ...mixin }: ContainerMixin, edit: ContainerEdit): Transform {
+  const { container: wanted } = mixin.target;
+  const chosenIn = (object: KubeObject, context: TransformContext) => {
+    const own = sectionsOf(object, context).filter((section) => field && takes(field, section));
+    const all = new Set([...containersOf(object, context), ...own.map(({ value }) => value as Container)]);
+    return [...all].filter(({ name }) => (wanted ?? name) === name);
+  };
   return targeted({
-    lookingFor: 'containers',
     ...mixin,
-    targetExtras: optional({ container: text }),
-    appliesTo: (object) => chosenIn(object).length > 0,
+    lookingFor: 'containers',
+    targetExtras: containerExtras,
+    readsSchemas: true,
+    appliesTo: (object, context) => chosenIn(object, context).length > 0,
+    misses: (object, context) =>
+      wanted === undefined && mayRunPods(object, context) && chosenIn(object, context).length === 0
+        ? [`may run pods, but no ${field ? `place for its ${field}` : 'container'} was found`]
+        : [],
     run(object, context) {
-      for (const container of chosenIn(object)) refusePromise(edit(container, object, context));
+      for (const container of chosenIn(object, context)) refusePromise(edit(container, object, context));
     },
   });
+}
+
+/** Whether a section has an image, and this field in the form that a container has it. */
+function takes(field: 'env' | 'resources', { schema }: Section): boolean {
+  const declared = fieldOf(schema, field);
+  const fits = field === 'env' ? fieldOf(objectAt(declared, 'items'), 'valueFrom') : fieldOf(declared, 'limits');
+  return fits !== undefined && ['image', 'imageName'].some((key) => fieldOf(schema, key));
 }
 
 /** Edits every container in place, whatever kind holds it. */
@@ -51,6 +71,7 @@ export function addEnv(variables: Record<string, string | EnvVarSource>, target:
     maker: addEnv,
     name: 'addEnv',
     arguments: { variables: [schema, variables] },
+    field: 'env',
     target,
   };
   return containerMixin(mixin, (container) => {
@@ -74,7 +95,14 @@ export function setResources(
   const given: Mixin['arguments'] = {
     resources: [closedMap(optional({ requests: quantities, limits: quantities })), resources],
   };
-  return containerMixin({ maker: setResources, name: 'setResources', arguments: given, target }, (container) => {
+  const mixin: ContainerMixin = {
+    maker: setResources,
+    name: 'setResources',
+    arguments: given,
+    target,
+    field: 'resources',
+  };
+  return containerMixin(mixin, (container) => {
     for (const side of ['requests', 'limits'] as const) {
       if (!resources[side]) continue;
       container.resources = { ...container.resources, [side]: { ...container.resources?.[side], ...resources[side] } };

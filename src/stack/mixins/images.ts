@@ -1,10 +1,20 @@
 import { KeelsonError } from '../../core/errors.js';
-import type { Container } from '../../generated/kubernetes.js';
+import { formatPath } from '../../core/field-path.js';
+import type { KubeObject } from '../../core/object.js';
 import { callback, mapOf, optional, text } from '../definition/basic-schemas.js';
 import { closedMap } from '../definition/validate.js';
-import type { Transform } from '../model.js';
-import { type ContainerTarget, containerMixin } from './containers.js';
-import type { Mixin } from './targeted.js';
+import type { Transform, TransformContext } from '../model.js';
+import { type ContainerTarget, containerExtras } from './containers.js';
+import {
+  fullName,
+  HAS_REGISTRY,
+  imageFieldsOf,
+  imagesPassedTo,
+  sectionsWithoutImage,
+  splitImage,
+} from './image-fields.js';
+import { mayRunPods } from './pod-settings.js';
+import { type Mixin, targeted } from './targeted.js';
 
 export interface ImageChange {
   /** The registry and repository. Default: unchanged. */
@@ -15,22 +25,57 @@ export interface ImageChange {
   digest?: string;
 }
 
+interface ImageMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
+  target: ContainerTarget;
+  /** Default: every image. */
+  only?(image: string): boolean;
+  /** It is meant for all images of some registries, so each one that it cannot reach is worth a warning. */
+  isSweeping?: boolean;
+}
+
+function imageMixin({ only = () => true, isSweeping, ...mixin }: ImageMixin, rewrite: (image: string) => string) {
+  const { container: wanted } = mixin.target;
+  const chosenIn = (object: KubeObject, context: TransformContext) =>
+    imageFieldsOf(object, context).filter(
+      ({ image, container, isCertain }) => isCertain && (wanted ?? container) === container && only(image),
+    );
+  return targeted({
+    lookingFor: 'containers',
+    ...mixin,
+    targetExtras: containerExtras,
+    readsSchemas: true,
+    appliesTo: (object, context) => chosenIn(object, context).length > 0,
+    misses: (object, context) => (isSweeping && wanted === undefined ? imagesOutOfReach(object, context, only) : []),
+    run(object, context) {
+      for (const { image, set } of chosenIn(object, context)) set(rewrite(image));
+    },
+  });
+}
+
+function imagesOutOfReach(object: KubeObject, context: TransformContext, only: (image: string) => boolean): string[] {
+  const fields = imageFieldsOf(object, context);
+  const doubtful = fields.filter(({ isCertain, image }) => !isCertain && HAS_REGISTRY.test(image));
+  const named = new Set([...doubtful.map(({ image }) => image), ...imagesPassedTo(object, context)].filter(only));
+  const unset = sectionsWithoutImage(object, context).map(({ path }) => formatPath(path));
+  const hasNone = unset.length === 0 && !fields.some(({ isCertain }) => isCertain) && mayRunPods(object, context);
+  return [
+    ...(named.size > 0 ? [`names ${[...named].join(', ')} elsewhere than as a container's image`] : []),
+    ...(unset.length > 0 ? [`sets no image in ${unset.join(', ')}, so its operator chooses one`] : []),
+    ...(hasNone ? ['may run pods, but sets no image, so its operator chooses one'] : []),
+  ];
+}
+
 /** Replaces every container's image with what the function returns. */
 export function rewriteImages(rewrite: (image: string) => string, target: ContainerTarget = {}): Transform {
   const given: Mixin['arguments'] = { rewrite: [callback(), rewrite] };
-  const only = ({ image }: Container) => Boolean(image);
-  return containerMixin(
-    { maker: rewriteImages, name: 'rewriteImages', arguments: given, target, only },
-    (container) => {
-      const image = rewrite(container.image ?? '');
-      if (typeof image !== 'string' || image === '') {
-        throw new KeelsonError('bad-transform', `rewriteImages() got no image back for ${container.image}`, {
-          hint: 'return the image itself to keep it',
-        });
-      }
-      container.image = image;
-    },
-  );
+  const mixin = { maker: rewriteImages, name: 'rewriteImages', arguments: given, target, isSweeping: true };
+  return imageMixin(mixin, (old) => {
+    const image = rewrite(old);
+    if (typeof image === 'string' && image !== '') return image;
+    throw new KeelsonError('bad-transform', `rewriteImages() got no image back for ${old}`, {
+      hint: 'return the image itself to keep it',
+    });
+  });
 }
 
 /** Changes the name, tag or digest of one image. `nginx` and `docker.io/library/nginx` are the same image. */
@@ -39,12 +84,12 @@ export function setImage(name: string, change: ImageChange, target: ContainerTar
     name: [text, name],
     change: [closedMap(optional({ name: text, tag: text, digest: text })), change],
   };
-  const only = ({ image }: Container) => Boolean(image) && fullName(splitImage(image).name) === fullName(name);
+  const only = (image: string) => fullName(splitImage(image).name) === fullName(name);
   const mixin = { maker: setImage, name: 'setImage', arguments: given, target, only, lookingFor: `image ${name}` };
-  return containerMixin(mixin, (container) => {
-    const old = splitImage(container.image);
+  return imageMixin(mixin, (image) => {
+    const old = splitImage(image);
     const version = `${change.tag ? `:${change.tag}` : ''}${change.digest ? `@${change.digest}` : ''}`;
-    container.image = `${change.name ?? old.name}${version || old.version}`;
+    return `${change.name ?? old.name}${version || old.version}`;
   });
 }
 
@@ -56,40 +101,26 @@ export function rewriteRegistry(registries: Record<string, string>, target: Cont
   const moves = Object.entries(registries ?? {})
     .map(([from, to]) => ({ from: withSlash(from), to: withSlash(String(to)) }))
     .sort((a, b) => b.from.length - a.from.length);
-  const moved = ({ image }: Container) => {
+  const moved = (image: string) => {
     const { name, version } = splitImage(image);
     const full = withSlash(fullName(name));
-    const move = image ? moves.find(({ from }) => full.startsWith(from)) : undefined;
+    const move = moves.find(({ from }) => full.startsWith(from));
     return move && `${(move.to + full.slice(move.from.length)).slice(0, -1)}${version}`;
   };
-  return containerMixin(
+  return imageMixin(
     {
       maker: rewriteRegistry,
       name: 'rewriteRegistry',
       arguments: { registries: [mapOf(text), registries] },
       target,
-      only: (container) => moved(container) !== undefined,
+      only: (image) => moved(image) !== undefined,
+      isSweeping: true,
       lookingFor: `images from ${Object.keys(registries ?? {}).join(' or ')}`,
     },
-    (container) => {
-      container.image = moved(container);
-    },
+    (image) => moved(image) ?? image,
   );
 }
 
 function withSlash(name: string): string {
   return name.endsWith('/') ? name : `${name}/`;
-}
-
-/** A colon before the last slash belongs to the registry's port. */
-function splitImage(image = ''): { name: string; version: string } {
-  const version = /(:[^/:@]+)?(@.+)?$/.exec(image)?.[0] ?? '';
-  return { name: image.slice(0, image.length - version.length), version };
-}
-
-/** The name as a container runtime completes it. */
-function fullName(name: string): string {
-  const hasRegistry = /^([^/]*[.:][^/]*|localhost)\//.test(name);
-  const full = (hasRegistry ? name : `docker.io/${name}`).replace(/^index\.docker\.io\//, 'docker.io/');
-  return full.replace(/^docker\.io\/(?=[^/]+$)/, 'docker.io/library/');
 }

@@ -1,6 +1,8 @@
 import { getAt, objectAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import type { Container, PodTemplateSpec } from '../../generated/kubernetes.js';
+import type { TransformContext } from '../model.js';
+import { fieldOf, isListedContainer, type Section, sectionsOf } from './custom-resources.js';
 
 /** Where kinds keep a pod template. Custom ones follow suit: Argo's Rollout, KEDA's ScaledJob, Elastic's Kibana. */
 const TEMPLATE_PATHS = [
@@ -15,18 +17,34 @@ export function isPod({ apiVersion, kind }: KubeObject): boolean {
   return apiVersion === 'v1' && kind === 'Pod';
 }
 
-/** The pod template of an object, to be edited in place. A Pod is its own. */
+/** The pod template in one of the usual places, to be edited in place. A Pod is its own. */
 export function podTemplateOf(object: KubeObject): PodTemplateSpec | undefined {
   const candidates = isPod(object) ? [object] : TEMPLATE_PATHS.map((path) => objectAt(object, ...path));
   return candidates.find((found) => Array.isArray(getAt(found, 'spec', 'containers'))) as PodTemplateSpec | undefined;
 }
 
-export function hasPodTemplate(object: KubeObject): boolean {
-  return podTemplateOf(object) !== undefined;
+/** All pod templates of an object: the usual one, and those that a custom resource keeps elsewhere. */
+export function podTemplatesOf(object: KubeObject, context: TransformContext): PodTemplateSpec[] {
+  const elsewhere = sectionsOf(object, context)
+    .filter(isPodTemplate)
+    .map(({ value }) => value as PodTemplateSpec);
+  return [...new Set([podTemplateOf(object) ?? [], elsewhere].flat())];
 }
 
-/** The containers of an object, init containers first. */
-export function containersOf(object: KubeObject): Container[] {
-  const spec = podTemplateOf(object)?.spec;
-  return spec ? [...(spec.initContainers ?? []), ...spec.containers] : [];
+/** Its shape alone does not tell: a policy's pattern for pods has the same. */
+function isPodTemplate({ path, value, schema }: Section): boolean {
+  const isDeclared = fieldOf(fieldOf(schema, 'spec'), 'containers') !== undefined || path.at(-1) === 'podTemplate';
+  return isDeclared && Array.isArray(getAt(value, 'spec', 'containers'));
+}
+
+/** The containers of an object: those of its pod templates, init containers first, then others that its CRD declares. */
+export function containersOf(object: KubeObject, context: TransformContext): Container[] {
+  const templated = podTemplatesOf(object, context).flatMap(({ spec }) => [
+    ...(spec.initContainers ?? []),
+    ...spec.containers,
+  ]);
+  const others = sectionsOf(object, context)
+    .filter((section) => isListedContainer(section) && fieldOf(section.schema, 'env'))
+    .map(({ value }) => value as Container);
+  return [...new Set([...templated, ...others])];
 }

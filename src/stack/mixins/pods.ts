@@ -7,7 +7,8 @@ import { anyText, callback, listOf, mapOf, oneOf, optional, text } from '../defi
 import { closedMap } from '../definition/validate.js';
 import type { Transform, TransformContext } from '../model.js';
 import { refusePromise } from '../refuse-promise.js';
-import { hasPodTemplate, podTemplateOf } from './pod-templates.js';
+import { mayRunPods, type PodSetting, type PodSettings, placesFor } from './pod-settings.js';
+import { podTemplatesOf } from './pod-templates.js';
 import { type Mixin, targeted } from './targeted.js';
 
 type PodEdit = (pod: PodTemplateSpec, owner: KubeObject, context: TransformContext) => void;
@@ -15,19 +16,39 @@ type PodEdit = (pod: PodTemplateSpec, owner: KubeObject, context: TransformConte
 /** @internal Left out of the declarations, which must not need valibot. */
 export function podMixin(mixin: Omit<Mixin, 'run'>, edit: PodEdit): Transform {
   return targeted({
-    appliesTo: hasPodTemplate,
-    lookingFor: 'pod templates',
     ...mixin,
+    lookingFor: 'pod templates',
+    readsSchemas: true,
+    appliesTo: (object, context) =>
+      (mixin.appliesTo?.(object, context) ?? true) && podTemplatesOf(object, context).length > 0,
     run(object, context) {
-      const pod = podTemplateOf(object);
-      if (pod) refusePromise(edit(pod, object, context));
+      for (const pod of podTemplatesOf(object, context)) refusePromise(edit(pod, object, context));
     },
+  });
+}
+
+/** Edits one setting of pods, in a pod template or wherever a custom resource takes it. */
+function settingMixin(mixin: Omit<Mixin, 'run'>, setting: PodSetting, edit: (place: () => PodSettings) => void) {
+  return targeted({
+    ...mixin,
+    lookingFor: 'pod templates',
+    readsSchemas: true,
+    appliesTo: (object, context) => placesFor(setting, object, context).length > 0,
+    misses: (object, context) =>
+      mayRunPods(object, context) && placesFor(setting, object, context).length === 0
+        ? [`may run pods, but no place for its ${setting} was found`]
+        : [],
+    run: (object, context) => placesFor(setting, object, context).forEach(edit),
   });
 }
 
 /** Edits every pod template in place, whatever kind holds it. */
 export function forPods(edit: PodEdit, target: PatchTarget = {}): Transform {
-  return podMixin({ maker: forPods, name: 'forPods', arguments: { edit: [callback(), edit] }, target }, edit);
+  const misses: Mixin['misses'] = (object, context) =>
+    mayRunPods(object, context) && podTemplatesOf(object, context).length === 0
+      ? ['may run pods, but has no pod template']
+      : [];
+  return podMixin({ maker: forPods, name: 'forPods', arguments: { edit: [callback(), edit] }, target, misses }, edit);
 }
 
 const toleration = closedMap(
@@ -46,25 +67,28 @@ const toleration = closedMap(
 /** Adds tolerations to every pod template, after those it has. One that it already has is not added again. */
 export function addTolerations(tolerations: readonly Toleration[], target: PatchTarget = {}): Transform {
   const given: Mixin['arguments'] = { tolerations: [listOf(toleration), tolerations] };
-  return podMixin({ maker: addTolerations, name: 'addTolerations', arguments: given, target }, ({ spec }) => {
-    if (tolerations.length > 0) spec.tolerations = withMissing(spec.tolerations, tolerations);
+  const mixin = { maker: addTolerations, name: 'addTolerations', arguments: given, target };
+  return settingMixin(mixin, 'tolerations', (place) => {
+    if (tolerations.length > 0) place().tolerations = withMissing(place().tolerations, tolerations);
   });
 }
 
 /** Adds to the node selector of every pod template. A key that it already has gets the new value. */
 export function addNodeSelector(labels: Record<string, string>, target: PatchTarget = {}): Transform {
   const given: Mixin['arguments'] = { labels: [mapOf(anyText), labels] };
-  return podMixin({ maker: addNodeSelector, name: 'addNodeSelector', arguments: given, target }, ({ spec }) => {
-    if (Object.keys(labels).length > 0) spec.nodeSelector = { ...spec.nodeSelector, ...labels };
+  const mixin = { maker: addNodeSelector, name: 'addNodeSelector', arguments: given, target };
+  return settingMixin(mixin, 'nodeSelector', (place) => {
+    if (Object.keys(labels).length > 0) place().nodeSelector = { ...place().nodeSelector, ...labels };
   });
 }
 
 /** Adds image pull secrets, by name, to every pod template. */
 export function addImagePullSecrets(names: readonly string[], target: PatchTarget = {}): Transform {
   const given: Mixin['arguments'] = { names: [listOf(text), names] };
-  return podMixin({ maker: addImagePullSecrets, name: 'addImagePullSecrets', arguments: given, target }, ({ spec }) => {
+  const mixin = { maker: addImagePullSecrets, name: 'addImagePullSecrets', arguments: given, target };
+  return settingMixin(mixin, 'imagePullSecrets', (place) => {
     const references = names.map((name) => ({ name }));
-    if (names.length > 0) spec.imagePullSecrets = withMissing(spec.imagePullSecrets, references);
+    if (names.length > 0) place().imagePullSecrets = withMissing(place().imagePullSecrets, references);
   });
 }
 

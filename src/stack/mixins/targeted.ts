@@ -4,7 +4,7 @@ import type { KubeObject } from '../../core/object.js';
 import { compileTarget, type PatchTarget, TARGET_KEYS } from '../../transforms/target.js';
 import { anyText, optional } from '../definition/basic-schemas.js';
 import { checkArguments, closedMap } from '../definition/validate.js';
-import type { ObjectTransform, Transform } from '../model.js';
+import type { ObjectTransform, Transform, TransformContext } from '../model.js';
 
 const targetEntries = optional(Object.fromEntries(TARGET_KEYS.map((key) => [key, anyText])));
 
@@ -19,7 +19,11 @@ export interface Mixin {
   /** Options that the target may carry for this transform alone. */
   targetExtras?: v.ObjectEntries;
   /** Narrows the target to the objects that the transform can act on. */
-  appliesTo?(object: KubeObject): boolean;
+  appliesTo?(object: KubeObject, context: TransformContext): boolean;
+  /** What it should change in an object of its target and cannot, each in words that follow the object's name. */
+  misses?(object: KubeObject, context: TransformContext): string[];
+  /** It looks into custom resources, so their schemas must be read first. */
+  readsSchemas?: boolean;
   /** What `appliesTo` looks for, as in `image nginx`. */
   lookingFor?: string;
   run: ObjectTransform;
@@ -32,6 +36,8 @@ export function targeted({
   target,
   targetExtras,
   appliesTo,
+  misses,
+  readsSchemas,
   lookingFor,
   run,
   ...mixin
@@ -48,6 +54,16 @@ export function targeted({
   );
   const compiled = compileTarget(target);
   const wanted = [lookingFor, (!lookingFor || Object.keys(target).length > 0) && compiled.description].filter(Boolean);
-  const matches = (object: KubeObject) => compiled.matches(object) && (appliesTo?.(object) ?? true);
-  return { type: 'each', run, declaredAt, target: { description: `${wanted.join(', ')} (${name})`, matches } };
+  return {
+    type: 'each',
+    run,
+    declaredAt,
+    readsSchemas,
+    target: {
+      description: `${wanted.join(', ')} (${name})`,
+      matches: (object, context) => compiled.matches(object) && (appliesTo?.(object, context) ?? true),
+      misses: (object, context) =>
+        misses && compiled.matches(object) ? misses(object, context).map((text) => `${text} (${name})`) : [],
+    },
+  };
 }

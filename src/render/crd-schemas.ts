@@ -1,0 +1,36 @@
+import { type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
+import { groupOf, type KubeObject } from '../core/object.js';
+import { isCustomResource } from '../stack/mixins/custom-resources.js';
+import type { ClusterView } from './types.js';
+
+/** The CRD of a kind that a release does not bring itself, where that is known. */
+export type CrdFinder = (type: { apiVersion: string; kind: string }) => Promise<KubeObject | undefined>;
+
+/** A cluster as transforms see it. */
+export interface CrdSource extends ClusterView {
+  findCrd?: CrdFinder;
+}
+
+export function defines(crd: KubeObject, { apiVersion, kind }: { apiVersion: string; kind: string }): boolean {
+  return (
+    crd.kind === 'CustomResourceDefinition' &&
+    stringAt(crd, 'spec', 'group') === groupOf(apiVersion) &&
+    stringAt(crd, 'spec', 'names', 'kind') === kind
+  );
+}
+
+/** Gives the schema of each custom resource among a release's objects. The release's own CRD counts first. */
+export async function readSchemas(
+  objects: readonly KubeObject[],
+  findCrd: CrdFinder | undefined,
+): Promise<(object: KubeObject) => JsonObject | undefined> {
+  const typeOf = ({ apiVersion, kind }: KubeObject) => `${apiVersion}/${kind}`;
+  const types = new Map(objects.filter(isCustomResource).map((object) => [typeOf(object), object]));
+  const found = [...types].map(async ([type, object]) => {
+    const crd = objects.find((candidate) => defines(candidate, object)) ?? (await findCrd?.(object));
+    const version = objectsAt(crd, 'spec', 'versions').find(({ name }) => object.apiVersion.endsWith(`/${name}`));
+    return [type, objectAt(version, 'schema', 'openAPIV3Schema')] as const;
+  });
+  const schemas = new Map(await Promise.all(found));
+  return (object) => schemas.get(typeOf(object));
+}
