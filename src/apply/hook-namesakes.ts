@@ -4,7 +4,7 @@ import { objectAt, objectsAt } from '../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import { sameContent } from '../plan/content.js';
-import { exceedsShown, runsPods } from '../plan/hook-namesakes.js';
+import { exceedsShown, runsPods, successorProblems } from '../plan/hook-namesakes.js';
 import { type HookedRelease, planHooksAlone } from '../plan/hooks.js';
 import type { HookStep } from '../plan/work.js';
 import type { Run } from './run.js';
@@ -34,6 +34,15 @@ export async function readNamesakes(
   const surprise = now.find((one) => !isCreated(one.live) && exceedsShown(one, step.namesakes));
   if (surprise) throw planOutdated(surprise, surprise.adopts ? "became someone else's" : 'came to hold data');
   return now.flatMap(({ live }) => live ?? []);
+}
+
+/** Throws, before anything is deleted, unless what is worth keeping can be created again. */
+export async function checkSuccessors({ client }: Run, step: HookStep, namesakes: KubeObject[]): Promise<void> {
+  for (const planned of step.namesakes ?? []) {
+    const live = namesakes.find(({ metadata }) => metadata.uid === planned.live?.metadata.uid);
+    const [problem] = await successorProblems({ ...planned, live }, step, client.reader, 'apply');
+    if (problem) throw new KeelsonError(problem.code, problem.message, { hint: problem.hint });
+  }
 }
 
 /** Lets a Job or Pod that an earlier run left at work come to its end, since half a migration may be worse than none. */

@@ -7,7 +7,7 @@ import type { HookedRelease } from '../plan/hooks.js';
 import { isCrd } from '../plan/kinds.js';
 import type { HookStep } from '../plan/work.js';
 import type { HookRun } from '../records/types.js';
-import { readNamesakes, waitForEarlierRun } from './hook-namesakes.js';
+import { checkSuccessors, readNamesakes, waitForEarlierRun } from './hook-namesakes.js';
 import { createHookObject, deleteHookObjects, emitHookLogs } from './hook-objects.js';
 import { type Run, withSequel } from './run.js';
 import { waitUntilServed } from './wait/definitions.js';
@@ -85,6 +85,7 @@ export class HookRunner {
     const namesakes = await readNamesakes(this.#run, step, this.#work, this.created);
     if (!hasDeletePolicy(step.hook, 'before-hook-creation')) return namesakes;
     await waitForEarlierRun(this.#run, namesakes);
+    await checkSuccessors(this.#run, step, namesakes);
     await deleteHookObjects(this.#run, namesakes);
     return namesakes.filter(isCrd);
   }

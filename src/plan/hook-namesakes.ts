@@ -1,15 +1,20 @@
 // What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
 import { objectAt } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/release.js';
 import { isApiError } from '../kube/api-error.js';
+import type { ClusterReader } from '../kube/client.js';
 import { markLosses } from './data-loss.js';
 import { findHookOwner, hooksMaking } from './hook-owner.js';
 import { isCrd, isKind } from './kinds.js';
 import { ownersOf, ownersOfKey } from './managed-fields.js';
+import { mountedError, podsMounting } from './mounted-claims.js';
 import { emptyStep } from './object-steps.js';
 import { hasKeepPolicy, RESOURCE_POLICY_ANNOTATION, sameRelease } from './ownership.js';
+import { exceededLimits } from './quotas.js';
 import type { Scene } from './scene.js';
+import { checkSuccessor } from './successor.js';
 import type { HookStep, ObjectStep } from './work.js';
 
 export function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDeletePolicy): boolean {
@@ -43,7 +48,8 @@ export function withNamesakes(hooks: readonly HookStep[], scene: Scene): Promise
 }
 
 async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): Promise<ObjectStep[]> {
-  const live = (await readHookObject(desired, scene)) ?? scene.request.outlook?.objects.get(objectKey(refOf(desired)));
+  const existing = await readHookObject(desired, scene);
+  const live = existing ?? scene.request.outlook?.objects.get(objectKey(refOf(desired)));
   if (!live) return [];
   const owner = await findHookOwner(live, desired, scene);
   const isOurs = sameRelease(owner, scene.request.release);
@@ -61,7 +67,32 @@ async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): 
     [isOurs ? { ...step, live: withoutHooksOwn(live, desired, hook.event, scene) } : step],
     scene,
   );
-  return marked.map((one) => ({ ...one, live }));
+  return Promise.all(
+    marked.map(async (one) => {
+      // An earlier hook may stop the pods or bring what a pod needs, so apply has the last word on those.
+      const unfit =
+        !existing || runsPods(desired) ? [] : await successorProblems({ ...one, live }, hook, scene.reader, 'plan');
+      return { ...one, live, problems: [...one.problems, ...unfit] };
+    }),
+  );
+}
+
+/** Why a hook may not delete an object that is worth keeping in order to create it again. */
+export async function successorProblems(
+  step: ObjectStep,
+  { hook }: HookStep,
+  reader: ClusterReader,
+  stage: 'plan' | 'apply',
+): Promise<Problem[]> {
+  const { ref, action, live, desired: successor } = step;
+  const isRecreated = action === 'delete' && hasDeletePolicy(hook, 'before-hook-creation');
+  if (!live || !successor || !isRecreated || !exceedsShown(step)) return [];
+  const { problems, quotas, refusal } = await checkSuccessor({ live, successor }, reader);
+  const isVerdict = refusal?.type !== 'no-rights' && refusal?.type !== 'no-answer';
+  const found = [...(isVerdict || stage === 'apply' ? problems : []), ...exceededLimits(ref, quotas)];
+  if (stage === 'plan' || !isKind(live, 'PersistentVolumeClaim')) return found;
+  const pods = await podsMounting(live, reader);
+  return pods?.length === 0 ? found : [...found, mountedError(live, pods)];
 }
 
 /** A CRD is never deleted as a hook, since its instances would go with it. */

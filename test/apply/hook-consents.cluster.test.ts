@@ -169,6 +169,33 @@ describe.concurrent('what a hook left', () => {
     expect((await app.deploy([], { hooks: hooksWith('second') })).problems).toEqual([]);
   });
 
+  test('is not deleted where the new claim would exceed a quota', async ({ expect }) => {
+    const app = await TestRelease.create();
+    const spec = { hard: { 'requests.storage': '3Gi' } };
+    const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'disk' }, spec };
+    const sized = (storage: string) => [chartHook(claim('data', { resources: { requests: { storage } } }), always)];
+    await app.deploy([], { hooks: sized('2Gi') });
+    await createIn(app, quota);
+    await until(async () => expect((await app.get(quota)).status?.used).toEqual({ 'requests.storage': '2Gi' }));
+    const consents = { allowDataLoss: true };
+    expect(errorsOf(await app.plan([], { hooks: sized('9Gi'), consents }))).toMatchObject([
+      { message: expect.stringContaining('disk') },
+    ]);
+    expect(codes(await app.plan([], { hooks: sized('3Gi'), consents }))).toEqual([]);
+  });
+
+  test('is not deleted where it is a claim that a pod mounts', async ({ expect }) => {
+    const app = await TestRelease.create();
+    const options = { hooks: [chartHook(claim('data'), always)], force: true, consents: { allowDataLoss: true } };
+    await app.deploy([], options);
+    const user = pod('user', 'simulate/never-ready');
+    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+    await createIn(app, { ...user, spec: { ...user.spec, volumes } });
+    await until(async () => expect((await app.get(user)).spec.nodeName).toBeDefined());
+    expect((await deploy(app, [], options)).error?.message).toContain('is mounted by Pod');
+    expect((await app.get(claim('data'))).metadata.deletionTimestamp).toBeUndefined();
+  });
+
   test('is waited for while it still runs', async ({ expect }) => {
     const app = await TestRelease.create();
     const slow = [chartHook(job('migrate', 'simulate/slow'), always)];
