@@ -81,7 +81,8 @@ export class Requester {
         throw this.#notKubernetes();
       }
       // A gateway's own JSON would pass for an empty object or list. Of the API's answers, only one has no kind.
-      if (request.path !== '/version' && getAt(answer, 'kind') === undefined) throw this.#notKubernetes();
+      const isRead = request.counter === 'reads' && request.path !== '/version';
+      if (isRead && getAt(answer, 'kind') === undefined) throw this.#notKubernetes();
       return answer as T;
     });
   }
