@@ -53,6 +53,7 @@ export {
   status,
 } from './engine/status.js';
 export { type ReleaseValues, type ValuesOptions, values } from './engine/values.js';
+export { type ReleaseReadiness, type WaitOptions, wait } from './engine/wait.js';
 export type { Renderer, ValueOrigin } from './render/types.js';
 export { type FormatOptions, formatPlan, type PlanFormat } from './report/index.js';
 export * from './stack/authoring.js';

@@ -30,7 +30,7 @@ interface TestResults {
 
 /** Runs the chart tests of a revision, and notes the results in its record as `helm test` does. */
 export async function runTests(revision: Revision, options: TestOptions): Promise<TestResults> {
-  const run = startRun(options, options.timeout);
+  const run = startRun(options, { ...options.settings, timeout: options.timeout });
   const { reader, context } = run.client;
   const release = { namespace: revision.namespace, name: revision.name };
   const { settings = defaultSettings, consents = {}, records = await readRecords(reader, release) } = options;

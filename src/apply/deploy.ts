@@ -14,7 +14,7 @@ import { HookRunner } from './hooks.js';
 import { createNamespace } from './namespace.js';
 import { beginRevision, completeRevision, failRevision } from './revision.js';
 import { type Run, toFailure, uninterrupted, withSequel } from './run.js';
-import { waitUntilReady } from './wait/wait.js';
+import { waitForWritten } from './wait/ready.js';
 import { type Written, writeSteps } from './write-steps.js';
 
 export interface Deployment {
@@ -55,8 +55,7 @@ export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseCon
     const manifest = work.steps.filter((step) => step.origin === 'manifest' && !isPutOff(step));
     await writeSteps(run, manifest, written);
     stage = 'waiting';
-    if (settings.wait || settings.atomic)
-      await waitUntilReady(run, [...written.values()], { jobs: settings.waitForJobs });
+    if (settings.wait || settings.atomic) await waitForWritten(run, written, settings);
     const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(work, run.client.reader) : undefined;
     await hooks.runAll(hooksAt('post'), recordRun);
     stage = 'finishing';

@@ -27,7 +27,7 @@ export async function applyRelease(work: ReleaseWork, options: ApplyOptions): Pr
   }
   if (work.action === 'none') return { outcome: 'unchanged' };
 
-  const run = startRun(options, work.settings.timeout);
+  const run = startRun(options, work.settings);
   try {
     const deployment = await carryOut(run, work);
     if (!deployment?.error) return { outcome: 'applied', revision: deployment?.revision };

@@ -1,10 +1,9 @@
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseEvent } from '../core/events.js';
-import { defaultSettings } from '../core/settings.js';
+import { defaultSettings, type ReleaseSettings } from '../core/settings.js';
 import { onAbort } from '../kube/abort.js';
 import type { ClusterClient } from '../kube/client.js';
 
-const DEFAULT_GRACE_SECONDS = 30;
 /** How long the writes that put a record in order may take once the run has been told to stop. */
 const WIND_DOWN_MS = 15_000;
 
@@ -13,8 +12,6 @@ export interface RunOptions {
   /** Stops the run at the next safe point. */
   signal?: AbortSignal;
   onEvent?: (event: ReleaseEvent) => void;
-  /** How long something may be stuck, as on an image that cannot be pulled, before waiting fails. Default: 30. */
-  graceSeconds?: number;
   /** Masks a failure's text before it goes into the record, where `helm history` shows it. */
   maskText?: (text: string) => string;
 }
@@ -27,17 +24,21 @@ export interface Run {
   emit(event: ReleaseEvent): void;
   /** Seconds allowed for each hook and each wait. */
   timeout: number;
-  graceSeconds: number;
+  /** Seconds for which an object may be in trouble before a wait fails. It may be infinite. */
+  failAfter: number;
   maskText(text: string): string;
 }
 
-export function startRun({ client, signal, onEvent, graceSeconds, maskText }: RunOptions, timeout: number): Run {
+export function startRun(
+  { client, signal, onEvent, maskText }: RunOptions,
+  { timeout, failAfter = defaultSettings.failAfter }: Pick<ReleaseSettings, 'timeout' | 'failAfter'>,
+): Run {
   return {
     client: signal ? client.withSignal(signal) : client,
     signal,
     emit: (event) => onEvent?.(event),
     timeout: timeout > 0 ? timeout : defaultSettings.timeout,
-    graceSeconds: graceSeconds ?? DEFAULT_GRACE_SECONDS,
+    failAfter: failAfter > 0 ? failAfter : Number.POSITIVE_INFINITY,
     maskText: maskText ?? ((text) => text),
   };
 }

@@ -1,15 +1,15 @@
-import { hasCode } from '../core/errors.js';
+import { hasCode, type KeelsonError } from '../core/errors.js';
 import { groupOf, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import type { ReadinessRule } from '../core/readiness-rule.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
+import { isKind } from '../plan/kinds.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
-import { podsOf, troublesOf } from './wait/pods.js';
+import { cannotRun, lacksPods, podsOf, troublesOf } from './wait/pods.js';
 import { describeTrouble } from './wait/progress.js';
-import { completionOf, groupKind, readinessOf } from './wait/readiness.js';
-
-/** Large, and with no status to look at. */
-const DATA_KINDS = ['/Secret', '/ConfigMap'];
+import { expires } from './wait/ready.js';
+import { ReadyJudge } from './wait/ready-judge.js';
 
 export interface ObjectStatus {
   object: ObjectRef;
@@ -18,49 +18,72 @@ export interface ObjectStatus {
   reason: string;
 }
 
-/** How the objects of a revision are doing now, in the order of its manifest. */
-export async function readStatus(revision: Revision, reader: ClusterReader): Promise<ObjectStatus[]> {
-  const refs = parseObjects(revision.manifest).map(refOf);
-  return Promise.all(
-    refs.map((ref) =>
-      statusOf(ref, revision.namespace, reader).catch((error): ObjectStatus => {
-        const isLocal = isApiError(error) || hasCode(error, 'api-unavailable');
-        if (!isLocal) throw error;
-        return { object: ref, state: 'unknown', reason: error.message };
-      }),
-    ),
-  );
+/** An object of a revision, as the cluster has it now. */
+export interface DeployedObject {
+  ref: ObjectRef;
+  live?: KubeObject;
+  /** Why it could not be read. */
+  error?: KeelsonError;
 }
 
-async function statusOf(ref: ObjectRef, releaseNamespace: string, reader: ClusterReader): Promise<ObjectStatus> {
-  const { kind, name } = ref;
-  // The manifest may name a version that has since been removed.
-  const type = (await reader.discover()).findInGroup(groupOf(ref.apiVersion), kind);
-  if (!type) return { object: ref, state: 'missing', reason: `the cluster does not serve ${kind}` };
-  const object = {
-    apiVersion: type.apiVersion,
-    kind,
-    name,
-    ...(type.namespaced && { namespace: ref.namespace ?? releaseNamespace }),
+/** The objects of a revision, in the order of its manifest. A Job that its TTL has removed is left out. */
+export async function readDeployed(revision: Revision, reader: ClusterReader): Promise<DeployedObject[]> {
+  const read = async (recorded: KubeObject): Promise<DeployedObject[]> => {
+    let ref = refOf(recorded);
+    try {
+      // The manifest may name a version that has since been removed.
+      const type = (await reader.discover()).findInGroup(groupOf(ref.apiVersion), ref.kind);
+      if (!type) return [{ ref }];
+      const { apiVersion, kind } = type;
+      ref = {
+        apiVersion,
+        kind,
+        name: ref.name,
+        ...(type.namespaced && { namespace: ref.namespace || revision.namespace }),
+      };
+      if (!ref.name) return [];
+      // Secrets and ConfigMaps are large, and have no status to look at.
+      const live = await reader.get(ref, { metadataOnly: isKind(ref, 'Secret', 'ConfigMap') });
+      return !live && expires(recorded) ? [] : [{ ref, live }];
+    } catch (error) {
+      if (!isApiError(error) && !hasCode(error, 'api-unavailable')) throw error;
+      return [{ ref, error }];
+    }
   };
-  if (!name) return { object, state: 'unknown', reason: 'its name was generated' };
-
-  const live = await reader.get(object, { metadataOnly: DATA_KINDS.includes(groupKind(object)) });
-  if (!live) return { object, state: 'missing', reason: 'it does not exist' };
-  if (live.metadata.deletionTimestamp) return { object, state: 'terminating', reason: 'it is being deleted' };
-  return { object, ...(await judge(live, reader)) };
+  return (await Promise.all(parseObjects(revision.manifest).map(read))).flat();
 }
 
-async function judge(live: KubeObject, reader: ClusterReader): Promise<Omit<ObjectStatus, 'object'>> {
-  const completion = completionOf(live);
-  const readiness = live.kind === 'Job' || completion.state === 'failed' ? completion : readinessOf(live);
-  if (readiness.state === 'ready') return { state: 'ready', reason: '' };
+/** How the objects of a revision are doing now. */
+export async function readStatus(
+  revision: Revision,
+  reader: ClusterReader,
+  readiness: readonly ReadinessRule[] = [],
+): Promise<ObjectStatus[]> {
+  const objects = await readDeployed(revision, reader);
+  const lives = objects.flatMap(({ live }) => live ?? []);
+  const rules = await ReadyJudge.of(lives, { waitForJobs: true, readiness }, reader);
+  return Promise.all(objects.map(async (one) => ({ object: one.ref, ...(await stateOf(one, rules, reader)) })));
+}
 
-  const pods = await podsOf(reader, live).catch((error) => {
-    if (!isApiError(error, 403)) throw error;
+async function stateOf(
+  { live, error }: DeployedObject,
+  rules: ReadyJudge,
+  reader: ClusterReader,
+): Promise<Omit<ObjectStatus, 'object'>> {
+  if (error) return { state: 'unknown', reason: error.message };
+  if (!live) return { state: 'missing', reason: 'it does not exist' };
+  if (live.metadata.deletionTimestamp) return { state: 'terminating', reason: 'it is being deleted' };
+  const readiness = rules.judge(live);
+  if (readiness.state === 'ready' && !lacksPods(live)) return { state: 'ready', reason: '' };
+
+  const pods = await podsOf(reader, live).catch((thrown) => {
+    if (!isApiError(thrown, 403)) throw thrown;
   });
   const [trouble] = troublesOf(pods?.current ?? []);
-  const hasFailed = readiness.state !== 'progressing' || trouble?.type === 'image' || trouble?.type === 'crash';
+  const isBroken = trouble !== undefined && cannotRun(trouble);
+  if (readiness.state === 'ready') {
+    return isBroken ? { state: 'failed', reason: describeTrouble(trouble) } : { state: 'ready', reason: '' };
+  }
   const reason = trouble ? `${readiness.reason}; ${describeTrouble(trouble)}` : readiness.reason;
-  return { state: hasFailed ? 'failed' : 'progressing', reason };
+  return { state: isBroken || readiness.state !== 'progressing' ? 'failed' : 'progressing', reason };
 }

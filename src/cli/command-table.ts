@@ -134,6 +134,13 @@ export const COMMANDS: Command[] = [
     run: async (call) => (await inspect()).statusCommand(call),
   },
   {
+    name: 'wait',
+    ...onOneOrAll,
+    summary: 'wait until the deployed objects are ready; writes nothing',
+    flags: { Waiting: named('timeout', 'fail-after', 'wait-for-jobs'), ...listing, ...stack },
+    run: async (call) => (await inspect()).waitCommand(call),
+  },
+  {
     name: 'history',
     ...onOne,
     summary: 'list the revisions of a release',

@@ -84,6 +84,7 @@ export const applying = {
     'wait',
     'wait-for-jobs',
     'timeout',
+    'fail-after',
     'atomic',
     'cleanup-on-fail',
     'history-max',

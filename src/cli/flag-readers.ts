@@ -19,7 +19,10 @@ export function readCount(flags: Flags, name: 'concurrency' | 'context' | 'histo
 }
 
 /** Seconds, from helmfile's plain number or Helm's `5m30s`. As in helmfile, 0 leaves the default. */
-export function readSeconds(flags: Flags, name: 'timeout' | 'track-timeout' | 'deleteTimeout'): number | undefined {
+export function readSeconds(
+  flags: Flags,
+  name: 'timeout' | 'fail-after' | 'track-timeout' | 'deleteTimeout',
+): number | undefined {
   const text = flags[name];
   if (text === undefined) return undefined;
   if (/^\d+$/.test(text)) return Number(text) || undefined;

@@ -95,6 +95,10 @@ export const FLAGS = {
   plan: value('FILE', 'refuse unless the changes are those of this saved JSON plan'),
   wait: on('wait until objects are ready, or on uninstall gone'),
   'wait-for-jobs': on('also wait for Jobs to complete'),
+  'fail-after': value(
+    'DURATION',
+    'end a wait early once an object has been in trouble this long; 0: never; default: 30s',
+  ),
   timeout: value('DURATION', 'for each hook and for waiting, as 90 or 5m; default: 5m'),
   atomic: on('wait, and undo a release that fails'),
   'cleanup-on-fail': on('delete the objects that a failed upgrade created'),

@@ -90,6 +90,7 @@ function settingsOf(flags: Flags): Partial<ReleaseSettings> {
     waitForDeletion: flags.deleteWait ?? flags.wait,
     timeout:
       readSeconds(flags, 'timeout') ?? readSeconds(flags, 'track-timeout') ?? readSeconds(flags, 'deleteTimeout'),
+    failAfter: readSeconds(flags, 'fail-after'),
     atomic: flags.atomic,
     cleanupOnFail: flags['cleanup-on-fail'],
     cascade: flags.cascade,

@@ -52,6 +52,8 @@ export function describeEvent(event: Exclude<ProgressEvent, { type: 'problem' }>
 function describeReleaseEvent(event: ReleaseEvent, call: Invocation): Update {
   const line = (weight: Update['weight'], text: string) => ({ weight, text: printableLine(text) });
   switch (event.type) {
+    case 'problem':
+      return line('alert', event.problem.message);
     case 'release-started':
       return line('step', DOING[event.action]);
     case 'release-finished': {

@@ -16,6 +16,7 @@ export type ReleaseEvent =
   | { type: 'hook-finished'; event: string; name: string; succeeded: boolean }
   | { type: 'waiting'; ready: number; total: number; unready: { object: ObjectRef; reason: string }[] }
   | { type: 'undoing'; reason: string }
+  | { type: 'problem'; problem: Problem }
   /** What a hook printed, or a chart's notes, whose `source` is `notes`. */
   | { type: 'output'; source: string; text: string };
 

@@ -74,3 +74,13 @@ export function stepsOf(path: string): PathStep[] {
     return [path];
   }
 }
+
+/** Whether text is a path to one field, with no `*`. */
+export function isExactPath(text: string): boolean {
+  try {
+    return !parsePath(text).includes(ANY_STEP);
+  } catch (error) {
+    if (error instanceof KeelsonError) return false;
+    throw error;
+  }
+}

@@ -1,3 +1,5 @@
+import type { ReadinessRule } from './readiness-rule.js';
+
 /** Fields that plan, apply and the exit code leave alone. A field must match every member that is given. */
 export interface IgnoreRule {
   kind?: string;
@@ -18,6 +20,13 @@ export interface ReleaseSettings {
   waitForJobs: boolean;
   /** Seconds allowed for each hook and for waiting. Default: 300. */
   timeout: number;
+  /**
+   * Seconds for which an object may be in trouble, as with an image that cannot be pulled, before a wait fails early.
+   * With 0 it fails only at the timeout, as in Helm. Default: 30.
+   */
+  failAfter?: number;
+  /** When objects of some kinds are ready. A release's rules come before those of the stack's `defaults`. Default: none. */
+  readiness?: ReadinessRule[];
   /** Wait, and undo a failed install or upgrade. Default: false. */
   atomic: boolean;
   /** Delete the objects that a failed upgrade created. Default: false. */
@@ -66,10 +75,12 @@ export interface ReleaseSettings {
   description: string | undefined;
 }
 
-export const defaultSettings: ReleaseSettings = {
+export const defaultSettings: Required<ReleaseSettings> = {
   wait: false,
   waitForJobs: false,
   timeout: 300,
+  failAfter: 30,
+  readiness: [],
   atomic: false,
   cleanupOnFail: false,
   waitForDeletion: false,

@@ -14,6 +14,7 @@ import { Rollout } from './rollout.js';
 import { inRun, type Run } from './run.js';
 import { mapLimited, runSchedule } from './schedule.js';
 import { takeTurn, withdrawClaim } from './turn.js';
+import { isWaitedFor, waitForAll } from './wait.js';
 
 export interface ReleaseResult {
   name: string;
@@ -103,11 +104,21 @@ async function applyRounds(rollout: Rollout, run: Run): Promise<void> {
     }
     await applyInOrder(removals, { reverse: true }, rollout, run);
     await applyInOrder(others, { reverse: false }, rollout, run);
+    if (!rollout.failed) await checkStillReady(others, rollout, run);
     if (rollout.failed) for (const { target } of pruned) rollout.skip(target, 'nothing is pruned after a failure');
     else await mapLimited(pruned, run.concurrency, ({ target }) => takeTurn(target, rollout, run));
   }
   if (!rollout.failed && verb !== 'rollback')
     await mapLimited(disowned, run.concurrency, (one) => withdrawClaim(one, run));
+}
+
+/** A release that was ready may have broken while a later one started. */
+async function checkStillReady(releases: PlannedRelease[], rollout: Rollout, run: Run): Promise<void> {
+  if (releases.length < 2 || run.signal?.aborted) return;
+  const targets = releases.filter(isWaitedFor).map(({ target }) => target);
+  for (const [target, problems] of await waitForAll(targets, run, { again: true })) {
+    rollout.finish(target, { outcome: 'failed', revision: rollout.resultOf(target).revision, problems });
+  }
 }
 
 function applyInOrder(releases: PlannedRelease[], order: { reverse: boolean }, rollout: Rollout, run: Run) {

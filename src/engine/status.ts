@@ -37,6 +37,8 @@ export interface ReleaseStatus extends Partial<RevisionSummary> {
   namespace: string;
   context: string;
   status: string;
+  /** Whether the last revision is deployed and all of its objects are ready. */
+  ready: boolean;
   objects: ObjectStatus[];
 }
 
@@ -60,9 +62,9 @@ async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
   const { secrets } = run.project;
   const { reader } = run.clusters.client(context);
   const records = await readRecords(reader, idOf(target));
-  if (!records.last) return { name, namespace, context, status: 'not-installed', objects: [] };
+  if (!records.last) return { name, namespace, context, status: 'not-installed', ready: false, objects: [] };
   recallSecrets(records, secrets);
-  const found = records.active.length > 0 ? await readStatus(records.last, reader) : [];
+  const found = records.active.length > 0 ? await readStatus(records.last, reader, target.settings.readiness) : [];
   const quotesCluster = records.last.status === 'failed' || found.some(({ state }) => state !== 'ready');
   if (quotesCluster) await learnSecretsOrWarn(target, records, run);
   const objects = found.map(({ object, state, reason }) => ({
@@ -70,7 +72,8 @@ async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
     state,
     reason: secrets.maskText(reason),
   }));
-  return { name, namespace, context, ...summariseRevision(records.last, run), objects };
+  const ready = records.last.status === 'deployed' && objects.every(({ state }) => state === 'ready');
+  return { name, namespace, context, ...summariseRevision(records.last, run), ready, objects };
 }
 
 export interface HistoryOptions extends RunOptions {

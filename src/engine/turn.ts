@@ -16,6 +16,7 @@ import type { Ending, Rollout } from './rollout.js';
 import type { Run } from './run.js';
 import { idOf, problemsOfFailure, type Target } from './targets.js';
 import { commandEventsAround } from './turn-events.js';
+import { isWaitedFor, waitForRelease } from './wait.js';
 
 /** Does all that is due for one release, and says whether those that need it may go on. */
 export async function takeTurn(target: Target, rollout: Rollout, run: Run): Promise<boolean> {
@@ -28,6 +29,7 @@ export async function takeTurn(target: Target, rollout: Rollout, run: Run): Prom
     const current = !changes(planned) && rollout.mayHaveMoved(target) ? await rollout.replan(target) : planned;
     if (changes(current)) return changeWithHooks(current, rollout, run);
     await claimUnchanged(current, run);
+    if (isWaitedFor(current)) await waitForRelease(target, run);
     return { outcome: 'unchanged' };
   });
   rollout.finish(target, ending);

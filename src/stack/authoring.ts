@@ -1,3 +1,4 @@
+export type { FieldValues, ReadinessRule } from '../core/readiness-rule.js';
 // All that a stack file imports from `keelson`.
 
 export { KeelsonError } from '../core/errors.js';

@@ -6,13 +6,16 @@ import { listRevisions } from '../../src/records/history.js';
 import { admin, type Options, type TestRelease } from '../plan/harness.js';
 
 /** Applies, and gives the result together with all that was reported on the way. */
-export async function carryOut(work: ReleaseWork, options: Partial<ApplyOptions> = {}) {
+export async function carryOut(work: ReleaseWork, { failAfter = 0.001, ...options } = {}) {
   const events: ReleaseEvent[] = [];
   const onEvent = (event: ReleaseEvent) => {
     events.push(event);
     options.onEvent?.(event);
   };
-  const result = await applyRelease(work, { client: admin, graceSeconds: 0, ...options, onEvent });
+  const result = await applyRelease(
+    { ...work, settings: { ...work.settings, failAfter } },
+    { client: admin, ...options, onEvent },
+  );
   return { error: undefined, ...result, events };
 }
 

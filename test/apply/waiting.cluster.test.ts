@@ -47,7 +47,7 @@ describe.concurrent('waiting', () => {
     const release = await TestRelease.create();
     const { error } = await deploy(release, [workload('web', `simulate/${behaviour}`, kind)], {
       settings,
-      graceSeconds: 2,
+      failAfter: 2,
     });
     expect(error).toMatchObject({ code: 'not-ready', message: expect.stringMatching(why) });
     expect(error?.message.split('\n')[0]).toBe(`${kind} ${release.namespace}/web failed to become ready`);

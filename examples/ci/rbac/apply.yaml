@@ -17,13 +17,13 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update, patch, delete]
-  # The kinds that your releases and their hooks hold.
+  # The kinds that your releases and their hooks hold. Without `watch`, the end of a short-lived Job can be missed.
   - apiGroups: [""]
     resources: [configmaps, services]
-    verbs: [get, list, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [deployments]
-    verbs: [get, list, create, patch, delete]
+    verbs: [get, list, watch, create, patch, delete]
   # A workload's replicas are left to its autoscaler.
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]

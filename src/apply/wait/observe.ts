@@ -7,6 +7,8 @@ import type { ClusterClient } from '../../kube/client.js';
 /** Beyond this, one watch of the whole kind costs less than one for each name. */
 const MAX_SINGLE_WATCHES = 4;
 const POLL_MS = 1000;
+/** A Job's TTL may leave only a moment in which to see how it ended. */
+const JOB_POLL_MS = 200;
 
 /** Takes an object's key and its new state; `undefined` once it is gone. */
 type Observer = (key: string, live: KubeObject | undefined) => void;
@@ -72,6 +74,6 @@ async function pollGroup(
 ): Promise<void> {
   for (;;) {
     await Promise.all(group.map(refOf).map(async (ref) => see(objectKey(ref), await client.get(ref, { signal }))));
-    await pause(POLL_MS, signal);
+    await pause(group[0]?.kind === 'Job' ? JOB_POLL_MS : POLL_MS, signal);
   }
 }

@@ -2,7 +2,8 @@ import { type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../../
 import type { KubeObject } from '../../core/object.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { labelSelector } from '../../kube/selector.js';
-import { conditionOf, describeCondition, groupKind } from './readiness.js';
+import { conditionOf, describeCondition } from './conditions.js';
+import { groupKind } from './readiness.js';
 
 export const MAX_PODS_INSPECTED = 200;
 
@@ -22,6 +23,16 @@ export interface PodTrouble {
 
 export function hasPods(object: KubeObject): boolean {
   return groupKind(object) === '/Pod' || WORKLOADS.includes(groupKind(object));
+}
+
+/** A paused Deployment or an `OnDelete` StatefulSet counts as ready whatever its count, so its pods must tell. */
+export function lacksPods(object: KubeObject): boolean {
+  const wanted = hasPods(object) ? numberAt(object, 'spec', 'replicas') : undefined;
+  return (numberAt(object, 'status', 'readyReplicas') ?? 0) < (wanted ?? 0);
+}
+
+export function cannotRun({ type }: PodTrouble): boolean {
+  return type === 'image' || type === 'crash';
 }
 
 /** A workload's pods. `current` are those of its present template: an old pod's trouble is what a deploy mends. */

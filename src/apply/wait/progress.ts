@@ -1,15 +1,15 @@
 import { formatRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/object.js';
+import { progressing, type Readiness } from './conditions.js';
 import type { Unready } from './explain.js';
-import type { PodTrouble } from './pods.js';
-import type { Readiness } from './readiness.js';
+import { cannotRun, hasPods, lacksPods, type PodTrouble } from './pods.js';
 
-/** Says how far an object is, given its live state, if it exists, and the state it was first seen in. */
-export type Judge = (live: KubeObject | undefined, first: KubeObject) => Readiness;
+/** Says how far an object is, given its live state, if it exists, and the state it was last seen in. */
+export type Judge = (live: KubeObject | undefined, last: KubeObject) => Readiness;
 
-interface Awaited {
-  first: KubeObject;
+interface Followed {
   latest: KubeObject;
-  readiness: Exclude<Readiness, { state: 'ready' }>;
+  isGone: boolean;
+  readiness: Readiness;
   stuckSince?: number;
   troubles: PodTrouble[];
   /** When each pod was first seen unable to run, by UID. A crashing pod looks well between its crashes. */
@@ -19,89 +19,115 @@ interface Awaited {
 /** Which of some objects are still awaited, why, and whether there is hope. Times are in milliseconds. */
 export class Progress {
   readonly total: number;
-  readonly #awaited = new Map<string, Awaited>();
+  /** Whether any object was ever seen not to be ready. */
+  hadToWait = false;
+  readonly #followed = new Map<string, Followed>();
   readonly #judge: Judge;
+  readonly #together: boolean;
 
-  constructor(objects: KubeObject[], judge: Judge, now: number) {
+  /** With `together`, an object that is ready is still followed, and is awaited again if that changes. */
+  constructor(objects: KubeObject[], judge: Judge, now: number, { together = false }: { together?: boolean } = {}) {
     this.total = objects.length;
     this.#judge = judge;
-    for (const first of objects) {
-      const readiness = judge(first, first);
-      if (readiness.state === 'ready') continue;
-      const stuckSince = readiness.state === 'stuck' ? now : undefined;
-      const awaited = { first, latest: first, readiness, stuckSince, troubles: [], troubledSince: new Map() };
-      this.#awaited.set(objectKey(refOf(first)), awaited);
+    this.#together = together;
+    for (const latest of objects) {
+      const key = objectKey(refOf(latest));
+      this.#followed.set(key, {
+        latest,
+        isGone: false,
+        readiness: progressing(''),
+        troubles: [],
+        troubledSince: new Map(),
+      });
+      this.see(key, latest, now);
     }
   }
 
   get isDone(): boolean {
-    return this.#awaited.size === 0;
+    return this.#awaited.length === 0;
   }
 
-  get objects(): KubeObject[] {
-    return [...this.#awaited.values()].map(({ latest }) => latest);
+  /** Those that are followed, as last seen. */
+  get all(): KubeObject[] {
+    return [...this.#followed.values()].map(({ latest }) => latest);
+  }
+
+  /** The workloads whose pods may be in trouble. */
+  get workloads(): KubeObject[] {
+    const isSuspect = ({ latest, readiness }: Followed) => (readiness.state === 'ready' ? lacksPods : hasPods)(latest);
+    return [...this.#followed.values()].filter(isSuspect).map(({ latest }) => latest);
   }
 
   get unready(): Unready[] {
-    return [...this.#awaited.values()].map(toUnready);
+    return this.#awaited.map(toUnready);
   }
 
   /** For a progress view: each object with the best reason known. */
   get summary(): { object: ObjectRef; reason: string }[] {
-    return [...this.#awaited.values()].map(({ latest, readiness, troubles: [trouble] }) => ({
-      object: refOf(latest),
-      reason:
-        trouble && trouble.type !== 'starting' ? `${readiness.reason}; ${describeTrouble(trouble)}` : readiness.reason,
-    }));
+    return this.#awaited.map((followed) => {
+      const { object, reason } = toUnready(followed);
+      const trouble = followed.troubles.find(({ type }) => type !== 'starting');
+      return { object: refOf(object), reason: trouble ? `${reason}; ${describeTrouble(trouble)}` : reason };
+    });
   }
 
   see(key: string, live: KubeObject | undefined, now: number): void {
-    const awaited = this.#awaited.get(key);
-    if (!awaited || awaited.readiness.state === 'failed') return;
-    const readiness = this.#judge(live, awaited.first);
-    if (readiness.state === 'ready') {
-      this.#awaited.delete(key);
-      return;
-    }
-    awaited.latest = live ?? awaited.latest;
-    awaited.readiness = readiness;
-    awaited.stuckSince = readiness.state === 'stuck' ? (awaited.stuckSince ?? now) : undefined;
+    const followed = this.#followed.get(key);
+    if (!followed || followed.readiness.state === 'failed') return;
+    const readiness = this.#judge(live, followed.latest);
+    Object.assign(followed, { latest: live ?? followed.latest, isGone: !live, readiness });
+    followed.stuckSince = readiness.state === 'stuck' ? (followed.stuckSince ?? now) : undefined;
+    if (readiness.state !== 'ready') this.hadToWait = true;
+    else if (!this.#together) this.#followed.delete(key);
+    // `troubledSince` stays, since a crashing pod may be ready for a moment.
+    else if (!lacksPods(followed.latest)) followed.troubles = [];
+  }
+
+  /** Judges the awaited objects again, as some pass with time alone. */
+  tick(now: number): void {
+    for (const { latest, isGone } of this.#awaited)
+      this.see(objectKey(refOf(latest)), isGone ? undefined : latest, now);
   }
 
   seePods(workload: KubeObject, troubles: PodTrouble[], now: number): void {
-    const awaited = this.#awaited.get(objectKey(refOf(workload)));
-    if (!awaited) return;
-    awaited.troubles = troubles;
+    const followed = this.#followed.get(objectKey(refOf(workload)));
+    if (!followed || (followed.readiness.state === 'ready' && !lacksPods(followed.latest))) return;
+    followed.troubles = troubles;
     const since = new Map<string | undefined, number>();
     for (const { pod, type } of troubles) {
-      const counts = type === 'image' || (type === 'crash' && this.#crashCounts(awaited));
-      const first = awaited.troubledSince.get(pod.metadata.uid) ?? (counts ? now : undefined);
+      const counts = type === 'image' || (type === 'crash' && this.#crashCounts(followed));
+      const first = followed.troubledSince.get(pod.metadata.uid) ?? (counts ? now : undefined);
       if (first !== undefined) since.set(pod.metadata.uid, first);
     }
-    awaited.troubledSince = since;
+    followed.troubledSince = since;
   }
 
   /** The objects that have failed, or have been stuck since before `moment`. */
   hopeless(moment: number): Unready[] {
     const isOld = (since: number | undefined) => since !== undefined && since <= moment;
-    const isHopeless = ({ readiness, stuckSince, troubles, troubledSince }: Awaited) =>
+    const isHopeless = ({ readiness, stuckSince, troubles, troubledSince }: Followed) =>
       readiness.state === 'failed' ||
       isOld(stuckSince) ||
-      troubles.some(
-        ({ pod, type }) => (type === 'image' || type === 'crash') && isOld(troubledSince.get(pod.metadata.uid)),
-      );
-    return [...this.#awaited.values()].filter(isHopeless).map(toUnready);
+      troubles.filter(cannotRun).some(({ pod }) => isOld(troubledSince.get(pod.metadata.uid)));
+    return this.#awaited.filter(isHopeless).map(toUnready);
+  }
+
+  get #awaited(): Followed[] {
+    return [...this.#followed.values()].filter(
+      ({ readiness, troubles }) => readiness.state !== 'ready' || troubles.some(cannotRun),
+    );
   }
 
   /** A Job has its own limit on retries, and a server often crashes only until its database has come up. */
-  #crashCounts({ latest }: Awaited): boolean {
-    const isLooping = ({ troubles, troubledSince }: Awaited) => troubledSince.size > 0 || troubles[0]?.type === 'crash';
-    return latest.kind !== 'Job' && [...this.#awaited.values()].every(isLooping);
+  #crashCounts({ latest }: Followed): boolean {
+    const isLooping = ({ troubles, troubledSince }: Followed) =>
+      troubledSince.size > 0 || troubles[0]?.type === 'crash';
+    return latest.kind !== 'Job' && this.#awaited.every(isLooping);
   }
 }
 
-function toUnready({ latest, readiness }: Awaited): Unready {
-  return { object: latest, reason: readiness.reason };
+function toUnready({ latest, readiness }: Followed): Unready {
+  return { object: latest, reason: readiness.state === 'ready' ? 'a pod cannot run' : readiness.reason };
 }
 
 export function describeTrouble({ pod, reason }: PodTrouble): string {

@@ -1,13 +1,16 @@
-import { getAt, type JsonObject, numberAt, objectsAt, stringAt } from '../../core/json.js';
+import { getAt, numberAt, objectAt, stringAt } from '../../core/json.js';
 import { groupOf, type KubeObject } from '../../core/object.js';
-
-export type Readiness =
-  | { state: 'ready' }
-  /** `stuck` may still mend itself, and fails a wait only after the grace period; `failed` is final. */
-  | { state: 'progressing' | 'stuck' | 'failed'; reason: string };
-
-export const READY: Readiness = { state: 'ready' };
-export const progressing = (reason: string): Readiness => ({ state: 'progressing', reason });
+import { isBuiltIn } from '../../plan/kinds.js';
+import {
+  conditionOf,
+  describeCondition,
+  isOutdated,
+  NOT_SEEN,
+  progressing,
+  READY,
+  type Readiness,
+} from './conditions.js';
+import { customReadiness } from './custom-resources.js';
 
 /** `group/Kind`, as in `apps/Deployment` and `/Pod`. */
 export function groupKind({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
@@ -24,19 +27,25 @@ const RULES: Record<string, (object: KubeObject) => Readiness> = {
   '/PersistentVolumeClaim': claim,
   'batch/Job': startedJob,
   'apiextensions.k8s.io/CustomResourceDefinition': definition,
+  'apiregistration.k8s.io/APIService': apiService,
 };
 
-/** Whether an object has reached what its spec asks for, by the rules of kstatus. */
+export function hasBuiltInRule(object: KubeObject): boolean {
+  return groupKind(object) in RULES;
+}
+
+/** Whether an object has reached what its spec asks for, as far as its status says. The built-in kinds follow kstatus. */
 export function readinessOf(object: KubeObject): Readiness {
+  // Asked first, since a Job that has failed may be on its way out already.
+  const completion = completionOf(object);
+  if (completion.state === 'failed') return completion;
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
-  const observed = numberAt(object, 'status', 'observedGeneration');
-  const { generation = observed } = object.metadata;
-  if (observed !== undefined && observed !== generation) return NOT_SEEN;
+  if (isOutdated(objectAt(object, 'status'), object)) return NOT_SEEN;
   const reconciling = conditionOf(object, 'Reconciling');
   if (reconciling?.status === 'True') return progressing(describeCondition(reconciling));
   const stalled = conditionOf(object, 'Stalled');
   if (stalled?.status === 'True') return { state: 'stuck', reason: describeCondition(stalled) };
-  return (RULES[groupKind(object)] ?? byReadyCondition)(object);
+  return isBuiltIn(object) ? (RULES[groupKind(object)]?.(object) ?? READY) : customReadiness(object);
 }
 
 /** Whether a Job or Pod has run to its end, and well. Anything else counts as done by existing. */
@@ -52,15 +61,6 @@ export function completionOf(object: KubeObject): Readiness {
   return phase === 'Succeeded' ? READY : progressing(phase.toLowerCase());
 }
 
-export function conditionOf(object: KubeObject, type: string): JsonObject | undefined {
-  return objectsAt(object, 'status', 'conditions').find((condition) => condition.type === type);
-}
-
-export function describeCondition({ type, status, reason, message }: JsonObject): string {
-  return [reason, message].filter(Boolean).join(': ') || `${type} is ${status}`;
-}
-
-const NOT_SEEN = progressing('its controller has not seen the change yet');
 const count = (object: KubeObject, field: string) => numberAt(object, 'status', field) ?? 0;
 const wantedReplicas = (object: KubeObject) => numberAt(object, 'spec', 'replicas') ?? 1;
 
@@ -124,8 +124,7 @@ function replicaSet(object: KubeObject): Readiness {
 }
 
 function pod(object: KubeObject): Readiness {
-  // A pod that has ended, well or not, has nothing more to reach.
-  const hasEnded = completionOf(object).state !== 'progressing';
+  const hasEnded = completionOf(object).state === 'ready';
   return hasEnded || conditionOf(object, 'Ready')?.status === 'True' ? READY : progressing('not ready');
 }
 
@@ -146,7 +145,8 @@ function definition(object: KubeObject): Readiness {
   return conditionOf(object, 'Established')?.status === 'True' ? READY : progressing('not established');
 }
 
-function byReadyCondition(object: KubeObject): Readiness {
-  const ready = conditionOf(object, 'Ready');
-  return !ready || ready.status === 'True' ? READY : progressing(describeCondition(ready));
+function apiService(object: KubeObject): Readiness {
+  const available = conditionOf(object, 'Available');
+  if (!available) return NOT_SEEN;
+  return available.status === 'True' ? READY : progressing(describeCondition(available));
 }

@@ -1,51 +1,45 @@
 import { hasCode, KeelsonError } from '../../core/errors.js';
-import { getAt, numberAt } from '../../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../../core/object.js';
+import { getAt } from '../../core/json.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/object.js';
 import { abortScope, pause } from '../../kube/abort.js';
+import type { ClusterClient } from '../../kube/client.js';
 import type { Run } from '../run.js';
+import { progressing, READY, type Readiness } from './conditions.js';
 import { explain, type Unready } from './explain.js';
 import { observe } from './observe.js';
-import { hasPods, podsOf, troublesOf } from './pods.js';
+import { podsOf, troublesOf } from './pods.js';
 import { type Judge, Progress } from './progress.js';
-import { completionOf, groupKind, progressing, READY, type Readiness, readinessOf } from './readiness.js';
+import { completionOf } from './readiness.js';
 
 /** How often what the watches brought is looked at. It sends no request. */
 const TICK_MS = 25;
 const INSPECTION_MS = 2000;
 export const MAX_WORKLOADS_INSPECTED = 20;
 
-const DELETED: Readiness = { state: 'stuck', reason: 'something deleted it' };
+export const END_UNSEEN: Readiness = {
+  state: 'failed',
+  reason: 'it was removed before it was seen to succeed; a Job that its TTL removes at once needs the right to watch',
+};
 
 interface Goal {
   /** Completes "waiting for it to …". */
   verb: string;
   judge: Judge;
   inspectsPods: boolean;
+  /** All must hold at the same moment. Otherwise an object is done with once it has reached the goal. */
+  together?: boolean;
 }
 
-/** Waits until objects, given as they were last seen, are ready. */
-export function waitUntilReady(run: Run, objects: KubeObject[], { jobs }: { jobs: boolean }): Promise<void> {
-  const judge: Judge = (live, first) => {
-    const isJob = groupKind(first) === 'batch/Job';
-    if (!live) return isJob && numberAt(first, 'spec', 'ttlSecondsAfterFinished') !== undefined ? READY : DELETED;
-    return isJob && jobs ? completionOf(live) : readinessOf(live);
-  };
-  return waitFor(run, objects, { verb: 'become ready', judge, inspectsPods: true });
-}
-
-/** Waits until the Jobs and Pods among a hook's objects have succeeded. */
-export function waitUntilComplete(run: Run, objects: KubeObject[]): Promise<void> {
-  return waitFor(run, objects, {
-    verb: 'complete',
-    judge: (live) => (live ? completionOf(live) : DELETED),
-    inspectsPods: true,
-  });
+/** Waits until the Jobs and Pods among a hook's objects are seen to have succeeded. */
+export async function waitUntilComplete(run: Run, objects: KubeObject[]): Promise<void> {
+  const judge: Judge = (live) => (live ? completionOf(live) : END_UNSEEN);
+  await waitFor(run, objects, { verb: 'complete', judge, inspectsPods: true });
 }
 
 /** Waits until objects that were told to go are gone. */
 export async function waitUntilGone(run: Run, objects: KubeObject[]): Promise<void> {
-  const judge: Judge = (live, first) => {
-    if (!live || live.metadata.uid !== first.metadata.uid) return READY;
+  const judge: Judge = (live, last) => {
+    if (!live || live.metadata.uid !== last.metadata.uid) return READY;
     const finalizers = getAt(live, 'metadata', 'finalizers');
     return progressing(Array.isArray(finalizers) ? `held by the finalizer ${finalizers.join(', ')}` : 'being deleted');
   };
@@ -64,63 +58,81 @@ export function unlessKindIsGone(error: unknown): undefined {
   throw error;
 }
 
-async function waitFor(run: Run, objects: KubeObject[], goal: Goal): Promise<void> {
-  const progress = new Progress(objects, goal.judge, performance.now());
-  if (progress.isDone) return;
+/** Waits until each of the objects, given as they were last seen, has reached the goal. */
+export async function waitFor(run: Run, objects: KubeObject[], goal: Goal): Promise<Progress> {
+  const progress = new Progress(objects, goal.judge, performance.now(), goal);
+  if (await isConfirmed(run, progress)) return progress;
   const scope = abortScope(run.signal);
   const see = (key: string, live: KubeObject | undefined) => progress.see(key, live, performance.now());
   try {
     await Promise.race([
       decide(run, progress, goal, scope.signal),
-      observe(run.client, progress.objects, see, scope.signal),
-      ...(goal.inspectsPods ? [inspectPods(run, progress, scope.signal)] : []),
+      observe(run.client, progress.all, see, scope.signal),
+      ...(goal.inspectsPods ? [keepInspectingPods(run, progress, scope.signal)] : []),
     ]);
   } finally {
     scope.end();
   }
+  return progress;
+}
+
+/** Once all seems done, reads again what is still followed: a watch may lag, and a poll or a plan's read be old. */
+async function isConfirmed({ client }: Run, progress: Progress): Promise<boolean> {
+  if (!progress.isDone) return false;
+  const refs = new Map(progress.all.map((object) => [object, refOf(object)]));
+  const read = await Promise.all([...refs].map(async ([seen, ref]) => ({ seen, ref, live: await client.get(ref) })));
+  // What a watch has brought in the meantime may be newer than this read.
+  const untouched = new Set(progress.all);
+  for (const { seen, ref, live } of read)
+    if (untouched.has(seen)) progress.see(objectKey(ref), live, performance.now());
+  await inspectPods(client, progress);
+  return progress.isDone;
 }
 
 async function decide(run: Run, progress: Progress, { verb }: Goal, signal: AbortSignal): Promise<void> {
   const deadline = performance.now() + run.timeout * 1000;
   let reported = '';
   for (;;) {
+    progress.tick(performance.now());
+    const isDone = await isConfirmed(run, progress);
     const { total, summary: unready } = progress;
     const report = JSON.stringify(unready);
     if (report !== reported) run.emit({ type: 'waiting', ready: total - unready.length, total, unready });
     reported = report;
-    if (progress.isDone) return;
+    if (isDone) return;
 
-    const hopeless = progress.hopeless(performance.now() - run.graceSeconds * 1000);
+    const hopeless = progress.hopeless(performance.now() - run.failAfter * 1000);
     if (hopeless.length > 0) {
       const message = `${nameOf(hopeless)} failed to ${verb}\n${await explain(run.client, hopeless)}`;
-      throw new KeelsonError('not-ready', message, { hint: 'mend the cause, and run the command again' });
+      throw new KeelsonError('not-ready', message, { hint: 'fix the cause, and run the command again' });
     }
-    if (performance.now() >= deadline) {
+    if (performance.now() >= deadline && !progress.isDone) {
       const late = progress.unready;
       const message = `timed out after ${run.timeout} s waiting for ${nameOf(late)} to ${verb}\n${await explain(run.client, late)}`;
-      throw new KeelsonError('wait-timeout', message, { hint: 'mend the cause, or allow more time with --timeout' });
+      throw new KeelsonError('wait-timeout', message, { hint: 'fix the cause, or allow more time with --timeout' });
     }
     await pause(TICK_MS + unready.length, signal);
   }
 }
 
-/** Looks at the pods of what is slow to come up. A quick rollout is over before the first look. */
-async function inspectPods(run: Run, progress: Progress, signal: AbortSignal): Promise<void> {
+/** A quick rollout is over before the first look. */
+async function keepInspectingPods(run: Run, progress: Progress, signal: AbortSignal): Promise<void> {
   const client = run.client.withSignal(signal);
   for (;;) {
-    await pause(Math.min(INSPECTION_MS, Math.max(run.graceSeconds * 500, 200)), signal);
-    const inspections = progress.objects
-      .filter(hasPods)
-      .slice(0, MAX_WORKLOADS_INSPECTED)
-      .map(async (workload) => {
-        const pods = await podsOf(client, workload).catch((error) => {
-          // Without a view of the pods the wait is still right, only not as quick to fail.
-          if (!(error instanceof KeelsonError)) throw error;
-        });
-        progress.seePods(workload, troublesOf(pods?.current ?? []), performance.now());
-      });
-    await Promise.all(inspections);
+    await pause(Math.min(INSPECTION_MS, Math.max(run.failAfter * 500, 200)), signal);
+    await inspectPods(client, progress);
   }
+}
+
+async function inspectPods(client: ClusterClient, progress: Progress): Promise<void> {
+  const inspections = progress.workloads.slice(0, MAX_WORKLOADS_INSPECTED).map(async (workload) => {
+    const pods = await podsOf(client, workload).catch((error) => {
+      // Without a view of the pods the wait is still right, only not as quick to fail.
+      if (!(error instanceof KeelsonError)) throw error;
+    });
+    progress.seePods(workload, troublesOf(pods?.current ?? []), performance.now());
+  });
+  await Promise.all(inspections);
 }
 
 function nameOf(unready: Unready[]): string {

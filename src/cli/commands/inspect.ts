@@ -5,6 +5,7 @@ import { runChartTests } from '../../engine/chart-tests.js';
 import { loadProblems } from '../../engine/list.js';
 import type { LoadedStack } from '../../engine/project.js';
 import { history, type ReleaseStatus, status } from '../../engine/status.js';
+import { wait } from '../../engine/wait.js';
 import { formatJson } from '../../report/index.js';
 import { printableLine } from '../../report/printable.js';
 import { wantsJson } from '../flag-readers.js';
@@ -35,6 +36,23 @@ function statusRow({ name, namespace, context, revision, status: state, objects,
   const ready = `${objects.filter((object) => object.state === 'ready').length}/${objects.length}`;
   const cells = [name, namespace, context, revision, state, revision && ready, chart, updated && shortTime(updated)];
   return cells.map((cell) => String(cell ?? '-'));
+}
+
+export function waitCommand(call: Invocation): Promise<number> {
+  return inspect(call, {
+    async read(stack) {
+      const releases = await wait(stack, { release: call.args[0] });
+      call.terminal.problems(releases.flatMap(({ problems }) => problems));
+      return releases;
+    },
+    print(releases) {
+      const count = releases.filter(({ ready }) => ready).length;
+      call.terminal.result(
+        `${count} of ${releases.length} ${releases.length === 1 ? 'release is' : 'releases are'} ready.\n`,
+      );
+    },
+    failed: (releases) => releases.some(({ ready }) => !ready),
+  });
 }
 
 export function historyCommand(call: Invocation): Promise<number> {

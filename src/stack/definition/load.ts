@@ -77,6 +77,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
     settings: {
       ...release.settings,
       ignore: [...release.settings.ignore, ...(stack.ignore ?? [])],
+      readiness: [...(release.settings.readiness ?? []), ...(stack.defaults?.readiness ?? [])],
       dataKinds: [...new Set([...(stack.defaults?.dataKinds ?? []), ...(release.settings.dataKinds ?? [])])],
     },
   }));

@@ -1,4 +1,6 @@
 import * as v from 'valibot';
+import { isExactPath } from '../../core/field-path.js';
+import type { FieldValues } from '../../core/readiness-rule.js';
 import type { ReleaseSettings } from '../../core/settings.js';
 import { isRemote } from '../addresses.js';
 import type { ObjectTransform, Transform } from '../model.js';
@@ -28,10 +30,36 @@ const ignoreRules = listOf(
   ),
 );
 
+const kindName = v.pipe(
+  anyText,
+  v.regex(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'a kind, as in "Bucket" or "Cluster.postgresql.cnpg.io"'),
+);
+
+const isScalar = (value: unknown) => ['string', 'number', 'boolean'].includes(typeof value);
+const fieldValues = v.pipe(
+  mapOf(
+    v.custom<FieldValues[string]>(
+      (value) => [value].flat().every(isScalar),
+      'text, a number, a boolean, or a list of them',
+    ),
+  ),
+  v.check(
+    (values) => Object.keys(values).every(isExactPath),
+    'keys that are paths, as in "status.conditions[type=Ready].status"',
+  ),
+);
+const readinessRule = closedMap({
+  kind: kindName,
+  ready: fieldValues,
+  ...optional({ name: text, failed: fieldValues }),
+});
+
 const settingEntries = optional({
   wait: flag,
   waitForJobs: flag,
   timeout: wholeNumber('a whole number of seconds'),
+  failAfter: wholeNumber('a whole number of seconds'),
+  readiness: listOf(readinessRule),
   atomic: flag,
   cleanupOnFail: flag,
   waitForDeletion: flag,
@@ -46,12 +74,7 @@ const settingEntries = optional({
   generatedValues: oneOf('stable', 'fresh'),
   drift: oneOf('revert', 'keep-added'),
   ignore: ignoreRules,
-  dataKinds: listOf(
-    v.pipe(
-      anyText,
-      v.regex(/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/, 'a kind, as in "Bucket" or "Cluster.postgresql.cnpg.io"'),
-    ),
-  ),
+  dataKinds: listOf(kindName),
   allowReplace: flag,
   allowDataLoss: flag,
   takeOwnership: flag,

@@ -1,0 +1,101 @@
+// Brings together all that decides whether a release's object is ready, for waiting and for `status` alike.
+import { stepsOf } from '../../core/field-path.js';
+import { groupBy } from '../../core/groups.js';
+import { getAt } from '../../core/json.js';
+import { groupOf, type KubeObject } from '../../core/object.js';
+import type { FieldValues, ReadinessRule } from '../../core/readiness-rule.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isBuiltIn } from '../../plan/kinds.js';
+import { valueAt } from '../../plan/paths.js';
+import { conditionOf, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
+import { hasStatus } from './custom-resources.js';
+import { type ExpectedStatus, readExpectedStatus } from './expected-status.js';
+import { completionOf, groupKind, hasBuiltInRule, readinessOf } from './readiness.js';
+
+export interface ReadyOptions {
+  /** Whether a Job must complete, and not merely start. */
+  waitForJobs: boolean;
+  readiness?: readonly ReadinessRule[];
+  /** The UIDs of the objects that this run created. Their age is counted from now, since clocks may differ. */
+  created?: ReadonlySet<string | undefined>;
+}
+
+export class ReadyJudge {
+  readonly #options: ReadyOptions;
+  readonly #expected: Map<string, ExpectedStatus>;
+  readonly #since = Date.now();
+
+  private constructor(options: ReadyOptions, expected: Map<string, ExpectedStatus>) {
+    this.#options = options;
+    this.#expected = expected;
+  }
+
+  /** CRDs are large, so one is read only for a kind whose objects do not speak for themselves. */
+  static async of(objects: KubeObject[], options: ReadyOptions, reader: ClusterReader): Promise<ReadyJudge> {
+    const unclear = objects.filter((one) => !isBuiltIn(one) && !ruleFor(one, options) && !conditionOf(one, 'Ready'));
+    const kinds = [...groupBy(unclear, groupKind).values()].flatMap((same) => same.slice(0, 1));
+    const expected = kinds.map(async (one) => [groupKind(one), await readExpectedStatus(one, reader)] as const);
+    return new ReadyJudge(options, new Map(await Promise.all(expected)));
+  }
+
+  /** False for a kind that is ready by existing. */
+  canChange(object: KubeObject): boolean {
+    return !isBuiltIn(object) || hasBuiltInRule(object) || ruleFor(object, this.#options) !== undefined;
+  }
+
+  judge(object: KubeObject): Readiness {
+    const rule = ruleFor(object, this.#options);
+    if (rule) return byRule(object, rule);
+    if (groupKind(object) === 'batch/Job' && this.#options.waitForJobs) return completionOf(object);
+    const readiness = readinessOf(object);
+    const expected = this.#expected.get(groupKind(object));
+    if (readiness.state !== 'ready' || !expected) return readiness;
+
+    const missing = expected.conditions.find((type) => !conditionOf(object, type));
+    if (missing) return progressing(`its controller has not set the condition ${missing} yet`);
+    const isYoung = this.#ageOf(object) < expected.graceSeconds * 1000;
+    return !hasStatus(object) && isYoung ? progressing('its controller has not given it a status yet') : READY;
+  }
+
+  /** Whether it passes only because nothing is known against it. */
+  hasNoStatus(object: KubeObject): boolean {
+    const isReported = hasStatus(object) || getAt(object, 'status', 'observedGeneration') !== undefined;
+    return !isBuiltIn(object) && !ruleFor(object, this.#options) && !isReported;
+  }
+
+  #ageOf({ metadata: { uid, creationTimestamp } }: KubeObject): number {
+    const stamped = this.#options.created?.has(uid) ? this.#since : Date.parse(String(creationTimestamp));
+    return Date.now() - Math.min(stamped, this.#since);
+  }
+}
+
+function ruleFor(
+  { apiVersion, kind, metadata }: KubeObject,
+  { readiness = [] }: ReadyOptions,
+): ReadinessRule | undefined {
+  const names = [kind, `${kind}.${groupOf(apiVersion)}`].map((name) => name.toLowerCase());
+  return readiness.find(
+    (rule) => names.includes(rule.kind.toLowerCase()) && (rule.name ?? metadata.name) === metadata.name,
+  );
+}
+
+function byRule(object: KubeObject, { ready, failed = {} }: ReadinessRule): Readiness {
+  const isWaitedFor = Object.keys(ready).length > 0;
+  if (isWaitedFor && object.metadata.deletionTimestamp) return progressing('it is being deleted');
+  // A condition that a path leads into may be older than the spec, as the whole status may.
+  const holders = [['status'], ...Object.keys(ready).map((path) => stepsOf(path).slice(0, -1))];
+  const generations = holders.map((path) => ({ observedGeneration: valueAt(object, [...path, 'observedGeneration']) }));
+  if (isWaitedFor && generations.some((report) => isOutdated(report, object))) return NOT_SEEN;
+
+  const describe = (path: string) => `${path} is ${JSON.stringify(valueAt(object, stepsOf(path))) ?? 'absent'}`;
+  if (Object.keys(failed).length > 0 && unmetPath(object, failed) === undefined) {
+    return { state: 'failed', reason: Object.keys(failed).map(describe).join(', ') };
+  }
+  const path = unmetPath(object, ready);
+  return path === undefined ? READY : progressing(`${describe(path)}, not ${[ready[path]].flat().join(' or ')}`);
+}
+
+function unmetPath(object: KubeObject, wanted: FieldValues): string | undefined {
+  const holds = (path: string) => [wanted[path]].flat().some((value) => value === valueAt(object, stepsOf(path)));
+  return Object.keys(wanted).find((path) => !holds(path));
+}
