@@ -11,7 +11,7 @@ import type { PreparedRelease, RenderResult, RenderTarget } from '../render/type
 import { type ObservedView, viewCluster } from './cluster-view.js';
 import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
 import type { PlanOptions } from './options.js';
-import { prepare } from './prepare.js';
+import { mayReuseValues, prepare } from './prepare.js';
 import { renderInCluster } from './render-in-cluster.js';
 import type { Run } from './run.js';
 import { strictly } from './strict.js';
@@ -51,7 +51,7 @@ type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
 /** Reads a release's records and prepares its source side by side, and starts reading its objects. */
 export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise<ReleaseInput> {
   const reading = gatherRecords(target, run);
-  const past = target.settings.reuseValues ? (await reading).records : undefined;
+  const past = mayReuseValues(target.declared, run) ? (await reading).records : undefined;
   const [{ records, live }, prepared] = await Promise.all([
     reading,
     prepare(target.declared, { ...target, records: past }, run),

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../core/json.js';
 import { untilAborted } from '../kube/abort.js';
 import { lastSuccessful } from '../records/history.js';
 import type { ReleaseRecords } from '../records/types.js';
@@ -11,7 +12,17 @@ export function renderOptions({ project, signal }: Run): RenderOptions {
   return { renderer: options.renderer ?? 'builtin', environment: stack.environment, fetcher, secrets, signal };
 }
 
-/** Fetches a release's source and merges its values. `records` are needed only for `reuseValues`. */
+/** Whether the release's records must be read before its values are known. */
+export function mayReuseValues({ settings }: Release, run: Run): boolean {
+  return settings.reuseValues !== false || keepsValuesIfNoneGiven(run);
+}
+
+/** The form `RELEASE CHART` does, as `helm upgrade` does. A stack says all that a release is to have. */
+function keepsValuesIfNoneGiven({ project: { options } }: Run): boolean {
+  return options.release !== undefined && options.settings?.reuseValues === undefined;
+}
+
+/** Fetches a release's source and merges its values. `records` are needed only where it `mayReuseValues`. */
 export async function prepare(
   release: Release,
   { namespace, context, records }: { namespace: string; context?: string; records?: ReleaseRecords },
@@ -19,9 +30,14 @@ export async function prepare(
 ): Promise<PreparedRelease> {
   // As in Helm, the values of an upgrade that failed do not live on.
   const reused = records && (lastSuccessful(records) ?? records.active[0]);
-  const preparing = prepareRelease({ ...release, namespace, context }, { ...renderOptions(run), reused });
-  // Downloads belong to the loaded stack and may outlive this run.
-  const prepared = await untilAborted(preparing, run.signal);
+  const prepareWith = (settings: Release['settings']) => {
+    const preparing = prepareRelease({ ...release, namespace, context, settings }, { ...renderOptions(run), reused });
+    // Downloads belong to the loaded stack and may outlive this run.
+    return untilAborted(preparing, run.signal);
+  };
+  const given = await prepareWith(release.settings);
+  const keeps = keepsValuesIfNoneGiven(run) && !hasValues(given) && hasValues(reused);
+  const prepared = keeps ? await prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
   const render: PreparedRelease['render'] = (target) =>
     prepared.render(target).catch((error) => {
       // The error may quote a value that would have gone into a Secret.
@@ -29,4 +45,8 @@ export async function prepare(
       throw error;
     });
   return { ...prepared, render };
+}
+
+function hasValues(holder: { values: JsonObject } | undefined): boolean {
+  return Object.keys(holder?.values ?? {}).length > 0;
 }
