@@ -14,6 +14,7 @@ export function createLiveView(terminal: Terminal): ActivityView {
   let frame = 0;
 
   function draw(): void {
+    if (terminal.isAsking) return;
     const width = (process.stderr.columns || 80) - 3;
     const mark = terminal.paint.path(SPINNER.charAt(frame++ % SPINNER.length));
     const rows = [...activities.values()].slice(0, MAX_ROWS).map(({ label, text, since }) => {
@@ -24,7 +25,7 @@ export function createLiveView(terminal: Terminal): ActivityView {
     screen([...rows, ...(more > 0 ? [terminal.paint.quiet(`  and ${more} more`)] : [])].join('\n'));
   }
 
-  // Drawing waits for the next event, so that it never paints over a prompt.
+  // Drawing waits for the next event, so that it never paints over other output.
   function clear(): void {
     if (timer === undefined) return;
     clearInterval(timer);

@@ -22,6 +22,8 @@ export class Terminal {
   readonly colorMessages: boolean;
   readonly paint: Palette;
   overlay?: Overlay;
+  /** While a question is open: the lines that wait for its answer. */
+  #held?: string[];
 
   constructor(flags: Flags) {
     const { HELMFILE_QUIET, HELMFILE_LOG_LEVEL } = process.env;
@@ -30,6 +32,10 @@ export class Terminal {
     this.colorResults = wantsColor(process.stdout, flags);
     this.colorMessages = wantsColor(process.stderr, flags);
     this.paint = createPalette(this.colorMessages);
+  }
+
+  get isAsking(): boolean {
+    return this.#held !== undefined;
   }
 
   result(text: string): void {
@@ -46,7 +52,8 @@ export class Terminal {
   /** A line that `--quiet` does not hide. */
   alert(line: string): void {
     this.overlay?.clear();
-    process.stderr.write(`${line}\n`);
+    if (this.#held) this.#held.push(line);
+    else process.stderr.write(`${line}\n`);
   }
 
   say(line: string): void {
@@ -62,14 +69,21 @@ export class Terminal {
 
   /** Anything but a yes is a no, the end of input and an interrupt included. */
   async confirm(question: string, signal: AbortSignal): Promise<boolean> {
+    if (process.stdin.readableEnded) return false;
     this.overlay?.clear();
+    const held: string[] = [];
+    this.#held = held;
     const prompt = createInterface({ input: process.stdin, output: process.stderr });
+    // The prompt swallows Ctrl-C, which must also stop the releases that are under way.
+    prompt.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
     const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
     try {
       const answer = await Promise.race([prompt.question(`${question} [y/N] `, { signal }).catch(() => ''), closed]);
       return /^y(es)?$/i.test(answer.trim());
     } finally {
       prompt.close();
+      this.#held = undefined;
+      for (const line of held) this.alert(line);
     }
   }
 }

@@ -48,7 +48,7 @@ export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}):
     const errors = pending.unmasked.problems.filter(isError);
     if (errors.length > 0) throw new KeelsonError('plan-blocked', 'the plan is blocked', { problems: errors });
 
-    const rollout = new Rollout(stackWork, { bound: options.reviewed !== undefined }, run);
+    const rollout = new Rollout(stackWork, options, run);
     await runPreapplyHooks(rollout, run);
     await applyRounds(rollout, run);
 

@@ -1,5 +1,6 @@
 import type { Consents } from '../core/consent.js';
 import type { ProgressEvent } from '../core/events.js';
+import type { ReleasePlan } from '../core/plan.js';
 import type { ReleaseSettings } from '../core/settings.js';
 import type { Renderer } from '../render/types.js';
 import type { StackDefinition } from '../stack/definition/declare.js';
@@ -98,4 +99,10 @@ export interface ApplyOptions extends RunOptions {
    * changes are the same, and stops where a release would have to be planned anew.
    */
   reviewed?: unknown;
+  /**
+   * Asked when a release is planned again just before it is applied, and would do more than the plan showed. It gets
+   * the new plan, masked, and one release at a time. `false` fails that release before any of it is written.
+   * Default: the new plan is applied.
+   */
+  approveReplan?: (plan: ReleasePlan) => boolean | Promise<boolean>;
 }

@@ -1,14 +1,17 @@
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseEvent } from '../core/events.js';
+import type { ReleasePlan } from '../core/plan.js';
 import { isError } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
-import { pause } from '../kube/abort.js';
+import { pause, untilAborted } from '../kube/abort.js';
+import { maskReleasePlan } from '../mask/plan.js';
 import { goesBeyond } from '../plan/compare-work.js';
 import { outlookOf, plannedApiVersions } from '../plan/outlook.js';
 import { bearingOn } from '../plan/settle.js';
 import { readRecords } from '../records/history.js';
 import type { Release } from '../stack/model.js';
 import type { ReleaseResult } from './apply.js';
+import type { ApplyOptions } from './options.js';
 import { changes, describeRelease } from './plan-document.js';
 import { type PlannedRelease, planOne, problemsOf } from './plan-release.js';
 import { inCluster, type StackWork, settle } from './plan-stack.js';
@@ -25,18 +28,19 @@ export type Ending = Pick<ReleaseResult, 'outcome' | 'revision'> & Partial<Pick<
 /** The state of one apply: each release's current plan, and how those that had their turn ended. */
 export class Rollout {
   readonly stackWork: StackWork;
-  readonly #bound: boolean;
+  readonly #options: ApplyOptions;
   readonly #run: Run;
   readonly #current: Map<Target, PlannedRelease>;
   readonly #endings = new Map<Target, Ending>();
   readonly #applied = new Map<Release | undefined, PlannedRelease>();
   readonly #predecessorsOf: (release: Release) => Release[];
   #hookRan = false;
+  /** Settles once every question so far has its answer. */
+  #questions: Promise<unknown> = Promise.resolve();
 
-  /** `bound` forbids any plan but the one that was reviewed. */
-  constructor(stackWork: StackWork, { bound }: { bound: boolean }, run: Run) {
+  constructor(stackWork: StackWork, options: ApplyOptions, run: Run) {
     this.stackWork = stackWork;
-    this.#bound = bound;
+    this.#options = options;
     this.#run = run;
     this.#current = new Map(stackWork.releases.map((release) => [release.target, release]));
     this.#predecessorsOf = predecessorsIn(run.project.graph.schedule(run.project.selected));
@@ -80,14 +84,28 @@ export class Rollout {
     const settled =
       settle([...peers, fresh], options, heirs.get(run.clusters.clusterOf(target.context))).at(-1) ?? fresh;
 
-    const differs = goesBeyond(settled.work, approved.work);
-    if (differs) {
-      const plan = describeRelease(settled, { verb, anyChange: changes(settled) }, run);
-      this.emit(target, { type: 'release-replanned', plan });
-    }
     const errors = problemsOf(settled, options).filter(isError);
-    if (errors.length > 0) throw new KeelsonError('plan-blocked', 'its plan is blocked now', { problems: errors });
-    if (differs && this.#bound) {
+    const blocked =
+      errors.length > 0 && new KeelsonError('plan-blocked', 'its plan is blocked now', { problems: errors });
+    if (goesBeyond(settled.work, approved.work)) {
+      const plan = describeRelease(settled, { verb, anyChange: changes(settled) }, run);
+      if (blocked) this.emit(target, { type: 'release-replanned', plan });
+      else await this.#approve(target, plan);
+    }
+    if (blocked) throw blocked;
+    this.#current.set(target, settled);
+    return settled;
+  }
+
+  /** Shows a plan that does more than the first one, and throws unless it may be applied. */
+  async #approve(target: Target, plan: ReleasePlan): Promise<void> {
+    const { reviewed, approveReplan } = this.#options;
+    const { signal, project } = this.#run;
+    // The plan is shown with its question, so that no other comes between the two.
+    const answer = this.#questions.then(() => {
+      signal?.throwIfAborted();
+      this.emit(target, { type: 'release-replanned', plan });
+      if (reviewed === undefined) return approveReplan ? approveReplan(maskReleasePlan(plan, project.secrets)) : true;
       throw new KeelsonError(
         'plan-outdated',
         'by its turn the release would change otherwise than the saved plan says',
@@ -95,9 +113,16 @@ export class Rollout {
           hint: 'make the plan again and have it reviewed',
         },
       );
-    }
-    this.#current.set(target, settled);
-    return settled;
+    });
+    this.#questions = answer.catch(() => {});
+    if (await untilAborted(answer, signal)) return;
+    throw new KeelsonError(
+      'not-approved',
+      `${formatRelease(target)} was not applied, since its new plan was declined`,
+      {
+        hint: 'run the command again to see the whole plan',
+      },
+    );
   }
 
   emit(target: Target, event: ReleaseEvent): void {

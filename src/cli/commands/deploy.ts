@@ -1,5 +1,6 @@
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import { addToGroup } from '../../core/groups.js';
+import type { ReleasePlan } from '../../core/plan.js';
 import { isError } from '../../core/problem.js';
 import { formatRelease } from '../../core/release.js';
 import { readTextFile } from '../../core/text-file.js';
@@ -83,7 +84,7 @@ type Asking = 'always' | 'on-terminal' | 'on-request';
 
 /** Plans, shows the plan, asks, applies, and gives an account. */
 function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promise<PreparedPlan>; ask: Asking }) {
-  const { flags, terminal } = call;
+  const { flags, terminal, signal } = call;
   const printer = planPrinter(call);
   const reviewed = flags.plan === undefined ? undefined : readSavedPlan(flags.plan);
   return async (stack: LoadedStack): Promise<number> => {
@@ -96,11 +97,15 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
       terminal.alert('The plan is blocked, so nothing was written.');
       return EXIT.failed;
     }
-    if (prepared.hasChanges && !(await isApproved(call, how.ask))) {
+    const asks = prepared.hasChanges && shouldAsk(flags, how.ask);
+    if (asks && !(await terminal.confirm('Go ahead?', signal))) {
       terminal.alert('Cancelled; nothing was written.');
       return EXIT.failed;
     }
-    const result = await (await import('../../engine/apply.js')).apply(prepared, { reviewed });
+    const askAgain = (release: ReleasePlan) =>
+      terminal.confirm(printableLine(`Go ahead with this plan for ${formatRelease(release)}?`), signal);
+    const { apply } = await import('../../engine/apply.js');
+    const result = await apply(prepared, { reviewed, approveReplan: asks ? askAgain : undefined });
     terminal.problems(result.releases.flatMap(({ problems }) => problems));
     const account = formatAccount(result);
     if (printer.format === 'text') terminal.result(account);
@@ -121,11 +126,11 @@ function readSavedPlan(file: string): unknown {
   }
 }
 
-async function isApproved({ flags, terminal, signal }: Invocation, ask: Asking): Promise<boolean> {
-  if (flags.yes) return true;
+function shouldAsk(flags: Flags, ask: Asking): boolean {
+  if (flags.yes) return false;
   const requested = flags.interactive ?? process.env.HELMFILE_INTERACTIVE === 'true';
-  if (requested || (process.stdin.isTTY && ask !== 'on-request')) return terminal.confirm('Go ahead?', signal);
-  if (ask !== 'always') return true;
+  if (requested || (process.stdin.isTTY && ask !== 'on-request')) return true;
+  if (ask !== 'always') return false;
   throw new KeelsonError('needs-confirmation', 'nothing was uninstalled, since there is no terminal to ask on', {
     hint: 'pass --yes',
   });
