@@ -1,16 +1,12 @@
 // Looks at what has a hook's names at the moment that the hook is due.
-import { hasCode, KeelsonError } from '../core/errors.js';
-import { objectAt, objectsAt } from '../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../core/object.js';
-import { isApiError } from '../kube/api-error.js';
+import { KeelsonError } from '../core/errors.js';
+import { type KubeObject, refOf } from '../core/object.js';
 import { sameContent } from '../plan/content.js';
-import { exceedsShown, runsPods, successorProblems } from '../plan/hook-namesakes.js';
+import { exceedsShown, successorProblems } from '../plan/hook-namesakes.js';
 import { type HookedRelease, planHooksAlone } from '../plan/hooks.js';
 import type { HookStep } from '../plan/work.js';
 import type { Run } from './run.js';
-import { podsOf } from './wait/pods.js';
-import { completionOf } from './wait/readiness.js';
-import { unlessKindIsGone, waitUntilComplete } from './wait/wait.js';
+import { unlessKindIsGone } from './wait/wait.js';
 import { planOutdated } from './write-retry.js';
 
 /**
@@ -43,40 +39,4 @@ export async function checkSuccessors({ client }: Run, step: HookStep, namesakes
     const [problem] = await successorProblems({ ...planned, live }, step, client.reader, 'apply');
     if (problem) throw new KeelsonError(problem.code, problem.message, { hint: problem.hint });
   }
-}
-
-/** Lets a Job or Pod that an earlier run left at work come to its end, since half a migration may be worse than none. */
-export async function waitForEarlierRun(run: Run, namesakes: KubeObject[]): Promise<void> {
-  for (const object of namesakes.filter(runsPods)) {
-    if (!(await isAtWork(run, object))) continue;
-    try {
-      await waitUntilComplete(run, [object]);
-    } catch (error) {
-      // How it ended does not matter: the hook runs again.
-      if (!hasCode(error, 'not-ready') && !hasCode(error, 'wait-timeout')) throw error;
-      const live = await run.client.get(refOf(object));
-      if (!live || !(await isAtWork(run, live))) continue;
-      const message = `${formatRef(refOf(object))} from an earlier run is still running after ${run.timeout} s`;
-      throw new KeelsonError('hook-running', message, {
-        hint: `run the command again once it has ended, or delete the ${object.kind} if it hangs`,
-        cause: error,
-      });
-    }
-  }
-}
-
-/** One that cannot start, or crashes over and over, is what the new run is meant to replace. */
-async function isAtWork({ client }: Run, object: KubeObject): Promise<boolean> {
-  if (object.metadata.deletionTimestamp || completionOf(object).state !== 'progressing') return false;
-  try {
-    return (await podsOf(client, object)).current.some(isRunning);
-  } catch (error) {
-    if (isApiError(error, 403)) return true;
-    throw error;
-  }
-}
-
-function isRunning(pod: KubeObject): boolean {
-  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
-  return containers.some((status) => objectAt(status, 'state', 'running'));
 }

@@ -7,7 +7,8 @@ import type { HookedRelease } from '../plan/hooks.js';
 import { isCrd } from '../plan/kinds.js';
 import type { HookStep } from '../plan/work.js';
 import type { HookRun } from '../records/types.js';
-import { checkSuccessors, readNamesakes, waitForEarlierRun } from './hook-namesakes.js';
+import { waitForEarlierHooks } from './earlier-hooks.js';
+import { checkSuccessors, readNamesakes } from './hook-namesakes.js';
 import { createHookObject, deleteHookObjects, emitHookLogs } from './hook-objects.js';
 import { type Run, withSequel } from './run.js';
 import { waitUntilServed } from './wait/definitions.js';
@@ -40,6 +41,7 @@ export class HookRunner {
    * later hook may need an earlier one's objects, such as its service account.
    */
   async runAll(steps: HookStep[], afterEach?: (step: HookStep) => Promise<void>): Promise<void> {
+    await waitForEarlierHooks(this.#run, steps, this.#work);
     const succeeded: Started[] = [];
     for (const step of steps) {
       const started: Started = { hook: step.hook, objects: [] };
@@ -84,7 +86,6 @@ export class HookRunner {
   async #makeRoom(step: HookStep): Promise<KubeObject[]> {
     const namesakes = await readNamesakes(this.#run, step, this.#work, this.created);
     if (!hasDeletePolicy(step.hook, 'before-hook-creation')) return namesakes;
-    await waitForEarlierRun(this.#run, namesakes);
     await checkSuccessors(this.#run, step, namesakes);
     await deleteHookObjects(this.#run, namesakes);
     return namesakes.filter(isCrd);
