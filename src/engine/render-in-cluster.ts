@@ -10,7 +10,7 @@ import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } fr
 import { type ObservedView, readIfServed } from './cluster-view.js';
 import { keepCreatedOnce } from './created-once.js';
 
-interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate'> {
+interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'renew'> {
   prepared: PreparedRelease;
   records: ReleaseRecords;
   reader: ClusterReader;
@@ -20,7 +20,7 @@ interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate'> {
 
 /** Renders a release with all that it brings from its past: generated values, and objects that are created once. */
 export async function renderInCluster(request: Request): Promise<RenderResult> {
-  const { prepared, records, reader, as, refresh, regenerate } = request;
+  const { prepared, records, reader, as, refresh, regenerate, renew } = request;
   const release = { name: records.name, namespace: records.namespace };
   const { namespace } = release;
   const kept = await keptForReinstall(records, reader);
@@ -35,6 +35,7 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
       (await readIfServed(reader, ref)) ?? standIns.find((secret) => objectKey(refOf(secret)) === objectKey(ref)),
     refresh,
     regenerate,
+    renew,
   };
   const target = { ...as, namespace, cluster: view, generated };
   const result = await prepared.render(target);

@@ -5,8 +5,11 @@ import type { FieldChange } from '../core/plan.js';
 import { exceedsShown } from './hook-namesakes.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
 
-/** Whether a new plan of a release does something that the approved one did not show. Doing less is no such thing. */
-export function goesBeyond(replan: ReleaseWork, approved: ReleaseWork): boolean {
+/**
+ * Whether a new plan of a release does something that the approved one did not show. Doing less is no such thing, nor
+ * is writing the approved manifest over the objects, given by `objectKey`, that the release's own hooks have changed.
+ */
+export function goesBeyond(replan: ReleaseWork, approved: ReleaseWork, changedByHooks?: ReadonlySet<string>): boolean {
   if (replan.action === 'none') return false;
   if (replan.action !== approved.action) return true;
   const hooks = new Set(approved.hooks.map(({ event, hook }) => `${event} ${hook.manifest}`));
@@ -14,7 +17,15 @@ export function goesBeyond(replan: ReleaseWork, approved: ReleaseWork): boolean 
   const shown = approved.hooks.flatMap(({ namesakes = [] }) => namesakes);
   if (replan.hooks.some(({ namesakes = [] }) => namesakes.some((step) => exceedsShown(step, shown)))) return true;
   const steps = new Map(approved.steps.map((step) => [objectKey(step.ref), step]));
-  return replan.steps.some((step) => stepGoesBeyond(step, steps.get(objectKey(step.ref))));
+  return replan.steps.some((step) => {
+    const key = objectKey(step.ref);
+    const shownStep = steps.get(key);
+    return !(changedByHooks?.has(key) && writesSameObject(step, shownStep)) && stepGoesBeyond(step, shownStep);
+  });
+}
+
+function writesSameObject({ action, dataLoss, desired }: ObjectStep, approved: ObjectStep | undefined): boolean {
+  return (action === 'create' || action === 'update') && !dataLoss && jsonEqual(desired, approved?.desired);
 }
 
 function stepGoesBeyond(step: ObjectStep, approved: ObjectStep | undefined): boolean {

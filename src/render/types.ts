@@ -101,6 +101,8 @@ export interface GeneratedOutcome {
   passwords?: string[];
   /** Whether a render with `renew` may differ. */
   renewable?: boolean;
+  /** Whether a field changes to follow a generated value that was edited in the cluster. */
+  followsEdits?: boolean;
   /** Any entry gives the release the reason `generated`. `problems` already says each in words. */
   changes: GeneratedChange[];
   /** The fields that will hold something else in another run, since a value in them was generated in this one. */

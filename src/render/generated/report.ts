@@ -99,7 +99,9 @@ export function reportChanges(
     }
   }
   problems.push(...resolution.fields.flatMap((field) => reportEdit(field, resolution)));
-  return { changes, problems, freshFields: resolution.fields.flatMap((field) => toFreshField(field, resolution)) };
+  const freshFields = resolution.fields.flatMap((field) => toFreshField(field, resolution));
+  const followsEdits = [...(resolution.edits?.values() ?? [])].includes('follows');
+  return { changes, problems, freshFields, ...(followsEdits && { followsEdits }) };
 }
 
 function reportEdit(field: TracedField, { edits }: Resolution): Problem[] {
