@@ -7,6 +7,7 @@ import { holdsKeptValues } from '../plan/kept-values.js';
 import type { HookStep, ObjectStep, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful } from '../records/history.js';
 import { keptValuesRef } from '../records/kept-values.js';
+import { deleteCopies } from '../records/replaced.js';
 import { saveState, stateToJson } from '../records/state.js';
 import { updateRevision } from '../records/write.js';
 import { stateAfterPostHooks, takeSnapshot, workAfterPreHooks } from './hook-changes.js';
@@ -63,6 +64,7 @@ export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseCon
     const state = beforeHooks ? await stateAfterPostHooks(work, beforeHooks, run.client.reader) : work.state;
     if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(run.client, pending, state);
     await writeSteps(run, work.steps.filter(isPutOff));
+    await deleteCopies(run.client, work.records);
     if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release));
     await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
   } catch (thrown) {

@@ -5,6 +5,7 @@ import type { ClusterReader } from '../kube/client.js';
 import { keyInRelease } from '../plan/created-once.js';
 import { keptForReinstall, reuseNotice } from '../plan/kept-values.js';
 import { withOwner } from '../plan/ownership.js';
+import { savedObjects } from '../records/replaced.js';
 import type { ReleaseRecords } from '../records/types.js';
 import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
 import { type ObservedView, readIfServed } from './cluster-view.js';
@@ -25,7 +26,7 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
   const { namespace } = release;
   const kept = await keptForReinstall(records, reader);
   const keptSecrets = (kept?.secrets ?? []).filter((secret) => !isConsented(regenerate, release, refOf(secret)));
-  const standIns = keptSecrets.map((secret) => withOwner(secret, release));
+  const standIns = [...savedObjects(records), ...keptSecrets.map((secret) => withOwner(secret, release))];
   const view = request.view.changed({ standIns });
   const generated: GeneratedHistory = {
     remembered: records.state?.generated ?? kept?.generated,

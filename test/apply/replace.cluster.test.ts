@@ -1,10 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { contentOf } from '../../src/plan/content.js';
 import { toReleasePlan } from '../../src/plan/release-plan.js';
 import { setQuota } from '../plan/admission.js';
 import { apply, clientFor, codesOf, TestRelease } from '../plan/harness.js';
-import { claim, containerOf, deployment, env, job, secret } from '../plan/objects.js';
+import { claim, containerOf, deployment, env, job, object, secret } from '../plan/objects.js';
+import { base64 } from '../support/base64.js';
 import { type Interceptor, startProxy } from '../support/proxy.js';
+import { carryOut as carryOutPlan, deploy, planSpec } from '../support/stacks.js';
 import { carryOut, names } from './runs.js';
 
 const options = { consents: { allowReplace: true, allowDataLoss: true }, settings: { drift: 'keep-added' } };
@@ -19,14 +23,17 @@ async function applyThrough(work, intercept: Interceptor, signal?: AbortSignal) 
 }
 
 /** Stops the run as it is about to create an object of this kind. */
-function cutBeforeCreate(work, kind: string) {
-  const stop = new AbortController();
-  const intercept = ({ isWrite, method, body }) => {
+function stoppingAt(kind: string, stop: AbortController): Interceptor {
+  return ({ isWrite, method, body }) => {
     if (!isWrite || method !== 'POST' || JSON.parse(body).kind !== kind || body.includes('helm.sh/release.v1')) return;
     stop.abort();
     return { status: 500 };
   };
-  return applyThrough(work, intercept, stop.signal);
+}
+
+function cutBeforeCreate(work, kind: string) {
+  const stop = new AbortController();
+  return applyThrough(work, stoppingAt(kind, stop), stop.signal);
 }
 
 async function editedByHand() {
@@ -68,6 +75,46 @@ describe.concurrent('after a cut between the delete and the create of a replace'
     expect(codesOf(await app.planUninstall())).toEqual(['data-loss']);
     await apply(await app.planUninstall(options));
     expect(await names(app, 'Secret')).toEqual([]);
+  });
+
+  test('a chart that looks its Secret up finds it, and no plan shows its values', async () => {
+    const app = await TestRelease.create();
+    const spec = (type: string) => {
+      const text = `{{- $old := lookup "v1" "Secret" .Release.Namespace "web" }}
+apiVersion: v1
+kind: Secret
+metadata: { name: web }
+type: ${type}
+data: { password: {{ dig "data" "password" (b64enc "initial") $old }} }`;
+      return { namespace: app.namespace, releases: [{ name: 'app', objects: [text], allowReplace: true }] };
+    };
+    await deploy(spec('Opaque'));
+    const data = { password: base64('rotated-by-hand'), token: base64('added-by-hand') };
+    await app.patch(secret({}), { data });
+    const stop = new AbortController();
+    const proxy = await startProxy(stoppingAt('Secret', stop));
+    await carryOutPlan(await planSpec(spec('example.com/a'), { kubeconfig: proxy.kubeconfig }), {
+      signal: stop.signal,
+    });
+    await proxy.close();
+    expect(await app.get(secret({}))).toBeUndefined();
+
+    const { plan, events } = await deploy(spec('example.com/a'));
+    expect((await app.get(secret({}))).data).toEqual(data);
+    expect(JSON.stringify([plan, events])).not.toMatch(new RegExp(['by-hand', ...Object.values(data)].join('|')));
+  });
+
+  test('a copy in format 1 is read, and removed even if its object has left the chart', async () => {
+    const app = await TestRelease.create();
+    await app.deploy([web('web')]);
+    await cutBeforeCreate(await app.plan([web('other')], options), 'Deployment');
+    const [name] = await copiesIn(app);
+    const stored = readFileSync(new URL('replaced-v1.json', import.meta.url), 'utf8').replaceAll('shop', app.namespace);
+    await app.patch(object('Secret', name), { data: { object: gzipSync(stored).toString('base64') } });
+    const [{ body }] = toReleasePlan(await app.plan([web('other')], options)).objects;
+    expect([body.spec.replicas, body.metadata.labels]).toEqual([3, { team: 'a' }]);
+    await app.deploy([]);
+    expect(await copiesIn(app)).toEqual([]);
   });
 });
 
