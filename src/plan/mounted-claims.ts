@@ -42,14 +42,18 @@ export function mountedError(claim: KubeObject, pods: readonly KubeObject[] | un
   return objectError(refOf(claim), mountedFinding(pods));
 }
 
+export function namePods(pods: readonly KubeObject[]): string {
+  const names = pods.slice(0, MAX_PODS_NAMED).map((pod) => formatRef(refOf(pod)));
+  const more = pods.length > names.length ? ` and ${pods.length - names.length} more` : '';
+  return `${names.join(', ')}${more}`;
+}
+
 function mountedFinding(pods: readonly KubeObject[] | undefined) {
   if (!pods) {
     const text = 'would stay Terminating if a pod mounts it, and your rights do not allow listing pods';
     return { code: 'mounts-unchecked', text, hint: 'ask for the right to list pods in its namespace' };
   }
-  const names = pods.slice(0, MAX_PODS_NAMED).map((pod) => formatRef(refOf(pod)));
-  const more = pods.length > names.length ? ` and ${pods.length - names.length} more` : '';
-  const text = `is mounted by ${names.join(', ')}${more}, so it would stay Terminating once deleted`;
+  const text = `is mounted by ${namePods(pods)}, so it would stay Terminating once deleted`;
   const hint = 'remove the pods first, finished ones too, or have this change scale their workload to 0';
   return { code: 'claim-mounted', text, hint };
 }

@@ -16,10 +16,7 @@ const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
 };
 
 /** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */
-export function objectWarnings(
-  { ref, keptDrift, desired, live, rules, action }: ObjectStep,
-  autoscaler?: string,
-): Problem[] {
+export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectStep, autoscaler?: string): Problem[] {
   const warnings = keptDrift.map(({ path, manager, time, because }) => {
     const by = [manager, time].filter(Boolean).join(', ');
     const text = `was added by hand${by && ` (${by})`} and ${KEPT[because].why}`;
@@ -29,10 +26,6 @@ export function objectWarnings(
     const text = `${autoscaler} scales it, so the live count stays`;
     const hint = 'leave `replicas` out of the chart while the workload is autoscaled';
     warnings.push(objectWarning(ref, { code: 'replicas-autoscaled', path: 'spec.replicas', text, hint }));
-  }
-  if (live?.metadata.deletionTimestamp && action !== 'create') {
-    const text = 'is being deleted, and only its finalizers hold it';
-    warnings.push(objectWarning(ref, { code: 'object-terminating', text, hint: 'apply again once it is gone' }));
   }
   if (desired && live && keepsOldCpuTarget(desired, rules?.previous[0])) {
     const text = 'is left out, so the CPU target that was set through autoscaling/v1 stays';

@@ -22,6 +22,7 @@ import { ownerOf, sameRelease } from './ownership.js';
 import { predict, type Subject } from './predict.js';
 import { objectError, objectWarning } from './problems.js';
 import { namespaceKey, type Scene } from './scene.js';
+import { terminatingProblems } from './terminating.js';
 import type { ObjectStep } from './work.js';
 
 type Origin = ObjectStep['origin'];
@@ -54,11 +55,12 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
     }
     const found = await scene.live.get(step.ref);
     const live = found && unserved ? { ...found, apiVersion: desired.apiVersion } : found;
-    if (live && isCreatedOnce(desired) && sameRelease(ownerOf(live), step.release)) return { ...step, live };
+    const stays = live && !live.metadata.deletionTimestamp;
+    if (stays && isCreatedOnce(desired) && sameRelease(ownerOf(live), step.release)) return { ...step, live };
     const autoscaler = live && (await autoscalerOf(desired, live));
     const subject = { desired, live, rules: rulesFor(key, { desired, live }, scene, autoscaler !== undefined) };
     const saved = savedObject(scene.request.records, step.ref);
-    const reused = !saved && reuse(earlier.get(key), subject);
+    const reused = !saved && (stays || !live) && reuse(earlier.get(key), subject);
     if (reused) return reused;
 
     const { namespace } = desired.metadata;
@@ -76,6 +78,7 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
       // The server refuses a dropped version too, in words that explain less.
       ...(stored.length > 0 ? stored : planned.problems),
       ...objectWarnings(planned, autoscaler),
+      ...(await terminatingProblems(planned.live, scene.reader)),
     ];
     return { ...planned, problems };
   };

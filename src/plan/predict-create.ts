@@ -4,8 +4,9 @@ import { schemaFaults } from './crd-schema.js';
 import { type Answer, dryRun, MUST_NOT_EXIST, otherRefusal, type Prediction, type Trial } from './dry-run.js';
 import { faultProblems } from './problems.js';
 import { repeatedKeys, repeatedKeyWarning } from './repeated-keys.js';
+import { withoutNumbersOf } from './service-addresses.js';
 
-/** `leaving` is an object of the same name that is all but gone. `undefined` means that one has just appeared. */
+/** `leaving` is an object of the same name that is Terminating. `undefined` means that one has just appeared. */
 export async function predictCreate(
   desired: KubeObject,
   trial: Trial,
@@ -13,11 +14,12 @@ export async function predictCreate(
 ): Promise<Prediction | undefined> {
   const problems = repeatedKeys(desired);
   let method: 'apply' | 'create' = problems.length > 0 ? 'create' : 'apply';
-  let answer = trial.unserved ? undefined : await tryCreate(desired, leaving ? 'create' : method, trial);
+  const tried = leaving ? withoutNumbersOf(desired, [leaving]) : desired;
+  let answer = trial.unserved ? undefined : await tryCreate(tried, leaving ? 'create' : method, trial);
   if (answer?.type === 'repeated-key') {
     method = 'create';
     problems.push(repeatedKeyWarning(desired));
-    answer = await tryCreate(desired, method, trial);
+    answer = await tryCreate(tried, method, trial);
   }
   const local: Prediction = {
     action: 'create',

@@ -1,16 +1,14 @@
 import { KeelsonError } from '../core/errors.js';
-import { getAt } from '../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
+import { predictKeepingSize, wouldShrink } from './claim-size.js';
 import { sameContent } from './content.js';
 import type { Prediction, Trial } from './dry-run.js';
 import type { FieldRules } from './field-rules.js';
 import { predictCreate } from './predict-create.js';
 import { predictRestore } from './predict-restore.js';
-import { predictUpdate } from './predict-update.js';
+import { predictUpdate, type Update } from './predict-update.js';
 
 const MAX_ROUNDS = 5;
-/** The garbage collector's own finalizers, which hold an object for moments only. */
-const PASSING_FINALIZERS = new Set<unknown>(['orphan', 'foregroundDeletion']);
 
 export interface Subject {
   desired: KubeObject;
@@ -27,8 +25,8 @@ export async function predict(subject: Subject, trial: Trial): Promise<Predictio
   let { live } = subject;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const prediction =
-      live && !isLeaving(live)
-        ? await predictUpdate({ live, desired, rules }, trial)
+      live && !live.metadata.deletionTimestamp
+        ? await predictChange({ live, desired, rules }, trial)
         : await (saved
             ? predictRestore({ live: saved, desired, rules }, trial, live)
             : predictCreate(desired, trial, live));
@@ -44,9 +42,6 @@ export async function predict(subject: Subject, trial: Trial): Promise<Predictio
   });
 }
 
-/** Whether it is deleted and about to go, as after a run that was cut during a replace. */
-function isLeaving(live: KubeObject): boolean {
-  const finalizers = [getAt(live, 'metadata', 'finalizers') ?? []].flat();
-  if (live.metadata.deletionTimestamp === undefined || live.kind === 'Namespace') return false;
-  return finalizers.every((name) => PASSING_FINALIZERS.has(name));
+function predictChange(update: Update, trial: Trial): Promise<Prediction | undefined> {
+  return wouldShrink(update) ? predictKeepingSize(update, trial) : predictUpdate(update, trial);
 }
