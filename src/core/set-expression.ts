@@ -1,4 +1,5 @@
 import { KeelsonError, messageOf } from './errors.js';
+import { isInt64, jsonInteger } from './exact-json.js';
 import { getOwn, isJsonObject, type Json, setOwn } from './json.js';
 
 export const MAX_SET_INDEX = 65536;
@@ -232,8 +233,8 @@ class Scanner {
     if (word === 'null') return null;
     if (!/^(0|[1-9]\d*|[+-]\d+)$/.test(text)) return text;
     const whole = BigInt(text);
-    if (BigInt.asIntN(64, whole) !== whole) return text;
-    return this.options.int64 ? whole : Number(whole);
+    if (!isInt64(whole)) return text;
+    return this.options.int64 ? whole : jsonInteger(whole);
   }
 
   /** The text before the next of `stops`, and that stop, which is empty at the end. */

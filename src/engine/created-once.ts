@@ -1,6 +1,8 @@
 // A chart may render an object only under `if not (lookup …)` of that object. Taken at its word, it would have the
 // object deleted and created in turn.
+
 import { KeelsonError } from '../core/errors.js';
+import { stringifyExactJson } from '../core/exact-json.js';
 import type { KubeObject } from '../core/object.js';
 import type { ReleaseId, RenderedRelease } from '../core/release.js';
 import { entriesOf, keyInRelease, type ManifestEntry, markCreatedOnce, withEntries } from '../plan/created-once.js';
@@ -78,14 +80,14 @@ function withRecordedChecksums(
   keyOf: (object: KubeObject) => string,
 ): ManifestEntry[] {
   const isChecksum = (value: unknown) => typeof value === 'string' && value.match(CHECKSUM)?.[0] === value;
-  const isEmptyMap = (value: unknown) => JSON.stringify(value, withoutChecksums) === '{}';
+  const isEmptyMap = (value: unknown) => stringifyExactJson(value, withoutChecksums) === '{}';
   function withoutChecksums(key: string, value: unknown): unknown {
     return isChecksum(value) || (key === 'annotations' && isEmptyMap(value)) ? undefined : value;
   }
-  const rest = (object?: KubeObject) => JSON.stringify(object, withoutChecksums);
+  const rest = (object?: KubeObject) => stringifyExactJson(object, withoutChecksums);
   const seen = new Map(rendered.objects.map((object) => [keyOf(object), object]));
   return entriesOf(blind.manifest).filter(({ object }) => {
-    const checksums = JSON.stringify(object).match(CHECKSUM);
+    const checksums = stringifyExactJson(object).match(CHECKSUM);
     return checksums?.every((sum) => last.manifest.includes(sum)) && rest(object) === rest(seen.get(keyOf(object)));
   });
 }

@@ -1,5 +1,6 @@
 import { createHash, randomBytes, scrypt } from 'node:crypto';
 import { promisify } from 'node:util';
+import { stringifyExactJson } from '../core/exact-json.js';
 import { isJsonObject } from '../core/json.js';
 import { sortedByKey } from '../core/order.js';
 import type { Plan } from '../core/plan.js';
@@ -50,7 +51,7 @@ function boundContent({ work }: PlannedRelease) {
 }
 
 function canonicalJson(value: unknown, fresh: FreshValues): string {
-  return JSON.stringify(value, (key, item: unknown) => {
+  return stringifyExactJson(value, (key, item: unknown) => {
     // It is taken over data that is in the digest anyway, and may hold fresh values.
     if (key === CHECKSUM_ANNOTATION) return undefined;
     if (!isJsonObject(item)) return fresh.stablePartOf(item, key) ?? item;

@@ -1,6 +1,8 @@
 // A chart may fail to render only because a hook that runs before it has yet to create what it looks up.
+
 import { randomBytes } from 'node:crypto';
 import { hasCode, KeelsonError } from '../core/errors.js';
+import { stringifyExactJson } from '../core/exact-json.js';
 import { type JsonObject, objectAt, objectsAt } from '../core/json.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
@@ -78,7 +80,7 @@ async function errorThatStays({ input, outlook }: Failure, error: KeelsonError, 
 
   // Prepared anew, so that nothing of this render is remembered for the real one.
   const prepared = await prepare(declared, { ...target, records }, run);
-  const words = new Set([...texts, JSON.stringify(prepared.values)].flatMap(wordsOf));
+  const words = new Set([...texts, stringifyExactJson(prepared.values)].flatMap(wordsOf));
   const view = await viewCluster(run.clusters.client(target.context).reader, { ...options, outlook });
   const isInstall = deployAction(records) === 'install';
   try {
@@ -100,7 +102,7 @@ async function errorThatStays({ input, outlook }: Failure, error: KeelsonError, 
 }
 
 function textsOf({ templates, values, subcharts }: ChartDescription): string[] {
-  return [...templates, JSON.stringify(values), ...subcharts.flatMap(textsOf)];
+  return [...templates, stringifyExactJson(values), ...subcharts.flatMap(textsOf)];
 }
 
 /** All that could be a key or an API version: quoted strings and field names. */

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
 import type { Plan } from '../core/plan.js';
 import { isError } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
@@ -154,7 +155,11 @@ async function preparePlan(request: StackRequest, run: Run): Promise<PreparedPla
   const unmasked = { ...described, secretDigest };
   const shown = { ...masked, secretDigest };
   // A copy, so that nothing a caller does to the plan can change what is applied.
-  const prepared = { plan: JSON.parse(JSON.stringify(shown)) as Plan, hasChanges, blocked: problems.some(isError) };
+  const prepared = {
+    plan: parseExactJson(stringifyExactJson(shown)) as Plan,
+    hasChanges,
+    blocked: problems.some(isError),
+  };
   pending.set(prepared, { project, clusters, stackWork, unmasked });
   return prepared;
 }

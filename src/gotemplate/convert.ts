@@ -13,6 +13,7 @@ export function fromJson(json: Json | undefined, numbers?: NumberMode): Value;
 export function fromJson(json: Json | undefined, numbers: NumberMode = 'float64'): Value {
   if (typeof json === 'string') return fromText(json);
   if (typeof json === 'number') return numbers === 'int' && Number.isSafeInteger(json) ? json + 0 : new Float(json);
+  if (typeof json === 'bigint') return new Float(Number(json));
   if (typeof json !== 'object' || json === null) return json ?? null;
   if (Array.isArray(json)) return json.map((item) => fromJson(item, numbers));
   const map: GoMap = new Map();

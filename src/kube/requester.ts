@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { KeelsonError } from '../core/errors.js';
+import { parseExactJson } from '../core/exact-json.js';
 import { getAt, type Json } from '../core/json.js';
 import { chooseProxy } from '../core/proxy.js';
 import { pause, untilAborted } from './abort.js';
@@ -74,7 +75,7 @@ export class Requester {
       const text = await readText(response);
       let answer: Json;
       try {
-        answer = JSON.parse(text);
+        answer = parseExactJson(text);
       } catch {
         // HTTP/2 ends the body of a dropped connection like any other, so this is where it shows.
         if (isJson(response)) throw new Error('the answer was cut short');

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { parseExactJson } from '../core/exact-json.js';
 import { numberAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { pause } from './abort.js';
@@ -63,7 +64,7 @@ async function* readEvents(body: Readable): AsyncGenerator<RawEvent> {
       const lines: string[] = chunk.split('\n');
       lines[0] = unfinished + lines[0];
       unfinished = lines.pop() ?? '';
-      for (const line of lines) if (line) yield JSON.parse(line);
+      for (const line of lines) if (line) yield parseExactJson(line);
     }
   } catch {
     return;

@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../core/exact-json.js';
 import { type Json, stringAt } from '../core/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { unlessAbsent } from './absence.js';
@@ -32,7 +33,7 @@ export function createWriter(endpoint: Endpoint, mode: Mode): ObjectWriter {
       return send(endpoint, { ...request, mode, verb: 'apply', ref: refOf(object) }, options);
     },
     patch(ref, { type, body }, options = {}) {
-      const content = { type: PATCH_TYPES[type], text: JSON.stringify(body) };
+      const content = { type: PATCH_TYPES[type], text: stringifyExactJson(body) };
       return send(
         endpoint,
         { mode, verb: 'update', ref, method: 'PATCH', content, repeatable: type === 'merge' },
@@ -96,12 +97,12 @@ async function send(endpoint: Endpoint, write: Write, options: WriteOptions): Pr
 }
 
 function json(body: Json): ApiRequest['content'] {
-  return { type: 'application/json', text: JSON.stringify(body) };
+  return { type: 'application/json', text: stringifyExactJson(body) };
 }
 
 /** The server reads an apply patch as YAML, which refuses or folds some characters that JSON leaves as they are. */
 function asYaml(object: KubeObject): string {
-  return JSON.stringify(object).replace(
+  return stringifyExactJson(object).replace(
     /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );

@@ -1,3 +1,4 @@
+import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
 import type { PathStep } from '../core/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
 import { maskChangedLines, splitLines } from './changed-lines.js';
@@ -86,7 +87,7 @@ function joinLines(lines: string[]): string {
 }
 
 function markChanged(value: Json): Json {
-  return JSON.parse(JSON.stringify(value).replaceAll(HIDDEN, HIDDEN_CHANGED));
+  return parseExactJson(stringifyExactJson(value).replaceAll(HIDDEN, HIDDEN_CHANGED));
 }
 
 function mapPair(

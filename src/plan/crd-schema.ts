@@ -42,6 +42,7 @@ function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): F
 }
 
 function hasType(value: Json, type: Json | undefined): boolean {
+  if (typeof value === 'bigint') return !type || type === 'integer' || type === 'number';
   if (type === 'integer') return Number.isInteger(value);
   return !type || type === (Array.isArray(value) ? 'array' : typeof value);
 }

@@ -1,5 +1,6 @@
 // What changed in a release's objects while its own hooks ran. Our state holds it as
 // `{ <objectKey>: [{ by, path, live, rendered }] }`, with digests of the two values. No path means the whole object.
+import { stringifyExactJson } from '../core/exact-json.js';
 import { stepsOf } from '../core/field-path.js';
 import { isJsonObject, type Json, type JsonObject, jsonEqual, objectAt, objectsAt } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
@@ -33,7 +34,7 @@ function digestAt(object: KubeObject | undefined, path: string | undefined): str
   if (value === undefined) return ABSENT;
   const inOrder = (_: string, item: Json) =>
     isJsonObject(item) ? Object.fromEntries(sortedByKey(Object.entries(item))) : item;
-  return sha256(JSON.stringify(value, inOrder)).slice(0, 32);
+  return sha256(stringifyExactJson(value, inOrder)).slice(0, 32);
 }
 
 /** A change is the hooks' for as long as neither the cluster nor the chart has another value there. */

@@ -1,3 +1,4 @@
+import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
 import type { PathStep } from '../core/field-path.js';
 import { addToGroup } from '../core/groups.js';
 import { getAt, isJsonObject, type Json } from '../core/json.js';
@@ -60,7 +61,7 @@ function keyValue(item: Json | undefined, name: string): Json | undefined {
 }
 
 function keyOf(item: Json, keys: ItemKeys): string {
-  return JSON.stringify(keys.length === 0 ? item : keys.map((name) => keyValue(item, name)));
+  return stringifyExactJson(keys.length === 0 ? item : keys.map((name) => keyValue(item, name)));
 }
 
 /** A list's items in order, by an id. Without keys that is the index; items that repeat a key are numbered. */
@@ -82,7 +83,7 @@ export function ownersByItem(owners: readonly Owner[], keys: ItemKeys): Map<stri
   for (const { manager, fields: list } of owners) {
     for (const [member, fields] of Object.entries(list)) {
       if (!/^[kv]:/.test(member) || !isJsonObject(fields)) continue;
-      const key = keyOf(JSON.parse(member.slice(2)), keys);
+      const key = keyOf(parseExactJson(member.slice(2)), keys);
       addToGroup(byItem, key, { manager, fields });
     }
   }
@@ -92,7 +93,9 @@ export function ownersByItem(owners: readonly Owner[], keys: ItemKeys): Map<stri
 export function stepOf({ value, index }: Item, keys: ItemKeys | undefined): PathStep {
   const pairs = (keys ?? []).flatMap((name): [string, string | number | boolean][] => {
     const found = keyValue(value, name);
-    return found === undefined || typeof found === 'object' ? [] : [[name, found]];
+    return found === undefined || typeof found === 'object'
+      ? []
+      : [[name, typeof found === 'bigint' ? String(found) : found]];
   });
   return pairs.length > 0 ? { keys: pairs } : index;
 }

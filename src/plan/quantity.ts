@@ -31,7 +31,7 @@ export function formatAmount(amount: bigint): string {
 
 /** A quantity as a whole number, for adding and comparing. */
 export function amountOf(quantity: Json | undefined): bigint | undefined {
-  if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
+  if (!['string', 'number', 'bigint'].includes(typeof quantity)) return undefined;
   const [, sign, whole = '', fraction = '', binary, decimal, exponent] = QUANTITY.exec(String(quantity)) ?? [];
   if (whole === '' && fraction === '') return undefined;
   const tens = SCALE - fraction.length + (decimal ? (POWERS_OF_TEN[decimal] ?? 0) : Number(exponent ?? 0));

@@ -1,4 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
 import { isJsonObject, type JsonObject } from '../core/json.js';
 
 export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
@@ -7,7 +8,7 @@ export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 const chunkSize = 256 * 1024;
 
 export function pack(document: JsonObject, level = 4): Buffer {
-  return gzipSync(JSON.stringify(document), { level });
+  return gzipSync(stringifyExactJson(document), { level });
 }
 
 /** Reads JSON that may be gzipped. `undefined` for anything else; the parser's complaint could quote a secret. */
@@ -15,7 +16,7 @@ export function unpack(bytes: Buffer): JsonObject | undefined {
   try {
     const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
     const plain = isGzip ? gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES, chunkSize }) : bytes;
-    const document = JSON.parse(plain.toString());
+    const document = parseExactJson(plain.toString());
     return isJsonObject(document) ? document : undefined;
   } catch {
     return undefined;

@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../core/exact-json.js';
 import { type JsonObject, objectAt } from '../core/json.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease, type ReleaseContent, type ReleaseId } from '../core/release.js';
@@ -48,7 +49,7 @@ export function checkRecordSize(id: ReleaseId, content: ReleaseContent): Problem
 function sizeProblems(id: ReleaseId, content: ReleaseContent): Problem[] {
   const limit = MAX_RECORD_BYTES - RESERVE_BYTES;
   const payload = contentToPayload(content);
-  if (Buffer.byteLength(JSON.stringify(payload)) <= limit) return [];
+  if (Buffer.byteLength(stringifyExactJson(payload)) <= limit) return [];
 
   const { bytes, omitted } = fitRecord(payload, limit);
   const release = formatRelease(id);

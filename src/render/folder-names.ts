@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../core/exact-json.js';
 import { getOwn } from '../core/json.js';
 import { groupOf, type KubeObject } from '../core/object.js';
 import type { ReleaseId } from '../core/release.js';
@@ -22,7 +23,7 @@ export function objectPath(object: KubeObject): string {
   const { apiVersion, kind, metadata } = object;
   const builtIn = builtInKindOf(object);
   const type = [kind.toLowerCase(), builtIn ? '' : groupOf(apiVersion)].filter(Boolean).join('.');
-  const name = metadata.name || `${metadata.generateName}${shortHash(JSON.stringify(object))}`;
+  const name = metadata.name || `${metadata.generateName}${shortHash(stringifyExactJson(object))}`;
   // A hook often has a namesake in the manifest, or in another event.
   const events = metadata.annotations?.['helm.sh/hook'];
   const hook = events ? `hook.${String(events).replace(/\s*,\s*/g, '.')}` : undefined;

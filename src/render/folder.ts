@@ -160,7 +160,7 @@ function revealsSecret(object: KubeObject, holdsSecret: (text: string) => boolea
   const within = (value: Json | undefined): boolean => {
     if (Array.isArray(value)) return value.some(within);
     if (isJsonObject(value)) return Object.entries(value).some(([key, member]) => holdsSecret(key) || within(member));
-    return (typeof value === 'string' || typeof value === 'number') && holdsSecret(String(value));
+    return ['string', 'number', 'bigint'].includes(typeof value) && holdsSecret(String(value));
   };
   const encoded = Object.values(objectAt(object, object.kind === 'Secret' ? 'data' : 'binaryData') ?? {});
   return within(object) || encoded.some((value) => holdsSecret(Buffer.from(String(value), 'base64').toString()));

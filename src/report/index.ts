@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../core/exact-json.js';
 import type { Plan, ReleasePlan } from '../core/plan.js';
 import { formatHtml } from './html/page.js';
 import { formatMarkdown } from './markdown.js';
@@ -57,5 +58,5 @@ export function formatReleasePlan(
 
 /** JSON that is safe on a terminal: `JSON.stringify` lets some control characters through. */
 export function formatJson(value: unknown): string {
-  return `${printableJson(JSON.stringify(value, null, 2))}\n`;
+  return `${printableJson(stringifyExactJson(value, undefined, 2))}\n`;
 }

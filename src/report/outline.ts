@@ -1,4 +1,5 @@
 // What a report says, in the order it says it. The forms differ only in how they draw this.
+import { stringifyExactJson } from '../core/exact-json.js';
 import { formatRef } from '../core/object.js';
 import type { Cause, FieldChange, ObjectAction, ObjectPlan, Plan, PlanCluster, ReleasePlan } from '../core/plan.js';
 import { formatLocation } from '../core/problem.js';
@@ -164,7 +165,7 @@ function foldRepeats(objects: ObjectPlan[]): { folds: Fold[]; folded: Set<FieldC
       const { path, before, after, cause, manager, sensitive, unknown } = change;
       // Two masked changes look the same without being so.
       if (sensitive || unknown || !fitsInline(before) || !fitsInline(after)) continue;
-      const key = JSON.stringify({ path, before, after, cause, manager });
+      const key = stringifyExactJson({ path, before, after, cause, manager });
       const repeat = repeats.get(key) ?? { first: change, changes: [], objects: [] };
       repeat.changes.push(change);
       repeat.objects.push(formatRef(object));

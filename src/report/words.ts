@@ -1,4 +1,5 @@
 // The sentences that all forms of a report share.
+import { stringifyExactJson } from '../core/exact-json.js';
 import type { Json } from '../core/json.js';
 import type {
   FieldChange,
@@ -139,7 +140,8 @@ export function describeTransition(before: Json | undefined, after: Json | undef
   const areAlike = String(before) === String(after);
   const brief = (value: Json | undefined) => {
     if (value === undefined) return absent;
-    const text = typeof value === 'string' && !areAlike && /^\S(?:.*\S)?$/.test(value) ? value : JSON.stringify(value);
+    const text =
+      typeof value === 'string' && !areAlike && /^\S(?:.*\S)?$/.test(value) ? value : stringifyExactJson(value);
     return truncate(text, MAX_INLINE_VALUE);
   };
   const [old, now] = [brief(before), brief(after)];
@@ -152,7 +154,7 @@ export function describeTransition(before: Json | undefined, after: Json | undef
 /** A value that does not fit a line is only said to change: the objects below show how. */
 export function describeValueChange({ before, after }: Pick<FieldChange, 'before' | 'after'>): string {
   const isBrief = (value: Json | undefined) => {
-    const text = JSON.stringify(value) ?? '';
+    const text = stringifyExactJson(value) ?? '';
     return text.length <= MAX_INLINE_VALUE && !text.includes('\\n');
   };
   if (isBrief(before) && isBrief(after)) return describeTransition(before, after, '(default)');
@@ -162,6 +164,6 @@ export function describeValueChange({ before, after }: Pick<FieldChange, 'before
 export function fitsInline(value: Json | undefined): boolean {
   return (
     value === undefined ||
-    ((typeof value !== 'object' || value === null) && JSON.stringify(value).length <= MAX_INLINE_VALUE)
+    ((typeof value !== 'object' || value === null) && stringifyExactJson(value).length <= MAX_INLINE_VALUE)
   );
 }

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { stringifyExactJson } from '../core/exact-json.js';
 import { formatPath } from '../core/field-path.js';
 import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
@@ -67,7 +68,7 @@ function mergeList(base: Json[], patch: Json[], place: Place): Json[] | undefine
 function mergeItems(base: Json[], patch: Json[], keys: string[], place: Place): Json[] {
   const [mainKey = ''] = keys;
   const identityOf = (item: JsonObject) =>
-    JSON.stringify(keys.map((key) => item[key] ?? (key === 'protocol' ? 'TCP' : null)));
+    stringifyExactJson(keys.map((key) => item[key] ?? (key === 'protocol' ? 'TCP' : null)));
   const existing = new Map(base.filter(isJsonObject).map((item) => [identityOf(item), item]));
   const patched = new Map<string, JsonObject | undefined>();
   for (const item of patch) {
@@ -96,7 +97,7 @@ function mergeItems(base: Json[], patch: Json[], keys: string[], place: Place): 
 function directiveOf({ $patch: directive }: JsonObject, place: Place): 'delete' | 'replace' | 'merge' | undefined {
   if (directive === undefined || directive === 'delete' || directive === 'replace' || directive === 'merge')
     return directive;
-  throw badPatch(place, `holds $patch: ${JSON.stringify(directive)}`, 'use delete, replace or merge');
+  throw badPatch(place, `holds $patch: ${stringifyExactJson(directive)}`, 'use delete, replace or merge');
 }
 
 function badPatch({ path }: Place, complaint: string, hint: string): KeelsonError {

@@ -1,4 +1,5 @@
 import { KeelsonError, messageOf } from '../../core/errors.js';
+import { parseExactJson } from '../../core/exact-json.js';
 import { addToGroup } from '../../core/groups.js';
 import type { ReleasePlan } from '../../core/plan.js';
 import { isError } from '../../core/problem.js';
@@ -117,7 +118,7 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
 function readSavedPlan(file: string): unknown {
   const text = readTextFile(file, 'saved plan');
   try {
-    return JSON.parse(text);
+    return parseExactJson(text);
   } catch (cause) {
     throw new KeelsonError('bad-plan', `the saved plan is not JSON: ${messageOf(cause)}`, {
       file,

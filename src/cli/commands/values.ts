@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../../core/exact-json.js';
 import { formatLocation } from '../../core/problem.js';
 import { type ReleaseValues, values } from '../../engine/values.js';
 import { formatJson } from '../../report/index.js';
@@ -21,8 +22,8 @@ export function valuesCommand(call: Invocation): Promise<number> {
 
 function explain({ path, value, overrides, ...place }: ReleaseValues['origins'][number]): string {
   const lines = [
-    `${path}: ${JSON.stringify(value)}  # ${formatLocation(place)}`,
-    ...overrides.map((earlier) => `  overrides ${JSON.stringify(earlier.value)}  # ${formatLocation(earlier)}`),
+    `${path}: ${stringifyExactJson(value)}  # ${formatLocation(place)}`,
+    ...overrides.map((earlier) => `  overrides ${stringifyExactJson(earlier.value)}  # ${formatLocation(earlier)}`),
   ];
   return lines.map((line) => `${printableLine(line)}\n`).join('');
 }

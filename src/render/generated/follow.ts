@@ -1,4 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
+import { stringifyExactJson } from '../../core/exact-json.js';
 import { isJsonObject } from '../../core/json.js';
 import type { Answer } from '../builtin/execute.js';
 import type { Pass } from '../builtin/renderer.js';
@@ -88,7 +89,7 @@ async function renderWith(
 /** Whether a value came through as text. One that is printed without quotes could add fields, or whole objects. */
 function isIntact({ documents }: Pass, deployed: Resolution, { sources }: EditedValue): boolean {
   const form = (all: Document[]) =>
-    JSON.stringify(
+    stringifyExactJson(
       all.map(({ objects }) => objects),
       (_key, value: unknown) => (typeof value === 'object' ? value : typeof value),
     );
@@ -98,10 +99,10 @@ function isIntact({ documents }: Pass, deployed: Resolution, { sources }: Edited
 
   const count = (text: string, piece: string) => text.split(piece).length;
   return sources.every(({ field, found }) => {
-    const escaped = JSON.stringify(found).slice(1, -1);
+    const escaped = stringifyExactJson(found).slice(1, -1);
     const touched = documents.filter(({ text }, index) => text !== deployed.pass.documents[index]?.text);
     const survives = touched.every(
-      ({ text, objects }) => count(text, found) <= count(JSON.stringify(objects), escaped),
+      ({ text, objects }) => count(text, found) <= count(stringifyExactJson(objects), escaped),
     );
     return survives && showsText(changed.find(({ id }) => id === field.id)?.text ?? '', found);
   });

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { parseExactJson, stringifyExactJson } from '../../core/exact-json.js';
 import { formatPath } from '../../core/field-path.js';
 import { isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
@@ -20,7 +21,7 @@ export async function renderJsonnet(source: JsonnetSource, options: SourceOption
   const variables = (flag: string, values: JsonObject) =>
     Object.entries(values).flatMap(([name, value]) => {
       const variable = `KEELSON_JSONNET_${Object.keys(env).length}`;
-      env[variable] = JSON.stringify(value ?? null);
+      env[variable] = stringifyExactJson(value ?? null);
       return ['--ext-code', variable, flag, `${name}=std.extVar('${variable}')`];
     });
   const args = [
@@ -36,7 +37,7 @@ export async function renderJsonnet(source: JsonnetSource, options: SourceOption
     installHint: 'jsonnet() needs the jsonnet program (https://jsonnet.org); install it, or add its folder to PATH',
   });
   const name = displayAddress(source.file);
-  if (exitCode === 0) return requireObjects(flatten(JSON.parse(stdout), [], name), name);
+  if (exitCode === 0) return requireObjects(flatten(parseExactJson(stdout), [], name), name);
   throw new KeelsonError('jsonnet-failed', `cannot evaluate ${name}: ${stderr.trim()}`, {
     hint: 'correct the program, or its `libraryPaths`, `externalVariables` and `topLevelArguments`',
   });

@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../../core/exact-json.js';
 import type { Problem } from '../../core/problem.js';
 import type { RecordedChart } from '../../core/release.js';
 import type { CompleteChart } from '../chart/source.js';
@@ -13,7 +14,7 @@ export function withOldDefaults(loaded: CompleteChart, { metadata, values }: Rec
     message: `reuseValues keeps the defaults of the deployed chart, so those of version ${chart.metadata.version} are not used`,
     hint: "to use them, set reuseValues to 'new-defaults', or give Helm's --reset-then-reuse-values in a helmfile",
   };
-  const valuesFile = { name: 'values.yaml', data: Buffer.from(JSON.stringify(values)) };
+  const valuesFile = { name: 'values.yaml', data: Buffer.from(stringifyExactJson(values)) };
   return {
     chart: { ...chart, values },
     files: [...files.filter(({ name }) => name !== valuesFile.name), valuesFile],

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
+import { stringifyExactJson } from '../../core/exact-json.js';
 import type { Json } from '../../core/json.js';
 import { toPlainData } from '../../core/plain-data.js';
 import { isSecretVariable } from '../../core/secret-variables.js';
@@ -25,7 +26,7 @@ export function secret<T>(value: T): T {
     });
   }
   const { keys, values } = marked();
-  const key = JSON.stringify(data);
+  const key = stringifyExactJson(data);
   if (!keys.has(key)) values.push(data);
   keys.add(key);
   return value;

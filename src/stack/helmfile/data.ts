@@ -29,13 +29,16 @@ export function parseDataMap(text: string, file: string | undefined): DataMap {
   });
 }
 
-export function dataToJson(data: DataMap): JsonObject;
-export function dataToJson(data: Data): Json;
-export function dataToJson(data: Data): Json {
-  if (typeof data === 'bigint') return Number(data);
+type IntegerToJson = (integer: bigint) => Json;
+
+/** By default integers become floats, as they do when Helm reads the values files that helmfile writes. */
+export function dataToJson(data: DataMap, convert?: IntegerToJson): JsonObject;
+export function dataToJson(data: Data, convert?: IntegerToJson): Json;
+export function dataToJson(data: Data, convert: IntegerToJson = Number): Json {
+  if (typeof data === 'bigint') return convert(data);
   if (data instanceof YamlTimestamp) return data.text;
-  if (Array.isArray(data)) return data.map((item) => dataToJson(item));
-  return isDataMap(data) ? mapValues(data, (member) => dataToJson(member)) : data;
+  if (Array.isArray(data)) return data.map((item) => dataToJson(item, convert));
+  return isDataMap(data) ? mapValues(data, (member) => dataToJson(member, convert)) : data;
 }
 
 type Plain = null | undefined | boolean | bigint | number | string | Plain[] | { [key: string]: Plain };

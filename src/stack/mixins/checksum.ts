@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../../core/exact-json.js';
 import { objectAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { sortedByKey } from '../../core/order.js';
@@ -58,7 +59,7 @@ function checksumsOf({ objects, release }: TransformContext): Map<string, string
       sortedByKey(Object.entries(objectAt(object, field) ?? {})),
     );
     const { namespace, name } = object.metadata;
-    checksums.set(`${namespace || release.namespace}/${object.kind}/${name}`, sha256(JSON.stringify(data)));
+    checksums.set(`${namespace || release.namespace}/${object.kind}/${name}`, sha256(stringifyExactJson(data)));
   }
   checksumsByRelease.set(objects, checksums);
   return checksums;
