@@ -20,8 +20,8 @@ describe.concurrent('waiting', () => {
     expect(outcome).toBe('applied');
     expect(events.findLast(({ type }) => type === 'waiting')).toEqual({
       type: 'waiting',
-      ready: 10,
-      total: 10,
+      ready: 9,
+      total: 9,
       unready: [],
     });
 

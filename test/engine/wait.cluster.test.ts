@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { describe, test } from 'vitest';
 import { status, wait } from '../../src/index.js';
 import { job, workload } from '../apply/objects.js';
@@ -159,7 +160,7 @@ describe.concurrent('without the right to watch', () => {
     // Every look at the Job comes too late.
     const proxy = await startProxy(async (sent) => {
       if (sent.method !== 'GET' || sent.path !== path) return;
-      await eventually(async () => (await request('GET', path)).status).toBe(404);
+      while ((await request('GET', path)).status !== 404) await setTimeout(100);
     }, user);
     onTestFinished(() => proxy.close());
     const spec = stackOf(namespace, [failing], { wait: true, waitForJobs: true });
