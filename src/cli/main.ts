@@ -6,7 +6,7 @@ const args = process.argv.slice(2);
 // Answered before anything else is loaded. Beside a chart, `--version` is the chart's.
 if (args.length === 1 && ['--version', '-v', 'version'].includes(args[0] ?? '')) {
   // `process.stdout` would load all of Node's streams.
-  process.getBuiltinModule('node:fs').writeSync(1, `${manifest.version}\n`);
+  process.getBuiltinModule('node:fs').writeFileSync(1, `${manifest.version}\n`);
 } else {
   await (await import('./run.js')).runAndExit(args);
 }

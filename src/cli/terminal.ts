@@ -5,6 +5,7 @@ import { createPalette, type Palette } from '../report/palette.js';
 import { printableLine } from '../report/printable.js';
 import { formatProblem } from '../report/problem.js';
 import type { Flags } from './flags.js';
+import { writeOutput } from './output.js';
 
 /** helmfile's levels. Those from `warn` on mean `--quiet`. */
 const QUIET_LEVELS = ['warn', 'warning', 'error', 'dpanic', 'panic', 'fatal'];
@@ -22,6 +23,8 @@ export class Terminal {
   readonly colorMessages: boolean;
   readonly paint: Palette;
   overlay?: Overlay;
+  /** How many have been printed. */
+  warnings = 0;
   /** While a question is open: the lines that wait for its answer. */
   #held?: string[];
 
@@ -40,7 +43,7 @@ export class Terminal {
 
   result(text: string): void {
     this.overlay?.clear();
-    process.stdout.write(text);
+    writeOutput(text);
   }
 
   /** A table as a result. Its cells may come from the cluster. */
@@ -62,6 +65,7 @@ export class Terminal {
 
   problems(problems: readonly Problem[]): void {
     for (const problem of problems) {
+      if (problem.severity === 'warning') this.warnings++;
       if (problem.severity !== 'notice' || !this.quiet)
         this.alert(formatProblem(problem, { color: this.colorMessages }));
     }

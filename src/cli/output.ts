@@ -1,0 +1,14 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+
+const STANDARD_OUTPUT = 1;
+
+/** Writes to standard output. A failure is that stream's `error` event. */
+export function writeOutput(text: string): void {
+  try {
+    // To a file, Node's stream writes once, and does not notice if only a part fitted.
+    if (fstatSync(STANDARD_OUTPUT).isFile()) writeFileSync(STANDARD_OUTPUT, text);
+    else process.stdout.write(text);
+  } catch (error) {
+    process.stdout.emit('error', error);
+  }
+}
