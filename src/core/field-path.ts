@@ -84,3 +84,8 @@ export function isExactPath(text: string): boolean {
     throw error;
   }
 }
+
+/** Whether a path is another, or leads on from it. */
+export function isPathWithin(inner: string, outer: string): boolean {
+  return inner.startsWith(outer) && /^($|[.[])/.test(inner.slice(outer.length));
+}

@@ -77,3 +77,12 @@ export function cloneJson<T extends Json | undefined>(value: T): T {
   for (const key of Object.keys(value)) setOwn(copy, key, cloneJson(value[key]));
   return copy as T;
 }
+
+type Steps = (string | number)[];
+
+/** Every scalar within a value, with the keys and indexes that lead to it. */
+export function leavesOf(value: Json | undefined, steps: Steps = []): [steps: Steps, value: Json][] {
+  if (Array.isArray(value)) return value.flatMap((item, index) => leavesOf(item, [...steps, index]));
+  if (isJsonObject(value)) return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...steps, key]));
+  return value === undefined ? [] : [[steps, value]];
+}

@@ -1,4 +1,4 @@
-import { stepsOf } from '../core/field-path.js';
+import { isPathWithin, stepsOf } from '../core/field-path.js';
 import { type HookPlan, PLAN_FORMAT_VERSION, type Plan, type PlanCluster, type ReleasePlan } from '../core/plan.js';
 import { localise } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
@@ -10,7 +10,7 @@ import { hooksFor } from './command-hooks.js';
 import { FreshValues } from './fresh-values.js';
 import type { PlannedRelease } from './plan-release.js';
 import type { StackWork, Verb } from './plan-stack.js';
-import { distinctProblems } from './project.js';
+import { problemsToShow } from './project.js';
 import type { Run } from './run.js';
 import { summarise } from './summary.js';
 import { commandEventsAround } from './turn-events.js';
@@ -28,7 +28,7 @@ export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'release
     environment: stack.environment,
     clusters: contexts.map((context) => describeCluster(context, run)),
     summary: summarise(releases, unchanged),
-    problems: distinctProblems(problems).map((problem) => localise(problem, cwd)),
+    problems: problemsToShow(problems, stack).map((problem) => localise(problem, cwd)),
     releases,
   };
 }
@@ -69,9 +69,7 @@ export function describeRelease(
 }
 
 function placeOf(path: string, origins: ValueOrigin[]): { file?: string; line?: number } {
-  const within = (inner: string, outer: string) =>
-    inner.startsWith(outer) && /^($|[.[])/.test(inner.slice(outer.length));
-  const origin = origins.find((one) => within(one.path, path) || within(path, one.path));
+  const origin = origins.find((one) => isPathWithin(one.path, path) || isPathWithin(path, one.path));
   return origin ? { file: origin.file, line: origin.line } : {};
 }
 

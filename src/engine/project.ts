@@ -2,6 +2,7 @@ import { KeelsonError } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
 import type { Json } from '../core/json.js';
 import { localise, type Problem } from '../core/problem.js';
+import { isSilenced } from '../core/silence.js';
 import type { Fetcher } from '../fetch/types.js';
 import { maskProblem } from '../mask/problem.js';
 import type { SecretSet } from '../mask/secret-set.js';
@@ -78,10 +79,12 @@ export function requireSelection({ selected, stack, options }: Project): Release
 }
 
 /** Problems as they leave the engine: each once, masked, and with short paths. */
-export function presentProblems(problems: Problem[], { cwd, secrets }: Project): Problem[] {
-  return distinctProblems(problems).map((problem) => maskProblem(localise(problem, cwd), secrets));
+export function presentProblems(problems: Problem[], { cwd, secrets, stack }: Project): Problem[] {
+  return problemsToShow(problems, stack).map((problem) => maskProblem(localise(problem, cwd), secrets));
 }
 
-export function distinctProblems(problems: Problem[]): Problem[] {
-  return [...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values()];
+/** Each once, without those that the stack silences. */
+export function problemsToShow(problems: Problem[], { silence }: Stack): Problem[] {
+  const shown = problems.filter((problem) => !isSilenced(problem, silence));
+  return [...new Map(shown.map((problem) => [JSON.stringify(problem), problem])).values()];
 }

@@ -11,7 +11,8 @@ import type { PreparedRelease, RenderTarget } from '../render/types.js';
 import { readableObjects } from '../yaml/manifest.js';
 import type { RevealOptions } from './options.js';
 import { type LoadedStack, presentProblems, projectOf } from './project.js';
-import { type OfflineRender, outputOptions, type RenderOptions, renderSelection, toOutput } from './render.js';
+import { outputOptions, type RenderOptions, renderSelection, toOutput } from './render.js';
+import type { OfflineRender } from './render-offline.js';
 import { inRun } from './run.js';
 import { aboutRelease } from './targets.js';
 

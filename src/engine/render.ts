@@ -2,17 +2,14 @@ import { KeelsonError } from '../core/errors.js';
 import type { JsonObject } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
-import type { RenderedRelease } from '../core/release.js';
 import { formatTemplateOutput, type OutputOptions } from '../render/output.js';
-import type { GeneratedOutcome, PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
-import type { Release } from '../stack/model.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { oweCleanups, prepareAll } from './command-hooks.js';
 import type { RunOptions } from './options.js';
-import { prepare } from './prepare.js';
 import { type LoadedStack, presentProblems, projectOf, requireSelection } from './project.js';
+import { type OfflineOptions, type OfflineRender, offlineRenderer } from './render-offline.js';
 import { inRun, type Run } from './run.js';
-import { mapLimited } from './schedule.js';
+import { allEnded } from './schedule.js';
 import { strictly } from './strict.js';
 import { aboutRelease, problemsOfFailure } from './targets.js';
 
@@ -45,19 +42,6 @@ export interface RenderOutput {
   releases: ReleaseOutput[];
   /** Warnings and notices; errors are thrown. */
   problems: Problem[];
-}
-
-export interface OfflineRender {
-  declared: Release;
-  namespace: string;
-  prepared: PreparedRelease;
-  rendered: RenderedRelease;
-  generated: GeneratedOutcome;
-}
-
-interface OfflineOptions extends RenderOptions {
-  /** Renders in place of `prepared.render`, for a caller that knows earlier generated values. */
-  renderWith?(declared: Release, prepared: PreparedRelease, target: RenderTarget): Promise<RenderResult>;
 }
 
 /** Renders the selected releases with no cluster. The result holds secrets in the clear. */
@@ -93,15 +77,24 @@ export function toOutput(one: OfflineRender, options: RenderOptions): ReleaseOut
 
 /** Renders every selected release that is to be installed, and reports all that fail together. */
 export async function renderSelection(
-  options: OfflineOptions & { command: string },
+  options: RenderOptions & OfflineOptions & { command: string },
   run: Run,
 ): Promise<{ renders: OfflineRender[]; problems: Problem[] }> {
   const { project } = run;
   const releases = requireSelection(project).filter(({ installed }) => installed);
   await prepareAll(releases, options.command, run);
   oweCleanups(releases, options.command, run);
-  const outcomes = await mapLimited(releases, run.concurrency, (declared) =>
-    renderOffline(declared, options, run).catch((error) => ({ problems: problemsOfFailure(declared, error, run) })),
+  const renderOne = offlineRenderer(releases, options, run);
+  const outcomes = await allEnded(
+    releases.map((declared) =>
+      renderOne(declared).then(
+        (one) => {
+          const problems = strictly(one.problems, options.strict);
+          return { ...one, problems: aboutRelease({ ...declared, namespace: one.namespace }, problems) };
+        },
+        (error) => ({ problems: problemsOfFailure(declared, error, run) }),
+      ),
+    ),
   );
   const renders = outcomes.flatMap((outcome) => ('rendered' in outcome ? [outcome] : []));
   const complete = renders.length === releases.length && !project.options.selectors?.length;
@@ -115,29 +108,4 @@ export async function renderSelection(
   if (!first) return { renders, problems };
   const message = others.length === 0 ? first.message : `rendering found ${others.length + 1} errors`;
   throw new KeelsonError(others.length === 0 ? first.code : 'render-failed', message, { problems });
-}
-
-export async function renderOffline(
-  declared: Release,
-  { kubeVersion, apiVersions, strict, renderWith }: OfflineOptions,
-  run: Run,
-): Promise<OfflineRender & { problems: Problem[] }> {
-  const namespace = offlineNamespace(declared, run);
-  const prepared = await prepare(declared, { namespace, context: declared.context }, run);
-  const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, kubeVersion, apiVersions };
-  const { rendered, generated, problems } = await (renderWith?.(declared, prepared, target) ?? prepared.render(target));
-  for (const object of rendered.objects) run.project.secrets.addObject(object);
-  const about = aboutRelease({ ...declared, namespace }, strictly(problems, strict));
-  return { declared, namespace, prepared, rendered, generated, problems: about };
-}
-
-/** As `helm template` has it: the context's namespace where there is such a context, else `default`. */
-export function offlineNamespace({ namespace, context }: Release, { clusters }: Run): string {
-  try {
-    return namespace ?? clusters.access(context).namespace;
-  } catch (error) {
-    const absent = error instanceof KeelsonError && ['kubeconfig-not-found', 'unknown-context'].includes(error.code);
-    if (absent) return 'default';
-    throw error;
-  }
 }

@@ -1,5 +1,6 @@
 import { KeelsonError, messageOf } from '../core/errors.js';
 import type { ProgressEvent } from '../core/events.js';
+import { isSilenced } from '../core/silence.js';
 import { maskError, maskEvent } from '../mask/messages.js';
 import { Clusters } from './clusters.js';
 import type { RunOptions } from './options.js';
@@ -32,7 +33,10 @@ export async function inRun<T>(
       hint: 'use 1 or more',
     });
   }
-  const emit = (event: ProgressEvent) => onEvent?.(maskEvent(event, project.secrets));
+  const emit = (event: ProgressEvent) => {
+    if (event.type === 'problem' && isSilenced(event.problem, project.stack.silence)) return;
+    onEvent?.(maskEvent(event, project.secrets));
+  };
   const clusters = new Clusters({ ...project.options, cwd: project.cwd, signal, emit }, options.earlier);
   const run: Run = { project, clusters, concurrency, signal, emit };
   project.listeners.add(run);

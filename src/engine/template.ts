@@ -6,13 +6,16 @@ import { safeName } from '../render/folder-names.js';
 import { formatTemplateOutput } from '../render/output.js';
 import { helmfileOf } from '../stack/helmfile/project.js';
 import { type LoadedStack, projectOf } from './project.js';
-import { type OfflineRender, outputOptions, type RenderOptions, renderSelection } from './render.js';
+import { outputOptions, type RenderOptions, renderSelection } from './render.js';
 import { writeOutputFile } from './render-files.js';
+import type { OfflineRender } from './render-offline.js';
 import { inRun, type Run } from './run.js';
 
 interface TemplateOptions extends RenderOptions {
   /** What helmfile hooks are told is running. */
   command: 'template' | 'lint';
+  /** Give for a helmfile what `helmfile template` gives, which knows nothing of the CRDs of `needs`. */
+  asHelmfile?: boolean;
   /** Only the documents of these templates, as in `templates/service.yaml` or `templates/*.yaml`. */
   showOnly?: string[];
   /** As helmfile's flags: a file for each template, in place of text. */
@@ -26,7 +29,8 @@ export function template(
   options: TemplateOptions,
 ): Promise<{ releases: number; text: string; files: string[]; problems: Problem[] }> {
   return inRun(projectOf(stack), options, async (run) => {
-    const { renders, problems } = await renderSelection(options, run);
+    const ignoreNeeds = options.asHelmfile && helmfileOf(run.project.stack) !== undefined;
+    const { renders, problems } = await renderSelection({ ...options, ignoreNeeds }, run);
     const askedOfHelm = await flagsForHelm(run);
     const texts = renders.map((one) => {
       const { includeCRDs, skipTests } = askedOfHelm(one);

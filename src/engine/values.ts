@@ -11,7 +11,7 @@ import { oweCleanups, prepareAll } from './command-hooks.js';
 import type { RevealOptions, RunOptions } from './options.js';
 import { prepare } from './prepare.js';
 import { type LoadedStack, presentProblems, projectOf } from './project.js';
-import { offlineNamespace } from './render.js';
+import { offlineNamespace } from './render-offline.js';
 import { inRun } from './run.js';
 import { aboutRelease, releaseNamed } from './targets.js';
 

@@ -11,8 +11,9 @@ import { type ChartTypeSource, generateTypes, TYPES_FILE, TYPES_HEADER } from '.
 import type { RunOptions } from './options.js';
 import { renderOptions } from './prepare.js';
 import { type LoadedStack, presentProblems, projectOf, requireSelection } from './project.js';
-import { renderOffline, toOutput } from './render.js';
+import { toOutput } from './render.js';
 import { writeOutputFile } from './render-files.js';
+import { offlineRenderer } from './render-offline.js';
 import { inRun, type Run } from './run.js';
 import { mapLimited } from './schedule.js';
 import { problemsOfFailure, targetsOf } from './targets.js';
@@ -60,7 +61,7 @@ async function chartOf(release: Release, run: Run): Promise<ChartTypeSource[]> {
 /** Types are wanted most while the values are still wrong, so a release that does not render is only a warning. */
 async function crdsOf(release: Release, run: Run): Promise<{ crds: KubeObject[]; problems: Problem[] }> {
   try {
-    const { objects } = toOutput(await renderOffline(release, {}, run), {});
+    const { objects } = toOutput(await offlineRenderer([release], { ignoreNeeds: true }, run)(release), {});
     return { crds: objects.filter(({ kind }) => kind === CRD.kind), problems: [] };
   } catch (error) {
     const problems = problemsOfFailure(release, error, run).map((problem): Problem => {

@@ -1,5 +1,5 @@
 // While an uninstalled release's volumes stay, so do the generated values that open the data on them.
-import { isJsonObject, type Json, objectAt } from '../core/json.js';
+import { leavesOf, objectAt } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import type { ClusterReader } from '../kube/client.js';
@@ -105,17 +105,13 @@ async function stillKept({ kept }: Pick<ReleaseRecords, 'kept'>, live: LiveVolum
 function mayBeGenerated(secret: KubeObject, { chart, values, manifest }: Revision): boolean {
   // Of the sources, only a chart generates.
   if (chart.metadata.version === '0.0.0' && !chart.templates?.length) return false;
-  const given = new Set([values, chart.values].flatMap(leavesOf));
+  const given = new Set(leavesOf([values, chart.values ?? {}]).map(([, value]) => String(value)));
   const templates = chart.templates?.map(({ data }) => Buffer.from(data).toString()) ?? [];
   const isGiven = (text: string) => given.has(text) || templates.some((template) => template.includes(text));
   return Object.values(objectAt(secret, 'data') ?? {}).some((encoded) => {
     const forms = [String(encoded), Buffer.from(String(encoded), 'base64').toString()];
     return !forms.some(isGiven) || !forms.some((form) => manifest.includes(form));
   });
-}
-
-function leavesOf(value: Json | undefined): string[] {
-  return Array.isArray(value) || isJsonObject(value) ? Object.values(value).flatMap(leavesOf) : [String(value)];
 }
 
 function copyOf({ apiVersion, kind, metadata, type, data, immutable }: KubeObject): KubeObject {

@@ -91,6 +91,8 @@ export async function prepareChart(
 
   return {
     merged,
+    layers,
+    files: loaded.files,
     draft: (target) =>
       (options.renderer === 'helm' ? withHelm : withBuiltin)({
         ...target,

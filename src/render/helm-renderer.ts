@@ -7,6 +7,7 @@ import { runProgram, tryProgram } from '../core/program.js';
 import type { ChartFile } from '../core/release.js';
 import { inTempFolder } from '../core/temp-folder.js';
 import { toYaml } from '../yaml/index.js';
+import { lookupWithoutCluster } from './builtin/lookups.js';
 import { type Document, parseDocument } from './documents.js';
 import type { ClusterView, RenderTarget } from './types.js';
 import { isTable, type ValueNode, type Values } from './values/tree.js';
@@ -61,6 +62,7 @@ async function renderIn(folder: string, request: HelmRequest): Promise<HelmRende
     if (request.usesLookup) problems.push(lookupUnavailable(target));
     result = undefined;
   }
+  if (request.usesLookup && target.offlineLookup) problems.push(lookupWithoutCluster('objects'));
   const { exitCode, stdout, stderr } = result ?? (await template(offlineFlags(target)));
   if (exitCode === 0) return { ...parseHelmOutput(stdout), problems };
   const complaint = (/^Error: ([\s\S]*)/m.exec(stderr)?.[1] ?? stderr).replace(/Use --debug flag.*/, '');

@@ -1,11 +1,15 @@
+import type { KubeObject } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
-import { formatRelease, type RecordedChart } from '../core/release.js';
-import type { ChartSource, Release, Source } from '../stack/model.js';
+import { type ChartFile, formatRelease, type RecordedChart, type RenderedRelease } from '../core/release.js';
+import type { ChartSource, Release, Source, ValueLayer } from '../stack/model.js';
+import { readableObjects } from '../yaml/manifest.js';
 import { assemble, type Draft } from './assemble.js';
+import { findChangedImages, type TypedInput, withChangedImages } from './changed-images.js';
 import type { CrdSource } from './crd-schemas.js';
 import { writeDocument } from './documents.js';
 import { gatherCrds } from './gather-crds.js';
 import type { ChartDescription, GeneratedOutcome, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
+import { findUnresolved, refuseUnresolvedValues } from './unresolved.js';
 import { explainValues } from './values/explain.js';
 import { type MergedValues, mergeLayers } from './values/layers.js';
 import { plainValues } from './values/tree.js';
@@ -13,6 +17,9 @@ import { plainValues } from './values/tree.js';
 /** A source, fetched and given its values. */
 export interface PreparedSource {
   merged: MergedValues;
+  layers: ValueLayer[];
+  /** Of a chart. */
+  files?: ChartFile[];
   draft(target: RenderTarget): Promise<SourceDraft>;
 }
 
@@ -29,43 +36,73 @@ export interface SourceDraft extends Draft {
 export async function prepareRelease(release: Release, options: RenderOptions): Promise<PreparedRelease> {
   options.signal?.throwIfAborted();
   const source = (await release.resolveSource?.(release.source)) ?? release.source;
-  const { merged, draft } =
-    source.type === 'chart'
-      ? await (await import('./chart-release.js')).prepareChart(release, source, options)
-      : await prepareObjects(release, source, options);
+  const { merged, layers, files, draft } = await prepareSource(release, source, options);
   const values = plainValues(merged.values);
+
+  async function transform(drafted: SourceDraft, target: RenderTarget) {
+    const cluster: CrdSource | undefined = target.cluster;
+    return assemble(release.gathersCrds ? gatherCrds(drafted, release.settings) : drafted, release.transforms, {
+      release: { name: release.name, namespace: target.namespace },
+      environment: options.environment,
+      context: cluster?.context ?? release.context,
+      findCrd: cluster?.findCrd,
+      addedSource: `${drafted.chart.metadata.name}/templates/transformed.yaml`,
+    });
+  }
+
+  /** The objects that other input would give, leaving no trace in the values that this run generates. */
+  async function renderWith(input: TypedInput, chart: ChartSource, target: RenderTarget): Promise<KubeObject[]> {
+    const changed = { ...chart, files: [...(chart.files ?? []), ...(input.files ?? [])] };
+    const other = await prepareSource({ ...release, loadValues: async () => input.layers }, changed, options);
+    return objectsOf(await transform(await other.draft({ ...target, generated: undefined }), target));
+  }
 
   return {
     values,
     explainValues: () => explainValues(merged),
     async render(target) {
       options.signal?.throwIfAborted();
-      const id = { name: release.name, namespace: target.namespace };
-      const cluster: CrdSource | undefined = target.cluster;
-      const context = cluster?.context ?? release.context;
-      const drafted = await draft(target);
-      const { chart, notes, readsRevision, readsApiVersions, generated = { changes: [], freshFields: [] } } = drafted;
-      const placed = release.gathersCrds ? gatherCrds(drafted, release.settings) : drafted;
-      const { problems, ...content } = await assemble(placed, release.transforms, {
-        release: id,
-        environment: options.environment,
-        context,
-        findCrd: cluster?.findCrd,
-        addedSource: `${chart.metadata.name}/templates/transformed.yaml`,
+      const drafted = await draft(target).catch((error) => {
+        // Ciphertext in place of a number or a map is then the likely cause.
+        refuseUnresolvedValues(merged, []);
+        throw error;
       });
+      const { chart, notes, readsRevision, readsApiVersions, generated = { changes: [], freshFields: [] } } = drafted;
+      const { problems, ...content } = await transform(drafted, target);
+      const objects = objectsOf(content);
+      refuseUnresolvedValues(merged, objects);
+      const changedImages = await findChangedImages({
+        release,
+        layers,
+        merged,
+        chartFiles: files ?? [],
+        objects,
+        renderWith: source.type === 'chart' ? (input) => renderWith(input, source, target) : undefined,
+      });
+      const found = [...merged.problems, ...drafted.problems, ...problems, ...findUnresolved(objects)];
       const metadata = { ...chart.metadata, ...('recordAs' in source ? source.recordAs : undefined) };
       return {
         rendered: { ...content, chart: { ...chart, metadata }, values, notes },
-        problems: [...merged.problems, ...drafted.problems, ...problems].map((problem) => ({
-          release: formatRelease(id),
+        problems: withChangedImages(found, changedImages).map((problem) => ({
+          release: formatRelease({ name: release.name, namespace: target.namespace }),
           ...problem,
         })),
+        changedImages,
         readsRevision,
         readsApiVersions,
         generated,
       };
     },
   };
+}
+
+async function prepareSource(release: Release, source: Source, options: RenderOptions): Promise<PreparedSource> {
+  if (source.type !== 'chart') return prepareObjects(release, source, options);
+  return (await import('./chart-release.js')).prepareChart(release, source, options);
+}
+
+function objectsOf({ objects, hooks }: Pick<RenderedRelease, 'objects' | 'hooks'>): KubeObject[] {
+  return [...objects, ...hooks.flatMap(({ manifest }) => readableObjects(manifest))];
 }
 
 /** Fetches all that a release's source needs, without reading its values. Only a chart has a description. */
@@ -98,5 +135,9 @@ async function prepareObjects(
     readsRevision: false,
     readsApiVersions: false,
   };
-  return { merged: mergeLayers(layers, { secrets: options.secrets, defaults: () => ({}) }), draft: async () => draft };
+  return {
+    merged: mergeLayers(layers, { secrets: options.secrets, defaults: () => ({}) }),
+    layers,
+    draft: async () => draft,
+  };
 }

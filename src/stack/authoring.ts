@@ -5,6 +5,7 @@ export { KeelsonError } from '../core/errors.js';
 export type { Json, JsonObject } from '../core/json.js';
 export type { KubeObject, ObjectMetadata } from '../core/object.js';
 export type { DriftMode, IgnoreRule, ReleaseSettings } from '../core/settings.js';
+export type { SilenceRule } from '../core/silence.js';
 export type { Repository } from '../fetch/types.js';
 export type * as k8s from '../generated/kubernetes.js';
 export type { PatchTarget } from '../transforms/target.js';

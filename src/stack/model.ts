@@ -3,7 +3,9 @@ import type { KubeObject } from '../core/object.js';
 import type { Location, Problem } from '../core/problem.js';
 import type { SecretSink } from '../core/secrets.js';
 import type { ReleaseSettings } from '../core/settings.js';
+import type { SilenceRule } from '../core/silence.js';
 import type { ChartRef, Fetcher } from '../fetch/types.js';
+import type { Respelled } from '../yaml/respelled.js';
 
 /** All releases of one project, resolved for one environment. Every path in it is absolute. */
 export interface Stack {
@@ -23,6 +25,7 @@ export interface Stack {
   whyIncomplete(): Promise<string[]>;
   /** Warnings and notices from loading; errors are thrown. */
   problems: Problem[];
+  silence?: readonly SilenceRule[];
   /** What is known only once every release has rendered: the stack's transforms that matched nothing. */
   problemsAfterRender?(): Problem[];
 }
@@ -48,8 +51,12 @@ export interface Release {
   source: Source;
   /** Looks at what `source` names just before rendering: a hook may have made it, and a folder need not be a chart. */
   resolveSource?(source: Source): Promise<Source>;
-  /** Reads, templates and decrypts the values, lowest precedence first. Called only when it is selected. */
+  /** Reads, templates and decrypts the values, lowest precedence first. Called only when it is rendered. */
   loadValues(): Promise<ValueLayer[]>;
+  /** Whether its values list a file of this name, told without reading them; `undefined` where that cannot be. */
+  namesValuesFile?(file: string): boolean | undefined;
+  /** What YAML changed before `loadValues` got it, as in a helmfile's state values. */
+  findRespelled?(wanted: (printed: string) => boolean): (Respelled & Location)[];
   /** In order: the release's own, then the stack's. */
   transforms: Transform[];
   /** Keep all CRDs in one place, as helmfile does with a chart that it patches. */
@@ -113,6 +120,8 @@ export type ValueLayer = {
   secret?: boolean;
   /** The line in `origin.file` that sets a key, where the layer's own text does not show it, as with a template. */
   lineOf?(path: readonly (string | number)[]): number | undefined;
+  /** Replaces the references for vals in what the layer holds. */
+  substitute?(values: JsonObject): JsonObject;
 } /** The text of a values file, to be read as Helm reads it. */ & (
   | { type: 'yaml'; text: string }
   | { type: 'data'; values: JsonObject; listEdits?: ListEdit[] }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { attempt, KeelsonError } from '../core/errors.js';
-import { getOwn, isJsonObject, type Json } from '../core/json.js';
+import { getOwn, isJsonObject, type Json, jsonEqual } from '../core/json.js';
 import { tryProgram } from '../core/program.js';
 import type { SecretSink } from '../core/secrets.js';
 import { readTextFile } from '../core/text-file.js';
@@ -27,6 +27,8 @@ export function decryptSops(file: string, options: SopsOptions): Promise<string>
 
 async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<string> {
   const encrypted = readTextFile(file, 'secrets file');
+  // sops refuses such a file, though it has nothing to hide.
+  if (documentsOf(encrypted)?.every((document) => document === null || jsonEqual(document, {}))) return '';
   const { exitCode, stdout, stderr } = await tryProgram('sops', ['--decrypt', file], {
     signal,
     installHint: 'install sops (https://getsops.io), which decrypts secrets files',

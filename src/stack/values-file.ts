@@ -1,3 +1,4 @@
+import { KeelsonError } from '../core/errors.js';
 import { decodeText, readTextFile } from '../core/text-file.js';
 import type { Fetcher } from '../fetch/types.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf } from './addresses.js';
@@ -10,5 +11,14 @@ export async function readValuesFile(address: string, fetcher: Fetcher): Promise
     isRemote(address) && !isGitAddress(address)
       ? decodeText(await fetcher.file(address), file)
       : readTextFile(await localPathOf(address, fetcher), 'values file');
-  return { type: 'yaml', text, origin: { file } };
+  return { type: 'yaml', text: refuseTemplate(text, file), origin: { file } };
+}
+
+/** Only a helmfile renders the `.gotmpl` files that it names. Elsewhere, their actions would be deployed as text. */
+export function refuseTemplate(text: string, file: string): string {
+  if (!/\.gotmpl(?:$|[?#])/i.test(file) || !text.includes('{{')) return text;
+  throw new KeelsonError('unrendered-template', `${file} is a template, which only a helmfile renders`, {
+    file,
+    hint: 'list it in a helmfile, or compute its content in the stack file; if its {{ }} are meant as text, rename it',
+  });
 }

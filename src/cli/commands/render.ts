@@ -24,6 +24,7 @@ export function renderCommand(call: Invocation, defaults: { includeCRDs: boolean
       const rendered = await template(stack, {
         ...options,
         command: 'template',
+        asHelmfile: call.command === 'template',
         showOnly,
         outputDir,
         outputDirTemplate,
@@ -46,7 +47,8 @@ export function lintCommand(call: Invocation): Promise<number> {
   return withStack(call, async (stack) => {
     const { releases, problems } = await template(stack, { ...renderOptions(call.flags), command: 'lint' });
     call.terminal.problems(problems);
-    const warnings = problems.filter(({ severity }) => severity === 'warning').length;
+    // Some were printed as they arose, such as a stale pin.
+    const { warnings } = call.terminal;
     call.terminal.result(`${count(releases, 'release')} rendered, with ${count(warnings, 'warning')}.\n`);
     return EXIT.done;
   });

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import { type JsonObject, objectAt, objectsAt } from '../../core/json.js';
+import type { Problem } from '../../core/problem.js';
 import type { SecretSink } from '../../core/secrets.js';
 import type { ClusterView, LookupQuery } from '../types.js';
 
@@ -10,6 +11,12 @@ export type Lookup = (query: LookupQuery) => JsonObject;
 
 type Answer = { found: JsonObject } | { failure: unknown };
 
+export function lookupWithoutCluster(what: string): Problem {
+  const message = `the chart looks up ${what}, and finds nothing without a cluster`;
+  const hint = 'what is deployed may differ, passwords above all; `keelson plan` renders with the cluster';
+  return { severity: 'warning', code: 'lookup-without-cluster', message, hint };
+}
+
 /** Lets a synchronous engine read the cluster: what a render misses is fetched, and it runs again. */
 export class Lookups {
   private readonly answers = new Map<string, Answer>();
@@ -17,6 +24,7 @@ export class Lookups {
   constructor(
     private readonly cluster: ClusterView | undefined,
     private readonly secrets: SecretSink,
+    private readonly offline?: Lookup,
   ) {}
 
   /**
@@ -28,7 +36,7 @@ export class Lookups {
     for (let round = 0; round < MAX_LOOKUP_ROUNDS; round++) {
       const missed = new Map<string, LookupQuery>();
       const lookup: Lookup = (query) => {
-        if (!cluster) return {};
+        if (!cluster) return this.offline?.(query) ?? {};
         const key = JSON.stringify(query);
         const answer = this.answers.get(key);
         if (answer && 'failure' in answer) throw answer.failure;

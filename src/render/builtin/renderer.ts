@@ -41,7 +41,7 @@ export class BuiltinRenderer {
     private readonly target: RenderTarget,
     secrets: SecretSink,
   ) {
-    this.lookups = new Lookups(target.cluster, secrets);
+    this.lookups = new Lookups(target.cluster, secrets, target.offlineLookup);
   }
 
   async run({ chart, values }: ConfiguredChart, { answer, hides, observe }: PassOptions): Promise<Pass> {

@@ -8,6 +8,7 @@ import { refuseBlankManifest, requireObjects } from '../../stack/empty-sources.j
 import { findFiles } from '../../stack/find-files.js';
 import type { ManifestsSource } from '../../stack/model.js';
 import { decryptSops } from '../../stack/sops.js';
+import { refuseTemplate } from '../../stack/values-file.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import type { SourceOptions } from './index.js';
 
@@ -23,7 +24,7 @@ export async function renderManifests(source: ManifestsSource, options: SourceOp
 async function expand(address: string, { fetcher }: SourceOptions): Promise<string[]> {
   if (isRemote(address) && !isGitAddress(address)) return [address];
   const local = await localPathOf(address, fetcher);
-  const found = await findFiles(local, '**/*.{yaml,yml,json}');
+  const found = await findFiles(local, '**/*.{yaml,yml,json}{,.gotmpl}');
   return found?.names.map((name) => path.resolve(found.folder, name)) ?? [local];
 }
 
@@ -37,7 +38,7 @@ async function readObjects(address: string, options: SourceOptions): Promise<Kub
   }
   const remote = isRemote(address);
   const text = remote ? decodeText(await options.fetcher.file(address), file) : readTextFile(address, 'manifest');
-  const objects = parseObjects(refuseBlankManifest(text, file), { file });
+  const objects = parseObjects(refuseBlankManifest(refuseTemplate(text, file), file), { file });
   if (!objects.some((object) => stringAt(object, 'sops', 'mac'))) return objects;
   if (!remote) return parseObjects(await decryptSops(address, options), { file });
   throw new KeelsonError('decryption-failed', `${file} is encrypted with sops`, {

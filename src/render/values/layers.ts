@@ -61,6 +61,13 @@ export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions
   return merged;
 }
 
+/** Where a value was set. For one within a list, that is where the list was. */
+export function originOf({ layers }: MergedValues, steps: readonly (string | number)[]): Location {
+  const list = steps.findIndex((step) => typeof step === 'number');
+  const keys = steps.slice(0, list === -1 ? undefined : list).map(String);
+  return layers.findLast(({ values }) => valueAt(values, keys) !== undefined)?.locate(keys) ?? {};
+}
+
 /** Changes `values`, and returns what the layer alone sets. */
 function applyLayer(layer: ValueLayer, values: Values, { secrets, defaults }: MergeOptions): Values {
   const report = (value: ValueNode) => layer.secret && secrets.add(plainValues(value));
@@ -75,15 +82,18 @@ function applyLayer(layer: ValueLayer, values: Values, { secrets, defaults }: Me
     }
     return own;
   }
-  const given = layer.type === 'yaml' ? parseValuesFile(layer.text, layer.origin.file) : layer.values;
+  const read = layer.type === 'yaml' ? parseValuesFile(layer.text, layer.origin.file) : layer.values;
+  const given = layer.substitute?.(plainValues(read)) ?? read;
   report(given);
   const edits = layer.type === 'data' ? (layer.listEdits ?? []) : [];
   overlay(values, given);
   const own = edits.length > 0 ? copyValues(given) : given;
   for (const edit of edits) {
     report(edit.items);
+    const items = layer.substitute?.({ items: edit.items }).items;
     const lower = valueAt(values, edit.path);
-    const list = editList((lower === undefined ? valueAt(defaults(), edit.path) : lower) ?? [], edit, layer.origin);
+    const base = (lower === undefined ? valueAt(defaults(), edit.path) : lower) ?? [];
+    const list = editList(base, Array.isArray(items) ? { ...edit, items } : edit, layer.origin);
     for (const target of [values, own]) overlay(target, nestUnder(edit.path, list));
   }
   return own;

@@ -98,6 +98,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
     hooks: distinct.flatMap((loaded) => loaded.hooks),
     whyIncomplete,
     problems,
+    silence: stack.silence,
     problemsAfterRender: unmatched,
   };
 }

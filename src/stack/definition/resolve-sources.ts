@@ -12,7 +12,7 @@ import { BRAND } from './brand.js';
 import { withFiles } from './chart-files.js';
 import type { ReleaseDeclaration } from './declare.js';
 import { resolveRelease } from './resolve-release.js';
-import { loadLayers, plainMap } from './resolve-values.js';
+import { loadLayers, namesValuesFile, plainMap } from './resolve-values.js';
 import { chartSchema, jsonnetSchema, kustomizeSchema, manifestsSchema } from './schemas.js';
 import type { Scope } from './scope.js';
 import { validate } from './validate.js';
@@ -53,6 +53,7 @@ function chartRelease(input: v.InferOutput<typeof chartSchema>, at: Location, sc
   const release = resolveRelease(input, source, at, scope);
   const owner = { name: release.name, namespace: release.namespace, context: input.context ?? scope.context };
   release.loadValues = () => loadLayers(values, { ...owner, declaredAt: at }, scope);
+  release.namesValuesFile = (file) => namesValuesFile(values, file);
   if (files) release.resolveSource = (current) => withFiles(current, files, at, scope);
   return release;
 }

@@ -1,11 +1,12 @@
+import { basename } from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import { isJsonObject, type JsonObject } from '../../core/json.js';
 import { type Replacer, toPlainData } from '../../core/plain-data.js';
 import type { Location, Problem } from '../../core/problem.js';
 import { formatRelease } from '../../core/release.js';
-import { displayAddress, localPathOf, reportCredentials, resolveAddress } from '../addresses.js';
+import { displayAddress, isRemote, localPathOf, reportCredentials, resolveAddress } from '../addresses.js';
 import type { ListEdit, Release, ValueLayer } from '../model.js';
-import { readValuesFile } from '../values-file.js';
+import { readValuesFile, refuseTemplate } from '../values-file.js';
 import { userCodeFailure } from './failure.js';
 import { staticValues, type ValuesInput } from './schemas.js';
 import type { Scope } from './scope.js';
@@ -18,6 +19,13 @@ type Owner = Pick<Release, 'name' | 'namespace' | 'context' | 'declaredAt'>;
 /** Reads, decrypts and computes a release's values. */
 export async function loadLayers(entries: ValuesInput, release: Owner, scope: Scope): Promise<ValueLayer[]> {
   return (await Promise.all(entries.map((entry) => layersOf(entry, release, scope)))).flat();
+}
+
+/** For `Release.namesValuesFile`. What a function gives is not known before it runs. */
+export function namesValuesFile(entries: ValuesInput, file: string): boolean | undefined {
+  const names = entries.flatMap((entry) => (typeof entry === 'string' ? entry : isSopsFile(entry) ? entry.file : []));
+  if (names.some((name) => basename(name) === basename(file))) return true;
+  return entries.some((entry) => typeof entry === 'function') ? undefined : false;
 }
 
 async function layersOf(entry: ValuesInput[number], release: Owner, scope: Scope): Promise<ValueLayer[]> {
@@ -34,14 +42,15 @@ async function layersOf(entry: ValuesInput[number], release: Owner, scope: Scope
       if (!entries) throw invalidStack(problems);
       return await loadLayers(entries, release, scope);
     }
-    if (typeof entry !== 'string' && !isSopsFile(entry)) return [dataLayer(entry, subject, release.declaredAt)];
+    if (typeof entry !== 'string' && !isSopsFile(entry)) {
+      return [await resolved(dataLayer(entry, subject, release.declaredAt), scope)];
+    }
 
     const address = resolveAddress(typeof entry === 'string' ? entry : entry.file, scope.folder);
     reportCredentials(address, secrets);
-    if (typeof entry === 'string') return [refuseEncrypted(await readValuesFile(address, fetcher))];
-    const { decryptSops } = await import('../sops.js');
-    const text = await decryptSops(await localPathOf(address, fetcher), scope.options);
-    return [{ type: 'yaml', text, secret: true, origin: { file: displayAddress(address) } }];
+    const layer = await (typeof entry === 'string' ? readValuesFile(address, fetcher) : readSopsFile(address, scope));
+    // A reference can read any file or run a program, which someone else's file must not.
+    return [isRemote(address) ? layer : await resolved(layer, scope)];
   } catch (cause) {
     scope.options.signal?.throwIfAborted();
     throw userCodeFailure(cause, `${subject} failed`, release.declaredAt);
@@ -50,12 +59,16 @@ async function layersOf(entry: ValuesInput[number], release: Owner, scope: Scope
   }
 }
 
-/** Without this, the ciphertext would be deployed as the password. */
-function refuseEncrypted(layer: ValueLayer): ValueLayer {
-  if (layer.type !== 'yaml' || !/^\s+"?mac"?: "?ENC\[/m.test(layer.text)) return layer;
-  throw new KeelsonError('encrypted-values', `the values file ${layer.origin.file} is encrypted with sops`, {
-    hint: 'list it as sops(file)',
-  });
+async function readSopsFile(address: string, { options }: Scope): Promise<ValueLayer> {
+  const { decryptSops } = await import('../sops.js');
+  const text = await decryptSops(await localPathOf(address, options.fetcher), options);
+  const file = displayAddress(address);
+  return { type: 'yaml', text: refuseTemplate(text, file), secret: true, origin: { file } };
+}
+
+async function resolved(layer: ValueLayer, { folder, options }: Scope): Promise<ValueLayer> {
+  if (!(layer.type === 'yaml' ? layer.text : JSON.stringify(layer)).includes('ref+')) return layer;
+  return (await import('./references.js')).withReferences(layer, folder, options);
 }
 
 function dataLayer(map: object, subject: string, origin: Location): ValueLayer {

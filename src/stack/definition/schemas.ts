@@ -212,6 +212,7 @@ export const stackSchema = closedMap({
     defaults: closedMap(settingEntries),
     repositories: listOf(repository),
     ignore: ignoreRules,
+    silence: listOf(closedMap({ code: text, reason: text, ...optional({ release: text }) })),
     transforms,
   }),
 });

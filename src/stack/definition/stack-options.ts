@@ -1,4 +1,5 @@
 import type { IgnoreRule, ReleaseSettings } from '../../core/settings.js';
+import type { SilenceRule } from '../../core/silence.js';
 import type { Repository } from '../../fetch/types.js';
 import type { ReleaseDeclaration } from './declare.js';
 import type { Transforms } from './release-options.js';
@@ -37,6 +38,8 @@ export interface StackOptions<Environments = Record<string, EnvironmentOptions>>
   repositories?: readonly Repository[];
   /** Fields to leave alone in every release, beside each release's own rules. Default: none. */
   ignore?: readonly IgnoreRule[];
+  /** Warnings and notices that are known, and not to be shown. Default: none. */
+  silence?: readonly SilenceRule[];
   /** Run over every release, after its own transforms. Default: none. */
   transforms?: Transforms;
   /** A list, or a function that is called once for each cluster of the environment. */

@@ -12,7 +12,7 @@ import type { ReleaseDeclaration } from './declare.js';
 import { userCodeFailure } from './failure.js';
 import type { HelmfileRelease } from './release-options.js';
 import { overlaySettings, resolveTransforms } from './resolve-release.js';
-import { loadLayers, plainMap } from './resolve-values.js';
+import { loadLayers, namesValuesFile, plainMap } from './resolve-values.js';
 import { helmfileReleaseSchema, helmfileSchema } from './schemas.js';
 import type { Scope } from './scope.js';
 import { validate } from './validate.js';
@@ -136,6 +136,7 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
     resolveSource: async (given) =>
       withFiles((await release.resolveSource?.(given)) ?? given, files, declaredAt, scope),
     loadValues: async () => [...(await release.loadValues()), ...(await loadLayers(values, owner, scope))],
+    namesValuesFile: (file) => release.namesValuesFile?.(file) || namesValuesFile(values, file),
     transforms: [...release.transforms, ...resolveTransforms(edited.transforms, declaredAt, scope.options.secrets)],
     settings: overlaySettings(release.settings, edited),
   };

@@ -1,7 +1,10 @@
+import { formatPath } from '../../core/field-path.js';
 import type { JsonObject } from '../../core/json.js';
-import type { Problem } from '../../core/problem.js';
+import type { Location, Problem } from '../../core/problem.js';
+import { findRespelled, type Respelled } from '../../yaml/respelled.js';
 import type { LoadOptions } from '../model.js';
 import { SecretReferences } from './secret-references.js';
+import { sourceLineFinder } from './source-lines.js';
 import { Templates } from './templates.js';
 
 export interface HelmfileLoadOptions extends LoadOptions {
@@ -22,6 +25,8 @@ export class LoadContext {
   readonly problems: Problem[] = [];
   /** Why the releases may be less than the project declares. */
   readonly incomplete: string[] = [];
+  /** The YAML that values were read from, under `keys`. `source` is the template, where `text` is its output. */
+  readonly valuesTexts: { text: string; source: string; file: string; keys?: RegExp }[] = [];
   private readonly reported = new Set<string>();
 
   constructor(readonly options: HelmfileLoadOptions) {
@@ -33,6 +38,14 @@ export class LoadContext {
     if (!options.namespace && HELMFILE_NAMESPACE) this.incomplete.push('HELMFILE_NAMESPACE is set');
     this.references = new SecretReferences(options);
     this.templates = new Templates({ secrets: options.secrets, references: this.references, trusted: this.trusted });
+  }
+
+  findRespelled(wanted: (printed: string) => boolean): (Respelled & Location)[] {
+    return this.valuesTexts.flatMap(({ text, source, file, keys }) =>
+      findRespelled(text, 'helmfile', wanted)
+        .filter(({ steps }) => keys?.test(formatPath(steps)) ?? true)
+        .map((one) => ({ ...one, file, line: sourceLineFinder(source, text)(one.line) ?? one.line })),
+    );
   }
 
   /** Says each thing once, however many releases or files give cause. */

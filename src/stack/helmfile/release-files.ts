@@ -55,6 +55,16 @@ export class ReleaseFiles {
     return this.values;
   }
 
+  /** For `Release.namesValuesFile`. */
+  names(file: string): boolean | undefined {
+    const { values = [], secrets = [] } = this.declared.spec;
+    const names = [...values, ...secrets].flatMap(({ value }) =>
+      typeof value === 'string' ? path.basename(value) : [],
+    );
+    if (names.includes(path.basename(file))) return true;
+    return names.some((name) => /[*?[]/.test(name)) ? undefined : false;
+  }
+
   async read(entries: Entry[], what: string, prefix = ''): Promise<Content[]> {
     const contents: Content[] = [];
     for (const entry of entries) {
@@ -110,6 +120,7 @@ export class ReleaseFiles {
       return line && sourceLine(line);
     };
     if (!text.includes('ref+')) return { body: text, file, lineOf };
+    if (!isSecret) this.context.valuesTexts.push({ text, source, file });
     if (!isSecret) for (const problem of changedValuesIn(text, source, file)) this.context.report(problem);
     return {
       body: await this.resolveReferences(inTemplate(source, text, () => parseDataMap(text, file))),

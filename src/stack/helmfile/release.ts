@@ -58,6 +58,8 @@ export function toRelease(
       refuseUnsupported(declared);
       return valueLayers(declared, files, context);
     },
+    namesValuesFile: (file) => files.names(file),
+    findRespelled: (wanted) => context.findRespelled(wanted),
     transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
     gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
     settings: settingsOf(keys, state),

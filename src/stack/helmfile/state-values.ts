@@ -1,10 +1,11 @@
 import path from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
 import { getOwn } from '../../core/json.js';
 import { readTextFile } from '../../core/text-file.js';
 import { displayAddress } from '../addresses.js';
 import { decryptSops } from '../sops.js';
 import type { LoadContext } from './context.js';
-import { type DataMap, parseDataMap } from './data.js';
+import { type DataMap, isDataMap, parseDataMap } from './data.js';
 import { type Environment, stateValuesOf } from './environment.js';
 import { type FileRequest, locateFiles } from './files.js';
 import { layOver, overwrite } from './merge-values.js';
@@ -60,11 +61,25 @@ export async function readValuesList(
       const text = isTemplate
         ? context.templates.render(source, { name: file, folder: path.dirname(file), data })
         : source;
-      add(inTemplate(source, text, () => parseDataMap(text, file)));
+      add(
+        refuseEncrypted(
+          inTemplate(source, text, () => parseDataMap(text, file)),
+          file,
+        ),
+      );
+      context.valuesTexts.push({ text, source, file });
       for (const problem of changedValuesIn(text, source, file)) context.report(problem);
     }
   }
   return result;
+}
+
+function refuseEncrypted(values: DataMap, file: string): DataMap {
+  if (!isDataMap(values.sops) || !String(values.sops.mac).startsWith('ENC[')) return values;
+  throw new KeelsonError('encrypted-values', `the state values file ${file} is encrypted with sops`, {
+    file,
+    hint: "list it under an environment's `secrets`",
+  });
 }
 
 async function readSecrets(

@@ -105,6 +105,7 @@ async function readPart(source: string, seen: Environment | undefined, environme
   const data = () => stateData(seen ?? environment, context.namespace);
   const text = seen ? context.templates.render(source, { name: file, folder, data }) : source;
   const part = parsePart(text, source, file);
+  context.valuesTexts.push({ text, source, file, keys: INLINE_VALUE });
   for (const problem of changedValuesIn(text, source, file)) {
     // Other keys, such as a release's version, keep their text.
     if (INLINE_VALUE.test(problem.path ?? '')) context.report(problem);

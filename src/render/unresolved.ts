@@ -1,0 +1,78 @@
+// Text that stands for a secret and is not the secret: sops' ciphertext, and references for vals.
+import { KeelsonError } from '../core/errors.js';
+import { formatPath } from '../core/field-path.js';
+import { leavesOf, mapValues, objectAt, stringAt } from '../core/json.js';
+import { formatRef, groupOf, type KubeObject, refOf } from '../core/object.js';
+import { isError, type Problem } from '../core/problem.js';
+import { type MergedValues, originOf } from './values/layers.js';
+import { plainValues } from './values/tree.js';
+
+const FORMS = [
+  {
+    code: 'encrypted-values',
+    // Also in base64, as a helmfile's template may have passed it on.
+    pattern: /ENC\[AES256_GCM,data:|^RU5DW0FFUzI1Nl9HQ00s/,
+    what: 'is still encrypted with sops',
+    hint: 'list the file as sops(file) in a stack file, or under `secrets` in a helmfile; else decrypt it first',
+  },
+  {
+    code: 'unresolved-reference',
+    pattern: /(?<![a-z])(?:secret)?ref\+[a-z][a-z\d]{0,63}:\/\/\S/,
+    what: 'holds a ref+ reference that nothing resolves',
+    hint: 'vals resolves those in the `values` of a helmfile or stack file, but not in remote files of a stack, flags or manifests',
+  },
+];
+
+const formOf = (text: unknown) =>
+  typeof text === 'string' ? FORMS.find(({ pattern }) => pattern.test(text)) : undefined;
+
+/** A whole file, which something in the cluster may be meant to decrypt. */
+const isSopsDocument = (text: string) => /\bmac"?[:=] ?"?ENC\[/.test(text);
+
+/** Custom resources, since an operator may be what resolves them. For sops, that takes the file's metadata. */
+function isForOperator(object: KubeObject, code: string): boolean {
+  const group = groupOf(object.apiVersion);
+  const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
+  return isCustom && (code !== 'encrypted-values' || stringAt(object, 'sops', 'mac') !== undefined);
+}
+
+/** Refuses such text among the values, whatever a template makes of it, unless it goes to an operator as it is. */
+export function refuseUnresolvedValues(merged: MergedValues, objects: KubeObject[]): void {
+  const leaves = leavesOf(plainValues(merged.values)).filter(([, value]) => formOf(value));
+  // The password's key says more than that of sops' own `mac`.
+  for (const [steps, value] of leaves.sort(([a], [b]) => Number(a[0] === 'sops') - Number(b[0] === 'sops'))) {
+    const form = formOf(value);
+    const origin = originOf(merged, steps);
+    if (!form || (isSopsDocument(String(value)) && origin.file !== '--set-file')) continue;
+    const holdsIt = (object: KubeObject) => leavesOf(object).some(([, leaf]) => leaf === value);
+    if (objects.some((object) => isForOperator(object, form.code) && holdsIt(object))) continue;
+    throw new KeelsonError(form.code, `the value ${formatPath(steps)} ${form.what}`, { ...origin, hint: form.hint });
+  }
+}
+
+/** Finds it in objects, however it got there. Within a file's text it may be meant for the program that reads that. */
+export function findUnresolved(objects: KubeObject[]): Problem[] {
+  return objects.flatMap((object): Problem[] => {
+    const decode = (text: unknown) => Buffer.from(String(text), 'base64').toString();
+    const readable =
+      object.kind === 'Secret' ? { ...object, data: mapValues(objectAt(object, 'data') ?? {}, decode) } : object;
+    if (object.kind === 'CustomResourceDefinition' || !/ENC\[|RU5DW0FF|ref\+/.test(JSON.stringify(readable))) return [];
+    const found = leavesOf(readable).flatMap(([steps, value]): Problem[] => {
+      const form = formOf(value);
+      if (!form || isForOperator(object, form.code)) return [];
+      const [subject, path] = [formatRef(refOf(object)), formatPath(steps)];
+      const severity = String(value).trim().includes('\n') || isSopsDocument(String(value)) ? 'warning' : 'error';
+      return [
+        {
+          severity,
+          code: form.code,
+          message: `${subject}: ${path} ${form.what}`,
+          hint: form.hint,
+          object: subject,
+          path,
+        },
+      ];
+    });
+    return [...found.filter(isError), ...found].slice(0, 1);
+  });
+}
