@@ -9,10 +9,12 @@ import { lastSuccessful } from '../records/history.js';
 import { keptValuesRef } from '../records/kept-values.js';
 import { deleteCopies } from '../records/replaced.js';
 import { saveState, stateToJson } from '../records/state.js';
-import { updateRevision } from '../records/write.js';
+import type { Revision } from '../records/types.js';
+import { ensureNewest, updateRevision } from '../records/write.js';
 import { stateAfterPostHooks, takeSnapshot, workAfterPreHooks } from './hook-changes.js';
 import { HookRunner } from './hooks.js';
 import { createNamespace } from './namespace.js';
+import { blameNewerRevision, stopAtNewerRevision } from './newer-revision.js';
 import { beginRevision, completeRevision, failRevision } from './revision.js';
 import { type Run, toFailure, uninterrupted, withSequel } from './run.js';
 import { waitForWritten } from './wait/ready.js';
@@ -28,13 +30,20 @@ export interface Deployment {
 }
 
 /** Carries out an install, upgrade or rollback. It throws only where no revision was begun, and so nothing changed. */
-export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseContent): Promise<Deployment> {
-  let work = planned;
-  const { settings } = work;
+export async function deploy(run: Run, work: ReleaseWork, content: ReleaseContent): Promise<Deployment> {
   if (work.namespace) await createNamespace(run.client, work.namespace);
   run.signal?.throwIfAborted();
-  let pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
+  const pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
+  const guarded = stopAtNewerRevision(run, pending);
+  const deployment = await deployRevision(guarded.run, work, pending).finally(guarded.end);
+  if (!deployment.error && content.notes.trim()) run.emit({ type: 'output', source: 'notes', text: content.notes });
+  return deployment;
+}
 
+async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): Promise<Deployment> {
+  let work = planned;
+  let pending = begun;
+  const { settings } = work;
   const hooks = new HookRunner(run, work);
   const hooksAt = (time: 'pre' | 'post') => work.hooks.filter(({ event }) => event.startsWith(time));
   // An undo could bring back a deleted claim, but not its data.
@@ -53,11 +62,13 @@ export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseCon
     );
     await hooks.runAll(hooksAt('pre'), recordRun);
     if (hooksAt('pre').length > 0) work = await workAfterPreHooks(work, run.client.reader);
+    if (hooksAt('pre').length > 0) await ensureNewest(run.client, pending);
     const manifest = work.steps.filter((step) => step.origin === 'manifest' && !isPutOff(step));
     await writeSteps(run, manifest, written);
     stage = 'waiting';
     if (settings.wait || settings.atomic) await waitForWritten(run, written, settings);
     const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(work, run.client.reader) : undefined;
+    if (hooksAt('post').length > 0 || work.steps.some(isPutOff)) await ensureNewest(run.client, pending);
     await hooks.runAll(hooksAt('post'), recordRun);
     stage = 'finishing';
     // Only now: what hooks changed in a run that failed is for the next one to put right.
@@ -67,7 +78,8 @@ export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseCon
     await deleteCopies(run.client, work.records);
     if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release));
     await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
-  } catch (thrown) {
+  } catch (caught) {
+    const thrown = await blameNewerRevision(run, pending, caught);
     // Until its deletes are done, only the older records know which objects are still to go.
     const hasDeletesLeft = stage === 'writing' || work.steps.some(isPutOff);
     const spared = hasDeletesLeft ? work.records.active : [lastSuccessful(work.records) ?? pending];
@@ -78,13 +90,13 @@ export async function deploy(run: Run, planned: ReleaseWork, content: ReleaseCon
     );
 
     const error = toFailure(run, thrown);
-    const result = { revision: pending.number, error, undoable: stage !== 'finishing' && !unrecorded, written };
+    const undoable = stage !== 'finishing' && !unrecorded && error.code !== 'release-changed';
+    const result = { revision: pending.number, error, undoable, written };
     if (!unrecorded || unrecorded.code === 'release-changed') return result;
     return {
       ...result,
       error: withSequel(error, `revision ${pending.number} stays ${pending.status} until the next apply`),
     };
   }
-  if (content.notes.trim()) run.emit({ type: 'output', source: 'notes', text: content.notes });
   return { revision: pending.number, undoable: false, written };
 }

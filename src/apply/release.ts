@@ -64,14 +64,15 @@ async function afterFailure(
       return failed(atomic ? 'it was not undone: no earlier revision succeeded' : undefined);
     }
     run.emit({ type: 'undoing', reason: firstLineOf(error.message) });
-    const { work: undo, spared } = await planUndo(run, work, operation);
+    const { work: undo, stays } = await planUndo(run, { work, deployment }, operation);
     const undone = await carryOut(run, undo);
     if (undone?.error) throw undone.error;
 
     const deed = operation.type === 'rollback' ? `rolled back to revision ${operation.to.number}` : 'uninstalled again';
-    const rest = spared.length > 0 ? `; left in place, as it may hold older data: ${spared.join(', ')}` : '';
-    return { outcome: 'rolled-back', error: withSequel(error, `it was ${deed}${rest}`), revision: undone?.revision };
+    const sequel = [`it was ${deed}`, ...stays].join('\n');
+    return { outcome: 'rolled-back', error: withSequel(error, sequel), revision: undone?.revision };
   } catch (thrown) {
-    return failed(`undoing it failed too: ${toFailure(run, thrown).message}`);
+    const { code, message } = toFailure(run, thrown);
+    return failed(`${code === 'release-changed' ? 'it was not undone' : 'undoing it failed too'}: ${message}`);
   }
 }

@@ -1,4 +1,4 @@
-import { KeelsonError } from '../core/errors.js';
+import { hasCode, KeelsonError } from '../core/errors.js';
 import { jsonEqual } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { ReleaseContent } from '../core/release.js';
@@ -11,6 +11,7 @@ import { saveState, stateToJson } from '../records/state.js';
 import type { Revision, RevisionStatus } from '../records/types.js';
 import {
   createRevision,
+  ensureNewest,
   limitHistory,
   listRecordHeads,
   type RevisionChange,
@@ -81,6 +82,7 @@ export async function completeRevision(
     pending.number > 1 ? listRecordHeads(client, work.release) : [],
     ...outgoing.map(supersede),
   ]);
+  await ensureNewest(client, pending, heads);
 
   // Runs of Helm that raced each other can leave further deployed revisions behind.
   const isStray = (head: KubeObject) =>
@@ -93,7 +95,13 @@ export async function completeRevision(
   }
 
   const description = (work.action !== 'rollback' && work.settings.description) || wording(work).done;
-  await updateRevision(client, pending, { status: 'deployed', description, hookRuns });
+  const deployed = await updateRevision(client, pending, { status: 'deployed', description, hookRuns });
+  // A Helm that starts after this read finds the revision deployed, and supersedes it. One that started before may not.
+  await ensureNewest(client, deployed).catch(async (error) => {
+    if (!hasCode(error, 'release-changed')) return leaveToNextRun(error);
+    await updateRevision(client, deployed, { status: 'failed' });
+    throw error;
+  });
   await limitHistory(client, heads, { max: work.settings.historyMax, keep: [] }).catch(leaveToNextRun);
 }
 
@@ -120,7 +128,7 @@ export async function failRevision(
     .catch(leaveToNextRun);
 }
 
-/** A record too many changes nothing about how the release fared. */
+/** What goes wrong once the outcome is on record changes nothing about how the release fared. */
 function leaveToNextRun(error: unknown): void {
   if (!(error instanceof KeelsonError)) throw error;
 }

@@ -5,17 +5,26 @@ import { isError } from '../core/problem.js';
 import { MARKED_KEEP } from '../plan/data-loss.js';
 import { isKind } from '../plan/kinds.js';
 import { hasKeepPolicy } from '../plan/ownership.js';
+import { NOT_UNDONE, withoutBlockedSteps } from '../plan/partial-rollback.js';
 import { planRelease } from '../plan/release.js';
 import { settleReleases } from '../plan/settle.js';
 import type { ObjectStep, Operation, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful, readRecords } from '../records/history.js';
+import { ensureNewest } from '../records/write.js';
+import type { Deployment } from './deploy.js';
 import type { Run } from './run.js';
+import { editsToKeep } from './undo-edits.js';
 import type { Written } from './write-steps.js';
 
 interface Undo {
   work: ReleaseWork;
-  /** What a plain rollback or uninstall would have deleted, but may hold data from before the failed run. */
-  spared: string[];
+  /** What stays otherwise than a plain rollback or uninstall would leave it, in words. */
+  stays: string[];
+}
+
+interface FailedRun {
+  work: ReleaseWork;
+  deployment: Deployment;
 }
 
 /** How to undo a failed run. `undefined` for a release that has never worked, yet is older than this run. */
@@ -26,18 +35,30 @@ export function undoOperation({ records }: ReleaseWork): Operation | undefined {
 }
 
 /** Plans the undo. Nobody is asked, so it has consent only to reverse what the failed run itself did. */
-export async function planUndo(run: Run, failed: ReleaseWork, operation: Operation): Promise<Undo> {
+export async function planUndo(run: Run, failedRun: FailedRun, operation: Operation): Promise<Undo> {
+  const { work: failed, deployment } = failedRun;
   const { release, context } = failed;
   const settings = { ...failed.settings, atomic: false, wait: true, allowDataLoss: false, takeOwnership: false };
   const records = await readRecords(run.client, release);
-  const planned = await planRelease({ release, context, operation, records, settings }, run.client.reader);
+  // Whoever records a revision after this read takes the number that the undo needs, which stops it too.
+  await ensureNewest(run.client, { ...release, number: deployment.revision });
+  const request = { release, context, operation, records, settings };
+  const plain = await planRelease(request, run.client.reader);
+  const edits = editsIn(plain, failedRun);
+  const edited = new Map(edits.map(({ ref, object }) => [objectKey(ref), object]));
+  const planned =
+    operation.type === 'rollback' && edited.size > 0
+      ? await planRelease({ ...request, operation: { ...operation, edited }, earlier: plain }, run.client.reader)
+      : plain;
 
   const originals = new Map(failed.steps.map((step) => [objectKey(step.ref), step]));
   const originalOf = ({ ref }: ObjectStep) => originals.get(objectKey(ref));
   const isSpared = (step: ObjectStep) =>
     step.action === 'delete' && step.origin === 'manifest' && !mayDelete(step, originalOf(step), operation);
-  // What has moved to another release stays with it.
-  const steps = planned.steps.filter((step) => !isSpared(step) && !(step.adopts && originalOf(step)?.movesTo));
+  const hasMoved = (step: ObjectStep) => step.adopts && originalOf(step)?.movesTo;
+  const wasDeletedByHand = (step: ObjectStep) =>
+    step.action === 'create' && originalOf(step)?.cause === 'drift' && !originalOf(step)?.live;
+  const steps = planned.steps.filter((step) => !isSpared(step) && !hasMoved(step) && !wasDeletedByHand(step));
 
   const scopes = (chosen: ObjectStep[]) => chosen.map(({ ref }) => `${release.name}/${ref.kind}/${ref.name}`);
   const replaced = steps.filter((step) => originalOf(step)?.action === 'replace');
@@ -46,11 +67,30 @@ export async function planUndo(run: Run, failed: ReleaseWork, operation: Operati
   const allowDataLoss = scopes([...deleted, ...replaced.filter(keepsItsData)]);
   // The passwords that go back into the cluster are the ones to remember.
   const state = { ...planned.state, generated: failed.records.state?.generated ?? planned.state.generated };
-  const [work = planned] = settleReleases([{ ...planned, steps, state }], { allowReplace, allowDataLoss });
+  const [settled = planned] = settleReleases([{ ...planned, steps, state }], { allowReplace, allowDataLoss });
+  const work = withoutBlockedSteps(settled, () => true);
 
   const obstacle = work.problems.find(isError);
   if (obstacle) throw new KeelsonError(obstacle.code, obstacle.message);
-  return { work, spared: planned.steps.filter(isSpared).map(({ ref }) => formatRef(ref)) };
+  const spared = planned.steps.filter(isSpared).map(({ ref }) => formatRef(ref));
+  const stays = [
+    ...work.problems.filter(({ code }) => code === NOT_UNDONE).map(({ message }) => message),
+    ...edits.map(({ ref, paths }) => `${formatRef(ref)}: keeps what was set outside this run: ${paths.join(', ')}`),
+    ...(spared.length > 0 ? [`left in place, as it may hold older data: ${spared.join(', ')}`] : []),
+  ];
+  return { work, stays };
+}
+
+function editsIn(rollback: ReleaseWork, { work, deployment }: FailedRun) {
+  const plannedSteps = new Map(work.steps.map((step) => [objectKey(step.ref), step]));
+  const writes = new Map([...deployment.written].map(([step, object]) => [objectKey(step.ref), { step, object }]));
+  const hasPreHooks = work.hooks.some(({ event }) => event.startsWith('pre-'));
+  return rollback.steps.flatMap((step) => {
+    const [planned, written] = [plannedSteps.get(objectKey(step.ref)), writes.get(objectKey(step.ref))];
+    const hooksRanLast = written ? deployment.error?.code === 'hook-failed' : hasPreHooks;
+    const edits = planned && editsToKeep(step, { planned, written, hooksRanLast });
+    return edits ? [{ ref: step.ref, ...edits }] : [];
+  });
 }
 
 /** On the way back as on the way there, a Secret takes its keys along, and a StatefulSet leaves its pods and claims. */

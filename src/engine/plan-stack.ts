@@ -2,6 +2,7 @@ import type { Consents } from '../core/consent.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { outlookOf } from '../plan/outlook.js';
+import { withoutLosses } from '../plan/partial-rollback.js';
 import { type Heir, settleReleases } from '../plan/settle.js';
 import type { Release } from '../stack/model.js';
 import { claimOf, formatClaims, otherClaims } from './claims.js';
@@ -39,6 +40,8 @@ export interface StackRequest {
   targets: DeclaredTarget[];
   /** Whether one release was asked for by name, so that the rest of the stack is of no concern. */
   single?: boolean;
+  /** What was found while the targets were chosen. */
+  problems?: Problem[];
   gather(target: DeclaredTarget): Promise<ReleaseInput>;
 }
 
@@ -67,6 +70,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
   const renderedAll = verb !== 'destroy' && verb !== 'rollback' && !loadOptions.selectors?.length;
   const problems = [
     ...stack.problems,
+    ...(request.problems ?? []),
     ...declared.problems,
     ...releases.flatMap((release) => [...problemsOf(release, options), ...sharedRemoval(release, run)]),
     ...clusters.flatMap((cluster) => cluster.problems),
@@ -87,7 +91,7 @@ async function settleCluster(cluster: string, planned: PlannedRelease[], request
   const { options, targets } = request;
   const amongThemselves = settle(planned, options);
   const { heirs, unrendered } = await findHeirs(amongThemselves, targets, run);
-  const releases = heirs.length > 0 ? settle(planned, options, heirs) : amongThemselves;
+  const releases = (heirs.length > 0 ? settle(planned, options, heirs) : amongThemselves).map(sparingData);
   const problems = releases.flatMap((one) => [
     ...uncheckedDeletes(one, unrendered, options),
     ...handoversIn(one, heirs),
@@ -103,6 +107,11 @@ export function settle(releases: PlannedRelease[], consents: Consents, heirs?: H
     heirs,
   );
   return releases.map((release, index) => ({ ...release, work: works[index] ?? release.work }));
+}
+
+/** Comes after settling with the heirs, since an object that another release takes over is not lost. */
+export function sparingData(release: PlannedRelease): PlannedRelease {
+  return { ...release, work: withoutLosses(release.work) };
 }
 
 function contextsOf({ verb, single, targets }: StackRequest, { project, clusters }: Run): string[] {

@@ -15,6 +15,7 @@ import { changes, toPlan } from './plan-document.js';
 import { type Goal, gatherForDeploy, gatherRecords, type ReleaseInput } from './plan-release.js';
 import { planStack, type StackRequest, type StackWork } from './plan-stack.js';
 import { type LoadedStack, type Project, projectOf, requireSelection } from './project.js';
+import { chooseClusters, hasSucceeded } from './rollback-clusters.js';
 import { inRun, type Run } from './run.js';
 import { type DeclaredTarget, idOf, releasesNamed, type Target, targetsOf } from './targets.js';
 
@@ -107,19 +108,20 @@ export function planRollback(stack: LoadedStack, options: RollbackOptions): Prom
         hint: `choose one with --kube-context: ${targets.map(({ context }) => context).join(', ')}`,
       });
     }
+    const revisionsOf = (target: Target) => listRevisions(run.clusters.client(target.context).reader, idOf(target));
     const gather = async (target: Target) => {
-      const revisions = await listRevisions(run.clusters.client(target.context).reader, idOf(target));
-      return gatherFor(target, { type: 'rollback', to: chooseRevision(target, revisions, options.revision) }, run);
+      const to = chooseRevision(target, await revisionsOf(target), options.revision);
+      return gatherFor(target, { type: 'rollback', to }, run);
     };
-    return preparePlan({ verb: 'rollback', options, targets, single: true, gather }, run);
+    const chosen = await chooseClusters(targets, revisionsOf, run);
+    return preparePlan({ verb: 'rollback', options, ...chosen, single: true, gather }, run);
   });
 }
 
 function chooseRevision(target: Target, revisions: Revision[], wanted: number | undefined): Revision {
-  const succeeded = ({ status }: Revision) => status === 'deployed' || status === 'superseded';
   const chosen =
     wanted === undefined
-      ? revisions.slice(0, -1).findLast(succeeded)
+      ? revisions.slice(0, -1).findLast(hasSucceeded)
       : revisions.find(({ number }) => number === wanted);
   if (chosen) return chosen;
   const what = wanted === undefined ? 'no earlier revision that succeeded' : `no revision ${wanted}`;

@@ -14,7 +14,7 @@ import type { ReleaseResult } from './apply.js';
 import type { ApplyOptions } from './options.js';
 import { changes, describeRelease } from './plan-document.js';
 import { type PlannedRelease, planOne, problemsOf } from './plan-release.js';
-import { inCluster, type StackWork, settle } from './plan-stack.js';
+import { inCluster, type StackWork, settle, sparingData } from './plan-stack.js';
 import type { Run } from './run.js';
 import { predecessorsIn } from './schedule.js';
 import { aboutRelease, idOf, type Target } from './targets.js';
@@ -81,8 +81,9 @@ export class Rollout {
     const others = [...this.#current.values()].filter((one) => one !== approved && bears(one.work));
     const peers = inCluster(others, target.context, run);
     // It goes last, since a clash is the problem of the last release that wants the object.
-    const settled =
-      settle([...peers, fresh], options, heirs.get(run.clusters.clusterOf(target.context))).at(-1) ?? fresh;
+    const settled = sparingData(
+      settle([...peers, fresh], options, heirs.get(run.clusters.clusterOf(target.context))).at(-1) ?? fresh,
+    );
 
     const errors = problemsOf(settled, options).filter(isError);
     const blocked =

@@ -15,10 +15,12 @@ export function valueAt(root: Json | undefined, path: readonly PathStep[]): Json
   return path.reduce(childOf, root);
 }
 
-/** Removes a map's key, in place. */
+/** Removes a map's key or a list's item, in place. */
 export function removeAt(root: Json, path: readonly PathStep[]): void {
   const [parent, key] = [valueAt(root, path.slice(0, -1)), path.at(-1)];
   if (isJsonObject(parent) && typeof key === 'string') delete parent[key];
+  const index = Array.isArray(parent) && key !== undefined ? indexIn(parent, key) : -1;
+  if (Array.isArray(parent) && index >= 0) parent.splice(index, 1);
 }
 
 /** Copies the value at a path from `source` into `target`, in place, with the maps and lists that lead to it. */

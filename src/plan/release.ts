@@ -13,6 +13,7 @@ import { withInheritedFields } from './inherited-fields.js';
 import { planKeptValues } from './kept-values.js';
 import { checkMounts } from './mounted-claims.js';
 import { planObjects } from './object-steps.js';
+import { withoutRefusedFields } from './partial-rollback.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
 import { namespaceKey, plainNamespace, type Scene, setScene } from './scene.js';
@@ -46,7 +47,8 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const placed = placeHooks(rendered, scene);
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
-  const steps = withClaimsFreed(await checkMounts(await markLosses(parts.flat(), scene), scene));
+  const possible = action === 'rollback' ? await withoutRefusedFields(parts.flat(), scene) : parts.flat();
+  const steps = withClaimsFreed(await checkMounts(await markLosses(possible, scene), scene));
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);

@@ -65,9 +65,11 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
   const problems: Problem[] = [];
   const place = (object: KubeObject) => catalog.place(object, release.namespace);
   const own = (object: KubeObject) => withOwner(place(object), release);
-  const desired = toSet(objects.map(own), problems);
+  const recorded = toSet(objects.map(own), problems);
+  const edited = request.operation.type === 'rollback' ? request.operation.edited : undefined;
+  const desired = edited ? new Map([...recorded, ...edited]) : recorded;
   const previous = records.active.map((revision) =>
-    revision.manifest === manifest ? desired : toSet(objectsOf(revision).map(own)),
+    revision.manifest === manifest ? recorded : toSet(objectsOf(revision).map(own)),
   );
   const shared = toSet(
     crds.map(place).filter((crd) => !desired.has(objectKey(refOf(crd)))),

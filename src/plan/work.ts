@@ -23,7 +23,8 @@ import type { QuotaLimit } from './quotas.js';
 export type Operation =
   /** `force` makes a revision and runs hooks even where nothing changed. `reasons` are added to those found. */
   | { type: 'deploy'; rendered: RenderedRelease; force?: boolean; reasons?: ReleaseReason[] }
-  | { type: 'rollback'; to: Revision }
+  /** `edited` takes the place of the revision's own objects, by `objectKey`. The record gets the revision as it was. */
+  | { type: 'rollback'; to: Revision; edited?: ReadonlyMap<string, KubeObject> }
   | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned' };
 
 /** What the releases that this one needs will have brought by its turn. */

@@ -92,6 +92,17 @@ function changedPayload(payload: JsonObject, { status, description, hookRuns }: 
   return { ...payload, info, hooks };
 }
 
+/** Throws if a revision has been recorded after this one. `heads` saves the read. */
+export async function ensureNewest(
+  client: ClusterClient,
+  revision: ReleaseId & { number: number },
+  heads?: KubeObject[],
+): Promise<void> {
+  const [newest] = heads ?? (await listRecordHeads(client, revision));
+  if (!newest || recordNumber(newest) <= revision.number) return;
+  throw changedByAnother(revision, `created revision ${recordNumber(newest)}`);
+}
+
 function changedByAnother(id: ReleaseId, deed: string): KeelsonError {
   return new KeelsonError(
     'release-changed',

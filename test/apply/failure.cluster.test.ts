@@ -124,7 +124,7 @@ describe.concurrent('a release', () => {
     expect([await names(release, 'ConfigMap'), await statuses(release)]).toEqual([[], '1 superseded, 2 deployed']);
   });
 
-  test('is written in three requests beside its objects, the state and the record first', async ({
+  test('is written in four requests beside its objects, the state and the record first', async ({
     expect,
     onTestFinished,
   }) => {
@@ -144,6 +144,7 @@ describe.concurrent('a release', () => {
       'PATCH configmaps',
       'PATCH deployments',
       'PUT secrets',
+      'GET secrets',
     ]);
   });
 

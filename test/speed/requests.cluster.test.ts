@@ -42,10 +42,10 @@ describe.each([1, 4])('%i releases, each in a new namespace', (count) => {
 
   test('are installed in a number of round trips that does not grow', async () => {
     expect(await trafficOf(() => deploy(releases))).toEqual({
-      reads: 6 + 11 * count,
+      reads: 6 + 12 * count,
       dryRuns: 4 * count,
       writes: 10 * count,
-      roundTrips: 19,
+      roundTrips: 20,
     });
   });
 
