@@ -3,7 +3,7 @@ import { stepsOf } from '../core/field-path.js';
 import { getAt, type Json, numberAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { localise, type Problem } from '../core/problem.js';
-import { formatRelease, type ReleaseId, type RenderedRelease } from '../core/release.js';
+import { formatRelease, type RenderedRelease } from '../core/release.js';
 import { maskPair } from '../mask/change.js';
 import type { SecretSet } from '../mask/secret-set.js';
 import type { ReleaseWork } from '../plan/work.js';
@@ -17,15 +17,22 @@ const FORMAT_VERSION = 1;
 /** Leaves the state's Secret room for what else it holds. */
 export const MAX_REMEMBERED_SECRET_BYTES = 256 * 1024;
 
-/** Tells the masker of the Secrets that a release has and had. */
-export function noteSecretObjects({ steps, hooks }: ReleaseWork, secrets: SecretSet): void {
+/** Tells the masker of the secrets in the objects and values that a release has and had. */
+export function noteSecretObjects({ steps, hooks, values }: ReleaseWork, secrets: SecretSet): void {
+  for (const { path, before, after } of values)
+    for (const side of [before, after]) secrets.addValues(side, stepsOf(path));
   for (const { desired, live } of steps) for (const object of [desired, live]) if (object) secrets.addObject(object);
   for (const object of hooks.flatMap(({ objects }) => objects)) secrets.addObject(object);
 }
 
 /** Tells the masker of what was secret in earlier revisions, and may have left the stack since. */
 export function recallSecrets(records: ReleaseRecords, secrets: SecretSet): void {
-  secrets.add(rememberedSecrets(records, records.state?.sensitive));
+  secrets.add(remembered(records, 'values'));
+  secrets.addWords(remembered(records, 'words'));
+  for (const { values, chart } of records.active) {
+    secrets.addValues(values);
+    secrets.addDefaults(chart.values);
+  }
 }
 
 /**
@@ -69,22 +76,29 @@ function secretsIn(manifest: string): KubeObject[] {
 export function secretsToRemember(rendered: RenderedRelease, records: ReleaseRecords, secrets: SecretSet): Json {
   // The data of a Secret is masked whether or not we remember it.
   const exposed = rendered.objects.map((object) => (object.kind === 'Secret' ? object.metadata : object));
-  const current = secrets.foundIn([rendered.values, ...exposed]);
+  const content = [rendered.values, ...exposed, ...rendered.hooks.map(({ manifest }) => manifest)];
   let room = MAX_REMEMBERED_SECRET_BYTES;
-  const values = [...new Set([...current, ...rememberedSecrets(records, records.state?.sensitive)])].filter((value) => {
-    const fits = Buffer.byteLength(value) <= room;
-    if (fits) room -= Buffer.byteLength(value);
-    return fits;
-  });
-  return { formatVersion: FORMAT_VERSION, values };
+  const keep = (current: string[], list: RememberedList) =>
+    [...new Set([...current, ...remembered(records, list)])].filter((value) => {
+      const fits = Buffer.byteLength(value) <= room;
+      if (fits) room -= Buffer.byteLength(value);
+      return fits;
+    });
+  const values = keep(secrets.foundIn(content), 'values');
+  const words = keep(secrets.wordsIn(content), 'words');
+  return { formatVersion: FORMAT_VERSION, values, ...(words.length > 0 && { words }) };
 }
 
-function rememberedSecrets(release: ReleaseId, stored: Json | undefined): string[] {
+/** `words` were computed from weak secrets, and are hidden only as whole words. */
+type RememberedList = 'values' | 'words';
+
+function remembered(release: ReleaseRecords, list: RememberedList): string[] {
+  const stored = release.state?.sensitive;
   if ((numberAt(stored, 'formatVersion') ?? 0) > FORMAT_VERSION) {
     throw new KeelsonError('newer-format', `the state of ${formatRelease(release)} was written by a newer keelson`, {
       hint: 'upgrade keelson',
     });
   }
-  const values = getAt(stored, 'values');
+  const values = getAt(stored, list);
   return Array.isArray(values) ? values.filter((value) => typeof value === 'string') : [];
 }

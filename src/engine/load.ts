@@ -45,6 +45,7 @@ export async function loadProject(options: LoadOptions, { relock = false } = {})
       secrets.add(value);
       declaredSecrets.push(value ?? null);
     },
+    tracker: secrets,
   };
   const listeners: Project['listeners'] = new Set();
   const owedCleanups: Project['owedCleanups'] = new Map();

@@ -37,14 +37,7 @@ export async function prepare(
   };
   const given = await prepareWith(release.settings);
   const keeps = keepsValuesIfNoneGiven(run) && !hasValues(given) && hasValues(reused);
-  const prepared = keeps ? await prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
-  const render: PreparedRelease['render'] = (target) =>
-    prepared.render(target).catch((error) => {
-      // The error may quote a value that would have gone into a Secret.
-      run.project.secrets.addLikelySecrets(prepared.values);
-      throw error;
-    });
-  return { ...prepared, render };
+  return keeps ? prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
 }
 
 function hasValues(holder: { values: JsonObject } | undefined): boolean {

@@ -50,6 +50,7 @@ export function renderToFolder(stack: LoadedStack, options: RenderFolderOptions)
     const passwords = new Set(renders.flatMap(({ generated }) => generated.passwords ?? []));
     const secrets = new SecretSet();
     secrets.add([...declaredSecrets, ...passwords]);
+    secrets.addDerivedIn(run.project.secrets);
     const releases = renders.map((one) => ({
       ...toOutput({ ...one, rendered: { ...one.rendered, hooks: one.rendered.hooks.filter(runsOnDeploy) } }, options),
       generated: generatedToKeep(one.generated),

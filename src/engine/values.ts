@@ -41,16 +41,17 @@ export function values(stack: LoadedStack, options: ValuesOptions): Promise<Rele
 
     // Only a render tells which values end up in a Secret. Values are also asked for because a chart refuses them.
     const found = await prepared.render({ namespace, revision: 1, isInstall: true, isUpgrade: false }).then(
-      ({ rendered, problems }) => {
-        for (const object of rendered.objects) secrets.addObject(object);
-        return problems;
-      },
+      ({ problems }) => problems,
       (error) => [notRendered(error)],
     );
 
+    const explained = prepared.explainValues();
+    for (const { path, overrides } of explained) {
+      for (const { value } of overrides) secrets.addValues(value, stepsOf(path));
+    }
     const { showSecrets } = options;
     const masked = showSecrets ? prepared.values : maskValue(prepared.values, [VALUES], secrets);
-    const origins = prepared.explainValues().map((origin) => {
+    const origins = explained.map((origin) => {
       const shown = showSecrets ? origin : maskOrigin(origin, secrets);
       return { ...localise(shown, cwd), overrides: shown.overrides.map((earlier) => localise(earlier, cwd)) };
     });

@@ -91,6 +91,7 @@ function compileInvocation(name: string, at: number, operands: Operand[], isPipe
     evaluate: operand.kind === 'constant' ? undefined : compileOperand(operand),
   }));
   if (isPiped) inputs.push({ at, constant: undefined, evaluate: (_run, _dot, piped) => piped });
+  const constants = operands.flatMap((operand) => (operand.kind === 'constant' ? [operand.value] : []));
 
   return (run, callee, dot, piped, receiver) => {
     const { fixed, variadic } = callee;
@@ -121,6 +122,7 @@ function compileInvocation(name: string, at: number, operands: Operand[], isPipe
     const result = callee.run(...args);
     run.calling = undefined;
     run.account(result, callee.passesThrough);
+    run.host.calls?.record(name, callee, args, constants, result);
     return result;
   };
 }

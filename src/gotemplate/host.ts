@@ -1,5 +1,6 @@
 import type { Json } from '../core/json.js';
 import type { ByteString } from './bytes.js';
+import type { CallLog } from './call-log.js';
 import type { GoList, GoMap } from './values.js';
 
 /** A place in a template. Lines and columns count from 1. */
@@ -43,6 +44,8 @@ export interface Host {
   /** Answers with `call.fresh()`, or with what that once returned. Default: always fresh. */
   generate?(call: ImpureCall): Json;
   observer?: ReadObserver;
+  /** Hears of the calls that may turn a secret into another text. */
+  calls?: CallLog;
   /** Without it, `env` and `expandenv` do not exist, and `getHostByName` yields an empty string. */
   env?(name: string): string | undefined;
 }

@@ -1,5 +1,7 @@
 export { type ByteString, fromBuffer, fromText, toBuffer, toText } from './bytes.js';
+export { CallLog } from './call-log.js';
 export { fromJson, toJson } from './convert.js';
+export { followSecrets } from './derived-text.js';
 export { CallError, TemplateError } from './errors.js';
 export { type FunctionTable, fn, type GoFunction, PASSES_THROUGH } from './functions.js';
 export type { Host, ImpureCall, ReadObserver } from './host.js';

@@ -2,18 +2,20 @@ import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
 import type { PathStep } from '../core/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
 import { maskChangedLines, splitLines } from './changed-lines.js';
+import { isSecretByPlace } from './named-secrets.js';
 import type { SecretSet } from './secret-set.js';
 import { HIDDEN, HIDDEN_CHANGED, hideSpans } from './spans.js';
 import {
   betraysSecrets,
   hideValue,
-  isSecret,
   isSecretField,
+  isSecretObject,
   leastStrengthAt,
   mapMembers,
   maskValue,
   nameAt,
   scalarsOf,
+  stepTo,
 } from './value.js';
 
 /** A value before and after; `undefined` means absent. */
@@ -34,7 +36,7 @@ export function maskPair([before, after]: Pair, steps: readonly PathStep[], mask
 
   if (isJsonObject(before) && isJsonObject(after)) {
     return mapPair(before, after, secrets, (pair, key) =>
-      (isSecret(before) || isSecret(after)) && isSecretField(key)
+      (isSecretObject(before) || isSecretObject(after)) && isSecretField(key)
         ? hidePair(pair, secrets)
         : maskPair(pair, [...steps, key], masking),
     );
@@ -47,7 +49,7 @@ export function maskPair([before, after]: Pair, steps: readonly PathStep[], mask
     return [masked.before, masked.after];
   }
   if (Array.isArray(before) && Array.isArray(after) && lineUp(before, after)) {
-    const pairs = before.map((item, index) => maskPair([item, after[index]], [...steps, index], masking));
+    const pairs = before.map((item, index) => maskPair([item, after[index]], [...steps, stepTo(item, index)], masking));
     return [pairs.map(([item]) => item ?? null), pairs.map(([, item]) => item ?? null)];
   }
 
@@ -71,7 +73,9 @@ export function hidePair([before, after]: Pair, secrets: SecretSet): Pair {
 
 function maskTexts(before: string, after: string, steps: readonly PathStep[], masking: ChangeMasking): Pair {
   const least = leastStrengthAt(steps);
-  const [inBefore, inAfter] = [masking.secrets.find(before, least), masking.secrets.find(after, least)];
+  const find = (text: string) =>
+    isSecretByPlace(text, steps) ? [{ start: 0, end: text.length }] : masking.secrets.find(text, least);
+  const [inBefore, inAfter] = [find(before), find(after)];
   if (inBefore.length + inAfter.length === 0) return [before, after];
   const masked = maskChangedLines(splitLines(before, inBefore), splitLines(after, inAfter));
   if (hideSpans(after, inAfter).trim() === HIDDEN) masking.onReplaced?.(nameAt(steps), before);

@@ -7,6 +7,15 @@ const HTML_ESCAPES: Record<string, string> = { '<': '&lt;', '>': '&gt;', '&': '&
 /** The ways in which templates, URLs and error messages spell a text. */
 export function spellingsOf(text: string): string[] {
   const base64 = toBase64(Buffer.from(text));
+  // Values reach a template as floats, and Go prints a long one as `1.2345678e+07`.
+  if (/^[1-9]\d{6,40}$/.test(text))
+    return [
+      text,
+      base64,
+      Number(text)
+        .toExponential()
+        .replace(/\+(\d)$/, '+0$1'),
+    ];
   if (/^[\w.-]*$/.test(text)) return [text, base64];
   const escaped = (plain: string) => JSON.stringify(plain).slice(1, -1);
   const json = escaped(text);

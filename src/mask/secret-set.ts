@@ -1,6 +1,8 @@
-import { isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
+import type { PathStep } from '../core/field-path.js';
+import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
+import { isSecretLikeName } from '../core/secret-names.js';
 import { isSecretVariable } from '../core/secret-variables.js';
-import type { SecretSink } from '../core/secrets.js';
+import type { SecretSink, SecretTracker } from '../core/secrets.js';
 import {
   base64FragmentsOf,
   decodeBase64Text,
@@ -10,25 +12,29 @@ import {
   spellingsOf,
   widenFragment,
 } from './encodings.js';
+import { unescapeText } from './escapes.js';
+import { findNamedSecrets, findSecretParts } from './named-secrets.js';
 import { PatternTree } from './pattern-tree.js';
 import { hideSpans, mergeSpans, type Span, squeeze, unsqueezeSpans } from './spans.js';
 import {
   counts,
   isAtLeast,
-  isSecretLikeName,
+  looksRandom,
   type Strength,
+  strengthByName,
   strengthOf,
+  strengthOfDerived,
   strengthUnderKey,
   tellingLinesOf,
 } from './strength.js';
 import { findEncodedUrlCredentials, findUrlCredentials } from './url-credentials.js';
-import { isSecret, maskValue, scalarsOf } from './value.js';
+import { contentOf, isSecret, maskValue, scalarsOf } from './value.js';
 
 /** Within a match, others are looked for only this near its end, which keeps repetitive text linear. */
 const MAX_OVERLAP = 256;
 const MAX_BASE64_DEPTH = 2;
-/** As in `existingSecret`, `secretName` and `topologyKey`. */
-const NAMES_A_SECRET = /^existing|(?:name|file|path|topologyKey)$|^key$/i;
+/** An error in Go's quotes, within JSON, within a quoted message. */
+const MAX_ESCAPE_DEPTH = 3;
 
 interface Pattern {
   secret: string;
@@ -39,13 +45,19 @@ interface Pattern {
 type Match = Span & { secret: string };
 
 /** The secrets met during a run, and the means to find them again in anything that is to be shown. */
-export class SecretSet implements SecretSink {
+export class SecretSet implements SecretSink, SecretTracker {
   readonly #strengths = new Map<string, Strength>();
   /** Indexed on the first search: a run that shows nothing pays nothing. */
   readonly #unindexed = new Set<string>();
   readonly #tree = new PatternTree<Pattern>();
   /** The secret behind each. In the tree they would slow the search at every digit of every text. */
   readonly #hexForms = new Map<string, string>();
+  /** What templates computed, in order, each with the secrets that it came from. */
+  readonly #derived = new Map<string, string[]>();
+  /** Host names, URLs and config files that merely sit in a Secret. What is computed from them is not followed. */
+  readonly #incidental = new Set<string>();
+  /** An object is reported by its render, and again by each plan of it. */
+  readonly #objects = new WeakSet<JsonObject>();
   readonly #parent: SecretSet | undefined;
   #additions = 0;
   /** Texts in which nothing was found since the last addition. Objects repeat their keys and descriptions endlessly. */
@@ -56,26 +68,72 @@ export class SecretSet implements SecretSink {
     this.#parent = parent;
   }
 
+  get tracker(): SecretTracker {
+    return this;
+  }
+
   add(value: Json | undefined): void {
     for (const scalar of scalarsOf(value)) this.#note(scalar, strengthOf(scalar.trim()));
   }
 
-  /** Notes the data of a Secret. Other kinds hold none. */
   addObject(object: JsonObject): void {
-    if (!isSecret(object)) return;
-    for (const [key, text] of Object.entries(objectAt(object, 'stringData') ?? {})) this.addEntry(key, text);
-    for (const [key, encoded] of Object.entries(objectAt(object, 'data') ?? {})) {
-      if (typeof encoded !== 'string') continue;
-      const text = decodeBase64Text(encoded);
-      // Where it is not base64 at all, the server's refusal may quote it.
-      if (text === undefined || Buffer.from(text).toString('base64') !== encoded) this.add(encoded);
-      this.addEntry(key, text);
+    if (this.#objects.has(object)) return;
+    this.#objects.add(object);
+    if (isSecret(object)) this.#addContent(object);
+    else this.addDefaults(object);
+  }
+
+  #addContent(secret: JsonObject): void {
+    for (const [field, content] of contentOf(secret)) {
+      for (const [key, value] of isJsonObject(content) ? Object.entries(content) : [[field, content] as const]) {
+        if (/^data$/i.test(field) && typeof value === 'string') this.#addEncoded(key, value);
+        else this.addEntry(key, value);
+      }
     }
+  }
+
+  #addEncoded(key: string, encoded: string): void {
+    const text = decodeBase64Text(encoded);
+    // Where it is not base64 at all, the server's refusal may quote it.
+    if (text === undefined || Buffer.from(text).toString('base64') !== encoded) this.add(encoded);
+    this.addEntry(key, text);
+  }
+
+  /** `steps` lead to the values. */
+  addValues(values: Json | undefined, steps: readonly PathStep[] = []): void {
+    findNamedSecrets(values, steps, (secret, isDirect) => this.#note(secret, strengthByName(secret.trim(), isDirect)));
+  }
+
+  addDefaults(value: Json | undefined): void {
+    findNamedSecrets(value, [], (secret) => this.#note(secret, strengthByName(secret.trim(), false)));
+  }
+
+  addDerived(text: string, sources: string[]): void {
+    const source = sources.some((one) => this.find(one, 'strong').length > 0) ? 'strong' : 'weak';
+    const strength = strengthOfDerived(text.trim(), source);
+    if (strength) this.#derived.set(text, [...(this.#derived.get(text) ?? []), ...sources]);
+    this.#note(text, strength);
+  }
+
+  /** Takes over what templates computed from this set's secrets, while another set followed them. */
+  addDerivedIn(other: SecretSet): void {
+    for (const [text, sources] of other.#derived) {
+      if (sources.some((source) => this.#inAnySpelling(source, 'weak').length > 0)) this.addDerived(text, sources);
+    }
+  }
+
+  /** Notes secrets that are hidden only as whole words, whatever they look like. */
+  addWords(words: string[]): void {
+    for (const word of words) this.#note(word, 'weak');
   }
 
   /** Notes a value that is secret only by where it was found; its key tells a password from a host name. */
   addEntry(key: string, value: Json | undefined): void {
-    for (const scalar of scalarsOf(value)) this.#note(scalar, strengthUnderKey(key, scalar.trim()));
+    for (const scalar of scalarsOf(value)) {
+      const text = scalar.trim();
+      const isIncidental = !isSecretLikeName(key) && (/\s|:\/\/|^[{[]/.test(text) || !looksRandom(text));
+      this.#note(scalar, strengthUnderKey(key, text), isIncidental);
+    }
   }
 
   /**
@@ -84,16 +142,9 @@ export class SecretSet implements SecretSink {
    */
   addEnvironment(variables: Record<string, string | undefined>): void {
     for (const [name, value = ''] of Object.entries(variables)) {
-      if (isSecretVariable(name) && strengthOf(value.trim()) === 'strong') this.addEntry('', value);
+      if (isSecretVariable(name) && strengthOf(value.trim()) === 'strong')
+        this.#note(value, strengthUnderKey('', value.trim()));
     }
-  }
-
-  /** Notes the values under secret-like keys, for when no render can tell which of them land in a Secret. */
-  addLikelySecrets(value: Json | undefined, key = ''): void {
-    if (Array.isArray(value)) for (const item of value) this.addLikelySecrets(item, key);
-    else if (isJsonObject(value))
-      for (const [name, member] of Object.entries(value)) this.addLikelySecrets(member, name);
-    else if (typeof value === 'string' && isSecretLikeName(key) && !NAMES_A_SECRET.test(key)) this.add(value);
   }
 
   maskText(text: string): string {
@@ -111,10 +162,29 @@ export class SecretSet implements SecretSink {
 
   /** The known secrets that occur in `value`, in any spelling. Trivial ones are left out. */
   foundIn(value: Json | undefined): string[] {
-    const matches = [...scalarsOf(value)].flatMap((text) => this.#matches(squeeze(text), 'weak', 0));
     // Host names and the like stay out: `add` would take them back as passwords.
-    const secrets = new Set(matches.map(({ secret }) => secret));
-    return [...secrets].filter((secret) => this.#strengthOf(secret) === strengthOf(secret.trim())).sort();
+    return this.#secretsIn(value).filter((secret) => !this.#isWeakened(secret));
+  }
+
+  /** The computed secrets in `value` that `foundIn` leaves out, for `addWords` to take back. */
+  wordsIn(value: Json | undefined): string[] {
+    if (![...this.#derived.keys()].some((secret) => this.#isWeakened(secret))) return [];
+    return this.#secretsIn(value).filter((secret) => this.#isWeakened(secret) && this.#derived.has(secret));
+  }
+
+  #secretsIn(value: Json | undefined): string[] {
+    const matches = [...scalarsOf(value)].flatMap((text) => this.#inAnySpelling(text, 'weak'));
+    return [...new Set(matches.map(({ secret }) => secret))].sort();
+  }
+
+  #isWeakened(secret: string): boolean {
+    return this.#strengthOf(secret) !== strengthOf(secret.trim());
+  }
+
+  locate(text: string): Span[] {
+    if (this.find(text, 'weak').length === 0) return [];
+    const followed = this.#inAnySpelling(text, 'weak').filter(({ secret }) => !this.#incidental.has(secret));
+    return mergeSpans([...followed, ...findUrlCredentials(text)]);
   }
 
   /** The parts of `text` to hide, in order. */
@@ -124,14 +194,21 @@ export class SecretSet implements SecretSink {
     }
     const clearedFor = this.#harmless.texts.get(text);
     if (clearedFor && isAtLeast(least, clearedFor)) return [];
-    const known = mergeSpans(this.#matches(squeeze(text.trimEnd()), least, 0));
     const spans = mergeSpans([
-      ...(known.length > 0 ? unsqueezeSpans(text, known) : []),
+      ...this.#inAnySpelling(text, least),
       ...findUrlCredentials(text),
       ...findEncodedUrlCredentials(text),
     ]);
     if (spans.length === 0) this.#harmless.texts.set(text, least);
     return spans;
+  }
+
+  #inAnySpelling(text: string, least: Strength, depth = 0): Match[] {
+    const matches = unsqueezeSpans(text, this.#matches(squeeze(text.trimEnd()), least, 0));
+    if (depth === MAX_ESCAPE_DEPTH || !text.includes('\\')) return matches;
+    const unescaped = unescapeText(text);
+    const within = this.#inAnySpelling(unescaped.text, least, depth + 1);
+    return [...matches, ...within.map((match) => ({ ...match, ...unescaped.restore(match) }))];
   }
 
   #countAdditions(): number {
@@ -146,8 +223,10 @@ export class SecretSet implements SecretSink {
     return this.#hexForms.get(form) ?? (this.#parent ? this.#parent.#secretInHex(form) : undefined);
   }
 
-  #note(secret: string, strength: Strength | undefined): void {
+  #note(secret: string, strength: Strength | undefined, isIncidental = false): void {
     const known = this.#strengthOf(secret);
+    if (strength && !isIncidental) this.#incidental.delete(secret);
+    else if (strength && !known) this.#incidental.add(secret);
     if (!strength || secret.trim() === '' || (known && isAtLeast(known, strength))) return;
     this.#strengths.set(secret, strength);
     this.#unindexed.add(secret);
@@ -155,6 +234,9 @@ export class SecretSet implements SecretSink {
     for (const { start, end } of findUrlCredentials(secret)) {
       if (end - start < secret.length) this.add(secret.slice(start, end));
     }
+    findSecretParts(secret, (part, isDirect) => {
+      if (part.length < secret.length) this.#note(part, strengthByName(part.trim(), isDirect));
+    });
   }
 
   #index(secret: string): void {

@@ -35,14 +35,16 @@ export function squeeze(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, ' ');
 }
 
-/** Turns merged spans of `squeeze(text)` into spans of `text`. */
-export function unsqueezeSpans(text: string, spans: Span[]): Span[] {
+/** Turns spans of `squeeze(text)` into spans of `text`. */
+export function unsqueezeSpans<T extends Span>(text: string, spans: T[]): T[] {
+  if (spans.length === 0) return spans;
   const runs = text.matchAll(/\s{2,}/g);
   let run = runs.next().value;
   let dropped = 0;
-  const restore = (index: number) => {
+  const restored = new Map<number, number>();
+  for (const index of spans.flatMap(({ start, end }) => [start, end]).sort((a, b) => a - b)) {
     for (; run && run.index < index + dropped; run = runs.next().value) dropped += run[0].length - 1;
-    return index + dropped;
-  };
-  return spans.map(({ start, end }) => ({ start: restore(start), end: restore(end) }));
+    restored.set(index, index + dropped);
+  }
+  return spans.map((span) => ({ ...span, start: restored.get(span.start) ?? 0, end: restored.get(span.end) ?? 0 }));
 }

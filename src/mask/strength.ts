@@ -1,5 +1,6 @@
 // Hiding every `1`, `true` or `admin` in a plan would leave nothing to read, and the holes would spell the secret out.
 // So how much text around it a secret may have depends on how likely it is to turn up by chance.
+import { isSecretLikeName } from '../core/secret-names.js';
 
 /**
  * - `strong`: hidden wherever it occurs, even in names.
@@ -9,7 +10,6 @@
 export type Strength = 'trivial' | 'weak' | 'strong';
 
 const RANKS: Record<Strength, number> = { trivial: 0, weak: 1, strong: 2 };
-const SECRET_LIKE_NAME = /pass|pwd|secret|token|credential|key$|(?:\b|_)pin\b/i;
 const PLAIN_WORD = /^[A-Za-z][a-z]{0,9}$|^\d{1,7}$/;
 const PLAIN_NAME = /^[a-z]+\d?(?:[-.][a-z]+\d?)*$/;
 const MIN_LINE_LENGTH = 16;
@@ -30,22 +30,53 @@ export function strengthUnderKey(key: string, secret: string): Strength | undefi
   const strength = strengthOf(secret);
   if (isSecretLikeName(key)) return strength;
   if (strength === 'trivial' || /^\d{1,5}$/.test(secret)) return undefined;
-  return secret.length < 254 && PLAIN_NAME.test(secret) ? 'weak' : strength;
+  return isPlainName(secret) ? 'weak' : strength;
+}
+
+/** Lower-case words joined as in the name of an object, a host or a file. */
+export function isPlainName(text: string): boolean {
+  return text.length < 254 && PLAIN_NAME.test(text);
+}
+
+/** Whether a text holds a stretch that nobody would choose as a name: what tells a key from the name of one. */
+export function looksRandom(text: string): boolean {
+  return (text.match(/[A-Za-z\d]{6,}/g) ?? []).some((run) => {
+    if (/^v\d+(?:alpha|beta)\d+$/.test(run)) return false;
+    if (/\d[A-Za-z]+\d|\d[A-Za-z]{3}/.test(run) || (run.length >= 8 && /\d{3}/.test(run))) return true;
+    const words = run.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? [];
+    return words.some((word) => word.length > 17) || (words.length > 2 && run.length < 3 * words.length);
+  });
+}
+
+/**
+ * For a value that is secret only by its key. `isChosen`: the user set it, under a key that leaves no doubt.
+ * `undefined` for one so common that it is hidden only under that key.
+ */
+export function strengthByName(secret: string, isChosen: boolean): Strength | undefined {
+  if (/^(?:\d{1,3}|passwords?|secrets?|tokens?|username|default)$/i.test(secret)) return undefined;
+  return isChosen ? strengthOf(secret) : strengthUnderKey('', secret);
+}
+
+/**
+ * For a text computed from secrets, the strongest of which is `source`. A word that only happens to be a password
+ * gives other words, such as `POSTGRES`, which are just as common. `undefined` for a scrap that is found everywhere.
+ */
+export function strengthOfDerived(text: string, source: Strength): Strength | undefined {
+  const strength = strengthOf(text);
+  if (strength === 'trivial') return text.length === 3 && source === 'strong' && /\D/.test(text) ? strength : undefined;
+  return source === 'strong' || looksRandom(text) ? strength : 'weak';
 }
 
 /** The lines of a secret that are hidden on their own too. A Secret may hold a config file, much like any other. */
 export function tellingLinesOf(secret: string): string[] {
   const lines = secret.split('\n').map((line) => line.trim());
-  const isCommon = (line: string) => line.endsWith(':') || (COMMON_LINE.test(line) && !isSecretLikeName(line));
+  const setsSecret = (line: string) => isSecretLikeName(line.split(':', 1)[0] ?? '');
+  const isCommon = (line: string) => line.endsWith(':') || (COMMON_LINE.test(line) && !setsSecret(line));
   return lines.filter((line) => line.length >= MIN_LINE_LENGTH && !isCommon(line));
 }
 
 export function isAtLeast(strength: Strength, least: Strength): boolean {
   return RANKS[strength] >= RANKS[least];
-}
-
-export function isSecretLikeName(name: string): boolean {
-  return SECRET_LIKE_NAME.test(name);
 }
 
 /** Whether an occurrence of a secret, from `start` to `end` in `text`, is to be hidden. */

@@ -1,8 +1,10 @@
 import type { PathStep } from '../core/field-path.js';
-import { isJsonObject, type Json, type JsonObject, setOwn } from '../core/json.js';
+import { isJsonObject, type Json, type JsonObject, objectAt, setOwn } from '../core/json.js';
+import { isSecretLikeName } from '../core/secret-names.js';
+import { isSecretByPlace } from './named-secrets.js';
 import type { SecretSet } from './secret-set.js';
 import { HIDDEN, hideSpans } from './spans.js';
-import { isSecretLikeName, type Strength } from './strength.js';
+import type { Strength } from './strength.js';
 
 /** Annotations in which tools keep an earlier copy of the object, with secrets that nobody knows any more. */
 const COPY_OF_OBJECT = /\/last-applied(?:-configuration)?$|^kapp\.k14s\.io\/original$/;
@@ -10,12 +12,29 @@ const COPY_OF_OBJECT = /\/last-applied(?:-configuration)?$|^kapp\.k14s\.io\/orig
 const NAMING_FIELD =
   /(?:^(?:apiVersion|kind)|metadata name(?:space)?|(?:labels|matchLabels|selector) app|(?:app\.kubernetes\.io|meta\.helm\.sh)\/[a-z-]+)$/;
 
+/** The fields of an object that name a Secret or one of its keys, likewise. */
+const REFERENCE_FIELD = /(?:secretName|[sS]ecret(?:Key)?Ref (?:name|key))$/;
+const PUBLIC_FIELDS_OF_SECRET: readonly PathStep[] = ['apiVersion', 'kind', 'metadata', 'type', 'immutable'];
+
+/** Also with a slip such as `kind: secret`: the server refuses it, and the plan still shows it. */
 export function isSecret({ apiVersion, kind }: { apiVersion?: Json; kind?: Json }): boolean {
-  return kind === 'Secret' && apiVersion === 'v1';
+  return typeof kind === 'string' && /^secrets?$/i.test(kind) && !String(apiVersion).includes('.');
 }
 
+/** A Secret itself, and not a reference to one, which has a `kind` too. */
+export function isSecretObject(object: JsonObject): boolean {
+  return isSecret(object) && ('metadata' in object || 'data' in object || 'stringData' in object);
+}
+
+/** Whether a field of a Secret holds its content. One that Secrets lack, such as `stringdata`, was meant to. */
 export function isSecretField(key: PathStep | undefined): boolean {
-  return key === 'data' || key === 'stringData';
+  return key !== undefined && !PUBLIC_FIELDS_OF_SECRET.includes(key);
+}
+
+/** The fields of a Secret that hold its content, with those that were indented into `metadata` by mistake. */
+export function contentOf(secret: JsonObject): [field: string, content: Json | undefined][] {
+  const strays = Object.entries(objectAt(secret, 'metadata') ?? {}).filter(([key]) => /data$/i.test(key));
+  return [...Object.entries(secret).filter(([key]) => isSecretField(key)), ...strays];
 }
 
 /** A copy of the object, or a checksum of a Secret or a config file: being unsalted, it lets anyone test guesses. */
@@ -23,13 +42,15 @@ export function betraysSecrets(steps: readonly PathStep[]): boolean {
   const key = steps.at(-1);
   if (typeof key !== 'string') return false;
   const isChecksum =
-    steps.at(-2) === 'annotations' && (/checksum/i.test(key) || (/hash/i.test(key) && isSecretLikeName(key)));
+    steps.at(-2) === 'annotations' &&
+    (/checksum/i.test(key) || (/hash/i.test(key) && /pass|secret|token|credential/i.test(key)));
   return isChecksum || COPY_OF_OBJECT.test(key);
 }
 
 /** The least strength of the secrets that are hidden in a string at this place. */
 export function leastStrengthAt(steps: readonly PathStep[]): Strength {
-  return NAMING_FIELD.test(steps.slice(-2).join(' ')) ? 'strong' : 'trivial';
+  const end = steps.slice(-2).join(' ');
+  return NAMING_FIELD.test(end) || REFERENCE_FIELD.test(end) ? 'strong' : 'trivial';
 }
 
 /** The name that a value goes by: its key, or the name of its list item, as in `env[name=PASSWORD].value`. */
@@ -42,17 +63,24 @@ export function nameAt(steps: readonly PathStep[]): string {
 /** A copy of the value at `steps`, without its secrets. */
 export function maskValue(value: Json, steps: readonly PathStep[], secrets: SecretSet): Json {
   if (value === null) return null;
-  if (Array.isArray(value)) return value.map((item, index) => maskValue(item, [...steps, index], secrets));
+  if (Array.isArray(value))
+    return value.map((item, index) => maskValue(item, [...steps, stepTo(item, index)], secrets));
   if (isJsonObject(value)) {
+    const isContent = (key: string) => isSecretObject(value) && isSecretField(key);
     return mapMembers(value, secrets, (member, key) =>
-      isSecret(value) && isSecretField(key) ? hideValue(member, secrets) : maskValue(member, [...steps, key], secrets),
+      isContent(key) ? hideValue(member, secrets) : maskValue(member, [...steps, key], secrets),
     );
   }
-  if (betraysSecrets(steps)) return HIDDEN;
+  if (betraysSecrets(steps) || isSecretByPlace(value, steps)) return HIDDEN;
   if (typeof value === 'string') return hideSpans(value, secrets.find(value, leastStrengthAt(steps)));
   // A secret `true` or `1` must not take every switch and count with it.
   const least = isSecretLikeName(nameAt(steps)) || steps[0] === VALUES ? 'trivial' : 'weak';
   return secrets.find(String(value), least).length > 0 ? HIDDEN : value;
+}
+
+/** An item such as `{name: DB_PASSWORD, value: x}` goes by its name. */
+export function stepTo(item: Json, index: number): PathStep {
+  return isJsonObject(item) && typeof item.name === 'string' ? { keys: [['name', item.name]] } : index;
 }
 
 /** Starts the steps to a release's value. Those are where secrets enter, so even a trivial one is hidden there. */

@@ -2,6 +2,7 @@ import { ownTurn } from '../core/event-loop.js';
 import { once } from '../core/once.js';
 import type { Problem } from '../core/problem.js';
 import type { RecordedChart } from '../core/release.js';
+import { CallLog, followSecrets } from '../gotemplate/index.js';
 import type { ChartSource, Release } from '../stack/model.js';
 import { BuiltinRenderer, type ConfiguredChart } from './builtin/renderer.js';
 import { type Chart, chartTree } from './chart/load.js';
@@ -29,6 +30,8 @@ export async function prepareChart(
 ): Promise<PreparedSource> {
   const { secrets, signal } = options;
   const { name: releaseName, settings } = release;
+  const { tracker } = secrets;
+  const callLog = tracker && new CallLog();
   await ownTurn();
   signal?.throwIfAborted();
   const [fetched, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
@@ -39,7 +42,11 @@ export async function prepareChart(
   const merged = mergeLayers(layers, { secrets, reused, defaults: () => everything().values });
 
   const configureFor = (values: Values, chart = loaded.chart) => configure(selectSubcharts(chart, values), values);
-  const configured = once(() => configureFor(merged.values));
+  const configured = once(() => {
+    const result = configureFor(merged.values);
+    tracker?.addDefaults(plainValues(result.values));
+    return result;
+  });
   const fixed = once(() => ({ chart: recordOf(configured().chart), crds: crdsOf(configured().chart) }));
   const schemaWarnings = once(async () =>
     settings.skipSchemaValidation ? [] : checkSchemas(configured().chart, configured().values, merged.layers),
@@ -62,9 +69,9 @@ export async function prepareChart(
       secrets,
       run: (pass, earlier) => {
         signal?.throwIfAborted();
-        if (!earlier) return renderer.run(configured(), { ...pass, observe: unused?.observe });
+        if (!earlier) return renderer.run(configured(), { ...pass, callLog, observe: unused?.observe });
         const source = earlier.chart && recordedChart(loaded.chart, earlier.chart);
-        return renderer.run(configureFor(earlier.values, source), pass);
+        return renderer.run(configureFor(earlier.values, source), { ...pass, callLog });
       },
     });
     unusedWarnings ??= unused?.warnings() ?? [];
@@ -93,6 +100,7 @@ export async function prepareChart(
     merged,
     layers,
     files: loaded.files,
+    followSecrets: () => callLog && followSecrets(callLog.drain(), tracker),
     draft: (target) =>
       (options.renderer === 'helm' ? withHelm : withBuiltin)({
         ...target,

@@ -8,6 +8,7 @@ import { findChangedImages, type TypedInput, withChangedImages } from './changed
 import type { CrdSource } from './crd-schemas.js';
 import { writeDocument } from './documents.js';
 import { gatherCrds } from './gather-crds.js';
+import { trackSecrets } from './track-secrets.js';
 import type { ChartDescription, GeneratedOutcome, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
 import { findUnresolved, refuseUnresolvedValues } from './unresolved.js';
 import { explainValues } from './values/explain.js';
@@ -21,6 +22,8 @@ export interface PreparedSource {
   /** Of a chart. */
   files?: ChartFile[];
   draft(target: RenderTarget): Promise<SourceDraft>;
+  /** Reports what the drafts so far computed from secrets. */
+  followSecrets?(): void;
 }
 
 export interface SourceDraft extends Draft {
@@ -36,7 +39,7 @@ export interface SourceDraft extends Draft {
 export async function prepareRelease(release: Release, options: RenderOptions): Promise<PreparedRelease> {
   options.signal?.throwIfAborted();
   const source = (await release.resolveSource?.(release.source)) ?? release.source;
-  const { merged, layers, files, draft } = await prepareSource(release, source, options);
+  const { merged, layers, files, draft, followSecrets } = await prepareSource(release, source, options);
   const values = plainValues(merged.values);
 
   async function transform(drafted: SourceDraft, target: RenderTarget) {
@@ -57,7 +60,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
     return objectsOf(await transform(await other.draft({ ...target, generated: undefined }), target));
   }
 
-  return {
+  const prepared: PreparedRelease = {
     values,
     explainValues: () => explainValues(merged),
     async render(target) {
@@ -94,6 +97,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
       };
     },
   };
+  return trackSecrets(prepared, options.secrets.tracker, followSecrets);
 }
 
 async function prepareSource(release: Release, source: Source, options: RenderOptions): Promise<PreparedSource> {

@@ -1,5 +1,6 @@
 import { formatPath } from '../core/field-path.js';
 import type { Problem } from '../core/problem.js';
+import { isSecretLikeName } from '../core/secret-names.js';
 import { type Outline, outlineDocuments } from './outline.js';
 import { DIALECTS, type Dialect } from './parse.js';
 import { type GoYamlVersion, resolveScalar } from './scalar.js';
@@ -24,8 +25,10 @@ export function findChangedScalars(text: string, options: YamlSource & { dialect
   function visit(node: Outline, steps: (string | number)[]): void {
     const warn = (what: string, typed: string, read: unknown) => {
       const path = formatPath(steps);
-      const message = `${path}: YAML reads the ${what} ${typed} as ${read}`;
-      const hint = `write "${typed}" in quotes to keep it as typed`;
+      // Masking knows a password only as it was read.
+      const isSecret = what === 'value' && isSecretLikeName(key);
+      const message = `${path}: YAML reads ${isSecret ? `the value as a ${typeof read}` : `the ${what} ${typed} as ${read}`}`;
+      const hint = `write ${isSecret ? 'it' : `"${typed}"`} in quotes to keep it as typed`;
       problems.push({ severity: 'warning', code: 'yaml-changed-value', message, hint, file, line: node.line, path });
     };
     const { plain, plainKey, members = [] } = node;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { bcryptjs } from '../../src/gotemplate/index.js';
-import { chart, defineStack, load, renderToFolder } from '../../src/index.js';
+import { chart, defineStack, load, secret as markSecret, renderToFolder } from '../../src/index.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { chartFolder, object } from '../render/chart-harness.js';
 import { configMap, secret } from '../render/generated-harness.js';
@@ -51,6 +51,14 @@ test.each([
   const app = project(template);
   await expect(app.render()).rejects.toMatchObject({ code: 'secrets-in-output' });
   expect(existsSync(app.folder)).toBe(false);
+});
+
+test('text computed from a secret is not written, while a password from plain values is', async () => {
+  const app = project(configMap('a: {{ .Values.password | upper | trunc 9 }}'));
+  const refused = app.render({}, { password: markSecret('Zq7-computed-Xk9') });
+  await expect(refused).rejects.toMatchObject({ code: 'secrets-in-output' });
+  await app.render({}, { password: 'in-the-repository' });
+  expect(Object.values(app.files()).join()).toContain('IN-THE-RE');
 });
 
 const SECRETS = `{{ $ca := genCA "ca" 365 }}{{ $leaf := genSignedCert "web" nil (list .Values.host) 365 $ca }}

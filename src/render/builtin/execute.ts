@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../../core/json.js';
 import { ascending } from '../../core/order.js';
 import { formatMebibytes } from '../../core/units.js';
 import {
+  type CallLog,
   fn,
   fromJson,
   fromText,
@@ -45,6 +46,7 @@ export interface ExecutionInput {
   lookup: Lookup;
   answer: Answer;
   observe?(values: GoMap): ReadObserver;
+  callLog?: CallLog;
   /** Whether the output is already known to be void. Failing files are then passed over, to find more lookups. */
   isVoid(): boolean;
 }
@@ -155,7 +157,7 @@ export function executeChart(input: ExecutionInput): Execution {
   const set = new TemplateSet({
     functions: { ...helmFunctions, include, lookup },
     missingKey: 'zero',
-    host: { generate, observer: input.observe?.(values) },
+    host: { generate, observer: input.observe?.(values), calls: input.callLog },
   });
   for (const [name, { source }] of templates) set.add(name, source);
   const files = new Map<string, string>();

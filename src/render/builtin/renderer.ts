@@ -18,7 +18,7 @@ export interface ConfiguredChart {
   values: Values;
 }
 
-export interface PassOptions extends Pick<ExecutionInput, 'observe'> {
+export interface PassOptions extends Pick<ExecutionInput, 'observe' | 'callLog'> {
   answer: Answer;
   /** Lookups to answer as if the object did not exist. */
   hides?(query: LookupQuery): boolean;
@@ -44,7 +44,7 @@ export class BuiltinRenderer {
     this.lookups = new Lookups(target.cluster, secrets, target.offlineLookup);
   }
 
-  async run({ chart, values }: ConfiguredChart, { answer, hides, observe }: PassOptions): Promise<Pass> {
+  async run({ chart, values }: ConfiguredChart, { answer, hides, observe, callLog }: PassOptions): Promise<Pass> {
     const { releaseName, target } = this;
     checkKubeVersion(chart, target);
     let lookedUp: LookupQuery[] = [];
@@ -55,7 +55,7 @@ export class BuiltinRenderer {
           lookedUp.push(query);
           return hides?.(query) ? {} : find(query);
         };
-        return executeChart({ chart, values, releaseName, target, lookup, answer, observe, isVoid });
+        return executeChart({ chart, values, releaseName, target, lookup, answer, observe, callLog, isVoid });
       })
       .catch((error: unknown) => {
         throw error instanceof TemplateError ? withFileOnDisk(error, chart) : error;

@@ -1,5 +1,5 @@
 import { stringAt } from '../../core/json.js';
-import { isSecretLikeName } from '../../mask/strength.js';
+import { isSecretLikeName } from '../../core/secret-names.js';
 import type { Document } from '../documents.js';
 import { encodeData, isSecretData, placeOf, textAt } from './fields.js';
 import { partsOf } from './generators.js';
@@ -25,5 +25,5 @@ export function passwordTexts({ fields, calls }: Memory, documents: Document[]):
 /** By its key, or by the name of its list item, as in `env[name=DB_PASSWORD].value`. */
 export function hasPasswordName({ steps }: Address): boolean {
   const name = String(steps.at(-1) === 'value' ? stringAt(steps.at(-2), 'name') : steps.at(-1));
-  return isSecretLikeName(name) && !/name$/i.test(name);
+  return isSecretLikeName(name);
 }

@@ -1,12 +1,18 @@
-import { KeelsonError } from '../../core/errors.js';
+import { attempt, KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/text-file.js';
 import {
+  CallLog,
   type FunctionTable,
+  followSecrets,
   fromText,
   type GoFunction,
+  type GoMap,
+  isMap,
+  Struct,
   sprig,
   TemplateError,
   TemplateSet,
+  toJson,
   toText,
   type Value,
 } from '../../gotemplate/index.js';
@@ -31,6 +37,8 @@ interface RenderRequest {
 export class Templates {
   private readonly sets = new Map<string, TemplateSet>();
   private readonly functions: FunctionTable;
+  private readonly callLog = new CallLog();
+  private readonly notedValues = new WeakSet<GoMap>();
 
   constructor(private readonly machine: Machine) {
     const derivePassword = sprig.derivePassword && secretResult(sprig.derivePassword, machine);
@@ -41,7 +49,23 @@ export class Templates {
     if (!text.includes('{{')) return text;
     const set = this.setFor(folder, missingKey).derive();
     set.add(name, fromText(text));
-    return toText(set.execute(name, data()));
+    const dot = data();
+    this.noteStateValues(dot);
+    try {
+      return toText(set.execute(name, dot));
+    } finally {
+      const calls = this.callLog.drain();
+      const { tracker } = this.machine.secrets;
+      if (tracker) followSecrets(calls, tracker);
+    }
+  }
+
+  /** A template may put a state value such as `dbPassword` under any other key. */
+  private noteStateValues(dot: Value): void {
+    const values = dot instanceof Struct ? dot.fields.get('Values') : undefined;
+    if (!isMap(values) || this.notedValues.has(values)) return;
+    this.notedValues.add(values);
+    this.machine.secrets.tracker?.addValues(attempt(() => toJson(values)));
   }
 
   /** Renders the value of one key of a state file. A failure is put down to that key's line. */
@@ -63,7 +87,7 @@ export class Templates {
     set = new TemplateSet({
       functions: { ...this.functions, ...machineFunctions(folder, this.machine) },
       missingKey,
-      host: { env: (name) => readVariable(name, this.machine.secrets) },
+      host: { env: (name) => readVariable(name, this.machine.secrets), calls: this.callLog },
     });
     for (const file of matchPaths('_*.tpl', folder)) set.add(file, fromText(readTextFile(file, 'template')));
     this.sets.set(key, set);

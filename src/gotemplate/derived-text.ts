@@ -1,0 +1,138 @@
+// Finds what templates computed from secrets. A call that was given one is made again with a decoy in its place, and
+// what differs between the two results came from the secret. The rest of a document around it stays readable.
+import { attempt } from '../core/errors.js';
+import type { SecretTracker } from '../core/secrets.js';
+import { fromText, toText } from './bytes.js';
+import { type LoggedCall, leavesOf } from './call-log.js';
+import { Float, Integer, isList, type Value, withType } from './values.js';
+
+/** Shorter numbers are counts and ports, whatever secret they equal. */
+const MIN_DIGITS = 6;
+const WORD_CHARACTER = /[\p{L}\p{N}]/u;
+
+/** What a list would be without the secrets it was cut from. Its items may be too short to be known by themselves. */
+interface DecoyList {
+  decoy: Value;
+  sources: string[];
+}
+
+/** Tells `known` of every result that came from a secret, however many calls lie between. */
+export function followSecrets(calls: readonly LoggedCall[], known: SecretTracker): void {
+  const decoyLists = new WeakMap<Value[], DecoyList>();
+  for (const call of calls) {
+    const decoys = new Decoys(known, call.constants, decoyLists);
+    const args = call.args.map((arg) => decoys.of(arg));
+    if (args.every((arg, index) => arg === call.args[index])) continue;
+    const other = call.kind === 'opaque' ? undefined : attempt(() => call.callee.run(...args));
+    if (isList(call.result)) decoyLists.set(call.result, { decoy: other ?? [], sources: decoys.sources() });
+    for (const text of derivedTexts(call, other, decoys)) known.addDerived(text, decoys.sources());
+  }
+}
+
+function derivedTexts({ result, leaves }: LoggedCall, other: Value | undefined, decoys: Decoys): string[] {
+  if (typeof result === 'string' && typeof other === 'string') {
+    const text = toText(result);
+    return differingParts(text, decoys.disguise(text), toText(other));
+  }
+  const unaffected = new Set(leavesOf(other));
+  return leaves.filter((leaf) => {
+    const disguised = decoys.disguise(leaf);
+    return !unaffected.has(disguised) && !decoys.wasGiven(disguised);
+  });
+}
+
+/** The arguments of one call, with other characters where they hold secrets. */
+class Decoys {
+  readonly #secrets = new Set<string>();
+  readonly #texts: string[] = [];
+
+  constructor(
+    private readonly known: SecretTracker,
+    private readonly constants: readonly Value[],
+    private readonly lists: WeakMap<Value[], DecoyList>,
+  ) {}
+
+  /** `value` itself if it holds no secret. */
+  of(value: Value): Value {
+    if (typeof value === 'string') {
+      const decoy = this.constants.includes(value) ? undefined : this.#ofText(toText(value));
+      return decoy === undefined ? value : fromText(decoy);
+    }
+    if (value instanceof Float || value instanceof Integer || typeof value === 'number') return this.#ofNumber(value);
+    if (!isList(value)) return value;
+    const cut = this.lists.get(value);
+    for (const source of cut?.sources ?? []) this.#secrets.add(source);
+    if (cut) return cut.decoy;
+    const items = value.map((item) => this.of(item));
+    return items.some((item, index) => item !== value[index]) ? withType(value.goType, items) : value;
+  }
+
+  /** The secrets that were met, as the arguments spell them. */
+  sources(): string[] {
+    return [...this.#secrets];
+  }
+
+  /** Whether a text stands as it is among the decoys, so that the call only picked it out. */
+  wasGiven(text: string): boolean {
+    return this.#texts.some((given) => given.includes(text));
+  }
+
+  /** A result with decoys for the secrets that came through whole. Those are masked already. */
+  disguise(text: string): string {
+    let disguised = scramble(text, this.known.locate(text));
+    for (const secret of this.#secrets) disguised = disguised.split(secret).join(scramble(secret));
+    return disguised;
+  }
+
+  #ofText(text: string): string | undefined {
+    const spans = this.known.locate(text);
+    if (spans.length === 0) return undefined;
+    for (const { start, end } of spans) this.#secrets.add(text.slice(start, end));
+    const decoy = scramble(text, spans);
+    this.#texts.push(decoy);
+    return decoy;
+  }
+
+  #ofNumber(number: Float | Integer | number): Value {
+    const text = String(typeof number === 'number' ? number : number.value);
+    const decoy = text.length >= MIN_DIGITS && /^\d+$/.test(text) ? this.#ofText(text) : undefined;
+    if (decoy === undefined) return number;
+    if (typeof number === 'number') return Number(decoy);
+    return number instanceof Float ? new Float(Number(decoy)) : new Integer(Number(decoy), number.kind);
+  }
+}
+
+/** Changes every character but white space, and keeps the length, the case and the digits as digits. */
+function scramble(text: string, spans = [{ start: 0, end: text.length }]): string {
+  const next = (character: string) =>
+    /[a-yA-Y0-8]/.test(character)
+      ? String.fromCharCode(character.charCodeAt(0) + 1)
+      : ({ z: 'a', Z: 'A', 9: '1' }[character] ?? 'x');
+  let scrambled = '';
+  for (const { start, end } of spans) {
+    scrambled += text.slice(scrambled.length, start) + text.slice(start, end).replace(/\S/g, next);
+  }
+  return scrambled + text.slice(scrambled.length);
+}
+
+/** The parts of `text` at which `disguised`, which is as long, differs from `other`: line by line where they pair up. */
+function differingParts(text: string, disguised: string, other: string): string[] {
+  if (disguised === other) return [];
+  const [lines = [], ours = [], theirs = []] = [text, disguised, other].map((one) => one.split('\n'));
+  if (lines.length !== theirs.length) return [differingPart(text, disguised, other)];
+  return lines.map((line, index) => differingPart(line, ours[index] ?? '', theirs[index] ?? ''));
+}
+
+function differingPart(text: string, disguised: string, other: string): string {
+  if (disguised === other) return '';
+  const shared = Math.min(text.length, other.length);
+  let [start, tail] = [0, 0];
+  while (start < shared && disguised[start] === other[start]) start++;
+  while (tail < shared - start && disguised.at(-1 - tail) === other.at(-1 - tail)) tail++;
+  let end = text.length - tail;
+  // Two results may start or end alike by chance.
+  const isInWord = (index: number) => [index - 1, index].every((at) => WORD_CHARACTER.test(text.charAt(at)));
+  while (isInWord(start)) start--;
+  while (isInWord(end)) end++;
+  return text.slice(start, end);
+}

@@ -1,0 +1,139 @@
+// Finds the values that are secret by the key they stand under.
+import type { PathStep } from '../core/field-path.js';
+import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
+import { namesSubject, type Secrecy, secrecyOf, wordsOf } from '../core/secret-names.js';
+import { decodeBase64Text } from './encodings.js';
+import { documentsIn, settingsIn } from './settings-in-text.js';
+import { isPlainName, looksRandom } from './strength.js';
+
+/** `isDirect`: the key itself says so, not just one above it. */
+export type Found = (secret: string, isDirect: boolean) => void;
+
+interface Place {
+  name: string;
+  secrecy: Secrecy;
+  /** How many maps lie between the secret-like key and here. */
+  depth: number;
+}
+
+const SWITCH = /^(?:true|false|yes|no|on|off|none|null|auto|ignore|enabled?|disabled?|required|optional)$/i;
+/** As in `$(PASSWORD)`, `${env:PASSWORD}`, `$__file{…}` or `{{ .Values.password }}`. */
+const PLACEHOLDER = /^(?:\$\(.*\)|[$%]\w*\{.*\}|\$[A-Z_]+|\{\{.*\}\}[\w.-]*|<[\w -]+>)$/s;
+const PATH = /^(?:\.{0,2}|~)(?:\/[\w.-]+){2,}\/?$/;
+/** What follows `password =` in a script is more often code than a password. */
+const CODE = /^[$%`|>&*!{[(<\\]|\$[({]|\{\{|\w[([].*[)\]]|\s\S*\s/;
+/** Rules out most texts before their settings are read. */
+const MAY_SET_SECRET = /(?:pass|pw|secret|token|key|cred|salt|dsn)[\w.-]{0,40}["']?[ \t]*[:=>]/i;
+/** Holds a secret in one chart, and names a Secret or its key in the next. */
+const HOLDS_OR_NAMES = /^secret(?:[-_]?key)?$/i;
+const NAMES_ITS_SECRET = ['name', 'secretName', 'existingSecret', 'remoteRef', 'mountPath'];
+/** Of the keys that may hold a secret, those whose members may too. `auth` is a section of plain settings. */
+const COLLECTION = /(?:secret|credential|key)s?$/i;
+/** Each member of these is a secret, named for what it opens. */
+const LIST_OF_SECRETS = /passwords?$|tokens$|api_?keys$|^secrets$/i;
+/** These only wrap what the key above them holds. */
+const WRAPPER = /^(?:values?|data|stringData|contents?|plain|default)$/;
+
+const NOWHERE: Place = { name: '', secrecy: 'none', depth: 0 };
+
+/** Reports the secrets in values or in an object. `steps` lead to `value`. */
+export function findNamedSecrets(value: Json | undefined, steps: readonly PathStep[], found: Found): void {
+  visit(value, placeAt(steps), found);
+}
+
+/** Reports the secrets within a text that is secret as a whole, such as a Secret's config file or `.dockerconfigjson`. */
+export function findSecretParts(text: string, found: Found): void {
+  const within: Place = { name: 'secret', secrecy: 'possible', depth: 1 };
+  const documents = documentsIn(text);
+  for (const document of documents) visit(document, within, found);
+  if (documents.length > 0) return;
+  for (const [name, value] of settingsIn(text)) visit(value, enter(within, name), found);
+}
+
+/** Whether its place alone makes a value secret, however short or common it is. */
+export function isSecretByPlace(value: Json, steps: readonly PathStep[]): boolean {
+  if (typeof value !== 'string' && typeof value !== 'number') return false;
+  const { name, secrecy, depth } = placeAt(steps);
+  if (typeof value === 'number' && !/pass|pw/i.test(name)) return false;
+  return secrecy === 'certain' && depth === 0 && !HOLDS_OR_NAMES.test(name) && !isHarmless(String(value).trim());
+}
+
+function placeAt(steps: readonly PathStep[]): Place {
+  return steps.reduce((place: Place, step, index) => {
+    const before = steps[index - 1];
+    const itemName = step === 'value' && typeof before === 'object' ? before.keys[0]?.[1] : undefined;
+    return typeof step === 'string' ? enter(place, String(itemName ?? step)) : place;
+  }, NOWHERE);
+}
+
+function enter(outer: Place, name: string): Place {
+  const own = secrecyOf(name);
+  if (
+    own === 'possible' &&
+    name === 'key' &&
+    /^(?:api|access|private|encryption|licen[cs]e|signing|master)$/.test(outer.name)
+  ) {
+    return { name, secrecy: 'certain', depth: 0 };
+  }
+  if (outer.depth === 0 && LIST_OF_SECRETS.test(outer.name) && own === 'about' && namesSubject(name)) {
+    return { name, secrecy: 'certain', depth: 1 };
+  }
+  if (own !== 'none') return { name, secrecy: own, depth: 0 };
+  const isCollection = outer.secrecy === 'possible' && (outer.depth > 0 || COLLECTION.test(outer.name));
+  if (outer.secrecy !== 'certain' && !isCollection) return { name, secrecy: 'none', depth: 0 };
+  if (WRAPPER.test(name)) return outer;
+  // Further down, the key may as well be the name of a subchart or a feature.
+  const isHeld = outer.depth === 0 && (outer.secrecy === 'certain' || wordsOf(outer.name) === 'secrets');
+  return { name, secrecy: isHeld ? 'certain' : 'possible', depth: outer.depth + 1 };
+}
+
+function visit(value: Json | undefined, place: Place, found: Found): void {
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) visit(item, afterFlag(value[index - 1], item) ?? place, found);
+  } else if (isJsonObject(value)) {
+    // A schema has `password` as the name of a property.
+    if (value.kind !== 'CustomResourceDefinition') visitMembers(value, place, found);
+  } else if (value !== null && value !== undefined && typeof value !== 'boolean' && value !== '') {
+    visitScalar(String(value), place, found);
+  }
+}
+
+/** As in `[--password, hunter2]`. */
+function afterFlag(flag: Json | undefined, item: Json): Place | undefined {
+  const isPair = typeof flag === 'string' && /^--?[\w.-]+$/.test(flag) && !String(item).startsWith('-');
+  return isPair ? enter(NOWHERE, flag) : undefined;
+}
+
+function visitMembers(map: JsonObject, place: Place, found: Found): void {
+  const itemName = map.name ?? map.key;
+  for (const key of Object.keys(map)) {
+    const member = map[key];
+    if (member === '' || typeof member === 'boolean' || key === 'managedFields') continue;
+    const isName = typeof member === 'string' && HOLDS_OR_NAMES.test(key) && isPlainName(member);
+    if (isName && NAMES_ITS_SECRET.some((sibling) => map[sibling])) continue;
+    const isItemValue = key === 'value' && typeof itemName === 'string' && secrecyOf(itemName) !== 'none';
+    visit(member, enter(place, isItemValue ? itemName : key), found);
+  }
+}
+
+function visitScalar(value: string, { name, secrecy, depth }: Place, found: Found): void {
+  if (secrecy === 'certain' || secrecy === 'possible') {
+    const text = value.trim();
+    if (!isHarmless(text) && (secrecy === 'certain' || looksRandom(text) || (name === 'pin' && /^\d+$/.test(text)))) {
+      found(value, depth === 0);
+      // Docker keeps a login as `user:password` in base64.
+      const password = name === 'auth' ? /^[^:\s]+:(.+)$/.exec(decodeBase64Text(text) ?? '')?.[1] : undefined;
+      if (password) found(password, true);
+      return;
+    }
+  }
+  if (value.length < 6 || !MAY_SET_SECRET.test(value)) return;
+  for (const [setting, text] of settingsIn(value)) {
+    if (secrecyOf(setting) !== 'certain' || isHarmless(text) || CODE.test(text)) continue;
+    if (!HOLDS_OR_NAMES.test(setting) || !isPlainName(text)) found(text, false);
+  }
+}
+
+function isHarmless(text: string): boolean {
+  return text === '' || SWITCH.test(text) || PLACEHOLDER.test(text) || (PATH.test(text) && !looksRandom(text));
+}

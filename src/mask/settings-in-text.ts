@@ -1,0 +1,28 @@
+// A Secret or a value often holds a whole file, with the password as one of its settings.
+import { attempt } from '../core/errors.js';
+import type { Json } from '../core/json.js';
+import { parseYamlDocuments } from '../yaml/index.js';
+import { unescapeText } from './escapes.js';
+
+const QUOTED = String.raw`"((?:[^"\\\n]|\\.){0,4096})"|'([^'\n]{0,4096})'`;
+/** A line of an ini, env, properties or YAML file. Its value runs to the end. */
+const LINE = /^[ \t]*(?:export |- )?([\w.-]{1,80})[ \t]*(?:=|:[ \t])[ \t]*([^\s"'].*)$/gm;
+/** Within a line: a flag, a member in JSON, an attribute in XML, or a part of a connection string. */
+const PAIR = RegExp(
+  String.raw`(?<![\w./-])([\w.-]{1,80})(?:["']?[ \t]?[:=][ \t]*(?:${QUOTED})|=([^\s"';&,]+))|<([\w.-]{1,80})>([^<\n]+)</`,
+  'g',
+);
+
+/** The names and values that a text sets, whatever its format. */
+export function* settingsIn(text: string): Generator<[name: string, value: string]> {
+  for (const [, name = '', value = ''] of text.matchAll(LINE)) yield [name, value.replace(/\s#.*/, '').trim()];
+  for (const [, name, double, single, bare, tag = '', content = ''] of text.matchAll(PAIR)) {
+    yield [name ?? tag, double === undefined ? (single ?? bare ?? content) : unescapeText(double).text];
+  }
+}
+
+/** The maps and lists that a text holds as JSON or YAML. */
+export function documentsIn(text: string): Json[] {
+  if (!/^\s*[{[]|:\s/.test(text)) return [];
+  return attempt(() => parseYamlDocuments(text))?.filter((document) => typeof document === 'object') ?? [];
+}

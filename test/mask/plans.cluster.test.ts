@@ -1,0 +1,99 @@
+import { inspect } from 'node:util';
+import { expect, test } from 'vitest';
+import { formatPlan, secret } from '../../src/index.js';
+import { base64, chartOf, project, template } from '../review/project.js';
+import { kubectlApply } from '../support/cluster.js';
+
+/** Every secret below holds this, so that a part of one is noticed too. */
+const STEM = /qzjx/i;
+
+function inEveryFormat({ plan }) {
+  return ['text', 'json', 'markdown', 'html'].map((format) => formatPlan(plan, { format, full: true })).join('\n');
+}
+
+test('passwords in plain values, and text computed from secrets, are in no plan of a release', async () => {
+  const config = `data:
+  plain: {{ .Values.db.password | default "none" }}
+  tls: {{ .Values.existingSecret | default "none" }}
+  {{- with .Values.given }}
+  decoded: {{ .encoded | b64dec }}
+  picked: {{ (.json | fromJson).login }}
+  replaced: {{ .text | replace "-" "_" }}
+  upper: {{ .text | upper }}
+  cut: {{ .text | trunc 9 }}
+  float: "{{ .number }}"
+  {{- end }}`;
+  const app = await project(chartOf({ 'config.yaml': template('ConfigMap', 'app', config) }, { values: 'db: {}' }));
+  const valuesOf = (round: number) => ({
+    db: { password: `qzjx-plain-${round}`, usePassword: true },
+    unused: { apiToken: `qzjx-unused-${round}` },
+    existingSecret: `db-login-${round}`,
+    given: secret({
+      encoded: base64(`qzjx-decoded-${round}`),
+      json: JSON.stringify({ login: `qzjx-picked-${round}` }),
+      text: `${round}-qzjx-text-to-cut`,
+      number: 481516234270 + round,
+    }),
+  });
+
+  const installing = inEveryFormat(await app.plan(valuesOf(1)));
+  await app.deploy(valuesOf(1));
+  const rotating = inEveryFormat(await app.plan(valuesOf(2)));
+  const removing = inEveryFormat(await app.plan({}));
+
+  for (const shown of [installing, rotating, removing]) expect(shown).not.toMatch(RegExp(`${STEM.source}|815162`, 'i'));
+  expect(rotating).toContain('db.password: <hidden> → <hidden, changed>');
+  expect(rotating).toContain('existingSecret: db-login-1 → db-login-2');
+  expect(removing).toContain('db.usePassword: true');
+});
+
+const copy = template('ConfigMap', 'copy', 'data: {login: {{ quote .Values.login }}}');
+const secretWith = (content: string) => `${template('Secret', 'login', content)}---\n${copy}`;
+const DOCKER_LOGIN = `{{ dict "auths" (dict "r.test" (dict "auth" (print "me:" .Values.login | b64enc))) | toJson | b64enc }}`;
+const refused = (field: string) => `${secretWith('stringData: {a: {{ quote .Values.login }}}')}---\n${field}`;
+
+test.concurrent.for([
+  ['under the typo stringdata', secretWith('stringdata: {password: {{ .Values.login }}}'), 'qzjx-horse', 'stringdata'],
+  [
+    'within .dockerconfigjson',
+    secretWith(`type: kubernetes.io/dockerconfigjson\ndata: {.dockerconfigjson: ${DOCKER_LOGIN}}`),
+    'qzjx-horse',
+    'login: <hidden>',
+  ],
+  [
+    'within a YAML file in a Secret',
+    secretWith('stringData:\n  config.yaml: |\n    db:\n      password: {{ .Values.login }}'),
+    'qzjx-horse',
+    'login: <hidden>',
+  ],
+  [
+    "that the server quotes in Go's way",
+    refused(template('Service', 'bad', 'spec: {type: {{ quote .Values.login }}, ports: [{port: 80}]}')),
+    'qzjx\x01horse\u00a0qzjx',
+    'Unsupported value: "<hidden>"',
+  ],
+  [
+    'that a hook has in its Secret, after a change of case',
+    `${template('Secret', 'login', '  annotations: {helm.sh/hook: pre-install}\nstringData: {password: {{ .Values.login }}}')}---
+${template('ConfigMap', 'copy', 'data: {login: {{ upper .Values.login }}}')}`,
+    'qzjx-horse',
+    'login: <hidden>',
+  ],
+])('a password %s is not shown', async ([, objects, login, told], { expect }) => {
+  const app = await project(chartOf({ 'all.yaml': objects }));
+  const shown = await app.plan({ login }).then(inEveryFormat, (error) => inspect(error, { depth: null }));
+  expect(shown).toContain(told);
+  expect(shown).not.toMatch(STEM);
+});
+
+test('what a template computes from a looked-up Secret is not shown', async () => {
+  const found = '(lookup "v1" "Secret" .Release.Namespace "other").data.password';
+  const app = await project(
+    chartOf({ 'all.yaml': template('ConfigMap', 'copy', `data: {login: {{ ${found} | b64dec | upper | trunc 7 }}}`) }),
+  );
+  const metadata = { name: 'other', namespace: app.namespace };
+  await kubectlApply([{ apiVersion: 'v1', kind: 'Secret', metadata, stringData: { password: 'qzjx-horse' } }]);
+  const shown = inEveryFormat(await app.plan());
+  expect(shown).toContain('login: <hidden>');
+  expect(shown).not.toMatch(STEM);
+});
