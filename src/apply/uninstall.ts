@@ -6,6 +6,7 @@ import type { ObjectStep, ReleaseWork } from '../plan/work.js';
 import { saveKeptValues } from '../records/kept-values.js';
 import { deleteCopies } from '../records/replaced.js';
 import { deleteRecords, updateRevision } from '../records/write.js';
+import { waitUntilFinalized } from './finalized.js';
 import { deleteHookObjects } from './hook-objects.js';
 import { HookRunner } from './hooks.js';
 import { type Run, uninterrupted } from './run.js';
@@ -32,6 +33,8 @@ export async function uninstall(run: Run, work: ReleaseWork): Promise<void> {
     await updateRevision(run.client, current, { status: 'uninstalling', description: 'Deletion in progress' });
   }
   await writeSteps(run, manifest);
+  // Their controller may be in the release that is uninstalled next.
+  await waitUntilFinalized(run, manifest);
   if (settings.waitForDeletion) await waitUntilGone(run, deletedBy(manifest));
   await hooks.runAll(hooksAt('post-delete'));
 

@@ -1,6 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
 import { type KubeObject, objectKey } from '../core/object.js';
 import type { ObjectStep } from '../plan/work.js';
+import { splitAtFinalized, waitUntilFinalized } from './finalized.js';
 import type { Run } from './run.js';
 import { splitIntoTiers } from './tiers.js';
 import { waitUntilServed } from './wait/definitions.js';
@@ -16,6 +17,14 @@ export type Written = Map<ObjectStep, KubeObject>;
  * its end, so that no write is still under way when the failure is recorded.
  */
 export async function writeSteps(run: Run, steps: ObjectStep[], written: Written = new Map()): Promise<void> {
+  const { first, later } = splitAtFinalized(steps);
+  await writeFreeingClaims(run, first, written);
+  if (later.length === 0) return;
+  await waitUntilFinalized(run, first);
+  await writeTiers(run, later, written);
+}
+
+async function writeFreeingClaims(run: Run, steps: ObjectStep[], written: Written): Promise<void> {
   const at = steps.findIndex(({ action, frees }) => action === 'replace' && frees);
   const owner = steps[at];
   if (!owner) return writeTiers(run, steps, written);
@@ -27,7 +36,7 @@ export async function writeSteps(run: Run, steps: ObjectStep[], written: Written
       steps.findLastIndex(({ ref }) => claims.has(objectKey(ref))),
     ) + 1;
   await writeTiers(run, steps.slice(0, at), written);
-  await writeTiers(run, [owner], written, () => writeSteps(run, steps.slice(at + 1, end), written));
+  await writeTiers(run, [owner], written, () => writeFreeingClaims(run, steps.slice(at + 1, end), written));
   await writeTiers(run, steps.slice(end), written);
 }
 

@@ -99,7 +99,7 @@ export const COMMANDS: Command[] = [
         'deleteTimeout',
         'skip-charts',
       ),
-      Consents: named('prune', 'allow-data-loss'),
+      Consents: named('prune', 'allow-data-loss', 'take-ownership'),
       ...report,
       ...stack,
     },

@@ -87,7 +87,7 @@ export const FLAGS = {
   prune: consent('RELEASE', 'uninstall releases that the stack no longer declares'),
   'allow-replace': consent(NARROWED, 'recreate objects whose immutable fields change'),
   'allow-data-loss': consent(NARROWED, 'delete or replace objects that hold data'),
-  'take-ownership': consent(NARROWED, 'adopt objects that exist already'),
+  'take-ownership': consent(NARROWED, 'adopt objects that exist already, and releases that another stack claims'),
   regenerate: consent(NARROWED, 'generate passwords and certificates anew'),
 
   yes: on('do not ask', 'y'),

@@ -10,9 +10,11 @@ import { type PreparedPlan, takePendingWork } from './plan.js';
 import { changes } from './plan-document.js';
 import type { PlannedRelease } from './plan-release.js';
 import { presentProblems } from './project.js';
+import { Uninstalls } from './prune-order.js';
 import { Rollout } from './rollout.js';
 import { inRun, type Run } from './run.js';
-import { mapLimited, runSchedule } from './schedule.js';
+import { allEnded, mapLimited, runSchedule } from './schedule.js';
+import type { Target } from './targets.js';
 import { takeTurn, withdrawClaim } from './turn.js';
 import { isWaitedFor, waitForAll } from './wait.js';
 
@@ -87,8 +89,15 @@ async function applyRounds(rollout: Rollout, run: Run): Promise<void> {
   const { releases, rounds, contexts, disowned, verb } = rollout.stackWork;
   const listed = run.project.stack.contexts;
   const roundOfCluster = (context: string) => (listed.includes(context) ? listed.indexOf(context) : contexts.length);
+  const uninstalls = new Uninstalls(rollout, run);
+  // A pruned release stays until the round of the last one that needs it. A destroy starts with that round anyway.
+  const lastOf = (target: Target) => (verb === 'destroy' ? [target] : [target, ...uninstalls.dependentsOf(target)]);
   const roundOf = ({ target }: PlannedRelease) =>
-    (target.declared && rounds.get(target.declared)) ?? roundOfCluster(target.context);
+    (target.declared && rounds.get(target.declared)) ??
+    Math.max(...lastOf(target).map(({ context }) => roundOfCluster(context)));
+  const skipAll = (some: PlannedRelease[], why: string) => {
+    for (const { target } of some) if (!uninstalls.hasStarted(target)) rollout.skip(target, why);
+  };
 
   const inOrder = [...new Set(releases.map(roundOf))].sort((a, b) => (verb === 'destroy' ? b - a : a - b));
   for (const round of inOrder) {
@@ -99,14 +108,14 @@ async function applyRounds(rollout: Rollout, run: Run): Promise<void> {
     const others = declared.filter(({ goal }) => goal.type !== 'uninstall');
     if (rollout.failed) {
       const why = run.signal?.aborted ? 'the run was interrupted' : 'an earlier cluster failed';
-      for (const { target } of members) rollout.skip(target, why);
+      skipAll(members, why);
       continue;
     }
-    await applyInOrder(removals, { reverse: true }, rollout, run);
-    await applyInOrder(others, { reverse: false }, rollout, run);
+    await applyInOrder(removals, { reverse: true, turn: (target) => uninstalls.uninstall(target) }, rollout, run);
+    await applyInOrder(others, { reverse: false, turn: (target) => takeTurn(target, rollout, run) }, rollout, run);
     if (!rollout.failed) await checkStillReady(others, rollout, run);
-    if (rollout.failed) for (const { target } of pruned) rollout.skip(target, 'nothing is pruned after a failure');
-    else await mapLimited(pruned, run.concurrency, ({ target }) => takeTurn(target, rollout, run));
+    if (rollout.failed) skipAll(pruned, 'nothing is pruned after a failure');
+    else await allEnded(pruned.map(({ target }) => uninstalls.uninstall(target)));
   }
   if (!rollout.failed && verb !== 'rollback')
     await mapLimited(disowned, run.concurrency, (one) => withdrawClaim(one, run));
@@ -121,14 +130,19 @@ async function checkStillReady(releases: PlannedRelease[], rollout: Rollout, run
   }
 }
 
-function applyInOrder(releases: PlannedRelease[], order: { reverse: boolean }, rollout: Rollout, run: Run) {
+interface Order {
+  reverse: boolean;
+  turn(target: Target): Promise<boolean>;
+}
+
+function applyInOrder(releases: PlannedRelease[], order: Order, rollout: Rollout, run: Run) {
   const targets = new Map(
     releases.flatMap(({ target }) => (target.declared ? [[target.declared, target] as const] : [])),
   );
   const relation = order.reverse ? 'is needed by' : 'needs';
   return runSchedule(run.project.graph.schedule(targets.keys(), order), {
     concurrency: run.concurrency,
-    run: (declared) => takeTurn(targets.get(declared) ?? unscheduled(declared), rollout, run),
+    run: (declared) => order.turn(targets.get(declared) ?? unscheduled(declared)),
     skip(declared, cause) {
       const why = run.signal?.aborted
         ? 'the run was interrupted'

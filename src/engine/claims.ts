@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { sameStack } from '../records/claims.js';
 import type { Claim, ReleaseState } from '../records/types.js';
 import { holdsStackFile } from '../stack/load.js';
 import type { Project } from './project.js';
@@ -16,7 +17,7 @@ export function claimOf(project: Project): Claim | undefined {
   return { stack: name, environment, entry };
 }
 
-function sameClaim(a: Claim, b: Claim): boolean {
+export function sameClaim(a: Claim, b: Claim): boolean {
   return a.stack === b.stack && a.environment === b.environment && a.entry === b.entry;
 }
 
@@ -26,6 +27,13 @@ export function lacksClaim(state: ReleaseState | undefined, claim: Claim | undef
 
 export function otherClaims(state: ReleaseState | undefined, claim: Claim | undefined): Claim[] {
   return state?.claims.filter((other) => !claim || !sameClaim(other, claim)) ?? [];
+}
+
+/** This stack's claims in this environment, through whichever entry file, and the rest. */
+export function splitClaims(state: ReleaseState | undefined, claim: Claim | undefined) {
+  const claims = state?.claims ?? [];
+  const own = claims.filter((other) => claim && sameStack(other, claim));
+  return { own, foreign: claims.filter((other) => !own.includes(other)) };
 }
 
 export function formatClaims(claims: Claim[]): string {

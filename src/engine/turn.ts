@@ -1,19 +1,24 @@
+import { waitUntilFinalized } from '../apply/finalized.js';
 import { ensureNamespace } from '../apply/namespace.js';
 import { applyRelease } from '../apply/release.js';
+import { startRun } from '../apply/run.js';
 import { KeelsonError } from '../core/errors.js';
+import type { ReleaseEvent } from '../core/events.js';
 import { formatRelease } from '../core/release.js';
 import { readRecords } from '../records/history.js';
 import { saveState } from '../records/state.js';
 import type { ReleaseState } from '../records/types.js';
 import type { CommandEvent } from '../stack/model.js';
-import { claimOf, formatClaims, lacksClaim, otherClaims } from './claims.js';
+import { claimOf, formatClaims, otherClaims } from './claims.js';
 import { runCommandHooks } from './command-hooks.js';
 import { secretsToRemember } from './known-secrets.js';
 import { underLock } from './lock-release.js';
 import { changes } from './plan-document.js';
 import type { PlannedRelease } from './plan-release.js';
+import { inCluster } from './plan-stack.js';
 import type { Ending, Rollout } from './rollout.js';
 import type { Run } from './run.js';
+import { claimsAfterDeploy, updateClaims, updateClaimsUnderLock } from './save-claims.js';
 import { idOf, problemsOfFailure, type Target } from './targets.js';
 import { commandEventsAround } from './turn-events.js';
 import { isWaitedFor, waitForRelease } from './wait.js';
@@ -28,7 +33,7 @@ export async function takeTurn(target: Target, rollout: Rollout, run: Run): Prom
     const planned = rollout.planOf(target);
     const current = !changes(planned) && rollout.mayHaveMoved(target) ? await rollout.replan(target) : planned;
     if (changes(current)) return changeWithHooks(current, rollout, run);
-    await claimUnchanged(current, run);
+    await updateClaims(current, run);
     if (isWaitedFor(current)) await waitForRelease(target, run);
     return { outcome: 'unchanged' };
   });
@@ -57,6 +62,7 @@ async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollou
   rollout.emit(target, { type: 'release-started', action: work.action });
 
   let ending = await endingOf(target, run, async () => {
+    if (!declared) await waitForFinalizers(target, rollout, run);
     for (const name of before) await fire(name);
     return change(target, rollout, run);
   });
@@ -72,6 +78,20 @@ async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollou
   return ending;
 }
 
+/** A pruned release may be the operator of what this run's upgrades deleted, and an upgrade does not wait for that. */
+function waitForFinalizers(target: Target, rollout: Rollout, run: Run): Promise<void> {
+  const upgraded = inCluster(rollout.stackWork.releases, target.context, run).filter(
+    (one) => one.goal.type === 'deploy' && rollout.resultOf(one.target).outcome === 'applied',
+  );
+  const steps = upgraded.flatMap((one) => rollout.planOf(one.target).work.steps);
+  const onEvent = (event: ReleaseEvent) => rollout.emit(target, event);
+  const waiting = startRun(
+    { client: run.clusters.client(target.context), signal: run.signal, onEvent },
+    target.settings,
+  );
+  return waitUntilFinalized(waiting, steps);
+}
+
 async function change(target: Target, rollout: Rollout, run: Run): Promise<Ending> {
   const client = run.clusters.client(target.context);
   const { work } = rollout.planOf(target);
@@ -85,7 +105,7 @@ async function change(target: Target, rollout: Rollout, run: Run): Promise<Endin
     const current = await rollout.replan(target);
     if (!target.declared) checkStillOursAlone(current, run);
     if (!changes(current)) {
-      await saveClaim(current, run);
+      await updateClaimsUnderLock(current, run);
       return { outcome: 'unchanged' };
     }
     const result = await applyRelease(
@@ -111,35 +131,14 @@ function checkStillOursAlone({ target, work }: PlannedRelease, { project }: Run)
   });
 }
 
-function stateToSave({ work, render }: PlannedRelease, { project }: Run): ReleaseState {
+function stateToSave({ target, work, render }: PlannedRelease, run: Run): ReleaseState {
   if (!render) return work.state;
-  const claim = claimOf(project);
   return {
     ...work.state,
-    claims: lacksClaim(work.state, claim) ? [...work.state.claims, claim] : work.state.claims,
+    claims: claimsAfterDeploy(target, work.state, run),
     generated: render.generated.memory,
-    sensitive: secretsToRemember(render.rendered, work.records, project.secrets),
+    sensitive: secretsToRemember(render.rendered, work.records, run.project.secrets),
   };
-}
-
-/**
- * A named stack claims, once, even a release that it has nothing to do to.
- * Otherwise another environment that shares the release could prune it from under this one.
- */
-async function claimUnchanged(planned: PlannedRelease, run: Run): Promise<void> {
-  const { target, goal, work } = planned;
-  if (goal.type !== 'deploy' || !lacksClaim(work.records.state, claimOf(run.project))) return;
-  await underLock(target, run, async () => {
-    const records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
-    await saveClaim({ ...planned, work: { ...work, records } }, run);
-  });
-}
-
-async function saveClaim({ target, goal, work }: PlannedRelease, run: Run): Promise<void> {
-  const claim = claimOf(run.project);
-  const { last, state = { claims: [] } } = work.records;
-  if (!last || goal.type !== 'deploy' || !lacksClaim(state, claim)) return;
-  await saveState(run.clusters.client(target.context), last, { ...state, claims: [...state.claims, claim] });
 }
 
 /** Leaves a release that this stack no longer declares to the others that claim it. */

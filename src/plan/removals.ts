@@ -2,7 +2,7 @@
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { formatRelease } from '../core/release.js';
 import { savedObject } from '../records/replaced.js';
-import { isBuiltIn, isKind } from './kinds.js';
+import { isBuiltIn, isKind, type Typed } from './kinds.js';
 import { emptyStep, unreadableStep } from './object-steps.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
 import { objectWarning } from './problems.js';
@@ -40,9 +40,13 @@ export async function planRemovals(scene: Scene): Promise<ObjectStep[]> {
 }
 
 /** Custom resources go before the operator that must see to their finalizers; the rest in reverse install order. */
-function rank(object: KubeObject): number {
+function rank(object: Typed): number {
   if (!isBuiltIn(object)) return -1;
   return FIRST.includes(object.kind) ? -2 : LAST.indexOf(object.kind) + 1;
+}
+
+export function isDeletedFirst(object: Typed): boolean {
+  return rank(object) < 0;
 }
 
 async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectStep | undefined> {

@@ -14,7 +14,7 @@ interface ClaimedReleases {
 }
 
 /** Whichever entry file made the claims. */
-function sameStack(a: Claim, b: Claim): boolean {
+export function sameStack(a: Claim, b: Claim): boolean {
   return a.stack === b.stack && a.environment === b.environment;
 }
 

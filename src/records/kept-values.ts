@@ -7,7 +7,7 @@ import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient, ClusterReader } from '../kube/client.js';
 import { labelSelector } from '../kube/selector.js';
 import { pack, unpack } from './packing.js';
-import { readClaim, STATE_OWNER } from './state.js';
+import { claimToJson, readClaim, STATE_OWNER } from './state.js';
 import type { KeptValues, KeptVolume } from './types.js';
 
 const FORMAT_VERSION = 1;
@@ -42,7 +42,7 @@ export function decodeKeptValues(object: KubeObject): KeptValues {
 }
 
 function encode({ claims, volumes, ...rest }: KeptValues): Buffer {
-  const plain = { claims: claims.map((claim) => ({ ...claim })), volumes: volumes.map((volume) => ({ ...volume })) };
+  const plain = { claims: claims.map(claimToJson), volumes: volumes.map((volume) => ({ ...volume })) };
   return pack({ formatVersion: FORMAT_VERSION, ...rest, ...plain });
 }
 

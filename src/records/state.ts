@@ -5,7 +5,7 @@ import { formatRelease, type ReleaseId } from '../core/release.js';
 import { sha256 } from '../core/sha256.js';
 import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';
-import type { Claim, ReleaseState } from './types.js';
+import type { Claim, Need, ReleaseState } from './types.js';
 
 const STATE_FORMAT_VERSION = 1;
 /** The `owner` label, which keeps Helm from taking the state for one of its records. */
@@ -49,11 +49,24 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
 
 export function readClaim(claim: JsonObject): Claim {
   const entry = stringAt(claim, 'entry');
-  return { stack: String(claim.stack), environment: String(claim.environment), ...(entry !== undefined && { entry }) };
+  return {
+    stack: String(claim.stack),
+    environment: String(claim.environment),
+    ...(entry !== undefined && { entry }),
+    ...(Array.isArray(claim.needs) && { needs: objectsAt(claim, 'needs').map(readNeed) }),
+  };
+}
+
+function readNeed(need: JsonObject): Need {
+  return { name: String(need.name), namespace: stringAt(need, 'namespace'), context: stringAt(need, 'context') };
+}
+
+export function claimToJson({ needs, ...claim }: Claim): JsonObject {
+  return { ...claim, ...(needs && { needs: needs.map((need) => ({ ...need })) }) };
 }
 
 export function stateToJson({ claims, inheritedFields, hookChanges, generated, sensitive }: ReleaseState): JsonObject {
-  return { claims: claims.map((claim) => ({ ...claim })), inheritedFields, hookChanges, generated, sensitive };
+  return { claims: claims.map(claimToJson), inheritedFields, hookChanges, generated, sensitive };
 }
 
 /** With `diesWith`, the cluster deletes the state once that object is gone. */

@@ -50,6 +50,17 @@ export interface Claim {
   environment: string;
   /** The stack file it came from, in a form that is the same on every machine. */
   entry?: string;
+  /** What the release needed when the stack last deployed it. Absent where keelson 0.1.0 wrote the state last. */
+  needs?: Need[];
+}
+
+/** A release that another one needs. */
+export interface Need {
+  name: string;
+  /** Absent where the stack leaves it to the kubeconfig. */
+  namespace?: string;
+  /** Absent where both releases go to one context, since its name may differ from machine to machine. */
+  context?: string;
 }
 
 /** What keelson knows of a release beyond Helm's record. Each slot's format is its owner's affair. */
