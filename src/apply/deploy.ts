@@ -63,7 +63,7 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     await hooks.runAll(hooksAt('pre'), recordRun);
     if (hooksAt('pre').length > 0) work = await workAfterPreHooks(work, run.client.reader);
     if (hooksAt('pre').length > 0) await ensureNewest(run.client, pending);
-    const manifest = work.steps.filter((step) => step.origin === 'manifest' && !isPutOff(step));
+    const manifest = work.steps.filter((step) => step.origin !== 'crds' && !isPutOff(step));
     await writeSteps(run, manifest, written);
     stage = 'waiting';
     if (settings.wait || settings.atomic) await waitForWritten(run, written, settings);

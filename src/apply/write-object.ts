@@ -16,6 +16,7 @@ import { saveCopy } from '../records/replaced.js';
 import { deleteObject, handOver, waitUntilNameIsFree } from './delete-object.js';
 import { dropCopy, ensureSuccessorFits, putBack } from './replace-object.js';
 import { withSequel } from './run.js';
+import { writeClaimOrPod } from './stateful-sets.js';
 import { planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
 
 /** What is still to be done for one object. Each write that succeeds is struck off. */
@@ -43,8 +44,11 @@ export async function writeObject(
 ): Promise<KubeObject | undefined> {
   const { action, desired, movesTo } = step;
   if (!desired) {
-    if (movesTo) await handOver(step, movesTo, client, options);
+    if (step.origin === 'statefulset') await writeClaimOrPod(step, client, options);
+    else if (movesTo) await handOver(step, movesTo, client, options);
     else if (action === 'delete') await deleteObject(step, client, options);
+    // A load balancer's finalizer keeps a Service, and its ports, for a while.
+    if (step.goesFirst && step.live) await waitUntilNameIsFree(step.live, step, client, options);
     return undefined;
   }
   if (action === 'none' && !step.bookkeeping) return step.live;

@@ -58,9 +58,11 @@ function isGone(error: unknown, { ref, live }: ObjectStep): boolean {
   return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
 }
 
-function isSettling(error: unknown, { provisional }: ObjectStep): boolean {
+function isSettling(error: unknown, { provisional, waitsFor }: ObjectStep): boolean {
   if (!isApiError(error)) return provisional === true && hasCode(error, 'unknown-kind');
   const { type } = refusalOf(error);
+  // The server goes by a deleted webhook, policy or quota for a moment longer.
+  if (waitsFor && type === 'denied') return true;
   // A new namespace gets its default account from a controller, and an earlier step may have started the webhook.
   if (type === 'no-answer' || /serviceaccount "default" not found/.test(error.serverMessage)) return true;
   return (

@@ -162,8 +162,8 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Sc
 /** An earlier step holds as long as nothing that it was worked out from has changed. */
 function reuse(step: ObjectStep | undefined, { desired, live, rules }: Subject): ObjectStep | undefined {
   if (!step?.rules || step.provisional || step.withoutRights || step.problems.some(isError)) return undefined;
-  // Whether a replace fits depends on quotas and pods too.
-  if (step.action === 'replace') return undefined;
+  // Whether these fit depends on other objects too.
+  if (step.action === 'replace' || step.waitsFor) return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),
     previous: previous.map((o) => o ?? null),

@@ -23,6 +23,7 @@ function about(severity: Problem['severity'], ref: ObjectRef, { code, text, hint
 
 export const objectError = (ref: ObjectRef, finding: Finding): Problem => about('error', ref, finding);
 export const objectWarning = (ref: ObjectRef, finding: Finding): Problem => about('warning', ref, finding);
+export const objectNotice = (ref: ObjectRef, finding: Finding): Problem => about('notice', ref, finding);
 
 const HINTS: Record<Fault['code'], string> = {
   'unknown-field': "check its spelling and its indentation, and that this cluster's version has it",

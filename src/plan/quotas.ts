@@ -65,6 +65,17 @@ export async function readQuotaLimits(
   return [...limits.values()];
 }
 
+/** Whether a new object that the server refused for a quota fits once `freed` are gone. */
+export function fitsQuotaWithout(refusal: string, freed: readonly KubeObject[], plural: string): boolean {
+  const [, , ...lists] = EXCEEDED.exec(refusal) ?? [];
+  const [requests, inUse, hards] = lists.map(parseAmounts);
+  if (!requests) return false;
+  return [...requests].every(([resource, requested]) => {
+    const room = freed.reduce((total, object) => total + usageOf(object, resource, plural), 0n);
+    return (inUse?.get(resource) ?? 0n) - room + requested <= (hards?.get(resource) ?? 0n);
+  });
+}
+
 function parseAmounts(list: string): Map<string, bigint> {
   const pairs = list.split(',').map((pair) => pair.split('='));
   return new Map(pairs.map(([resource = '', amount]) => [resource, amountOf(amount) ?? 0n]));

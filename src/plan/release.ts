@@ -17,7 +17,9 @@ import { withoutRefusedFields } from './partial-rollback.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
 import { namespaceKey, plainNamespace, type Scene, setScene } from './scene.js';
-import { withClaimsFreed } from './step-order.js';
+import { clearObstacles } from './obstacles.js';
+import { withClaimsAndPods } from './stateful-sets.js';
+import { withClaimsFreed, withObstaclesFirst } from './step-order.js';
 import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
 import { valueChanges } from './value-changes.js';
 import type { KeptObject, ObjectStep, PlanRequest, ReleaseWork } from './work.js';
@@ -48,7 +50,9 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
   const possible = action === 'rollback' ? await withoutRefusedFields(parts.flat(), scene) : parts.flat();
-  const steps = withClaimsFreed(await checkMounts(await markLosses(possible, scene), scene));
+  const checked = await checkMounts(await markLosses(possible, scene), scene);
+  const ordered = withObstaclesFirst(withClaimsFreed(await clearObstacles(checked, scene)));
+  const steps = await withClaimsAndPods(ordered, scene);
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);

@@ -8,6 +8,7 @@ import { formatRelease } from '../core/release.js';
 import { ConsentCheck } from './consents.js';
 import { contentOf } from './content.js';
 import { mountProblems, ownersOfMounts } from './mounted-claims.js';
+import { stayingObstacles } from './obstacles.js';
 import { ownerOf, sameRelease } from './ownership.js';
 import { objectError } from './problems.js';
 import { quotaProblems } from './quotas.js';
@@ -53,7 +54,7 @@ export function settleReleases(
       return [...clashes(step, others), ...check.ofStep(step, isMove(step))];
     });
     found.push(...steps.flatMap((step) => [...quotaProblems(step, work, works), ...mountProblems(step, work, works)]));
-    found.push(...check.ofHooks());
+    found.push(...steps.flatMap((step) => stayingObstacles(step, steps)), ...check.ofHooks());
     const handedOver = new Set(steps.filter(({ movesTo }) => movesTo).map(({ ref }) => objectKey(ref)));
     const kept = [
       ...work.kept,

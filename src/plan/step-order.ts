@@ -22,3 +22,19 @@ export function withClaimsFreed(steps: readonly ObjectStep[]): ObjectStep[] {
     ...steps.slice(firstWorkload).filter(stays),
   ];
 }
+
+/**
+ * Moves the deletes that go first. An object that makes way for one of its kind goes just before that one, so that the
+ * gap is short. Webhooks, policies and limits go before all of the manifest.
+ */
+export function withObstaclesFirst(steps: readonly ObjectStep[]): ObjectStep[] {
+  const ordered = steps.filter(({ goesFirst }) => !goesFirst);
+  for (const obstacle of steps.filter(({ goesFirst }) => goesFirst)) {
+    const key = objectKey(obstacle.ref);
+    const successor = ordered.findIndex(
+      ({ ref, waitsFor }) => ref.kind === obstacle.ref.kind && waitsFor?.includes(key),
+    );
+    ordered.splice(successor >= 0 ? successor : ordered.findIndex(({ origin }) => origin !== 'crds'), 0, obstacle);
+  }
+  return ordered;
+}

@@ -106,8 +106,8 @@ export interface KeptObject extends ObjectRef {
 export interface ObjectStep {
   ref: ObjectRef;
   release: ReleaseId;
-  /** Where it comes from: the manifest, the chart's `crds/`, or a hook. */
-  origin: 'manifest' | 'crds' | 'hook';
+  /** Where it comes from: the manifest, the chart's `crds/`, a hook, or a StatefulSet that made this claim or pod. */
+  origin: 'manifest' | 'crds' | 'hook' | 'statefulset';
   action: ObjectAction | 'none';
   verification: Verification;
   changes: FieldChange[];
@@ -155,6 +155,8 @@ export interface ObjectStep {
   frees?: ObjectRef[];
   /** A delete that comes before the writes, since the object stands in the way of one. */
   goesFirst?: boolean;
+  /** The `objectKey` of each object that stands in the way of this write, and is deleted before it. */
+  waitsFor?: string[];
   /** What is lost with it. */
   dataLoss?: string;
   restartsPods?: boolean;

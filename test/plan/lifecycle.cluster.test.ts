@@ -161,11 +161,13 @@ describe.concurrent('data', () => {
     const [pod, data] = [object('Pod', 'web-0'), claim('data-web-0')];
     await app.deploy([statefulSet('1Gi', { spec: { replicas: 1 } })]);
     await until(async () => expect(await app.get(pod)).toBeDefined());
+    await until(async () => expect((await app.get(data)).status.phase).toBe('Bound'));
     const before = [await uidOf(app, pod), await uidOf(app, data)];
     const work = await app.deploy([statefulSet('2Gi', { spec: { replicas: 1 } })], {
       consents: { allowReplace: true },
     });
     expect(toReleasePlan(work).objects).toMatchObject([
+      { action: 'update', name: 'data-web-0' },
       { action: 'replace', changes: [{ before: '1Gi', after: '2Gi' }] },
     ]);
     expect([await uidOf(app, pod), await uidOf(app, data)]).toEqual(before);
