@@ -7,12 +7,14 @@ import { planRelease } from '../plan/release.js';
 import type { Operation, Outlook, ReleaseWork } from '../plan/work.js';
 import { readRecords } from '../records/history.js';
 import type { ReleaseRecords, Revision } from '../records/types.js';
-import type { PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
+import type { PreparedRelease, RenderResult, RenderTarget, Renewal } from '../render/types.js';
 import { type ObservedView, viewCluster } from './cluster-view.js';
+import { hooksFor } from './command-hooks.js';
 import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
 import type { PlanOptions } from './options.js';
 import { mayReuseValues, prepare } from './prepare.js';
 import { renderInCluster } from './render-in-cluster.js';
+import { renewalFor } from './renewal.js';
 import type { Run } from './run.js';
 import { strictly } from './strict.js';
 import { aboutRelease, type DeclaredTarget, idOf, type Target } from './targets.js';
@@ -44,6 +46,7 @@ interface Circumstances {
   /** Whether something that runs before its turn may add kinds to the cluster. */
   kindsMayArrive?: boolean;
   earlier?: PlannedRelease;
+  renew?: Renewal;
 }
 
 type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
@@ -98,8 +101,14 @@ async function planDeploy(input: DeployInput, circumstances: Circumstances, run:
     if (mayBeUnchanged && hasCode(error, 'template-failed')) return planAs(next);
     throw error;
   });
-  if (first.work.action === 'none' || !first.render?.readsRevision) return first;
-  return first.render.as === next ? first : planAs(next, first);
+  if (first.work.action === 'none') return first;
+  const upcoming = first.render?.readsRevision && first.render.as !== next ? await planAs(next, first) : first;
+  // `sync` has renewed all that may be.
+  const renew = circumstances.options.purpose === 'sync' ? undefined : renewalFor(first, upcoming);
+  if (!renew) return upcoming;
+  const renewed = await renderAndPlan(input, next, { ...circumstances, earlier: upcoming, renew }, run);
+  // The new values follow from the revision, and are no reason for it.
+  return { ...renewed, work: { ...renewed.work, reasons: upcoming.work.reasons } };
 }
 
 function asRecorded({ number: own, description }: Revision): RevisionFacts {
@@ -132,6 +141,7 @@ async function renderAndPlan(
       as,
       refresh: options.purpose === 'sync',
       regenerate: options.regenerate,
+      renew: circumstances.renew,
     })),
     view,
     as,
@@ -182,6 +192,7 @@ async function planOperation(
       live,
       verifyAll: options.verifyAll,
       recover: options.recover,
+      hasPostsync: target.declared && hooksFor(target.declared.hooks, 'postsync', 'cleanup').length > 0,
     },
     run.clusters.client(target.context).reader,
   );

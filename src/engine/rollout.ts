@@ -9,8 +9,9 @@ import { goesBeyond } from '../plan/compare-work.js';
 import { outlookOf, plannedApiVersions } from '../plan/outlook.js';
 import { bearingOn } from '../plan/settle.js';
 import { readRecords } from '../records/history.js';
-import type { Release } from '../stack/model.js';
+import type { CommandEvent, Release } from '../stack/model.js';
 import type { ReleaseResult } from './apply.js';
+import { watchCommands } from './command-changes.js';
 import type { ApplyOptions } from './options.js';
 import { changes, describeRelease } from './plan-document.js';
 import { type PlannedRelease, planOne, problemsOf } from './plan-release.js';
@@ -34,6 +35,7 @@ export class Rollout {
   readonly #endings = new Map<Target, Ending>();
   readonly #applied = new Map<Release | undefined, PlannedRelease>();
   readonly #predecessorsOf: (release: Release) => Release[];
+  readonly #changedByHooks = new Map<Target, Set<string>>();
   #hookRan = false;
   /** Settles once every question so far has its answer. */
   #questions: Promise<unknown> = Promise.resolve();
@@ -58,6 +60,12 @@ export class Rollout {
 
   noteHookRan(): void {
     this.#hookRan = true;
+  }
+
+  /** Runs a release's commands of one event through `fire`. What they change in its objects needs no new approval. */
+  async watchHooks(target: Target, event: CommandEvent, fire: () => Promise<void>): Promise<void> {
+    const changed = await watchCommands(this.planOf(target), { event, fire }, this.#run);
+    this.#changedByHooks.set(target, new Set([...(this.#changedByHooks.get(target) ?? []), ...changed]));
   }
 
   /** Whether this run did something by which a release that was planned as unchanged may no longer be. */
@@ -88,7 +96,7 @@ export class Rollout {
     const errors = problemsOf(settled, options).filter(isError);
     const blocked =
       errors.length > 0 && new KeelsonError('plan-blocked', 'its plan is blocked now', { problems: errors });
-    if (goesBeyond(settled.work, approved.work)) {
+    if (goesBeyond(settled.work, approved.work, this.#changedByHooks.get(target))) {
       const plan = describeRelease(settled, { verb, anyChange: changes(settled) }, run);
       if (blocked) this.emit(target, { type: 'release-replanned', plan });
       else await this.#approve(target, plan);

@@ -198,8 +198,11 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
       ...(edited && { edited }),
     };
   });
+  // A rollback may bring back the value from either side of an edit, and one cannot be found by the other's shape.
+  const bordersOnEdit = ({ key, edited }: Memory['calls'][number]) =>
+    edited || calls.some((call) => call.edited && call.key === key);
   const replaced = before.calls
-    .filter((entry) => entry.edited && ![...calls, ...idle].some(({ value }) => jsonEqual(value, entry.value)))
+    .filter((entry) => bordersOnEdit(entry) && ![...calls, ...idle].some(({ value }) => jsonEqual(value, entry.value)))
     .map((entry) => ({ ...entry, key: '' }));
   return {
     version: MEMORY_VERSION,
