@@ -1,4 +1,5 @@
 import type { JsonObject } from '../core/json.js';
+import { isSilenced } from '../core/silence.js';
 import { untilAborted } from '../kube/abort.js';
 import { lastSuccessful } from '../records/history.js';
 import type { ReleaseRecords } from '../records/types.js';
@@ -6,6 +7,7 @@ import { prepareRelease } from '../render/release.js';
 import type { PreparedRelease, RenderOptions } from '../render/types.js';
 import type { Release } from '../stack/model.js';
 import type { Run } from './run.js';
+import { withoutSharedValues } from './shared-values.js';
 
 export function renderOptions({ project, signal }: Run): RenderOptions {
   const { options, stack, fetcher, secrets } = project;

@@ -128,16 +128,3 @@ function throughHelmfile(one: Respelled & Location, { merged, layers, renderWith
   });
   return sets.map((set) => ({ ...suspect, input: { layers: [...layers, set] } }));
 }
-
-declare module './types.js' {
-  interface ChangedImage {
-    image: string;
-    problem: Problem;
-  }
-  interface RenderResult {
-    changedImages: ChangedImage[];
-  }
-  interface RenderTarget {
-    offlineLookup?(query: LookupQuery): import('../core/json.js').JsonObject;
-  }
-}

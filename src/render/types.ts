@@ -49,6 +49,8 @@ export interface RenderTarget {
   /** As `--kube-version` and `--api-versions`. */
   kubeVersion?: string;
   apiVersions?: string[];
+  /** Answers `lookup` where there is no cluster. Default: nothing is found. */
+  offlineLookup?(query: LookupQuery): JsonObject;
   /** Absent to generate passwords, certificates and the like anew, as `helm template` does. */
   generated?: GeneratedHistory;
 }
@@ -114,8 +116,16 @@ export interface GeneratedOutcome {
   })[];
 }
 
+/** An image that differs from what was typed, since YAML read a part of it as a number. */
+export interface ChangedImage {
+  image: string;
+  problem: Problem;
+}
+
 export interface RenderResult {
   rendered: RenderedRelease;
+  /** `problems` has a warning for each. */
+  changedImages: ChangedImage[];
   /** Warnings, and errors that block apply; what makes a render fail is thrown. */
   problems: Problem[];
   generated: GeneratedOutcome;

@@ -122,13 +122,24 @@ describe('a warning names a resource', () => {
   test('but not outside the target', async () => {
     expect((await transform(MONITOR, {}, k.rewriteImages(String, { kind: 'Deployment' }))).warnings).toEqual([]);
   });
+});
 
-  test('and an operator that is given an image as an argument', async () => {
-    const args = ['--reloader=quay.io/reloader:1', '--url=https://quay.io/a:1', '--other=ghcr.io/a:1'];
-    const spec = { containers: [{ name: 'operator', image: 'quay.io/a', args }] };
-    const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'operator' }, spec };
-    expect((await runTransforms([pod], [mirror], context)).problems).toMatchObject([
-      { message: "Pod operator names quay.io/reloader:1 elsewhere than as a container's image (rewriteRegistry)" },
+describe('an image that an operator is given in an argument or a variable', () => {
+  const given = (image: string) => ({
+    args: [`--reloader=${image}`, '--sidecar', image, '--url=https://quay.io/a:1', '--other=ghcr.io/a:1'],
+    env: [{ name: 'RELATED', value: image }],
+  });
+  const spec = { containers: [{ name: 'operator', image: 'quay.io/a', ...given('quay.io/reloader:1') }] };
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'operator' }, spec };
+
+  test('moves with its registry', async () => {
+    const { objects, problems } = await runTransforms([pod], [k.rewriteRegistry({ 'quay.io': 'own.test' })], context);
+    expect([objects[0].spec.containers[0], problems]).toMatchObject([given('own.test/reloader:1'), []]);
+  });
+
+  test('is named in a warning by rewriteImages, which cannot tell it from an address', async () => {
+    expect((await runTransforms([pod], [k.rewriteImages(String)], context)).problems).toMatchObject([
+      { message: expect.stringContaining("names quay.io/reloader:1, ghcr.io/a:1 elsewhere than as a container's") },
     ]);
   });
 });

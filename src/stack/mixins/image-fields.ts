@@ -88,12 +88,22 @@ export function sectionsWithoutImage(object: KubeObject, context: TransformConte
   );
 }
 
-/** The images, with registry and version, that containers name in their arguments and environment. */
-export function imagesPassedTo(object: KubeObject, context: TransformContext): string[] {
-  return containersOf(object, context)
-    .flatMap(({ args, env }) => [...(args ?? []), ...(env ?? []).map(({ value }) => value)])
-    .map((text) => String(text).replace(/^--?[\w.-]+=/, ''))
-    .filter((text) => REFERENCE.test(text) && HAS_REGISTRY.test(text) && splitImage(text).version !== '');
+/** The images, with registry and version, that containers name in their command, arguments and environment. */
+export function imagesPassedTo(object: KubeObject, context: TransformContext): ImageField[] {
+  return containersOf(object, context).flatMap(({ name, command, args, env }) => {
+    const passed = (text: unknown, write: (text: string) => unknown): ImageField[] => {
+      const [, flag = '', image = ''] = /^(--?[\w.-]+=)?(.*)$/.exec(String(text)) ?? [];
+      // An address such as `db.example.com/orders:5432` has the same form, so the caller must know the registry.
+      const field = { image, set: (next: string) => write(flag + next), container: name, isCertain: false };
+      return REFERENCE.test(image) && HAS_REGISTRY.test(image) && splitImage(image).version !== '' ? [field] : [];
+    };
+    return [
+      ...[command ?? [], args ?? []].flatMap((words) =>
+        words.flatMap((word, index) => passed(word, (text) => words.splice(index, 1, text))),
+      ),
+      ...(env ?? []).flatMap((variable) => passed(variable.value, (value) => Object.assign(variable, { value }))),
+    ];
+  });
 }
 
 /** A colon before the last slash belongs to the registry's port. */

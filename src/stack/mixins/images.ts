@@ -8,6 +8,7 @@ import { type ContainerTarget, containerExtras } from './containers.js';
 import {
   fullName,
   HAS_REGISTRY,
+  type ImageField,
   imageFieldsOf,
   imagesPassedTo,
   sectionsWithoutImage,
@@ -31,12 +32,21 @@ interface ImageMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
   only?(image: string): boolean;
   /** It is meant for all images of some registries, so each one that it cannot reach is worth a warning. */
   isSweeping?: boolean;
+  /** It names registries, which makes an image of any argument or variable that lies in one. */
+  namesRegistries?: boolean;
 }
 
-function imageMixin({ only = () => true, isSweeping, ...mixin }: ImageMixin, rewrite: (image: string) => string) {
+function imageMixin(
+  { only = () => true, isSweeping, namesRegistries, ...mixin }: ImageMixin,
+  rewrite: (image: string) => string,
+) {
   const { container: wanted } = mixin.target;
+  const fieldsOf = (object: KubeObject, context: TransformContext): ImageField[] => [
+    ...imageFieldsOf(object, context),
+    ...imagesPassedTo(object, context).map((field) => ({ ...field, isCertain: namesRegistries === true })),
+  ];
   const chosenIn = (object: KubeObject, context: TransformContext) =>
-    imageFieldsOf(object, context).filter(
+    fieldsOf(object, context).filter(
       ({ image, container, isCertain }) => isCertain && (wanted ?? container) === container && only(image),
     );
   return targeted({
@@ -45,17 +55,20 @@ function imageMixin({ only = () => true, isSweeping, ...mixin }: ImageMixin, rew
     targetExtras: containerExtras,
     readsSchemas: true,
     appliesTo: (object, context) => chosenIn(object, context).length > 0,
-    misses: (object, context) => (isSweeping && wanted === undefined ? imagesOutOfReach(object, context, only) : []),
+    misses: (object, context) =>
+      isSweeping && wanted === undefined ? imagesOutOfReach(fieldsOf(object, context), { object, context, only }) : [],
     run(object, context) {
       for (const { image, set } of chosenIn(object, context)) set(rewrite(image));
     },
   });
 }
 
-function imagesOutOfReach(object: KubeObject, context: TransformContext, only: (image: string) => boolean): string[] {
-  const fields = imageFieldsOf(object, context);
+function imagesOutOfReach(
+  fields: ImageField[],
+  { object, context, only }: { object: KubeObject; context: TransformContext; only(image: string): boolean },
+): string[] {
   const doubtful = fields.filter(({ isCertain, image }) => !isCertain && HAS_REGISTRY.test(image));
-  const named = new Set([...doubtful.map(({ image }) => image), ...imagesPassedTo(object, context)].filter(only));
+  const named = new Set(doubtful.map(({ image }) => image).filter(only));
   const unset = sectionsWithoutImage(object, context).map(({ path }) => formatPath(path));
   const hasNone = unset.length === 0 && !fields.some(({ isCertain }) => isCertain) && mayRunPods(object, context);
   return [
@@ -115,6 +128,7 @@ export function rewriteRegistry(registries: Record<string, string>, target: Cont
       target,
       only: (image) => moved(image) !== undefined,
       isSweeping: true,
+      namesRegistries: true,
       lookingFor: `images from ${Object.keys(registries ?? {}).join(' or ')}`,
     },
     (image) => moved(image) ?? image,
