@@ -43,13 +43,22 @@ async function deleteStuckPod({ ref, live }: ObjectStep, client: ClusterClient, 
   if (!set || pod?.metadata.uid !== live?.metadata.uid) return;
   for (let deletes = 0; pod && isUnready(pod) && !hasTemplateOf(set, pod); deletes++) {
     if (deletes === MAX_DELETES) {
-      throw new KeelsonError('pod-stuck', `${formatRef(ref)} comes back with the old template each time it is deleted`, {
-        hint: 'set spec.updateStrategy.rollingUpdate.partition to 0 on its StatefulSet',
-      });
+      throw new KeelsonError(
+        'pod-stuck',
+        `${formatRef(ref)} comes back with the old template each time it is deleted`,
+        {
+          hint: 'set spec.updateStrategy.rollingUpdate.partition to 0 on its StatefulSet',
+        },
+      );
     }
     const { uid, resourceVersion } = pod.metadata;
     // A pod without a node would be gone at once. In the foreground it stays long enough to be counted out.
-    await client.delete(ref, { uid, resourceVersion: deletes === 0 ? resourceVersion : undefined, cascade: 'foreground', signal });
+    await client.delete(ref, {
+      uid,
+      resourceVersion: deletes === 0 ? resourceVersion : undefined,
+      cascade: 'foreground',
+      signal,
+    });
     pod = countsOldPods(set) ? await successorOf(pod, client, options) : undefined;
   }
 }

@@ -4,7 +4,7 @@ import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import type { Release } from '../stack/model.js';
-import { cleanUpNow, oweCleanups, runCommandHooks } from './command-hooks.js';
+import { cleanUpNow, oweCleanups } from './command-hooks.js';
 import type { ApplyOptions } from './options.js';
 import { type PreparedPlan, takePendingWork } from './plan.js';
 import { changes } from './plan-document.js';
@@ -71,9 +71,7 @@ async function runPreapplyHooks(rollout: Rollout, run: Run): Promise<void> {
   const untouched = releases.flatMap((release) => (changes(release) ? [] : (release.target.declared ?? [])));
   if (verb === 'destroy') return cleanUpNow(untouched, 'delete', run);
   if (verb === 'sync') return oweCleanups(untouched, 'sync', run);
-  for (const declared of dependentsFirst(run)) {
-    if (await runCommandHooks(declared, { name: 'preapply', command: 'apply' }, run)) rollout.noteHookRan();
-  }
+  for (const declared of dependentsFirst(run)) await rollout.runHooks(declared, { name: 'preapply', command: 'apply' });
   oweCleanups(untouched, 'apply', run);
 }
 

@@ -5,7 +5,7 @@ import type { CommandEvent, CommandHook, Release } from '../stack/model.js';
 import { aimAtCluster } from './hook-cluster.js';
 import type { Run } from './run.js';
 
-interface HookCall {
+export interface HookCall {
   name: CommandEvent;
   /** The helmfile command that hooks are told is running. */
   command: string;

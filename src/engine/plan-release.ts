@@ -8,6 +8,8 @@ import type { Operation, Outlook, ReleaseWork } from '../plan/work.js';
 import { readRecords } from '../records/history.js';
 import type { ReleaseRecords, Revision } from '../records/types.js';
 import type { PreparedRelease, RenderResult, RenderTarget, Renewal } from '../render/types.js';
+import { blockingChangedImages } from './changed-images.js';
+import { respectClaims } from './claimed-releases.js';
 import { type ObservedView, viewCluster } from './cluster-view.js';
 import { hooksFor } from './command-hooks.js';
 import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
@@ -71,6 +73,10 @@ export async function gatherRecords(target: Target, run: Run): Promise<Pick<Rele
 }
 
 export async function planOne(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+  return respectClaims(await planGoal(input, circumstances, run), circumstances.options, run.project);
+}
+
+async function planGoal(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
   const { target, goal } = input;
   if (goal.type === 'deploy') return planDeploy({ ...input, goal }, circumstances, run);
   const work = await planOperation(goal, input, circumstances, run);
@@ -202,5 +208,8 @@ async function planOperation(
 
 /** All that rendering and planning found. */
 export function problemsOf({ target, render, work }: PlannedRelease, { strict }: PlanOptions): Problem[] {
-  return aboutRelease(target, [...strictly(render?.problems ?? [], strict), ...work.problems]);
+  return aboutRelease(target, [
+    ...strictly(render ? blockingChangedImages(render, work) : [], strict),
+    ...work.problems,
+  ]);
 }

@@ -5,7 +5,6 @@ import { outlookOf } from '../plan/outlook.js';
 import { withoutLosses } from '../plan/partial-rollback.js';
 import { type Heir, settleReleases } from '../plan/settle.js';
 import type { Release } from '../stack/model.js';
-import { claimOf, formatClaims, otherClaims } from './claims.js';
 import { assignRounds } from './cluster-order.js';
 import { hooksFor } from './command-hooks.js';
 import { findHeirs, handoversIn, uncheckedDeletes } from './heirs.js';
@@ -72,7 +71,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
     ...stack.problems,
     ...(request.problems ?? []),
     ...declared.problems,
-    ...releases.flatMap((release) => [...problemsOf(release, options), ...sharedRemoval(release, run)]),
+    ...releases.flatMap((release) => problemsOf(release, options)),
     ...clusters.flatMap((cluster) => cluster.problems),
     ...leftovers.problems,
     ...(renderedAll && declared.problems.length === 0 ? (stack.problemsAfterRender?.() ?? []) : []),
@@ -195,12 +194,4 @@ async function planLeftovers({ verb, options, single }: StackRequest, contexts: 
     return planOne({ target, goal, ...(await gatherRecords(target, run)) }, { options }, run);
   });
   return { releases, disowned, problems };
-}
-
-function sharedRemoval({ target, work }: PlannedRelease, { project }: Run): Problem[] {
-  const claim = claimOf(project);
-  const others = work.action === 'uninstall' && claim ? otherClaims(work.records.state, claim) : [];
-  if (others.length === 0) return [];
-  const message = `${formatRelease(target)} is to be uninstalled, but is also claimed by ${formatClaims(others)}`;
-  return aboutRelease(target, [{ severity: 'warning', code: 'shared-release', message }]);
 }

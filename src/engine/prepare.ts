@@ -1,4 +1,5 @@
 import type { JsonObject } from '../core/json.js';
+import { formatRelease } from '../core/release.js';
 import { isSilenced } from '../core/silence.js';
 import { untilAborted } from '../kube/abort.js';
 import { lastSuccessful } from '../records/history.js';
@@ -39,7 +40,26 @@ export async function prepare(
   };
   const given = await prepareWith(release.settings);
   const keeps = keepsValuesIfNoneGiven(run) && !hasValues(given) && hasValues(reused);
-  return keeps ? prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
+  const prepared = keeps ? await prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
+  return withStackWarnings(prepared, { release, namespace }, run);
+}
+
+/** Leaves out the warnings that only the whole stack can dismiss. This comes before `--strict` makes errors of them. */
+function withStackWarnings(
+  prepared: PreparedRelease,
+  { release, namespace }: { release: Release; namespace: string },
+  run: Run,
+): PreparedRelease {
+  const name = formatRelease({ name: release.name, namespace });
+  return {
+    ...prepared,
+    async render(target) {
+      const result = await prepared.render(target);
+      const shown = result.problems.filter((one) => !isSilenced({ ...one, release: name }, run.project.stack.silence));
+      const problems = await withoutSharedValues(shown, { release, prepared }, { run, options: renderOptions(run) });
+      return { ...result, problems };
+    },
+  };
 }
 
 function hasValues(holder: { values: JsonObject } | undefined): boolean {

@@ -9,9 +9,10 @@ import { goesBeyond } from '../plan/compare-work.js';
 import { outlookOf, plannedApiVersions } from '../plan/outlook.js';
 import { bearingOn } from '../plan/settle.js';
 import { readRecords } from '../records/history.js';
-import type { CommandEvent, Release } from '../stack/model.js';
+import type { Release } from '../stack/model.js';
 import type { ReleaseResult } from './apply.js';
 import { watchCommands } from './command-changes.js';
+import { type HookCall, runCommandHooks } from './command-hooks.js';
 import type { ApplyOptions } from './options.js';
 import { changes, describeRelease } from './plan-document.js';
 import { type PlannedRelease, planOne, problemsOf } from './plan-release.js';
@@ -58,13 +59,15 @@ export class Rollout {
     return release;
   }
 
-  noteHookRan(): void {
-    this.#hookRan = true;
-  }
-
-  /** Runs a release's commands of one event through `fire`. What they change in its objects needs no new approval. */
-  async watchHooks(target: Target, event: CommandEvent, fire: () => Promise<void>): Promise<void> {
-    const changed = await watchCommands(this.planOf(target), { event, fire }, this.#run);
+  /** Runs a release's commands of one event. What they change in its objects needs no new approval. */
+  async runHooks(declared: Release, event: HookCall): Promise<void> {
+    const fire = async () => {
+      if (await runCommandHooks(declared, event, this.#run)) this.#hookRan = true;
+    };
+    const planned = [...this.#current.values()].find(({ target }) => target.declared === declared);
+    if (!planned) return fire();
+    const { target } = planned;
+    const changed = await watchCommands(planned, { event: event.name, fire }, this.#run);
     this.#changedByHooks.set(target, new Set([...(this.#changedByHooks.get(target) ?? []), ...changed]));
   }
 

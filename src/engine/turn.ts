@@ -10,7 +10,6 @@ import { saveState } from '../records/state.js';
 import type { ReleaseState } from '../records/types.js';
 import type { CommandEvent } from '../stack/model.js';
 import { claimOf, formatClaims, otherClaims } from './claims.js';
-import { runCommandHooks } from './command-hooks.js';
 import { secretsToRemember } from './known-secrets.js';
 import { underLock } from './lock-release.js';
 import { changes } from './plan-document.js';
@@ -56,7 +55,7 @@ async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollou
   const { declared } = target;
   const { before, after, command } = commandEventsAround(work.action, rollout.stackWork.verb);
   const fire = async (name: CommandEvent, error?: string) => {
-    if (declared && (await runCommandHooks(declared, { name, command, error }, run))) rollout.noteHookRan();
+    if (declared) await rollout.runHooks(declared, { name, command, error });
   };
   if (declared) run.project.owedCleanups.delete(declared);
   rollout.emit(target, { type: 'release-started', action: work.action });

@@ -79,15 +79,12 @@ async function stuckOn(image: string, spec = {}) {
 }
 
 describe.concurrent("a StatefulSet's pod that is stuck on an abandoned template", () => {
-  test.for(['image-pull-error', 'never-ready'])(
-    'is deleted by a fix: %s',
-    async (how) => {
-      const { app } = await stuckOn(`simulate/${how}`);
-      const work = await app.deploy([running('app:2')], { settings: { wait: true, timeout: 60 } });
-      expect([actionsOf(work), codesOf(work)]).toEqual([['update StatefulSet/web', 'delete Pod/web-1'], ['pod-stuck']]);
-      await runs(app, 0, 'app:2');
-    },
-  );
+  test.for(['image-pull-error', 'never-ready'])('is deleted by a fix: %s', async (how) => {
+    const { app } = await stuckOn(`simulate/${how}`);
+    const work = await app.deploy([running('app:2')], { settings: { wait: true, timeout: 60 } });
+    expect([actionsOf(work), codesOf(work)]).toEqual([['update StatefulSet/web', 'delete Pod/web-1'], ['pod-stuck']]);
+    await runs(app, 0, 'app:2');
+  });
 
   test('is deleted by a rollback, which leaves the healthy pod alone', async () => {
     const { app, good } = await stuckOn('simulate/image-pull-error');
