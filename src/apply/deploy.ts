@@ -11,10 +11,12 @@ import { deleteCopies } from '../records/replaced.js';
 import { saveState, stateToJson } from '../records/state.js';
 import type { Revision } from '../records/types.js';
 import { ensureNewest, updateRevision } from '../records/write.js';
+import { awaitsController } from './finalized.js';
 import { stateAfterPostHooks, takeSnapshot, workAfterPreHooks } from './hook-changes.js';
 import { HookRunner } from './hooks.js';
 import { createNamespace } from './namespace.js';
 import { blameNewerRevision, stopAtNewerRevision } from './newer-revision.js';
+import { restoreObstacles } from './obstacles.js';
 import { beginRevision, completeRevision, failRevision } from './revision.js';
 import { type Run, toFailure, uninterrupted, withSequel } from './run.js';
 import { waitForWritten } from './wait/ready.js';
@@ -46,8 +48,7 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
   const { settings } = work;
   const hooks = new HookRunner(run, work);
   const hooksAt = (time: 'pre' | 'post') => work.hooks.filter(({ event }) => event.startsWith(time));
-  // An undo could bring back a deleted claim, but not its data.
-  const isPutOff = (step: ObjectStep) => settings.atomic && step.action === 'delete' && step.dataLoss !== undefined;
+  const isPutOff = (step: ObjectStep) => settings.atomic && comesAfterSuccess(step, work.steps);
   // Were the run killed, the next try would otherwise repeat what is meant to happen once.
   const recordRun = async ({ objects }: HookStep) => {
     if (work.action !== 'install' || !objects.some(runsPods)) return;
@@ -64,7 +65,9 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     if (hooksAt('pre').length > 0) work = await workAfterPreHooks(work, run.client.reader);
     if (hooksAt('pre').length > 0) await ensureNewest(run.client, pending);
     const manifest = work.steps.filter((step) => step.origin !== 'crds' && !isPutOff(step));
-    await writeSteps(run, manifest, written);
+    await writeSteps(run, manifest, written).catch(async (error) => {
+      throw await restoreObstacles(run, manifest, written, error);
+    });
     stage = 'waiting';
     if (settings.wait || settings.atomic) await waitForWritten(run, written, settings);
     const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(work, run.client.reader) : undefined;
@@ -99,4 +102,10 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     };
   }
   return { revision: pending.number, undoable: false, written };
+}
+
+/** An undo could bring back a deleted claim, but not its data. What a controller needs for such a delete stays too. */
+function comesAfterSuccess({ action, origin, dataLoss, goesFirst }: ObjectStep, steps: ObjectStep[]): boolean {
+  if (action !== 'delete' || origin !== 'manifest' || goesFirst) return false;
+  return dataLoss !== undefined || steps.some((other) => other.dataLoss !== undefined && awaitsController(other));
 }

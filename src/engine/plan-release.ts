@@ -1,5 +1,5 @@
 import { hasCode } from '../core/errors.js';
-import type { Problem } from '../core/problem.js';
+import { isError, type Problem } from '../core/problem.js';
 import type { LiveObjects } from '../plan/live-objects.js';
 import { readAhead } from '../plan/read-ahead.js';
 import { deployAction } from '../plan/reasons.js';
@@ -208,8 +208,9 @@ async function planOperation(
 
 /** All that rendering and planning found. */
 export function problemsOf({ target, render, work }: PlannedRelease, { strict }: PlanOptions): Problem[] {
-  return aboutRelease(target, [
-    ...strictly(render ? blockingChangedImages(render, work) : [], strict),
-    ...work.problems,
-  ]);
+  if (!render) return aboutRelease(target, work.problems);
+  const isRefused = work.steps.some(({ problems }) => problems.some(isError));
+  const leavesHelm = work.records.last?.writtenBy === 'helm' && work.reasons.includes('manifest');
+  const nulls = isRefused || leavesHelm ? render.ignoredNulls : [];
+  return aboutRelease(target, [...strictly(blockingChangedImages(render, work), strict), ...nulls, ...work.problems]);
 }

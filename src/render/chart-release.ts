@@ -17,6 +17,7 @@ import { RunState } from './generated/run-state.js';
 import type { PreparedSource, SourceDraft } from './release.js';
 import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
 import { withDefaults } from './values/coalesce.js';
+import { ignoredNulls } from './values/ignored-nulls.js';
 import { mergeLayers } from './values/layers.js';
 import { withOldDefaults } from './values/old-defaults.js';
 import { checkSchemas, parseSchema } from './values/schema.js';
@@ -75,7 +76,9 @@ export async function prepareChart(
       },
     });
     unusedWarnings ??= unused?.warnings() ?? [];
-    return { ...held, chart, crds, problems: [...loaded.problems, ...warnings, ...unusedWarnings, ...problems] };
+    const found = [...loaded.problems, ...warnings, ...unusedWarnings, ...problems];
+    const nulls = ignoredNulls(configured().chart, merged.values, configured().values);
+    return { ...held, chart, crds, problems: found, ignoredNulls: nulls };
   }
 
   async function withHelm(target: RenderTarget): Promise<SourceDraft> {

@@ -33,6 +33,7 @@ export interface SourceDraft extends Draft {
   readsRevision: boolean;
   readsApiVersions: boolean;
   generated?: GeneratedOutcome;
+  ignoredNulls?: Problem[];
 }
 
 /** Fetches a release's source and merges its values. */
@@ -91,6 +92,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
           ...problem,
         })),
         changedImages,
+        ignoredNulls: drafted.ignoredNulls ?? [],
         readsRevision,
         readsApiVersions,
         generated,

@@ -126,6 +126,8 @@ export interface RenderResult {
   rendered: RenderedRelease;
   /** `problems` has a warning for each. */
   changedImages: ChangedImage[];
+  /** Warnings that matter only to a release that Helm 3 deployed, or to one that is blocked. */
+  ignoredNulls: Problem[];
   /** Warnings, and errors that block apply; what makes a render fail is thrown. */
   problems: Problem[];
   generated: GeneratedOutcome;
