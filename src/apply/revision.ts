@@ -66,6 +66,7 @@ export async function beginRevision(
     description,
     content,
     labels: Object.fromEntries(labels),
+    follows: current,
   });
 }
 

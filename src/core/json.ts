@@ -1,4 +1,5 @@
-export type Json = null | boolean | number | string | Json[] | JsonObject;
+/** A `bigint` is a 64-bit integer whose digits a `number` cannot hold. All other numbers are `number`s. */
+export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 
 export interface JsonObject {
   [key: string]: Json | undefined;

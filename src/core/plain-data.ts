@@ -1,4 +1,5 @@
 import { KeelsonError } from './errors.js';
+import { isInt64, jsonInteger } from './exact-json.js';
 import { formatPath } from './field-path.js';
 import { isJsonObject, type Json, type JsonObject, objectAt, setOwn, stringAt } from './json.js';
 import type { KubeObject } from './object.js';
@@ -33,6 +34,10 @@ export function toPlainData(root: unknown, subject: string, replace?: Replacer):
     const value = hasToJson(replaced) ? replaced.toJSON() : replaced;
     if (value === undefined || value === null || typeof value === 'string' || typeof value === 'boolean') return value;
     if (typeof value === 'number' && Number.isFinite(value)) return value;
+    if (typeof value === 'bigint') {
+      if (isInt64(value)) return jsonInteger(value);
+      throw refuse('an integer of more than 64 bits', 'write it as a string');
+    }
     if (typeof value !== 'object') throw refuse(typeof value === 'number' ? String(value) : `a ${typeof value}`);
     if (Array.isArray(value)) return Array.from(value, (item, index) => member(index, item) ?? null);
     if (value instanceof Promise) throw refuse('a promise', 'await it');

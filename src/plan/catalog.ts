@@ -1,15 +1,18 @@
-import { stringAt } from '../core/json.js';
+import { type JsonObject, stringAt } from '../core/json.js';
 import { groupOf, type KubeObject } from '../core/object.js';
 import { nearest } from '../core/suggest.js';
 import type { ClusterReader, Discovery } from '../kube/client.js';
-import { versionsOf } from './crd-schema.js';
-import { isCrd, type Typed } from './kinds.js';
+import { schemaOf, versionsOf } from './crd-schema.js';
+import { isBuiltIn, isCrd, type Typed } from './kinds.js';
 import { normalize } from './normalize.js';
+import { holdsNull } from './nulls.js';
 import type { Finding } from './problems.js';
+import { readServedSchema } from './served-schema.js';
 
 /** The kinds that the cluster serves, and those that planned CRDs will add. */
 export class Catalog {
   readonly #crds = new Map<string, KubeObject>();
+  readonly #schemas = new Map<string, JsonObject | undefined>();
   #discovery: Discovery;
 
   /** Of two CRDs for one kind among `planned`, the later counts. */
@@ -23,6 +26,17 @@ export class Catalog {
 
   async refresh(reader: ClusterReader): Promise<void> {
     this.#discovery = await reader.discover({ refresh: true });
+  }
+
+  /** Finds the schemas that `place` needs for these objects: those of the custom resources that hold a null. */
+  async readSchemas(objects: readonly KubeObject[], reader: ClusterReader): Promise<void> {
+    const withNulls = objects.filter((object) => !isBuiltIn(object) && holdsNull(object));
+    const types = new Map(withNulls.map((object) => [typeKey(object), object]));
+    const read = async ([key, type]: [string, Typed]) => {
+      const crd = this.plannedCrd(type);
+      this.#schemas.set(key, crd ? schemaOf(crd, type.apiVersion.split('/')[1]) : await readServedSchema(type, reader));
+    };
+    await Promise.all([...types].map(read));
   }
 
   isServed({ apiVersion, kind }: Typed): boolean {
@@ -39,7 +53,8 @@ export class Catalog {
   place(object: KubeObject, namespace: string): KubeObject {
     const served = this.#discovery.findInGroup(groupOf(object.apiVersion), object.kind);
     const namespaced = served?.namespaced ?? stringAt(this.plannedCrd(object), 'spec', 'scope') !== 'Cluster';
-    return normalize(object, namespaced ? object.metadata.namespace || namespace : undefined);
+    const home = namespaced ? object.metadata.namespace || namespace : undefined;
+    return normalize(object, home, this.#schemas.get(typeKey(object)));
   }
 
   unknownKind({ apiVersion, kind }: Typed): Finding {
@@ -54,6 +69,10 @@ export class Catalog {
     else if (alike) hint = `did you mean "${alike}"? If not, ${hint}`;
     return { code: 'unknown-kind', text: `the cluster has no kind ${kind} in ${apiVersion}`, hint };
   }
+}
+
+function typeKey({ apiVersion, kind }: Typed): string {
+  return `${apiVersion}/${kind}`;
 }
 
 /** The `group/version`s that a CRD serves. */

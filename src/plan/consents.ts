@@ -4,7 +4,9 @@ import { type ObjectRef, objectKey } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { ALL_CONTENTS } from './data-loss.js';
+import { markedOwnerOf } from './hook-owner.js';
 import { isKind } from './kinds.js';
+import { sameRelease } from './ownership.js';
 import { type Finding, objectError, objectWarning } from './problems.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
 
@@ -21,7 +23,7 @@ export class ConsentCheck {
   }
 
   /** An error for each consent that a step lacks. `isMove` excuses the change of owner. */
-  ofStep({ ref, action, immutable, dataLoss, adopts, from }: ObjectStep, isMove: boolean): Problem[] {
+  ofStep({ ref, action, immutable, dataLoss, adopts, from, live }: ObjectStep, isMove: boolean): Problem[] {
     const problems: Problem[] = [];
     if (action === 'replace') {
       const text = `cannot be changed in place (${immutable?.message})`;
@@ -42,7 +44,8 @@ export class ConsentCheck {
       const takesMore = missing.length === 0 && isKind(ref, 'Namespace') && dataLoss !== ALL_CONTENTS;
       problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
     }
-    if (adopts && !isMove) {
+    const isLeftByOwnHook = live !== undefined && sameRelease(markedOwnerOf(live), this.#work.release);
+    if (adopts && !isMove && !isLeftByOwnHook) {
       const text = `exists and belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}`;
       problems.push(...this.#require('takeOwnership', ref, { code: 'not-owned', text, hint: 'to take it over' }));
     }

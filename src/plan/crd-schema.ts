@@ -47,11 +47,11 @@ function hasType(value: Json, type: Json | undefined): boolean {
   return !type || type === (Array.isArray(value) ? 'array' : typeof value);
 }
 
-function memberSchema(schema: JsonObject, key: string): JsonObject | undefined {
+export function memberSchema(schema: JsonObject, key: string): JsonObject | undefined {
   return objectAt(schema, 'properties', key) ?? objectAt(schema, 'additionalProperties');
 }
 
-function takesAnyKey(schema: JsonObject): boolean {
+export function takesAnyKey(schema: JsonObject): boolean {
   return schema['x-kubernetes-preserve-unknown-fields'] === true || Boolean(schema.additionalProperties);
 }
 

@@ -59,6 +59,11 @@ export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options
       return writer.create(write.body, strict);
     case 'patch': {
       // A different uid would be refused as an immutable field; the version covers that case too.
+      if (Array.isArray(write.patch)) {
+        const { resourceVersion: value } = expect ?? {};
+        const check = value === undefined ? [] : [{ op: 'replace', path: '/metadata/resourceVersion', value }];
+        return writer.patch(ref, { type: 'json', body: [...write.patch, ...check] }, strict);
+      }
       const own = isJsonObject(write.patch.metadata) ? write.patch.metadata : {};
       const body = { ...write.patch, metadata: { ...own, resourceVersion: expect?.resourceVersion } };
       return writer.patch(ref, { type: 'merge', body }, strict);

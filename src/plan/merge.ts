@@ -1,7 +1,9 @@
 // Works out, with no server, what a live object is to become.
+
 import type { PathStep } from '../core/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
+import { dropAggregatedRules } from './aggregation.js';
 import { displacedItems, isDisplacedKey } from './exclusive-fields.js';
 import { type FieldRules, guardsFor, pathsAddedByHand } from './field-rules.js';
 import { isBuiltIn, isCrd } from './kinds.js';
@@ -49,6 +51,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
   };
   const root = { path: [], owners, previous: rules.previous, guards: guardsFor(desired, rules) };
   const merged = mergeMap(live, desired, root, context);
+  dropAggregatedRules(live, merged, keyPlaces(root)('rules'), context);
   const { keptDrift, foreignKeys, carried, leftAlone, needsPatch, dropsOurs } = context;
   // No ignore rule can take away an object's name or owner.
   const identified = (part: Json | undefined): KubeObject => {

@@ -1,18 +1,18 @@
-import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt, setOwn } from '../core/json.js';
+import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, setOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { SERVER_METADATA } from './content.js';
-import { isBuiltIn, isCrd, isKind, podSpecOf } from './kinds.js';
+import { isBuiltIn, isKind, podSpecOf } from './kinds.js';
+import { withStoredNulls } from './nulls.js';
 
-/** Maps of strings, in which the server reads a null as the empty string. */
-const STRING_MAPS = new Set(['labels', 'annotations', 'matchLabels', 'nodeSelector', 'data', 'stringData']);
-/** Parts of a CRD's schema that hold any JSON, which the server stores as it is. */
-export const SCHEMA_LITERALS = new Set(['default', 'enum', 'example']);
 /** What charts put where a controller will inject the real bundle; `Cg==` is a line break. */
 const EMPTY_BUNDLES = new Set<Json | undefined>(['', 'Cg==']);
 
-/** A copy of a rendered object in the form that is compared and sent. `namespace` is absent for cluster-scoped kinds. */
-export function normalize(rendered: KubeObject, namespace: string | undefined): KubeObject {
-  const object = withoutNulls(rendered, rendered, '', 0) as KubeObject;
+/**
+ * A copy of a rendered object in the form that is compared and sent. `namespace` is absent for cluster-scoped kinds.
+ * `schema` says which nulls a custom resource keeps.
+ */
+export function normalize(rendered: KubeObject, namespace: string | undefined, schema?: JsonObject): KubeObject {
+  const object = withStoredNulls(rendered, schema);
   for (const key of SERVER_METADATA) delete object.metadata[key];
   if (namespace === undefined) delete object.metadata.namespace;
   else object.metadata.namespace = namespace;
@@ -24,23 +24,6 @@ export function normalize(rendered: KubeObject, namespace: string | undefined): 
   dropEmptyBundles(object);
   resolveAccountAlias(podSpecOf(object));
   return object;
-}
-
-function withoutNulls(value: Json, object: KubeObject, key: string, depth: number): Json {
-  if (typeof value !== 'object' || value === null) return value;
-  if (SCHEMA_LITERALS.has(key) && isCrd(object)) return value;
-  if (Array.isArray(value)) {
-    return value.filter((item) => item !== null).map((item) => withoutNulls(item, object, '', depth + 1));
-  }
-  const isOwnMetadata = depth === 2 && value === getAt(object, 'metadata', key);
-  const holdsStrings = STRING_MAPS.has(key) && (isOwnMetadata || (isBuiltIn(object) && !isCrd(object)));
-  const copy: JsonObject = {};
-  for (const name of Object.keys(value)) {
-    const member = value[name];
-    if (member === null && holdsStrings) setOwn(copy, name, '');
-    else if (member !== null && member !== undefined) setOwn(copy, name, withoutNulls(member, object, name, depth + 1));
-  }
-  return copy;
 }
 
 /** The server never removes a key from `data` that left `stringData`, so we do not send `stringData` at all. */

@@ -6,7 +6,7 @@ import { dryRun, type Prediction, type Trial } from './dry-run.js';
 import { faultsBesidesImmutability } from './immutability.js';
 import { isCrd, isKind } from './kinds.js';
 import { type MergeResult, mergeObject } from './merge.js';
-import { mergePatch } from './merge-patch.js';
+import { patchBetween } from './patch.js';
 import type { Update } from './predict-update.js';
 import { faultPath, faultProblems, objectError, objectWarning } from './problems.js';
 import type { Fault } from './refusal.js';
@@ -30,7 +30,7 @@ export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promi
   const immutable = { path: faultPath(fault, merged.target), message: fault.message };
 
   if (merged.keptDrift.length > 0) {
-    const patch = mergePatch(live, mergeObject(live, desired, { ...rules, drift: 'revert' }).target);
+    const patch = patchBetween(live, mergeObject(live, desired, { ...rules, drift: 'revert' }).target);
     if ((await dryRun(trial.reader, ref, { method: 'patch', patch })).type === 'accepted') {
       const kept = merged.keptDrift.map(({ path }) => path).join(', ');
       const hint = `remove what was added by hand (${kept}), or pass --drift revert`;

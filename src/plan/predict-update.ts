@@ -8,10 +8,16 @@ import { schemaFaults } from './crd-schema.js';
 import { type Answer, dryRun, otherRefusal, type Prediction, type Trial, withExactPaths } from './dry-run.js';
 import { soleOwnerPatch } from './field-owners.js';
 import type { FieldRules } from './field-rules.js';
+import {
+  convertsByWebhook,
+  failedToConvert,
+  hasOwnersInOtherVersions,
+  withOwnersInOwnVersion,
+} from './field-versions.js';
 import { hasRole, ownersOf } from './managed-fields.js';
 import { type MergeResult, mergeObject } from './merge.js';
-import { mergePatch } from './merge-patch.js';
 import { MANAGED_BY_LABEL, ownerOf, sameRelease } from './ownership.js';
+import { patchBetween } from './patch.js';
 import { readServerPath, removeAt, valueAt } from './paths.js';
 import { explainInvalid } from './predict-replace.js';
 import { faultPath, faultProblems, objectWarning } from './problems.js';
@@ -53,7 +59,10 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
   }
 
   const byApply = canApply && !merged.needsPatch && !owesMetadata;
-  const first: Write = byApply ? { method: 'apply', body: merged.claim } : patchTo(merged.target, live);
+  // Until the planned CRD is written, no dry run can tell whether the older versions can hold the object.
+  const movesOwners = trial.crd !== undefined && !convertsByWebhook(trial.crd) && hasOwnersInOtherVersions(live);
+  const patch = () => patchTo(movesOwners ? withOwnersInOwnVersion(merged.target) : merged.target, live);
+  const first: Write = byApply && !movesOwners ? { method: 'apply', body: merged.claim } : patch();
   const { write, answer } = trial.unserved ? { write: first } : await tryWrites(first, merged, live, trial);
   const outcome = (predicted: KubeObject, changes: FieldChange[]): Prediction => {
     return { ...unchanged, action: changes.length > 0 ? 'update' : 'none', predicted, changes, write };
@@ -103,13 +112,18 @@ function sameLabels(live: KubeObject, target: KubeObject): boolean {
 function patchTo(target: KubeObject, live: KubeObject): Write {
   const { [LAST_APPLIED_ANNOTATION]: stale, ...annotations } = target.metadata.annotations ?? {};
   const fresh = stale === undefined ? target : { ...target, metadata: { ...target.metadata, annotations } };
-  return { method: 'patch', patch: mergePatch(live, fresh) };
+  return { method: 'patch', patch: patchBetween(live, fresh) };
 }
 
 /** Falls back from an apply to a patch, and from that to a patch without the defaults that no longer fit. */
 async function tryWrites(first: Write, { target, claim }: MergeResult, live: KubeObject, { reader }: Trial) {
-  const attempt = async (write: Write): Promise<{ write: Write; answer: Answer }> => {
+  const send = async (write: Write): Promise<{ write: Write; answer: Answer }> => {
     return { write, answer: await dryRun(reader, refOf(live), write) };
+  };
+  const attempt = async (write: Write, goal = target) => {
+    const tried = await send(write);
+    const mustMoveOwners = hasOwnersInOtherVersions(live) && failedToConvert(tried.answer);
+    return mustMoveOwners ? send(patchTo(withOwnersInOwnVersion(goal), live)) : tried;
   };
   let tried = await attempt(first);
   if (first.method === 'apply' && ['invalid', 'malformed', 'repeated-key'].includes(tried.answer.type)) {
@@ -122,7 +136,7 @@ async function tryWrites(first: Write, { target, claim }: MergeResult, live: Kub
     const path = message.startsWith('Forbidden') ? readServerPath(field, target) : undefined;
     if (path && valueAt(claim, path) === undefined) removeAt(trimmed, path);
   }
-  const retried = jsonEqual(trimmed, target) ? tried : await attempt(patchTo(trimmed, live));
+  const retried = jsonEqual(trimmed, target) ? tried : await attempt(patchTo(trimmed, live), trimmed);
   return retried.answer.type === 'accepted' ? retried : tried;
 }
 

@@ -2,7 +2,7 @@
 // reported as hand edits. A gap in these tables costs a dry run; a wrong entry would hide a change.
 import type { PathStep } from '../core/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, stringAt } from '../core/json.js';
-import { SCHEMA_LITERALS } from './normalize.js';
+import { SCHEMA_LITERALS } from './nulls.js';
 import { sameQuantity } from './quantity.js';
 
 type Default = Json | ((holder: JsonObject) => Json | undefined);
@@ -149,6 +149,8 @@ function isLiteral(trail: Trail): boolean {
 export function isStoredAs(desired: Json, live: Json, trail: Trail): boolean {
   if (jsonEqual(desired, live)) return true;
   if (isLiteral(trail)) return false;
+  // The bounds in a CRD's schema are floats.
+  if (typeof desired === 'bigint' && trail[0] === 'CustomResourceDefinition') return Number(desired) === live;
   if (Array.isArray(desired)) {
     if (!Array.isArray(live) || live.length !== desired.length) return false;
     return desired.every((item, index) => isStoredAs(item, live[index] ?? null, trail));

@@ -23,6 +23,8 @@ interface NewRevision extends Installation {
   description: string;
   content: ReleaseContent;
   labels: Record<string, string>;
+  /** The revision before it. Absent for an install. */
+  follows?: Revision;
 }
 
 export interface RevisionChange {
@@ -38,7 +40,14 @@ export async function createRevision(client: ClusterClient, revision: NewRevisio
   const content = contentToPayload(revision.content);
   const times = { first_deployed: firstDeployed, last_deployed: new Date().toISOString() };
   const info = { ...objectAt(content, 'info'), ...times, status, description };
-  const payload = { ...content, name, namespace, version: number, info, apply_method: 'ssa' };
+  const payload = {
+    ...content,
+    name,
+    namespace,
+    version: number,
+    info,
+    apply_method: applyMethodAfter(revision.follows),
+  };
   // A pending record is soon written again, and gets the chart's files then. They are most of its size.
   const object = encodeRecord(
     { apiVersion, kind, metadata: { ...identity, labels: withoutHelmLabels(revision.labels) } },
@@ -51,6 +60,14 @@ export async function createRevision(client: ClusterClient, revision: NewRevisio
   } catch (error) {
     throw isApiError(error, 409) ? changedByAnother(revision, `created revision ${number}`) : error;
   }
+}
+
+/**
+ * Helm 4 upgrades a release in the way that its last revision names, and server-side apply refuses some things that
+ * the older way accepts. So a release keeps its way, also where Helm 3 named none. A new one gets Helm 4's default.
+ */
+function applyMethodAfter(previous: Revision | undefined): string | undefined {
+  return previous ? stringAt(previous.stored.payload, 'apply_method') : 'ssa';
 }
 
 /** Changes a revision's status or description, keeping all that its record holds besides. */

@@ -2,7 +2,7 @@ import { attempt, KeelsonError } from '../core/errors.js';
 import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { Location } from '../core/problem.js';
-import { parseYamlDocuments } from './parse.js';
+import { parseManifestDocuments } from './parse.js';
 
 /** White space as Go's `unicode.IsSpace` has it. */
 const LEADING_SPACE = /^[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+/;
@@ -42,7 +42,7 @@ export function parseObjects(manifest: string, { file }: { file?: string } = {})
   while (start < text.length) {
     const end = text.indexOf('\n---', start) + 1 || text.length;
     const piece = text.slice(start, end);
-    for (const document of parseYamlDocuments(piece, { file, firstLine })) {
+    for (const document of parseManifestDocuments(piece, { file, firstLine })) {
       collect(document, objects, (fault) => notAnObject(fault, piece, { file, line: firstLine }));
     }
     firstLine += countLines(piece);

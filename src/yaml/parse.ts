@@ -1,3 +1,4 @@
+import { jsonInteger } from '../core/exact-json.js';
 import type { Json } from '../core/json.js';
 import { type ReadOptions, readDocuments } from './reader.js';
 import type { Scalar } from './scalar.js';
@@ -10,12 +11,19 @@ export type YamlTree<Leaf> = Leaf | string | null | YamlTree<Leaf>[] | { [key: s
 export type Dialect = 'helm' | 'helmfile';
 
 function toJsonScalar(value: Exclude<Scalar, string | YamlTimestamp>): Json | undefined {
-  if (typeof value === 'bigint') return Number(value);
+  if (typeof value === 'bigint') return jsonInteger(value);
   return typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
 }
 
+/** Helm keeps the integers of a manifest, but reads those of values as floats. */
+const manifestScalar: ReadOptions['convert'] = (value, text) =>
+  value instanceof YamlTimestamp ? text : toJsonScalar(value);
+
 export const DIALECTS: Record<Dialect, Pick<ReadOptions, 'version' | 'convert'>> = {
-  helm: { version: 2, convert: (value, text) => (value instanceof YamlTimestamp ? text : toJsonScalar(value)) },
+  helm: {
+    version: 2,
+    convert: (value, text) => (typeof value === 'bigint' ? Number(value) : manifestScalar(value, text)),
+  },
   helmfile: { version: 3, convert: (value) => (value instanceof YamlTimestamp ? value.text : toJsonScalar(value)) },
 };
 
@@ -27,6 +35,11 @@ export function parseYaml(text: string, source: YamlSource = {}): Json {
 /** Every document as Helm reads it. An empty one is null. */
 export function parseYamlDocuments(text: string, source: YamlSource = {}): Json[] {
   return readDocuments(text, { ...source, ...DIALECTS.helm }) as Json[];
+}
+
+/** As `parseYamlDocuments`, with all 64 bits of each integer. */
+export function parseManifestDocuments(text: string, source: YamlSource = {}): Json[] {
+  return readDocuments(text, { ...source, version: 2, convert: manifestScalar }) as Json[];
 }
 
 /** Every document as helmfile reads it: `yes` is a string, a date becomes RFC 3339, and a repeated key is an error. */

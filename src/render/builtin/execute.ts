@@ -1,5 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
-import type { Json, JsonObject } from '../../core/json.js';
+import { isJsonObject, type Json, type JsonObject, mapValues } from '../../core/json.js';
 import { ascending } from '../../core/order.js';
 import { formatMebibytes } from '../../core/units.js';
 import {
@@ -179,5 +179,12 @@ export function executeChart(input: ExecutionInput): Execution {
 
 /** Kubernetes' client decodes whole numbers as int64. */
 function withInt64(object: JsonObject): Values {
-  return JSON.parse(JSON.stringify(object), (_key, value) => (Number.isSafeInteger(value) ? BigInt(value) : value));
+  return mapValues(object, memberWithInt64);
+}
+
+function memberWithInt64(value: Json | undefined): Json | undefined {
+  if (Array.isArray(value)) return value.map((item) => memberWithInt64(item) ?? null);
+  if (isJsonObject(value)) return withInt64(value);
+  // By its digits, which past 2^53 are not those of the float's exact value.
+  return Number.isInteger(value) && Math.abs(Number(value)) < 2 ** 63 ? BigInt(String(value)) : value;
 }

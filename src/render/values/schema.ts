@@ -9,7 +9,7 @@ import { textOf } from '../chart/read.js';
 import type { AppliedLayer } from './layers.js';
 import { type NormalSchema, normalizeSchema } from './schema-normalize.js';
 import { surelyValid } from './schema-quick.js';
-import { plainValues, tableAt, type Values, valueAt } from './tree.js';
+import { roundedValues, tableAt, type Values, valueAt } from './tree.js';
 
 const schemas = new Memo<NormalSchema>(FILE_MEMO_CHARACTERS);
 
@@ -46,7 +46,7 @@ export async function checkSchemas(root: Chart, values: Values, layers: AppliedL
       const message = `values are not checked against ${schema.remoteRefs.join(', ')}: schemas are never downloaded`;
       warnings.push({ severity: 'warning', code: 'schema-not-checked', message, file });
     }
-    const own = plainValues(tableAt(values, keys) ?? {});
+    const own = roundedValues(tableAt(values, keys) ?? {});
     if (surelyValid(schema, own)) continue;
     const { findViolations } = await import('./schema-ajv.js');
     let violations: ReturnType<typeof findViolations>;

@@ -1,3 +1,4 @@
+import { jsonInteger } from '../../core/exact-json.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../../core/json.js';
 import type { SetObject, SetValue } from '../../core/set-expression.js';
 
@@ -26,26 +27,31 @@ export function nestUnder(path: readonly string[], value: ValueNode): Values {
   return { [key]: rest.length > 0 ? nestUnder(rest, value) : value };
 }
 
-function copy(value: ValueNode, plain: boolean): ValueNode {
-  if (Array.isArray(value)) return value.map((item) => copy(item, plain));
-  if (!isTable(value)) return plain && typeof value === 'bigint' ? Number(value) : value;
+function copy(value: ValueNode, convert?: (integer: bigint) => Json): ValueNode {
+  if (Array.isArray(value)) return value.map((item) => copy(item, convert));
+  if (!isTable(value)) return convert && typeof value === 'bigint' ? convert(value) : value;
   const table: Values = {};
   for (const key of Object.keys(value)) {
     const member = value[key];
-    if (member !== undefined) setOwn(table, key, copy(member, plain));
+    if (member !== undefined) setOwn(table, key, copy(member, convert));
   }
   return table;
 }
 
 export function copyValues<T extends ValueNode>(value: T): T {
-  return copy(value, false) as T;
+  return copy(value) as T;
 }
 
 /** A copy as JSON, which is how a release record keeps values. */
 export function plainValues(value: Values): JsonObject;
 export function plainValues(value: ValueNode): Json;
 export function plainValues(value: ValueNode): Json {
-  return copy(value, true) as Json;
+  return copy(value, jsonInteger);
+}
+
+/** A copy for a schema validator, which knows no `bigint`. */
+export function roundedValues(values: Values): Json {
+  return copy(values, Number);
 }
 
 /** Lays a copy of `upper` over `target`, as one values file over another: maps merge, all else replaces. */

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { jsonInteger } from '../../core/exact-json.js';
 import { getAt, isJsonObject, type Json, type JsonObject, mapValues, objectAt, stringAt } from '../../core/json.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../../core/object.js';
 import { formatRelease } from '../../core/release.js';
@@ -70,7 +71,8 @@ export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFil
 }
 
 function documentsOf({ body, file, line }: Content): JsonObject[] {
-  const documents = typeof body === 'string' ? parseHelmfileYaml(body, { file }).filter(Boolean) : [dataToJson(body)];
+  const documents =
+    typeof body === 'string' ? parseHelmfileYaml(body, { file }).filter(Boolean) : [dataToJson(body, jsonInteger)];
   if (documents.every(isJsonObject)) return documents;
   throw new KeelsonError('bad-patch', 'a patch must be a map', { file, line, hint: 'see docs/helmfile-keys.md' });
 }
