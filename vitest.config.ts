@@ -1,8 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const clusterTests = 'test/**/*.cluster.test.ts';
-// Keeping compiled modules between runs halves the time that a single test file takes.
-const common = { testTimeout: 120_000, hookTimeout: 240_000, experimental: { fsModuleCache: true } };
+const common = { testTimeout: 120_000, hookTimeout: 240_000 };
 
 export default defineConfig({
   test: {

@@ -1,10 +1,14 @@
 // The next try of a failed first install is an install again, but must not repeat what its hooks have done.
+import { markedOwnerOf } from './hook-owner.js';
+import { isCrd } from './kinds.js';
+import { emptyStep } from './object-steps.js';
+import { ownerOf, sameRelease } from './ownership.js';
 import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent } from '../core/release.js';
 import type { RecordedHook } from '../records/types.js';
 import { hasDeletePolicy, readHookObject, runsPods } from './hook-namesakes.js';
 import type { Scene } from './scene.js';
-import type { HookStep } from './work.js';
+import type { HookStep, ObjectStep } from './work.js';
 
 /** Helm makes that try an upgrade, so a hook of these events runs again under Helm too. */
 const UPGRADE_EVENT: Partial<Record<HookEvent, HookEvent>> = {
@@ -12,20 +16,35 @@ const UPGRADE_EVENT: Partial<Record<HookEvent, HookEvent>> = {
   'post-install': 'post-upgrade',
 };
 
-/** The hooks that are still to run, and a notice that names the others. */
+/** The hooks that are still to run, a notice that names the others, and the deletes that those still owe. */
 export async function withoutFinishedHooks(
   hooks: readonly HookStep[],
   scene: Scene,
-): Promise<{ hooks: HookStep[]; problems: Problem[] }> {
+): Promise<{ hooks: HookStep[]; leftovers: ObjectStep[]; problems: Problem[] }> {
   const states = await Promise.all(hooks.map((step) => stateOf(step, hooks, scene)));
   const isNeededAfter = (at: number) =>
     hooks.some(({ event }, later) => later > at && event === hooks[at]?.event && states[later] === 'due');
   const due = hooks.filter((_, at) => states[at] === 'due' || (states[at] === 'removed' && isNeededAfter(at)));
-  const names = new Set(hooks.filter((step) => !due.includes(step)).map(({ hook }) => `${hook.kind} ${hook.name}`));
-  if (names.size === 0) return { hooks: due, problems: [] };
+  const finished = hooks.filter((step) => !due.includes(step));
+  if (finished.length === 0) return { hooks: due, leftovers: [], problems: [] };
+  const names = new Set(finished.map(({ hook }) => `${hook.kind} ${hook.name}`));
   const message = `these install hooks succeeded in an earlier try and do not run again: ${[...names].join(', ')}`;
   const hint = 'to run them again, uninstall the release first';
-  return { hooks: due, problems: [{ severity: 'notice', code: 'hooks-finished', message, hint }] };
+  const leftovers = await leftoversOf(finished, scene);
+  return { hooks: due, leftovers, problems: [{ severity: 'notice', code: 'hooks-finished', message, hint }] };
+}
+
+/** The earlier try may have ended before it deleted what has the policy `hook-succeeded`. */
+async function leftoversOf(finished: readonly HookStep[], scene: Scene): Promise<ObjectStep[]> {
+  const objects = finished
+    .flatMap(({ hook, objects }) => (hasDeletePolicy(hook, 'hook-succeeded') ? objects : []))
+    .filter((object) => object.metadata.name && !isCrd(object));
+  const found = await Promise.all(objects.map((object) => readHookObject(object, scene)));
+  return found.flatMap((live) =>
+    live && !ownerOf(live) && sameRelease(markedOwnerOf(live), scene.request.release)
+      ? { ...emptyStep(live, 'hook', scene), live, action: 'delete', cause: 'config', cascade: 'background' }
+      : [],
+  );
 }
 
 /** `removed` is an object that lasts only for its event, such as the service account of a later Job. */

@@ -73,7 +73,7 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
 
 /** The hooks that are to run, with what exists under their names, and what is wrong with their objects themselves. */
 export async function checkHooks(all: readonly HookStep[], scene: Scene) {
-  const { hooks, problems: notices } = await withoutFinishedHooks(all, scene);
+  const { hooks, leftovers, problems: notices } = await withoutFinishedHooks(all, scene);
   const { earlier } = scene.request;
   const passed = earlier && !earlier.findings.some(isError) ? earlier.hooks.map(({ hook }) => hook.manifest) : [];
   const unchecked = new Map(hooks.map((step) => [step.hook.manifest, step.objects]));
@@ -83,7 +83,7 @@ export async function checkHooks(all: readonly HookStep[], scene: Scene) {
     withNamesakes(hooks, scene),
   ]);
   const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
-  return { hooks: checked, problems: [...notices, ...problems.flat(), ...ofNamesakes] };
+  return { hooks: checked, leftovers, problems: [...notices, ...problems.flat(), ...ofNamesakes] };
 }
 
 async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {

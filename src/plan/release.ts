@@ -61,7 +61,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const planned = { operation: request.operation, content, steps, state: withInheritedFields(records.state, steps) };
   if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
 
-  const [namespace, { hooks, problems }, kept, keeping] = await Promise.all([
+  const [namespace, { hooks, leftovers: ofFinishedHooks, problems }, kept, keeping] = await Promise.all([
     content && namespaceToCreate(scene),
     checkHooks(placed, scene),
     listKept(steps, scene),
@@ -74,6 +74,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   return {
     ...idleWork(request, findings),
     ...planned,
+    steps: [...steps, ...ofFinishedHooks],
     action,
     reasons,
     rollbackTo,

@@ -35,7 +35,8 @@ describe.concurrent("a Secret's value that no revision has", () => {
     expect(lossesOf(await release.planUninstall())).toEqual([lost('deleting')]);
     const retyped = { ...chart, type: 'example.com/other' };
     const replacing = await release.plan([filler, retyped], { consents: { allowReplace: true } });
-    expect(lossesOf(replacing)).toEqual([lost('replacing')]);
+    expect(lossesOf(replacing)).toEqual([]);
+    expect(replacing.steps.find(({ action }) => action === 'replace').write.body.data.token).toBe(encoded('only here'));
 
     await release.deploy([filler, secret({ user: 'root' })]);
     await release.deploy([filler, object('Secret', 'web')]);

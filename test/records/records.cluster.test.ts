@@ -113,7 +113,7 @@ describe.each([
     });
 
     await run('uninstall', id.name);
-    expect(await readRecords(client, id)).toEqual({ namespace, name: id.name, active: [] });
+    expect(await readRecords(client, id)).toEqual({ namespace, name: id.name, active: [], copies: [] });
     await record(client, id, 1, 'deployed');
     expect((await readRecords(client, id)).state).toBeUndefined();
   });

@@ -60,7 +60,7 @@ test('the example roles are enough to plan, and to apply, roll back and destroy'
   const used = requests.flatMap(({ verb, objectRef, responseStatus }) =>
     [verb, ...(responseStatus?.code === 201 ? ['create'] : [])].map((one) => `${one} ${objectRef?.resource}`),
   );
-  // These serve a long run, the lock of a run that died, and namespaces with many objects of a kind.
+  // These serve a long run, the lock of a run that died, namespaces with many objects of a kind, and slow deletes.
   const seldomUsed = [
     'get leases',
     'update leases',
@@ -68,6 +68,8 @@ test('the example roles are enough to plan, and to apply, roll back and destroy'
     'list configmaps',
     'list services',
     'list deployments',
+    'watch configmaps',
+    'watch services',
   ];
   expect(applier.rights.filter((right) => !used.includes(right) && !seldomUsed.includes(right))).toEqual([]);
   expect(planner.rights).toEqual(applier.rights.filter((right) => /^(get|list) (?!leases)/.test(right)));
