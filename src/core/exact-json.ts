@@ -65,3 +65,20 @@ export function stringifyExactJson(value: unknown, replacer?: Replacer, indent?:
   };
   return JSON.stringify(value, markIntegers, indent).replace(MARKED_INTEGER, '$1');
 }
+
+/**
+ * Lets a caller pass a result of the library to `JSON.stringify`, which throws for a `bigint`. Such an integer is then
+ * rounded, as `JSON.parse` would round it anyway. It changes `data` in place; `structuredClone` undoes it.
+ */
+export function stringifiable<T>(data: T): T {
+  if (typeof data !== 'object' || data === null) return data;
+  const members = Object.values(data);
+  members.forEach(stringifiable);
+  if (!members.some((member) => typeof member === 'bigint')) return data;
+  const round = (member: unknown) => (typeof member === 'bigint' ? Number(member) : member);
+  const toJSON = () =>
+    Array.isArray(data)
+      ? data.map(round)
+      : Object.fromEntries(Object.entries(data).map(([key, member]) => [key, round(member)]));
+  return Object.defineProperty(data, 'toJSON', { value: toJSON, configurable: true });
+}

@@ -1,3 +1,4 @@
+import { stringifiable } from '../core/exact-json.js';
 import type { Plan } from '../core/plan.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
@@ -34,7 +35,8 @@ export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<D
     );
     const problems = [...project.stack.problems, ...checked.flatMap((one) => one.problems)];
     const plan = toPlan({ verb: 'rollback', contexts, releases, problems }, run);
-    return { plan: options.showSecrets ? plan : maskPlan(plan, project.secrets), drifted: releases.some(changes) };
+    const shown = options.showSecrets ? plan : maskPlan(plan, project.secrets);
+    return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(changes) };
   });
 }
 

@@ -121,6 +121,8 @@ function matches(saved: Json | undefined, now: Json | undefined, fresh?: FreshVa
     return [...keys].every((name) => matches(saved[name], now[name], fresh, name));
   }
   if (jsonEqual(saved, now)) return true;
+  // A program may have saved the plan with its long integers rounded.
+  if (typeof now === 'bigint' && saved === Number(now)) return true;
   const sides = [saved, now];
   if (sides.some((side) => side === undefined || typeof side === 'object')) return false;
   return sides.some(isMasked) || fresh?.occursIn(now, key) === true;

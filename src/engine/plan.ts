@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
+import { parseExactJson, stringifiable, stringifyExactJson } from '../core/exact-json.js';
 import type { Plan } from '../core/plan.js';
 import { isError } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
@@ -158,7 +158,7 @@ async function preparePlan(request: StackRequest, run: Run): Promise<PreparedPla
   const shown = { ...masked, secretDigest };
   // A copy, so that nothing a caller does to the plan can change what is applied.
   const prepared = {
-    plan: parseExactJson(stringifyExactJson(shown)) as Plan,
+    plan: stringifiable(parseExactJson(stringifyExactJson(shown)) as Plan),
     hasChanges,
     blocked: problems.some(isError),
   };

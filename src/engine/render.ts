@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { stringifiable } from '../core/exact-json.js';
 import type { JsonObject } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
@@ -48,7 +49,7 @@ export interface RenderOutput {
 export function render(stack: LoadedStack, options: RenderOptions = {}): Promise<RenderOutput> {
   return inRun(projectOf(stack), options, async (run) => {
     const { renders, problems } = await renderSelection({ ...options, command: 'template' }, run);
-    return { releases: renders.map((one) => toOutput(one, options)), problems };
+    return { releases: renders.map((one) => stringifiable(structuredClone(toOutput(one, options)))), problems };
   });
 }
 

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { stringifiable } from '../core/exact-json.js';
 import { stepsOf } from '../core/field-path.js';
 import { isJsonObject, type JsonObject } from '../core/json.js';
 import { type Location, localise, type Problem } from '../core/problem.js';
@@ -56,7 +57,7 @@ export function values(stack: LoadedStack, options: ValuesOptions): Promise<Rele
       return { ...localise(shown, cwd), overrides: shown.overrides.map((earlier) => localise(earlier, cwd)) };
     });
     const problems = presentProblems([...project.stack.problems, ...aboutRelease(declared, found)], project);
-    return { values: isJsonObject(masked) ? masked : {}, origins, problems };
+    return stringifiable(structuredClone({ values: isJsonObject(masked) ? masked : {}, origins, problems }));
   });
 }
 

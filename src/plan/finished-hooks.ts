@@ -1,12 +1,13 @@
 // The next try of a failed first install is an install again, but must not repeat what its hooks have done.
-import { markedOwnerOf } from './hook-owner.js';
-import { isCrd } from './kinds.js';
-import { emptyStep } from './object-steps.js';
-import { ownerOf, sameRelease } from './ownership.js';
+
 import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent } from '../core/release.js';
 import type { RecordedHook } from '../records/types.js';
 import { hasDeletePolicy, readHookObject, runsPods } from './hook-namesakes.js';
+import { markedOwnerOf } from './hook-owner.js';
+import { isCrd } from './kinds.js';
+import { emptyStep } from './object-steps.js';
+import { ownerOf, sameRelease } from './ownership.js';
 import type { Scene } from './scene.js';
 import type { HookStep, ObjectStep } from './work.js';
 

@@ -61,8 +61,8 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
   const fromNeeds = new Catalog(discovery, outlook);
   if (objects.some((object) => !catalog.isServed(object) && !fromNeeds.plannedCrd(object)))
     await catalog.refresh(reader);
-  const recorded = records.active.filter((revision) => revision.manifest !== manifest).flatMap(objectsOf);
-  await catalog.readSchemas([...objects, ...crds, ...hookObjects, ...recorded], reader);
+  const older = records.active.filter((revision) => revision.manifest !== manifest).flatMap(objectsOf);
+  await catalog.readSchemas([...objects, ...crds, ...hookObjects, ...older], reader);
 
   const problems: Problem[] = [];
   const place = (object: KubeObject) => catalog.place(object, release.namespace);

@@ -149,8 +149,6 @@ function isLiteral(trail: Trail): boolean {
 export function isStoredAs(desired: Json, live: Json, trail: Trail): boolean {
   if (jsonEqual(desired, live)) return true;
   if (isLiteral(trail)) return false;
-  // The bounds in a CRD's schema are floats.
-  if (typeof desired === 'bigint' && trail[0] === 'CustomResourceDefinition') return Number(desired) === live;
   if (Array.isArray(desired)) {
     if (!Array.isArray(live) || live.length !== desired.length) return false;
     return desired.every((item, index) => isStoredAs(item, live[index] ?? null, trail));

@@ -1,5 +1,4 @@
 import type { Consents } from '../core/consent.js';
-import type { JsonObject } from '../core/json.js';
 import type { KubeObject, ObjectRef } from '../core/object.js';
 import type {
   Cause,
@@ -18,6 +17,7 @@ import type { FieldRules } from './field-rules.js';
 import type { ValuesToKeep } from './kept-values.js';
 import type { LiveObjects } from './live-objects.js';
 import type { Mount } from './mounted-claims.js';
+import type { Patch } from './patch.js';
 import type { QuotaLimit } from './quotas.js';
 
 export type Operation =
@@ -175,5 +175,5 @@ export type Write =
   | { method: 'apply'; body: KubeObject }
   /** A POST, for a replacement, and for a new object that server-side apply refuses. */
   | { method: 'create'; body: KubeObject }
-  /** A JSON merge patch, which can remove what others own. */
-  | { method: 'patch'; patch: JsonObject };
+  /** It can remove what others own. */
+  | { method: 'patch'; patch: Patch };

@@ -1,5 +1,7 @@
 // Text that stands for a secret and is not the secret: sops' ciphertext, and references for vals.
+
 import { KeelsonError } from '../core/errors.js';
+import { stringifyExactJson } from '../core/exact-json.js';
 import { formatPath } from '../core/field-path.js';
 import { leavesOf, mapValues, objectAt, stringAt } from '../core/json.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../core/object.js';
@@ -56,7 +58,8 @@ export function findUnresolved(objects: KubeObject[]): Problem[] {
     const decode = (text: unknown) => Buffer.from(String(text), 'base64').toString();
     const readable =
       object.kind === 'Secret' ? { ...object, data: mapValues(objectAt(object, 'data') ?? {}, decode) } : object;
-    if (object.kind === 'CustomResourceDefinition' || !/ENC\[|RU5DW0FF|ref\+/.test(JSON.stringify(readable))) return [];
+    if (object.kind === 'CustomResourceDefinition' || !/ENC\[|RU5DW0FF|ref\+/.test(stringifyExactJson(readable)))
+      return [];
     const found = leavesOf(readable).flatMap(([steps, value]): Problem[] => {
       const form = formOf(value);
       if (!form || isForOperator(object, form.code)) return [];

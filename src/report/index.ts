@@ -35,7 +35,7 @@ export function formatPlan(plan: Plan, options: FormatOptions = {}): string {
     summaryOnly = false,
     view = 'plan',
   } = options;
-  const outline = () => outlineOf(plan, { view, context: contextLines, full });
+  const outline = () => outlineOf(structuredClone(plan), { view, context: contextLines, full });
   switch (format) {
     case 'text':
       return formatText(outline(), { color, full, summaryOnly });
@@ -58,5 +58,5 @@ export function formatReleasePlan(
 
 /** JSON that is safe on a terminal: `JSON.stringify` lets some control characters through. */
 export function formatJson(value: unknown): string {
-  return `${printableJson(stringifyExactJson(value, undefined, 2))}\n`;
+  return `${printableJson(stringifyExactJson(structuredClone(value), undefined, 2))}\n`;
 }

@@ -1,4 +1,5 @@
 import { attempt, KeelsonError } from '../core/errors.js';
+import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
 import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { Location } from '../core/problem.js';
@@ -43,12 +44,22 @@ export function parseObjects(manifest: string, { file }: { file?: string } = {})
     const end = text.indexOf('\n---', start) + 1 || text.length;
     const piece = text.slice(start, end);
     for (const document of parseManifestDocuments(piece, { file, firstLine })) {
-      collect(document, objects, (fault) => notAnObject(fault, piece, { file, line: firstLine }));
+      const isCrd = stringAt(document, 'kind') === 'CustomResourceDefinition';
+      const read = isCrd && /mum"?: *-?\d{16}/.test(piece) ? withFloatBounds(document) : document;
+      collect(read, objects, (fault) => notAnObject(fault, piece, { file, line: firstLine }));
     }
     firstLine += countLines(piece);
     start = end + '---'.length;
   }
   return objects;
+}
+
+/** The server keeps the bounds of a schema as floats, and many CRDs name the largest int64 there. */
+function withFloatBounds(crd: Json): Json {
+  const isBound = (key: string) => key === 'maximum' || key === 'minimum';
+  return parseExactJson(
+    stringifyExactJson(crd, (key, value) => (isBound(key) && typeof value === 'bigint' ? Number(value) : value)),
+  );
 }
 
 /** None for a text that cannot be read, such as a hook that Helm recorded without looking at it. */

@@ -1,4 +1,5 @@
 // Brings together all that decides whether a release's object is ready, for waiting and for `status` alike.
+import { stringifyExactJson } from '../../core/exact-json.js';
 import { stepsOf } from '../../core/field-path.js';
 import { groupBy } from '../../core/groups.js';
 import { getAt } from '../../core/json.js';
@@ -87,7 +88,7 @@ function byRule(object: KubeObject, { ready, failed = {} }: ReadinessRule): Read
   const generations = holders.map((path) => ({ observedGeneration: valueAt(object, [...path, 'observedGeneration']) }));
   if (isWaitedFor && generations.some((report) => isOutdated(report, object))) return NOT_SEEN;
 
-  const describe = (path: string) => `${path} is ${JSON.stringify(valueAt(object, stepsOf(path))) ?? 'absent'}`;
+  const describe = (path: string) => `${path} is ${stringifyExactJson(valueAt(object, stepsOf(path))) ?? 'absent'}`;
   if (Object.keys(failed).length > 0 && unmetPath(object, failed) === undefined) {
     return { state: 'failed', reason: Object.keys(failed).map(describe).join(', ') };
   }

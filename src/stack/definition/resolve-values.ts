@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { stringifyExactJson } from '../../core/exact-json.js';
 import { isJsonObject, type JsonObject } from '../../core/json.js';
 import { type Replacer, toPlainData } from '../../core/plain-data.js';
 import type { Location, Problem } from '../../core/problem.js';
@@ -67,7 +68,7 @@ async function readSopsFile(address: string, { options }: Scope): Promise<ValueL
 }
 
 async function resolved(layer: ValueLayer, { folder, options }: Scope): Promise<ValueLayer> {
-  if (!(layer.type === 'yaml' ? layer.text : JSON.stringify(layer)).includes('ref+')) return layer;
+  if (!(layer.type === 'yaml' ? layer.text : stringifyExactJson(layer)).includes('ref+')) return layer;
   return (await import('./references.js')).withReferences(layer, folder, options);
 }
 
