@@ -15,7 +15,7 @@ const PASSWORD = /passw|passphrase|(?:api|access|auth) ?token|(?:api|private) ?k
 const SECRET_WORD = anyOf(String.raw`
   (?<!by|com|sur)pass pwd (?:\b|bind|root|admin)pw token secret credential \bcred \bsalt \bdsn
   (?:\b|access|account|secret|master|license|signing|encryption)key`);
-const ENDS_IN_SECRET = RegExp(`${SECRET_WORD}s?$|erlang cookie$`);
+const ENDS_IN_SECRET = RegExp(`${SECRET_WORD}s?$|erlang cookie$|master ?auth$|(?:git ?hub|git ?lab|git) pat$`);
 const MENTIONS_SECRET = /secret|token|credential|webhook url|\b(?:pass|pw|keys?|auth|authorization|dsn|salt|pin)\b/;
 /** As in `password2`, `secretKeyBase` and `tokenB64`, which hold what the name without it holds. */
 const FORM = RegExp(

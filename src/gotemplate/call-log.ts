@@ -33,7 +33,7 @@ const KINDS = new Map([
   ...ofKind(
     'text',
     words(`
-      printf js html urlquery trimAll trimall trimPrefix trimSuffix trunc substr replace split splitn splitList urlParse
+      printf js html urlquery trimAll trimall trimPrefix trimSuffix trunc substr replace split splitn splitList urlParse urlJoin
       b64enc b64dec b32enc b32dec sha1sum sha256sum sha512sum adler32sum
       fromJson mustFromJson fromJsonArray fromYaml fromYamlArray fromToml
       int int64 float64 atoi toDecimal add add1 sub mul div mod addf add1f subf mulf divf duration durationRound`),

@@ -21,9 +21,11 @@ const SWITCH = /^(?:true|false|yes|no|on|off|none|null|auto|ignore|enabled?|disa
 const PLACEHOLDER = /^(?:\$\(.*\)|[$%]\w*\{.*\}|\$[A-Z_]+|\{\{.*\}\}[\w.-]*|<[\w -]+>)$/s;
 const PATH = /^(?:\.{0,2}|~)(?:\/[\w.-]+){2,}\/?$/;
 /** What follows `password =` in a script is more often code than a password. */
-const CODE = /^[$%`|>&*!{[(<\\]|\$[({]|\{\{|\w[([].*[)\]]|\s\S*\s/;
+const CODE = /^[$%`|>&*!{[(<\\]|\$[({]|\{\{|\w[([].*[)\]]/;
+const SENTENCE = /\s\S*\s/;
 /** Rules out most texts before their settings are read. */
-const MAY_SET_SECRET = /(?:pass|pw|secret|token|key|cred|salt|dsn)[\w.-]{0,40}["']?[ \t]*[:=>]/i;
+const MAY_SET_SECRET =
+  /(?:pass|pw|secret|token|key|cred|salt|dsn)[\w.-]{0,40}["']?[ \t]*[:=>,']|requirepass|masterauth/i;
 /** Holds a secret in one chart, and names a Secret or its key in the next. */
 const HOLDS_OR_NAMES = /^secret(?:[-_]?key)?$/i;
 const NAMES_ITS_SECRET = ['name', 'secretName', 'existingSecret', 'remoteRef', 'mountPath'];
@@ -33,6 +35,8 @@ const COLLECTION = /(?:secret|credential|key)s?$/i;
 const LIST_OF_SECRETS = /passwords?$|tokens$|api_?keys$|^secrets$/i;
 /** These only wrap what the key above them holds. */
 const WRAPPER = /^(?:values?|data|stringData|contents?|plain|default)$/;
+
+const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s{1,40})[A-Za-z0-9+/][A-Za-z0-9+/=\s]{30,}(?<=\S)/g;
 
 const NOWHERE: Place = { name: '', secrecy: 'none', depth: 0 };
 
@@ -117,6 +121,7 @@ function visitMembers(map: JsonObject, place: Place, found: Found): void {
 }
 
 function visitScalar(value: string, { name, secrecy, depth }: Place, found: Found): void {
+  for (const [key] of value.includes('PRIVATE KEY-----') ? value.matchAll(PRIVATE_KEY) : []) found(key, true);
   if (secrecy === 'certain' || secrecy === 'possible') {
     const text = value.trim();
     if (!isHarmless(text) && (secrecy === 'certain' || looksRandom(text) || (name === 'pin' && /^\d+$/.test(text)))) {
@@ -128,7 +133,8 @@ function visitScalar(value: string, { name, secrecy, depth }: Place, found: Foun
     }
   }
   if (value.length < 6 || !MAY_SET_SECRET.test(value)) return;
-  for (const [setting, text] of settingsIn(value)) {
+  for (const [setting, text, isQuoted] of settingsIn(value)) {
+    if (SENTENCE.test(text) && !(isQuoted && text.split(' ').some(looksRandom))) continue;
     if (secrecyOf(setting) !== 'certain' || isHarmless(text) || CODE.test(text)) continue;
     if (!HOLDS_OR_NAMES.test(setting) || !isPlainName(text)) found(text, false);
   }

@@ -13,12 +13,28 @@ const PAIR = RegExp(
   'g',
 );
 
+/** As in Redis's `requirepass x`, SQL's `PASSWORD 'x'`, PHP's `'password' => 'x'` and `define('PASSWORD', 'x')`. */
+const APART = RegExp(
+  String.raw`^[ \t]*(requirepass|masterauth)[ \t]+([^\s"']+)|(?<![\w./-])([\w.-]{1,80})(?:["'][ \t]?(?:=>|,)[ \t]*|(?<=PASSWORD|requirepass|masterauth) )(?:${QUOTED})`,
+  'gm',
+);
+/** A YAML block, as far as its first line. */
+const BLOCK = /^[ \t]*(?:- )?([\w.-]{1,80}):[ \t]+[|>][+-]?\r?\n[ \t]+(\S+)[ \t]*$/gm;
+
 /** The names and values that a text sets, whatever its format. */
-export function* settingsIn(text: string): Generator<[name: string, value: string]> {
+export function* settingsIn(text: string): Generator<[name: string, value: string, isQuoted?: boolean]> {
   for (const [, name = '', value = ''] of text.matchAll(LINE)) yield [name, value.replace(/\s#.*/, '').trim()];
   for (const [, name, double, single, bare, tag = '', content = ''] of text.matchAll(PAIR)) {
-    yield [name ?? tag, double === undefined ? (single ?? bare ?? content) : unescapeText(double).text];
+    yield [
+      name ?? tag,
+      double === undefined ? (single ?? bare ?? content) : unescapeText(double).text,
+      (double ?? single) !== undefined,
+    ];
   }
+  for (const [, directive, bare, name = '', double, single = ''] of text.matchAll(APART)) {
+    yield [directive ?? name, bare ?? double ?? single];
+  }
+  for (const [, name = '', value = ''] of text.matchAll(BLOCK)) yield [name, value];
 }
 
 /** The maps and lists that a text holds as JSON or YAML. */

@@ -2,6 +2,10 @@ import { decodedRuns } from './encodings.js';
 import type { Span } from './spans.js';
 
 const USER_INFO = /:\/\/([^\s/?#"<>:]*)(?::([^\s/"<>]*))?@/dg;
+/** The address of a database as Go's MySQL driver takes it. */
+const GO_DSN = /(?<![\w.-])[\w.-]{1,80}:([^\s"]{1,200}?)@(?:tcp|unix)\(/dg;
+/** Not a valid URL, but what a base64 password makes of one. After a port, the slash begins the path. */
+const SLASH_IN_PASSWORD = /:\/\/[\w.-]{1,80}:(?!\d+\/)([\w+=-]{0,200}\/[\w+=/-]{0,200})@/dg;
 const QUERY_CREDENTIAL = /[?&][\w-]{0,20}(?:token|password|secret|signature|sig|api[_-]?key)=([^\s&#"'<>]+)/dgi;
 
 /** A user name this long is a token, as in `https://TOKEN@host`. */
@@ -21,12 +25,15 @@ export function findEncodedUrlCredentials(text: string): Span[] {
 
 /** Passwords and tokens in URLs, which are secret wherever they came from. */
 export function findUrlCredentials(text: string): Span[] {
-  if (!text.includes('://')) return [];
+  if (!/:\/\/|@(?:tcp|unix)\(/.test(text)) return [];
   const places = [
     ...[...text.matchAll(USER_INFO)].flatMap(({ 1: user = '', indices }) =>
       user.length >= MIN_TOKEN_LENGTH ? [indices?.[1], indices?.[2]] : [indices?.[2]],
     ),
-    ...[...text.matchAll(QUERY_CREDENTIAL)].map(({ indices }) => indices?.[1]),
+    ...[
+      ...text.matchAll(QUERY_CREDENTIAL),
+      ...(text.includes('://') ? text.matchAll(SLASH_IN_PASSWORD) : text.matchAll(GO_DSN)),
+    ].map(({ indices }) => indices?.[1]),
   ];
   return places
     .map(([start, end] = [0, 0]) => ({ start, end }))

@@ -57,6 +57,17 @@ test.each([
   ['a flag and its value', { args: ['--db-password', S] }, S],
   ['a config file', { config: `port = 1\npassword = ${S}\n` }, S],
   ['JSON', { config: JSON.stringify({ db: { password: S } }) }, S],
+  ['a Redis setting', { config: `port 1\nrequirepass ${S}\n` }, S],
+  ['SQL', { script: `CREATE USER a WITH PASSWORD '${S}';` }, S],
+  ['a PHP map', { config: `'password' => '${S}',` }, S],
+  ['a PHP constant', { config: `define('DB_PASSWORD', '${S}');` }, S],
+  ['a YAML block', { config: `client_secret: >-\n  ${S}\n` }, S],
+  ['quoted words', { config: `password: "a ${RANDOM} b"` }, `a ${RANDOM} b`],
+  [
+    'a private key',
+    { pem: `-----BEGIN PRIVATE KEY-----\n${RANDOM.repeat(4)}\n-----END PRIVATE KEY-----` },
+    RANDOM.repeat(4),
+  ],
   ['a connection string', { connection: `Server=db;Password=${S};Pooling=true` }, S],
 ])('a secret is found in %s, and hidden wherever it lands', (_name, values, secret) => {
   const result = shown(values, `login ${secret} now`);
@@ -81,6 +92,13 @@ test.each([
 ])('%j stays readable', (values) => {
   expect(shown(values).values).toEqual(values);
 });
+
+test.each([`root:${RANDOM}@tcp(db:3306)/shop`, `postgres://app:a/${RANDOM}@db/shop`])(
+  'the password in %s is hidden',
+  (address) => {
+    expect(shown({}, address).text).toMatch(/:<hidden>@/);
+  },
+);
 
 test('a common word or a small number is hidden under its key, and nowhere else', () => {
   expect(shown({ password: 'password', pass: 1, replicas: 1 }, 'the password of 1 user')).toEqual({
