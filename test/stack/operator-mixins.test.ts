@@ -36,6 +36,20 @@ test('a resource with settings beside its image gets them all', async () => {
   });
 });
 
+test("images in an operator's maps and lists are rewritten", async () => {
+  const { spec } = await transform(undefined, { images: { a: 'quay.io/a:1' }, sidecarImages: ['quay.io/b:1'] }, mirror);
+  expect(spec).toEqual({ images: { a: 'mirror.test/quay/a:1' }, sidecarImages: ['mirror.test/quay/b:1'] });
+});
+
+test("an image volume is rewritten, and an image in a ConfigMap's file is named", async () => {
+  const volumes = [{ name: 'a', image: { reference: 'quay.io/a:1' } }];
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a' }, spec: { containers: [], volumes } };
+  const file = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data: { pod: '- image: quay.io/b:1' } };
+  const { objects, problems } = await runTransforms([pod, file], [mirror], context);
+  expect(objects[0].spec.volumes[0].image.reference).toBe('mirror.test/quay/a:1');
+  expect(problems).toMatchObject([{ code: 'incomplete-transform', message: expect.stringContaining('quay.io/b:1') }]);
+});
+
 describe('tolerations go', () => {
   const pod = map({ spec: map({ containers, ...scheduling }) });
   const own = [{ key: 'own' }];

@@ -1,5 +1,5 @@
 // Finds the fields that name a container image, in pod templates and wherever a custom resource has them.
-import { isJsonObject, type JsonObject, stringAt } from '../../core/json.js';
+import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import type { TransformContext } from '../model.js';
 import { fieldOf, fieldsAmong, isListedContainer, type Section, sectionsOf } from './custom-resources.js';
@@ -104,6 +104,34 @@ export function imagesPassedTo(object: KubeObject, context: TransformContext): I
       ...(env ?? []).flatMap((variable) => passed(variable.value, (value) => Object.assign(variable, { value }))),
     ];
   });
+}
+
+const LISTS_IMAGES = /^images$|[a-z]Images$/;
+const IMAGE_LINE = /^[\s-]*"?image"?:[ \t]*["']?([^\s"',]+)/gm;
+
+/** Images outside containers: a volume's, those in an operator's list or map of images, and those in a ConfigMap's files. */
+export function otherImagesOf(object: KubeObject, context: TransformContext): ImageField[] {
+  const at = (holder: JsonObject | Json[], key: string | number): ImageField[] => {
+    const image: unknown = Reflect.get(holder, key);
+    const isImage = typeof image === 'string' && REFERENCE.test(image) && splitImage(image).version !== '';
+    return isImage ? [{ image, set: (next) => void Reflect.set(holder, key, next), isCertain: true }] : [];
+  };
+  if (object.kind === 'ConfigMap') {
+    const lines = Object.values(objectAt(object, 'data') ?? {}).flatMap((text) => [
+      ...String(text).matchAll(IMAGE_LINE),
+    ]);
+    return lines.flatMap(([, image = '']) => (REFERENCE.test(image) ? { image, set() {}, isCertain: false } : []));
+  }
+  const listed = sectionsOf(object, context).flatMap(({ value }) =>
+    Object.entries(value).flatMap(([key, list]) =>
+      LISTS_IMAGES.test(key) && typeof list === 'object' && list
+        ? Object.keys(list).flatMap((index) => at(list, index))
+        : [],
+    ),
+  );
+  const specs = [['spec'], ['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec']];
+  const volumes = specs.flatMap((keys) => objectsAt(object, ...keys, 'volumes'));
+  return [...listed, ...volumes.flatMap((volume) => at(objectAt(volume, 'image') ?? {}, 'reference'))];
 }
 
 /** A colon before the last slash belongs to the registry's port. */

@@ -11,6 +11,7 @@ import {
   type ImageField,
   imageFieldsOf,
   imagesPassedTo,
+  otherImagesOf,
   sectionsWithoutImage,
   splitImage,
 } from './image-fields.js';
@@ -43,6 +44,7 @@ function imageMixin(
   const { container: wanted } = mixin.target;
   const fieldsOf = (object: KubeObject, context: TransformContext): ImageField[] => [
     ...imageFieldsOf(object, context),
+    ...otherImagesOf(object, context).filter(({ isCertain }) => isCertain || namesRegistries),
     ...imagesPassedTo(object, context).map((field) => ({ ...field, isCertain: namesRegistries === true })),
   ];
   const chosenIn = (object: KubeObject, context: TransformContext) =>
