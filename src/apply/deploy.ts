@@ -4,6 +4,7 @@ import type { ReleaseContent } from '../core/release.js';
 import { firstLineOf } from '../core/truncate.js';
 import { runsPods } from '../plan/hook-namesakes.js';
 import { holdsKeptValues } from '../plan/kept-values.js';
+import { withServerRewrites } from '../plan/server-rewrites.js';
 import type { HookStep, ObjectStep, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful } from '../records/history.js';
 import { keptValuesRef } from '../records/kept-values.js';
@@ -54,12 +55,13 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     if (work.action !== 'install' || !objects.some(runsPods)) return;
     pending = await uninterrupted(run, (client) => updateRevision(client, pending, { hookRuns: hooks.runs }));
   };
-  const written: Written = new Map();
+  const [shared, written]: [Written, Written] = [new Map(), new Map()];
   let stage: 'writing' | 'waiting' | 'finishing' = 'writing';
   try {
     await writeSteps(
       run,
       work.steps.filter(({ origin }) => origin === 'crds'),
+      shared,
     );
     await hooks.runAll(hooksAt('pre'), recordRun);
     if (hooksAt('pre').length > 0) work = await workAfterPreHooks(work, run.client.reader);
@@ -73,9 +75,13 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(work, run.client.reader) : undefined;
     if (hooksAt('post').length > 0 || work.steps.some(isPutOff)) await ensureNewest(run.client, pending);
     await hooks.runAll(hooksAt('post'), recordRun);
+    // A pod may have begun to crash meanwhile. What a hook has deleted is not waited for.
+    if (beforeHooks && (settings.wait || settings.atomic))
+      await waitForWritten(run, await stillThere(written, run), settings);
     stage = 'finishing';
     // Only now: what hooks changed in a run that failed is for the next one to put right.
-    const state = beforeHooks ? await stateAfterPostHooks(work, beforeHooks, run.client.reader) : work.state;
+    const afterHooks = beforeHooks ? await stateAfterPostHooks(work, beforeHooks, run.client.reader) : work.state;
+    const state = withServerRewrites(afterHooks, new Map([...shared, ...written]));
     if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(run.client, pending, state);
     await writeSteps(run, work.steps.filter(isPutOff));
     await deleteCopies(run.client, work.records);
@@ -102,6 +108,11 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     };
   }
   return { revision: pending.number, undoable: false, written };
+}
+
+async function stillThere(written: Written, { client }: Run): Promise<Written> {
+  const read = await Promise.all([...written.keys()].map(async (step) => [step, await client.get(step.ref)] as const));
+  return new Map(read.flatMap(([step, live]) => (live && !live.metadata.deletionTimestamp ? [[step, live]] : [])));
 }
 
 /** An undo could bring back a deleted claim, but not its data. What a controller needs for such a delete stays too. */

@@ -1,8 +1,11 @@
+import { randomInt } from 'node:crypto';
 import { KeelsonError } from '../core/errors.js';
 import { objectsAt } from '../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
-import { MUST_NOT_EXIST } from '../plan/dry-run.js';
+import type { ClusterClient } from '../kube/client.js';
+import { createOnce } from '../kube/create-once.js';
+import { MUST_NOT_EXIST, send } from '../plan/dry-run.js';
 import { markedOwnerOf } from '../plan/hook-owner.js';
 import { isCrd } from '../plan/kinds.js';
 import { sameRelease } from '../plan/ownership.js';
@@ -10,6 +13,8 @@ import type { Run } from './run.js';
 import { podsOf } from './wait/pods.js';
 import { waitUntilGone } from './wait/wait.js';
 
+const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789';
+const MAX_PREFIX_LENGTH = 58;
 const LEFTOVER_HINT =
   'delete the object that an earlier run of the hook left, or add before-hook-creation to its helm.sh/hook-delete-policy';
 
@@ -19,10 +24,10 @@ export async function createHookObject(
   object: KubeObject,
   namesake?: KubeObject,
 ): Promise<KubeObject> {
-  if (!object.metadata.name) return client.create(object);
-  const expected = namesake ? { uid: namesake.metadata.uid } : MUST_NOT_EXIST;
+  if (!object.metadata.name) return createNamed(client, object);
+  const expect = namesake ? { uid: namesake.metadata.uid } : MUST_NOT_EXIST;
   try {
-    return await client.apply({ ...object, metadata: { ...object.metadata, ...expected } });
+    return await send(client, refOf(object), { method: 'apply', body: object }, { expect, fieldValidation: undefined });
   } catch (error) {
     if (isApiError(error, 409)) {
       // Our own request may have arrived twice.
@@ -37,8 +42,15 @@ export async function createHookObject(
     }
     // Helm 3 accepts some objects that server-side apply cannot take, such as those with a variable set twice.
     if (!isApiError(error, 500) || !error.serverMessage.includes('duplicate entries')) throw error;
-    return client.create(object);
+    return createOnce(client, object, { isOurs: (live) => sameRelease(markedOwnerOf(live), markedOwnerOf(object)) });
   }
+}
+
+/** Makes up the name as the server would, so that a create whose answer was lost can be sent again and run once. */
+function createNamed(client: ClusterClient, object: KubeObject): Promise<KubeObject> {
+  const suffix = Array.from({ length: 5 }, () => NAME_CHARACTERS[randomInt(NAME_CHARACTERS.length)]).join('');
+  const name = String(object.metadata.generateName).slice(0, MAX_PREFIX_LENGTH) + suffix;
+  return createOnce(client, { ...object, metadata: { ...object.metadata, name } }, { isOurs: () => true });
 }
 
 /** Deletes in the order given and waits until all are gone. A CRD stays, since its instances would go with it. */

@@ -1,7 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { ChartHook, HookDeletePolicy } from '../core/release.js';
-import { hasDeletePolicy } from '../plan/hook-namesakes.js';
+import { hasDeletePolicy, hasSucceeded } from '../plan/hook-namesakes.js';
 import { withHookOwner } from '../plan/hook-owner.js';
 import type { HookedRelease } from '../plan/hooks.js';
 import { isCrd } from '../plan/kinds.js';
@@ -85,7 +85,10 @@ export class HookRunner {
   /** Deletes the objects that have the hook's names, if its policy says so, and gives those that stay. */
   async #makeRoom(step: HookStep): Promise<KubeObject[]> {
     const namesakes = await readNamesakes(this.#run, step, this.#work, this.created);
-    if (!hasDeletePolicy(step.hook, 'before-hook-creation')) return namesakes;
+    if (!hasDeletePolicy(step.hook, 'before-hook-creation')) {
+      await deleteHookObjects(this.#run, namesakes.filter(hasSucceeded));
+      return namesakes.filter((live) => !hasSucceeded(live));
+    }
     await checkSuccessors(this.#run, step, namesakes);
     await deleteHookObjects(this.#run, namesakes);
     return namesakes.filter(isCrd);

@@ -1,10 +1,12 @@
 // What makes a replace safe: the last check before its delete, and the way back if its create fails.
+
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { getAt } from '../core/json.js';
 import { type KubeObject, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { pause } from '../kube/abort.js';
 import type { ClusterClient } from '../kube/client.js';
+import { createOnce } from '../kube/create-once.js';
 import { SERVER_METADATA } from '../plan/content.js';
 import { isKind } from '../plan/kinds.js';
 import { mountedError, podsMounting } from '../plan/mounted-claims.js';
@@ -79,7 +81,7 @@ async function recreate(old: KubeObject, client: ClusterClient, { signal }: Writ
   for (const key of SERVER_METADATA) delete body.metadata[key];
   for (const deadline = Date.now() + SETTLING_SECONDS * 1000; ; await pause(POLL_MS, signal)) {
     try {
-      await client.create(body, { signal });
+      await createOnce(client, body, { signal, isOurs: () => true });
       break;
     } catch (error) {
       if (!isOverQuota(error) || Date.now() > deadline) throw error;

@@ -1,5 +1,4 @@
 import { hasCode, KeelsonError } from '../core/errors.js';
-import { jsonEqual } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { ReleaseContent } from '../core/release.js';
 import type { ClusterClient } from '../kube/client.js';
@@ -7,7 +6,7 @@ import type { ReleaseWork } from '../plan/work.js';
 import { readRevision } from '../records/history.js';
 import { isPending } from '../records/pending.js';
 import { recordNumber } from '../records/record.js';
-import { saveState, stateToJson } from '../records/state.js';
+import { hasNewState, saveState } from '../records/state.js';
 import type { Revision, RevisionStatus } from '../records/types.js';
 import {
   createRevision,
@@ -43,15 +42,13 @@ export async function beginRevision(
   work: ReleaseWork,
   content: ReleaseContent,
 ): Promise<Revision> {
-  const { last, active, state } = work.records;
+  const { last, active } = work.records;
   const [current] = active;
   const installation = { ...work.release, firstDeployed: current?.firstDeployed ?? new Date().toISOString() };
-  // A cut uninstall may have tied the state to a record; saving it again undoes that.
-  const isSaved = state && last?.status !== 'uninstalling' && jsonEqual(stateToJson(state), stateToJson(work.state));
   if (last && isPending(last)) {
     await updateRevision(client, last, { status: 'failed', description: `Interrupted while ${last.status}` });
   }
-  if (!isSaved) await saveState(client, installation, work.state);
+  if (hasNewState(work.records, work.state)) await saveState(client, installation, work.state);
 
   // As in Helm, labels carry over from revision to revision, and the value `null` removes one.
   const labels = Object.entries({ ...current?.labels, ...work.settings.recordLabels }).filter(

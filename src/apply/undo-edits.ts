@@ -1,8 +1,10 @@
 // Tells what a failed run changed from what others did, so that its undo takes back only the former.
+
 import { formatPath, type PathStep, stepsOf } from '../core/field-path.js';
 import { cloneJson, jsonEqual } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { changesBetween } from '../plan/changes.js';
+import { SIZE_PATH } from '../plan/claim-size.js';
 import type { FieldRules } from '../plan/field-rules.js';
 import { isKind } from '../plan/kinds.js';
 import { mergeObject } from '../plan/merge.js';
@@ -50,6 +52,8 @@ export function editsToKeep(rollback: ObjectStep, history: ObjectHistory): KeptE
       failure && !pathsThatDiffer(source, failure, rules).some((other) => overlap(stepsOf(other), path));
     // What an earlier failed revision left is no edit: the release returns to the last one that worked.
     if (agree(source, predicted) || earlierFailures.some(isAsIn)) return false;
+    // The plan of the undo keeps a claim's size, and says why.
+    if (text === SIZE_PATH && isKind(rollback.ref, 'PersistentVolumeClaim')) return false;
     copyField(object, source, path);
     return true;
   });

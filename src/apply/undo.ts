@@ -1,8 +1,8 @@
 import { KeelsonError } from '../core/errors.js';
-import { objectAt, stringAt } from '../core/json.js';
+import { getAt, objectAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey } from '../core/object.js';
 import { isError } from '../core/problem.js';
-import { MARKED_KEEP } from '../plan/data-loss.js';
+import { MARKED_KEEP, SCALED_AWAY } from '../plan/data-loss.js';
 import { isKind } from '../plan/kinds.js';
 import { hasKeepPolicy } from '../plan/ownership.js';
 import { NOT_UNDONE, withoutBlockedSteps } from '../plan/partial-rollback.js';
@@ -12,6 +12,7 @@ import type { ObjectStep, Operation, ReleaseWork } from '../plan/work.js';
 import { lastSuccessful, readRecords } from '../records/history.js';
 import { ensureNewest } from '../records/write.js';
 import type { Deployment } from './deploy.js';
+import { waitUntilFinalized } from './finalized.js';
 import type { Run } from './run.js';
 import { editsToKeep } from './undo-edits.js';
 import type { Written } from './write-steps.js';
@@ -46,6 +47,12 @@ export async function planUndo(run: Run, failedRun: FailedRun, operation: Operat
   const plain = await planRelease(request, run.client.reader);
   const edits = editsIn(plain, failedRun);
   const edited = new Map(edits.map(({ ref, object }) => [objectKey(ref), object]));
+  const unscaled = plain.steps.filter(({ dataLoss }) => dataLoss === SCALED_AWAY);
+  for (const { ref, desired, live } of unscaled) {
+    const object = edited.get(objectKey(ref)) ?? desired;
+    const spec = { ...objectAt(object, 'spec'), replicas: getAt(live, 'spec', 'replicas') };
+    if (object) edited.set(objectKey(ref), { ...object, spec });
+  }
   const planned =
     operation.type === 'rollback' && edited.size > 0
       ? await planRelease({ ...request, operation: { ...operation, edited }, earlier: plain }, run.client.reader)
@@ -74,7 +81,10 @@ export async function planUndo(run: Run, failedRun: FailedRun, operation: Operat
   if (obstacle) throw new KeelsonError(obstacle.code, obstacle.message);
   const spared = planned.steps.filter(isSpared).map(({ ref }) => formatRef(ref));
   const stays = [
-    ...work.problems.filter(({ code }) => code === NOT_UNDONE).map(({ message }) => message),
+    ...work.problems
+      .filter(({ code }) => [NOT_UNDONE, 'field-stays', 'claim-size-kept'].includes(code))
+      .map(({ message }) => message),
+    ...unscaled.map(({ ref }) => `${formatRef(ref)}: keeps its replicas, since it deletes ${SCALED_AWAY}`),
     ...edits.map(({ ref, paths }) => `${formatRef(ref)}: keeps what was set outside this run: ${paths.join(', ')}`),
     ...(spared.length > 0 ? [`left in place, as it may hold older data: ${spared.join(', ')}`] : []),
   ];
@@ -119,9 +129,12 @@ export async function cleanUp(run: Run, written: Written): Promise<void> {
     const isNew = step.action === 'create' && step.cause !== 'drift';
     return isNew && !hasKeepPolicy(object) && (!mayHoldData || startsEmpty(step));
   });
-  for (const [{ ref }, { metadata }] of added.reverse()) {
-    if (await run.client.delete(ref, { uid: metadata.uid }))
-      run.emit({ type: 'object-written', object: ref, action: 'delete' });
+  for (const [step, { metadata }] of added.reverse()) {
+    const live = await run.client.get(step.ref, { metadataOnly: true });
+    if (!live || !(await run.client.delete(step.ref, { uid: metadata.uid }))) continue;
+    run.emit({ type: 'object-written', object: step.ref, action: 'delete' });
+    // Its operator may be the next to go.
+    await waitUntilFinalized(run, [{ ...step, action: 'delete', live }]);
   }
 }
 

@@ -153,6 +153,7 @@ async function carryOut({ step, remaining, progress }: Task, client: ClusterClie
       remaining.live = await send(client, ref, { method: 'apply', body: remaining.claim }, asRead());
     } catch (error) {
       // Some objects that plain writes accept cannot be applied at all. Their content is right, and that is enough.
+      if (isApiError(error, 415)) return remaining.live;
       if (isApiError(error) && ['repeated-key', 'malformed'].includes(refusalOf(error).type)) return remaining.live;
       throw error;
     }

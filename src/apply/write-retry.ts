@@ -2,7 +2,8 @@ import { hasCode, KeelsonError } from '../core/errors.js';
 import { formatRef } from '../core/object.js';
 import { pause } from '../kube/abort.js';
 import { isApiError } from '../kube/api-error.js';
-import { isUnreachable } from '../kube/network-error.js';
+import { isOutcomeUnknown } from '../kube/network-error.js';
+import { isSettlingNamespace } from '../plan/dry-run.js';
 import { isQuotaExceeded } from '../plan/quotas.js';
 import { refusalOf } from '../plan/refusal.js';
 import type { ObjectStep } from '../plan/work.js';
@@ -31,7 +32,7 @@ export function retryPolicy(step: ObjectStep, options: WriteObjectOptions): (err
       if (++conflicts > MAX_CONFLICTS) throw error;
       return pause(conflicts > 2 ? Math.random() * 25 * conflicts : 0, signal);
     }
-    if (isUnreachable(error) && ++lostAnswers <= MAX_LOST_ANSWERS) return;
+    if (isOutcomeUnknown(error) && ++lostAnswers <= MAX_LOST_ANSWERS) return pause(200 * lostAnswers, signal);
     since ??= Date.now();
     // The quota controller frees what the old object used a moment after it is gone.
     const awaitsRoom = step.action === 'replace' && isOverQuota(error);
@@ -58,16 +59,16 @@ function isGone(error: unknown, { ref, live }: ObjectStep): boolean {
   return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
 }
 
-function isSettling(error: unknown, { provisional, waitsFor }: ObjectStep): boolean {
+function isSettling(error: unknown, { provisional, waitsFor, awaits }: ObjectStep): boolean {
   if (!isApiError(error)) return provisional === true && hasCode(error, 'unknown-kind');
   const { type } = refusalOf(error);
-  // The server goes by a deleted webhook, policy or quota for a moment longer.
-  if (waitsFor && type === 'denied') return true;
-  // A new namespace gets its default account from a controller, and an earlier step may have started the webhook.
-  if (type === 'no-answer' || /serviceaccount "default" not found/.test(error.serverMessage)) return true;
+  // The server goes by an old webhook, policy or limit for a moment longer.
+  if ((waitsFor || awaits) && (type === 'denied' || error.serverMessage.includes('already allocated'))) return true;
+  // An earlier step may have started the webhook, or freed the room.
+  if (type === 'no-answer' || isSettlingNamespace(error.serverMessage) || isOverQuota(error)) return true;
   return (
     provisional === true &&
-    (type === 'missing' || type === 'malformed' || /not found|was found|exceeded quota/.test(error.serverMessage))
+    (type === 'missing' || type === 'malformed' || /not found|was found|failed quota/.test(error.serverMessage))
   );
 }
 

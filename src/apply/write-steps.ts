@@ -1,9 +1,9 @@
 import { KeelsonError } from '../core/errors.js';
 import { type KubeObject, objectKey } from '../core/object.js';
+import { splitIntoTiers } from '../plan/tiers.js';
 import type { ObjectStep } from '../plan/work.js';
 import { splitAtFinalized, waitUntilFinalized } from './finalized.js';
 import type { Run } from './run.js';
-import { splitIntoTiers } from './tiers.js';
 import { waitUntilServed } from './wait/definitions.js';
 import { writeObject } from './write-object.js';
 

@@ -63,6 +63,11 @@ export interface ReleaseSettings {
    * A release's add to those of the stack's `defaults`. Default: none.
    */
   dataKinds?: string[];
+  /**
+   * More field managers through which people edit by hand. A name that ends in `*` stands for all that begin so.
+   * A release's add to those of the stack's `defaults`. Default: none.
+   */
+  manualManagers?: string[];
   /** Consent to delete and recreate objects whose immutable fields change. Default: false. */
   allowReplace: boolean;
   /** Consent to delete or replace objects that hold data. Default: false. */
@@ -96,6 +101,7 @@ export const defaultSettings: Required<ReleaseSettings> = {
   drift: undefined,
   ignore: [],
   dataKinds: [],
+  manualManagers: [],
   allowReplace: false,
   allowDataLoss: false,
   takeOwnership: false,

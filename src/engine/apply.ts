@@ -6,11 +6,11 @@ import { formatRelease } from '../core/release.js';
 import type { Release } from '../stack/model.js';
 import { cleanUpNow, oweCleanups } from './command-hooks.js';
 import type { ApplyOptions } from './options.js';
-import { type PreparedPlan, takePendingWork } from './plan.js';
+import { type PreparedPlan, requireRights, takePendingWork } from './plan.js';
 import { changes } from './plan-document.js';
 import type { PlannedRelease } from './plan-release.js';
 import { presentProblems } from './project.js';
-import { Uninstalls } from './prune-order.js';
+import { neededByDeletes, Uninstalls } from './prune-order.js';
 import { Rollout } from './rollout.js';
 import { inRun, type Run } from './run.js';
 import { allEnded, mapLimited, runSchedule } from './schedule.js';
@@ -49,6 +49,7 @@ export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}):
       await (await import('./plan-binding.js')).holdToReviewed(pending, options.reviewed);
     const errors = pending.unmasked.problems.filter(isError);
     if (errors.length > 0) throw new KeelsonError('plan-blocked', 'the plan is blocked', { problems: errors });
+    requireRights(pending);
 
     const rollout = new Rollout(stackWork, options, run);
     await runPreapplyHooks(rollout, run);
@@ -102,16 +103,21 @@ async function applyRounds(rollout: Rollout, run: Run): Promise<void> {
     const members = releases.filter((release) => roundOf(release) === round);
     const pruned = members.filter(({ target }) => !target.declared);
     const declared = members.filter(({ target }) => target.declared);
-    const removals = declared.filter(({ goal }) => goal.type === 'uninstall');
     const others = declared.filter(({ goal }) => goal.type !== 'uninstall');
+    const leaving = declared.filter(({ goal }) => goal.type === 'uninstall');
+    const late = neededByDeletes(leaving, others, run);
+    const removals = leaving.filter((release) => !late.includes(release));
+    const uninstall = { reverse: true, turn: (target: Target) => uninstalls.uninstall(target) };
     if (rollout.failed) {
       const why = run.signal?.aborted ? 'the run was interrupted' : 'an earlier cluster failed';
       skipAll(members, why);
       continue;
     }
-    await applyInOrder(removals, { reverse: true, turn: (target) => uninstalls.uninstall(target) }, rollout, run);
+    await applyInOrder(removals, uninstall, rollout, run);
     await applyInOrder(others, { reverse: false, turn: (target) => takeTurn(target, rollout, run) }, rollout, run);
     if (!rollout.failed) await checkStillReady(others, rollout, run);
+    if (rollout.failed) skipAll(late, 'another release still has objects that need it');
+    else await applyInOrder(late, uninstall, rollout, run);
     if (rollout.failed) skipAll(pruned, 'nothing is pruned after a failure');
     else await allEnded(pruned.map(({ target }) => uninstalls.uninstall(target)));
   }

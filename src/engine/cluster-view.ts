@@ -21,6 +21,8 @@ interface ViewChanges {
   standIns?: KubeObject[];
   /** Never found. */
   hidden?: KubeObject[];
+  /** In place of the one that the view was made with. */
+  outlook?: Outlook;
 }
 
 /** The cluster as a chart will see it once the releases before it are applied. */
@@ -34,8 +36,13 @@ export async function viewCluster(
     planned.length === 0 ? discovery.apiVersions : [...new Set([...discovery.apiVersions, ...planned])];
   let lookedUp = renderer === 'helm';
 
-  function viewWith({ standIns = [], hidden = [] }: ViewChanges): ObservedView {
-    const sources = { reader, discovery, outlook, standIns: new Map(standIns.map((one) => [keyOf(one), one])) };
+  function viewWith({ standIns = [], hidden = [], outlook: planned = outlook }: ViewChanges): ObservedView {
+    const sources = {
+      reader,
+      discovery,
+      outlook: planned,
+      standIns: new Map(standIns.map((one) => [keyOf(one), one])),
+    };
     const hiddenKeys = new Set(hidden.map(keyOf));
     const found: KubeObject[] = [];
     const show = (objects: KubeObject[]) => {

@@ -1,9 +1,10 @@
 import type { ProgressEvent } from '../core/events.js';
 import type { ClusterAccess } from '../kube/access.js';
 import { isApiError } from '../kube/api-error.js';
-import type { ClusterClient } from '../kube/client.js';
+import type { ClusterClient, ServerWarning } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { type Kubeconfig, loadKubeconfig } from '../kube/kubeconfig.js';
+import { ServerWarnings } from './server-warnings.js';
 
 interface ClustersOptions {
   kubeconfig?: string;
@@ -15,15 +16,16 @@ interface ClustersOptions {
 
 /** The clusters of one run, by context. The kubeconfig is read, and a connection made, on first use. */
 export class Clusters {
+  readonly warnings: ServerWarnings;
   readonly #options: ClustersOptions;
   readonly #clients = new Map<string, ClusterClient>();
   readonly #accesses: Map<string | undefined, ClusterAccess>;
   readonly #aliases: Map<string, string>;
-  readonly #warnings = new Set<string>();
   #kubeconfig?: Kubeconfig;
 
   constructor(options: ClustersOptions, earlier?: Clusters) {
     this.#options = options;
+    this.warnings = new ServerWarnings(options.emit, earlier?.warnings);
     this.#accesses = earlier ? earlier.#accesses : new Map();
     this.#aliases = earlier ? earlier.#aliases : new Map();
     this.#kubeconfig = earlier ? earlier.#kubeconfig : undefined;
@@ -45,7 +47,7 @@ export class Clusters {
 
   client(context: string): ClusterClient {
     const { signal, interactive, emit } = this.#options;
-    const onWarning = (message: string) => this.#warn(context, message);
+    const onWarning = (warning: ServerWarning) => this.warnings.note(context, warning);
     const onPluginOutput = (text: string) => emit({ type: 'command-output', source: `login to ${context}`, text });
     const client =
       this.#clients.get(context) ?? connect(this.access(context), { signal, interactive, onWarning, onPluginOutput });
@@ -72,6 +74,7 @@ export class Clusters {
   }
 
   close(): void {
+    this.warnings.flush();
     for (const client of this.#clients.values()) client.close();
   }
 
@@ -84,12 +87,5 @@ export class Clusters {
       if (isApiError(error, 403)) return undefined;
       throw error;
     }
-  }
-
-  #warn(context: string, message: string): void {
-    const key = `${context}\n${message}`;
-    if (this.#warnings.has(key)) return;
-    this.#warnings.add(key);
-    this.#options.emit({ type: 'problem', problem: { severity: 'warning', code: 'server-warning', message, context } });
   }
 }

@@ -3,9 +3,11 @@
 
 import { KeelsonError } from '../core/errors.js';
 import { stringifyExactJson } from '../core/exact-json.js';
+import { objectAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { ReleaseId, RenderedRelease } from '../core/release.js';
 import { entriesOf, keyInRelease, type ManifestEntry, markCreatedOnce, withEntries } from '../plan/created-once.js';
+import { isKind } from '../plan/kinds.js';
 import { ownerOf, sameRelease } from '../plan/ownership.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects, readableObjects } from '../yaml/manifest.js';
@@ -39,12 +41,19 @@ export async function keepCreatedOnce(request: Request): Promise<RenderedRelease
     .flatMap(({ lastRun, ...hook }) => readableObjects(hook.manifest).map((object) => ({ hook, object })));
   const droppedHooks = firstOfEach(recordedHooks, keyOf).filter(({ object }) => !present.has(keyOf(object)));
 
-  const found = await request.found([...dropped, ...droppedHooks].map(({ object }) => object));
+  const thinned = withFewerKeys(firstOfEach([...kept, ...recorded], keyOf), rendered, keyOf);
+
+  const found = await request.found([...dropped, ...droppedHooks, ...thinned].map(({ object }) => object));
   const ours = found.filter((object) => sameRelease(ownerOf(object) ?? release, release));
   if (ours.length === 0) return rendered;
   const { returning, blind } = await probe(ours, request);
   const returns = new Set(returning.map(keyOf));
-  const entries = dropped.filter(({ object }) => returns.has(keyOf(object))).map(markCreatedOnce);
+  const among = (objects: KubeObject[], { object }: ManifestEntry) =>
+    objects.find((one) => keyOf(one) === keyOf(object));
+  const entries = [
+    ...dropped.filter(({ object }) => returns.has(keyOf(object))).map(markCreatedOnce),
+    ...thinned.flatMap((entry) => withReturningKeys(entry, among(blind?.objects ?? [], entry), among(ours, entry))),
+  ];
   // Without events a hook never runs, yet the record goes on naming its object.
   const hooks = droppedHooks
     .filter(({ object }) => returns.has(keyOf(object)))
@@ -54,6 +63,27 @@ export async function keepCreatedOnce(request: Request): Promise<RenderedRelease
   const steady = blind && revisions[0] ? withRecordedChecksums(rendered, blind, revisions[0], keyOf) : [];
   const manifest = withEntries(rendered.manifest, [...steady, ...entries], release.namespace);
   return { ...rendered, manifest, objects: parseObjects(manifest), hooks: [...rendered.hooks, ...hooks] };
+}
+
+function dataKeysOf(object: KubeObject | undefined): string[] {
+  return Object.keys({ ...objectAt(object, 'data'), ...objectAt(object, 'stringData') });
+}
+
+/** The rendered Secrets and ConfigMaps that lack a key which they had. A chart may guard one key instead of the object. */
+function withFewerKeys(recorded: ManifestEntry[], rendered: RenderedRelease, keyOf: (object: KubeObject) => string) {
+  const now = new Map(rendered.objects.map((object) => [keyOf(object), object]));
+  return recorded.flatMap(({ source, object: old }): ManifestEntry[] => {
+    const object = isKind(old, 'Secret', 'ConfigMap') ? now.get(keyOf(old)) : undefined;
+    return object && dataKeysOf(old).some((key) => !dataKeysOf(object).includes(key)) ? [{ source, object }] : [];
+  });
+}
+
+/** The entry with the live value of each key that the chart renders only while it does not find the object. */
+function withReturningKeys({ source, object }: ManifestEntry, blind?: KubeObject, live?: KubeObject): ManifestEntry[] {
+  const returns = (key: string) => dataKeysOf(blind).includes(key) && !dataKeysOf(object).includes(key);
+  const values = Object.entries(objectAt(live, 'data') ?? {}).filter(([key]) => returns(key));
+  const data = { ...objectAt(object, 'data'), ...Object.fromEntries(values) };
+  return values.length > 0 ? [{ source, object: { ...object, data } }] : [];
 }
 
 /** What the chart renders once `hidden` are gone. One that it cannot render without must stay too. */

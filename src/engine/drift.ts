@@ -53,7 +53,9 @@ async function checkRelease(
     return { problems: aboutRelease(target, [{ severity: 'warning', code: 'not-installed', message }]) };
   }
   recallSecrets(records, run.project.secrets);
-  const work = await planDrift({ release: idOf(target), context, records, settings }, reader);
+  const work = run.clusters.warnings.addTo(
+    await planDrift({ release: idOf(target), context, records, settings }, reader),
+  );
   noteSecretObjects(work, run.project.secrets);
   const release: PlannedRelease = { target, goal: { type: 'rollback', to: applied }, work };
   const showsValues = changes(release) || work.problems.length > 0;

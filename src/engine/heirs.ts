@@ -116,21 +116,25 @@ export function uncheckedDeletes(
   const { release, settings, steps } = work;
   const deleted = steps.filter(deletesFromManifest).map(({ ref }) => ref);
   const hasConsent = (ref: ObjectRef) => settings.allowDataLoss || isConsented(consents.allowDataLoss, release, ref);
-  const problems = unrendered.flatMap(({ name, reason, namespaces }): Problem[] => {
-    const inReach = deleted.filter(({ namespace }) => !namespace || !namespaces || namespaces.has(namespace));
-    const blocked = work.action === 'rollback' ? [] : inReach.filter((ref) => !hasConsent(ref));
-    const [first, ...more] = blocked.length > 0 ? blocked : inReach;
-    if (!first) return [];
-    const object = formatRef(first);
-    const subject = more.length > 0 ? `${object} and ${more.length} more are` : `${object} is`;
-    const message = `${subject} to be deleted, but may have moved to ${name}, which ${reason}`;
-    const mend = `make ${name} render, so that what has moved is handed over`;
-    if (blocked.length === 0) return [{ severity: 'warning', code: 'move-unchecked', message, hint: mend, object }];
-    const flag = consentFlag('allowDataLoss', release, more.length > 0 ? undefined : first);
-    const hint = `${mend}; or, if nothing has, pass ${flag}`;
-    return [{ severity: 'error', code: 'move-unchecked', message, hint, object }];
-  });
-  return aboutRelease(target, problems);
+  const mayWant = ({ namespaces }: Unrendered, { namespace }: ObjectRef) =>
+    !namespace || !namespaces || namespaces.has(namespace);
+  const inReach = deleted.filter((ref) => unrendered.some((other) => mayWant(other, ref)));
+  const blocked = work.action === 'rollback' ? [] : inReach.filter((ref) => !hasConsent(ref));
+  const refs = blocked.length > 0 ? blocked : inReach;
+  const [first, ...more] = refs;
+  const [suspect, ...others] = unrendered.filter((other) => refs.some((ref) => mayWant(other, ref)));
+  if (!first || !suspect) return [];
+  const object = formatRef(first);
+  const subject = more.length > 0 ? `${object} and ${more.length} more are` : `${object} is`;
+  const where = others.length > 0 ? `one of ${others.length + 1} releases, such as ${suspect.name}` : suspect.name;
+  const message = `${subject} to be deleted, but may have moved to ${where}, which ${suspect.reason}`;
+  const fix = `make ${others.length > 0 ? 'them' : suspect.name} render, so that what has moved is handed over`;
+  const flag = consentFlag('allowDataLoss', release, more.length > 0 ? undefined : first);
+  const problem: Problem =
+    blocked.length > 0
+      ? { severity: 'error', code: 'move-unchecked', message, hint: `${fix}; or, if nothing has, pass ${flag}`, object }
+      : { severity: 'warning', code: 'move-unchecked', message, hint: fix, object };
+  return aboutRelease(target, [problem]);
 }
 
 function deletesFromManifest({ action, origin }: ObjectStep): boolean {

@@ -12,6 +12,7 @@ import { blockingChangedImages } from './changed-images.js';
 import { respectClaims } from './claimed-releases.js';
 import { type ObservedView, viewCluster } from './cluster-view.js';
 import { hooksFor } from './command-hooks.js';
+import { FreshValues } from './fresh-values.js';
 import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from './known-secrets.js';
 import type { PlanOptions } from './options.js';
 import { mayReuseValues, prepare } from './prepare.js';
@@ -45,6 +46,8 @@ export interface PlannedRelease {
 interface Circumstances {
   options: PlanOptions;
   outlook?: Outlook;
+  /** The releases behind the outlook. */
+  neighbours?: PlannedRelease[];
   /** Whether something that runs before its turn may add kinds to the cluster. */
   kindsMayArrive?: boolean;
   earlier?: PlannedRelease;
@@ -135,23 +138,21 @@ async function renderAndPlan(
   run: Run,
 ): Promise<PlannedRelease> {
   const { target, goal, records } = input;
-  const { options, outlook, earlier } = circumstances;
+  const { options, outlook, neighbours, earlier } = circumstances;
   const { reader } = run.clusters.client(target.context);
   const view = await viewCluster(reader, { ...run.project.options, outlook });
-  const render = reusableRender(earlier, { records, view, as }) ?? {
-    ...(await renderInCluster({
-      prepared: goal.prepared,
-      records,
-      reader,
-      view,
-      as,
-      refresh: options.purpose === 'sync',
-      regenerate: options.regenerate,
-      renew: circumstances.renew,
-    })),
+  const request = {
+    prepared: goal.prepared,
+    records,
+    reader,
     view,
     as,
+    refresh: options.purpose === 'sync',
+    regenerate: options.regenerate,
+    renew: circumstances.renew,
+    ...(outlook && neighbours && { lent: { outlook, fresh: () => new FreshValues(neighbours) } }),
   };
+  const render = reusableRender(earlier, { records, view, as }) ?? { ...(await renderInCluster(request)), view, as };
   const operation: Operation = {
     type: 'deploy',
     rendered: render.rendered,
@@ -203,7 +204,7 @@ async function planOperation(
     run.clusters.client(target.context).reader,
   );
   noteSecretObjects(work, run.project.secrets);
-  return work;
+  return run.clusters.warnings.addTo(work);
 }
 
 /** All that rendering and planning found. */

@@ -3,7 +3,9 @@ import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { outlookOf } from '../plan/outlook.js';
 import { withoutLosses } from '../plan/partial-rollback.js';
+import { preflight } from '../plan/preflight.js';
 import { type Heir, settleReleases } from '../plan/settle.js';
+import type { ReleaseWork } from '../plan/work.js';
 import type { Release } from '../stack/model.js';
 import { assignRounds } from './cluster-order.js';
 import { hooksFor } from './command-hooks.js';
@@ -31,6 +33,8 @@ export interface StackWork {
   /** By cluster, what the releases that are not selected render, where that had to be known. */
   heirs: Map<string, Heir[]>;
   problems: Problem[];
+  /** Errors for apply alone. */
+  missingRights: Problem[];
 }
 
 export interface StackRequest {
@@ -67,17 +71,19 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
   const settled = clusters.flatMap((cluster) => cluster.releases);
   const releases = contexts.flatMap((context) => settled.filter(({ target }) => target.context === context));
   const renderedAll = verb !== 'destroy' && verb !== 'rollback' && !loadOptions.selectors?.length;
+  const missingRights = clusters.flatMap((cluster) => cluster.missingRights);
   const problems = [
     ...stack.problems,
     ...(request.problems ?? []),
     ...declared.problems,
     ...releases.flatMap((release) => problemsOf(release, options)),
     ...clusters.flatMap((cluster) => cluster.problems),
+    ...noticeOfRights(missingRights),
     ...leftovers.problems,
     ...(renderedAll && declared.problems.length === 0 ? (stack.problemsAfterRender?.() ?? []) : []),
   ];
   const heirs = new Map(clusters.map((one) => [one.cluster, one.heirs]));
-  return { verb, options, contexts, rounds, releases, disowned: leftovers.disowned, heirs, problems };
+  return { verb, options, contexts, rounds, releases, disowned: leftovers.disowned, heirs, problems, missingRights };
 }
 
 /** Those that go to the cluster of `context`, by that context or another. */
@@ -95,7 +101,27 @@ async function settleCluster(cluster: string, planned: PlannedRelease[], request
     ...uncheckedDeletes(one, unrendered, options),
     ...handoversIn(one, heirs),
   ]);
-  return { cluster, releases, heirs, problems: [...problems, ...(await warnOfLeftVolumes(releases, run))] };
+  const [ofVolumes, { missingRights, ...checked }] = await Promise.all([
+    warnOfLeftVolumes(releases, run),
+    preflight(inOrderOfApply(releases, run), run.clusters.client(cluster).reader),
+  ]);
+  return { cluster, releases, heirs, missingRights, problems: [...problems, ...ofVolumes, ...checked.problems] };
+}
+
+/** Removals come first, and pruning last. */
+function inOrderOfApply(releases: PlannedRelease[], { project }: Run): ReleaseWork[] {
+  const places = new Map<Release | undefined, number>(project.graph.order.map((release, at) => [release, at]));
+  const placeOf = ({ target: { declared }, goal }: PlannedRelease) =>
+    declared && goal.type === 'uninstall' ? -1 : (places.get(declared) ?? places.size);
+  return releases.toSorted((a, b) => placeOf(a) - placeOf(b)).map(({ work }) => work);
+}
+
+/** Someone who may only read gets a plan all the same, since another may apply it. */
+function noticeOfRights(missing: Problem[]): Problem[] {
+  if (missing.length === 0) return [];
+  const more = missing.length > 1 ? `, and ${missing.length - 1} more` : '';
+  const message = `your rights are not enough to apply this plan: ${missing[0]?.message}${more}`;
+  return [{ severity: 'notice', code: 'rights-missing', message, hint: 'apply names them all, and writes nothing' }];
 }
 
 /** Weighs the releases of one cluster against each other and against the consents. */
@@ -150,11 +176,12 @@ async function planDeclared({ options, targets, gather }: StackRequest, run: Run
     const input = await inputs.get(declared);
     if (!input) return false;
     const earlier = predecessorsOf(declared).flatMap((other) => planned.get(other) ?? []);
-    const outlook = outlookOf(inCluster(earlier, input.target.context, run).map(({ work }) => work));
+    const neighbours = inCluster(earlier, input.target.context, run);
+    const outlook = outlookOf(neighbours.map(({ work }) => work));
     const kindsMayArrive = mayBringKinds(declared, earlier);
     const target = { ...input.target, declared };
     const release = await attempt(target, () =>
-      planOne(input, { options, outlook, kindsMayArrive }, run).catch(async (error) =>
+      planOne(input, { options, outlook, neighbours, kindsMayArrive }, run).catch(async (error) =>
         (await import('./plan-later.js')).planLater({ input, error, earlier, options, outlook }, run),
       ),
     );

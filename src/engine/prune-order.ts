@@ -1,5 +1,7 @@
 // A pruned release is in no graph, so its order comes from the `needs` that were stored with the stack's claim.
+
 import pLimit, { type LimitFunction } from 'p-limit';
+import { awaitsController } from '../apply/finalized.js';
 import { formatRelease } from '../core/release.js';
 import type { Need } from '../records/types.js';
 import { claimOf, splitClaims } from './claims.js';
@@ -52,6 +54,18 @@ export class Uninstalls {
     this.#rollout.skip(target, `${formatRelease(left)} has to be uninstalled first, and is still there`);
     return false;
   }
+}
+
+/** The leaving releases that must outlive an upgrade, which deletes an object whose finalizer may be theirs to remove. */
+export function neededByDeletes(leaving: PlannedRelease[], upgrades: PlannedRelease[], run: Run): PlannedRelease[] {
+  const deleting = upgrades.filter(({ work }) => work.steps.some(awaitsController));
+  const mayNeed = (release: PlannedRelease, { target }: PlannedRelease) =>
+    storedNeeds(release, run)?.some(
+      ({ name, namespace = target.namespace }) => name === target.name && namespace === target.namespace,
+    ) ?? true;
+  const isNeeded = leaving.some((other) => changes(other) && deleting.some((release) => mayNeed(release, other)));
+  // They may need each other, so all of them wait.
+  return isNeeded ? leaving : [];
 }
 
 function findPrunedDependents({ stackWork }: Rollout, run: Run): Map<Target, Target[]> {

@@ -5,11 +5,14 @@ import type { ClusterReader } from '../kube/client.js';
 import { keyInRelease } from '../plan/created-once.js';
 import { keptForReinstall, reuseNotice } from '../plan/kept-values.js';
 import { withOwner } from '../plan/ownership.js';
+import type { Outlook } from '../plan/work.js';
 import { savedObjects } from '../records/replaced.js';
 import type { ReleaseRecords } from '../records/types.js';
 import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../render/types.js';
+import { borrowedFields } from './borrowed-values.js';
 import { type ObservedView, readIfServed } from './cluster-view.js';
 import { keepCreatedOnce } from './created-once.js';
+import type { FreshValues } from './fresh-values.js';
 
 interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'renew'> {
   prepared: PreparedRelease;
@@ -17,6 +20,8 @@ interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'ren
   reader: ClusterReader;
   view: ObservedView;
   as: Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
+  /** What the releases before it bring, and the values in that which they generate in this run. */
+  lent?: { outlook: Outlook; fresh(): FreshValues };
 }
 
 /** Renders a release with all that it brings from its past: generated values, and objects that are created once. */
@@ -45,6 +50,10 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
     : result.problems;
   if (!view.lookedUp) return { ...result, problems };
 
+  // Without `previous`, a render leaves nothing behind for the next one of this run.
+  const history = { remembered: generated.remembered, readLive: generated.readLive };
+  const renderWith = async (sight: Partial<RenderTarget>) =>
+    (await prepared.render({ ...target, ...sight, generated: history })).rendered;
   const byHelm = view.found === undefined;
   const rendered = await keepCreatedOnce({
     release,
@@ -64,10 +73,17 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
       const sight = byHelm
         ? { cluster: undefined, kubeVersion: view.kubeVersion.gitVersion, apiVersions: [...view.apiVersions] }
         : { cluster: request.view.changed({ standIns, hidden }) };
-      // Without `previous`, this render leaves nothing behind for the next one of this run.
-      const history = { remembered: generated.remembered, readLive: generated.readLive };
-      return (await prepared.render({ ...target, ...sight, generated: history })).rendered;
+      return renderWith(sight);
     },
   });
-  return { ...result, rendered, problems };
+  const lent = request.lent && { outlook: request.lent.outlook, fresh: request.lent.fresh() };
+  if (!lent || !view.found?.some((object) => lent.fresh.occursIn(object, undefined)))
+    return { ...result, rendered, problems };
+  const borrowed = await borrowedFields({
+    ...lent,
+    render: result,
+    renderWith: (outlook) => renderWith({ cluster: request.view.changed({ standIns, outlook }) }),
+  });
+  const freshFields = [...result.generated.freshFields, ...borrowed];
+  return { ...result, rendered, problems, generated: { ...result.generated, freshFields } };
 }

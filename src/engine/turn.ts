@@ -61,7 +61,7 @@ async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollou
   rollout.emit(target, { type: 'release-started', action: work.action });
 
   let ending = await endingOf(target, run, async () => {
-    if (!declared) await waitForFinalizers(target, rollout, run);
+    if (work.action === 'uninstall') await waitForFinalizers(target, rollout, run);
     for (const name of before) await fire(name);
     return change(target, rollout, run);
   });
@@ -77,7 +77,7 @@ async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollou
   return ending;
 }
 
-/** A pruned release may be the operator of what this run's upgrades deleted, and an upgrade does not wait for that. */
+/** A release that leaves may be the operator of what this run's upgrades deleted, and an upgrade does not wait for that. */
 function waitForFinalizers(target: Target, rollout: Rollout, run: Run): Promise<void> {
   const upgraded = inCluster(rollout.stackWork.releases, target.context, run).filter(
     (one) => one.goal.type === 'deploy' && rollout.resultOf(one.target).outcome === 'applied',

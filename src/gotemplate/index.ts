@@ -12,6 +12,6 @@ export { retyped, underlyingMap } from './map-view.js';
 export { formatFloat } from './numbers.js';
 export { decryptAes } from './sprig/crypto.js';
 export { sprig } from './sprig/index.js';
-export { bcryptjs, re2js } from './sprig/libraries.js';
+export { bcryptjs } from './sprig/libraries.js';
 export { TemplateSet } from './template-set.js';
 export * from './values.js';

@@ -42,11 +42,31 @@ export class ApiError extends KeelsonError {
 function hintFor(status: number, message: string): string | undefined {
   if (status === 403 && / cannot \w+ /.test(message)) return "ask the cluster's administrator for this right";
   if (status === 409) return 'something else changed it at the same time; run the command again';
-  if (status === 429 || status > 500) return 'the API server is overloaded or restarting; run the command again';
+  if (status === 429 || isPassing(status, message))
+    return 'the API server is overloaded or restarting; run the command again';
   return undefined;
 }
 
 /** Whether the server refused with one of these HTTP statuses, or with any if none is given. */
 export function isApiError(error: unknown, ...statuses: number[]): error is ApiError {
   return error instanceof ApiError && (statuses.length === 0 || statuses.includes(error.status));
+}
+
+/** How the server says that its storage or another server failed it for a moment, as during an election. */
+const STORAGE_TROUBLE =
+  /^(?:Internal error occurred: )?(?:rpc error: code = (?:Unavailable|DeadlineExceeded)|(?:rpc error: .*)?etcdserver: (?:leader changed|no leader|request timed out|too many requests|server stopped)|resource quota evaluation timed out)/;
+
+function isPassing(status: number, message: string): boolean {
+  return status > 501 || (status === 500 && STORAGE_TROUBLE.test(message));
+}
+
+/** Whether the server was in trouble, which says nothing about the request. A write may or may not have happened. */
+export function isOutage(error: unknown): boolean {
+  return isApiError(error) && isPassing(error.status, error.serverMessage);
+}
+
+/** Whether counting a write against its quota collided with counting another. The write itself did not happen. */
+export function isQuotaConflict(error: ApiError, path: string): boolean {
+  const isAboutQuota = error.serverMessage.startsWith('Operation cannot be fulfilled on resourcequotas ');
+  return error.status === 409 && isAboutQuota && !path.includes('/resourcequotas');
 }

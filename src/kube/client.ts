@@ -74,8 +74,6 @@ export interface WriteOptions extends GetOptions {
   fieldManager?: string;
   /** Write this part of the object instead. */
   subresource?: 'status';
-  /** Takes this request's warnings from the server, in place of the client's listener. */
-  onWarning?: (text: string) => void;
 }
 
 type Patch = { type: 'merge' | 'strategic'; body: JsonObject } | { type: 'json'; body: Json[] };
@@ -98,6 +96,27 @@ export interface ObjectWriter {
   create(object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   /** False if the object was already gone. */
   delete(ref: ObjectRef, options?: DeleteOptions): Promise<boolean>;
+}
+
+export interface ServerWarning {
+  text: string;
+  /** The object that was written or tried, or the kind that was read. */
+  about?: Pick<ObjectRef, 'apiVersion' | 'kind'> & Partial<ObjectRef>;
+  isWrite: boolean;
+}
+
+/** In RBAC's terms. Without `namespace` it is a right in all of them, and without `name` on all objects. */
+export interface Right {
+  verb: string;
+  group: string;
+  resource: string;
+  namespace?: string;
+  name?: string;
+}
+
+export interface Identity {
+  username: string;
+  groups: string[];
 }
 
 export interface RequestCounts {
@@ -127,6 +146,11 @@ export interface ClusterReader {
   list(query: Query, options?: ListOptions): Promise<ObjectList>;
   /** The OpenAPI document of one `group/version`, which every user may read. `undefined` where there is none. */
   openApi(apiVersion: string): Promise<JsonObject | undefined>;
+  /** `undefined` where the cluster does not say. */
+  isAllowed(right: Right): Promise<boolean | undefined>;
+  identity(): Promise<Identity | undefined>;
+  /** Ask before a dry run of any kind that is not built in. */
+  offersDryRun(type: Pick<Query, 'apiVersion' | 'kind'>): Promise<boolean>;
   readonly dryRun: ObjectWriter;
 }
 

@@ -1,6 +1,7 @@
 import type { ClusterAccess } from './access.js';
 import type { ClusterClient, LogOptions } from './client.js';
 import { DiscoveryCache } from './discovery-cache.js';
+import { DryRunSupport } from './dry-run-support.js';
 import { callSettings, type Endpoint } from './endpoint.js';
 import { buildPath } from './paths.js';
 import { createReader } from './reader.js';
@@ -13,7 +14,8 @@ export const MAX_LOG_BYTES = 1024 * 1024;
 /** A client for one cluster. Nothing is sent, and no login plugin runs, before its first call. */
 export function connect(access: ClusterAccess, options: ConnectOptions = {}): ClusterClient {
   const requester = new Requester(access, options);
-  return createClient({ access, requester, discovery: new DiscoveryCache(requester), signal: options.signal });
+  const discovery = new DiscoveryCache(requester);
+  return createClient({ access, requester, discovery, dryRunSupport: new DryRunSupport(), signal: options.signal });
 }
 
 function createClient(endpoint: Endpoint): ClusterClient {

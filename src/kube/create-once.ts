@@ -1,9 +1,11 @@
 import { type KubeObject, refOf } from '../core/object.js';
+import { pause } from './abort.js';
 import { isApiError } from './api-error.js';
 import type { ClusterClient, WriteOptions } from './client.js';
-import { isUnreachable } from './network-error.js';
+import { isOutcomeUnknown } from './network-error.js';
 
 const MAX_ATTEMPTS = 3;
+const PAUSE_MS = 200;
 
 /**
  * Creates an object whose creation is a claim, even if the answer gets lost: a second try that meets an existing
@@ -20,7 +22,8 @@ export async function createOnce(
     } catch (error) {
       const existing = attempt > 1 && isApiError(error, 409) ? await client.get(refOf(object), options) : undefined;
       if (existing && isOurs(existing)) return existing;
-      if (attempt === MAX_ATTEMPTS || !(isUnreachable(error) || isApiError(error, 502, 503, 504))) throw error;
+      if (attempt === MAX_ATTEMPTS || !isOutcomeUnknown(error)) throw error;
+      await pause(PAUSE_MS * attempt, options.signal);
     }
   }
 }

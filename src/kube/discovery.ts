@@ -52,7 +52,7 @@ function fromGroup(group: JsonObject): ServedVersion[] {
     if (version.freshness === 'Stale') return { apiVersion, subresourceKinds: [] };
     const resources = objectsAt(version, 'resources');
     const kindOf = (resource: JsonObject) => stringAt(resource, 'responseKind', 'kind') || [];
-    const types = resources.flatMap((resource) =>
+    const types = inOrderOfChoice(resources).flatMap((resource) =>
       [kindOf(resource)].flat().map((kind) => ({
         apiVersion,
         kind,
@@ -63,6 +63,12 @@ function fromGroup(group: JsonObject): ServedVersion[] {
     const subresourceKinds = resources.flatMap((resource) => objectsAt(resource, 'subresources').flatMap(kindOf));
     return { apiVersion, types, subresourceKinds };
   });
+}
+
+/** Of two resources with one kind kubectl takes the last. One that cannot be read holds no objects, wherever it stands. */
+function inOrderOfChoice(resources: JsonObject[]): JsonObject[] {
+  const isReadable = ({ verbs }: JsonObject) => Number(Array.isArray(verbs) && verbs.includes('get'));
+  return resources.toSorted((a, b) => isReadable(a) - isReadable(b));
 }
 
 function listedVersions(document: Json): string[] {
@@ -77,7 +83,7 @@ async function fetchVersion(apiVersion: string, read: ReadDocument): Promise<Ser
   try {
     const resources = objectsAt(await read(versionSegments(apiVersion)), 'resources');
     const isSubresource = ({ name }: JsonObject) => String(name).includes('/');
-    const types = resources
+    const types = inOrderOfChoice(resources)
       .filter((resource) => !isSubresource(resource))
       .map(({ kind, name, namespaced }) => ({
         apiVersion,
@@ -93,7 +99,8 @@ async function fetchVersion(apiVersion: string, read: ReadDocument): Promise<Ser
 }
 
 function indexVersions(versions: ServedVersion[]): Discovery {
-  const types = versions.flatMap((version) => version.types ?? []);
+  const lastOfEachKind = (all: ResourceType[]) => [...new Map(all.map((type) => [type.kind, type])).values()];
+  const types = versions.flatMap((version) => lastOfEachKind(version.types ?? []));
   const broken = versions.filter((version) => !version.types).map(({ apiVersion }) => apiVersion);
   // Reversed, so that the first of several, which is the preferred one, ends up in the map.
   const byVersion = new Map(types.toReversed().map((type) => [`${type.apiVersion}/${type.kind}`, type]));

@@ -3,6 +3,7 @@ import { untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
 import type { CallOptions, GetOptions, Query } from './client.js';
 import type { DiscoveryCache } from './discovery-cache.js';
+import type { DryRunSupport } from './dry-run-support.js';
 import { collectionSegments } from './paths.js';
 import type { Requester } from './requester.js';
 
@@ -11,6 +12,7 @@ export interface Endpoint {
   access: ClusterAccess;
   requester: Requester;
   discovery: DiscoveryCache;
+  dryRunSupport: DryRunSupport;
   signal?: AbortSignal;
 }
 

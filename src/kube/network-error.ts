@@ -1,5 +1,6 @@
 import { hasCode, KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
 import type { ClusterAccess } from './access.js';
+import { isOutage } from './api-error.js';
 import { NotSentError } from './transport.js';
 
 const CAUSES: Record<string, string> = {
@@ -48,7 +49,11 @@ export function unauthorized({ context, server }: ClusterAccess): KeelsonError {
   });
 }
 
-/** Whether the cluster was out of reach, so that a write may or may not have happened. */
 export function isUnreachable(error: unknown): boolean {
   return hasCode(error, 'cluster-unreachable');
+}
+
+/** Whether a write may or may not have happened, so that only a fresh read can tell how to go on. */
+export function isOutcomeUnknown(error: unknown): boolean {
+  return isUnreachable(error) || isOutage(error);
 }

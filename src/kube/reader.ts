@@ -9,6 +9,7 @@ import { acceptFor, callSettings, type Endpoint, placeObject, placeQuery } from 
 import { buildPath, versionSegments } from './paths.js';
 import type { ApiRequest } from './requester.js';
 import { fieldSelector } from './selector.js';
+import { isAllowed, readIdentity } from './self-review.js';
 import { createWriter } from './writer.js';
 
 export const PAGE_SIZE = 500;
@@ -20,7 +21,7 @@ interface ListPage {
 
 export function createReader(endpoint: Endpoint): ClusterReader {
   const { access, discovery, requester, signal } = endpoint;
-  return {
+  const reader: ClusterReader = {
     context: access.context,
     server: access.server,
     namespace: access.namespace,
@@ -30,11 +31,20 @@ export function createReader(endpoint: Endpoint): ClusterReader {
     get: (ref, options = {}) => getObject(endpoint, ref, options),
     list: (query, options = {}) => listObjects(endpoint, query, options),
     openApi: (apiVersion) => readOpenApi(endpoint, apiVersion),
+    isAllowed: (right) => isAllowed(endpoint, right),
+    identity: () => readIdentity(endpoint),
+    offersDryRun: async ({ apiVersion, kind }) =>
+      endpoint.dryRunSupport.covers(await untilAborted(discovery.typeOf(apiVersion, kind), signal), reader),
     dryRun: createWriter(endpoint, 'dryRuns'),
   };
+  return reader;
 }
 
-function read<T>(endpoint: Endpoint, request: Pick<ApiRequest, 'subject' | 'path' | 'accept'>, options: CallOptions) {
+function read<T>(
+  endpoint: Endpoint,
+  request: Pick<ApiRequest, 'subject' | 'path' | 'accept' | 'about'>,
+  options: CallOptions,
+) {
   return endpoint.requester.json<T>({
     ...request,
     ...callSettings(endpoint, options),
@@ -59,6 +69,7 @@ async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions
     subject: `cannot read ${title}`,
     path: buildPath([...collection, ref.name]),
     accept: acceptFor(options),
+    about: { apiVersion: ref.apiVersion, kind: ref.kind },
   };
   const object = await unlessAbsent(endpoint, ref, options, () => read<KubeObject>(endpoint, request, options));
   return object && withType(object, ref);
@@ -70,7 +81,8 @@ export async function listObjects(endpoint: Endpoint, query: Query, options: Lis
   const readPage = (size?: number, token?: string) => {
     const path = buildPath(collection, { ...selectorsOf(query), limit: size, continue: token });
     const accept = acceptFor(options, 'List');
-    return read<ListPage>(endpoint, { subject: `cannot list ${title}`, path, accept }, options);
+    const about = { apiVersion: query.apiVersion, kind: query.kind };
+    return read<ListPage>(endpoint, { subject: `cannot list ${title}`, path, accept, about }, options);
   };
 
   let items: KubeObject[] = [];

@@ -7,8 +7,8 @@ import { getAt, type Json } from '../core/json.js';
 import { chooseProxy } from '../core/proxy.js';
 import { pause, untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
-import { ApiError } from './api-error.js';
-import type { RequestCounts } from './client.js';
+import { ApiError, isOutage, isQuotaConflict } from './api-error.js';
+import type { RequestCounts, ServerWarning } from './client.js';
 import { CredentialSource, type Credentials } from './credentials.js';
 import type { PluginOptions } from './exec-plugin.js';
 import { isUnreachable, networkError, unauthorized } from './network-error.js';
@@ -22,8 +22,8 @@ export const MAX_THROTTLED_RETRIES = 10;
 export interface ConnectOptions extends PluginOptions {
   /** Stops every call that brings no signal of its own. */
   signal?: AbortSignal;
-  /** Takes each distinct warning of the server once, such as that an API is deprecated. */
-  onWarning?: (text: string) => void;
+  /** Takes each warning of the server, such as that an API is deprecated. */
+  onWarning?: (warning: ServerWarning) => void;
   /** Requests under way at once, watches aside. Default: 32. */
   maxInFlight?: number;
 }
@@ -41,7 +41,7 @@ export interface ApiRequest {
   /** Skips the queue. */
   urgent?: boolean;
   signal?: AbortSignal;
-  onWarning?: (text: string) => void;
+  about?: ServerWarning['about'];
 }
 
 type Attempt<T> = { value: T } | { error: KeelsonError; retries: number; afterMs?: number };
@@ -55,7 +55,6 @@ export class Requester {
   readonly #credentials: CredentialSource;
   readonly #limit: LimitFunction;
   readonly #options: ConnectOptions;
-  readonly #warned = new Set<string>();
   /** By client certificate, since a renewed one needs new connections. */
   readonly #transports = new Map<string, Transport>();
   #closed = false;
@@ -143,8 +142,9 @@ export class Requester {
       }
       const afterMs = retryAfter(response.headers);
       if (status === 429) return { error, retries: MAX_THROTTLED_RETRIES, afterMs };
-      // A 500 is also the answer to a server-side apply of a wrongly typed object, which no retry mends.
-      const passing = status > 501 || (status === 500 && (request.method === 'GET' || afterMs !== undefined));
+      if (isQuotaConflict(error, request.path)) return { error, retries: MAX_THROTTLED_RETRIES };
+      // A 500 is also the answer to a server-side apply of a wrongly typed object, which no retry fixes.
+      const passing = isOutage(error) || (status === 500 && (request.method === 'GET' || afterMs !== undefined));
       return { error, retries: passing && repeatable ? MAX_RETRIES : 0, afterMs };
     } catch (cause) {
       signal?.throwIfAborted();
@@ -190,11 +190,7 @@ export class Requester {
   #passOnWarnings({ warning = '' }: IncomingHttpHeaders, request: ApiRequest): void {
     for (const [, quoted = ''] of warning.matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g)) {
       const text = Buffer.from(quoted.replace(/\\(.)/g, '$1'), 'latin1').toString();
-      if (request.onWarning) request.onWarning(text);
-      else if (!this.#warned.has(text)) {
-        this.#warned.add(text);
-        this.#options.onWarning?.(text);
-      }
+      this.#options.onWarning?.({ text, about: request.about, isWrite: request.counter === 'writes' });
     }
   }
 

@@ -6,9 +6,11 @@ import { TLSSocket } from 'node:tls';
 import { messageOf } from '../core/errors.js';
 import { onAbort, untilAborted } from './abort.js';
 import { dial, type Route } from './dial.js';
+import { silence, watchForSilence } from './heartbeat.js';
 
 /** Above the API server's own limit of a minute, so that its answer, which says more, comes first. */
 export const SILENCE_TIMEOUT_MS = 75_000;
+const DOUBT_MS = 3000;
 /** API servers allow 100 streams a connection; beyond that, requests would queue behind watches that never end. */
 const STREAMS_PER_SESSION = 90;
 /** The default of 64 KiB would cost a large answer one round trip for each such piece. */
@@ -99,6 +101,7 @@ export class Transport {
       });
       session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
       session.unref();
+      watchForSilence(session, socket, () => lane.streams > 0);
       // After a GOAWAY the streams under way run to their end, and new ones take a new connection.
       return session.on('goaway', retire).on('error', retire).on('close', retire);
     });
@@ -155,9 +158,13 @@ function sendByHttp1(agent: http.Agent, server: URL, request: HttpRequest): Prom
   return new Promise((resolve, reject) => {
     const outgoing = http.request({ agent, method, path, headers: { ...headers, host: server.host } });
     outgoing.setTimeout(SILENCE_TIMEOUT_MS, () => outgoing.destroy(silence()));
-    outgoing.on('response', (answer) =>
-      resolve({ status: answer.statusCode ?? 0, headers: answer.headers, body: answer }),
-    );
+    // HTTP/1.1 has no ping. If this connection has died, the idle ones most likely have too.
+    const doubt = setTimeout(dropIdleConnections, DOUBT_MS, agent).unref();
+    outgoing.on('close', () => clearTimeout(doubt));
+    outgoing.on('response', (answer) => {
+      clearTimeout(doubt);
+      resolve({ status: answer.statusCode ?? 0, headers: answer.headers, body: answer });
+    });
     outgoing.on('error', reject);
     const letGo = onAbort(signal, () => outgoing.destroy(cancelled()));
     outgoing.on('close', letGo);
@@ -165,10 +172,10 @@ function sendByHttp1(agent: http.Agent, server: URL, request: HttpRequest): Prom
   });
 }
 
-function cancelled(): Error {
-  return Object.assign(new Error('the request was cancelled'), { name: 'AbortError', code: 'ABORT_ERR' });
+function dropIdleConnections({ freeSockets }: http.Agent): void {
+  for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
 }
 
-function silence(): Error {
-  return Object.assign(new Error('no answer in time'), { code: 'ETIMEDOUT' });
+function cancelled(): Error {
+  return Object.assign(new Error('the request was cancelled'), { name: 'AbortError', code: 'ABORT_ERR' });
 }

@@ -58,8 +58,7 @@ export function createWriter(endpoint: Endpoint, mode: Mode): ObjectWriter {
         // With a body, the server does not look at the options in the URL.
         dryRun: mode === 'dryRuns' ? ['All'] : undefined,
       });
-      const repeatable = uid !== undefined || resourceVersion !== undefined;
-      const write = { mode, verb: 'delete', ref, method: 'DELETE', content, repeatable };
+      const write = { mode, verb: 'delete', ref, method: 'DELETE', content, repeatable: true };
       return (await unlessAbsent(endpoint, ref, options, () => send(endpoint, write, options))) !== undefined;
     },
   };
@@ -92,7 +91,7 @@ async function send(endpoint: Endpoint, write: Write, options: WriteOptions): Pr
     accept: acceptFor(options),
     content,
     repeatable,
-    onWarning: options.onWarning,
+    about: ref,
   });
 }
 

@@ -36,7 +36,7 @@ export function findAutoscalers(scene: Scene): (desired: KubeObject, live: KubeO
     const scaler = byTarget.get(`${desired.kind}/${name}`);
     if (scaler || complete) return scaler && formatRef(refOf(scaler));
     const entries = objectsAt(live, 'metadata', 'managedFields').filter(({ subresource }) => subresource === 'scale');
-    return entries.map(managerOf).find(({ role }) => role === 'foreign')?.name;
+    return entries.map((entry) => managerOf(entry)).find(({ role }) => role === 'foreign')?.name;
   };
 }
 

@@ -1,8 +1,10 @@
 // Says, field by field, how a live object differs from the predicted one, and why.
+
 import { formatPath } from '../core/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import type { Cause, FieldChange } from '../core/plan.js';
+import { FIELD_MANAGER } from '../kube/client.js';
 import { contentOf } from './content.js';
 import type { FieldRules } from './field-rules.js';
 import { isBuiltIn } from './kinds.js';
@@ -23,8 +25,12 @@ interface Comparison {
   configChanged: boolean;
   /** The prediction is local, so it lacks the defaults that the server will put back. */
   assumeDefaults: boolean;
+  /** A value that nobody has written since we did is taken for what the server made of ours. */
+  trustOwners: boolean;
   kind: string;
   changes: FieldChange[];
+  /** How many differences were found, also those that are no change. */
+  found: number;
 }
 
 interface Versions {
@@ -36,7 +42,7 @@ interface Versions {
 export function changesBetween(
   { live, predicted, desired }: Versions,
   rules: FieldRules,
-  { isLocal = false } = {},
+  { isLocal = false, trustOwners = false } = {},
 ): FieldChange[] {
   const wanted = contentOf(desired, desired);
   const previous = rules.previous.map((object) => object && contentOf(object, desired));
@@ -44,11 +50,13 @@ export function changesBetween(
     builtIn: isBuiltIn(desired),
     configChanged: previous.length === 0 || previous.some((object) => !jsonEqual(object, wanted)),
     assumeDefaults: isLocal && isBuiltIn(desired),
+    trustOwners,
     kind: desired.kind,
     changes: [],
+    found: 0,
   };
   const sides = { before: contentOf(live, desired), after: contentOf(predicted, desired), desired: wanted };
-  compare(sides, { path: [], owners: ownersOf(live), previous, guards: [] }, comparison);
+  compare(sides, { path: [], owners: ownersOf(live, rules), previous, guards: [] }, comparison);
   return comparison.changes;
 }
 
@@ -63,10 +71,10 @@ function compare(sides: Sides, place: Place, comparison: Comparison): void {
   // A label that is added is news; that the map around it is new too is not.
   const opensUp = isStringMap(name) || name === 'metadata';
   const { before = opensUp ? {} : undefined, after = opensUp ? {} : undefined } = sides;
-  const count = comparison.changes.length;
+  const { found } = comparison;
   if (isJsonObject(before) && isJsonObject(after)) compareMaps(before, after, sides.desired, place, comparison);
   else compareLists(sides, place, comparison);
-  if (comparison.changes.length === count && !(isJsonObject(sides.before) && isJsonObject(sides.after))) {
+  if (comparison.found === found && !(isJsonObject(sides.before) && isJsonObject(sides.after))) {
     note(sides, place, comparison);
   }
 }
@@ -106,9 +114,17 @@ function displayKeys(before: Json[], after: Json[], place: Place, { builtIn }: C
   return keysFromOwners(place.owners) ?? usual ?? keysByName(before, after);
 }
 
+/** Whoever changes a value takes it from its owner, and whoever removes one leaves it with none. */
+function isAsWeLeftIt({ owners, path, previous }: Place, desired: Json | undefined): boolean {
+  const isSetByUs = previous.length > 0 && (desired !== undefined || path.some((step) => typeof step !== 'string'));
+  return isSetByUs && isAtomic(owners) && owners.every(({ manager }) => manager.name === FIELD_MANAGER);
+}
+
 function note({ before, after, desired }: Sides, place: Place, comparison: Comparison): void {
   const { previous, owners } = place;
   const asBefore = previous.every((value) => jsonEqual(value, desired));
+  comparison.found++;
+  if (comparison.trustOwners && asBefore && isAsWeLeftIt(place, desired)) return;
   // What no revision ever set was either added by someone, or follows from another change, as a default does.
   const wasSetByUs = desired !== undefined && previous.length > 0;
   const isDrift = asBefore && (wasSetByUs || hasRole(owners, 'hand') || !comparison.configChanged);

@@ -9,7 +9,7 @@ import { isBuiltIn, isCrd, isKind } from './kinds.js';
 import { contentsOf } from './namespace-contents.js';
 import { hasKeepPolicy } from './ownership.js';
 import type { Scene } from './scene.js';
-import { keysHeldOnlyBy } from './secret-keys.js';
+import { keysHeldOnlyBy, wasGenerated } from './secret-keys.js';
 import type { ObjectStep } from './work.js';
 
 /** The loss of an object that holds no data that we know of, but asks not to be deleted. */
@@ -19,12 +19,16 @@ export const FINALIZED = 'whatever its controller removes with it';
 /** The loss of a Namespace in which no other release and no claim was found. */
 export const ALL_CONTENTS = 'everything in it';
 
+export const SCALED_AWAY = 'the claims of the pods that go';
+/** How the loss of a Secret's values begins. */
+export const ONLY_COPY = 'the only copy of its';
+
 /** What is to happen to a live object. */
 export type Fate =
   /** `successor` is the new object, where it is to be created again. */
   | { type: 'delete'; successor?: KubeObject; cascade?: ReleaseSettings['cascade'] }
   /** `result` is the whole object after the write. `reverts` names the Secret keys that are put back as drift. */
-  | { type: 'overwrite'; result: KubeObject; reverts?: (key: string) => boolean };
+  | { type: 'overwrite'; result: KubeObject; reverts?: (key: string) => boolean; restartsPods?: boolean };
 
 /**
  * What data is lost with a live object, in words that follow "loses", or `undefined` for none. Whatever deletes or
@@ -36,14 +40,14 @@ export function dataLostBy(live: KubeObject, fate: Fate, scene: Scene): Promise<
 
 /** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
 export async function markLosses(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
-  const deleted = steps.filter((step) => fateOf(step)?.type === 'delete').map(({ ref }) => ref);
+  const deleted = steps.filter((step) => fateOf(step, scene)?.type === 'delete').map(({ ref }) => ref);
   scene.problems.push(...(await misspeltDataKinds(deleted, scene)));
   const changing = steps.filter(({ action }) => action !== 'none');
   const rewritten = new Map(changing.map((step) => [objectKey(step.ref), step.predicted]));
   return Promise.all(
     steps.map(async (step) => {
       const { action, live, desired } = step;
-      const fate = fateOf(step);
+      const fate = fateOf(step, scene);
       const dataLoss = live && fate && (await dataLostBy(live, fate, scene));
       // A step that is reused from an earlier plan has been through here before.
       const problems = step.problems.filter(({ code }) => code !== 'crd-unchecked');
@@ -55,20 +59,46 @@ export async function markLosses(steps: ObjectStep[], scene: Scene): Promise<Obj
   );
 }
 
-function fateOf({ action, desired, predicted, cascade, rules, adopts, write }: ObjectStep): Fate | undefined {
+function fateOf(step: ObjectStep, scene: Scene): Fate | undefined {
+  const { ref, action, desired, predicted, cascade, rules, from, write, restartsPods } = step;
   // A replace saves the keys that it takes along, so that not even a cut loses them.
   const successor = write?.method === 'create' ? write.body : desired;
   if (action === 'delete' || action === 'replace') return { type: 'delete', successor, cascade };
   if (action === 'none' || action === 'create' || !predicted) return undefined;
-  // The plan shows these as hand edits that are undone, or as what comes with --take-ownership.
+  // A deploy follows a rotated password. A rollback does not render, and pre- hooks run after the render.
+  const mayMissRotation = scene.request.operation.type === 'rollback' || scene.request.afterHooks;
   const wasRendered = (key: string) => rules?.previous.some((old) => getAt(old, 'data', key) !== undefined) === true;
-  const reverts = (key: string) => getAt(desired, 'data', key) !== undefined && (adopts === true || wasRendered(key));
-  return { type: 'overwrite', result: predicted, reverts };
+  // The plan shows these as hand edits that are undone. What another release wrote is in that one's revisions.
+  const isDrift = (key: string) => wasRendered(key) && !(mayMissRotation && wasGenerated(ref, key, scene));
+  const reverts = (key: string) => getAt(desired, 'data', key) !== undefined && (from !== undefined || isDrift(key));
+  return { type: 'overwrite', result: predicted, reverts, restartsPods };
 }
 
-async function lostByOverwrite(live: KubeObject, { result, reverts }: Fate & { type: 'overwrite' }, scene: Scene) {
+async function lostByOverwrite(
+  live: KubeObject,
+  { result, reverts, restartsPods }: Fate & { type: 'overwrite' },
+  scene: Scene,
+) {
   const keys = await keysHeldOnlyBy(live, { rendered: [result], isAtRisk: (key) => !reverts?.(key) }, scene);
-  return keys.length > 0 ? onlyCopyOf(keys) : scaledAwayClaims(live, result);
+  if (keys.length > 0) return onlyCopyOf(keys);
+  if (isKind(live, 'PersistentVolume')) return releasedDisk(live, result);
+  return scaledAwayClaims(live, result) ?? (restartsPods ? terminatingClaims(live, scene) : undefined);
+}
+
+function releasedDisk(live: KubeObject, next: KubeObject): string | undefined {
+  const isRetained = (volume: KubeObject) => stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
+  const isLost = stringAt(live, 'status', 'phase') === 'Released' && isRetained(live) && !isRetained(next);
+  return isLost ? 'the data in its volume, which has no claim and is no longer retained' : undefined;
+}
+
+/** A claim that was deleted stays only while its pod runs. */
+async function terminatingClaims(live: KubeObject, { pvcs }: Scene): Promise<string | undefined> {
+  const names = (await pvcs.madeBy(live))
+    .filter(({ metadata }) => metadata.deletionTimestamp)
+    .map(({ metadata }) => metadata.name);
+  return names.length > 0
+    ? `the claims that are being deleted, once their pods restart: ${names.join(', ')}`
+    : undefined;
 }
 
 async function lostByDelete(live: KubeObject, { successor, cascade }: Fate & { type: 'delete' }, scene: Scene) {
@@ -80,7 +110,7 @@ async function lostByDelete(live: KubeObject, { successor, cascade }: Fate & { t
   if (isDataKind(live, scene)) return 'its data, since dataKinds names its kind';
   return (
     (successor && scaledAwayClaims(live, successor)) ??
-    (cascade === 'orphan' ? undefined : await lostClaims(live, scene)) ??
+    (cascade === 'orphan' ? undefined : ((await lostClaims(live, scene)) ?? (await lostSecrets(live, scene)))) ??
     (hasKeepPolicy(live) ? MARKED_KEEP : lostToFinalizers(live, scene))
   );
 }
@@ -99,7 +129,7 @@ function lostToFinalizers(live: KubeObject, { request }: Scene): string | undefi
 }
 
 function onlyCopyOf(keys: string[]): string {
-  return `the only copy of its ${keys.length > 1 ? 'keys' : 'key'} ${keys.join(', ')}, which no revision has`;
+  return `${ONLY_COPY} ${keys.length > 1 ? 'keys' : 'key'} ${keys.join(', ')}, which no revision has`;
 }
 
 async function lostInstances(crd: KubeObject, { reader }: Scene): Promise<string | undefined> {
@@ -119,9 +149,14 @@ async function lostClaims(live: KubeObject, { pvcs }: Scene): Promise<string | u
   return `any claims that it owns, which are not known without the right to list the kind ${unlisted}`;
 }
 
+async function lostSecrets(live: KubeObject, { pvcs }: Scene): Promise<string | undefined> {
+  const names = (await pvcs.secretsTiedTo(live)).map(({ metadata }) => metadata.name);
+  return names.length > 0 ? `the Secrets that it owns: ${names.join(', ')}` : undefined;
+}
+
 function scaledAwayClaims(live: KubeObject, next: KubeObject): string | undefined {
   const isLost = deletesClaims(next, 'whenScaled') && dropsOrdinals(live, next);
-  return isLost ? 'the claims of the pods that go' : undefined;
+  return isLost ? SCALED_AWAY : undefined;
 }
 
 /** Whether a StatefulSet no longer has a pod that it has now. */

@@ -2,6 +2,7 @@ import { formatRelease } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { planObjects } from './object-steps.js';
 import { currentRevision, withoutExpiredJobs } from './reasons.js';
+import { deletedCrds } from './recorded-crds.js';
 import { idleWork } from './release.js';
 import { setScene } from './scene.js';
 import type { ObjectStep, PlanRequest, ReleaseWork } from './work.js';
@@ -14,7 +15,8 @@ export async function planDrift(request: DriftRequest, reader: ClusterReader): P
   if (!last) return idleWork(request);
   const records = { ...request.records, active: [last] };
   const scene = await setScene({ ...request, records, operation: { type: 'rollback', to: last } }, reader, []);
-  const steps = withoutExpiredJobs((await planObjects(scene)).map(asDrift));
+  const found = await Promise.all([deletedCrds(last, scene), planObjects(scene)]);
+  const steps = withoutExpiredJobs(found.flat().map(asDrift));
 
   const problems = steps.flatMap((step) => step.problems);
   if (last.status !== 'deployed') {

@@ -1,8 +1,9 @@
 import { isJsonObject } from '../core/json.js';
-import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
-import type { ApiError } from '../kube/api-error.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import { ApiError, isApiError } from '../kube/api-error.js';
 import type { ClusterReader, ObjectWriter, WriteOptions } from '../kube/client.js';
-import { objectError, objectWarning } from './problems.js';
+import { isBuiltIn } from './kinds.js';
+import { objectError, objectNotice, objectWarning } from './problems.js';
 import { isRefusal, type Refusal, refusalOf } from './refusal.js';
 import type { ObjectStep, Write } from './work.js';
 
@@ -32,10 +33,14 @@ export interface Trial {
   verifyAll?: boolean;
   /** The object's CRD, where the plan creates or changes it. */
   crd?: KubeObject;
+  /** The object comes from `crds/`. */
+  isShared?: boolean;
   /** The cluster does not serve its kind, or not in this version. */
   unserved?: boolean;
-  /** Its namespace does not exist yet. */
-  homeless?: boolean;
+  /** A webhook that the plan brings may change the object before its CRD's schema is applied. */
+  mayBeMutated?: boolean;
+  /** Its namespace as it is planned, where that does not exist yet. */
+  plannedNamespace?: KubeObject;
   /** Whether a refusal is about another object that the plan brings, such as a ServiceAccount. */
   isMendedByPlan?(message: string): boolean;
 }
@@ -54,7 +59,13 @@ export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options
   const strict: WriteOptions = { fieldValidation: 'Strict', ...rest };
   switch (write.method) {
     case 'apply':
-      return writer.apply({ ...write.body, metadata: { ...write.body.metadata, ...expect } }, strict);
+      return writer
+        .apply({ ...write.body, metadata: { ...write.body.metadata, ...expect } }, strict)
+        .catch((error) =>
+          expect === MUST_NOT_EXIST && needsPlainCreate(error)
+            ? writer.create(write.body, strict)
+            : Promise.reject(error),
+        );
     case 'create':
       return writer.create(write.body, strict);
     case 'patch': {
@@ -71,6 +82,13 @@ export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options
   }
 }
 
+/** An aggregated API may have no server-side apply, or, as Calico's, refuse a new object that has a version. */
+function needsPlainCreate(error: unknown): boolean {
+  return (
+    isApiError(error, 405, 415) || (isApiError(error, 400, 422, 500) && /resourceVersion/i.test(error.serverMessage))
+  );
+}
+
 export type Refused = Refusal & { error: ApiError };
 export type Answer = { type: 'accepted'; object: KubeObject } | Refused;
 
@@ -80,6 +98,9 @@ export async function dryRun(
   write: Write,
   options?: SendOptions,
 ): Promise<Answer> {
+  if (!isBuiltIn(ref) && !(await reader.offersDryRun(ref))) {
+    return { type: 'no-dry-run', error: new ApiError(formatRef(ref), 400, 'its API offers no dry run') };
+  }
   try {
     return { type: 'accepted', object: await send(reader.dryRun, ref, write, options) };
   } catch (error) {
@@ -96,7 +117,10 @@ export function otherRefusal(
 ): Pick<Prediction, 'problems' | 'provisional' | 'withoutRights'> {
   const text = answer.error.serverMessage;
   if (answer.type === 'no-rights') return { problems: [], withoutRights: true };
-  if (trial.isMendedByPlan?.(text)) return { problems: [], provisional: true };
+  if (answer.type === 'no-dry-run') {
+    return { problems: [objectNotice(refOf(object), { code: 'unverified', text: `is not checked, since ${text}` })] };
+  }
+  if (trial.isMendedByPlan?.(text) || isSettlingNamespace(text)) return { problems: [], provisional: true };
   if (answer.type === 'no-answer') {
     // Blocking here would also block the very release that mends the webhook.
     const hint = 'apply fails too unless the webhook answers by then';
@@ -104,6 +128,11 @@ export function otherRefusal(
   }
   const hint = 'the cluster refuses it as it is: change the object, or the policy or rights that the message names';
   return { problems: [objectError(refOf(object), { code: 'object-refused', text, hint })] };
+}
+
+/** A new namespace gets its default account, and a new quota its figures, from a controller a moment later. */
+export function isSettlingNamespace(message: string): boolean {
+  return /serviceaccount "default" not found|status unknown for quota/.test(message);
 }
 
 /** Only an apply names the exact path of a wrongly typed value. */

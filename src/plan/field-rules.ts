@@ -15,8 +15,12 @@ export interface FieldRules {
   inherited: 'all' | string[];
   /** The other paths added by hand that an earlier write kept. Writing an atomic map, or a replace, wipes their owner. */
   added: string[];
-  /** The paths of controllers' keys in the atomic maps that an earlier write may have taken whole. */
+  /** The paths of controllers' keys and items in the atomic maps and lists that an earlier write may have taken whole. */
   foreign: string[];
+  /** The digests of what the server rewrote in the last write. Absent where that write was not seen. */
+  rewrites?: string[];
+  /** The field managers that count as people: now, and when we last wrote the release. */
+  manualManagers?: { now: string[]; known: string[] };
   /** Those that name this object. */
   ignore: IgnoreRule[];
   /** The paths that are as the release's own hooks left them. */

@@ -1,5 +1,5 @@
 // What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
-import { objectAt } from '../core/json.js';
+import { objectAt, objectsAt, stringAt } from '../core/json.js';
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/release.js';
@@ -24,6 +24,14 @@ export function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDelet
 /** Whether a hook of this kind runs something. Any other is done once it exists, and so cannot fail. */
 export function runsPods(object: KubeObject): boolean {
   return isKind(object, 'Job', 'Pod');
+}
+
+/** Such a Job or Pod never runs again, so it makes way for the next run of its hook, whatever the policy. */
+export function hasSucceeded(object: KubeObject): boolean {
+  const isComplete = objectsAt(object, 'status', 'conditions').some(
+    ({ type, status }) => type === 'Complete' && status === 'True',
+  );
+  return runsPods(object) && (isComplete || stringAt(object, 'status', 'phase') === 'Succeeded');
 }
 
 export async function readHookObject(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
@@ -55,7 +63,7 @@ async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): 
   const isOurs = sameRelease(owner, scene.request.release);
   const step: ObjectStep = {
     ...emptyStep(desired, 'hook', scene),
-    ...(deletes(hook, desired)
+    ...(deletes(hook, desired) || hasSucceeded(live)
       ? { action: 'delete', cascade: 'background' }
       : { action: 'update', predicted: overwritten(live, desired) }),
     ...(!isOurs && { adopts: true, from: owner }),

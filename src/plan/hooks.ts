@@ -1,19 +1,16 @@
 import { jsonEqual } from '../core/json.js';
-import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { objectKey, refOf } from '../core/object.js';
 import { ascending } from '../core/order.js';
 import type { ReleaseAction } from '../core/plan.js';
-import { isError, type Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent, ReleaseContent } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
-import { dryRun, withExactPaths } from './dry-run.js';
 import { withoutFinishedHooks } from './finished-hooks.js';
 import { withNamesakes } from './hook-namesakes.js';
-import { faultProblems, objectWarning } from './problems.js';
-import { withoutAllocationFaults } from './refusal.js';
+import { hookObjectProblems } from './hook-objects.js';
 import { type Scene, setScene } from './scene.js';
-import type { HookStep, Operation, ReleaseWork } from './work.js';
+import type { HookStep, ObjectStep, Operation, ReleaseWork } from './work.js';
 
 /** All that hooks need to know of their release. */
 export type HookedRelease = Pick<ReleaseWork, 'release' | 'context' | 'settings' | 'records'>;
@@ -72,31 +69,9 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
 }
 
 /** The hooks that are to run, with what exists under their names, and what is wrong with their objects themselves. */
-export async function checkHooks(all: readonly HookStep[], scene: Scene) {
+export async function checkHooks(all: readonly HookStep[], steps: readonly ObjectStep[], scene: Scene) {
   const { hooks, leftovers, problems: notices } = await withoutFinishedHooks(all, scene);
-  const { earlier } = scene.request;
-  const passed = earlier && !earlier.findings.some(isError) ? earlier.hooks.map(({ hook }) => hook.manifest) : [];
-  const unchecked = new Map(hooks.map((step) => [step.hook.manifest, step.objects]));
-  for (const manifest of passed) unchecked.delete(manifest);
-  const [problems, checked] = await Promise.all([
-    Promise.all([...unchecked.values()].flat().map((object) => checkHook(object, scene))),
-    withNamesakes(hooks, scene),
-  ]);
+  const [problems, checked] = await Promise.all([hookObjectProblems(hooks, steps, scene), withNamesakes(hooks, scene)]);
   const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
-  return { hooks: checked, leftovers, problems: [...notices, ...problems.flat(), ...ofNamesakes] };
-}
-
-async function checkHook(object: KubeObject, scene: Scene): Promise<Problem[]> {
-  const { catalog, reader } = scene;
-  if (catalog.plannedCrd(object)) return [];
-  // An earlier hook, or an operator that the release starts, may still bring the kind.
-  if (!catalog.isServed(object)) return [objectWarning(refOf(object), catalog.unknownKind(object))];
-  const { namespace } = object.metadata;
-  const homeless = namespace !== undefined && (await scene.isNamespaceMissing(namespace));
-  const body = homeless ? { ...object, metadata: { ...object.metadata, namespace: 'default' } } : object;
-  const ref = { ...refOf(body), name: body.metadata.name || String(object.metadata.generateName) };
-  const answer = await dryRun(reader, ref, { method: 'create', body });
-  if (answer.type === 'invalid') return faultProblems(withoutAllocationFaults(answer.faults), object);
-  if (answer.type !== 'malformed') return [];
-  return faultProblems(body.metadata.name ? await withExactPaths(answer, body, reader) : answer.faults, object);
+  return { hooks: checked, leftovers, problems: [...notices, ...problems, ...ofNamesakes] };
 }

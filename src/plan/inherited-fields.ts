@@ -1,9 +1,11 @@
 // What our state remembers of a release's objects. It holds paths, never values:
-// `{ inherited, added, foreign, crds: [ObjectRef] }`, the first three as `{ <objectKey>: [path] }`.
+// `{ inherited, added, foreign, crds: [ObjectRef], managers: [name] }`, the first three as `{ <objectKey>: [path] }`.
+
 import { getAt, type JsonObject, objectsAt, stringAt } from '../core/json.js';
 import { type ObjectRef, objectKey } from '../core/object.js';
 import type { ReleaseState } from '../records/types.js';
 import type { FieldRules } from './field-rules.js';
+import { KUBECTL } from './manual-managers.js';
 import type { ObjectStep } from './work.js';
 
 type Table = 'inherited' | 'added' | 'foreign';
@@ -29,9 +31,14 @@ export function rememberedFields(
 }
 
 /** The state after these steps. A field that is gone is forgotten, so that adding it again is plain drift. */
-export function withInheritedFields(state: ReleaseState | undefined, steps: readonly ObjectStep[]): ReleaseState {
+export function withInheritedFields(
+  state: ReleaseState | undefined,
+  steps: readonly ObjectStep[],
+  managers: string[],
+): ReleaseState {
   // They stay in the cluster when the chart drops them, and so they stay on this list.
-  const shared = [...sharedCrds(state), ...steps.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref)];
+  const current = steps.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref);
+  const shared = [...sharedCrds(state).map((ref) => ({ ...ref, dropped: true })), ...current];
   const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
   for (const { origin, ref } of steps) if (origin === 'manifest') crds.delete(objectKey(ref));
 
@@ -53,15 +60,22 @@ export function withInheritedFields(state: ReleaseState | undefined, steps: read
     added: tableOf('added', (step) => kept(step, false)),
     foreign: tableOf('foreign', ({ foreignKeys = [] }) => foreignKeys),
   };
-  return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()] } };
+  return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()], managers } };
+}
+
+/** The field managers that counted as people at our last write. */
+export function knownManagers(state: ReleaseState | undefined): string[] {
+  return [getAt(state?.inheritedFields, 'managers') ?? KUBECTL].flat().map(String);
 }
 
 /** The objects that came from `crds/`, which no revision lists. */
-export function sharedCrds(state: ReleaseState | undefined): ObjectRef[] {
-  return objectsAt(state?.inheritedFields, 'crds').map((stored) => {
-    const [apiVersion = '', kind = '', name = '', namespace] = ['apiVersion', 'kind', 'name', 'namespace'].map((key) =>
-      stringAt(stored, key),
-    );
-    return { apiVersion, kind, name, ...(namespace && { namespace }) };
-  });
+export function sharedCrds(state: ReleaseState | undefined, { withDropped = true } = {}): ObjectRef[] {
+  return objectsAt(state?.inheritedFields, 'crds')
+    .filter(({ dropped }) => withDropped || !dropped)
+    .map((stored) => {
+      const [apiVersion = '', kind = '', name = '', namespace] = ['apiVersion', 'kind', 'name', 'namespace'].map(
+        (key) => stringAt(stored, key),
+      );
+      return { apiVersion, kind, name, ...(namespace && { namespace }) };
+    });
 }

@@ -1,13 +1,16 @@
 // While an uninstalled release's volumes stay, so do the generated values that open the data on them.
-import { leavesOf, objectAt } from '../core/json.js';
+
+import { type Json, objectAt } from '../core/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import type { ClusterReader } from '../kube/client.js';
 import { fitsInSecret, keptValuesRef } from '../records/kept-values.js';
 import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../records/types.js';
+import { ONLY_COPY } from './data-loss.js';
 import { isKind } from './kinds.js';
 import { deployAction } from './reasons.js';
 import type { Scene } from './scene.js';
+import { formsOf, keysHeldOnlyBy, mayBeGenerated, wasGenerated } from './secret-keys.js';
 import { type HeldVolume, LiveVolumes, volumesAfter, volumesOf } from './volumes.js';
 import type { KeptObject, ObjectStep, ReleaseWork } from './work.js';
 
@@ -30,7 +33,7 @@ export async function planKeptValues(steps: ObjectStep[], { request, reader, pre
   if (!last || request.operation.type !== 'uninstall') return nothing;
   const generated = records.state?.generated;
   const secrets = steps.flatMap(({ action, live }) =>
-    action === 'delete' && live && isKind(live, 'Secret') && mayBeGenerated(live, last) ? [copyOf(live)] : [],
+    action === 'delete' && live && isKind(live, 'Secret') && isWorthKeeping(live, last) ? [copyOf(live)] : [],
   );
   if (generated === undefined && secrets.length === 0 && !records.kept) return nothing;
 
@@ -98,20 +101,31 @@ async function stillKept({ kept }: Pick<ReleaseRecords, 'kept'>, live: LiveVolum
   return kept && volumes.length > 0 ? { ...kept, volumes } : undefined;
 }
 
-/**
- * Helm does not record what it generated, and a chart that looks its password up generates nothing after the first
- * time. So a Secret counts unless each of its values was deployed as it stands in the values or in a template.
- */
-function mayBeGenerated(secret: KubeObject, { chart, values, manifest }: Revision): boolean {
-  // Of the sources, only a chart generates.
-  if (chart.metadata.version === '0.0.0' && !chart.templates?.length) return false;
-  const given = new Set(leavesOf([values, chart.values ?? {}]).map(([, value]) => String(value)));
-  const templates = chart.templates?.map(({ data }) => Buffer.from(data).toString()) ?? [];
-  const isGiven = (text: string) => given.has(text) || templates.some((template) => template.includes(text));
-  return Object.values(objectAt(secret, 'data') ?? {}).some((encoded) => {
-    const forms = [String(encoded), Buffer.from(String(encoded), 'base64').toString()];
-    return !forms.some(isGiven) || !forms.some((form) => manifest.includes(form));
-  });
+/** A Secret is worth keeping unless each of its values was deployed as it stands in the values or in a template. */
+function isWorthKeeping(secret: KubeObject, last: Revision): boolean {
+  const isChart = last.chart.metadata.version !== '0.0.0' || Boolean(last.chart.templates?.length);
+  const wasDeployed = (value: Json | undefined) => formsOf(value).some((form) => last.manifest.includes(form));
+  return (
+    isChart &&
+    Object.values(objectAt(secret, 'data') ?? {}).some((value) => mayBeGenerated(value, last) || !wasDeployed(value))
+  );
+}
+
+/** A rotated password that is kept, and that a reinstall will use, is not lost with its Secret. */
+export function withoutKeptLosses(steps: ObjectStep[], { toKeep, kept }: Keeping, scene: Scene): Promise<ObjectStep[]> {
+  const keys = new Set(kept.length > 0 ? toKeep?.secrets.map((secret) => objectKey(refOf(secret))) : []);
+  return Promise.all(
+    steps.map(async (step) => {
+      const { ref, live, dataLoss } = step;
+      if (!live || !dataLoss?.startsWith(ONLY_COPY) || !keys.has(objectKey(ref))) return step;
+      const lost = await keysHeldOnlyBy(
+        live,
+        { rendered: [], isAtRisk: (key) => !wasGenerated(ref, key, scene) },
+        scene,
+      );
+      return lost.length > 0 ? step : { ...step, dataLoss: undefined };
+    }),
+  );
 }
 
 function copyOf({ apiVersion, kind, metadata, type, data, immutable }: KubeObject): KubeObject {

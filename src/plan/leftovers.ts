@@ -1,9 +1,12 @@
 // Decides about what the live object has and the desired one lacks: most rows of "who wins a field".
+
 import { formatPath } from '../core/field-path.js';
 import { isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/json.js';
+import { mergeAddedItems } from './added-items.js';
 import { isKind } from './kinds.js';
 import { type ItemKeys, itemsOf, keysFromOwners, usualKeys } from './list-items.js';
 import { hasRole, isAtomic, isMember, type Manager } from './managed-fields.js';
+import { isAmong, isRanchersOwn } from './manual-managers.js';
 import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
 import { isKeepPolicy, RESOURCE_POLICY_ANNOTATION } from './ownership.js';
 import { isGuarded, itemPlaces, keyPlaces, type Place, wasRendered } from './place.js';
@@ -105,6 +108,9 @@ function decide(live: Json, place: Place, context: MergeContext, holder: JsonObj
   const members = owners.filter(isMember);
   const rendered = wasRendered(place);
   if (isGuarded(place, 'ignore', { unit: true })) return carry(live, place, context);
+  const added =
+    (rendered || hasRole(owners, 'ours')) && holder && Array.isArray(live) && mergeAddedItems(live, [], place, context);
+  if (added) return added;
   const others = members.filter(({ manager }) => manager.role === 'foreign');
   // A tool that deployed the object before us goes on sharing each value that we did not change.
   const isOursToDrop = () => !holder || others.every(({ within }) => within) || isAsRendered(live, place, context);
@@ -145,14 +151,20 @@ function leaveToOthers(live: Json, place: Place, context: MergeContext): Merged 
 }
 
 export function addedByHand(live: Json, place: Place, context: MergeContext, manager: Manager | undefined): Merged {
+  if (isRanchersOwn(manager?.name, context.desired.apiVersion, place.path)) return leaveToOthers(live, place, context);
   const path = formatPath(place.path);
-  const because = reasonToKeep(live, place, context);
+  const because = reasonToKeep(live, place, context, manager);
   if (!because) return remove(place, context);
   context.keptDrift.push({ path, before: live, cause: 'drift', manager: manager?.name, time: manager?.time, because });
   return carry(live, place, context);
 }
 
-function reasonToKeep(live: Json, { path }: Place, { desired, rules }: MergeContext): KeptField['because'] | undefined {
+function reasonToKeep(
+  live: Json,
+  { path }: Place,
+  { desired, rules }: MergeContext,
+  manager: Manager | undefined,
+): KeptField['because'] | undefined {
   const [top, second, key] = path;
   if (top === 'metadata' && second === 'annotations' && key === RESOURCE_POLICY_ANNOTATION && isKeepPolicy(live)) {
     return 'keep-policy';
@@ -161,5 +173,6 @@ function reasonToKeep(live: Json, { path }: Place, { desired, rules }: MergeCont
   if (isKind(desired, 'Namespace') && top === 'metadata' && isStringMap(second)) return 'namespace-metadata';
   if (rules.drift === 'revert') return undefined;
   if (rules.inherited === 'all' || rules.inherited.includes(formatPath(path))) return 'inherited';
-  return rules.drift;
+  const isNewManager = manager && rules.manualManagers && !isAmong(manager.name, rules.manualManagers.known);
+  return isNewManager ? 'inherited' : rules.drift;
 }

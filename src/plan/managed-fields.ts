@@ -1,13 +1,14 @@
 import { getOwn, isJsonObject, type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
 import { FIELD_MANAGER } from '../kube/client.js';
+import { isAmong, MANUAL_MANAGERS } from './manual-managers.js';
 
 type Role =
   /** Server-side applies by keelson and Helm 4. */
   | 'ours'
   /** Plain writes by Helm 3 or keelson, and `before-first-apply`. These also hold what the server defaulted. */
   | 'legacy'
-  /** Any kubectl verb. */
+  /** kubectl, a dashboard, or a manager that the stack names. */
   | 'hand'
   | 'foreign';
 
@@ -27,21 +28,24 @@ export interface Owner {
   within?: true;
 }
 
-export function managerOf(entry: JsonObject): Manager {
+export function managerOf(entry: JsonObject, manual: readonly string[] = MANUAL_MANAGERS): Manager {
   const name = stringAt(entry, 'manager') ?? '';
   const applies = entry.operation === 'Apply';
   let role: Role = 'foreign';
-  if (name.startsWith('kubectl')) role = 'hand';
-  else if (name === FIELD_MANAGER && !entry.subresource) role = applies ? 'ours' : 'legacy';
+  if (name === FIELD_MANAGER && !entry.subresource) role = applies ? 'ours' : 'legacy';
   else if (name === 'before-first-apply') role = 'legacy';
+  else if (isAmong(name, manual)) role = 'hand';
   return { name, role, applies, time: stringAt(entry, 'time') };
 }
 
 /** The owners of an object's top level. Writers of its status are left out. */
-export function ownersOf(object: KubeObject): Owner[] {
+export function ownersOf(object: KubeObject, rules?: { manualManagers?: { now: string[] } }): Owner[] {
   return objectsAt(object, 'metadata', 'managedFields')
     .filter((entry) => entry.subresource !== 'status')
-    .map((entry) => ({ manager: managerOf(entry), fields: objectAt(entry, 'fieldsV1') ?? {} }))
+    .map((entry) => ({
+      manager: managerOf(entry, rules?.manualManagers?.now),
+      fields: objectAt(entry, 'fieldsV1') ?? {},
+    }))
     .map((owner) => (object.kind === 'Secret' && owner.manager.role === 'hand' ? withStringData(owner) : owner));
 }
 

@@ -3,6 +3,7 @@
 import type { PathStep } from '../core/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
+import { mergeAddedItems } from './added-items.js';
 import { dropAggregatedRules } from './aggregation.js';
 import { displacedItems, isDisplacedKey } from './exclusive-fields.js';
 import { type FieldRules, guardsFor, pathsAddedByHand } from './field-rules.js';
@@ -35,7 +36,7 @@ export interface MergeResult {
 }
 
 export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldRules): MergeResult {
-  const owners = ownersOf(live);
+  const owners = ownersOf(live, rules);
   const context: MergeContext = {
     desired,
     rules,
@@ -96,6 +97,8 @@ function mergeValue(live: Json | undefined, desired: Json, place: Place, context
   if (isGuarded(place, 'ignore', { unit: true })) return carry(live, place, context);
   const kept = live !== undefined && mergeFilled(live, desired, place, context);
   if (kept) return kept;
+  const extended = Array.isArray(desired) && Array.isArray(live) && mergeAddedItems(live, desired, place, context);
+  if (extended) return extended;
   const isChangedList = !context.builtIn && Array.isArray(desired) && desired.length > 0 && !jsonEqual(live, desired);
   const wanted = isChangedList ? withFilled(live, desired, place, context) : desired;
   // Claiming it would make the controller's next write a conflict.

@@ -1,7 +1,8 @@
 // Plans the objects that a release is to have.
+
 import { hasCode } from '../core/errors.js';
-import { jsonEqual } from '../core/json.js';
-import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { jsonEqual, objectsAt } from '../core/json.js';
+import { groupOf, type KubeObject, objectKey, refOf } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
 import { isApiError } from '../kube/api-error.js';
 import { savedObject } from '../records/replaced.js';
@@ -18,10 +19,14 @@ import { rememberedFields } from './inherited-fields.js';
 import { isCrd, isKind } from './kinds.js';
 import { ownersOf } from './managed-fields.js';
 import { objectWarnings } from './object-problems.js';
+import { sizeProblems } from './object-size.js';
 import { ownerOf, sameRelease } from './ownership.js';
+import { isLookedUp } from './passing-refusals.js';
 import { predict, type Subject } from './predict.js';
-import { objectError, objectWarning } from './problems.js';
-import { namespaceKey, type Scene } from './scene.js';
+import { faultProblems, objectError, objectWarning } from './problems.js';
+import { missingNamespaceOf, namespaceKey, type Scene } from './scene.js';
+import { rememberedRewrites } from './server-rewrites.js';
+import { takenAddressFaults } from './service-addresses.js';
 import { terminatingProblems } from './terminating.js';
 import type { ObjectStep } from './work.js';
 
@@ -63,10 +68,9 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
     const reused = !saved && (stays || !live) && reuse(earlier.get(key), subject);
     if (reused) return reused;
 
-    const { namespace } = desired.metadata;
-    const homeless = !live && namespace !== undefined && (await scene.isNamespaceMissing(namespace));
+    const plannedNamespace = live ? undefined : await missingNamespaceOf(desired, scene);
     const crd = await changingCrd(desired);
-    const trial: Trial = { ...trialFor(scene), unserved, homeless, crd };
+    const trial: Trial = { ...trialFor(desired, crd, scene), unserved, plannedNamespace, isShared: origin === 'crds' };
     const planned = conclude(
       { ...step, rules: subject.rules, ...(await predict({ ...subject, saved }, trial)) },
       scene,
@@ -74,9 +78,10 @@ export function planObjects(scene: Scene): Promise<ObjectStep[]> {
     const stored = live && isCrd(desired) && planned.action !== 'none' ? droppedStoredVersions(live, desired) : [];
     const problems = [
       ...(obstacle ? [obstacle] : []),
-      ...(homeless ? missingNamespace(desired, scene) : []),
+      ...(plannedNamespace ? missingNamespace(desired, scene) : []),
       // The server refuses a dropped version too, in words that explain less.
       ...(stored.length > 0 ? stored : planned.problems),
+      ...(await storageProblems(planned, scene)),
       ...objectWarnings(planned, autoscaler),
       ...(await terminatingProblems(planned.live, scene.reader)),
     ];
@@ -115,7 +120,7 @@ function findObstacle(desired: KubeObject, { catalog, request }: Scene): Problem
 function rulesFor(
   key: string,
   { desired, live }: Omit<Subject, 'rules'>,
-  { request, previous }: Scene,
+  { request, previous, manualManagers }: Scene,
   autoscaled: boolean,
 ): FieldRules {
   const { records, settings } = request;
@@ -128,26 +133,32 @@ function rulesFor(
     previous: isNewcomer ? [] : versions,
     drift: settings.drift,
     ...rememberedFields(records.state, key, !isNewcomer),
+    rewrites: rememberedRewrites(records, key),
+    manualManagers,
     ignore: rulesNaming(desired, settings.ignore),
     ...leftByHooks(desired, live, request),
     autoscaled,
   };
 }
 
-function trialFor({ reader, request, desired, expected }: Scene): Trial {
-  const isMendedByPlan = (message: string) => {
-    if (!/not found|was found|exceeded quota/.test(message)) return false;
-    const words = new Set(message.toLowerCase().split(/[\s"/,]+/));
-    const namesKind = ({ kind }: KubeObject) =>
-      message.toLowerCase().includes(kind.replace(/^Resource/, '').toLowerCase());
-    const providers = [...desired.values(), ...expected.values()].filter((object) => isKind(object, ...PROVIDERS));
-    return providers.some((object) => words.has(object.metadata.name.toLowerCase()) && namesKind(object));
-  };
-  return { reader, verifyAll: request.verifyAll, isMendedByPlan };
+function trialFor(object: KubeObject, crd: KubeObject | undefined, scene: Scene): Trial {
+  const { reader, request, desired, expected } = scene;
+  const planned = () => [...desired.values(), ...expected.values()];
+  const isMendedByPlan = (message: string) => planned().some((other) => isLookedUp(other, message));
+  const mutates = (other: KubeObject) =>
+    isKind(other, 'MutatingWebhookConfiguration') &&
+    objectsAt(other, 'webhooks')
+      .flatMap((webhook) => objectsAt(webhook, 'rules').flatMap(({ apiGroups }) => apiGroups))
+      .some((group) => group === '*' || group === groupOf(object.apiVersion));
+  return { reader, verifyAll: request.verifyAll, isMendedByPlan, crd, mayBeMutated: crd && planned().some(mutates) };
 }
 
-/** The kinds that the server looks up when it admits another object. */
-const PROVIDERS = ['ServiceAccount', 'Role', 'ClusterRole', 'PriorityClass', 'RuntimeClass', 'ResourceQuota'];
+/** What keeps an object from being stored that its dry run does not show. */
+async function storageProblems({ action, desired, live, predicted }: ObjectStep, scene: Scene): Promise<Problem[]> {
+  if (action === 'none' || !desired || !predicted) return [];
+  const taken = action === 'create' ? await takenAddressFaults(desired, scene.reader) : [];
+  return [...sizeProblems(predicted, live), ...faultProblems(taken, desired)];
+}
 
 function missingNamespace(object: KubeObject, { request, desired, expected }: Scene): Problem[] {
   const { namespace = '' } = object.metadata;

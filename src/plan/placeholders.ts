@@ -18,9 +18,10 @@ export function isPlaceholder(value: Json | undefined): boolean {
 
 /** Keeps the live value where the desired one is a placeholder that has been filled. Otherwise `undefined`. */
 export function mergeFilled(live: Json, desired: Json, place: Place, context: MergeContext): Merged | undefined {
-  if (!isPlaceholder(desired) || isPlaceholder(live) || !mayHoldPlaceholder(place, context)) return undefined;
+  const awaitsValue = (value: Json | undefined) => isPlaceholder(value) || saysPlaceholder(value, place, context);
+  if (!awaitsValue(desired) || awaitsValue(live) || !mayHoldPlaceholder(place, context)) return undefined;
   const { owners, path, previous } = place;
-  const realValues = previous.filter((value) => value !== undefined && !isPlaceholder(value));
+  const realValues = previous.filter((value) => value !== undefined && !awaitsValue(value));
   const isOurs = hasRole(owners, 'ours') || hasRole(owners, 'legacy');
   // The chart has emptied a value of its own, which a webhook may have rewritten on its way in.
   if (realValues.some((value) => isOurs || jsonEqual(value, live))) return undefined;
@@ -35,6 +36,12 @@ export function mergeFilled(live: Json, desired: Json, place: Place, context: Me
   if (hand || owners.some(({ within }) => within)) context.foreignKeys.push(formatPath(path));
   context.leftAlone.push(place);
   return hold(live, place);
+}
+
+/** A TLS Secret must have both keys, so some charts put a word there. */
+function saysPlaceholder(value: Json | undefined, { path }: Place, { desired }: MergeContext): boolean {
+  if (typeof value !== 'string' || value.length > 20 || path[0] !== 'data' || !isKind(desired, 'Secret')) return false;
+  return /^(?:placeholder|dummy)\s*$/i.test(Buffer.from(value, 'base64').toString());
 }
 
 /** In the other fields of a built-in kind, an empty value asks for the server's default. */

@@ -1,10 +1,11 @@
 import { type KubeObject, refOf } from '../core/object.js';
 import { withoutAllocations } from './allocations.js';
-import { schemaFaults } from './crd-schema.js';
+import { plannedCrdFaults } from './crd-values.js';
 import { type Answer, dryRun, MUST_NOT_EXIST, otherRefusal, type Prediction, type Trial } from './dry-run.js';
 import { faultProblems } from './problems.js';
 import { repeatedKeys, repeatedKeyWarning } from './repeated-keys.js';
 import { withoutNumbersOf } from './service-addresses.js';
+import { refusalInStandIn } from './stand-in-namespace.js';
 
 /** `leaving` is an object of the same name that is Terminating. `undefined` means that one has just appeared. */
 export async function predictCreate(
@@ -33,15 +34,14 @@ export async function predictCreate(
     claim: method === 'apply' ? desired : undefined,
     problems,
   };
-  if (trial.crd || !answer) {
-    const faults = trial.crd ? schemaFaults(desired, trial.crd) : [];
+  if (trial.crd) {
+    const faults = await plannedCrdFaults({ desired }, { ...trial, crd: trial.crd });
     return { ...local, provisional: true, problems: [...problems, ...faultProblems(faults, desired)] };
   }
+  if (!answer) return { ...local, provisional: true };
   if (answer.type === 'malformed' || answer.type === 'invalid') {
     return { ...local, verification: 'server', problems: [...problems, ...faultProblems(answer.faults, desired)] };
   }
-  // In another namespace, only what the server says of the object itself holds.
-  if (trial.homeless) return local;
   if (answer.type === 'accepted') {
     return { ...local, verification: 'server', predicted: withoutAllocations(answer.object, desired).predicted };
   }
@@ -50,8 +50,8 @@ export async function predictCreate(
   return { ...local, ...other, problems: [...problems, ...other.problems] };
 }
 
-function tryCreate(desired: KubeObject, method: 'apply' | 'create', { reader, homeless }: Trial): Promise<Answer> {
-  // A missing namespace hides all other errors, so the object is tried in one that exists.
-  const body = homeless ? { ...desired, metadata: { ...desired.metadata, namespace: 'default' } } : desired;
+function tryCreate(body: KubeObject, method: 'apply' | 'create', trial: Trial): Promise<Answer | undefined> {
+  const { reader, plannedNamespace: namespace } = trial;
+  if (namespace) return refusalInStandIn({ object: body, method, namespace }, reader);
   return dryRun(reader, refOf(body), { method, body }, { expect: MUST_NOT_EXIST });
 }

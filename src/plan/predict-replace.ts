@@ -1,6 +1,7 @@
 import { getAt, objectAt } from '../core/json.js';
 import { type KubeObject, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
+import { isApiError } from '../kube/api-error.js';
 import { causeOfSideEffects } from './changes.js';
 import { dryRun, type Prediction, type Trial } from './dry-run.js';
 import { faultsBesidesImmutability } from './immutability.js';
@@ -9,6 +10,7 @@ import { type MergeResult, mergeObject } from './merge.js';
 import { patchBetween } from './patch.js';
 import type { Update } from './predict-update.js';
 import { faultPath, faultProblems, objectError, objectWarning } from './problems.js';
+import { storageClassOf } from './quota-usage.js';
 import type { Fault } from './refusal.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
 import { checkSuccessor } from './successor.js';
@@ -62,7 +64,7 @@ export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promi
     provisional,
     claim,
     changes: [...local.changes, ...removals.map((removal) => ({ ...removal, cause }))],
-    problems: [...(provisional ? [] : problems), ...strandedPods(update)],
+    problems: [...(provisional ? [] : problems), ...strandedPods(update), ...(await unknownClass(update, trial))],
   };
 }
 
@@ -72,6 +74,18 @@ function refusedChanges(faults: Fault[], sent: KubeObject): Problem[] {
   return faults.map((fault) =>
     objectError(refOf(sent), { code: 'object-refused', path: faultPath(fault, sent), text: fault.message, hint }),
   );
+}
+
+/** Only a warning: volumes that were made by hand may have a class that is no object. */
+async function unknownClass({ live, desired }: Update, { reader }: Trial): Promise<Problem[]> {
+  const name = isKind(desired, 'PersistentVolumeClaim') ? storageClassOf(desired) : undefined;
+  if (!name || name === storageClassOf(live)) return [];
+  const isMissing = await reader.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }).then(
+    (found) => !found,
+    (error) => (isApiError(error, 403) ? false : Promise.reject(error)),
+  );
+  const text = `the cluster has no StorageClass ${name} now, so the new claim may stay Pending`;
+  return isMissing ? [objectWarning(refOf(desired), { code: 'unknown-class', text, hint: 'check its spelling' })] : [];
 }
 
 /** A replaced StatefulSet keeps its pods, but can take them back only if its selector matches them. */

@@ -4,7 +4,7 @@ import type { FieldChange } from '../core/plan.js';
 import { withoutAllocations, withUnknowns } from './allocations.js';
 import { changesBetween } from './changes.js';
 import { LAST_APPLIED_ANNOTATION } from './content.js';
-import { schemaFaults } from './crd-schema.js';
+import { plannedCrdFaults } from './crd-values.js';
 import { type Answer, dryRun, otherRefusal, type Prediction, type Trial, withExactPaths } from './dry-run.js';
 import { soleOwnerPatch } from './field-owners.js';
 import type { FieldRules } from './field-rules.js';
@@ -23,7 +23,7 @@ import { explainInvalid } from './predict-replace.js';
 import { faultPath, faultProblems, objectWarning } from './problems.js';
 import type { Fault } from './refusal.js';
 import { repeatedKeys } from './repeated-keys.js';
-import { isZero } from './server-defaults.js';
+import { likelyChanges } from './server-rewrites.js';
 import type { Write } from './work.js';
 
 export interface Update {
@@ -68,12 +68,12 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     return { ...unchanged, action: changes.length > 0 ? 'update' : 'none', predicted, changes, write };
   };
   const local = (): Prediction => {
-    const changes = changesBetween({ live, predicted: merged.target, desired }, rules, { isLocal: true }).filter(
-      isLikelyChange,
-    );
+    const changes = likelyChanges({ live, predicted: merged.target, desired }, rules);
     return { ...outcome(merged.target, changes), verification: 'unavailable' };
   };
-  const faults = trial.crd ? schemaFaults(desired, trial.crd) : [];
+  const { crd } = trial;
+  const admitted = answer?.type === 'accepted' ? answer.object : merged.target;
+  const faults = crd ? await plannedCrdFaults({ desired, live, merged: admitted }, { ...trial, crd }) : [];
   if (faults.length > 0 || !answer || (trial.crd && (answer.type === 'malformed' || answer.type === 'invalid'))) {
     return { ...local(), write: first, provisional: true, problems: [...problems, ...faultProblems(faults, desired)] };
   }
@@ -85,7 +85,9 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     const stays = ({ path }: FieldChange) =>
       valueAt(answer.object, readServerPath(path, answer.object) ?? []) !== undefined;
     const keptDrift = merged.keptDrift.filter(stays);
-    return { ...outcome(predicted, changes), keptDrift, verification: 'server', provisional: trial.crd !== undefined };
+    // The server has judged it by the CRD that it has now.
+    const verification = crd ? 'unavailable' : 'server';
+    return { ...outcome(predicted, changes), keptDrift, verification, provisional: crd !== undefined };
   }
   if (answer.type === 'missing' && answer.error.details.name === live.metadata.name) {
     if (!(await trial.reader.get(refOf(live), { metadataOnly: true }))) return undefined;
@@ -97,6 +99,8 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     return { ...local(), verification: 'server', problems: [...problems, ...faultProblems(exact, merged.target)] };
   }
   const refused = local();
+  // Nothing is to be written, so a refusal is in nobody's way.
+  if (refused.action === 'none' && answer.type === 'denied' && !trial.verifyAll) return refused;
   const verdict =
     answer.type === 'invalid'
       ? await explainInvalid({ ...update, faults: answer.faults, merged, local: refused }, trial)
@@ -140,18 +144,17 @@ async function tryWrites(first: Write, { target, claim }: MergeResult, live: Kub
   return retried.answer.type === 'accepted' ? retried : tried;
 }
 
-/** With no server to ask, a value that nobody else wrote and that we never set is taken for a default. */
-function isLikelyChange({ cause, manager, before, after }: FieldChange): boolean {
-  return cause === 'config' || manager !== undefined || before === undefined || !isZero(after ?? null);
-}
-
-/** Helm 3 lets unknown fields pass. One that is deployed already must not keep the release from ever changing. */
+/**
+ * Helm 3 lets unknown fields pass. One that is deployed already must not keep the release from ever changing.
+ * No revision tells what was deployed from `crds/`, and Helm never looks there again.
+ */
 async function withoutOldUnknowns(faults: Fault[], sent: KubeObject, update: Update, trial: Trial) {
   const { previous } = update.rules;
   const desired = cloneJson(update.desired);
   for (const { code, field = '' } of faults) {
     const path = code === 'unknown-field' ? readServerPath(field, sent) : undefined;
-    if (!path || valueAt(desired, path) === undefined || previous.length === 0) return undefined;
+    if (!path || valueAt(desired, path) === undefined) return undefined;
+    if (previous.length === 0 && !trial.isShared) return undefined;
     if (!previous.every((object) => jsonEqual(valueAt(object, path), valueAt(desired, path)))) return undefined;
     removeAt(desired, path);
   }

@@ -1,10 +1,11 @@
 import { hasCode } from '../core/errors.js';
-import { objectsAt, stringAt } from '../core/json.js';
+import { type JsonObject, objectsAt, stringAt } from '../core/json.js';
 import { Memo } from '../core/memo.js';
 import type { KubeObject } from '../core/object.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
 import type { Typed } from './kinds.js';
+import { ownerOf } from './ownership.js';
 
 const PVC = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
@@ -48,6 +49,16 @@ export class PvcIndex {
     };
     const found = await Promise.all(all.map(async (claim) => ((await goesWithIt(claim, new Set())) ? [claim] : [])));
     return { claims: found.flat(), unlisted };
+  }
+
+  /** The Secrets that go with an object, less those that its controller has made and would make again. */
+  async secretsTiedTo({ metadata: { namespace, uid } }: KubeObject): Promise<KubeObject[]> {
+    const all = namespace === undefined ? [] : await this.#list({ apiVersion: 'v1', kind: 'Secret' }, namespace);
+    const isTied = (reference: JsonObject) =>
+      reference.uid === uid && !reference.controller && reference.kind !== 'ServiceAccount';
+    return (all ?? []).filter(
+      (secret) => !ownerOf(secret) && objectsAt(secret, 'metadata', 'ownerReferences').some(isTied),
+    );
   }
 
   /** The claims that a StatefulSet made from its templates, as far as they can be listed. */

@@ -81,7 +81,7 @@ function parseAmounts(list: string): Map<string, bigint> {
   return new Map(pairs.map(([resource = '', amount]) => [resource, amountOf(amount) ?? 0n]));
 }
 
-function hasScopes(quota: KubeObject): boolean {
+export function hasScopes(quota: KubeObject): boolean {
   return getAt(quota, 'spec', 'scopes') !== undefined || getAt(quota, 'spec', 'scopeSelector') !== undefined;
 }
 

@@ -1,5 +1,5 @@
 // Reads the server's answer to a dry run that it refused.
-import { type ApiError, isApiError } from '../kube/api-error.js';
+import { type ApiError, isApiError, isOutage } from '../kube/api-error.js';
 
 export interface Fault {
   code: 'unknown-field' | 'wrong-type' | 'invalid-object';
@@ -16,6 +16,8 @@ export type Refusal =
   | { type: 'repeated-key' | 'no-rights' | 'no-namespace' | 'missing' | 'conflict' }
   /** An admission webhook is down, or takes no dry runs. That says nothing about the object. */
   | { type: 'no-answer' }
+  /** The server was not asked, since it might have stored the object. */
+  | { type: 'no-dry-run' }
   | { type: 'denied' };
 
 const MAX_MESSAGE_LENGTH = 300;
@@ -25,7 +27,7 @@ const DENIAL =
 
 /** Whether the server judged the request. An overloaded one has not. */
 export function isRefusal(error: unknown): error is ApiError {
-  return isApiError(error) && error.status !== 429 && error.status <= 500;
+  return isApiError(error) && error.status !== 429 && error.status <= 500 && !isOutage(error);
 }
 
 export function refusalOf({ status, serverMessage: message, causes, details }: ApiError): Refusal {

@@ -10,16 +10,18 @@ import { keepingCreatedOnce } from './created-once.js';
 import { markLosses } from './data-loss.js';
 import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
-import { planKeptValues } from './kept-values.js';
+import { planKeptValues, withoutKeptLosses } from './kept-values.js';
 import { checkMounts } from './mounted-claims.js';
 import { planObjects } from './object-steps.js';
 import { clearObstacles } from './obstacles.js';
 import { withoutRefusedFields } from './partial-rollback.js';
+import { deferRefusals } from './passing-refusals.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
 import { namespaceKey, plainNamespace, type Scene, setScene } from './scene.js';
+import { expectingRewrites } from './server-rewrites.js';
 import { withClaimsAndPods } from './stateful-sets.js';
-import { withClaimsFreed, withObstaclesFirst } from './step-order.js';
+import { withClaimsFreed, withObstaclesFirst, withWebhookFixesFirst } from './step-order.js';
 import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
 import { valueChanges } from './value-changes.js';
 import type { KeptObject, ObjectStep, PlanRequest, ReleaseWork } from './work.js';
@@ -48,33 +50,34 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const scene = await setScene(content ? request : await withOldFailures(request, reader), reader, hookObjects);
   const placed = placeHooks(rendered, scene);
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
-  const parts = await Promise.all([planObjects(scene), planRemovals(scene), leftovers]);
+  const parts = await Promise.all([planObjects(scene), planRemovals(scene, placed), leftovers]);
   const possible = action === 'rollback' ? await withoutRefusedFields(parts.flat(), scene) : parts.flat();
   const checked = await checkMounts(await markLosses(possible, scene), scene);
-  const ordered = withObstaclesFirst(withClaimsFreed(await clearObstacles(checked, scene)));
-  const steps = await withClaimsAndPods(ordered, scene);
+  const ordered = withObstaclesFirst(withWebhookFixesFirst(withClaimsFreed(await clearObstacles(checked, scene))));
+  const steps = await withClaimsAndPods(await deferRefusals(ordered, placed, scene), scene);
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);
   const found = content ? deployReasons(content, values, atRest, scene) : [];
   const findings = [...scene.problems, ...steps.flatMap(({ problems }) => problems), ...lackOfRights(steps)];
-  const planned = { operation: request.operation, content, steps, state: withInheritedFields(records.state, steps) };
+  const state = expectingRewrites(withInheritedFields(records.state, steps, scene.manualManagers.now));
+  const planned = { operation: request.operation, content, steps, state };
   if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
 
   const [namespace, { hooks, leftovers: ofFinishedHooks, problems }, kept, keeping] = await Promise.all([
     content && namespaceToCreate(scene),
-    checkHooks(placed, scene),
+    checkHooks(placed, steps, scene),
     listKept(steps, scene),
     planKeptValues(steps, scene),
   ]);
   kept.push(...keeping.kept);
-  findings.push(...keeping.problems);
+  findings.push(...keeping.problems, ...emptiedRelease(steps, scene));
   findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
   const reasons = [...new Set([...found, ...goal.reasons])];
   return {
     ...idleWork(request, findings),
     ...planned,
-    steps: [...steps, ...ofFinishedHooks],
+    steps: [...(await withoutKeptLosses(steps, keeping, scene)), ...ofFinishedHooks],
     action,
     reasons,
     rollbackTo,
@@ -125,6 +128,16 @@ function lackOfRights(steps: ObjectStep[]): Problem[] {
   const message = 'your rights allow no dry run, so the server has not checked some changes';
   const hint = 'they are worked out locally, without defaults and admission; apply checks them before it writes';
   return [{ severity: 'notice', code: 'unverified', message, hint }];
+}
+
+/** A chart may well render nothing, but so does one whose templates were misplaced. */
+function emptiedRelease(steps: ObjectStep[], { request, desired }: Scene): Problem[] {
+  if (request.operation.type !== 'deploy' || desired.size > 0 || !steps.some(({ action }) => action === 'delete'))
+    return [];
+  const message = 'it renders no object any more, so all of its objects are deleted';
+  return [
+    { severity: 'warning', code: 'renders-nothing', message, hint: "check the chart's templates/ and its values" },
+  ];
 }
 
 function recordProblems({ release, records, recover }: PlanRequest, content: ReleaseContent | undefined): Problem[] {

@@ -8,7 +8,7 @@ import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
 import { objectWarning } from './problems.js';
 import { isRefusal, refusalOf } from './refusal.js';
 import type { Scene } from './scene.js';
-import type { ObjectStep } from './work.js';
+import type { HookStep, ObjectStep } from './work.js';
 
 /** What others lean on goes last, in this order. Admission webhooks go first, lest they block the rest once unserved. */
 const FIRST = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration', 'APIService'];
@@ -22,11 +22,17 @@ const LAST = [
 ];
 
 /** One step for each object of an active revision that is no longer wanted and still exists. */
-export async function planRemovals(scene: Scene): Promise<ObjectStep[]> {
+export async function planRemovals(scene: Scene, hooks: readonly HookStep[]): Promise<ObjectStep[]> {
+  // What a hook of this run makes is the hook's from now on, and stays or goes by the hook's policy.
+  const ofHooks = new Set(
+    scene.request.operation.type === 'uninstall'
+      ? []
+      : hooks.flatMap(({ objects }) => objects.map((object) => objectKey(refOf(object)))),
+  );
   const leaving = new Map<string, KubeObject>();
   for (const set of scene.previous) {
     for (const [key, object] of set) {
-      const isWanted = scene.desired.has(key) || scene.crds.has(key);
+      const isWanted = scene.desired.has(key) || scene.crds.has(key) || ofHooks.has(key);
       if (!isWanted && !leaving.has(key) && object.metadata.name !== '') leaving.set(key, object);
     }
   }

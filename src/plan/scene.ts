@@ -5,12 +5,15 @@ import { once } from '../core/once.js';
 import type { Problem } from '../core/problem.js';
 import type { ReleaseContent } from '../core/release.js';
 import { isApiError } from '../kube/api-error.js';
-import type { ClusterReader } from '../kube/client.js';
+import type { ClusterReader, Discovery } from '../kube/client.js';
 import { listRevisions } from '../records/history.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
 import { Catalog } from './catalog.js';
+import type { FieldRules } from './field-rules.js';
+import { knownManagers } from './inherited-fields.js';
 import { LiveObjects } from './live-objects.js';
+import { isRanchersGroup, MANUAL_MANAGERS, RANCHER_AGENT } from './manual-managers.js';
 import { withOwner } from './ownership.js';
 import { objectWarning } from './problems.js';
 import { PvcIndex } from './pvc-index.js';
@@ -36,6 +39,7 @@ export interface Scene {
   expected: ObjectSet;
   /** The steps of an earlier plan of the same release. */
   earlier: ReadonlyMap<string, ObjectStep>;
+  manualManagers: NonNullable<FieldRules['manualManagers']>;
   problems: Problem[];
   isNamespaceMissing(name: string): Promise<boolean>;
   /** All revisions, superseded ones too. They are read on first use. */
@@ -47,6 +51,13 @@ export const namespaceKey = (name: string): string => objectKey({ apiVersion: 'v
 /** A namespace as Helm creates it for a release. */
 export function plainNamespace(name: string): KubeObject {
   return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
+}
+
+/** An object's namespace as it will be, if it does not exist yet. */
+export async function missingNamespaceOf({ metadata }: KubeObject, scene: Scene): Promise<KubeObject | undefined> {
+  const name = metadata.namespace;
+  if (name === undefined || !(await scene.isNamespaceMissing(name))) return undefined;
+  return scene.expected.get(namespaceKey(name)) ?? scene.desired.get(namespaceKey(name)) ?? plainNamespace(name);
 }
 
 export async function setScene(request: PlanRequest, reader: ClusterReader, hookObjects: KubeObject[]): Promise<Scene> {
@@ -111,10 +122,16 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
     previous,
     expected,
     earlier,
+    manualManagers: { now: manualManagersOf(request, discovery), known: knownManagers(records.state) },
     problems,
     isNamespaceMissing,
     history: once(() => listRevisions(reader, release)),
   };
+}
+
+function manualManagersOf({ settings }: PlanRequest, { apiVersions }: Discovery): string[] {
+  const ofRancher = apiVersions.some(isRanchersGroup) ? [RANCHER_AGENT] : [];
+  return [...new Set([...MANUAL_MANAGERS, ...ofRancher, ...(settings.manualManagers ?? [])])];
 }
 
 function sourceOf({ operation, settings }: PlanRequest): {

@@ -1,7 +1,7 @@
 // Finds the values of a Secret that exist nowhere else. Field managers are not asked, since a restore rewrites them.
 
-import { getAt, objectAt } from '../core/json.js';
-import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { getAt, type Json, leavesOf, objectAt } from '../core/json.js';
+import { type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
 import type { ReleaseContent } from '../core/release.js';
 import { readableObjects } from '../yaml/manifest.js';
 import { isKind } from './kinds.js';
@@ -29,6 +29,28 @@ export async function keysHeldOnlyBy(
     .filter((key) => !isPlaceholder(data[key]) && !refilled.includes(key) && isAtRisk(key))
     .filter(missingFrom([...rendered, ...scene.previous.map((set) => set.get(objectKey(refOf(live))))]));
   return keys.length === 0 ? [] : keys.filter(missingFrom(versionsIn(await scene.history(), live, scene)));
+}
+
+/**
+ * Whether a value of a Secret may have been generated. Helm does not record that, and a chart that looks its password
+ * up generates nothing after the first time. So each value counts that no value and no template spells out.
+ */
+export function mayBeGenerated(encoded: Json | undefined, { chart, values }: ReleaseContent): boolean {
+  // Of the sources, only a chart generates.
+  if (encoded === undefined || (chart.metadata.version === '0.0.0' && !chart.templates?.length)) return false;
+  const given = new Set(leavesOf([values, chart.values ?? {}]).map(([, value]) => String(value)));
+  const templates = chart.templates?.map(({ data }) => Buffer.from(data).toString()) ?? [];
+  return !formsOf(encoded).some((text) => given.has(text) || templates.some((template) => template.includes(text)));
+}
+
+export function formsOf(encoded: Json | undefined): string[] {
+  return [String(encoded), Buffer.from(String(encoded), 'base64').toString()];
+}
+
+/** Whether the last revision rendered this key of a Secret with what may be a generated value. */
+export function wasGenerated(secret: ObjectRef, key: string, { request, previous }: Scene): boolean {
+  const [last] = request.records.active;
+  return last !== undefined && mayBeGenerated(getAt(previous[0]?.get(objectKey(secret)), 'data', key), last);
 }
 
 /** The object as each of these revisions has it, in its manifest or as a hook. */

@@ -1,6 +1,8 @@
 // The cluster addresses and node ports that a Service asks for by number. Only one Service can hold each.
+
 import { cloneJson, getAt, objectAt, objectsAt } from '../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
 import { isKind } from './kinds.js';
@@ -11,6 +13,12 @@ export function nodePortsOf(service: KubeObject | undefined): number[] {
   return [...ports, getAt(service, 'spec', 'healthCheckNodePort')].flatMap((port) =>
     typeof port === 'number' && port > 0 ? port : [],
   );
+}
+
+/** The node port that the server has refused, since another Service has it. */
+export function takenPortIn({ message }: Problem): number | undefined {
+  const port = /Invalid value: (\d+): provided port is already allocated/.exec(message)?.[1];
+  return port === undefined ? undefined : Number(port);
 }
 
 export function addressesOf(service: KubeObject | undefined): string[] {

@@ -1,4 +1,5 @@
 // What can be known only by looking at all releases of a cluster together.
+
 import type { Consents } from '../core/consent.js';
 import { groupBy } from '../core/groups.js';
 import { jsonEqual } from '../core/json.js';
@@ -7,11 +8,13 @@ import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import { ConsentCheck } from './consents.js';
 import { contentOf } from './content.js';
+import { isKind } from './kinds.js';
 import { mountProblems, ownersOfMounts } from './mounted-claims.js';
 import { stayingObstacles } from './obstacles.js';
 import { ownerOf, sameRelease } from './ownership.js';
 import { objectError } from './problems.js';
 import { quotaProblems } from './quotas.js';
+import { addressesOf, nodePortsOf, takenPortIn } from './service-addresses.js';
 import type { ObjectStep, ReleaseWork } from './work.js';
 
 /** The steps of all releases that want an object, by its `objectKey`. */
@@ -38,6 +41,18 @@ export function settleReleases(
     from !== undefined &&
     planned.has(formatRelease(from)) &&
     !wanted.get(objectKey(ref))?.some(({ release, origin }) => origin === 'manifest' && sameRelease(release, from));
+
+  // Releases that are no longer to be installed go before the others.
+  const removed = works.filter(({ reasons }) => reasons.includes('not-installed')).flatMap(({ steps }) => steps);
+  const freed = removed
+    .filter(({ action, ref }) => action === 'delete' && isKind(ref, 'Service') && !wanted.has(objectKey(ref)))
+    .map(({ live }) => live);
+  const isFreedFirst = (problem: Problem) =>
+    freed.some(
+      (service) =>
+        nodePortsOf(service).includes(takenPortIn(problem) ?? 0) ||
+        addressesOf(service).some((address) => problem.message.includes(`: ${address} is already allocated`)),
+    );
 
   return works.map((work) => {
     const steps = work.steps.map((step): ObjectStep => {
@@ -70,7 +85,7 @@ export function settleReleases(
         handedOver.has(key) ? [] : [object],
       ),
       problems: [
-        ...work.findings,
+        ...work.findings.filter((problem) => !isFreedFirst(problem)),
         ...found.map((problem) => ({ ...problem, release: formatRelease(release), context })),
       ],
     };

@@ -1,3 +1,4 @@
+import { objectsAt } from '../core/json.js';
 import { objectKey } from '../core/object.js';
 import { podSpecKeys } from './kinds.js';
 import type { ObjectStep } from './work.js';
@@ -21,6 +22,17 @@ export function withClaimsFreed(steps: readonly ObjectStep[]): ObjectStep[] {
     ...claims,
     ...steps.slice(firstWorkload).filter(stays),
   ];
+}
+
+/** A webhook that does not answer holds up every write that it guards, so the release's own change to it comes first. */
+export function withWebhookFixesFirst(steps: readonly ObjectStep[]): ObjectStep[] {
+  const failures = steps.flatMap(({ problems }) => problems).filter(({ code }) => code === 'webhook-unavailable');
+  const isFix = ({ action, live }: ObjectStep) =>
+    action === 'update' &&
+    objectsAt(live, 'webhooks').some(({ name }) =>
+      failures.some(({ message }) => message.includes(`webhook "${name}"`)),
+    );
+  return [...steps.filter(isFix), ...steps.filter((step) => !isFix(step))];
 }
 
 /**

@@ -1,4 +1,5 @@
 // What an uninstall clears away besides the manifest's objects, and what it leaves on purpose.
+
 import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import type { Revision } from '../records/types.js';
 import { readableObjects } from '../yaml/manifest.js';
@@ -9,6 +10,7 @@ import { isKind } from './kinds.js';
 import { emptyStep } from './object-steps.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from './ownership.js';
 import type { PvcIndex } from './pvc-index.js';
+import { recordedCrds } from './recorded-crds.js';
 import type { Scene } from './scene.js';
 import type { HookStep, KeptObject, ObjectStep } from './work.js';
 
@@ -47,13 +49,8 @@ export async function planHookLeftovers(scene: Scene, running: readonly HookStep
 }
 
 /** The objects from `crds/`, as far as the record has that folder and our state names them. */
-export function keptCrds(last: Revision, { catalog, request }: Scene): KeptObject[] {
-  const files = last.chart.files?.filter(({ name }) => /^crds\/.*\.(?:ya?ml|json)$/.test(name)) ?? [];
-  const recorded = files.flatMap(({ data }) => readableObjects(Buffer.from(data).toString()));
-  const refs = [
-    ...recorded.map((object) => refOf(catalog.place(object, request.release.namespace))),
-    ...sharedCrds(request.records.state),
-  ];
+export function keptCrds(last: Revision, scene: Scene): KeptObject[] {
+  const refs = [...recordedCrds(last, scene).map(refOf), ...sharedCrds(scene.request.records.state)];
   const unique = new Map(refs.map((ref) => [objectKey(ref), ref]));
   return [...unique.values()].map((ref) => ({ ...ref, reason: 'what comes from crds/ is never deleted' }));
 }

@@ -127,6 +127,8 @@ export interface ObjectStep {
   claim?: KubeObject;
   /** It waits for something else in the plan, such as its CRD, so the server could not judge it yet. */
   provisional?: boolean;
+  /** The server refuses it for now. These objects are written first, and may change that. */
+  awaits?: ObjectRef[];
   /** The user may not dry-run it. */
   withoutRights?: boolean;
   problems: Problem[];

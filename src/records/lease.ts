@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { KeelsonError } from '../core/errors.js';
 import { numberAt, stringAt } from '../core/json.js';
-import { type KubeObject, refOf } from '../core/object.js';
+import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { formatRelease, type ReleaseId } from '../core/release.js';
 import { abortScope, pause } from '../kube/abort.js';
 import { isApiError } from '../kube/api-error.js';
@@ -72,7 +72,7 @@ async function take(client: ClusterClient, bid: Bid, options: LeaseOptions): Pro
       const taken = await tryToTake(client, bid, live);
       if (taken) return taken;
     }
-    live = await client.get(refOf(leaseObject(bid)), { signal, urgent: true });
+    live = await client.get(leaseRef(bid.id), { signal, urgent: true });
   }
 }
 
@@ -154,12 +154,17 @@ function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortS
   };
 }
 
-function leaseObject({ id, holder, seconds }: Bid): KubeObject {
+export function leaseRef({ namespace, name }: ReleaseId): ObjectRef {
+  return { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace, name: `keelson.${name}` };
+}
+
+export function leaseObject({ id, holder, seconds }: Bid): KubeObject {
+  const { apiVersion, kind, ...identity } = leaseRef(id);
   const now = microTime();
   return {
-    apiVersion: 'coordination.k8s.io/v1',
-    kind: 'Lease',
-    metadata: { name: `keelson.${id.name}`, namespace: id.namespace, labels: { owner: STATE_OWNER, name: id.name } },
+    apiVersion,
+    kind,
+    metadata: { ...identity, labels: { owner: STATE_OWNER, name: id.name } },
     spec: { holderIdentity: holder, leaseDurationSeconds: seconds, acquireTime: now, renewTime: now },
   };
 }

@@ -1,11 +1,11 @@
 import { KeelsonError } from '../core/errors.js';
-import { type JsonObject, numberAt, objectsAt, stringAt } from '../core/json.js';
+import { type JsonObject, jsonEqual, numberAt, objectsAt, stringAt } from '../core/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
 import { formatRelease, type ReleaseId } from '../core/release.js';
 import { sha256 } from '../core/sha256.js';
 import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';
-import type { Claim, Need, ReleaseState } from './types.js';
+import type { Claim, Need, ReleaseRecords, ReleaseState } from './types.js';
 
 const STATE_FORMAT_VERSION = 1;
 /** The `owner` label, which keeps Helm from taking the state for one of its records. */
@@ -43,8 +43,11 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
   const moment = (time: string | undefined) => Date.parse(time ?? '');
   if (!Object.is(moment(stringAt(document, 'firstDeployed')), moment(installation.firstDeployed))) return undefined;
 
-  const { inheritedFields, hookChanges, generated, sensitive } = document;
-  return { claims: objectsAt(document, 'claims').map(readClaim), inheritedFields, hookChanges, generated, sensitive };
+  return { claims: objectsAt(document, 'claims').map(readClaim), ...slotsOf(document) };
+}
+
+function slotsOf({ inheritedFields, hookChanges, serverRewrites, generated, sensitive }: Omit<ReleaseState, 'claims'>) {
+  return { inheritedFields, hookChanges, serverRewrites, generated, sensitive };
 }
 
 export function readClaim(claim: JsonObject): Claim {
@@ -65,8 +68,8 @@ export function claimToJson({ needs, ...claim }: Claim): JsonObject {
   return { ...claim, ...(needs && { needs: needs.map((need) => ({ ...need })) }) };
 }
 
-export function stateToJson({ claims, inheritedFields, hookChanges, generated, sensitive }: ReleaseState): JsonObject {
-  return { claims: claims.map(claimToJson), inheritedFields, hookChanges, generated, sensitive };
+export function stateToJson(state: ReleaseState): JsonObject {
+  return { claims: state.claims.map(claimToJson), ...slotsOf(state) };
 }
 
 /** With `diesWith`, the cluster deletes the state once that object is gone. */
@@ -76,13 +79,22 @@ export async function saveState(
   state: ReleaseState,
   { diesWith }: { diesWith?: KubeObject } = {},
 ): Promise<void> {
+  await client.apply(stateObject(installation, state, diesWith));
+}
+
+/** Whether `state` must be saved. A cut uninstall may have tied the stored one to a record, which saving undoes. */
+export function hasNewState({ state: stored, last }: ReleaseRecords, state: ReleaseState): boolean {
+  return !stored || last?.status === 'uninstalling' || !jsonEqual(stateToJson(stored), stateToJson(state));
+}
+
+export function stateObject(installation: Installation, state: ReleaseState, diesWith?: KubeObject): KubeObject {
   const { apiVersion, kind, namespace, name } = stateRef(installation);
   const { firstDeployed } = installation;
   const claimLabels = Object.fromEntries(state.claims.map((claim) => [claimLabel(claim), 'true']));
   const ownerReferences = diesWith && [
     { apiVersion: diesWith.apiVersion, kind: diesWith.kind, name: diesWith.metadata.name, uid: diesWith.metadata.uid },
   ];
-  await client.apply({
+  return {
     apiVersion,
     kind,
     metadata: {
@@ -95,7 +107,7 @@ export async function saveState(
     data: {
       state: pack({ formatVersion: STATE_FORMAT_VERSION, firstDeployed, ...stateToJson(state) }).toString('base64'),
     },
-  });
+  };
 }
 
 export async function deleteState(client: ClusterClient, id: ReleaseId): Promise<void> {

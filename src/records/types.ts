@@ -70,6 +70,8 @@ export interface ReleaseState {
   inheritedFields?: Json;
   /** For the planner: what the release's own hooks changed in its objects. */
   hookChanges?: Json;
+  /** For the planner: what the server stored otherwise than it was sent. */
+  serverRewrites?: Json;
   /** For the renderer: remembered passwords, certificates and the like. */
   generated?: Json;
   /** For masking: which value paths and object fields were secret. */

@@ -31,7 +31,7 @@ export interface Outline {
   /** How to read the signs, where that is not the usual way. */
   legend?: string;
   /** All that deletes something. */
-  dangers: { action: 'delete' | 'replace' | 'uninstall'; subject: string; where: string; losesData: boolean }[];
+  dangers: { action: ObjectAction | 'uninstall'; subject: string; where: string; losesData: boolean }[];
   problems: SharedProblem[];
   clusters: ClusterOutline[];
 }
@@ -109,7 +109,7 @@ function dangersOf(releases: ReleasePlan[], nameCluster: boolean): Outline['dang
     const objects = release.objects
       .filter(({ action, losesData }) => losesData || (!isUninstall && (action === 'delete' || action === 'replace')))
       .map((object) => ({
-        action: object.action === 'delete' ? ('delete' as const) : ('replace' as const),
+        action: object.action,
         subject: formatRef(object),
         where: `of release ${name}${onCluster}`,
         losesData: object.losesData === true,

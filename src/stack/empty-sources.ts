@@ -16,7 +16,8 @@ export function isBlank(text: string): boolean {
 }
 
 export function refuseBlankManifest(text: string, file: string): string {
-  if (!isBlank(text)) return text;
+  // jq and yq print `null` for a path that they do not find.
+  if (!isBlank(text.replace(/^null$/gm, ''))) return text;
   throw new KeelsonError('empty-source', `the manifest ${file} is empty`, {
     file,
     hint: 'restore its content; if its objects are meant to go, remove the file or write a comment into it',

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { splitIntoTiers } from '../../src/apply/tiers.js';
 import { troublesOf } from '../../src/apply/wait/pods.js';
 import { Progress } from '../../src/apply/wait/progress.js';
 import { readinessOf } from '../../src/apply/wait/readiness.js';
 import type { JsonObject } from '../../src/core/json.js';
+import { splitIntoTiers } from '../../src/plan/tiers.js';
 
 function object(type: string, spec: JsonObject, status: JsonObject, name = 'x') {
   const [apiVersion = '', kind = ''] = type.split(' ');
@@ -44,7 +44,8 @@ test.each([
     { ...rolledOut, updatedReplicas: 1 },
     'ready',
   ],
-  ['apps/v1 StatefulSet', { ...two, updateStrategy: { type: 'OnDelete' } }, {}, 'ready'],
+  ['apps/v1 StatefulSet', { ...two, updateStrategy: { type: 'OnDelete' } }, {}, 'progressing'],
+  ['apps/v1 StatefulSet', { ...two, updateStrategy: { type: 'OnDelete' } }, { readyReplicas: 2 }, 'ready'],
   ['apps/v1 DaemonSet', {}, { desiredNumberScheduled: 0 }, 'progressing'],
   ['apps/v1 DaemonSet', {}, daemons, 'progressing'],
   ['apps/v1 DaemonSet', { updateStrategy: { type: 'OnDelete' } }, daemons, 'ready'],
@@ -57,6 +58,14 @@ test.each([
   ['example.com/v1 Widget', {}, conditions('Ready Unknown'), 'progressing'],
   ['example.com/v1 Widget', {}, conditions('Ready True', 'Reconciling True'), 'progressing'],
   ['example.com/v1 Widget', {}, conditions('Stalled True'), 'stuck'],
+  ['example.com/v1 Widget', {}, conditions('NotReady True'), 'progressing'],
+  ['example.com/v1 Widget', {}, conditions('Available True', 'Degraded True'), 'progressing'],
+  ['example.com/v1 Widget', {}, conditions('Available True', 'Degraded False'), 'ready'],
+  ['example.com/v1 Widget', {}, conditions('Accepted True', 'ResolvedRefs False'), 'progressing'],
+  ['example.com/v1 Widget', {}, { ready: false }, 'progressing'],
+  ['example.com/v1 Widget', {}, { readyReplicas: 0, replicas: 3 }, 'progressing'],
+  ['example.com/v1 Widget', {}, { state: 'CREATE_FAILED' }, 'stuck'],
+  ['example.com/v1 Widget', {}, { state: 'NoError' }, 'ready'],
 ])('%s with spec %j and status %j is %s', (type, spec, status, state) => {
   expect(readinessOf(object(type, spec, status)).state).toBe(state);
 });

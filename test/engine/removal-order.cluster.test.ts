@@ -139,3 +139,15 @@ describe.concurrent('pruned releases go in the reverse order', () => {
     expect(await destroy()).toBe('a a c c b b');
   });
 });
+
+test('an operator that is no longer installed outlives a resource that another release drops in the same run', async ({
+  expect,
+  onTestFinished,
+}) => {
+  const { crd, widget, stack, carryOutWithOperator, cleanUp } = await withOperator();
+  onTestFinished(cleanUp);
+  const ofOperator = { name: 'operator', objects: [operator, settings], crds: [crd] };
+  await deploy(stack(ofOperator, { name: 'app', objects: [map('web'), widget], needs: ['operator'] }));
+  const next = stack({ ...ofOperator, installed: false }, { name: 'app', objects: [map('web')] });
+  expect(await carryOutWithOperator(await planSpec(next, consents))).toEqual(clean);
+});

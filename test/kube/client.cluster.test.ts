@@ -43,7 +43,7 @@ describe('objects', () => {
     const other = configMap(namespace, uniqueName());
     const { reader } = client;
     expect(Object.keys(reader).sort().join(' ')).toBe(
-      'context discover dryRun get list namespace openApi requests server version',
+      'context discover dryRun get identity isAllowed list namespace offersDryRun openApi requests server version',
     );
 
     expect((await reader.dryRun.apply(configMap(namespace, object.metadata.name, { a: '2' }))).data).toEqual({
@@ -68,7 +68,7 @@ describe('objects', () => {
 
   test("the server's warnings are passed on once each", async () => {
     const warnings: string[] = [];
-    const client = clientFor(undefined, { onWarning: (text) => warnings.push(text) });
+    const client = clientFor(undefined, { onWarning: ({ text }) => warnings.push(text) });
     for (let n = 0; n < 2; n++) await client.dryRun.create({ ...configMap(namespace, 'x'), dätä: 1, other: 2 });
     expect(warnings.sort()).toEqual(['unknown field "dätä"', 'unknown field "other"']);
   });

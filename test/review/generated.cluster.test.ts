@@ -33,6 +33,13 @@ const withTls = () => project(chartOf({ ...PLAIN, 'tls.yaml': TLS }, { values })
 const podAnnotations = async (namespace: string) =>
   (await api('GET', `/apis/apps/v1/namespaces/${namespace}/deployments/app`)).spec.template.metadata.annotations;
 
+/** The random annotations are renewed with any change of the config, as under Helm. */
+function changedBesidesRestart(result): string[] {
+  const fields = changedFields(result);
+  expect(fields).toContain('Deployment/app spec.template.metadata.annotations.roll');
+  return fields.filter((field) => !/annotations\.(?:at|roll)$/.test(field));
+}
+
 describe.concurrent('generated values', () => {
   test('hold still over a second plan, another value, a moved call and a rollback', async () => {
     const app = await withTls();
@@ -40,19 +47,19 @@ describe.concurrent('generated values', () => {
     const generated = async () => [
       await app.secret('login'),
       await app.secret('tls'),
-      await podAnnotations(app.namespace),
+      (await podAnnotations(app.namespace))['checksum/secret'],
     ];
     const first = await generated();
     expect(formatPlan(plan, { full: true })).not.toContain(base64(first[0].password));
     expect((await app.plan()).hasChanges).toBe(false);
 
-    expect(changedFields(await app.deploy({ level: 'debug' }))).toEqual(['ConfigMap/config data.level']);
+    expect(changedBesidesRestart(await app.deploy({ level: 'debug' }))).toEqual(['ConfigMap/config data.level']);
 
     rmSync(path.join(app.cwd, 'chart/templates/tls.yaml'));
     const earlierCall = template('Secret', 'added', 'stringData:\n  token: {{ randAlphaNum 16 }}\n---');
     const moved = { ...PLAIN, 'a-certificates.yaml': earlierCall + TLS };
     app.write(chartOf(moved, { version: '2.0.0', values }));
-    expect(changedFields(await app.deploy({ level: 'debug' }))).toEqual(['Secret/added create']);
+    expect(changedBesidesRestart(await app.deploy({ level: 'debug' }))).toEqual(['Secret/added create']);
     expect((await app.secret('added')).token).not.toBe(first[0].password);
 
     expect((await carryOut(await planRollback(await app.load(), { release: 'app', revision: 1 }))).succeeded).toBe(
@@ -71,19 +78,19 @@ describe.concurrent('generated values', () => {
     const generated = async () => [
       await app.secret('login'),
       await app.secret('tls'),
-      await podAnnotations(app.namespace),
+      (await podAnnotations(app.namespace))['checksum/secret'],
     ];
     await helm(['install', ...app.helmArguments]);
     const installed = await generated();
     expect((await app.plan()).hasChanges).toBe(false);
-    expect(changedFields(await app.deploy({ level: 'debug' }))).toEqual(['ConfigMap/config data.level']);
+    expect(changedBesidesRestart(await app.deploy({ level: 'debug' }))).toEqual(['ConfigMap/config data.level']);
     expect(await generated()).toEqual(installed);
 
     await helm(['upgrade', ...app.helmArguments, '--set', 'level=debug']);
     const upgraded = await generated();
     expect(upgraded[0].password).not.toBe(installed[0].password);
     expect((await app.plan({ level: 'debug' })).hasChanges).toBe(false);
-    expect(changedFields(await app.deploy({ level: 'warn' }))).toEqual(['ConfigMap/config data.level']);
+    expect(changedBesidesRestart(await app.deploy({ level: 'warn' }))).toEqual(['ConfigMap/config data.level']);
     expect(await generated()).toEqual(upgraded);
   });
 
@@ -91,7 +98,7 @@ describe.concurrent('generated values', () => {
     const app = await withoutTls();
     await app.deploy();
     const before = await app.secret('login');
-    expect(changedFields(await app.deploy({ database: 'replica' }))).toEqual([
+    expect(changedBesidesRestart(await app.deploy({ database: 'replica' }))).toEqual([
       'Secret/login data.url',
       'Deployment/app spec.template.metadata.annotations["checksum/secret"]',
     ]);

@@ -1,5 +1,5 @@
 // What the status of a custom resource says, by the names that operators commonly use.
-import { type Json, objectAt, objectsAt, stringAt } from '../../core/json.js';
+import { getAt, type Json, numberAt, objectAt, objectsAt, stringAt } from '../../core/json.js';
 import type { KubeObject } from '../../core/object.js';
 import { describeCondition, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 
@@ -16,10 +16,13 @@ export const READY_CONDITIONS = [
   'Healthy',
   'Valid',
 ];
+/** Conditions that are true while something is wrong. */
+const TROUBLE_CONDITIONS = ['Failed', 'Error', 'Degraded', 'NotReady'];
 
 export const PHASE_FIELDS = ['phase', 'state', 'status'];
-const UNDER_WAY = /^(pending|progressing|in ?progress|creating|initiali[sz]ing|provisioning|updating|upgrading)$/i;
-const IN_TROUBLE = /^(failed|error|degraded)$/i;
+const UNDER_WAY =
+  /^(pending|progressing|in ?progress|creating|initiali[sz]ing|provisioning|updating|upgrading|not[ _-]?ready)$/i;
+const IN_TROUBLE = /(failed|failure|error|degraded|backoff)$/i;
 
 export function customReadiness(object: KubeObject): Readiness {
   // A route of the Gateway API has conditions for each gateway that it attaches to.
@@ -31,7 +34,16 @@ export function customReadiness(object: KubeObject): Readiness {
   if (isOutdated(first, object)) return NOT_SEEN;
   const unmet = conditions.find(({ status }) => status !== 'True');
   if (unmet) return progressing(describeCondition(unmet));
-  return first?.type === 'Ready' ? READY : byPhase(object);
+  if (first?.type === 'Ready') return READY;
+  const trouble = all.find(({ type, status }) =>
+    type === 'ResolvedRefs' ? status === 'False' : TROUBLE_CONDITIONS.includes(String(type)) && status === 'True',
+  );
+  if (trouble && !isOutdated(trouble, object)) return progressing(describeCondition(trouble));
+  if (getAt(object, 'status', 'ready') === false) return progressing('its status says that it is not ready');
+  const [ready, wanted] = ['readyReplicas', 'replicas'].map((field) => numberAt(object, 'status', field));
+  if (!first && ready !== undefined && ready < (wanted ?? 0))
+    return progressing(`${ready} of ${wanted} replicas ready`);
+  return byPhase(object);
 }
 
 function byPhase(object: KubeObject): Readiness {
@@ -39,7 +51,7 @@ function byPhase(object: KubeObject): Readiness {
     const phase = stringAt(object, 'status', field) ?? '';
     const reason = [`its ${field} is ${phase}`, stringAt(object, 'status', 'message')].filter(Boolean).join(': ');
     if (UNDER_WAY.test(phase)) return progressing(reason);
-    if (IN_TROUBLE.test(phase)) return { state: 'stuck', reason };
+    if (IN_TROUBLE.test(phase) && !/\s|^no/i.test(phase)) return { state: 'stuck', reason };
   }
   return READY;
 }

@@ -25,7 +25,7 @@ export function hasPods(object: KubeObject): boolean {
   return groupKind(object) === '/Pod' || WORKLOADS.includes(groupKind(object));
 }
 
-/** A paused Deployment or an `OnDelete` StatefulSet counts as ready whatever its count, so its pods must tell. */
+/** A paused Deployment counts as ready whatever its count, so its pods must tell. */
 export function lacksPods(object: KubeObject): boolean {
   const wanted = hasPods(object) ? numberAt(object, 'spec', 'replicas') : undefined;
   return (numberAt(object, 'status', 'readyReplicas') ?? 0) < (wanted ?? 0);

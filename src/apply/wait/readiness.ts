@@ -96,8 +96,9 @@ function deployment(object: KubeObject): Readiness {
 }
 
 function statefulSet(object: KubeObject): Readiness {
-  if (stringAt(object, 'spec', 'updateStrategy', 'type') === 'OnDelete') return READY;
   const wanted = wantedReplicas(object);
+  const rolls = stringAt(object, 'spec', 'updateStrategy', 'type') !== 'OnDelete';
+  if (!rolls) return shortfall(object, wanted, { readyReplicas: 'ready' }) ?? READY;
   const partition = numberAt(object, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0;
   return (
     shortfall(object, wanted, { readyReplicas: 'ready' }) ??

@@ -98,6 +98,8 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
       terminal.alert('The plan is blocked, so nothing was written.');
       return EXIT.failed;
     }
+    const { pendingWorkOf, requireRights } = await import('../../engine/plan.js');
+    requireRights(pendingWorkOf(prepared));
     const asks = prepared.hasChanges && shouldAsk(flags, how.ask);
     if (asks && !(await terminal.confirm('Go ahead?', signal))) {
       terminal.alert('Cancelled; nothing was written.');

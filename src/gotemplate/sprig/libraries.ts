@@ -9,10 +9,6 @@ export function nodeNet(): typeof import('node:net') {
   return process.getBuiltinModule('node:net');
 }
 
-export function re2js(): typeof import('re2js') {
-  return require('re2js');
-}
-
 export function bcryptjs(): typeof import('bcryptjs') {
   return require('bcryptjs');
 }

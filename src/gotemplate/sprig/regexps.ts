@@ -1,13 +1,13 @@
 import type { RE2JS } from 're2js';
 import { messageOf } from '../../core/errors.js';
 import { memoize } from '../../core/memo.js';
+import { re2js } from '../../core/re2js.js';
 import { type ByteString, decodeRunes, fromText, isAscii, runeWidth, toText } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { type FunctionTable, fn } from '../functions.js';
 import { checkItems } from '../limits.js';
 import { Output, replaceRunes } from '../output.js';
 import { type GoList, nilList, STRING_LIST, stringList } from '../values.js';
-import { re2js } from './libraries.js';
 import { orElse, withMust } from './must.js';
 
 /** Valid until the next match is sought. Offsets are in bytes. */

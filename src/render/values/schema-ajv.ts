@@ -3,8 +3,8 @@ import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { getOwn, isJsonObject, type Json } from '../../core/json.js';
+import { re2js } from '../../core/re2js.js';
 import { nearest } from '../../core/suggest.js';
-import { re2js } from '../../gotemplate/index.js';
 import type { NormalSchema } from './schema-normalize.js';
 
 interface Violation {

@@ -79,6 +79,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
       ignore: [...release.settings.ignore, ...(stack.ignore ?? [])],
       readiness: [...(release.settings.readiness ?? []), ...(stack.defaults?.readiness ?? [])],
       dataKinds: [...new Set([...(stack.defaults?.dataKinds ?? []), ...(release.settings.dataKinds ?? [])])],
+      manualManagers: [...(stack.defaults?.manualManagers ?? []), ...(release.settings.manualManagers ?? [])],
     },
   }));
   // A helmfile is loaded for each cluster, but its hooks run once around the whole run.

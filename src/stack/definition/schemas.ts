@@ -75,6 +75,7 @@ const settingEntries = optional({
   drift: oneOf('revert', 'keep-added'),
   ignore: ignoreRules,
   dataKinds: listOf(kindName),
+  manualManagers: listOf(text),
   allowReplace: flag,
   allowDataLoss: flag,
   takeOwnership: flag,

@@ -1,4 +1,4 @@
-import type { ObjectStep } from '../plan/work.js';
+import type { ObjectStep } from './work.js';
 
 /**
  * Runs of neighbours in Helm's install order in which no kind needs another to exist first. So a service account

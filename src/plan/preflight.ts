@@ -1,0 +1,57 @@
+// What no dry run of a single object can show, checked once for all releases of a cluster.
+
+import { formatRef } from '../core/object.js';
+import { isError, type Problem } from '../core/problem.js';
+import { formatRelease } from '../core/release.js';
+import type { ClusterReader } from '../kube/client.js';
+import { bookkeepingProblems } from './bookkeeping.js';
+import { isKind } from './kinds.js';
+import { objectError } from './problems.js';
+import { quotaTotalProblems } from './quota-totals.js';
+import { missingRights } from './rights.js';
+import { addressesOf, nodePortsOf } from './service-addresses.js';
+import { inTerminatingNamespaces } from './terminating-namespaces.js';
+import type { ReleaseWork } from './work.js';
+
+export interface Preflight {
+  problems: Problem[];
+  /** They stop an apply, but not a plan: whoever applies it may be someone else. */
+  missingRights: Problem[];
+}
+
+/** `works` are in the order in which they are applied. */
+export async function preflight(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Preflight> {
+  const doomed = await inTerminatingNamespaces(works, reader);
+  if (doomed.length > 0 || works.every(({ action }) => action === 'none'))
+    return { problems: doomed, missingRights: [] };
+  const [rights, ofBookkeeping, ofQuotas] = await Promise.all([
+    missingRights(works, reader),
+    bookkeepingProblems(works, reader),
+    quotaTotalProblems(works, reader),
+  ]);
+  const known = [...works.flatMap(({ problems }) => problems), ...ofBookkeeping].filter(isError);
+  const isNews = ({ object }: Problem) =>
+    !object || !known.some(({ message }) => message.includes(object) && /quota/.test(message));
+  return {
+    problems: [...ofBookkeeping, ...ofQuotas.filter(isNews), ...sharedNumbers(works)],
+    missingRights: rights.map((problem) => ({ ...problem, context: reader.context })),
+  };
+}
+
+/** A dry run allocates nothing, so two Services pass it with one address or node port. */
+function sharedNumbers(works: readonly ReleaseWork[]): Problem[] {
+  const holders = new Map<string | number, string>();
+  return works.flatMap(({ steps, release, context }) =>
+    steps.flatMap(({ ref, action, desired }) => {
+      if (action === 'none' || !isKind(ref, 'Service')) return [];
+      return [...nodePortsOf(desired), ...addressesOf(desired)].flatMap((number) => {
+        const holder = holders.get(number) ?? formatRef(ref);
+        holders.set(number, holder);
+        if (holder === formatRef(ref)) return [];
+        const text = `asks for ${typeof number === 'number' ? 'the nodePort' : 'the clusterIP'} ${number}, as ${holder} does`;
+        const problem = objectError(ref, { code: 'invalid-object', text, hint: 'only one Service can have it' });
+        return { ...problem, release: formatRelease(release), context };
+      });
+    }),
+  );
+}

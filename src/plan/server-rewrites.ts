@@ -1,0 +1,59 @@
+// The server stores some values otherwise than they were sent: a default, another spelling, a webhook's rewrite.
+// Without a dry run that looks like drift, so our state remembers it as `{ <objectKey>: [digest of a change] }`.
+import { stringifyExactJson } from '../core/exact-json.js';
+import { getAt, type JsonObject, objectAt } from '../core/json.js';
+import { type KubeObject, objectKey } from '../core/object.js';
+import type { FieldChange } from '../core/plan.js';
+import { sha256 } from '../core/sha256.js';
+import type { ReleaseRecords, ReleaseState } from '../records/types.js';
+import { changesBetween } from './changes.js';
+import type { FieldRules } from './field-rules.js';
+import { mergeObject } from './merge.js';
+import { isZero } from './server-defaults.js';
+import type { ObjectStep } from './work.js';
+
+interface Versions {
+  live: KubeObject;
+  predicted: KubeObject;
+  desired: KubeObject;
+}
+
+/** What a write would change, as far as that can be told with no server to ask. */
+export function likelyChanges(versions: Versions, rules: FieldRules): FieldChange[] {
+  const { rewrites } = rules;
+  return changesBetween(versions, rules, { isLocal: true, trustOwners: rewrites === undefined }).filter(
+    (change) => !isLikelyDefault(change) && !rewrites?.includes(digestOf(change)),
+  );
+}
+
+/** A value that nobody else wrote and that we never set is taken for a default. */
+function isLikelyDefault({ cause, manager, before, after }: FieldChange): boolean {
+  return cause === 'drift' && manager === undefined && before !== undefined && isZero(after ?? null);
+}
+
+function digestOf({ path, before, after }: FieldChange): string {
+  return sha256(stringifyExactJson({ path, before, after })).slice(0, 16);
+}
+
+/** `undefined` where the last write was not seen, as after one by Helm. */
+export function rememberedRewrites({ last, state }: ReleaseRecords, key: string): string[] | undefined {
+  if (last?.writtenBy !== 'keelson' || last.status !== 'deployed' || !state?.serverRewrites) return undefined;
+  return [getAt(state.serverRewrites, key) ?? []].flat().map(String);
+}
+
+/** The state with what the server made of these steps' objects. */
+export function withServerRewrites(state: ReleaseState, written: ReadonlyMap<ObjectStep, KubeObject>): ReleaseState {
+  const serverRewrites: JsonObject = {};
+  for (const [{ ref, desired, rules, write }, live] of written) {
+    if (!desired || !rules || !write) continue;
+    const settled = { ...rules, previous: [desired], rewrites: [] };
+    const changes = likelyChanges({ live, predicted: mergeObject(live, desired, settled).target, desired }, settled);
+    if (changes.length > 0) serverRewrites[objectKey(ref)] = changes.map(digestOf);
+  }
+  return { ...state, serverRewrites };
+}
+
+/** Where the server rewrites nothing, the state that is saved before the writes needs no second save. */
+export function expectingRewrites(state: ReleaseState): ReleaseState {
+  return { ...state, serverRewrites: objectAt(state.serverRewrites) ?? {} };
+}
