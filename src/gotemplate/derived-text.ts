@@ -4,7 +4,7 @@ import { attempt } from '../core/errors.js';
 import type { SecretTracker } from '../core/secrets.js';
 import { fromText, toText } from './bytes.js';
 import { type LoggedCall, leavesOf } from './call-log.js';
-import { Float, Integer, isList, type Value, withType } from './values.js';
+import { Float, type GoMap, Integer, isList, isMap, type Value, withType } from './values.js';
 
 /** Shorter numbers are counts and ports, whatever secret they equal. */
 const MIN_DIGITS = 6;
@@ -19,7 +19,7 @@ interface DecoyList {
 /** Tells `known` of every result that came from a secret, however many calls lie between. */
 export function followSecrets(calls: readonly LoggedCall[], known: SecretTracker): void {
   const decoyLists = new WeakMap<Value[], DecoyList>();
-  for (const call of calls) {
+  for (const call of withoutRepeats(calls)) {
     const decoys = new Decoys(known, call.constants, decoyLists);
     const args = call.args.map((arg) => decoys.of(arg));
     if (args.every((arg, index) => arg === call.args[index])) continue;
@@ -27,6 +27,18 @@ export function followSecrets(calls: readonly LoggedCall[], known: SecretTracker
     if (isList(call.result)) decoyLists.set(call.result, { decoy: other ?? [], sources: decoys.sources() });
     for (const text of derivedTexts(call, other, decoys)) known.addDerived(text, decoys.sources());
   }
+}
+
+/** A chart with generated values is rendered many times over, with mostly the same calls. */
+function withoutRepeats(calls: readonly LoggedCall[]): LoggedCall[] {
+  const seen = new Map<unknown, Set<string>>();
+  return calls.filter(({ callee, args, result }) => {
+    if (![result, ...args].every((value) => typeof value === 'string')) return true;
+    const [known, key] = [seen.get(callee) ?? new Set<string>(), [result, ...args].join('\0')];
+    const isNew = !known.has(key);
+    seen.set(callee, known.add(key));
+    return isNew;
+  });
 }
 
 function derivedTexts({ result, leaves }: LoggedCall, other: Value | undefined, decoys: Decoys): string[] {
@@ -59,6 +71,7 @@ class Decoys {
       return decoy === undefined ? value : fromText(decoy);
     }
     if (value instanceof Float || value instanceof Integer || typeof value === 'number') return this.#ofNumber(value);
+    if (isMap(value)) return this.#ofMap(value);
     if (!isList(value)) return value;
     const cut = this.lists.get(value);
     for (const source of cut?.sources ?? []) this.#secrets.add(source);
@@ -91,6 +104,14 @@ class Decoys {
     const decoy = scramble(text, spans);
     this.#texts.push(decoy);
     return decoy;
+  }
+
+  /** Only its own texts, since a map may hold itself. */
+  #ofMap(map: GoMap): GoMap {
+    const members = [...map].map(
+      ([key, member]) => [key, typeof member === 'string' ? this.of(member) : member] as const,
+    );
+    return members.some(([key, member]) => member !== map.get(key)) ? new Map(members) : map;
   }
 
   #ofNumber(number: Float | Integer | number): Value {

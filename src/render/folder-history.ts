@@ -66,7 +66,8 @@ function parseGenerated(text: string, file: string): Json {
 /** What to keep of a render's generated values: those that are in use. `isSecret` unless all are known to be harmless. */
 export function generatedToKeep({ memory, passwords = [] }: GeneratedOutcome) {
   const { calls: all, fields, pins, version } = readMemory(memory);
-  const calls = all.filter(({ places }) => fields.some((field) => places.includes(placeOf(field))));
+  const kept = new Set(fields.map(placeOf));
+  const calls = all.filter(({ places }) => places.some((place) => kept.has(place)));
   if (calls.length === 0) return undefined;
   const mayTell = ({ name }: { name: string }) => !/^(rand|uuidv4$|now$)/.test(name);
   const content: Json = { version, calls, fields, pins, render: '' };

@@ -58,7 +58,7 @@ test.each([
   '.Values.password | sha256sum | trunc 8',
   '.Values.password | adler32sum',
   '.Values.password | shuffle',
-  'urlJoin (dict "path" (.Values.password | replace "-" " "))',
+  'urlJoin (dict "path" (.Values.password | replace "-" " @"))',
   'htpasswd "me" .Values.password',
   'print "salt" .Values.password | sha1sum',
   'include "doc" . | sha256sum',

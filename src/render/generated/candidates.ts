@@ -1,10 +1,10 @@
-import { addToGroup } from '../../core/groups.js';
+import { addToGroup, groupBy } from '../../core/groups.js';
 import { isJsonObject, type Json, jsonEqual } from '../../core/json.js';
 import type { EarlierTexts } from './earlier.js';
 import { isSecretData, placeOf } from './fields.js';
 import { type Call, partsOf } from './generators.js';
 import { argumentsDigest, fingerprintOf, type Memory, type RememberedCall } from './memory.js';
-import { align, type Find, visibleParts } from './search.js';
+import { align, type Find, partFinder } from './search.js';
 import type { TracedField } from './trace.js';
 
 /** A value that a call may have returned before. */
@@ -86,33 +86,42 @@ export function findCandidates(
   const landings = fieldsByCall(secretsFirst);
   const latest = new Map(memory.fields.map((field) => [placeOf(field), field.written[0]]));
   const candidates = new Map(calls.map(({ key }): [string, Candidate[]] => [key, []]));
+  const former = memory.calls.filter(({ key }) => key === '');
+  const byText = new Map<string, RememberedCall[]>();
+  for (const entry of memory.calls) for (const [, text] of partsOf(entry)) addToGroup(byText, text, entry);
   for (const side of ['live', 'recorded'] as const) {
-    const textOf = (field: TracedField) => earlier.get(field.id)?.[side];
-    const finds = new Map(secretsFirst.map((field) => [field, align(field.text, textOf(field) ?? '', field.calls)]));
+    const readings = new Map(
+      secretsFirst.map((field) => {
+        const [place, text] = [placeOf(field), earlier.get(field.id)?.[side] ?? ''];
+        const finds = groupBy(align(field.text, text, field.calls), ({ call }) => call.key);
+        return [
+          field,
+          { place, finds, partsSeen: partFinder(text), isLatest: latest.get(place) === fingerprintOf(text) },
+        ];
+      }),
+    );
     for (const call of calls) {
-      const own = landings.get(call.key) ?? [];
-      const found = own.flatMap((field) => finds.get(field)?.filter((find) => find.call.key === call.key) ?? []);
+      const own = (landings.get(call.key) ?? []).flatMap((field) => readings.get(field) ?? []);
+      type Reading = (typeof own)[number];
       const entry = matched.get(call.key);
-      const stillThere = (field: TracedField) =>
-        entry &&
-        ((entry.places.includes(placeOf(field)) && latest.get(placeOf(field)) === fingerprintOf(textOf(field) ?? '')) ||
-          visibleParts(textOf(field) ?? '', { ...call, value: entry.value }).length > 0);
+      const shows = ({ partsSeen }: Reading, { value }: RememberedCall) => partsSeen({ ...call, value }).length > 0;
+      const stillThere = (one: Reading) =>
+        entry && ((one.isLatest && entry.places.includes(one.place)) || shows(one, entry));
       // A rollback brings back values that were set by hand, which no shape would find.
-      const formerIn = (field: TracedField) =>
-        memory.calls.filter(
-          ({ key, name, places, value }) =>
-            key === '' &&
-            name === call.name &&
-            places.includes(placeOf(field)) &&
-            latest.get(placeOf(field)) !== fingerprintOf(textOf(field) ?? '') &&
-            visibleParts(textOf(field) ?? '', { ...call, value }).length > 0,
+      const formerIn = (one: Reading) =>
+        former.filter(
+          (old) => old.name === call.name && old.places.includes(one.place) && !one.isLatest && shows(one, old),
         );
       candidates.get(call.key)?.push(...own.flatMap(formerIn));
       // The first field that shows the value decides, so that a stale copy elsewhere cannot outvote a Secret.
-      const deciding = own.find((field) => stillThere(field) || finds.get(field)?.some((find) => found.includes(find)));
+      const deciding = own.find((one) => stillThere(one) || one.finds.has(call.key));
       if (!deciding) continue;
-      const read = toCandidate(call, found);
-      const known = read && memory.calls.find((one) => one.name === call.name && agrees(one, read));
+      const read = toCandidate(
+        call,
+        own.flatMap(({ finds }) => finds.get(call.key) ?? []),
+      );
+      const alike = read ? partsOf({ ...call, value: read.value }).flatMap(([, text]) => byText.get(text) ?? []) : [];
+      const known = read && alike.find((one) => one.name === call.name && agrees(one, read));
       candidates.get(call.key)?.push(...(entry && stillThere(deciding) ? [entry] : []), ...(known ? [known] : []));
       if (read) candidates.get(call.key)?.push(read);
     }

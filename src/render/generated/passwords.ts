@@ -1,3 +1,4 @@
+import { addToGroup } from '../../core/groups.js';
 import { stringAt } from '../../core/json.js';
 import { isSecretLikeName } from '../../core/secret-names.js';
 import type { Document } from '../documents.js';
@@ -9,8 +10,12 @@ import { visibleParts } from './search.js';
 
 /** The fields that give a generated password or key away, each as its text and in base64. */
 export function passwordTexts({ fields, calls }: Memory, documents: Document[]): string[] {
+  const byPlace = new Map<string, RememberedCall[]>();
+  for (const call of calls.filter((one) => partsOf(one).length > 0)) {
+    for (const place of call.places) addToGroup(byPlace, place, call);
+  }
   return fields.flatMap((field) => {
-    const own = calls.filter((call) => call.places.includes(placeOf(field)) && partsOf(call).length > 0);
+    const own = byPlace.get(placeOf(field)) ?? [];
     const text = textAt(findObject(documents, field.object), field);
     if (!text || own.length === 0) return [];
     const showsPassword = (call: RememberedCall) =>

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/groups.js';
 import type { GeneratedChange, Renewal } from '../types.js';
 import { type Field, isSecretData, placeOf, sameObject } from './fields.js';
 import type { Address, Memory } from './memory.js';
@@ -60,5 +61,6 @@ export function renewalOf(
 
 /** Whether a new revision could renew any of the values. */
 export function hasRenewable({ calls, fields }: Memory): boolean {
-  return calls.some(({ places }) => purposeOf(fields.filter((field) => places.includes(placeOf(field)))));
+  const byPlace = groupBy(fields, placeOf);
+  return calls.some(({ places }) => purposeOf([...new Set(places)].flatMap((place) => byPlace.get(place) ?? [])));
 }

@@ -11,7 +11,7 @@ import { type Call, decoyOf } from './generators.js';
 import type { Address, Memory } from './memory.js';
 import { outlineOf } from './outline.js';
 import { finalText, type Reason, type Resolution, wroteText } from './resolve.js';
-import { blankOut, visibleParts } from './search.js';
+import { blankOut, callFinder, partFinder } from './search.js';
 import type { TracedField } from './trace.js';
 
 const CERTIFICATE_WARNING_DAYS = 30;
@@ -33,13 +33,15 @@ function replacedIn(field: TracedField, resolution: Resolution, memory: Memory):
   const { live, recorded } = resolution.earlier.get(field.id) ?? {};
   const [text, before] = [finalText(field, resolution.pins), live ?? recorded];
   const edit = resolution.edits?.get(field.id);
-  const visible = field.calls.filter((call) => visibleParts(field.text, call).length > 0);
-  if (edit === 'lost') return [...visible, ...field.calls].slice(0, 1).map((call) => [call, 'lost']);
-  if (before === undefined || text === before) return [];
+  if (edit !== 'lost' && (before === undefined || text === before)) return [];
+  const visible = callFinder(field.calls)(field.text);
+  if (edit === 'lost' || before === undefined)
+    return [...visible, ...field.calls].slice(0, 1).map((call) => [call, 'lost']);
   const words = new Set(text.split(/[^A-Za-z0-9]+/));
   const onlyAdds = before.split(/[^A-Za-z0-9]+/).every((word) => word === '' || words.has(word));
   const pinEnded = text === field.text && memory.pins.some((pin) => placeOf(pin) === placeOf(field));
   const isOurs = [before, recorded ?? before].some((one) => wroteText(memory, field, one)) && !pinEnded;
+  const partsSeenBefore = partFinder(before);
   const dropsNone = !resolution.idle.some(({ places }) => places.includes(placeOf(field)));
 
   return (visible.length > 0 ? visible : field.calls).flatMap((call): [Call, Reason][] => {
@@ -50,8 +52,7 @@ function replacedIn(field: TracedField, resolution: Resolution, memory: Memory):
       const isNew = verdict.reason === 'lost' && (onlyAdds || (isOurs && dropsNone && !hadCall(memory, field, call)));
       return isNew ? [] : [[call, verdict.reason]];
     }
-    const stays =
-      edit !== undefined || text === recorded || isOurs || onlyAdds || visibleParts(before, call).length > 0;
+    const stays = edit !== undefined || text === recorded || isOurs || onlyAdds || partsSeenBefore(call).length > 0;
     return stays || !isSecretData(field) ? [] : [[call, 'lost']];
   });
 }
@@ -130,10 +131,11 @@ function toFreshField(field: TracedField, { verdicts, earlier, pins }: Resolutio
 export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId): Problem[] {
   return memory.calls.flatMap(({ key, value, places, unknown }): Problem[] => {
     const pem = stringAt(value, 'Cert');
+    if (pem === undefined) return [];
     const isInUse = calls.some((call) => call.key === key && stringAt(call.value, 'Cert') === pem);
     const fields = memory.fields.filter((field) => places.includes(placeOf(field)));
     const where = fields.find(isSecretData) ?? fields[0];
-    if (pem === undefined || !isInUse || !where || unknown.includes('Cert')) return [];
+    if (!isInUse || !where || unknown.includes('Cert')) return [];
     const certificate = parseCertificate(pem);
     if (!certificate) return [];
     const end = new Date(certificate.validTo);

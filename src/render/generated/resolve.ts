@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/groups.js';
 import { type Json, jsonEqual, stringAt } from '../../core/json.js';
 import type { Answer, GeneratorCall } from '../builtin/execute.js';
 import type { Pass } from '../builtin/renderer.js';
@@ -8,7 +9,7 @@ import { isSecretData, placeOf } from './fields.js';
 import { type Call, isBoundToArguments } from './generators.js';
 import { argumentsDigest, fingerprintOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
 import { borrowPin, holds, pinnedText } from './pins.js';
-import { visibleParts } from './search.js';
+import { partFinder } from './search.js';
 import { type Run, type TracedField, trace } from './trace.js';
 import { couldReturn } from './verify.js';
 
@@ -100,10 +101,11 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
   const matched = matchMemory(probe.calls, probed, memory);
   const texts = await deployedTexts(context, probed, probe);
   const candidates = findCandidates(probe.calls, probed, texts, matched, memory);
+  const finders = new Map(probed.map((field) => [field, partFinder(field.text)]));
   const shown = new Map(
     probe.calls.map((call) => [
       call.key,
-      (landings.get(call.key) ?? []).flatMap(({ text }) => visibleParts(text, call)),
+      (landings.get(call.key) ?? []).flatMap((field) => finders.get(field)?.(call) ?? []),
     ]),
   );
 
@@ -171,10 +173,12 @@ export function finalText(field: TracedField, pins: Pin[]): string {
 
 /** Whether a text is one that we gave the field. Its generated values are then the remembered ones. */
 export function wroteText(memory: Memory, field: TracedField, text: string): boolean {
-  return memory.fields.some(
-    (known) => known.written.includes(fingerprintOf(text)) && placeOf(known) === placeOf(field),
-  );
+  const byPlace = fieldsByPlace.get(memory) ?? groupBy(memory.fields, placeOf);
+  fieldsByPlace.set(memory, byPlace);
+  return byPlace.get(placeOf(field))?.some(({ written }) => written.includes(fingerprintOf(text))) ?? false;
 }
+
+const fieldsByPlace = new WeakMap<Memory, Map<string, Memory['fields']>>();
 
 export function renderDigest({ documents }: Pass): string {
   return fingerprintOf(...documents.map(({ text }) => text));
@@ -199,8 +203,8 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
     };
   });
   // A rollback may bring back the value from either side of an edit, and one cannot be found by the other's shape.
-  const bordersOnEdit = ({ key, edited }: Memory['calls'][number]) =>
-    edited || calls.some((call) => call.edited && call.key === key);
+  const editedKeys = new Set(calls.filter(({ edited }) => edited).map(({ key }) => key));
+  const bordersOnEdit = ({ key, edited }: Memory['calls'][number]) => edited || editedKeys.has(key);
   const replaced = before.calls
     .filter((entry) => bordersOnEdit(entry) && ![...calls, ...idle].some(({ value }) => jsonEqual(value, entry.value)))
     .map((entry) => ({ ...entry, key: '' }));

@@ -1,4 +1,6 @@
+import { addToGroup } from '../../core/groups.js';
 import { type Call, escapePattern, isPem, PEM_SHAPE, partsOf, shapeOf } from './generators.js';
+import { pieceFinder, START_LENGTH } from './piece-finder.js';
 
 const BASE64 = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{4,}={0,2}/g;
 const MAX_ENCODINGS = 3;
@@ -42,22 +44,29 @@ function plainPem(block: string): string {
   return `${block.replace(/(?:\\+n|\r?\n)\s*/g, '\n')}\n`;
 }
 
+const spellingsOf = (value: string) => [...new Set([value, value.toLowerCase(), value.toUpperCase()])];
+
+function placesOf(
+  value: string,
+  text: string,
+  startsOf: (piece: string) => number[],
+): { found: string; start: number }[] {
+  if (isPem(value)) {
+    const blocks = [...text.matchAll(new RegExp(PEM_SHAPE, 'g'))].filter(([block]) => plainPem(block) === value);
+    return blocks.map(({ 0: found, index: start }) => ({ found, start }));
+  }
+  return spellingsOf(value).flatMap((found) => startsOf(found).map((start) => ({ found, start })));
+}
+
 export function sightingsIn(text: string, calls: Call[]): Sighting[] {
-  const blocks = [...text.matchAll(new RegExp(PEM_SHAPE, 'g'))];
+  const startsOf = pieceFinder(text);
   const all = calls.flatMap((call) =>
-    partsOf(call).flatMap(([part, value]) => {
-      const matches = isPem(value)
-        ? blocks.filter(([block]) => plainPem(block) === value)
-        : [
-            ...text.matchAll(
-              new RegExp([value, value.toLowerCase(), value.toUpperCase()].map(escapePattern).join('|'), 'g'),
-            ),
-          ];
-      return matches.map(({ 0: found, index: start }) => {
+    partsOf(call).flatMap(([part, value]) =>
+      placesOf(value, text, startsOf).map(({ found, start }) => {
         const recased = found !== value && found.length === value.length;
         return { call, part, text: value, start, end: start + found.length, recased };
-      });
-    }),
+      }),
+    ),
   );
   all.sort((a, b) => a.start - b.start || b.end - a.end);
   let reached = 0;
@@ -70,9 +79,38 @@ export function sightingsIn(text: string, calls: Call[]): Sighting[] {
 
 /** The parts of a value that can be seen in a text, under whatever encoding. */
 export function visibleParts(text: string, call: Call): string[] {
-  return layersOf(text)
-    .flat()
-    .flatMap((layer) => sightingsIn(layer, [call]).map(({ part }) => part));
+  return partFinder(text)(call);
+}
+
+/** `visibleParts` for many values in one text, which is decoded once. */
+export function partFinder(text: string): (call: Call) => string[] {
+  const decoded = layersOf(text).flat().join('\0');
+  const startsOf = pieceFinder(decoded);
+  return (call) =>
+    partsOf(call).flatMap(([part, value]) => (placesOf(value, decoded, startsOf).length > 0 ? part : []));
+}
+
+/** Tells for many texts which of the calls can be seen in each. Only values that begin as a text goes on are tried. */
+export function callFinder(calls: Call[]): (text: string) => Call[] {
+  const byStart = new Map<string, Call[]>();
+  for (const call of calls) {
+    for (const value of partsOf(call).flatMap(([, part]) => spellingsOf(part)))
+      addToGroup(byStart, value.slice(0, START_LENGTH), call);
+  }
+  const lengths = new Set([...byStart.keys()].map(({ length }) => length));
+  const order = new Map(calls.map((call, at) => [call, at]));
+  return (text) => {
+    const decoded = layersOf(text).flat().join('\0');
+    const likely = new Set<Call>();
+    for (const length of lengths) {
+      for (let at = 0; at < decoded.length; at++)
+        for (const call of byStart.get(decoded.slice(at, at + length)) ?? []) likely.add(call);
+    }
+    const partsSeen = partFinder(text);
+    return [...likely]
+      .filter((call) => partsSeen(call).length > 0)
+      .sort((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0));
+  };
 }
 
 /** Whether a text holds another, under whatever encoding. */

@@ -3,7 +3,7 @@ import type { Pass, PassOptions } from '../builtin/renderer.js';
 import { differingFields, type Field } from './fields.js';
 import { type Call, decoyOf } from './generators.js';
 import { argumentsDigest } from './memory.js';
-import { visibleParts } from './search.js';
+import { callFinder } from './search.js';
 
 export type Run = (options: PassOptions) => Promise<Pass>;
 
@@ -47,16 +47,21 @@ export async function trace(run: Run, pass: Pass, like?: TracedField[]): Promise
   if (!fields) return traceBySight(pass);
   if (fields.length === 0 || calls.length === 1) return fields.map((field) => ({ ...field, calls }));
 
-  const known = new Map(like?.map((field) => [field.id, new Set(field.calls.map(({ key }) => key))]));
+  const known = new Map(like?.map((field) => [field.id, field.calls]));
   if (fields.every(({ id }) => known.has(id))) {
-    return fields.map((field) => ({ ...field, calls: calls.filter(({ key }) => known.get(field.id)?.has(key)) }));
+    const byKey = new Map(calls.map((call) => [call.key, call]));
+    return fields.map((field) => ({
+      ...field,
+      calls: known.get(field.id)?.flatMap(({ key }) => byKey.get(key) ?? []) ?? [],
+    }));
   }
   const traced = new Map(fields.map((field): [string, TracedField] => [field.id, { ...field, calls: [] }]));
   const size = Math.ceil(calls.length / MAX_TRIALS);
   for (let start = 0; start < calls.length; start += size) {
     const group = calls.slice(start, start + size);
+    const seenIn = callFinder(group);
     for (const { id, text } of (await vary(run, pass, group)) ?? fields) {
-      const visible = group.length > 1 ? group.filter((call) => visibleParts(text, call).length > 0) : [];
+      const visible = group.length > 1 ? seenIn(text) : [];
       traced.get(id)?.calls.push(...(visible.length > 0 ? visible : group));
     }
   }
@@ -65,8 +70,9 @@ export async function trace(run: Run, pass: Pass, like?: TracedField[]): Promise
 
 /** Finds only the values that can be seen as they are, but needs no further render. */
 export function traceBySight({ documents, calls }: Pick<Pass, 'documents' | 'calls'>): TracedField[] {
+  const seenIn = callFinder(calls);
   return differingFields(documents, []).flatMap((field) => {
-    const visible = calls.filter((call) => visibleParts(field.text, call).length > 0);
+    const visible = seenIn(field.text);
     return visible.length > 0 ? { ...field, calls: visible } : [];
   });
 }
