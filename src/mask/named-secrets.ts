@@ -113,6 +113,8 @@ function visitMembers(map: JsonObject, place: Place, found: Found): void {
   for (const key of Object.keys(map)) {
     const member = map[key];
     if (member === '' || typeof member === 'boolean' || key === 'managedFields') continue;
+    // A label's key, in a selector or a toleration.
+    if (key === 'key' && (map.operator || map.effect)) continue;
     const isName = typeof member === 'string' && HOLDS_OR_NAMES.test(key) && isPlainName(member);
     if (isName && NAMES_ITS_SECRET.some((sibling) => map[sibling])) continue;
     const isItemValue = key === 'value' && typeof itemName === 'string' && secrecyOf(itemName) !== 'none';

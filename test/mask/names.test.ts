@@ -82,6 +82,7 @@ test.each([
   { password: { secretName: 'db', secretKey: 'password' } },
   { imagePullSecrets: [{ name: 'registry' }, 'mirror'], secrets: ['etcd-client'] },
   { tolerations: [{ key: 'CriticalAddonsOnly' }, { key: 'node-role.kubernetes.io/master' }] },
+  { matchExpressions: [{ key: 'shop-4a1c7292', operator: 'Exists' }] },
   { usePassword: true, ALLOW_EMPTY_PASSWORD: 'yes', password: '', privateKey: '/etc/ssl/private/web.key' },
   { token: '$(TOKEN)', password: '{{ .Values.global.password }}' },
   { credentials: { user: 'shop', host: 'db' }, tokenIssuer: 'https://login.example', authProvider: 'github' },
