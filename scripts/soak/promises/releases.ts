@@ -1,0 +1,50 @@
+// The promises about a release as a whole: Helm can go on with it, and none of its secrets is printed.
+import type { Plan } from '../../../src/index.js';
+import { SECRET_PREFIX } from '../objects/kinds.js';
+import { CONTROLLER } from '../outsiders.js';
+import type { Step } from '../sequence.js';
+import type { World } from '../world.js';
+import { WrongResult } from './wrong-result.js';
+
+const SECRET_FORMS = [SECRET_PREFIX, Buffer.from(SECRET_PREFIX.slice(0, 6)).toString('base64')];
+
+export function checkNoSecret(printed: unknown[]): void {
+  const text = JSON.stringify(printed);
+  const at = Math.max(...SECRET_FORMS.map((form) => text.indexOf(form)));
+  if (at >= 0) throw new WrongResult('a secret was printed', text.slice(Math.max(0, at - 300), at + 100));
+}
+
+/** Helm refuses to upgrade a release whose last revision is pending, and picks the wrong one of two that are deployed. */
+export async function checkRecords(world: World): Promise<void> {
+  const labels = (await world.records()).map(({ metadata }) => metadata.labels);
+  for (const release of world.charts.releases) {
+    const statuses = labels
+      .filter(({ name }) => name === release)
+      .sort((a, b) => a.version - b.version)
+      .map(({ status }) => status);
+    const isStuck = !world.wasCut && /pending|uninstalling/.test(statuses.at(-1) ?? '');
+    if (isStuck || statuses.filter((status) => status === 'deployed').length > 1) {
+      throw new WrongResult('the records are not fit for Helm', `${release}: ${statuses.join(', ')}`);
+    }
+  }
+}
+
+/** Quotas, policies and controllers stand in Helm's way whoever deployed last. Anything else is keelson's doing. */
+const NOT_KEELSONS_DOING = RegExp(
+  `exceeded quota|denied (?:the )?request|usage per|conflicts? with "(?:${CONTROLLER}|clusterrole-aggregation-controller)"|duplicate entries|Hook \\S+ \\S+ failed|hooks failed|resized|less than|StorageClassName.{2,4} null`,
+);
+
+export async function checkHelmCanUpgrade(helm: string, world: World): Promise<void> {
+  const error = await world.helmUpgrade(helm);
+  world.setting.count('upgrades by Helm');
+  if (error && !NOT_KEELSONS_DOING.test(error)) throw new WrongResult('Helm cannot upgrade', `${helm}: ${error}`);
+}
+
+/** On a first install, Helm shows whether the cluster really refuses an object. */
+export async function checkHelmIsRefusedToo(step: Step, { problems }: Plan, world: World): Promise<void> {
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  const isRefusal = errors.every(({ code }) => code === 'object-refused' || code === 'invalid-object');
+  if (step !== world.sequence.steps[0] || !isRefusal || (await world.records()).length > 0) return;
+  if (!(await world.helmUpgrade('helm4')))
+    throw new WrongResult('a plan was blocked that Helm deploys', JSON.stringify(errors));
+}

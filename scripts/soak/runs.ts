@@ -1,0 +1,142 @@
+// The steps that run keelson: plan, apply, and hold the outcome to the promises.
+import type { Plan, PreparedPlan } from '../../src/index.js';
+import { kubeconfig } from '../../test/support/cluster.js';
+import { VALUES } from './chart.js';
+import { troubledNetwork } from './cluster/network.js';
+import { kubeconfigAs, reader, userWithout } from './cluster/roles.js';
+import type { Data } from './data.js';
+import { choose } from './draw.js';
+import { checkAsPlanned, checkAsRendered, checkNothingLost, checkUntouched } from './promises/objects.js';
+import { checkHelmCanUpgrade, checkHelmIsRefusedToo, checkNoSecret } from './promises/releases.js';
+import { WrongResult } from './promises/wrong-result.js';
+import type { Step } from './sequence.js';
+import type { World } from './world.js';
+
+const CONSENTS = { allowReplace: true, allowDataLoss: true, takeOwnership: true };
+
+function load({ setting: { keelson }, charts, namespace }: World, options: Data) {
+  const releases = charts.releases.map((name, index) =>
+    keelson.chart({
+      name,
+      namespace,
+      chart: `./${name}`,
+      values: [VALUES],
+      timeout: 30,
+      needs: charts.releases.slice(0, index),
+    }),
+  );
+  return keelson.load({ definition: keelson.defineStack({ releases }), cwd: charts.folder, kubeconfig, ...options });
+}
+
+async function planStep(step: Step, world: World, options: Data): Promise<PreparedPlan | undefined> {
+  const { keelson } = world.setting;
+  const consents = step.consents ? CONSENTS : {};
+  const stack = await load(world, options);
+  if (step.type === 'deploy') return keelson.plan(stack, consents);
+  if (step.type === 'uninstall') return keelson.planDestroy(stack, consents);
+  const own = (await world.records()).map(({ metadata }) => metadata.labels).filter(({ name }) => name === 'first');
+  const revision = choose(
+    own.map(({ version }) => Number(version)).sort((a, b) => a - b),
+    step.revision,
+  );
+  return revision ? keelson.planRollback(stack, { release: 'first', revision, ...consents }) : undefined;
+}
+
+const asReader = async ({ fixtures }: World) => ({ kubeconfig: kubeconfigAs(await reader(fixtures), kubeconfig) });
+
+export async function runKeelson(step: Step, world: World): Promise<void> {
+  if (step.type === 'deploy') {
+    world.charts.edit(step.edits);
+    world.charts.write();
+  }
+  await world.settle();
+  const network = step.trouble && (await troubledNetwork(step.trouble));
+  const user = step.lacks && (await userWithout(world.fixtures, step.lacks.verb, step.lacks.resource));
+  const printed: unknown[] = [];
+  const onEvent = (event: unknown) => printed.push(event);
+  try {
+    const reviewed = step.planAsReader ? await planStep(step, world, await asReader(world)) : undefined;
+    const access = user ? kubeconfigAs(user, kubeconfig) : (network?.kubeconfig ?? kubeconfig);
+    const prepared = await planStep(step, world, { kubeconfig: access, onEvent });
+    if (!prepared) return;
+    printed.push(prepared.plan, world.setting.keelson.formatPlan(prepared.plan, { full: true }));
+    if (prepared.blocked) {
+      world.setting.count('blocked plans');
+      return await checkHelmIsRefusedToo(step, prepared.plan, world);
+    }
+    const options = { signal: network?.signal, onEvent, reviewed: reviewed?.blocked ? undefined : reviewed?.plan };
+    await applyAndCheck({ step, prepared, options, printed, network }, world);
+  } finally {
+    await network?.close();
+    checkNoSecret(printed);
+  }
+}
+
+interface Attempt {
+  step: Step;
+  prepared: PreparedPlan;
+  options: Data;
+  printed: unknown[];
+  network?: { close(): Promise<void> };
+}
+
+async function applyAndCheck({ step, prepared, options, printed, network }: Attempt, world: World): Promise<void> {
+  const { keelson, count } = world.setting;
+  const { plan } = prepared;
+  const shown = plan.releases.flatMap(({ objects }) => objects);
+  const before = await world.snapshot(shown);
+  const result: Data = await keelson.apply(prepared, options).catch((error) => ({ error }));
+  const problems = result.error
+    ? [result.error, ...(result.error.problems ?? [])]
+    : result.releases.flatMap((one: Data) => one.problems);
+  const messages = problems.map(({ code, message }: Data) => `${code}: ${message}`);
+  printed.push(messages);
+  const wasCut = options.signal?.aborted;
+  if (wasCut) await network?.close().then(() => world.dropLocks());
+  await world.settle();
+  const after = await world.snapshot(shown);
+  checkNothingLost({ plan, before, after, hasConsents: step.consents }, world);
+
+  if (wasCut && !result.succeeded) {
+    world.wasCut = true;
+    return count('cut applies');
+  }
+  // With no dry run a plan cannot foresee a replace, so whoever applies it must not do one.
+  const needsReview = result.error?.code === 'plan-outdated' && shown.some(({ action }) => action === 'replace');
+  if (needsReview || (step.lacks && messages.some((text: string) => text.includes('nothing was written')))) {
+    checkUntouched(before, after);
+    return count('applies refused before the first write');
+  }
+  // A webhook's refusal hides the server's own verdict, and the plan has said that this object is not verified.
+  const deferred = plan.problems.filter(({ code, object }) => code === 'unverified' && object);
+  if (
+    !result.succeeded &&
+    deferred.some(({ object }) => problems[0]?.message.includes(`${object}: `) && problems[0].code === 'invalid-object')
+  ) {
+    return count('applies that failed at an object shown as unverified');
+  }
+  if (!result.succeeded)
+    throw new WrongResult(
+      `an apply that passed its checks failed with ${problems[0]?.code}`,
+      [...messages, JSON.stringify(options.reviewed?.releases ?? []).slice(0, 3000)].join('\n'),
+    );
+  count('completed applies');
+  checkAsPlanned({ plan, before, after }, world);
+  if (step.type === 'rollback')
+    return checkNextPlan(plan, (await keelson.drift(await load(world, {}))).plan, 'drift after a rollback');
+  world.wasCut = false;
+  await checkNextPlan(plan, (await planStep(step, world, {}))?.plan, 'the next plan');
+  if (step.type !== 'deploy') return;
+  checkAsRendered(after, plan, world);
+  if (step.checkAsReader)
+    await checkNextPlan(plan, (await planStep(step, world, await asReader(world)))?.plan, "a reader's next plan");
+  if (step.thenHelm) await checkHelmCanUpgrade(step.thenHelm, world);
+}
+
+async function checkNextPlan(applied: Plan, next: Plan | undefined, what: string): Promise<void> {
+  const names = applied.releases.map(({ name }) => name);
+  const leavesSome = applied.problems.some(({ code }) => code === 'not-undone' || code === 'handed-over');
+  const left = next?.releases.filter(({ name, action }) => names.includes(name) && action !== 'none') ?? [];
+  if (left.length > 0 && !leavesSome)
+    throw new WrongResult(`${what} is not empty`, JSON.stringify(left).slice(0, 4000));
+}
