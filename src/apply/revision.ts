@@ -16,6 +16,7 @@ import {
   type RevisionChange,
   updateRevision,
 } from '../records/write.js';
+import { withRoomForRecords } from './room-for-records.js';
 
 /** Helm's own words, which people and scripts know from `helm history`. */
 function wording({ action, rollbackTo }: ReleaseWork): {
@@ -48,7 +49,8 @@ export async function beginRevision(
   if (last && isPending(last)) {
     await updateRevision(client, last, { status: 'failed', description: `Interrupted while ${last.status}` });
   }
-  if (hasNewState(work.records, work.state)) await saveState(client, installation, work.state);
+  if (hasNewState(work.records, work.state))
+    await withRoomForRecords(client, work, () => saveState(client, installation, work.state));
 
   // As in Helm, labels carry over from revision to revision, and the value `null` removes one.
   const labels = Object.entries({ ...current?.labels, ...work.settings.recordLabels }).filter(
@@ -56,7 +58,7 @@ export async function beginRevision(
   );
   const { pending: status, begun: description } = wording(work);
   const number = (last?.number ?? 0) + 1;
-  return createRevision(client, {
+  const revision = {
     ...installation,
     number,
     status,
@@ -64,7 +66,8 @@ export async function beginRevision(
     content,
     labels: Object.fromEntries(labels),
     follows: current,
-  });
+  };
+  return withRoomForRecords(client, work, () => createRevision(client, revision));
 }
 
 /** Marks the new revision as deployed only after the old is superseded: a run cut between leaves pending work, not two. */

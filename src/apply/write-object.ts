@@ -1,23 +1,25 @@
 import { KeelsonError } from '../core/errors.js';
 import { jsonEqual } from '../core/json.js';
-import { formatRef, type KubeObject } from '../core/object.js';
+import { formatRef, type KubeObject, refOf } from '../core/object.js';
 import { isError } from '../core/problem.js';
-import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { unapprovedChange } from '../plan/compare-work.js';
-import { sameContent } from '../plan/content.js';
-import { MUST_NOT_EXIST, send } from '../plan/dry-run.js';
+import { contentOf, sameContent } from '../plan/content.js';
+import { dryRun, MUST_NOT_EXIST, send } from '../plan/dry-run.js';
 import { soleOwnerPatch } from '../plan/field-owners.js';
+import { ownersOf } from '../plan/managed-fields.js';
 import { ownerOf, sameRelease } from '../plan/ownership.js';
 import { predict } from '../plan/predict.js';
-import { refusalOf } from '../plan/refusal.js';
+import { isRefusal, refusalOf } from '../plan/refusal.js';
 import type { ObjectStep } from '../plan/work.js';
 import { saveCopy } from '../records/replaced.js';
 import { deleteObject, handOver, waitUntilNameIsFree } from './delete-object.js';
 import { dropCopy, ensureSuccessorFits, putBack } from './replace-object.js';
 import { withSequel } from './run.js';
 import { writeClaimOrPod } from './stateful-sets.js';
-import { planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
+import { isFailedTest, planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
+
+const VERDICTS = ['repeated-key', 'malformed', 'invalid', 'denied'];
 
 /** What is still to be done for one object. Each write that succeeds is struck off. */
 type Remaining = Pick<ObjectStep, 'live' | 'write' | 'claim'> & {
@@ -148,19 +150,26 @@ async function carryOut({ step, remaining, progress }: Task, client: ClusterClie
     Object.assign(remaining, { write: undefined, recreate: false });
     progress.old = undefined;
   }
-  if (remaining.claim) {
-    try {
-      remaining.live = await send(client, ref, { method: 'apply', body: remaining.claim }, asRead());
-    } catch (error) {
-      // Some objects that plain writes accept cannot be applied at all. Their content is right, and that is enough.
-      if (isApiError(error, 415)) return remaining.live;
-      if (isApiError(error) && ['repeated-key', 'malformed'].includes(refusalOf(error).type)) return remaining.live;
-      throw error;
-    }
+  try {
+    if (await wouldChangeContent(remaining, client)) return remaining.live;
+    if (remaining.claim) remaining.live = await send(client, ref, { method: 'apply', body: remaining.claim }, asRead());
     remaining.claim = undefined;
+    const body = remaining.live && step.claim ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
+    return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
+  } catch (error) {
+    // These only put field ownership right, and had no dry run. The content is as planned, and that is enough.
+    const isVerdict = isRefusal(error) && !isFailedTest(error) && VERDICTS.includes(refusalOf(error).type);
+    if (isVerdict) return remaining.live;
+    throw error;
   }
-  const body = remaining.live && step.claim ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
-  return body.length > 0 ? client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
+}
+
+/** With no field managers, as after a restore, the plan cannot know which maps an apply replaces whole. */
+async function wouldChangeContent({ live, claim }: Remaining, client: ClusterClient): Promise<boolean> {
+  if (!live || !claim || ownersOf(live).some(({ manager }) => manager.role === 'ours' || manager.role === 'legacy'))
+    return false;
+  const answer = await dryRun(client.reader, refOf(live), { method: 'apply', body: claim });
+  return answer.type === 'accepted' && !jsonEqual(contentOf(answer.object), contentOf(live));
 }
 
 /** After a conflict or a lost answer: reads again, and goes on only with what the plan showed. */

@@ -47,7 +47,7 @@ export function isOverQuota(error: unknown): boolean {
 }
 
 /** The server says no more than this about a JSON patch whose `test` fails. */
-function isFailedTest(error: unknown): boolean {
+export function isFailedTest(error: unknown): boolean {
   return (
     isApiError(error, 422) &&
     error.causes.length === 0 &&

@@ -1,12 +1,13 @@
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseOutcome } from '../core/events.js';
+import { groupBy } from '../core/groups.js';
 import type { ReleaseAction } from '../core/plan.js';
 import { isError, type Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import type { Release } from '../stack/model.js';
 import { cleanUpNow, oweCleanups } from './command-hooks.js';
 import type { ApplyOptions } from './options.js';
-import { type PreparedPlan, requireRights, takePendingWork } from './plan.js';
+import { type PreparedPlan, takePendingWork } from './plan.js';
 import { changes } from './plan-document.js';
 import type { PlannedRelease } from './plan-release.js';
 import { presentProblems } from './project.js';
@@ -14,7 +15,7 @@ import { neededByDeletes, Uninstalls } from './prune-order.js';
 import { Rollout } from './rollout.js';
 import { inRun, type Run } from './run.js';
 import { allEnded, mapLimited, runSchedule } from './schedule.js';
-import type { Target } from './targets.js';
+import { aboutRelease, type Target } from './targets.js';
 import { takeTurn, withdrawClaim } from './turn.js';
 import { isWaitedFor, waitForAll } from './wait.js';
 
@@ -49,11 +50,13 @@ export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}):
       await (await import('./plan-binding.js')).holdToReviewed(pending, options.reviewed);
     const errors = pending.unmasked.problems.filter(isError);
     if (errors.length > 0) throw new KeelsonError('plan-blocked', 'the plan is blocked', { problems: errors });
-    requireRights(pending);
 
     const rollout = new Rollout(stackWork, options, run);
-    await runPreapplyHooks(rollout, run);
-    await applyRounds(rollout, run);
+    if (stackWork.missingRights.length > 0) refuseForRights(rollout);
+    else {
+      await runPreapplyHooks(rollout, run);
+      await applyRounds(rollout, run);
+    }
 
     const releases = stackWork.releases.map(({ target }) => rollout.resultOf(target));
     const failure = releases.flatMap(({ problems }) => problems).find(isError);
@@ -63,6 +66,28 @@ export async function apply(prepared: PreparedPlan, options: ApplyOptions = {}):
       releases: releases.map((result) => ({ ...result, problems: presentProblems(result.problems, project) })),
     };
   });
+}
+
+/** In each cluster that lacks a right, the first release to change fails with all of them. No other has its turn. */
+function refuseForRights(rollout: Rollout): void {
+  const { releases, missingRights } = rollout.stackWork;
+  const lacks = groupBy(missingRights, ({ context }) => context);
+  for (const { target, work } of releases) {
+    const missing = work.action === 'none' ? undefined : lacks.get(target.context);
+    if (!missing) {
+      rollout.skip(target, 'a right is missing, so nothing was written');
+      continue;
+    }
+    lacks.delete(target.context);
+    const message = ['rights are missing, so nothing was written', ...missing.map((one) => one.message)].join('\n');
+    const problem: Problem = {
+      severity: 'error',
+      code: 'forbidden',
+      message,
+      hint: "ask the cluster's administrator for them",
+    };
+    rollout.finish(target, { outcome: 'failed', problems: aboutRelease(target, [problem]) });
+  }
 }
 
 /** As in helmfile: once anything changes, every selected release gets its `preapply`, dependents first. */

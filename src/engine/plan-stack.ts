@@ -12,11 +12,13 @@ import { hooksFor } from './command-hooks.js';
 import { findHeirs, handoversIn, uncheckedDeletes } from './heirs.js';
 import { warnOfLeftVolumes } from './left-volumes.js';
 import type { PlanOptions } from './options.js';
+import { changes } from './plan-document.js';
 import { gatherRecords, type PlannedRelease, planOne, problemsOf, type ReleaseInput } from './plan-release.js';
 import { findLeftovers } from './prune.js';
 import type { Run } from './run.js';
 import { allEnded, mapLimited, predecessorsIn, runSchedule } from './schedule.js';
 import { aboutRelease, type DeclaredTarget, problemsOfFailure, refuseAliases, type Target } from './targets.js';
+import { inTerminatingNamespaces } from './terminating-namespaces.js';
 
 export type Verb = 'diff' | 'apply' | 'sync' | 'destroy' | 'rollback';
 
@@ -55,11 +57,13 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
   const contexts = contextsOf(request, run);
   await run.clusters.identify(contexts);
   refuseAliases(targets, run);
-  const [, declared, leftovers] = await allEnded([
+  const staying = verb === 'destroy' ? [] : targets.filter((target) => target.declared.installed);
+  const [, declared, leftovers, doomed] = await allEnded([
     // A cluster that cannot be reached is one failure, not one for each of its releases.
     Promise.all(contexts.map((context) => run.clusters.client(context).discover())),
     planDeclared(request, run),
     planLeftovers(request, contexts, run),
+    inTerminatingNamespaces(staying, run),
   ]);
 
   const planned = [...declared.releases, ...leftovers.releases];
@@ -76,6 +80,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
     ...stack.problems,
     ...(request.problems ?? []),
     ...declared.problems,
+    ...doomed,
     ...releases.flatMap((release) => problemsOf(release, options)),
     ...clusters.flatMap((cluster) => cluster.problems),
     ...noticeOfRights(missingRights),
@@ -103,7 +108,10 @@ async function settleCluster(cluster: string, planned: PlannedRelease[], request
   ]);
   const [ofVolumes, { missingRights, ...checked }] = await Promise.all([
     warnOfLeftVolumes(releases, run),
-    preflight(inOrderOfApply(releases, run), run.clusters.client(cluster).reader),
+    preflight(
+      inOrderOfApply(releases, run),
+      run.clusters.client(releases.find(changes)?.target.context ?? cluster).reader,
+    ),
   ]);
   return { cluster, releases, heirs, missingRights, problems: [...problems, ...ofVolumes, ...checked.problems] };
 }

@@ -53,13 +53,6 @@ export function pendingWorkOf(prepared: PreparedPlan): PendingWork {
   });
 }
 
-/** Throws unless the user has every right that the plan needs. */
-export function requireRights({ stackWork: { missingRights } }: PendingWork): void {
-  if (missingRights.length === 0) return;
-  const message = 'your rights are not enough to apply the plan, so nothing was written';
-  throw new KeelsonError('forbidden', message, { problems: missingRights });
-}
-
 /** Works out what `apply` would do. It writes nothing to the cluster. */
 export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<PreparedPlan> {
   const verb = options.purpose ?? 'apply';

@@ -1,4 +1,5 @@
 // Keelson writes a lock, its state and a record beside a release's objects. Quotas and policies hold for those too.
+
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
@@ -6,16 +7,18 @@ import type { ClusterReader } from '../kube/client.js';
 import { leaseObject } from '../records/lease.js';
 import { encodeRecord, recordRef } from '../records/record.js';
 import { hasNewState, stateObject } from '../records/state.js';
-import { type Answer, dryRun } from './dry-run.js';
+import { deniedDelete, dryRun } from './dry-run.js';
 import { outlookOf } from './outlook.js';
 import { writesBehind } from './passing-refusals.js';
+import { makesRoomForRecord } from './quota-totals.js';
+import { isQuotaExceeded } from './quotas.js';
 import { refusalInStandIn } from './stand-in-namespace.js';
 import type { ReleaseWork } from './work.js';
 
 interface Attempt {
   what: string;
   body: KubeObject;
-  method: 'apply' | 'create';
+  method: 'apply' | 'create' | 'update' | 'delete';
 }
 
 /** Dry-runs them for the first release of each namespace. `works` are the releases of one cluster, in order. */
@@ -37,9 +40,9 @@ export async function bookkeepingProblems(works: readonly ReleaseWork[], reader:
       const problems = await Promise.all(
         attemptsOf(work).map(async (attempt): Promise<Problem[]> => {
           const ref = refOf(attempt.body);
-          const answer = await tryWrite(attempt, planned, reader);
-          if (answer?.type !== 'denied') return [];
-          const { serverMessage } = answer.error;
+          const serverMessage = await refusalOfAttempt(attempt, planned, reader);
+          if (!serverMessage || (isQuotaExceeded(serverMessage) && ref.kind !== 'Lease' && makesRoomForRecord(work)))
+            return [];
           if ((await writesBehind(serverMessage, ref, earlier, reader)).length > 0) return [];
           const message = `the cluster refuses ${attempt.what}, ${formatRef(ref)}: ${serverMessage}`;
           const hint = 'keelson cannot deploy without it: raise the quota, or exempt it from the policy';
@@ -54,20 +57,26 @@ export async function bookkeepingProblems(works: readonly ReleaseWork[], reader:
   return found.flat();
 }
 
-function tryWrite(
-  { body, method }: Attempt,
-  namespace: KubeObject | undefined,
-  reader: ClusterReader,
-): Promise<Answer | undefined> {
-  return namespace
-    ? refusalInStandIn({ object: body, method, namespace }, reader)
-    : dryRun(reader, refOf(body), { method, body });
+async function refusalOfAttempt({ body, method }: Attempt, namespace: KubeObject | undefined, reader: ClusterReader) {
+  const ref = refOf(body);
+  if (method === 'delete') return deniedDelete(ref, reader);
+  const patch = { metadata: { labels: { modifiedAt: '0' } } };
+  const answer =
+    method === 'update'
+      ? await dryRun(reader, ref, { method: 'patch', patch })
+      : await (namespace
+          ? refusalInStandIn({ object: body, method, namespace }, reader)
+          : dryRun(reader, ref, { method, body }));
+  return answer?.type === 'denied' ? answer.error.serverMessage : undefined;
 }
 
 function attemptsOf({ release, action, records, state, settings }: ReleaseWork): Attempt[] {
   const lease = leaseObject({ id: release, holder: 'a plan', seconds: 1 });
   const lock: Attempt = { what: "the release's lock", body: lease, method: 'create' };
-  if (action === 'uninstall') return [lock];
+  const ofLast = (what: string, method: Attempt['method']): Attempt[] =>
+    records.last ? [{ what, body: records.last.stored.object, method }] : [];
+  const update = ofLast("to update the release's record", 'update');
+  if (action === 'uninstall') return [lock, ...update, ...ofLast("to delete the release's record", 'delete')];
   const version = (records.last?.number ?? 0) + 1;
   const { apiVersion, kind, ...identity } = recordRef(release, version);
   const labels = { ...records.active[0]?.labels, ...settings.recordLabels };
@@ -76,6 +85,7 @@ function attemptsOf({ release, action, records, state, settings }: ReleaseWork):
   const ownState = stateObject({ ...release, firstDeployed: '' }, { claims: [] });
   return [
     lock,
+    ...update,
     { what: "the release's record", body: record, method: 'create' },
     ...(hasNewState(records, state) ? [{ what: "keelson's state", body: ownState, method: 'apply' as const }] : []),
   ];

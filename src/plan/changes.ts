@@ -87,8 +87,9 @@ function compareMaps(before: JsonObject, after: JsonObject, desired: Json | unde
     const sides = { before: getOwn(before, key), after: getOwn(after, key), desired: getAt(desired, key) };
     if (sides.before === sides.after) continue;
     const mayReturn = into.assumeDefaults && sides.after === undefined;
-    if (mayReturn && isServerDefault(sides.before ?? null, trailOf(into.kind, [...place.path, key]), after)) continue;
-    compare(sides, placeOf(key), into);
+    if (mayReturn && isServerDefault(sides.before ?? null, trailOf(into.kind, [...place.path, key]), after))
+      into.found++;
+    else compare(sides, placeOf(key), into);
   }
 }
 

@@ -25,6 +25,9 @@ export function schemaFaults(object: KubeObject, crd: KubeObject): Fault[] {
 
 function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): Fault[] {
   if (value === undefined || value === null) return [];
+  if (schema['x-kubernetes-int-or-string'] && !hasType(value, 'integer') && !hasType(value, 'string')) {
+    return [{ code: 'wrong-type', field: formatPath(path), message: 'expected integer or string' }];
+  }
   if (!hasType(value, schema.type)) {
     return [{ code: 'wrong-type', field: formatPath(path), message: `expected ${schema.type}` }];
   }
@@ -41,7 +44,7 @@ function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): F
   });
 }
 
-function hasType(value: Json, type: Json | undefined): boolean {
+export function hasType(value: Json, type: Json | undefined): boolean {
   if (typeof value === 'bigint') return !type || type === 'integer' || type === 'number';
   if (type === 'integer') return Number.isInteger(value);
   return !type || type === (Array.isArray(value) ? 'array' : typeof value);

@@ -1,4 +1,5 @@
 // The values of a custom resource, held to a CRD that the server does not have yet.
+
 import { stringifyExactJson } from '../core/exact-json.js';
 import { formatPath, type PathStep } from '../core/field-path.js';
 import {
@@ -12,8 +13,9 @@ import {
   objectsAt,
 } from '../core/json.js';
 import type { KubeObject } from '../core/object.js';
-import { memberSchema, schemaFaults, schemaOf } from './crd-schema.js';
+import { hasType, memberSchema, schemaFaults, schemaOf } from './crd-schema.js';
 import { itemsOf } from './list-items.js';
+import { metadataFaults } from './metadata-rules.js';
 import { matchesPattern } from './patterns.js';
 import type { Fault } from './refusal.js';
 
@@ -37,12 +39,15 @@ export async function plannedCrdFaults(
   { desired, live, merged: object = desired }: Versions,
   { crd, mayBeMutated }: { crd: KubeObject; mayBeMutated?: boolean },
 ): Promise<Fault[]> {
-  const malformed = schemaFaults(desired, crd);
+  const malformed = [...metadataFaults(desired), ...schemaFaults(desired, crd)];
   const schema = schemaOf(crd, object.apiVersion.split('/')[1]);
   if (!schema || malformed.length > 0) return malformed;
   const root = { value: withDefaults(object, schema), old: live && withDefaults(live, schema), schema, path: [] };
   const values = changedValues(root);
-  const faults = values.flatMap((one) => [...keywordFaults(one), ...(mayBeMutated ? [] : missingMembers(one))]);
+  const faults = values.flatMap((one) => [
+    ...keywordFaults(one),
+    ...(mayBeMutated ? [] : [...missingMembers(one), ...combinationFaults(one)]),
+  ]);
   const ruled = values.filter((one) => objectsAt(one.schema, 'x-kubernetes-validations').length > 0);
   if (faults.length > 0 || ruled.length === 0 || mayBeMutated) return faults;
   const { ruleFaults } = await import('./crd-rules.js');
@@ -114,6 +119,26 @@ function keywordFaults({ value, schema, path }: SchemaValue): Fault[] {
   ].map((text) => faultAt(path, `Invalid value: ${shown}${text}`));
 }
 
+function combinationFaults({ value, schema, path }: SchemaValue): Fault[] {
+  // Formats are left to the server, so it is not known what a schema with one matches.
+  if (stringifyExactJson([schema.oneOf, schema.not] as Json).includes('"format"')) return [];
+  const matches = (other: JsonObject) =>
+    hasType(value, other.type) &&
+    changedValues({ value, old: undefined, schema: other, path }).every((one) =>
+      [keywordFaults, missingMembers, combinationFaults].every((check) => check(one).length === 0),
+    );
+  const count = (key: string) => objectsAt(schema, key).filter(matches).length;
+  const holds = {
+    allOf: count('allOf') === objectsAt(schema, 'allOf').length,
+    anyOf: !schema.anyOf || count('anyOf') > 0,
+    oneOf: !schema.oneOf || count('oneOf') === 1,
+    not: !isJsonObject(schema.not) || !matches(schema.not),
+  };
+  return Object.entries(holds).flatMap(([key, isMet]) =>
+    isMet ? [] : faultAt(path, `Invalid value: it breaks the schema's ${key}`),
+  );
+}
+
 function brokenBounds(value: Json, schema: JsonObject): string[] {
   const within = (size: number | bigint, [lower, upper]: [string, string], unit = '') => {
     const [min, max] = [getOwn(schema, lower), getOwn(schema, upper)];
@@ -123,6 +148,9 @@ function brokenBounds(value: Json, schema: JsonObject): string[] {
     if (tooSmall) return [`should be ${isAbove ? 'greater than' : 'at least'} ${min}${unit}`];
     return tooLarge ? [`should be ${isBelow ? 'less than' : 'at most'} ${max}${unit}`] : [];
   };
+  const { multipleOf } = schema;
+  if (Number.isInteger(value) && Number.isInteger(multipleOf) && Number(value) % Number(multipleOf) !== 0)
+    return [`should be a multiple of ${multipleOf}`];
   if (typeof value === 'number' || typeof value === 'bigint') return within(value, ['minimum', 'maximum']);
   if (typeof value === 'string') return within([...value].length, ['minLength', 'maxLength'], ' characters long');
   if (Array.isArray(value)) return within(value.length, ['minItems', 'maxItems'], ' items long');

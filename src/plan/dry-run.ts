@@ -109,6 +109,17 @@ export async function dryRun(
   }
 }
 
+/** The server's words, if a policy or a webhook refuses to delete an object of a built-in kind. */
+export async function deniedDelete(ref: ObjectRef, reader: ClusterReader): Promise<string | undefined> {
+  try {
+    if (isBuiltIn(ref)) await reader.dryRun.delete(ref);
+    return undefined;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return refusalOf(error).type === 'denied' ? error.serverMessage : undefined;
+  }
+}
+
 /** What a refusal means that is no verdict on the object's fields. */
 export function otherRefusal(
   answer: Refused,

@@ -4,13 +4,14 @@ import { type KubeObject, objectKey, refOf } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
 import { plannedCrdFaults } from './crd-values.js';
 import { dryRun, isSettlingNamespace, withExactPaths } from './dry-run.js';
-import { runsPods } from './hook-namesakes.js';
+import { readHookObject, runsPods } from './hook-namesakes.js';
+import { isKind } from './kinds.js';
 import { sizeProblems } from './object-size.js';
 import { refusedForNow, writesBehind } from './passing-refusals.js';
 import { faultProblems, objectError, objectWarning } from './problems.js';
 import { isQuotaExceeded } from './quotas.js';
-import { withoutAllocationFaults } from './refusal.js';
 import { missingNamespaceOf, namespaceKey, type Scene } from './scene.js';
+import { withoutNumbersOf } from './service-addresses.js';
 import { refusalInStandIn, STAND_IN_NAMESPACE } from './stand-in-namespace.js';
 import type { HookStep, ObjectStep } from './work.js';
 
@@ -19,22 +20,30 @@ export async function hookObjectProblems(hooks: readonly HookStep[], steps: read
   const { earlier, outlook } = scene.request;
   const isSettled = earlier && !earlier.namespace && !earlier.findings.some(isError);
   const seen = new Set(isSettled ? earlier.hooks.map(({ hook }) => hook.manifest) : []);
-  const writtenBy = (some: readonly ObjectStep[]) =>
-    some.flatMap(({ action, predicted, live }) => (action === 'none' ? [] : (predicted ?? live ?? [])));
   const found = hooks.flatMap(({ event, hook, objects }, at) => {
     if (seen.has(hook.manifest)) return [];
     seen.add(hook.manifest);
+    const changed = steps.filter(
+      ({ action, origin }) => action !== 'none' && (origin === 'crds' || event.startsWith('post')),
+    );
     const before = [
       ...(outlook?.objects.values() ?? []),
-      ...writtenBy(event.startsWith('pre') ? steps.filter(({ origin }) => origin === 'crds') : steps),
+      ...changed.flatMap(({ predicted, live }) => predicted ?? live ?? []),
       ...hooks.slice(0, at + 1).flatMap((step) => step.objects),
     ];
-    return objects.map((object) => checkObject(object, before, scene));
+    return objects.map((object) => checkObject(object, { before, changed }, scene));
   });
   return (await Promise.all(found)).flat();
 }
 
-async function checkObject(object: KubeObject, before: KubeObject[], scene: Scene): Promise<Problem[]> {
+/** What has happened by a hook's turn. */
+interface Earlier {
+  /** The objects that were written. */
+  before: KubeObject[];
+  changed: ObjectStep[];
+}
+
+async function checkObject(object: KubeObject, { before, changed }: Earlier, scene: Scene): Promise<Problem[]> {
   const { catalog } = scene;
   const namespace = await missingNamespaceOf(object, scene);
   const local = [...sizeProblems(object), ...(namespace ? lateNamespace(object, before, scene) : [])];
@@ -52,7 +61,12 @@ async function checkObject(object: KubeObject, before: KubeObject[], scene: Scen
   }
   // An earlier hook, or an operator that the release starts, may still bring the kind.
   if (!catalog.isServed(object)) return [objectWarning(refOf(object), catalog.unknownKind(object))];
-  return [...local, ...(await serverProblems(object, namespace, before, scene))];
+  const old = isKind(object, 'Service') && object.metadata.name ? await readHookObject(object, scene) : undefined;
+  const tried = withoutNumbersOf(
+    object,
+    [old, ...changed.map(({ live }) => live)].flatMap((one) => one ?? []),
+  );
+  return [...local, ...(await serverProblems(tried, namespace, before, scene))];
 }
 
 async function serverProblems(
@@ -66,7 +80,7 @@ async function serverProblems(
   const answer = namespace
     ? await refusalInStandIn({ object, method: 'create', namespace }, reader)
     : await dryRun(reader, ref, { method: 'create', body: object });
-  if (answer?.type === 'invalid') return faultProblems(withoutAllocationFaults(answer.faults), object);
+  if (answer?.type === 'invalid') return faultProblems(answer.faults, object);
   if (answer?.type === 'malformed') {
     const body = namespace ? { ...object, metadata: { ...object.metadata, namespace: STAND_IN_NAMESPACE } } : object;
     return faultProblems(body.metadata.name ? await withExactPaths(answer, body, reader) : answer.faults, object);
@@ -75,7 +89,7 @@ async function serverProblems(
   const text = answer.error.serverMessage;
   // This dry run counts the hook's old object too, so quotas are added up with the rest of the plan.
   if (isQuotaExceeded(text) || isSettlingNamespace(text)) return [];
-  const awaited = await writesBehind(text, ref, before, reader);
+  const awaited = await writesBehind(text, ref, before, reader, scene.desired.values());
   if (awaited.length > 0) return [refusedForNow(ref, text, awaited.map(refOf))];
   const hint = 'the cluster refuses this hook as it is: change it, or the policy that the message names';
   return [objectError(ref, { code: 'object-refused', text, hint })];

@@ -2,13 +2,16 @@ import { jsonEqual } from '../core/json.js';
 import { objectKey, refOf } from '../core/object.js';
 import { ascending } from '../core/order.js';
 import type { ReleaseAction } from '../core/plan.js';
+import type { Problem } from '../core/problem.js';
 import type { ChartHook, HookEvent, ReleaseContent } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import type { Revision } from '../records/types.js';
 import { parseObjects } from '../yaml/manifest.js';
+import { deniedDelete } from './dry-run.js';
 import { withoutFinishedHooks } from './finished-hooks.js';
 import { withNamesakes } from './hook-namesakes.js';
 import { hookObjectProblems } from './hook-objects.js';
+import { objectError } from './problems.js';
 import { type Scene, setScene } from './scene.js';
 import type { HookStep, ObjectStep, Operation, ReleaseWork } from './work.js';
 
@@ -73,5 +76,14 @@ export async function checkHooks(all: readonly HookStep[], steps: readonly Objec
   const { hooks, leftovers, problems: notices } = await withoutFinishedHooks(all, scene);
   const [problems, checked] = await Promise.all([hookObjectProblems(hooks, steps, scene), withNamesakes(hooks, scene)]);
   const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
-  return { hooks: checked, leftovers, problems: [...notices, ...problems, ...ofNamesakes] };
+  const undeletable = await Promise.all(
+    checked.flatMap(({ namesakes = [] }) => namesakes).map((step) => refusedDelete(step, scene)),
+  );
+  return { hooks: checked, leftovers, problems: [...notices, ...problems, ...ofNamesakes, ...undeletable.flat()] };
+}
+
+async function refusedDelete({ ref, action, problems }: ObjectStep, { reader }: Scene): Promise<Problem[]> {
+  const text = action === 'delete' && problems.length === 0 ? await deniedDelete(ref, reader) : undefined;
+  const hint = 'its hook has to delete it: exempt it from the policy, or give the hook another name';
+  return text ? [objectError(ref, { code: 'delete-refused', text, hint })] : [];
 }

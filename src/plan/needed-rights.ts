@@ -4,7 +4,7 @@ import { type ObjectRef, refOf } from '../core/object.js';
 import { leaseRef } from '../records/lease.js';
 import { recordRef } from '../records/record.js';
 import { copyRef } from '../records/replaced.js';
-import { hasNewState, stateRef } from '../records/state.js';
+import { stateRef } from '../records/state.js';
 import { hasDeletePolicy } from './hook-namesakes.js';
 import { isCrd } from './kinds.js';
 import type { HookStep, ObjectStep, ReleaseWork } from './work.js';
@@ -32,7 +32,7 @@ export function rightsNeededBy(work: ReleaseWork): NeededRight[] {
   ];
 }
 
-function bookkeepingRights({ release, action, records, state, toKeep }: ReleaseWork): NeededRight[] {
+function bookkeepingRights({ release, action, records, toKeep }: ReleaseWork): NeededRight[] {
   const last = records.last?.number ?? 0;
   const ofState = (verbs: string[]) => to(verbs, stateRef(release), "keelson's state");
   const ofRecord = (verbs: string[], number: number) => to(verbs, recordRef(release, number), "the release's records");
@@ -41,7 +41,8 @@ function bookkeepingRights({ release, action, records, state, toKeep }: ReleaseW
     const saves = toKeep ? APPLY_NEW : records.state ? ['patch'] : [];
     return [...lock, ...ofRecord(['update', 'delete'], last), ...ofState([...saves, 'delete'])];
   }
-  const saves = hasNewState(records, state) ? (records.state ? ['patch'] : APPLY_NEW) : [];
+  // What the server and the hooks make of the objects may have to be saved, even where the state is the same so far.
+  const saves = records.state ? ['patch'] : APPLY_NEW;
   return [...lock, ...ofRecord(['create', 'update'], last + 1), ...ofState(saves)];
 }
 

@@ -72,7 +72,9 @@ async function withNumbersFreed(step: ObjectStep, deletes: Delete[], { reader }:
     takenAddressFaults(rest, reader),
   ]);
   if (tried.action === 'replace') return step;
-  const { verification, provisional, withoutRights } = tried;
+  const { provisional, withoutRights } = tried;
+  // The changes of an update stay those that were worked out locally.
+  const verification = action === 'create' ? tried.verification : 'unavailable';
   const problems = [...tried.problems, ...faultProblems(taken, desired)];
   return waitingFor({ ...step, verification, provisional, withoutRights, problems }, holders);
 }

@@ -7,7 +7,6 @@ import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
 import { type Admitter, admitterOf } from './admitters.js';
 import { isKind } from './kinds.js';
-import { claimLimitProblems } from './limit-ranges.js';
 import { objectNotice, objectWarning } from './problems.js';
 import type { Scene } from './scene.js';
 import { nodePortsOf, takenPortIn } from './service-addresses.js';
@@ -19,6 +18,8 @@ const LOOKED_UP = ['ServiceAccount', 'Role', 'ClusterRole', 'PriorityClass', 'Ru
 /** How webhooks say that they miss something, as against not liking what they see. */
 const ABSENCE =
   /not (?:be )?found|(?:not|n't|must|to) exist|no such|not (?:yet )?ready|\b(?:yet|until|first|before)\b/i;
+
+const IN_USE = /in use|used by|still|refer|depend|exist|contains|not empty/i;
 
 /** Leaves each write that an earlier one may make acceptable for apply to try. `steps` are in the order of writing. */
 export async function deferRefusals(steps: ObjectStep[], hooks: readonly HookStep[], scene: Scene) {
@@ -34,6 +35,27 @@ export async function deferRefusals(steps: ObjectStep[], hooks: readonly HookSte
     judged.push(...(await Promise.all(tier.map((step) => deferRefusal(awaitingPorts(step, tier), before, scene)))));
   }
   return judged;
+}
+
+/** A refused delete blocks, unless the plan changes what refuses it, or a webhook only objects to the order of things. */
+export function blockRefusedDeletes(steps: ObjectStep[], { request, reader }: Scene): Promise<ObjectStep[]> {
+  const changed = () => [
+    ...(request.outlook?.objects.values() ?? []),
+    ...steps.flatMap(({ action, live, predicted }) => (action === 'none' ? [] : (predicted ?? live ?? []))),
+  ];
+  return Promise.all(
+    steps.map(async (step) => {
+      const refusal = step.problems.find(({ code }) => code === 'delete-refused');
+      const admitter = refusal && admitterOf(refusal.message);
+      if (!refusal || !admitter || (admitter.type === 'webhook' && IN_USE.test(admitter.reason))) return step;
+      if ((await writesBehind(refusal.message, step.ref, changed(), reader)).length > 0) return step;
+      const hint = 'exempt it from the policy, or keep it with the annotation helm.sh/resource-policy=keep';
+      return {
+        ...step,
+        problems: step.problems.map((one): Problem => (one === refusal ? { ...one, severity: 'error', hint } : one)),
+      };
+    }),
+  );
 }
 
 /** A Service may take a node port that another of the release gives up, unless that one waits for a port itself. */
@@ -67,7 +89,7 @@ async function deferRefusal(step: ObjectStep, before: KubeObject[], scene: Scene
   if (!refusal) return step;
   const { ref } = step;
   const message = refusal.message.slice(`${formatRef(ref)}: `.length);
-  const found = await writesBehind(message, ref, before, scene.reader);
+  const found = await writesBehind(message, ref, before, scene.reader, scene.desired.values());
   // What the releases before this one brought exists by now, but a webhook may learn of it a moment later.
   const awaits = found.length > 0 ? found.map(refOf) : scene.earlier.get(objectKey(ref))?.awaits;
   if (!awaits) {
@@ -89,7 +111,7 @@ async function deferRefusal(step: ObjectStep, before: KubeObject[], scene: Scene
     };
   }
   const notice = refusedForNow(ref, message, awaits);
-  const problems = [...step.problems.filter((one) => one !== refusal), notice, ...claimLimitProblems(step, before)];
+  const problems = [...step.problems.filter((one) => one !== refusal), notice];
   return { ...step, problems, awaits, provisional: true, verification: 'unavailable' };
 }
 
@@ -99,12 +121,18 @@ export function refusedForNow(ref: ObjectRef, message: string, [first, ...more]:
   return objectNotice(ref, { code: 'unverified', text });
 }
 
-/** Those among the objects that are written first which may change the server's answer about `ref`. */
-export async function writesBehind(message: string, ref: ObjectRef, written: KubeObject[], reader: ClusterReader) {
+/** Those among the objects that are written first which may change the server's answer about `ref`. `all` has the later ones too. */
+export async function writesBehind(
+  message: string,
+  ref: ObjectRef,
+  written: KubeObject[],
+  reader: ClusterReader,
+  all: Iterable<KubeObject> = [],
+) {
   const others = written.filter((object) => objectKey(refOf(object)) !== objectKey(ref));
   const admitter = admitterOf(message);
   const isOwnNamespace = (object: KubeObject) => isKind(object, 'Namespace') && object.metadata.name === ref.namespace;
-  if (admitter?.type === 'webhook') return behindWebhook(admitter, ref, others);
+  if (admitter?.type === 'webhook') return behindWebhook(admitter, ref, others, [...all]);
   if (admitter) return [...(await behindPolicy(admitter, others, reader)), ...others.filter(isOwnNamespace)];
   return others.filter((object) => {
     if (isOwnNamespace(object)) return message.includes('violates PodSecurity');
@@ -129,7 +157,12 @@ function wordsOf(text: string): Set<string> {
 }
 
 /** A webhook can look at anything, so only its words tell what it looked at. */
-function behindWebhook({ name, reason }: Admitter & { type: 'webhook' }, ref: ObjectRef, written: KubeObject[]) {
+function behindWebhook(
+  { name, reason }: Admitter & { type: 'webhook' },
+  ref: ObjectRef,
+  written: KubeObject[],
+  all: KubeObject[],
+) {
   const words = wordsOf(reason);
   const namesKind = ({ kind }: KubeObject) => [kind, `${kind}s`].some((word) => words.has(word.toLowerCase()));
   // A chart gives most of its objects one name, and most refusals name the object that they refuse.
@@ -138,7 +171,8 @@ function behindWebhook({ name, reason }: Admitter & { type: 'webhook' }, ref: Ob
     (![ref.name, ref.namespace].includes(object.metadata.name) || (namesKind(object) && object.kind !== ref.kind));
   const configures = (object: KubeObject) => objectsAt(object, 'webhooks').some((webhook) => webhook.name === name);
   const named = written.filter((object) => configures(object) || isNamed(object));
-  if (named.length > 0) return named;
+  // What it names may be written only later.
+  if (named.length > 0 || all.some(isNamed)) return named;
   const ofNamedKind = written.filter((object) => namesKind(object) && object.kind !== ref.kind);
   if (ofNamedKind.length > 0 && /missing|need|requir|without|must have|\bno\b/i.test(reason)) return ofNamedKind;
   return ABSENCE.test(reason) ? written : [];

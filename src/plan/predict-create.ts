@@ -1,8 +1,11 @@
+import { objectAt } from '../core/json.js';
 import { type KubeObject, refOf } from '../core/object.js';
 import { withoutAllocations } from './allocations.js';
 import { plannedCrdFaults } from './crd-values.js';
 import { type Answer, dryRun, MUST_NOT_EXIST, otherRefusal, type Prediction, type Trial } from './dry-run.js';
+import { isKind } from './kinds.js';
 import { faultProblems } from './problems.js';
+import type { Fault } from './refusal.js';
 import { repeatedKeys, repeatedKeyWarning } from './repeated-keys.js';
 import { withoutNumbersOf } from './service-addresses.js';
 import { refusalInStandIn } from './stand-in-namespace.js';
@@ -47,7 +50,20 @@ export async function predictCreate(
   }
   if (answer.type === 'conflict') return leaving && { ...local, verification: 'server' };
   const other = otherRefusal(answer, desired, trial);
-  return { ...local, ...other, problems: [...problems, ...other.problems] };
+  const hidden = other.provisional && isKind(desired, 'Pod') ? await ownFaultsOfPod(desired, trial) : [];
+  return { ...local, ...other, problems: [...problems, ...other.problems, ...faultProblems(hidden, desired)] };
+}
+
+/** The server looks for a pod's account and classes before it validates the pod. */
+async function ownFaultsOfPod(pod: KubeObject, trial: Trial): Promise<Fault[]> {
+  const alone = {
+    serviceAccountName: undefined,
+    serviceAccount: undefined,
+    priorityClassName: undefined,
+    runtimeClassName: undefined,
+  };
+  const answer = await tryCreate({ ...pod, spec: { ...objectAt(pod, 'spec'), ...alone } }, 'create', trial);
+  return answer?.type === 'invalid' ? answer.faults : [];
 }
 
 function tryCreate(body: KubeObject, method: 'apply' | 'create', trial: Trial): Promise<Answer | undefined> {

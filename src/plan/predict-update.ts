@@ -168,5 +168,7 @@ async function withoutOldUnknowns(faults: Fault[], sent: KubeObject, update: Upd
       hint: 'correct or remove it: a fresh install would be refused',
     }),
   );
-  return prediction && { ...prediction, problems: [...warnings, ...prediction.problems] };
+  // With a write, the field is remembered as one that the server drops.
+  const write = prediction?.write ?? patchTo(update.live, update.live);
+  return prediction && { ...prediction, write, problems: [...warnings, ...prediction.problems] };
 }

@@ -1,6 +1,6 @@
 // What no dry run of a single object can show, checked once for all releases of a cluster.
 
-import { formatRef } from '../core/object.js';
+import { formatRef, refOf } from '../core/object.js';
 import { isError, type Problem } from '../core/problem.js';
 import { formatRelease } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
@@ -10,7 +10,6 @@ import { objectError } from './problems.js';
 import { quotaTotalProblems } from './quota-totals.js';
 import { missingRights } from './rights.js';
 import { addressesOf, nodePortsOf } from './service-addresses.js';
-import { inTerminatingNamespaces } from './terminating-namespaces.js';
 import type { ReleaseWork } from './work.js';
 
 export interface Preflight {
@@ -21,9 +20,7 @@ export interface Preflight {
 
 /** `works` are in the order in which they are applied. */
 export async function preflight(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Preflight> {
-  const doomed = await inTerminatingNamespaces(works, reader);
-  if (doomed.length > 0 || works.every(({ action }) => action === 'none'))
-    return { problems: doomed, missingRights: [] };
+  if (works.every(({ action }) => action === 'none')) return { problems: [], missingRights: [] };
   const [rights, ofBookkeeping, ofQuotas] = await Promise.all([
     missingRights(works, reader),
     bookkeepingProblems(works, reader),
@@ -33,7 +30,7 @@ export async function preflight(works: readonly ReleaseWork[], reader: ClusterRe
   const isNews = ({ object }: Problem) =>
     !object || !known.some(({ message }) => message.includes(object) && /quota/.test(message));
   return {
-    problems: [...ofBookkeeping, ...ofQuotas.filter(isNews), ...sharedNumbers(works)],
+    problems: [...ofBookkeeping, ...ofQuotas.filter(isNews), ...sharedNumbers(works), ...works.flatMap(emptied)],
     missingRights: rights.map((problem) => ({ ...problem, context: reader.context })),
   };
 }
@@ -41,17 +38,32 @@ export async function preflight(works: readonly ReleaseWork[], reader: ClusterRe
 /** A dry run allocates nothing, so two Services pass it with one address or node port. */
 function sharedNumbers(works: readonly ReleaseWork[]): Problem[] {
   const holders = new Map<string | number, string>();
-  return works.flatMap(({ steps, release, context }) =>
-    steps.flatMap(({ ref, action, desired }) => {
-      if (action === 'none' || !isKind(ref, 'Service')) return [];
-      return [...nodePortsOf(desired), ...addressesOf(desired)].flatMap((number) => {
-        const holder = holders.get(number) ?? formatRef(ref);
-        holders.set(number, holder);
-        if (holder === formatRef(ref)) return [];
-        const text = `asks for ${typeof number === 'number' ? 'the nodePort' : 'the clusterIP'} ${number}, as ${holder} does`;
-        const problem = objectError(ref, { code: 'invalid-object', text, hint: 'only one Service can have it' });
-        return { ...problem, release: formatRelease(release), context };
-      });
-    }),
+  const writtenBy = ({ steps, hooks }: ReleaseWork) => [
+    ...steps.flatMap(({ action, desired }) => (action !== 'none' && desired) || []),
+    ...hooks.flatMap(({ objects }) => objects),
+  ];
+  return works.flatMap((work) =>
+    writtenBy(work)
+      .filter((object) => isKind(object, 'Service'))
+      .flatMap((desired) => {
+        const [ref, { release, context }] = [refOf(desired), work];
+        return [...nodePortsOf(desired), ...addressesOf(desired)].flatMap((number) => {
+          const holder = holders.get(number) ?? formatRef(ref);
+          holders.set(number, holder);
+          if (holder === formatRef(ref)) return [];
+          const text = `asks for ${typeof number === 'number' ? 'the nodePort' : 'the clusterIP'} ${number}, as ${holder} does`;
+          const problem = objectError(ref, { code: 'invalid-object', text, hint: 'only one Service can have it' });
+          return { ...problem, release: formatRelease(release), context };
+        });
+      }),
   );
+}
+
+/** A chart may well render nothing, but so does one whose templates were misplaced. */
+function emptied({ operation, steps, release, context }: ReleaseWork): Problem[] {
+  const isEmpty = operation?.type === 'deploy' && operation.rendered.objects.length === 0;
+  if (!isEmpty || !steps.some(({ action }) => action === 'delete')) return [];
+  const message = 'it renders no object any more, so all of its objects are deleted';
+  const hint = "check the chart's templates/ and its values";
+  return [{ severity: 'warning', code: 'renders-nothing', message, hint, release: formatRelease(release), context }];
 }

@@ -54,7 +54,7 @@ function readQuotas(namespace: string, reader: ClusterReader): Promise<KubeObjec
 }
 
 function changesOf(work: ReleaseWork): Change[] {
-  const { release, records, action, settings } = work;
+  const { release, records, action } = work;
   const stub = ({ apiVersion, kind, ...metadata }: ObjectRef): KubeObject => ({ apiVersion, kind, metadata });
   const created = (after: KubeObject): Change => ({ work, ref: refOf(after), after });
   const removed = (before: KubeObject): Change => ({ work, ref: refOf(before), before });
@@ -75,9 +75,13 @@ function changesOf(work: ReleaseWork): Change[] {
   if (action === 'uninstall') return own;
   const number = (records.last?.number ?? 0) + 1;
   const record = stub(recordRef(release, number));
-  const trimsHistory = settings.historyMax > 0 && number > settings.historyMax;
   const first = [...(records.state ? [] : [stub(stateRef(release))]), record].map(created);
-  return [...first, ...own, ...(trimsHistory ? [removed(record)] : [])];
+  return [...(makesRoomForRecord(work) ? [removed(record)] : []), ...first, ...own];
+}
+
+/** Whether the history is full, and has a record that nothing needs any more. */
+export function makesRoomForRecord({ records: { last, active }, settings: { historyMax } }: ReleaseWork): boolean {
+  return historyMax > active.length && (last?.number ?? 0) >= historyMax;
 }
 
 function exceeded(live: KubeObject[], changes: Change[], discovery: Discovery): Problem[] {

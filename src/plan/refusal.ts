@@ -55,11 +55,6 @@ export function refusalOf({ status, serverMessage: message, causes, details }: A
   };
 }
 
-/** An object that is tried as new while the old one still exists finds its own address and ports taken. */
-export function withoutAllocationFaults(faults: readonly Fault[]): Fault[] {
-  return faults.filter(({ message }) => !message.includes('already allocated'));
-}
-
 function decodingFaults(message: string): Fault[] {
   const unknown = (field: string | undefined): Fault => ({ code: 'unknown-field', field, message: 'unknown field' });
   if (message.includes('failed to create typed patch object')) {

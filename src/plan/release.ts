@@ -11,11 +11,12 @@ import { markLosses } from './data-loss.js';
 import { checkHooks, hooksFor, placeHooks } from './hooks.js';
 import { withInheritedFields } from './inherited-fields.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
+import { withPlannedLimits } from './limit-ranges.js';
 import { checkMounts } from './mounted-claims.js';
 import { planObjects } from './object-steps.js';
 import { clearObstacles } from './obstacles.js';
 import { withoutRefusedFields } from './partial-rollback.js';
-import { deferRefusals } from './passing-refusals.js';
+import { blockRefusedDeletes, deferRefusals } from './passing-refusals.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { planRemovals } from './removals.js';
 import { namespaceKey, plainNamespace, type Scene, setScene } from './scene.js';
@@ -52,9 +53,12 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   const leftovers = content ? [] : planHookLeftovers(scene, placed);
   const parts = await Promise.all([planObjects(scene), planRemovals(scene, placed), leftovers]);
   const possible = action === 'rollback' ? await withoutRefusedFields(parts.flat(), scene) : parts.flat();
-  const checked = await checkMounts(await markLosses(possible, scene), scene);
+  const checked = await blockRefusedDeletes(await checkMounts(await markLosses(possible, scene), scene), scene);
   const ordered = withObstaclesFirst(withWebhookFixesFirst(withClaimsFreed(await clearObstacles(checked, scene))));
-  const steps = await withClaimsAndPods(await deferRefusals(ordered, placed, scene), scene);
+  const steps = await withClaimsAndPods(
+    await withPlannedLimits(await deferRefusals(ordered, placed, scene), scene),
+    scene,
+  );
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
   const atRest = withoutExpiredJobs(steps);
@@ -71,7 +75,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
     planKeptValues(steps, scene),
   ]);
   kept.push(...keeping.kept);
-  findings.push(...keeping.problems, ...emptiedRelease(steps, scene));
+  findings.push(...keeping.problems);
   findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
   const reasons = [...new Set([...found, ...goal.reasons])];
   return {
@@ -128,16 +132,6 @@ function lackOfRights(steps: ObjectStep[]): Problem[] {
   const message = 'your rights allow no dry run, so the server has not checked some changes';
   const hint = 'they are worked out locally, without defaults and admission; apply checks them before it writes';
   return [{ severity: 'notice', code: 'unverified', message, hint }];
-}
-
-/** A chart may well render nothing, but so does one whose templates were misplaced. */
-function emptiedRelease(steps: ObjectStep[], { request, desired }: Scene): Problem[] {
-  if (request.operation.type !== 'deploy' || desired.size > 0 || !steps.some(({ action }) => action === 'delete'))
-    return [];
-  const message = 'it renders no object any more, so all of its objects are deleted';
-  return [
-    { severity: 'warning', code: 'renders-nothing', message, hint: "check the chart's templates/ and its values" },
-  ];
 }
 
 function recordProblems({ release, records, recover }: PlanRequest, content: ReleaseContent | undefined): Problem[] {

@@ -93,7 +93,7 @@ async function verifyDelete(step: ObjectStep, { reader, earlier }: Scene): Promi
     const { type } = refusalOf(error);
     if (type === 'no-rights') return { ...step, verification: 'unavailable', withoutRights: true };
     if (['no-answer', 'conflict', 'missing'].includes(type)) return { ...step, verification: 'unavailable' };
-    // A warning only: a webhook may object to the order of things, which the plan's earlier steps put right.
+    // A warning so far: the plan's earlier steps may put it right.
     const finding = {
       code: 'delete-refused',
       text: error.serverMessage,

@@ -78,5 +78,5 @@ function describe(lacks: Lack[]): Problem {
   const uses = [...new Set(lacks.map(({ purpose, name }) => purpose ?? name))];
   const purposes = `${uses.slice(0, 3).join(', ')}${uses.length > 3 ? ` and ${uses.length - 3} more` : ''}`;
   const message = `you may not ${distinct(lacks.map(({ verb }) => verb))} ${where}, which apply needs for ${purposes}`;
-  return { severity: 'error', code: 'forbidden', message, hint: "ask the cluster's administrator for this right" };
+  return { severity: 'error', code: 'forbidden', message };
 }

@@ -95,6 +95,20 @@ const OMITTED_WHEN_ZERO = new Set([
   ...['labels', 'annotations', 'nodeSelector', 'matchLabels', 'data', 'binaryData', 'limits', 'requests'],
   ...['value', 'readOnly', 'subPath', 'hostNetwork', 'hostPID', 'hostIPC', 'priorityClassName', 'apiGroup'],
   ...['initialDelaySeconds', 'minReadySeconds', 'publishNotReadyAddresses', 'medium', 'namespace'],
+  ...[
+    'tty',
+    'stdin',
+    'stdinOnce',
+    'workingDir',
+    'hostPort',
+    'hostIP',
+    'subPathExpr',
+    'paused',
+    'effect',
+    'prefix',
+    'host',
+  ],
+  ...['serviceAccountName', 'nodeName', 'hostname', 'subdomain', 'loadBalancerIP', 'externalName', 'globalDefault'],
   ...['description', 'nullable', 'deprecated', 'format', 'uniqueItems', 'preserveUnknownFields'],
   ...['x-kubernetes-int-or-string', 'x-kubernetes-embedded-resource'],
 ]);
@@ -127,6 +141,7 @@ export function isZero(value: Json): boolean {
 export function isOmitted(value: Json, trail: Trail): boolean {
   const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
   if (!isZero(value) || isStringMap(parent) || parent === 'properties' || isLiteral(trail)) return false;
+  if (trail.join('.') === 'Service.spec.selector') return true;
   return Array.isArray(value) || OMITTED_WHEN_ZERO.has(key) || (key === 'priority' && parent.endsWith('Columns'));
 }
 

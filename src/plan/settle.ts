@@ -34,6 +34,7 @@ export function settleReleases(
 ): ReleaseWork[] {
   const desiredSteps = works.flatMap(({ steps }) => steps).filter(({ desired }) => desired);
   const wanted = groupBy(desiredSteps, ({ ref }) => objectKey(ref));
+  const hooked = groupBy(works.flatMap(namesakesOf), ({ ref }) => objectKey(ref));
   const heirOf = new Map(heirs.map((heir) => [objectKey(heir.ref), heir]));
   const planned = new Set(works.map(({ release }) => formatRelease(release)));
   // The old owner need not be about to delete it: a run that was cut short may have got that far already.
@@ -56,6 +57,11 @@ export function settleReleases(
 
   return works.map((work) => {
     const steps = work.steps.map((step): ObjectStep => {
+      // The hook of another release takes its place, and it then stays or goes by that hook's policy.
+      const takers =
+        step.action === 'delete' && step.origin === 'manifest' ? hooked.get(objectKey(step.ref)) : undefined;
+      if (takers?.some(({ release }) => !sameRelease(release, step.release)))
+        return { ...step, action: 'none', dataLoss: undefined, cause: undefined };
       if (!step.desired) return handOver(step, wanted, heirOf);
       return step.action === 'adopt' || step.action === 'move'
         ? { ...step, action: isMove(step) ? 'move' : 'adopt' }
@@ -104,10 +110,16 @@ export function bearingOn(work: ReleaseWork): (other: ReleaseWork) => boolean {
   return (other) => related.has(formatRelease(other.release)) || keysWantedBy(other).some((key) => keys.has(key));
 }
 
+function namesakesOf({ hooks }: ReleaseWork): ObjectStep[] {
+  return hooks.flatMap(({ namesakes = [] }) => namesakes);
+}
+
 const wantedKeys = new WeakMap<ReleaseWork, string[]>();
 
 function keysWantedBy(work: ReleaseWork): string[] {
-  const keys = wantedKeys.get(work) ?? work.steps.flatMap(({ ref, desired }) => (desired ? objectKey(ref) : []));
+  const keys =
+    wantedKeys.get(work) ??
+    [...work.steps, ...namesakesOf(work)].flatMap(({ ref, desired }) => (desired ? objectKey(ref) : []));
   wantedKeys.set(work, keys);
   return keys;
 }

@@ -38,10 +38,9 @@ describe('a missing right stops apply before its first write', () => {
       false,
       expect.arrayContaining(['rights-missing']),
     ]);
-    await expect(carryOut(prepared)).rejects.toMatchObject({
-      code: 'forbidden',
-      problems: [{ message: expect.stringMatching(`^you may not ${verb} ${resource}\\S* in ${namespace}, `) }],
-    });
+    expect((await carryOut(prepared)).problems).toMatchObject([
+      { code: 'forbidden', message: expect.stringMatching(`\nyou may not ${verb} ${resource}\\S* in ${namespace}, `) },
+    ]);
     expect(proxy.requests.filter(({ isWrite }) => isWrite)).toEqual([]);
   });
 
@@ -86,6 +85,37 @@ describe("keelson's own objects", () => {
       expect.stringMatching(/^bookkeeping-refused/),
     ]);
   });
+});
+
+test('a full quota on Secrets is no obstacle where the history is full too', async () => {
+  const namespace = await freshNamespace();
+  const version = (a: string) => stackOf(namespace, [configMap('web', { a })], { historyMax: 2 });
+  for (const value of ['1', '2']) await deploy(version(value));
+  await addQuota(namespace, { secrets: '3' });
+  expect((await deploy(version('3'))).outcomes).toEqual({ app: 'applied' });
+});
+
+test.each([
+  ['UPDATE', 'secrets', 'bookkeeping-refused'],
+  ['DELETE', 'configmaps', 'delete-refused'],
+  ['DELETE', 'jobs', 'delete-refused'],
+])('a policy against %s of %s blocks an upgrade that needs it', async (operation, resource, code) => {
+  const namespace = await freshNamespace();
+  const hook = asHook(job('migrate'), 'post-install,post-upgrade');
+  await deploy(stackOf(namespace, [configMap('old'), hook]));
+  await addPolicy({ namespaces: [namespace], resources: [resource], operations: [operation], expression: 'false' });
+  expect(new Set(codesOf((await planSpec(stackOf(namespace, [configMap('new'), hook]))).plan))).toEqual(
+    new Set([code]),
+  );
+});
+
+test("a pod's own fault shows although its account comes with the plan", async () => {
+  const pod = object('Pod', 'web', {
+    spec: { serviceAccountName: 'web', containers: [{ name: 'a', image: 'a', imagePullPolicy: 'always' }] },
+  });
+  expect(await errorsIn(stackOf(await freshNamespace(), [object('ServiceAccount', 'web'), pod]))).toEqual([
+    expect.stringContaining('imagePullPolicy'),
+  ]);
 });
 
 describe('a quota', () => {
@@ -169,6 +199,9 @@ describe('a resource of a CRD in the same plan', () => {
     }),
     word: ruled(String.raw`self.matches('^\\pL+$')`, text),
     wait: ruled("self < duration('2m')", { ...text, format: 'duration' }),
+    port: { 'x-kubernetes-int-or-string': true, anyOf: [integer, { type: 'string' }] },
+    even: { ...integer, multipleOf: 2, not: { enum: [4] }, allOf: [{ maximum: 6 }] },
+    either: { type: 'object', properties: { a: text, b: text }, oneOf: [{ required: ['a'] }, { required: ['b'] }] },
     cpu: ruled('isQuantity(self)', text),
   };
   const specs = [
@@ -183,7 +216,8 @@ describe('a resource of a CRD in the same plan', () => {
       { ratio: 2.5 },
     ],
     ...[{ peer: { namespace: 'x', 'a-b': 1 } }, { peer: { 'a-b': 1 } }, { word: 'größe' }, { word: 'a1' }],
-    ...[{ wait: '90s' }, { wait: '1h' }, { cpu: '1m' }],
+    ...[{ wait: '90s' }, { wait: '1h' }, { cpu: '1m' }, { port: 1 }, { port: 'a' }, { port: true }],
+    ...[{ even: 2 }, { even: 3 }, { even: 4 }, { even: 8 }, { either: { a: 'x' } }, { either: { a: 'x', b: 'x' } }],
   ];
 
   test('is refused where the server refuses it once it has the CRD', async () => {
@@ -198,8 +232,17 @@ describe('a resource of a CRD in the same plan', () => {
     const locally = await refusedIn();
     await deploy(stackOf(namespace, [configMap('web')], { crds }));
     expect(locally).toEqual(await refusedIn());
-    expect(locally).toHaveLength(14);
+    expect(locally).toHaveLength(19);
   });
+
+  test.each([{ name: 'Bad_Name' }, { labels: { a: 'a b' } }, { annotations: { 'a/b/c': 'x' } }])(
+    'with the metadata %o is refused',
+    async (metadata) => {
+      const group = freshGroup();
+      const spec = stackOf(await freshNamespace(), [widgetCrd(group), withMetadata(widget(group, {}), metadata)]);
+      expect(await errorsIn(spec)).toEqual([expect.stringMatching(/^invalid-object: .* metadata\./)]);
+    },
+  );
 
   test('is not called verified while its CRD changes, and may keep an old value', async () => {
     const [namespace, group] = [await freshNamespace(), freshGroup()];

@@ -10,7 +10,23 @@ import { expectSettled, stackOf } from './parts.js';
 
 const objects = [
   object('LimitRange', 'limits', { spec: { limits: [{ type: 'Container', max: { cpu: 2 } }] } }),
-  deployment({ pod: { tolerations: [{ key: 'a', operator: 'Exists', effect: '' }] } }),
+  deployment({
+    spec: { paused: false },
+    pod: {
+      tolerations: [{ key: 'a', operator: 'Exists', effect: '' }],
+      serviceAccountName: '',
+      nodeName: '',
+      hostname: '',
+      subdomain: '',
+    },
+    container: {
+      tty: false,
+      stdin: false,
+      stdinOnce: false,
+      workingDir: '',
+      ports: [{ containerPort: 80, hostPort: 0, hostIP: '' }],
+    },
+  }),
 ];
 
 async function withMirror(): Promise<string> {

@@ -87,14 +87,15 @@ describe('a node port moves to a new Service', () => {
 
   test('from one that stays without it', async () => {
     const namespace = await freshNamespace();
-    await deploy(stackOf(namespace, [onPort('old', 30_021)]));
+    await deploy(stackOf(namespace, [onPort('old')]));
+    const port = await portOf(namespace, 'old');
     await deploy(
       stackOf(namespace, [
-        onPort('new', 30_021),
+        onPort('new', port),
         withMetadata(service({ type: 'ClusterIP', ports: [{ port: 80 }] }), { name: 'old' }),
       ]),
     );
-    expect(await portOf(namespace, 'new')).toBe(30_021);
+    expect(await portOf(namespace, 'new')).toBe(port);
   });
 
   test('from a release that is no longer installed', async () => {

@@ -33,7 +33,7 @@ describe.concurrent('a claim that is larger than its manifest', () => {
     const back = await apply(await app.planOperation({ type: 'rollback', to: records.last }, { consents }));
     expect([actionsOf(back), codesOf(back)]).toEqual([['update ConfigMap/web'], ['claim-size-kept']]);
     expect(await sizeOf(app, 'data')).toBe('5Gi');
-    expect(codesOf(await app.deploy([claim('data', {}, '1Gi', 'fast')], { consents }))).toEqual([]);
+    expect(codesOf(await app.deploy([claim('data', {}, '1Gi', 'fast')], { consents }))).toEqual(['unknown-class']);
     expect(await sizeOf(app, 'data')).toBe('1Gi');
   });
 });

@@ -84,8 +84,11 @@ describe.concurrent('a successor and its quotas', () => {
       await app.plan([fast('a', '2Gi')], { consents }),
       await other.plan([fast('b', '2Gi')], { consents }),
     ];
-    expect(works.map(codesOf)).toEqual([[], []]);
-    expect(settleReleases(works, consents).map(codesOf)).toEqual([['replacement-refused'], ['replacement-refused']]);
+    expect(works.map(errorsOf)).toEqual([[], []]);
+    expect(settleReleases(works, consents).map(errorsOf)).toMatchObject([
+      [{ code: 'replacement-refused' }],
+      [{ code: 'replacement-refused' }],
+    ]);
   });
 
   test('a release may raise its own quota for it', async () => {

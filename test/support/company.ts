@@ -8,8 +8,9 @@ import { api, cluster, eventually, request, uniqueName } from './cluster.js';
 import { sandboxCertificate } from './users.js';
 
 const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
-const rulesFor = (resources: string[]) => [
-  { apiGroups: ['*'], apiVersions: ['*'], operations: ['CREATE', 'UPDATE'], resources: [...resources, 'podtemplates'] },
+const rulesFor = (resources: string[], operations = ['CREATE', 'UPDATE']) => [
+  { apiGroups: ['*'], apiVersions: ['*'], operations, resources },
+  { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['podtemplates'] },
 ];
 export const inNamespaces = (...values: string[]) => ({
   matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values }],
@@ -34,15 +35,18 @@ async function awaitRefusal(name: string, namespace: string, labels = {}) {
 }
 
 /** It holds in `namespaces`, of which the first must exist, for the objects that have `labels`. */
-export async function addPolicy({ namespaces, resources, expression, labels = {}, paramKind, paramRef }) {
+export async function addPolicy({ namespaces, resources, operations, expression, labels = {}, paramKind, paramRef }) {
   const name = uniqueName('policy');
   const matchConstraints = {
     namespaceSelector: inNamespaces(...namespaces),
     objectSelector: { matchLabels: labels },
-    resourceRules: rulesFor(resources),
+    resourceRules: rulesFor(resources, operations),
   };
   const validations = [
-    { expression: `object.kind == 'PodTemplate' ? object.metadata.name != '${name}' : (${expression})`, message: 'no' },
+    {
+      expression: `request.kind.kind == 'PodTemplate' ? object.metadata.name != '${name}' : (${expression})`,
+      message: 'no',
+    },
   ];
   const spec = { matchConstraints, validations, paramKind };
   await createForTest(`${ADMISSION}/validatingadmissionpolicies`, { metadata: { name }, spec });

@@ -98,9 +98,9 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
       terminal.alert('The plan is blocked, so nothing was written.');
       return EXIT.failed;
     }
-    const { pendingWorkOf, requireRights } = await import('../../engine/plan.js');
-    requireRights(pendingWorkOf(prepared));
-    const asks = prepared.hasChanges && shouldAsk(flags, how.ask);
+    // Apply refuses such a plan, so there is nothing to ask.
+    const lacksRights = prepared.plan.problems.some(({ code }) => code === 'rights-missing');
+    const asks = prepared.hasChanges && !lacksRights && shouldAsk(flags, how.ask);
     if (asks && !(await terminal.confirm('Go ahead?', signal))) {
       terminal.alert('Cancelled; nothing was written.');
       return EXIT.failed;

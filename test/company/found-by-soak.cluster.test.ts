@@ -1,0 +1,86 @@
+import { expect, test } from 'vitest';
+import { claim, configMap, deployment, object, service, widget, widgetCrd } from '../plan/objects.js';
+import { api, freshNamespace, helm4 } from '../support/cluster.js';
+import { chartFiles, deploy, planSpec, read, stepsOf } from '../support/stacks.js';
+import { tempFolder } from '../support/temp.js';
+import { createUser, READ_RIGHTS } from '../support/users.js';
+import { asHook, errorsIn, expectSettled, freshGroup, stackOf, withMetadata } from './parts.js';
+
+const limits = (storage: string, name = 'own') =>
+  object('LimitRange', name, { spec: { limits: [{ type: 'PersistentVolumeClaim', max: { storage } }] } });
+
+test('a claim is held to a LimitRange that the plan brings, and to one that it leaves', async () => {
+  const namespace = await freshNamespace();
+  const refused = (name: string) => [expect.stringContaining(`the LimitRange ${name} allows at most 1Gi`)];
+  expect(await errorsIn(stackOf(namespace, [limits('1Gi'), claim('data', {}, '2Gi')]))).toEqual(refused('own'));
+  await api('POST', `/api/v1/namespaces/${namespace}/limitranges`, limits('1Gi', 'company'));
+  expect(await errorsIn(stackOf(namespace, [limits('3Gi'), claim('data', {}, '2Gi')]))).toEqual(refused('company'));
+});
+
+test('a refused write that only puts field ownership right fails no apply', async () => {
+  const namespace = await freshNamespace();
+  const fixed = object('ConfigMap', 'fixed', { data: { a: '1' }, binaryData: {}, immutable: true });
+  await deploy(stackOf(namespace, [fixed]));
+  await api('PATCH', `/api/v1/namespaces/${namespace}/configmaps/fixed`, { metadata: { managedFields: [{}] } });
+  expect((await deploy(stackOf(namespace, [fixed, configMap('web')]))).outcomes).toEqual({ app: 'applied' });
+});
+
+test('a pre- hook cannot have the node port of a Service that goes only after it', async () => {
+  const namespace = await freshNamespace();
+  await deploy(stackOf(namespace, [configMap('web'), service({ type: 'NodePort' })]));
+  const { ports } = (await read(namespace, 'services/web')).spec;
+  const at = (event: string) =>
+    stackOf(namespace, [
+      configMap('web'),
+      asHook(withMetadata(service({ type: 'NodePort', ports }), { name: 'hook' }), event),
+    ]);
+  expect(await errorsIn(at('pre-upgrade'))).toEqual([expect.stringContaining('already allocated')]);
+  expect((await deploy(at('post-upgrade'))).outcomes).toEqual({ app: 'applied' });
+});
+
+test("an object that becomes another release's hook is not shown as deleted", async () => {
+  const namespace = await freshNamespace();
+  const version = (ofFirst, ofSecond) => ({
+    namespace,
+    releases: [
+      { name: 'first', objects: [configMap('a'), ...ofFirst] },
+      { name: 'second', objects: [configMap('b'), ...ofSecond], needs: ['first'] },
+    ],
+  });
+  await deploy(version([], [configMap('moving')]));
+  const { plan } = await deploy(version([asHook(configMap('moving'), 'pre-upgrade')], []), { takeOwnership: true });
+  expect([stepsOf(plan), (await read(namespace, 'configmaps/moving'))?.data]).toEqual([[], { a: '1' }]);
+});
+
+test('a read-only plan binds an apply that leaves out a stray key in crds/', async () => {
+  const [namespace, group, { kubeconfig }] = [await freshNamespace(), freshGroup(), await createUser(READ_RIGHTS)];
+  const crd = widgetCrd(group);
+  await deploy(stackOf(namespace, [widget(group, { size: 1 })], { crds: [crd] }));
+  const next = stackOf(namespace, [widget(group, { size: 2 })], {
+    crds: [{ ...crd, spec: { ...crd.spec, stray: true } }],
+  });
+  await deploy(next, { reviewed: (await planSpec(next, { kubeconfig })).plan });
+  await expectSettled(next, { kubeconfig });
+});
+
+test('a default within a list is no change to a read-only plan', async () => {
+  const [namespace, { kubeconfig }] = [await freshNamespace(), await createUser(READ_RIGHTS)];
+  const objects = [deployment({ container: { resources: { requests: {} } } })];
+  await helm4(['install', 'app', tempFolder(chartFiles({ name: 'app', objects })), '-n', namespace]);
+  await expectSettled(stackOf(namespace, objects), { kubeconfig });
+});
+
+test('taking back the ownership of fields after a restore changes none of them', async () => {
+  const namespace = await freshNamespace();
+  const budget = object('PodDisruptionBudget', 'web', { spec: { selector: { matchLabels: { a: 'b' } } } }, 'policy/v1');
+  const path = `/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets/web`;
+  await deploy(stackOf(namespace, [budget]));
+  const matchExpressions = [{ key: 'c', operator: 'Exists' }];
+  const { spec } = await api('PATCH', path, {
+    metadata: { managedFields: [{}] },
+    spec: { selector: { matchExpressions } },
+  });
+  await api('PATCH', path, { metadata: { managedFields: [{}] } });
+  const { plan } = await deploy(stackOf(namespace, [budget, configMap('web')]));
+  expect([stepsOf(plan), (await api('GET', path)).spec]).toEqual([['app: create ConfigMap/web'], spec]);
+});
