@@ -107,12 +107,7 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
     checkUntouched(before, after);
     return count('applies refused before the first write');
   }
-  // A webhook's refusal hides the server's own verdict, and the plan has said that this object is not verified.
-  const deferred = plan.problems.filter(({ code, object }) => code === 'unverified' && object);
-  if (
-    !result.succeeded &&
-    deferred.some(({ object }) => problems[0]?.message.includes(`${object}: `) && problems[0].code === 'invalid-object')
-  ) {
+  if (!result.succeeded && couldNotBeKnown(problems[0], plan)) {
     return count('applies that failed at an object shown as unverified');
   }
   if (!result.succeeded)
@@ -131,6 +126,17 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
   if (step.checkAsReader)
     await checkNextPlan(plan, (await planStep(step, world, await asReader(world)))?.plan, "a reader's next plan");
   if (step.thenHelm) await checkHelmCanUpgrade(step.thenHelm, world);
+}
+
+/** A webhook's refusal hides the server's own, and no policy can be asked about a kind that does not exist yet. */
+function couldNotBeKnown({ code, message }: Data, { problems, releases }: Plan): boolean {
+  const isNamed = (object: string | undefined) => code === 'invalid-object' && message.includes(`${object}: `);
+  const isOfNewKind = ({ kind, namespace, name, verification }: Data) =>
+    kind === 'Widget' && verification === 'unavailable' && isNamed(`${kind} ${namespace}/${name}`);
+  return (
+    problems.some((problem) => problem.code === 'unverified' && isNamed(problem.object)) ||
+    (message.includes('denied request') && releases.some(({ objects }) => objects.some(isOfNewKind)))
+  );
 }
 
 async function checkNextPlan(applied: Plan, next: Plan | undefined, what: string): Promise<void> {

@@ -7,7 +7,7 @@ import { isApiError } from '../kube/api-error.js';
 import { runsPods } from '../plan/hook-namesakes.js';
 import { markedOwnerOf } from '../plan/hook-owner.js';
 import type { HookedRelease } from '../plan/hooks.js';
-import { sameRelease } from '../plan/ownership.js';
+import { isHookObject, ownerOf, sameRelease } from '../plan/ownership.js';
 import type { HookStep } from '../plan/work.js';
 import type { Run } from './run.js';
 import { podsOf } from './wait/pods.js';
@@ -40,7 +40,7 @@ async function findEarlierHooks({ client }: Run, steps: HookStep[], work: Hooked
   const refs = steps.flatMap(({ objects }) => objects.filter(runsPods).map(refOf));
   const recorded = work.records.active.flatMap(({ hooks }) => hooks);
   const isEarlierHook = (live: KubeObject) => {
-    if (refs.some((ref) => objectKey(ref) === objectKey(refOf(live)))) return true;
+    if (refs.some((ref) => objectKey(ref) === objectKey(refOf(live)))) return isHookObject(live) || !ownerOf(live);
     const events = live.metadata.annotations?.['helm.sh/hook'] ?? '';
     if (!steps.some(({ event }) => events.includes(event))) return false;
     const owner = markedOwnerOf(live);

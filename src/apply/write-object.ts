@@ -7,7 +7,6 @@ import { unapprovedChange } from '../plan/compare-work.js';
 import { contentOf, sameContent } from '../plan/content.js';
 import { dryRun, MUST_NOT_EXIST, send } from '../plan/dry-run.js';
 import { soleOwnerPatch } from '../plan/field-owners.js';
-import { ownersOf } from '../plan/managed-fields.js';
 import { ownerOf, sameRelease } from '../plan/ownership.js';
 import { predict } from '../plan/predict.js';
 import { isRefusal, refusalOf } from '../plan/refusal.js';
@@ -157,17 +156,16 @@ async function carryOut({ step, remaining, progress }: Task, client: ClusterClie
     const body = remaining.live && step.claim ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
     return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
   } catch (error) {
-    // These only put field ownership right, and had no dry run. The content is as planned, and that is enough.
+    // These only put field ownership right. The content is as planned, and that is enough.
     const isVerdict = isRefusal(error) && !isFailedTest(error) && VERDICTS.includes(refusalOf(error).type);
     if (isVerdict) return remaining.live;
     throw error;
   }
 }
 
-/** With no field managers, as after a restore, the plan cannot know which maps an apply replaces whole. */
+/** An apply replaces some maps whole, and removes others that it leaves with nothing of ours. No plan has shown that. */
 async function wouldChangeContent({ live, claim }: Remaining, client: ClusterClient): Promise<boolean> {
-  if (!live || !claim || ownersOf(live).some(({ manager }) => manager.role === 'ours' || manager.role === 'legacy'))
-    return false;
+  if (!live || !claim) return false;
   const answer = await dryRun(client.reader, refOf(live), { method: 'apply', body: claim });
   return answer.type === 'accepted' && !jsonEqual(contentOf(answer.object), contentOf(live));
 }
@@ -207,6 +205,8 @@ async function reconsider(
     };
   }
   const surprise = unapprovedChange(again.changes, isNew ? [] : step.changes);
+  // The new object is as planned, and only the ownership of its fields was left to put right.
+  if (surprise && isNew && !remaining.write) return { live, recreate: false };
   if (surprise) throw planOutdated(step, `was changed at ${surprise.path}`);
   if (again.action !== 'update' && again.action !== step.action) throw planOutdated(step, 'was changed');
   return remainingOf(again);

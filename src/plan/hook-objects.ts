@@ -6,6 +6,7 @@ import { plannedCrdFaults } from './crd-values.js';
 import { dryRun, isSettlingNamespace, withExactPaths } from './dry-run.js';
 import { readHookObject, runsPods } from './hook-namesakes.js';
 import { isKind } from './kinds.js';
+import { limitProblems } from './limit-ranges.js';
 import { sizeProblems } from './object-size.js';
 import { refusedForNow, writesBehind } from './passing-refusals.js';
 import { faultProblems, objectError, objectWarning } from './problems.js';
@@ -66,7 +67,10 @@ async function checkObject(object: KubeObject, { before, changed }: Earlier, sce
     object,
     [old, ...changed.map(({ live }) => live)].flatMap((one) => one ?? []),
   );
-  return [...local, ...(await serverProblems(tried, namespace, before, scene))];
+  const found = await serverProblems(tried, namespace, before, scene);
+  const deleted = changed.filter(({ action }) => action === 'delete').map(({ ref }) => ref);
+  const wasRefused = found.some(({ code }) => code === 'unverified');
+  return [...local, ...found, ...(await limitProblems(object, { written: before, deleted, wasRefused }, scene.reader))];
 }
 
 async function serverProblems(

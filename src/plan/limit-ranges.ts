@@ -1,7 +1,8 @@
 import { getAt, objectsAt } from '../core/json.js';
-import { type KubeObject, objectKey, refOf } from '../core/object.js';
+import { type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
 import type { Problem } from '../core/problem.js';
 import { isApiError } from '../kube/api-error.js';
+import type { ClusterReader } from '../kube/client.js';
 import { isKind } from './kinds.js';
 import { objectError } from './problems.js';
 import { amountOf } from './quantity.js';
@@ -13,26 +14,47 @@ export async function withPlannedLimits(steps: ObjectStep[], { request, reader }
   const isWritten = ({ ref, action }: ObjectStep) => action !== 'none' && isKind(ref, 'PersistentVolumeClaim');
   if (!steps.some(isWritten)) return steps;
   const own = steps.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : []));
-  const planned = [...(request.outlook?.objects.values() ?? []), ...own].filter((one) => isKind(one, 'LimitRange'));
-  const changing = new Set(
-    [...planned.map(refOf), ...steps.filter(({ goesFirst }) => goesFirst).map(({ ref }) => ref)].map(objectKey),
-  );
-  // A refusal that was put off may have come from one that the plan leaves as it is.
-  const others = async ({ ref: { namespace }, awaits }: ObjectStep) => {
-    const listing = awaits && reader.list({ apiVersion: 'v1', kind: 'LimitRange', namespace });
-    const listed = await listing?.catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
-    return listed?.items.filter((range) => !changing.has(objectKey(refOf(range)))) ?? [];
-  };
+  const written = [...(request.outlook?.objects.values() ?? []), ...own];
+  const deleted = steps.filter(({ goesFirst }) => goesFirst).map(({ ref }) => ref);
   return Promise.all(
     steps.map(async (step) => {
-      const problems = isWritten(step) ? claimLimitProblems(step, [...planned, ...(await others(step))]) : [];
+      if (!isWritten(step) || !step.predicted) return step;
+      const problems = await limitProblems(
+        step.predicted,
+        { written, deleted, wasRefused: step.awaits !== undefined },
+        reader,
+      );
       return { ...step, problems: [...step.problems, ...problems] };
     }),
   );
 }
 
-function claimLimitProblems({ ref, predicted }: ObjectStep, all: readonly KubeObject[]): Problem[] {
-  const size = getAt(predicted, 'spec', 'resources', 'requests', 'storage');
+interface Earlier {
+  written: readonly KubeObject[];
+  deleted?: readonly ObjectRef[];
+  /** Its refusal was put off, but may have come from a LimitRange that the plan leaves as it is. */
+  wasRefused: boolean;
+}
+
+export async function limitProblems(
+  claim: KubeObject,
+  { written, deleted = [], wasRefused }: Earlier,
+  reader: ClusterReader,
+): Promise<Problem[]> {
+  if (!isKind(claim, 'PersistentVolumeClaim')) return [];
+  const query = { apiVersion: 'v1', kind: 'LimitRange', namespace: claim.metadata.namespace };
+  const live = wasRefused
+    ? await reader.list(query).catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)))
+    : undefined;
+  const all = [...(live?.items ?? []), ...written.filter((one) => isKind(one, 'LimitRange'))];
+  const ranges = new Map(all.map((range) => [objectKey(refOf(range)), range]));
+  for (const ref of deleted) ranges.delete(objectKey(ref));
+  return brokenLimits(claim, [...ranges.values()]);
+}
+
+function brokenLimits(claim: KubeObject, all: readonly KubeObject[]): Problem[] {
+  const ref = refOf(claim);
+  const size = getAt(claim, 'spec', 'resources', 'requests', 'storage');
   const requested = amountOf(size);
   if (requested === undefined) return [];
   const ranges = all.filter((one) => one.metadata.namespace === ref.namespace);

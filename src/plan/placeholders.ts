@@ -67,8 +67,10 @@ export function withFilled(live: Json | undefined, desired: Json, place: Place, 
   const [placeOf, liveItems] = [itemPlaces(place, keys), itemsOf(live, keys)];
   return [...itemsOf(desired, keys)].map(([id, item]) => {
     const counterpart = liveItems.get(id)?.value;
-    // Without a name, only the rest of an item shows that it is the one that was filled.
-    const isSameItem = keys !== undefined || agreesWith(counterpart, item.value);
+    // Without a name, only the rest of an item, or of the list, shows that it is the one that was filled.
+    const isSameItem =
+      keys !== undefined ||
+      (isPlaceholder(item.value) ? live.length === desired.length : agreesWith(counterpart, item.value));
     return isSameItem ? withFilled(counterpart, item.value, placeOf(id, item), context) : item.value;
   });
 }

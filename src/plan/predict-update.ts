@@ -1,4 +1,4 @@
-import { cloneJson, jsonEqual } from '../core/json.js';
+import { cloneJson, getAt, isJsonObject, type Json, jsonEqual } from '../core/json.js';
 import { type KubeObject, refOf } from '../core/object.js';
 import type { FieldChange } from '../core/plan.js';
 import { withoutAllocations, withUnknowns } from './allocations.js';
@@ -14,6 +14,7 @@ import {
   hasOwnersInOtherVersions,
   withOwnersInOwnVersion,
 } from './field-versions.js';
+import { isBuiltIn } from './kinds.js';
 import { hasRole, ownersOf } from './managed-fields.js';
 import { type MergeResult, mergeObject } from './merge.js';
 import { MANAGED_BY_LABEL, ownerOf, sameRelease } from './ownership.js';
@@ -130,7 +131,9 @@ async function tryWrites(first: Write, { target, claim }: MergeResult, live: Kub
     return mustMoveOwners ? send(patchTo(withOwnersInOwnVersion(goal), live)) : tried;
   };
   let tried = await attempt(first);
-  if (first.method === 'apply' && ['invalid', 'malformed', 'repeated-key'].includes(tried.answer.type)) {
+  const isPruned =
+    tried.answer.type === 'accepted' && !isBuiltIn(live) && lacksContainer(tried.answer.object.spec, target.spec);
+  if (first.method === 'apply' && (isPruned || ['invalid', 'malformed', 'repeated-key'].includes(tried.answer.type))) {
     tried = await attempt(patchTo(target, live));
   }
   if (tried.answer.type !== 'invalid') return tried;
@@ -142,6 +145,15 @@ async function tryWrites(first: Write, { target, claim }: MergeResult, live: Kub
   }
   const retried = jsonEqual(trimmed, target) ? tried : await attempt(patchTo(trimmed, live), trimmed);
   return retried.answer.type === 'accepted' ? retried : tried;
+}
+
+/** An apply that removes a field also removes the map around it, if that has only empty lists and maps left. */
+function lacksContainer(stored: Json | undefined, wanted: Json | undefined): boolean {
+  if (typeof wanted !== 'object' || wanted === null) return false;
+  if (stored === undefined) return true;
+  return (
+    isJsonObject(wanted) && Object.entries(wanted).some(([key, member]) => lacksContainer(getAt(stored, key), member))
+  );
 }
 
 /**

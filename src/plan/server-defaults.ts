@@ -141,7 +141,6 @@ export function isZero(value: Json): boolean {
 export function isOmitted(value: Json, trail: Trail): boolean {
   const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
   if (!isZero(value) || isStringMap(parent) || parent === 'properties' || isLiteral(trail)) return false;
-  if (trail.join('.') === 'Service.spec.selector') return true;
   return Array.isArray(value) || OMITTED_WHEN_ZERO.has(key) || (key === 'priority' && parent.endsWith('Columns'));
 }
 
@@ -152,6 +151,7 @@ export function isStringMap(name: PathStep | undefined): boolean {
 
 export function holdsQuantity(trail: Trail): boolean {
   const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
+  if (trail[0] === 'LimitRange' && trail[1] === 'spec') return trail.length === 5;
   return QUANTITY_MAPS.has(parent) || (QUANTITY_FIELDS.has(key) && !isStringMap(parent));
 }
 
@@ -165,6 +165,7 @@ export function isStoredAs(desired: Json, live: Json, trail: Trail): boolean {
   if (jsonEqual(desired, live)) return true;
   if (isLiteral(trail)) return false;
   if (Array.isArray(desired)) {
+    if (live === null) return desired.length === 0;
     if (!Array.isArray(live) || live.length !== desired.length) return false;
     return desired.every((item, index) => isStoredAs(item, live[index] ?? null, trail));
   }

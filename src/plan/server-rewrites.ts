@@ -1,13 +1,16 @@
 // The server stores some values otherwise than they were sent: a default, another spelling, a webhook's rewrite.
 // Without a dry run that looks like drift, so our state remembers it as `{ <objectKey>: [digest of a change] }`.
+
 import { stringifyExactJson } from '../core/exact-json.js';
-import { getAt, type JsonObject, objectAt } from '../core/json.js';
+import { getAt, type JsonObject, jsonEqual, objectAt } from '../core/json.js';
 import { type KubeObject, objectKey } from '../core/object.js';
 import type { FieldChange } from '../core/plan.js';
 import { sha256 } from '../core/sha256.js';
 import type { ReleaseRecords, ReleaseState } from '../records/types.js';
 import { changesBetween } from './changes.js';
 import type { FieldRules } from './field-rules.js';
+import { isBuiltIn } from './kinds.js';
+import { hasRole, ownersOf } from './managed-fields.js';
 import { mergeObject } from './merge.js';
 import { isZero } from './server-defaults.js';
 import type { ObjectStep } from './work.js';
@@ -21,8 +24,12 @@ interface Versions {
 /** What a write would change, as far as that can be told with no server to ask. */
 export function likelyChanges(versions: Versions, rules: FieldRules): FieldChange[] {
   const { rewrites } = rules;
+  // After a restore, no field manager shows that the server had an empty map and left it out.
+  const isRestored = isBuiltIn(versions.live) && !hasRole(ownersOf(versions.live), 'ours');
+  const wasLeftOut = ({ cause, before, after }: FieldChange) =>
+    isRestored && cause === 'drift' && before === undefined && jsonEqual(after, {});
   return changesBetween(versions, rules, { isLocal: true, trustOwners: rewrites === undefined }).filter(
-    (change) => !isLikelyDefault(change) && !rewrites?.includes(digestOf(change)),
+    (change) => !isLikelyDefault(change) && !wasLeftOut(change) && !rewrites?.includes(digestOf(change)),
   );
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { pod } from '../apply/objects.js';
 import { claim, configMap, deployment, object, service, widget, widgetCrd } from '../plan/objects.js';
 import { api, freshNamespace, helm4 } from '../support/cluster.js';
 import { chartFiles, deploy, planSpec, read, stepsOf } from '../support/stacks.js';
@@ -15,6 +16,8 @@ test('a claim is held to a LimitRange that the plan brings, and to one that it l
   expect(await errorsIn(stackOf(namespace, [limits('1Gi'), claim('data', {}, '2Gi')]))).toEqual(refused('own'));
   await api('POST', `/api/v1/namespaces/${namespace}/limitranges`, limits('1Gi', 'company'));
   expect(await errorsIn(stackOf(namespace, [limits('3Gi'), claim('data', {}, '2Gi')]))).toEqual(refused('company'));
+  const hook = asHook(claim('data', {}, '2Gi'), 'post-install');
+  expect(await errorsIn(stackOf(namespace, [limits('3Gi'), hook]))).toEqual(refused('company'));
 });
 
 test('a refused write that only puts field ownership right fails no apply', async () => {
@@ -83,4 +86,35 @@ test('taking back the ownership of fields after a restore changes none of them',
   await api('PATCH', path, { metadata: { managedFields: [{}] } });
   const { plan } = await deploy(stackOf(namespace, [budget, configMap('web')]));
   expect([stepsOf(plan), (await api('GET', path)).spec]).toEqual([['app: create ConfigMap/web'], spec]);
+});
+
+test('a spec with only an empty list left is written as rendered', async () => {
+  const [namespace, group] = [await freshNamespace(), freshGroup()];
+  const crds = [widgetCrd(group)];
+  await deploy(stackOf(namespace, [widget(group, { size: 1 })], { crds }));
+  await deploy(stackOf(namespace, [widget(group, { parts: [] })], { crds }));
+  expect((await api('GET', `/apis/${group}/v1/namespaces/${namespace}/widgets/web`)).spec).toEqual({
+    mode: 'auto',
+    parts: [],
+  });
+});
+
+test('a running pod of the manifest that becomes a hook is not taken for an earlier run', async () => {
+  const namespace = await freshNamespace();
+  const running = object('Pod', 'web', { spec: { containers: [{ name: 'main', image: 'app:1' }] } });
+  await deploy(stackOf(namespace, [running], { wait: true }));
+  expect((await deploy(stackOf(namespace, [asHook(pod('web'), 'pre-upgrade')], { timeout: 20 }))).outcomes).toEqual({
+    app: 'applied',
+  });
+});
+
+test('empty values are no change to a read-only plan after a restore', async () => {
+  const [namespace, { kubeconfig }] = [await freshNamespace(), await createUser(READ_RIGHTS)];
+  const spec = stackOf(namespace, [
+    service({ selector: {} }),
+    object('Role', 'web', { rules: [] }, 'rbac.authorization.k8s.io/v1'),
+  ]);
+  await deploy(spec);
+  await api('PATCH', `/api/v1/namespaces/${namespace}/services/web`, { metadata: { managedFields: [{}] } });
+  await expectSettled(spec, { kubeconfig });
 });

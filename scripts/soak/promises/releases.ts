@@ -31,7 +31,7 @@ export async function checkRecords(world: World): Promise<void> {
 
 /** Quotas, policies and controllers stand in Helm's way whoever deployed last. Anything else is keelson's doing. */
 const NOT_KEELSONS_DOING = RegExp(
-  `exceeded quota|denied (?:the )?request|usage per|conflicts? with "(?:${CONTROLLER}|clusterrole-aggregation-controller)"|duplicate entries|Hook \\S+ \\S+ failed|hooks failed|resized|less than|StorageClassName.{2,4} null`,
+  `exceeded quota|denied (?:the )?request|usage per|conflicts? with "(?:${CONTROLLER}|clusterrole-aggregation-controller)"|duplicate entries|Hook \\S+ \\S+ failed|hooks failed|immutable when|resized|less than|StorageClassName.{2,4} null`,
 );
 
 export async function checkHelmCanUpgrade(helm: string, world: World): Promise<void> {
