@@ -18,8 +18,6 @@ import { withSequel } from './run.js';
 import { writeClaimOrPod } from './stateful-sets.js';
 import { isFailedTest, planOutdated, retryPolicy, type WriteObjectOptions } from './write-retry.js';
 
-const VERDICTS = ['repeated-key', 'malformed', 'invalid', 'denied'];
-
 /** What is still to be done for one object. Each write that succeeds is struck off. */
 type Remaining = Pick<ObjectStep, 'live' | 'write' | 'claim'> & {
   /** `live` is to be gone before the write. */
@@ -157,10 +155,16 @@ async function carryOut({ step, remaining, progress }: Task, client: ClusterClie
     return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
   } catch (error) {
     // These only put field ownership right. The content is as planned, and that is enough.
-    const isVerdict = isRefusal(error) && !isFailedTest(error) && VERDICTS.includes(refusalOf(error).type);
-    if (isVerdict) return remaining.live;
+    if (isVerdict(error)) return remaining.live;
     throw error;
   }
+}
+
+/** Whether the server has judged the request, and would judge it the same again. */
+function isVerdict(error: unknown): boolean {
+  if (!isRefusal(error) || isFailedTest(error)) return false;
+  const { type } = refusalOf(error);
+  return ['repeated-key', 'malformed', 'invalid'].includes(type) || (type === 'denied' && error.status < 500);
 }
 
 /** An apply replaces some maps whole, and removes others that it leaves with nothing of ours. No plan has shown that. */

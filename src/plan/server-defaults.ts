@@ -151,7 +151,6 @@ export function isStringMap(name: PathStep | undefined): boolean {
 
 export function holdsQuantity(trail: Trail): boolean {
   const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
-  if (trail[0] === 'LimitRange' && trail[1] === 'spec') return trail.length === 5;
   return QUANTITY_MAPS.has(parent) || (QUANTITY_FIELDS.has(key) && !isStringMap(parent));
 }
 
