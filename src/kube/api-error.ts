@@ -70,3 +70,8 @@ export function isQuotaConflict(error: ApiError, path: string): boolean {
   const isAboutQuota = error.serverMessage.startsWith('Operation cannot be fulfilled on resourcequotas ');
   return error.status === 409 && isAboutQuota && !path.includes('/resourcequotas');
 }
+
+/** A deleted Service gives up its node ports and addresses only a moment after it is gone. Nothing was written. */
+export function isStillAllocated(error: ApiError): boolean {
+  return error.status === 422 && error.serverMessage.includes('is already allocated');
+}

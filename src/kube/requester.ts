@@ -7,7 +7,7 @@ import { getAt, type Json } from '../core/json.js';
 import { chooseProxy } from '../core/proxy.js';
 import { pause, untilAborted } from './abort.js';
 import type { ClusterAccess } from './access.js';
-import { ApiError, isOutage, isQuotaConflict } from './api-error.js';
+import { ApiError, isOutage, isQuotaConflict, isStillAllocated } from './api-error.js';
 import type { RequestCounts, ServerWarning } from './client.js';
 import { CredentialSource, type Credentials } from './credentials.js';
 import type { PluginOptions } from './exec-plugin.js';
@@ -143,6 +143,7 @@ export class Requester {
       const afterMs = retryAfter(response.headers);
       if (status === 429) return { error, retries: MAX_THROTTLED_RETRIES, afterMs };
       if (isQuotaConflict(error, request.path)) return { error, retries: MAX_THROTTLED_RETRIES };
+      if (request.counter === 'writes' && isStillAllocated(error)) return { error, retries: MAX_RETRIES };
       // A 500 is also the answer to a server-side apply of a wrongly typed object, which no retry fixes.
       const passing = isOutage(error) || (status === 500 && (request.method === 'GET' || afterMs !== undefined));
       return { error, retries: passing && repeatable ? MAX_RETRIES : 0, afterMs };

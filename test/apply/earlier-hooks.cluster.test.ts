@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { admin, TestRelease, until } from '../plan/harness.js';
+import { admin, TestRelease } from '../plan/harness.js';
+import { until } from '../support/cluster.js';
 import { account, chartHook, job } from './objects.js';
 import { deploy, names } from './runs.js';
 

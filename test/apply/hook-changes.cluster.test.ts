@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import type { KubeObject } from '../../src/core/object.js';
 import type { ChartHook } from '../../src/core/release.js';
-import { admin, changesOf, errorsOf, type Options, pathsOf, TestRelease, until } from '../plan/harness.js';
-import { helm3, tryHelm4 } from '../support/cluster.js';
+import { admin, changesOf, errorsOf, type Options, pathsOf, TestRelease } from '../plan/harness.js';
+import { helm3, tryHelm4, until } from '../support/cluster.js';
 import { tempFolder } from '../support/temp.js';
 import { account, chartHook, claim, job, map, workload } from './objects.js';
 import { carryOut, deploy } from './runs.js';

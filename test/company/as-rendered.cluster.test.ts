@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { configMap, deployment, env, object, widget, widgetCrd } from '../plan/objects.js';
-import { api, freshNamespace, helm3, helm4, kubectl, uniqueName } from '../support/cluster.js';
+import { api, eventually, freshNamespace, helm3, helm4, kubectl, uniqueName } from '../support/cluster.js';
 import { chartFiles, deploy, read, stepsOf } from '../support/stacks.js';
 import { tempFolder } from '../support/temp.js';
 import { asHook, expectSettled, freshGroup, stackOf } from './parts.js';
@@ -51,7 +51,7 @@ test('a ClusterRole that stops aggregating loses its rules', async () => {
       },
     }),
   );
-  await expect.poll(rulesNow, { timeout: 30_000 }).not.toEqual([]);
+  await eventually(rulesNow).not.toEqual([]);
   await deploy(role({ rules: [] }));
   expect(await rulesNow()).toEqual([]);
   await expectSettled(role({ rules: [] }));

@@ -1,7 +1,8 @@
 // No managed cluster runs here. Each test imitates one trait, with a field manager or a proxy before the real server.
+
 import { describe, expect, test } from 'vitest';
 import { admin, TestRelease } from '../plan/harness.js';
-import { configMap, deployment, object, widget, widgetCrd } from '../plan/objects.js';
+import { configMap, deployment, object, service, widget, widgetCrd } from '../plan/objects.js';
 import { api, freshNamespace, request } from '../support/cluster.js';
 import { codesOf, deploy, planSpec, read, stepsOf } from '../support/stacks.js';
 import { expectSettled, freshGroup, proxyForTest, stackOf } from './parts.js';
@@ -158,4 +159,19 @@ test.each([
   expect(stepsOf((await deploy(next, { kubeconfig: proxy.kubeconfig })).plan)).toHaveLength(3);
   expect(await read(namespace, 'configmaps/old')).toBeUndefined();
   expect((await planSpec(next)).hasChanges).toBe(false);
+});
+
+test('a node port that a deleted Service holds a moment longer is no failure', async () => {
+  const namespace = await freshNamespace();
+  const message =
+    'Service "web" is invalid: spec.ports[0].nodePort: Invalid value: 1: provided port is already allocated';
+  let refusals = 0;
+  const proxy = await proxyForTest(({ isWrite, path }) =>
+    isWrite && path.includes('/services') && refusals++ < 2
+      ? { status: 422, body: { kind: 'Status', status: 'Failure', reason: 'Invalid', code: 422, message } }
+      : undefined,
+  );
+  await deploy(stackOf(namespace, [service({ type: 'NodePort' })]), { kubeconfig: proxy.kubeconfig });
+  expect(refusals).toBeGreaterThan(2);
+  expect(await read(namespace, 'services/web')).toBeDefined();
 });

@@ -7,6 +7,7 @@ import { audited, isWrite } from '../support/audit.js';
 import {
   api,
   cluster,
+  eventually,
   freshNamespace,
   helm3,
   helm4,
@@ -299,7 +300,7 @@ describe.concurrent('a release', () => {
     expect(await keelson(['destroy', '--yes'], { cwd })).toMatchObject({ exitCode: 0 });
     const kinds = 'configmaps,secrets,serviceaccounts,jobs,pods,leases';
     const left = async () => (await kubectl(['get', kinds, '-n', namespace, '-o', 'name'])).trim().split('\n');
-    await expect.poll(left, { timeout: 60_000 }).toEqual(['configmap/kube-root-ca.crt', 'serviceaccount/default']);
+    await eventually(left).toEqual(['configmap/kube-root-ca.crt', 'serviceaccount/default']);
     expect((await request('GET', `/apis/${role.apiVersion}/clusterroles/${namespace}`)).status).toBe(404);
   });
 });

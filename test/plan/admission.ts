@@ -2,8 +2,8 @@
 import { expect } from 'vitest';
 import type { JsonObject } from '../../src/core/json.js';
 import { type KubeObject, refOf } from '../../src/core/object.js';
-import { uniqueName } from '../support/cluster.js';
-import { admin, type TestRelease, until } from './harness.js';
+import { uniqueName, until } from '../support/cluster.js';
+import { admin, type TestRelease } from './harness.js';
 import { object } from './objects.js';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { actionsOf, apply, codesOf, pathsOf, TestRelease, until } from './harness.js';
+import { until } from '../support/cluster.js';
+import { actionsOf, apply, codesOf, pathsOf, TestRelease } from './harness.js';
 import { claim, configMap } from './objects.js';
 
 const sizeOf = async (app: TestRelease, name: string) => (await app.get(claim(name))).spec.resources.requests.storage;

@@ -2,9 +2,9 @@ import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
-import { cluster, eventually, kubectlApply, uniqueName } from '../support/cluster.js';
+import { cluster, eventually, kubectlApply, uniqueName, until } from '../support/cluster.js';
 import { sandboxCertificate } from '../support/users.js';
-import { actionsOf, admin, codesOf, pathsOf, TestRelease, until } from './harness.js';
+import { actionsOf, admin, codesOf, pathsOf, TestRelease } from './harness.js';
 import { autoscaler, CONTAINER, deployment, env, object, service, withEnv } from './objects.js';
 
 describe('what controllers own is kept and not shown', () => {

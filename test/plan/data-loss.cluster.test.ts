@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { type KubeObject, refOf } from '../../src/core/object.js';
-import { freshNamespace, uniqueName } from '../support/cluster.js';
+import { freshNamespace, uniqueName, until } from '../support/cluster.js';
 import { createUser } from '../support/users.js';
-import { actionsOf, admin, apply, clientFor, errorsOf, hook, TestRelease, until } from './harness.js';
+import { actionsOf, admin, apply, clientFor, errorsOf, hook, TestRelease } from './harness.js';
 import { claim, configMap, deployment, object, secret, statefulSet, widget, widgetCrd } from './objects.js';
 import { RESTORES, restore } from './restore.js';
 

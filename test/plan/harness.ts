@@ -1,4 +1,4 @@
-import { afterAll, expect, vi } from 'vitest';
+import { afterAll, expect } from 'vitest';
 import { applyRelease } from '../../src/apply/release.js';
 import type { Consents } from '../../src/core/consent.js';
 import type { JsonObject } from '../../src/core/json.js';
@@ -160,9 +160,4 @@ export function actionsOf(work: ReleaseWork): string[] {
   return work.steps
     .filter(({ action }) => action !== 'none')
     .map(({ action, ref }) => `${action} ${ref.kind}/${ref.name}`);
-}
-
-/** Waits for a controller. Unlike `expect.poll`, it works in concurrent tests. */
-export function until(check: () => Promise<void>): Promise<void> {
-  return vi.waitFor(check, { timeout: 60_000, interval: 100 });
 }

@@ -5,7 +5,7 @@ import { goesBeyond } from '../../src/plan/compare-work.js';
 import { countUnchanged, toReleasePlan } from '../../src/plan/release-plan.js';
 import { settleReleases } from '../../src/plan/settle.js';
 import { readRevision } from '../../src/records/history.js';
-import { cluster, kubectlApply, uniqueName } from '../support/cluster.js';
+import { cluster, kubectlApply, uniqueName, until } from '../support/cluster.js';
 import {
   actionsOf,
   admin,
@@ -17,7 +17,6 @@ import {
   pathsOf,
   rendered,
   TestRelease,
-  until,
 } from './harness.js';
 import {
   claim,

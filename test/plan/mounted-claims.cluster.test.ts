@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { settleReleases } from '../../src/plan/settle.js';
-import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease, until } from './harness.js';
+import { until } from '../support/cluster.js';
+import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, deployment, job, object } from './objects.js';
 
 const consents = { allowReplace: true, allowDataLoss: true };

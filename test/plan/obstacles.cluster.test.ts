@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { settleReleases } from '../../src/plan/settle.js';
+import { until } from '../support/cluster.js';
 import { install, policy, quota, quotaCounted, removeAfterwards, setQuota, webhook } from './admission.js';
-import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease, until } from './harness.js';
+import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, configMap, object, service } from './objects.js';
 
 const named = (name: string, one) => ({ ...one, metadata: { name } });

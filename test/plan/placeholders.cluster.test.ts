@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { refOf } from '../../src/core/object.js';
-import { uniqueName } from '../support/cluster.js';
-import { admin, changesOf, TestRelease, until } from './harness.js';
+import { uniqueName, until } from '../support/cluster.js';
+import { admin, changesOf, TestRelease } from './harness.js';
 import { configMap, object, secret, WIDGET_FIELDS, widget, widgetCrd } from './objects.js';
 import { RESTORES, restore } from './restore.js';
 

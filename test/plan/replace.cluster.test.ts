@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { settleReleases } from '../../src/plan/settle.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { base64 } from '../support/base64.js';
-import { api, cluster, uniqueName } from '../support/cluster.js';
+import { api, cluster, uniqueName, until } from '../support/cluster.js';
 import { createUser, READ_RIGHTS, sandboxCertificate } from '../support/users.js';
 import { install, policy, quota, quotaCounted, removeAfterwards, setQuota, webhook } from './admission.js';
-import { actionsOf, admin, clientFor, codesOf, errorsOf, TestRelease, until } from './harness.js';
+import { actionsOf, admin, clientFor, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, configMap, job, object, service, widget, widgetCrd } from './objects.js';
 
 const consents = { allowReplace: true, allowDataLoss: true };

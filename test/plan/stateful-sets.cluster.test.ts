@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { toReleasePlan } from '../../src/plan/release-plan.js';
 import { carryOut } from '../apply/runs.js';
+import { until } from '../support/cluster.js';
 import { install } from './admission.js';
-import { actionsOf, apply, codesOf, TestRelease, until } from './harness.js';
+import { actionsOf, apply, codesOf, TestRelease } from './harness.js';
 import { claim, object, statefulSet } from './objects.js';
 
 const consents = { allowReplace: true };

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { refOf } from '../../src/core/object.js';
-import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease, until } from './harness.js';
+import { until } from '../support/cluster.js';
+import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, configMap, deployment, object, service } from './objects.js';
 
 const finalize = (app: TestRelease, one, finalizers: string[]) => app.patch(one, { metadata: { finalizers } });

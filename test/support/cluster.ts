@@ -3,7 +3,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import https from 'node:https';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import type { KubeObject } from '../../src/core/object.js';
 import { outputOf, type ProgramOptions, tryProgram } from '../../src/core/program.js';
 import { type KubeconfigEntry, writeKubeconfig } from '../../src/sandbox/credentials.js';
@@ -64,9 +64,21 @@ export async function api(method: string, urlPath: string, body?: unknown, acces
   return answer.body;
 }
 
-/** `expect.poll` with enough patience for controllers on a busy machine. */
-export function eventually<T>(read: () => T | Promise<T>) {
-  return expect.poll(read, { timeout: 60_000, interval: 100 });
+/** Repeats `check` until it passes, with enough patience for controllers on a busy machine. */
+export function until(check: () => Promise<void>): Promise<void> {
+  return vi.waitFor(check, { timeout: 60_000, interval: 100 });
+}
+
+/** Like `expect.poll`, which throws in a concurrent test once another test has ended. */
+export function eventually<T>(read: () => T | Promise<T>, negated = false): ReturnType<typeof expect.poll<T>> {
+  const poll = (matcher: string | symbol, args: unknown[]) =>
+    until(async () => {
+      const assertion = expect(await read());
+      (negated ? assertion.not : assertion)[matcher](...args);
+    });
+  return new Proxy(Object.create(null), {
+    get: (_, matcher) => (matcher === 'not' ? eventually(read, !negated) : (...args) => poll(matcher, args)),
+  });
 }
 
 /** Creates a namespace that is ready for pods, and gives its name. */
