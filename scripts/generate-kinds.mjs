@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { createJiti } from 'jiti';
 
-const { generateBuiltInKinds } = await createJiti(import.meta.url).import('../src/typegen/built-in-kinds.ts');
+const { generateBuiltInKinds } = await createJiti(import.meta.url).import('./kinds/built-in-kinds.ts');
 const openApi = execFileSync('kubectl', ['get', '--raw', '/openapi/v2'], { encoding: 'utf8', maxBuffer: 2 ** 28 });
 const { types, kinds } = generateBuiltInKinds(JSON.parse(openApi));
 writeFileSync(new URL('../src/generated/kubernetes.ts', import.meta.url), types);

@@ -1,7 +1,7 @@
-export type { Consent, Consents } from './core/consent.js';
 export type { KeelsonErrorOptions } from './core/errors.js';
-export type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from './core/events.js';
-export type { ObjectRef } from './core/object.js';
+export type { Consent, Consents } from './core/model/consent.js';
+export type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from './core/model/events.js';
+export type { ObjectRef } from './core/model/object.js';
 export type {
   Cause,
   FieldChange,
@@ -16,33 +16,12 @@ export type {
   ReleaseReason,
   ValueChange,
   Verification,
-} from './core/plan.js';
+} from './core/model/plan.js';
 export type { Location, Problem } from './core/problem.js';
-export { type ApplyResult, apply, type ReleaseResult } from './engine/apply.js';
-export { type ChartTestOptions, type ReleaseTests, runChartTests } from './engine/chart-tests.js';
-export { type DriftOptions, type DriftReport, drift } from './engine/drift.js';
-export { load } from './engine/load.js';
-export { type LockResult, lock } from './engine/lock.js';
-export type {
-  ApplyOptions,
-  HelmfileFlags,
-  LoadOptions,
-  PlanningOptions,
-  PlanOptions,
-  RevealOptions,
-  RunOptions,
-} from './engine/options.js';
-export {
-  type DestroyOptions,
-  type PreparedPlan,
-  plan,
-  planDestroy,
-  planRollback,
-  type RollbackOptions,
-} from './engine/plan.js';
-export type { DeclaredRelease, LoadedStack } from './engine/project.js';
-export { type ReleaseOutput, type RenderOptions, type RenderOutput, render } from './engine/render.js';
-export { type RenderedFolder, type RenderFolderOptions, renderToFolder } from './engine/render-files.js';
+export * from './definition/authoring.js';
+export { type ApplyResult, apply, type ReleaseResult } from './engine/apply/apply.js';
+export { type ChartTestOptions, type ReleaseTests, runChartTests } from './engine/apply/chart-tests.js';
+export { type DriftOptions, type DriftReport, drift } from './engine/inspect/drift.js';
 export {
   type HistoryOptions,
   history,
@@ -51,11 +30,32 @@ export {
   type RevisionSummary,
   type StatusOptions,
   status,
-} from './engine/status.js';
-export { type ReleaseValues, type ValuesOptions, values } from './engine/values.js';
-export { type ReleaseReadiness, type WaitOptions, wait } from './engine/wait.js';
+} from './engine/inspect/status.js';
+export { type ReleaseReadiness, type WaitOptions, wait } from './engine/inspect/wait.js';
+export { load } from './engine/load/load.js';
+export {
+  type DestroyOptions,
+  type PreparedPlan,
+  plan,
+  planDestroy,
+  planRollback,
+  type RollbackOptions,
+} from './engine/plan/plan.js';
+export { type LockResult, lock } from './engine/render/pin-charts.js';
+export { type ReleaseOutput, type RenderOptions, type RenderOutput, render } from './engine/render/render.js';
+export { type RenderedFolder, type RenderFolderOptions, renderToFolder } from './engine/render/render-files.js';
+export { type ReleaseValues, type ValuesOptions, values } from './engine/render/values.js';
+export type {
+  ApplyOptions,
+  HelmfileFlags,
+  LoadOptions,
+  PlanningOptions,
+  PlanOptions,
+  RevealOptions,
+  RunOptions,
+} from './engine/runtime/options.js';
+export type { DeclaredRelease, LoadedStack } from './engine/runtime/runtime.js';
 export type { Renderer, ValueOrigin } from './render/types.js';
 export { type FormatOptions, formatPlan, type PlanFormat } from './report/index.js';
-export * from './stack/authoring.js';
 export type { ValueOverrides } from './stack/flag-values.js';
 export type { SingleRelease } from './stack/single-release.js';

@@ -5,7 +5,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runProgram, tryProgram } from '../../src/core/program.js';
+import { runProgram, tryProgram } from '../../src/core/system/program.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { programs } from '../../test/support/programs.js';
 import { environment, freshFolder } from './workspace.js';

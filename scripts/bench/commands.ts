@@ -1,4 +1,4 @@
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import type { Command } from './measure.js';
 import type { BenchStack } from './stacks.js';
 import { environment } from './workspace.js';

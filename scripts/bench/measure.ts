@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import type { Cluster, Traffic } from './cluster.js';
 import { environment, freshFolder } from './workspace.js';
 

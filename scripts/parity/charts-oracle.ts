@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { type ProgramResult, tryProgram } from '../../src/core/program.js';
 import { sha256 } from '../../src/core/sha256.js';
+import { type ProgramResult, tryProgram } from '../../src/core/system/program.js';
 import { programs } from '../../test/support/programs.js';
 
 export interface ChartCase {

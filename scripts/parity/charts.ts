@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { jsonEqual } from '../../src/core/data/json.js';
 import { KeelsonError } from '../../src/core/errors.js';
-import { jsonEqual } from '../../src/core/json.js';
-import { objectKey, refOf } from '../../src/core/object.js';
+import { objectKey, refOf } from '../../src/core/model/object.js';
 import { formatLocation } from '../../src/core/problem.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import { assemble } from '../../src/render/assemble.js';

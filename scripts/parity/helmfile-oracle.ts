@@ -1,8 +1,8 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { globSync } from 'tinyglobby';
-import { runProgram } from '../../src/core/program.js';
 import { sha256 } from '../../src/core/sha256.js';
+import { runProgram } from '../../src/core/system/program.js';
 
 /** One project and environment, with the helmfile commands that work on it offline. */
 export interface HelmfileCase {

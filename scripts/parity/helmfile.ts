@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { isJsonObject, type Json, jsonEqual, stringAt } from '../../src/core/data/json.js';
 import { KeelsonError, messageOf } from '../../src/core/errors.js';
-import { isJsonObject, type Json, jsonEqual, stringAt } from '../../src/core/json.js';
-import { listReleases } from '../../src/stack/helmfile/commands/list.js';
-import { valuesFiles } from '../../src/stack/helmfile/commands/write-values.js';
+import { listReleases } from '../../src/helmfile/commands/list.js';
+import { valuesFiles } from '../../src/helmfile/commands/write-values.js';
 import { parseHelmfileYaml, parseYamlDocuments } from '../../src/yaml/index.js';
 import { loadLikeHelmfile } from './helmfile-keelson.js';
 import { askHelmfile, commandOf, type HelmfileAnswers, type HelmfileCase, scratchFolder } from './helmfile-oracle.js';

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { secondsOf } from '../core/units.js';
+import { secondsOf } from '../core/text/units.js';
 import type { PlanFormat } from '../report/index.js';
 import type { FlagName, Flags } from './flags.js';
 import type { Invocation } from './invocation.js';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
-import { findStackFile } from '../engine/stack-file.js';
+import { findStackFile } from '../engine/load/stack-file.js';
 import type { FlagName, Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
 

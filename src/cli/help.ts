@@ -1,4 +1,4 @@
-import { formatColumns } from '../core/columns.js';
+import { formatColumns } from '../core/text/columns.js';
 import { COMMANDS, type Command, namesOf } from './command-table.js';
 import { GENERAL_FLAGS } from './flag-groups.js';
 import { type FlagName, flagNamed } from './flags.js';

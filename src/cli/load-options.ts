@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import type { ReleaseSettings } from '../core/settings.js';
-import type { LoadOptions } from '../engine/options.js';
+import type { ReleaseSettings } from '../core/model/settings.js';
+import type { LoadOptions } from '../engine/runtime/options.js';
 import { CHART_FLAGS } from './flag-groups.js';
 import { readChoice, readCount, readSeconds } from './flag-readers.js';
 import type { Flags } from './flags.js';

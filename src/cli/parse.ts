@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { KeelsonError } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
-import { nearest } from '../core/suggest.js';
+import { nearest } from '../core/text/suggest.js';
 import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './command-table.js';
 import { FLAGS, type FlagName, type Flags, flagNamed } from './flags.js';
 

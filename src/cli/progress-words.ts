@@ -1,7 +1,7 @@
-import type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from '../core/events.js';
-import { formatRef } from '../core/object.js';
-import type { ReleaseAction } from '../core/plan.js';
-import { firstLineOf } from '../core/truncate.js';
+import type { ProgressEvent, ReleaseEvent, ReleaseOutcome } from '../core/model/events.js';
+import { formatRef } from '../core/model/object.js';
+import type { ReleaseAction } from '../core/model/plan.js';
+import { firstLineOf } from '../core/text/truncate.js';
 import { printable, printableLine } from '../report/printable.js';
 import type { Invocation } from './invocation.js';
 import { formatReplan } from './show-plan.js';

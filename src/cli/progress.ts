@@ -1,4 +1,4 @@
-import type { ProgressEvent } from '../core/events.js';
+import type { ProgressEvent } from '../core/model/events.js';
 import { printableLine } from '../report/printable.js';
 import type { Invocation } from './invocation.js';
 import { describeEvent } from './progress-words.js';

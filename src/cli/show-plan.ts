@@ -1,4 +1,4 @@
-import type { Plan, ReleasePlan } from '../core/plan.js';
+import type { Plan, ReleasePlan } from '../core/model/plan.js';
 import { isError } from '../core/problem.js';
 import { type FormatOptions, formatPlan, formatReleasePlan, type PlanFormat } from '../report/index.js';
 import { readCount, readPlanFormat } from './flag-readers.js';

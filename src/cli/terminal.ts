@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { formatColumns } from '../core/columns.js';
 import type { Problem } from '../core/problem.js';
+import { formatColumns } from '../core/text/columns.js';
 import { createPalette, type Palette } from '../report/palette.js';
 import { printableLine } from '../report/printable.js';
 import { formatProblem } from '../report/problem.js';

@@ -1,7 +1,7 @@
 import { hasCode, KeelsonError, toProblems } from '../core/errors.js';
-import { load } from '../engine/load.js';
-import type { LoadOptions } from '../engine/options.js';
-import type { LoadedStack } from '../engine/project.js';
+import { load } from '../engine/load/load.js';
+import type { LoadOptions } from '../engine/runtime/options.js';
+import type { LoadedStack } from '../engine/runtime/runtime.js';
 import { flagsForStack } from './helmfile-flags.js';
 import type { Invocation } from './invocation.js';
 import { loadOptions } from './load-options.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isWithin } from './folders.js';
+import { isWithin } from './system/folders.js';
 
 /** A place in a file. Lines and columns count from 1. */
 export interface Location {

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import type { SecretSink } from '../core/secrets.js';
+import type { SecretSink } from '../core/model/secrets.js';
 
 const SECRET_PARAMETER = /token|secret|password|signature|credential|^(sig|key|api[-_]?key|sshkey)$/i;
 

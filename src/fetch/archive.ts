@@ -1,8 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import { Parser } from 'tar/parse';
 import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
-import type { ChartFile } from '../core/release.js';
-import { formatMebibytes } from '../core/units.js';
+import type { ChartFile } from '../core/model/release.js';
+import { formatMebibytes } from '../core/text/units.js';
 
 /** The unpacked size of one archive; the same as Helm's limit. */
 export const MAX_ARCHIVE_BYTES = 100 * 1024 * 1024;

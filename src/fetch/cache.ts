@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readFile, rename, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { writeAtomically } from '../core/atomic-file.js';
-import { cacheFolder, cacheUnwritable } from '../core/cache-folder.js';
 import { systemCodeOf } from '../core/errors.js';
-import { isWithin } from '../core/folders.js';
 import { sha256 } from '../core/sha256.js';
+import { writeAtomically } from '../core/system/atomic-file.js';
+import { cacheFolder, cacheUnwritable } from '../core/system/cache-folder.js';
+import { isWithin } from '../core/system/folders.js';
 import { digestOf } from './digest.js';
 
 /**

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { nearest } from '../core/suggest.js';
+import { nearest } from '../core/text/suggest.js';
 import { displayUrl } from './address.js';
 import { isGitAddress } from './git-address.js';
 import type { ChartRef, Repository } from './types.js';

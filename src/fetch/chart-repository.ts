@@ -1,6 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
-import { nearest } from '../core/suggest.js';
+import { nearest } from '../core/text/suggest.js';
 import { displayUrl, parseHttpUrl, percentDecoded, reportCredentials } from './address.js';
 import { storeChart } from './chart-store.js';
 import { checkDigest } from './digest.js';

@@ -1,9 +1,9 @@
 import { rootCertificates } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import { Memo } from '../core/memo.js';
-import { chooseProxy } from '../core/proxy.js';
-import type { SecretSink } from '../core/secrets.js';
-import { readBytes } from '../core/text-file.js';
+import type { SecretSink } from '../core/model/secrets.js';
+import { readBytes } from '../core/system/text-file.js';
+import { chooseProxy } from '../net/proxy.js';
 import { reportCredentials } from './address.js';
 import type { Repository } from './types.js';
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { getAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getAt, stringAt } from '../core/json.js';
-import { suggest } from '../core/suggest.js';
-import { readTextFile } from '../core/text-file.js';
+import { readTextFile } from '../core/system/text-file.js';
+import { suggest } from '../core/text/suggest.js';
 import { parseYaml } from '../yaml/index.js';
 import type { FetchedChart } from './types.js';
 import { ANY_VERSION, pickVersion } from './versions.js';

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import { type ProgramResult, tryProgram } from '../core/program.js';
+import { type ProgramResult, tryProgram } from '../core/system/program.js';
 import { credentialsIn, displayUrl } from './address.js';
 import type { GitAddress } from './git-address.js';
 import { type GitLogin, gitLogin } from './git-login.js';

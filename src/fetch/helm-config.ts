@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { objectsAt, stringAt } from '../core/json.js';
-import { readTextFile } from '../core/text-file.js';
+import { objectsAt, stringAt } from '../core/data/json.js';
+import { readTextFile } from '../core/system/text-file.js';
 import { parseYaml } from '../yaml/index.js';
 import type { Repository } from './types.js';
 

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
-import { formatMebibytes } from '../core/units.js';
+import { formatMebibytes } from '../core/text/units.js';
 import { displayUrl } from './address.js';
 
 /** The largest download of any kind. The biggest public indexes have about 30 MB. */

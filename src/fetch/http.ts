@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import type { SecretSink } from '../core/secrets.js';
+import type { SecretSink } from '../core/model/secrets.js';
 import { displayUrl, parseHttpUrl, percentDecoded } from './address.js';
 import { Connections, type TlsSettings } from './connections.js';
 import {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { writeAtomically } from '../core/atomic-file.js';
+import { getAt, isJsonObject, type Json, numberAt } from '../core/data/json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
-import { getAt, isJsonObject, type Json, numberAt } from '../core/json.js';
 import { ascending } from '../core/order.js';
-import { readTextFile } from '../core/text-file.js';
+import { writeAtomically } from '../core/system/atomic-file.js';
+import { readTextFile } from '../core/system/text-file.js';
 import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
 import { DIGEST } from './digest.js';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { isJsonObject, type Json, objectAt, stringAt } from '../core/data/json.js';
+import { parseJson } from '../core/data/parse-json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
-import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
-import { parseJson } from '../core/parse-json.js';
-import { tryProgram } from '../core/program.js';
-import { readTextFile } from '../core/text-file.js';
+import { tryProgram } from '../core/system/program.js';
+import { readTextFile } from '../core/system/text-file.js';
 import { helmRegistryConfig } from './helm-config.js';
 import { isDockerHub } from './oci-address.js';
 import type { Services } from './services.js';

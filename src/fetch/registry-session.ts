@@ -1,6 +1,6 @@
+import { stringAt } from '../core/data/json.js';
+import { parseJson } from '../core/data/parse-json.js';
 import { hasCode, KeelsonError } from '../core/errors.js';
-import { stringAt } from '../core/json.js';
-import { parseJson } from '../core/parse-json.js';
 import { displayUrl, parseHttpUrl } from './address.js';
 import { basicAuthorization, bodyOf, type HttpRequest, type HttpResponse } from './http.js';
 import { isDockerHub, type OciAddress } from './oci-address.js';

@@ -1,8 +1,8 @@
+import { getAt, objectsAt, stringAt } from '../core/data/json.js';
+import { parseJson } from '../core/data/parse-json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getAt, objectsAt, stringAt } from '../core/json.js';
+import { parseVersion } from '../core/formats/semver.js';
 import { Memo } from '../core/memo.js';
-import { parseJson } from '../core/parse-json.js';
-import { parseVersion } from '../core/semver.js';
 import { storeChart } from './chart-store.js';
 import { checkDigest, DIGEST, digestOf } from './digest.js';
 import { bodyOf } from './http.js';

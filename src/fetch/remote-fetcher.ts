@@ -4,7 +4,7 @@ import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
 import { sha256 } from '../core/sha256.js';
-import { readBytes } from '../core/text-file.js';
+import { readBytes } from '../core/system/text-file.js';
 import { badAddress, displayUrl, parseHttpUrl, reportCredentials } from './address.js';
 import { Cache } from './cache.js';
 import { type ChartLocation, locateChart } from './chart-location.js';

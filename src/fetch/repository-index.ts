@@ -1,6 +1,6 @@
+import { getAt, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
+import { parseJson } from '../core/data/parse-json.js';
 import { attempt, KeelsonError, messageOf } from '../core/errors.js';
-import { getAt, isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
-import { parseJson } from '../core/parse-json.js';
 import { parseYaml } from '../yaml/index.js';
 
 export interface IndexEntry {

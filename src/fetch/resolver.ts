@@ -1,6 +1,6 @@
+import { parseJson } from '../core/data/parse-json.js';
 import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
-import { parseJson } from '../core/parse-json.js';
 import type { Cache } from './cache.js';
 import {
   type Pin,

@@ -1,5 +1,5 @@
-import type { ProgressEvent } from '../core/events.js';
-import type { SecretSink } from '../core/secrets.js';
+import type { ProgressEvent } from '../core/model/events.js';
+import type { SecretSink } from '../core/model/secrets.js';
 
 /** A chart repository or an OCI registry, and how to get into it. */
 export interface Repository {

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { compareVersions, parseConstraint, parseVersion, satisfies } from '../core/semver.js';
+import { compareVersions, parseConstraint, parseVersion, satisfies } from '../core/formats/semver.js';
 
 /** What Helm's `--devel` asks for. */
 export const ANY_VERSION = '>0.0.0-0';

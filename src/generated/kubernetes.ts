@@ -1,5 +1,5 @@
 // Generated from the API of Kubernetes 1.34 by scripts/generate-kinds.mjs. Do not edit.
-import type { Json } from '../core/json.js';
+import type { Json } from '../core/data/json.js';
 export type ObjectMetadata = ObjectMeta & { name: string };
 export type APIService = { apiVersion: "apiregistration.k8s.io/v1"; kind: "APIService"; metadata: ObjectMetadata; spec: APIServiceSpec; status?: APIServiceStatus };
 export type APIServiceCondition = { lastTransitionTime?: Time; message?: string; reason?: string; status: string; type: string };

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, setOwn } from '../core/json.js';
+import { type Json, type JsonObject, setOwn } from '../core/data/json.js';
 import { decodeRunes, fromText, toBuffer } from './bytes.js';
 import { CallError } from './errors.js';
 import { WalkBudget } from './limits.js';

@@ -1,7 +1,7 @@
 // Finds what templates computed from secrets. A call that was given one is made again with a decoy in its place, and
 // what differs between the two results came from the secret. The rest of a document around it stays readable.
 import { attempt } from '../core/errors.js';
-import type { SecretTracker } from '../core/secrets.js';
+import type { SecretTracker } from '../core/model/secrets.js';
 import { fromText, toText } from './bytes.js';
 import { type LoggedCall, leavesOf } from './call-log.js';
 import { Float, type GoMap, Integer, isList, isMap, type Value, withType } from './values.js';

@@ -1,6 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
-import { nearest } from '../core/suggest.js';
-import { formatMebibytes } from '../core/units.js';
+import { nearest } from '../core/text/suggest.js';
+import { formatMebibytes } from '../core/text/units.js';
 import { type ByteString, fromText, toText } from './bytes.js';
 import type { Result } from './compile-expression.js';
 import { CallError, TemplateError } from './errors.js';

@@ -1,4 +1,4 @@
-import type { Json } from '../core/json.js';
+import type { Json } from '../core/data/json.js';
 import type { ByteString } from './bytes.js';
 import type { CallLog } from './call-log.js';
 import type { GoList, GoMap } from './values.js';

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { formatMebibytes } from '../core/units.js';
+import { formatMebibytes } from '../core/text/units.js';
 
 /** Calls of `template`, `include` and `tpl` inside one another. */
 export const MAX_CALL_DEPTH = 400;

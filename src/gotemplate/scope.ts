@@ -1,4 +1,4 @@
-import { nearest } from '../core/suggest.js';
+import { nearest } from '../core/text/suggest.js';
 import { type ByteString, fromText, toText } from './bytes.js';
 import type { GoFunction } from './functions.js';
 import { loadSource, type Source, syntaxError, type Template } from './source.js';

@@ -1,6 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
-import type { ObjectRef } from '../core/object.js';
-import { pause, untilAborted } from './abort.js';
+import type { ObjectRef } from '../core/model/object.js';
+import { pause, untilAborted } from '../core/system/abort.js';
 import { type ApiError, isApiError } from './api-error.js';
 import type { CallOptions } from './client.js';
 import { callSettings, type Endpoint } from './endpoint.js';

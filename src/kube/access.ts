@@ -1,4 +1,4 @@
-import type { Json } from '../core/json.js';
+import type { Json } from '../core/data/json.js';
 
 /** How to reach one cluster, and as whom: a kubeconfig context with its files read. It holds credentials. */
 export interface ClusterAccess {

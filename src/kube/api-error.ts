@@ -1,5 +1,5 @@
+import { type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
 
 /** One finding of the server's validation. */
 interface ApiCause {

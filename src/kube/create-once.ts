@@ -1,5 +1,5 @@
-import { type KubeObject, refOf } from '../core/object.js';
-import { pause } from './abort.js';
+import { type KubeObject, refOf } from '../core/model/object.js';
+import { pause } from '../core/system/abort.js';
 import { isApiError } from './api-error.js';
 import type { ClusterClient, WriteOptions } from './client.js';
 import { isOutcomeUnknown } from './network-error.js';

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import { KeelsonError } from '../core/errors.js';
-import { readTextFile } from '../core/text-file.js';
+import { readTextFile } from '../core/system/text-file.js';
 import type { ClientCertificate, ClusterAccess, Impersonation } from './access.js';
 import { type IssuedCredentials, type PluginOptions, runExecPlugin } from './exec-plugin.js';
 

@@ -3,8 +3,8 @@ import net, { type Socket } from 'node:net';
 import querystring from 'node:querystring';
 import tls, { type ConnectionOptions } from 'node:tls';
 import { KeelsonError } from '../core/errors.js';
-import { hostOf, portOf } from '../core/proxy.js';
-import { onAbort } from './abort.js';
+import { onAbort } from '../core/system/abort.js';
+import { hostOf, portOf } from '../net/proxy.js';
 
 const CONNECT_TIMEOUT_MS = 15_000;
 

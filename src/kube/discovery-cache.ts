@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { groupOf } from '../core/object.js';
+import { groupOf } from '../core/model/object.js';
 import type { Discovery, KubeVersion, ResourceType } from './client.js';
 import { fetchDiscovery, fixedType } from './discovery.js';
 import { buildPath } from './paths.js';

@@ -1,6 +1,6 @@
+import { getAt, type Json, type JsonObject, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getAt, type Json, type JsonObject, objectsAt, stringAt } from '../core/json.js';
-import { groupOf } from '../core/object.js';
+import { groupOf } from '../core/model/object.js';
 import { isApiError } from './api-error.js';
 import type { Discovery, ResourceType } from './client.js';
 import { versionSegments } from './paths.js';

@@ -1,7 +1,7 @@
 // An aggregated API is a server of its own, which may ignore `dryRun` and store the object.
-import { getAt, type JsonObject, objectAt, objectsAt } from '../core/json.js';
+import { getAt, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import { Memo } from '../core/memo.js';
-import { groupOf } from '../core/object.js';
+import { groupOf } from '../core/model/object.js';
 import { isApiError } from './api-error.js';
 import type { ClusterReader, ResourceType } from './client.js';
 

@@ -1,5 +1,5 @@
-import { formatRef, type ObjectRef } from '../core/object.js';
-import { untilAborted } from './abort.js';
+import { formatRef, type ObjectRef } from '../core/model/object.js';
+import { untilAborted } from '../core/system/abort.js';
 import type { ClusterAccess } from './access.js';
 import type { CallOptions, GetOptions, Query } from './client.js';
 import type { DiscoveryCache } from './discovery-cache.js';

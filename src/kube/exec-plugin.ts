@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
+import { type JsonObject, stringAt } from '../core/data/json.js';
+import { parseJson } from '../core/data/parse-json.js';
 import { KeelsonError } from '../core/errors.js';
-import { type JsonObject, stringAt } from '../core/json.js';
-import { parseJson } from '../core/parse-json.js';
-import { type ProgramResult, startFailure } from '../core/program.js';
+import { type ProgramResult, startFailure } from '../core/system/program.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
 
 export interface PluginOptions {

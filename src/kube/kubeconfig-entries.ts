@@ -1,7 +1,7 @@
 import path from 'node:path';
+import { getAt, type Json, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getAt, type Json, type JsonObject, objectAt, objectsAt } from '../core/json.js';
-import { readBytes } from '../core/text-file.js';
+import { readBytes } from '../core/system/text-file.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin, Impersonation, UserAccess } from './access.js';
 
 const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';

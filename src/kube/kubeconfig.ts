@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { getAt, isJsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getAt, isJsonObject, objectAt, objectsAt } from '../core/json.js';
-import { suggest } from '../core/suggest.js';
-import { readBytes, readTextFile } from '../core/text-file.js';
+import { readBytes, readTextFile } from '../core/system/text-file.js';
+import { suggest } from '../core/text/suggest.js';
 import { locateKeys, parseYaml } from '../yaml/index.js';
 import type { ClusterAccess } from './access.js';
 import { withHelmVariables } from './helm-variables.js';

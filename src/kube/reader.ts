@@ -1,7 +1,7 @@
-import { type JsonObject, objectAt } from '../core/json.js';
-import type { KubeObject, ObjectRef } from '../core/object.js';
-import { parseJson } from '../core/parse-json.js';
-import { untilAborted } from './abort.js';
+import { type JsonObject, objectAt } from '../core/data/json.js';
+import { parseJson } from '../core/data/parse-json.js';
+import type { KubeObject, ObjectRef } from '../core/model/object.js';
+import { untilAborted } from '../core/system/abort.js';
 import { unlessAbsent } from './absence.js';
 import { isApiError } from './api-error.js';
 import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';

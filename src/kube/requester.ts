@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { parseExactJson } from '../core/data/exact-json.js';
+import { getAt, type Json } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { parseExactJson } from '../core/exact-json.js';
-import { getAt, type Json } from '../core/json.js';
-import { chooseProxy } from '../core/proxy.js';
-import { pause, untilAborted } from './abort.js';
+import { pause, untilAborted } from '../core/system/abort.js';
+import { chooseProxy } from '../net/proxy.js';
 import type { ClusterAccess } from './access.js';
 import { ApiError, isOutage, isQuotaConflict, isStillAllocated } from './api-error.js';
 import type { RequestCounts, ServerWarning } from './client.js';

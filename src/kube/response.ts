@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { gunzipSync } from 'node:zlib';
+import type { Json } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import type { Json } from '../core/json.js';
-import { firstLineOf } from '../core/truncate.js';
-import { formatMebibytes } from '../core/units.js';
+import { firstLineOf } from '../core/text/truncate.js';
+import { formatMebibytes } from '../core/text/units.js';
 import type { HttpResponse } from './transport.js';
 
 export const MAX_RESPONSE_BYTES = 500 * 1024 * 1024;

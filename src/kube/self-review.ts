@@ -1,5 +1,5 @@
 // Asks the server who the user is and what they may do. It stores nothing for that.
-import { getAt, type Json, type JsonObject, stringAt } from '../core/json.js';
+import { getAt, type Json, type JsonObject, stringAt } from '../core/data/json.js';
 import { isApiError } from './api-error.js';
 import type { Identity, Right } from './client.js';
 import { callSettings, type Endpoint } from './endpoint.js';

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import { messageOf } from '../core/errors.js';
-import { onAbort, untilAborted } from './abort.js';
+import { onAbort, untilAborted } from '../core/system/abort.js';
 import { dial, type Route } from './dial.js';
 import { silence, watchForSilence } from './heartbeat.js';
 

@@ -1,8 +1,8 @@
 import type { Readable } from 'node:stream';
-import { parseExactJson } from '../core/exact-json.js';
-import { numberAt } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
-import { pause } from './abort.js';
+import { parseExactJson } from '../core/data/exact-json.js';
+import { numberAt } from '../core/data/json.js';
+import type { KubeObject } from '../core/model/object.js';
+import { pause } from '../core/system/abort.js';
 import { isApiError } from './api-error.js';
 import type { Query, WatchEvent, WatchOptions } from './client.js';
 import { type Endpoint, placeQuery } from './endpoint.js';

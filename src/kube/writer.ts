@@ -1,6 +1,6 @@
-import { stringifyExactJson } from '../core/exact-json.js';
-import { type Json, stringAt } from '../core/json.js';
-import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import { type Json, stringAt } from '../core/data/json.js';
+import { type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import { unlessAbsent } from './absence.js';
 import { FIELD_MANAGER, type ObjectWriter, type WriteOptions } from './client.js';
 import { acceptFor, callSettings, type Endpoint, placeObject } from './endpoint.js';

@@ -1,6 +1,6 @@
-import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
-import type { PathStep } from '../core/field-path.js';
-import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/json.js';
+import { parseExactJson, stringifyExactJson } from '../core/data/exact-json.js';
+import type { PathStep } from '../core/data/field-path.js';
+import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/data/json.js';
 import { maskChangedLines, splitLines } from './changed-lines.js';
 import { isSecretByPlace } from './named-secrets.js';
 import type { SecretSet } from './secret-set.js';

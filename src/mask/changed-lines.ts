@@ -1,7 +1,8 @@
 // Masks both sides of a changed text. The hard part is the old side: the secret that a new one replaces is often
 // known to nobody any more, and can only be told by its place.
-import { diffLines } from '../core/line-diff.js';
-import { isSecretLikeName } from '../core/secret-names.js';
+
+import { isSecretLikeName } from '../core/model/secret-names.js';
+import { diffLines } from '../core/text/line-diff.js';
 import { HIDDEN, HIDDEN_CHANGED, hideSpans, type Span } from './spans.js';
 
 interface Line {

@@ -1,5 +1,5 @@
 import { KeelsonError, systemCodeOf } from '../core/errors.js';
-import type { ProgressEvent } from '../core/events.js';
+import type { ProgressEvent } from '../core/model/events.js';
 import { maskRef, maskReleasePlan } from './plan.js';
 import { maskProblem } from './problem.js';
 import type { SecretSet } from './secret-set.js';

@@ -1,7 +1,7 @@
 // Finds the values that are secret by the key they stand under.
-import type { PathStep } from '../core/field-path.js';
-import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
-import { namesSubject, type Secrecy, secrecyOf, wordsOf } from '../core/secret-names.js';
+import type { PathStep } from '../core/data/field-path.js';
+import { isJsonObject, type Json, type JsonObject } from '../core/data/json.js';
+import { namesSubject, type Secrecy, secrecyOf, wordsOf } from '../core/model/secret-names.js';
 import { decodeBase64Text } from './encodings.js';
 import { documentsIn, settingsIn } from './settings-in-text.js';
 import { isPlainName, looksRandom } from './strength.js';

@@ -1,4 +1,4 @@
-import { formatPath, type PathStep, stepsOf } from '../core/field-path.js';
+import { formatPath, type PathStep, stepsOf } from '../core/data/field-path.js';
 import type { SecretSet } from './secret-set.js';
 
 /** Masks the keys in a path, so that it stays a path. */

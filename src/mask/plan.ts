@@ -1,7 +1,7 @@
-import { type PathStep, stepsOf } from '../core/field-path.js';
-import { type Json, type JsonObject, jsonEqual } from '../core/json.js';
-import type { KubeObject, ObjectRef } from '../core/object.js';
-import type { FieldChange, HookPlan, ObjectPlan, Plan, ReleasePlan, ValueChange } from '../core/plan.js';
+import { type PathStep, stepsOf } from '../core/data/field-path.js';
+import { type Json, type JsonObject, jsonEqual } from '../core/data/json.js';
+import type { KubeObject, ObjectRef } from '../core/model/object.js';
+import type { FieldChange, HookPlan, ObjectPlan, Plan, ReleasePlan, ValueChange } from '../core/model/plan.js';
 import { type ChangeMasking, hidePair, maskPair, type Pair } from './change.js';
 import { maskPath } from './path.js';
 import { maskProblem } from './problem.js';

@@ -1,8 +1,8 @@
-import type { PathStep } from '../core/field-path.js';
-import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
-import { isSecretLikeName } from '../core/secret-names.js';
-import { isSecretVariable } from '../core/secret-variables.js';
-import type { SecretSink, SecretTracker } from '../core/secrets.js';
+import type { PathStep } from '../core/data/field-path.js';
+import { isJsonObject, type Json, type JsonObject } from '../core/data/json.js';
+import { isSecretLikeName } from '../core/model/secret-names.js';
+import { isSecretVariable } from '../core/model/secret-variables.js';
+import type { SecretSink, SecretTracker } from '../core/model/secrets.js';
 import {
   base64FragmentsOf,
   decodeBase64Text,

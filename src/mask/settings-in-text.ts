@@ -1,6 +1,7 @@
 // A Secret or a value often holds a whole file, with the password as one of its settings.
+
+import type { Json } from '../core/data/json.js';
 import { attempt } from '../core/errors.js';
-import type { Json } from '../core/json.js';
 import { parseYamlDocuments } from '../yaml/index.js';
 import { unescapeText } from './escapes.js';
 

@@ -1,6 +1,6 @@
 // Hiding every `1`, `true` or `admin` in a plan would leave nothing to read, and the holes would spell the secret out.
 // So how much text around it a secret may have depends on how likely it is to turn up by chance.
-import { isSecretLikeName } from '../core/secret-names.js';
+import { isSecretLikeName } from '../core/model/secret-names.js';
 
 /**
  * - `strong`: hidden wherever it occurs, even in names.

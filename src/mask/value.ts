@@ -1,6 +1,6 @@
-import type { PathStep } from '../core/field-path.js';
-import { isJsonObject, type Json, type JsonObject, objectAt, setOwn } from '../core/json.js';
-import { isSecretLikeName } from '../core/secret-names.js';
+import type { PathStep } from '../core/data/field-path.js';
+import { isJsonObject, type Json, type JsonObject, objectAt, setOwn } from '../core/data/json.js';
+import { isSecretLikeName } from '../core/model/secret-names.js';
 import { isSecretByPlace } from './named-secrets.js';
 import type { SecretSet } from './secret-set.js';
 import { HIDDEN, hideSpans } from './spans.js';

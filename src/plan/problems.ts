@@ -1,11 +1,11 @@
-import { formatPath, type PathStep } from '../core/field-path.js';
-import type { Json } from '../core/json.js';
-import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
+import { formatPath, type PathStep } from '../core/data/field-path.js';
+import type { Json } from '../core/data/json.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import type { Problem } from '../core/problem.js';
-import { readServerPath } from './paths.js';
-import { isQuantity } from './quantity.js';
-import type { Fault } from './refusal.js';
-import { holdsQuantity, trailOf } from './server-defaults.js';
+import { readServerPath } from '../objects/paths.js';
+import { isQuantity } from '../objects/quantity.js';
+import { holdsQuantity, trailOf } from '../objects/server-defaults.js';
+import type { Fault } from './predict/rejection.js';
 
 export interface Finding {
   code: string;

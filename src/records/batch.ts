@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import type { KubeObject } from '../core/object.js';
-import type { ReleaseId } from '../core/release.js';
+import type { KubeObject } from '../core/model/object.js';
+import type { ReleaseId } from '../core/model/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { type LabelCondition, labelSelector } from '../kube/selector.js';
 

@@ -1,5 +1,5 @@
-import type { KubeObject } from '../core/object.js';
-import type { ReleaseId } from '../core/release.js';
+import type { KubeObject } from '../core/model/object.js';
+import type { ReleaseId } from '../core/model/release.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
 import { labelSelector } from '../kube/selector.js';

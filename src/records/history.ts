@@ -1,5 +1,5 @@
-import type { KubeObject, ObjectRef } from '../core/object.js';
-import type { ReleaseId } from '../core/release.js';
+import type { KubeObject, ObjectRef } from '../core/model/object.js';
+import type { ReleaseId } from '../core/model/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { listForRelease } from './batch.js';
 import { recordKind } from './driver.js';

@@ -1,8 +1,9 @@
 // The Secret in which an uninstalled release's generated values wait for a reinstall.
+
+import { type JsonObject, numberAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { type JsonObject, numberAt, objectsAt, stringAt } from '../core/json.js';
-import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
-import type { ReleaseId } from '../core/release.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
+import type { ReleaseId } from '../core/model/release.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient, ClusterReader } from '../kube/client.js';
 import { labelSelector } from '../kube/selector.js';

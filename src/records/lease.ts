@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { numberAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { numberAt, stringAt } from '../core/json.js';
-import { type KubeObject, type ObjectRef, refOf } from '../core/object.js';
-import { formatRelease, type ReleaseId } from '../core/release.js';
-import { abortScope, pause } from '../kube/abort.js';
+import { type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
+import { formatRelease, type ReleaseId } from '../core/model/release.js';
+import { abortScope, pause } from '../core/system/abort.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { createOnce } from '../kube/create-once.js';

@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
-import { isJsonObject, type JsonObject } from '../core/json.js';
+import { parseExactJson, stringifyExactJson } from '../core/data/exact-json.js';
+import { isJsonObject, type JsonObject } from '../core/data/json.js';
 
 export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 

@@ -1,5 +1,5 @@
-import { getAt, type Json, type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../core/json.js';
-import type { ChartFile, RecordedChart, ReleaseContent } from '../core/release.js';
+import { getAt, type Json, type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../core/data/json.js';
+import type { ChartFile, RecordedChart, ReleaseContent } from '../core/model/release.js';
 import type { HookRun, RecordedHook } from './types.js';
 
 /** A release's content in the JSON of Helm's record. */

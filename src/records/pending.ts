@@ -1,7 +1,7 @@
-import { objectsAt, stringAt } from '../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../core/object.js';
+import { objectsAt, stringAt } from '../core/data/json.js';
+import { formatRef, type KubeObject, refOf } from '../core/model/object.js';
+import { formatRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import { formatRelease } from '../core/release.js';
 import type { ClusterReader } from '../kube/client.js';
 import { parseObjects } from '../yaml/manifest.js';
 import type { Revision } from './types.js';

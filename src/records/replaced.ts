@@ -1,8 +1,9 @@
 // Between the delete and the create of a replace, the old object lives on in a Secret of ours.
+
+import { numberAt, objectAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { numberAt, objectAt, stringAt } from '../core/json.js';
-import { formatRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../core/object.js';
-import type { ReleaseId } from '../core/release.js';
+import { formatRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../core/model/object.js';
+import type { ReleaseId } from '../core/model/release.js';
 import { sha256 } from '../core/sha256.js';
 import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';

@@ -1,7 +1,7 @@
-import { stringifyExactJson } from '../core/exact-json.js';
-import { type JsonObject, objectAt } from '../core/json.js';
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import { type JsonObject, objectAt } from '../core/data/json.js';
+import { formatRelease, type ReleaseContent, type ReleaseId } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import { formatRelease, type ReleaseContent, type ReleaseId } from '../core/release.js';
 import { pack } from './packing.js';
 import { contentToPayload } from './payload.js';
 

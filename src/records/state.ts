@@ -1,7 +1,7 @@
+import { type JsonObject, jsonEqual, numberAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { type JsonObject, jsonEqual, numberAt, objectsAt, stringAt } from '../core/json.js';
-import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/object.js';
-import { formatRelease, type ReleaseId } from '../core/release.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
+import { formatRelease, type ReleaseId } from '../core/model/release.js';
 import { sha256 } from '../core/sha256.js';
 import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';

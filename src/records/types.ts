@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from '../core/json.js';
-import type { KubeObject, ObjectRef } from '../core/object.js';
-import type { ChartHook, ReleaseContent, ReleaseId } from '../core/release.js';
+import type { Json, JsonObject } from '../core/data/json.js';
+import type { KubeObject, ObjectRef } from '../core/model/object.js';
+import type { ChartHook, ReleaseContent, ReleaseId } from '../core/model/release.js';
 
 export type RevisionStatus =
   | 'deployed'

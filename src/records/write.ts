@@ -1,7 +1,7 @@
+import { type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
-import { type KubeObject, refOf } from '../core/object.js';
-import { type ChartHook, formatRelease, type ReleaseContent, type ReleaseId } from '../core/release.js';
+import { type KubeObject, refOf } from '../core/model/object.js';
+import { type ChartHook, formatRelease, type ReleaseContent, type ReleaseId } from '../core/model/release.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { createOnce } from '../kube/create-once.js';

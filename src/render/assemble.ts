@@ -1,6 +1,6 @@
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject } from '../core/model/object.js';
+import type { RenderedRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import type { RenderedRelease } from '../core/release.js';
 import type { Transform, TransformContext } from '../stack/model.js';
 import type { CrdFinder } from './crd-schemas.js';
 import { type Document, formatDocument, writeDocument } from './documents.js';

@@ -1,13 +1,13 @@
 // `tag: 1.10` is the number 1.1 to YAML, and `app:1.1` may well exist.
 import path from 'node:path';
+import { formatPath } from '../core/data/field-path.js';
+import { leavesOf } from '../core/data/json.js';
 import { attempt, KeelsonError } from '../core/errors.js';
-import { formatPath } from '../core/field-path.js';
-import { imagesIn } from '../core/images.js';
-import { leavesOf } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import { imagesIn } from '../core/model/images.js';
+import type { KubeObject } from '../core/model/object.js';
+import type { ChartFile } from '../core/model/release.js';
 import type { Location, Problem } from '../core/problem.js';
-import type { ChartFile } from '../core/release.js';
-import { decodeText, readTextFile } from '../core/text-file.js';
+import { decodeText, readTextFile } from '../core/system/text-file.js';
 import type { Release, ValueLayer } from '../stack/model.js';
 import { findRespelled, type Respelled } from '../yaml/respelled.js';
 import type { ChangedImage } from './types.js';

@@ -1,8 +1,8 @@
+import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject } from '../core/model/object.js';
+import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/release.js';
 import { asGoString, parseYaml, toHelmfileYaml } from '../yaml/index.js';
 import { parseObjects } from '../yaml/manifest.js';
 

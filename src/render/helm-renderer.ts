@@ -1,11 +1,11 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { stringAt } from '../core/json.js';
+import type { ChartFile } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import { runProgram, tryProgram } from '../core/program.js';
-import type { ChartFile } from '../core/release.js';
-import { inTempFolder } from '../core/temp-folder.js';
+import { runProgram, tryProgram } from '../core/system/program.js';
+import { inTempFolder } from '../core/system/temp-folder.js';
 import { toYaml } from '../yaml/index.js';
 import { lookupWithoutCluster } from './builtin/lookups.js';
 import { type Document, parseDocument } from './documents.js';

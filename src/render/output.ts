@@ -1,4 +1,4 @@
-import type { RenderedRelease } from '../core/release.js';
+import type { RenderedRelease } from '../core/model/release.js';
 import { formatDocument } from './documents.js';
 
 export interface OutputOptions {

@@ -1,6 +1,6 @@
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject } from '../core/model/object.js';
+import { type ChartFile, formatRelease, type RecordedChart, type RenderedRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import { type ChartFile, formatRelease, type RecordedChart, type RenderedRelease } from '../core/release.js';
 import type { ChartSource, Release, Source, ValueLayer } from '../stack/model.js';
 import { readableObjects } from '../yaml/manifest.js';
 import { assemble, type Draft } from './assemble.js';

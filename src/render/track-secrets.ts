@@ -1,4 +1,4 @@
-import type { SecretTracker } from '../core/secrets.js';
+import type { SecretTracker } from '../core/model/secrets.js';
 import { readableObjects } from '../yaml/manifest.js';
 import type { PreparedRelease } from './types.js';
 

@@ -1,12 +1,12 @@
-import { locateError } from '../core/call-site.js';
+import { cloneJson, jsonEqual } from '../core/data/json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { addToGroup } from '../core/groups.js';
-import { cloneJson, jsonEqual } from '../core/json.js';
-import { formatRef, type KubeObject, objectKey, refOf } from '../core/object.js';
-import { toKubeObject } from '../core/plain-data.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../core/model/object.js';
+import { toKubeObject } from '../core/model/plain-data.js';
+import { formatRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import { formatRelease } from '../core/release.js';
-import { isCustomResource } from '../stack/mixins/custom-resources.js';
+import { locateError } from '../core/system/call-site.js';
+import { isCustomResource } from '../definition/mixins/custom-resources.js';
 import type { Transform, TransformContext } from '../stack/model.js';
 import { refusePromise } from '../stack/refuse-promise.js';
 import { type CrdFinder, readSchemas } from './crd-schemas.js';

@@ -1,9 +1,9 @@
-import type { Consent } from '../core/consent.js';
-import type { Json, JsonObject } from '../core/json.js';
-import type { KubeObject, ObjectRef } from '../core/object.js';
+import type { Json, JsonObject } from '../core/data/json.js';
+import type { Consent } from '../core/model/consent.js';
+import type { KubeObject, ObjectRef } from '../core/model/object.js';
+import type { ChartHook, ReleaseContent, RenderedRelease } from '../core/model/release.js';
+import type { SecretSink } from '../core/model/secrets.js';
 import type { Location, Problem } from '../core/problem.js';
-import type { ChartHook, ReleaseContent, RenderedRelease } from '../core/release.js';
-import type { SecretSink } from '../core/secrets.js';
 import type { Fetcher } from '../fetch/types.js';
 
 export type Renderer = 'builtin' | 'helm';

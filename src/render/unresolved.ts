@@ -1,10 +1,10 @@
 // Text that stands for a secret and is not the secret: sops' ciphertext, and references for vals.
 
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import { formatPath } from '../core/data/field-path.js';
+import { leavesOf, mapValues, objectAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { stringifyExactJson } from '../core/exact-json.js';
-import { formatPath } from '../core/field-path.js';
-import { leavesOf, mapValues, objectAt, stringAt } from '../core/json.js';
-import { formatRef, groupOf, type KubeObject, refOf } from '../core/object.js';
+import { formatRef, groupOf, type KubeObject, refOf } from '../core/model/object.js';
 import { isError, type Problem } from '../core/problem.js';
 import { type MergedValues, originOf } from './values/layers.js';
 import { plainValues } from './values/tree.js';

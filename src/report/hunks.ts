@@ -1,9 +1,9 @@
 // Field changes as lines of YAML.
-import { formatPath, type PathStep, stepsOf } from '../core/field-path.js';
-import type { Json } from '../core/json.js';
-import { diffLines } from '../core/line-diff.js';
-import type { Cause, FieldChange } from '../core/plan.js';
-import { truncate } from '../core/truncate.js';
+import { formatPath, type PathStep, stepsOf } from '../core/data/field-path.js';
+import type { Json } from '../core/data/json.js';
+import type { Cause, FieldChange } from '../core/model/plan.js';
+import { diffLines } from '../core/text/line-diff.js';
+import { truncate } from '../core/text/truncate.js';
 import { toHelmfileYaml } from '../yaml/index.js';
 import { changeNote, count, type Note, type View } from './words.js';
 

@@ -1,5 +1,5 @@
-import { stringifyExactJson } from '../core/exact-json.js';
-import type { Plan, ReleasePlan } from '../core/plan.js';
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import type { Plan, ReleasePlan } from '../core/model/plan.js';
 import { formatHtml } from './html/page.js';
 import { formatMarkdown } from './markdown.js';
 import { outlineOf, outlineRelease } from './outline.js';

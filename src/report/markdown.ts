@@ -1,6 +1,6 @@
 // Text from outside appears only inside code, where neither markup nor an @mention takes effect.
 
-import { truncate } from '../core/truncate.js';
+import { truncate } from '../core/text/truncate.js';
 import type { Outline, ReleaseOutline } from './outline.js';
 import { createPalette } from './palette.js';
 import { escapeHtml, printableLine } from './printable.js';

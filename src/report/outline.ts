@@ -1,9 +1,17 @@
 // What a report says, in the order it says it. The forms differ only in how they draw this.
-import { stringifyExactJson } from '../core/exact-json.js';
-import { formatRef } from '../core/object.js';
-import type { Cause, FieldChange, ObjectAction, ObjectPlan, Plan, PlanCluster, ReleasePlan } from '../core/plan.js';
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import { formatRef } from '../core/model/object.js';
+import type {
+  Cause,
+  FieldChange,
+  ObjectAction,
+  ObjectPlan,
+  Plan,
+  PlanCluster,
+  ReleasePlan,
+} from '../core/model/plan.js';
+import { formatRelease } from '../core/model/release.js';
 import { formatLocation } from '../core/problem.js';
-import { formatRelease } from '../core/release.js';
 import { type Hunk, type HunkOptions, hunkOf } from './hunks.js';
 import { condense, type SharedProblem } from './problem.js';
 import {

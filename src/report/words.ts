@@ -1,6 +1,6 @@
 // The sentences that all forms of a report share.
-import { stringifyExactJson } from '../core/exact-json.js';
-import type { Json } from '../core/json.js';
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import type { Json } from '../core/data/json.js';
 import type {
   FieldChange,
   HookPlan,
@@ -10,9 +10,9 @@ import type {
   ReleaseAction,
   ReleasePlan,
   ReleaseReason,
-} from '../core/plan.js';
+} from '../core/model/plan.js';
 import { isError } from '../core/problem.js';
-import { truncate } from '../core/truncate.js';
+import { truncate } from '../core/text/truncate.js';
 
 const MAX_INLINE_VALUE = 60;
 const MIN_ELIDED_LENGTH = 16;

@@ -11,7 +11,7 @@ import {
   derTrue,
   derValue,
   toPem,
-} from '../core/der.js';
+} from '../core/formats/der.js';
 
 /** A certificate and its private key, both as PEM. */
 export interface KeyPair {

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { cacheFolder } from '../core/cache-folder.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
-import { findProgram, runProgram } from '../core/program.js';
+import { cacheFolder } from '../core/system/cache-folder.js';
+import { findProgram, runProgram } from '../core/system/program.js';
 import type { ReleaseSites } from './releases.js';
 
 const NAMES = ['etcd', 'kube-apiserver', 'kube-controller-manager'] as const;

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import { startFailure } from '../core/program.js';
+import { startFailure } from '../core/system/program.js';
 
 const LOG_LINES_SHOWN = 8;
 

@@ -2,9 +2,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { writeAtomically } from '../core/atomic-file.js';
 import { KeelsonError } from '../core/errors.js';
-import { tryProgram } from '../core/program.js';
+import { writeAtomically } from '../core/system/atomic-file.js';
+import { tryProgram } from '../core/system/program.js';
 
 const STATE_VERSION = 1;
 

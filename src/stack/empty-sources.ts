@@ -1,11 +1,11 @@
 // A failed download, redirect or script leaves nothing behind. Taken as a wish, that would delete a release's objects.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { getAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { isFolder } from '../core/folders.js';
-import { getAt } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
-import { readTextFile } from '../core/text-file.js';
+import type { KubeObject } from '../core/model/object.js';
+import { isFolder } from '../core/system/folders.js';
+import { readTextFile } from '../core/system/text-file.js';
 import { parseYaml } from '../yaml/index.js';
 
 const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import { isFolder } from '../core/folders.js';
+import { isFolder } from '../core/system/folders.js';
 
 /**
  * The files that a folder or a glob stands for, sorted, or `undefined` for the path of a single file. Finding none is

@@ -1,9 +1,9 @@
-import type { Json, JsonObject } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import type { Json, JsonObject } from '../core/data/json.js';
+import type { KubeObject } from '../core/model/object.js';
+import type { SecretSink } from '../core/model/secrets.js';
+import type { ReleaseSettings } from '../core/model/settings.js';
+import type { SilenceRule } from '../core/model/silence.js';
 import type { Location, Problem } from '../core/problem.js';
-import type { SecretSink } from '../core/secrets.js';
-import type { ReleaseSettings } from '../core/settings.js';
-import type { SilenceRule } from '../core/silence.js';
 import type { ChartRef, Fetcher } from '../fetch/types.js';
 import type { Respelled } from '../yaml/respelled.js';
 

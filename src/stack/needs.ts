@@ -1,6 +1,6 @@
+import { formatRelease } from '../core/model/release.js';
 import { formatLocation, type Location, type Problem } from '../core/problem.js';
-import { formatRelease } from '../core/release.js';
-import { nearest } from '../core/suggest.js';
+import { nearest } from '../core/text/suggest.js';
 
 export interface GraphNode {
   name: string;

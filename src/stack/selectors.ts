@@ -1,5 +1,5 @@
+import { getOwn } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { getOwn } from '../core/json.js';
 import type { Release } from './model.js';
 
 interface Requirement {

@@ -1,4 +1,4 @@
-import { defaultSettings } from '../core/settings.js';
+import { defaultSettings } from '../core/model/settings.js';
 import type { Repository } from '../fetch/types.js';
 import { resolveChart } from './addresses.js';
 import type { Release, Stack } from './model.js';

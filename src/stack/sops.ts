@@ -1,9 +1,9 @@
 import path from 'node:path';
+import { getOwn, isJsonObject, type Json, jsonEqual } from '../core/data/json.js';
 import { attempt, KeelsonError } from '../core/errors.js';
-import { getOwn, isJsonObject, type Json, jsonEqual } from '../core/json.js';
-import { tryProgram } from '../core/program.js';
-import type { SecretSink } from '../core/secrets.js';
-import { readTextFile } from '../core/text-file.js';
+import type { SecretSink } from '../core/model/secrets.js';
+import { tryProgram } from '../core/system/program.js';
+import { readTextFile } from '../core/system/text-file.js';
 import { parseYamlDocuments } from '../yaml/index.js';
 
 interface SopsOptions {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { decodeText, readToEnd } from '../core/text-file.js';
+import { decodeText, readToEnd } from '../core/system/text-file.js';
 
 export const STANDARD_INPUT = 'standard input';
 

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import { decodeText, readTextFile } from '../core/text-file.js';
+import { decodeText, readTextFile } from '../core/system/text-file.js';
 import type { Fetcher } from '../fetch/types.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf } from './addresses.js';
 import type { ValueLayer } from './model.js';

@@ -1,8 +1,8 @@
+import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
-import { toKubeObject } from '../core/plain-data.js';
-import { suggest } from '../core/suggest.js';
+import type { KubeObject } from '../core/model/object.js';
+import { toKubeObject } from '../core/model/plain-data.js';
+import { suggest } from '../core/text/suggest.js';
 
 const OPERATIONS = ['add', 'remove', 'replace', 'move', 'copy', 'test'];
 

@@ -1,9 +1,9 @@
+import { stringifyExactJson } from '../core/data/exact-json.js';
+import { formatPath } from '../core/data/field-path.js';
+import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { stringifyExactJson } from '../core/exact-json.js';
-import { formatPath } from '../core/field-path.js';
-import { cloneJson, getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
-import { toKubeObject } from '../core/plain-data.js';
+import type { KubeObject } from '../core/model/object.js';
+import { toKubeObject } from '../core/model/plain-data.js';
 import { mergeKeysOf } from './merge-keys.js';
 
 interface Place {

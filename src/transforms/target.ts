@@ -1,5 +1,5 @@
 import { KeelsonError, messageOf } from '../core/errors.js';
-import { groupOf, type KubeObject } from '../core/object.js';
+import { groupOf, type KubeObject } from '../core/model/object.js';
 import { compileLabelSelector } from './label-selector.js';
 
 /** Picks objects as a patch's `target` does in kustomize. A member that is left out matches every object. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '../core/json.js';
+import { isJsonObject, type Json, type JsonObject } from '../core/data/json.js';
 import { isFreeForm, isNumberOrString } from './free-form.js';
 import { MAX_SCHEMA_DEPTH, shapeOfSchema } from './schema-shape.js';
 import { FREE, type MapShape, type Member, named, type Shape, unionOf } from './shape.js';

@@ -1,5 +1,5 @@
-import { objectAt, objectsAt, stringAt } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import { objectAt, objectsAt, stringAt } from '../core/data/json.js';
+import type { KubeObject } from '../core/model/object.js';
 import { shapeOfSchema } from './schema-shape.js';
 import { FREE, type MapShape, type Member, named, type Shape } from './shape.js';
 

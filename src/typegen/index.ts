@@ -1,6 +1,6 @@
+import { getOwn } from '../core/data/json.js';
 import { groupBy } from '../core/groups.js';
-import { getOwn } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject } from '../core/model/object.js';
 import { sortedByKey } from '../core/order.js';
 import { BUILT_IN_KINDS } from '../generated/kinds.js';
 import { type ChartTypeSource, shapeOfChart } from './chart-values.js';

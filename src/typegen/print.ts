@@ -1,4 +1,4 @@
-import { truncate } from '../core/truncate.js';
+import { truncate } from '../core/text/truncate.js';
 import type { MapShape, Shape } from './shape.js';
 
 interface PrintOptions {

@@ -1,4 +1,4 @@
-import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/json.js';
+import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { FREE, type MapShape, type Member, named, type Shape, unionOf } from './shape.js';
 
 /** References can make a small schema stand for a huge type. What lies beyond these limits is left free. */

@@ -1,6 +1,6 @@
-import { formatPath } from '../core/field-path.js';
+import { formatPath } from '../core/data/field-path.js';
+import { isSecretLikeName } from '../core/model/secret-names.js';
 import type { Problem } from '../core/problem.js';
-import { isSecretLikeName } from '../core/secret-names.js';
 import { type Outline, outlineDocuments } from './outline.js';
 import { DIALECTS, type Dialect } from './parse.js';
 import { type GoYamlVersion, resolveScalar } from './scalar.js';

@@ -1,4 +1,4 @@
-import { setOwn } from '../core/json.js';
+import { setOwn } from '../core/data/json.js';
 import { MAX_ALIAS_CHARACTERS, MAX_ALIAS_VALUES, MAX_YAML_DEPTH } from './limits.js';
 import { TOO_DEEP, TOO_MANY_ALIASES, type YamlSource, yamlError } from './syntax-error.js';
 

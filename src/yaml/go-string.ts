@@ -1,4 +1,4 @@
-import type { Json } from '../core/json.js';
+import type { Json } from '../core/data/json.js';
 import { formatFloat32 } from './scalar.js';
 
 /** A scalar as it arrives in a string field of Helm's, where `1.10` has become "1.1". Nothing else fits one. */

@@ -1,7 +1,7 @@
+import { parseExactJson, stringifyExactJson } from '../core/data/exact-json.js';
+import { isJsonObject, type Json, objectAt, stringAt } from '../core/data/json.js';
 import { attempt, KeelsonError } from '../core/errors.js';
-import { parseExactJson, stringifyExactJson } from '../core/exact-json.js';
-import { isJsonObject, type Json, objectAt, stringAt } from '../core/json.js';
-import type { KubeObject } from '../core/object.js';
+import type { KubeObject } from '../core/model/object.js';
 import type { Location } from '../core/problem.js';
 import { parseManifestDocuments } from './parse.js';
 

@@ -1,5 +1,5 @@
-import { jsonInteger } from '../core/exact-json.js';
-import type { Json } from '../core/json.js';
+import { jsonInteger } from '../core/data/exact-json.js';
+import type { Json } from '../core/data/json.js';
 import { type ReadOptions, readDocuments } from './reader.js';
 import type { Scalar } from './scalar.js';
 import type { YamlSource } from './syntax-error.js';

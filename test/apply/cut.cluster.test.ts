@@ -3,7 +3,7 @@ import { KeelsonError } from '../../src/core/errors.js';
 import type { ClusterClient } from '../../src/kube/client.js';
 import { connect } from '../../src/kube/connect.js';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
-import type { ReleaseWork } from '../../src/plan/work.js';
+import type { ReleaseWork } from '../../src/plan/types.js';
 import { listRevisions, readRecords } from '../../src/records/history.js';
 import { admin, TestRelease } from '../plan/harness.js';
 import { helm3, helm4 } from '../support/cluster.js';

@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
-import { ensureNamespace } from '../../src/apply/namespace.js';
-import { refOf } from '../../src/core/object.js';
+import { ensureNamespace } from '../../src/apply/write/namespace.js';
+import { refOf } from '../../src/core/model/object.js';
 import { readRecords, readRevision } from '../../src/records/history.js';
 import { acquireLease } from '../../src/records/lease.js';
 import { admin, clientFor, TestRelease } from '../plan/harness.js';

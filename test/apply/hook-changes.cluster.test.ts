@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import type { KubeObject } from '../../src/core/object.js';
-import type { ChartHook } from '../../src/core/release.js';
+import type { KubeObject } from '../../src/core/model/object.js';
+import type { ChartHook } from '../../src/core/model/release.js';
 import { admin, changesOf, errorsOf, type Options, pathsOf, TestRelease } from '../plan/harness.js';
 import { helm3, tryHelm4, until } from '../support/cluster.js';
 import { tempFolder } from '../support/temp.js';

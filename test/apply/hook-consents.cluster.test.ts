@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
-import type { KubeObject } from '../../src/core/object.js';
-import type { ChartHook } from '../../src/core/release.js';
+import type { KubeObject } from '../../src/core/model/object.js';
+import type { ChartHook } from '../../src/core/model/release.js';
 import { runChartTests } from '../../src/index.js';
 import { admin, errorsOf, TestRelease } from '../plan/harness.js';
 import { helm4, until } from '../support/cluster.js';

@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
-import { runTests } from '../../src/apply/chart-tests.js';
-import type { ChartHook } from '../../src/core/release.js';
+import { runTests } from '../../src/apply/release/chart-tests.js';
+import type { ChartHook } from '../../src/core/model/release.js';
 import { readRecords } from '../../src/records/history.js';
 import { admin, clientFor, TestRelease } from '../plan/harness.js';
 import { helm4, tryHelm4 } from '../support/cluster.js';

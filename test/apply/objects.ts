@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../src/core/json.js';
-import type { KubeObject } from '../../src/core/object.js';
-import type { ChartHook, HookEvent } from '../../src/core/release.js';
+import type { JsonObject } from '../../src/core/data/json.js';
+import type { KubeObject } from '../../src/core/model/object.js';
+import type { ChartHook, HookEvent } from '../../src/core/model/release.js';
 import { hook } from '../plan/harness.js';
 
 /** `image` tells the simulated node how the pod behaves, as in `simulate/fail`. */

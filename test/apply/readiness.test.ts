@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { troublesOf } from '../../src/apply/wait/pods.js';
 import { Progress } from '../../src/apply/wait/progress.js';
 import { readinessOf } from '../../src/apply/wait/readiness.js';
-import type { JsonObject } from '../../src/core/json.js';
-import { splitIntoTiers } from '../../src/plan/tiers.js';
+import type { JsonObject } from '../../src/core/data/json.js';
+import { splitIntoTiers } from '../../src/plan/changes/tiers.js';
 
 function object(type: string, spec: JsonObject, status: JsonObject, name = 'x') {
   const [apiVersion = '', kind = ''] = type.split(' ');

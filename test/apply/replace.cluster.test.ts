@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { contentOf } from '../../src/plan/content.js';
-import { toReleasePlan } from '../../src/plan/release-plan.js';
+import { contentOf } from '../../src/objects/content.js';
+import { toReleasePlan } from '../../src/plan/release/to-public.js';
 import { setQuota } from '../plan/admission.js';
 import { apply, clientFor, codesOf, TestRelease } from '../plan/harness.js';
 import { claim, containerOf, deployment, env, job, object, secret } from '../plan/objects.js';

@@ -1,7 +1,7 @@
-import { type ApplyOptions, applyRelease } from '../../src/apply/release.js';
-import type { ReleaseEvent } from '../../src/core/events.js';
-import type { KubeObject } from '../../src/core/object.js';
-import type { ReleaseWork } from '../../src/plan/work.js';
+import { type ApplyOptions, applyRelease } from '../../src/apply/release/apply-release.js';
+import type { ReleaseEvent } from '../../src/core/model/events.js';
+import type { KubeObject } from '../../src/core/model/object.js';
+import type { ReleaseWork } from '../../src/plan/types.js';
 import { listRevisions } from '../../src/records/history.js';
 import { admin, type Options, type TestRelease } from '../plan/harness.js';
 

@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
-import { readStatus } from '../../src/apply/status.js';
-import { refOf } from '../../src/core/object.js';
+import { readStatus } from '../../src/apply/release/status.js';
+import { refOf } from '../../src/core/model/object.js';
 import { readRecords } from '../../src/records/history.js';
 import { admin, clientFor, TestRelease } from '../plan/harness.js';
 import { uniqueName } from '../support/cluster.js';

@@ -2,7 +2,7 @@ import { chmodSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { formatOffers } from '../../src/cli/offers.js';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { bundleFolder } from '../support/keelson.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import { filesIn, helm, serve } from '../fetch/harness.js';
 import { bundleFolder, keelson } from '../support/keelson.js';
 import { tempFolder, writeFiles } from '../support/temp.js';

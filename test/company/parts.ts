@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import type { KubeObject } from '../../src/core/object.js';
+import type { KubeObject } from '../../src/core/model/object.js';
 import { request, uniqueName } from '../support/cluster.js';
 import { type Interceptor, startProxy } from '../support/proxy.js';
 import { codesOf, planSpec } from '../support/stacks.js';

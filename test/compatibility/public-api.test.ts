@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import * as library from '../../src/index.js';
 import { root } from '../support/checkout.js';
 import { tempFolder } from '../support/temp.js';

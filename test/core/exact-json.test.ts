@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { jsonInteger, parseExactJson, stringifyExactJson } from '../../src/core/exact-json.js';
+import { jsonInteger, parseExactJson, stringifyExactJson } from '../../src/core/data/exact-json.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { parseYaml } from '../../src/yaml/parse.js';
 

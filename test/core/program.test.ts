@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { tryProgram, tryProgramSync } from '../../src/core/program.js';
-import { MAX_FILE_BYTES } from '../../src/core/text-file.js';
+import { tryProgram, tryProgramSync } from '../../src/core/system/program.js';
+import { MAX_FILE_BYTES } from '../../src/core/system/text-file.js';
 import { tempFolder } from '../support/temp.js';
 
 test('a missing working folder is not taken for a missing program', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { template } from '../../src/engine/template.js';
+import { template } from '../../src/engine/helmfile/template.js';
 import { chart, defineStack, load, render } from '../../src/index.js';
 import { definition } from '../apply/objects.js';
 import { failureOf } from '../support/failure.js';

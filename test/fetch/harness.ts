@@ -5,7 +5,7 @@ import https from 'node:https';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, vi } from 'vitest';
-import type { ProgressEvent } from '../../src/core/events.js';
+import type { ProgressEvent } from '../../src/core/model/events.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import type { FetcherOptions } from '../../src/fetch/types.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';

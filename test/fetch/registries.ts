@@ -3,7 +3,7 @@ import { sign, X509Certificate } from 'node:crypto';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll } from 'vitest';
-import type { JsonObject } from '../../src/core/json.js';
+import type { JsonObject } from '../../src/core/data/json.js';
 import { createAuthority } from '../../src/sandbox/certificates.js';
 import { programs } from '../support/programs.js';
 import { tempFile, tempFolder } from '../support/temp.js';

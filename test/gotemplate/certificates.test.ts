@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { derParts } from '../../src/core/der.js';
+import { derParts } from '../../src/core/formats/der.js';
 import { programs } from '../support/programs.js';
 import { tempFile } from '../support/temp.js';
 import { askHelm, render } from './oracle.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseConstraint, parseVersion, satisfies } from '../../src/core/semver.js';
+import { parseConstraint, parseVersion, satisfies } from '../../src/core/formats/semver.js';
 import { sprig } from '../../src/gotemplate/index.js';
 import { languageCases } from './language-cases.js';
 import { outcomeOf, REFUSED } from './oracle.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Json } from '../../src/core/json.js';
+import type { Json } from '../../src/core/data/json.js';
 import {
   fn,
   fromJson,

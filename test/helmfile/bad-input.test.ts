@@ -2,8 +2,8 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { KeelsonError } from '../../src/core/errors.js';
-import { formatState } from '../../src/stack/helmfile/commands/build.js';
-import { releaseKeys, stateKeys } from '../../src/stack/helmfile/spec.js';
+import { formatState } from '../../src/helmfile/commands/build.js';
+import { releaseKeys, stateKeys } from '../../src/helmfile/format/spec.js';
 import { writeFiles } from '../support/temp.js';
 import { load, project, refusal } from './project.js';
 

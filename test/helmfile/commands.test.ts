@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
-import { formatState } from '../../src/stack/helmfile/commands/build.js';
-import { formatReleaseTable, listReleases } from '../../src/stack/helmfile/commands/list.js';
-import { outputFolder } from '../../src/stack/helmfile/commands/output-paths.js';
-import { formatDag } from '../../src/stack/helmfile/commands/show-dag.js';
-import { templateFlagsOf } from '../../src/stack/helmfile/commands/template-flags.js';
-import { valuesFiles } from '../../src/stack/helmfile/commands/write-values.js';
+import { runProgram } from '../../src/core/system/program.js';
+import { formatState } from '../../src/helmfile/commands/build.js';
+import { formatReleaseTable, listReleases } from '../../src/helmfile/commands/list.js';
+import { outputFolder } from '../../src/helmfile/commands/output-paths.js';
+import { formatDag } from '../../src/helmfile/commands/show-dag.js';
+import { templateFlagsOf } from '../../src/helmfile/commands/template-flags.js';
+import { valuesFiles } from '../../src/helmfile/commands/write-values.js';
 import { parseHelmfileYaml } from '../../src/yaml/index.js';
 import { helmfile, load, project } from './project.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { defaultSettings } from '../../src/core/settings.js';
-import * as spec from '../../src/stack/helmfile/spec.js';
-import { NOTICED_KEYS, REFUSED_KEYS } from '../../src/stack/helmfile/support.js';
+import { defaultSettings } from '../../src/core/model/settings.js';
+import * as spec from '../../src/helmfile/format/spec.js';
+import { NOTICED_KEYS, REFUSED_KEYS } from '../../src/helmfile/read/support.js';
 
 const page = readFileSync(new URL('../../docs/helmfile-keys.md', import.meta.url), 'utf8');
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { defaultSettings } from '../../src/core/settings.js';
+import { defaultSettings } from '../../src/core/model/settings.js';
 import { prepareRelease } from '../../src/render/release.js';
 import { parseHelmfileYaml } from '../../src/yaml/index.js';
 import { bothRefuse, echoChart, helmfile, load, project, refusal, sameList, sameValues } from './project.js';

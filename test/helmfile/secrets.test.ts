@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';

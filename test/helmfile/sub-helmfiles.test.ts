@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { expect, test, vi } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { buildGraph } from '../../src/stack/graph.js';
 import { load, project, refusal, SHOW_STATE, STATE_FILE, sameList, sameValues } from './project.js';
 

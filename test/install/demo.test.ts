@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import { bundleFolder } from '../support/keelson.js';
 
 test('the demo shows hand edits in a plan, applies it, and ends on an empty one', { timeout: 240_000 }, async () => {

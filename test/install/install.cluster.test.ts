@@ -2,7 +2,7 @@ import { cpSync, existsSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { runProgram, tryProgram } from '../../src/core/program.js';
+import { runProgram, tryProgram } from '../../src/core/system/program.js';
 import { root } from '../support/checkout.js';
 import { api, kubeconfig, uniqueName } from '../support/cluster.js';
 import { programs } from '../support/programs.js';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { pause } from '../../src/kube/abort.js';
+import { pause } from '../../src/core/system/abort.js';
 
 test("any number of programs may listen to a run's signal without Node warning of a leak", async () => {
   const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { refOf } from '../../src/core/object.js';
+import { refOf } from '../../src/core/model/object.js';
 import { createOnce } from '../../src/kube/create-once.js';
 import { fetchDiscovery } from '../../src/kube/discovery.js';
 import { PAGE_SIZE } from '../../src/kube/reader.js';

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
-import { chooseProxy } from '../../src/core/proxy.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
 import { buildPath } from '../../src/kube/paths.js';
 import { fieldSelector, labelSelector } from '../../src/kube/selector.js';
+import { chooseProxy } from '../../src/net/proxy.js';
 import { programs } from '../support/programs.js';
 import { tempFile, tempFolder } from '../support/temp.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { projectOf } from '../../src/engine/project.js';
+import { projectOf } from '../../src/engine/runtime/runtime.js';
 import { load, render, secret, values } from '../../src/index.js';
 import { base64 } from '../support/base64.js';
 import { loadSpec } from '../support/stacks.js';

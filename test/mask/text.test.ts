@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
 import { sha256 } from '../../src/core/sha256.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { maskError } from '../../src/mask/messages.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
 import { base64 } from '../support/base64.js';

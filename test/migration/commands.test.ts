@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { objectsByKey } from '../../scripts/parity/helmfile.js';
 import { parseCommandLine } from '../../src/cli/parse.js';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { parseYaml } from '../../src/yaml/index.js';
 import { keelson } from '../support/keelson.js';
 import { programs } from '../support/programs.js';

@@ -1,7 +1,7 @@
 // The same command line for keelson and for the real helmfile.
 import { readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { type ProgramResult, tryProgram } from '../../src/core/program.js';
+import { type ProgramResult, tryProgram } from '../../src/core/system/program.js';
 import { toYaml } from '../../src/yaml/index.js';
 import { keelson } from '../support/keelson.js';
 import { pathWithPrograms, programs } from '../support/programs.js';

@@ -1,7 +1,7 @@
 // Quotas, policies and webhooks that hold for one test's namespace only.
 import { expect } from 'vitest';
-import type { JsonObject } from '../../src/core/json.js';
-import { type KubeObject, refOf } from '../../src/core/object.js';
+import type { JsonObject } from '../../src/core/data/json.js';
+import { type KubeObject, refOf } from '../../src/core/model/object.js';
 import { uniqueName, until } from '../support/cluster.js';
 import { admin, type TestRelease } from './harness.js';
 import { object } from './objects.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { type KubeObject, refOf } from '../../src/core/object.js';
+import { type KubeObject, refOf } from '../../src/core/model/object.js';
 import { freshNamespace, uniqueName, until } from '../support/cluster.js';
 import { createUser } from '../support/users.js';
 import { actionsOf, admin, apply, clientFor, errorsOf, hook, TestRelease } from './harness.js';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ANY_STEP, formatPath, parsePath } from '../../src/core/data/field-path.js';
 import { KeelsonError } from '../../src/core/errors.js';
-import { ANY_STEP, formatPath, parsePath } from '../../src/core/field-path.js';
-import { sameQuantity } from '../../src/plan/quantity.js';
+import { sameQuantity } from '../../src/objects/quantity.js';
 
 test.each([
   ['spec.replicas', ['spec', 'replicas']],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { forbidsAnyChange } from '../../src/plan/immutability.js';
+import { forbidsAnyChange } from '../../src/plan/predict/immutability.js';
 
 test.each([
   ['self == oldSelf', true],

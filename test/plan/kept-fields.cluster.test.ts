@@ -1,6 +1,6 @@
 // What was added by hand is still known as such after writes that wipe its owner, and is not lost with its object.
 import { describe, expect, test } from 'vitest';
-import type { ReleaseWork } from '../../src/plan/work.js';
+import type { ReleaseWork } from '../../src/plan/types.js';
 import { job } from '../apply/objects.js';
 import { actionsOf, apply, errorsOf, hook, pathsOf, TestRelease } from './harness.js';
 import { configMap, deployment, secret, service, statefulSet } from './objects.js';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { beginRevision } from '../../src/apply/revision.js';
-import { writeObject } from '../../src/apply/write-object.js';
-import { goesBeyond } from '../../src/plan/compare-work.js';
-import { countUnchanged, toReleasePlan } from '../../src/plan/release-plan.js';
-import { settleReleases } from '../../src/plan/settle.js';
+import { beginRevision } from '../../src/apply/revision/revision.js';
+import { writeObject } from '../../src/apply/write/object.js';
+import { goesBeyond } from '../../src/plan/compare/approved.js';
+import { settleReleases } from '../../src/plan/compare/cross-release.js';
+import { countUnchanged, toReleasePlan } from '../../src/plan/release/to-public.js';
 import { readRevision } from '../../src/records/history.js';
 import { cluster, kubectlApply, uniqueName, until } from '../support/cluster.js';
 import {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { settleReleases } from '../../src/plan/settle.js';
+import { settleReleases } from '../../src/plan/compare/cross-release.js';
 import { until } from '../support/cluster.js';
 import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, deployment, job, object } from './objects.js';

@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../src/core/json.js';
-import type { KubeObject } from '../../src/core/object.js';
+import type { JsonObject } from '../../src/core/data/json.js';
+import type { KubeObject } from '../../src/core/model/object.js';
 
 export const CONTAINER = 'spec.template.spec.containers[name=web]';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { settleReleases } from '../../src/plan/settle.js';
+import { settleReleases } from '../../src/plan/compare/cross-release.js';
 import { until } from '../support/cluster.js';
 import { install, policy, quota, quotaCounted, removeAfterwards, setQuota, webhook } from './admission.js';
 import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { refOf } from '../../src/core/object.js';
+import { refOf } from '../../src/core/model/object.js';
 import { uniqueName, until } from '../support/cluster.js';
 import { admin, changesOf, TestRelease } from './harness.js';
 import { configMap, object, secret, WIDGET_FIELDS, widget, widgetCrd } from './objects.js';

@@ -2,12 +2,12 @@
 import fc from 'fast-check';
 import pLimit from 'p-limit';
 import { beforeAll, expect, test } from 'vitest';
-import { cloneJson } from '../../src/core/json.js';
-import { type KubeObject, refOf } from '../../src/core/object.js';
+import { cloneJson } from '../../src/core/data/json.js';
+import { type KubeObject, refOf } from '../../src/core/model/object.js';
 import { isApiError } from '../../src/kube/api-error.js';
-import { withoutAllocations } from '../../src/plan/allocations.js';
-import { contentOf } from '../../src/plan/content.js';
-import type { ObjectStep } from '../../src/plan/work.js';
+import { contentOf } from '../../src/objects/content.js';
+import { withoutAllocations } from '../../src/plan/predict/allocations.js';
+import type { ObjectStep } from '../../src/plan/types.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
 import { admin, apply, changesOf, errorsOf, TestRelease } from './harness.js';
 import { deployment, object, widget, widgetCrd } from './objects.js';

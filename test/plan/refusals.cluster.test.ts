@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { outlookOf } from '../../src/plan/outlook.js';
-import { toReleasePlan } from '../../src/plan/release-plan.js';
+import { outlookOf } from '../../src/plan/context/planned-objects.js';
+import { toReleasePlan } from '../../src/plan/release/to-public.js';
 import { audited, isWrite } from '../support/audit.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
 import { createUser, READ_RIGHTS } from '../support/users.js';

@@ -1,7 +1,7 @@
 import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { settleReleases } from '../../src/plan/settle.js';
+import { settleReleases } from '../../src/plan/compare/cross-release.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { base64 } from '../support/base64.js';
 import { api, cluster, uniqueName, until } from '../support/cluster.js';

@@ -1,4 +1,4 @@
-import { type KubeObject, refOf } from '../../src/core/object.js';
+import { type KubeObject, refOf } from '../../src/core/model/object.js';
 import { admin, type TestRelease } from './harness.js';
 
 const CREATORS = { 'by kubectl': 'kubectl-create', 'by a backup tool': 'velero-server', "under Helm's name": 'helm' };

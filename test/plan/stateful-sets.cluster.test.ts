@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { toReleasePlan } from '../../src/plan/release-plan.js';
+import { toReleasePlan } from '../../src/plan/release/to-public.js';
 import { carryOut } from '../apply/runs.js';
 import { until } from '../support/cluster.js';
 import { install } from './admission.js';

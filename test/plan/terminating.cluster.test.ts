@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { refOf } from '../../src/core/object.js';
+import { refOf } from '../../src/core/model/object.js';
 import { until } from '../support/cluster.js';
 import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, configMap, deployment, object, service } from './objects.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toReleasePlan } from '../../src/plan/release-plan.js';
+import { toReleasePlan } from '../../src/plan/release/to-public.js';
 import { eventually, helm4, kubectlApply, uniqueName } from '../support/cluster.js';
 import { tempFolder } from '../support/temp.js';
 import { admin, apply, changesOf, codesOf, errorsOf, pathsOf, TestRelease } from './harness.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { writeObject } from '../../src/apply/write-object.js';
-import { goesBeyond } from '../../src/plan/compare-work.js';
-import { contentOf } from '../../src/plan/content.js';
+import { writeObject } from '../../src/apply/write/object.js';
+import { contentOf } from '../../src/objects/content.js';
+import { goesBeyond } from '../../src/plan/compare/approved.js';
 import { readRecords } from '../../src/records/history.js';
 import { cluster } from '../support/cluster.js';
 import { startProxy } from '../support/proxy.js';

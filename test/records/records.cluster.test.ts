@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { refOf } from '../../src/core/object.js';
-import type { ReleaseContent } from '../../src/core/release.js';
+import { refOf } from '../../src/core/model/object.js';
+import type { ReleaseContent } from '../../src/core/model/release.js';
 import type { ClusterClient } from '../../src/kube/client.js';
 import { findClaimedReleases } from '../../src/records/claims.js';
 import { listRevisions, readRecords } from '../../src/records/history.js';

@@ -1,5 +1,5 @@
-import { runProgram, tryProgram } from '../../src/core/program.js';
-import { defaultSettings } from '../../src/core/settings.js';
+import { defaultSettings } from '../../src/core/model/settings.js';
+import { runProgram, tryProgram } from '../../src/core/system/program.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { prepareRelease } from '../../src/render/release.js';

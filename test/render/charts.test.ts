@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { KeelsonError } from '../../src/core/errors.js';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import { describeSource } from '../../src/render/release.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';

@@ -2,8 +2,8 @@ import { copyFileSync, readdirSync, readFileSync, statSync, symlinkSync } from '
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { writeObjectFolder } from '../../src/render/folder.js';
-import { objectPath } from '../../src/render/folder-names.js';
+import { objectPath } from '../../src/render/folder/names.js';
+import { writeObjectFolder } from '../../src/render/folder/write.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { configMap } from '../support/stack.js';
 import { tempFolder, writeFiles } from '../support/temp.js';

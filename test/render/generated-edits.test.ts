@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import type { KubeObject } from '../../src/core/object.js';
+import type { KubeObject } from '../../src/core/model/object.js';
 import { bcryptjs } from '../../src/gotemplate/index.js';
 import type { RenderResult } from '../../src/render/types.js';
 import { object } from './chart-harness.js';

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { type Json, stringAt } from '../../src/core/json.js';
-import type { KubeObject } from '../../src/core/object.js';
-import type { ReleaseContent } from '../../src/core/release.js';
+import { type Json, stringAt } from '../../src/core/data/json.js';
+import type { KubeObject } from '../../src/core/model/object.js';
+import type { ReleaseContent } from '../../src/core/model/release.js';
 import { assemble } from '../../src/render/assemble.js';
 import { parseHelmOutput } from '../../src/render/helm-renderer.js';
 import type { ClusterView, GeneratedHistory, RenderResult } from '../../src/render/types.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import type { JsonObject } from '../../src/core/data/json.js';
 import { KeelsonError } from '../../src/core/errors.js';
-import type { JsonObject } from '../../src/core/json.js';
 import type { ClusterView } from '../../src/render/types.js';
 import { chartFolder, template } from './chart-harness.js';
 

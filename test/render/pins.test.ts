@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { decoyOf } from '../../src/render/generated/generators.js';
-import { pinnedText, pinTo } from '../../src/render/generated/pins.js';
+import { decoyOf } from '../../src/render/stable-values/generators.js';
+import { pinnedText, pinTo } from '../../src/render/stable-values/pins.js';
 
 const object = { apiVersion: 'v1', kind: 'Secret', name: 'a' };
 const hash = (first: string, last: string, fill: string) => `$2a$10$${first}${fill.repeat(51)}${last}`;

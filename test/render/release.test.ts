@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { KubeObject } from '../../src/core/object.js';
+import type { KubeObject } from '../../src/core/model/object.js';
 import type { Transform } from '../../src/stack/model.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { chartFolder, helmTemplate, object, render } from './chart-harness.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cloneJson, type Json, type JsonObject } from '../../src/core/json.js';
+import { cloneJson, type Json, type JsonObject } from '../../src/core/data/json.js';
 import { findViolations } from '../../src/render/values/schema-ajv.js';
 import { normalizeSchema } from '../../src/render/values/schema-normalize.js';
 import { surelyValid } from '../../src/render/values/schema-quick.js';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { KeelsonError } from '../../src/core/errors.js';
-import { applySetExpression, type SetSyntax } from '../../src/core/set-expression.js';
+import { applySetExpression, type SetSyntax } from '../../src/core/formats/set-expression.js';
 import { tempFile } from '../support/temp.js';
 import { chartFolder, helmTemplate, template, tryHelmTemplate, yamlLayer } from './chart-harness.js';
 

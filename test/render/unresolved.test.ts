@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { append, chart, defineStack, kustomize, load, manifests, render, sops, values } from '../../src/index.js';
 import { failureOf } from '../support/failure.js';
 import { pathWithPrograms, programs } from '../support/programs.js';

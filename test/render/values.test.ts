@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Json } from '../../src/core/json.js';
+import type { Json } from '../../src/core/data/json.js';
 import type { ListEdit, ValueLayer } from '../../src/stack/model.js';
 import { chartFolder, chartYaml, helmTemplate, prepare, render, template, yamlLayer } from './chart-harness.js';
 

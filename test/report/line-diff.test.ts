@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { diffLines } from '../../src/core/line-diff.js';
+import { diffLines } from '../../src/core/text/line-diff.js';
 
 test('the blocks add up to both sides', () => {
   const lines = fc.oneof(

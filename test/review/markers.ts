@@ -1,7 +1,7 @@
 // A project that takes a marked secret from every source, and the check that none of them is in some output.
 import { chmodSync } from 'node:fs';
 import path from 'node:path';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { freshNamespace } from '../support/cluster.js';
 import { keelson } from '../support/keelson.js';
 import { pathWithPrograms, programs } from '../support/programs.js';

@@ -5,7 +5,7 @@ import { load } from 'js-yaml';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { parseCommandLine } from '../../src/cli/parse.js';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
 

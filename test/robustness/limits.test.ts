@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { MAX_FILE_BYTES } from '../../src/core/text-file.js';
+import { MAX_FILE_BYTES } from '../../src/core/system/text-file.js';
 import { MAX_ARCHIVE_BYTES } from '../../src/fetch/archive.js';
 import { MAX_YAML_NODES } from '../../src/yaml/limits.js';
 import { failureOf } from '../support/failure.js';

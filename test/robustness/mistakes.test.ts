@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { pause } from '../../src/kube/abort.js';
+import { pause } from '../../src/core/system/abort.js';
 import { bundleFolder } from '../support/keelson.js';
 import { project } from './project.js';
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/detached.js';
 import { startSandbox } from '../../src/sandbox/sandbox.js';
 import { ownProcesses, readState } from '../../src/sandbox/state.js';

@@ -4,7 +4,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { create } from 'tar';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { ensurePrograms } from '../../src/sandbox/programs.js';
 import { ETCD_VERSION, KUBERNETES_VERSION } from '../../src/sandbox/releases.js';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { filesIn, serve } from '../fetch/harness.js';
 import { ends, json, ours, project, succeeds } from '../migration/tools.js';
 import { programs } from '../support/programs.js';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import { freshNamespace, kubeconfig } from '../support/cluster.js';
 import { bundleFolder } from '../support/keelson.js';
 import { revisionsIn } from '../support/stacks.js';

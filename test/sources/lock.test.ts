@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { parseYaml } from '../../src/yaml/index.js';
 import { filesIn, serve } from '../fetch/harness.js';
 import { ends, ours, project, succeeds, theirs, yaml } from '../migration/tools.js';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { refOf } from '../../src/core/object.js';
-import { defaultSettings } from '../../src/core/settings.js';
-import { idleWork } from '../../src/plan/release.js';
-import { bearingOn, settleReleases } from '../../src/plan/settle.js';
+import { refOf } from '../../src/core/model/object.js';
+import { defaultSettings } from '../../src/core/model/settings.js';
+import { bearingOn, settleReleases } from '../../src/plan/compare/cross-release.js';
+import { idleWork } from '../../src/plan/release/plan-release.js';
 
 const ids = ['a', 'b', 'c', 'd'].map((name) => ({ name, namespace: 'shop' }));
 const namespace = (name: string, labels = {}) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });

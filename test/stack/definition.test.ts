@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
-import { defaultSettings } from '../../src/core/settings.js';
-import { addLabels, chart, defineStack, forKind, jsonnet, manifests } from '../../src/stack/authoring.js';
+import { defaultSettings } from '../../src/core/model/settings.js';
+import { addLabels, chart, defineStack, forKind, jsonnet, manifests } from '../../src/definition/authoring.js';
 import { failureOf } from '../support/failure.js';
 import { configMap, loadDefined, renderRelease, runOptions } from '../support/stack.js';
 

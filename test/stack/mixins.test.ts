@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import * as k from '../../src/definition/authoring.js';
 import { runTransforms } from '../../src/render/transform.js';
-import * as k from '../../src/stack/authoring.js';
 import { failureOf } from '../support/failure.js';
 import { configMap } from '../support/stack.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import * as k from '../../src/definition/authoring.js';
 import { runTransforms } from '../../src/render/transform.js';
-import * as k from '../../src/stack/authoring.js';
 import { containers, crdOf, FIELDS, list, MONITOR, map, scheduling } from './operator-crds.js';
 
 const { image, env, resources, tolerations, nodeSelector, open, text } = FIELDS;

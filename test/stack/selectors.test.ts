@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import { compileSelectors, parseSelector, releaseSelector } from '../../src/stack/selectors.js';
 import { pathWithPrograms, programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import { fetchFlagLayers } from '../../src/stack/flag-values.js';
 import { singleReleaseStack } from '../../src/stack/single-release.js';
 import { parseObjects } from '../../src/yaml/manifest.js';

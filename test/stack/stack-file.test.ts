@@ -1,8 +1,8 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { initStack } from '../../src/stack/init.js';
-import { findStackFile, loadStack } from '../../src/stack/load.js';
+import { initStack } from '../../src/definition/init.js';
+import { findStackFile, loadStack } from '../../src/stack/find-stack-file.js';
 import { failureOf } from '../support/failure.js';
 import { keelson } from '../support/keelson.js';
 import { ECHO_CHART, loadFiles, renderRelease, runOptions, stackFile } from '../support/stack.js';

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
+import { runProgram } from '../../src/core/system/program.js';
 import {
   addAnnotations,
   append,
@@ -13,7 +13,7 @@ import {
   prepend,
   secret,
   sops,
-} from '../../src/stack/authoring.js';
+} from '../../src/definition/authoring.js';
 import { decryptSops } from '../../src/stack/sops.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { failureOf } from '../support/failure.js';

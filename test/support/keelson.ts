@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:c
 import { copyFileSync, existsSync, readdirSync, renameSync, symlinkSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
-import type { ProgramResult } from '../../src/core/program.js';
+import type { ProgramResult } from '../../src/core/system/program.js';
 import { root } from './checkout.js';
 import { pathWithPrograms, programs } from './programs.js';
 import { tempFolder } from './temp.js';

@@ -1,4 +1,4 @@
-import type { FieldChange, ObjectPlan, Plan, ReleasePlan } from '../../src/core/plan.js';
+import type { FieldChange, ObjectPlan, Plan, ReleasePlan } from '../../src/core/model/plan.js';
 
 export function change(
   path: string,

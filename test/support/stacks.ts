@@ -1,5 +1,5 @@
 // Stacks of small charts, for tests that go through the library or the command.
-import type { KubeObject } from '../../src/core/object.js';
+import type { KubeObject } from '../../src/core/model/object.js';
 import {
   type ApplyOptions,
   apply,

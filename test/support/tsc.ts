@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { tryProgram } from '../../src/core/program.js';
+import { tryProgram } from '../../src/core/system/program.js';
 import { root } from './checkout.js';
 import { type FileTree, tempFolder } from './temp.js';
 

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { runProgram, tryProgram } from '../../src/core/program.js';
+import { runProgram, tryProgram } from '../../src/core/system/program.js';
 import { applyJsonPatch } from '../../src/transforms/json-patch.js';
 import { applyStrategicMerge } from '../../src/transforms/strategic-merge.js';
 import { compileTarget } from '../../src/transforms/target.js';

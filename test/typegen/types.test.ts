@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { runProgram } from '../../src/core/program.js';
-import { initStack } from '../../src/stack/init.js';
+import { runProgram } from '../../src/core/system/program.js';
+import { initStack } from '../../src/definition/init.js';
 import { generateTypes, TYPES_FILE } from '../../src/typegen/index.js';
 import { parseYaml } from '../../src/yaml/index.js';
 import { parseObjects } from '../../src/yaml/manifest.js';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import type { Json } from '../../src/core/json.js';
+import type { Json } from '../../src/core/data/json.js';
 
 /** Texts whose meaning as an unquoted scalar is easy to get wrong. */
 export const SCALARS =

@@ -1,8 +1,8 @@
 // The promises about objects, checked on what the soak's own client reads before and after an apply.
-import { stepsOf } from '../../../src/core/field-path.js';
+import { stepsOf } from '../../../src/core/data/field-path.js';
 import type { ObjectPlan, Plan } from '../../../src/index.js';
-import { removeAt, valueAt } from '../../../src/plan/paths.js';
-import { sameQuantity } from '../../../src/plan/quantity.js';
+import { removeAt, valueAt } from '../../../src/objects/paths.js';
+import { sameQuantity } from '../../../src/objects/quantity.js';
 import { brief, type Data, type Difference, firstDifference, LONG, pathsIn, without, withoutEmpty } from '../data.js';
 import { KINDS } from '../objects/kinds.js';
 import { CONTROLLER, ONLY_COPY } from '../outsiders.js';

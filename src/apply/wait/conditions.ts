@@ -1,5 +1,5 @@
-import { type JsonObject, objectsAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
+import { type JsonObject, objectsAt } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
 
 export type Readiness =
   | { state: 'ready' }

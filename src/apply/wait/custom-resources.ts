@@ -1,6 +1,6 @@
 // What the status of a custom resource says, by the names that operators commonly use.
-import { getAt, type Json, numberAt, objectAt, objectsAt, stringAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
+import { getAt, type Json, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
 import { describeCondition, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 
 /** Conditions that are true once all is well, the most telling first. */

@@ -1,10 +1,10 @@
+import { objectsAt, stringAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { objectsAt, stringAt } from '../../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../../core/object.js';
-import { pause } from '../../kube/abort.js';
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import { pause } from '../../core/system/abort.js';
 import type { Discovery } from '../../kube/client.js';
-import { isCrd } from '../../plan/kinds.js';
-import type { Run } from '../run.js';
+import { isCrd } from '../../objects/kinds.js';
+import type { Run } from '../context.js';
 import { readinessOf } from './readiness.js';
 
 const FIRST_PAUSE_MS = 40;

@@ -1,9 +1,9 @@
 // What a CRD tells about the status that its instances will get.
-import { getAt, objectAt, objectsAt, stringAt } from '../../core/json.js';
-import { groupOf, type KubeObject } from '../../core/object.js';
+import { getAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { groupOf, type KubeObject } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
-import { schemaOf, versionsOf } from '../../plan/crd-schema.js';
+import { schemaOf, versionsOf } from '../../objects/crd-schema.js';
 import { PHASE_FIELDS, READY_CONDITIONS } from './custom-resources.js';
 
 export interface ExpectedStatus {

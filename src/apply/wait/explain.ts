@@ -1,6 +1,6 @@
+import { numberAt, stringAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { numberAt, stringAt } from '../../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../../core/object.js';
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { type PodTrouble, podsOf, troublesOf } from './pods.js';
 

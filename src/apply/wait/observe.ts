@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/groups.js';
-import { type KubeObject, objectKey, refOf } from '../../core/object.js';
-import { pause } from '../../kube/abort.js';
+import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { pause } from '../../core/system/abort.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterClient } from '../../kube/client.js';
 

@@ -1,5 +1,5 @@
-import { type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
+import { type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { labelSelector } from '../../kube/selector.js';
 import { conditionOf, describeCondition } from './conditions.js';

@@ -1,4 +1,4 @@
-import { formatRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/object.js';
+import { formatRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
 import { progressing, type Readiness } from './conditions.js';
 import type { Unready } from './explain.js';
 import { cannotRun, hasPods, lacksPods, type PodTrouble } from './pods.js';

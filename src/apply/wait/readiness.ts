@@ -1,6 +1,6 @@
-import { getAt, numberAt, objectAt, stringAt } from '../../core/json.js';
-import { groupOf, type KubeObject } from '../../core/object.js';
-import { isBuiltIn } from '../../plan/kinds.js';
+import { getAt, numberAt, objectAt, stringAt } from '../../core/data/json.js';
+import { groupOf, type KubeObject } from '../../core/model/object.js';
+import { isBuiltIn } from '../../objects/kinds.js';
 import {
   conditionOf,
   describeCondition,

@@ -1,13 +1,13 @@
 // Brings together all that decides whether a release's object is ready, for waiting and for `status` alike.
-import { stringifyExactJson } from '../../core/exact-json.js';
-import { stepsOf } from '../../core/field-path.js';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import { stepsOf } from '../../core/data/field-path.js';
+import { getAt } from '../../core/data/json.js';
 import { groupBy } from '../../core/groups.js';
-import { getAt } from '../../core/json.js';
-import { groupOf, type KubeObject } from '../../core/object.js';
-import type { FieldValues, ReadinessRule } from '../../core/readiness-rule.js';
+import { groupOf, type KubeObject } from '../../core/model/object.js';
+import type { FieldValues, ReadinessRule } from '../../core/model/readiness-rule.js';
 import type { ClusterReader } from '../../kube/client.js';
-import { isBuiltIn } from '../../plan/kinds.js';
-import { valueAt } from '../../plan/paths.js';
+import { isBuiltIn } from '../../objects/kinds.js';
+import { valueAt } from '../../objects/paths.js';
 import { conditionOf, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 import { hasStatus } from './custom-resources.js';
 import { type ExpectedStatus, readExpectedStatus } from './expected-status.js';

@@ -1,8 +1,8 @@
-import { getAt } from '../../core/json.js';
-import { formatRef, type KubeObject, refOf } from '../../core/object.js';
-import type { ObjectStep } from '../../plan/work.js';
-import type { Run } from '../run.js';
-import type { Written } from '../write-steps.js';
+import { getAt } from '../../core/data/json.js';
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import type { ObjectStep } from '../../plan/types.js';
+import type { Run } from '../context.js';
+import type { Written } from '../write/changes.js';
 import { READY, type Readiness } from './conditions.js';
 import type { Judge } from './progress.js';
 import { groupKind } from './readiness.js';

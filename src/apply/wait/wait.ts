@@ -1,9 +1,9 @@
+import { getAt } from '../../core/data/json.js';
 import { hasCode, KeelsonError } from '../../core/errors.js';
-import { getAt } from '../../core/json.js';
-import { formatRef, type KubeObject, objectKey, refOf } from '../../core/object.js';
-import { abortScope, pause } from '../../kube/abort.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { abortScope, pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
-import type { Run } from '../run.js';
+import type { Run } from '../context.js';
 import { progressing, READY, type Readiness } from './conditions.js';
 import { explain, type Unready } from './explain.js';
 import { observe } from './observe.js';

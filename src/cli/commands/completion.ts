@@ -1,5 +1,5 @@
+import { getOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { getOwn } from '../../core/json.js';
 import { COMPLETE, EXIT, type Invocation } from '../invocation.js';
 
 // Each script hands over the words up to the cursor, and offers file names where it gets no answer.

@@ -1,14 +1,14 @@
+import { parseExactJson } from '../../core/data/exact-json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
-import { parseExactJson } from '../../core/exact-json.js';
 import { addToGroup } from '../../core/groups.js';
-import type { ReleasePlan } from '../../core/plan.js';
+import type { ReleasePlan } from '../../core/model/plan.js';
+import { formatRelease } from '../../core/model/release.js';
 import { isError } from '../../core/problem.js';
-import { formatRelease } from '../../core/release.js';
-import { readTextFile } from '../../core/text-file.js';
-import type { ApplyResult } from '../../engine/apply.js';
-import type { PlanOptions } from '../../engine/options.js';
-import { type PreparedPlan, plan, planDestroy, planRollback } from '../../engine/plan.js';
-import type { LoadedStack } from '../../engine/project.js';
+import { readTextFile } from '../../core/system/text-file.js';
+import type { ApplyResult } from '../../engine/apply/apply.js';
+import { type PreparedPlan, plan, planDestroy, planRollback } from '../../engine/plan/plan.js';
+import type { PlanOptions } from '../../engine/runtime/options.js';
+import type { LoadedStack } from '../../engine/runtime/runtime.js';
 import { printableLine } from '../../report/printable.js';
 import type { Flags } from '../flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
@@ -50,7 +50,7 @@ export function rollbackCommand(call: Invocation): Promise<number> {
 
 export async function driftCommand(call: Invocation): Promise<number> {
   const printer = planPrinter(call, 'drift');
-  const { drift } = await import('../../engine/drift.js');
+  const { drift } = await import('../../engine/inspect/drift.js');
   return withStack(call, async (stack) => {
     const report = await drift(stack, { showSecrets: showsSecrets(call.flags) });
     printer.print(report.plan);
@@ -93,7 +93,8 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
     printer.print(prepared.plan);
     // A question, an error or progress follows, which must not read as a part of the last diff.
     if (printer.format === 'text' && (prepared.hasChanges || prepared.blocked)) terminal.say('');
-    if (reviewed !== undefined) await (await import('../../engine/plan-binding.js')).checkReviewed(prepared, reviewed);
+    if (reviewed !== undefined)
+      await (await import('../../engine/saved-plan/verify.js')).checkReviewed(prepared, reviewed);
     if (prepared.blocked) {
       terminal.alert('The plan is blocked, so nothing was written.');
       return EXIT.failed;
@@ -107,7 +108,7 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
     }
     const askAgain = (release: ReleasePlan) =>
       terminal.confirm(printableLine(`Go ahead with this plan for ${formatRelease(release)}?`), signal);
-    const { apply } = await import('../../engine/apply.js');
+    const { apply } = await import('../../engine/apply/apply.js');
     const result = await apply(prepared, { reviewed, approveReplan: asks ? askAgain : undefined });
     terminal.problems(result.releases.flatMap(({ problems }) => problems));
     const account = formatAccount(result);

@@ -1,6 +1,6 @@
-import { buildState, repositories, showDag, writeValues } from '../../engine/helmfile-commands.js';
-import { loadProblems } from '../../engine/list.js';
-import type { LoadedStack } from '../../engine/project.js';
+import { buildState, repositories, showDag, writeValues } from '../../engine/helmfile/commands.js';
+import { loadProblems } from '../../engine/helmfile/list.js';
+import type { LoadedStack } from '../../engine/runtime/runtime.js';
 import { printable, printableLine } from '../../report/printable.js';
 import { flagsForStack } from '../helmfile-flags.js';
 import { EXIT, type Invocation } from '../invocation.js';

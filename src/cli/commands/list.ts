@@ -1,5 +1,5 @@
-import { listHelmfile, loadProblems } from '../../engine/list.js';
-import type { DeclaredRelease } from '../../engine/project.js';
+import { listHelmfile, loadProblems } from '../../engine/helmfile/list.js';
+import type { DeclaredRelease } from '../../engine/runtime/runtime.js';
 import { formatJson } from '../../report/index.js';
 import { printable, printableJson } from '../../report/printable.js';
 import { wantsJson } from '../flag-readers.js';

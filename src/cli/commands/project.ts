@@ -8,7 +8,7 @@ import { optionsFor, withStack } from '../with-stack.js';
 const short = (file: string) => path.relative('.', file);
 
 export async function lockCommand(call: Invocation): Promise<number> {
-  const { lock } = await import('../../engine/lock.js');
+  const { lock } = await import('../../engine/render/pin-charts.js');
   const { files, pinned } = await lock(await optionsFor(call));
   call.terminal.table(pinned.map(({ name, version = '-', digest }) => [name, version, digest]));
   call.terminal.say(`Pinned ${count(pinned.length, 'source')} in ${files.map(short).join(', ')}.`);
@@ -16,7 +16,7 @@ export async function lockCommand(call: Invocation): Promise<number> {
 }
 
 export async function typesCommand(call: Invocation): Promise<number> {
-  const { writeTypes } = await import('../../engine/write-types.js');
+  const { writeTypes } = await import('../../engine/render/write-types.js');
   return withStack(call, async (stack) => {
     const { file, charts, crds, problems } = await writeTypes(stack, { fromCluster: call.flags['from-cluster'] });
     call.terminal.problems(problems);
@@ -37,7 +37,7 @@ function hasKeelsonInstalled(folder: string): boolean {
 }
 
 export async function initCommand({ terminal }: Invocation): Promise<number> {
-  const { created, kept, helmfile } = (await import('../../engine/init.js')).initStack({ cwd: '.' });
+  const { created, kept, helmfile } = (await import('../../engine/load/init.js')).initStack({ cwd: '.' });
   if (created.length === 0) {
     throw new KeelsonError('file-exists', `there is a stack here already: ${kept.map(short).join(', ')}`, {
       hint: 'edit it, or run `keelson init` in another folder',

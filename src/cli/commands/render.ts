@@ -1,6 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
-import type { RenderOptions } from '../../engine/render.js';
-import { template } from '../../engine/template.js';
+import { template } from '../../engine/helmfile/template.js';
+import type { RenderOptions } from '../../engine/render/render.js';
 import { count } from '../../report/words.js';
 import type { Flags } from '../flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
@@ -34,7 +34,7 @@ export function renderCommand(call: Invocation, defaults: { includeCRDs: boolean
       if (rendered.files.length > 0) terminal.say(`Wrote ${count(rendered.files.length, 'file')}.`);
       return EXIT.done;
     }
-    const { renderToFolder } = await import('../../engine/render-files.js');
+    const { renderToFolder } = await import('../../engine/render/render-files.js');
     const folder = await renderToFolder(stack, { ...options, folder: flags.out, showSecrets: flags['show-secrets'] });
     terminal.problems(folder.problems);
     const removed = folder.removed.length > 0 ? `, and removed ${folder.removed.length} of an earlier render` : '';

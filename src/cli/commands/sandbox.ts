@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { KeelsonError } from '../../core/errors.js';
-import { startFailure } from '../../core/program.js';
+import { startFailure } from '../../core/system/program.js';
 import { formatJson } from '../../report/index.js';
 import { sandboxDown, sandboxUp } from '../../sandbox/detached.js';
 import { type SandboxOptions, startSandbox } from '../../sandbox/sandbox.js';

@@ -1,6 +1,6 @@
-import { stringifyExactJson } from '../../core/exact-json.js';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { formatLocation } from '../../core/problem.js';
-import { type ReleaseValues, values } from '../../engine/values.js';
+import { type ReleaseValues, values } from '../../engine/render/values.js';
 import { formatJson } from '../../report/index.js';
 import { printableLine } from '../../report/printable.js';
 import { toYaml } from '../../yaml/index.js';

@@ -1,4 +1,4 @@
-import { stringAt } from '../../core/json.js';
+import { stringAt } from '../../core/data/json.js';
 import { wrongType } from '../arguments.js';
 import { type ByteString, isAscii, toText } from '../bytes.js';
 import { CallError } from '../errors.js';

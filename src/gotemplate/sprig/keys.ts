@@ -1,5 +1,5 @@
 import type { KeyObject } from 'node:crypto';
-import { derContent, derInteger, derParts, derSequence, toPem } from '../../core/der.js';
+import { derContent, derInteger, derParts, derSequence, toPem } from '../../core/formats/der.js';
 import { CallError } from '../errors.js';
 import { nodeCrypto } from './libraries.js';
 import { newRsaKey } from './rsa.js';

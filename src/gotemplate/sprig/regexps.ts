@@ -1,7 +1,7 @@
 import type { RE2JS } from 're2js';
 import { messageOf } from '../../core/errors.js';
+import { re2js } from '../../core/formats/re2js.js';
 import { memoize } from '../../core/memo.js';
-import { re2js } from '../../core/re2js.js';
 import { type ByteString, decodeRunes, fromText, isAscii, runeWidth, toText } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { type FunctionTable, fn } from '../functions.js';

@@ -1,5 +1,5 @@
 import type { KeyObject } from 'node:crypto';
-import { derInteger, derSequence } from '../../core/der.js';
+import { derInteger, derSequence } from '../../core/formats/der.js';
 import { nodeCrypto } from './libraries.js';
 
 const PUBLIC_EXPONENT = 65537n;

@@ -1,4 +1,3 @@
-import { memoize } from '../../core/memo.js';
 import {
   type Constraint,
   compareVersions,
@@ -7,7 +6,8 @@ import {
   parseVersion,
   satisfies,
   type Version,
-} from '../../core/semver.js';
+} from '../../core/formats/semver.js';
+import { memoize } from '../../core/memo.js';
 import { wrongType } from '../arguments.js';
 import { type ByteString, toText } from '../bytes.js';
 import { CallError } from '../errors.js';

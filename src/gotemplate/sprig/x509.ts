@@ -13,7 +13,7 @@ import {
   derTrue,
   derValue,
   toPem,
-} from '../../core/der.js';
+} from '../../core/formats/der.js';
 import { type ByteString, toBuffer } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { publicKeyInfo } from './keys.js';

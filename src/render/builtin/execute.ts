@@ -1,7 +1,7 @@
+import { isJsonObject, type Json, type JsonObject, mapValues } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { isJsonObject, type Json, type JsonObject, mapValues } from '../../core/json.js';
 import { ascending } from '../../core/order.js';
-import { formatMebibytes } from '../../core/units.js';
+import { formatMebibytes } from '../../core/text/units.js';
 import {
   type CallLog,
   fn,

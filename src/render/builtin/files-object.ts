@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { compileGlob } from '../../core/glob.js';
-import type { ChartFile } from '../../core/release.js';
+import { compileGlob } from '../../core/formats/glob.js';
+import type { ChartFile } from '../../core/model/release.js';
 import {
   type ByteString,
   Bytes,

@@ -1,5 +1,5 @@
+import type { Json } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import type { Json } from '../../core/json.js';
 import {
   type ByteString,
   Bytes,

@@ -1,7 +1,7 @@
+import { type JsonObject, objectAt, objectsAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { type JsonObject, objectAt, objectsAt } from '../../core/json.js';
+import type { SecretSink } from '../../core/model/secrets.js';
 import type { Problem } from '../../core/problem.js';
-import type { SecretSink } from '../../core/secrets.js';
 import type { ClusterView, LookupQuery } from '../types.js';
 
 /** Renders in a row that may each reveal further lookups. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
-import type { SecretSink } from '../../core/secrets.js';
+import type { SecretSink } from '../../core/model/secrets.js';
 import { TemplateError } from '../../gotemplate/index.js';
 import { splitDocuments } from '../../yaml/manifest.js';
 import { type Chart, chartTree } from '../chart/load.js';

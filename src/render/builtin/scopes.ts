@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../core/json.js';
+import type { JsonObject } from '../../core/data/json.js';
 import {
   CallError,
   fn,

@@ -1,6 +1,6 @@
 import { parse, TomlDate } from 'smol-toml';
 import { messageOf } from '../../core/errors.js';
-import { firstLineOf } from '../../core/truncate.js';
+import { firstLineOf } from '../../core/text/truncate.js';
 import {
   type ByteString,
   CallError,

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import type { ChartFile } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import type { ChartFile } from '../../core/release.js';
 import { findChangedScalars } from '../../yaml/index.js';
 import { textOf } from './read.js';
 

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
-import { compileGlob } from '../../core/glob.js';
+import { compileGlob } from '../../core/formats/glob.js';
 
 /** Takes a path within the chart, with forward slashes. */
 type IgnoreTest = (name: string, isFolder: boolean) => boolean;

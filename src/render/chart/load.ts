@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { ChartFile } from '../../core/release.js';
-import { decodeText } from '../../core/text-file.js';
+import type { ChartFile } from '../../core/model/release.js';
+import { decodeText } from '../../core/system/text-file.js';
 import { parseValuesFile } from '../values/file.js';
 import type { Values } from '../values/tree.js';
 import { type ChartMetadata, type Dependency, parseDependencies, parseMetadata } from './metadata.js';

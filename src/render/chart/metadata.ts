@@ -1,8 +1,8 @@
+import { formatPath } from '../../core/data/field-path.js';
+import { isJsonObject, type Json, type JsonObject } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { formatPath } from '../../core/field-path.js';
-import { isJsonObject, type Json, type JsonObject } from '../../core/json.js';
-import type { RecordedChart } from '../../core/release.js';
-import { parseVersion } from '../../core/semver.js';
+import { parseVersion } from '../../core/formats/semver.js';
+import type { RecordedChart } from '../../core/model/release.js';
 import { asGoString, locateKeys, parseYaml } from '../../yaml/index.js';
 
 /** A Chart.yaml, requirements.yaml or lock file. */

@@ -1,11 +1,11 @@
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
-import { isFolder, isWithin } from '../../core/folders.js';
+import type { ChartFile } from '../../core/model/release.js';
 import { ascending } from '../../core/order.js';
-import type { ChartFile } from '../../core/release.js';
-import { decodeText, readBytes, readTextFile } from '../../core/text-file.js';
-import { formatMebibytes } from '../../core/units.js';
+import { isFolder, isWithin } from '../../core/system/folders.js';
+import { decodeText, readBytes, readTextFile } from '../../core/system/text-file.js';
+import { formatMebibytes } from '../../core/text/units.js';
 import { parseHelmignore } from './helmignore.js';
 
 /** Helm's own limits, so that it can still load whatever we can. */

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
-import { isFolder, isWithin } from '../../core/folders.js';
+import type { ChartFile } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import type { ChartFile } from '../../core/release.js';
+import { isFolder, isWithin } from '../../core/system/folders.js';
 import { Cache } from '../../fetch/cache.js';
 import type { ChartRef, Fetcher } from '../../fetch/types.js';
 import type { ChartSource } from '../../stack/model.js';

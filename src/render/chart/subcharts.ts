@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from '../../core/json.js';
-import { parseConstraint, parseVersion, satisfies } from '../../core/semver.js';
+import { isJsonObject, type Json } from '../../core/data/json.js';
+import { parseConstraint, parseVersion, satisfies } from '../../core/formats/semver.js';
 import { fillFrom, withDefaults } from '../values/coalesce.js';
 import { copyValues, nestUnder, tableAt, type Values, valueAt } from '../values/tree.js';
 import type { Chart } from './load.js';

@@ -1,5 +1,5 @@
-import type { KubeObject } from '../../core/object.js';
-import type { SecretSink } from '../../core/secrets.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { SecretSink } from '../../core/model/secrets.js';
 import type { Fetcher } from '../../fetch/types.js';
 import type { ChartSource, Source } from '../../stack/model.js';
 import { renderJsonnet } from './jsonnet.js';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { parseExactJson, stringifyExactJson } from '../../core/data/exact-json.js';
+import { formatPath } from '../../core/data/field-path.js';
+import { isJsonObject, type Json, type JsonObject, stringAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { parseExactJson, stringifyExactJson } from '../../core/exact-json.js';
-import { formatPath } from '../../core/field-path.js';
-import { isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
-import { toKubeObject } from '../../core/plain-data.js';
-import { tryProgram } from '../../core/program.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { toKubeObject } from '../../core/model/plain-data.js';
+import { tryProgram } from '../../core/system/program.js';
 import { displayAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
 import { requireObjects } from '../../stack/empty-sources.js';
 import type { JsonnetSource } from '../../stack/model.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { KeelsonError } from '../../core/errors.js';
-import type { KubeObject } from '../../core/object.js';
-import { findProgram, tryProgram } from '../../core/program.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { findProgram, tryProgram } from '../../core/system/program.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
 import { refuseBlankResources, requireObjects } from '../../stack/empty-sources.js';
 import type { KustomizeSource } from '../../stack/model.js';

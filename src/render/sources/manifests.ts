@@ -1,8 +1,8 @@
 import path from 'node:path';
+import { cloneJson, stringAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { cloneJson, stringAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
-import { decodeText, readTextFile } from '../../core/text-file.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { decodeText, readTextFile } from '../../core/system/text-file.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
 import { refuseBlankManifest, requireObjects } from '../../stack/empty-sources.js';
 import { findFiles } from '../../stack/find-files.js';

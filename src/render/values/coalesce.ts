@@ -1,5 +1,5 @@
+import { getOwn, setOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { getOwn, setOwn } from '../../core/json.js';
 import type { Chart } from '../chart/load.js';
 import { copyValues, isTable, type Values } from './tree.js';
 

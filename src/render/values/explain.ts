@@ -1,4 +1,4 @@
-import { formatPath } from '../../core/field-path.js';
+import { formatPath } from '../../core/data/field-path.js';
 import type { ValueOrigin } from '../types.js';
 import type { MergedValues } from './layers.js';
 import { isTable, plainValues, type Values, valueAt } from './tree.js';

@@ -1,7 +1,7 @@
 // Helm 3 lets a null in a chart's values.yaml remove a subchart's default. Helm 4 keeps the default.
 import { join } from 'node:path';
-import { formatPath } from '../../core/field-path.js';
-import { getOwn } from '../../core/json.js';
+import { formatPath } from '../../core/data/field-path.js';
+import { getOwn } from '../../core/data/json.js';
 import type { Problem } from '../../core/problem.js';
 import type { Chart } from '../chart/load.js';
 import { isTable, type ValueNode, type Values } from './tree.js';

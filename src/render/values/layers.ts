@@ -1,11 +1,11 @@
 import path from 'node:path';
+import { formatPath, stepsOf } from '../../core/data/field-path.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { formatPath, stepsOf } from '../../core/field-path.js';
-import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/json.js';
+import { applySetExpression } from '../../core/formats/set-expression.js';
+import type { SecretSink } from '../../core/model/secrets.js';
 import type { Location, Problem } from '../../core/problem.js';
-import type { SecretSink } from '../../core/secrets.js';
-import { applySetExpression } from '../../core/set-expression.js';
-import { readTextFile } from '../../core/text-file.js';
+import { readTextFile } from '../../core/system/text-file.js';
 import type { ListEdit, ValueLayer } from '../../stack/model.js';
 import { findChangedScalars, locateKeys } from '../../yaml/index.js';
 import { fillFrom } from './coalesce.js';

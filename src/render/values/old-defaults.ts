@@ -1,6 +1,6 @@
-import { stringifyExactJson } from '../../core/exact-json.js';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import type { RecordedChart } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import type { RecordedChart } from '../../core/release.js';
 import type { CompleteChart } from '../chart/source.js';
 
 /** Puts an earlier revision's defaults in the place of the chart's own, as Helm's `--reuse-values` does. */

@@ -2,9 +2,9 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
-import { getOwn, isJsonObject, type Json } from '../../core/json.js';
-import { re2js } from '../../core/re2js.js';
-import { nearest } from '../../core/suggest.js';
+import { getOwn, isJsonObject, type Json } from '../../core/data/json.js';
+import { re2js } from '../../core/formats/re2js.js';
+import { nearest } from '../../core/text/suggest.js';
 import type { NormalSchema } from './schema-normalize.js';
 
 interface Violation {

@@ -1,4 +1,4 @@
-import { getAt, isJsonObject, type Json, type JsonObject, stringAt } from '../../core/json.js';
+import { getAt, isJsonObject, type Json, type JsonObject, stringAt } from '../../core/data/json.js';
 
 type Draft = '07' | '2019' | '2020';
 

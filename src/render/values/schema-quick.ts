@@ -1,5 +1,5 @@
-import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/json.js';
-import { re2js } from '../../core/re2js.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/data/json.js';
+import { re2js } from '../../core/formats/re2js.js';
 import { type NormalSchema, resolveLocal } from './schema-normalize.js';
 
 // Compiling a chart's schema with Ajv takes longer than rendering the chart. Most schemas use a few plain keywords

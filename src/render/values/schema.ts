@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { formatPath } from '../../core/data/field-path.js';
+import type { Json } from '../../core/data/json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
-import { formatPath } from '../../core/field-path.js';
-import type { Json } from '../../core/json.js';
 import { FILE_MEMO_CHARACTERS, Memo } from '../../core/memo.js';
 import type { Problem } from '../../core/problem.js';
 import { type Chart, chartTree } from '../chart/load.js';

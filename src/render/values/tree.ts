@@ -1,6 +1,6 @@
-import { jsonInteger } from '../../core/exact-json.js';
-import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../../core/json.js';
-import type { SetObject, SetValue } from '../../core/set-expression.js';
+import { jsonInteger } from '../../core/data/exact-json.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from '../../core/data/json.js';
+import type { SetObject, SetValue } from '../../core/formats/set-expression.js';
 
 /** A chart's values. A `number` is Go's float64, as all numbers from files are; a `bigint` is the int64 of `--set`. */
 export type Values = SetObject;

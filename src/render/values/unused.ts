@@ -1,9 +1,9 @@
 import { distance } from 'fastest-levenshtein';
-import { formatPath } from '../../core/field-path.js';
+import { formatPath } from '../../core/data/field-path.js';
+import { getOwn, isJsonObject } from '../../core/data/json.js';
 import { addToGroup } from '../../core/groups.js';
-import { getOwn, isJsonObject } from '../../core/json.js';
 import type { Problem } from '../../core/problem.js';
-import { nearest } from '../../core/suggest.js';
+import { nearest } from '../../core/text/suggest.js';
 import {
   fromText,
   type GoList,

@@ -1,5 +1,5 @@
-import type { ReleasePlan } from '../../core/plan.js';
-import { formatRelease } from '../../core/release.js';
+import type { ReleasePlan } from '../../core/model/plan.js';
+import { formatRelease } from '../../core/model/release.js';
 import { ACTIONS } from '../words.js';
 import { html, type Markup } from './markup.js';
 

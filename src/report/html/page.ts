@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ReleasePlan } from '../../core/plan.js';
+import type { ReleasePlan } from '../../core/model/plan.js';
 import type { ClusterOutline, Outline } from '../outline.js';
 import { placeOf, SEVERITY_TONES, type SharedProblem } from '../problem.js';
 import { releaseGraph } from './graph.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JsonObject } from '../../core/json.js';
-import { type KubeObject, refOf } from '../../core/object.js';
+import type { JsonObject } from '../../core/data/json.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterClient, Query } from '../../kube/client.js';
 

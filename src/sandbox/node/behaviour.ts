@@ -1,5 +1,5 @@
-import { objectsAt, stringAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
+import { objectsAt, stringAt } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
 
 export const ANNOTATIONS = {
   simulate: 'sandbox.keelson.dev/simulate',

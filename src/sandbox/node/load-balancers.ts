@@ -1,4 +1,4 @@
-import { objectsAt, stringAt } from '../../core/json.js';
+import { objectsAt, stringAt } from '../../core/data/json.js';
 import { type Agent, type Reconciler, writeStatus } from './agent.js';
 import { simulationOf } from './behaviour.js';
 

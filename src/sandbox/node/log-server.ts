@@ -1,7 +1,7 @@
 import https from 'node:https';
+import { objectsAt, stringAt } from '../../core/data/json.js';
 import { messageOf } from '../../core/errors.js';
-import { objectsAt, stringAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
+import type { KubeObject } from '../../core/model/object.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { issueCertificate, type KeyPair } from '../certificates.js';
 import { NODE_NAME } from './agent.js';

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../core/object.js';
+import type { KubeObject } from '../../core/model/object.js';
 import { connect } from '../../kube/connect.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import type { KeyPair } from '../certificates.js';

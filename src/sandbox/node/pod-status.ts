@@ -1,6 +1,6 @@
 // What a kubelet would report of a pod, as a pure function of the pod and its age.
-import { type JsonObject, objectsAt } from '../../core/json.js';
-import type { KubeObject } from '../../core/object.js';
+import { type JsonObject, objectsAt } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
 import { ANNOTATIONS, BEHAVIOURS, restartPolicyOf, simulationOf } from './behaviour.js';
 
 /** More than a Job's default `backoffLimit`, so that the Job fails; then the pod is left in peace. */

@@ -1,5 +1,5 @@
-import { objectsAt, stringAt } from '../../core/json.js';
-import { type KubeObject, refOf } from '../../core/object.js';
+import { objectsAt, stringAt } from '../../core/data/json.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
 import {
   type Agent,
   AS_NODE,

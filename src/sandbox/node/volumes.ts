@@ -1,5 +1,5 @@
-import { getAt, stringAt } from '../../core/json.js';
-import { type KubeObject, refOf } from '../../core/object.js';
+import { getAt, stringAt } from '../../core/data/json.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import { type Agent, AS_NODE, type Reconciler, uidOf, writeStatus } from './agent.js';
 import { simulationOf } from './behaviour.js';

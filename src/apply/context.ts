@@ -1,0 +1,72 @@
+import { KeelsonError } from '../core/errors.js';
+import type { ReleaseEvent } from '../core/model/events.js';
+import { defaultSettings, type ReleaseSettings } from '../core/model/settings.js';
+import { onAbort } from '../core/system/abort.js';
+import type { ClusterClient } from '../kube/client.js';
+
+/** How long the writes that put a record in order may take once the run has been told to stop. */
+const WIND_DOWN_MS = 15_000;
+
+export interface RunOptions {
+  client: ClusterClient;
+  /** Stops the run at the next safe point. */
+  signal?: AbortSignal;
+  onEvent?: (event: ReleaseEvent) => void;
+  /** Masks a failure's text before it goes into the record, where `helm history` shows it. */
+  maskText?: (text: string) => string;
+}
+
+/** What all parts of one release's apply work with. */
+export interface Run {
+  /** Its calls stop with `signal`. */
+  client: ClusterClient;
+  signal?: AbortSignal;
+  emit(event: ReleaseEvent): void;
+  /** Seconds allowed for each hook and each wait. */
+  timeout: number;
+  /** Seconds for which an object may be in trouble before a wait fails. It may be infinite. */
+  failAfter: number;
+  maskText(text: string): string;
+}
+
+export function startRun(
+  { client, signal, onEvent, maskText }: RunOptions,
+  { timeout, failAfter = defaultSettings.failAfter }: Pick<ReleaseSettings, 'timeout' | 'failAfter'>,
+): Run {
+  return {
+    client: signal ? client.withSignal(signal) : client,
+    signal,
+    emit: (event) => onEvent?.(event),
+    timeout: timeout > 0 ? timeout : defaultSettings.timeout,
+    failAfter: failAfter > 0 ? failAfter : Number.POSITIVE_INFINITY,
+    maskText: maskText ?? ((text) => text),
+  };
+}
+
+/** Does writes that an abort must not cut short, since it would leave a revision pending. */
+export async function uninterrupted<T>(run: Run, write: (client: ClusterClient) => Promise<T>): Promise<T> {
+  const patience = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const letGo = onAbort(run.signal, () => {
+    timer = setTimeout(() => patience.abort(run.signal?.reason), WIND_DOWN_MS);
+  });
+  try {
+    return await write(run.client.withSignal(patience.signal));
+  } finally {
+    clearTimeout(timer);
+    letGo();
+  }
+}
+
+/** What was thrown, as a failure to report. A bug is thrown on. */
+export function toFailure(run: Run, error: unknown): KeelsonError {
+  if (error instanceof KeelsonError) return error;
+  if (!run.signal?.aborted) throw error;
+  return new KeelsonError('interrupted', 'the run was interrupted', { hint: 'run the command again to finish' });
+}
+
+/** The same failure, with what came of it in a further line. */
+export function withSequel(failure: KeelsonError, sequel: string): KeelsonError {
+  const { code, message, hint } = failure;
+  return new KeelsonError(code, `${message}\n${sequel}`, { hint, cause: failure });
+}

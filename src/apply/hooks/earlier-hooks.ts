@@ -1,0 +1,81 @@
+// A run that was killed may have left a hook's Job at work. Half a migration, or two at once, may be worse than none.
+
+import { objectAt, objectsAt } from '../../core/data/json.js';
+import { hasCode, KeelsonError } from '../../core/errors.js';
+import { groupBy } from '../../core/groups.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { isApiError } from '../../kube/api-error.js';
+import { isHookObject, ownerOf, sameRelease } from '../../objects/ownership.js';
+import { runsPods } from '../../plan/hooks/existing-objects.js';
+import type { HookedRelease } from '../../plan/hooks/hooks.js';
+import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
+import type { HookStep } from '../../plan/types.js';
+import type { Run } from '../context.js';
+import { podsOf } from '../wait/pods.js';
+import { completionOf } from '../wait/readiness.js';
+import { waitUntilComplete } from '../wait/wait.js';
+
+/** Lets what is left of an earlier run of these hooks end. Call it before any of them, which may replace its account. */
+export async function waitForEarlierHooks(run: Run, steps: HookStep[], work: HookedRelease): Promise<void> {
+  for (const object of await findEarlierHooks(run, steps, work)) {
+    if (!(await isAtWork(run, object))) continue;
+    try {
+      await waitUntilComplete(run, [object]);
+    } catch (error) {
+      // How it ended does not matter: the hook runs again.
+      if (!(error instanceof KeelsonError) || run.signal?.aborted) throw error;
+      const live = await run.client.get(refOf(object));
+      if (!live || !(await isAtWork(run, live))) continue;
+      if (!hasCode(error, 'not-ready') && !hasCode(error, 'wait-timeout')) throw error;
+      const message = `${formatRef(refOf(object))} from an earlier run is still running after ${run.timeout} s`;
+      throw new KeelsonError('hook-running', message, {
+        hint: `run the command again once it has ended, or delete the ${object.kind} if it hangs`,
+        cause: error,
+      });
+    }
+  }
+}
+
+/** The Jobs and Pods with these hooks' names, and the release's others of the same event, since names may be generated. */
+async function findEarlierHooks({ client }: Run, steps: HookStep[], work: HookedRelease): Promise<KubeObject[]> {
+  const refs = steps.flatMap(({ objects }) => objects.filter(runsPods).map(refOf));
+  const recorded = work.records.active.flatMap(({ hooks }) => hooks);
+  const isEarlierHook = (live: KubeObject) => {
+    if (refs.some((ref) => objectKey(ref) === objectKey(refOf(live)))) return isHookObject(live) || !ownerOf(live);
+    const events = live.metadata.annotations?.['helm.sh/hook'] ?? '';
+    if (!steps.some(({ event }) => events.includes(event))) return false;
+    const owner = markedOwnerOf(live);
+    // Helm leaves no mark on a hook.
+    if (!owner) return recorded.some(({ kind, name }) => kind === live.kind && name === live.metadata.name);
+    return sameRelease(owner, work.release);
+  };
+  const places = groupBy(refs, ({ kind, namespace }) => `${kind}/${namespace}`);
+  const lists = [...places.values()].map(async (group) => {
+    const [first] = group;
+    if (!first) return [];
+    try {
+      return (await client.list({ apiVersion: first.apiVersion, kind: first.kind, namespace: first.namespace })).items;
+    } catch (error) {
+      if (!isApiError(error, 403)) throw error;
+      const found = await Promise.all(group.filter(({ name }) => name).map((ref) => client.get(ref)));
+      return found.filter((live) => live !== undefined);
+    }
+  });
+  return (await Promise.all(lists)).flat().filter(isEarlierHook);
+}
+
+/** One that cannot start, or crashes over and over, is what the new run is meant to replace. */
+async function isAtWork({ client }: Run, object: KubeObject): Promise<boolean> {
+  if (object.metadata.deletionTimestamp || completionOf(object).state !== 'progressing') return false;
+  try {
+    return (await podsOf(client, object)).current.some(isRunning);
+  } catch (error) {
+    if (isApiError(error, 403)) return true;
+    throw error;
+  }
+}
+
+function isRunning(pod: KubeObject): boolean {
+  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
+  return containers.some((status) => objectAt(status, 'state', 'running'));
+}

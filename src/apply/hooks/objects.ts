@@ -1,0 +1,88 @@
+import { randomInt } from 'node:crypto';
+import { objectsAt } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterClient } from '../../kube/client.js';
+import { createOnce } from '../../kube/create-once.js';
+import { isCrd } from '../../objects/kinds.js';
+import { sameRelease } from '../../objects/ownership.js';
+import { MUST_NOT_EXIST, send } from '../../plan/predict/dry-run.js';
+import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
+import type { Run } from '../context.js';
+import { podsOf } from '../wait/pods.js';
+import { waitUntilGone } from '../wait/wait.js';
+
+const NAME_CHARACTERS = 'bcdfghjklmnpqrstvwxz2456789';
+const MAX_PREFIX_LENGTH = 58;
+const LEFTOVER_HINT =
+  'delete the object that an earlier run of the hook left, or add before-hook-creation to its helm.sh/hook-delete-policy';
+
+/** Applies as Helm 4 does, which lets a run go on with a hook that a cut run created. It overwrites only `namesake`. */
+export async function createHookObject(
+  { client }: Run,
+  object: KubeObject,
+  namesake?: KubeObject,
+): Promise<KubeObject> {
+  if (!object.metadata.name) return createNamed(client, object);
+  const expect = namesake ? { uid: namesake.metadata.uid } : MUST_NOT_EXIST;
+  try {
+    return await send(client, refOf(object), { method: 'apply', body: object }, { expect, fieldValidation: undefined });
+  } catch (error) {
+    if (isApiError(error, 409)) {
+      // Our own request may have arrived twice.
+      const live = await client.get(refOf(object));
+      if (live && sameRelease(markedOwnerOf(live), markedOwnerOf(object))) return live;
+      const message = `${formatRef(refOf(object))} was created or deleted by someone else meanwhile`;
+      throw new KeelsonError('plan-outdated', message, { hint: 'run the command again', cause: error });
+    }
+    if (isApiError(error, 422) && namesake) {
+      const message = `${formatRef(refOf(object))} already exists and cannot be changed`;
+      throw new KeelsonError('hook-exists', message, { hint: LEFTOVER_HINT, cause: error });
+    }
+    // Helm 3 accepts some objects that server-side apply cannot take, such as those with a variable set twice.
+    if (!isApiError(error, 500) || !error.serverMessage.includes('duplicate entries')) throw error;
+    return createOnce(client, object, { isOurs: (live) => sameRelease(markedOwnerOf(live), markedOwnerOf(object)) });
+  }
+}
+
+/** Makes up the name as the server would, so that a create whose answer was lost can be sent again and run once. */
+function createNamed(client: ClusterClient, object: KubeObject): Promise<KubeObject> {
+  const suffix = Array.from({ length: 5 }, () => NAME_CHARACTERS[randomInt(NAME_CHARACTERS.length)]).join('');
+  const name = String(object.metadata.generateName).slice(0, MAX_PREFIX_LENGTH) + suffix;
+  return createOnce(client, { ...object, metadata: { ...object.metadata, name } }, { isOurs: () => true });
+}
+
+/** Deletes in the order given and waits until all are gone. A CRD stays, since its instances would go with it. */
+export async function deleteHookObjects(run: Run, objects: KubeObject[]): Promise<void> {
+  const doomed = objects.filter((object) => !isCrd(object));
+  for (const object of doomed) {
+    await run.client.delete(refOf(object), { uid: object.metadata.uid }).catch((error) => {
+      // The name has passed to an object that is not ours to delete.
+      if (!isApiError(error, 409)) throw error;
+    });
+  }
+  await waitUntilGone(run, doomed);
+}
+
+/** Passes on what the containers of a hook's Jobs and Pods printed. A log that cannot be read fails nothing. */
+export async function emitHookLogs(run: Run, objects: KubeObject[]): Promise<void> {
+  const excuse = (error: unknown) => {
+    if (!(error instanceof KeelsonError)) throw error;
+    return `(${error.message})`;
+  };
+  for (const object of objects) {
+    const pods = await podsOf(run.client, object).catch(excuse);
+    if (typeof pods === 'string') {
+      run.emit({ type: 'output', source: formatRef(refOf(object)), text: pods });
+      continue;
+    }
+    for (const pod of pods.current) {
+      const { name, namespace = '' } = pod.metadata;
+      for (const container of objectsAt(pod, 'spec', 'containers').map((spec) => String(spec.name))) {
+        const text = await run.client.logs({ namespace, name }, { container }).catch(excuse);
+        run.emit({ type: 'output', source: `${formatRef(refOf(pod))}, container ${container}`, text });
+      }
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { hasCode, KeelsonError } from '../../core/errors.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { ReleaseContent } from '../../core/model/release.js';
+import type { ClusterClient } from '../../kube/client.js';
+import type { ReleaseWork } from '../../plan/types.js';
+import { readRevision } from '../../records/history.js';
+import { isPending } from '../../records/pending.js';
+import { recordNumber } from '../../records/record.js';
+import { hasNewState, saveState } from '../../records/state.js';
+import type { Revision, RevisionStatus } from '../../records/types.js';
+import {
+  createRevision,
+  ensureNewest,
+  limitHistory,
+  listRecordHeads,
+  type RevisionChange,
+  updateRevision,
+} from '../../records/write.js';
+import { withRoomForRecords } from './room-for-records.js';
+
+/** Helm's own words, which people and scripts know from `helm history`. */
+function wording({ action, rollbackTo }: ReleaseWork): {
+  pending: RevisionStatus;
+  begun: string;
+  done: string;
+  noun: string;
+} {
+  if (action === 'install')
+    return { pending: 'pending-install', begun: 'Initial install underway', done: 'Install complete', noun: 'Release' };
+  if (action !== 'rollback')
+    return { pending: 'pending-upgrade', begun: 'Preparing upgrade', done: 'Upgrade complete', noun: 'Upgrade' };
+  return {
+    pending: 'pending-rollback',
+    begun: `Rollback to ${rollbackTo}`,
+    done: `Rollback to ${rollbackTo}`,
+    noun: 'Rollback',
+  };
+}
+
+/** Closes a dead run's revision, saves our state, and records the new revision as pending. */
+export async function beginRevision(
+  client: ClusterClient,
+  work: ReleaseWork,
+  content: ReleaseContent,
+): Promise<Revision> {
+  const { last, active } = work.records;
+  const [current] = active;
+  const installation = { ...work.release, firstDeployed: current?.firstDeployed ?? new Date().toISOString() };
+  if (last && isPending(last)) {
+    await updateRevision(client, last, { status: 'failed', description: `Interrupted while ${last.status}` });
+  }
+  if (hasNewState(work.records, work.state))
+    await withRoomForRecords(client, work, () => saveState(client, installation, work.state));
+
+  // As in Helm, labels carry over from revision to revision, and the value `null` removes one.
+  const labels = Object.entries({ ...current?.labels, ...work.settings.recordLabels }).filter(
+    ([, value]) => value !== 'null',
+  );
+  const { pending: status, begun: description } = wording(work);
+  const number = (last?.number ?? 0) + 1;
+  const revision = {
+    ...installation,
+    number,
+    status,
+    description,
+    content,
+    labels: Object.fromEntries(labels),
+    follows: current,
+  };
+  return withRoomForRecords(client, work, () => createRevision(client, revision));
+}
+
+/** Marks the new revision as deployed only after the old is superseded: a run cut between leaves pending work, not two. */
+export async function completeRevision(
+  client: ClusterClient,
+  work: ReleaseWork,
+  pending: Revision,
+  hookRuns: RevisionChange['hookRuns'],
+): Promise<void> {
+  const supersede = (revision: Revision) => updateRevision(client, revision, { status: 'superseded' });
+  const outgoing = work.records.active.filter(({ status }) => status === 'deployed' || status === 'uninstalling');
+  const [heads] = await Promise.all([
+    pending.number > 1 ? listRecordHeads(client, work.release) : [],
+    ...outgoing.map(supersede),
+  ]);
+  await ensureNewest(client, pending, heads);
+
+  // Runs of Helm that raced each other can leave further deployed revisions behind.
+  const isStray = (head: KubeObject) =>
+    head.metadata.labels?.status === 'deployed' &&
+    recordNumber(head) < pending.number &&
+    !outgoing.some(({ number }) => number === recordNumber(head));
+  for (const head of heads.filter(isStray)) {
+    const stray = await readRevision(client, work.release, recordNumber(head));
+    if (stray) await supersede(stray);
+  }
+
+  const description = (work.action !== 'rollback' && work.settings.description) || wording(work).done;
+  const deployed = await updateRevision(client, pending, { status: 'deployed', description, hookRuns });
+  // A Helm that starts after this read finds the revision deployed, and supersedes it. One that started before may not.
+  await ensureNewest(client, deployed).catch(async (error) => {
+    if (!hasCode(error, 'release-changed')) return leaveToNextRun(error);
+    await updateRevision(client, deployed, { status: 'failed' });
+    throw error;
+  });
+  await limitHistory(client, heads, { max: work.settings.historyMax, keep: [] }).catch(leaveToNextRun);
+}
+
+interface Failure {
+  /** One line, masked. */
+  reason: string;
+  hookRuns: RevisionChange['hookRuns'];
+  /** The revisions that the history limit must spare. */
+  keep: number[];
+}
+
+export async function failRevision(
+  client: ClusterClient,
+  work: ReleaseWork,
+  pending: Revision,
+  failure: Failure,
+): Promise<void> {
+  const description = `${wording(work).noun} "${work.release.name}" failed: ${failure.reason}`;
+  await updateRevision(client, pending, { status: 'failed', description, hookRuns: failure.hookRuns });
+  const max = work.settings.historyMax;
+  if (max === 0 || pending.number <= max) return;
+  await listRecordHeads(client, work.release)
+    .then((heads) => limitHistory(client, heads, { max, keep: failure.keep }))
+    .catch(leaveToNextRun);
+}
+
+/** What goes wrong once the outcome is on record changes nothing about how the release fared. */
+function leaveToNextRun(error: unknown): void {
+  if (!(error instanceof KeelsonError)) throw error;
+}

@@ -1,0 +1,31 @@
+import { pause } from '../../core/system/abort.js';
+import type { ClusterClient } from '../../kube/client.js';
+import type { ReleaseWork } from '../../plan/types.js';
+import { limitHistory, listRecordHeads } from '../../records/write.js';
+import { isOverQuota, SETTLING_SECONDS } from '../write/retry.js';
+
+const POLL_MS = 150;
+
+/** History is trimmed once a revision has ended. Where a quota leaves no room until then, it is trimmed first, as in Helm. */
+export async function withRoomForRecords<T>(
+  client: ClusterClient,
+  work: ReleaseWork,
+  write: () => Promise<T>,
+): Promise<T> {
+  const { release, records, settings, rollbackTo } = work;
+  let deadline: number | undefined;
+  for (;;) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!isOverQuota(error) || Date.now() > (deadline ?? Number.POSITIVE_INFINITY)) throw error;
+      if (deadline === undefined && settings.historyMax > 1) {
+        const keep = [...records.active.map(({ number }) => number), rollbackTo ?? 0];
+        await limitHistory(client, await listRecordHeads(client, release), { max: settings.historyMax - 1, keep });
+      }
+      // The quota's controller frees the room a moment later.
+      deadline ??= Date.now() + SETTLING_SECONDS * 1000;
+      await pause(POLL_MS);
+    }
+  }
+}

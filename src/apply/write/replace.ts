@@ -1,0 +1,101 @@
+// What makes a replace safe: the last check before its delete, and the way back if its create fails.
+
+import { getAt } from '../../core/data/json.js';
+import { KeelsonError, messageOf } from '../../core/errors.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import { pause } from '../../core/system/abort.js';
+import type { ClusterClient } from '../../kube/client.js';
+import { createOnce } from '../../kube/create-once.js';
+import { SERVER_METADATA } from '../../objects/content.js';
+import { isKind } from '../../objects/kinds.js';
+import { exceededLimits } from '../../plan/predict/quotas.js';
+import { checkSuccessor, type Replacement } from '../../plan/predict/successor.js';
+import { mountedError, podsMounting } from '../../plan/safety/mounted-pvcs.js';
+import type { ObjectStep } from '../../plan/types.js';
+import { copyRef } from '../../records/replaced.js';
+import { withSequel } from '../context.js';
+import { isOverQuota, SETTLING_SECONDS, type WriteObjectOptions } from './retry.js';
+
+const POLL_MS = 250;
+
+export interface FitOptions extends WriteObjectOptions {
+  /** Something that this run has just written may have to take effect first. */
+  provisional?: boolean;
+  /** The pods that mount the old claim have been told to go. */
+  awaitsPods?: boolean;
+}
+
+/** Throws unless the old object can go and its successor will be accepted. Call it just before the delete. */
+export async function ensureSuccessorFits(client: ClusterClient, replacement: Replacement, options: FitOptions = {}) {
+  const { signal, timeout = 300, provisional, awaitsPods } = options;
+  const { reader } = signal ? client.withSignal(signal) : client;
+  const { live } = replacement;
+  const insist = async (seconds: number, look: () => Promise<{ problems: Problem[]; mayPass?: boolean }>) => {
+    for (const deadline = Date.now() + seconds * 1000; ; await pause(POLL_MS, signal)) {
+      const { problems, mayPass } = await look();
+      const [first] = problems;
+      if (!first) return;
+      if (mayPass && Date.now() < deadline) continue;
+      throw new KeelsonError(first.code, `${first.message}\nit was not deleted`, { hint: first.hint });
+    }
+  };
+  if (isKind(live, 'PersistentVolumeClaim')) {
+    await insist(timeout, async () => {
+      const pods = await podsMounting(live, reader);
+      const mayPass = pods && (awaitsPods || pods.every(({ metadata }) => metadata.deletionTimestamp));
+      return { problems: pods?.length === 0 ? [] : [mountedError(live, pods)], mayPass };
+    });
+  }
+  await insist(Math.min(timeout, SETTLING_SECONDS), async () => {
+    const { problems, quotas, refusal } = await checkSuccessor(replacement, reader);
+    if (problems.length > 0) return { problems, mayPass: provisional || refusal?.type === 'no-answer' };
+    // The quota controller counts what other steps have freed or raised a moment later.
+    return { problems: exceededLimits(refOf(live), quotas), mayPass: true };
+  });
+}
+
+/** Creates the old object again after its successor failed, and gives the failure with what came of that. */
+export async function putBack(
+  { old, step, failure }: { old: KubeObject; step: ObjectStep; failure: KeelsonError },
+  client: ClusterClient,
+  options: WriteObjectOptions,
+): Promise<KeelsonError> {
+  const gone = 'the old object is deleted, and the next apply creates the new one';
+  if (isKind(old, 'Job')) return withSequel(failure, `${gone}; the old Job was not put back, as it would run again`);
+  if (isKind(old, 'PersistentVolumeClaim')) {
+    return withSequel(failure, `${gone}; the old claim was not put back, as it would not have its data`);
+  }
+  try {
+    await recreate(old, client, options);
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    return withSequel(failure, `${gone}; putting it back failed too: ${messageOf(error)}`);
+  }
+  await dropCopy(step, client, options);
+  return withSequel(failure, 'the old object was put back');
+}
+
+async function recreate(old: KubeObject, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
+  const body = { ...old, status: undefined, metadata: { ...old.metadata } };
+  for (const key of SERVER_METADATA) delete body.metadata[key];
+  for (const deadline = Date.now() + SETTLING_SECONDS * 1000; ; await pause(POLL_MS, signal)) {
+    try {
+      await createOnce(client, body, { signal, isOurs: () => true });
+      break;
+    } catch (error) {
+      if (!isOverQuota(error) || Date.now() > deadline) throw error;
+    }
+  }
+  // A create makes us the owner of every field, and who wrote a field decides whether it is kept.
+  const value = getAt(old, 'metadata', 'managedFields');
+  if (value === undefined) return;
+  await client.patch(refOf(old), { type: 'merge', body: { metadata: { managedFields: value } } }, { signal });
+}
+
+/** A copy that stays does no harm, and the next revision that succeeds removes it. */
+export async function dropCopy({ release, ref }: ObjectStep, client: ClusterClient, { signal }: WriteObjectOptions) {
+  await client.delete(copyRef(release, ref), { signal }).catch((error) => {
+    if (!(error instanceof KeelsonError)) throw error;
+  });
+}

@@ -1,0 +1,79 @@
+import { hasCode, KeelsonError } from '../../core/errors.js';
+import { formatRef } from '../../core/model/object.js';
+import { pause } from '../../core/system/abort.js';
+import { isApiError } from '../../kube/api-error.js';
+import { isOutcomeUnknown } from '../../kube/network-error.js';
+import { isSettlingNamespace } from '../../plan/predict/dry-run.js';
+import { isQuotaExceeded } from '../../plan/predict/quotas.js';
+import { refusalOf } from '../../plan/predict/rejection.js';
+import type { ObjectStep } from '../../plan/types.js';
+
+/** A controller's status writes cause conflicts, most of all right after our own write. */
+export const MAX_CONFLICTS = 20;
+export const MAX_LOST_ANSWERS = 2;
+/** How long a new CRD, ServiceAccount or webhook may take to become usable. */
+export const SETTLING_SECONDS = 30;
+
+export interface WriteObjectOptions {
+  signal?: AbortSignal;
+  /** Seconds to wait for the old object of a replace to go. Default: 300. */
+  timeout?: number;
+  /** What to do between the delete and the create of a replace. */
+  meanwhile?(): Promise<void>;
+}
+
+/** Gives a function that waits if a failed write is worth another try from a fresh read, and else throws its error. */
+export function retryPolicy(step: ObjectStep, options: WriteObjectOptions): (error: unknown) => Promise<void> {
+  const { signal, timeout = 300 } = options;
+  let since: number | undefined;
+  let [conflicts, lostAnswers] = [0, 0];
+  return async (error) => {
+    if (isApiError(error, 409) || isFailedTest(error) || isGone(error, step)) {
+      if (++conflicts > MAX_CONFLICTS) throw error;
+      return pause(conflicts > 2 ? Math.random() * 25 * conflicts : 0, signal);
+    }
+    if (isOutcomeUnknown(error) && ++lostAnswers <= MAX_LOST_ANSWERS) return pause(200 * lostAnswers, signal);
+    since ??= Date.now();
+    // The quota controller frees what the old object used a moment after it is gone.
+    const awaitsRoom = step.action === 'replace' && isOverQuota(error);
+    const seconds = awaitsRoom ? timeout : isSettling(error, step) ? SETTLING_SECONDS : 0;
+    if (Date.now() >= since + seconds * 1000) throw error;
+    return pause(150, signal);
+  };
+}
+
+export function isOverQuota(error: unknown): boolean {
+  return isApiError(error, 403) && isQuotaExceeded(error.serverMessage);
+}
+
+/** The server says no more than this about a JSON patch whose `test` fails. */
+export function isFailedTest(error: unknown): boolean {
+  return (
+    isApiError(error, 422) &&
+    error.causes.length === 0 &&
+    /rejected our request|testing value/.test(error.serverMessage)
+  );
+}
+
+function isGone(error: unknown, { ref, live }: ObjectStep): boolean {
+  return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
+}
+
+function isSettling(error: unknown, { provisional, waitsFor, awaits }: ObjectStep): boolean {
+  if (!isApiError(error)) return provisional === true && hasCode(error, 'unknown-kind');
+  const { type } = refusalOf(error);
+  // The server goes by an old webhook, policy or limit for a moment longer.
+  if ((waitsFor || awaits) && (type === 'denied' || error.serverMessage.includes('already allocated'))) return true;
+  // An earlier step may have started the webhook, or freed the room.
+  if (type === 'no-answer' || isSettlingNamespace(error.serverMessage) || isOverQuota(error)) return true;
+  return (
+    provisional === true &&
+    (type === 'missing' || type === 'malformed' || /not found|was found|failed quota/.test(error.serverMessage))
+  );
+}
+
+export function planOutdated({ ref }: ObjectStep, what: string): KeelsonError {
+  return new KeelsonError('plan-outdated', `${formatRef(ref)} ${what} after the plan was made`, {
+    hint: 'run the command again to see the new plan',
+  });
+}

@@ -1,0 +1,93 @@
+// Writes to the claims and pods that a StatefulSet has made, which are in no manifest.
+import { KeelsonError } from '../../core/errors.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
+import { pause } from '../../core/system/abort.js';
+import type { ClusterClient } from '../../kube/client.js';
+import { countsOldPods, hasTemplateOf, isObserved, isUnready } from '../../plan/changes/stuck-pods.js';
+import { send } from '../../plan/predict/dry-run.js';
+import { isSmaller, sizeOf } from '../../plan/predict/pvc-size.js';
+import type { ObjectStep } from '../../plan/types.js';
+import { planOutdated, retryPolicy, type WriteObjectOptions } from './retry.js';
+
+const POLL_MS = 100;
+const SUCCESSOR_MS = 5000;
+const MAX_DELETES = 10;
+
+export async function writeClaimOrPod(step: ObjectStep, client: ClusterClient, options: WriteObjectOptions) {
+  if (step.action === 'none') return;
+  const retryOrThrow = retryPolicy(step, options);
+  for (;;) {
+    try {
+      return await (step.action === 'delete' ? deleteStuckPod : growClaim)(step, client, options);
+    } catch (error) {
+      await retryOrThrow(error);
+    }
+  }
+}
+
+async function growClaim(step: ObjectStep, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
+  const { ref, write, changes } = step;
+  const live = await client.get(ref, { signal });
+  if (!live || !write || !isSmaller(sizeOf(live), changes[0]?.after)) return;
+  if (live.metadata.uid !== step.live?.metadata.uid) throw planOutdated(step, 'was created anew');
+  await send(client, ref, write, { signal, expect: { resourceVersion: live.metadata.resourceVersion } });
+}
+
+/** Leaves a pod alone that has recovered, has been replaced, or turns out to have the new template. */
+async function deleteStuckPod({ ref, live }: ObjectStep, client: ClusterClient, options: WriteObjectOptions) {
+  const { signal } = options;
+  const name = ref.name.replace(/-\d+$/, '');
+  const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: ref.namespace, name };
+  const set = await observed(owner, client, options);
+  let pod = await client.get(ref, { signal });
+  if (!set || pod?.metadata.uid !== live?.metadata.uid) return;
+  for (let deletes = 0; pod && isUnready(pod) && !hasTemplateOf(set, pod); deletes++) {
+    if (deletes === MAX_DELETES) {
+      throw new KeelsonError(
+        'pod-stuck',
+        `${formatRef(ref)} comes back with the old template each time it is deleted`,
+        {
+          hint: 'set spec.updateStrategy.rollingUpdate.partition to 0 on its StatefulSet',
+        },
+      );
+    }
+    const { uid, resourceVersion } = pod.metadata;
+    // A pod without a node would be gone at once. In the foreground it stays long enough to be counted out.
+    await client.delete(ref, {
+      uid,
+      resourceVersion: deletes === 0 ? resourceVersion : undefined,
+      cascade: 'foreground',
+      signal,
+    });
+    pod = countsOldPods(set) ? await successorOf(pod, client, options) : undefined;
+  }
+}
+
+/** A pod that takes longer to go has been counted out by then, so its successor needs no check. */
+async function successorOf(pod: KubeObject, client: ClusterClient, { signal }: WriteObjectOptions) {
+  for (const deadline = Date.now() + SUCCESSOR_MS; Date.now() < deadline; await pause(POLL_MS, signal)) {
+    const next = await client.get(refOf(pod), { signal });
+    if (next && next.metadata.uid !== pod.metadata.uid) return next;
+  }
+  return undefined;
+}
+
+/** Until its controller has seen the new template, it would create the pod from the old one again. */
+async function observed(
+  ref: ObjectRef,
+  client: ClusterClient,
+  options: WriteObjectOptions,
+): Promise<KubeObject | undefined> {
+  const { signal, timeout = 300 } = options;
+  for (const deadline = Date.now() + timeout * 1000; Date.now() < deadline; await pause(POLL_MS, signal)) {
+    const set = await client.get(ref, { signal });
+    if (!set || isObserved(set)) return set;
+  }
+  throw new KeelsonError(
+    'wait-timeout',
+    `${formatRef(ref)}: its controller has not seen the change after ${timeout} s`,
+    {
+      hint: 'check the controller manager, then apply again to delete the stuck pod',
+    },
+  );
+}

@@ -1,0 +1,29 @@
+import type { Problem } from '../problem.js';
+import type { ObjectRef } from './object.js';
+import type { ObjectAction, ReleaseAction, ReleasePlan } from './plan.js';
+
+export type ReleaseOutcome = 'applied' | 'unchanged' | 'failed' | 'rolled-back' | 'skipped';
+
+/** What happens while one release is applied. */
+export type ReleaseEvent =
+  | { type: 'release-started'; action: ReleaseAction }
+  | { type: 'release-finished'; action: ReleaseAction; outcome: ReleaseOutcome }
+  /** The cluster changed since the plan was shown; this is what is applied instead. */
+  | { type: 'release-replanned'; plan: ReleasePlan }
+  | { type: 'lock-waiting'; holder: string }
+  | { type: 'object-written'; object: ObjectRef; action: ObjectAction }
+  | { type: 'hook-started'; event: string; name: string }
+  | { type: 'hook-finished'; event: string; name: string; succeeded: boolean }
+  | { type: 'waiting'; ready: number; total: number; unready: { object: ObjectRef; reason: string }[] }
+  | { type: 'undoing'; reason: string }
+  | { type: 'problem'; problem: Problem }
+  /** What a hook printed, or a chart's notes, whose `source` is `notes`. */
+  | { type: 'output'; source: string; text: string };
+
+/** Progress of a run. Listeners must expect new types. */
+export type ProgressEvent =
+  | (ReleaseEvent & { context: string; release: string })
+  | { type: 'download'; url: string; received: number; total?: number; done: boolean }
+  | { type: 'planning'; done: number; total: number }
+  | { type: 'command-output'; source: string; text: string }
+  | { type: 'problem'; problem: Problem };

@@ -1,0 +1,133 @@
+import type { Json } from '../data/json.js';
+import type { Location, Problem } from '../problem.js';
+import type { KubeObject, ObjectRef } from './object.js';
+
+export const PLAN_FORMAT_VERSION = 1;
+
+/** What apply would do, as plain data. Readers must expect new members in every set of names. */
+export interface Plan {
+  formatVersion: typeof PLAN_FORMAT_VERSION;
+  /** Absent for a stack without a name. */
+  stack?: string;
+  environment: string;
+  /** In the order they are applied. */
+  clusters: PlanCluster[];
+  summary: PlanSummary;
+  problems: Problem[];
+  /** Cluster by cluster, each release after those it needs. */
+  releases: ReleasePlan[];
+  /** One salted, slow digest over all that is masked, by which a saved plan notices a changed secret. */
+  secretDigest?: { algorithm: 'scrypt'; salt: string; digest: string };
+}
+
+export interface PlanCluster {
+  context: string;
+  server: string;
+  /** A digest of the certificate authority in the kubeconfig. It tells apart clusters that go by one address. */
+  authority?: string;
+}
+
+/** Counts of objects. Adopted and moved objects count as updates. */
+export interface PlanSummary {
+  create: number;
+  update: number;
+  replace: number;
+  delete: number;
+  unchanged: number;
+}
+
+export type ReleaseAction = 'install' | 'upgrade' | 'rollback' | 'uninstall' | 'none';
+
+export type ReleaseReason =
+  /** There is no revision yet. */
+  | 'new'
+  /** The chart's name or version differs from the last revision's. */
+  | 'chart'
+  | 'values'
+  /** The same chart version and values give other objects: edited templates or manifests, a transform, a lookup. */
+  | 'manifest'
+  | 'hooks'
+  | 'drift'
+  /** The last revision is not `deployed`. */
+  | 'last-revision'
+  /** A generated value changes. */
+  | 'generated'
+  /** `sync`, `rollback` or `destroy` asked for it. */
+  | 'requested'
+  /** It is declared with `installed: false`. */
+  | 'not-installed'
+  /** The stack installed it and no longer declares it. */
+  | 'pruned';
+
+export interface ReleasePlan {
+  name: string;
+  namespace: string;
+  context: string;
+  action: ReleaseAction;
+  reasons: ReleaseReason[];
+  /** Each as `name-version`; `before` is the last revision's. */
+  chart?: { before?: string; after?: string };
+  /** The last revision, where there is one. */
+  lastRevision?: { number: number; status: string };
+  /** The revision that a rollback restores. */
+  rollbackTo?: number;
+  /** The releases it needs, as `namespace/name`. */
+  needs?: string[];
+  /** How the values differ from the last revision's. */
+  values?: ValueChange[];
+  /** Only those that will run. */
+  hooks: HookPlan[];
+  /** Only those that change. */
+  objects: ObjectPlan[];
+  /** Objects that leave the release but stay in the cluster on purpose. */
+  kept?: (ObjectRef & { reason: string })[];
+}
+
+export interface ValueChange extends Location {
+  path: string;
+  before?: Json;
+  after?: Json;
+  sensitive?: true;
+}
+
+export type HookPlan =
+  | { type: 'chart'; event: string; kind: string; name: string; weight: number }
+  /** A helmfile's hook command. What it does is not predicted. */
+  | { type: 'command'; event: string; name: string; command: string[]; unpredicted: true };
+
+export type ObjectAction = 'create' | 'update' | 'replace' | 'delete' | 'adopt' | 'move';
+
+/** Whether the API server checked the change in a dry run. */
+export type Verification = 'server' | 'skipped' | 'unavailable';
+
+export type Cause = 'config' | 'drift';
+
+export interface ObjectPlan extends ObjectRef {
+  action: ObjectAction;
+  verification: Verification;
+  changes: FieldChange[];
+  /** The new object of a `create`. */
+  body?: KubeObject;
+  /** Why the object is created or deleted: `drift` for one that was deleted by hand. */
+  cause?: Cause;
+  /** The release that owns it now, as `namespace/name`, for a `move` or an `adopt`. */
+  from?: string;
+  restartsPods?: true;
+  losesData?: true;
+}
+
+/** A missing `before` or `after` means absent, not null. */
+export interface FieldChange {
+  path: string;
+  before?: Json;
+  after?: Json;
+  cause: Cause;
+  /** The field manager that made a drifted change, where the cluster names one. */
+  manager?: string;
+  /** When that manager last wrote the object, in RFC 3339. */
+  time?: string;
+  /** The values are masked. */
+  sensitive?: true;
+  /** `after` is known only after apply. */
+  unknown?: true;
+}

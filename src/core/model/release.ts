@@ -1,0 +1,67 @@
+import type { JsonObject } from '../data/json.js';
+import type { KubeObject } from './object.js';
+
+/** Names a release within one cluster. */
+export interface ReleaseId {
+  namespace: string;
+  name: string;
+}
+
+/** The one way to name a release, as in `shop/web`. */
+export function formatRelease({ namespace, name }: { namespace?: string; name: string }): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** Helm keeps these labels of a record for itself. */
+export const HELM_RECORD_LABELS = ['name', 'owner', 'status', 'version', 'createdAt', 'modifiedAt'];
+
+export type HookEvent = `${'pre' | 'post'}-${'install' | 'upgrade' | 'rollback' | 'delete'}` | 'test';
+
+export type HookDeletePolicy = 'before-hook-creation' | 'hook-succeeded' | 'hook-failed';
+
+/** A chart hook: an object that is created at an event and is no part of the manifest. */
+export interface ChartHook {
+  name: string;
+  kind: string;
+  /** The template it came from, as in `web/templates/migrate.yaml`. */
+  path: string;
+  manifest: string;
+  events: HookEvent[];
+  weight: number;
+  deletePolicies: HookDeletePolicy[];
+  outputLogPolicies: Exclude<HookDeletePolicy, 'before-hook-creation'>[];
+}
+
+export interface ChartFile {
+  name: string;
+  data: Uint8Array;
+}
+
+/** What Helm's release record keeps of a chart. Sources other than charts get metadata alone. */
+export interface RecordedChart {
+  /** Chart.yaml. */
+  metadata: JsonObject & { name: string; version: string; appVersion?: string };
+  values?: JsonObject;
+  schema?: Uint8Array;
+  templates?: ChartFile[];
+  files?: ChartFile[];
+}
+
+/** All that one revision of a release consists of, whether freshly rendered or read from its record. */
+export interface ReleaseContent {
+  chart: RecordedChart;
+  /** The user's values, merged, without the chart's defaults: what `helm get values` shows. */
+  values: JsonObject;
+  /** The objects as Helm stores them: in install order, each under `---` and a `# Source:` line. */
+  manifest: string;
+  hooks: ChartHook[];
+  notes: string;
+}
+
+/** A release after rendering. Objects are as the source wrote them: no namespace or ownership is filled in. */
+export interface RenderedRelease extends ReleaseContent {
+  /** `manifest`, parsed, with lists flattened. */
+  objects: KubeObject[];
+  /** The files in `crds/`, which stay out of the manifest. */
+  crds: { source: string; text: string; objects: KubeObject[] }[];
+}

@@ -1,0 +1,25 @@
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { KeelsonError, messageOf } from '../errors.js';
+
+/** Lends a folder that only this user can read. */
+export async function inTempFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await createTempFolder();
+  try {
+    return await use(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function createTempFolder(): Promise<string> {
+  try {
+    return await mkdtemp(path.join(await realpath(tmpdir()), 'keelson-'));
+  } catch (cause) {
+    throw new KeelsonError('file-unwritable', `cannot make a temporary folder in ${tmpdir()}: ${messageOf(cause)}`, {
+      hint: 'set TMPDIR to a folder that you can write to',
+      cause,
+    });
+  }
+}

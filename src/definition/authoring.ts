@@ -1,0 +1,56 @@
+export type { FieldValues, ReadinessRule } from '../core/model/readiness-rule.js';
+
+// All that a stack file imports from `keelson`.
+
+export type { Json, JsonObject } from '../core/data/json.js';
+export { KeelsonError } from '../core/errors.js';
+export type { KubeObject, ObjectMetadata } from '../core/model/object.js';
+export type { DriftMode, IgnoreRule, ReleaseSettings } from '../core/model/settings.js';
+export type { SilenceRule } from '../core/model/silence.js';
+export type { Repository } from '../fetch/types.js';
+export type * as k8s from '../generated/kubernetes.js';
+export type { ObjectTransform, Transform, TransformContext } from '../stack/model.js';
+export type { PatchTarget } from '../transforms/target.js';
+export {
+  chart,
+  defineStack,
+  helmfile,
+  jsonnet,
+  kustomize,
+  manifests,
+  type ReleaseDeclaration,
+  type StackDefinition,
+} from './declarations/declare.js';
+export type { CustomKinds, KindName, ManifestObject, ObjectOfKind } from './declarations/kinds.js';
+export type {
+  ChartFiles,
+  ChartOptions,
+  HelmfileOptions,
+  HelmfileRelease,
+  JsonnetOptions,
+  KustomizeOptions,
+  ManifestsOptions,
+  ReleaseOptions,
+  Transforms,
+} from './declarations/release-options.js';
+export { requiredEnv, secret } from './declarations/secret.js';
+export type { EnvironmentOptions, Releases, StackContext, StackOptions } from './declarations/stack-options.js';
+export {
+  append,
+  type ChartValues,
+  type ListChange,
+  mergeBy,
+  prepend,
+  type SopsFile,
+  sops,
+  type Values,
+  type ValuesContext,
+  type ValuesOf,
+} from './declarations/values.js';
+export { restartOnConfigChange } from './mixins/checksum.js';
+export { addEnv, type ContainerTarget, forContainers, setResources } from './mixins/containers.js';
+export { forKind, isKind } from './mixins/for-kind.js';
+export { type ImageChange, rewriteImages, rewriteRegistry, setImage } from './mixins/images.js';
+export { addAnnotations, addLabels, type MetadataTarget } from './mixins/metadata.js';
+export { type JsonPatchOperation, jsonPatch, removeObjects, strategicMergePatch } from './mixins/patches.js';
+export { addImagePullSecrets, addNodeSelector, addTolerations, forPods } from './mixins/pods.js';

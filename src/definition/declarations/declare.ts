@@ -1,0 +1,75 @@
+import type { Location } from '../../core/problem.js';
+import { callSiteOf } from '../../core/system/call-site.js';
+import { BRAND, brandOf } from './brand.js';
+import type { ManifestObject } from './kinds.js';
+import type {
+  ChartOptions,
+  HelmfileOptions,
+  JsonnetOptions,
+  KustomizeOptions,
+  ManifestsOptions,
+} from './release-options.js';
+import type { EnvironmentOptions, StackOptions } from './stack-options.js';
+
+const RELEASE_FUNCTIONS: ReleaseDeclaration[typeof BRAND][] = [
+  'chart',
+  'manifests',
+  'kustomize',
+  'jsonnet',
+  'helmfile',
+];
+
+/** One call of an authoring function. Its options are checked when the stack loads, so all problems show at once. */
+interface Declaration<Name extends string> {
+  readonly [BRAND]: Name;
+  /** @internal */
+  readonly options: unknown;
+  /** @internal */
+  readonly declaredAt: Location;
+}
+
+export type StackDefinition = Declaration<'defineStack'>;
+
+export type ReleaseDeclaration = Declaration<'chart' | 'manifests' | 'kustomize' | 'jsonnet' | 'helmfile'>;
+
+/** Describes a stack. A stack file exports the result as its default. */
+export function defineStack<Environments extends Record<string, EnvironmentOptions>>(
+  options: StackOptions<Environments>,
+): StackDefinition {
+  return { [BRAND]: 'defineStack', options, declaredAt: callSiteOf(defineStack) };
+}
+
+/** A release of a Helm chart. */
+export function chart<Chart extends string>(options: ChartOptions<Chart>): ReleaseDeclaration {
+  return { [BRAND]: 'chart', options, declaredAt: callSiteOf(chart) };
+}
+
+/** A release of plain manifests, and of objects written in TypeScript. */
+export function manifests<const Objects extends readonly ManifestObject[]>(
+  options: ManifestsOptions<Objects>,
+): ReleaseDeclaration {
+  return { [BRAND]: 'manifests', options, declaredAt: callSiteOf(manifests) };
+}
+
+/** A release of what the `kustomize` program builds, or else `kubectl kustomize`. */
+export function kustomize(options: KustomizeOptions): ReleaseDeclaration {
+  return { [BRAND]: 'kustomize', options, declaredAt: callSiteOf(kustomize) };
+}
+
+/** A release of the objects in the output of the `jsonnet` program, however deep they nest. */
+export function jsonnet(options: JsonnetOptions): ReleaseDeclaration {
+  return { [BRAND]: 'jsonnet', options, declaredAt: callSiteOf(jsonnet) };
+}
+
+/** All releases of a helmfile. */
+export function helmfile(options: HelmfileOptions = {}): ReleaseDeclaration {
+  return { [BRAND]: 'helmfile', options, declaredAt: callSiteOf(helmfile) };
+}
+
+export function isStackDefinition(value: unknown): value is StackDefinition {
+  return brandOf(value) === 'defineStack';
+}
+
+export function isReleaseDeclaration(value: unknown): value is ReleaseDeclaration {
+  return RELEASE_FUNCTIONS.some((name) => name === brandOf(value));
+}

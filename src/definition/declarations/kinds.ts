@@ -1,0 +1,42 @@
+import type { KubeObject } from '../../core/model/object.js';
+import type { BuiltInKinds } from '../../generated/kubernetes.js';
+
+/** The types of custom resources, by `Kind` and by `Kind.group`. `keelson types` fills it in. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
+export interface CustomKinds {}
+
+export type Kinds = BuiltInKinds & CustomKinds;
+
+/** A kind, as `Kind` or `Kind.group`. Editors offer the known ones, and any other is allowed. */
+export type KindName = keyof Kinds | (string & Record<never, never>);
+
+/** The type of an object of a kind, as in `ObjectOfKind<'Deployment'>`. */
+export type ObjectOfKind<Kind extends KindName> = Kind extends keyof Kinds ? Kinds[Kind] : KubeObject;
+
+/** An object written in TypeScript, or anything whose `toJSON` gives one or a list of them. */
+export type ManifestObject =
+  { apiVersion: string; kind: string; metadata: object } | { toJSON(): unknown } | { toJson(): unknown };
+
+/** What each of `Objects` must also be, where its apiVersion and kind are literal and known. */
+export type CheckedObjects<Objects> = { readonly [Index in keyof Objects]: CheckedObject<Objects[Index]> };
+
+type CheckedObject<Given> = Given extends { toJSON(): unknown } | { toJson(): unknown }
+  ? unknown
+  : Given extends { apiVersion: infer ApiVersion; kind: infer Kind }
+    ? string extends ApiVersion | Kind
+      ? unknown
+      : Exactly<Given, Extract<Kinds[keyof Kinds], { apiVersion: ApiVersion; kind: Kind }>>
+    : unknown;
+
+/** `Given`, with each member as `Wanted` has it, and with `never` for a member that it does not have. */
+type Exactly<Given, Wanted> = [Wanted] extends [never] ? unknown : Member<Given, Wanted>;
+
+type Member<Given, Wanted> = [Wanted] extends [never]
+  ? never
+  : Given extends readonly unknown[]
+    ? { readonly [Index in keyof Given]: Member<Given[Index], Extract<Wanted, unknown[]>[number]> }
+    : Given extends object
+      ? { [Key in keyof Given]: Member<Given[Key], MemberOf<Exclude<Wanted, unknown[]>, Key>> }
+      : Wanted | undefined;
+
+type MemberOf<Wanted, Key> = Wanted extends object ? (Key extends keyof Wanted ? Wanted[Key] : never) : never;

@@ -1,0 +1,105 @@
+import type { ReleaseSettings } from '../../core/model/settings.js';
+import type { Repository } from '../../fetch/types.js';
+import type { ObjectTransform, Transform } from '../../stack/model.js';
+import type { CheckedObjects, ManifestObject } from './kinds.js';
+import type { SopsFile, Values, ValuesOf } from './values.js';
+
+/** Functions and ready-made transforms, in the order they run. Lists may nest, and `false` is skipped. */
+export type Transforms = readonly (ObjectTransform | Transform | Transforms | false)[];
+
+/** By their path within the chart: a file, a folder or a glob to read from, or the content itself. */
+export type ChartFiles = Record<string, string | { content: string | Uint8Array }>;
+
+/** What every release takes. A setting that is left out comes from the stack's `defaults`. */
+export interface ReleaseOptions extends Partial<ReleaseSettings> {
+  name: string;
+  /** Default: the `-n` flag, else the namespace of the kubeconfig context. */
+  namespace?: string;
+  /** The one kubeconfig context that the release goes to. Default: each cluster of the environment. */
+  context?: string;
+  /** For `-l` to match, beside `name`, `namespace` and `chart`. Default: none. */
+  labels?: Record<string, string>;
+  /** `false` uninstalls the release. Default: true. */
+  installed?: boolean;
+  /** `false` leaves the release alone: it is neither installed nor uninstalled. Default: true. */
+  enabled?: boolean;
+  /** Releases to finish first, as `[context/][namespace/]name`. Default: none. */
+  needs?: readonly string[];
+  /** Run over every object, hooks and CRDs included, before those of the stack. Default: none. */
+  transforms?: Transforms;
+}
+
+export interface ChartOptions<Chart extends string = string> extends ReleaseOptions {
+  /** A folder or archive, a name in `repo`, `repository/name`, `oci://…`, an archive's URL, or `git::…`. */
+  chart: Chart;
+  /** The URL of the chart's repository, alone or with credentials. Default: none. */
+  repo?: string | Repository;
+  /** A version or a range. Default: the one in the lock file, else the newest stable one. */
+  version?: string;
+  /** Let a pre-release be the newest version. Default: false. */
+  devel?: boolean;
+  /** Merged in order over the chart's defaults, and read only when the release is selected. Default: none. */
+  values?: NoInfer<readonly Values<ValuesOf<Chart>>[] | Values<ValuesOf<Chart>>>;
+  /** Laid into the chart before it renders, for `.Files` to find. Default: none. */
+  files?: ChartFiles;
+  /** The Kubernetes version that the chart sees. Default: the cluster's. */
+  kubeVersion?: string;
+  /** APIs that the chart sees beside the cluster's. Default: none. */
+  apiVersions?: readonly string[];
+}
+
+export interface ManifestsOptions<Objects extends readonly ManifestObject[] = readonly ManifestObject[]>
+  extends ReleaseOptions {
+  /** Files, folders, globs, URLs and `git::` addresses. Files that sops encrypted are decrypted. Default: none. */
+  files?: readonly (string | SopsFile)[];
+  /** Objects written in TypeScript; they follow those of `files`. Default: none. */
+  objects?: Objects & NoInfer<CheckedObjects<Objects>>;
+}
+
+export interface KustomizeOptions extends ReleaseOptions {
+  /** The folder with the kustomization, or its `git::` address. */
+  path: string;
+}
+
+export interface JsonnetOptions extends ReleaseOptions {
+  /** The file to evaluate, or its `git::` address. */
+  file: string;
+  /** Folders that `import` searches; a later one wins. Default: none. */
+  libraryPaths?: readonly string[];
+  /** What `std.extVar` gives. Default: none. */
+  externalVariables?: object;
+  /** The arguments, where the file is a function. Default: none. */
+  topLevelArguments?: object;
+}
+
+/** A release of a helmfile, as the helmfile resolved it. */
+export interface HelmfileRelease extends ReleaseSettings {
+  name: string;
+  namespace?: string;
+  context?: string;
+  labels: Record<string, string>;
+  installed: boolean;
+  enabled: boolean;
+  needs: string[];
+  /** Absent where the helmfile names manifests or a kustomization. */
+  chart?: string;
+  version?: string;
+  /** Merged over the helmfile's own values, which are not listed here. */
+  values: Values[];
+  /** Laid into the chart before it renders. */
+  files: ChartFiles;
+  /** Run after the helmfile's own patches, which are not listed here. */
+  transforms: Transforms[number][];
+}
+
+export interface HelmfileOptions {
+  /** A helmfile, or a folder of them. Default: what helmfile would find beside the stack file. */
+  file?: string;
+  /** The helmfile's environment. Default: the stack's, or `default` if the helmfile defines none. */
+  environment?: string;
+  /** Laid over the environment's values, as with `--state-values-file`. Default: none. */
+  stateValues?: object;
+  /** Edits each release in place, returns a replacement, or returns `null` to leave it alone. Default: none. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing
+  release?: (release: HelmfileRelease) => HelmfileRelease | null | undefined | void;
+}

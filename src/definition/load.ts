@@ -1,0 +1,184 @@
+import path from 'node:path';
+import * as v from 'valibot';
+import { KeelsonError, toProblems } from '../core/errors.js';
+import { formatRelease } from '../core/model/release.js';
+import { isError, type Problem } from '../core/problem.js';
+import type { LoadOptions, Release, Stack } from '../stack/model.js';
+import { checkNamespaceName } from '../stack/release-name.js';
+import { BRAND } from './declarations/brand.js';
+import { isStackDefinition, type StackDefinition } from './declarations/declare.js';
+import { reportMarkedSecrets } from './declarations/secret.js';
+import { type ClusterReleases, confineReleases, placeReleases } from './resolve/clusters.js';
+import { chooseEnvironment, unknownEnvironment } from './resolve/environment.js';
+import { stackCodeFailure, userCodeFailure } from './resolve/failure.js';
+import { resolveTransforms } from './resolve/release.js';
+import type { Scope } from './resolve/scope.js';
+import { resolveDeclaration } from './resolve/sources.js';
+import { watchMatches } from './resolve/stack-transforms.js';
+import { environmentsSchema, releasesSchema, type StackInput, stackSchema } from './schema/schemas.js';
+import { invalidStack, type Subject, validate } from './schema/validate.js';
+
+export async function loadStackFile(options: LoadOptions & { file: string }): Promise<Stack> {
+  try {
+    const { importStackFile } = await import('./import-file.js');
+    return await loadDefinition(await importStackFile(options.file), options);
+  } finally {
+    reportMarkedSecrets(options.secrets);
+  }
+}
+
+/** Resolves what `defineStack` returned. Paths are relative to `options.file` if given, else to `options.cwd`. */
+export async function loadDefinition(definition: StackDefinition, options: LoadOptions): Promise<Stack> {
+  if (!isStackDefinition(definition)) {
+    throw new KeelsonError('invalid-stack', 'the definition is not a stack', { hint: 'make it with defineStack()' });
+  }
+  checkNamespaceName(options.namespace);
+  const problems: Problem[] = [];
+  try {
+    const stack = await resolveStack(definition, options, problems);
+    if (!problems.some(isError)) return stack;
+  } catch (error) {
+    if (!(error instanceof KeelsonError) || !problems.some(isError)) throw error;
+    if (error.problems.length === 0) problems.push(...toProblems(error));
+  } finally {
+    reportMarkedSecrets(options.secrets);
+  }
+  throw invalidStack(problems.filter(isError));
+}
+
+async function resolveStack(definition: StackDefinition, options: LoadOptions, problems: Problem[]): Promise<Stack> {
+  const file = options.file && path.resolve(options.cwd, options.file);
+  const folder = file ? path.dirname(file) : path.resolve(options.cwd);
+  const subject = { description: 'the stack', declaredAt: definition.declaredAt };
+  const stack = checkStack(definition.options, subject, problems);
+  const { name: environment, contexts, config, isDeclared } = chooseEnvironment(stack, options.environment, file);
+  const { kubeContext } = options;
+  const targets = kubeContext === undefined ? contexts : [kubeContext];
+
+  const scope = { options, folder, stack, environment, context: kubeContext, config, problems };
+  const clusters: ClusterReleases[] = [];
+  const helmfiles: Stack[] = [];
+  for (const context of targets.length > 0 ? targets : [undefined]) {
+    options.signal?.throwIfAborted();
+    clusters.push({ context, releases: await resolveCluster({ ...scope, context }, subject, helmfiles) });
+  }
+  if (helmfiles.length === 0 && !problems.some(isError)) refuseUnusedFlags(options, isDeclared, file);
+
+  const placed =
+    kubeContext === undefined
+      ? placeReleases(clusters)
+      : confineReleases(clusters[0]?.releases ?? [], kubeContext, contexts, problems);
+  const { transforms, unmatched } = watchMatches(
+    resolveTransforms(stack.transforms, subject.declaredAt, options.secrets),
+  );
+  const releases = placed.map((release) => ({
+    ...release,
+    transforms: [...release.transforms, ...transforms],
+    settings: {
+      ...release.settings,
+      ignore: [...release.settings.ignore, ...(stack.ignore ?? [])],
+      readiness: [...(release.settings.readiness ?? []), ...(stack.defaults?.readiness ?? [])],
+      dataKinds: [...new Set([...(stack.defaults?.dataKinds ?? []), ...(release.settings.dataKinds ?? [])])],
+      manualManagers: [...(stack.defaults?.manualManagers ?? []), ...(release.settings.manualManagers ?? [])],
+    },
+  }));
+  // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
+  const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];
+  const whyIncomplete = async () => {
+    const ofHelmfiles = await Promise.all(helmfiles.map((loaded) => loaded.whyIncomplete()));
+    return [...new Set(ofHelmfiles.flat()), ...(await doubtsAboutOneCluster({ scope, contexts, releases }, subject))];
+  };
+  return {
+    name: stack.name,
+    environment: isDeclared || helmfiles.length > 0 ? environment : 'default',
+    hasOtherEnvironments:
+      Object.keys(stack.environments ?? {}).length > 1 || helmfiles.some((loaded) => loaded.hasOtherEnvironments),
+    file,
+    releases,
+    contexts: targets,
+    hooks: distinct.flatMap((loaded) => loaded.hooks),
+    whyIncomplete,
+    problems,
+    silence: stack.silence,
+    problemsAfterRender: unmatched,
+  };
+}
+
+/** Why the `releases` function, asked about `--kube-context` alone, may have left out what is meant for that cluster. */
+async function doubtsAboutOneCluster(
+  { scope, contexts, releases }: { scope: Scope; contexts: readonly string[]; releases: Release[] },
+  subject: Subject,
+): Promise<string[]> {
+  const { context, stack } = scope;
+  if (context === undefined || contexts.length < 2 || typeof stack.releases !== 'function') return [];
+  if (!contexts.includes(context)) return [`${context} is none of the environment's contexts`];
+  const known = new Set(releases.map(formatRelease));
+  for (const other of contexts.filter((listed) => listed !== context)) {
+    // The job of one cluster need not have what it takes to load another's releases.
+    const problems: Problem[] = [];
+    const theirs = await resolveCluster({ ...scope, context: other, problems }, subject, []).catch((error) => {
+      if (error instanceof KeelsonError) return undefined;
+      throw error;
+    });
+    reportMarkedSecrets(scope.options.secrets);
+    if (!theirs || problems.some(isError)) return [`the releases for ${other} do not load, and may name ${context}`];
+    const sent = theirs.find((release) => release.context === context && !known.has(formatRelease(release)));
+    if (sent) return [`${formatRelease(sent)} goes to ${context}, but is declared only for ${other}`];
+  }
+  return [];
+}
+
+/** With faults elsewhere in the options, the releases are still looked at, so that all problems show at once. */
+function checkStack(given: unknown, subject: Subject, problems: Problem[]): StackInput {
+  const checked = validate(stackSchema, given, subject, problems);
+  if (checked) return checked;
+  const rest = v.safeParse(environmentsSchema, given);
+  const mayLackEnvironments = problems.some(({ hint }) => hint?.includes('"environments"'));
+  if (rest.success && !mayLackEnvironments) return rest.output;
+  throw invalidStack(problems);
+}
+
+async function resolveCluster(scope: Scope, subject: Subject, helmfiles: Stack[]): Promise<Release[]> {
+  const { stack, environment, context, config, problems, options } = scope;
+  let given = stack.releases;
+  try {
+    if (typeof given === 'function') given = await given({ environment, context, config });
+  } catch (cause) {
+    throw stackCodeFailure(cause, subject.declaredAt.file ?? options.file);
+  }
+  const releases: Release[] = [];
+  for (const declaration of validate(releasesSchema, { releases: given }, subject, problems)?.releases ?? []) {
+    if (declaration[BRAND] === 'helmfile') {
+      const loaded = await (await import('./resolve/wrapped-helmfile.js')).loadWrappedHelmfile(declaration, scope);
+      if (loaded) helmfiles.push(loaded);
+      releases.push(...(loaded?.releases ?? []));
+      continue;
+    }
+    try {
+      const release = resolveDeclaration(declaration, scope);
+      if (release) releases.push(release);
+    } catch (cause) {
+      problems.push(...toProblems(userCodeFailure(cause, 'the stack file failed', declaration.declaredAt)));
+    }
+  }
+  return releases;
+}
+
+/** These mean something only to a helmfile. */
+function refuseUnusedFlags({ environment, stateValues, chart }: LoadOptions, isDeclared: boolean, file?: string): void {
+  if (!isDeclared && environment !== undefined && environment !== 'default') {
+    throw unknownEnvironment(environment, 'add it to `environments`, or leave out -e', file);
+  }
+  if (Object.values(stateValues ?? {}).some((given) => given?.length)) {
+    throw new KeelsonError('bad-flag', 'state values were given, but the stack holds no helmfile', {
+      file,
+      hint: "use an environment's `config`, or --set for a chart's values",
+    });
+  }
+  if (chart !== undefined) {
+    throw new KeelsonError('bad-flag', '--chart was given, but the stack holds no helmfile', {
+      file,
+      hint: 'name the chart in the stack file',
+    });
+  }
+}

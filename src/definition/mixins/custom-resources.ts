@@ -1,0 +1,53 @@
+// An operator's resources have layouts of their own. Their CRD's schema says what may stand where.
+import type { PathStep } from '../../core/data/field-path.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../../core/data/json.js';
+import { groupOf, type KubeObject } from '../../core/model/object.js';
+import { BUILT_IN_KINDS } from '../../generated/kinds.js';
+import type { TransformContext } from '../../stack/model.js';
+
+/** One map within a custom resource. */
+export interface Section {
+  path: PathStep[];
+  value: JsonObject;
+  /** Absent where the CRD is not known, or takes anything here. */
+  schema?: JsonObject;
+  parent?: Section;
+}
+
+export function isCustomResource({ apiVersion, kind }: KubeObject): boolean {
+  return !getOwn(BUILT_IN_KINDS, kind)?.groups.includes(groupOf(apiVersion));
+}
+
+/** All maps in a custom resource's `spec`, each before those within it. A built-in kind has none. */
+export function sectionsOf(object: KubeObject, context: TransformContext): Section[] {
+  if (!isCustomResource(object)) return [];
+  const sections: Section[] = [];
+  const visit = (value: Json | undefined, path: PathStep[], schema?: JsonObject, parent?: Section) => {
+    if (Array.isArray(value)) {
+      for (const [index, item] of value.entries()) visit(item, [...path, index], objectAt(schema, 'items'), parent);
+    } else if (isJsonObject(value)) {
+      const section = { path, value, schema, parent };
+      sections.push(section);
+      for (const [key, member] of Object.entries(value)) {
+        visit(member, [...path, key], fieldOf(schema, key) ?? objectAt(schema, 'additionalProperties'), section);
+      }
+    }
+  };
+  visit(object.spec, ['spec'], fieldOf(context.schemaOf?.(object), 'spec'));
+  return sections;
+}
+
+/** The schema of a field that a map's schema declares by name. */
+export function fieldOf(schema: JsonObject | undefined, key: string): JsonObject | undefined {
+  return objectAt(schema, 'properties', key);
+}
+
+/** Those of these fields that a section has, or may have. */
+export function fieldsAmong({ value, schema }: Pick<Section, 'value' | 'schema'>, keys: string[]): string[] {
+  return keys.filter((key) => getOwn(value, key) !== undefined || fieldOf(schema, key));
+}
+
+/** Whether it is an item of `containers`, `initContainers` or their like. */
+export function isListedContainer({ path }: Section): boolean {
+  return typeof path.at(-1) === 'number' && /(containers|sidecars)$/i.test(String(path.at(-2)));
+}

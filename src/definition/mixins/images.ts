@@ -1,0 +1,142 @@
+import { formatPath } from '../../core/data/field-path.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { Transform, TransformContext } from '../../stack/model.js';
+import { callback, mapOf, optional, text } from '../schema/basic-schemas.js';
+import { closedMap } from '../schema/validate.js';
+import { type ContainerTarget, containerExtras } from './containers.js';
+import {
+  fullName,
+  HAS_REGISTRY,
+  type ImageField,
+  imageFieldsOf,
+  imagesPassedTo,
+  otherImagesOf,
+  sectionsWithoutImage,
+  splitImage,
+} from './image-fields.js';
+import { mayRunPods } from './pod-settings.js';
+import { type Mixin, targeted } from './targeted.js';
+
+export interface ImageChange {
+  /** The registry and repository. Default: unchanged. */
+  name?: string;
+  /** Replaces both tag and digest. Default: unchanged. */
+  tag?: string;
+  /** As `sha256:…`; replaces both tag and digest, unless `tag` is given too. Default: unchanged. */
+  digest?: string;
+}
+
+interface ImageMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
+  target: ContainerTarget;
+  /** Default: every image. */
+  only?(image: string): boolean;
+  /** It is meant for all images of some registries, so each one that it cannot reach is worth a warning. */
+  isSweeping?: boolean;
+  /** It names registries, which makes an image of any argument or variable that lies in one. */
+  namesRegistries?: boolean;
+}
+
+function imageMixin(
+  { only = () => true, isSweeping, namesRegistries, ...mixin }: ImageMixin,
+  rewrite: (image: string) => string,
+) {
+  const { container: wanted } = mixin.target;
+  const fieldsOf = (object: KubeObject, context: TransformContext): ImageField[] => [
+    ...imageFieldsOf(object, context),
+    ...otherImagesOf(object, context).filter(({ isCertain }) => isCertain || namesRegistries),
+    ...imagesPassedTo(object, context).map((field) => ({ ...field, isCertain: namesRegistries === true })),
+  ];
+  const chosenIn = (object: KubeObject, context: TransformContext) =>
+    fieldsOf(object, context).filter(
+      ({ image, container, isCertain }) => isCertain && (wanted ?? container) === container && only(image),
+    );
+  return targeted({
+    lookingFor: 'containers',
+    ...mixin,
+    targetExtras: containerExtras,
+    readsSchemas: true,
+    appliesTo: (object, context) => chosenIn(object, context).length > 0,
+    misses: (object, context) =>
+      isSweeping && wanted === undefined ? imagesOutOfReach(fieldsOf(object, context), { object, context, only }) : [],
+    run(object, context) {
+      for (const { image, set } of chosenIn(object, context)) set(rewrite(image));
+    },
+  });
+}
+
+function imagesOutOfReach(
+  fields: ImageField[],
+  { object, context, only }: { object: KubeObject; context: TransformContext; only(image: string): boolean },
+): string[] {
+  const doubtful = fields.filter(({ isCertain, image }) => !isCertain && HAS_REGISTRY.test(image));
+  const named = new Set(doubtful.map(({ image }) => image).filter(only));
+  const unset = sectionsWithoutImage(object, context).map(({ path }) => formatPath(path));
+  const hasNone = unset.length === 0 && !fields.some(({ isCertain }) => isCertain) && mayRunPods(object, context);
+  return [
+    ...(named.size > 0 ? [`names ${[...named].join(', ')} elsewhere than as a container's image`] : []),
+    ...(unset.length > 0 ? [`sets no image in ${unset.join(', ')}, so its operator chooses one`] : []),
+    ...(hasNone ? ['may run pods, but sets no image, so its operator chooses one'] : []),
+  ];
+}
+
+/** Replaces every container's image with what the function returns. */
+export function rewriteImages(rewrite: (image: string) => string, target: ContainerTarget = {}): Transform {
+  const given: Mixin['arguments'] = { rewrite: [callback(), rewrite] };
+  const mixin = { maker: rewriteImages, name: 'rewriteImages', arguments: given, target, isSweeping: true };
+  return imageMixin(mixin, (old) => {
+    const image = rewrite(old);
+    if (typeof image === 'string' && image !== '') return image;
+    throw new KeelsonError('bad-transform', `rewriteImages() got no image back for ${old}`, {
+      hint: 'return the image itself to keep it',
+    });
+  });
+}
+
+/** Changes the name, tag or digest of one image. `nginx` and `docker.io/library/nginx` are the same image. */
+export function setImage(name: string, change: ImageChange, target: ContainerTarget = {}): Transform {
+  const given: Mixin['arguments'] = {
+    name: [text, name],
+    change: [closedMap(optional({ name: text, tag: text, digest: text })), change],
+  };
+  const only = (image: string) => fullName(splitImage(image).name) === fullName(name);
+  const mixin = { maker: setImage, name: 'setImage', arguments: given, target, only, lookingFor: `image ${name}` };
+  return imageMixin(mixin, (image) => {
+    const old = splitImage(image);
+    const version = `${change.tag ? `:${change.tag}` : ''}${change.digest ? `@${change.digest}` : ''}`;
+    return `${change.name ?? old.name}${version || old.version}`;
+  });
+}
+
+/**
+ * Moves images to other registries, as in `{ 'docker.io': 'mirror.example.com/hub' }`. A key may go on into the
+ * repository's path, and the longest that matches wins.
+ */
+export function rewriteRegistry(registries: Record<string, string>, target: ContainerTarget = {}): Transform {
+  const moves = Object.entries(registries ?? {})
+    .map(([from, to]) => ({ from: withSlash(from), to: withSlash(String(to)) }))
+    .sort((a, b) => b.from.length - a.from.length);
+  const moved = (image: string) => {
+    const { name, version } = splitImage(image);
+    const full = withSlash(fullName(name));
+    const move = moves.find(({ from }) => full.startsWith(from));
+    return move && `${(move.to + full.slice(move.from.length)).slice(0, -1)}${version}`;
+  };
+  return imageMixin(
+    {
+      maker: rewriteRegistry,
+      name: 'rewriteRegistry',
+      arguments: { registries: [mapOf(text), registries] },
+      target,
+      only: (image) => moved(image) !== undefined,
+      isSweeping: true,
+      namesRegistries: true,
+      lookingFor: `images from ${Object.keys(registries ?? {}).join(' or ')}`,
+    },
+    (image) => moved(image) ?? image,
+  );
+}
+
+function withSlash(name: string): string {
+  return name.endsWith('/') ? name : `${name}/`;
+}

@@ -1,0 +1,51 @@
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import type { Release } from '../../stack/model.js';
+
+/** What `releases` gave for one cluster. A release has a context here only if it named one itself. */
+export interface ClusterReleases {
+  context: string | undefined;
+  releases: Release[];
+}
+
+/** Gives each release its cluster. One that names its own is declared anew for every cluster, and is kept once. */
+export function placeReleases(clusters: ClusterReleases[]): Release[] {
+  const identityOf = (release: Release) => `${release.context}/${formatRelease(release)}`;
+  const placed = clusters.flatMap(({ context, releases }) =>
+    releases.map((release) => ({ from: context, release: { ...release, context: release.context ?? context } })),
+  );
+  // The copy to keep is the one declared for its own cluster, else the first.
+  const keptFrom = new Map<string, string | undefined>();
+  for (const { from, release } of placed) {
+    if (from === release.context || !keptFrom.has(identityOf(release))) keptFrom.set(identityOf(release), from);
+  }
+  return placed.filter(({ from, release }) => keptFrom.get(identityOf(release)) === from).map(({ release }) => release);
+}
+
+/**
+ * Under `--kube-context`, nothing goes to any other cluster. If the stack names that context, the run is narrowed to
+ * the releases meant for it; otherwise it stands in for whichever contexts the stack names.
+ */
+export function confineReleases(
+  releases: Release[],
+  context: string,
+  listed: string[],
+  problems: Problem[],
+): Release[] {
+  const isNamed = listed.includes(context) || releases.some((release) => release.context === context);
+  const home = listed.length === 0 || listed.includes(context) ? context : listed[0];
+  const kept = isNamed ? releases.filter((release) => (release.context ?? home) === context) : releases;
+  if (kept.length < releases.length) {
+    problems.push({
+      severity: 'notice',
+      code: 'other-cluster',
+      message: `only ${kept.length} of ${releases.length} releases are meant for ${context}; the others are left out`,
+    });
+  }
+  const confineNeed = (need: string): string[] => {
+    const parts = need.split('/');
+    const named = parts.slice(0, -2).join('/');
+    return isNamed && named !== '' && named !== context ? [] : [parts.slice(-2).join('/')];
+  };
+  return kept.map((release) => ({ ...release, context, needs: release.needs.flatMap(confineNeed) }));
+}

@@ -1,0 +1,34 @@
+import { getOwn } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { suggest } from '../../core/text/suggest.js';
+import type { StackInput } from '../schema/schemas.js';
+
+interface Environment {
+  name: string;
+  contexts: string[];
+  config: Record<string, unknown>;
+  /** Whether the stack lists it. If the stack lists none, a helmfile within it may. */
+  isDeclared: boolean;
+}
+
+export function chooseEnvironment({ environments = {} }: StackInput, asked?: string, file?: string): Environment {
+  const names = Object.keys(environments);
+  if (names.length === 0) {
+    const name = asked ?? (process.env.HELMFILE_ENVIRONMENT || 'default');
+    return { name, contexts: [], config: {}, isDeclared: false };
+  }
+  const name = asked ?? (names.length === 1 ? names[0] : undefined);
+  if (name === undefined) {
+    throw new KeelsonError('environment-needed', `the stack has several environments: ${names.join(', ')}`, {
+      file,
+      hint: `choose one, as with -e ${names[0]}`,
+    });
+  }
+  const found = getOwn(environments, name);
+  if (!found) throw unknownEnvironment(name, suggest(name, names), file);
+  return { name, contexts: [found.context ?? []].flat(), config: found.config ?? {}, isDeclared: true };
+}
+
+export function unknownEnvironment(name: string, hint: string, file?: string): KeelsonError {
+  return new KeelsonError('unknown-environment', `the stack has no environment "${name}"`, { file, hint });
+}

@@ -1,0 +1,23 @@
+import type { JsonObject } from '../../core/data/json.js';
+import { attempt } from '../../core/errors.js';
+import { dataFromJson, dataToJson } from '../../helmfile/data/data.js';
+import { SecretReferences } from '../../helmfile/templates/secret-references.js';
+import type { LoadOptions, ValueLayer } from '../../stack/model.js';
+import { parseYamlDocuments } from '../../yaml/index.js';
+
+/** So that a reference is resolved once, however many releases hold it. */
+const resolvers = new WeakMap<LoadOptions, SecretReferences>();
+
+/** Resolves a layer's `ref+` references through vals, as a helmfile's are. Their paths are relative to `folder`. */
+export async function withReferences(layer: ValueLayer, folder: string, options: LoadOptions): Promise<ValueLayer> {
+  const references = resolvers.get(options) ?? new SecretReferences(options);
+  resolvers.set(options, references);
+  // A file that does not parse is reported when the layers are merged.
+  const documents = layer.type === 'yaml' ? attempt(() => parseYamlDocuments(layer.text)) : undefined;
+  const held = layer.type === 'data' ? [layer.values, ...(layer.listEdits ?? []).map(({ items }) => items)] : documents;
+  await references.resolve(dataFromJson({ held }), folder);
+  return {
+    ...layer,
+    substitute: (values: JsonObject) => dataToJson(references.resolveNow(dataFromJson(values), folder)),
+  };
+}

@@ -1,0 +1,15 @@
+import type { Problem } from '../../core/problem.js';
+import type { LoadOptions } from '../../stack/model.js';
+import type { StackInput } from '../schema/schemas.js';
+
+/** What resolving the releases of one cluster needs to know. */
+export interface Scope {
+  options: LoadOptions;
+  /** What paths are relative to. */
+  folder: string;
+  stack: StackInput;
+  environment: string;
+  context: string | undefined;
+  config: Record<string, unknown>;
+  problems: Problem[];
+}

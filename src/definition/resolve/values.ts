@@ -1,0 +1,91 @@
+import { basename } from 'node:path';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import { isJsonObject, type JsonObject } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { type Replacer, toPlainData } from '../../core/model/plain-data.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Location, Problem } from '../../core/problem.js';
+import { displayAddress, isRemote, localPathOf, reportCredentials, resolveAddress } from '../../stack/addresses.js';
+import type { ListEdit, Release, ValueLayer } from '../../stack/model.js';
+import { readValuesFile, refuseTemplate } from '../../stack/values-file.js';
+import { reportMarkedSecrets } from '../declarations/secret.js';
+import { isListChange, isSopsFile } from '../declarations/values.js';
+import { staticValues, type ValuesInput } from '../schema/schemas.js';
+import { invalidStack, validate } from '../schema/validate.js';
+import { userCodeFailure } from './failure.js';
+import type { Scope } from './scope.js';
+
+type Owner = Pick<Release, 'name' | 'namespace' | 'context' | 'declaredAt'>;
+
+/** Reads, decrypts and computes a release's values. */
+export async function loadLayers(entries: ValuesInput, release: Owner, scope: Scope): Promise<ValueLayer[]> {
+  return (await Promise.all(entries.map((entry) => layersOf(entry, release, scope)))).flat();
+}
+
+/** For `Release.namesValuesFile`. What a function gives is not known before it runs. */
+export function namesValuesFile(entries: ValuesInput, file: string): boolean | undefined {
+  const names = entries.flatMap((entry) => (typeof entry === 'string' ? entry : isSopsFile(entry) ? entry.file : []));
+  if (names.some((name) => basename(name) === basename(file))) return true;
+  return entries.some((entry) => typeof entry === 'function') ? undefined : false;
+}
+
+async function layersOf(entry: ValuesInput[number], release: Owner, scope: Scope): Promise<ValueLayer[]> {
+  const { fetcher, secrets } = scope.options;
+  const subject = `the values of ${formatRelease(release)}`;
+  try {
+    if (typeof entry === 'function') {
+      const { name, namespace, context, declaredAt } = release;
+      const { environment, config } = scope;
+      const returned = await entry({ release: { name, namespace }, environment, context, config });
+      const problems: Problem[] = [];
+      const description = `what a function among ${subject} returned`;
+      const entries = validate(staticValues, returned, { description, declaredAt }, problems);
+      if (!entries) throw invalidStack(problems);
+      return await loadLayers(entries, release, scope);
+    }
+    if (typeof entry !== 'string' && !isSopsFile(entry)) {
+      return [await resolved(dataLayer(entry, subject, release.declaredAt), scope)];
+    }
+
+    const address = resolveAddress(typeof entry === 'string' ? entry : entry.file, scope.folder);
+    reportCredentials(address, secrets);
+    const layer = await (typeof entry === 'string' ? readValuesFile(address, fetcher) : readSopsFile(address, scope));
+    // A reference can read any file or run a program, which someone else's file must not.
+    return [isRemote(address) ? layer : await resolved(layer, scope)];
+  } catch (cause) {
+    scope.options.signal?.throwIfAborted();
+    throw userCodeFailure(cause, `${subject} failed`, release.declaredAt);
+  } finally {
+    reportMarkedSecrets(secrets);
+  }
+}
+
+async function readSopsFile(address: string, { options }: Scope): Promise<ValueLayer> {
+  const { decryptSops } = await import('../../stack/sops.js');
+  const text = await decryptSops(await localPathOf(address, options.fetcher), options);
+  const file = displayAddress(address);
+  return { type: 'yaml', text: refuseTemplate(text, file), secret: true, origin: { file } };
+}
+
+async function resolved(layer: ValueLayer, { folder, options }: Scope): Promise<ValueLayer> {
+  if (!(layer.type === 'yaml' ? layer.text : stringifyExactJson(layer)).includes('ref+')) return layer;
+  return (await import('./references.js')).withReferences(layer, folder, options);
+}
+
+function dataLayer(map: object, subject: string, origin: Location): ValueLayer {
+  const listEdits: ListEdit[] = [];
+  const liftListChange: Replacer = (value, steps) => {
+    const path = steps.filter((step) => typeof step === 'string');
+    if (!isListChange(value) || path.length < steps.length) return value;
+    const items = toPlainData(value.items, subject);
+    listEdits.push({ ...value.edit, path, items: Array.isArray(items) ? items : [] });
+    return undefined;
+  };
+  return { type: 'data', values: plainMap(map, subject, liftListChange), listEdits, origin };
+}
+
+export function plainMap(map: object, subject: string, replace?: Replacer): JsonObject {
+  const data = toPlainData(map, subject, replace);
+  if (isJsonObject(data)) return data;
+  throw new KeelsonError('not-plain-data', `${subject} must be a map`, { hint: 'write it as { key: value }' });
+}

@@ -1,0 +1,57 @@
+// What a release's own commands change in its objects is theirs, and no edit by hand.
+import { observationsBetween, takeSnapshot } from '../../apply/hooks/edits.js';
+import { KeelsonError } from '../../core/errors.js';
+import { objectKey } from '../../core/model/object.js';
+import { sameContent } from '../../objects/content.js';
+import { type Observation, withHookChanges } from '../../plan/changes/hook-edits.js';
+import { readRecords } from '../../records/history.js';
+import { saveState } from '../../records/state.js';
+import type { CommandEvent } from '../../stack/model.js';
+import { hooksFor } from '../hooks/command-hooks.js';
+import type { PlannedRelease } from '../plan/release.js';
+import { underLock } from '../runtime/lease.js';
+import type { Run } from '../runtime/run.js';
+import { problemsOfFailure } from '../runtime/targets.js';
+
+/**
+ * Runs the commands of an event through `fire`, and remembers what they change. Gives the `objectKey` of each object
+ * that was as planned before them, and is not after them.
+ */
+export async function watchCommands(
+  planned: PlannedRelease,
+  { event, fire }: { event: CommandEvent; fire(): Promise<void> },
+  run: Run,
+): Promise<string[]> {
+  const { target, work } = planned;
+  const { reader } = run.clusters.client(target.context);
+  // The commands must run in any case, and the worst that follows is that a plan shows their changes.
+  const warn = (error: unknown) => {
+    if (run.signal?.aborted) return undefined;
+    if (!(error instanceof KeelsonError)) throw error;
+    for (const problem of problemsOfFailure(target, error, run)) {
+      const message = `what its ${event} hooks change will count as edits by hand: ${problem.message}`;
+      run.emit({ type: 'problem', problem: { ...problem, severity: 'warning', message } });
+    }
+    return undefined;
+  };
+  const time = event === 'preapply' || event === 'presync' ? 'before' : 'after';
+  const hasObjects = work.content !== undefined && (time === 'after' || work.records.active.length > 0);
+  const isWatched = hasObjects && hooksFor(target.declared?.hooks, event).length > 0;
+  const before = isWatched ? await takeSnapshot(work, reader).catch(warn) : undefined;
+  await fire();
+  const after = before && (await takeSnapshot(work, reader).catch(warn));
+  if (!before || !after) return [];
+
+  const changed = [...after.keys()].filter((step) => !sameContent(before.get(step), after.get(step)));
+  if (changed.length > 0) await remember(planned, observationsBetween(before, after), time, run).catch(warn);
+  return changed.filter((step) => sameContent(step.live, before.get(step))).map(({ ref }) => objectKey(ref));
+}
+
+function remember({ target, work }: PlannedRelease, seen: Observation[], time: 'before' | 'after', run: Run) {
+  const client = run.clusters.client(target.context);
+  return underLock(target, run, async () => {
+    const { last, state = { claims: [] } } = await readRecords(client.reader, work.release);
+    const next = withHookChanges(state, seen, { by: 'command', time });
+    if (last && next !== state) await saveState(client, last, next);
+  });
+}

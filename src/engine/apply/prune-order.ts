@@ -1,0 +1,106 @@
+// A pruned release is in no graph, so its order comes from the `needs` that were stored with the stack's claim.
+
+import pLimit, { type LimitFunction } from 'p-limit';
+import { awaitsController } from '../../apply/write/finalized.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Need } from '../../records/types.js';
+import type { PlannedRelease } from '../plan/release.js';
+import { changes } from '../plan/to-public.js';
+import { claimOf, splitClaims } from '../runtime/claims.js';
+import type { Run } from '../runtime/run.js';
+import { allEnded } from '../runtime/schedule.js';
+import type { Target } from '../runtime/targets.js';
+import type { Rollout } from './progress.js';
+import { takeTurn } from './release.js';
+
+/** Uninstalls each release after the pruned releases that need it. */
+export class Uninstalls {
+  readonly #rollout: Rollout;
+  readonly #run: Run;
+  readonly #limit: LimitFunction;
+  readonly #dependents: Map<Target, Target[]>;
+  readonly #started = new Map<Target, Promise<boolean>>();
+
+  constructor(rollout: Rollout, run: Run) {
+    this.#rollout = rollout;
+    this.#run = run;
+    this.#limit = pLimit(run.concurrency);
+    this.#dependents = findPrunedDependents(rollout, run);
+  }
+
+  hasStarted(target: Target): boolean {
+    return this.#started.has(target);
+  }
+
+  /** The pruned releases that need this one, however indirectly. */
+  dependentsOf(target: Target): Target[] {
+    const reached = new Set(this.#dependents.get(target));
+    for (const one of reached) for (const next of this.#dependents.get(one) ?? []) reached.add(next);
+    return [...reached];
+  }
+
+  /** Resolves to whether it succeeded. A second call joins the first. */
+  uninstall(target: Target): Promise<boolean> {
+    const started = this.#started.get(target) ?? this.#afterDependents(target);
+    this.#started.set(target, started);
+    return started;
+  }
+
+  async #afterDependents(target: Target): Promise<boolean> {
+    const dependents = this.#dependents.get(target) ?? [];
+    const succeeded = await allEnded(dependents.map((one) => this.uninstall(one)));
+    const left = dependents[succeeded.indexOf(false)];
+    if (!left || this.#run.signal?.aborted) return this.#limit(takeTurn, target, this.#rollout, this.#run);
+    this.#rollout.skip(target, `${formatRelease(left)} has to be uninstalled first, and is still there`);
+    return false;
+  }
+}
+
+/** The leaving releases that must outlive an upgrade, which deletes an object whose finalizer may be theirs to remove. */
+export function neededByDeletes(leaving: PlannedRelease[], upgrades: PlannedRelease[], run: Run): PlannedRelease[] {
+  const deleting = upgrades.filter(({ work }) => work.steps.some(awaitsController));
+  const mayNeed = (release: PlannedRelease, { target }: PlannedRelease) =>
+    storedNeeds(release, run)?.some(
+      ({ name, namespace = target.namespace }) => name === target.name && namespace === target.namespace,
+    ) ?? true;
+  const isNeeded = leaving.some((other) => changes(other) && deleting.some((release) => mayNeed(release, other)));
+  // They may need each other, so all of them wait.
+  return isNeeded ? leaving : [];
+}
+
+function findPrunedDependents({ stackWork }: Rollout, run: Run): Map<Target, Target[]> {
+  const installedAt = ({ work }: PlannedRelease) => Date.parse(work.records.last?.firstDeployed ?? '') || 0;
+  const leaving = stackWork.releases
+    .filter((release) => release.goal.type === 'uninstall' && changes(release))
+    .sort((a, b) => installedAt(a) - installedAt(b));
+  const isSameCluster = (a: Target, b: Target) =>
+    run.clusters.clusterOf(a.context) === run.clusters.clusterOf(b.context);
+  const isNeed = ({ name, namespace, context }: Need, of: Target, other: Target) =>
+    name === other.name &&
+    (namespace ?? other.namespace) === other.namespace &&
+    (context === undefined ? isSameCluster(of, other) : context === other.context);
+
+  // A release is entered after all that it needs, so needs that were stored at different times cannot form a cycle.
+  const dependents = new Map<Target, Target[]>();
+  const seen = new Set<PlannedRelease>();
+  function enter(release: PlannedRelease): void {
+    if (seen.has(release)) return;
+    seen.add(release);
+    const { target } = release;
+    const needs = target.declared ? [] : storedNeeds(release, run);
+    const needed = leaving.filter((other) => needs?.some((need) => isNeed(need, target, other.target)));
+    needed.forEach(enter);
+    // Where none were stored, it may need whatever was installed before it.
+    const mayNeed = (other: Target) =>
+      isSameCluster(target, other) && (!other.declared || stackWork.verb === 'destroy');
+    const others = needs ? needed.map((other) => other.target) : [...dependents.keys()].filter(mayNeed);
+    for (const other of others) dependents.get(other)?.push(target);
+    dependents.set(target, []);
+  }
+  leaving.forEach(enter);
+  return dependents;
+}
+
+function storedNeeds({ work }: PlannedRelease, { project }: Run): Need[] | undefined {
+  return splitClaims(work.records.state, claimOf(project)).own.find(({ needs }) => needs)?.needs;
+}

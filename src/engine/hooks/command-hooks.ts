@@ -1,0 +1,95 @@
+import { KeelsonError } from '../../core/errors.js';
+import { formatRelease } from '../../core/model/release.js';
+import { tryProgram } from '../../core/system/program.js';
+import type { CommandEvent, CommandHook, Release } from '../../stack/model.js';
+import type { Run } from '../runtime/run.js';
+import { aimAtCluster } from './kubeconfig.js';
+
+export interface HookCall {
+  name: CommandEvent;
+  /** The helmfile command that hooks are told is running. */
+  command: string;
+  /** What went wrong, for `postsync` and `cleanup`. */
+  error?: string;
+}
+
+export function hooksFor(hooks: CommandHook[] | undefined, ...events: CommandEvent[]): CommandHook[] {
+  return hooks?.filter((hook) => events.some((event) => hook.events.includes(event))) ?? [];
+}
+
+/** Runs the hook commands of a release, or with none given the stack's own, for one event. Says whether any ran. */
+export async function runCommandHooks(release: Release | undefined, call: HookCall, run: Run): Promise<boolean> {
+  const { stack, options } = run.project;
+  const hooks = hooksFor((release ?? stack).hooks, call.name);
+  if (hooks.length === 0) return false;
+  const context = release ? release.context : (options.kubeContext ?? onlyContext(stack.releases));
+  const cluster = aimAtCluster({ context, event: call.name, ofRelease: release !== undefined }, run);
+  try {
+    for (const hook of hooks) await runHook(hook, { release, call, env: cluster.env }, run);
+    return true;
+  } finally {
+    cluster.dispose();
+  }
+}
+
+/** Runs the stack's `prepare` hooks, and leaves its `cleanup` hooks for `close`. */
+export function prepareStack(command: string, run: Run): Promise<void> {
+  return prepareAll([], command, run);
+}
+
+/**
+ * Runs the `prepare` hooks of the stack and then of each release. Call it before reading a chart, values or the
+ * kubeconfig, since any of them may make or change those. As in helmfile, no `cleanup` follows one that fails.
+ */
+export async function prepareAll(releases: Release[], command: string, run: Run): Promise<void> {
+  const { project } = run;
+  if (project.options.helmfile?.skipCharts) return;
+  await runCommandHooks(undefined, { name: 'prepare', command }, run);
+  for (const release of releases) {
+    if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
+  }
+  project.owedCleanups.set(project.stack, () =>
+    runCommandHooks(undefined, { name: 'cleanup', command, error: project.failure }, run),
+  );
+}
+
+/** Leaves the `cleanup` hooks of releases for `close`. */
+export function oweCleanups(releases: Release[], command: string, run: Run): void {
+  for (const release of releases) {
+    run.project.owedCleanups.set(release, () => runCommandHooks(release, { name: 'cleanup', command }, run));
+  }
+}
+
+/** Runs the `cleanup` hooks of releases that have nothing to do. As in helmfile, a failure is only a warning. */
+export async function cleanUpNow(releases: Release[], command: string, run: Run): Promise<void> {
+  for (const release of releases) {
+    await runCommandHooks(release, { name: 'cleanup', command }, run).catch((error) => {
+      if (!(error instanceof KeelsonError)) throw error;
+      run.emit({ type: 'problem', problem: { severity: 'warning', code: error.code, message: error.message } });
+    });
+  }
+}
+
+async function runHook(
+  hook: CommandHook,
+  { release, call, env }: { release?: Release; call: HookCall; env: Record<string, string | undefined> },
+  run: Run,
+): Promise<void> {
+  const [command = '', ...args] = hook.commandFor(call);
+  // What tidies up must also run after an interrupt.
+  const signal = call.name === 'cleanup' || call.name === 'postsync' ? undefined : run.signal;
+  const { exitCode, stdout, stderr } = await tryProgram(command, args, { cwd: hook.cwd, env, signal });
+  const source = `${call.name} hook "${hook.name}"${release ? ` of ${formatRelease(release)}` : ''}`;
+  if (hook.showLogs && stdout !== '') run.emit({ type: 'command-output', source, text: stdout });
+  if (exitCode === 0) return;
+  const output = [hook.showLogs ? '' : stdout, stderr].map((text) => text.trim()).filter(Boolean);
+  throw new KeelsonError('hook-failed', [`the ${source} failed with exit code ${exitCode}`, ...output].join('\n'), {
+    ...release?.declaredAt,
+    hint: `mend the hook, or what its command \`${command}\` complains of`,
+  });
+}
+
+function onlyContext(releases: Release[]): string | undefined {
+  const contexts = new Set(releases.map(({ context }) => context));
+  return contexts.size === 1 ? releases[0]?.context : undefined;
+}

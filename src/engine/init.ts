@@ -1,1 +1,0 @@
-export { initStack } from '../stack/init.js';

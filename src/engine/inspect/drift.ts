@@ -1,0 +1,64 @@
+import { stringifiable } from '../../core/data/exact-json.js';
+import type { Plan } from '../../core/model/plan.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { maskPlan } from '../../mask/plan.js';
+import { planDrift } from '../../plan/release/drift.js';
+import { readRecords } from '../../records/history.js';
+import { type PlannedRelease, problemsOf } from '../plan/release.js';
+import { changes, toPlan } from '../plan/to-public.js';
+import { learnSecrets, noteSecretObjects, recallSecrets } from '../runtime/known-secrets.js';
+import type { RevealOptions, RunOptions } from '../runtime/options.js';
+import { inRun, type Run } from '../runtime/run.js';
+import { type LoadedStack, projectOf, requireSelection } from '../runtime/runtime.js';
+import { mapLimited } from '../runtime/schedule.js';
+import { aboutRelease, type DeclaredTarget, idOf, targetsOf } from '../runtime/targets.js';
+
+export interface DriftOptions extends RunOptions, RevealOptions {}
+
+export interface DriftReport {
+  /** What would undo the drift. Masked, unless `showSecrets` was set. */
+  plan: Plan;
+  drifted: boolean;
+}
+
+/** Compares the cluster with what was last applied. It renders nothing and writes nothing. */
+export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<DriftReport> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { project } = run;
+    const installed = requireSelection(project).filter((release) => release.installed);
+    const targets = targetsOf(installed, run);
+    const checked = await mapLimited(targets, run.concurrency, (target) => checkRelease(target, run));
+    const contexts = [...new Set(targets.map(({ context }) => context))];
+    const releases = contexts.flatMap((context) =>
+      checked.flatMap(({ release }) => (release?.target.context === context ? [release] : [])),
+    );
+    const problems = [...project.stack.problems, ...checked.flatMap((one) => one.problems)];
+    const plan = toPlan({ verb: 'rollback', contexts, releases, problems }, run);
+    const shown = options.showSecrets ? plan : maskPlan(plan, project.secrets);
+    return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(changes) };
+  });
+}
+
+async function checkRelease(
+  target: DeclaredTarget,
+  run: Run,
+): Promise<{ release?: PlannedRelease; problems: Problem[] }> {
+  const { context, settings } = target;
+  const { reader } = run.clusters.client(context);
+  const records = await readRecords(reader, idOf(target));
+  const [applied] = records.active;
+  if (!applied) {
+    const message = `${formatRelease(target)} is not installed`;
+    return { problems: aboutRelease(target, [{ severity: 'warning', code: 'not-installed', message }]) };
+  }
+  recallSecrets(records, run.project.secrets);
+  const work = run.clusters.warnings.addTo(
+    await planDrift({ release: idOf(target), context, records, settings }, reader),
+  );
+  noteSecretObjects(work, run.project.secrets);
+  const release: PlannedRelease = { target, goal: { type: 'rollback', to: applied }, work };
+  const showsValues = changes(release) || work.problems.length > 0;
+  const unmaskable = showsValues ? await learnSecrets(target, records, run.project.secrets) : [];
+  return { release, problems: [...problemsOf(release, {}), ...unmaskable] };
+}

@@ -1,0 +1,115 @@
+import { readStatus } from '../../apply/release/status.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { ObjectRef } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import { maskRef } from '../../mask/plan.js';
+import { listRevisions, readRecords } from '../../records/history.js';
+import type { Revision } from '../../records/types.js';
+import { prepareAll } from '../hooks/command-hooks.js';
+import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
+import type { RunOptions } from '../runtime/options.js';
+import { inRun, type Run } from '../runtime/run.js';
+import { type LoadedStack, projectOf } from '../runtime/runtime.js';
+import { mapLimited } from '../runtime/schedule.js';
+import { idOf, releaseNamed, releasesNamed, type Target, targetOf, targetsOf } from '../runtime/targets.js';
+
+export interface RevisionSummary {
+  revision: number;
+  /** As Helm has it, such as `deployed`, `failed` or `pending-upgrade`. */
+  status: string;
+  /** In RFC 3339. */
+  updated: string;
+  /** As `name-version`. */
+  chart: string;
+  appVersion?: string;
+  description: string;
+}
+
+export interface ObjectStatus extends ObjectRef {
+  /** Readers must expect new members. */
+  state: 'ready' | 'progressing' | 'failed' | 'missing' | 'terminating' | 'unknown';
+  reason: string;
+}
+
+/** All but `status` of the revision's members are absent for a release that is `not-installed`. */
+export interface ReleaseStatus extends Partial<RevisionSummary> {
+  name: string;
+  namespace: string;
+  context: string;
+  status: string;
+  /** Whether the last revision is deployed and all of its objects are ready. */
+  ready: boolean;
+  objects: ObjectStatus[];
+}
+
+export interface StatusOptions extends RunOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
+  release?: string;
+}
+
+/** The last revision of each selected release, and how its objects are doing. */
+export function status(stack: LoadedStack, options: StatusOptions = {}): Promise<ReleaseStatus[]> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const selected = releasesNamed(options.release, run.project);
+    await prepareAll(selected, 'status', run);
+    const statuses = await mapLimited(targetsOf(selected, run), run.concurrency, (target) => statusOf(target, run));
+    return statuses.filter(({ status: state }, index) => selected[index]?.installed || state !== 'not-installed');
+  });
+}
+
+async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
+  const { name, namespace, context } = target;
+  const { secrets } = run.project;
+  const { reader } = run.clusters.client(context);
+  const records = await readRecords(reader, idOf(target));
+  if (!records.last) return { name, namespace, context, status: 'not-installed', ready: false, objects: [] };
+  recallSecrets(records, secrets);
+  const found = records.active.length > 0 ? await readStatus(records.last, reader, target.settings.readiness) : [];
+  const quotesCluster = records.last.status === 'failed' || found.some(({ state }) => state !== 'ready');
+  if (quotesCluster) await learnSecretsOrWarn(target, records, run);
+  const objects = found.map(({ object, state, reason }) => ({
+    ...maskRef(object, secrets),
+    state,
+    reason: secrets.maskText(reason),
+  }));
+  const ready = records.last.status === 'deployed' && objects.every(({ state }) => state === 'ready');
+  return { name, namespace, context, ...summariseRevision(records.last, run), ready, objects };
+}
+
+export interface HistoryOptions extends RunOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. */
+  release: string;
+}
+
+/** The revisions of a release, oldest first. */
+export function history(stack: LoadedStack, options: HistoryOptions): Promise<RevisionSummary[]> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const target = targetOf(releaseNamed(options.release, run.project), run);
+    const { reader } = run.clusters.client(target.context);
+    const id = idOf(target);
+    const [revisions, records] = await Promise.all([listRevisions(reader, id), readRecords(reader, id)]);
+    if (revisions.length === 0) throw notInstalled(target);
+    const { secrets } = run.project;
+    recallSecrets(records, secrets);
+    if (revisions.some(({ status: state }) => state === 'failed')) await learnSecretsOrWarn(target, records, run);
+    return revisions.map((revision) => summariseRevision(revision, run));
+  });
+}
+
+export function notInstalled(target: Target): KeelsonError {
+  return new KeelsonError('not-installed', `${formatRelease(target)} is not installed in "${target.context}"`, {
+    hint: 'apply it first, or check the namespace and the context',
+  });
+}
+
+function summariseRevision(revision: Revision, { project }: Run): RevisionSummary {
+  const { name, version, appVersion } = revision.chart.metadata;
+  return {
+    revision: revision.number,
+    status: revision.status,
+    updated: revision.lastDeployed,
+    chart: `${name}-${version}`,
+    appVersion,
+    description: project.secrets.maskText(revision.description),
+  };
+}

@@ -1,0 +1,125 @@
+import { startRun } from '../../apply/context.js';
+import { readDeployed } from '../../apply/release/status.js';
+import { waitUntilReady } from '../../apply/wait/ready.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { ReleaseEvent } from '../../core/model/events.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { pause } from '../../core/system/abort.js';
+import { currentRevision } from '../../plan/release/reasons.js';
+import { readRecords } from '../../records/history.js';
+import { isPending } from '../../records/pending.js';
+import type { ReleaseRecords, Revision } from '../../records/types.js';
+import { prepareAll } from '../hooks/command-hooks.js';
+import type { PlannedRelease } from '../plan/release.js';
+import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
+import type { RunOptions } from '../runtime/options.js';
+import { inRun, type Run } from '../runtime/run.js';
+import { type LoadedStack, presentProblems, projectOf } from '../runtime/runtime.js';
+import { mapLimited } from '../runtime/schedule.js';
+import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from '../runtime/targets.js';
+import { notInstalled } from './status.js';
+
+const PENDING_POLL_MS = 1000;
+/** Releases that take turns at being unready must not keep a run going for ever. */
+const MAX_ROUNDS = 5;
+
+export interface WaitOptions extends RunOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
+  release?: string;
+}
+
+export interface ReleaseReadiness {
+  name: string;
+  namespace: string;
+  context: string;
+  ready: boolean;
+  /** Why it is not. */
+  problems: Problem[];
+}
+
+/** Waits until the deployed objects of the selected releases are all ready. It writes nothing. */
+export function wait(stack: LoadedStack, options: WaitOptions = {}): Promise<ReleaseReadiness[]> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const selected = releasesNamed(options.release, run.project);
+    const releases = options.release === undefined ? selected.filter(({ installed }) => installed) : selected;
+    await prepareAll(releases, 'status', run);
+    const targets = targetsOf(releases, run);
+    const failures = await waitForAll(targets, run);
+    // Pods' logs are quoted, and only the values can tell what is secret in a release that Helm deployed.
+    for (const target of failures.keys()) await learnSecretsOrWarn(target, await recordsOf(target, run), run);
+    return targets.map((target) => {
+      const problems = presentProblems(failures.get(target) ?? [], run.project);
+      return { ...idOf(target), context: target.context, ready: !failures.has(target), problems };
+    });
+  });
+}
+
+/** Whether an apply ends only once the release is ready, even if it has nothing to change in it. */
+export function isWaitedFor({ target: { settings }, goal }: PlannedRelease): boolean {
+  return goal.type !== 'uninstall' && (settings.wait || settings.atomic);
+}
+
+/**
+ * Waits for several releases until one look finds them all ready, since one may break while another starts.
+ * Gives those that failed. `again` says that each has been waited for already, and has had its notices.
+ */
+export async function waitForAll(targets: Target[], run: Run, { again = false } = {}): Promise<Map<Target, Problem[]>> {
+  const failures = new Map<Target, Problem[]>();
+  for (let round = 1; failures.size === 0; round++) {
+    const waited = await mapLimited(targets, run.concurrency, async (target) => {
+      try {
+        const hadToWait = await waitForRelease(target, run, { again: again || round > 1 });
+        if (hadToWait && round === MAX_ROUNDS) throw unsteady(target);
+        return hadToWait;
+      } catch (error) {
+        failures.set(target, problemsOfFailure(target, error, run));
+        return false;
+      }
+    });
+    if (targets.length === 1 || !waited.includes(true)) break;
+  }
+  return failures;
+}
+
+/** Waits for the objects of a release's last revision, and says whether any was not ready at first. */
+export async function waitForRelease(target: Target, run: Run, { again = false } = {}): Promise<boolean> {
+  const { context, settings } = target;
+  const onEvent = (event: ReleaseEvent) => {
+    if (!again || event.type !== 'problem') run.emit({ ...event, context, release: formatRelease(target) });
+  };
+  const waiting = startRun({ client: run.clusters.client(context), signal: run.signal, onEvent }, settings);
+  const revision = await deployedRevision(target, waiting.timeout, run);
+  const objects = (await readDeployed(revision, waiting.client)).map(({ ref, live, error }) => {
+    if (error) throw error;
+    const { apiVersion, kind, ...metadata } = ref;
+    return live ?? { apiVersion, kind, metadata };
+  });
+  return waitUntilReady(waiting, objects, settings);
+}
+
+/** The last revision, once no run is at work on it. A release is not healthy unless that one succeeded. */
+async function deployedRevision(target: Target, timeout: number, run: Run): Promise<Revision> {
+  const deadline = performance.now() + timeout * 1000;
+  for (;;) {
+    const last = currentRevision(await recordsOf(target, run));
+    if (!last) throw notInstalled(target);
+    if (last.status === 'deployed') return last;
+    if (!isPending(last) || performance.now() > deadline) {
+      const message = `revision ${last.number} of ${formatRelease(target)} is ${last.status}: ${last.description}`;
+      throw new KeelsonError('last-revision', message, { hint: 'apply the release again, or roll it back' });
+    }
+    await pause(PENDING_POLL_MS, run.signal);
+  }
+}
+
+async function recordsOf(target: Target, run: Run): Promise<ReleaseRecords> {
+  const records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
+  recallSecrets(records, run.project.secrets);
+  return records;
+}
+
+function unsteady(target: Target): KeelsonError {
+  const message = `${formatRelease(target)} does not stay ready while the other releases are looked at`;
+  return new KeelsonError('not-ready', message, { hint: '`keelson status` shows which of its objects are not ready' });
+}

@@ -1,0 +1,134 @@
+import path from 'node:path';
+import { type Json, mapValues } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { SecretSink } from '../../core/model/secrets.js';
+import { localise } from '../../core/problem.js';
+import { createFetcher } from '../../fetch/fetcher.js';
+import type { Fetcher } from '../../fetch/types.js';
+import { maskError, maskEvent } from '../../mask/messages.js';
+import { SecretSet } from '../../mask/secret-set.js';
+import { findStackFile, loadStack } from '../../stack/find-stack-file.js';
+import { buildGraph } from '../../stack/graph.js';
+import type { Release, Stack, LoadOptions as StackOptions } from '../../stack/model.js';
+import { releaseSelector } from '../../stack/selectors.js';
+import { singleReleaseStack } from '../../stack/single-release.js';
+import type { LoadOptions } from '../runtime/options.js';
+import { type DeclaredRelease, type LoadedStack, type Project, registerProject } from '../runtime/runtime.js';
+import { checkNeeds } from './check-needs.js';
+import { applyOverrides } from './overrides.js';
+
+const LOCK_FILE = 'keelson.lock';
+
+/** Reads a stack for one environment and selects its releases. It reads no values and asks no cluster. */
+export async function load(options: LoadOptions = {}): Promise<LoadedStack> {
+  const project = await loadProject(options);
+  const { name, environment, file } = project.stack;
+  const handle: LoadedStack = {
+    name,
+    environment,
+    file,
+    releases: project.selected.map((release) => describeRelease(release, project)),
+    close: () => runOwedCleanups(project),
+  };
+  registerProject(handle, project);
+  return handle;
+}
+
+/** `relock` ignores the pins in lock files, so that new ones can be written. */
+export async function loadProject(options: LoadOptions, { relock = false } = {}): Promise<Project> {
+  const cwd = path.resolve(options.cwd ?? '.');
+  const secrets = new SecretSet();
+  secrets.addEnvironment(process.env);
+  const declaredSecrets: Json[] = [];
+  const sink: SecretSink = {
+    add(value) {
+      secrets.add(value);
+      declaredSecrets.push(value ?? null);
+    },
+    tracker: secrets,
+  };
+  const listeners: Project['listeners'] = new Set();
+  const owedCleanups: Project['owedCleanups'] = new Map();
+  try {
+    const file = stackFileOf(options, cwd);
+    const fetcher = createFetcher({
+      lockFile: options.release ? undefined : path.join(file ? path.dirname(file) : cwd, LOCK_FILE),
+      relock,
+      offline: options.offline,
+      secrets,
+      signal: options.signal,
+      onEvent(event) {
+        if (listeners.size === 0) options.onEvent?.(maskEvent(event, secrets));
+        for (const listener of listeners) listener.emit(event);
+      },
+    });
+    const stack = await readStack(options, { ...stackOptions(options, cwd, fetcher, sink), file, relock });
+    await applyOverrides(stack, options, { cwd, fetcher });
+    const graph = buildGraph(stack.releases);
+    const selected = graph.select(releaseSelector(options.selectors), {
+      includeNeeds: options.includeNeeds === 'direct',
+      includeTransitiveNeeds: options.includeNeeds === 'transitive',
+    });
+    const project = {
+      stack,
+      options,
+      cwd,
+      graph,
+      selected,
+      fetcher,
+      secrets,
+      declaredSecrets,
+      listeners,
+      owedCleanups,
+    };
+    checkNeeds(project);
+    return project;
+  } catch (error) {
+    throw maskError(error, secrets);
+  }
+}
+
+function stackFileOf({ file, definition, release }: LoadOptions, cwd: string): string | undefined {
+  if ([file, definition, release].filter((input) => input !== undefined).length > 1) {
+    throw new KeelsonError('bad-argument', 'a stack comes from one of `file`, `definition` and `release`', {
+      hint: 'give only one of them',
+    });
+  }
+  if (definition || release) return undefined;
+  return findStackFile({ file, cwd }).file;
+}
+
+function stackOptions(options: LoadOptions, cwd: string, fetcher: Fetcher, secrets: SecretSink): StackOptions {
+  const { environment, namespace, kubeContext, selectors, signal, helmfile = {} } = options;
+  const { stateValuesFile: files, stateValuesSet: set, stateValuesSetString: setString, chart } = helmfile;
+  const stateValues = files || set || setString ? { files, set, setString } : undefined;
+  const placing = { environment, namespace, kubeContext, selectors };
+  return { ...placing, cwd, stateValues, chart, postRenderer: options.postRenderer, fetcher, secrets, signal };
+}
+
+async function readStack({ definition, release }: LoadOptions, options: StackOptions): Promise<Stack> {
+  if (definition) return (await import('../../definition/load.js')).loadDefinition(definition, options);
+  if (!release) return loadStack(options);
+  const { cwd, namespace, kubeContext, environment, secrets } = options;
+  secrets.add(release.repository?.password);
+  const stack = singleReleaseStack({ ...release, cwd, namespace, kubeContext });
+  return { ...stack, environment: environment ?? stack.environment };
+}
+
+function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredRelease {
+  const { name, namespace, context, labels, installed, needs, source } = release;
+  const shownLabels = mapValues(labels, (value) => secrets.maskName(value));
+  const described = { name, namespace, context, labels: shownLabels, installed, needs: [...needs] };
+  if (source.type !== 'chart') return { ...described, source: source.type };
+  const chart = secrets.maskText(localise({ file: source.chart }, cwd).file);
+  return { ...described, source: 'chart', chart, version: source.version };
+}
+
+/** Those of the releases come first, and the stack's own last. One that fails does not stop the others. */
+async function runOwedCleanups({ owedCleanups, stack, secrets }: Project): Promise<void> {
+  const owed = [...owedCleanups].sort(([a], [b]) => Number(a === stack) - Number(b === stack));
+  owedCleanups.clear();
+  const failures: unknown[] = [];
+  for (const [, cleanUp] of owed) await cleanUp().catch((error) => failures.push(error));
+  if (failures.length > 0) throw maskError(failures[0], secrets);
+}

@@ -1,0 +1,1 @@
+export { findStackFile } from '../../stack/find-stack-file.js';

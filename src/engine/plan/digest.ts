@@ -1,0 +1,60 @@
+import { createHash, randomBytes, scrypt } from 'node:crypto';
+import { promisify } from 'node:util';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import { isJsonObject } from '../../core/data/json.js';
+import type { Plan } from '../../core/model/plan.js';
+import { sortedByKey } from '../../core/order.js';
+import { CHECKSUM_ANNOTATION } from '../../definition/mixins/checksum.js';
+import { overwrittenBy } from '../../plan/compare/overwritten.js';
+import { exceedsShown } from '../../plan/hooks/existing-objects.js';
+import { FreshValues } from '../render/fresh-values.js';
+import type { PlannedRelease } from './release.js';
+
+type SecretDigest = NonNullable<Plan['secretDigest']>;
+
+/** Part of the plan's format: 32 MiB for each guess at a secret. */
+const COST = { N: 2 ** 15, r: 8, p: 1, maxmem: 64 * 1024 * 1024 };
+const SALT_BYTES = 16;
+const DIGEST_BYTES = 32;
+
+const slowHash = promisify<Buffer, Buffer, number, typeof COST, Buffer>(scrypt);
+
+/** One digest over all that the changing releases would write, with secrets in the clear and fresh values left out. */
+export async function digestChanges(
+  releases: PlannedRelease[],
+  salt = randomBytes(SALT_BYTES).toString('base64'),
+): Promise<SecretDigest> {
+  const fresh = new FreshValues(releases);
+  const content = createHash('sha256');
+  for (const release of releases.filter(({ work }) => work.action !== 'none')) {
+    content.update(canonicalJson(boundContent(release), fresh));
+  }
+  const digest = await slowHash(content.digest(), Buffer.from(salt, 'base64'), DIGEST_BYTES, COST);
+  return { algorithm: 'scrypt', salt, digest: digest.toString('base64') };
+}
+
+/**
+ * What we would send, and what it would replace. The server's answers stay out: a plan made with read-only rights
+ * has none, and must still bind a run that has them.
+ */
+function boundContent({ work }: PlannedRelease) {
+  return {
+    release: [work.release.namespace, work.release.name, work.action],
+    values: work.content?.values,
+    objects: work.steps.map((step) => [step.desired ?? step.ref, overwrittenBy(step)]),
+    hooks: work.hooks.map(({ event, objects, namesakes = [] }) => [
+      event,
+      objects,
+      ...namesakes.filter((step) => exceedsShown(step)).map(({ ref, from, dataLoss }) => [ref, from, dataLoss]),
+    ]),
+  };
+}
+
+function canonicalJson(value: unknown, fresh: FreshValues): string {
+  return stringifyExactJson(value, (key, item: unknown) => {
+    // It is taken over data that is in the digest anyway, and may hold fresh values.
+    if (key === CHECKSUM_ANNOTATION) return undefined;
+    if (!isJsonObject(item)) return fresh.stablePartOf(item, key) ?? item;
+    return Object.fromEntries(sortedByKey(Object.entries(item)));
+  });
+}

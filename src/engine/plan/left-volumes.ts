@@ -1,0 +1,169 @@
+// A new name gives a claim a new, empty volume. Nothing fails, and the data seems to be gone.
+import { type Json, objectAt, stringAt } from '../../core/data/json.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { ReleaseId } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { hasKeepPolicy, ownerOf } from '../../objects/ownership.js';
+import { formatVolumes } from '../../plan/release/kept-values.js';
+import {
+  CLAIM,
+  type ClaimUse,
+  claimUses,
+  isUsedBy,
+  LiveVolumes,
+  volumesAfter,
+  volumesOf,
+} from '../../plan/safety/volumes.js';
+import type { ObjectStep, ReleaseWork } from '../../plan/types.js';
+import { findClaimedReleases } from '../../records/claims.js';
+import { findKeptValues } from '../../records/kept-values.js';
+import type { KeptVolume, ReleaseRecords } from '../../records/types.js';
+import { readableObjects } from '../../yaml/manifest.js';
+import { claimOf } from '../runtime/claims.js';
+import type { Run } from '../runtime/run.js';
+import { aboutRelease, reachableTargets, targetKey } from '../runtime/targets.js';
+import type { PlannedRelease } from './release.js';
+
+interface Search {
+  planned: PlannedRelease;
+  /** All that is planned in its cluster. */
+  works: ReleaseWork[];
+  /** Its claims that will be created, empty. */
+  empty: ClaimUse[];
+  reader: ClusterReader;
+  live: LiveVolumes;
+  run: Run;
+}
+
+/** Warns of each release of one cluster that starts on an empty volume while its old one stays behind. */
+export async function warnOfLeftVolumes(releases: PlannedRelease[], run: Run): Promise<Problem[]> {
+  const [first] = releases;
+  if (!first) return [];
+  const { reader } = run.clusters.client(first.target.context);
+  const live = new LiveVolumes(reader);
+  const works = releases.map(({ work }) => work);
+  const warnings = releases.map(async (planned): Promise<Problem[]> => {
+    const empty = await emptyClaimsOf(planned.work, live);
+    if (!empty[0]) return [];
+    const left = await findLeftVolumes({ planned, works, empty, reader, live, run });
+    if (left.length === 0) return [];
+    const object = formatRef({ ...CLAIM, ...empty[0] });
+    const message = `${object} starts empty, while the old data stays behind in ${formatVolumes(left)}`;
+    const hint = 'to go on with that data, keep the old name and namespace, mount the old claim, or copy the data over';
+    return aboutRelease(planned.target, [{ severity: 'warning', code: 'volume-left-behind', message, hint, object }]);
+  });
+  return (await Promise.all(warnings)).flat();
+}
+
+async function emptyClaimsOf({ steps, release }: ReleaseWork, live: LiveVolumes): Promise<ClaimUse[]> {
+  const created = desiredOf(steps.filter(({ action }) => action === 'create' || action === 'replace'));
+  const uses = claimUses(created, release.namespace).filter(({ startsEmpty }) => startsEmpty);
+  const existing = await Promise.all(uses.map((use) => (use.how === 'is' ? [] : live.claimsOf(use))));
+  return uses.filter((_, index) => !existing[index]?.some(({ metadata }) => metadata.uid));
+}
+
+async function findLeftVolumes(search: Search): Promise<KeptVolume[]> {
+  const { planned, works, live } = search;
+  const { records, action } = planned.work;
+  const elsewhere = action === 'install' ? [ofFormerReleases, ofOtherNamespaces, underOtherNames] : [];
+  const found = await Promise.all([
+    leftBy(records, search),
+    live.remaining(records.kept?.volumes ?? []),
+    ...elsewhere.map((find) => find(search)),
+  ]);
+  const uses = works.flatMap(({ steps, release }) => claimUses(desiredOf(steps), release.namespace));
+  const usedClaims = (
+    await Promise.all(found.flat().some(({ kind }) => kind !== CLAIM.kind) ? uses.map((use) => live.claimsOf(use)) : [])
+  ).flat();
+  const isInUse = (volume: KeptVolume) =>
+    uses.some((use) => isUsedBy(volume, use)) ||
+    usedClaims.some((claim) => stringAt(claim, 'spec', 'volumeName') === volume.name);
+  return [...new Map(found.flat().map((volume) => [objectKey(volume), volume])).values()].filter(
+    (one) => !isInUse(one),
+  );
+}
+
+/** The volumes of a release's recorded objects that are still there after the plan. */
+async function leftBy({ active, namespace }: ReleaseRecords, { works, live }: Search): Promise<KeptVolume[]> {
+  const objects = active.flatMap(({ manifest }) => readableObjects(manifest));
+  return volumesAfter(
+    await volumesOf(objects, namespace, live),
+    works.flatMap(({ steps }) => steps),
+  );
+}
+
+/** Of the releases of the same chart that the plan uninstalls, or that the stack no longer declares. */
+async function ofFormerReleases(search: Search): Promise<KeptVolume[]> {
+  const { planned, works, reader, run } = search;
+  const claim = claimOf(run.project);
+  const targets = reachableTargets(run);
+  const declared = new Set(targets.map(targetKey));
+  const skip = (id: ReleaseId) => declared.has(targetKey({ ...id, context: planned.target.context }));
+  const undeclared =
+    claim &&
+    (await findClaimedReleases(
+      reader,
+      claim,
+      targets.map(({ namespace }) => namespace),
+      { skip },
+    ));
+  const former = [
+    ...works.filter(({ action }) => action === 'uninstall').map(({ records }) => records),
+    ...(undeclared?.releases ?? []),
+  ];
+  const ofChart = former.filter(({ last }) => last?.chart.metadata.name === planned.work.content?.chart.metadata.name);
+  return (await Promise.all(ofChart.map((records) => leftBy(records, search)))).flat();
+}
+
+/** Of a release of the same name, chart and stack that was uninstalled from another namespace. */
+async function ofOtherNamespaces({ planned: { work }, reader, live, run }: Search): Promise<KeptVolume[]> {
+  const ours = claimOf(run.project);
+  const same = (await findKeptValues(reader, work.release.name)).filter(
+    ({ chart, claims }) =>
+      chart === work.content?.chart.metadata.name &&
+      (ours
+        ? claims.some(({ stack, environment }) => stack === ours.stack && environment === ours.environment)
+        : claims.length === 0),
+  );
+  return live.remaining(same.flatMap(({ volumes }) => volumes));
+}
+
+/** The claims that nothing uses, and whose names differ from the new ones only in the release's name. */
+async function underOtherNames({ planned, empty, reader, live }: Search): Promise<KeptVolume[]> {
+  const { name: release, namespace } = planned.work.release;
+  const isAlike = ({ metadata: { name } }: KubeObject, use: ClaimUse) => {
+    const at = use.name.indexOf(release);
+    const [before, after] = [use.name.slice(0, at), use.name.slice(at + release.length)];
+    const first = use.how === 'template' ? name.replace(/-\d+$/, '-0') : name;
+    return at >= 0 && first.startsWith(before) && first.endsWith(after);
+  };
+  // `data-NAME-0` would fit the claims of most StatefulSets, so their labels must agree too.
+  const appOf = (labels: Json | undefined) => stringAt(labels, 'app.kubernetes.io/name');
+  const isSameApp = (claim: KubeObject, { by }: ClaimUse) =>
+    appOf(claim.metadata.labels) === appOf(objectAt(by, 'spec', 'selector', 'matchLabels') ?? by.metadata.labels);
+  const claims = (await live.claimsIn(namespace)) ?? [];
+  const alike = claims.filter((claim) => empty.some((use) => isAlike(claim, use) && isSameApp(claim, use)));
+  if (alike.length === 0) return [];
+  try {
+    const kinds = ['StatefulSet', 'Deployment'].map((kind) => ({ apiVersion: 'apps/v1', kind }));
+    const lists = await Promise.all(
+      [...kinds, { apiVersion: 'v1', kind: 'Pod' }].map((kind) => reader.list({ ...kind, namespace })),
+    );
+    const users = lists.flatMap(({ items }) => items).filter(({ metadata }) => !metadata.deletionTimestamp);
+    const uses = claimUses(users, namespace);
+    const isFree = (claim: KubeObject) => !ownerOf(claim) || hasKeepPolicy(claim);
+    return alike
+      .filter(isFree)
+      .map(refOf)
+      .filter((claim) => !uses.some((use) => isUsedBy(claim, use)));
+  } catch (error) {
+    if (isApiError(error, 403)) return [];
+    throw error;
+  }
+}
+
+function desiredOf(steps: ObjectStep[]): KubeObject[] {
+  return steps.flatMap(({ desired }) => (desired ? [desired] : []));
+}

@@ -1,0 +1,134 @@
+// A chart may fail to render only because a hook that runs before it has yet to create what it looks up.
+
+import { randomBytes } from 'node:crypto';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import { type JsonObject, objectAt, objectsAt } from '../../core/data/json.js';
+import { hasCode, KeelsonError } from '../../core/errors.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { idleWork } from '../../plan/release/plan-release.js';
+import { deployAction } from '../../plan/release/reasons.js';
+import type { Outlook } from '../../plan/types.js';
+import { describeChart } from '../../render/chart-release.js';
+import type { ChartDescription, ClusterView, LookupQuery } from '../../render/types.js';
+import { hooksFor } from '../hooks/command-hooks.js';
+import { viewCluster } from '../render/cluster-view.js';
+import { prepare } from '../render/prepare.js';
+import type { PlanOptions } from '../runtime/options.js';
+import type { Run } from '../runtime/run.js';
+import { idOf } from '../runtime/targets.js';
+import type { PlannedRelease, ReleaseInput } from './release.js';
+import { changes } from './to-public.js';
+
+interface Failure {
+  input: ReleaseInput;
+  error: unknown;
+  /** The releases that it needs. */
+  earlier: PlannedRelease[];
+  options: PlanOptions;
+  outlook: Outlook;
+}
+
+/** A plan that says only that the release is planned once the hooks have run. Any other failure is thrown on. */
+export async function planLater(failure: Failure, run: Run): Promise<PlannedRelease> {
+  const { input, error } = failure;
+  const { target, goal, records } = input;
+  const hook = firstHookBefore(failure);
+  const isRenderFailure = hasCode(error, 'template-failed') || hasCode(error, 'unknown-kind');
+  if (!hook || goal.type !== 'deploy' || !isRenderFailure) throw error;
+  const lasting = await errorThatStays(failure, error, run);
+  if (lasting) throw lasting;
+
+  const { file, line, column } = error;
+  const problem: Problem = {
+    severity: 'warning',
+    code: 'planned-after-hooks',
+    message: `its changes are not known yet: the chart needs something that the cluster lacks, so it is planned after ${hook}\n${error.message}`,
+    hint: 'apply shows that plan, and stops if it needs a consent; with a saved plan it stops after the hook, so plan again',
+    file,
+    line,
+    column,
+  };
+  const { context, settings } = target;
+  const action = deployAction(records);
+  const work = idleWork({ release: idOf(target), context, settings, records }, [problem]);
+  return { target, goal, awaitsHooks: true, work: { ...work, action, reasons: [records.last ? 'manifest' : 'new'] } };
+}
+
+/** Names a hook that will run before the release's turn. */
+function firstHookBefore({ input, earlier, options }: Failure): string | undefined {
+  // `sync` runs no `preapply`. The others run only for a release that changes.
+  const always = options.purpose === 'sync' ? [] : (['preapply'] as const);
+  const [own] = hooksFor(input.target.declared?.hooks, 'presync', ...always);
+  if (own) return `its hook "${own.name}"`;
+  const needed = earlier.find((one) => {
+    const events = changes(one) ? ([...always, 'presync', 'postsync'] as const) : always;
+    return one.awaitsHooks || one.work.hooks.length > 0 || hooksFor(one.target.declared?.hooks, ...events).length > 0;
+  });
+  return needed && `the hooks of ${formatRelease(needed.target)}`;
+}
+
+/** Renders again in a make-believe cluster that has all that the chart asks for. What still fails is no hook's to fix. */
+async function errorThatStays({ input, outlook }: Failure, error: KeelsonError, run: Run) {
+  const { target, records } = input;
+  const { declared } = target;
+  const { options, fetcher } = run.project;
+  if (declared?.source.type !== 'chart') return error;
+  const texts = textsOf(await describeChart(declared.source, fetcher));
+  // The helm program cannot be shown another cluster.
+  if (options.renderer === 'helm') return texts.some((text) => /\blookup\b/.test(text)) ? undefined : error;
+
+  // Prepared anew, so that nothing of this render is remembered for the real one.
+  const prepared = await prepare(declared, { ...target, records }, run);
+  const words = new Set([...texts, stringifyExactJson(prepared.values)].flatMap(wordsOf));
+  const view = await viewCluster(run.clusters.client(target.context).reader, { ...options, outlook });
+  const isInstall = deployAction(records) === 'install';
+  try {
+    await prepared.render({
+      namespace: target.namespace,
+      revision: (records.last?.number ?? 0) + 1,
+      isInstall,
+      isUpgrade: !isInstall,
+      cluster: withEverything(view, [...words]),
+    });
+    return undefined;
+  } catch (again) {
+    if (!(again instanceof KeelsonError) || run.signal?.aborted) throw again;
+    if (again.message === error.message) return error;
+    // A later error may come from the made-up values, unless its line reads nothing but the chart's own.
+    const source = /^ +\d+ \| (.*)$/m.exec(again.message)?.[1] ?? '';
+    return /\.Values\b/.test(source) && !/lookup|include|\$\w/.test(source) ? again : undefined;
+  }
+}
+
+function textsOf({ templates, values, subcharts }: ChartDescription): string[] {
+  return [...templates, stringifyExactJson(values), ...subcharts.flatMap(textsOf)];
+}
+
+/** All that could be a key or an API version: quoted strings and field names. */
+function wordsOf(text: string): string[] {
+  return [...text.matchAll(/"([\w./-]+)"|\.([A-Za-z_]\w*)/g)].map(([, quoted, field]) => quoted ?? field ?? '');
+}
+
+function withEverything(view: ClusterView, words: string[]): ClusterView {
+  // Random, since what a lookup finds in a Secret is masked from then on. It is valid base64 too.
+  const filler = Buffer.from(randomBytes(12).toString('hex')).toString('base64');
+  const fields = Object.fromEntries(words.map((word) => [word, filler]));
+  const filled = ({ apiVersion, kind, namespace, name }: LookupQuery, found: JsonObject): JsonObject => {
+    const fill = (...keys: string[]) => ({ ...fields, ...objectAt(found, ...keys) });
+    const maps = { labels: fill('metadata', 'labels'), annotations: fill('metadata', 'annotations') };
+    const metadata = { name: name || filler, namespace, uid: filler, ...objectAt(found, 'metadata'), ...maps };
+    return { apiVersion, kind, ...found, metadata, data: fill('data'), spec: fill('spec'), status: fill('status') };
+  };
+  return {
+    ...view,
+    apiVersions: [...view.apiVersions, ...words.filter((word) => /\/v\d/.test(word))],
+    async lookup(query) {
+      const found = await view
+        .lookup(query)
+        .catch((error) => (hasCode(error, 'unknown-kind') ? {} : Promise.reject(error)));
+      if (query.name !== '') return filled(query, found);
+      return { ...found, items: [...objectsAt(found, 'items'), filled(query, {})] };
+    },
+  };
+}

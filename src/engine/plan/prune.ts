@@ -1,0 +1,135 @@
+import { type Consent, consentFlag, isConsented } from '../../core/model/consent.js';
+import { formatRelease, type ReleaseId } from '../../core/model/release.js';
+import { defaultSettings } from '../../core/model/settings.js';
+import type { Problem } from '../../core/problem.js';
+import { findClaimedReleases } from '../../records/claims.js';
+import { readRecords } from '../../records/history.js';
+import type { Claim, ReleaseRecords } from '../../records/types.js';
+import { claimOf, formatClaims, lacksClaim, otherClaims } from '../runtime/claims.js';
+import type { Run } from '../runtime/run.js';
+import type { Project } from '../runtime/runtime.js';
+import { aboutRelease, idOf, reachableTargets, type Target, targetKey } from '../runtime/targets.js';
+
+/** What becomes of the releases that a stack installed and no longer declares. */
+interface Leftovers {
+  /** To be uninstalled. */
+  pruned: Target[];
+  /** Others still claim these, so this stack only withdraws its own claim. */
+  disowned: Target[];
+  problems: Problem[];
+}
+
+interface LeftoverSearch {
+  contexts: string[];
+  prune: Consent | undefined;
+  /** Whether the whole stack is being removed, which even an empty one may be. */
+  destroying: boolean;
+}
+
+export async function findLeftovers({ contexts, prune, destroying }: LeftoverSearch, run: Run): Promise<Leftovers> {
+  const leftovers: Leftovers = { pruned: [], disowned: [], problems: [] };
+  const claim = claimOf(run.project);
+  if (!claim) return prune ? { ...leftovers, problems: [notPruning()] } : leftovers;
+
+  const searches = await Promise.all(contexts.map((context) => findUndeclared(context, claim, run)));
+  // To answer, a stack may have to load the releases of its other clusters.
+  const foundAny = searches.some(({ releases }) => releases.length > 0);
+  const obstacle = foundAny ? await obstacleToPruning(run.project, destroying) : undefined;
+  const seen = new Set<string>();
+  for (const found of searches) {
+    leftovers.problems.push(...found.problems);
+    for (const records of found.releases) {
+      const settings = { ...defaultSettings, ...run.project.options.settings };
+      const target: Target = { ...idOf(records), context: found.context, settings };
+      const key = targetKey({ ...target, context: run.clusters.clusterOf(found.context) });
+      if (seen.has(key)) continue;
+      seen.add(key);
+      const consented = obstacle === undefined && isConsented(prune, target);
+      const others = otherClaims(records.state, claim);
+      if (consented && others.length === 0) {
+        leftovers.pruned.push(target);
+        continue;
+      }
+      const disowned = consented && !lacksClaim(records.state, claim);
+      if (disowned) leftovers.disowned.push(target);
+      leftovers.problems.push(...aboutRelease(target, [undeclared(target, { others, obstacle, disowned })]));
+    }
+  }
+  return leftovers;
+}
+
+/** Why the stack as loaded may not be all of it. */
+async function obstacleToPruning(
+  { stack, options, selected }: Project,
+  destroying: boolean,
+): Promise<string | undefined> {
+  const { stateValuesFile, stateValuesSet, stateValuesSetString } = options.helmfile ?? {};
+  if (options.selectors?.length) return 'a selector is given';
+  if (options.namespace !== undefined) return 'a namespace is given with -n';
+  if (options.release) return 'a single release is named';
+  if ([stateValuesFile, stateValuesSet, stateValuesSetString].some((given) => given?.length)) {
+    return 'state values are overridden';
+  }
+  const reasons = await stack.whyIncomplete();
+  if (reasons.length > 0) return reasons.join('; ');
+  if (selected.length === 0 && !destroying) return 'the stack is empty; `keelson destroy --prune` removes all of it';
+  return undefined;
+}
+
+async function findUndeclared(context: string, claim: Claim, run: Run) {
+  const { reader } = run.clusters.client(context);
+  const declared = reachableTargets(run);
+  const keys = new Set(declared.map(targetKey));
+  const namespaces = [...new Set([reader.namespace, ...declared.map(({ namespace }) => namespace)])];
+  // Under -n releases are declared where they are not, so only the name tells.
+  const names = new Set(run.project.options.namespace === undefined ? [] : declared.map(({ name }) => name));
+  const skip = (id: ReleaseId) => keys.has(targetKey({ ...id, context })) || names.has(id.name);
+  const { releases: candidates, complete } = await findClaimedReleases(reader, claim, namespaces, { skip });
+  const aliased = await Promise.all(candidates.map((records) => isDeclaredByAlias(records, declared, run)));
+  const problems: Problem[] = complete ? [] : [searchIncomplete(context)];
+  return { context, releases: candidates.filter((_, index) => !aliased[index]), problems };
+}
+
+/** Two contexts may be one cluster. The record's UID tells, where addresses would not. */
+async function isDeclaredByAlias(records: ReleaseRecords, declared: Target[], run: Run): Promise<boolean> {
+  const uidOf = ({ last }: ReleaseRecords) => last?.stored.object.metadata.uid;
+  for (const other of declared.filter((target) => formatRelease(target) === formatRelease(records))) {
+    const there = await readRecords(run.clusters.client(other.context).reader, idOf(other));
+    if (uidOf(there) === uidOf(records)) return true;
+  }
+  return false;
+}
+
+function undeclared(target: Target, why: { others: Claim[]; obstacle?: string; disowned: boolean }): Problem {
+  const problem = { severity: 'warning', code: 'undeclared-release' } as const;
+  const message = `${formatRelease(target)} was installed by this stack and is no longer declared`;
+  if (why.others.length > 0) {
+    const hint = why.disowned
+      ? 'it stays, and this stack gives up its claim'
+      : 'it is pruned only by the last stack to claim it; to remove it now, declare it with installed: false';
+    return { ...problem, message: `${message}, but is claimed by ${formatClaims(why.others)}`, hint };
+  }
+  const hint = why.obstacle
+    ? `this run does not prune: ${why.obstacle}`
+    : `uninstall it with ${consentFlag('prune', target)}, or declare it again`;
+  return { ...problem, message, hint };
+}
+
+function notPruning(): Problem {
+  return {
+    severity: 'warning',
+    code: 'not-pruning',
+    message: '--prune does nothing, since a stack without a name does not know what it installed',
+    hint: 'give the stack a name, or pass --stack NAME',
+  };
+}
+
+function searchIncomplete(context: string): Problem {
+  return {
+    severity: 'notice',
+    code: 'prune-search-limited',
+    message: "removed releases were looked for in the stack's own namespaces only",
+    hint: 'the right to list Secrets in all namespaces widens the search',
+    context,
+  };
+}

@@ -1,0 +1,217 @@
+import { hasCode } from '../../core/errors.js';
+import { isError, type Problem } from '../../core/problem.js';
+import type { LiveObjects } from '../../plan/context/live-objects.js';
+import { readAhead } from '../../plan/context/prefetch.js';
+import { planRelease } from '../../plan/release/plan-release.js';
+import { deployAction } from '../../plan/release/reasons.js';
+import type { Operation, Outlook, ReleaseWork } from '../../plan/types.js';
+import { readRecords } from '../../records/history.js';
+import type { ReleaseRecords, Revision } from '../../records/types.js';
+import type { PreparedRelease, RenderResult, RenderTarget, Renewal } from '../../render/types.js';
+import { hooksFor } from '../hooks/command-hooks.js';
+import { blockingChangedImages } from '../render/changed-images.js';
+import { type ObservedView, viewCluster } from '../render/cluster-view.js';
+import { FreshValues } from '../render/fresh-values.js';
+import { renderInCluster } from '../render/in-cluster.js';
+import { mayReuseValues, prepare } from '../render/prepare.js';
+import { strictly } from '../render/strict.js';
+import { learnSecrets, noteReturningSecrets, noteSecretObjects, recallSecrets } from '../runtime/known-secrets.js';
+import type { PlanOptions } from '../runtime/options.js';
+import type { Run } from '../runtime/run.js';
+import { aboutRelease, type DeclaredTarget, idOf, type Target } from '../runtime/targets.js';
+import { respectClaims } from './claimed-releases.js';
+import { renewalFor } from './renewal.js';
+
+/** What is wanted of a release. */
+export type Goal = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
+
+/** A release with all that can be read before the releases it needs are planned. */
+export interface ReleaseInput {
+  target: Target;
+  goal: Goal;
+  records: ReleaseRecords;
+  live?: LiveObjects;
+}
+
+export interface PlannedRelease {
+  target: Target;
+  goal: Goal;
+  work: ReleaseWork;
+  /** Its chart does not render until hooks have run, so `work` is empty and it is planned at its turn. */
+  awaitsHooks?: true;
+  /** For a deploy: the render that `work` is for, and what it saw. */
+  render?: RenderResult & { view: ObservedView; as: RevisionFacts };
+}
+
+interface Circumstances {
+  options: PlanOptions;
+  outlook?: Outlook;
+  /** The releases behind the outlook. */
+  neighbours?: PlannedRelease[];
+  /** Whether something that runs before its turn may add kinds to the cluster. */
+  kindsMayArrive?: boolean;
+  earlier?: PlannedRelease;
+  renew?: Renewal;
+}
+
+type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
+
+/** Reads a release's records and prepares its source side by side, and starts reading its objects. */
+export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise<ReleaseInput> {
+  const reading = gatherRecords(target, run);
+  const past = mayReuseValues(target.declared, run) ? (await reading).records : undefined;
+  const [{ records, live }, prepared] = await Promise.all([
+    reading,
+    prepare(target.declared, { ...target, records: past }, run),
+  ]);
+  return { target, goal: { type: 'deploy', prepared }, records, live };
+}
+
+export async function gatherRecords(target: Target, run: Run): Promise<Pick<ReleaseInput, 'records' | 'live'>> {
+  const { reader } = run.clusters.client(target.context);
+  const reading = readRecords(reader, idOf(target));
+  const [records, live] = await Promise.all([reading, readAhead(reader, reading)]);
+  recallSecrets(records, run.project.secrets);
+  return { records, live };
+}
+
+export async function planOne(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+  return respectClaims(await planGoal(input, circumstances, run), circumstances.options, run.project);
+}
+
+async function planGoal(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+  const { target, goal } = input;
+  if (goal.type === 'deploy') return planDeploy({ ...input, goal }, circumstances, run);
+  const work = await planOperation(goal, input, circumstances, run);
+  // An uninstall shows no content, unless a hook prints some.
+  if (circumstances.earlier || (goal.type === 'uninstall' && work.hooks.length === 0)) return { target, goal, work };
+  const { secrets } = run.project;
+  const findings = [...work.findings, ...(await learnSecrets(target, input.records, secrets))];
+  noteReturningSecrets(work, secrets);
+  return { target, goal, work: { ...work, findings } };
+}
+
+type DeployInput = ReleaseInput & { goal: { type: 'deploy' } };
+
+/**
+ * Renders as the last revision was rendered to see whether anything changed, and as the next one only if so.
+ * Otherwise a chart that prints its revision number would never be up to date.
+ */
+async function planDeploy(input: DeployInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+  const { last } = input.records;
+  const isInstall = deployAction(input.records) === 'install';
+  const next = { revision: (last?.number ?? 0) + 1, isInstall, isUpgrade: !isInstall };
+  const planAs = (as: RevisionFacts, earlier = circumstances.earlier) =>
+    renderAndPlan(input, as, { ...circumstances, earlier }, run);
+
+  const mayBeUnchanged = last?.status === 'deployed' && circumstances.options.purpose !== 'sync';
+  const first = await planAs(mayBeUnchanged ? asRecorded(last) : next).catch((error) => {
+    // A chart may refuse to render as a first install once its objects exist, and still upgrade well.
+    if (mayBeUnchanged && hasCode(error, 'template-failed')) return planAs(next);
+    throw error;
+  });
+  if (first.work.action === 'none') return first;
+  const upcoming = first.render?.readsRevision && first.render.as !== next ? await planAs(next, first) : first;
+  // `sync` has renewed all that may be.
+  const renew = circumstances.options.purpose === 'sync' ? undefined : renewalFor(first, upcoming);
+  if (!renew) return upcoming;
+  const renewed = await renderAndPlan(input, next, { ...circumstances, earlier: upcoming, renew }, run);
+  // The new values follow from the revision, and are no reason for it.
+  return { ...renewed, work: { ...renewed.work, reasons: upcoming.work.reasons } };
+}
+
+function asRecorded({ number: own, description }: Revision): RevisionFacts {
+  // A rollback copies the manifest that was rendered for an earlier revision.
+  const number = Number(/^Rollback to (\d+)$/.exec(description)?.[1] ?? own);
+  const isInstall = number === 1 || description === 'Install complete';
+  return { revision: number, isInstall, isUpgrade: !isInstall };
+}
+
+function sameRevision(a: RevisionFacts, b: RevisionFacts): boolean {
+  return a.revision === b.revision && a.isInstall === b.isInstall;
+}
+
+async function renderAndPlan(
+  input: DeployInput,
+  as: RevisionFacts,
+  circumstances: Circumstances,
+  run: Run,
+): Promise<PlannedRelease> {
+  const { target, goal, records } = input;
+  const { options, outlook, neighbours, earlier } = circumstances;
+  const { reader } = run.clusters.client(target.context);
+  const view = await viewCluster(reader, { ...run.project.options, outlook });
+  const request = {
+    prepared: goal.prepared,
+    records,
+    reader,
+    view,
+    as,
+    refresh: options.purpose === 'sync',
+    regenerate: options.regenerate,
+    renew: circumstances.renew,
+    ...(outlook && neighbours && { lent: { outlook, fresh: () => new FreshValues(neighbours) } }),
+  };
+  const render = reusableRender(earlier, { records, view, as }) ?? { ...(await renderInCluster(request)), view, as };
+  const operation: Operation = {
+    type: 'deploy',
+    rendered: render.rendered,
+    force: options.purpose === 'sync',
+    reasons: render.generated.changes.length > 0 ? ['generated'] : [],
+  };
+  return { target, goal, render, work: await planOperation(operation, input, circumstances, run) };
+}
+
+/** An earlier render, where nothing that it could have seen is different now. */
+function reusableRender(
+  earlier: PlannedRelease | undefined,
+  now: { records: ReleaseRecords; view: ObservedView; as: RevisionFacts },
+): PlannedRelease['render'] {
+  const render = earlier?.render;
+  if (!render || render.view.lookedUp || render.generated.memory !== undefined) return undefined;
+  const same =
+    earlier.work.records.last?.number === now.records.last?.number &&
+    (!render.readsRevision || sameRevision(render.as, now.as)) &&
+    render.view.kubeVersion.gitVersion === now.view.kubeVersion.gitVersion &&
+    (!render.readsApiVersions || sameMembers(render.view.apiVersions, now.view.apiVersions));
+  return same ? render : undefined;
+}
+
+function sameMembers(a: readonly string[], b: readonly string[]): boolean {
+  return a === b || (a.length === b.length && new Set([...a, ...b]).size === a.length);
+}
+
+async function planOperation(
+  operation: Operation,
+  { target, records, live }: ReleaseInput,
+  { options, outlook, kindsMayArrive = false, earlier }: Circumstances,
+  run: Run,
+): Promise<ReleaseWork> {
+  const work = await planRelease(
+    {
+      release: idOf(target),
+      context: target.context,
+      operation,
+      records,
+      settings: { ...target.settings, allowUnknownKinds: kindsMayArrive },
+      outlook,
+      earlier: earlier?.work,
+      live,
+      verifyAll: options.verifyAll,
+      recover: options.recover,
+      hasPostsync: target.declared && hooksFor(target.declared.hooks, 'postsync', 'cleanup').length > 0,
+    },
+    run.clusters.client(target.context).reader,
+  );
+  noteSecretObjects(work, run.project.secrets);
+  return run.clusters.warnings.addTo(work);
+}
+
+/** All that rendering and planning found. */
+export function problemsOf({ target, render, work }: PlannedRelease, { strict }: PlanOptions): Problem[] {
+  if (!render) return aboutRelease(target, work.problems);
+  const isRefused = work.steps.some(({ problems }) => problems.some(isError));
+  const leavesHelm = work.records.last?.writtenBy === 'helm' && work.reasons.includes('manifest');
+  const nulls = isRefused || leavesHelm ? render.ignoredNulls : [];
+  return aboutRelease(target, [...strictly(blockingChangedImages(render, work), strict), ...nulls, ...work.problems]);
+}

@@ -1,0 +1,70 @@
+// Chooses the clusters in which `rollback` has something to undo.
+import { groupBy } from '../../core/groups.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import type { Revision } from '../../records/types.js';
+import type { Run } from '../runtime/run.js';
+import { allEnded } from '../runtime/schedule.js';
+import { aboutRelease, type DeclaredTarget, type Target } from '../runtime/targets.js';
+
+/** A release's revisions in one cluster, oldest first. */
+export interface ClusterHistory {
+  target: Pick<Target, 'name' | 'namespace' | 'context'>;
+  revisions: Pick<Revision, 'status' | 'description' | 'lastDeployed'>[];
+}
+
+/** The targets to roll back, and a notice for each that is left alone. */
+export async function chooseClusters(
+  targets: DeclaredTarget[],
+  revisionsOf: (target: Target) => Promise<Revision[]>,
+  { project }: Run,
+): Promise<{ targets: DeclaredTarget[]; problems: Problem[] }> {
+  if (targets.length < 2) return { targets, problems: [] };
+  const turnOf = ({ context }: Target) => project.stack.contexts.indexOf(context);
+  const inOrder = targets.toSorted((a, b) => turnOf(a) - turnOf(b));
+  const histories = await allEnded(inOrder.map(async (target) => ({ target, revisions: await revisionsOf(target) })));
+  const unreached = unreachedClusters(histories);
+  const leftAlone = new Set([...unreached.keys()].map(({ target }) => target));
+  return { targets: targets.filter((target) => !leftAlone.has(target)), problems: [...unreached.values()].flat() };
+}
+
+export function hasSucceeded({ status }: Pick<Revision, 'status'>): boolean {
+  return status === 'deployed' || status === 'superseded';
+}
+
+/**
+ * A notice for each cluster that a failed rollout never reached. The histories are in the order that clusters are
+ * applied in. With no failure among them, there is none.
+ */
+export function unreachedClusters<T extends ClusterHistory>(histories: T[]): Map<T, Problem[]> {
+  const unreached = new Map<T, Problem[]>();
+  for (const clusters of groupBy(histories, ({ target }) => formatRelease(target)).values()) {
+    const failed = clusters.find(failureIn);
+    const failure = failed && failureIn(failed);
+    if (!failed || !failure) continue;
+    for (const [at, cluster] of clusters.entries()) {
+      const last = cluster.revisions.at(-1);
+      // A rollout stops at its failure, so it wrote only to clusters before that one, and after the last good rollout.
+      const time = last ? timeOf(last) : Number.NaN;
+      const isBefore = at < clusters.indexOf(failed) && time > failure.lastSuccess && time <= failure.time;
+      if (isBefore || failureIn(cluster)) continue;
+      const { target } = cluster;
+      const message = `${formatRelease(target)} is left alone in "${target.context}": the rollout that failed in "${failed.target.context}" did not change it`;
+      const hint = `to roll it back all the same, pass --kube-context ${target.context}`;
+      unreached.set(cluster, aboutRelease(target, [{ severity: 'notice', code: 'not-reached', message, hint }]));
+    }
+  }
+  return unreached;
+}
+
+/** The failure that a history ends with. One that was rolled back since, as by `--atomic`, still counts. */
+function failureIn({ revisions }: ClusterHistory): { time: number; lastSuccess: number } | undefined {
+  const at = revisions.findLastIndex((revision) => !hasSucceeded(revision) || !isRollback(revision));
+  const last = revisions[at];
+  if (!last || (last.status !== 'failed' && !last.status.startsWith('pending-'))) return undefined;
+  const good = revisions.slice(0, at).findLast(hasSucceeded);
+  return { time: timeOf(last), lastSuccess: good ? timeOf(good) : 0 };
+}
+
+const isRollback = ({ description }: Pick<Revision, 'description'>) => /^Rollback to \d+$/.test(description);
+const timeOf = ({ lastDeployed }: Pick<Revision, 'lastDeployed'>) => Date.parse(lastDeployed);

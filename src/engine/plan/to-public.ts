@@ -1,0 +1,99 @@
+import { isPathWithin, stepsOf } from '../../core/data/field-path.js';
+import {
+  type HookPlan,
+  PLAN_FORMAT_VERSION,
+  type Plan,
+  type PlanCluster,
+  type ReleasePlan,
+} from '../../core/model/plan.js';
+import { formatRelease } from '../../core/model/release.js';
+import { localise } from '../../core/problem.js';
+import { sha256 } from '../../core/sha256.js';
+import { countUnchanged, toReleasePlan } from '../../plan/release/to-public.js';
+import type { ValueOrigin } from '../../render/types.js';
+import type { CommandEvent } from '../../stack/model.js';
+import { hooksFor } from '../hooks/command-hooks.js';
+import { commandEventsAround } from '../hooks/events.js';
+import { FreshValues } from '../render/fresh-values.js';
+import type { Run } from '../runtime/run.js';
+import { problemsToShow } from '../runtime/runtime.js';
+import type { PlannedRelease } from './release.js';
+import type { StackWork, Verb } from './stack.js';
+import { summarise } from './summary.js';
+
+/** The plan as plain data, not yet masked. */
+export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'releases' | 'problems'>, run: Run): Plan {
+  const { stack, cwd } = run.project;
+  const { verb, contexts, problems } = stackWork;
+  const anyChange = stackWork.releases.some(changes);
+  const releases = stackWork.releases.map((release) => describeRelease(release, { verb, anyChange }, run));
+  const unchanged = stackWork.releases.reduce((sum, { work }) => sum + countUnchanged(work), 0);
+  return {
+    formatVersion: PLAN_FORMAT_VERSION,
+    stack: stack.name,
+    environment: stack.environment,
+    clusters: contexts.map((context) => describeCluster(context, run)),
+    summary: summarise(releases, unchanged),
+    problems: problemsToShow(problems, stack).map((problem) => localise(problem, cwd)),
+    releases,
+  };
+}
+
+function describeCluster(context: string, { clusters }: Run): PlanCluster {
+  const { server, certificateAuthority } = clusters.access(context);
+  const pem = certificateAuthority?.toString().replace(/\s/g, '');
+  return { context, server, ...(pem && { authority: sha256(pem).slice(0, 16) }) };
+}
+
+export function changes({ work }: PlannedRelease): boolean {
+  return work.action !== 'none';
+}
+
+export function describeRelease(
+  release: PlannedRelease,
+  { verb, anyChange }: { verb: Verb; anyChange: boolean },
+  { project }: Run,
+): ReleasePlan {
+  const { target, goal, work } = release;
+  const plan = toReleasePlan(work);
+  const needs = target.declared ? project.graph.needsOf(target.declared).map(formatRelease) : [];
+  const fresh = new FreshValues([release]);
+  const origins = goal.type === 'deploy' && plan.values?.length ? goal.prepared.explainValues() : [];
+  const commands = anyChange ? commandPlans(release, verb) : { before: [], after: [] };
+  return {
+    ...plan,
+    needs: needs.length > 0 ? needs : undefined,
+    values: plan.values?.map((change) => localise({ ...change, ...placeOf(change.path, origins) }, project.cwd)),
+    hooks: [...commands.before, ...plan.hooks, ...commands.after],
+    objects: plan.objects.map((object) => ({
+      ...object,
+      changes: object.changes.map((change) =>
+        fresh.occursIn(change.after, stepsOf(change.path).at(-1)) ? { ...change, unknown: true } : change,
+      ),
+    })),
+  };
+}
+
+function placeOf(path: string, origins: ValueOrigin[]): { file?: string; line?: number } {
+  const origin = origins.find((one) => isPathWithin(one.path, path) || isPathWithin(path, one.path));
+  return origin ? { file: origin.file, line: origin.line } : {};
+}
+
+function commandPlans({ target, work }: PlannedRelease, verb: Verb): { before: HookPlan[]; after: HookPlan[] } {
+  const { before, after, command } = commandEventsAround(work.action, verb);
+  const plansFor = (name: CommandEvent, told = command) =>
+    hooksFor(target.declared?.hooks, name).map(
+      (hook): HookPlan => ({
+        type: 'command',
+        event: name,
+        name: hook.name,
+        command: hook.commandFor({ name, command: told }),
+        unpredicted: true,
+      }),
+    );
+  const first = verb === 'diff' || verb === 'apply' ? plansFor('preapply', 'apply') : [];
+  return {
+    before: [...first, ...before.flatMap((name) => plansFor(name))],
+    after: after.flatMap((name) => plansFor(name)),
+  };
+}

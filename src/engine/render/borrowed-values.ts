@@ -1,0 +1,76 @@
+// A chart may look up what an earlier release of the plan is about to generate, and build fields of its own from it.
+
+import { formatPath, type PathStep } from '../../core/data/field-path.js';
+import { isJsonObject, type Json } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
+import type { RenderedRelease } from '../../core/model/release.js';
+import { sha256 } from '../../core/sha256.js';
+import { isKind } from '../../objects/kinds.js';
+import type { Outlook } from '../../plan/types.js';
+import type { RenderResult } from '../../render/types.js';
+import { readableObjects } from '../../yaml/manifest.js';
+import type { FreshValues } from './fresh-values.js';
+
+type FreshField = RenderResult['generated']['freshFields'][number];
+
+interface Borrowing {
+  render: RenderResult;
+  outlook: Outlook;
+  /** What the releases behind the outlook generate. */
+  fresh: FreshValues;
+  renderWith(outlook: Outlook): Promise<RenderedRelease>;
+}
+
+/** Those fields differ from run to run too. A second render, with the same stand-ins in every run, shows which. */
+export async function borrowedFields({ render, outlook, fresh, renderWith }: Borrowing): Promise<FreshField[]> {
+  const objects = new Map([...outlook.objects].map(([key, object]) => [key, withStandIns(object, fresh)]));
+  const other = await renderWith({ objects }).catch((error) => {
+    // The chart cannot use the stand-ins, so a saved plan is refused, which is the safe side.
+    if (error instanceof KeelsonError && error.code === 'template-failed') return undefined;
+    throw error;
+  });
+  if (!other) return [];
+  const own = new Set(render.generated.freshFields.map(({ value }) => value));
+  const others = objectsOf(other);
+  return objectsOf(render.rendered).flatMap((object, at) =>
+    differences(object, others[at], []).map(({ path, value, standIn }) => ({
+      object: refOf(object),
+      path: formatPath(path),
+      value,
+      stablePart: own.has(value) ? '*' : standIn,
+    })),
+  );
+}
+
+function objectsOf({ objects, hooks }: RenderedRelease): KubeObject[] {
+  return [...objects, ...hooks.flatMap(({ manifest }) => readableObjects(manifest))];
+}
+
+function withStandIns(object: KubeObject, fresh: FreshValues): KubeObject {
+  const replace = (value: Json | undefined, path: string[]): Json | undefined => {
+    if (Array.isArray(value)) return value.map((item, at) => replace(item, [...path, String(at)]) ?? null);
+    if (isJsonObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, replace(member, [...path, key])]));
+    const stablePart = fresh.stablePartOf(value, path.at(-1));
+    if (stablePart === undefined) return value;
+    const standIn = sha256(stablePart).slice(0, 24);
+    return isKind(object, 'Secret') && path[0] === 'data' ? Buffer.from(standIn).toString('base64') : standIn;
+  };
+  return fresh.occursIn(object, undefined) ? (replace(object, []) as KubeObject) : object;
+}
+
+interface Difference {
+  path: PathStep[];
+  value: string;
+  standIn: string;
+}
+
+function differences(value: Json | undefined, other: Json | undefined, path: PathStep[]): Difference[] {
+  if (typeof value === 'string' && typeof other === 'string')
+    return value === other ? [] : [{ path, value, standIn: other }];
+  if (Array.isArray(value) && Array.isArray(other))
+    return value.flatMap((item, at) => differences(item, other[at], [...path, at]));
+  if (!isJsonObject(value) || !isJsonObject(other)) return [];
+  return Object.entries(value).flatMap(([key, member]) => differences(member, other[key], [...path, key]));
+}

@@ -1,0 +1,128 @@
+import { cloneJson, type JsonObject } from '../../core/data/json.js';
+import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
+import { sortedByKey } from '../../core/order.js';
+import type { ClusterReader, Discovery } from '../../kube/client.js';
+import { plannedApiVersions } from '../../plan/context/planned-objects.js';
+import type { Outlook } from '../../plan/types.js';
+import type { CrdSource } from '../../render/crd-schemas.js';
+import type { LookupQuery, Renderer } from '../../render/types.js';
+import { crdFinder } from './find-crd.js';
+
+export interface ObservedView extends CrdSource {
+  /** Whether a chart may have looked anything up, here or in a changed view. */
+  readonly lookedUp: boolean;
+  /** The objects that lookups have found. Absent for the helm program, which does its lookups out of our sight. */
+  readonly found?: readonly KubeObject[];
+  changed(changes: ViewChanges): ObservedView;
+}
+
+interface ViewChanges {
+  /** Found where the cluster has no object of their name. */
+  standIns?: KubeObject[];
+  /** Never found. */
+  hidden?: KubeObject[];
+  /** In place of the one that the view was made with. */
+  outlook?: Outlook;
+}
+
+/** The cluster as a chart will see it once the releases before it are applied. */
+export async function viewCluster(
+  reader: ClusterReader,
+  { outlook, kubeconfig, renderer }: { outlook?: Outlook; kubeconfig?: string; renderer?: Renderer },
+): Promise<ObservedView> {
+  const [kubeVersion, discovery] = await Promise.all([reader.version(), reader.discover()]);
+  const planned = outlook ? plannedApiVersions(outlook) : [];
+  const apiVersions =
+    planned.length === 0 ? discovery.apiVersions : [...new Set([...discovery.apiVersions, ...planned])];
+  let lookedUp = renderer === 'helm';
+
+  function viewWith({ standIns = [], hidden = [], outlook: planned = outlook }: ViewChanges): ObservedView {
+    const sources = {
+      reader,
+      discovery,
+      outlook: planned,
+      standIns: new Map(standIns.map((one) => [keyOf(one), one])),
+    };
+    const hiddenKeys = new Set(hidden.map(keyOf));
+    const found: KubeObject[] = [];
+    const show = (objects: KubeObject[]) => {
+      const shown = objects.filter((object) => !hiddenKeys.has(keyOf(object)));
+      for (const object of shown) found.push(object);
+      return shown;
+    };
+    return {
+      context: reader.context,
+      kubeconfig,
+      kubeVersion,
+      apiVersions,
+      get lookedUp() {
+        return lookedUp;
+      },
+      found: renderer === 'helm' ? undefined : found,
+      changed: viewWith,
+      findCrd: crdFinder(reader, discovery, outlook),
+      async lookup(query: LookupQuery) {
+        lookedUp = true;
+        if (query.name === '') {
+          const list = await lookUpList(query, sources);
+          return { ...list, items: show(list.items) };
+        }
+        const object = await lookUpObject(query, sources);
+        return (object && show([object])[0]) ?? {};
+      },
+    };
+  }
+  return viewWith({});
+}
+
+const keyOf = (object: KubeObject) => objectKey(refOf(object));
+
+interface Sources {
+  reader: ClusterReader;
+  discovery: Discovery;
+  outlook?: Outlook;
+  standIns: ReadonlyMap<string, KubeObject>;
+}
+
+/** A live object, or none where its kind is not served yet. */
+export async function readIfServed(reader: ClusterReader, ref: ObjectRef): Promise<KubeObject | undefined> {
+  const type = (await reader.discover()).find(ref.apiVersion, ref.kind);
+  return type && reader.get(type.namespaced ? ref : { ...ref, namespace: undefined });
+}
+
+async function lookUpObject(query: LookupQuery, sources: Sources): Promise<KubeObject | undefined> {
+  const { reader, discovery, outlook } = sources;
+  const type = discovery.find(query.apiVersion, query.kind);
+  const scopes = type ? [type.namespaced ? query.namespace : undefined] : [query.namespace, undefined];
+  const planned = scopes.map((namespace) => outlook?.objects.get(objectKey({ ...query, namespace }))).find(Boolean);
+  if (planned) return cloneJson(planned);
+  // As in Helm, a namespaced object is not found without its namespace.
+  if (isOnlyPlanned(query, sources) || (type?.namespaced && query.namespace === '')) return undefined;
+  return (
+    (await reader.get({ ...query, namespace: scopes[0] || undefined })) ??
+    cloneJson(sources.standIns.get(objectKey(query)))
+  );
+}
+
+async function lookUpList(query: LookupQuery, sources: Sources): Promise<JsonObject & { items: KubeObject[] }> {
+  const { apiVersion, kind, namespace } = query;
+  const live = isOnlyPlanned(query, sources)
+    ? { items: [], resourceVersion: '' }
+    : await sources.reader.list({ apiVersion, kind, namespace: namespace || undefined });
+  const items = new Map(live.items.map((item) => [keyOf(item), item]));
+  const standIns = [...sources.standIns].filter(([key]) => !items.has(key));
+  for (const [key, object] of [...standIns, ...(sources.outlook?.objects ?? [])]) {
+    const inScope = namespace === '' || (object.metadata.namespace ?? namespace) === namespace;
+    const ofKind = object.kind === kind && groupOf(object.apiVersion) === groupOf(apiVersion);
+    if (inScope && ofKind) items.set(key, cloneJson(object));
+  }
+  // The server lists by namespace and name, and so must we, or the render would differ once the objects exist.
+  const sorted = sortedByKey(items).map(([, item]) => item);
+  return { apiVersion, kind: `${kind}List`, metadata: { resourceVersion: live.resourceVersion }, items: sorted };
+}
+
+/** Whether the kind is not served now, but will be. */
+function isOnlyPlanned({ apiVersion, kind }: LookupQuery, { discovery, outlook }: Sources): boolean {
+  if (!outlook || discovery.find(apiVersion, kind)) return false;
+  return plannedApiVersions(outlook).includes(`${apiVersion}/${kind}`);
+}

@@ -1,0 +1,89 @@
+import { isConsented } from '../../core/model/consent.js';
+import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { withOwner } from '../../objects/ownership.js';
+import { keyInRelease } from '../../plan/changes/created-once.js';
+import { keptForReinstall, reuseNotice } from '../../plan/release/kept-values.js';
+import type { Outlook } from '../../plan/types.js';
+import { savedObjects } from '../../records/replaced.js';
+import type { ReleaseRecords } from '../../records/types.js';
+import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
+import { borrowedFields } from './borrowed-values.js';
+import { type ObservedView, readIfServed } from './cluster-view.js';
+import { keepCreatedOnce } from './created-once.js';
+import type { FreshValues } from './fresh-values.js';
+
+interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'renew'> {
+  prepared: PreparedRelease;
+  records: ReleaseRecords;
+  reader: ClusterReader;
+  view: ObservedView;
+  as: Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
+  /** What the releases before it bring, and the values in that which they generate in this run. */
+  lent?: { outlook: Outlook; fresh(): FreshValues };
+}
+
+/** Renders a release with all that it brings from its past: generated values, and objects that are created once. */
+export async function renderInCluster(request: Request): Promise<RenderResult> {
+  const { prepared, records, reader, as, refresh, regenerate, renew } = request;
+  const release = { name: records.name, namespace: records.namespace };
+  const { namespace } = release;
+  const kept = await keptForReinstall(records, reader);
+  const keptSecrets = (kept?.secrets ?? []).filter((secret) => !isConsented(regenerate, release, refOf(secret)));
+  const standIns = [...savedObjects(records), ...keptSecrets.map((secret) => withOwner(secret, release))];
+  const view = request.view.changed({ standIns });
+  const generated: GeneratedHistory = {
+    remembered: records.state?.generated ?? kept?.generated,
+    previous: records.active[0],
+    older: records.active.slice(1),
+    readLive: async (ref) =>
+      (await readIfServed(reader, ref)) ?? standIns.find((secret) => objectKey(refOf(secret)) === objectKey(ref)),
+    refresh,
+    regenerate,
+    renew,
+  };
+  const target = { ...as, namespace, cluster: view, generated };
+  const result = await prepared.render(target);
+  const problems = kept
+    ? [...result.problems, { ...reuseNotice(kept), release: formatRelease(release) }]
+    : result.problems;
+  if (!view.lookedUp) return { ...result, problems };
+
+  // Without `previous`, a render leaves nothing behind for the next one of this run.
+  const history = { remembered: generated.remembered, readLive: generated.readLive };
+  const renderWith = async (sight: Partial<RenderTarget>) =>
+    (await prepared.render({ ...target, ...sight, generated: history })).rendered;
+  const byHelm = view.found === undefined;
+  const rendered = await keepCreatedOnce({
+    release,
+    rendered: result.rendered,
+    revisions: records.active,
+    keptSecrets,
+    async found(objects) {
+      const keys = new Set(objects.map((object) => keyInRelease(object, namespace)));
+      const read = (object: KubeObject) => readIfServed(reader, { namespace, ...refOf(object) });
+      const seen = view.found ?? (await Promise.all(objects.map(read))).flatMap((live) => live ?? []);
+      return [...new Map(seen.map((live) => [keyInRelease(live, namespace), live]))].flatMap(([key, live]) =>
+        keys.has(key) ? [live] : [],
+      );
+    },
+    async renderWithout(hidden) {
+      // Nothing can be hidden from the helm program but the whole cluster.
+      const sight = byHelm
+        ? { cluster: undefined, kubeVersion: view.kubeVersion.gitVersion, apiVersions: [...view.apiVersions] }
+        : { cluster: request.view.changed({ standIns, hidden }) };
+      return renderWith(sight);
+    },
+  });
+  const lent = request.lent && { outlook: request.lent.outlook, fresh: request.lent.fresh() };
+  if (!lent || !view.found?.some((object) => lent.fresh.occursIn(object, undefined)))
+    return { ...result, rendered, problems };
+  const borrowed = await borrowedFields({
+    ...lent,
+    render: result,
+    renderWith: (outlook) => renderWith({ cluster: request.view.changed({ standIns, outlook }) }),
+  });
+  const freshFields = [...result.generated.freshFields, ...borrowed];
+  return { ...result, rendered, problems, generated: { ...result.generated, freshFields } };
+}

@@ -1,0 +1,110 @@
+import pLimit from 'p-limit';
+import { KeelsonError } from '../../core/errors.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { formatRelease, type RenderedRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { firstLineOf } from '../../core/text/truncate.js';
+import type { GeneratedOutcome, PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
+import type { Release } from '../../stack/model.js';
+import type { Run } from '../runtime/run.js';
+import { predecessorsIn } from '../runtime/schedule.js';
+import { crdsOf, OfflineView } from './offline-view.js';
+import { prepare } from './prepare.js';
+
+export interface OfflineRender {
+  declared: Release;
+  namespace: string;
+  prepared: PreparedRelease;
+  rendered: RenderedRelease;
+  generated: GeneratedOutcome;
+  /** The CRDs that it installs, by whatever means. */
+  crds: KubeObject[];
+  problems: Problem[];
+}
+
+export interface OfflineOptions extends Pick<RenderTarget, 'kubeVersion' | 'apiVersions'> {
+  /** Render each release by itself, as `helmfile template` does. */
+  ignoreNeeds?: boolean;
+  /** Renders in place of `prepared.render`, for a caller that knows earlier generated values. */
+  renderWith?(declared: Release, prepared: PreparedRelease, target: RenderTarget): Promise<RenderResult>;
+}
+
+/** Renders releases with no cluster: each once, and with the CRDs of those that come before it. */
+export function offlineRenderer(
+  selected: Release[],
+  options: OfflineOptions,
+  run: Run,
+): (declared: Release) => Promise<OfflineRender> {
+  const { graph, secrets } = run.project;
+  const isSelected = new Set(selected);
+  const predecessorsOf = predecessorsIn(graph.schedule(selected));
+  const limit = pLimit(run.concurrency);
+  const renders = new Map<Release, Promise<OfflineRender>>();
+
+  function renderOnce(declared: Release): Promise<OfflineRender> {
+    const render = renders.get(declared) ?? renderAfterNeeds(declared);
+    renders.set(declared, render);
+    return render;
+  }
+
+  async function viewAfter(others: Release[], { context }: Release) {
+    const warnings: Problem[] = [];
+    const present = others.filter((other) => other.context === context && other.installed && other.enabled);
+    const crds = present.map(async (other) => {
+      try {
+        return (await renderOnce(other)).crds;
+      } catch (error) {
+        if (!(error instanceof KeelsonError)) throw error;
+        if (!isSelected.has(other)) warnings.push(needNotRendered(other, error));
+        return [];
+      }
+    });
+    return { view: new OfflineView((await Promise.all(crds)).flat()), warnings };
+  }
+
+  async function renderAfterNeeds(declared: Release): Promise<OfflineRender> {
+    const namespace = offlineNamespace(declared, run);
+    const prepared = await limit(() => prepare(declared, { namespace, context: declared.context }, run));
+    const renderAfter = async (others: Release[]) => {
+      const { view, warnings } = await viewAfter(others, declared);
+      const apiVersions = [...new Set([...(options.apiVersions ?? []), ...view.apiVersions])];
+      const sight = { kubeVersion: options.kubeVersion, apiVersions, offlineLookup: view.lookup };
+      const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, ...sight };
+      const renderWith = isSelected.has(declared) ? options.renderWith : undefined;
+      const result = await limit(() => renderWith?.(declared, prepared, target) ?? prepared.render(target));
+      const problems = [...result.problems, ...view.warnings(), ...warnings];
+      return { ...result, problems, readsCrds: result.readsApiVersions || view.lookedUpCrds };
+    };
+
+    const needs = new Set(graph.needsOf(declared));
+    for (const need of needs) for (const further of graph.needsOf(need)) needs.add(further);
+    const all = options.ignoreNeeds ? [] : [...new Set([...predecessorsOf(declared), ...needs])];
+    const chosen = all.filter((other) => isSelected.has(other));
+    // A release that is not selected is read only where its CRDs can make a difference.
+    const quick = chosen.length < all.length ? await renderAfter(chosen).catch(() => undefined) : undefined;
+    const { rendered, generated, problems } = quick && !quick.readsCrds ? quick : await renderAfter(all);
+    for (const object of rendered.objects) secrets.addObject(object);
+    return { declared, namespace, prepared, rendered, generated, crds: crdsOf(declared, rendered), problems };
+  }
+  return renderOnce;
+}
+
+function needNotRendered(need: Release, { message }: KeelsonError): Problem {
+  return {
+    severity: 'warning',
+    code: 'needs-not-rendered',
+    message: `it is rendered without the CRDs of ${formatRelease(need)}, which does not render: ${firstLineOf(message)}`,
+    hint: 'correct that release, or name its kinds with --api-versions',
+  };
+}
+
+/** As `helm template` has it: the context's namespace where there is such a context, else `default`. */
+export function offlineNamespace({ namespace, context }: Release, { clusters }: Run): string {
+  try {
+    return namespace ?? clusters.access(context).namespace;
+  } catch (error) {
+    const absent = error instanceof KeelsonError && ['kubeconfig-not-found', 'unknown-context'].includes(error.code);
+    if (absent) return 'default';
+    throw error;
+  }
+}

@@ -1,0 +1,67 @@
+import type { JsonObject } from '../../core/data/json.js';
+import { formatRelease } from '../../core/model/release.js';
+import { isSilenced } from '../../core/model/silence.js';
+import { untilAborted } from '../../core/system/abort.js';
+import { lastSuccessful } from '../../records/history.js';
+import type { ReleaseRecords } from '../../records/types.js';
+import { prepareRelease } from '../../render/release.js';
+import type { PreparedRelease, RenderOptions } from '../../render/types.js';
+import type { Release } from '../../stack/model.js';
+import type { Run } from '../runtime/run.js';
+import { withoutSharedValues } from './shared-values.js';
+
+export function renderOptions({ project, signal }: Run): RenderOptions {
+  const { options, stack, fetcher, secrets } = project;
+  return { renderer: options.renderer ?? 'builtin', environment: stack.environment, fetcher, secrets, signal };
+}
+
+/** Whether the release's records must be read before its values are known. */
+export function mayReuseValues({ settings }: Release, run: Run): boolean {
+  return settings.reuseValues !== false || keepsValuesIfNoneGiven(run);
+}
+
+/** The form `RELEASE CHART` does, as `helm upgrade` does. A stack says all that a release is to have. */
+function keepsValuesIfNoneGiven({ project: { options } }: Run): boolean {
+  return options.release !== undefined && options.settings?.reuseValues === undefined;
+}
+
+/** Fetches a release's source and merges its values. `records` are needed only where it `mayReuseValues`. */
+export async function prepare(
+  release: Release,
+  { namespace, context, records }: { namespace: string; context?: string; records?: ReleaseRecords },
+  run: Run,
+): Promise<PreparedRelease> {
+  // As in Helm, the values of an upgrade that failed do not live on.
+  const reused = records && (lastSuccessful(records) ?? records.active[0]);
+  const prepareWith = (settings: Release['settings']) => {
+    const preparing = prepareRelease({ ...release, namespace, context, settings }, { ...renderOptions(run), reused });
+    // Downloads belong to the loaded stack and may outlive this run.
+    return untilAborted(preparing, run.signal);
+  };
+  const given = await prepareWith(release.settings);
+  const keeps = keepsValuesIfNoneGiven(run) && !hasValues(given) && hasValues(reused);
+  const prepared = keeps ? await prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
+  return withStackWarnings(prepared, { release, namespace }, run);
+}
+
+/** Leaves out the warnings that only the whole stack can dismiss. This comes before `--strict` makes errors of them. */
+function withStackWarnings(
+  prepared: PreparedRelease,
+  { release, namespace }: { release: Release; namespace: string },
+  run: Run,
+): PreparedRelease {
+  const name = formatRelease({ name: release.name, namespace });
+  return {
+    ...prepared,
+    async render(target) {
+      const result = await prepared.render(target);
+      const shown = result.problems.filter((one) => !isSilenced({ ...one, release: name }, run.project.stack.silence));
+      const problems = await withoutSharedValues(shown, { release, prepared }, { run, options: renderOptions(run) });
+      return { ...result, problems };
+    },
+  };
+}
+
+function hasValues(holder: { values: JsonObject } | undefined): boolean {
+  return Object.keys(holder?.values ?? {}).length > 0;
+}

@@ -1,0 +1,90 @@
+import { stringifiable } from '../../core/data/exact-json.js';
+import { stepsOf } from '../../core/data/field-path.js';
+import { isJsonObject, type JsonObject } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { type Location, localise, type Problem } from '../../core/problem.js';
+import { maskPair } from '../../mask/change.js';
+import { maskPath } from '../../mask/path.js';
+import type { SecretSet } from '../../mask/secret-set.js';
+import { maskValue, VALUES } from '../../mask/value.js';
+import type { ValueOrigin } from '../../render/types.js';
+import { oweCleanups, prepareAll } from '../hooks/command-hooks.js';
+import type { RevealOptions, RunOptions } from '../runtime/options.js';
+import { inRun } from '../runtime/run.js';
+import { type LoadedStack, presentProblems, projectOf } from '../runtime/runtime.js';
+import { aboutRelease, releaseNamed } from '../runtime/targets.js';
+import { offlineNamespace } from './offline.js';
+import { prepare } from './prepare.js';
+
+export interface ValuesOptions extends RunOptions, RevealOptions {
+  /** As `NAME` or `NAMESPACE/NAME`. */
+  release: string;
+}
+
+export interface ReleaseValues {
+  /** The user's values, merged, without the chart's defaults. */
+  values: JsonObject;
+  /** Every leaf of `values`, with the place that set it and what it overrides. */
+  origins: ValueOrigin[];
+  problems: Problem[];
+}
+
+/** The values that are handed to a release's chart. */
+export function values(stack: LoadedStack, options: ValuesOptions): Promise<ReleaseValues> {
+  return inRun(projectOf(stack), options, async (run) => {
+    const { project } = run;
+    const { secrets, cwd } = project;
+    const declared = releaseNamed(options.release, project);
+    await prepareAll([declared], 'template', run);
+    oweCleanups([declared], 'template', run);
+    const namespace = offlineNamespace(declared, run);
+    const prepared = await prepare(declared, { namespace, context: declared.context }, run);
+
+    // Only a render tells which values end up in a Secret. Values are also asked for because a chart refuses them.
+    const found = await prepared.render({ namespace, revision: 1, isInstall: true, isUpgrade: false }).then(
+      ({ problems }) => problems,
+      (error) => [notRendered(error)],
+    );
+
+    const explained = prepared.explainValues();
+    for (const { path, overrides } of explained) {
+      for (const { value } of overrides) secrets.addValues(value, stepsOf(path));
+    }
+    const { showSecrets } = options;
+    const masked = showSecrets ? prepared.values : maskValue(prepared.values, [VALUES], secrets);
+    const origins = explained.map((origin) => {
+      const shown = showSecrets ? origin : maskOrigin(origin, secrets);
+      return { ...localise(shown, cwd), overrides: shown.overrides.map((earlier) => localise(earlier, cwd)) };
+    });
+    const problems = presentProblems([...project.stack.problems, ...aboutRelease(declared, found)], project);
+    return stringifiable(structuredClone({ values: isJsonObject(masked) ? masked : {}, origins, problems }));
+  });
+}
+
+/** What a secret overrides is most likely a secret too, so it is masked as the old side of a change is. */
+function maskOrigin({ path, value, overrides, ...place }: ValueOrigin, secrets: SecretSet): ValueOrigin {
+  const steps = [VALUES, ...stepsOf(path)];
+  const maskPlace = <T extends Location>(one: T) => (one.file ? { ...one, file: secrets.maskName(one.file) } : one);
+  return {
+    ...maskPlace(place),
+    path: maskPath(path, secrets),
+    value: maskValue(value, steps, secrets),
+    overrides: overrides.map((earlier) => ({
+      ...maskPlace(earlier),
+      value: maskPair([earlier.value, value], steps, { secrets })[0] ?? null,
+    })),
+  };
+}
+
+function notRendered(error: unknown): Problem {
+  if (!(error instanceof KeelsonError)) throw error;
+  const { message, hint, file, line } = error;
+  return {
+    severity: 'warning',
+    code: 'not-rendered',
+    message: `these values do not render: ${message}`,
+    hint,
+    file,
+    line,
+  };
+}

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { sameStack } from '../../records/claims.js';
+import type { Claim, ReleaseState } from '../../records/types.js';
+import { holdsStackFile } from '../../stack/find-stack-file.js';
+import type { Project } from './runtime.js';
+
+const entries = new WeakMap<Project, string>();
+
+/** What this stack writes on the releases it installs. A stack without a name claims nothing. */
+export function claimOf(project: Project): Claim | undefined {
+  const { name, environment, file } = project.stack;
+  if (name === undefined) return undefined;
+  if (file === undefined) return { stack: name, environment };
+  const entry = entries.get(project) ?? portablePath(file, project.cwd);
+  entries.set(project, entry);
+  return { stack: name, environment, entry };
+}
+
+export function sameClaim(a: Claim, b: Claim): boolean {
+  return a.stack === b.stack && a.environment === b.environment && a.entry === b.entry;
+}
+
+export function lacksClaim(state: ReleaseState | undefined, claim: Claim | undefined): claim is Claim {
+  return claim !== undefined && !state?.claims.some((other) => sameClaim(other, claim));
+}
+
+export function otherClaims(state: ReleaseState | undefined, claim: Claim | undefined): Claim[] {
+  return state?.claims.filter((other) => !claim || !sameClaim(other, claim)) ?? [];
+}
+
+/** This stack's claims in this environment, through whichever entry file, and the rest. */
+export function splitClaims(state: ReleaseState | undefined, claim: Claim | undefined) {
+  const claims = state?.claims ?? [];
+  const own = claims.filter((other) => claim && sameStack(other, claim));
+  return { own, foreign: claims.filter((other) => !own.includes(other)) };
+}
+
+export function formatClaims(claims: Claim[]): string {
+  return claims
+    .map(({ stack, environment, entry }) => `the stack "${stack}" in "${environment}"${entry ? ` (${entry})` : ''}`)
+    .join(' and ');
+}
+
+/**
+ * A path that every checkout shares: from the top of the git repository. Outside one it starts at the outermost folder
+ * that has a stack file or is `cwd`, since the bare name would make one of `helmfile.yaml` and `apps/helmfile.yaml`.
+ */
+function portablePath(file: string, cwd: string): string {
+  const folders: string[] = [];
+  for (let folder = path.dirname(file); !folders.includes(folder); folder = path.dirname(folder)) folders.push(folder);
+  const top =
+    folders.find((folder) => existsSync(path.join(folder, '.git'))) ??
+    folders.findLast((folder) => folder === cwd || holdsStackFile(folder)) ??
+    path.dirname(file);
+  return path.relative(top, file).split(path.sep).join('/');
+}

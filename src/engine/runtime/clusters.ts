@@ -1,0 +1,91 @@
+import type { ProgressEvent } from '../../core/model/events.js';
+import type { ClusterAccess } from '../../kube/access.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterClient, ServerWarning } from '../../kube/client.js';
+import { connect } from '../../kube/connect.js';
+import { type Kubeconfig, loadKubeconfig } from '../../kube/kubeconfig.js';
+import { ServerWarnings } from './server-warnings.js';
+
+interface ClustersOptions {
+  kubeconfig?: string;
+  cwd: string;
+  interactive?: boolean;
+  signal?: AbortSignal;
+  emit(event: ProgressEvent): void;
+}
+
+/** The clusters of one run, by context. The kubeconfig is read, and a connection made, on first use. */
+export class Clusters {
+  readonly warnings: ServerWarnings;
+  readonly #options: ClustersOptions;
+  readonly #clients = new Map<string, ClusterClient>();
+  readonly #accesses: Map<string | undefined, ClusterAccess>;
+  readonly #aliases: Map<string, string>;
+  #kubeconfig?: Kubeconfig;
+
+  constructor(options: ClustersOptions, earlier?: Clusters) {
+    this.#options = options;
+    this.warnings = new ServerWarnings(options.emit, earlier?.warnings);
+    this.#accesses = earlier ? earlier.#accesses : new Map();
+    this.#aliases = earlier ? earlier.#aliases : new Map();
+    this.#kubeconfig = earlier ? earlier.#kubeconfig : undefined;
+  }
+
+  /** @internal Left out of the declarations, which must not need Node's types. */
+  get kubeconfig(): Kubeconfig {
+    this.#kubeconfig ??= loadKubeconfig({ kubeconfig: this.#options.kubeconfig, cwd: this.#options.cwd });
+    return this.#kubeconfig;
+  }
+
+  /** @internal `undefined` is the current context. */
+  access(context: string | undefined): ClusterAccess {
+    const name = context ?? this.kubeconfig.currentContext;
+    const access = this.#accesses.get(name) ?? this.kubeconfig.resolve(name);
+    this.#accesses.set(name, access);
+    return access;
+  }
+
+  client(context: string): ClusterClient {
+    const { signal, interactive, emit } = this.#options;
+    const onWarning = (warning: ServerWarning) => this.warnings.note(context, warning);
+    const onPluginOutput = (text: string) => emit({ type: 'command-output', source: `login to ${context}`, text });
+    const client =
+      this.#clients.get(context) ?? connect(this.access(context), { signal, interactive, onWarning, onPluginOutput });
+    this.#clients.set(context, client);
+    return client;
+  }
+
+  /** Finds out which contexts are one cluster. An address alone does not tell, as a gateway may serve many. */
+  async identify(contexts: string[]): Promise<void> {
+    const serverOf = (context: string) => this.access(context).server;
+    const suspects = contexts.filter((context) =>
+      contexts.some((other) => other !== context && serverOf(other) === serverOf(context)),
+    );
+    const marks = await Promise.all(suspects.map((context) => this.#markOf(context)));
+    for (const [index, context] of suspects.entries()) {
+      const mark = marks[index];
+      this.#aliases.set(context, (mark && suspects[marks.indexOf(mark)]) ?? context);
+    }
+  }
+
+  /** The same name for all contexts that `identify` found to be one cluster. */
+  clusterOf(context: string): string {
+    return this.#aliases.get(context) ?? context;
+  }
+
+  close(): void {
+    this.warnings.flush();
+    for (const client of this.#clients.values()) client.close();
+  }
+
+  async #markOf(context: string): Promise<string | undefined> {
+    const ref = { apiVersion: 'v1', kind: 'Namespace', name: 'kube-system' };
+    try {
+      const uid = (await this.client(context).get(ref, { metadataOnly: true }))?.metadata.uid;
+      return uid && `${this.access(context).server} ${uid}`;
+    } catch (error) {
+      if (isApiError(error, 403)) return undefined;
+      throw error;
+    }
+  }
+}

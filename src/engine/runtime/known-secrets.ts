@@ -1,0 +1,104 @@
+import { stepsOf } from '../../core/data/field-path.js';
+import { getAt, type Json, numberAt } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { formatRelease, type RenderedRelease } from '../../core/model/release.js';
+import { localise, type Problem } from '../../core/problem.js';
+import { maskPair } from '../../mask/change.js';
+import type { SecretSet } from '../../mask/secret-set.js';
+import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseRecords } from '../../records/types.js';
+import { readableObjects } from '../../yaml/manifest.js';
+import type { Run } from './run.js';
+import { aboutRelease, type Target } from './targets.js';
+
+const FORMAT_VERSION = 1;
+
+/** Leaves the state's Secret room for what else it holds. */
+export const MAX_REMEMBERED_SECRET_BYTES = 256 * 1024;
+
+/** Tells the masker of the secrets in the objects and values that a release has and had. */
+export function noteSecretObjects({ steps, hooks, values }: ReleaseWork, secrets: SecretSet): void {
+  for (const { path, before, after } of values)
+    for (const side of [before, after]) secrets.addValues(side, stepsOf(path));
+  for (const { desired, live } of steps) for (const object of [desired, live]) if (object) secrets.addObject(object);
+  for (const object of hooks.flatMap(({ objects }) => objects)) secrets.addObject(object);
+}
+
+/** Tells the masker of what was secret in earlier revisions, and may have left the stack since. */
+export function recallSecrets(records: ReleaseRecords, secrets: SecretSet): void {
+  secrets.add(remembered(records, 'values'));
+  secrets.addWords(remembered(records, 'words'));
+  for (const { values, chart } of records.active) {
+    secrets.addValues(values);
+    secrets.addDefaults(chart.values);
+  }
+}
+
+/**
+ * For the verbs that show a record without rendering. Helm's records do not say what in them is secret, and Helm may
+ * have run since we last did, so the release's values are read, which tells the masker. Warns if they cannot be.
+ */
+export async function learnSecrets(target: Target, records: ReleaseRecords, secrets: SecretSet): Promise<Problem[]> {
+  for (const { manifest } of records.active) for (const object of secretsIn(manifest)) secrets.addObject(object);
+  try {
+    await target.declared?.loadValues();
+    return [];
+  } catch (error) {
+    if (!(error instanceof KeelsonError)) throw error;
+    if (records.state?.sensitive !== undefined) return [];
+    const message = `only Secret objects are masked, since the release's values cannot be read: ${error.message}`;
+    return aboutRelease(target, [{ severity: 'warning', code: 'masking-limited', message, hint: error.hint }]);
+  }
+}
+
+/** For a verb whose result has no place for problems. */
+export async function learnSecretsOrWarn(target: Target, records: ReleaseRecords, run: Run): Promise<void> {
+  const { secrets, cwd } = run.project;
+  for (const problem of await learnSecrets(target, records, secrets)) {
+    run.emit({ type: 'problem', problem: localise(problem, cwd) });
+  }
+}
+
+/** A rollback may bring back a secret that only Helm ever saw. It is known by the one whose place it takes. */
+export function noteReturningSecrets({ values }: ReleaseWork, secrets: SecretSet): void {
+  for (const { path, before, after } of values) {
+    if (secrets.foundIn(before).length === 0) continue;
+    maskPair([after, before], stepsOf(path), { secrets, onReplaced: (name, secret) => secrets.addEntry(name, secret) });
+  }
+}
+
+function secretsIn(manifest: string): KubeObject[] {
+  return manifest.includes('Secret') ? readableObjects(manifest) : [];
+}
+
+/** The secrets in a release's values and objects, current ones first, to be kept in its state. */
+export function secretsToRemember(rendered: RenderedRelease, records: ReleaseRecords, secrets: SecretSet): Json {
+  // The data of a Secret is masked whether or not we remember it.
+  const exposed = rendered.objects.map((object) => (object.kind === 'Secret' ? object.metadata : object));
+  const content = [rendered.values, ...exposed, ...rendered.hooks.map(({ manifest }) => manifest)];
+  let room = MAX_REMEMBERED_SECRET_BYTES;
+  const keep = (current: string[], list: RememberedList) =>
+    [...new Set([...current, ...remembered(records, list)])].filter((value) => {
+      const fits = Buffer.byteLength(value) <= room;
+      if (fits) room -= Buffer.byteLength(value);
+      return fits;
+    });
+  const values = keep(secrets.foundIn(content), 'values');
+  const words = keep(secrets.wordsIn(content), 'words');
+  return { formatVersion: FORMAT_VERSION, values, ...(words.length > 0 && { words }) };
+}
+
+/** `words` were computed from weak secrets, and are hidden only as whole words. */
+type RememberedList = 'values' | 'words';
+
+function remembered(release: ReleaseRecords, list: RememberedList): string[] {
+  const stored = release.state?.sensitive;
+  if ((numberAt(stored, 'formatVersion') ?? 0) > FORMAT_VERSION) {
+    throw new KeelsonError('newer-format', `the state of ${formatRelease(release)} was written by a newer keelson`, {
+      hint: 'upgrade keelson',
+    });
+  }
+  const values = getAt(stored, list);
+  return Array.isArray(values) ? values.filter((value) => typeof value === 'string') : [];
+}

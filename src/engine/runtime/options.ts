@@ -1,0 +1,108 @@
+import type { Consents } from '../../core/model/consent.js';
+import type { ProgressEvent } from '../../core/model/events.js';
+import type { ReleasePlan } from '../../core/model/plan.js';
+import type { ReleaseSettings } from '../../core/model/settings.js';
+import type { StackDefinition } from '../../definition/declarations/declare.js';
+import type { Renderer } from '../../render/types.js';
+import type { ValueOverrides } from '../../stack/flag-values.js';
+import type { SingleRelease } from '../../stack/single-release.js';
+
+export interface RunOptions {
+  /** Stops the call cleanly. Default: the signal given to `load`. */
+  signal?: AbortSignal;
+  /** Hears progress, with secrets masked. Default: the listener given to `load`. */
+  onEvent?: (event: ProgressEvent) => void;
+  /** How many releases are worked on at once. Default: 64. */
+  concurrency?: number;
+}
+
+export interface LoadOptions extends RunOptions, ValueOverrides {
+  /** The stack file. Default: `keelson.config.ts`, else what helmfile would find. */
+  file?: string;
+  /** A stack from `defineStack`, in place of a file. */
+  definition?: StackDefinition;
+  /** One release of one chart, in place of a file. */
+  release?: SingleRelease;
+  /** What relative paths start from. Default: the working folder. */
+  cwd?: string;
+  /** Default: the stack's only environment; for a helmfile, `default`. */
+  environment?: string;
+  /** The stack's name, under which it tracks the releases it installs. Default: the one in the stack file. */
+  stackName?: string;
+  /** As `-l`: a release must meet every comma-separated part of any one selector. Default: all releases. */
+  selectors?: string[];
+  /** Also select what the selected releases need directly, or however indirectly. Default: neither. */
+  includeNeeds?: 'direct' | 'transitive';
+  /** Refuse a selected release that needs one declared with `installed: false`. Default: false. */
+  needsMustBeInstalled?: boolean;
+  /** Refuse a selected release that needs one that is not selected. Default: false. */
+  needsMustBeSelected?: boolean;
+  /** The namespace of releases that name none; in a helmfile, of all. Default: the context's. */
+  namespace?: string;
+  /** Send nothing to any other cluster. Default: the contexts that the stack names, else the current one. */
+  kubeContext?: string;
+  /** Default: the files in KUBECONFIG, else `~/.kube/config`, else the pod's own account. */
+  kubeconfig?: string;
+  /** Let a login plugin use the terminal. Default: false. */
+  interactive?: boolean;
+  /** Default: `builtin`. */
+  renderer?: Renderer;
+  /** Use only what is in the cache. Default: false. */
+  offline?: boolean;
+  /** Laid over the settings of every release. Default: none. */
+  settings?: Partial<ReleaseSettings>;
+  /** A program that the objects of every release are piped through. Default: none. */
+  postRenderer?: { command: string; args?: string[] };
+  /** What only a helmfile has. Default: none. */
+  helmfile?: HelmfileFlags;
+}
+
+/** helmfile's flags of the same names. Each is unset by default. */
+export interface HelmfileFlags {
+  stateValuesFile?: string[];
+  stateValuesSet?: string[];
+  stateValuesSetString?: string[];
+  chart?: string;
+  ociPlainHttp?: boolean;
+  syncReleaseLabels?: boolean;
+  /** Run no `prepare` hooks, and not the stack's own `cleanup` hooks. */
+  skipCharts?: boolean;
+  /** Helm's flags, as `--args` passes them on. */
+  args?: string[];
+  /** helm-diff's flags. They never reach what is applied. */
+  diffArgs?: string[];
+}
+
+export interface RevealOptions {
+  /** Leave secrets unmasked in the result. Default: false. */
+  showSecrets?: boolean;
+}
+
+/** What all verbs that make a plan take. */
+export interface PlanningOptions extends RunOptions, RevealOptions, Consents {
+  /** Dry-run even the objects that already match, to catch a changed webhook or default. Default: false. */
+  verifyAll?: boolean;
+  /** Take over a pending revision that Helm left, however young it is. Default: false. */
+  recover?: boolean;
+}
+
+export interface PlanOptions extends PlanningOptions {
+  /** What the plan is for, which helmfile hooks are told. `sync` gives every release a revision. Default: `apply`. */
+  purpose?: 'diff' | 'apply' | 'sync';
+  /** Make an unused value an error. Default: false. */
+  strict?: boolean;
+}
+
+export interface ApplyOptions extends RunOptions {
+  /**
+   * A plan that was reviewed, as parsed from its JSON. Apply refuses, before any write, unless the cluster and the
+   * changes are the same, and stops where a release would have to be planned anew.
+   */
+  reviewed?: unknown;
+  /**
+   * Asked when a release is planned again just before it is applied, and would do more than the plan showed. It gets
+   * the new plan, masked, and one release at a time. `false` fails that release before any of it is written.
+   * Default: the new plan is applied.
+   */
+  approveReplan?: (plan: ReleasePlan) => boolean | Promise<boolean>;
+}

@@ -1,0 +1,51 @@
+import pLimit from 'p-limit';
+import type { Step } from '../../stack/graph.js';
+
+interface ScheduleHandlers<T> {
+  concurrency: number;
+  /** Resolves to whether it succeeded. */
+  run(release: T): Promise<boolean>;
+  /** `cause` is the release whose failure keeps this one from running. */
+  skip(release: T, cause: T): void;
+}
+
+/** Starts each release as soon as what it waits for is done. A failure stops only what needs it. */
+export async function runSchedule<T>(steps: Step<T>[], { concurrency, run, skip }: ScheduleHandlers<T>): Promise<void> {
+  const limit = pLimit(concurrency);
+  const failures = new Map<Step<T>, Promise<T | undefined>>();
+  const settled = (some: Step<T>[]) => Promise.all(some.map((step) => failures.get(step)));
+
+  async function take({ release, needs, after }: Step<T>): Promise<T | undefined> {
+    const [failed] = await Promise.all([settled(needs), settled(after)]);
+    const cause = failed.find((one) => one !== undefined);
+    if (release === undefined) return cause;
+    if (cause === undefined) return (await limit(run, release)) ? undefined : release;
+    skip(release, cause);
+    return cause;
+  }
+
+  for (const step of steps) failures.set(step, take(step));
+  await allEnded([...failures.values()]);
+}
+
+/** As `Promise.all`, but nothing is left running when it throws. */
+export async function allEnded<T extends readonly unknown[] | []>(work: T) {
+  for (const result of await Promise.allSettled(work)) if (result.status === 'rejected') throw result.reason;
+  return Promise.all(work);
+}
+
+export function mapLimited<T, R>(items: T[], concurrency: number, map: (item: T) => Promise<R>): Promise<R[]> {
+  const limit = pLimit(concurrency);
+  return allEnded(items.map((item) => limit(map, item)));
+}
+
+/** For each release of a schedule, a way to list all that end before it starts. */
+export function predecessorsIn<T>(steps: Step<T>[]): (release: T) => T[] {
+  const stepOf = new Map(steps.map((step) => [step.release, step]));
+  return (release) => {
+    const waitedFor = (step?: Step<T>) => (step ? [...step.needs, ...step.after] : []);
+    const reached = new Set(waitedFor(stepOf.get(release)));
+    for (const step of reached) for (const earlier of waitedFor(step)) reached.add(earlier);
+    return [...reached].flatMap((step) => step.release ?? []);
+  };
+}

@@ -1,0 +1,20 @@
+import type { GraphNode } from '../../stack/needs.js';
+import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
+
+type ReleaseNode = GraphNode & { declared: HelmfileDeclaration };
+
+/** Releases as helmfile's own reports name them, which is without the context of the environment. */
+export function graphNodesOf({ states, releases }: HelmfileProject): ReleaseNode[] {
+  const stages = new Map(states.map((state, stage) => [state, stage]));
+  return releases.map((declared) => {
+    const { spec, state, enabled } = declared;
+    const { name, namespace, kubeContext, needs = [], place } = spec;
+    const where = { namespace: namespace || undefined, context: kubeContext || undefined };
+    return { declared, name, ...where, needs, enabled, stage: stages.get(state) ?? 0, declaredAt: place.location };
+  });
+}
+
+/** `context/namespace/name`, without the leading parts that are empty. */
+export function helmfileId({ context, namespace, name }: GraphNode): string {
+  return (context ? [context, namespace ?? '', name] : namespace ? [namespace, name] : [name]).join('/');
+}

@@ -1,0 +1,10 @@
+import { displayAddress } from '../../stack/addresses.js';
+import type { HelmfileProject } from '../read/project.js';
+import { repositoryUrl } from '../releases/repositories.js';
+
+/** The repositories of all state files, without their credentials. */
+export function listRepositories({ states }: HelmfileProject): { name: string; url: string }[] {
+  const all = states.flatMap(({ spec }) => spec.repositories ?? []);
+  const urls = new Map(all.map((repository) => [repository.name ?? '', displayAddress(repositoryUrl(repository))]));
+  return [...urls].map(([name, url]) => ({ name, url }));
+}

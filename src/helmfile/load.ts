@@ -1,0 +1,96 @@
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import { nearest, suggest } from '../core/text/suggest.js';
+import type { Stack } from '../stack/model.js';
+import { type HelmfileLoadOptions, LoadContext } from './read/context.js';
+import { rememberProject } from './read/project.js';
+import type { SkippedState, State } from './read/state.js';
+import { noticeIdleKeys } from './read/support.js';
+import { visitStates } from './read/visit.js';
+import { declareReleases } from './releases/declare.js';
+import { hooksOf } from './releases/hooks.js';
+import { toRelease } from './releases/release.js';
+import { repositoriesOf } from './releases/repositories.js';
+
+/** Loads a helmfile project for one environment. `file` is a state file, or a folder of them. */
+export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack> {
+  if (process.env.HELMFILE_GO_YAML_V3 === 'false') {
+    throw new KeelsonError('unsupported', 'keelson does not support HELMFILE_GO_YAML_V3=false', {
+      hint: 'write yes and no as true and false in state values, and unset it',
+    });
+  }
+  const context = new LoadContext(options);
+  const { states, skipped } = await visitStates(context);
+  const project = declareReleases(states, context);
+  if (project.releases.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
+  for (const state of skipped) noticeSkipped(state, context);
+  for (const state of states) checkState(state, context);
+
+  const repositories = states.map((state) => repositoriesOf(state, options.secrets));
+  const everyRepository = repositories.toReversed().flat();
+  const surroundings = new Map(
+    states.map((state, stage) => [
+      state,
+      { stage, repositories: [...new Set([...(repositories[stage] ?? []), ...everyRepository])] },
+    ]),
+  );
+  const releases = project.releases.flatMap((release) => {
+    const around = surroundings.get(release.state);
+    return around ? toRelease(release, around, context) : [];
+  });
+
+  const contexts = states.map(
+    ({ spec }) =>
+      spec.kubeContext || spec.helmDefaults?.kubeContext || spec.environments?.[context.environment]?.kubeContext,
+  );
+  const stack: Stack = {
+    environment: context.environment,
+    hasOtherEnvironments:
+      context.environment !== 'default' ||
+      states.some(({ spec }) => Object.keys(spec.environments ?? {}).some((name) => name !== 'default')),
+    file: path.resolve(options.cwd, options.file),
+    releases,
+    contexts: [...new Set(contexts.flatMap((name) => name || []))],
+    hooks: states.flatMap((state) => hooksOf(state, undefined, context)),
+    whyIncomplete: async () => context.incomplete,
+    problems: context.problems,
+  };
+  return rememberProject(stack, project);
+}
+
+function checkState(state: State, context: LoadContext): void {
+  const { helmDefaults, repositories = [] } = state.spec;
+  for (const spec of [state.spec, ...repositories]) noticeIdleKeys(spec, context);
+  if (!helmDefaults) return;
+  noticeIdleKeys(helmDefaults, context);
+
+  const { ignored, refused } = state.helmFlags;
+  const place = helmDefaults.place.at(helmDefaults.args ? 'args' : 'syncArgs');
+  if (refused.length > 0) {
+    const message = `keelson does not support ${refused.join(', ')} among the arguments for Helm`;
+    throw place.error('unsupported', message, 'use the key of helmDefaults or the flag of keelson that does the same');
+  }
+  for (const flag of ignored) {
+    context.report({
+      severity: 'notice',
+      code: 'ignored-key',
+      message: `Helm's ${flag} has no effect`,
+      ...place.location,
+    });
+  }
+}
+
+function unknownEnvironment(skipped: SkippedState[], { environment }: LoadContext): KeelsonError {
+  const known = new Map(skipped.flatMap(({ environments }) => Object.entries(environments)));
+  const closest = known.get(nearest(environment, known.keys()) ?? '') ?? [...known.values()][0];
+  return new KeelsonError('no-release-matched', `the environment "${environment}" is not defined`, {
+    ...(closest?.place.location ?? { file: skipped[0]?.file }),
+    hint: known.size > 0 ? suggest(environment, [...known.keys()]) : 'define it under environments, or leave out -e',
+  });
+}
+
+function noticeSkipped({ file }: SkippedState, context: LoadContext): void {
+  const message = `${file} is skipped, since it does not define the environment "${context.environment}"`;
+  context.incomplete.push(message);
+  context.report({ severity: 'notice', code: 'helmfile-skipped', message, file });
+}

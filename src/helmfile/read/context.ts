@@ -1,0 +1,59 @@
+import { formatPath } from '../../core/data/field-path.js';
+import type { JsonObject } from '../../core/data/json.js';
+import type { Location, Problem } from '../../core/problem.js';
+import type { LoadOptions } from '../../stack/model.js';
+import { findRespelled, type Respelled } from '../../yaml/respelled.js';
+import { sourceLineFinder } from '../format/source-lines.js';
+import { SecretReferences } from '../templates/secret-references.js';
+import { Templates } from '../templates/templates.js';
+
+export interface HelmfileLoadOptions extends LoadOptions {
+  file: string;
+  /** State values, taken as those of a last `--state-values-file`. */
+  values?: JsonObject;
+}
+
+/** What all the files of one project share while it loads, and later while its releases do. */
+export class LoadContext {
+  readonly environment: string;
+  readonly namespace: string | undefined;
+  readonly kubeContext: string | undefined;
+  /** Whether files may run programs, read other files and fetch from elsewhere. */
+  readonly trusted = !/^(1|t|true)$/i.test(process.env.HELMFILE_DISABLE_INSECURE_FEATURES ?? '');
+  readonly templates: Templates;
+  readonly references: SecretReferences;
+  readonly problems: Problem[] = [];
+  /** Why the releases may be less than the project declares. */
+  readonly incomplete: string[] = [];
+  /** The YAML that values were read from, under `keys`. `source` is the template, where `text` is its output. */
+  readonly valuesTexts: { text: string; source: string; file: string; keys?: RegExp }[] = [];
+  private readonly reported = new Set<string>();
+
+  constructor(readonly options: HelmfileLoadOptions) {
+    const { HELMFILE_ENVIRONMENT, HELMFILE_NAMESPACE, HELMFILE_KUBE_CONTEXT } = process.env;
+    this.environment = options.environment || HELMFILE_ENVIRONMENT || 'default';
+    this.namespace = options.namespace || HELMFILE_NAMESPACE || undefined;
+    this.kubeContext = options.kubeContext || HELMFILE_KUBE_CONTEXT || undefined;
+    // Like -n, it moves every release, and those in the namespaces that the files name would look undeclared.
+    if (!options.namespace && HELMFILE_NAMESPACE) this.incomplete.push('HELMFILE_NAMESPACE is set');
+    this.references = new SecretReferences(options);
+    this.templates = new Templates({ secrets: options.secrets, references: this.references, trusted: this.trusted });
+  }
+
+  findRespelled(wanted: (printed: string) => boolean): (Respelled & Location)[] {
+    return this.valuesTexts.flatMap(({ text, source, file, keys }) =>
+      findRespelled(text, 'helmfile', wanted)
+        .filter(({ steps }) => keys?.test(formatPath(steps)) ?? true)
+        .map((one) => ({ ...one, file, line: sourceLineFinder(source, text)(one.line) ?? one.line })),
+    );
+  }
+
+  /** Says each thing once, however many releases or files give cause. */
+  report(problem: Problem): void {
+    // A message about a value names its key alone, which other files may hold too.
+    const key = problem.path === undefined ? problem.message : `${problem.file}: ${problem.message}`;
+    if (this.reported.has(key)) return;
+    this.reported.add(key);
+    this.problems.push(problem);
+  }
+}

@@ -1,0 +1,72 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
+import { sha256 } from '../../core/sha256.js';
+import { writeAtomically } from '../../core/system/atomic-file.js';
+import { cacheFolder, cacheUnwritable } from '../../core/system/cache-folder.js';
+import { displayAddress, isGitAddress, isRemote, reportCredentials, resolveAddress } from '../../stack/addresses.js';
+import { matchPaths } from '../data/glob.js';
+import type { Place } from '../format/place.js';
+import type { MissingFileSpec } from '../format/spec.js';
+import type { LoadContext } from './context.js';
+
+export interface FileRequest extends MissingFileSpec {
+  /** What the file is for, as in `values file`. */
+  what: string;
+  folder: string;
+  place: Place;
+}
+
+/** The files that a path, a pattern or an address names. None is an error, unless `missingFileHandler` allows it. */
+export async function locateFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
+  const { what, folder, place, missingFileHandler = 'Error' } = request;
+  const files =
+    isRemote(name) || /^\w+::/.test(name) ? await fetchRemote(name, request, context) : matchPaths(name, folder);
+  if (files.length > 0 || missingFileHandler === 'Debug') return files;
+
+  const missing = `${what} ${displayAddress(resolveAddress(name, folder))} does not exist`;
+  if (missingFileHandler === 'Error') {
+    throw place.error('file-not-found', missing, 'check the path, or allow it to be absent with missingFileHandler');
+  }
+  const severity = missingFileHandler === 'Warn' ? 'warning' : 'notice';
+  context.report({ severity, code: 'file-skipped', message: `${missing} and is skipped`, ...place.location });
+  return files;
+}
+
+async function fetchRemote(address: string, request: FileRequest, context: LoadContext): Promise<string[]> {
+  const { what, place, missingFileHandlerConfig } = request;
+  const { fetcher, secrets } = context.options;
+  reportCredentials(address, secrets);
+  if (!context.trusted) {
+    const message = `HELMFILE_DISABLE_INSECURE_FEATURES forbids fetching the ${what} ${displayAddress(address)}`;
+    throw place.error('remote-forbidden', message, 'unset it, or keep a copy of the file in the project');
+  }
+  if (/^https?:\/\//.test(address) && URL.canParse(address))
+    return [keepDownload(address, await fetcher.file(address))];
+  if (!isGitAddress(address)) {
+    const hint = 'use a git:: or https:// address, or download the file in a step before';
+    throw place.error('unsupported', `keelson cannot fetch the ${what} ${displayAddress(address)}`, hint);
+  }
+  try {
+    return [await fetcher.gitPath(address)];
+  } catch (error) {
+    const code = error instanceof KeelsonError ? error.code : undefined;
+    if (code === 'file-not-found') return [];
+    if (code === 'git-ref-not-found' && missingFileHandlerConfig?.ignoreMissingGitBranch) return [];
+    throw error;
+  }
+}
+
+/** Its name is kept, since the ending says whether it is a template. */
+function keepDownload(url: string, content: Uint8Array): string {
+  const folder = cacheFolder('helmfile', sha256(content));
+  const name = path.posix.basename(new URL(url).pathname).replace(/^\.+|[^\w.-]/g, '_');
+  const file = path.join(folder, name || 'download');
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (!existsSync(file)) writeAtomically(file, content, { mode: 0o600 });
+  } catch (cause) {
+    throw cacheUnwritable(folder, cause);
+  }
+  return file;
+}

@@ -1,0 +1,160 @@
+import path from 'node:path';
+import { KeelsonError } from '../../core/errors.js';
+import { readTextFile } from '../../core/system/text-file.js';
+import { isBlank } from '../../stack/empty-sources.js';
+import { namesStandardInput, readStandardInput } from '../../stack/standard-input.js';
+import type { DataMap } from '../data/data.js';
+import { layOver } from '../data/merge-values.js';
+import { type HelmFlags, readHelmFlags } from '../format/helm-flags.js';
+import { mergeFields, mergeOverBase } from '../format/merge-specs.js';
+import { changedValuesIn, cutIntoParts, keepTopKeys, parsePart } from '../format/parts.js';
+import { Place } from '../format/place.js';
+import type { StateSpec } from '../format/spec.js';
+import type { LoadContext } from './context.js';
+import { dialectOf } from './dialect.js';
+import { type Environment, emptyEnvironment, stateValuesOf } from './environment.js';
+import { locateFiles } from './files.js';
+import type { Overrides } from './state-flags.js';
+import { addStateValues, pathOf, readValuesList } from './state-values.js';
+import { stateData } from './template-data.js';
+
+const INLINE_VALUE = /(^|\.)values(Template)?\[\d+\][.[]/;
+
+/** One state file with its parts and bases merged, for one environment. */
+export interface State {
+  file: string;
+  /** Where its relative paths start, those written in its bases too. */
+  folder: string;
+  spec: StateSpec;
+  environment: Environment;
+  /** What templates see as `.Values`. */
+  values: DataMap;
+  /** What `helmDefaults` passes to Helm when it installs. These come last, so they beat a release's keys. */
+  helmFlags: HelmFlags;
+}
+
+/** A state file that does not know the environment. */
+export interface SkippedState {
+  file: string;
+  environments: NonNullable<StateSpec['environments']>;
+}
+
+interface Reading {
+  file: string;
+  folder: string;
+  context: LoadContext;
+  isBase: boolean;
+  /** Laid over the environment before each part. */
+  given: DataMap;
+}
+
+export async function loadState(
+  file: string,
+  overrides: Overrides,
+  context: LoadContext,
+): Promise<State | SkippedState> {
+  const folder = path.dirname(file);
+  const empty = emptyEnvironment(context.environment);
+  const given = await readValuesList(overrides.entries, {
+    folder: overrides.folder ?? folder,
+    environment: empty,
+    context,
+  });
+  const start = { ...empty, overrides: overrides.set ?? {} };
+  const { spec, environment } = await readParts({ file, folder, context, isBase: false, given }, start);
+
+  const environments = spec.environments ?? {};
+  // A file that names no environments takes part in any, provided that it was handed values.
+  const takesAny = Object.keys(environments).length === 0 && (overrides.entries.length > 0 || overrides.set);
+  if (!knowsEnvironment(spec, context) && !takesAny) return { file, environments };
+  const helmFlags = readHelmFlags([...(spec.helmDefaults?.syncArgs ?? []), ...(spec.helmDefaults?.args ?? [])]);
+  return { file, folder, spec: withFlags(spec, context), environment, values: stateValuesOf(environment), helmFlags };
+}
+
+function knowsEnvironment({ environments = {} }: StateSpec, { environment }: LoadContext): boolean {
+  return environment === 'default' || Object.hasOwn(environments, environment);
+}
+
+async function readParts(reading: Reading, start: Environment): Promise<{ spec: StateSpec; environment: Environment }> {
+  const { file, folder, context, isBase, given } = reading;
+  const isPiped = file === path.resolve(context.options.cwd, context.options.file) && namesStandardInput(file);
+  const text = (isPiped ? readStandardInput() : readTextFile(file, 'helmfile')).replace(/\r\n?/g, '\n');
+  if (isBlank(text)) context.incomplete.push(`${file} is empty`);
+  const parts = cutIntoParts(text);
+  const dialect = dialectOf(text, file, context);
+
+  let spec: StateSpec = { place: new Place(file) };
+  let environment = start;
+  for (const [index, source] of parts.entries()) {
+    environment = { ...environment, values: layOver(environment.values, given) };
+    const seen = dialect === 'old-template' ? await lookAhead(source, environment, reading) : environment;
+    const part = await readPart(source, dialect === 'plain' ? undefined : seen, environment, reading);
+    spec = mergeFields(spec, part, 'replace');
+    // What a base's last part adds is read by the file that includes it.
+    if (isBase && index === parts.length - 1) break;
+    environment = await addStateValues(part, { folder, environment, context });
+    // Later parts may lean on values that only a known environment has.
+    if (!isBase && Object.keys(spec.environments ?? {}).length > 0 && !knowsEnvironment(spec, context)) break;
+  }
+  return { spec, environment };
+}
+
+/** `seen` is what the part's template sees, if it is one; `environment` is what its bases start from. */
+async function readPart(source: string, seen: Environment | undefined, environment: Environment, reading: Reading) {
+  const { file, folder, context, isBase } = reading;
+  const data = () => stateData(seen ?? environment, context.namespace);
+  const text = seen ? context.templates.render(source, { name: file, folder, data }) : source;
+  const part = parsePart(text, source, file);
+  context.valuesTexts.push({ text, source, file, keys: INLINE_VALUE });
+  for (const problem of changedValuesIn(text, source, file)) {
+    // Other keys, such as a release's version, keep their text.
+    if (INLINE_VALUE.test(problem.path ?? '')) context.report(problem);
+  }
+
+  const bases: StateSpec[] = [];
+  for (const entry of part.bases ?? []) {
+    const { place } = entry;
+    if (isBase) throw place.error('nested-bases', 'a base cannot have bases', 'list them all in the including file');
+    for (const base of await locateFiles(pathOf(entry), { what: 'base', folder, place }, context)) {
+      bases.push((await readParts({ file: base, folder, context, isBase: true, given: {} }, environment)).spec);
+    }
+  }
+  return [...bases, part].reduce(mergeOverBase);
+}
+
+/** An old template could see the values that its own part declares. */
+async function lookAhead(source: string, environment: Environment, reading: Reading): Promise<Environment> {
+  const { folder, context, given } = reading;
+  let declarations: StateSpec;
+  try {
+    declarations = await readPart(
+      keepTopKeys(source, ['bases', 'environments', 'values']),
+      environment,
+      environment,
+      reading,
+    );
+  } catch (error) {
+    // Those keys may not stand alone. A fault of their own comes up again when the whole part is read.
+    if (error instanceof KeelsonError) return environment;
+    throw error;
+  }
+  const ahead = await addStateValues(declarations, { folder, environment, context });
+  return { ...ahead, values: layOver(ahead.values, given) };
+}
+
+function withFlags(spec: StateSpec, { namespace, kubeContext, options: { chart } }: LoadContext): StateSpec {
+  const flags = [
+    ['namespace', '--namespace', namespace],
+    ['kubeContext', '--kube-context', kubeContext],
+    ['chart', '--chart', chart],
+  ] as const;
+  const result = { ...spec };
+  for (const [key, flag, value] of flags) {
+    if (!value) continue;
+    if (spec[key])
+      throw spec.place.at(key).error('conflicting-flag', `both ${flag} and ${key} are set`, 'drop one of them');
+    result[key] = value;
+  }
+  if (kubeContext) result.helmDefaults = { place: spec.place, ...spec.helmDefaults, kubeContext };
+  return result;
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { JsonObject } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { findProgram, tryProgram } from '../../core/system/program.js';
+import { inTempFolder } from '../../core/system/temp-folder.js';
+import { toYaml } from '../../yaml/index.js';
+import { parseObjects } from '../../yaml/manifest.js';
+import type { LoadContext } from '../read/context.js';
+import type { State } from '../read/state.js';
+
+const FLAGS = ['--load-restrictor=LoadRestrictionsNone', '--enable-alpha-plugins', '--enable-helm'];
+
+/** Builds a kustomization of `edits` over a folder, with the freedoms that helmfile gives kustomize. */
+export function buildKustomization(
+  { folder, edits }: { folder?: string; edits: JsonObject },
+  state: State,
+  context: LoadContext,
+): Promise<KubeObject[]> {
+  const named = process.env.HELMFILE_KUSTOMIZE_BINARY || state.spec.kustomizeBinary;
+  const [program, verb] =
+    named || findProgram('kustomize') ? [named || 'kustomize', 'build'] : ['kubectl', 'kustomize'];
+  return inTempFolder(async (wrapper) => {
+    const kustomization = folder ? { ...edits, resources: [path.relative(wrapper, folder)] } : edits;
+    await writeFile(path.join(wrapper, 'kustomization.yaml'), toYaml(kustomization));
+    const { exitCode, stdout, stderr } = await tryProgram(program, [verb, wrapper, ...FLAGS], {
+      cwd: state.folder,
+      signal: context.options.signal,
+      installHint: 'kustomizations and transformers need kustomize or kubectl; install one, or add its folder to PATH',
+    });
+    if (exitCode === 0) return parseObjects(stdout, { file: folder });
+    throw new KeelsonError('kustomize-failed', `kustomize failed: ${stderr.trim()}`, {
+      hint: folder ? `correct ${folder} until \`${program} ${verb}\` accepts it` : "correct the release's transformers",
+    });
+  });
+}
+
+/** Runs kustomize transformers. It cannot read standard input, so it gets what may hold secrets over loopback. */
+export async function runTransformers(
+  { objects, transformers }: { objects: KubeObject[]; transformers: string[] },
+  state: State,
+  context: LoadContext,
+): Promise<KubeObject[]> {
+  const { createServer } = await import('node:http');
+  const texts = [objects.map((object) => toYaml(object)).join('---\n'), ...transformers];
+  const served = new Map(texts.map((text) => [`/${randomUUID()}.yaml`, text]));
+  const server = createServer((request, response) => {
+    const text = served.get(request.url ?? '');
+    response.writeHead(text === undefined ? 404 : 200).end(text);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  try {
+    const address = server.address();
+    const [resources, ...rest] = [...served.keys()].map(
+      (name) => `http://127.0.0.1:${typeof address === 'object' && address?.port}${name}`,
+    );
+    return await buildKustomization({ edits: { resources: [resources ?? ''], transformers: rest } }, state, context);
+  } finally {
+    server.close();
+    server.closeAllConnections();
+  }
+}

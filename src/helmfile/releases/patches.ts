@@ -1,0 +1,168 @@
+import path from 'node:path';
+import { jsonInteger } from '../../core/data/exact-json.js';
+import {
+  getAt,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  objectAt,
+  stringAt,
+} from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import { formatRef, groupOf, type KubeObject, refOf } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import { readTextFile } from '../../core/system/text-file.js';
+import { nearest, suggest } from '../../core/text/suggest.js';
+import type { Transform } from '../../stack/model.js';
+import { parseHelmfileYaml, toYamlPretty } from '../../yaml/index.js';
+import { dataToJson } from '../data/data.js';
+import { matchPaths } from '../data/glob.js';
+import type { LoadContext } from '../read/context.js';
+import type { HelmfileDeclaration } from '../read/project.js';
+import { runTransformers } from './kustomize.js';
+import type { Content, ReleaseFiles } from './release-files.js';
+
+/** `forceNamespace`, patches and transformers, in helmfile's order. Their files are read when they run. */
+export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFiles, context: LoadContext): Transform[] {
+  const { spec, state } = declared;
+  const { forceNamespace, jsonPatches = [], strategicMergePatches = [], transformers = [] } = spec;
+  const steps: Transform[] = [];
+  const add = (description: string, run: Extract<Transform, { type: 'all' }>['run']) =>
+    steps.push({ type: 'all', description, run });
+
+  if (forceNamespace) {
+    // Despite its name, helmfile's key leaves a namespace that an object has.
+    steps.push({
+      type: 'each',
+      run({ metadata }) {
+        metadata.namespace ??= forceNamespace;
+      },
+    });
+  }
+  if (jsonPatches.length > 0) {
+    add('jsonPatches', async (objects) => {
+      let result = objects;
+      for (const patch of await files.read(jsonPatches, 'patch'))
+        result = await jsonPatched(result, patch, declared, context);
+      return result;
+    });
+  }
+  if (strategicMergePatches.length > 0) {
+    add('strategicMergePatches', async (objects, { release }) => {
+      const { applyStrategicMerge } = await import('../../transforms/strategic-merge.js');
+      let result = objects;
+      for (const content of await files.read(strategicMergePatches, 'patch')) {
+        for (const patch of documentsOf(content)) {
+          const target = patchedObject(result, patch, release.namespace, content);
+          const change = {
+            ...patch,
+            metadata: { ...objectAt(patch, 'metadata'), namespace: target.metadata.namespace },
+          };
+          result = result.flatMap((object) =>
+            object === target ? (applyStrategicMerge(object, change) ?? []) : object,
+          );
+        }
+      }
+      return result;
+    });
+  }
+  if (transformers.length > 0) {
+    add('transformers', async (objects) => {
+      const texts = (await files.read(transformers, 'transformer')).map(({ body }) =>
+        typeof body === 'string' ? body : toYamlPretty(body),
+      );
+      return runTransformers({ objects, transformers: texts }, state, context);
+    });
+  }
+  return steps;
+}
+
+function documentsOf({ body, file, line }: Content): JsonObject[] {
+  const documents =
+    typeof body === 'string' ? parseHelmfileYaml(body, { file }).filter(Boolean) : [dataToJson(body, jsonInteger)];
+  if (documents.every(isJsonObject)) return documents;
+  throw new KeelsonError('bad-patch', 'a patch must be a map', { file, line, hint: 'see docs/helmfile-keys.md' });
+}
+
+async function jsonPatched(
+  objects: KubeObject[],
+  content: Content,
+  declared: HelmfileDeclaration,
+  context: LoadContext,
+): Promise<KubeObject[]> {
+  const { applyJsonPatch } = await import('../../transforms/json-patch.js');
+  const { compileTarget, TARGET_KEYS } = await import('../../transforms/target.js');
+  const { file, line } = content;
+  const [patch] = documentsOf(content);
+  const targetKeys = objectAt(patch, 'target');
+  const operations = operationsOf(patch, declared);
+  if (!targetKeys || !operations) {
+    throw new KeelsonError('bad-patch', 'a JSON patch needs a target, and a patch or a path', {
+      file,
+      line,
+      hint: 'add what it lacks',
+    });
+  }
+  // Left out, a mistyped key would widen the patch to objects that it was not meant for.
+  const unknown = Object.keys(targetKeys).find((key) => !TARGET_KEYS.some((known) => known === key));
+  if (unknown !== undefined) {
+    const hint = suggest(unknown, TARGET_KEYS);
+    throw new KeelsonError('bad-patch', `unknown key "${unknown}" in the target of a JSON patch`, { file, line, hint });
+  }
+  const target = compileTarget(mapValues(targetKeys, (value) => String(value ?? '')));
+  if (!objects.some(target.matches)) {
+    const release = formatRelease(declared.spec);
+    const message = `the patch of ${release} for ${target.description} matches no object`;
+    context.report({
+      severity: 'warning',
+      code: 'unmatched-transform',
+      message,
+      hint: 'correct its target, or remove it',
+      release,
+      file,
+      line,
+    });
+  }
+  return objects.map((object) => (target.matches(object) ? applyJsonPatch(object, operations) : object));
+}
+
+/** helmfile looks for a `path` inside the chart. */
+function operationsOf(patch: JsonObject | undefined, { spec, state }: HelmfileDeclaration): Json | undefined {
+  const name = stringAt(patch, 'path');
+  if (!name) return getAt(patch, 'patch');
+  const [file = path.resolve(state.folder, name)] = matchPaths(name, path.resolve(state.folder, spec.chart));
+  return parseHelmfileYaml(readTextFile(file, 'patch'), { file })[0];
+}
+
+/** An object with no namespace is in the release's, and kustomize takes it to be in `default`. */
+function patchedObject(
+  objects: KubeObject[],
+  patch: JsonObject,
+  releaseNamespace: string,
+  { file, line }: Content,
+): KubeObject {
+  const [kind, name, namespace] = [
+    stringAt(patch, 'kind') ?? '',
+    stringAt(patch, 'metadata', 'name') ?? '',
+    stringAt(patch, 'metadata', 'namespace'),
+  ];
+  const group = groupOf(stringAt(patch, 'apiVersion') ?? '');
+  const named = objects.filter(
+    (object) => object.kind === kind && object.metadata.name === name && groupOf(object.apiVersion) === group,
+  );
+  const within = (unset: string) =>
+    named.find(({ metadata }) => (metadata.namespace || unset) === (namespace || unset));
+  const found = within('default') ?? within(releaseNamespace);
+  if (found) return found;
+  const wanted = formatRef({ kind, name, namespace });
+  const match = nearest(
+    wanted,
+    objects.map((object) => formatRef(refOf(object))),
+  );
+  const hint =
+    match && match !== wanted
+      ? `did you mean ${match}?`
+      : 'give it the apiVersion, kind, name and namespace of an object of the release';
+  throw new KeelsonError('bad-patch', `there is no ${wanted} to patch`, { file, line, hint });
+}

@@ -1,0 +1,139 @@
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { inTempFolder } from '../../core/system/temp-folder.js';
+import { readTextFile } from '../../core/system/text-file.js';
+import type { Value } from '../../gotemplate/index.js';
+import { decryptSops } from '../../stack/sops.js';
+import { type KeyLocator, locateKeys, toHelmfileYaml } from '../../yaml/index.js';
+import { type DataMap, parseDataMap } from '../data/data.js';
+import { changedValuesIn, inTemplate } from '../format/parts.js';
+import type { Entry } from '../format/readers.js';
+import { sourceLineFinder } from '../format/source-lines.js';
+import type { LoadContext } from '../read/context.js';
+import { locateFiles } from '../read/files.js';
+import type { HelmfileDeclaration } from '../read/project.js';
+import { releaseDataMaker } from '../read/template-data.js';
+
+/** What one entry of a release's values, secrets or patches holds. Text is left for its user to parse. */
+export interface Content {
+  body: string | DataMap;
+  file?: string;
+  /** For an inline entry. */
+  line?: number;
+  lineOf: KeyLocator;
+  secret?: boolean;
+}
+
+export function dataOf({ body, file }: Content): DataMap {
+  return typeof body === 'string' ? parseDataMap(body, file) : body;
+}
+
+/** Finds, decrypts and renders the files that one release names. */
+export class ReleaseFiles {
+  private templateData: Value | undefined;
+  private values: Promise<Content[]> | undefined;
+
+  constructor(
+    private readonly declared: HelmfileDeclaration,
+    private readonly context: LoadContext,
+  ) {}
+
+  /** What `.` is in the release's templates. */
+  readonly data = (): Value => {
+    const { spec, state, version } = this.declared;
+    this.templateData ??= releaseDataMaker(state)({ ...spec, version });
+    return this.templateData;
+  };
+
+  /** `values`, then `secrets`. They are read once, since templates may run programs. */
+  readValues(): Promise<Content[]> {
+    const { values = [], secrets = [], valuesPathPrefix } = this.declared.spec;
+    this.values ??= Promise.all([
+      this.read(values, 'values file', valuesPathPrefix),
+      Promise.all(secrets.map((entry) => this.readSecrets(entry))),
+    ]).then((lists) => lists.flat(2));
+    return this.values;
+  }
+
+  /** For `Release.namesValuesFile`. */
+  names(file: string): boolean | undefined {
+    const { values = [], secrets = [] } = this.declared.spec;
+    const names = [...values, ...secrets].flatMap(({ value }) =>
+      typeof value === 'string' ? path.basename(value) : [],
+    );
+    if (names.includes(path.basename(file))) return true;
+    return names.some((name) => /[*?[]/.test(name)) ? undefined : false;
+  }
+
+  async read(entries: Entry[], what: string, prefix = ''): Promise<Content[]> {
+    const contents: Content[] = [];
+    for (const entry of entries) {
+      if (typeof entry.value !== 'string') contents.push(inline(entry, await this.resolveReferences(entry.value)));
+      else
+        for (const file of await this.find(prefix + entry.value, entry, what)) {
+          contents.push(await this.render(readTextFile(file, what), file));
+        }
+    }
+    return contents;
+  }
+
+  private async readSecrets(entry: Entry): Promise<Content[]> {
+    const { value } = entry;
+    const { options } = this.context;
+    if (typeof value !== 'string') {
+      const text = await inTempFolder(async (folder) => {
+        const encrypted = path.join(folder, 'inline-secrets.yaml');
+        await writeFile(encrypted, toHelmfileYaml(value, { keepOrder: true }));
+        return decryptSops(encrypted, options);
+      });
+      return [{ ...inline(entry, text), secret: true }];
+    }
+    const [file] = await this.find((this.declared.spec.valuesPathPrefix ?? '') + value, entry, 'secrets file');
+    return file
+      ? [{ ...(await this.render(await decryptSops(file, options), file, { isSecret: true })), secret: true }]
+      : [];
+  }
+
+  private async find(name: string, { place }: Entry, what: string): Promise<string[]> {
+    const { spec, state } = this.declared;
+    const request = {
+      what,
+      place,
+      folder: state.folder,
+      // As in helmfile, a missing secrets file is excused only by the release itself.
+      missingFileHandler:
+        spec.missingFileHandler ?? (what === 'secrets file' ? 'Error' : state.spec.missingFileHandler),
+      missingFileHandlerConfig: spec.missingFileHandlerConfig ?? state.spec.missingFileHandlerConfig,
+    };
+    const files = await locateFiles(name, request, this.context);
+    if (files.length <= 1) return files;
+    const message = `${name} matches ${files.length} files, and a release takes one for each entry`;
+    throw place.error('ambiguous-file', message, 'list them one by one');
+  }
+
+  private async render(source: string, file: string, { isSecret = false } = {}): Promise<Content> {
+    const request = { name: file, folder: path.dirname(file), data: this.data };
+    const text = file.endsWith('.gotmpl') ? this.context.templates.render(source, request) : source;
+    const [locate, sourceLine] = [locateKeys(text), sourceLineFinder(source, text)];
+    const lineOf: KeyLocator = (keys) => {
+      const line = locate(keys);
+      return line && sourceLine(line);
+    };
+    if (!text.includes('ref+')) return { body: text, file, lineOf };
+    if (!isSecret) this.context.valuesTexts.push({ text, source, file });
+    if (!isSecret) for (const problem of changedValuesIn(text, source, file)) this.context.report(problem);
+    return {
+      body: await this.resolveReferences(inTemplate(source, text, () => parseDataMap(text, file))),
+      file,
+      lineOf,
+    };
+  }
+
+  resolveReferences(data: DataMap): Promise<DataMap> {
+    return this.context.references.resolve(data, this.declared.state.folder);
+  }
+}
+
+function inline({ place }: Entry, body: Content['body']): Content {
+  return { body, ...place.location, lineOf: (keys) => place.at(...keys).location.line };
+}

@@ -1,0 +1,101 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { Location } from '../../core/problem.js';
+import type { Repository } from '../../fetch/types.js';
+import { reportCredentials } from '../../stack/addresses.js';
+import type { Release, Transform } from '../../stack/model.js';
+import { checkNamespaceName, checkReleaseName } from '../../stack/release-name.js';
+import type { LoadContext } from '../read/context.js';
+import { contextOf, type HelmfileDeclaration } from '../read/project.js';
+import { noticeIdleKeys, refuseUnsupportedKeys } from '../read/support.js';
+import { hooksOf } from './hooks.js';
+import { patchTransforms } from './patches.js';
+import { postRendererTransform } from './post-renderer.js';
+import { ReleaseFiles } from './release-files.js';
+import { repositoryOf } from './repositories.js';
+import { settingsOf, withHelmDefaults } from './settings.js';
+import { addressOf, settleSource, sourceOf } from './source.js';
+import { valueLayers } from './value-layers.js';
+
+/** A declared release in the form that every later stage knows. Nothing is read or fetched until it is asked for. */
+export function toRelease(
+  declared: HelmfileDeclaration,
+  { stage, repositories }: { stage: number; repositories: Repository[] },
+  context: LoadContext,
+): Release {
+  const { spec, state, enabled, selected } = declared;
+  const declaredAt = spec.place.location;
+  const namespace = spec.namespace || undefined;
+  // Capitals are harmless in a path, so a release that has them can be listed, as in helmfile.
+  if (enabled) checkNames(spec.name.toLowerCase(), namespace?.toLowerCase(), declaredAt);
+  reportCredentials(spec.chart, context.options.secrets);
+  noticeIdleKeys(spec, context);
+
+  const keys = withHelmDefaults(declared);
+  const files = new ReleaseFiles(declared, context);
+  const around = { repositories, files, context };
+  const source = sourceOf(declared, around);
+  return {
+    name: spec.name,
+    namespace,
+    context: contextOf(declared),
+    labels: spec.labels,
+    installed: spec.installed ?? true,
+    enabled,
+    needs: spec.needs ?? [],
+    stage,
+    selected: state.ownSelectors ? selected : undefined,
+    source,
+    async resolveSource(given) {
+      // A stack file may have put another source in its place, or added to this one.
+      if (addressOf(given) !== addressOf(source)) return given;
+      if (declared.lockFailure) throw declared.lockFailure;
+      const settled = await settleSource(declared, around);
+      return settled.type === 'chart' && settled.chart === addressOf(given) && given.type === 'chart' ? given : settled;
+    },
+    async loadValues() {
+      checkNames(spec.name, namespace, declaredAt);
+      refuseUnsupported(declared);
+      return valueLayers(declared, files, context);
+    },
+    namesValuesFile: (file) => files.names(file),
+    findRespelled: (wanted) => context.findRespelled(wanted),
+    transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
+    gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
+    settings: settingsOf(keys, state),
+    destroyTimeout: keys.deleteTimeout || undefined,
+    hooks: spec.hooks ? hooksOf(state, { ...spec, version: declared.version }, context) : [],
+    declaredAt,
+  };
+}
+
+function checkNames(name: string, namespace: string | undefined, declaredAt: Location): void {
+  checkReleaseName(name, declaredAt);
+  checkNamespaceName(namespace, declaredAt);
+}
+
+/** Only a release that is rendered is refused, so that the others can be deployed, and all can be listed. */
+function refuseUnsupported(declared: HelmfileDeclaration): void {
+  const { spec, state } = declared;
+  const defaults = state.spec.helmDefaults ?? state.spec;
+  refuseUnsupportedKeys(withHelmDefaults(declared), (key) =>
+    (key in defaults && !Reflect.get(spec, key) ? defaults : spec).place.at(key),
+  );
+  const repository = repositoryOf(spec.chart, state);
+  if (repository) refuseUnsupportedKeys(repository, (key) => repository.place.at(key));
+}
+
+function postRendererOf(declared: HelmfileDeclaration, files: ReleaseFiles, context: LoadContext): Transform[] {
+  const { spec, state } = declared;
+  const { postRenderer: flag } = context.options;
+  const command = spec.postRenderer || flag?.command || state.spec.helmDefaults?.postRenderer;
+  if (!command) return [];
+  const { postRendererArgs = [], place = spec.place } = state.spec.helmDefaults ?? {};
+  const render = (text: string) =>
+    context.templates.renderField(text, place.at('postRendererArgs'), { folder: state.folder, data: files.data });
+  const args = [spec.postRendererArgs, flag?.args].find((given) => given?.length) ?? postRendererArgs.map(render);
+  // helmfile reads the flag's path from the state file's folder too; the working folder is what people expect.
+  const fromWorkingFolder = command === flag?.command && !existsSync(path.resolve(state.folder, command));
+  const cwd = fromWorkingFolder && command !== path.basename(command) ? context.options.cwd : state.folder;
+  return [postRendererTransform({ command, args, cwd, signal: context.options.signal })];
+}

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { isFolder } from '../../core/system/folders.js';
+import type { ChartRef, Repository } from '../../fetch/types.js';
+import { isGitAddress, isRemote, localPathOf } from '../../stack/addresses.js';
+import type { Source } from '../../stack/model.js';
+import type { LoadContext } from '../read/context.js';
+import type { HelmfileDeclaration } from '../read/project.js';
+import { buildFolder } from './folder-source.js';
+import type { ReleaseFiles } from './release-files.js';
+import { withHelmDefaults } from './settings.js';
+
+export interface SourceSurroundings {
+  /** Those of the release's own file, then those of the others: `helm repo add` makes a name known to all. */
+  repositories: Repository[];
+  files: ReleaseFiles;
+  context: LoadContext;
+}
+
+/** What a release's `chart` is, by what is on the disk now. */
+export function sourceOf(declared: HelmfileDeclaration, around: SourceSurroundings): Source {
+  const { spec, state, version } = declared;
+  const ref = chartRef(spec.chartPath || state.spec.chart || spec.chart, version, declared, around);
+  if (isPlainFolder(ref.chart)) {
+    return isKustomization(ref.chart)
+      ? { type: 'kustomize', path: ref.chart }
+      : { type: 'manifests', files: [ref.chart], objects: [] };
+  }
+  const flags = state.helmFlags;
+  const apiVersions = [...(spec.apiVersions ?? []), ...flags.apiVersions];
+  return {
+    type: 'chart',
+    ...ref,
+    dependencies: spec.dependencies?.map(({ chart, version, alias, place }) => {
+      if (!chart) throw place.error('missing-key', 'this dependency has no chart', 'add chart');
+      return { ...chartRef(chart, version, declared, around), alias };
+    }),
+    kubeVersion: flags.kubeVersion ?? spec.kubeVersion,
+    apiVersions: apiVersions.length > 0 ? apiVersions : undefined,
+  };
+}
+
+/** The source as it is once hooks have run and git has been asked. A folder without Chart.yaml becomes its objects. */
+export async function settleSource(declared: HelmfileDeclaration, around: SourceSurroundings): Promise<Source> {
+  const source = sourceOf(declared, around);
+  const address = addressOf(source);
+  const folder = await localPathOf(address, around.context.options.fetcher);
+  if (!isPlainFolder(folder)) return source;
+
+  const { spec, version } = declared;
+  if (spec.dependencies?.length) {
+    const message = `${address} is no chart, so it cannot have dependencies`;
+    throw spec.place.at('dependencies').error('unsupported', message, 'give each a release of its own');
+  }
+  const objects = await buildFolder(folder, isKustomization(folder), declared, around);
+  const name = path.basename(isGitAddress(address) ? address.replace(/\?.*/s, '').replaceAll('@', '/') : folder);
+  return { type: 'manifests', files: [], objects, recordAs: { name, version: version || '1.0.0' } };
+}
+
+export function addressOf(source: Source): string {
+  switch (source.type) {
+    case 'chart':
+      return source.chart;
+    case 'manifests':
+      return source.files[0] ?? '';
+    case 'kustomize':
+      return source.path;
+    case 'jsonnet':
+      return source.file;
+  }
+}
+
+function isPlainFolder(chart: string): boolean {
+  return path.isAbsolute(chart) && !existsSync(`${chart}/Chart.yaml`) && isFolder(chart);
+}
+
+function isKustomization(folder: string): boolean {
+  return ['kustomization.yaml', 'kustomization.yml', 'Kustomization'].some((name) =>
+    existsSync(path.join(folder, name)),
+  );
+}
+
+function chartRef(
+  chart: string,
+  version: string | undefined,
+  declared: HelmfileDeclaration,
+  { repositories }: SourceSurroundings,
+): ChartRef {
+  const repository = repositories.find(({ name }) => chart.startsWith(`${name}/`));
+  const local = path.resolve(declared.state.folder, chart);
+  const looksLikePath =
+    chart.startsWith('.') || path.isAbsolute(chart) || (!repository && chart.split('/').length !== 2);
+  const isLocal = !isRemote(chart) && !repository?.url.startsWith('oci://') && (looksLikePath || existsSync(local));
+  if (isLocal) return { chart: local, repositories };
+
+  const { devel, plainHttp, insecureSkipTLSVerify: skipTLSVerify } = withHelmDefaults(declared);
+  const ref = { chart, version: version || undefined, devel, repositories };
+  if (!plainHttp && !skipTLSVerify) return ref;
+  const own = repository ??
+    repositories.find(({ url }) => chart.startsWith(url)) ?? { url: chart.slice(0, chart.lastIndexOf('/')) };
+  const loosened = { ...own, plainHttp: plainHttp || own.plainHttp, skipTLSVerify: skipTLSVerify || own.skipTLSVerify };
+  return { ...ref, repositories: [loosened, ...repositories] };
+}

@@ -1,0 +1,117 @@
+import { type Dirent, existsSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '../../core/errors.js';
+import type { SecretSink } from '../../core/model/secrets.js';
+import { ascending } from '../../core/order.js';
+import { isFolder } from '../../core/system/folders.js';
+import { outputOf, tryProgramSync } from '../../core/system/program.js';
+import { decodeText, readBytes } from '../../core/system/text-file.js';
+import {
+  CallError,
+  type FunctionTable,
+  fn,
+  fromBuffer,
+  fromText,
+  type GoList,
+  type GoMap,
+  Struct,
+  stringList,
+  toBuffer,
+  toText,
+  typeOf,
+  type Value,
+} from '../../gotemplate/index.js';
+import { type DataMap, isDataMap } from '../data/data.js';
+import type { SecretReferences } from './secret-references.js';
+import { fromValue, toValue } from './template-values.js';
+import { readVariable } from './variables.js';
+
+export interface Machine {
+  secrets: SecretSink;
+  references: SecretReferences;
+  /** Whether templates may run programs and read files. */
+  trusted: boolean;
+}
+
+/** helmfile's functions that reach outside the template. Relative paths start at `folder`. */
+export function machineFunctions(folder: string, { secrets, references, trusted }: Machine): FunctionTable {
+  const resolve = (name: string) => path.resolve(folder, toText(name));
+  const expand = (data: DataMap) => references.resolveNow(data, folder);
+
+  function run(variables: GoMap, command: string, args: GoList, input = ''): Value {
+    if (command === '') throw new CallError('the name of the program is empty', 'check the value that gives it');
+    const env = Object.fromEntries([...variables].map(([name, value]) => [wantText(name), wantText(value)]));
+    const result = tryProgramSync(wantText(command), args.map(wantText), { cwd: folder, env, input: toBuffer(input) });
+    return fromText(outputOf(toText(command), result));
+  }
+
+  const guarded: FunctionTable = {
+    exec: fn(['string', 'list', '...string'], (command, args, [input]) => run(new Map(), command, args, input)),
+    envExec: fn(['map', 'string', 'list', '...string'], (env, command, args, [input]) =>
+      run(env, command, args, input),
+    ),
+    readFile: fn(['string'], (name) => readContent(resolve(name))),
+    readDir: fn(['string'], (name) => {
+      const files = listFolder(resolve(name)).filter((item) => !item.isDirectory());
+      return stringList(files.map((file) => fromText(path.join(toText(name), file.name))));
+    }),
+    readDirEntries: fn(['string'], (name) => listFolder(resolve(name)).map(folderEntry)),
+  };
+  const refused = fn(['...any'], () => {
+    throw new CallError('HELMFILE_DISABLE_INSECURE_FEATURES forbids this function', 'unset it, or remove the call');
+  });
+
+  return {
+    ...(trusted ? guarded : Object.fromEntries(Object.keys(guarded).map((name) => [name, refused]))),
+    isFile: fn(['string'], (name) => existsSync(resolve(name)) && !isFolder(resolve(name))),
+    isDir: fn(['string'], (name) => isFolder(resolve(name))),
+    requiredEnv: fn(['string'], (name) => {
+      const value = readVariable(toText(name), secrets);
+      if (!value) throw new CallError(`the environment variable ${toText(name)} is not set`, 'set it to a value');
+      return fromText(value);
+    }),
+    fetchSecretValue: fn(['string'], (reference) => {
+      const { value } = expand({ value: toText(reference) });
+      if (typeof value === 'string') return fromText(value);
+      throw new CallError(`${toText(reference)} does not name a text`, 'use expandSecretRefs for maps');
+    }),
+    expandSecretRefs: fn(['map'], (map) => {
+      const data = fromValue(map);
+      return toValue(isDataMap(data) ? expand(data) : data);
+    }),
+  };
+}
+
+function wantText(value: Value): string {
+  if (typeof value !== 'string') {
+    throw new CallError(`a program takes only text, not ${typeOf(value)}`, 'pass the value through toString');
+  }
+  if (value.includes('\0')) throw new CallError('a program cannot be given a NUL byte', 'pass it as input instead');
+  return toText(value);
+}
+
+/** Bytes stay as they are, for `b64enc`, unless they are marked as UTF-16 text, which could not be used as such. */
+function readContent(file: string): string {
+  const bytes = readBytes(file, 'the file');
+  const isUtf16 = /\.(ya?ml|gotmpl|tpl)$/.test(file) && /^(\xff\xfe|\xfe\xff)/.test(fromBuffer(bytes.subarray(0, 2)));
+  return isUtf16 ? fromText(decodeText(bytes, file)) : fromBuffer(bytes);
+}
+
+function listFolder(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => ascending(a.name, b.name));
+  } catch (error) {
+    throw new CallError(`cannot list ${folder}: ${messageOf(error)}`, 'check the path');
+  }
+}
+
+function folderEntry(item: Dirent): Struct {
+  const name = fromText(item.name);
+  const isDir = item.isDirectory();
+  const methods = {
+    Name: fn(['any'], () => name),
+    IsDir: fn(['any'], () => isDir),
+    String: fn(['any'], () => (isDir ? `d ${name}/` : `- ${name}`)),
+  };
+  return new Struct({ name: '*os.unixDirent', methods });
+}

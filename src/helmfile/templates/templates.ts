@@ -1,0 +1,105 @@
+import { attempt, KeelsonError } from '../../core/errors.js';
+import { readTextFile } from '../../core/system/text-file.js';
+import {
+  CallLog,
+  type FunctionTable,
+  followSecrets,
+  fromText,
+  type GoFunction,
+  type GoMap,
+  isMap,
+  Struct,
+  sprig,
+  TemplateError,
+  TemplateSet,
+  toJson,
+  toText,
+  type Value,
+} from '../../gotemplate/index.js';
+import { matchPaths } from '../data/glob.js';
+import type { Place } from '../format/place.js';
+import { type Machine, machineFunctions } from './machine-functions.js';
+import { valueFunctions } from './value-functions.js';
+import { readVariable } from './variables.js';
+
+interface RenderRequest {
+  /** What errors call the text. */
+  name: string;
+  /** Where `_*.tpl` files are looked for, and where relative paths start. */
+  folder: string;
+  /** Called only if the text holds an action. */
+  data(): Value;
+  /** Default: `error`. */
+  missingKey?: 'error' | 'default';
+}
+
+/** Renders text in helmfile's dialect. */
+export class Templates {
+  private readonly sets = new Map<string, TemplateSet>();
+  private readonly functions: FunctionTable;
+  private readonly callLog = new CallLog();
+  private readonly notedValues = new WeakSet<GoMap>();
+
+  constructor(private readonly machine: Machine) {
+    const derivePassword = sprig.derivePassword && secretResult(sprig.derivePassword, machine);
+    this.functions = { ...valueFunctions, ...(derivePassword && { derivePassword }) };
+  }
+
+  render(text: string, { name, folder, data, missingKey = 'error' }: RenderRequest): string {
+    if (!text.includes('{{')) return text;
+    const set = this.setFor(folder, missingKey).derive();
+    set.add(name, fromText(text));
+    const dot = data();
+    this.noteStateValues(dot);
+    try {
+      return toText(set.execute(name, dot));
+    } finally {
+      const calls = this.callLog.drain();
+      const { tracker } = this.machine.secrets;
+      if (tracker) followSecrets(calls, tracker);
+    }
+  }
+
+  /** A template may put a state value such as `dbPassword` under any other key. */
+  private noteStateValues(dot: Value): void {
+    const values = dot instanceof Struct ? dot.fields.get('Values') : undefined;
+    if (!isMap(values) || this.notedValues.has(values)) return;
+    this.notedValues.add(values);
+    this.machine.secrets.tracker?.addValues(attempt(() => toJson(values)));
+  }
+
+  /** Renders the value of one key of a state file. A failure is put down to that key's line. */
+  renderField(text: string, place: Place, request: Pick<RenderRequest, 'folder' | 'data'>): string {
+    if (!text.includes('{{')) return text;
+    try {
+      return this.render(text, { ...request, name: 'field' });
+    } catch (cause) {
+      if (!(cause instanceof TemplateError)) throw cause;
+      const message = `${cause.reason}\n  in: ${cause.sourceLine.trim()}`;
+      throw new KeelsonError(cause.code, message, { ...place.location, hint: cause.hint, cause });
+    }
+  }
+
+  private setFor(folder: string, missingKey: 'error' | 'default'): TemplateSet {
+    const key = `${missingKey} ${folder}`;
+    let set = this.sets.get(key);
+    if (set) return set;
+    set = new TemplateSet({
+      functions: { ...this.functions, ...machineFunctions(folder, this.machine) },
+      missingKey,
+      host: { env: (name) => readVariable(name, this.machine.secrets), calls: this.callLog },
+    });
+    for (const file of matchPaths('_*.tpl', folder)) set.add(file, fromText(readTextFile(file, 'template')));
+    this.sets.set(key, set);
+    return set;
+  }
+}
+
+function secretResult(original: GoFunction, { secrets }: Machine): GoFunction {
+  const run = (...args: unknown[]) => {
+    const result = original.run(...args);
+    if (typeof result === 'string') secrets.add(toText(result));
+    return result;
+  };
+  return { ...original, run };
+}

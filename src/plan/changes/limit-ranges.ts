@@ -1,0 +1,71 @@
+import { getAt, objectsAt } from '../../core/data/json.js';
+import { type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isKind } from '../../objects/kinds.js';
+import { amountOf } from '../../objects/quantity.js';
+import type { Scene } from '../context/context.js';
+import { objectError } from '../problems.js';
+import type { ObjectStep } from '../types.js';
+
+/** Holds each claim that is written to the LimitRanges as the plan leaves them, which no dry run has seen. */
+export async function withPlannedLimits(steps: ObjectStep[], { request, reader }: Scene): Promise<ObjectStep[]> {
+  const isWritten = ({ ref, action }: ObjectStep) => action !== 'none' && isKind(ref, 'PersistentVolumeClaim');
+  if (!steps.some(isWritten)) return steps;
+  const own = steps.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : []));
+  const written = [...(request.outlook?.objects.values() ?? []), ...own];
+  const deleted = steps.filter(({ goesFirst }) => goesFirst).map(({ ref }) => ref);
+  return Promise.all(
+    steps.map(async (step) => {
+      if (!isWritten(step) || !step.predicted) return step;
+      const problems = await limitProblems(
+        step.predicted,
+        { written, deleted, wasRefused: step.awaits !== undefined },
+        reader,
+      );
+      return { ...step, problems: [...step.problems, ...problems] };
+    }),
+  );
+}
+
+interface Earlier {
+  written: readonly KubeObject[];
+  deleted?: readonly ObjectRef[];
+  /** Its refusal was put off, but may have come from a LimitRange that the plan leaves as it is. */
+  wasRefused: boolean;
+}
+
+export async function limitProblems(
+  claim: KubeObject,
+  { written, deleted = [], wasRefused }: Earlier,
+  reader: ClusterReader,
+): Promise<Problem[]> {
+  if (!isKind(claim, 'PersistentVolumeClaim')) return [];
+  const query = { apiVersion: 'v1', kind: 'LimitRange', namespace: claim.metadata.namespace };
+  const live = wasRefused
+    ? await reader.list(query).catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)))
+    : undefined;
+  const all = [...(live?.items ?? []), ...written.filter((one) => isKind(one, 'LimitRange'))];
+  const ranges = new Map(all.map((range) => [objectKey(refOf(range)), range]));
+  for (const ref of deleted) ranges.delete(objectKey(ref));
+  return brokenLimits(claim, [...ranges.values()]);
+}
+
+function brokenLimits(claim: KubeObject, all: readonly KubeObject[]): Problem[] {
+  const ref = refOf(claim);
+  const size = getAt(claim, 'spec', 'resources', 'requests', 'storage');
+  const requested = amountOf(size);
+  if (requested === undefined) return [];
+  const ranges = all.filter((one) => one.metadata.namespace === ref.namespace);
+  return ranges.flatMap((range) =>
+    objectsAt(range, 'spec', 'limits').flatMap((limit) => {
+      const [min, max] = [getAt(limit, 'min', 'storage'), getAt(limit, 'max', 'storage')];
+      const isTooLarge = requested > (amountOf(max) ?? requested);
+      if (limit.type !== 'PersistentVolumeClaim' || (!isTooLarge && requested >= (amountOf(min) ?? 0n))) return [];
+      const bound = isTooLarge ? `at most ${max}` : `at least ${min}`;
+      const text = `asks for ${size}, and the LimitRange ${range.metadata.name} allows ${bound}`;
+      return objectError(ref, { code: 'object-refused', text, hint: 'change the size or the LimitRange' });
+    }),
+  );
+}

@@ -1,0 +1,156 @@
+// Deletes come last, except that of an object which stands in the way of a write. This finds those.
+import { objectsAt } from '../../core/data/json.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { isError, type Problem } from '../../core/problem.js';
+import { isKind } from '../../objects/kinds.js';
+import type { Scene } from '../context/context.js';
+import { dryRun } from '../predict/dry-run.js';
+import { predict } from '../predict/predict.js';
+import { fitsQuotaWithout } from '../predict/quotas.js';
+import { addressesOf, nodePortsOf, takenAddressFaults, withoutNumbersOf } from '../predict/service-addresses.js';
+import { faultProblems, objectError, objectNotice } from '../problems.js';
+import type { ObjectStep } from '../types.js';
+
+type Delete = ObjectStep & { live: KubeObject };
+
+interface Candidates {
+  deletes: Delete[];
+  /** Those whose room another new object takes already. */
+  spent: Set<Delete>;
+}
+
+const WEBHOOKS = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration'];
+/** The problems that quote the server's refusal of a write. */
+const REFUSALS = ['object-refused', 'replacement-refused', 'webhook-unavailable'];
+
+/** Judges each write as if what stands in its way and is deleted anyway were gone, and marks those deletes. */
+export async function clearObstacles(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
+  // What holds data is never given up for a write that may yet fail.
+  const deletes = steps.filter(
+    (step): step is Delete => step.action === 'delete' && step.live !== undefined && step.dataLoss === undefined,
+  );
+  if (deletes.length === 0) return steps;
+  const cleared: ObjectStep[] = [];
+  const spent = new Set<Delete>();
+  for (const step of steps) {
+    const isWritten = step.desired !== undefined && step.action !== 'none';
+    const freed = isWritten && (await withNumbersFreed(step, deletes, scene));
+    cleared.push(freed ? blockIfUnchecked(await withoutRefusal(freed, { deletes, spent }, scene), deletes) : step);
+  }
+  return cleared.map((step) => {
+    const waiting = cleared.filter(({ waitsFor }) => waitsFor?.includes(objectKey(step.ref)));
+    if (waiting.length === 0) return step;
+    const text = `is deleted first, since it stands in the way of ${waiting.map(({ ref }) => formatRef(ref)).join(', ')}`;
+    const notice = objectNotice(step.ref, { code: 'deleted-first', text });
+    return { ...step, goesFirst: true, problems: [...step.problems, notice] };
+  });
+}
+
+function waitingFor(step: ObjectStep, obstacles: readonly Delete[]): ObjectStep {
+  return { ...step, waitsFor: [...(step.waitsFor ?? []), ...obstacles.map(({ ref }) => objectKey(ref))] };
+}
+
+/** A Service that asks for an address or a node port of one that goes is tried without them. */
+async function withNumbersFreed(step: ObjectStep, deletes: Delete[], { reader }: Scene): Promise<ObjectStep> {
+  const { desired, live, rules, action } = step;
+  if (!desired || !rules || !isKind(desired, 'Service')) return step;
+  // An existing Service cannot change its address without a replace, which checks its own successor.
+  const numbersOf = (service: KubeObject) => [
+    ...nodePortsOf(service),
+    ...(action === 'create' ? addressesOf(service) : []),
+  ];
+  const wanted = new Set(numbersOf(desired));
+  const holders = deletes.filter((one) => isKind(one.ref, 'Service') && numbersOf(one.live).some((n) => wanted.has(n)));
+  if (holders.length === 0) return step;
+
+  const rest = withoutNumbersOf(
+    desired,
+    holders.map((holder) => holder.live),
+  );
+  const [tried, taken] = await Promise.all([
+    predict({ desired: rest, live, rules }, { reader }),
+    takenAddressFaults(rest, reader),
+  ]);
+  if (tried.action === 'replace') return step;
+  const { provisional, withoutRights } = tried;
+  // The changes of an update stay those that were worked out locally.
+  const verification = action === 'create' ? tried.verification : 'unavailable';
+  const problems = [...tried.problems, ...faultProblems(taken, desired)];
+  return waitingFor({ ...step, verification, provisional, withoutRights, problems }, holders);
+}
+
+/** A write that is refused because of objects that go is left for apply to try, once they are gone. */
+async function withoutRefusal(step: ObjectStep, { deletes, spent }: Candidates, scene: Scene): Promise<ObjectStep> {
+  const refusal = step.problems.find(({ code }) => REFUSALS.includes(code));
+  if (!refusal) return step;
+  const guards = guardsBehind(refusal.message, step, deletes);
+  const unspent = deletes.filter((one) => !spent.has(one));
+  const rivals = guards.length > 0 ? [] : await rivalsBehind(refusal, step, unspent, scene);
+  for (const rival of rivals) spent.add(rival);
+  const obstacles = [...guards, ...rivals];
+  if (obstacles.length === 0) return step;
+  const problems = step.problems.filter((problem) => problem !== refusal);
+  return waitingFor({ ...step, problems, provisional: true, verification: 'unavailable' }, obstacles);
+}
+
+/** The webhooks, policies and limits that a refusal comes from. */
+function guardsBehind(message: string, { ref }: ObjectStep, deletes: Delete[]): Delete[] {
+  const isBehind = ({ live }: Delete) => {
+    const { name, namespace } = live.metadata;
+    if (isKind(live, ...WEBHOOKS))
+      return objectsAt(live, 'webhooks').some((one) => message.includes(`webhook "${one.name}"`));
+    if (isKind(live, 'ValidatingAdmissionPolicy')) return message.includes(`ValidatingAdmissionPolicy '${name}'`);
+    if (isKind(live, 'ValidatingAdmissionPolicyBinding')) return message.includes(`with binding '${name}'`);
+    if (namespace !== ref.namespace) return false;
+    if (isKind(live, 'ResourceQuota'))
+      return message.includes(` quota: ${name},`) || message.includes(` quota: ${name}:`);
+    return isKind(live, 'LimitRange') && /(?:maximum|minimum) \S+ usage per |limit to request ratio per /.test(message);
+  };
+  const found = deletes.filter(isBehind);
+  // The server names only the first webhook that fails, and those of one release mostly share a server.
+  const isWebhook = ({ ref }: Delete) => isKind(ref, ...WEBHOOKS);
+  return found.some(isWebhook) ? deletes.filter(isWebhook) : found;
+}
+
+/** The objects of the same kind that use up a quota, or have what only one may have, such as an Ingress's host. */
+async function rivalsBehind({ message }: Problem, step: ObjectStep, deletes: Delete[], { reader }: Scene) {
+  const { ref, action, desired } = step;
+  if (action !== 'create' || !desired) return [];
+  const peers = deletes.filter(
+    (one) => one.ref.kind === ref.kind && one.ref.apiVersion === ref.apiVersion && one.ref.namespace === ref.namespace,
+  );
+  const plural = (await reader.discover()).find(ref.apiVersion, ref.kind)?.plural ?? '';
+  const objects = peers.map(({ live }) => live);
+  const enough = objects.findIndex((_, at) => fitsQuotaWithout(message, objects.slice(0, at + 1), plural));
+  if (enough >= 0) return peers.slice(0, enough + 1);
+
+  const words = new Set(message.split(/[\s"'/,:()]+|\.(?:\s|$)/));
+  const rival = peers.find((one) => words.has(one.ref.name));
+  if (!rival) return [];
+  // Under the old object's name, the new one has no rival, so the server can say whether that was all.
+  const body = { ...desired, metadata: { ...desired.metadata, name: rival.ref.name } };
+  return (await dryRun(reader, refOf(body), { method: 'apply', body })).type === 'accepted' ? [rival] : [];
+}
+
+/** An object that serves is not deleted for a successor that a webhook has yet to judge. */
+function blockIfUnchecked(step: ObjectStep, deletes: Delete[]): ObjectStep {
+  const obstacles = deletes.filter(({ ref }) => step.waitsFor?.includes(objectKey(ref)));
+  if (obstacles.length === 0 || step.problems.some(isError)) return step;
+  const hasRival = obstacles.some(({ ref }) => ref.kind === step.ref.kind);
+  const doubt = step.problems.find(({ code }) => hasRival && code === 'webhook-unavailable');
+  if (!doubt) return step;
+  const text = `needs ${obstacles.map(({ ref }) => formatRef(ref)).join(', ')} deleted first, but cannot be checked before that`;
+  const error = objectError(step.ref, { code: 'replacement-refused', text, hint: 'get the webhook to answer first' });
+  return { ...step, problems: [...step.problems, error] };
+}
+
+/** An obstacle stays after all where another release takes it over. `steps` are those of the step's release. */
+export function stayingObstacles({ ref, waitsFor = [] }: ObjectStep, steps: readonly ObjectStep[]): Problem[] {
+  if (waitsFor.length === 0) return [];
+  return steps
+    .filter((other) => other.action !== 'delete' && waitsFor.includes(objectKey(other.ref)))
+    .map((other) => {
+      const text = `${formatRef(other.ref)} stands in its way, and stays since another release takes it over`;
+      return objectError(ref, { code: 'object-refused', text, hint: 'move that object first, in a change of its own' });
+    });
+}

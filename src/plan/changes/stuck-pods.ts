@@ -1,0 +1,125 @@
+// A StatefulSet replaces no pod while one is not ready, not even that one. So a bad template outlives its fix.
+import { getAt, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import { isApiError } from '../../kube/api-error.js';
+import { labelSelector } from '../../kube/selector.js';
+import type { Scene } from '../context/context.js';
+import { isRefusal, refusalOf } from '../predict/rejection.js';
+import { objectNotice, objectWarning } from '../problems.js';
+import type { ObjectStep } from '../types.js';
+import { emptyStep } from './desired-objects.js';
+
+const code = 'pod-stuck';
+
+/** A delete for each pod that is not ready, and whose template the StatefulSet no longer has after its step. */
+export async function planStuckPods(set: ObjectStep, scene: Scene): Promise<ObjectStep[]> {
+  const { action, live, predicted, restartsPods } = set;
+  if (!live || !predicted || action === 'create' || !rollsInOrder(predicted)) return [];
+  if (!mayHaveStuckPods(live, restartsPods === true)) return [];
+  const pods = await listPods(live, scene);
+  const stuck = pods.filter(
+    (pod) =>
+      isUpdatedBy(predicted, pod) &&
+      isUnready(pod) &&
+      (restartsPods || (isObserved(live) && !hasTemplateOf(live, pod))),
+  );
+  const oldRevision = stringAt(live, 'status', 'currentRevision');
+  const staying = pods.filter((pod) => revisionOf(pod) === oldRevision && !stuck.includes(pod)).length;
+  const comesBack = (pod: KubeObject) =>
+    action !== 'replace' && countsOldPods(predicted) && positionOf(predicted, pod) < staying;
+  return Promise.all(stuck.map((pod) => (comesBack(pod) ? leaveAlone(pod, set, scene) : planDelete(pod, set, scene))));
+}
+
+/** Without `rollingUpdate`, the controller gives the old template to as many ordinals as its status has old pods. */
+export function countsOldPods(set: KubeObject): boolean {
+  return getAt(set, 'spec', 'updateStrategy', 'rollingUpdate') === undefined;
+}
+
+export function isUnready(pod: KubeObject): boolean {
+  const isReady = objectsAt(pod, 'status', 'conditions').some(
+    ({ type, status }) => type === 'Ready' && status === 'True',
+  );
+  return !isReady && !pod.metadata.deletionTimestamp;
+}
+
+/** Whether the status of a StatefulSet is about its present spec. */
+export function isObserved(set: KubeObject): boolean {
+  return (numberAt(set, 'status', 'observedGeneration') ?? 0) >= (numberAt(set, 'metadata', 'generation') ?? 0);
+}
+
+export function hasTemplateOf(set: KubeObject, pod: KubeObject): boolean {
+  return revisionOf(pod) === stringAt(set, 'status', 'updateRevision');
+}
+
+function revisionOf(pod: KubeObject): string | undefined {
+  return pod.metadata.labels?.['controller-revision-hash'];
+}
+
+function positionOf(set: KubeObject, pod: KubeObject): number {
+  return Number(pod.metadata.name.split('-').at(-1)) - (numberAt(set, 'spec', 'ordinals', 'start') ?? 0);
+}
+
+/** Under `Parallel` the controller replaces such pods itself, and under `OnDelete` that is left to people. */
+function rollsInOrder(set: KubeObject): boolean {
+  const isOnDelete = stringAt(set, 'spec', 'updateStrategy', 'type') === 'OnDelete';
+  return !isOnDelete && stringAt(set, 'spec', 'podManagementPolicy') !== 'Parallel';
+}
+
+/** Spares a healthy StatefulSet the list of its pods. */
+function mayHaveStuckPods(set: KubeObject, getsNewTemplate: boolean): boolean {
+  const count = (field: string) => numberAt(set, 'status', field) ?? 0;
+  return (
+    count('readyReplicas') < count('replicas') && (getsNewTemplate || count('updatedReplicas') < count('replicas'))
+  );
+}
+
+/** Pods below the partition keep their template, and those beyond the count go anyway. */
+function isUpdatedBy(set: KubeObject, pod: KubeObject): boolean {
+  const position = positionOf(set, pod);
+  const partition = numberAt(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0;
+  return position >= partition && position < (numberAt(set, 'spec', 'replicas') ?? Number.POSITIVE_INFINITY);
+}
+
+async function listPods(set: KubeObject, { reader, problems }: Scene): Promise<KubeObject[]> {
+  const { namespace, uid } = set.metadata;
+  const labels = Object.entries(objectAt(set, 'spec', 'selector', 'matchLabels') ?? {});
+  const selector = labelSelector(Object.fromEntries(labels.map(([key, value]) => [key, String(value)])));
+  try {
+    const { items } = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace, labelSelector: selector });
+    return items.filter((pod) => objectsAt(pod, 'metadata', 'ownerReferences').some((owner) => owner.uid === uid));
+  } catch (error) {
+    if (!isApiError(error, 403)) throw error;
+    const text = 'has a pod that is not ready and may hold up the rollout, and your rights do not allow listing pods';
+    problems.push(
+      objectWarning(refOf(set), { code, text, hint: 'if it still has the old template afterwards, delete it' }),
+    );
+    return [];
+  }
+}
+
+async function planDelete(pod: KubeObject, set: ObjectStep, scene: Scene): Promise<ObjectStep> {
+  const step = { ...emptyStep(pod, 'statefulset', scene), live: pod };
+  const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
+  const reason = statuses.map((status) => getAt(status, 'state', 'waiting', 'reason')).find(Boolean);
+  const finding = `is not ready${reason ? ` (${reason})` : ''} and has an old template, so ${formatRef(set.ref)} would never replace it`;
+  const notice = objectNotice(step.ref, { code, text: `${finding}; it is deleted, and its claims stay` });
+  const deletes: ObjectStep = { ...step, action: 'delete', cause: 'config', problems: [notice] };
+  try {
+    await scene.reader.dryRun.delete(step.ref, {});
+    return { ...deletes, verification: 'server' };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const isReadOnly = refusalOf(error).type === 'no-rights' && set.verification === 'unavailable';
+    if (isReadOnly) return { ...deletes, verification: 'unavailable', withoutRights: true };
+    // Blocking would hold back the fix, which has to be in place before anybody deletes the pod.
+    const text = `${finding}, and it cannot be deleted: ${error.serverMessage}`;
+    return { ...step, problems: [objectWarning(step.ref, { code, text, hint: 'have it deleted after this apply' })] };
+  }
+}
+
+function leaveAlone(pod: KubeObject, set: ObjectStep, scene: Scene): ObjectStep {
+  const step = { ...emptyStep(pod, 'statefulset', scene), live: pod };
+  const text = `is not ready and holds up the rollout, and ${formatRef(set.ref)} would create it from the old template again`;
+  const hint = 'set spec.updateStrategy.rollingUpdate.partition to 0, so that it can be replaced';
+  return { ...step, problems: [objectWarning(step.ref, { code, text, hint })] };
+}

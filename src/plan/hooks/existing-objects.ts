@@ -1,0 +1,160 @@
+// What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
+import { objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { ChartHook, HookDeletePolicy, HookEvent } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isCrd, isKind } from '../../objects/kinds.js';
+import { ownersOf, ownersOfKey } from '../../objects/managed-fields.js';
+import { hasKeepPolicy, RESOURCE_POLICY_ANNOTATION, sameRelease } from '../../objects/ownership.js';
+import { emptyStep } from '../changes/desired-objects.js';
+import type { Scene } from '../context/context.js';
+import { exceededLimits } from '../predict/quotas.js';
+import { checkSuccessor } from '../predict/successor.js';
+import { markLosses } from '../safety/data-loss.js';
+import { findHookOwner, hooksMaking } from '../safety/hook-owner.js';
+import { mountedError, podsMounting } from '../safety/mounted-pvcs.js';
+import type { HookStep, ObjectStep } from '../types.js';
+
+export function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDeletePolicy): boolean {
+  return deletePolicies.length === 0 ? policy === 'before-hook-creation' : deletePolicies.includes(policy);
+}
+
+/** Whether a hook of this kind runs something. Any other is done once it exists, and so cannot fail. */
+export function runsPods(object: KubeObject): boolean {
+  return isKind(object, 'Job', 'Pod');
+}
+
+/** Such a Job or Pod never runs again, so it makes way for the next run of its hook, whatever the policy. */
+export function hasSucceeded(object: KubeObject): boolean {
+  const isComplete = objectsAt(object, 'status', 'conditions').some(
+    ({ type, status }) => type === 'Complete' && status === 'True',
+  );
+  return runsPods(object) && (isComplete || stringAt(object, 'status', 'phase') === 'Succeeded');
+}
+
+export async function readHookObject(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
+  try {
+    return await live.get(refOf(object));
+  } catch (error) {
+    // Whoever may not read it cannot run this hook either.
+    if (isApiError(error, 403)) return undefined;
+    throw error;
+  }
+}
+
+/** The hooks, each with a `delete` or an `update` for every object that exists under one of its names. */
+export function withNamesakes(hooks: readonly HookStep[], scene: Scene): Promise<HookStep[]> {
+  return Promise.all(
+    hooks.map(async (step) => {
+      const named = step.objects.filter(({ metadata }) => metadata.name);
+      const namesakes = await Promise.all(named.map((object) => planNamesake(object, step, scene)));
+      return { ...step, namesakes: namesakes.flat() };
+    }),
+  );
+}
+
+async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): Promise<ObjectStep[]> {
+  const existing = await readHookObject(desired, scene);
+  const live = existing ?? scene.request.outlook?.objects.get(objectKey(refOf(desired)));
+  if (!live) return [];
+  const owner = await findHookOwner(live, desired, scene);
+  const isOurs = sameRelease(owner, scene.request.release);
+  const step: ObjectStep = {
+    ...emptyStep(desired, 'hook', scene),
+    ...(deletes(hook, desired) || hasSucceeded(live)
+      ? { action: 'delete', cascade: 'background' }
+      : { action: 'update', predicted: overwritten(live, desired) }),
+    ...(!isOurs && { adopts: true, from: owner }),
+    desired,
+    live,
+  };
+  if (isOurs && isScratch(live, scene)) return [step];
+  const marked = await markLosses(
+    [isOurs ? { ...step, live: withoutHooksOwn(live, desired, hook.event, scene) } : step],
+    scene,
+  );
+  return Promise.all(
+    marked.map(async (one) => {
+      // An earlier hook may stop the pods or bring what a pod needs, so apply has the last word on those.
+      const unfit =
+        !existing || runsPods(desired) ? [] : await successorProblems({ ...one, live }, hook, scene.reader, 'plan');
+      return { ...one, live, problems: [...one.problems, ...unfit] };
+    }),
+  );
+}
+
+/** Why a hook may not delete an object that is worth keeping in order to create it again. */
+export async function successorProblems(
+  step: ObjectStep,
+  { hook }: HookStep,
+  reader: ClusterReader,
+  stage: 'plan' | 'apply',
+): Promise<Problem[]> {
+  const { ref, action, live, desired: successor } = step;
+  const isRecreated = action === 'delete' && hasDeletePolicy(hook, 'before-hook-creation');
+  if (!live || !successor || !isRecreated || !exceedsShown(step)) return [];
+  const { problems, quotas, refusal } = await checkSuccessor({ live, successor }, reader);
+  const isVerdict = refusal?.type !== 'no-rights' && refusal?.type !== 'no-answer';
+  const found = [...(isVerdict || stage === 'apply' ? problems : []), ...exceededLimits(ref, quotas)];
+  if (stage === 'plan' || !isKind(live, 'PersistentVolumeClaim')) return found;
+  const pods = await podsMounting(live, reader);
+  return pods?.length === 0 ? found : [...found, mountedError(live, pods)];
+}
+
+/** A CRD is never deleted as a hook, since its instances would go with it. */
+function deletes({ hook, objects }: HookStep, object: KubeObject): boolean {
+  if (isCrd(object)) return false;
+  if (hasDeletePolicy(hook, 'before-hook-creation') || hasDeletePolicy(hook, 'hook-succeeded')) return true;
+  return hasDeletePolicy(hook, 'hook-failed') && objects.some(runsPods);
+}
+
+/** An apply leaves the keys of a Secret that it does not name. */
+function overwritten(live: KubeObject, desired: KubeObject): KubeObject {
+  return isKind(live, 'Secret')
+    ? { ...desired, data: { ...objectAt(live, 'data'), ...objectAt(desired, 'data') } }
+    : desired;
+}
+
+/** Whether it was made to last for one run, and is still there only because that run was cut short. */
+function isScratch(live: KubeObject, scene: Scene): boolean {
+  const { last } = scene.request.records;
+  if (!last || last.status === 'deployed') return false;
+  const policies = live.metadata.annotations?.['helm.sh/hook-delete-policy'] ?? '';
+  return policies.includes('hook-succeeded') && hooksMaking(live, last, scene).length > 0;
+}
+
+/** A hook's own leftover, less what the hooks put there and will put there again. */
+function withoutHooksOwn(live: KubeObject, desired: KubeObject, event: HookEvent, scene: Scene): KubeObject {
+  const annotations = { ...live.metadata.annotations };
+  // In a hook's template it is meant for the uninstall. Helm deletes by the hook's policy all the same.
+  if (hasKeepPolicy(desired)) delete annotations[RESOURCE_POLICY_ANNOTATION];
+  const rest = { ...live, metadata: { ...live.metadata, annotations } };
+  if (!isKind(live, 'Secret')) return rest;
+  const data = Object.entries(objectAt(live, 'data') ?? {}).filter(
+    ([key]) => !wasFilledByHook(live, key, event, scene),
+  );
+  return { ...rest, data: Object.fromEntries(data) };
+}
+
+/** Whether a Secret's key was last written during a Job or Pod hook that runs with this event again. */
+function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { request }: Scene): boolean {
+  const writers = ownersOfKey(ownersOfKey(ownersOf(secret), 'data'), key);
+  const verbOf = (name: HookEvent) => name.split('-').at(-1);
+  const runs = request.records.active
+    .flatMap(({ hooks }) => hooks)
+    .filter(({ events }) => events.some((other) => verbOf(other) === verbOf(event)))
+    .flatMap(({ kind, lastRun }) => (lastRun && (kind === 'Job' || kind === 'Pod') ? [lastRun] : []));
+  // The server cuts its times to the second, so only one that lies wholly before the hook's end is proof.
+  const secondOf = (time = '') => Math.floor(Date.parse(time) / 1000);
+  const isDuringRun = (second: number) =>
+    runs.some(({ startedAt, completedAt }) => secondOf(startedAt) <= second && second < secondOf(completedAt));
+  return writers.length > 0 && writers.every(({ manager }) => isDuringRun(secondOf(manager.time)));
+}
+
+/** Whether a hook would take over an object, or lose its data, where `shown` did not say so. */
+export function exceedsShown({ ref, adopts, dataLoss, from }: ObjectStep, shown: readonly ObjectStep[] = []): boolean {
+  const same = shown.find((one) => objectKey(one.ref) === objectKey(ref) && sameRelease(one.from, from));
+  return Boolean((adopts && !same?.adopts) || (dataLoss && dataLoss !== same?.dataLoss));
+}

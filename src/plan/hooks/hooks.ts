@@ -1,0 +1,89 @@
+import { jsonEqual } from '../../core/data/json.js';
+import { objectKey, refOf } from '../../core/model/object.js';
+import type { ReleaseAction } from '../../core/model/plan.js';
+import type { ChartHook, HookEvent, ReleaseContent } from '../../core/model/release.js';
+import { ascending } from '../../core/order.js';
+import type { Problem } from '../../core/problem.js';
+import type { ClusterReader } from '../../kube/client.js';
+import type { Revision } from '../../records/types.js';
+import { parseObjects } from '../../yaml/manifest.js';
+import { type Scene, setScene } from '../context/context.js';
+import { deniedDelete } from '../predict/dry-run.js';
+import { objectError } from '../problems.js';
+import type { HookStep, ObjectStep, Operation, ReleaseWork } from '../types.js';
+import { withNamesakes } from './existing-objects.js';
+import { withoutFinishedHooks } from './finished-hooks.js';
+import { hookObjectProblems } from './hook-objects.js';
+
+/** All that hooks need to know of their release. */
+export type HookedRelease = Pick<ReleaseWork, 'release' | 'context' | 'settings' | 'records'>;
+
+/** The hooks that an action runs. */
+export function hooksFor(
+  action: Exclude<ReleaseAction, 'none'>,
+  content?: ReleaseContent,
+  last?: Revision,
+): HookStep[] {
+  const verb = action === 'uninstall' ? 'delete' : action;
+  // An uninstall that is taken up again is past its first hooks, and what they need may be gone.
+  const isResumed = action === 'uninstall' && last?.status === 'uninstalling';
+  return hooksAt(isResumed ? ['post-delete'] : [`pre-${verb}`, `post-${verb}`], content);
+}
+
+/** The hooks of these events, in Helm's order: by event, weight and name. Their objects are as rendered. */
+export function hooksAt(events: HookEvent[], content?: ReleaseContent): HookStep[] {
+  const sorted = content?.hooks.toSorted((a, b) => a.weight - b.weight || ascending(a.name, b.name)) ?? [];
+  return events.flatMap((event) =>
+    sorted
+      .filter((hook) => hook.events.includes(event))
+      .map((hook) => ({ event, hook, objects: parseObjects(hook.manifest) })),
+  );
+}
+
+export function placeHooks(hooks: readonly HookStep[], { catalog, request }: Scene): HookStep[] {
+  const { namespace } = request.release;
+  return hooks.map((step) => ({ ...step, objects: step.objects.map((object) => catalog.place(object, namespace)) }));
+}
+
+/** Plans hooks against the cluster as it is now, apart from any change to the manifest. */
+export async function planHooksAlone(
+  hooks: HookStep[],
+  work: HookedRelease,
+  reader: ClusterReader,
+): Promise<HookStep[]> {
+  const { release, context, settings, records } = work;
+  const [to] = records.active;
+  const operation: Operation = to ? { type: 'rollback', to } : { type: 'uninstall', reason: 'requested' };
+  const objects = hooks.flatMap((step) => step.objects);
+  const scene = await setScene({ release, context, settings, records, operation }, reader, objects);
+  return withNamesakes(placeHooks(hooks, scene), scene);
+}
+
+/** Whether two revisions have other hooks. Comments, layout and order do not count. */
+export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartHook[]): boolean {
+  const onlyIn = (hooks: readonly ChartHook[], others: readonly ChartHook[]) => {
+    const texts = new Set(others.map(({ manifest }) => manifest.trim()));
+    const objects = hooks
+      .filter(({ manifest }) => !texts.has(manifest.trim()))
+      .flatMap(({ manifest }) => parseObjects(manifest));
+    return Object.fromEntries(objects.map((object) => [objectKey(refOf(object)), object]));
+  };
+  return !jsonEqual(onlyIn(before, after), onlyIn(after, before));
+}
+
+/** The hooks that are to run, with what exists under their names, and what is wrong with their objects themselves. */
+export async function checkHooks(all: readonly HookStep[], steps: readonly ObjectStep[], scene: Scene) {
+  const { hooks, leftovers, problems: notices } = await withoutFinishedHooks(all, scene);
+  const [problems, checked] = await Promise.all([hookObjectProblems(hooks, steps, scene), withNamesakes(hooks, scene)]);
+  const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
+  const undeletable = await Promise.all(
+    checked.flatMap(({ namesakes = [] }) => namesakes).map((step) => refusedDelete(step, scene)),
+  );
+  return { hooks: checked, leftovers, problems: [...notices, ...problems, ...ofNamesakes, ...undeletable.flat()] };
+}
+
+async function refusedDelete({ ref, action, problems }: ObjectStep, { reader }: Scene): Promise<Problem[]> {
+  const text = action === 'delete' && problems.length === 0 ? await deniedDelete(ref, reader) : undefined;
+  const hint = 'its hook has to delete it: exempt it from the policy, or give the hook another name';
+  return text ? [objectError(ref, { code: 'delete-refused', text, hint })] : [];
+}

@@ -1,0 +1,141 @@
+// Says, field by field, how a live object differs from the predicted one, and why.
+
+import { formatPath } from '../../core/data/field-path.js';
+import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { Cause, FieldChange } from '../../core/model/plan.js';
+import { FIELD_MANAGER } from '../../kube/client.js';
+import { contentOf } from '../../objects/content.js';
+import { isBuiltIn } from '../../objects/kinds.js';
+import { type ItemKeys, itemsOf, keysByName, keysFromOwners, usualKeys } from '../../objects/list-items.js';
+import { editorOf, hasRole, isAtomic, isMember, ownersOf } from '../../objects/managed-fields.js';
+import { isServerDefault, isStringMap, trailOf } from '../../objects/server-defaults.js';
+import { itemPlaces, keyPlaces, type Place } from './field-cursor.js';
+import type { FieldRules } from './field-rules.js';
+
+interface Sides {
+  before: Json | undefined;
+  after: Json | undefined;
+  desired: Json | undefined;
+}
+
+interface Comparison {
+  builtIn: boolean;
+  /** Whether the desired object differs anywhere from what an earlier revision had. */
+  configChanged: boolean;
+  /** The prediction is local, so it lacks the defaults that the server will put back. */
+  assumeDefaults: boolean;
+  /** A value that nobody has written since we did is taken for what the server made of ours. */
+  trustOwners: boolean;
+  kind: string;
+  changes: FieldChange[];
+  /** How many differences were found, also those that are no change. */
+  found: number;
+}
+
+interface Versions {
+  live: KubeObject;
+  predicted: KubeObject;
+  desired: KubeObject;
+}
+
+export function changesBetween(
+  { live, predicted, desired }: Versions,
+  rules: FieldRules,
+  { isLocal = false, trustOwners = false } = {},
+): FieldChange[] {
+  const wanted = contentOf(desired, desired);
+  const previous = rules.previous.map((object) => object && contentOf(object, desired));
+  const comparison: Comparison = {
+    builtIn: isBuiltIn(desired),
+    configChanged: previous.length === 0 || previous.some((object) => !jsonEqual(object, wanted)),
+    assumeDefaults: isLocal && isBuiltIn(desired),
+    trustOwners,
+    kind: desired.kind,
+    changes: [],
+    found: 0,
+  };
+  const sides = { before: contentOf(live, desired), after: contentOf(predicted, desired), desired: wanted };
+  compare(sides, { path: [], owners: ownersOf(live, rules), previous, guards: [] }, comparison);
+  return comparison.changes;
+}
+
+/** The cause of a change that only follows from these. */
+export function causeOfSideEffects(changes: readonly FieldChange[]): Cause {
+  return changes.some(({ cause }) => cause === 'config') ? 'config' : 'drift';
+}
+
+function compare(sides: Sides, place: Place, comparison: Comparison): void {
+  if (jsonEqual(sides.before, sides.after)) return;
+  const name = place.path.at(-1);
+  // A label that is added is news; that the map around it is new too is not.
+  const opensUp = isStringMap(name) || name === 'metadata';
+  const { before = opensUp ? {} : undefined, after = opensUp ? {} : undefined } = sides;
+  const { found } = comparison;
+  if (isJsonObject(before) && isJsonObject(after)) compareMaps(before, after, sides.desired, place, comparison);
+  else compareLists(sides, place, comparison);
+  if (comparison.found === found && !(isJsonObject(sides.before) && isJsonObject(sides.after))) {
+    note(sides, place, comparison);
+  }
+}
+
+function compareMaps(before: JsonObject, after: JsonObject, desired: Json | undefined, place: Place, into: Comparison) {
+  const placeOf = keyPlaces(place);
+  for (const key of [...new Set([...Object.keys(before), ...Object.keys(after)])].sort()) {
+    // The server mirrors `serviceAccountName` into this alias.
+    if (key === 'serviceAccount' && into.builtIn && after.containers) continue;
+    const sides = { before: getOwn(before, key), after: getOwn(after, key), desired: getAt(desired, key) };
+    if (sides.before === sides.after) continue;
+    const mayReturn = into.assumeDefaults && sides.after === undefined;
+    if (mayReturn && isServerDefault(sides.before ?? null, trailOf(into.kind, [...place.path, key]), after))
+      into.found++;
+    else compare(sides, placeOf(key), into);
+  }
+}
+
+/** Notes nothing where the lists are best shown whole. */
+function compareLists({ before = [], after = [], desired }: Sides, place: Place, comparison: Comparison): void {
+  if (!Array.isArray(before) || !Array.isArray(after) || ![...before, ...after].every(isJsonObject)) return;
+  const keys = displayKeys(before, after, place, comparison);
+  if (!keys && before.length !== after.length) return;
+  const [old, now, wanted] = [itemsOf(before, keys), itemsOf(after, keys), itemsOf(desired, keys)];
+  const common = (items: Map<string, unknown>, other: Map<string, unknown>) =>
+    [...items.keys()].filter((id) => other.has(id));
+  if (!jsonEqual(common(old, now), common(now, old))) return;
+
+  const placeOf = itemPlaces(place, keys);
+  for (const [id, item] of new Map([...old, ...now])) {
+    const sides = { before: old.get(id)?.value, after: now.get(id)?.value, desired: wanted.get(id)?.value };
+    compare(sides, placeOf(id, item), comparison);
+  }
+}
+
+function displayKeys(before: Json[], after: Json[], place: Place, { builtIn }: Comparison): ItemKeys | undefined {
+  const usual = builtIn && !isAtomic(place.owners) ? usualKeys(place.path.at(-1), [...before, ...after]) : undefined;
+  return keysFromOwners(place.owners) ?? usual ?? keysByName(before, after);
+}
+
+/** Whoever changes a value takes it from its owner, and whoever removes one leaves it with none. */
+function isAsWeLeftIt({ owners, path, previous }: Place, desired: Json | undefined): boolean {
+  const isSetByUs = previous.length > 0 && (desired !== undefined || path.some((step) => typeof step !== 'string'));
+  return isSetByUs && isAtomic(owners) && owners.every(({ manager }) => manager.name === FIELD_MANAGER);
+}
+
+function note({ before, after, desired }: Sides, place: Place, comparison: Comparison): void {
+  const { previous, owners } = place;
+  const asBefore = previous.every((value) => jsonEqual(value, desired));
+  comparison.found++;
+  if (comparison.trustOwners && asBefore && isAsWeLeftIt(place, desired)) return;
+  // What no revision ever set was either added by someone, or follows from another change, as a default does.
+  const wasSetByUs = desired !== undefined && previous.length > 0;
+  const isDrift = asBefore && (wasSetByUs || hasRole(owners, 'hand') || !comparison.configChanged);
+  // Owning a part of a list says nothing about who reordered it.
+  const editor = editorOf(Array.isArray(before) && Array.isArray(after) ? owners.filter(isMember) : owners);
+  comparison.changes.push({
+    path: formatPath(place.path),
+    ...(before !== undefined && { before }),
+    ...(after !== undefined && { after }),
+    cause: isDrift ? 'drift' : 'config',
+    ...(isDrift && editor && { manager: editor.name, ...(editor.time && { time: editor.time }) }),
+  });
+}

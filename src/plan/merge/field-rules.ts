@@ -1,0 +1,109 @@
+import { formatPath, type PatternStep, parsePath, stepsOf } from '../../core/data/field-path.js';
+import { getOwn } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { DriftMode, IgnoreRule } from '../../core/model/settings.js';
+import { BOOKKEEPING_ANNOTATIONS, SERVER_METADATA } from '../../objects/content.js';
+import { isBuiltIn } from '../../objects/kinds.js';
+import { MANAGED_BY_LABEL } from '../../objects/ownership.js';
+
+/** All that decides who wins the fields of one object, besides the desired and the live object. */
+export interface FieldRules {
+  /** The object in each revision that may have written it, newest first; `undefined` where a revision lacks it. */
+  previous: (KubeObject | undefined)[];
+  drift: DriftMode | undefined;
+  /** The paths added by hand before keelson's first write; `all` until that write. */
+  inherited: 'all' | string[];
+  /** The other paths added by hand that an earlier write kept. Writing an atomic map, or a replace, wipes their owner. */
+  added: string[];
+  /** The paths of controllers' keys and items in the atomic maps and lists that an earlier write may have taken whole. */
+  foreign: string[];
+  /** The digests of what the server rewrote in the last write. Absent where that write was not seen. */
+  rewrites?: string[];
+  /** The field managers that count as people: now, and when we last wrote the release. */
+  manualManagers?: { now: string[]; known: string[] };
+  /** Those that name this object. */
+  ignore: IgnoreRule[];
+  /** The paths that are as the release's own hooks left them. */
+  setByHooks?: string[];
+  deletedByHook?: boolean;
+  /** An autoscaler sets `spec.replicas`. */
+  autoscaled: boolean;
+}
+
+export function pathsAddedByHand({ inherited, added }: Pick<FieldRules, 'inherited' | 'added'>): string[] {
+  return inherited === 'all' ? added : [...inherited, ...added];
+}
+
+/** A rule that leaves a part of the live object as it is. */
+export interface Guard {
+  steps: PatternStep[];
+  manager?: string;
+  /**
+   * `ignore` holds against the desired object. The others hold only where that omits the field:
+   * `keep` always, and `keep-unless-ours` unless an earlier revision set it.
+   */
+  effect: 'ignore' | 'keep' | 'keep-unless-ours';
+}
+
+const annotations = (...names: string[]) => names.map((name) => formatPath(['metadata', 'annotations', name]));
+
+function guards(effect: Guard['effect'], paths: string[]): Guard[] {
+  return paths.map((path) => ({ steps: parsePath(path), effect }));
+}
+
+export const RESTARTED_AT = ['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt'];
+
+// The fields of controllers and the server. They are named, as well as told by their manager, because a script may
+// write them with kubectl, and an object restored from a backup has kubectl as the owner of all it holds.
+const OF_EVERY_KIND = [
+  ...guards('keep', ['status', 'spec.replicas', ...SERVER_METADATA.map((key) => `metadata.${key}`)]),
+  ...guards('keep', [...annotations(...BOOKKEEPING_ANNOTATIONS), formatPath(['metadata', 'labels', MANAGED_BY_LABEL])]),
+  ...guards('keep-unless-ours', ['metadata.finalizers[*]', 'metadata.ownerReferences[*]', formatPath(RESTARTED_AT)]),
+];
+const WEBHOOK_BUNDLES = guards('keep-unless-ours', ['webhooks[*].clientConfig.caBundle']);
+const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
+const BY_KIND: Record<string, Guard[]> = {
+  APIService: guards('keep-unless-ours', ['spec.caBundle']),
+  CustomResourceDefinition: guards('keep-unless-ours', ['spec.conversion.webhook.clientConfig.caBundle']),
+  MutatingWebhookConfiguration: WEBHOOK_BUNDLES,
+  ValidatingWebhookConfiguration: WEBHOOK_BUNDLES,
+  Job: guards('keep', [
+    'spec.selector',
+    ...JOB_LABELS.map((name) => formatPath(['spec', 'template', 'metadata', 'labels', name])),
+    ...JOB_LABELS.map((name) => formatPath(['metadata', 'labels', name])),
+  ]),
+  Namespace: guards('keep', ['spec', 'metadata.labels["kubernetes.io/metadata.name"]']),
+  PersistentVolume: guards('keep', ['spec.claimRef', ...annotations('pv.kubernetes.io/bound-by-controller')]),
+  PersistentVolumeClaim: guards('keep', [
+    'spec.volumeName',
+    'spec.storageClassName',
+    ...annotations('pv.kubernetes.io/bind-completed', 'pv.kubernetes.io/bound-by-controller'),
+    ...annotations('volume.kubernetes.io/storage-provisioner', 'volume.beta.kubernetes.io/storage-provisioner'),
+    ...annotations('volume.kubernetes.io/selected-node'),
+  ]),
+  Pod: guards('keep', ['spec.ephemeralContainers']),
+  Service: guards('keep', [
+    ...['clusterIP', 'clusterIPs', 'ipFamilies', 'healthCheckNodePort'].map((key) => `spec.${key}`),
+    'spec.ports[*].nodePort',
+  ]),
+};
+
+export function guardsFor(desired: KubeObject, rules: FieldRules): Guard[] {
+  return [
+    ...OF_EVERY_KIND,
+    ...((isBuiltIn(desired) && getOwn(BY_KIND, desired.kind)) || []),
+    ...guards('keep', desired.aggregationRule === undefined ? [] : ['rules']),
+    ...guards('ignore', rules.autoscaled ? ['spec.replicas'] : []),
+    ...(rules.setByHooks ?? []).map((path): Guard => ({ steps: stepsOf(path), effect: 'ignore' })),
+    ...rules.ignore.map(
+      ({ path, manager }): Guard => ({ steps: path === undefined ? [] : parsePath(path), manager, effect: 'ignore' }),
+    ),
+  ];
+}
+
+export function rulesNaming(object: KubeObject, rules: readonly IgnoreRule[]): IgnoreRule[] {
+  return rules.filter(
+    ({ kind = object.kind, name = object.metadata.name }) =>
+      kind.toLowerCase() === object.kind.toLowerCase() && name === object.metadata.name,
+  );
+}

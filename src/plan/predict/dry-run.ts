@@ -1,0 +1,154 @@
+import { isJsonObject } from '../../core/data/json.js';
+import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
+import { ApiError, isApiError } from '../../kube/api-error.js';
+import type { ClusterReader, ObjectWriter, WriteOptions } from '../../kube/client.js';
+import { isBuiltIn } from '../../objects/kinds.js';
+import { objectError, objectNotice, objectWarning } from '../problems.js';
+import type { ObjectStep, Write } from '../types.js';
+import { isRefusal, type Refusal, refusalOf } from './rejection.js';
+
+/** What is known about an object's fate once the server has been asked. */
+export type Prediction = Pick<
+  ObjectStep,
+  | 'verification'
+  | 'changes'
+  | 'keptDrift'
+  | 'foreignKeys'
+  | 'bookkeeping'
+  | 'live'
+  | 'predicted'
+  | 'write'
+  | 'claim'
+  | 'immutable'
+  | 'quotas'
+  | 'restores'
+  | 'provisional'
+  | 'withoutRights'
+  | 'problems'
+> & { action: 'create' | 'update' | 'replace' | 'none' };
+
+/** The cluster that one object is tried against, and what the plan will have changed in it by the object's turn. */
+export interface Trial {
+  reader: ClusterReader;
+  verifyAll?: boolean;
+  /** The object's CRD, where the plan creates or changes it. */
+  crd?: KubeObject;
+  /** The object comes from `crds/`. */
+  isShared?: boolean;
+  /** The cluster does not serve its kind, or not in this version. */
+  unserved?: boolean;
+  /** A webhook that the plan brings may change the object before its CRD's schema is applied. */
+  mayBeMutated?: boolean;
+  /** Its namespace as it is planned, where that does not exist yet. */
+  plannedNamespace?: KubeObject;
+  /** Whether a refusal is about another object that the plan brings, such as a ServiceAccount. */
+  isMendedByPlan?(message: string): boolean;
+}
+
+/** No object has this version, so an apply that asks for it can create but never overwrite. */
+export const MUST_NOT_EXIST = { resourceVersion: '1' };
+
+export interface SendOptions extends WriteOptions {
+  /** The server answers 409 if the live object has others. */
+  expect?: { uid?: string; resourceVersion?: string };
+}
+
+/** Sends a write, for real or as a dry run, which is what makes the one the same as the other. */
+export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options: SendOptions = {}) {
+  const { expect, ...rest } = options;
+  const strict: WriteOptions = { fieldValidation: 'Strict', ...rest };
+  switch (write.method) {
+    case 'apply':
+      return writer
+        .apply({ ...write.body, metadata: { ...write.body.metadata, ...expect } }, strict)
+        .catch((error) =>
+          expect === MUST_NOT_EXIST && needsPlainCreate(error)
+            ? writer.create(write.body, strict)
+            : Promise.reject(error),
+        );
+    case 'create':
+      return writer.create(write.body, strict);
+    case 'patch': {
+      // A different uid would be refused as an immutable field; the version covers that case too.
+      if (Array.isArray(write.patch)) {
+        const { resourceVersion: value } = expect ?? {};
+        const check = value === undefined ? [] : [{ op: 'replace', path: '/metadata/resourceVersion', value }];
+        return writer.patch(ref, { type: 'json', body: [...write.patch, ...check] }, strict);
+      }
+      const own = isJsonObject(write.patch.metadata) ? write.patch.metadata : {};
+      const body = { ...write.patch, metadata: { ...own, resourceVersion: expect?.resourceVersion } };
+      return writer.patch(ref, { type: 'merge', body }, strict);
+    }
+  }
+}
+
+/** An aggregated API may have no server-side apply, or, as Calico's, refuse a new object that has a version. */
+function needsPlainCreate(error: unknown): boolean {
+  return (
+    isApiError(error, 405, 415) || (isApiError(error, 400, 422, 500) && /resourceVersion/i.test(error.serverMessage))
+  );
+}
+
+export type Refused = Refusal & { error: ApiError };
+export type Answer = { type: 'accepted'; object: KubeObject } | Refused;
+
+export async function dryRun(
+  reader: ClusterReader,
+  ref: ObjectRef,
+  write: Write,
+  options?: SendOptions,
+): Promise<Answer> {
+  if (!isBuiltIn(ref) && !(await reader.offersDryRun(ref))) {
+    return { type: 'no-dry-run', error: new ApiError(formatRef(ref), 400, 'its API offers no dry run') };
+  }
+  try {
+    return { type: 'accepted', object: await send(reader.dryRun, ref, write, options) };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return { ...refusalOf(error), error };
+  }
+}
+
+/** The server's words, if a policy or a webhook refuses to delete an object of a built-in kind. */
+export async function deniedDelete(ref: ObjectRef, reader: ClusterReader): Promise<string | undefined> {
+  try {
+    if (isBuiltIn(ref)) await reader.dryRun.delete(ref);
+    return undefined;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return refusalOf(error).type === 'denied' ? error.serverMessage : undefined;
+  }
+}
+
+/** What a refusal means that is no verdict on the object's fields. */
+export function otherRefusal(
+  answer: Refused,
+  object: KubeObject,
+  trial: Trial,
+): Pick<Prediction, 'problems' | 'provisional' | 'withoutRights'> {
+  const text = answer.error.serverMessage;
+  if (answer.type === 'no-rights') return { problems: [], withoutRights: true };
+  if (answer.type === 'no-dry-run') {
+    return { problems: [objectNotice(refOf(object), { code: 'unverified', text: `is not checked, since ${text}` })] };
+  }
+  if (trial.isMendedByPlan?.(text) || isSettlingNamespace(text)) return { problems: [], provisional: true };
+  if (answer.type === 'no-answer') {
+    // Blocking here would also block the very release that mends the webhook.
+    const hint = 'apply fails too unless the webhook answers by then';
+    return { problems: [objectWarning(refOf(object), { code: 'webhook-unavailable', text, hint })], provisional: true };
+  }
+  const hint = 'the cluster refuses it as it is: change the object, or the policy or rights that the message names';
+  return { problems: [objectError(refOf(object), { code: 'object-refused', text, hint })] };
+}
+
+/** A new namespace gets its default account, and a new quota its figures, from a controller a moment later. */
+export function isSettlingNamespace(message: string): boolean {
+  return /serviceaccount "default" not found|status unknown for quota/.test(message);
+}
+
+/** Only an apply names the exact path of a wrongly typed value. */
+export async function withExactPaths(answer: Refused & { type: 'malformed' }, body: KubeObject, reader: ClusterReader) {
+  if (answer.faults.every(({ code }) => code === 'unknown-field')) return answer.faults;
+  const again = await dryRun(reader, refOf(body), { method: 'apply', body });
+  return again.type === 'malformed' ? again.faults : answer.faults;
+}

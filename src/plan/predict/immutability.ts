@@ -1,0 +1,88 @@
+// Tells a field that can never change from any other reason to refuse an update.
+
+import { parsePath } from '../../core/data/field-path.js';
+import { type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { attempt } from '../../core/errors.js';
+import { groupOf, type KubeObject } from '../../core/model/object.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { schemaOf } from '../../objects/crd-schema.js';
+import { isBuiltIn, isCrd } from '../../objects/kinds.js';
+import type { Fault } from './rejection.js';
+
+const MEMBERS = String.raw`((?:\.\??\w+)*)`;
+/** A comparison of one value with its old self, as a whole operand. */
+const EQUALITY = new RegExp(
+  String.raw`(?<=^|[(|&?:])(?:self${MEMBERS}==oldSelf(?:\.value\(\))?\1|oldSelf(?:\.value\(\))?${MEMBERS}==self\2)(?=$|[)|&:])`,
+  'g',
+);
+
+/** The faults of a refused update that are not about an immutable field. The object must be valid as a new one. */
+export async function faultsBesidesImmutability(
+  faults: readonly Fault[],
+  object: KubeObject,
+  reader: ClusterReader,
+): Promise<Fault[]> {
+  // A refused change of a CRD is never worth all its instances, unless it is a change of scope.
+  if (isCrd(object)) return faults.some(({ field }) => field === 'spec.scope') ? [] : [...faults];
+  if (isBuiltIn(object)) return faults.filter(({ field }) => field === 'metadata.finalizers');
+  const schema = await readSchema(object, reader);
+  return faults.filter((fault) => {
+    const rules = rulesBehind(fault, schema);
+    // An extension's own API server has no rules, and uses the words of the built-in kinds.
+    return rules.length > 0 ? !rules.every(forbidsAnyChange) : !fault.message.endsWith(': field is immutable');
+  });
+}
+
+/** Whether a CEL rule allows no new value but the old one. It may say when it holds, as once the field is set. */
+export function forbidsAnyChange(rule: string): boolean {
+  const compact = rule.replace(/\s+/g, '');
+  const rest = compact.replace(EQUALITY, '');
+  return rest !== compact && !/\bself\b/.test(rest.replace(/\bhas\([\w.?]+\)/g, ''));
+}
+
+/** The rules about old values that may have given this fault. */
+function rulesBehind({ field = '', message }: Fault, schema: JsonObject | undefined): string[] {
+  const rules = schemasAlong(field, schema)
+    .flatMap((node, at, all) =>
+      objectsAt(node, 'x-kubernetes-validations').filter((one) => at === all.length - 1 || one.fieldPath),
+    )
+    .filter(({ rule }) => String(rule).includes('oldSelf'));
+  const wordsOf = (one: JsonObject) => stringAt(one, 'message')?.trim() ?? `failed rule: ${String(one.rule).trim()}`;
+  const named = rules.filter((one) => message.endsWith(`: ${wordsOf(one)}`));
+  const candidates = named.length > 0 ? named : rules.filter(({ messageExpression }) => messageExpression);
+  // Two reasons of a rule make the server leave its message out.
+  const isWordless = /^Duplicate value|^Required value$/.test(message);
+  return (candidates.length === 0 && isWordless ? rules : candidates).map(({ rule }) => String(rule));
+}
+
+function schemasAlong(field: string, root: JsonObject | undefined): JsonObject[] {
+  // What stands in brackets is an index or a map's key, and the schema is the same for each.
+  const steps = field === '' ? [] : (attempt(() => parsePath(field.replace(/\[[^\]]*\]/g, '[0]'))) ?? []);
+  const nodes = [root];
+  for (const step of steps) {
+    const node = nodes.at(-1);
+    const member = typeof step === 'string' ? objectAt(node, 'properties', step) : objectAt(node, 'items');
+    nodes.push(member ?? objectAt(node, 'additionalProperties'));
+  }
+  return nodes.filter((node) => node !== undefined);
+}
+
+/** From the CRD or, for a user who may not read it, from what the server publishes to everybody. */
+async function readSchema(object: KubeObject, reader: ClusterReader): Promise<JsonObject | undefined> {
+  const { apiVersion, kind } = object;
+  const version = apiVersion.split('/')[1];
+  const crd = await readCrd(object, reader);
+  if (crd) return schemaOf(crd, version);
+  const schemas = Object.values(objectAt(await reader.openApi(apiVersion), 'components', 'schemas') ?? {});
+  const isOfKind = (type: JsonObject) => type.kind === kind && type.version === version;
+  return objectAt(schemas.find((schema) => objectsAt(schema, 'x-kubernetes-group-version-kind').some(isOfKind)));
+}
+
+/** The CRD of an object's kind, if it has one and the user may read it. */
+export async function readCrd({ apiVersion, kind }: KubeObject, reader: ClusterReader) {
+  const name = `${(await reader.discover()).find(apiVersion, kind)?.plural}.${groupOf(apiVersion)}`;
+  return reader
+    .get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name })
+    .catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
+}

@@ -1,0 +1,47 @@
+import { KeelsonError } from '../../core/errors.js';
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import { sameContent } from '../../objects/content.js';
+import type { FieldRules } from '../merge/field-rules.js';
+import { predictCreate } from './create.js';
+import type { Prediction, Trial } from './dry-run.js';
+import { predictKeepingSize, wouldShrink } from './pvc-size.js';
+import { predictRestore } from './restore.js';
+import { predictUpdate, type Update } from './update.js';
+
+const MAX_ROUNDS = 5;
+
+export interface Subject {
+  desired: KubeObject;
+  live: KubeObject | undefined;
+  rules: FieldRules;
+  /** The object as it was before a replace that did not finish. */
+  saved?: KubeObject;
+}
+
+/** What writing one object would do. It starts over if the object changes between the read and the dry run. */
+export async function predict(subject: Subject, trial: Trial): Promise<Prediction> {
+  const { desired, rules, saved } = subject;
+  const ref = refOf(desired);
+  let { live } = subject;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const prediction =
+      live && !live.metadata.deletionTimestamp
+        ? await predictChange({ live, desired, rules }, trial)
+        : await (saved
+            ? predictRestore({ live: saved, desired, rules }, trial, live)
+            : predictCreate(desired, trial, live));
+    const seenVersion = prediction?.predicted?.metadata.resourceVersion;
+    if (prediction && (prediction.action !== 'update' || seenVersion === live?.metadata.resourceVersion))
+      return prediction;
+    const fresh = await trial.reader.get(ref);
+    if (prediction && sameContent(fresh, live)) return { ...prediction, live: fresh };
+    live = fresh;
+  }
+  throw new KeelsonError('object-unsettled', `${formatRef(ref)} keeps changing while it is planned`, {
+    hint: 'find what writes it so often, and run the command again',
+  });
+}
+
+function predictChange(update: Update, trial: Trial): Promise<Prediction | undefined> {
+  return wouldShrink(update) ? predictKeepingSize(update, trial) : predictUpdate(update, trial);
+}

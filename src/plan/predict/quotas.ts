@@ -1,0 +1,143 @@
+// Whether a successor fits its quotas once the old object is gone. A dry run cannot say: it counts both.
+import { getAt, jsonEqual, objectAt, objectsAt } from '../../core/data/json.js';
+import { formatRef, groupOf, type KubeObject, type ObjectRef, objectKey } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isKind } from '../../objects/kinds.js';
+import { amountOf, formatAmount } from '../../objects/quantity.js';
+import { usageOf } from '../../objects/quota-usage.js';
+import { objectError } from '../problems.js';
+import type { ObjectStep, ReleaseWork } from '../types.js';
+
+/** One limit of a ResourceQuota that a successor counts against. Amounts are on the scale of `amountOf`. */
+export interface QuotaLimit {
+  quota: string;
+  resource: string;
+  hard: bigint;
+  /** What is in use once this one object is replaced. */
+  used: bigint;
+  /** The plural of the successor's kind. Absent where the quota has scopes, so that other objects may not count. */
+  plural?: string;
+}
+
+const EXCEEDED = /exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)$/;
+
+export function isQuotaExceeded(serverMessage: string): boolean {
+  return EXCEEDED.test(serverMessage);
+}
+
+/** `refusal` is what the server said of the successor, if it exceeds a quota together with the old object. */
+export async function readQuotaLimits(
+  reader: ClusterReader,
+  { live, successor, refusal = '' }: { live: KubeObject; successor: KubeObject; refusal?: string },
+): Promise<QuotaLimit[]> {
+  const { namespace } = live.metadata;
+  if (namespace === undefined) return [];
+  const plural = (await reader.discover()).find(live.apiVersion, live.kind)?.plural ?? '';
+  const quotas = await reader.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }).then(
+    ({ items }) => items,
+    (error) => (isApiError(error, 403) ? [] : Promise.reject(error)),
+  );
+  const limits = new Map<string, QuotaLimit>();
+  for (const quota of quotas.filter((one) => !hasScopes(one))) {
+    for (const [resource, hard] of Object.entries(objectAt(quota, 'status', 'hard') ?? {})) {
+      const requested = usageOf(successor, resource, plural);
+      if (requested === 0n) continue;
+      const now = amountOf(getAt(quota, 'status', 'used', resource)) ?? 0n;
+      const used = now - usageOf(live, resource, plural) + requested;
+      const { name } = quota.metadata;
+      limits.set(`${name} ${resource}`, { quota: name, resource, hard: amountOf(hard) ?? 0n, used, plural });
+    }
+  }
+
+  // The server's own figures count for more: they include defaults and scopes, and need no right to read quotas.
+  const [, quota = '', ...lists] = EXCEEDED.exec(refusal) ?? [];
+  const [requests, inUse, hards] = lists.map(parseAmounts);
+  const known = quotas.find(({ metadata }) => metadata.name === quota);
+  const isScoped = known ? hasScopes(known) : isKind(live, 'Pod');
+  for (const [resource, requested] of requests ?? []) {
+    const freed = isScoped && !jsonEqual(scopesOf(live), scopesOf(successor)) ? 0n : usageOf(live, resource, plural);
+    const used = (inUse?.get(resource) ?? 0n) - freed + requested;
+    const limit = { quota, resource, hard: hards?.get(resource) ?? 0n, used };
+    limits.set(`${quota} ${resource}`, isScoped ? limit : { ...limit, plural });
+  }
+  return [...limits.values()];
+}
+
+/** Whether a new object that the server refused for a quota fits once `freed` are gone. */
+export function fitsQuotaWithout(refusal: string, freed: readonly KubeObject[], plural: string): boolean {
+  const [, , ...lists] = EXCEEDED.exec(refusal) ?? [];
+  const [requests, inUse, hards] = lists.map(parseAmounts);
+  if (!requests) return false;
+  return [...requests].every(([resource, requested]) => {
+    const room = freed.reduce((total, object) => total + usageOf(object, resource, plural), 0n);
+    return (inUse?.get(resource) ?? 0n) - room + requested <= (hards?.get(resource) ?? 0n);
+  });
+}
+
+function parseAmounts(list: string): Map<string, bigint> {
+  const pairs = list.split(',').map((pair) => pair.split('='));
+  return new Map(pairs.map(([resource = '', amount]) => [resource, amountOf(amount) ?? 0n]));
+}
+
+export function hasScopes(quota: KubeObject): boolean {
+  return getAt(quota, 'spec', 'scopes') !== undefined || getAt(quota, 'spec', 'scopeSelector') !== undefined;
+}
+
+/** What decides the scopes that a pod or a claim falls under. */
+function scopesOf(object: KubeObject) {
+  const asksForResources = objectsAt(object, 'spec', 'containers').some(
+    (container) => getAt(container, 'resources', 'requests') ?? getAt(container, 'resources', 'limits'),
+  );
+  const classes = ['priorityClassName', 'volumeAttributesClassName'].map((key) => getAt(object, 'spec', key) ?? '');
+  return [...classes, asksForResources, getAt(object, 'spec', 'activeDeadlineSeconds') !== undefined];
+}
+
+/** An error for each limit that is passed. `others` are the other objects that were counted in. */
+export function exceededLimits(ref: ObjectRef, limits: readonly QuotaLimit[], others: ObjectRef[] = []): Problem[] {
+  return limits
+    .filter(({ used, hard }) => used > hard)
+    .map(({ quota, resource, used, hard }) => {
+      const together = others.length > 0 ? `, together with ${others.map(formatRef).join(', ')}` : '';
+      const figures = `${resource} would be ${formatAmount(used)}, and is limited to ${formatAmount(hard)}`;
+      const text = `cannot be replaced, as the new object would exceed the quota ${quota}${together}: ${figures}`;
+      return objectError(ref, { code: 'replacement-refused', text, hint: 'ask for less, or raise the quota' });
+    });
+}
+
+/** Holds a replace to its quotas, with all else that the plan writes. `works` are the releases of its cluster. */
+export function quotaProblems(step: ObjectStep, own: ReleaseWork, works: readonly ReleaseWork[]): Problem[] {
+  const { ref, quotas = [] } = step;
+  if (quotas.length === 0) return [];
+  const isPeer = (other: ObjectStep) =>
+    other.ref.namespace === ref.namespace &&
+    other.ref.kind === ref.kind &&
+    groupOf(other.ref.apiVersion) === groupOf(ref.apiVersion) &&
+    other.ref.name !== ref.name;
+  return quotas.flatMap((limit) => {
+    const growths = works.flatMap((work) =>
+      work.steps
+        .filter(isPeer)
+        .map((other) => ({ ref: other.ref, amount: growthOf(other, limit) }))
+        // Another release may be applied later, so the room that it frees cannot be relied on.
+        .filter(({ amount }) => amount > 0n || (amount < 0n && work === own)),
+    );
+    const used = growths.reduce((total, { amount }) => total + amount, limit.used);
+    const others = growths.filter(({ amount }) => amount > 0n).map((growth) => growth.ref);
+    return exceededLimits(ref, [{ ...limit, used, hard: plannedHard(limit, ref, own) }], others);
+  });
+}
+
+function growthOf({ action, live, predicted, write, goesFirst }: ObjectStep, { resource, plural }: QuotaLimit): bigint {
+  if (plural === undefined || action === 'none' || (action === 'delete' && !goesFirst)) return 0n;
+  const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
+  return usage(write?.method === 'create' ? write.body : predicted) - usage(live);
+}
+
+/** A release writes its quotas before what they count. */
+function plannedHard({ quota: name, resource, hard }: QuotaLimit, { namespace }: ObjectRef, own: ReleaseWork): bigint {
+  const key = objectKey({ apiVersion: 'v1', kind: 'ResourceQuota', namespace, name });
+  const planned = own.steps.find(({ ref }) => objectKey(ref) === key)?.predicted;
+  return amountOf(getAt(planned, 'spec', 'hard', resource)) ?? hard;
+}

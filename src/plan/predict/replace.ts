@@ -1,0 +1,104 @@
+import { getAt, objectAt } from '../../core/data/json.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import { isCrd, isKind } from '../../objects/kinds.js';
+import { storageClassOf } from '../../objects/quota-usage.js';
+import { causeOfSideEffects } from '../merge/diff.js';
+import { type MergeResult, mergeObject } from '../merge/merge.js';
+import { patchBetween } from '../merge/merge-patch.js';
+import { faultPath, faultProblems, objectError, objectWarning } from '../problems.js';
+import { dryRun, type Prediction, type Trial } from './dry-run.js';
+import { faultsBesidesImmutability } from './immutability.js';
+import type { Fault } from './rejection.js';
+import { replacementOf, withoutOthersFields } from './replacement.js';
+import { checkSuccessor } from './successor.js';
+import type { Update } from './update.js';
+
+type Verdict = Partial<Prediction> & { problems: Problem[] };
+
+interface InvalidUpdate extends Update {
+  faults: Fault[];
+  merged: MergeResult;
+  /** What the update would have done, worked out locally. */
+  local: Prediction;
+}
+
+/** Finds out why an update is invalid: a field that we keep, the object itself, a rule, or an immutable field. */
+export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promise<Verdict> {
+  const { live, desired, rules, faults, merged, local } = update;
+  const ref = refOf(desired);
+  const [fault = { code: 'invalid-object', message: 'it is invalid' }] = faults;
+  const immutable = { path: faultPath(fault, merged.target), message: fault.message };
+
+  if (merged.keptDrift.length > 0) {
+    const patch = patchBetween(live, mergeObject(live, desired, { ...rules, drift: 'revert' }).target);
+    if ((await dryRun(trial.reader, ref, { method: 'patch', patch })).type === 'accepted') {
+      const kept = merged.keptDrift.map(({ path }) => path).join(', ');
+      const hint = `remove what was added by hand (${kept}), or pass --drift revert`;
+      const text = `${fault.message}, because of a field that was added by hand and is kept`;
+      return {
+        verification: 'server',
+        problems: [objectError(ref, { code: 'kept-field-conflict', path: immutable.path, text, hint })],
+      };
+    }
+  }
+
+  const body = replacementOf(update);
+  const { problems, quotas, refusal, isInvalid } = await checkSuccessor({ live, successor: body }, trial.reader);
+  if (isInvalid) return { verification: 'server', problems };
+  const others = await faultsBesidesImmutability(faults, desired, trial.reader);
+  if (others.length > 0) return { verification: 'server', problems: refusedChanges(others, merged.target) };
+
+  // Apply checks again before it deletes.
+  const provisional = refusal !== undefined && trial.isMendedByPlan?.(refusal.error.serverMessage) === true;
+  const { removals, claim } = withoutOthersFields(body, update, local.claim);
+  const cause = causeOfSideEffects(local.changes);
+  return {
+    action: 'replace',
+    verification:
+      provisional || refusal?.type === 'no-answer' || refusal?.type === 'no-rights' ? 'unavailable' : 'server',
+    write: { method: 'create', body },
+    immutable,
+    quotas,
+    provisional,
+    claim,
+    changes: [...local.changes, ...removals.map((removal) => ({ ...removal, cause }))],
+    problems: [...(provisional ? [] : problems), ...strandedPods(update), ...(await unknownClass(update, trial))],
+  };
+}
+
+function refusedChanges(faults: Fault[], sent: KubeObject): Problem[] {
+  if (isCrd(sent)) return faultProblems(faults, sent);
+  const hint = 'the cluster refuses this change: restore the old value, or make one that the rule allows';
+  return faults.map((fault) =>
+    objectError(refOf(sent), { code: 'object-refused', path: faultPath(fault, sent), text: fault.message, hint }),
+  );
+}
+
+/** Only a warning: volumes that were made by hand may have a class that is no object. */
+async function unknownClass({ live, desired }: Update, { reader }: Trial): Promise<Problem[]> {
+  const name = isKind(desired, 'PersistentVolumeClaim') ? storageClassOf(desired) : undefined;
+  if (!name || name === storageClassOf(live)) return [];
+  const isMissing = await reader.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }).then(
+    (found) => !found,
+    (error) => (isApiError(error, 403) ? false : Promise.reject(error)),
+  );
+  const text = `the cluster has no StorageClass ${name} now, so the new claim may stay Pending`;
+  return isMissing ? [objectWarning(refOf(desired), { code: 'unknown-class', text, hint: 'check its spelling' })] : [];
+}
+
+/** A replaced StatefulSet keeps its pods, but can take them back only if its selector matches them. */
+function strandedPods({ live, desired }: Update): Problem[] {
+  if (!isKind(desired, 'StatefulSet')) return [];
+  const selector = Object.entries(objectAt(desired, 'spec', 'selector', 'matchLabels') ?? {});
+  if (selector.every(([key, value]) => getAt(live, 'spec', 'template', 'metadata', 'labels', key) === value)) return [];
+  return [
+    objectWarning(refOf(desired), {
+      code: 'pods-not-selected',
+      path: 'spec.selector',
+      text: 'the running pods stay but do not match the new selector, and their names block new ones',
+      hint: 'give the pods the new labels before you apply, or delete them afterwards; their claims stay',
+    }),
+  ];
+}

@@ -1,0 +1,47 @@
+// The object that takes an old one's place, with all that must survive the change.
+import { formatPath } from '../../core/data/field-path.js';
+import { cloneJson, jsonEqual } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { FieldChange } from '../../core/model/plan.js';
+import { contentOf } from '../../objects/content.js';
+import { isKind } from '../../objects/kinds.js';
+import { graft, removeAt, valueAt } from '../../objects/paths.js';
+import { isGuarded } from '../merge/field-cursor.js';
+import { RESTARTED_AT } from '../merge/field-rules.js';
+import type { MergeResult } from '../merge/merge.js';
+
+export interface Succession {
+  live: KubeObject;
+  desired: KubeObject;
+  merged: MergeResult;
+}
+
+/** The desired object, with kept and ignored fields, the scale and the last restart. */
+export function replacementOf({ live, desired, merged: { carried, target } }: Succession): KubeObject {
+  const body = cloneJson(desired);
+  const unlessSet = [['spec', 'replicas'], RESTARTED_AT].filter((path) => valueAt(desired, path) === undefined);
+  for (const path of [...carried, ...unlessSet]) {
+    // An ignore rule over all of `metadata` does not mean the uid.
+    if (path.length > 1 || (path[0] !== 'metadata' && path[0] !== 'status')) graft(body, live, path);
+  }
+  // Keys that a controller wrote may be the only copy too.
+  if (isKind(desired, 'Secret', 'ConfigMap')) for (const key of ['data', 'binaryData']) graft(body, target, [key]);
+  return body;
+}
+
+/** What controllers and the server had put on the old object, as removals, and our claim without those fields. */
+export function withoutOthersFields(body: KubeObject, { live, merged }: Succession, ours: KubeObject | undefined) {
+  const content = contentOf(live);
+  const claim = ours && cloneJson(ours);
+  const removals: Omit<FieldChange, 'cause'>[] = [];
+  for (const place of merged.leftAlone) {
+    const before = valueAt(content, place.path);
+    if (before === undefined || jsonEqual(before, valueAt(body, place.path))) continue;
+    if (claim) removeAt(claim, place.path);
+    const isSetAnew = isGuarded(place, 'keep');
+    // Every Job gets its selector and labels from its own uid, which is no news.
+    if (isSetAnew && isKind(live, 'Job')) continue;
+    removals.push({ path: formatPath(place.path), before, ...(isSetAnew && { unknown: true }) });
+  }
+  return { removals, claim };
+}

@@ -1,0 +1,38 @@
+import { jsonEqual } from '../../core/data/json.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import { changesBetween } from '../merge/diff.js';
+import { mergeObject } from '../merge/merge.js';
+import { objectWarning } from '../problems.js';
+import { predictCreate } from './create.js';
+import type { Prediction, Trial } from './dry-run.js';
+import { replacementOf, withoutOthersFields } from './replacement.js';
+import type { Update } from './update.js';
+
+/** The create that finishes a replace. `update.live` is the saved copy of the old object. */
+export async function predictRestore(
+  update: Update,
+  trial: Trial,
+  leaving?: KubeObject,
+): Promise<Prediction | undefined> {
+  const { desired, rules } = update;
+  const live = { ...update.live, apiVersion: desired.apiVersion };
+  const merged = mergeObject(live, desired, rules);
+  const body = replacementOf({ live, desired, merged });
+  if (jsonEqual(body, desired)) return predictCreate(desired, trial, leaving);
+  const created = await predictCreate(body, trial, leaving);
+  if (!created) return undefined;
+
+  const paths = changesBetween({ live: desired, predicted: body, desired }, rules).map(({ path }) => path);
+  const text = `was deleted by a replace that did not finish, and gets back what it kept: ${paths.join(', ')}`;
+  const notice: Problem = { ...objectWarning(refOf(desired), { code: 'fields-restored', text }), severity: 'notice' };
+  return {
+    ...created,
+    write: { method: 'create', body },
+    claim: withoutOthersFields(body, { live, desired, merged }, created.claim && merged.claim).claim,
+    keptDrift: merged.keptDrift,
+    foreignKeys: merged.foreignKeys,
+    restores: body,
+    problems: [...created.problems, notice],
+  };
+}

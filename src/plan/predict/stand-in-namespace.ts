@@ -1,0 +1,73 @@
+// A missing namespace hides all else that is wrong with an object, so the object is tried in one that exists.
+import { getAt, type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { matchesSelector } from '../../objects/label-selector.js';
+import { ADMISSION_API, type Admitter, admitterOf } from './admitters.js';
+import { type Answer, dryRun, MUST_NOT_EXIST } from './dry-run.js';
+
+export const STAND_IN_NAMESPACE = 'default';
+/** Every cluster has it too, and it seldom has limits or policies of its own. */
+const SECOND_STAND_IN = 'kube-public';
+
+/**
+ * Dry-runs the create of an object whose namespace is only planned, as `namespace`. Gives the refusal if it would
+ * hold there too. A namespace has limits, quotas and policies of its own, so any other answer says nothing.
+ */
+export async function refusalInStandIn(
+  { object, method, namespace }: { object: KubeObject; method: 'apply' | 'create'; namespace: KubeObject },
+  reader: ClusterReader,
+): Promise<Answer | undefined> {
+  const tryIn = (standIn: string) => {
+    const body = { ...object, metadata: { ...object.metadata, namespace: standIn } };
+    const ref = { ...refOf(body), name: body.metadata.name || String(object.metadata.generateName) };
+    return dryRun(reader, ref, { method, body }, { expect: MUST_NOT_EXIST });
+  };
+  const answer = await tryIn(STAND_IN_NAMESPACE);
+  if (answer.type === 'malformed' || answer.type === 'repeated-key') return answer;
+  if (answer.type === 'invalid') {
+    // A LimitRange or a mutating webhook may have made it so.
+    const second = await tryIn(SECOND_STAND_IN);
+    return second.type === 'accepted' ? undefined : answer;
+  }
+  const admitter = answer.type === 'denied' ? admitterOf(answer.error.serverMessage) : undefined;
+  if (answer.type !== 'denied' || !admitter || !(await coversAlike(admitter, namespace, reader))) return undefined;
+  if (admitter.type === 'policy') return answer;
+  // What a webhook goes by cannot be read. One that says the same in two namespaces is taken not to go by them.
+  const second = await tryIn(SECOND_STAND_IN);
+  const { serverMessage } = answer.error;
+  const isSame = second.type === 'denied' && second.error.serverMessage === serverMessage;
+  return isSame && !/namespace/i.test(serverMessage) ? answer : undefined;
+}
+
+/** Whether a policy or webhook is known to treat the planned namespace as it does any other that it covers. */
+async function coversAlike(admitter: Admitter, namespace: KubeObject, reader: ClusterReader): Promise<boolean> {
+  const labels = { ...namespace.metadata.labels, 'kubernetes.io/metadata.name': namespace.metadata.name };
+  const selects = (holder: JsonObject | undefined) => matchesSelector(objectAt(holder, 'namespaceSelector'), labels);
+  const goesByNamespace = (holder: JsonObject | undefined) =>
+    ['matchConditions', 'variables', 'validations']
+      .flatMap((key) => objectsAt(holder, key))
+      .some(({ expression }) => /namespace/i.test(String(expression)));
+  try {
+    if (admitter.type === 'webhook') {
+      const lists = await Promise.all(
+        ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration'].map((kind) =>
+          reader.list({ apiVersion: ADMISSION_API, kind }),
+        ),
+      );
+      const webhooks = lists.flatMap(({ items }) => items.flatMap((item) => objectsAt(item, 'webhooks')));
+      const named = webhooks.filter(({ name }) => name === admitter.name);
+      return named.length > 0 && named.every((webhook) => selects(webhook) && !goesByNamespace(webhook));
+    }
+    const read = async (ref: ObjectRef) => objectAt(await reader.get(ref), 'spec');
+    const [policy, binding] = await Promise.all([read(admitter.policy), read(admitter.binding)]);
+    // Parameters that name no namespace are looked for in that of the object.
+    const hasLocalParameters = getAt(binding, 'paramRef') && !stringAt(binding, 'paramRef', 'namespace');
+    if (!policy || !binding || hasLocalParameters || goesByNamespace(policy)) return false;
+    return selects(objectAt(policy, 'matchConstraints')) && selects(objectAt(binding, 'matchResources'));
+  } catch (error) {
+    if (isApiError(error, 403)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,81 @@
+// The one check before any object is deleted to be created again: that its successor will be accepted.
+import { stringAt } from '../../core/data/json.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isBuiltIn, isKind } from '../../objects/kinds.js';
+import { faultProblems, objectError } from '../problems.js';
+import { dryRun, type Refused } from './dry-run.js';
+import { readCrd } from './immutability.js';
+import { isQuotaExceeded, type QuotaLimit, readQuotaLimits } from './quotas.js';
+import { isRefusal, refusalOf } from './rejection.js';
+import { takenAddressFaults, withoutNumbersOf } from './service-addresses.js';
+
+export interface Replacement {
+  live: KubeObject;
+  successor: KubeObject;
+}
+
+export interface Fit {
+  /** Errors: why the old object may not be deleted. Quotas are not among them. */
+  problems: Problem[];
+  /** The limits to hold the successor to, alone (`exceededLimits`) or with the rest of a plan (`quotaProblems`). */
+  quotas: QuotaLimit[];
+  /** The successor's own fields are at fault. */
+  isInvalid?: true;
+  /** The server's refusal behind the problems, where it is no verdict on the successor's fields. */
+  refusal?: Refused;
+}
+
+/** No object has this uid, so a delete that asks for it stops after the check of rights. */
+const NO_UID = '00000000-0000-0000-0000-000000000000';
+
+/** Dry-runs the create and the delete of a replace. */
+export async function checkSuccessor({ live, successor }: Replacement, reader: ClusterReader): Promise<Fit> {
+  const body = withoutNumbersOf(successor, [live]);
+  // The server validates and admits a new object before it looks for an old one, so "exists already" means "fits".
+  const [created, deleted, taken] = await Promise.all([
+    dryRun(reader, refOf(body), { method: 'create', body }),
+    tryDelete(live, reader),
+    takenAddressFaults(body, reader),
+  ]);
+  const faults = 'faults' in created ? created.faults : taken;
+  if (faults.length > 0) return { problems: faultProblems(faults, successor), quotas: [], isInvalid: true };
+
+  const refusal = created.type === 'accepted' || created.type === 'conflict' ? undefined : created;
+  // Quotas are checked last of all, so all else has passed where one is exceeded.
+  if (refusal && !isQuotaExceeded(refusal.error.serverMessage)) return refused(live, 'create the new one', refusal);
+  if (deleted) return refused(live, 'delete the old one', deleted);
+  const quotas = await readQuotaLimits(reader, { live, successor, refusal: refusal?.error.serverMessage });
+  return { problems: boundVolumeProblems(live), quotas };
+}
+
+async function tryDelete(live: KubeObject, reader: ClusterReader): Promise<Refused | undefined> {
+  // An extension's own API server may not know dry runs, and would delete for real.
+  const knowsDryRuns = isBuiltIn(live) || (await readCrd(live, reader)) !== undefined;
+  try {
+    await reader.dryRun.delete(refOf(live), knowsDryRuns ? {} : { uid: NO_UID });
+    return undefined;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const refusal = refusalOf(error);
+    return refusal.type === 'conflict' ? undefined : { ...refusal, error };
+  }
+}
+
+function refused(live: KubeObject, deed: string, refusal: Refused): Fit {
+  const text = `cannot be replaced, as the cluster refuses to ${deed}: ${refusal.error.serverMessage}`;
+  const hint =
+    refusal.type === 'no-answer'
+      ? 'get the webhook to answer first, or restore the old value'
+      : 'change the object, or the policy or rights that the message names';
+  return { problems: [objectError(refOf(live), { code: 'replacement-refused', text, hint })], quotas: [], refusal };
+}
+
+function boundVolumeProblems(live: KubeObject): Problem[] {
+  if (!isKind(live, 'PersistentVolume') || stringAt(live, 'status', 'phase') !== 'Bound') return [];
+  const claim = ['namespace', 'name'].map((key) => stringAt(live, 'spec', 'claimRef', key)).join('/');
+  const text = `cannot be replaced while the claim ${claim} is bound to it: it would stay Terminating`;
+  const hint = 'give the new volume and its claim other names, or remove the claim first';
+  return [objectError(refOf(live), { code: 'volume-in-use', text, hint })];
+}

@@ -1,0 +1,92 @@
+// Keelson writes a lock, its state and a record beside a release's objects. Quotas and policies hold for those too.
+
+import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { leaseObject } from '../../records/lease.js';
+import { encodeRecord, recordRef } from '../../records/record.js';
+import { hasNewState, stateObject } from '../../records/state.js';
+import { writesBehind } from '../changes/deferred-refusals.js';
+import { outlookOf } from '../context/planned-objects.js';
+import { deniedDelete, dryRun } from '../predict/dry-run.js';
+import { isQuotaExceeded } from '../predict/quotas.js';
+import { refusalInStandIn } from '../predict/stand-in-namespace.js';
+import type { ReleaseWork } from '../types.js';
+import { makesRoomForRecord } from './quota-totals.js';
+
+interface Attempt {
+  what: string;
+  body: KubeObject;
+  method: 'apply' | 'create' | 'update' | 'delete';
+}
+
+/** Dry-runs them for the first release of each namespace. `works` are the releases of one cluster, in order. */
+export async function bookkeepingProblems(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Problem[]> {
+  const changing = works.filter(({ action }) => action !== 'none');
+  // A release that has no state yet is the harder case.
+  const inOrder = [
+    ...changing.filter(({ records }) => records.state),
+    ...changing.filter(({ records }) => !records.state).reverse(),
+  ];
+  const tried = new Map(inOrder.map((work) => [work.release.namespace, work]));
+  const found = await Promise.all(
+    [...tried.values()].map(async (work) => {
+      const { release, context } = work;
+      const earlier = [...outlookOf(works.slice(0, works.indexOf(work))).objects.values()];
+      const planned = works
+        .flatMap(({ namespace }) => namespace ?? [])
+        .find(({ metadata }) => metadata.name === release.namespace);
+      const problems = await Promise.all(
+        attemptsOf(work).map(async (attempt): Promise<Problem[]> => {
+          const ref = refOf(attempt.body);
+          const serverMessage = await refusalOfAttempt(attempt, planned, reader);
+          if (!serverMessage || (isQuotaExceeded(serverMessage) && ref.kind !== 'Lease' && makesRoomForRecord(work)))
+            return [];
+          if ((await writesBehind(serverMessage, ref, earlier, reader)).length > 0) return [];
+          const message = `the cluster refuses ${attempt.what}, ${formatRef(ref)}: ${serverMessage}`;
+          const hint = 'keelson cannot deploy without it: raise the quota, or exempt it from the policy';
+          return [
+            { severity: 'error', code: 'bookkeeping-refused', message, hint, release: formatRelease(release), context },
+          ];
+        }),
+      );
+      return problems.flat();
+    }),
+  );
+  return found.flat();
+}
+
+async function refusalOfAttempt({ body, method }: Attempt, namespace: KubeObject | undefined, reader: ClusterReader) {
+  const ref = refOf(body);
+  if (method === 'delete') return deniedDelete(ref, reader);
+  const patch = { metadata: { labels: { modifiedAt: '0' } } };
+  const answer =
+    method === 'update'
+      ? await dryRun(reader, ref, { method: 'patch', patch })
+      : await (namespace
+          ? refusalInStandIn({ object: body, method, namespace }, reader)
+          : dryRun(reader, ref, { method, body }));
+  return answer?.type === 'denied' ? answer.error.serverMessage : undefined;
+}
+
+function attemptsOf({ release, action, records, state, settings }: ReleaseWork): Attempt[] {
+  const lease = leaseObject({ id: release, holder: 'a plan', seconds: 1 });
+  const lock: Attempt = { what: "the release's lock", body: lease, method: 'create' };
+  const ofLast = (what: string, method: Attempt['method']): Attempt[] =>
+    records.last ? [{ what, body: records.last.stored.object, method }] : [];
+  const update = ofLast("to update the release's record", 'update');
+  if (action === 'uninstall') return [lock, ...update, ...ofLast("to delete the release's record", 'delete')];
+  const version = (records.last?.number ?? 0) + 1;
+  const { apiVersion, kind, ...identity } = recordRef(release, version);
+  const labels = { ...records.active[0]?.labels, ...settings.recordLabels };
+  const payload = { ...release, version, info: { status: `pending-${action}` } };
+  const record = encodeRecord({ apiVersion, kind, metadata: { ...identity, labels } }, payload).object;
+  const ownState = stateObject({ ...release, firstDeployed: '' }, { claims: [] });
+  return [
+    lock,
+    ...update,
+    { what: "the release's record", body: record, method: 'create' },
+    ...(hasNewState(records, state) ? [{ what: "keelson's state", body: ownState, method: 'apply' as const }] : []),
+  ];
+}

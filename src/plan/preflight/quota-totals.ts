@@ -1,0 +1,133 @@
+// Each dry run is held to a quota alone. This adds up all that a plan writes, in the order of writing.
+import { getAt, objectAt } from '../../core/data/json.js';
+import { formatRef, groupOf, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader, Discovery } from '../../kube/client.js';
+import { isKind } from '../../objects/kinds.js';
+import { amountOf, formatAmount } from '../../objects/quantity.js';
+import { usageOf } from '../../objects/quota-usage.js';
+import { recordRef } from '../../records/record.js';
+import { stateRef } from '../../records/state.js';
+import { hasDeletePolicy } from '../hooks/existing-objects.js';
+import { hasScopes } from '../predict/quotas.js';
+import type { ReleaseWork } from '../types.js';
+
+/** One write, as a quota sees it. */
+interface Change {
+  work: ReleaseWork;
+  ref: ObjectRef;
+  before?: KubeObject;
+  after?: KubeObject;
+}
+
+/** `works` are the releases of one cluster, in order. */
+export async function quotaTotalProblems(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Problem[]> {
+  const changes = works.filter(({ action }) => action !== 'none').flatMap(changesOf);
+  const planned = new Set(works.map(({ namespace }) => namespace?.metadata.name));
+  const growing = new Set(changes.flatMap(({ ref, after }) => (after && ref.namespace) || []));
+  const discovery = await reader.discover();
+  const found = await Promise.all(
+    [...growing].map(async (namespace) => {
+      const quotas = planned.has(namespace) ? [] : await readQuotas(namespace, reader);
+      const here = changes.filter(({ ref }) => ref.namespace === namespace);
+      return { namespace, isRead: quotas !== undefined, problems: exceeded(quotas ?? [], here, discovery) };
+    }),
+  );
+  const unread = found.filter(({ isRead }) => !isRead).map(({ namespace }) => namespace);
+  const notice: Problem = {
+    severity: 'notice',
+    code: 'quota-unchecked',
+    message: `you may not list the quotas of ${unread.join(', ')}, so it is not checked that all changes fit together`,
+    hint: 'ask for the right to list resourcequotas',
+    context: reader.context,
+  };
+  return [...found.flatMap(({ problems }) => problems), ...(unread.length > 0 ? [notice] : [])];
+}
+
+function readQuotas(namespace: string, reader: ClusterReader): Promise<KubeObject[] | undefined> {
+  return reader.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }).then(
+    ({ items }) => items,
+    (error) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
+  );
+}
+
+function changesOf(work: ReleaseWork): Change[] {
+  const { release, records, action } = work;
+  const stub = ({ apiVersion, kind, ...metadata }: ObjectRef): KubeObject => ({ apiVersion, kind, metadata });
+  const created = (after: KubeObject): Change => ({ work, ref: refOf(after), after });
+  const removed = (before: KubeObject): Change => ({ work, ref: refOf(before), before });
+  const hooksAt = (time: string) => {
+    const steps = work.hooks.filter(({ event }) => event.startsWith(time));
+    const started = steps.flatMap(({ objects, namesakes = [] }) => [
+      ...namesakes.flatMap(({ live }) => (live ? removed(live) : [])),
+      // A pod that has ended counts no longer.
+      ...objects.filter((object) => !isKind(object, 'Pod')).map(created),
+    ]);
+    const ended = steps.flatMap(({ hook, objects }) => (hasDeletePolicy(hook, 'hook-succeeded') ? objects : []));
+    return [...started, ...ended.filter((object) => !isKind(object, 'Pod')).map(removed)];
+  };
+  const steps = work.steps
+    .filter((step) => step.action !== 'none')
+    .map(({ ref, live, predicted }): Change => ({ work, ref, before: live, after: predicted }));
+  const own = [...hooksAt('pre'), ...steps, ...hooksAt('post')];
+  if (action === 'uninstall') return own;
+  const number = (records.last?.number ?? 0) + 1;
+  const record = stub(recordRef(release, number));
+  const first = [...(records.state ? [] : [stub(stateRef(release))]), record].map(created);
+  return [...(makesRoomForRecord(work) ? [removed(record)] : []), ...first, ...own];
+}
+
+/** Whether the history is full, and has a record that nothing needs any more. */
+export function makesRoomForRecord({ records: { last, active }, settings: { historyMax } }: ReleaseWork): boolean {
+  return historyMax > active.length && (last?.number ?? 0) >= historyMax;
+}
+
+function exceeded(live: KubeObject[], changes: Change[], discovery: Discovery): Problem[] {
+  const written = changes.flatMap(({ after }) => (after && isKind(after, 'ResourceQuota') ? after : []));
+  const all = [...live, ...written];
+  return [...new Set(all.map(({ metadata }) => metadata.name))].flatMap((name) => {
+    const versions = all.filter(({ metadata }) => metadata.name === name);
+    if (versions.some(hasScopes)) return [];
+    const current = live.find(({ metadata }) => metadata.name === name);
+    const resources = new Set(versions.flatMap((quota) => Object.keys(objectAt(quota, 'spec', 'hard') ?? {})));
+    return [...resources].flatMap((resource) => firstExcess({ name, resource, current }, changes, discovery) ?? []);
+  });
+}
+
+interface Limit {
+  name: string;
+  resource: string;
+  /** The quota as it is now. */
+  current: KubeObject | undefined;
+}
+
+function firstExcess({ name, resource, current }: Limit, changes: Change[], discovery: Discovery): Problem | undefined {
+  let hard = amountOf(getAt(current, 'spec', 'hard', resource));
+  let used = amountOf(getAt(current, 'status', 'used', resource)) ?? 0n;
+  const counted: string[] = [];
+  for (const { work, ref, before, after } of changes) {
+    const plural = discovery.findInGroup(groupOf(ref.apiVersion), ref.kind)?.plural ?? '';
+    const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
+    const growth = usage(after) - usage(before);
+    used += growth;
+    if (growth > 0n) counted.push(formatRef(ref));
+    if (growth > 0n && hard !== undefined && used > hard) {
+      const who =
+        counted.length > 4 ? `${counted.slice(-3).join(', ')} and ${counted.length - 3} more` : counted.join(', ');
+      const figures = `${resource} would be ${formatAmount(used)}, and is limited to ${formatAmount(hard)}`;
+      return {
+        severity: 'error',
+        code: 'quota-exceeded',
+        message: `${who} would exceed the quota ${name}: ${figures}`,
+        hint: 'ask for less, or raise the quota',
+        release: formatRelease(work.release),
+        context: work.context,
+        object: formatRef(ref),
+      };
+    }
+    if (isKind(ref, 'ResourceQuota') && ref.name === name) hard = amountOf(getAt(after, 'spec', 'hard', resource));
+  }
+  return undefined;
+}

@@ -1,0 +1,82 @@
+// Plans again the objects that a release's pre- hooks have changed, since the manifest is written after them.
+import { KeelsonError } from '../../core/errors.js';
+import { objectKey } from '../../core/model/object.js';
+import { isError } from '../../core/problem.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { sameRelease } from '../../objects/ownership.js';
+import type { LiveObjects } from '../context/live-objects.js';
+import { quotaProblems } from '../predict/quotas.js';
+import { ConsentCheck } from '../safety/consents.js';
+import { markedOwnerOf } from '../safety/hook-owner.js';
+import { mountProblems } from '../safety/mounted-pvcs.js';
+import type { ObjectStep, Operation, ReleaseWork } from '../types.js';
+import { planRelease } from './plan-release.js';
+
+interface AfterHooks {
+  /** The steps whose objects are no longer as they were planned from. */
+  outdated: ReadonlySet<ObjectStep>;
+  live: LiveObjects;
+}
+
+/** The work with those steps planned anew. It throws where one of them is refused, or lacks a consent. */
+export async function planAfterHooks(
+  work: ReleaseWork,
+  { outdated, live }: AfterHooks,
+  reader: ClusterReader,
+): Promise<ReleaseWork> {
+  const { release, context, records, state, operation } = work;
+  if (outdated.size === 0 || !operation) return work;
+  const again = await planRelease(
+    {
+      release,
+      context,
+      operation: forced(operation),
+      records: { ...records, state: { claims: [], ...records.state, hookChanges: state.hookChanges } },
+      settings: { ...work.settings, skipHooks: true },
+      earlier: work,
+      afterHooks: true,
+      live,
+    },
+    reader,
+  );
+  const renewed = new Map(again.steps.map((step) => [objectKey(step.ref), step]));
+  const check = new ConsentCheck(work, work.consents ?? {});
+  const pairs = work.steps.map((old) => {
+    const step = outdated.has(old) ? renewed.get(objectKey(old.ref)) : undefined;
+    // Its place among the other steps stays, as they do.
+    return { old, step: step ? { ...step, frees: old.frees, goesFirst: old.goesFirst } : old };
+  });
+  const steps = pairs.map(({ step }) => step);
+  const next = { ...work, steps, state: { ...state, inheritedFields: again.state.inheritedFields } };
+  const problems = pairs
+    .filter(({ old, step }) => step !== old)
+    .flatMap(({ old, step }) => [
+      ...step.problems,
+      ...check.ofStep(step, mayAdopt(step, old)),
+      ...quotaProblems(step, next, [next]),
+      ...mountProblems(step, next, [next]),
+    ])
+    .filter(isError);
+  const [first] = problems;
+  if (first) {
+    const lines = ['the objects cannot be written as the hooks left them', ...problems.map(({ message }) => message)];
+    throw new KeelsonError(first.code, lines.join('\n'), { hint: first.hint });
+  }
+  return next;
+}
+
+function forced(operation: Operation): Operation {
+  return operation.type === 'deploy' ? { ...operation, force: true } : operation;
+}
+
+/**
+ * Whether taking an object over needs no further consent: the plan showed it, a hook of this release is that object,
+ * or it appeared while the hooks ran and keeps all of its values. Helm 4 stops at another value too.
+ */
+function mayAdopt({ live, from, changes, release, action }: ObjectStep, planned: ObjectStep): boolean {
+  if (planned.adopts && sameRelease(planned.from, from)) return true;
+  if (!live || from) return false;
+  const owner = markedOwnerOf(live);
+  if (owner) return sameRelease(owner, release);
+  return action === 'adopt' && changes.every(({ before }) => before === undefined);
+}

@@ -1,0 +1,147 @@
+// While an uninstalled release's volumes stay, so do the generated values that open the data on them.
+
+import { type Json, objectAt } from '../../core/data/json.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isKind } from '../../objects/kinds.js';
+import { fitsInSecret, keptValuesRef } from '../../records/kept-values.js';
+import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../../records/types.js';
+import type { Scene } from '../context/context.js';
+import { ONLY_COPY } from '../safety/data-loss.js';
+import { formsOf, keysHeldOnlyBy, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
+import { type HeldVolume, LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
+import type { KeptObject, ObjectStep, ReleaseWork } from '../types.js';
+import { deployAction } from './reasons.js';
+
+/** What an uninstall keeps if one of `volumes` stays. That is known only from its final steps. */
+export interface ValuesToKeep extends Omit<KeptValues, 'volumes'> {
+  volumes: HeldVolume[];
+}
+
+interface Keeping {
+  toKeep?: ValuesToKeep;
+  kept: KeptObject[];
+  problems: Problem[];
+}
+
+/** For an uninstall. What an earlier one kept, or a cut try of this one, is carried along. */
+export async function planKeptValues(steps: ObjectStep[], { request, reader, previous }: Scene): Promise<Keeping> {
+  const { records, release } = request;
+  const [last] = records.active;
+  const nothing = { kept: [], problems: [] };
+  if (!last || request.operation.type !== 'uninstall') return nothing;
+  const generated = records.state?.generated;
+  const secrets = steps.flatMap(({ action, live }) =>
+    action === 'delete' && live && isKind(live, 'Secret') && isWorthKeeping(live, last) ? [copyOf(live)] : [],
+  );
+  if (generated === undefined && secrets.length === 0 && !records.kept) return nothing;
+
+  const live = new LiveVolumes(reader);
+  const objects = previous.flatMap((set) => [...set.values()]);
+  const [own, earlier] = await Promise.all([volumesOf(objects, release.namespace, live), stillKept(records, live)]);
+  const older = earlier?.volumes.map((volume) => ({ volume, goesWith: [] })) ?? [];
+  const toKeep: ValuesToKeep = {
+    chart: last.chart.metadata.name,
+    claims: records.state?.claims ?? [],
+    generated: generated ?? earlier?.generated,
+    secrets: lastOfEach([...(earlier?.secrets ?? []), ...secrets], (secret) => objectKey(refOf(secret))),
+    volumes: lastOfEach([...older, ...own], ({ volume }) => objectKey(volume)),
+  };
+  const values = valuesKeptBy({ toKeep, steps });
+  if (!values) return { ...nothing, toKeep };
+
+  const volumes = formatVolumes(values.volumes);
+  const losesHome = steps.some(
+    ({ action, ref }) => action === 'delete' && isKind(ref, 'Namespace') && ref.name === release.namespace,
+  );
+  if (losesHome || !fitsInSecret(values)) {
+    const cause = losesHome ? 'its namespace is deleted' : 'they do not fit into one Secret';
+    const message = `the release's generated values cannot be kept for ${volumes}, since ${cause}`;
+    const hint = 'copy its Secrets first if that data is still needed';
+    return { kept: [], problems: [{ severity: 'warning', code: 'values-not-kept', message, hint }] };
+  }
+  const reason = `the release's generated values, kept for a reinstall while there is ${volumes}`;
+  return { toKeep, kept: [{ ...keptValuesRef(release), reason }], problems: [] };
+}
+
+/** What an uninstall must save before it deletes anything. */
+export function valuesKeptBy({ toKeep, steps }: Pick<ReleaseWork, 'toKeep' | 'steps'>): KeptValues | undefined {
+  const volumes = volumesAfter(toKeep?.volumes ?? [], steps);
+  const hasValues = toKeep && (toKeep.generated !== undefined || toKeep.secrets.length > 0);
+  return hasValues && volumes.length > 0 ? { ...toKeep, volumes } : undefined;
+}
+
+/** What an install builds on. So does the upgrade of a release whose uninstall was cut. */
+export function keptForReinstall(records: ReleaseRecords, reader: ClusterReader): Promise<KeptValues | undefined> {
+  const isReinstall = deployAction(records) === 'install' || records.last?.status === 'uninstalling';
+  return stillKept(isReinstall ? records : {}, new LiveVolumes(reader));
+}
+
+/** Whether a release that has been deployed holds all that was kept for it, so that the copy can go. */
+export function holdsKeptValues({ records, steps }: ReleaseWork): boolean {
+  const desired = new Set(steps.filter(({ desired }) => desired).map(({ ref }) => objectKey(ref)));
+  return records.kept?.secrets.every((secret) => desired.has(objectKey(refOf(secret)))) ?? false;
+}
+
+export function reuseNotice({ volumes }: KeptValues): Problem {
+  const message = `it uses the generated values that were kept at its uninstall for ${formatVolumes(volumes)}`;
+  const hint = 'to start afresh, delete the old volumes first';
+  return { severity: 'notice', code: 'kept-values-used', message, hint };
+}
+
+export function formatVolumes(volumes: readonly KeptVolume[]): string {
+  const more = volumes.length > 3 ? ` and ${volumes.length - 3} more` : '';
+  return `${volumes.slice(0, 3).map(formatRef).join(', ')}${more}`;
+}
+
+/** The garbage collector may not have caught up with the volumes' deletion. */
+async function stillKept({ kept }: Pick<ReleaseRecords, 'kept'>, live: LiveVolumes): Promise<KeptValues | undefined> {
+  const volumes = await live.remaining(kept?.volumes ?? []);
+  return kept && volumes.length > 0 ? { ...kept, volumes } : undefined;
+}
+
+/** A Secret is worth keeping unless each of its values was deployed as it stands in the values or in a template. */
+function isWorthKeeping(secret: KubeObject, last: Revision): boolean {
+  const isChart = last.chart.metadata.version !== '0.0.0' || Boolean(last.chart.templates?.length);
+  const wasDeployed = (value: Json | undefined) => formsOf(value).some((form) => last.manifest.includes(form));
+  return (
+    isChart &&
+    Object.values(objectAt(secret, 'data') ?? {}).some((value) => mayBeGenerated(value, last) || !wasDeployed(value))
+  );
+}
+
+/** A rotated password that is kept, and that a reinstall will use, is not lost with its Secret. */
+export function withoutKeptLosses(steps: ObjectStep[], { toKeep, kept }: Keeping, scene: Scene): Promise<ObjectStep[]> {
+  const keys = new Set(kept.length > 0 ? toKeep?.secrets.map((secret) => objectKey(refOf(secret))) : []);
+  return Promise.all(
+    steps.map(async (step) => {
+      const { ref, live, dataLoss } = step;
+      if (!live || !dataLoss?.startsWith(ONLY_COPY) || !keys.has(objectKey(ref))) return step;
+      const lost = await keysHeldOnlyBy(
+        live,
+        { rendered: [], isAtRisk: (key) => !wasGenerated(ref, key, scene) },
+        scene,
+      );
+      return lost.length > 0 ? step : { ...step, dataLoss: undefined };
+    }),
+  );
+}
+
+function copyOf({ apiVersion, kind, metadata, type, data, immutable }: KubeObject): KubeObject {
+  const { name, namespace, labels } = metadata;
+  // kubectl's copy of the object may hold values that have been replaced since.
+  const { 'kubectl.kubernetes.io/last-applied-configuration': _, ...annotations } = metadata.annotations ?? {};
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, labels, annotations },
+    type,
+    data,
+    ...(immutable && { immutable }),
+  };
+}
+
+function lastOfEach<T>(items: T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}

@@ -1,0 +1,83 @@
+// "What counts as a change": whether a release needs a new revision, and why.
+import { getAt, jsonEqual } from '../../core/data/json.js';
+import type { Cause, ReleaseReason, ValueChange } from '../../core/model/plan.js';
+import type { ReleaseContent } from '../../core/model/release.js';
+import { isKind } from '../../objects/kinds.js';
+import type { ReleaseRecords, Revision } from '../../records/types.js';
+import type { Scene } from '../context/context.js';
+import { hooksDiffer } from '../hooks/hooks.js';
+import { mergeObject } from '../merge/merge.js';
+import type { ObjectStep } from '../types.js';
+
+/** The last revision, unless the release is uninstalled and only its history is left. */
+export function currentRevision({ last }: ReleaseRecords): Revision | undefined {
+  return last?.status === 'uninstalled' ? undefined : last;
+}
+
+/** An install that never succeeded is still to be done, with its hooks. */
+export function deployAction({ active }: ReleaseRecords): 'install' | 'upgrade' {
+  return active.some(({ status }) => status === 'deployed' || status === 'superseded') ? 'upgrade' : 'install';
+}
+
+export function chartName({ chart: { metadata } }: ReleaseContent): string {
+  return `${metadata.name}-${metadata.version}`;
+}
+
+/**
+ * A Job that its TTL removed has not drifted, and is no reason for a revision. Nor is an object that a hook deleted.
+ * It is created again only with one that is made anyway, as under Helm.
+ */
+export function withoutExpiredJobs(steps: readonly ObjectStep[]): ObjectStep[] {
+  return steps.map((step) => {
+    const { ref, action, cause, desired, rules } = step;
+    const expires = isKind(ref, 'Job') && getAt(desired, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+    const expired = expires && action === 'create' && cause === 'drift' && jsonEqual(rules?.previous[0], desired);
+    return expired || (action === 'create' && rules?.deletedByHook)
+      ? { ...step, action: 'none', cause: undefined }
+      : step;
+  });
+}
+
+export function deployReasons(
+  content: ReleaseContent,
+  values: ValueChange[],
+  steps: ObjectStep[],
+  scene: Scene,
+): ReleaseReason[] {
+  const last = currentRevision(scene.request.records);
+  if (!last) return ['new'];
+  const reasons: ReleaseReason[] = [];
+  if (chartName(last) !== chartName(content)) reasons.push('chart');
+  if (values.length > 0) reasons.push('values');
+  // Other objects and hooks need a word only where the chart and values do not account for them.
+  if (reasons.length === 0) {
+    if (steps.some((step) => hasCause(step, 'config')) || isRecordOutdated(steps, scene)) reasons.push('manifest');
+    if (hooksDiffer(last.hooks, content.hooks)) reasons.push('hooks');
+  }
+  if (steps.some((step) => hasCause(step, 'drift'))) reasons.push('drift');
+  if (last.status !== 'deployed') reasons.push('last-revision');
+  return reasons;
+}
+
+function hasCause({ action, cause, changes, adopts, rules }: ObjectStep, wanted: Cause): boolean {
+  if (action === 'none') return false;
+  // An object of the last revision that another release has taken is drift; any other adoption is asked for.
+  const own = adopts ? (rules?.previous[0] ? 'drift' : 'config') : cause;
+  const fallback = changes.length === 0 ? 'config' : undefined;
+  return (own ?? fallback) === wanted || changes.some((change) => change.cause === wanted);
+}
+
+/**
+ * Whether the manifest differs in a way that takes no write: an object left but is kept or gone, or a hand edit was
+ * written into the chart. Without a new revision, it would be reported as drift for ever.
+ */
+function isRecordOutdated(steps: ObjectStep[], { desired, previous: [recorded] }: Scene): boolean {
+  if (!recorded || recorded === desired) return false;
+  if (recorded.size !== desired.size || [...desired.keys()].some((key) => !recorded.has(key))) return true;
+  return steps.some(({ action, live, desired: object, rules }) => {
+    const [last] = rules?.previous ?? [];
+    if (action !== 'none' || !live || !object || !rules || !last || jsonEqual(last, object)) return false;
+    const [was, is] = [last, object].map((version) => mergeObject(live, version, rules).target);
+    return !jsonEqual(was, is);
+  });
+}

@@ -1,0 +1,84 @@
+import { groupBy } from '../../core/groups.js';
+import { type Consents, consentFlag, isConsented } from '../../core/model/consent.js';
+import { type ObjectRef, objectKey } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { isKind } from '../../objects/kinds.js';
+import { sameRelease } from '../../objects/ownership.js';
+import { type Finding, objectError, objectWarning } from '../problems.js';
+import type { ObjectStep, ReleaseWork } from '../types.js';
+import { ALL_CONTENTS } from './data-loss.js';
+import { markedOwnerOf } from './hook-owner.js';
+
+type CheckedWork = Pick<ReleaseWork, 'release' | 'settings' | 'hooks'>;
+
+/** Checks one release's needs against the consents of the run and its own settings. */
+export class ConsentCheck {
+  readonly #work: CheckedWork;
+  readonly #consents: Consents;
+
+  constructor(work: CheckedWork, consents: Consents) {
+    this.#work = work;
+    this.#consents = consents;
+  }
+
+  /** An error for each consent that a step lacks. `isMove` excuses the change of owner. */
+  ofStep({ ref, action, immutable, dataLoss, adopts, from, live }: ObjectStep, isMove: boolean): Problem[] {
+    const problems: Problem[] = [];
+    if (action === 'replace') {
+      const text = `cannot be changed in place (${immutable?.message})`;
+      const hint = 'restore the old value; or, to delete and recreate the object';
+      problems.push(
+        ...this.#require('allowReplace', ref, { code: 'immutable-field', path: immutable?.path, text, hint }),
+      );
+    }
+    if (dataLoss) {
+      const text = `${action === 'delete' ? 'deleting' : action === 'replace' ? 'replacing' : 'changing'} it loses ${dataLoss}`;
+      const keep = action === 'delete' ? 'to keep it, annotate it with helm.sh/resource-policy=keep; ' : '';
+      const missing = this.#require('allowDataLoss', ref, {
+        code: 'data-loss',
+        text,
+        hint: `${keep}to accept the loss`,
+      });
+      // What goes with a Namespace shows nowhere else in the plan.
+      const takesMore = missing.length === 0 && isKind(ref, 'Namespace') && dataLoss !== ALL_CONTENTS;
+      problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
+    }
+    const isLeftByOwnHook = live !== undefined && sameRelease(markedOwnerOf(live), this.#work.release);
+    if (adopts && !isMove && !isLeftByOwnHook) {
+      const text = `exists and belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}`;
+      problems.push(...this.#require('takeOwnership', ref, { code: 'not-owned', text, hint: 'to take it over' }));
+    }
+    return problems;
+  }
+
+  /** The same for what hooks overwrite or delete. The plan lists no object for that, so a consent leaves a warning. */
+  ofHooks(): Problem[] {
+    const steps = this.#work.hooks.flatMap(({ event, namesakes = [] }) => namesakes.map((step) => ({ event, step })));
+    // Once a hook has run, the object is no longer the one that was there.
+    const firsts = [...groupBy(steps, ({ step }) => objectKey(step.ref)).values()].flatMap((all) => all.slice(0, 1));
+    return firsts.flatMap(({ event, step: { ref, action, adopts, from, dataLoss } }) => {
+      const deed = `a ${event} hook of the same name ${action === 'delete' ? 'deletes' : 'overwrites'} it`;
+      const ask = (consent: 'allowDataLoss' | 'takeOwnership', finding: Finding) =>
+        this.#require(consent, ref, finding)[0] ?? objectWarning(ref, { ...finding, hint: undefined });
+      const problems: Problem[] = [];
+      if (dataLoss) {
+        const text = `${deed}, which loses ${dataLoss}`;
+        problems.push(ask('allowDataLoss', { code: 'data-loss', text, hint: 'to accept the loss' }));
+      }
+      if (adopts) {
+        const text = `belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}, and ${deed}`;
+        const hint = 'give the hook another name; or, to let it take the object over';
+        problems.push(ask('takeOwnership', { code: 'not-owned', text, hint }));
+      }
+      return problems;
+    });
+  }
+
+  #require(consent: 'allowReplace' | 'allowDataLoss' | 'takeOwnership', ref: ObjectRef, finding: Finding): Problem[] {
+    const { settings, release } = this.#work;
+    if (settings[consent] || isConsented(this.#consents[consent], release, ref)) return [];
+    const hint = `${finding.hint}, pass ${consentFlag(consent, release, ref)} or set ${consent} on the release`;
+    return [objectError(ref, { ...finding, hint })];
+  }
+}

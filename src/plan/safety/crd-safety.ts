@@ -1,0 +1,76 @@
+import { getAt, stringAt } from '../../core/data/json.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader, ListOptions } from '../../kube/client.js';
+import { dropsFields, schemaFaults, schemaOf, storageVersion, versionsOf } from '../../objects/crd-schema.js';
+import { readServerPath, valueAt } from '../../objects/paths.js';
+import { objectError, objectWarning } from '../problems.js';
+
+/** The instances of a live CRD, in all namespaces. `undefined` where they cannot be listed. */
+export async function instancesOf(crd: KubeObject, reader: ClusterReader, options?: ListOptions) {
+  const served = versionsOf(crd).filter((version) => version.served);
+  const version = served.find(({ name }) => name === storageVersion(crd)) ?? served[0];
+  if (!version) return undefined;
+  const apiVersion = `${stringAt(crd, 'spec', 'group')}/${version.name}`;
+  try {
+    return (await reader.list({ apiVersion, kind: stringAt(crd, 'spec', 'names', 'kind') ?? '' }, options)).items;
+  } catch (error) {
+    // A conversion webhook that is down gives a 500.
+    if (isApiError(error, 403, 500)) return undefined;
+    throw error;
+  }
+}
+
+export function droppedStoredVersions(live: KubeObject, desired: KubeObject): Problem[] {
+  const stored = [getAt(live, 'status', 'storedVersions') ?? []].flat();
+  return stored
+    .filter((version) => !versionsOf(desired).some(({ name }) => name === version))
+    .map((version) =>
+      objectError(refOf(desired), {
+        code: 'crd-drops-stored-version',
+        path: 'spec.versions',
+        text: `version ${version} is dropped, but objects may still be stored in it`,
+        hint: `keep ${version} until its objects are rewritten and it is gone from the CRD's status.storedVersions`,
+      }),
+    );
+}
+
+/**
+ * The server silently prunes a field that leaves the schema.
+ * `rewritten` gives the objects of the same release, which may give the field up in this very plan.
+ */
+export async function droppedFieldsInUse(
+  { live, desired }: { live: KubeObject; desired: KubeObject },
+  rewritten: ReadonlyMap<string, KubeObject | undefined>,
+  reader: ClusterReader,
+): Promise<Problem[]> {
+  const version = storageVersion(live);
+  if (!dropsFields(schemaOf(live, version), schemaOf(desired, version))) return [];
+  const ref = refOf(desired);
+  const instances = await instancesOf(live, reader);
+  if (!instances) {
+    const text = 'its schema drops fields, and its instances cannot be listed to see whether they use them';
+    return [objectWarning(ref, { code: 'crd-unchecked', text })];
+  }
+  const users = new Map<string, string[]>();
+  for (const instance of instances) {
+    const key = objectKey(refOf(instance));
+    for (const { code, field = '' } of schemaFaults(instance, desired)) {
+      const path = readServerPath(field, instance);
+      const givenUp = rewritten.has(key) && path && valueAt(rewritten.get(key), path) === undefined;
+      if (code !== 'unknown-field' || givenUp) continue;
+      const general = field.replace(/\[\d+\]/g, '[*]');
+      if (!users.has(general)) users.set(general, []);
+      users.get(general)?.push(formatRef(refOf(instance)));
+    }
+  }
+  return [...users].map(([path, names]) =>
+    objectError(ref, {
+      code: 'crd-drops-field',
+      path,
+      text: `the schema drops this field, which ${names[0]}${names.length > 1 ? ' and others' : ''} would lose`,
+      hint: 'remove the field from those objects first, or keep it in the schema',
+    }),
+  );
+}

@@ -1,0 +1,172 @@
+// A deleted claim stays Terminating while a pod mounts it, and cannot be brought back.
+
+import { getAt, type Json, objectsAt, stringAt } from '../../core/data/json.js';
+import { hasCode } from '../../core/errors.js';
+import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { ReleaseId } from '../../core/model/release.js';
+import type { Problem } from '../../core/problem.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isKind, podSpecOf } from '../../objects/kinds.js';
+import { ownerOf } from '../../objects/ownership.js';
+import type { Scene } from '../context/context.js';
+import { objectError, objectWarning } from '../problems.js';
+import type { ObjectStep, ReleaseWork } from '../types.js';
+
+const MAX_PODS_NAMED = 5;
+/** A pod, its Job and its CronJob, with room for operators above. */
+const MAX_OWNERS = 6;
+
+/** A pod that mounts a claim, then its controller, then that one's, as far as they can be read. */
+export type Mount = [pod: KubeObject, ...owners: KubeObject[]];
+
+/** The pods that keep a claim from going, finished ones too. `undefined` without the right to list pods. */
+export async function podsMounting(claim: KubeObject, reader: ClusterReader): Promise<KubeObject[] | undefined> {
+  const { namespace, name } = claim.metadata;
+  try {
+    const { items } = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace });
+    return items.filter((pod) => stringAt(pod, 'spec', 'nodeName') && mounts(pod, name));
+  } catch (error) {
+    if (isApiError(error, 403)) return undefined;
+    throw error;
+  }
+}
+
+function mounts(workload: KubeObject, claim: string): boolean {
+  const volumes = objectsAt(podSpecOf(workload), 'volumes');
+  return volumes.some((volume) => stringAt(volume, 'persistentVolumeClaim', 'claimName') === claim);
+}
+
+/** `pods` is absent where they cannot be listed. */
+export function mountedError(claim: KubeObject, pods: readonly KubeObject[] | undefined): Problem {
+  return objectError(refOf(claim), mountedFinding(pods));
+}
+
+export function namePods(pods: readonly KubeObject[]): string {
+  const names = pods.slice(0, MAX_PODS_NAMED).map((pod) => formatRef(refOf(pod)));
+  const more = pods.length > names.length ? ` and ${pods.length - names.length} more` : '';
+  return `${names.join(', ')}${more}`;
+}
+
+function mountedFinding(pods: readonly KubeObject[] | undefined) {
+  if (!pods) {
+    const text = 'would stay Terminating if a pod mounts it, and your rights do not allow listing pods';
+    return { code: 'mounts-unchecked', text, hint: 'ask for the right to list pods in its namespace' };
+  }
+  const text = `is mounted by ${namePods(pods)}, so it would stay Terminating once deleted`;
+  const hint = 'remove the pods first, finished ones too, or have this change scale their workload to 0';
+  return { code: 'claim-mounted', text, hint };
+}
+
+/** Finds who mounts the claims that are replaced or deleted, and marks the steps that remove those pods in time. */
+export async function checkMounts(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
+  const marked = new Map<ObjectStep, ObjectStep>();
+  const mark = (step: ObjectStep, fields: Partial<ObjectStep>) =>
+    marked.set(step, { ...(marked.get(step) ?? step), ...fields });
+  for (const step of steps) {
+    const { action, live } = step;
+    if (!live || !isKind(live, 'PersistentVolumeClaim') || (action !== 'replace' && action !== 'delete')) continue;
+    const pods = await podsMounting(live, scene.reader);
+    if (!pods) {
+      const problem = (action === 'replace' ? objectError : objectWarning)(step.ref, mountedFinding(pods));
+      if (action === 'replace' || waitsForDeletion(scene)) mark(step, { problems: [...step.problems, problem] });
+      continue;
+    }
+    const mountedBy: Mount[] = [];
+    for (const mount of await Promise.all(pods.map((pod) => traceMount(pod, scene.reader)))) {
+      if (!mount || isEnding(mount, live, scene)) continue;
+      const remover = steps.find((other) => removesPod(other, mount, step, scene));
+      if (!remover) mountedBy.push(mount);
+      else if (action === 'replace') mark(remover, { frees: [...(marked.get(remover)?.frees ?? []), step.ref] });
+    }
+    mark(step, { mountedBy, awaitsPods: pods.length > 0 });
+  }
+  return steps.map((step) => marked.get(step) ?? step);
+}
+
+function waitsForDeletion({ request }: Scene): boolean {
+  return request.operation.type === 'uninstall' && request.settings.waitForDeletion;
+}
+
+/** `undefined` where an owner is gone, so that the garbage collector is about to delete the pod. */
+async function traceMount(pod: KubeObject, reader: ClusterReader): Promise<Mount | undefined> {
+  const mount: Mount = [pod];
+  for (let last = pod; mount.length <= MAX_OWNERS; ) {
+    const reference = objectsAt(last, 'metadata', 'ownerReferences').find(({ controller }) => controller);
+    if (!reference) break;
+    const [apiVersion = '', kind = '', name = ''] = ['apiVersion', 'kind', 'name'].map((key) =>
+      stringAt(reference, key),
+    );
+    try {
+      const owner = await reader.get({ apiVersion, kind, name, namespace: pod.metadata.namespace });
+      if (!owner || owner.metadata.uid !== reference.uid) return undefined;
+      mount.push(owner);
+      last = owner;
+    } catch (error) {
+      if (isApiError(error, 403) || hasCode(error, 'unknown-kind')) break;
+      throw error;
+    }
+  }
+  return mount;
+}
+
+/** Whether the pod goes without this release's doing: it is on its way, or a release that this one needs sees to it. */
+function isEnding(mount: Mount, claim: KubeObject, { request }: Scene): boolean {
+  const [pod, ...owners] = mount;
+  const top = owners.at(-1);
+  const planned = top && request.outlook?.objects.get(objectKey(refOf(top)));
+  return pod.metadata.deletionTimestamp !== undefined || (top !== undefined && dropsPod(planned ?? top, claim));
+}
+
+/** Whether a workload's controller ends every pod that mounts the claim. */
+function dropsPod(workload: KubeObject, claim: KubeObject): boolean {
+  const spec = (...keys: string[]): Json | undefined => getAt(workload, 'spec', ...keys);
+  if (!isKind(workload, 'Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController')) return false;
+  if (spec('replicas') === 0) return true;
+  const isHeld =
+    spec('paused') ||
+    spec('updateStrategy', 'type') === 'OnDelete' ||
+    spec('updateStrategy', 'rollingUpdate', 'partition');
+  const { name } = claim.metadata;
+  const isFromTemplate = objectsAt(workload, 'spec', 'volumeClaimTemplates').some((template) =>
+    name.startsWith(`${stringAt(template, 'metadata', 'name')}-${workload.metadata.name}-`),
+  );
+  return (
+    !isHeld && !isKind(workload, 'ReplicaSet', 'ReplicationController') && !isFromTemplate && !mounts(workload, name)
+  );
+}
+
+function removesPod(step: ObjectStep, mount: Mount, claim: ObjectStep, { request }: Scene): boolean {
+  const { action, cascade, origin, predicted, dataLoss } = step;
+  if (origin !== 'manifest' || action === 'none' || !isAbout(step, mount)) return false;
+  if (cascade !== 'orphan' && action === 'replace') return true;
+  // Under --atomic, a delete that loses data waits until all else has succeeded.
+  if (action === 'delete')
+    return cascade !== 'orphan' && !(claim.action === 'replace' && request.settings.atomic && dataLoss);
+  return predicted !== undefined && claim.live !== undefined && dropsPod(predicted, claim.live);
+}
+
+function isAbout({ live }: ObjectStep, mount: Mount): boolean {
+  return mount.some(({ metadata }) => metadata.uid === live?.metadata.uid);
+}
+
+/** Names the pods that no release of the plan removes in time. `works` are the releases of the claim's cluster. */
+export function mountProblems(step: ObjectStep, own: ReleaseWork, works: readonly ReleaseWork[]): Problem[] {
+  const { action, ref, mountedBy = [] } = step;
+  if (action === 'none' || mountedBy.length === 0) return [];
+  // Only the uninstalls of declared releases are sure to come before a replace.
+  const others = works.filter(
+    (work) => work !== own && (action === 'delete' || work.reasons.includes('not-installed')),
+  );
+  const deletes = others
+    .flatMap(({ steps }) => steps)
+    .filter((one) => one.action === 'delete' && one.cascade !== 'orphan');
+  const pods = mountedBy.filter((mount) => !deletes.some((one) => isAbout(one, mount))).map(([pod]) => pod);
+  const waits = action === 'replace' || (own.action === 'uninstall' && own.settings.waitForDeletion);
+  return pods.length === 0 ? [] : [(waits ? objectError : objectWarning)(ref, mountedFinding(pods))];
+}
+
+/** The releases whose pods mount the claims that this one deletes or replaces. */
+export function ownersOfMounts({ steps }: ReleaseWork): ReleaseId[] {
+  return steps.flatMap(({ mountedBy = [] }) => mountedBy.flat().flatMap((object) => ownerOf(object) ?? []));
+}

@@ -1,0 +1,147 @@
+// Which claims a release's objects use, and which of those exist.
+import { isJsonObject, type Json, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { isApiError } from '../../kube/api-error.js';
+import type { ClusterReader } from '../../kube/client.js';
+import { isKind } from '../../objects/kinds.js';
+import type { KeptVolume } from '../../records/types.js';
+import type { ObjectStep } from '../types.js';
+
+export const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+
+/** A claim that an object is, mounts, or makes from a template. */
+export interface ClaimUse {
+  namespace: string;
+  /** For a template, that of the first pod's claim. */
+  name: string;
+  how: 'is' | 'mounts' | 'template';
+  /** Whether it is given a new, empty volume when it is created. */
+  startsEmpty: boolean;
+  by: KubeObject;
+}
+
+export function claimUses(objects: readonly KubeObject[], defaultNamespace: string): ClaimUse[] {
+  return objects.flatMap((by): ClaimUse[] => {
+    const at = { by, namespace: by.metadata.namespace || defaultNamespace };
+    if (isKind(by, CLAIM.kind)) return [{ ...at, name: by.metadata.name, how: 'is', startsEmpty: isBlank(by) }];
+    const templates = isKind(by, 'StatefulSet') ? objectsAt(by, 'spec', 'volumeClaimTemplates') : [];
+    return [
+      ...templates.map((template): ClaimUse => {
+        const name = `${stringAt(template, 'metadata', 'name')}-${by.metadata.name}-0`;
+        return { ...at, name, how: 'template', startsEmpty: isBlank(template) };
+      }),
+      ...mountedClaims(by.spec).map((name): ClaimUse => ({ ...at, name, how: 'mounts', startsEmpty: false })),
+    ];
+  });
+}
+
+function isBlank(claim: Json): boolean {
+  const sources = ['selector', 'dataSource', 'dataSourceRef'];
+  return !stringAt(claim, 'spec', 'volumeName') && !sources.some((key) => objectAt(claim, 'spec', key));
+}
+
+/** At any depth, so that an operator's resources count too. */
+function mountedClaims(value: Json | undefined): string[] {
+  if (Array.isArray(value)) return value.flatMap(mountedClaims);
+  if (!isJsonObject(value)) return [];
+  const name = stringAt(value, 'persistentVolumeClaim', 'claimName');
+  return name ? [name] : Object.values(value).flatMap(mountedClaims);
+}
+
+export function isUsedBy({ namespace, name }: { namespace?: string; name: string }, use: ClaimUse): boolean {
+  return namespace === use.namespace && (use.how === 'template' ? name.replace(/-\d+$/, '-0') : name) === use.name;
+}
+
+/** Reads claims, each namespace once. What is being deleted counts as gone. */
+export class LiveVolumes {
+  readonly #reader: ClusterReader;
+  readonly #lists = new Map<string, Promise<KubeObject[] | undefined>>();
+
+  constructor(reader: ClusterReader) {
+    this.#reader = reader;
+  }
+
+  /** `undefined` without the right to list them. */
+  claimsIn(namespace: string): Promise<KubeObject[] | undefined> {
+    const list =
+      this.#lists.get(namespace) ??
+      this.#reader.list({ ...CLAIM, namespace }).then(
+        ({ items }) => items.filter(({ metadata }) => !metadata.deletionTimestamp),
+        (error) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
+      );
+    this.#lists.set(namespace, list);
+    return list;
+  }
+
+  /** Where they may not be listed, the first one is taken to exist, and has no `uid`. */
+  async claimsOf(use: ClaimUse): Promise<KubeObject[]> {
+    const claims = await this.claimsIn(use.namespace);
+    if (!claims) return [{ ...CLAIM, metadata: { namespace: use.namespace, name: use.name } }];
+    return claims.filter((claim) => isUsedBy(refOf(claim), use));
+  }
+
+  /** A claim's volume, if that outlives the claim. */
+  async retainedVolumeOf(claim: KubeObject): Promise<KubeObject | undefined> {
+    const name = stringAt(claim, 'spec', 'volumeName');
+    const reading = name ? this.#reader.get({ apiVersion: 'v1', kind: 'PersistentVolume', name }) : undefined;
+    const volume = await reading?.catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
+    return isRetained(volume) ? volume : undefined;
+  }
+
+  /** Those that still exist, or may. */
+  async remaining(volumes: readonly KeptVolume[]): Promise<KeptVolume[]> {
+    const read = async ({ uid, ...ref }: KeptVolume): Promise<KeptVolume[]> => {
+      try {
+        const live = await this.#reader.get(ref, { metadataOnly: true });
+        return live && !live.metadata.deletionTimestamp ? [{ ...ref, uid: live.metadata.uid }] : [];
+      } catch (error) {
+        if (isApiError(error, 403)) return [{ ...ref, uid }];
+        throw error;
+      }
+    };
+    return (await Promise.all(volumes.map(read))).flat();
+  }
+}
+
+function isRetained(volume: KubeObject | undefined): boolean {
+  return stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
+}
+
+/** A volume that a release has, and the objects whose deletion would take it along. */
+export interface HeldVolume {
+  volume: KeptVolume;
+  /** By `uid`. */
+  goesWith: string[];
+}
+
+/** The claims that these objects use, and the volumes that outlive those. */
+export async function volumesOf(objects: KubeObject[], namespace: string, live: LiveVolumes): Promise<HeldVolume[]> {
+  const found = await Promise.all(claimUses(objects, namespace).map((use) => live.claimsOf(use)));
+  const claims = [...new Map(found.flat().map((claim) => [objectKey(refOf(claim)), claim])).values()];
+  const retained = await Promise.all(claims.map((claim) => live.retainedVolumeOf(claim)));
+  const held = (object: KubeObject, goesWith: string[]) => ({
+    volume: { ...refOf(object), uid: object.metadata.uid },
+    goesWith,
+  });
+  const ownersOf = (claim: KubeObject) => [claim.metadata, ...objectsAt(claim, 'metadata', 'ownerReferences')];
+  return [
+    ...claims.map((claim) =>
+      held(
+        claim,
+        ownersOf(claim).flatMap((owner) => stringAt(owner, 'uid') ?? []),
+      ),
+    ),
+    ...retained.flatMap((volume) => (volume ? [held(volume, [volume.metadata.uid ?? ''])] : [])),
+  ];
+}
+
+/** The volumes that are still there after these steps. */
+export function volumesAfter(held: readonly HeldVolume[], steps: readonly ObjectStep[]): KeptVolume[] {
+  const deletes = steps.filter(({ action }) => action === 'delete');
+  const takes = ({ ref, live, cascade }: ObjectStep, { volume, goesWith }: HeldVolume) => {
+    if (objectKey(ref) === objectKey(volume)) return true;
+    if (isKind(ref, 'Namespace')) return ref.name === volume.namespace;
+    return cascade !== 'orphan' && goesWith.includes(live?.metadata.uid ?? '');
+  };
+  return held.filter((one) => !deletes.some((step) => takes(step, one))).map(({ volume }) => volume);
+}

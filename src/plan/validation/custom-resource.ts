@@ -1,0 +1,164 @@
+// The values of a custom resource, held to a CRD that the server does not have yet.
+
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import { formatPath, type PathStep } from '../../core/data/field-path.js';
+import {
+  getAt,
+  getOwn,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  jsonEqual,
+  objectAt,
+  objectsAt,
+} from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { hasType, memberSchema, schemaFaults, schemaOf } from '../../objects/crd-schema.js';
+import { itemsOf } from '../../objects/list-items.js';
+import type { Fault } from '../predict/rejection.js';
+import { metadataFaults } from './metadata.js';
+import { matchesPattern } from './patterns.js';
+
+/** One value of the object, with its schema and what the live object has in its place. */
+export interface SchemaValue {
+  value: Json;
+  old: Json | undefined;
+  schema: JsonObject;
+  path: PathStep[];
+}
+
+interface Versions {
+  desired: KubeObject;
+  /** For an update: the object before and after it. */
+  live?: KubeObject;
+  merged?: KubeObject;
+}
+
+/** Why the server will refuse a custom resource once it has the planned CRD. */
+export async function plannedCrdFaults(
+  { desired, live, merged: object = desired }: Versions,
+  { crd, mayBeMutated }: { crd: KubeObject; mayBeMutated?: boolean },
+): Promise<Fault[]> {
+  const malformed = [...metadataFaults(desired), ...schemaFaults(desired, crd)];
+  const schema = schemaOf(crd, object.apiVersion.split('/')[1]);
+  if (!schema || malformed.length > 0) return malformed;
+  const root = { value: withDefaults(object, schema), old: live && withDefaults(live, schema), schema, path: [] };
+  const values = changedValues(root);
+  const faults = values.flatMap((one) => [
+    ...keywordFaults(one),
+    ...(mayBeMutated ? [] : [...missingMembers(one), ...combinationFaults(one)]),
+  ]);
+  const ruled = values.filter((one) => objectsAt(one.schema, 'x-kubernetes-validations').length > 0);
+  if (faults.length > 0 || ruled.length === 0 || mayBeMutated) return faults;
+  const { ruleFaults } = await import('./cel-rules.js');
+  return ruled.flatMap(ruleFaults);
+}
+
+function withDefaults(value: Json, schema: JsonObject | undefined): Json {
+  if (Array.isArray(value)) return value.map((item) => withDefaults(item, objectAt(schema, 'items')));
+  if (!schema || !isJsonObject(value)) return value;
+  const defaults = Object.entries(objectAt(schema, 'properties') ?? {}).map(
+    ([key, of]) => [key, getAt(of, 'default')] as const,
+  );
+  const given = Object.entries(value).filter(([, member]) => member !== undefined);
+  const members = [...defaults, ...given].flatMap(([key, member]) =>
+    member === undefined ? [] : [[key, withDefaults(member, memberSchema(schema, key))]],
+  );
+  return Object.fromEntries(members);
+}
+
+/** The server lets a value pass that an update leaves as it is, even where the schema now forbids it. */
+function changedValues(at: SchemaValue): SchemaValue[] {
+  const { value, old, schema, path } = at;
+  if (value === null || jsonEqual(value, old)) return [];
+  const below = (step: PathStep, member: Json | undefined, was: Json | undefined, of: JsonObject | undefined) =>
+    of && member !== undefined ? changedValues({ value: member, old: was, schema: of, path: [...path, step] }) : [];
+  if (Array.isArray(value)) {
+    const keys = mapKeysOf(schema);
+    const olds = itemsOf(keys && old, keys);
+    const items = [...itemsOf(value, keys)].flatMap(([id, item]) =>
+      below(item.index, item.value, olds.get(id)?.value, objectAt(schema, 'items')),
+    );
+    return [at, ...items];
+  }
+  const members = Object.entries(isJsonObject(value) ? value : {}).filter(
+    ([key]) => path.length > 0 || key !== 'status',
+  );
+  return [at, ...members.flatMap(([key, member]) => below(key, member, getAt(old, key), memberSchema(schema, key)))];
+}
+
+function mapKeysOf(schema: JsonObject): string[] | undefined {
+  const keys = schema['x-kubernetes-list-map-keys'];
+  return Array.isArray(keys) ? keys.map(String) : undefined;
+}
+
+export function faultAt(path: PathStep[], message: string): Fault {
+  return { code: 'invalid-object', field: path.length > 0 ? formatPath(path) : undefined, message };
+}
+
+function missingMembers({ value, schema, path }: SchemaValue): Fault[] {
+  const required = isJsonObject(value) && Array.isArray(schema.required) ? schema.required.map(String) : [];
+  return required
+    .filter((key) => getAt(value, key) === undefined)
+    .map((key) => faultAt([...path, key], 'Required value'));
+}
+
+function keywordFaults({ value, schema, path }: SchemaValue): Fault[] {
+  const shown = typeof value === 'object' ? '' : `${stringifyExactJson(value)}: `;
+  const { enum: allowed, pattern } = schema;
+  if (Array.isArray(allowed) && !allowed.some((one) => jsonEqual(one, value))) {
+    const list = allowed.map((one) => stringifyExactJson(one)).join(', ');
+    return [faultAt(path, `Unsupported value: ${shown}supported values: ${list}`)];
+  }
+  const isMismatch =
+    typeof value === 'string' && typeof pattern === 'string' && matchesPattern(value, pattern) === false;
+  return [
+    ...(isMismatch ? [`should match '${pattern}'`] : []),
+    ...brokenBounds(value, schema),
+    ...repeats(value, schema),
+  ].map((text) => faultAt(path, `Invalid value: ${shown}${text}`));
+}
+
+function combinationFaults({ value, schema, path }: SchemaValue): Fault[] {
+  // Formats are left to the server, so it is not known what a schema with one matches.
+  if (stringifyExactJson([schema.oneOf, schema.not] as Json).includes('"format"')) return [];
+  const matches = (other: JsonObject) =>
+    hasType(value, other.type) &&
+    changedValues({ value, old: undefined, schema: other, path }).every((one) =>
+      [keywordFaults, missingMembers, combinationFaults].every((check) => check(one).length === 0),
+    );
+  const count = (key: string) => objectsAt(schema, key).filter(matches).length;
+  const holds = {
+    allOf: count('allOf') === objectsAt(schema, 'allOf').length,
+    anyOf: !schema.anyOf || count('anyOf') > 0,
+    oneOf: !schema.oneOf || count('oneOf') === 1,
+    not: !isJsonObject(schema.not) || !matches(schema.not),
+  };
+  return Object.entries(holds).flatMap(([key, isMet]) =>
+    isMet ? [] : faultAt(path, `Invalid value: it breaks the schema's ${key}`),
+  );
+}
+
+function brokenBounds(value: Json, schema: JsonObject): string[] {
+  const within = (size: number | bigint, [lower, upper]: [string, string], unit = '') => {
+    const [min, max] = [getOwn(schema, lower), getOwn(schema, upper)];
+    const [isAbove, isBelow] = [schema.exclusiveMinimum === true, schema.exclusiveMaximum === true];
+    const tooSmall = typeof min === 'number' && (isAbove ? size <= min : size < min);
+    const tooLarge = typeof max === 'number' && (isBelow ? size >= max : size > max);
+    if (tooSmall) return [`should be ${isAbove ? 'greater than' : 'at least'} ${min}${unit}`];
+    return tooLarge ? [`should be ${isBelow ? 'less than' : 'at most'} ${max}${unit}`] : [];
+  };
+  const { multipleOf } = schema;
+  if (Number.isInteger(value) && Number.isInteger(multipleOf) && Number(value) % Number(multipleOf) !== 0)
+    return [`should be a multiple of ${multipleOf}`];
+  if (typeof value === 'number' || typeof value === 'bigint') return within(value, ['minimum', 'maximum']);
+  if (typeof value === 'string') return within([...value].length, ['minLength', 'maxLength'], ' characters long');
+  if (Array.isArray(value)) return within(value.length, ['minItems', 'maxItems'], ' items long');
+  return isJsonObject(value) ? within(Object.keys(value).length, ['minProperties', 'maxProperties'], ' keys') : [];
+}
+
+function repeats(value: Json, schema: JsonObject): string[] {
+  const keys = schema['x-kubernetes-list-type'] === 'set' ? [] : mapKeysOf(schema);
+  const repeated = keys && [...itemsOf(value, keys)].find(([id, { key }]) => id !== key);
+  return repeated ? [`item ${repeated[1].index} repeats an earlier one`] : [];
+}

@@ -1,0 +1,205 @@
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { isJsonObject, type Json, jsonEqual, objectAt, stringAt } from '../../core/data/json.js';
+import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
+import { formatRef, groupOf, type KubeObject, refOf } from '../../core/model/object.js';
+import { formatRelease } from '../../core/model/release.js';
+import { writeAtomically } from '../../core/system/atomic-file.js';
+import { toYaml } from '../../yaml/index.js';
+import { checkPathIsFree, findRenderedFiles, headerFor } from './files.js';
+import { FolderHistory } from './history.js';
+import { builtInKindOf, generatedPath, objectPath, safeName } from './names.js';
+
+interface FolderRelease {
+  name: string;
+  namespace: string;
+  context?: string;
+  /** CRDs, manifest and hooks alike. */
+  objects: readonly KubeObject[];
+  /** What the next render needs to generate the same values. If it is secret, it is kept only with `showSecrets`. */
+  generated?: { content: Json; isSecret: boolean };
+}
+
+interface FolderOptions {
+  /** Consent to write secrets in the clear. */
+  showSecrets?: boolean;
+  /** Whether a text holds a secret that was decrypted, marked or generated. */
+  holdsSecret(text: string): boolean;
+  /** Only some releases were rendered, so the files of the others stay. Default: false. */
+  partial?: boolean;
+  /** Give each context a subfolder. Default: only where the releases go to several. */
+  byContext?: boolean;
+}
+
+/** Paths within the folder, with `/`, sorted. */
+interface FolderResult {
+  /** All files of this render, whether or not they changed. */
+  written: string[];
+  removed: string[];
+}
+
+interface PlannedFile {
+  text: string;
+  release: string;
+  isSecret: boolean;
+}
+
+type ObjectFile = PlannedFile & { object: KubeObject };
+type Owner = Omit<FolderRelease, 'objects'>;
+
+/** Writes one file for each object, and removes those of earlier renders. All is checked before the first write. */
+export function writeObjectFolder(
+  folder: string,
+  releases: readonly FolderRelease[],
+  options: FolderOptions,
+): FolderResult {
+  const byContext = options.byContext ?? new Set(releases.map(({ context }) => context)).size > 1;
+  const objectFiles = planFiles(releases, byContext, options);
+  if (!options.showSecrets) refuseSecrets([...objectFiles.values()]);
+  const files = new Map([...planGenerated(releases, byContext, options), ...objectFiles]);
+  return inFolder(folder, () => {
+    const earlier = findRenderedFiles(folder);
+    for (const file of files.keys()) if (!earlier.has(file)) checkPathIsFree(folder, file);
+    mkdirSync(folder, { recursive: true });
+    for (const [file, planned] of files) writeFile(folder, file, planned, earlier.has(file));
+
+    const rendered = new Set(releases.map((release) => ownerName(release, byContext)));
+    const removed = [...earlier].flatMap(([file, release]) =>
+      files.has(file) || (options.partial && !rendered.has(release)) ? [] : file,
+    );
+    for (const file of removed) removeFile(folder, file);
+    return { written: [...files.keys()].sort(), removed: removed.sort() };
+  });
+}
+
+/** Reads the folder once, and gives what it has of each release. */
+export function readFolder(folder: string, byContext: boolean): (release: Owner) => FolderHistory {
+  const files = inFolder(folder, () => [...findRenderedFiles(folder)]);
+  return (release) => {
+    const own = files.filter(([, owner]) => owner === ownerName(release, byContext));
+    // The folder may have been laid out for one cluster until now.
+    const found = own.length > 0 ? own : files.filter(([, owner]) => owner === ownerName(release, false));
+    return inFolder(
+      folder,
+      () =>
+        new FolderHistory(
+          folder,
+          found.map(([file]) => file),
+          release,
+        ),
+    );
+  };
+}
+
+function inFolder<T>(folder: string, work: () => T): T {
+  try {
+    return work();
+  } catch (cause) {
+    if (cause instanceof KeelsonError || systemCodeOf(cause) === undefined) throw cause;
+    throw new KeelsonError('file-unwritable', `cannot write to ${folder}: ${messageOf(cause)}`, {
+      hint: 'name a folder that you may write to',
+      cause,
+    });
+  }
+}
+
+function ownerName(release: Owner, byContext: boolean): string {
+  return encodeURI(`${contextFolder(release, byContext)}${formatRelease(release)}`);
+}
+
+function contextFolder({ context = 'default' }: Owner, byContext: boolean): string {
+  return byContext ? `${safeName([context])}/` : '';
+}
+
+function planFiles(releases: readonly FolderRelease[], byContext: boolean, { holdsSecret }: FolderOptions) {
+  const clusterScoped = new Set(
+    releases
+      .flatMap(({ objects }) => objects)
+      .filter((crd) => crd.kind === 'CustomResourceDefinition' && stringAt(crd, 'spec', 'scope') === 'Cluster')
+      .map((crd) => `${stringAt(crd, 'spec', 'group')}/${stringAt(crd, 'spec', 'names', 'kind')}`),
+  );
+  const files = new Map<string, ObjectFile>();
+  for (const release of releases) {
+    for (const given of release.objects) {
+      // A file has no release to take its namespace from. kubectl drops one that an unknown kind turns out not to have.
+      const namespaced =
+        builtInKindOf(given)?.namespaced ?? !clusterScoped.has(`${groupOf(given.apiVersion)}/${given.kind}`);
+      const object =
+        namespaced && !given.metadata.namespace
+          ? { ...given, metadata: { ...given.metadata, namespace: release.namespace } }
+          : given;
+      const file = contextFolder(release, byContext) + objectPath(object);
+      const other = files.get(file);
+      const owner = ownerName(release, byContext);
+      const isSecret = revealsSecret(object, holdsSecret);
+      if (!other) files.set(file, { object, text: toYaml(object), release: owner, isSecret });
+      else if (!jsonEqual(other.object, object)) throw renderedTwice(object, other.release, owner);
+    }
+  }
+  return files;
+}
+
+function planGenerated(releases: readonly FolderRelease[], byContext: boolean, { showSecrets }: FolderOptions) {
+  return releases.flatMap((release): [string, PlannedFile][] => {
+    const { content, isSecret = false } = release.generated ?? {};
+    if (content === undefined || (isSecret && !showSecrets)) return [];
+    const file = contextFolder(release, byContext) + generatedPath(release);
+    return [[file, { text: `${JSON.stringify(content)}\n`, release: ownerName(release, byContext), isSecret }]];
+  });
+}
+
+function renderedTwice(object: KubeObject, first: string, second: string): KeelsonError {
+  const by = first === second ? first : `${first} and ${second}`;
+  return new KeelsonError('duplicate-object', `${formatRef(refOf(object))} is rendered twice, differently, by ${by}`, {
+    hint: 'remove one copy, as with removeObjects()',
+  });
+}
+
+/** Each value is asked about by itself, since YAML would fold or indent a long one. */
+function revealsSecret(object: KubeObject, holdsSecret: (text: string) => boolean): boolean {
+  const within = (value: Json | undefined): boolean => {
+    if (Array.isArray(value)) return value.some(within);
+    if (isJsonObject(value)) return Object.entries(value).some(([key, member]) => holdsSecret(key) || within(member));
+    return ['string', 'number', 'bigint'].includes(typeof value) && holdsSecret(String(value));
+  };
+  const encoded = Object.values(objectAt(object, object.kind === 'Secret' ? 'data' : 'binaryData') ?? {});
+  return within(object) || encoded.some((value) => holdsSecret(Buffer.from(String(value), 'base64').toString()));
+}
+
+function refuseSecrets(files: ObjectFile[]): void {
+  const [first, ...others] = files.filter(({ isSecret }) => isSecret);
+  if (!first) return;
+  const holders = `${formatRef(refOf(first.object))}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+  throw new KeelsonError(
+    'secrets-in-output',
+    `generated or decrypted secrets would be written to disk, in ${holders}`,
+    {
+      hint: 'add --show-secrets to write them, and keep the folder out of version control; nothing was written',
+    },
+  );
+}
+
+/** By way of a rename, so that a run that is cut short leaves no half file without its header. */
+function writeFile(
+  folder: string,
+  file: string,
+  { text: body, release, isSecret }: PlannedFile,
+  exists: boolean,
+): void {
+  const target = path.join(folder, file);
+  const text = headerFor(file, release) + body;
+  if (exists && readFileSync(target, 'utf8') === text) {
+    if (isSecret) chmodSync(target, 0o600);
+    return;
+  }
+  mkdirSync(path.dirname(target), { recursive: true });
+  writeAtomically(target, text, { mode: isSecret ? 0o600 : 0o666 });
+}
+
+function removeFile(folder: string, file: string): void {
+  rmSync(path.join(folder, file));
+  for (let inside = path.posix.dirname(file); inside !== '.'; inside = path.posix.dirname(inside)) {
+    if (readdirSync(path.join(folder, inside)).length > 0) return;
+    rmdirSync(path.join(folder, inside));
+  }
+}

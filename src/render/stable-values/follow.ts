@@ -1,0 +1,139 @@
+import { stringifyExactJson } from '../../core/data/exact-json.js';
+import { isJsonObject } from '../../core/data/json.js';
+import { KeelsonError } from '../../core/errors.js';
+import type { Answer } from '../builtin/execute.js';
+import type { Pass } from '../builtin/renderer.js';
+import type { Document } from '../documents.js';
+import { type Edit, type EditedValue, editedValues, findEdits } from './edits.js';
+import { differingFields, isSecretData, placeOf } from './fields.js';
+import { isHash } from './generators.js';
+import { argumentsDigest } from './memory.js';
+import { holds, isAllGenerated, pinnedText, replacementsBetween } from './pins.js';
+import { type EditOutcome, finalText, type Resolution, type Resolving, type Verdict } from './resolve.js';
+import { showsText } from './search.js';
+import { trace } from './trace.js';
+
+// A value that was changed in the cluster is given to the templates in place of the generated one, so that copies,
+// hashes and checksums follow it. Where they cannot take it, or it cannot be read, the edited text is pinned instead.
+
+type Rendered = Pick<Resolution, 'pass' | 'verdicts'>;
+
+/** Turns a render of what was deployed into one that keeps the generated values as the cluster has them. */
+export async function followEdits(context: Resolving, deployed: Resolution): Promise<Resolution> {
+  const edits = findEdits(context, deployed);
+  if (edits.length === 0) return deployed;
+  const values = editedValues(edits, deployed);
+  const taken: EditedValue[] = [];
+  let rendered: Rendered = deployed;
+  for (const value of values) {
+    const trial = await renderWith([...taken, value], deployed, context);
+    if (!trial || !isIntact(trial.pass, deployed, value)) continue;
+    taken.push(value);
+    rendered = trial;
+  }
+  const { pass, verdicts } = rendered;
+  const fields = taken.length > 0 ? await trace(context.run, pass, deployed.fields) : deployed.fields;
+  const refused = values.filter((value) => !taken.includes(value));
+
+  let pins = deployed.pins.filter((pin) => holds(pin, pass.documents));
+  const earlier = new Map(deployed.earlier);
+  const outcomes = new Map<string, EditOutcome>();
+  for (const field of fields) {
+    const uses = ({ call }: EditedValue) => field.calls.some(({ key }) => key === call.key);
+    const rendering = finalText(field, pins);
+    const copied = withCopies(rendering, refused.filter(uses));
+    const edit = edits.find((one) => one.field.id === field.id);
+    const { text, outcome } = edit ? settle(edit, copied, values) : { text: copied, outcome: undefined };
+    if (text !== rendering) {
+      const pin = { object: field.object, steps: field.steps, replace: replacementsBetween(field.text, text) };
+      pins = [...pins.filter((one) => placeOf(one) !== placeOf(field)), pin];
+    }
+    if (outcome) {
+      outcomes.set(field.id, outcome);
+      earlier.set(field.id, { ...earlier.get(field.id), live: edit?.edited });
+    } else if (values.some(uses)) {
+      outcomes.set(field.id, refused.some(uses) && copied === rendering ? 'stale' : 'follows');
+    }
+  }
+  return { ...deployed, pass, verdicts, fields, pins, earlier, edits: outcomes };
+}
+
+async function renderWith(
+  values: EditedValue[],
+  deployed: Resolution,
+  { run, fresh }: Resolving,
+): Promise<Rendered | undefined> {
+  const verdicts = new Map<string, Verdict>(deployed.verdicts);
+  const answer: Answer = (call, generate) => {
+    const edited = values.find((value) => value.call.key === call.key);
+    if (edited) {
+      verdicts.set(call.key, { kept: edited });
+      return edited.value;
+    }
+    const before = deployed.pass.calls.find(({ key }) => key === call.key);
+    // A certificate stays as the cluster has it, even where its authority was replaced.
+    if (before && (isJsonObject(before.value) || argumentsDigest(before) === argumentsDigest(call)))
+      return before.value;
+    verdicts.set(call.key, { reason: 'arguments' });
+    return fresh(call, generate);
+  };
+  try {
+    return { pass: await run({ answer }), verdicts };
+  } catch (error) {
+    // A template that does not quote a password breaks on some characters.
+    if (error instanceof KeelsonError) return undefined;
+    throw error;
+  }
+}
+
+/** Whether a value came through as text. One that is printed without quotes could add fields, or whole objects. */
+function isIntact({ documents }: Pass, deployed: Resolution, { sources }: EditedValue): boolean {
+  const form = (all: Document[]) =>
+    stringifyExactJson(
+      all.map(({ objects }) => objects),
+      (_key, value: unknown) => (typeof value === 'object' ? value : typeof value),
+    );
+  if (form(documents) !== form(deployed.pass.documents)) return false;
+  const changed = differingFields(documents, deployed.pass.documents);
+  if (!changed.every(({ id }) => deployed.fields.some((field) => field.id === id))) return false;
+
+  const count = (text: string, piece: string) => text.split(piece).length;
+  return sources.every(({ field, found }) => {
+    const escaped = stringifyExactJson(found).slice(1, -1);
+    const touched = documents.filter(({ text }, index) => text !== deployed.pass.documents[index]?.text);
+    const survives = touched.every(
+      ({ text, objects }) => count(text, found) <= count(stringifyExactJson(objects), escaped),
+    );
+    return survives && showsText(changed.find(({ id }) => id === field.id)?.text ?? '', found);
+  });
+}
+
+/** Puts the values that the templates could not take in the places where the old ones can be seen. */
+function withCopies(text: string, refused: EditedValue[]): string {
+  return refused
+    .flatMap(({ sources }) => sources.filter(({ whole }) => whole))
+    .reduce((result, { was, found }) => result.replaceAll(was, () => found), text);
+}
+
+/** The text that an edited field gets, given what the templates now make of it. An edit to the rest of it is drift. */
+function settle(edit: Edit, rendering: string, values: EditedValue[]): { text: string; outcome?: EditOutcome } {
+  const { field, ours, generated, recorded, edited, replacements, outdated } = edit;
+  if (outdated.length > 0) {
+    // A hash is of no use once its password is changed on purpose, but a key may be the only copy.
+    return { text: rendering, outcome: outdated.every(isHash) || recorded === undefined ? undefined : 'lost' };
+  }
+  const isRead = replacements.length > 0;
+  if (rendering === edited) return { text: rendering, outcome: 'kept' };
+  if (!isSecretData(field) && !values.some(({ sources }) => sources.some((one) => one.field === field))) {
+    return { text: rendering };
+  }
+  const removed = generated.filter((piece) => !edited.includes(piece));
+  const isFollowed = isRead
+    ? replacements.every(({ found }) => showsText(rendering, found)) && !removed.some((one) => rendering.includes(one))
+    : removed.length === 0;
+  if (isFollowed && !isAllGenerated(field)) return { text: rendering, outcome: isRead ? 'kept' : undefined };
+  if (ours === recorded || isAllGenerated(field)) return { text: edited, outcome: 'kept' };
+  if (recorded === undefined) return { text: rendering };
+  const merged = pinnedText(ours, { replace: replacementsBetween(recorded, edited) });
+  return merged === undefined ? { text: rendering, outcome: 'lost' } : { text: merged, outcome: 'kept' };
+}

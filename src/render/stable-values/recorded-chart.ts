@@ -1,0 +1,27 @@
+import type { ChartFile, RecordedChart } from '../../core/model/release.js';
+import type { Chart } from '../chart/load.js';
+import { parseMetadata } from '../chart/metadata.js';
+import { fingerprintOf } from './memory.js';
+
+/** Whether the last revision came from the chart that is rendered now. A record holds no subcharts. */
+export function sameChart(ours: RecordedChart, recorded: RecordedChart): boolean {
+  const digest = (files: ChartFile[] = []) =>
+    fingerprintOf(...files.map(({ name, data }) => `${name} ${Buffer.from(data).toString('latin1')}`).sort());
+  return (
+    ours.metadata.name === recorded.metadata.name &&
+    ours.metadata.version === recorded.metadata.version &&
+    digest(ours.templates) === digest(recorded.templates)
+  );
+}
+
+/** The chart of an earlier revision, as far as its record has it. The present subcharts stand in for its own. */
+export function recordedChart(present: Chart, { metadata, values, templates = [], files = [] }: RecordedChart): Chart {
+  const text = JSON.stringify({ ...metadata, dependencies: undefined, kubeVersion: undefined });
+  return {
+    ...present,
+    metadata: parseMetadata({ file: 'Chart.yaml', text }, present.metadata.dependencies),
+    values: values ?? present.values,
+    templates,
+    files,
+  };
+}

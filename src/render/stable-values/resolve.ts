@@ -1,0 +1,230 @@
+import { type Json, jsonEqual, stringAt } from '../../core/data/json.js';
+import { groupBy } from '../../core/groups.js';
+import type { Answer, GeneratorCall } from '../builtin/execute.js';
+import type { Pass } from '../builtin/renderer.js';
+import type { GeneratedChange } from '../types.js';
+import { type Candidate, fieldsByCall, findCandidates, matchMemory } from './candidates.js';
+import type { EarlierObjects, EarlierTexts } from './earlier.js';
+import { isSecretData, placeOf } from './fields.js';
+import { type Call, isBoundToArguments } from './generators.js';
+import { argumentsDigest, fingerprintOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
+import { borrowPin, holds, pinnedText } from './pins.js';
+import { partFinder } from './search.js';
+import { type Run, type TracedField, trace } from './trace.js';
+import { couldReturn } from './verify.js';
+
+export type Reason = GeneratedChange['reason'];
+
+export interface Resolving {
+  run: Run;
+  fresh: Answer;
+  earlier: EarlierObjects;
+  memory: Memory;
+  /** Why a value that lands in these fields is to be generated anew, if it is. */
+  forces(fields: TracedField[]): Reason | undefined;
+}
+
+/** Either the earlier value that a call was answered with, or why it got a new one. */
+export type Verdict = { kept: Candidate; reason?: undefined } | { kept?: undefined; reason: Reason };
+
+/** `follows`: it takes a value from another field's edit. `stale`: it should, but cannot. */
+export type EditOutcome = 'kept' | 'lost' | 'follows' | 'stale';
+
+export interface Resolution {
+  /** Before pins. */
+  pass: Pass;
+  fields: TracedField[];
+  earlier: Map<string, EarlierTexts>;
+  verdicts: Map<string, Verdict>;
+  pins: Pin[];
+  /** What was remembered of the calls that this render does not make. */
+  idle: Memory['calls'];
+  /** What became of the fields that were edited in the cluster, and of those that share their values. By field id. */
+  edits?: Map<string, EditOutcome>;
+}
+
+const WRITTEN_TEXTS = 3;
+const RENEWALS: (Reason | undefined)[] = ['config', 'hook', 'refresh'];
+
+/** Stops a render that is about to sign with an authority whose key is a stand-in. */
+class LostKey extends Error {}
+
+/** An authority whose key is lost can sign nothing new. It is then given up, and the render starts over. */
+async function runChoosing(
+  { run, fresh }: Resolving,
+  choose: (call: GeneratorCall, givenUp: boolean) => Candidate | undefined,
+): Promise<Pass> {
+  const givenUp = new Set<string>();
+  for (;;) {
+    const keyless = new Map<string | undefined, string>();
+    const answer: Answer = (call, generate) => {
+      const kept = choose(call, givenUp.has(call.key));
+      if (kept?.unknown.includes('Key')) keyless.set(stringAt(kept.value, 'Cert'), call.key);
+      if (kept) return kept.value;
+      const signer = call.args.map((arg) => keyless.get(stringAt(arg, 'Cert'))).find(Boolean);
+      if (signer === undefined) return fresh(call, generate);
+      givenUp.add(signer);
+      throw new LostKey();
+    };
+    try {
+      return await run({ answer });
+    } catch (error) {
+      if (!(error instanceof LostKey)) throw error;
+    }
+  }
+}
+
+/** A first render, which answers from memory where the same call stands in the same position. */
+export function probeWithMemory(context: Resolving): Promise<Pass> {
+  const known = new Map(context.memory.calls.toReversed().map((entry) => [`${entry.key} ${entry.args}`, entry]));
+  return runChoosing(context, (call, givenUp) =>
+    givenUp ? undefined : known.get(`${call.key} ${argumentsDigest(call)}`),
+  );
+}
+
+/** Sets edits aside, since only what was deployed can tell a change in the cluster from one in the chart or values. */
+async function deployedTexts({ earlier, memory }: Resolving, fields: TracedField[], { documents }: Pass) {
+  const texts = await earlier.textsOf(fields, documents);
+  for (const field of fields) {
+    const { live, recorded, older = [] } = texts.get(field.id) ?? {};
+    if (!live || live === recorded || older.includes(live) || wroteText(memory, field, live)) continue;
+    texts.set(field.id, { live: recorded ?? live, recorded, edited: live });
+  }
+  return texts;
+}
+
+/** Finds what each call of `probe` returned when it was last deployed, and renders with that. */
+export async function resolve(context: Resolving, probe: Pass): Promise<Resolution> {
+  const { run, fresh, memory } = context;
+  const probed = await trace(run, probe);
+  const landings = fieldsByCall(probed);
+  const matched = matchMemory(probe.calls, probed, memory);
+  const texts = await deployedTexts(context, probed, probe);
+  const candidates = findCandidates(probe.calls, probed, texts, matched, memory);
+  const finders = new Map(probed.map((field) => [field, partFinder(field.text)]));
+  const shown = new Map(
+    probe.calls.map((call) => [
+      call.key,
+      (landings.get(call.key) ?? []).flatMap((field) => finders.get(field)?.(call) ?? []),
+    ]),
+  );
+
+  const verdicts = new Map<string, Verdict>();
+  const hidden = new Set<string | undefined>();
+  const isShown = (certificate: string) => !hidden.has(certificate);
+  const decide = (call: GeneratorCall, givenUp: boolean): Verdict => {
+    const forced = context.forces(landings.get(call.key) ?? []);
+    if (forced) return { reason: forced };
+    // A stand-in must never be deployed.
+    const options = (givenUp ? [] : (candidates.get(call.key) ?? [])).filter(
+      ({ unknown }) => !unknown.some((part) => shown.get(call.key)?.includes(part)),
+    );
+    const kept = options.find(({ args, value, unknown, edited }) => {
+      if (edited && !isBoundToArguments(call)) return true;
+      return args === undefined ? couldReturn(call, value, { unknown, isShown }) : args === argumentsDigest(call);
+    });
+    return kept ? { kept } : { reason: options.length > 0 ? 'arguments' : 'lost' };
+  };
+  const noting = (key: string, value: Json) => {
+    if (!shown.get(key)?.includes('Cert')) hidden.add(stringAt(value, 'Cert'));
+    return value;
+  };
+  const noteFresh: Answer = (call, generate) => noting(call.key, fresh(call, generate));
+  const pass = await runChoosing({ ...context, fresh: noteFresh }, (call, givenUp) => {
+    const verdict = decide(call, givenUp);
+    verdicts.set(call.key, verdict);
+    if (verdict.kept) noting(call.key, verdict.kept.value);
+    return verdict.kept;
+  });
+
+  const values = (calls: Call[]): Json => calls.map(({ value }) => value);
+  const fields = jsonEqual(values(pass.calls), values(probe.calls)) ? probed : await trace(run, pass, probed);
+  const used = new Set<Candidate | undefined>([...matched.values(), ...[...verdicts.values()].map(({ kept }) => kept)]);
+  return {
+    pass,
+    fields,
+    earlier: fields === probed ? texts : await deployedTexts(context, fields, pass),
+    verdicts,
+    pins: carryPins(context, pass, fields),
+    idle: memory.calls.filter((entry) => !used.has(entry)),
+  };
+}
+
+function carryPins({ memory, forces }: Resolving, pass: Pass, fields: TracedField[]): Pin[] {
+  const landings = fieldsByCall(fields);
+  const isForced = ({ calls }: TracedField) => calls.some(({ key }) => forces(landings.get(key) ?? []));
+  const forced = new Set(fields.filter(isForced).map(placeOf));
+  const pins = memory.pins
+    .filter((pin) => !forced.has(placeOf(pin)) && holds(pin, pass.documents))
+    // A key may have moved between `data` and `stringData`.
+    .map((pin) => ({ ...pin, steps: fields.find((field) => placeOf(field) === placeOf(pin))?.steps ?? pin.steps }));
+  const settled = new Set([...forced, ...pins.map(placeOf)]);
+  return [
+    ...pins,
+    ...fields.flatMap((field) => (settled.has(placeOf(field)) ? [] : (borrowPin(field, memory.pins) ?? []))),
+  ];
+}
+
+/** A field as it is deployed. */
+export function finalText(field: TracedField, pins: Pin[]): string {
+  const pin = pins.find((one) => placeOf(one) === placeOf(field));
+  return (pin && pinnedText(field.text, pin)) ?? field.text;
+}
+
+/** Whether a text is one that we gave the field. Its generated values are then the remembered ones. */
+export function wroteText(memory: Memory, field: TracedField, text: string): boolean {
+  const byPlace = fieldsByPlace.get(memory) ?? groupBy(memory.fields, placeOf);
+  fieldsByPlace.set(memory, byPlace);
+  return byPlace.get(placeOf(field))?.some(({ written }) => written.includes(fingerprintOf(text))) ?? false;
+}
+
+const fieldsByPlace = new WeakMap<Memory, Map<string, Memory['fields']>>();
+
+export function renderDigest({ documents }: Pass): string {
+  return fingerprintOf(...documents.map(({ text }) => text));
+}
+
+export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, before: Memory): Memory {
+  const landings = fieldsByCall(fields);
+  const written = new Map(before.fields.map((field) => [placeOf(field), field.written]));
+  const calls = pass.calls.map((call) => {
+    const { key, name, value } = call;
+    const own = landings.get(key) ?? [];
+    const { unknown = [], edited } = verdicts.get(key)?.kept ?? {};
+    return {
+      key,
+      name,
+      args: argumentsDigest(call),
+      value,
+      places: own.map(placeOf),
+      secret: own.some(isSecretData),
+      unknown,
+      ...(edited && { edited }),
+    };
+  });
+  // A rollback may bring back the value from either side of an edit, and one cannot be found by the other's shape.
+  const editedKeys = new Set(calls.filter(({ edited }) => edited).map(({ key }) => key));
+  const bordersOnEdit = ({ key, edited }: Memory['calls'][number]) => edited || editedKeys.has(key);
+  const replaced = before.calls
+    .filter((entry) => bordersOnEdit(entry) && ![...calls, ...idle].some(({ value }) => jsonEqual(value, entry.value)))
+    .map((entry) => ({ ...entry, key: '' }));
+  return {
+    version: MEMORY_VERSION,
+    calls: [...calls, ...[...replaced, ...idle].slice(0, MAX_IDLE_VALUES)],
+    fields: fields.map((field) => {
+      // The memory is saved before an apply, which may fail: the cluster can still hold the texts before this one.
+      // But if a rollback brings back a text whose value was renewed since, that is to be taken over again.
+      const isRenewed = field.calls.some(({ key }) => RENEWALS.includes(verdicts.get(key)?.reason));
+      const earlier = isRenewed ? [] : (written.get(placeOf(field)) ?? []);
+      const digests = new Set([fingerprintOf(finalText(field, pins)), ...earlier]);
+      return {
+        object: field.object,
+        steps: field.steps,
+        hook: field.hook,
+        written: [...digests].slice(0, WRITTEN_TEXTS),
+      };
+    }),
+    pins,
+    render: renderDigest(pass),
+  };
+}

@@ -1,0 +1,73 @@
+import { existsSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { KeelsonError } from '../core/errors.js';
+import type { LoadOptions, Stack } from './model.js';
+import { namesStandardInput } from './standard-input.js';
+
+export const STACK_FILE = 'keelson.config.ts';
+
+const SCRIPT = /\.[cm]?[jt]s$/;
+const STACK_FILE_NAMES = [STACK_FILE, 'keelson.config.mts', 'keelson.config.js', 'keelson.config.mjs'];
+const HELMFILE_NAMES = ['helmfile.yaml', 'helmfile.yaml.gotmpl', 'helmfile.d'];
+
+interface StackFile {
+  /** Absolute. A helmfile may be a folder. */
+  file: string;
+  format: 'typescript' | 'helmfile';
+}
+
+/** The file that is named, else `keelson.config.ts`, else what helmfile would find. */
+export function findStackFile({ file, cwd }: Pick<LoadOptions, 'file' | 'cwd'>): StackFile {
+  if (file !== undefined) return namedStackFile(path.resolve(cwd, file));
+  const script = findStackScript(cwd);
+  if (script) return { file: script, format: 'typescript' };
+  const { HELMFILE_FILE_PATH } = process.env;
+  if (HELMFILE_FILE_PATH) return namedStackFile(path.resolve(cwd, HELMFILE_FILE_PATH));
+  const helmfile = findHelmfile(cwd);
+  if (helmfile) return { file: helmfile, format: 'helmfile' };
+  throw new KeelsonError('stack-not-found', `there is no ${STACK_FILE} and no helmfile in ${path.resolve(cwd)}`, {
+    hint: 'name a stack file with -f, or start one with `keelson init`',
+  });
+}
+
+function namedStackFile(file: string): StackFile {
+  if (namesStandardInput(file)) return { file, format: 'helmfile' };
+  if (!existsSync(file)) {
+    throw new KeelsonError('stack-not-found', `the stack file ${file} does not exist`, { hint: 'check the path' });
+  }
+  if (!statSync(file).isDirectory()) return { file, format: SCRIPT.test(file) ? 'typescript' : 'helmfile' };
+  const script = findStackScript(file);
+  if (!holdsStackFile(file) && existsSync(path.join(file, 'Chart.yaml'))) {
+    throw new KeelsonError('stack-not-found', `${file} is a chart, not a stack`, {
+      hint: 'give a release name and the chart in place of -f, as in `keelson plan web ./chart`',
+    });
+  }
+  return script ? { file: script, format: 'typescript' } : { file, format: 'helmfile' };
+}
+
+export function findStackScript(folder: string): string | undefined {
+  return onlyOneOf(STACK_FILE_NAMES, folder);
+}
+
+export function findHelmfile(folder: string): string | undefined {
+  return onlyOneOf(HELMFILE_NAMES, folder);
+}
+
+export function holdsStackFile(folder: string): boolean {
+  return [...STACK_FILE_NAMES, ...HELMFILE_NAMES].some((name) => existsSync(path.join(folder, name)));
+}
+
+function onlyOneOf(names: string[], folder: string): string | undefined {
+  const found = names.filter((name) => existsSync(path.resolve(folder, name)));
+  if (found.length <= 1) return found[0] && path.resolve(folder, found[0]);
+  throw new KeelsonError('stack-ambiguous', `${path.resolve(folder)} holds both ${found.join(' and ')}`, {
+    hint: 'choose one with -f, or remove the others',
+  });
+}
+
+/** Loads a stack of either format. Each loader is imported on use, so that neither pays for the other. */
+export async function loadStack(options: LoadOptions): Promise<Stack> {
+  const { file, format } = findStackFile(options);
+  if (format === 'helmfile') return (await import('../helmfile/load.js')).loadHelmfile({ ...options, file });
+  return (await import('../definition/load.js')).loadStackFile({ ...options, file });
+}
