@@ -19,8 +19,9 @@ export type {
 } from './core/model/plan.js';
 export type { Location, Problem } from './core/problem.js';
 export * from './definition/authoring.js';
-export { type ApplyResult, apply, type ReleaseResult } from './engine/apply/apply.js';
+export { apply } from './engine/apply/apply.js';
 export { type ChartTestOptions, type ReleaseTests, runChartTests } from './engine/apply/chart-tests.js';
+export type { ApplyResult, ReleaseResult } from './engine/apply/result.js';
 export { type DriftOptions, type DriftReport, drift } from './engine/inspect/drift.js';
 export {
   type HistoryOptions,

@@ -1,10 +1,10 @@
 import { parseArgs } from 'node:util';
+import { loadStack } from '../../src/engine/load/load-stack.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import { helmfileOf } from '../../src/helmfile/read/project.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { prepareRelease } from '../../src/render/release.js';
-import { loadStack } from '../../src/stack/find-stack-file.js';
 import { releaseSelector } from '../../src/stack/selectors.js';
 
 const text = { type: 'string' } as const;

@@ -1,8 +1,10 @@
 import { KeelsonError } from '../core/errors.js';
 import type { ReleaseEvent } from '../core/model/events.js';
+import type { KubeObject } from '../core/model/object.js';
 import { defaultSettings, type ReleaseSettings } from '../core/model/settings.js';
 import { onAbort } from '../core/system/abort.js';
 import type { ClusterClient } from '../kube/client.js';
+import type { ObjectStep } from '../plan/types.js';
 
 /** How long the writes that put a record in order may take once the run has been told to stop. */
 const WIND_DOWN_MS = 15_000;
@@ -70,3 +72,6 @@ export function withSequel(failure: KeelsonError, sequel: string): KeelsonError 
   const { code, message, hint } = failure;
   return new KeelsonError(code, `${message}\n${sequel}`, { hint, cause: failure });
 }
+
+/** The objects as they were after their steps. */
+export type Written = Map<ObjectStep, KubeObject>;

@@ -1,3 +1,5 @@
+import type { Problem } from '../core/problem.js';
+
 interface Flag {
   /** `list` may be repeated. `consent` stands alone, or is narrowed with `=`. */
   kind: 'switch' | 'value' | 'list' | 'consent';
@@ -181,4 +183,8 @@ export type Flags = { -readonly [Name in FlagName]?: ValueOf<(typeof FLAGS)[Name
 
 export function flagNamed(name: FlagName): Flag {
   return FLAGS[name];
+}
+
+export function ignoredFlag(flag: FlagName, reason: string): Problem {
+  return { severity: 'notice', code: 'ignored-flag', message: `--${flag} has no effect: ${reason}` };
 }

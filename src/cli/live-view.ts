@@ -1,5 +1,5 @@
 import { createLogUpdate } from 'log-update';
-import type { ActivityView } from './progress.js';
+import type { ActivityView } from './activity.js';
 import type { Terminal } from './terminal.js';
 
 const FRAME_MS = 100;

@@ -3,7 +3,7 @@ import { KeelsonError } from '../core/errors.js';
 import type { Problem } from '../core/problem.js';
 import { nearest } from '../core/text/suggest.js';
 import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './command-table.js';
-import { FLAGS, type FlagName, type Flags, flagNamed } from './flags.js';
+import { FLAGS, type FlagName, type Flags, flagNamed, ignoredFlag } from './flags.js';
 
 interface CommandLine {
   /** Absent where none was given. */
@@ -76,10 +76,6 @@ function knownFlag({ name, rawName }: GivenFlag, command: Command | undefined): 
     ? `did you mean --${meant}?`
     : `\`keelson ${command ? `${command.name} ` : ''}--help\` lists the flags`;
   throw new KeelsonError('bad-flag', `there is no flag ${rawName}`, { hint });
-}
-
-export function ignoredFlag(flag: FlagName, reason: string): Problem {
-  return { severity: 'notice', code: 'ignored-flag', message: `--${flag} has no effect: ${reason}` };
 }
 
 function whyIdle(flag: FlagName, command: Command | undefined): string | undefined {

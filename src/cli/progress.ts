@@ -1,19 +1,9 @@
 import type { ProgressEvent } from '../core/model/events.js';
 import { printableLine } from '../report/printable.js';
+import type { Activity, ActivityView } from './activity.js';
 import type { Invocation } from './invocation.js';
 import { describeEvent } from './progress-words.js';
 import type { Terminal } from './terminal.js';
-
-/** Something under way: a release, a download, planning. */
-interface Activity {
-  key: string;
-  label: string;
-}
-
-export interface ActivityView {
-  show(activity: Activity, text: string, weight: 'detail' | 'state' | 'step'): void;
-  end(activity: Activity): void;
-}
 
 /** Without a terminal, the state of an activity gets a line at most this often. */
 const PLAIN_INTERVAL_MS = 5000;

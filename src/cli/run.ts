@@ -1,5 +1,6 @@
 import { KeelsonError, systemCodeOf, toProblems } from '../core/errors.js';
-import { isError, localise } from '../core/problem.js';
+import { isError } from '../core/problem.js';
+import { localise } from '../core/system/folders.js';
 import { printable } from '../report/printable.js';
 import { readChoice } from './flag-readers.js';
 import type { Flags } from './flags.js';

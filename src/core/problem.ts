@@ -1,6 +1,3 @@
-import path from 'node:path';
-import { isWithin } from './system/folders.js';
-
 /** A place in a file. Lines and columns count from 1. */
 export interface Location {
   file?: string;
@@ -33,10 +30,4 @@ export function isError(problem: Problem): boolean {
 /** `file:line:column`, as far as known. */
 export function formatLocation({ file, line, column }: Location): string {
   return [file, line, line === undefined ? undefined : column].filter((part) => part !== undefined).join(':');
-}
-
-/** A place as people want to read it, and as it reads the same on every machine: relative where it lies below `cwd`. */
-export function localise<T extends Location>(place: T, cwd: string): T {
-  if (place.file === undefined || !path.isAbsolute(place.file) || !isWithin(cwd, place.file)) return place;
-  return { ...place, file: path.relative(cwd, place.file).split(path.sep).join('/') || '.' };
 }

@@ -11,16 +11,8 @@ export type { Repository } from '../fetch/types.js';
 export type * as k8s from '../generated/kubernetes.js';
 export type { ObjectTransform, Transform, TransformContext } from '../stack/model.js';
 export type { PatchTarget } from '../transforms/target.js';
-export {
-  chart,
-  defineStack,
-  helmfile,
-  jsonnet,
-  kustomize,
-  manifests,
-  type ReleaseDeclaration,
-  type StackDefinition,
-} from './declarations/declare.js';
+export type { ReleaseDeclaration, StackDefinition } from './declarations/brand.js';
+export { chart, defineStack, helmfile, jsonnet, kustomize, manifests } from './declarations/declare.js';
 export type { CustomKinds, KindName, ManifestObject, ObjectOfKind } from './declarations/kinds.js';
 export type {
   ChartFiles,

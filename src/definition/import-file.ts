@@ -4,7 +4,8 @@ import { KeelsonError } from '../core/errors.js';
 import { cacheFolder } from '../core/system/cache-folder.js';
 import { readBytes } from '../core/system/text-file.js';
 import * as authoring from './authoring.js';
-import { isStackDefinition, type StackDefinition } from './declarations/declare.js';
+import type { StackDefinition } from './declarations/brand.js';
+import { isStackDefinition } from './declarations/declare.js';
 import { stackCodeFailure } from './resolve/failure.js';
 
 /** Runs a stack file. Its `keelson` is always the running copy, so it need not be installed in the project. */

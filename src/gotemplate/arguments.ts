@@ -1,5 +1,5 @@
 import { CallError } from './errors.js';
-import type { ParameterType } from './functions.js';
+import type { ParameterType } from './values.js';
 import { Float, Integer, isList, isMap, nilList, nilMap, PLAIN_LIST, PLAIN_MAP, typeOf, type Value } from './values.js';
 
 const GO_NAMES: Partial<Record<ParameterType, string>> = { map: PLAIN_MAP, list: PLAIN_LIST };

@@ -1,9 +1,9 @@
 import { toText } from './bytes.js';
-import type { GoFunction } from './functions.js';
 import { listFunctions } from './sprig/lists.js';
 import { pathFunctions } from './sprig/paths.js';
 import { regexpFunctions } from './sprig/regexps.js';
 import { wordFunctions } from './sprig/words.js';
+import type { GoFunction } from './values.js';
 import { Float, Integer, isList, isMap, type Value } from './values.js';
 
 /**

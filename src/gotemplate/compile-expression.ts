@@ -1,18 +1,15 @@
 import { checkArgument, checkConstant } from './arguments.js';
 import { type ByteString, toText } from './bytes.js';
-import type { Execution } from './execution.js';
-import type { GoFunction } from './functions.js';
+import type { ExecutionState, Result } from './execution-state.js';
 import type { Command, Fields, Operand, Pipeline } from './syntax.js';
+import type { GoFunction } from './values.js';
 import { goTypeOf, isMap, isTrue, Struct, typeOf, type Value } from './values.js';
 
-/** `undefined` is no value at all, which Go treats more leniently than a nil found in a map or list. */
-export type Result = Value | undefined;
-
 /** `piped` is the result of the command before, for those commands that have one. */
-type Expression = (run: Execution, dot: Result, piped?: Result) => Result;
+type Expression = (run: ExecutionState, dot: Result, piped?: Result) => Result;
 
 /** Calls a function, or with a receiver a method, with the arguments written in the template. */
-type Invocation = (run: Execution, callee: GoFunction, dot: Result, piped: Result, receiver?: Value) => Value;
+type Invocation = (run: ExecutionState, callee: GoFunction, dot: Result, piped: Result, receiver?: Value) => Value;
 
 export function compilePipeline(pipeline: Pipeline): Expression {
   const evaluate = pipeline.commands
@@ -148,7 +145,7 @@ function methodOf(value: Value, name: ByteString): GoFunction | undefined {
   return methods && Object.hasOwn(methods, name) ? methods[name] : undefined;
 }
 
-function field(run: Execution, receiver: Result, name: ByteString, at: number): Result {
+function field(run: ExecutionState, receiver: Result, name: ByteString, at: number): Result {
   if (isMap(receiver) && (receiver.goType === undefined || !methodOf(receiver, name))) {
     run.observer?.readKey(receiver, name);
     const value = receiver.get(name);

@@ -1,12 +1,12 @@
-import { compilePipeline, type Result } from './compile-expression.js';
-import type { Execution } from './execution.js';
+import { compilePipeline } from './compile-expression.js';
+import type { ExecutionState, Result } from './execution-state.js';
 import { showInAction } from './format.js';
 import type { Control, Pipeline, Statement } from './syntax.js';
 import { Integer, isMap, isTrue, itemsOf, sortedKeys, typeOf, type Value } from './values.js';
 
 type Jump = 'break' | 'continue' | undefined;
 
-export type Step = (run: Execution, dot: Result) => Jump;
+export type Step = (run: ExecutionState, dot: Result) => Jump;
 
 /** Compiles on the first run, since most branches and most defines of a chart never get one. */
 export function compileBlock(statements: Statement[]): Step {
@@ -85,7 +85,7 @@ interface Rounds {
   item(index: number): Value;
 }
 
-function roundsOf(run: Execution, value: Result, { at, variables }: Pipeline): Rounds {
+function roundsOf(run: ExecutionState, value: Result, { at, variables }: Pipeline): Rounds {
   if (isMap(value)) {
     const keys = sortedKeys(value);
     const items = keys.map((key) => value.get(key));

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import type { CallSite, SourcePosition } from './host.js';
+import type { CallSite, SourcePosition } from './position.js';
 
 /** A failure that does not know its place yet. The engine turns it into a `TemplateError`. */
 export class CallError extends KeelsonError {

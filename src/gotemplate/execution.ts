@@ -2,34 +2,23 @@ import { KeelsonError } from '../core/errors.js';
 import { nearest } from '../core/text/suggest.js';
 import { formatMebibytes } from '../core/text/units.js';
 import { type ByteString, fromText, toText } from './bytes.js';
-import type { Result } from './compile-expression.js';
 import { CallError, TemplateError } from './errors.js';
-import type { CallContext, GoFunction } from './functions.js';
-import type { CallSite, Host, ReadObserver } from './host.js';
+import type { ExecutionState, MissingKey, Result, Variable } from './execution-state.js';
+import type { Host, ReadObserver } from './host.js';
 import { checkBytes, checkItems, limitError, MAX_ALLOCATED_BYTES, MAX_CALL_DEPTH, MAX_STEPS } from './limits.js';
+import type { CallSite } from './position.js';
 import type { Scope } from './scope.js';
 import { locate, positionIn, type Source, type Template } from './source.js';
+import type { GoFunction } from './values.js';
 import { type GoMap, isList, isMap, type Value } from './values.js';
-
-/** What `.key` yields where a map lacks it: no value, the zero of the map's type, or an error. */
-export type MissingKey = 'default' | 'zero' | 'error';
-
-interface Variable {
-  readonly name: string;
-  value: Result;
-  readonly outer: Variable | undefined;
-}
 
 const RECURSION_HINT = 'look for a template that includes itself';
 
 /** The state of running one template, with all that it includes. */
-export class Execution implements CallContext {
+export class Execution implements ExecutionState {
   output: ByteString = '';
-  /** The innermost variable in scope. */
   variables: Variable | undefined;
-  /** The offset that an error would be blamed on. */
   at = 0;
-  /** The function at work, if any. */
   calling: string | undefined;
   readonly functions: ReadonlyMap<string, GoFunction>;
   readonly observer: ReadObserver | undefined;
@@ -138,7 +127,6 @@ export class Execution implements CallContext {
     if (++this.steps > MAX_STEPS) throw limitError(`the template made more than ${MAX_STEPS} loop rounds and calls`);
   }
 
-  /** Counts a function's result against the limits. What is only handed on takes no new room. */
   account(result: Value, isHandedOn: boolean): void {
     if (typeof result === 'string') {
       checkBytes(result.length);

@@ -1,23 +1,6 @@
 import type { ByteString } from './bytes.js';
 import type { Host } from './host.js';
-import type { GoList, GoMap, Value } from './values.js';
-
-/** The Go parameter types, and what a function receives for each. */
-interface Parameters {
-  any: Value;
-  string: ByteString;
-  bool: boolean;
-  int: number;
-  int64: number;
-  uint32: number;
-  float64: number;
-  /** `map[string]interface {}`, or a named type over it. */
-  map: GoMap;
-  /** `[]interface {}`, or a named type over it. */
-  list: GoList;
-}
-
-export type ParameterType = keyof Parameters;
+import type { GoFunction, Parameters, ParameterType, Value } from './values.js';
 
 /** The last parameter may be variadic, as in `...string`; the function then receives one array for it. */
 type Parameter = ParameterType | `...${ParameterType}`;
@@ -47,14 +30,6 @@ interface FunctionOptions {
    * every map or list passed to it counts as read whole.
    */
   passesThrough?: boolean;
-}
-
-export interface GoFunction {
-  readonly fixed: readonly ParameterType[];
-  readonly variadic: ParameterType | undefined;
-  readonly passesThrough: boolean;
-  /** Takes checked arguments, then the context. */
-  readonly run: (...args: unknown[]) => Value;
 }
 
 export type FunctionTable = Readonly<Record<string, GoFunction>>;

@@ -1,22 +1,6 @@
 import type { Json } from '../core/data/json.js';
 import type { ByteString } from './bytes.js';
-import type { CallLog } from './call-log.js';
-import type { GoList, GoMap } from './values.js';
-
-/** A place in a template. Lines and columns count from 1. */
-export interface SourcePosition {
-  /** The name under which the source was added. */
-  file: string;
-  /** The `define` that holds the place, or else the file. */
-  template: string;
-  line: number;
-  column: number;
-}
-
-export interface CallSite extends SourcePosition {
-  /** The calls of `template`, `include` and `tpl` that led here, innermost first. */
-  chain: SourcePosition[];
-}
+import type { GoFunction, GoList, GoMap, Value } from './values.js';
 
 /** A call whose result depends on chance or the clock. */
 export interface ImpureCall {
@@ -39,13 +23,18 @@ export interface ReadObserver {
   readWhole(value: GoMap | GoList): void;
 }
 
+export interface CallRecorder {
+  /** `constants` are the arguments that are written in the template itself. */
+  record(name: string, callee: GoFunction, args: unknown[], constants: readonly Value[], result: Value): void;
+}
+
 /** All that a template can learn or reveal, other than its data, its functions and its output. */
 export interface Host {
   /** Answers with `call.fresh()`, or with what that once returned. Default: always fresh. */
   generate?(call: ImpureCall): Json;
   observer?: ReadObserver;
   /** Hears of the calls that may turn a secret into another text. */
-  calls?: CallLog;
+  calls?: CallRecorder;
   /** Without it, `env` and `expandenv` do not exist, and `getHostByName` yields an empty string. */
   env?(name: string): string | undefined;
 }

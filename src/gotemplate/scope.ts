@@ -1,8 +1,8 @@
 import { nearest } from '../core/text/suggest.js';
 import { type ByteString, fromText, toText } from './bytes.js';
-import type { GoFunction } from './functions.js';
 import { loadSource, type Source, syntaxError, type Template } from './source.js';
 import { SyntaxFault } from './syntax.js';
+import type { GoFunction } from './values.js';
 
 /** Templates by name, laid over those of a parent. */
 export class Scope {

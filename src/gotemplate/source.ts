@@ -2,8 +2,8 @@ import { KeelsonError } from '../core/errors.js';
 import { type ByteString, toText } from './bytes.js';
 import { compileBlock, type Step } from './compile-statement.js';
 import { TemplateError } from './errors.js';
-import type { SourcePosition } from './host.js';
 import { isBlank, parse } from './parser.js';
+import type { SourcePosition } from './position.js';
 import { type Statement, SyntaxFault } from './syntax.js';
 
 interface Body {

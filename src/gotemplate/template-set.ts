@@ -1,12 +1,13 @@
 import { builtins } from './builtins.js';
 import { type ByteString, fromText } from './bytes.js';
-import { Execution, type MissingKey, unknownTemplate } from './execution.js';
-import type { FunctionTable, GoFunction } from './functions.js';
+import { Execution, unknownTemplate } from './execution.js';
+import type { MissingKey } from './execution-state.js';
+import type { FunctionTable } from './functions.js';
 import type { Host } from './host.js';
 import { Scope } from './scope.js';
 import { environmentFunctions } from './sprig/environment.js';
 import { sprig } from './sprig/index.js';
-import type { Value } from './values.js';
+import type { GoFunction, Value } from './values.js';
 
 interface TemplateSetOptions {
   /** Added to Go's own and Sprig's, or in their place. */

@@ -1,5 +1,5 @@
 import type { ByteString } from './bytes.js';
-import type { GoFunction } from './functions.js';
+
 import { checkItems } from './limits.js';
 
 /** What a template computes with. `null` is nil, a `number` is an `int`, and a `string` holds bytes. */
@@ -174,4 +174,29 @@ export function itemsOf(value: Value): GoList | undefined {
   if (!(value instanceof Bytes)) return undefined;
   checkItems(value.data.length);
   return Array.from(value.data, (byte) => new Integer(byte.charCodeAt(0), 'uint8'));
+}
+
+/** The Go parameter types, and what a function receives for each. */
+export interface Parameters {
+  any: Value;
+  string: ByteString;
+  bool: boolean;
+  int: number;
+  int64: number;
+  uint32: number;
+  float64: number;
+  /** `map[string]interface {}`, or a named type over it. */
+  map: GoMap;
+  /** `[]interface {}`, or a named type over it. */
+  list: GoList;
+}
+
+export type ParameterType = keyof Parameters;
+
+export interface GoFunction {
+  readonly fixed: readonly ParameterType[];
+  readonly variadic: ParameterType | undefined;
+  readonly passesThrough: boolean;
+  /** Takes checked arguments, then the context. */
+  readonly run: (...args: unknown[]) => Value;
 }

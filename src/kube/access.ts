@@ -49,3 +49,12 @@ export interface ExecPlugin {
   clusterConfig?: Json;
   installHint?: string;
 }
+
+export interface Kubeconfig {
+  /** The files that were merged, in order; none inside a pod. */
+  files: string[];
+  currentContext?: string;
+  contexts: string[];
+  /** Default: the current context. */
+  resolve(context?: string): ClusterAccess;
+}

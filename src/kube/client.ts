@@ -1,9 +1,6 @@
 import type { Json, JsonObject } from '../core/data/json.js';
 import type { KubeObject, ObjectRef } from '../core/model/object.js';
 
-/** Every write uses Helm's field manager, so that Helm 4 meets no conflict afterwards. */
-export const FIELD_MANAGER = 'helm';
-
 export interface KubeVersion {
   gitVersion: string;
   major: string;

@@ -1,5 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
-import type { Kubeconfig } from './kubeconfig.js';
+import type { Kubeconfig } from './access.js';
 
 /** With these Helm reaches another cluster, or as another user, than the kubeconfig says. */
 const UNSUPPORTED = ['HELM_KUBEAPISERVER', 'HELM_KUBETOKEN', 'HELM_KUBEASUSER'];

@@ -6,7 +6,7 @@ import { KeelsonError } from '../core/errors.js';
 import { readBytes, readTextFile } from '../core/system/text-file.js';
 import { suggest } from '../core/text/suggest.js';
 import { locateKeys, parseYaml } from '../yaml/index.js';
-import type { ClusterAccess } from './access.js';
+import type { ClusterAccess, Kubeconfig } from './access.js';
 import { withHelmVariables } from './helm-variables.js';
 import { type KubeconfigEntry, readCluster, readUser, textAt } from './kubeconfig-entries.js';
 
@@ -22,15 +22,6 @@ interface KubeconfigOptions {
   cwd?: string;
   /** Where a pod's token is mounted. Default: where the kubelet puts it. */
   serviceAccountFolder?: string;
-}
-
-export interface Kubeconfig {
-  /** The files that were merged, in order; none inside a pod. */
-  files: string[];
-  currentContext?: string;
-  contexts: string[];
-  /** Default: the current context. */
-  resolve(context?: string): ClusterAccess;
 }
 
 type Entries = Map<string, KubeconfigEntry>;

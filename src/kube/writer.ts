@@ -1,8 +1,9 @@
 import { stringifyExactJson } from '../core/data/exact-json.js';
 import { type Json, stringAt } from '../core/data/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
+import { FIELD_MANAGER } from '../core/model/release.js';
 import { unlessAbsent } from './absence.js';
-import { FIELD_MANAGER, type ObjectWriter, type WriteOptions } from './client.js';
+import type { ObjectWriter, WriteOptions } from './client.js';
 import { acceptFor, callSettings, type Endpoint, placeObject } from './endpoint.js';
 import { buildPath, type QueryParameters } from './paths.js';
 import type { ApiRequest } from './requester.js';

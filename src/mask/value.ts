@@ -2,9 +2,14 @@ import type { PathStep } from '../core/data/field-path.js';
 import { isJsonObject, type Json, type JsonObject, objectAt, setOwn } from '../core/data/json.js';
 import { isSecretLikeName } from '../core/model/secret-names.js';
 import { isSecretByPlace } from './named-secrets.js';
-import type { SecretSet } from './secret-set.js';
-import { HIDDEN, hideSpans } from './spans.js';
+import { HIDDEN, hideSpans, type Span } from './spans.js';
 import type { Strength } from './strength.js';
+
+/** What masking a value needs of the set of known secrets. */
+export interface SecretFinder {
+  find(text: string, least: Strength): Span[];
+  maskName(name: string): string;
+}
 
 /** Annotations in which tools keep an earlier copy of the object, with secrets that nobody knows any more. */
 const COPY_OF_OBJECT = /\/last-applied(?:-configuration)?$|^kapp\.k14s\.io\/original$/;
@@ -61,7 +66,7 @@ export function nameAt(steps: readonly PathStep[]): string {
 }
 
 /** A copy of the value at `steps`, without its secrets. */
-export function maskValue(value: Json, steps: readonly PathStep[], secrets: SecretSet): Json {
+export function maskValue(value: Json, steps: readonly PathStep[], secrets: SecretFinder): Json {
   if (value === null) return null;
   if (Array.isArray(value))
     return value.map((item, index) => maskValue(item, [...steps, stepTo(item, index)], secrets));
@@ -87,7 +92,7 @@ export function stepTo(item: Json, index: number): PathStep {
 export const VALUES: PathStep = { keys: [] };
 
 /** A copy with every scalar hidden, except those in `shown`. The shape stays. */
-export function hideValue(value: Json, secrets: SecretSet, shown?: ReadonlySet<string>): Json {
+export function hideValue(value: Json, secrets: SecretFinder, shown?: ReadonlySet<string>): Json {
   if (Array.isArray(value)) return value.map((item) => hideValue(item, secrets, shown));
   if (isJsonObject(value)) return mapMembers(value, secrets, (member) => hideValue(member, secrets, shown));
   return value === null || shown?.has(String(value)) ? value : HIDDEN;
@@ -96,7 +101,7 @@ export function hideValue(value: Json, secrets: SecretSet, shown?: ReadonlySet<s
 /** A copy with other members and with masked keys, which are numbered where they would be the same. */
 export function mapMembers(
   object: JsonObject,
-  secrets: SecretSet,
+  secrets: SecretFinder,
   map: (member: Json, key: string) => Json,
 ): JsonObject {
   const copy: JsonObject = {};

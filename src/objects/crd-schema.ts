@@ -2,7 +2,7 @@
 import { formatPath, type PathStep } from '../core/data/field-path.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
-import type { Fault } from '../plan/predict/rejection.js';
+import type { Fault } from './field-error.js';
 
 export function versionsOf(crd: KubeObject): JsonObject[] {
   return objectsAt(crd, 'spec', 'versions');

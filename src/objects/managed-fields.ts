@@ -1,6 +1,6 @@
 import { getOwn, isJsonObject, type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
-import { FIELD_MANAGER } from '../kube/client.js';
+import { FIELD_MANAGER } from '../core/model/release.js';
 import { isAmong, MANUAL_MANAGERS } from './manual-managers.js';
 
 type Role =

@@ -46,3 +46,5 @@ export function isKeepPolicy(policy: unknown): boolean {
 export function isHookObject(object: KubeObject): boolean {
   return object.metadata.annotations?.['helm.sh/hook'] !== undefined;
 }
+
+export const CHECKSUM_ANNOTATION = 'keelson.dev/config-checksum';

@@ -2,10 +2,10 @@ import { formatPath, type PathStep } from '../core/data/field-path.js';
 import type { Json } from '../core/data/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import type { Problem } from '../core/problem.js';
+import type { Fault } from '../objects/field-error.js';
 import { readServerPath } from '../objects/paths.js';
 import { isQuantity } from '../objects/quantity.js';
 import { holdsQuantity, trailOf } from '../objects/server-defaults.js';
-import type { Fault } from './predict/rejection.js';
 
 export interface Finding {
   code: string;

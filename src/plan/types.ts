@@ -12,13 +12,10 @@ import type {
 import type { ChartHook, HookEvent, ReleaseContent, ReleaseId, RenderedRelease } from '../core/model/release.js';
 import type { ReleaseSettings } from '../core/model/settings.js';
 import type { Problem } from '../core/problem.js';
-import type { ReleaseRecords, ReleaseState, Revision } from '../records/types.js';
-import type { LiveObjects } from './context/live-objects.js';
+import type { KeptValues, KeptVolume, ReleaseRecords, ReleaseState, Revision } from '../records/types.js';
 import type { FieldRules } from './merge/field-rules.js';
+import type { KeptField } from './merge/merge-context.js';
 import type { Patch } from './merge/merge-patch.js';
-import type { QuotaLimit } from './predict/quotas.js';
-import type { ValuesToKeep } from './release/kept-values.js';
-import type { Mount } from './safety/mounted-pvcs.js';
 
 export type Operation =
   /** `force` makes a revision and runs hooks even where nothing changed. `reasons` are added to those found. */
@@ -31,27 +28,6 @@ export type Operation =
 export interface Outlook {
   /** The objects that they create or change, CRDs and Namespaces among them, as predicted, by `objectKey`. */
   objects: ReadonlyMap<string, KubeObject>;
-}
-
-export interface PlanRequest {
-  release: ReleaseId;
-  context: string;
-  operation: Operation;
-  records: ReleaseRecords;
-  settings: ReleaseSettings;
-  outlook?: Outlook;
-  /** A plan of the same release, whose dry runs are reused where neither the desired nor the live content changed. */
-  earlier?: ReleaseWork;
-  /** Reads that `readAhead` started. Leave it out to see the cluster as it is now. */
-  live?: LiveObjects;
-  /** Dry-run even the objects that already match. Default: false. */
-  verifyAll?: boolean;
-  /** Take over a pending revision that Helm left, however young it is. Default: false. */
-  recover?: boolean;
-  /** Whether the release has a `postsync` command. Default: it may have one. */
-  hasPostsync?: boolean;
-  /** The release's pre- hooks have run since `earlier` was planned. */
-  afterHooks?: boolean;
 }
 
 /** All that is to be done to one release. It holds secrets in the clear. */
@@ -166,11 +142,6 @@ export interface ObjectStep {
   cascade?: ReleaseSettings['cascade'];
 }
 
-export interface KeptField extends FieldChange {
-  /** The rule that keeps it. */
-  because: 'keep-added' | 'inherited' | 'secret-key' | 'namespace-metadata' | 'keep-policy';
-}
-
 /** The request that changes an object's content: the one that was dry-run. */
 export type Write =
   /** A forced server-side apply. */
@@ -179,3 +150,29 @@ export type Write =
   | { method: 'create'; body: KubeObject }
   /** It can remove what others own. */
   | { method: 'patch'; patch: Patch };
+
+/** One limit of a ResourceQuota that a successor counts against. Amounts are on the scale of `amountOf`. */
+export interface QuotaLimit {
+  quota: string;
+  resource: string;
+  hard: bigint;
+  /** What is in use once this one object is replaced. */
+  used: bigint;
+  /** The plural of the successor's kind. Absent where the quota has scopes, so that other objects may not count. */
+  plural?: string;
+}
+
+/** What an uninstall keeps if one of `volumes` stays. That is known only from its final steps. */
+export interface ValuesToKeep extends Omit<KeptValues, 'volumes'> {
+  volumes: HeldVolume[];
+}
+
+/** A volume that a release has, and the objects whose deletion would take it along. */
+export interface HeldVolume {
+  volume: KeptVolume;
+  /** By `uid`. */
+  goesWith: string[];
+}
+
+/** A pod that mounts a claim, then its controller, then that one's, as far as they can be read. */
+export type Mount = [pod: KubeObject, ...owners: KubeObject[]];

@@ -11,7 +11,7 @@ import { textOf } from './chart/read.js';
 import { loadChartSource } from './chart/source.js';
 import { selectSubcharts, withAllSubcharts } from './chart/subcharts.js';
 import { type Document, readObjects } from './documents.js';
-import type { PreparedSource, SourceDraft } from './release.js';
+import type { PreparedSource, SourceDraft } from './prepared-source.js';
 import { renderHoldingStill } from './stable-values/hold.js';
 import { recordedChart } from './stable-values/recorded-chart.js';
 import { RunState } from './stable-values/run-state.js';

@@ -1,6 +1,6 @@
 import { type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { groupOf, type KubeObject } from '../core/model/object.js';
-import { isCustomResource } from '../definition/mixins/custom-resources.js';
+import { isCustomResource } from '../stack/custom-resources.js';
 import type { ClusterView } from './types.js';
 
 /** The CRD of a kind that a release does not bring itself, where that is known. */

@@ -1,40 +1,19 @@
 import type { KubeObject } from '../core/model/object.js';
-import { type ChartFile, formatRelease, type RecordedChart, type RenderedRelease } from '../core/model/release.js';
-import type { Problem } from '../core/problem.js';
-import type { ChartSource, Release, Source, ValueLayer } from '../stack/model.js';
+import { formatRelease, type RenderedRelease } from '../core/model/release.js';
+import type { ChartSource, Release, Source } from '../stack/model.js';
 import { readableObjects } from '../yaml/manifest.js';
-import { assemble, type Draft } from './assemble.js';
+import { assemble } from './assemble.js';
 import { findChangedImages, type TypedInput, withChangedImages } from './changed-images.js';
 import type { CrdSource } from './crd-schemas.js';
 import { writeDocument } from './documents.js';
 import { gatherCrds } from './gather-crds.js';
+import type { PreparedSource, SourceDraft } from './prepared-source.js';
 import { trackSecrets } from './track-secrets.js';
-import type { ChartDescription, GeneratedOutcome, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
+import type { ChartDescription, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
 import { findUnresolved, refuseUnresolvedValues } from './unresolved.js';
 import { explainValues } from './values/explain.js';
-import { type MergedValues, mergeLayers } from './values/layers.js';
+import { mergeLayers } from './values/layers.js';
 import { plainValues } from './values/tree.js';
-
-/** A source, fetched and given its values. */
-export interface PreparedSource {
-  merged: MergedValues;
-  layers: ValueLayer[];
-  /** Of a chart. */
-  files?: ChartFile[];
-  draft(target: RenderTarget): Promise<SourceDraft>;
-  /** Reports what the drafts so far computed from secrets. */
-  followSecrets?(): void;
-}
-
-export interface SourceDraft extends Draft {
-  chart: RecordedChart;
-  notes: string;
-  problems: Problem[];
-  readsRevision: boolean;
-  readsApiVersions: boolean;
-  generated?: GeneratedOutcome;
-  ignoredNulls?: Problem[];
-}
 
 /** Fetches a release's source and merges its values. */
 export async function prepareRelease(release: Release, options: RenderOptions): Promise<PreparedRelease> {

@@ -6,7 +6,7 @@ import { toKubeObject } from '../core/model/plain-data.js';
 import { formatRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
 import { locateError } from '../core/system/call-site.js';
-import { isCustomResource } from '../definition/mixins/custom-resources.js';
+import { isCustomResource } from '../stack/custom-resources.js';
 import type { Transform, TransformContext } from '../stack/model.js';
 import { refusePromise } from '../stack/refuse-promise.js';
 import { type CrdFinder, readSchemas } from './crd-schemas.js';

@@ -3,23 +3,13 @@ import path from 'node:path';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { cacheFolder } from '../core/system/cache-folder.js';
 import { findProgram, runProgram } from '../core/system/program.js';
-import type { ReleaseSites } from './releases.js';
+import type { ProgramSearch } from './releases.js';
 
 const NAMES = ['etcd', 'kube-apiserver', 'kube-controller-manager'] as const;
 const CONDA_PROGRAMS = ['micromamba', 'mamba', 'conda'];
 const KUBERNETES_MINOR = '1.34';
 
 export type SandboxPrograms = Record<(typeof NAMES)[number], string>;
-
-export interface ProgramSearch {
-  /** Where PATH and KUBEBUILDER_ASSETS are read. Default: this process's environment. */
-  env?: NodeJS.ProcessEnv;
-  /** Default: the makers' own. */
-  sites?: ReleaseSites;
-  signal?: AbortSignal;
-  /** Hears of steps that take a while. */
-  onProgress?: (message: string) => void;
-}
 
 /** Finds the control plane's programs, and installs them into the cache when some are missing. */
 export async function ensurePrograms(search: ProgramSearch = {}): Promise<SandboxPrograms> {

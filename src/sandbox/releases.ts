@@ -5,7 +5,6 @@ import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import { KeelsonError, messageOf } from '../core/errors.js';
-import type { ProgramSearch } from './programs.js';
 
 export const KUBERNETES_VERSION = 'v1.34.3';
 export const ETCD_VERSION = 'v3.6.5';
@@ -75,4 +74,14 @@ export async function downloadReleases(folder: string, { sites = MAKERS, signal,
 function checksumFor(name: string, checksums: string): string | undefined {
   const lines = checksums.split('\n').map((line) => line.trim().split(/\s+\*?/));
   return lines.find(([digest, file = name]) => digest && file === name)?.[0];
+}
+
+export interface ProgramSearch {
+  /** Where PATH and KUBEBUILDER_ASSETS are read. Default: this process's environment. */
+  env?: NodeJS.ProcessEnv;
+  /** Default: the makers' own. */
+  sites?: ReleaseSites;
+  signal?: AbortSignal;
+  /** Hears of steps that take a while. */
+  onProgress?: (message: string) => void;
 }

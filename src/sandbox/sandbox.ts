@@ -5,7 +5,8 @@ import { type KeelsonError, messageOf } from '../core/errors.js';
 import { type ControlPlane, type ControlPlaneOptions, startControlPlane } from './control-plane.js';
 import { writeKubeconfig } from './credentials.js';
 import { startNode } from './node/node.js';
-import { ensurePrograms, type ProgramSearch } from './programs.js';
+import { ensurePrograms } from './programs.js';
+import type { ProgramSearch } from './releases.js';
 
 export interface SandboxOptions extends Omit<ProgramSearch, 'sites'> {
   /** The name of the kubeconfig's context. Default: `keelson-sandbox`. */

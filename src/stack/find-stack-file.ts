@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import type { LoadOptions, Stack } from './model.js';
+import type { LoadOptions } from './model.js';
 import { namesStandardInput } from './standard-input.js';
 
 export const STACK_FILE = 'keelson.config.ts';
@@ -63,11 +63,4 @@ function onlyOneOf(names: string[], folder: string): string | undefined {
   throw new KeelsonError('stack-ambiguous', `${path.resolve(folder)} holds both ${found.join(' and ')}`, {
     hint: 'choose one with -f, or remove the others',
   });
-}
-
-/** Loads a stack of either format. Each loader is imported on use, so that neither pays for the other. */
-export async function loadStack(options: LoadOptions): Promise<Stack> {
-  const { file, format } = findStackFile(options);
-  if (format === 'helmfile') return (await import('../helmfile/load.js')).loadHelmfile({ ...options, file });
-  return (await import('../definition/load.js')).loadStackFile({ ...options, file });
 }

@@ -1,5 +1,6 @@
 import { DIALECTS, type Dialect } from './parse.js';
-import { type NodeObserver, readDocuments } from './reader.js';
+import type { NodeObserver } from './read-options.js';
+import { readDocuments } from './reader.js';
 import type { YamlSource } from './syntax-error.js';
 
 /** Where one value stands in the text. The place of a map's member is that of its key. */

@@ -1,6 +1,7 @@
 import { jsonInteger } from '../core/data/exact-json.js';
 import type { Json } from '../core/data/json.js';
-import { type ReadOptions, readDocuments } from './reader.js';
+import type { ReadOptions } from './read-options.js';
+import { readDocuments } from './reader.js';
 import type { Scalar } from './scalar.js';
 import type { YamlSource } from './syntax-error.js';
 import { YamlTimestamp } from './timestamp.js';

@@ -2,7 +2,7 @@
 // those line by line takes half the time of the full parser. At anything else, a fault included, this reader
 // gives up and the full one starts over, so it may know less than that one but must never disagree with it.
 import { foldLines, readBlockScalar } from './quick-strings.js';
-import type { ReadOptions } from './reader.js';
+import type { ReadOptions } from './read-options.js';
 import { resolveScalar } from './scalar.js';
 
 type Dialect = Pick<ReadOptions, 'version' | 'convert'>;

@@ -2,43 +2,12 @@ import yaml from 'js-yaml';
 import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js';
 import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH, MAX_YAML_NODES } from './limits.js';
 import { readQuickly } from './quick-reader.js';
+import type { ParserState, ReadOptions } from './read-options.js';
 import { FILLER, fillEmptyItems, MAX_REPAIRS, repairAt } from './repairs.js';
-import { formatFloat32, type GoYamlVersion, resolveScalar, type Scalar } from './scalar.js';
-import { type Fault, parserError, TOO_MANY_NODES, type YamlSource, yamlError } from './syntax-error.js';
+import { formatFloat32, resolveScalar, type Scalar } from './scalar.js';
+import { type Fault, parserError, TOO_MANY_NODES, yamlError } from './syntax-error.js';
 import { resolveTagged } from './tags.js';
 import { YamlTimestamp } from './timestamp.js';
-
-/** The part of js-yaml's state that its listener sees. What we assign to `result` becomes the node's value. */
-interface ParserState {
-  input: string;
-  position: number;
-  line: number;
-  lineStart: number;
-  depth: number;
-  kind: string | null;
-  tag: string | null;
-  anchor: string | null;
-  anchorMap: Record<string, unknown>;
-  result: unknown;
-}
-
-/** Sees each node as the parser enters and leaves it. */
-export interface NodeObserver {
-  /** A text that needs repair is parsed more than once. */
-  start(): void;
-  open(state: ParserState): void;
-  /** `plain` is the text of an unquoted scalar; `key` is set where the node is a map's key. */
-  close(state: ParserState, node: { plain?: string; key?: string }): void;
-}
-
-export interface ReadOptions extends YamlSource {
-  version: GoYamlVersion;
-  /** Makes the value of a scalar that is no string. `undefined` refuses it. */
-  convert(value: Exclude<Scalar, string>, text: string): unknown;
-  /** Stop after the first document, as Go's `Unmarshal` does, whatever follows. */
-  firstOnly?: boolean;
-  observer?: NodeObserver;
-}
 
 // js-yaml supplies the syntax alone: this schema lets every tag through, and the listener gives scalars their meaning.
 const SYNTAX_ONLY = new yaml.Schema(

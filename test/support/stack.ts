@@ -1,7 +1,7 @@
 import { loadDefinition } from '../../src/definition/load.js';
+import { loadStack } from '../../src/engine/load/load-stack.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
 import { prepareRelease } from '../../src/render/release.js';
-import { loadStack } from '../../src/stack/find-stack-file.js';
 import { type FileTree, tempFolder } from './temp.js';
 
 /** What loading and rendering need, with a sink whose `noted` lists every scalar it was told of. */

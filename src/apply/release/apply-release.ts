@@ -8,8 +8,6 @@ import { type Deployment, deploy } from './deploy.js';
 import { cleanUp, planUndo, undoOperation } from './undo.js';
 import { uninstall } from './uninstall.js';
 
-export type ApplyOptions = RunOptions;
-
 /** `revision` is the newest one that this run recorded. */
 export type ApplyResult =
   | { outcome: 'applied' | 'unchanged'; revision?: number }
@@ -19,7 +17,7 @@ export type ApplyResult =
  * Carries out one release's settled work, which must have been planned under the release's lease.
  * A failure or an abort is a result; only a bug is thrown.
  */
-export async function applyRelease(work: ReleaseWork, options: ApplyOptions): Promise<ApplyResult> {
+export async function applyRelease(work: ReleaseWork, options: RunOptions): Promise<ApplyResult> {
   const problems = work.problems.filter(isError);
   if (problems.length > 0) {
     const message = `the plan for ${formatRelease(work.release)} is blocked`;

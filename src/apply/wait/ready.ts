@@ -1,8 +1,7 @@
 import { getAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import type { ObjectStep } from '../../plan/types.js';
-import type { Run } from '../context.js';
-import type { Written } from '../write/changes.js';
+import type { Run, Written } from '../context.js';
 import { READY, type Readiness } from './conditions.js';
 import type { Judge } from './progress.js';
 import { groupKind } from './readiness.js';

@@ -1,16 +1,13 @@
 import { KeelsonError } from '../../core/errors.js';
-import { type KubeObject, objectKey } from '../../core/model/object.js';
+import { objectKey } from '../../core/model/object.js';
 import { splitIntoTiers } from '../../plan/changes/tiers.js';
 import type { ObjectStep } from '../../plan/types.js';
-import type { Run } from '../context.js';
+import type { Run, Written } from '../context.js';
 import { waitUntilServed } from '../wait/definitions.js';
 import { splitAtFinalized, waitUntilFinalized } from './finalized.js';
 import { writeObject } from './object.js';
 
 const MAX_FAILURES_SHOWN = 10;
-
-/** The objects as they were after their steps. */
-export type Written = Map<ObjectStep, KubeObject>;
 
 /**
  * Writes steps tier by tier, noting each result in `written`, also where a later one fails. A tier is always seen to

@@ -1,8 +1,8 @@
 import { KeelsonError } from '../../core/errors.js';
 import { formatRef, objectKey } from '../../core/model/object.js';
 import type { ObjectStep } from '../../plan/types.js';
+import type { Written } from '../context.js';
 import { type Run, withSequel } from '../context.js';
-import type { Written } from './changes.js';
 import { putBack } from './replace.js';
 
 /** Puts back each object that was deleted to make way for one of its kind which then failed. Gives the failure. */

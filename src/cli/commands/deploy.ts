@@ -5,7 +5,7 @@ import type { ReleasePlan } from '../../core/model/plan.js';
 import { formatRelease } from '../../core/model/release.js';
 import { isError } from '../../core/problem.js';
 import { readTextFile } from '../../core/system/text-file.js';
-import type { ApplyResult } from '../../engine/apply/apply.js';
+import type { ApplyResult } from '../../engine/apply/result.js';
 import { type PreparedPlan, plan, planDestroy, planRollback } from '../../engine/plan/plan.js';
 import type { PlanOptions } from '../../engine/runtime/options.js';
 import type { LoadedStack } from '../../engine/runtime/runtime.js';

@@ -6,8 +6,8 @@ import { sandboxDown, sandboxUp } from '../../sandbox/detached.js';
 import { type SandboxOptions, startSandbox } from '../../sandbox/sandbox.js';
 import { wantsJson } from '../flag-readers.js';
 import type { FlagName } from '../flags.js';
+import { ignoredFlag } from '../flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
-import { ignoredFlag } from '../parse.js';
 
 const NO_CONTAINERS = 'Its node is simulated: pods become ready, but no container runs.';
 

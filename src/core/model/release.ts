@@ -65,3 +65,6 @@ export interface RenderedRelease extends ReleaseContent {
   /** The files in `crds/`, which stay out of the manifest. */
   crds: { source: string; text: string; objects: KubeObject[] }[];
 }
+
+/** Every write uses Helm's field manager, so that Helm 4 meets no conflict afterwards. */
+export const FIELD_MANAGER = 'helm';

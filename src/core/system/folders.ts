@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
+import type { Location } from '../problem.js';
 
 export function isFolder(location: string): boolean {
   return existsSync(location) && statSync(location).isDirectory();
@@ -19,4 +20,10 @@ export function filesBelow(folder: string, seen = new Set<string>()): string[] {
   return readdirSync(folder)
     .map((name) => path.join(folder, name))
     .flatMap((entry) => (isFolder(entry) ? filesBelow(entry, seen) : entry));
+}
+
+/** A place as people want to read it, and as it reads the same on every machine: relative where it lies below `cwd`. */
+export function localise<T extends Location>(place: T, cwd: string): T {
+  if (place.file === undefined || !path.isAbsolute(place.file) || !isWithin(cwd, place.file)) return place;
+  return { ...place, file: path.relative(cwd, place.file).split(path.sep).join('/') || '.' };
 }

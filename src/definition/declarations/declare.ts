@@ -1,5 +1,5 @@
-import type { Location } from '../../core/problem.js';
 import { callSiteOf } from '../../core/system/call-site.js';
+import type { ReleaseDeclaration, StackDefinition } from './brand.js';
 import { BRAND, brandOf } from './brand.js';
 import type { ManifestObject } from './kinds.js';
 import type {
@@ -18,19 +18,6 @@ const RELEASE_FUNCTIONS: ReleaseDeclaration[typeof BRAND][] = [
   'jsonnet',
   'helmfile',
 ];
-
-/** One call of an authoring function. Its options are checked when the stack loads, so all problems show at once. */
-interface Declaration<Name extends string> {
-  readonly [BRAND]: Name;
-  /** @internal */
-  readonly options: unknown;
-  /** @internal */
-  readonly declaredAt: Location;
-}
-
-export type StackDefinition = Declaration<'defineStack'>;
-
-export type ReleaseDeclaration = Declaration<'chart' | 'manifests' | 'kustomize' | 'jsonnet' | 'helmfile'>;
 
 /** Describes a stack. A stack file exports the result as its default. */
 export function defineStack<Environments extends Record<string, EnvironmentOptions>>(

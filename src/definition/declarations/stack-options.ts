@@ -1,7 +1,7 @@
 import type { IgnoreRule, ReleaseSettings } from '../../core/model/settings.js';
 import type { SilenceRule } from '../../core/model/silence.js';
 import type { Repository } from '../../fetch/types.js';
-import type { ReleaseDeclaration } from './declare.js';
+import type { ReleaseDeclaration } from './brand.js';
 import type { Transforms } from './release-options.js';
 
 export interface EnvironmentOptions {

@@ -4,12 +4,11 @@ import type { KubeObject } from '../../core/model/object.js';
 import { sortedByKey } from '../../core/order.js';
 import { sha256 } from '../../core/sha256.js';
 import type { PodSpec } from '../../generated/kubernetes.js';
+import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';
 import type { Transform, TransformContext } from '../../stack/model.js';
 import type { PatchTarget } from '../../transforms/target.js';
 import { isPod } from './pod-templates.js';
 import { podMixin } from './pods.js';
-
-export const CHECKSUM_ANNOTATION = 'keelson.dev/config-checksum';
 
 /**
  * Restarts pods when a ConfigMap or Secret of the same release that they use changes, by a checksum in their template.

@@ -1,8 +1,8 @@
 // Finds the fields that name a container image, in pod templates and wherever a custom resource has them.
 import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
+import { fieldOf, fieldsAmong, isListedContainer, type Section, sectionsOf } from '../../stack/custom-resources.js';
 import type { TransformContext } from '../../stack/model.js';
-import { fieldOf, fieldsAmong, isListedContainer, type Section, sectionsOf } from './custom-resources.js';
 import { containersOf } from './pod-templates.js';
 
 export interface ImageField {

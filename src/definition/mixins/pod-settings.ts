@@ -2,8 +2,8 @@
 import { getAt, isJsonObject, type JsonObject, objectAt, stringAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { PodSpec } from '../../generated/kubernetes.js';
+import { fieldOf, fieldsAmong, type Section, sectionsOf } from '../../stack/custom-resources.js';
 import type { TransformContext } from '../../stack/model.js';
-import { fieldOf, fieldsAmong, type Section, sectionsOf } from './custom-resources.js';
 import { imageFieldsOf } from './image-fields.js';
 import { podTemplatesOf } from './pod-templates.js';
 

@@ -1,8 +1,8 @@
 import { getAt, objectAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { Container, PodTemplateSpec } from '../../generated/kubernetes.js';
+import { fieldOf, isListedContainer, type Section, sectionsOf } from '../../stack/custom-resources.js';
 import type { TransformContext } from '../../stack/model.js';
-import { fieldOf, isListedContainer, type Section, sectionsOf } from './custom-resources.js';
 
 /** Where kinds keep a pod template. Custom ones follow suit: Argo's Rollout, KEDA's ScaledJob, Elastic's Kibana. */
 const TEMPLATE_PATHS = [

@@ -7,7 +7,7 @@ import { helmfileOf } from '../../helmfile/read/project.js';
 import { resolveChart } from '../../stack/addresses.js';
 import { findHelmfile } from '../../stack/find-stack-file.js';
 import type { Release, Source, Stack } from '../../stack/model.js';
-import type { ReleaseDeclaration } from '../declarations/declare.js';
+import type { ReleaseDeclaration } from '../declarations/brand.js';
 import type { HelmfileRelease } from '../declarations/release-options.js';
 import { helmfileReleaseSchema, helmfileSchema } from '../schema/schemas.js';
 import { validate } from '../schema/validate.js';

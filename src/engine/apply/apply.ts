@@ -1,15 +1,13 @@
 import { KeelsonError } from '../../core/errors.js';
 import { groupBy } from '../../core/groups.js';
-import type { ReleaseOutcome } from '../../core/model/events.js';
-import type { ReleaseAction } from '../../core/model/plan.js';
 import { formatRelease } from '../../core/model/release.js';
 import { isError, type Problem } from '../../core/problem.js';
 import type { Release } from '../../stack/model.js';
 import { cleanUpNow, oweCleanups } from '../hooks/command-hooks.js';
 import { isWaitedFor, waitForAll } from '../inspect/wait.js';
 import { type PreparedPlan, takePendingWork } from '../plan/plan.js';
-import type { PlannedRelease } from '../plan/release.js';
 import { changes } from '../plan/to-public.js';
+import type { PlannedRelease } from '../plan/types.js';
 import type { ApplyOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { presentProblems } from '../runtime/runtime.js';
@@ -18,25 +16,7 @@ import { aboutRelease, type Target } from '../runtime/targets.js';
 import { Rollout } from './progress.js';
 import { neededByDeletes, Uninstalls } from './prune-order.js';
 import { takeTurn, withdrawClaim } from './release.js';
-
-export interface ReleaseResult {
-  name: string;
-  namespace: string;
-  context: string;
-  action: ReleaseAction;
-  outcome: ReleaseOutcome;
-  /** The revision that was written, if one was. */
-  revision?: number;
-  /** Why it failed or was skipped. */
-  problems: Problem[];
-}
-
-/** An account of what was and was not done. */
-export interface ApplyResult {
-  /** False if any release failed, was rolled back or was skipped. */
-  succeeded: boolean;
-  releases: ReleaseResult[];
-}
+import type { ApplyResult } from './result.js';
 
 /**
  * Carries out a plan. It throws only before the first write, as for a blocked plan;

@@ -8,7 +8,7 @@ import { readRecords } from '../../records/history.js';
 import { saveState } from '../../records/state.js';
 import type { CommandEvent } from '../../stack/model.js';
 import { hooksFor } from '../hooks/command-hooks.js';
-import type { PlannedRelease } from '../plan/release.js';
+import type { PlannedRelease } from '../plan/types.js';
 import { underLock } from '../runtime/lease.js';
 import type { Run } from '../runtime/run.js';
 import { problemsOfFailure } from '../runtime/targets.js';

@@ -11,15 +11,16 @@ import { outlookOf, plannedApiVersions } from '../../plan/context/planned-object
 import { readRecords } from '../../records/history.js';
 import type { Release } from '../../stack/model.js';
 import { type HookCall, runCommandHooks } from '../hooks/command-hooks.js';
-import { type PlannedRelease, planOne, problemsOf } from '../plan/release.js';
-import { inCluster, type StackWork, settle, sparingData } from '../plan/stack.js';
+import { planOne, problemsOf } from '../plan/release.js';
+import { inCluster, settle, sparingData } from '../plan/stack.js';
 import { changes, describeRelease } from '../plan/to-public.js';
+import type { PlannedRelease, StackWork } from '../plan/types.js';
 import type { ApplyOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 import { predecessorsIn } from '../runtime/schedule.js';
 import { aboutRelease, idOf, type Target } from '../runtime/targets.js';
-import type { ReleaseResult } from './apply.js';
 import { watchCommands } from './command-changes.js';
+import type { ReleaseResult } from './result.js';
 
 /** How long the server may take to list the kinds of a CRD that is established. */
 const DISCOVERY_WAIT_MS = 10_000;

@@ -4,7 +4,7 @@ import { readRecords } from '../../records/history.js';
 import { saveState } from '../../records/state.js';
 import type { Claim, Need, ReleaseState } from '../../records/types.js';
 import type { Release } from '../../stack/model.js';
-import type { PlannedRelease } from '../plan/release.js';
+import type { PlannedRelease } from '../plan/types.js';
 import { claimOf, sameClaim, splitClaims } from '../runtime/claims.js';
 import { underLock } from '../runtime/lease.js';
 import type { Run } from '../runtime/run.js';

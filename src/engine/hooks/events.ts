@@ -1,6 +1,6 @@
 import type { ReleaseAction } from '../../core/model/plan.js';
 import type { CommandEvent } from '../../stack/model.js';
-import type { Verb } from '../plan/stack.js';
+import type { Verb } from '../runtime/verbs.js';
 
 interface CommandEvents {
   before: CommandEvent[];

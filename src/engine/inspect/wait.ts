@@ -11,7 +11,7 @@ import { readRecords } from '../../records/history.js';
 import { isPending } from '../../records/pending.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
 import { prepareAll } from '../hooks/command-hooks.js';
-import type { PlannedRelease } from '../plan/release.js';
+import type { PlannedRelease } from '../plan/types.js';
 import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
 import type { RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';

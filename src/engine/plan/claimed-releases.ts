@@ -7,7 +7,7 @@ import type { ReleaseWork } from '../../plan/types.js';
 import { claimOf, formatClaims, splitClaims } from '../runtime/claims.js';
 import type { Project } from '../runtime/runtime.js';
 import { aboutRelease } from '../runtime/targets.js';
-import type { PlannedRelease } from './release.js';
+import type { PlannedRelease } from './types.js';
 
 /**
  * Blocks a change to a release that only others claim, and leaves installed what others still need. Only the run's

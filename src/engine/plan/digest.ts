@@ -4,11 +4,11 @@ import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { isJsonObject } from '../../core/data/json.js';
 import type { Plan } from '../../core/model/plan.js';
 import { sortedByKey } from '../../core/order.js';
-import { CHECKSUM_ANNOTATION } from '../../definition/mixins/checksum.js';
+import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';
 import { overwrittenBy } from '../../plan/compare/overwritten.js';
 import { exceedsShown } from '../../plan/hooks/existing-objects.js';
 import { FreshValues } from '../render/fresh-values.js';
-import type { PlannedRelease } from './release.js';
+import type { PlannedRelease } from './types.js';
 
 type SecretDigest = NonNullable<Plan['secretDigest']>;
 

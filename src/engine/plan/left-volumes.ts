@@ -24,7 +24,7 @@ import { readableObjects } from '../../yaml/manifest.js';
 import { claimOf } from '../runtime/claims.js';
 import type { Run } from '../runtime/run.js';
 import { aboutRelease, reachableTargets, targetKey } from '../runtime/targets.js';
-import type { PlannedRelease } from './release.js';
+import type { PlannedRelease } from './types.js';
 
 interface Search {
   planned: PlannedRelease;

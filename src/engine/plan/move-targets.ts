@@ -19,7 +19,7 @@ import { recallSecrets } from '../runtime/known-secrets.js';
 import type { Run } from '../runtime/run.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { aboutRelease, type DeclaredTarget, idOf, reachableTargets, type Target } from '../runtime/targets.js';
-import type { PlannedRelease } from './release.js';
+import type { PlannedRelease } from './types.js';
 
 /** A release of which it is not known what it wants. */
 interface Unrendered {

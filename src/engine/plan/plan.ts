@@ -14,10 +14,11 @@ import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, type Project, projectOf, requireSelection } from '../runtime/runtime.js';
 import { type DeclaredTarget, idOf, releasesNamed, type Target, targetsOf } from '../runtime/targets.js';
 import { digestChanges } from './digest.js';
-import { type Goal, gatherForDeploy, gatherRecords, type ReleaseInput } from './release.js';
+import { gatherForDeploy, gatherRecords } from './release.js';
 import { chooseClusters, hasSucceeded } from './rollback-clusters.js';
-import { planStack, type StackRequest, type StackWork } from './stack.js';
+import { planStack, type StackRequest } from './stack.js';
 import { changes, toPlan } from './to-public.js';
+import type { Goal, ReleaseInput, StackWork } from './types.js';
 
 /** A plan, and the handle by which `apply` carries it out. */
 export interface PreparedPlan {

@@ -17,8 +17,8 @@ import { prepare } from '../render/prepare.js';
 import type { PlanOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 import { idOf } from '../runtime/targets.js';
-import type { PlannedRelease, ReleaseInput } from './release.js';
 import { changes } from './to-public.js';
+import type { PlannedRelease, ReleaseInput } from './types.js';
 
 interface Failure {
   input: ReleaseInput;

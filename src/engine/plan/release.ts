@@ -1,13 +1,12 @@
 import { hasCode } from '../../core/errors.js';
 import { isError, type Problem } from '../../core/problem.js';
-import type { LiveObjects } from '../../plan/context/live-objects.js';
 import { readAhead } from '../../plan/context/prefetch.js';
 import { planRelease } from '../../plan/release/plan-release.js';
 import { deployAction } from '../../plan/release/reasons.js';
 import type { Operation, Outlook, ReleaseWork } from '../../plan/types.js';
 import { readRecords } from '../../records/history.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
-import type { PreparedRelease, RenderResult, RenderTarget, Renewal } from '../../render/types.js';
+import type { Renewal } from '../../render/types.js';
 import { hooksFor } from '../hooks/command-hooks.js';
 import { blockingChangedImages } from '../render/changed-images.js';
 import { type ObservedView, viewCluster } from '../render/cluster-view.js';
@@ -21,27 +20,7 @@ import type { Run } from '../runtime/run.js';
 import { aboutRelease, type DeclaredTarget, idOf, type Target } from '../runtime/targets.js';
 import { respectClaims } from './claimed-releases.js';
 import { renewalFor } from './renewal.js';
-
-/** What is wanted of a release. */
-export type Goal = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
-
-/** A release with all that can be read before the releases it needs are planned. */
-export interface ReleaseInput {
-  target: Target;
-  goal: Goal;
-  records: ReleaseRecords;
-  live?: LiveObjects;
-}
-
-export interface PlannedRelease {
-  target: Target;
-  goal: Goal;
-  work: ReleaseWork;
-  /** Its chart does not render until hooks have run, so `work` is empty and it is planned at its turn. */
-  awaitsHooks?: true;
-  /** For a deploy: the render that `work` is for, and what it saw. */
-  render?: RenderResult & { view: ObservedView; as: RevisionFacts };
-}
+import type { PlannedRelease, ReleaseInput, RevisionFacts } from './types.js';
 
 interface Circumstances {
   options: PlanOptions;
@@ -53,8 +32,6 @@ interface Circumstances {
   earlier?: PlannedRelease;
   renew?: Renewal;
 }
-
-type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
 
 /** Reads a release's records and prepares its source side by side, and starts reading its objects. */
 export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise<ReleaseInput> {

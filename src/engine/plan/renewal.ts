@@ -3,7 +3,7 @@ import { hooksFor } from '../../plan/hooks/hooks.js';
 import type { ReleaseWork } from '../../plan/types.js';
 import { sameChart } from '../../render/stable-values/recorded-chart.js';
 import type { RenderResult, Renewal } from '../../render/types.js';
-import type { PlannedRelease } from './release.js';
+import type { PlannedRelease } from './types.js';
 
 /** After a revision that failed, the pods may not have restarted for it. */
 const CONFIG_REASONS: ReleaseReason[] = ['new', 'chart', 'values', 'last-revision'];

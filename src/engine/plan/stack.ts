@@ -11,39 +11,16 @@ import { hooksFor } from '../hooks/command-hooks.js';
 import type { PlanOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 import { allEnded, mapLimited, predecessorsIn, runSchedule } from '../runtime/schedule.js';
-import {
-  aboutRelease,
-  type DeclaredTarget,
-  problemsOfFailure,
-  refuseAliases,
-  type Target,
-} from '../runtime/targets.js';
+import { aboutRelease, type DeclaredTarget, problemsOfFailure, refuseAliases } from '../runtime/targets.js';
+import type { Verb } from '../runtime/verbs.js';
 import { assignRounds } from './cluster-order.js';
 import { warnOfLeftVolumes } from './left-volumes.js';
 import { findHeirs, handoversIn, uncheckedDeletes } from './move-targets.js';
 import { findLeftovers } from './prune.js';
-import { gatherRecords, type PlannedRelease, planOne, problemsOf, type ReleaseInput } from './release.js';
+import { gatherRecords, planOne, problemsOf } from './release.js';
 import { inTerminatingNamespaces } from './terminating-namespaces.js';
 import { changes } from './to-public.js';
-
-export type Verb = 'diff' | 'apply' | 'sync' | 'destroy' | 'rollback';
-
-/** The plan of a whole run, with secrets in the clear. */
-export interface StackWork {
-  verb: Verb;
-  options: PlanOptions;
-  /** In the order they are applied. */
-  contexts: string[];
-  rounds: Map<Release, number>;
-  /** Cluster by cluster. Those that could not be planned are missing, and have an error in `problems`. */
-  releases: PlannedRelease[];
-  disowned: Target[];
-  /** By cluster, what the releases that are not selected render, where that had to be known. */
-  heirs: Map<string, Heir[]>;
-  problems: Problem[];
-  /** Errors for apply alone. */
-  missingRights: Problem[];
-}
+import type { PlannedRelease, ReleaseInput, StackWork } from './types.js';
 
 export interface StackRequest {
   verb: Verb;

@@ -7,8 +7,8 @@ import {
   type ReleasePlan,
 } from '../../core/model/plan.js';
 import { formatRelease } from '../../core/model/release.js';
-import { localise } from '../../core/problem.js';
 import { sha256 } from '../../core/sha256.js';
+import { localise } from '../../core/system/folders.js';
 import { countUnchanged, toReleasePlan } from '../../plan/release/to-public.js';
 import type { ValueOrigin } from '../../render/types.js';
 import type { CommandEvent } from '../../stack/model.js';
@@ -17,9 +17,9 @@ import { commandEventsAround } from '../hooks/events.js';
 import { FreshValues } from '../render/fresh-values.js';
 import type { Run } from '../runtime/run.js';
 import { problemsToShow } from '../runtime/runtime.js';
-import type { PlannedRelease } from './release.js';
-import type { StackWork, Verb } from './stack.js';
+import type { Verb } from '../runtime/verbs.js';
 import { summarise } from './summary.js';
+import type { PlannedRelease, StackWork } from './types.js';
 
 /** The plan as plain data, not yet masked. */
 export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'releases' | 'problems'>, run: Run): Plan {

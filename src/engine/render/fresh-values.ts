@@ -1,6 +1,6 @@
 import { type PathStep, stepsOf } from '../../core/data/field-path.js';
 import { isJsonObject, type Json } from '../../core/data/json.js';
-import type { PlannedRelease } from '../plan/release.js';
+import type { RenderResult } from '../../render/types.js';
 
 /** A shorter text, such as a random minute, may stand in other fields by chance. */
 const DISTINCTIVE_LENGTH = 8;
@@ -10,7 +10,7 @@ export class FreshValues {
   readonly #stableParts = new Map<string, string>();
 
   /** Of several releases together, since one may look up what another is about to generate. */
-  constructor(releases: PlannedRelease[]) {
+  constructor(releases: { render?: RenderResult }[]) {
     for (const { path, value, stablePart } of releases.flatMap(({ render }) => render?.generated.freshFields ?? [])) {
       const key = stepsOf(path).at(-1);
       // A Secret's `stringData` is planned as the `data` it becomes.

@@ -1,9 +1,9 @@
 import type { ProgressEvent } from '../../core/model/events.js';
-import type { ClusterAccess } from '../../kube/access.js';
+import type { ClusterAccess, Kubeconfig } from '../../kube/access.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterClient, ServerWarning } from '../../kube/client.js';
 import { connect } from '../../kube/connect.js';
-import { type Kubeconfig, loadKubeconfig } from '../../kube/kubeconfig.js';
+import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import { ServerWarnings } from './server-warnings.js';
 
 interface ClustersOptions {

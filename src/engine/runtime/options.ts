@@ -2,7 +2,7 @@ import type { Consents } from '../../core/model/consent.js';
 import type { ProgressEvent } from '../../core/model/events.js';
 import type { ReleasePlan } from '../../core/model/plan.js';
 import type { ReleaseSettings } from '../../core/model/settings.js';
-import type { StackDefinition } from '../../definition/declarations/declare.js';
+import type { StackDefinition } from '../../definition/declarations/brand.js';
 import type { Renderer } from '../../render/types.js';
 import type { ValueOverrides } from '../../stack/flag-values.js';
 import type { SingleRelease } from '../../stack/single-release.js';

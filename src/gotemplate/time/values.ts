@@ -1,6 +1,6 @@
 import { wrongType } from '../arguments.js';
-import { fn, type GoFunction } from '../functions.js';
-import { Float, type GoType, Integer, int64, Struct, type Value, wrapInt64 } from '../values.js';
+import { fn } from '../functions.js';
+import { Float, type GoFunction, type GoType, Integer, int64, Struct, type Value, wrapInt64 } from '../values.js';
 import {
   floorDivide,
   MONTHS,

@@ -1,5 +1,7 @@
 import type { DataMap } from '../data/data.js';
 import { layOver } from '../data/merge-values.js';
+import type { HelmFlags } from '../format/helm-flags.js';
+import type { StateSpec } from '../format/spec.js';
 
 /** The state values of one environment, in the three layers that helmfile keeps apart. */
 export interface Environment {
@@ -20,4 +22,17 @@ export function emptyEnvironment(name: string): Environment {
 /** What templates see as `.Values`. */
 export function stateValuesOf({ defaults, values, overrides }: Environment): DataMap {
   return layOver(layOver(defaults, values), overrides, 'all');
+}
+
+/** One state file with its parts and bases merged, for one environment. */
+export interface State {
+  file: string;
+  /** Where its relative paths start, those written in its bases too. */
+  folder: string;
+  spec: StateSpec;
+  environment: Environment;
+  /** What templates see as `.Values`. */
+  values: DataMap;
+  /** What `helmDefaults` passes to Helm when it installs. These come last, so they beat a release's keys. */
+  helmFlags: HelmFlags;
 }

@@ -5,13 +5,14 @@ import { isBlank } from '../../stack/empty-sources.js';
 import { namesStandardInput, readStandardInput } from '../../stack/standard-input.js';
 import type { DataMap } from '../data/data.js';
 import { layOver } from '../data/merge-values.js';
-import { type HelmFlags, readHelmFlags } from '../format/helm-flags.js';
+import { readHelmFlags } from '../format/helm-flags.js';
 import { mergeFields, mergeOverBase } from '../format/merge-specs.js';
 import { changedValuesIn, cutIntoParts, keepTopKeys, parsePart } from '../format/parts.js';
 import { Place } from '../format/place.js';
 import type { StateSpec } from '../format/spec.js';
 import type { LoadContext } from './context.js';
 import { dialectOf } from './dialect.js';
+import type { State } from './environment.js';
 import { type Environment, emptyEnvironment, stateValuesOf } from './environment.js';
 import { locateFiles } from './files.js';
 import type { Overrides } from './state-flags.js';
@@ -19,19 +20,6 @@ import { addStateValues, pathOf, readValuesList } from './state-values.js';
 import { stateData } from './template-data.js';
 
 const INLINE_VALUE = /(^|\.)values(Template)?\[\d+\][.[]/;
-
-/** One state file with its parts and bases merged, for one environment. */
-export interface State {
-  file: string;
-  /** Where its relative paths start, those written in its bases too. */
-  folder: string;
-  spec: StateSpec;
-  environment: Environment;
-  /** What templates see as `.Values`. */
-  values: DataMap;
-  /** What `helmDefaults` passes to Helm when it installs. These come last, so they beat a release's keys. */
-  helmFlags: HelmFlags;
-}
 
 /** A state file that does not know the environment. */
 export interface SkippedState {

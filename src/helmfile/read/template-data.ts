@@ -4,8 +4,8 @@ import { layOver } from '../data/merge-values.js';
 import { flag, number, text } from '../format/readers.js';
 import { type ReleaseSpec, releaseKeys } from '../format/spec.js';
 import { pointerTo, toValue } from '../templates/template-values.js';
+import type { State } from './environment.js';
 import { type Environment, stateValuesOf } from './environment.js';
-import type { State } from './state.js';
 
 // What `.` is in each kind of template.
 

@@ -5,8 +5,9 @@ import { parseSelector } from '../../stack/selectors.js';
 import { matchPaths } from '../data/glob.js';
 import type { SubHelmfileSpec } from '../format/spec.js';
 import type { LoadContext } from './context.js';
+import type { State } from './environment.js';
 import { locateFiles } from './files.js';
-import { loadState, type SkippedState, type State } from './state.js';
+import { loadState, type SkippedState } from './state.js';
 import { type Overrides, overridesFromFlags } from './state-flags.js';
 
 export const MAX_HELMFILE_DEPTH = 32;

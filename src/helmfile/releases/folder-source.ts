@@ -3,13 +3,15 @@ import { getOwn, type JsonObject } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { filesBelow } from '../../core/system/folders.js';
 import { readTextFile } from '../../core/system/text-file.js';
+import type { Repository } from '../../fetch/types.js';
 import { refuseBlankManifest, refuseBlankResources, requireObjects } from '../../stack/empty-sources.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import { dataToJson } from '../data/data.js';
+import type { LoadContext } from '../read/context.js';
 import type { HelmfileDeclaration } from '../read/project.js';
 import { buildKustomization } from './kustomize.js';
+import type { ReleaseFiles } from './release-files.js';
 import { dataOf } from './release-files.js';
-import type { SourceSurroundings } from './source.js';
 
 /** The values that helmfile hands to a kustomization. */
 const KUSTOMIZE_VALUES = ['images', 'namePrefix', 'nameSuffix', 'namespace', 'sortOptions'];
@@ -80,4 +82,11 @@ function withTextTag<Image>(image: Image): Image {
   return typeof image === 'object' && image !== null && 'newTag' in image
     ? { ...image, newTag: String(image.newTag) }
     : image;
+}
+
+export interface SourceSurroundings {
+  /** Those of the release's own file, then those of the others: `helm repo add` makes a name known to all. */
+  repositories: Repository[];
+  files: ReleaseFiles;
+  context: LoadContext;
 }

@@ -3,7 +3,7 @@ import { fromText, type GoMap, Struct, type Value } from '../../gotemplate/index
 import type { CommandEvent, CommandHook } from '../../stack/model.js';
 import type { HookSpec, ReleaseSpec } from '../format/spec.js';
 import type { LoadContext } from '../read/context.js';
-import type { State } from '../read/state.js';
+import type { State } from '../read/environment.js';
 import { environmentStruct, wholeReleaseStruct } from '../read/template-data.js';
 import { pointerTo, toValue } from '../templates/template-values.js';
 

@@ -10,7 +10,7 @@ import { inTempFolder } from '../../core/system/temp-folder.js';
 import { toYaml } from '../../yaml/index.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import type { LoadContext } from '../read/context.js';
-import type { State } from '../read/state.js';
+import type { State } from '../read/environment.js';
 
 const FLAGS = ['--load-restrictor=LoadRestrictionsNone', '--enable-alpha-plugins', '--enable-helm'];
 

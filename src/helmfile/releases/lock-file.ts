@@ -10,8 +10,8 @@ import { writeAtomically } from '../../core/system/atomic-file.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { parseHelmfileTree, toHelmfileYaml } from '../../yaml/index.js';
+import type { State } from '../read/environment.js';
 import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
-import type { State } from '../read/state.js';
 import { repositoriesOf, repositoryOf, repositoryUrl } from './repositories.js';
 
 type Pin = { name: string; repository: string; version: string };

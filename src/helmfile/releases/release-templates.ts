@@ -6,8 +6,8 @@ import type { Place } from '../format/place.js';
 import { Entry } from '../format/readers.js';
 import type { ReleaseSpec, SetValueSpec } from '../format/spec.js';
 import type { LoadContext } from '../read/context.js';
+import type { State } from '../read/environment.js';
 import type { HelmfileDeclaration } from '../read/project.js';
-import type { State } from '../read/state.js';
 import { releaseDataMaker } from '../read/template-data.js';
 import { inheritTemplates } from './inherit.js';
 

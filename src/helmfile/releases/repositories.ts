@@ -3,7 +3,7 @@ import type { SecretSink } from '../../core/model/secrets.js';
 import type { Repository } from '../../fetch/types.js';
 import { reportCredentials } from '../../stack/addresses.js';
 import type { RepositorySpec } from '../format/spec.js';
-import type { State } from '../read/state.js';
+import type { State } from '../read/environment.js';
 
 export function repositoryUrl({ url = '', oci }: RepositorySpec): string {
   return oci && !url.startsWith('oci://') ? `oci://${url}` : url;

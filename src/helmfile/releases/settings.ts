@@ -2,8 +2,8 @@ import { getOwn } from '../../core/data/json.js';
 import { HELM_RECORD_LABELS } from '../../core/model/release.js';
 import { defaultSettings, type ReleaseSettings } from '../../core/model/settings.js';
 import type { ReleaseSpec } from '../format/spec.js';
+import type { State } from '../read/environment.js';
 import type { HelmfileDeclaration } from '../read/project.js';
-import type { State } from '../read/state.js';
 
 /** A release's keys, with `helmDefaults` for those it leaves out. */
 export function withHelmDefaults({ spec, state }: HelmfileDeclaration): ReleaseSpec {

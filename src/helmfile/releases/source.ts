@@ -1,21 +1,13 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { isFolder } from '../../core/system/folders.js';
-import type { ChartRef, Repository } from '../../fetch/types.js';
+import type { ChartRef } from '../../fetch/types.js';
 import { isGitAddress, isRemote, localPathOf } from '../../stack/addresses.js';
 import type { Source } from '../../stack/model.js';
-import type { LoadContext } from '../read/context.js';
 import type { HelmfileDeclaration } from '../read/project.js';
+import type { SourceSurroundings } from './folder-source.js';
 import { buildFolder } from './folder-source.js';
-import type { ReleaseFiles } from './release-files.js';
 import { withHelmDefaults } from './settings.js';
-
-export interface SourceSurroundings {
-  /** Those of the release's own file, then those of the others: `helm repo add` makes a name known to all. */
-  repositories: Repository[];
-  files: ReleaseFiles;
-  context: LoadContext;
-}
 
 /** What a release's `chart` is, by what is on the disk now. */
 export function sourceOf(declared: HelmfileDeclaration, around: SourceSurroundings): Source {

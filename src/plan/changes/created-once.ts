@@ -2,7 +2,7 @@
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { toHelmfileYaml } from '../../yaml/index.js';
 import { readableObjects, splitDocuments } from '../../yaml/manifest.js';
-import type { PlanRequest } from '../types.js';
+import type { PlanRequest } from '../context/request.js';
 
 /** Marks such an object in a revision's manifest, so that a rollback knows it without rendering. */
 const CREATED_ONCE = 'keelson.dev/created-once';

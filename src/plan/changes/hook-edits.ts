@@ -9,10 +9,10 @@ import { sortedByKey } from '../../core/order.js';
 import { sha256 } from '../../core/sha256.js';
 import { valueAt } from '../../objects/paths.js';
 import type { ReleaseState } from '../../records/types.js';
+import type { PlanRequest } from '../context/request.js';
 import { changesBetween } from '../merge/diff.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { mergeObject } from '../merge/merge.js';
-import type { PlanRequest } from '../types.js';
 
 /** A hook of the chart, or a helmfile's command. */
 type HookSource = 'chart' | 'command';

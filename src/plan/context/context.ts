@@ -13,11 +13,12 @@ import type { Revision } from '../../records/types.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectStep, PlanRequest } from '../types.js';
+import type { ObjectStep } from '../types.js';
 import { Catalog } from './catalog.js';
 import { knownManagers } from './inherited-fields.js';
 import { LiveObjects } from './live-objects.js';
 import { PvcIndex } from './pvc-index.js';
+import type { PlanRequest } from './request.js';
 
 /** Objects in normal form, in order, by `objectKey`. */
 type ObjectSet = ReadonlyMap<string, KubeObject>;

@@ -4,7 +4,7 @@ import { formatPath } from '../../core/data/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { Cause, FieldChange } from '../../core/model/plan.js';
-import { FIELD_MANAGER } from '../../kube/client.js';
+import { FIELD_MANAGER } from '../../core/model/release.js';
 import { contentOf } from '../../objects/content.js';
 import { isBuiltIn } from '../../objects/kinds.js';
 import { type ItemKeys, itemsOf, keysByName, keysFromOwners, usualKeys } from '../../objects/list-items.js';

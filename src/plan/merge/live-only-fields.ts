@@ -8,9 +8,9 @@ import { hasRole, isAtomic, isMember, type Manager } from '../../objects/managed
 import { isAmong, isRanchersOwn } from '../../objects/manual-managers.js';
 import { isKeepPolicy, RESOURCE_POLICY_ANNOTATION } from '../../objects/ownership.js';
 import { isServerDefault, isStoredAs, isStringMap, trailOf } from '../../objects/server-defaults.js';
-import type { KeptField } from '../types.js';
 import { mergeAddedItems } from './added-items.js';
 import { isGuarded, itemPlaces, keyPlaces, type Place, wasRendered } from './field-cursor.js';
+import type { KeptField } from './merge-context.js';
 import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
 
 /** Structures that are invalid once a part is gone, so they leave whole when the chart drops them. */

@@ -1,9 +1,9 @@
 import type { PathStep } from '../../core/data/field-path.js';
 import { isJsonObject, type Json } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
+import type { FieldChange } from '../../core/model/plan.js';
 import { itemsOf, keysFromOwners, ownersByItem } from '../../objects/list-items.js';
 import { hasChildren, hasRole, type Owner, ownersOfKey } from '../../objects/managed-fields.js';
-import type { KeptField } from '../types.js';
 import type { Place } from './field-cursor.js';
 import type { FieldRules } from './field-rules.js';
 
@@ -68,4 +68,9 @@ export function remove({ owners }: Place, context: MergeContext): Merged {
   if (hasRole(owners, 'ours')) context.dropsOurs = true;
   if (owners.length !== 1 || !hasRole(owners, 'ours')) context.needsPatch = true;
   return {};
+}
+
+export interface KeptField extends FieldChange {
+  /** The rule that keeps it. */
+  because: 'keep-added' | 'inherited' | 'secret-key' | 'namespace-metadata' | 'keep-policy';
 }

@@ -9,12 +9,12 @@ import { type ItemKeys, itemsOf, keysByName } from '../../objects/list-items.js'
 import { hasRole, isAtomic, ownersOf } from '../../objects/managed-fields.js';
 import { ownerOf, withOwner } from '../../objects/ownership.js';
 import { isOmitted, isStoredAs, isZero, trailOf } from '../../objects/server-defaults.js';
-import type { KeptField } from '../types.js';
 import { mergeAddedItems } from './added-items.js';
 import { dropAggregatedRules } from './aggregation.js';
 import { ignoresBelow, isGuarded, itemPlaces, keyPlaces, type Place } from './field-cursor.js';
 import { type FieldRules, guardsFor, pathsAddedByHand } from './field-rules.js';
 import { listKeys, mergeLeftover } from './live-only-fields.js';
+import type { KeptField } from './merge-context.js';
 import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
 import { mergeFilled, withFilled } from './placeholders.js';
 

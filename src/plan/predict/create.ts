@@ -1,12 +1,12 @@
 import { objectAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
+import type { Fault } from '../../objects/field-error.js';
 import { isKind } from '../../objects/kinds.js';
 import { faultProblems } from '../problems.js';
 import { plannedCrdFaults } from '../validation/custom-resource.js';
 import { repeatedKeys, repeatedKeyWarning } from '../validation/repeated-keys.js';
 import { withoutAllocations } from './allocations.js';
 import { type Answer, dryRun, MUST_NOT_EXIST, otherRefusal, type Prediction, type Trial } from './dry-run.js';
-import type { Fault } from './rejection.js';
 import { withoutNumbersOf } from './service-addresses.js';
 import { refusalInStandIn } from './stand-in-namespace.js';
 

@@ -3,6 +3,7 @@ import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/mo
 import { ApiError, isApiError } from '../../kube/api-error.js';
 import type { ClusterReader, ObjectWriter, WriteOptions } from '../../kube/client.js';
 import { isBuiltIn } from '../../objects/kinds.js';
+import type { FieldRules } from '../merge/field-rules.js';
 import { objectError, objectNotice, objectWarning } from '../problems.js';
 import type { ObjectStep, Write } from '../types.js';
 import { isRefusal, type Refusal, refusalOf } from './rejection.js';
@@ -151,4 +152,10 @@ export async function withExactPaths(answer: Refused & { type: 'malformed' }, bo
   if (answer.faults.every(({ code }) => code === 'unknown-field')) return answer.faults;
   const again = await dryRun(reader, refOf(body), { method: 'apply', body });
   return again.type === 'malformed' ? again.faults : answer.faults;
+}
+
+export interface Update {
+  live: KubeObject;
+  desired: KubeObject;
+  rules: FieldRules;
 }

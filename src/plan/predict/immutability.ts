@@ -7,8 +7,8 @@ import { groupOf, type KubeObject } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { schemaOf } from '../../objects/crd-schema.js';
+import type { Fault } from '../../objects/field-error.js';
 import { isBuiltIn, isCrd } from '../../objects/kinds.js';
-import type { Fault } from './rejection.js';
 
 const MEMBERS = String.raw`((?:\.\??\w+)*)`;
 /** A comparison of one value with its old self, as a whole operand. */

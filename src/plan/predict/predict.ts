@@ -3,10 +3,10 @@ import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { sameContent } from '../../objects/content.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { predictCreate } from './create.js';
-import type { Prediction, Trial } from './dry-run.js';
+import type { Prediction, Trial, Update } from './dry-run.js';
 import { predictKeepingSize, wouldShrink } from './pvc-size.js';
 import { predictRestore } from './restore.js';
-import { predictUpdate, type Update } from './update.js';
+import { predictUpdate } from './update.js';
 
 const MAX_ROUNDS = 5;
 

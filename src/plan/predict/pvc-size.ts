@@ -5,8 +5,8 @@ import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
 import { mergeObject } from '../merge/merge.js';
 import { objectWarning } from '../problems.js';
-import type { Prediction, Trial } from './dry-run.js';
-import { predictUpdate, type Update } from './update.js';
+import type { Prediction, Trial, Update } from './dry-run.js';
+import { predictUpdate } from './update.js';
 
 export const SIZE_PATH = 'spec.resources.requests.storage';
 

@@ -8,18 +8,7 @@ import { isKind } from '../../objects/kinds.js';
 import { amountOf, formatAmount } from '../../objects/quantity.js';
 import { usageOf } from '../../objects/quota-usage.js';
 import { objectError } from '../problems.js';
-import type { ObjectStep, ReleaseWork } from '../types.js';
-
-/** One limit of a ResourceQuota that a successor counts against. Amounts are on the scale of `amountOf`. */
-export interface QuotaLimit {
-  quota: string;
-  resource: string;
-  hard: bigint;
-  /** What is in use once this one object is replaced. */
-  used: bigint;
-  /** The plural of the successor's kind. Absent where the quota has scopes, so that other objects may not count. */
-  plural?: string;
-}
+import type { ObjectStep, QuotaLimit, ReleaseWork } from '../types.js';
 
 const EXCEEDED = /exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)$/;
 

@@ -1,12 +1,6 @@
 // Reads the server's answer to a dry run that it refused.
 import { type ApiError, isApiError, isOutage } from '../../kube/api-error.js';
-
-export interface Fault {
-  code: 'unknown-field' | 'wrong-type' | 'invalid-object';
-  /** As the server writes it. */
-  field?: string;
-  message: string;
-}
+import type { Fault } from '../../objects/field-error.js';
 
 export type Refusal =
   /** The object does not fit its kind's schema. */

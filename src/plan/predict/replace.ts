@@ -2,18 +2,18 @@ import { getAt, objectAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
+import type { Fault } from '../../objects/field-error.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { storageClassOf } from '../../objects/quota-usage.js';
 import { causeOfSideEffects } from '../merge/diff.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
 import { faultPath, faultProblems, objectError, objectWarning } from '../problems.js';
+import type { Update } from './dry-run.js';
 import { dryRun, type Prediction, type Trial } from './dry-run.js';
 import { faultsBesidesImmutability } from './immutability.js';
-import type { Fault } from './rejection.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
 import { checkSuccessor } from './successor.js';
-import type { Update } from './update.js';
 
 type Verdict = Partial<Prediction> & { problems: Problem[] };
 

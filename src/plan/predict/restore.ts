@@ -5,9 +5,8 @@ import { changesBetween } from '../merge/diff.js';
 import { mergeObject } from '../merge/merge.js';
 import { objectWarning } from '../problems.js';
 import { predictCreate } from './create.js';
-import type { Prediction, Trial } from './dry-run.js';
+import type { Prediction, Trial, Update } from './dry-run.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
-import type { Update } from './update.js';
 
 /** The create that finishes a replace. `update.live` is the saved copy of the old object. */
 export async function predictRestore(

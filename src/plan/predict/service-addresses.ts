@@ -5,8 +5,8 @@ import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
+import type { Fault } from '../../objects/field-error.js';
 import { isKind } from '../../objects/kinds.js';
-import type { Fault } from './rejection.js';
 
 export function nodePortsOf(service: KubeObject | undefined): number[] {
   const ports = objectsAt(service, 'spec', 'ports').map(({ nodePort }) => nodePort);

@@ -5,9 +5,10 @@ import type { Problem } from '../../core/problem.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isBuiltIn, isKind } from '../../objects/kinds.js';
 import { faultProblems, objectError } from '../problems.js';
+import type { QuotaLimit } from '../types.js';
 import { dryRun, type Refused } from './dry-run.js';
 import { readCrd } from './immutability.js';
-import { isQuotaExceeded, type QuotaLimit, readQuotaLimits } from './quotas.js';
+import { isQuotaExceeded, readQuotaLimits } from './quotas.js';
 import { isRefusal, refusalOf } from './rejection.js';
 import { takenAddressFaults, withoutNumbersOf } from './service-addresses.js';
 

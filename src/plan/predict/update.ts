@@ -2,12 +2,12 @@ import { cloneJson, getAt, isJsonObject, type Json, jsonEqual } from '../../core
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { FieldChange } from '../../core/model/plan.js';
 import { LAST_APPLIED_ANNOTATION } from '../../objects/content.js';
+import type { Fault } from '../../objects/field-error.js';
 import { isBuiltIn } from '../../objects/kinds.js';
 import { hasRole, ownersOf } from '../../objects/managed-fields.js';
 import { MANAGED_BY_LABEL, ownerOf, sameRelease } from '../../objects/ownership.js';
 import { readServerPath, removeAt, valueAt } from '../../objects/paths.js';
 import { changesBetween } from '../merge/diff.js';
-import type { FieldRules } from '../merge/field-rules.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
 import { soleOwnerPatch } from '../merge/ownership-patch.js';
@@ -16,6 +16,7 @@ import type { Write } from '../types.js';
 import { plannedCrdFaults } from '../validation/custom-resource.js';
 import { repeatedKeys } from '../validation/repeated-keys.js';
 import { withoutAllocations, withUnknowns } from './allocations.js';
+import type { Update } from './dry-run.js';
 import { type Answer, dryRun, otherRefusal, type Prediction, type Trial, withExactPaths } from './dry-run.js';
 import {
   convertsByWebhook,
@@ -23,15 +24,8 @@ import {
   hasOwnersInOtherVersions,
   withOwnersInOwnVersion,
 } from './field-versions.js';
-import type { Fault } from './rejection.js';
 import { explainInvalid } from './replace.js';
 import { likelyChanges } from './server-rewrites.js';
-
-export interface Update {
-  live: KubeObject;
-  desired: KubeObject;
-  rules: FieldRules;
-}
 
 /** `undefined` means that the object has just gone. */
 export async function predictUpdate(update: Update, trial: Trial): Promise<Prediction | undefined> {

@@ -3,7 +3,8 @@ import type { ClusterReader } from '../../kube/client.js';
 import { planObjects } from '../changes/desired-objects.js';
 import { deletedCrds } from '../changes/recorded-crds.js';
 import { setScene } from '../context/context.js';
-import type { ObjectStep, PlanRequest, ReleaseWork } from '../types.js';
+import type { PlanRequest } from '../context/request.js';
+import type { ObjectStep, ReleaseWork } from '../types.js';
 import { idleWork } from './plan-release.js';
 import { currentRevision, withoutExpiredJobs } from './reasons.js';
 

@@ -10,14 +10,9 @@ import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../../rec
 import type { Scene } from '../context/context.js';
 import { ONLY_COPY } from '../safety/data-loss.js';
 import { formsOf, keysHeldOnlyBy, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
-import { type HeldVolume, LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
-import type { KeptObject, ObjectStep, ReleaseWork } from '../types.js';
+import { LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
+import type { KeptObject, ObjectStep, ReleaseWork, ValuesToKeep } from '../types.js';
 import { deployAction } from './reasons.js';
-
-/** What an uninstall keeps if one of `volumes` stays. That is known only from its final steps. */
-export interface ValuesToKeep extends Omit<KeptValues, 'volumes'> {
-  volumes: HeldVolume[];
-}
 
 interface Keeping {
   toKeep?: ValuesToKeep;

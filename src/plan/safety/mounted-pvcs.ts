@@ -11,14 +11,11 @@ import { isKind, podSpecOf } from '../../objects/kinds.js';
 import { ownerOf } from '../../objects/ownership.js';
 import type { Scene } from '../context/context.js';
 import { objectError, objectWarning } from '../problems.js';
-import type { ObjectStep, ReleaseWork } from '../types.js';
+import type { Mount, ObjectStep, ReleaseWork } from '../types.js';
 
 const MAX_PODS_NAMED = 5;
 /** A pod, its Job and its CronJob, with room for operators above. */
 const MAX_OWNERS = 6;
-
-/** A pod that mounts a claim, then its controller, then that one's, as far as they can be read. */
-export type Mount = [pod: KubeObject, ...owners: KubeObject[]];
 
 /** The pods that keep a claim from going, finished ones too. `undefined` without the right to list pods. */
 export async function podsMounting(claim: KubeObject, reader: ClusterReader): Promise<KubeObject[] | undefined> {

@@ -5,7 +5,7 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import type { KeptVolume } from '../../records/types.js';
-import type { ObjectStep } from '../types.js';
+import type { HeldVolume, ObjectStep } from '../types.js';
 
 export const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
@@ -105,13 +105,6 @@ export class LiveVolumes {
 
 function isRetained(volume: KubeObject | undefined): boolean {
   return stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
-}
-
-/** A volume that a release has, and the objects whose deletion would take it along. */
-export interface HeldVolume {
-  volume: KeptVolume;
-  /** By `uid`. */
-  goesWith: string[];
 }
 
 /** The claims that these objects use, and the volumes that outlive those. */

@@ -2,8 +2,9 @@ import { getAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
+import type { KeptField } from '../merge/merge-context.js';
 import { objectWarning } from '../problems.js';
-import type { KeptField, ObjectStep } from '../types.js';
+import type { ObjectStep } from '../types.js';
 
 const REVERT = 'add it to the chart or its values, or remove it with --drift revert';
 const REMOVE = 'add it to the chart or its values, or remove it by hand';

@@ -5,9 +5,9 @@ import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt
 import { attempt } from '../../core/errors.js';
 import { ascending } from '../../core/order.js';
 import { memberSchema } from '../../objects/crd-schema.js';
-import type { Fault } from '../predict/rejection.js';
-import { faultAt, type SchemaValue } from './custom-resource.js';
+import type { Fault } from '../../objects/field-error.js';
 import { matchesPattern } from './patterns.js';
+import { faultAt, type SchemaValue } from './schema-value.js';
 
 const environment = new Environment({
   unlistedVariablesAreDyn: true,

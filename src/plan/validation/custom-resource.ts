@@ -1,7 +1,7 @@
 // The values of a custom resource, held to a CRD that the server does not have yet.
 
 import { stringifyExactJson } from '../../core/data/exact-json.js';
-import { formatPath, type PathStep } from '../../core/data/field-path.js';
+import type { PathStep } from '../../core/data/field-path.js';
 import {
   getAt,
   getOwn,
@@ -14,18 +14,12 @@ import {
 } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { hasType, memberSchema, schemaFaults, schemaOf } from '../../objects/crd-schema.js';
+import type { Fault } from '../../objects/field-error.js';
 import { itemsOf } from '../../objects/list-items.js';
-import type { Fault } from '../predict/rejection.js';
 import { metadataFaults } from './metadata.js';
 import { matchesPattern } from './patterns.js';
-
-/** One value of the object, with its schema and what the live object has in its place. */
-export interface SchemaValue {
-  value: Json;
-  old: Json | undefined;
-  schema: JsonObject;
-  path: PathStep[];
-}
+import type { SchemaValue } from './schema-value.js';
+import { faultAt } from './schema-value.js';
 
 interface Versions {
   desired: KubeObject;
@@ -90,10 +84,6 @@ function changedValues(at: SchemaValue): SchemaValue[] {
 function mapKeysOf(schema: JsonObject): string[] | undefined {
   const keys = schema['x-kubernetes-list-map-keys'];
   return Array.isArray(keys) ? keys.map(String) : undefined;
-}
-
-export function faultAt(path: PathStep[], message: string): Fault {
-  return { code: 'invalid-object', field: path.length > 0 ? formatPath(path) : undefined, message };
 }
 
 function missingMembers({ value, schema, path }: SchemaValue): Fault[] {

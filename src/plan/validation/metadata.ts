@@ -2,7 +2,7 @@
 import type { PathStep } from '../../core/data/field-path.js';
 import { formatPath } from '../../core/data/field-path.js';
 import type { KubeObject } from '../../core/model/object.js';
-import type { Fault } from '../predict/rejection.js';
+import type { Fault } from '../../objects/field-error.js';
 
 const isSubdomain = (text: string) =>
   text.length <= 253 && text.split('.').every((label) => /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/.test(label));

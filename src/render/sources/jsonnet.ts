@@ -10,7 +10,7 @@ import { tryProgram } from '../../core/system/program.js';
 import { displayAddress, isRemote, localPathOf, reportCredentials } from '../../stack/addresses.js';
 import { requireObjects } from '../../stack/empty-sources.js';
 import type { JsonnetSource } from '../../stack/model.js';
-import type { SourceOptions } from './index.js';
+import type { SourceOptions } from './options.js';
 
 export async function renderJsonnet(source: JsonnetSource, options: SourceOptions): Promise<KubeObject[]> {
   const [file = '', ...libraries] = await Promise.all(

@@ -6,7 +6,7 @@ import { displayAddress, isGitAddress, isRemote, localPathOf, reportCredentials 
 import { refuseBlankResources, requireObjects } from '../../stack/empty-sources.js';
 import type { KustomizeSource } from '../../stack/model.js';
 import { parseObjects } from '../../yaml/manifest.js';
-import type { SourceOptions } from './index.js';
+import type { SourceOptions } from './options.js';
 
 export async function renderKustomize(source: KustomizeSource, options: SourceOptions): Promise<KubeObject[]> {
   const name = displayAddress(source.path);

@@ -10,7 +10,7 @@ import type { ManifestsSource } from '../../stack/model.js';
 import { decryptSops } from '../../stack/sops.js';
 import { refuseTemplate } from '../../stack/values-file.js';
 import { parseObjects } from '../../yaml/manifest.js';
-import type { SourceOptions } from './index.js';
+import type { SourceOptions } from './options.js';
 
 export async function renderManifests(source: ManifestsSource, options: SourceOptions): Promise<KubeObject[]> {
   for (const address of source.files) if (isRemote(address)) reportCredentials(address, options.secrets);

@@ -1,9 +1,9 @@
 // An operator's resources have layouts of their own. Their CRD's schema says what may stand where.
-import type { PathStep } from '../../core/data/field-path.js';
-import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../../core/data/json.js';
-import { groupOf, type KubeObject } from '../../core/model/object.js';
-import { BUILT_IN_KINDS } from '../../generated/kinds.js';
-import type { TransformContext } from '../../stack/model.js';
+import type { PathStep } from '../core/data/field-path.js';
+import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
+import { groupOf, type KubeObject } from '../core/model/object.js';
+import { BUILT_IN_KINDS } from '../generated/kinds.js';
+import type { TransformContext } from './model.js';
 
 /** One map within a custom resource. */
 export interface Section {

@@ -1,0 +1,1 @@
+export type Verb = 'diff' | 'apply' | 'sync' | 'destroy' | 'rollback';

@@ -1,0 +1,6 @@
+export interface Fault {
+  code: 'unknown-field' | 'wrong-type' | 'invalid-object';
+  /** As the server writes it. */
+  field?: string;
+  message: string;
+}

@@ -1,0 +1,26 @@
+import type { ReleaseId } from '../../core/model/release.js';
+import type { ReleaseSettings } from '../../core/model/settings.js';
+import type { ReleaseRecords } from '../../records/types.js';
+import type { Operation, Outlook, ReleaseWork } from '../types.js';
+import type { LiveObjects } from './live-objects.js';
+
+export interface PlanRequest {
+  release: ReleaseId;
+  context: string;
+  operation: Operation;
+  records: ReleaseRecords;
+  settings: ReleaseSettings;
+  outlook?: Outlook;
+  /** A plan of the same release, whose dry runs are reused where neither the desired nor the live content changed. */
+  earlier?: ReleaseWork;
+  /** Reads that `readAhead` started. Leave it out to see the cluster as it is now. */
+  live?: LiveObjects;
+  /** Dry-run even the objects that already match. Default: false. */
+  verifyAll?: boolean;
+  /** Take over a pending revision that Helm left, however young it is. Default: false. */
+  recover?: boolean;
+  /** Whether the release has a `postsync` command. Default: it may have one. */
+  hasPostsync?: boolean;
+  /** The release's pre- hooks have run since `earlier` was planned. */
+  afterHooks?: boolean;
+}

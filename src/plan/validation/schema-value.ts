@@ -1,0 +1,15 @@
+import { formatPath, type PathStep } from '../../core/data/field-path.js';
+import type { Json, JsonObject } from '../../core/data/json.js';
+import type { Fault } from '../../objects/field-error.js';
+
+/** One value of the object, with its schema and what the live object has in its place. */
+export interface SchemaValue {
+  value: Json;
+  old: Json | undefined;
+  schema: JsonObject;
+  path: PathStep[];
+}
+
+export function faultAt(path: PathStep[], message: string): Fault {
+  return { code: 'invalid-object', field: path.length > 0 ? formatPath(path) : undefined, message };
+}

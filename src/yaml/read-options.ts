@@ -1,0 +1,34 @@
+import type { GoYamlVersion, Scalar } from './scalar.js';
+import type { YamlSource } from './syntax-error.js';
+
+export interface ReadOptions extends YamlSource {
+  version: GoYamlVersion;
+  /** Makes the value of a scalar that is no string. `undefined` refuses it. */
+  convert(value: Exclude<Scalar, string>, text: string): unknown;
+  /** Stop after the first document, as Go's `Unmarshal` does, whatever follows. */
+  firstOnly?: boolean;
+  observer?: NodeObserver;
+}
+
+/** Sees each node as the parser enters and leaves it. */
+export interface NodeObserver {
+  /** A text that needs repair is parsed more than once. */
+  start(): void;
+  open(state: ParserState): void;
+  /** `plain` is the text of an unquoted scalar; `key` is set where the node is a map's key. */
+  close(state: ParserState, node: { plain?: string; key?: string }): void;
+}
+
+/** The part of js-yaml's state that its listener sees. What we assign to `result` becomes the node's value. */
+export interface ParserState {
+  input: string;
+  position: number;
+  line: number;
+  lineStart: number;
+  depth: number;
+  kind: string | null;
+  tag: string | null;
+  anchor: string | null;
+  anchorMap: Record<string, unknown>;
+  result: unknown;
+}
