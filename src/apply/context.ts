@@ -4,12 +4,12 @@ import type { KubeObject } from '../core/model/object.js';
 import { defaultSettings, type ReleaseSettings } from '../core/model/settings.js';
 import { onAbort } from '../core/system/abort.js';
 import type { ClusterClient } from '../kube/client.js';
-import type { ObjectStep } from '../plan/types.js';
+import type { ObjectChange } from '../plan/types.js';
 
 /** How long the writes that put a record in order may take once the run has been told to stop. */
 const WIND_DOWN_MS = 15_000;
 
-export interface RunOptions {
+export interface ReleaseApplyOptions {
   client: ClusterClient;
   /** Stops the run at the next safe point. */
   signal?: AbortSignal;
@@ -19,7 +19,7 @@ export interface RunOptions {
 }
 
 /** What all parts of one release's apply work with. */
-export interface Run {
+export interface ReleaseApplyContext {
   /** Its calls stop with `signal`. */
   client: ClusterClient;
   signal?: AbortSignal;
@@ -31,10 +31,10 @@ export interface Run {
   maskText(text: string): string;
 }
 
-export function startRun(
-  { client, signal, onEvent, maskText }: RunOptions,
+export function createApplyContext(
+  { client, signal, onEvent, maskText }: ReleaseApplyOptions,
   { timeout, failAfter = defaultSettings.failAfter }: Pick<ReleaseSettings, 'timeout' | 'failAfter'>,
-): Run {
+): ReleaseApplyContext {
   return {
     client: signal ? client.withSignal(signal) : client,
     signal,
@@ -46,14 +46,17 @@ export function startRun(
 }
 
 /** Does writes that an abort must not cut short, since it would leave a revision pending. */
-export async function uninterrupted<T>(run: Run, write: (client: ClusterClient) => Promise<T>): Promise<T> {
+export async function uninterrupted<T>(
+  context: ReleaseApplyContext,
+  write: (client: ClusterClient) => Promise<T>,
+): Promise<T> {
   const patience = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  const letGo = onAbort(run.signal, () => {
-    timer = setTimeout(() => patience.abort(run.signal?.reason), WIND_DOWN_MS);
+  const letGo = onAbort(context.signal, () => {
+    timer = setTimeout(() => patience.abort(context.signal?.reason), WIND_DOWN_MS);
   });
   try {
-    return await write(run.client.withSignal(patience.signal));
+    return await write(context.client.withSignal(patience.signal));
   } finally {
     clearTimeout(timer);
     letGo();
@@ -61,17 +64,17 @@ export async function uninterrupted<T>(run: Run, write: (client: ClusterClient) 
 }
 
 /** What was thrown, as a failure to report. A bug is thrown on. */
-export function toFailure(run: Run, error: unknown): KeelsonError {
+export function toFailure(context: ReleaseApplyContext, error: unknown): KeelsonError {
   if (error instanceof KeelsonError) return error;
-  if (!run.signal?.aborted) throw error;
+  if (!context.signal?.aborted) throw error;
   return new KeelsonError('interrupted', 'the run was interrupted', { hint: 'run the command again to finish' });
 }
 
 /** The same failure, with what came of it in a further line. */
-export function withSequel(failure: KeelsonError, sequel: string): KeelsonError {
+export function withFollowUp(failure: KeelsonError, followUp: string): KeelsonError {
   const { code, message, hint } = failure;
-  return new KeelsonError(code, `${message}\n${sequel}`, { hint, cause: failure });
+  return new KeelsonError(code, `${message}\n${followUp}`, { hint, cause: failure });
 }
 
 /** The objects as they were after their steps. */
-export type Written = Map<ObjectStep, KubeObject>;
+export type Written = Map<ObjectChange, KubeObject>;

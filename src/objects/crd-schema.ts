@@ -2,7 +2,7 @@
 import { formatPath, type PathStep } from '../core/data/field-path.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
-import type { Fault } from './field-error.js';
+import type { FieldError } from './field-error.js';
 
 export function versionsOf(crd: KubeObject): JsonObject[] {
   return objectsAt(crd, 'spec', 'versions');
@@ -17,13 +17,13 @@ export function schemaOf(crd: KubeObject, version: Json | undefined): JsonObject
 }
 
 /** The unknown fields and wrong types in a custom resource. Its status is the controller's affair. */
-export function schemaFaults(object: KubeObject, crd: KubeObject): Fault[] {
+export function schemaErrors(object: KubeObject, crd: KubeObject): FieldError[] {
   const schema = schemaOf(crd, object.apiVersion.split('/')[1]);
   const { status: _status, ...content } = object;
   return schema ? check(content, { ...schema, 'x-kubernetes-embedded-resource': true }, []) : [];
 }
 
-function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): Fault[] {
+function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): FieldError[] {
   if (value === undefined || value === null) return [];
   if (schema['x-kubernetes-int-or-string'] && !hasType(value, 'integer') && !hasType(value, 'string')) {
     return [{ code: 'wrong-type', field: formatPath(path), message: 'expected integer or string' }];
@@ -34,7 +34,7 @@ function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): F
   const items = objectAt(schema, 'items');
   if (Array.isArray(value)) return items ? value.flatMap((item, index) => check(item, items, [...path, index])) : [];
   if (!isJsonObject(value)) return [];
-  return Object.entries(value).flatMap(([key, member]): Fault[] => {
+  return Object.entries(value).flatMap(([key, member]): FieldError[] => {
     if (schema['x-kubernetes-embedded-resource'] && ['apiVersion', 'kind', 'metadata'].includes(key)) return [];
     const below = memberSchema(schema, key);
     if (below) return check(member, below, [...path, key]);

@@ -1,4 +1,4 @@
-export interface Fault {
+export interface FieldError {
   code: 'unknown-field' | 'wrong-type' | 'invalid-object';
   /** As the server writes it. */
   field?: string;

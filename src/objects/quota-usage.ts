@@ -22,23 +22,23 @@ export function usageOf(object: KubeObject, resource: string, plural: string): b
   const hasEnded = isKind(object, 'Pod') && /^(?:Succeeded|Failed)$/.test(stringAt(object, 'status', 'phase') ?? '');
   if (hasEnded) return 0n;
   if (isKind(object, getOwn(COUNTED, resource) ?? '')) return ONE;
-  if (isKind(object, 'PersistentVolumeClaim')) return claimUsage(object, resource);
+  if (isKind(object, 'PersistentVolumeClaim')) return pvcUsage(object, resource);
   if (isKind(object, 'Service')) return serviceUsage(object, resource);
   return isKind(object, 'Pod') ? podUsage(object, resource) : 0n;
 }
 
-export function storageClassOf(claim: KubeObject): string | undefined {
-  const annotated = claim.metadata.annotations?.['volume.beta.kubernetes.io/storage-class'];
-  return annotated ?? stringAt(claim, 'spec', 'storageClassName');
+export function storageClassOf(pvc: KubeObject): string | undefined {
+  const annotated = pvc.metadata.annotations?.['volume.beta.kubernetes.io/storage-class'];
+  return annotated ?? stringAt(pvc, 'spec', 'storageClassName');
 }
 
-function claimUsage(claim: KubeObject, resource: string): bigint {
-  const own = resource.replace(`${storageClassOf(claim)}.storageclass.storage.k8s.io/`, '');
+function pvcUsage(pvc: KubeObject, resource: string): bigint {
+  const own = resource.replace(`${storageClassOf(pvc)}.storageclass.storage.k8s.io/`, '');
   if (own === 'persistentvolumeclaims') return ONE;
   if (own !== 'requests.storage') return 0n;
   const sizes = [
-    getAt(claim, 'spec', 'resources', 'requests', 'storage'),
-    getAt(claim, 'status', 'allocatedResources', 'storage'),
+    getAt(pvc, 'spec', 'resources', 'requests', 'storage'),
+    getAt(pvc, 'status', 'allocatedResources', 'storage'),
   ];
   return largest(sizes.map((size) => amountOf(size) ?? 0n));
 }

@@ -2,7 +2,7 @@ import { formatPath, type PathStep } from '../core/data/field-path.js';
 import type { Json } from '../core/data/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import type { Problem } from '../core/problem.js';
-import type { Fault } from '../objects/field-error.js';
+import type { FieldError } from '../objects/field-error.js';
 import { readServerPath } from '../objects/paths.js';
 import { isQuantity } from '../objects/quantity.js';
 import { holdsQuantity, trailOf } from '../objects/server-defaults.js';
@@ -25,23 +25,23 @@ export const objectError = (ref: ObjectRef, finding: Finding): Problem => about(
 export const objectWarning = (ref: ObjectRef, finding: Finding): Problem => about('warning', ref, finding);
 export const objectNotice = (ref: ObjectRef, finding: Finding): Problem => about('notice', ref, finding);
 
-const HINTS: Record<Fault['code'], string> = {
+const HINTS: Record<FieldError['code'], string> = {
   'unknown-field': "check its spelling and its indentation, and that this cluster's version has it",
   'wrong-type': 'correct it in the chart or its values; a number or boolean that is meant as text needs quotes',
   'invalid-object': 'correct it in the chart or its values',
 };
 
 /** The path of a fault as plans print it. `sent` is the object that the server found it in. */
-export function faultPath({ field: named, message }: Fault, sent: KubeObject): string | undefined {
+export function fieldErrorPath({ field: named, message }: FieldError, sent: KubeObject): string | undefined {
   const field = named ?? (/quantit/.test(message) ? findBadQuantity(sent, []) : undefined);
   const steps = field === undefined ? undefined : readServerPath(field, sent);
   return steps ? formatPath(steps) : field;
 }
 
-export function faultProblems(faults: readonly Fault[], sent: KubeObject): Problem[] {
-  return faults.map((fault) => {
-    const { code, message: text } = fault;
-    return objectError(refOf(sent), { code, text, path: faultPath(fault, sent), hint: HINTS[code] });
+export function fieldErrorProblems(fieldErrors: readonly FieldError[], sent: KubeObject): Problem[] {
+  return fieldErrors.map((fieldError) => {
+    const { code, message: text } = fieldError;
+    return objectError(refOf(sent), { code, text, path: fieldErrorPath(fieldError, sent), hint: HINTS[code] });
   });
 }
 

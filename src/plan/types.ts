@@ -25,13 +25,13 @@ export type Operation =
   | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned' };
 
 /** What the releases that this one needs will have brought by its turn. */
-export interface Outlook {
+export interface PlannedObjects {
   /** The objects that they create or change, CRDs and Namespaces among them, as predicted, by `objectKey`. */
   objects: ReadonlyMap<string, KubeObject>;
 }
 
 /** All that is to be done to one release. It holds secrets in the clear. */
-export interface ReleaseWork {
+export interface ReleaseChangeSet {
   release: ReleaseId;
   context: string;
   settings: ReleaseSettings;
@@ -51,27 +51,27 @@ export interface ReleaseWork {
   state: ReleaseState;
   values: ValueChange[];
   /** The chart hooks that will run, in order. */
-  hooks: HookStep[];
+  hooks: PlannedHook[];
   /** The release's namespace, where it is missing and is to be created first. */
   namespace?: KubeObject;
   /** In the order to write them: `crds/`, the manifest, then what is deleted. */
-  steps: ObjectStep[];
+  objectChanges: ObjectChange[];
   kept: KeptObject[];
   /** For an uninstall: the generated values that stay with the release's volumes. */
   toKeep?: ValuesToKeep;
   /** What planning found, that of the steps included. */
   findings: Problem[];
-  /** The findings, and the missing consents and clashes that `settleReleases` adds. */
+  /** The findings, and the missing consents and clashes that `checkAcrossReleases` adds. */
   problems: Problem[];
 }
 
-export interface HookStep {
+export interface PlannedHook {
   event: HookEvent;
   hook: ChartHook;
   /** The hook's manifest, ready to be created. */
   objects: KubeObject[];
   /** What it does to the objects that already have its names. These steps are only checked; the hook does the work. */
-  namesakes?: ObjectStep[];
+  existingObjects?: ObjectChange[];
 }
 
 export interface KeptObject extends ObjectRef {
@@ -79,7 +79,7 @@ export interface KeptObject extends ObjectRef {
 }
 
 /** What happens to one object. */
-export interface ObjectStep {
+export interface ObjectChange {
   ref: ObjectRef;
   release: ReleaseId;
   /** Where it comes from: the manifest, the chart's `crds/`, a hook, or a StatefulSet that made this claim or pod. */
@@ -92,7 +92,7 @@ export interface ObjectStep {
   /** The paths of controllers' keys in atomic maps, which our state must remember. */
   foreignKeys?: string[];
   /** Whether field ownership must be put right before a revision is recorded, even if the content stays. */
-  bookkeeping: boolean;
+  needsOwnershipFix: boolean;
   /** The rendered object with its namespace and ownership filled in. Absent for a delete. */
   desired?: KubeObject;
   live?: KubeObject;
@@ -100,7 +100,7 @@ export interface ObjectStep {
   predicted?: KubeObject;
   write?: Write;
   /** What we apply, so that the server knows which fields are ours. Absent where it would refuse. */
-  claim?: KubeObject;
+  applyConfig?: KubeObject;
   /** It waits for something else in the plan, such as its CRD, so the server could not judge it yet. */
   provisional?: boolean;
   /** The server refuses it for now. These objects are written first, and may change that. */

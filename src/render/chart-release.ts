@@ -12,7 +12,7 @@ import { loadChartSource } from './chart/source.js';
 import { selectSubcharts, withAllSubcharts } from './chart/subcharts.js';
 import { type Document, readObjects } from './documents.js';
 import type { PreparedSource, SourceDraft } from './prepared-source.js';
-import { renderHoldingStill } from './stable-values/hold.js';
+import { renderWithStableValues } from './stable-values/hold.js';
 import { recordedChart } from './stable-values/recorded-chart.js';
 import { RunState } from './stable-values/run-state.js';
 import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
@@ -61,7 +61,7 @@ export async function prepareChart(
     const renderer = new BuiltinRenderer(releaseName, target, secrets);
     const unused = unusedWarnings ? undefined : new UnusedValues(merged, everything);
     const { chart, crds } = fixed();
-    const { problems, ...held } = await renderHoldingStill({
+    const { problems, ...held } = await renderWithStableValues({
       release: { name: releaseName, namespace: target.namespace },
       history: target.generated,
       keep: settings.generatedValues === 'stable',

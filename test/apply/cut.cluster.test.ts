@@ -3,7 +3,7 @@ import { KeelsonError } from '../../src/core/errors.js';
 import type { ClusterClient } from '../../src/kube/client.js';
 import { connect } from '../../src/kube/connect.js';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
-import type { ReleaseWork } from '../../src/plan/types.js';
+import type { ReleaseChangeSet } from '../../src/plan/types.js';
 import { listRevisions, readRecords } from '../../src/records/history.js';
 import { admin, TestRelease } from '../plan/harness.js';
 import { helm3, helm4 } from '../support/cluster.js';
@@ -21,9 +21,9 @@ function scenario(release: TestRelease) {
       deletePolicies: ['hook-succeeded'],
     }),
   ];
-  const claimed = async (planning: Promise<ReleaseWork>) => {
-    const work = await planning;
-    return { ...work, state: { ...work.state, claims } };
+  const claimed = async (planning: Promise<ReleaseChangeSet>) => {
+    const changeSet = await planning;
+    return { ...changeSet, state: { ...changeSet.state, claims } };
   };
   return {
     install: () => claimed(release.plan([map(own('changed')), map(own('dropped'))], { hooks })),

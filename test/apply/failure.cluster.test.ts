@@ -118,9 +118,9 @@ describe.concurrent('a release', () => {
       problems: [{ code: 'data-loss' }],
     });
 
-    const work = await release.plan([claim('data'), map('ours')]);
+    const changeSet = await release.plan([claim('data'), map('ours')]);
     await release.helm(3, [claim('data')]);
-    expect((await carryOut(work)).error?.code).toBe('release-changed');
+    expect((await carryOut(changeSet)).error?.code).toBe('release-changed');
     expect([await names(release, 'ConfigMap'), await statuses(release)]).toEqual([[], '1 superseded, 2 deployed']);
   });
 
@@ -132,9 +132,9 @@ describe.concurrent('a release', () => {
     const proxy = await startProxy();
     onTestFinished(() => proxy.close());
     const client = clientFor(proxy);
-    const work = await release.plan([map('a'), map('b'), workload('web')], { client });
+    const changeSet = await release.plan([map('a'), map('b'), workload('web')], { client });
     proxy.requests.length = 0;
-    await carryOut(work, { client });
+    await carryOut(changeSet, { client });
     expect(
       proxy.requests.map(({ method, path }) => `${method} ${path.match(/\/namespaces\/[^/]+\/(\w+)/)?.[1]}`),
     ).toEqual([

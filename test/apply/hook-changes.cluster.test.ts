@@ -11,15 +11,20 @@ import { carryOut, deploy } from './runs.js';
 const gate = (event: ChartHook['events'][number]) => chartHook(job('gate', 'app:1', { suspend: true }), [event]);
 
 /** Does the work of the gate's Job while `running` waits for it. */
-async function asHook<T>(app: TestRelease, running: Promise<T>, work: () => Promise<unknown>): Promise<T> {
+async function asHook<T>(app: TestRelease, running: Promise<T>, changeSet: () => Promise<unknown>): Promise<T> {
   await until(async () => expect((await app.get(job('gate')))?.spec.suspend).toBe(true));
-  await work();
+  await changeSet();
   await app.patch(job('gate'), { spec: { suspend: false } });
   return running;
 }
 
-async function deployWith(app: TestRelease, objects: KubeObject[], options: Options, work: () => Promise<unknown>) {
-  return asHook(app, carryOut(await app.plan(objects, options)), work);
+async function deployWith(
+  app: TestRelease,
+  objects: KubeObject[],
+  options: Options,
+  changeSet: () => Promise<unknown>,
+) {
+  return asHook(app, carryOut(await app.plan(objects, options)), changeSet);
 }
 
 function chartOf(objects: KubeObject[], hooks: ChartHook[] = []): string {
@@ -132,8 +137,8 @@ describe.concurrent('what changes while the post- hooks run', () => {
 
   test('is no drift, and outlives an upgrade', async () => {
     const app = await installed();
-    for (const work of [await app.plan(objects, { hooks }), await app.drift()]) {
-      expect([work.action, work.problems]).toEqual(['none', []]);
+    for (const changeSet of [await app.plan(objects, { hooks }), await app.drift()]) {
+      expect([changeSet.action, changeSet.problems]).toEqual(['none', []]);
     }
     await app.deploy([web('app:2'), ...objects.slice(1)], { hooks });
     expect((await app.get(map('settings'))).data).toEqual({ value: 'tuned', added: 'yes' });

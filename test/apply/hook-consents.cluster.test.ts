@@ -15,7 +15,7 @@ const secret = (name: string, stringData = {}): KubeObject => ({
   metadata: { name },
   stringData,
 });
-const codes = (work) => errorsOf(work).map(({ code }) => code);
+const codes = (changeSet) => errorsOf(changeSet).map(({ code }) => code);
 const rendered = ({ manifest }: ChartHook) => JSON.parse(manifest);
 const always: ChartHook['events'] = ['pre-install', 'pre-upgrade'];
 
@@ -51,21 +51,21 @@ describe.concurrent("a hook with the name of someone else's object", () => {
     await createIn(app, secret('login', { password: 'only-copy' }));
     const hooks = [chartHook(secret('login'), ['pre-install'], { deletePolicies: ['hook-succeeded'] })];
     const scope = ['app/Secret/login'];
-    const work = await app.plan([], { hooks, consents: { takeOwnership: scope, allowDataLoss: scope } });
-    expect(work.problems.map(({ severity, code }) => `${severity} ${code}`)).toEqual([
+    const changeSet = await app.plan([], { hooks, consents: { takeOwnership: scope, allowDataLoss: scope } });
+    expect(changeSet.problems.map(({ severity, code }) => `${severity} ${code}`)).toEqual([
       'warning data-loss',
       'warning not-owned',
     ]);
-    expect((await carryOut(work)).outcome).toBe('applied');
+    expect((await carryOut(changeSet)).outcome).toBe('applied');
     expect(await app.get(secret('login'))).toBeUndefined();
   });
 
   test('stops the run if that appears after the plan', async ({ expect }) => {
     const app = await TestRelease.create();
     const hooks = [chartHook(map('shared'), ['pre-install'], { deletePolicies: ['hook-succeeded'] })];
-    const work = await app.plan([], { hooks, consents: { takeOwnership: true } });
+    const changeSet = await app.plan([], { hooks, consents: { takeOwnership: true } });
     await createIn(app, map('shared', 'precious'));
-    expect((await carryOut(work)).error?.message).toContain("became someone else's after the plan was made");
+    expect((await carryOut(changeSet)).error?.message).toContain("became someone else's after the plan was made");
     expect((await app.get(map('shared'))).data).toEqual({ value: 'precious' });
   });
 

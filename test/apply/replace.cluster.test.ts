@@ -15,9 +15,9 @@ const options = { consents: { allowReplace: true, allowDataLoss: true }, setting
 const copiesIn = async (app: TestRelease) => (await names(app, 'Secret')).filter((name) => name.includes('.replaced.'));
 const web = (app: string) => deployment({ app, spec: { replicas: undefined } });
 
-async function applyThrough(work, intercept: Interceptor, signal?: AbortSignal) {
+async function applyThrough(changeSet, intercept: Interceptor, signal?: AbortSignal) {
   const proxy = await startProxy(intercept);
-  const result = await carryOut(work, { client: clientFor(proxy), signal });
+  const result = await carryOut(changeSet, { client: clientFor(proxy), signal });
   await proxy.close();
   return result;
 }
@@ -31,9 +31,9 @@ function stoppingAt(kind: string, stop: AbortController): Interceptor {
   };
 }
 
-function cutBeforeCreate(work, kind: string) {
+function cutBeforeCreate(changeSet, kind: string) {
   const stop = new AbortController();
-  return applyThrough(work, stoppingAt(kind, stop), stop.signal);
+  return applyThrough(changeSet, stoppingAt(kind, stop), stop.signal);
 }
 
 async function editedByHand() {
@@ -49,9 +49,9 @@ describe.concurrent('after a cut between the delete and the create of a replace'
     await cutBeforeCreate(await app.plan([web('other')], options), 'Deployment');
     expect([await app.get(web(name)), await copiesIn(app)]).toEqual([undefined, [expect.any(String)]]);
 
-    const work = await app.deploy([web(name)], options);
-    expect(containerOf(toReleasePlan(work).objects[0].body).env).toEqual(env('BY_HAND'));
-    expect(work.problems).toContainEqual(
+    const changeSet = await app.deploy([web(name)], options);
+    expect(containerOf(toReleasePlan(changeSet).objects[0].body).env).toEqual(env('BY_HAND'));
+    expect(changeSet.problems).toContainEqual(
       expect.objectContaining({ code: 'fields-restored', message: expect.stringContaining('env[name=BY_HAND]') }),
     );
     const live = await app.get(web(name));
@@ -131,7 +131,7 @@ describe.concurrent('when the create of a replace fails', () => {
     expect(error.message).toMatch(/injected failure\nthe old object was put back/);
     const after = await app.get(web('web'));
     expect([contentOf(after), await copiesIn(app)]).toEqual([contentOf(before), []]);
-    expect((await app.plan([web('web')])).steps[0].changes).toMatchObject([
+    expect((await app.plan([web('web')])).objectChanges[0].changes).toMatchObject([
       { cause: 'drift', manager: 'kubectl-patch' },
     ]);
   });
@@ -154,8 +154,8 @@ test('a quota that came after the plan stops the replace before its delete', asy
   const app = await TestRelease.create();
   await app.deploy([claim('data')], { settings: { wait: true } });
   const { uid } = (await app.get(claim('data'))).metadata;
-  const work = await app.plan([claim('data', {}, '9Gi', 'fast')], { ...options, settings: { timeout: 1 } });
+  const changeSet = await app.plan([claim('data', {}, '9Gi', 'fast')], { ...options, settings: { timeout: 1 } });
   await setQuota(app, { 'requests.storage': '3Gi' });
-  await expect(apply(work)).rejects.toThrow(/limited to 3Gi\nit was not deleted/);
+  await expect(apply(changeSet)).rejects.toThrow(/limited to 3Gi\nit was not deleted/);
   expect((await app.get(claim('data'))).metadata).toMatchObject({ uid });
 });

@@ -1,19 +1,20 @@
-import { type ApplyOptions, applyRelease } from '../../src/apply/release/apply-release.js';
+import type { ReleaseApplyOptions } from '../../src/apply/context.js';
+import { applyRelease } from '../../src/apply/release/apply-release.js';
 import type { ReleaseEvent } from '../../src/core/model/events.js';
 import type { KubeObject } from '../../src/core/model/object.js';
-import type { ReleaseWork } from '../../src/plan/types.js';
+import type { ReleaseChangeSet } from '../../src/plan/types.js';
 import { listRevisions } from '../../src/records/history.js';
 import { admin, type Options, type TestRelease } from '../plan/harness.js';
 
 /** Applies, and gives the result together with all that was reported on the way. */
-export async function carryOut(work: ReleaseWork, { failAfter = 0.001, ...options } = {}) {
+export async function carryOut(changeSet: ReleaseChangeSet, { failAfter = 0.001, ...options } = {}) {
   const events: ReleaseEvent[] = [];
   const onEvent = (event: ReleaseEvent) => {
     events.push(event);
     options.onEvent?.(event);
   };
   const result = await applyRelease(
-    { ...work, settings: { ...work.settings, failAfter } },
+    { ...changeSet, settings: { ...changeSet.settings, failAfter } },
     { client: admin, ...options, onEvent },
   );
   return { error: undefined, ...result, events };
@@ -22,7 +23,7 @@ export async function carryOut(work: ReleaseWork, { failAfter = 0.001, ...option
 export async function deploy(
   release: TestRelease,
   objects: KubeObject[],
-  options: Options & Partial<ApplyOptions> = {},
+  options: Options & Partial<ReleaseApplyOptions> = {},
 ) {
   return carryOut(await release.plan(objects, options), options);
 }

@@ -204,12 +204,12 @@ describe.concurrent('Helm during an apply', () => {
     ['the revision is marked as deployed', '/secrets/sh.helm.release.v1.app.v2'],
   ])('a rollback just before %s leaves one deployed revision', async ([, moment], { expect }) => {
     const { release, rollBack } = await installed();
-    const work = await release.plan([map('a', '2')]);
+    const changeSet = await release.plan([map('a', '2')]);
     const helm = once(() => rollBack());
     const proxy = await startProxy(async ({ isWrite, path }) => {
       if (isWrite && path.includes(moment)) await helm();
     });
-    const { error } = await carryOut(work, { client: clientFor(proxy) });
+    const { error } = await carryOut(changeSet, { client: clientFor(proxy) });
     await helm();
     await proxy.close();
     expect([error?.code, await statuses(release)]).toEqual(['release-changed', '1 superseded, 2 failed, 3 deployed']);

@@ -46,7 +46,9 @@ describe.concurrent('a field that was added', () => {
       const app = await TestRelease.create();
       await app.deploy([web]);
       await app.patch(web, { data: { b: '2' } }, manager);
-      expect((await app.deploy([web])).steps[0].changes).toMatchObject([{ path: 'data.b', cause: 'drift', manager }]);
+      expect((await app.deploy([web])).objectChanges[0].changes).toMatchObject([
+        { path: 'data.b', cause: 'drift', manager },
+      ]);
     },
   );
 
@@ -62,7 +64,7 @@ describe.concurrent('a field that was added', () => {
     const settings = { manualManagers: ['console-*'] };
     await app.deploy([web]);
     await app.patch(web, { data: { old: '1' } }, 'console-eu');
-    expect((await app.plan([web], { settings })).steps[0].keptDrift).toMatchObject([
+    expect((await app.plan([web], { settings })).objectChanges[0].keptDrift).toMatchObject([
       { path: 'data.old', because: 'inherited' },
     ]);
     await app.deploy([web], { settings, force: true });

@@ -17,9 +17,9 @@ describe.concurrent('a claim that is larger than its manifest', () => {
     expect([idle.action, codesOf(idle), (await app.drift()).action]).toEqual(['none', ['claim-size-kept'], 'none']);
     await until(async () => expect((await app.get(claim('data'))).status.capacity.storage).toBe('5Gi'));
 
-    const work = await app.deploy([configMap('web', { a: '2' }), claim('data', { labels: { a: 'b' } }, '2Gi')]);
-    expect(pathsOf(work)).toEqual(['data.a', 'metadata.labels.a']);
-    expect(work.problems).toMatchObject([{ severity: 'warning', message: expect.stringMatching(/5Gi.*2Gi/) }]);
+    const changeSet = await app.deploy([configMap('web', { a: '2' }), claim('data', { labels: { a: 'b' } }, '2Gi')]);
+    expect(pathsOf(changeSet)).toEqual(['data.a', 'metadata.labels.a']);
+    expect(changeSet.problems).toMatchObject([{ severity: 'warning', message: expect.stringMatching(/5Gi.*2Gi/) }]);
     expect(await sizeOf(app, 'data')).toBe('5Gi');
     expect(codesOf(await app.deploy([claim('data', {}, '6Gi')]))).toEqual([]);
     expect(await sizeOf(app, 'data')).toBe('6Gi');

@@ -21,8 +21,8 @@ describe('what controllers own is kept and not shown', () => {
     expect(await app.plan([service(), withEnv('A')])).toMatchObject({ action: 'none', problems: [] });
 
     await app.kubectl('set env deployment/web -c web EXTRA=1');
-    const work = await app.deploy([service({ sessionAffinity: 'None' }), withEnv()]);
-    expect(pathsOf(work)).toEqual([`${CONTAINER}.env[name=A]`, `${CONTAINER}.env[name=EXTRA]`]);
+    const changeSet = await app.deploy([service({ sessionAffinity: 'None' }), withEnv()]);
+    expect(pathsOf(changeSet)).toEqual([`${CONTAINER}.env[name=A]`, `${CONTAINER}.env[name=EXTRA]`]);
     const { metadata, spec } = await app.get(deployment());
     expect(Object.keys(spec.template.metadata.annotations)).toEqual(['kubectl.kubernetes.io/restartedAt']);
     expect([metadata.finalizers, spec.template.spec.containers.length]).toEqual([['example.com/hold'], 2]);
@@ -34,8 +34,8 @@ describe('what controllers own is kept and not shown', () => {
     await app.deploy([service()]);
     await app.patch(service(), { spec: { selector: { hash: 'abc' } } }, 'rollouts-controller');
     for (const tier of ['front', 'back']) {
-      const work = await app.deploy([service({ selector: { app: 'web', tier } })]);
-      expect([pathsOf(work), codesOf(work)]).toEqual([['spec.selector.tier'], []]);
+      const changeSet = await app.deploy([service({ selector: { app: 'web', tier } })]);
+      expect([pathsOf(changeSet), codesOf(changeSet)]).toEqual([['spec.selector.tier'], []]);
     }
     expect((await app.get(service())).spec.selector).toEqual({ app: 'web', tier: 'back', hash: 'abc' });
   });
@@ -70,8 +70,8 @@ describe('what controllers own is kept and not shown', () => {
     );
     await until(async () => expect((await app.get(role)).rules).toHaveLength(1));
 
-    const work = await app.deploy(objects(6), { settings: { drift: 'revert' } });
-    expect([pathsOf(work), work.problems]).toEqual([['webhooks[name=a.example.com].timeoutSeconds'], []]);
+    const changeSet = await app.deploy(objects(6), { settings: { drift: 'revert' } });
+    expect([pathsOf(changeSet), changeSet.problems]).toEqual([['webhooks[name=a.example.com].timeoutSeconds'], []]);
     expect((await app.get(hooks)).webhooks[0].clientConfig.caBundle).toBe(caBundle);
     expect((await app.get(role)).rules).toHaveLength(1);
   });
@@ -113,16 +113,16 @@ describe('what controllers own is kept and not shown', () => {
       stop();
       await admin.delete({ ...registration, name: app.namespace });
     });
-    await eventually(async () => JSON.stringify((await app.plan([withEnv('A')])).steps[0].predicted)).toContain(
+    await eventually(async () => JSON.stringify((await app.plan([withEnv('A')])).objectChanges[0].predicted)).toContain(
       'proxy',
     );
 
     await app.deploy([withEnv('A')]);
     await app.kubectl('set env deployment/web -c web EXTRA=1');
-    const work = await app.deploy([withEnv('B')]);
-    expect(pathsOf(work)).toEqual(['A', 'EXTRA', 'B'].map((name) => `${CONTAINER}.env[name=${name}]`));
-    expect((await app.get(deployment())).spec).toEqual(work.steps[0].predicted?.spec);
-    expect(JSON.stringify(work.steps[0].predicted)).toContain('proxy:1');
+    const changeSet = await app.deploy([withEnv('B')]);
+    expect(pathsOf(changeSet)).toEqual(['A', 'EXTRA', 'B'].map((name) => `${CONTAINER}.env[name=${name}]`));
+    expect((await app.get(deployment())).spec).toEqual(changeSet.objectChanges[0].predicted?.spec);
+    expect(JSON.stringify(changeSet.objectChanges[0].predicted)).toContain('proxy:1');
 
     zone = 'b';
     expect((await app.plan([withEnv('B')])).action).toBe('none');
@@ -132,7 +132,7 @@ describe('what controllers own is kept and not shown', () => {
 
     stop();
     expect(await app.plan([withEnv('C')])).toMatchObject({
-      steps: [{ action: 'update', verification: 'unavailable' }],
+      objectChanges: [{ action: 'update', verification: 'unavailable' }],
       problems: [{ severity: 'warning', code: 'webhook-unavailable' }],
     });
   });

@@ -7,7 +7,8 @@ import { claim, configMap, deployment, object, secret, statefulSet, widget, widg
 import { RESTORES, restore } from './restore.js';
 
 const encoded = (text: string) => Buffer.from(text).toString('base64');
-const lossesOf = (work) => errorsOf(work).map(({ code, message }) => `${code}: ${message.replace(/^\S+ \S+ /, '')}`);
+const lossesOf = (changeSet) =>
+  errorsOf(changeSet).map(({ code, message }) => `${code}: ${message.replace(/^\S+ \S+ /, '')}`);
 const consents = { allowDataLoss: true };
 const filler = configMap('filler');
 
@@ -36,7 +37,9 @@ describe.concurrent("a Secret's value that no revision has", () => {
     const retyped = { ...chart, type: 'example.com/other' };
     const replacing = await release.plan([filler, retyped], { consents: { allowReplace: true } });
     expect(lossesOf(replacing)).toEqual([]);
-    expect(replacing.steps.find(({ action }) => action === 'replace').write.body.data.token).toBe(encoded('only here'));
+    expect(replacing.objectChanges.find(({ action }) => action === 'replace').write.body.data.token).toBe(
+      encoded('only here'),
+    );
 
     await release.deploy([filler, secret({ user: 'root' })]);
     await release.deploy([filler, object('Secret', 'web')]);
@@ -102,9 +105,9 @@ describe.concurrent('claims that go with their owner', () => {
     const release = await TestRelease.create();
     await release.deploy([filler, deployment(), statefulSet('1Gi'), widget(group, {})]);
     const client = clientFor(await createUser(rights('deployments', 'statefulsets'), release));
-    const work = await release.planUninstall({ client });
-    expect(actionsOf(work)).toHaveLength(4);
-    expect(errorsOf(work).map(({ message }) => message.replace(` ${release.namespace}/web`, ''))).toEqual(
+    const changeSet = await release.planUninstall({ client });
+    expect(actionsOf(changeSet)).toHaveLength(4);
+    expect(errorsOf(changeSet).map(({ message }) => message.replace(` ${release.namespace}/web`, ''))).toEqual(
       ['Widget', 'StatefulSet'].map(
         (kind) =>
           `${kind}: deleting it loses any claims that it owns, which are not known without the right to list the kind PersistentVolumeClaim`,

@@ -8,12 +8,12 @@ import { defaultSettings, type ReleaseSettings } from '../../src/core/model/sett
 import type { ClusterClient } from '../../src/kube/client.js';
 import { connect } from '../../src/kube/connect.js';
 import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
-import { settleReleases } from '../../src/plan/compare/cross-release.js';
+import { checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
 import { readAhead } from '../../src/plan/context/prefetch.js';
 import type { PlanRequest } from '../../src/plan/context/request.js';
 import { planDrift } from '../../src/plan/release/drift.js';
 import { planRelease } from '../../src/plan/release/plan-release.js';
-import type { Operation, ReleaseWork } from '../../src/plan/types.js';
+import type { Operation, ReleaseChangeSet } from '../../src/plan/types.js';
 import { readRecords } from '../../src/records/history.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { cluster, freshNamespace, helm3, helm4, kubectl } from '../support/cluster.js';
@@ -64,7 +64,7 @@ export function hook(object: KubeObject, events: HookEvent[], weight = 0): Chart
 }
 
 export type Options = Content &
-  Partial<Pick<PlanRequest, 'outlook' | 'earlier' | 'verifyAll' | 'recover' | 'records'>> & {
+  Partial<Pick<PlanRequest, 'plannedObjects' | 'earlier' | 'verifyAll' | 'recover' | 'records'>> & {
     settings?: Partial<ReleaseSettings>;
     consents?: Consents;
     client?: ClusterClient;
@@ -90,34 +90,34 @@ export class TestRelease {
     return { reader, request: { ...options, release, context: cluster.context, records, settings } };
   }
 
-  async planOperation(operation: Operation, options: Options = {}): Promise<ReleaseWork> {
+  async planOperation(operation: Operation, options: Options = {}): Promise<ReleaseChangeSet> {
     const { reader, request } = await this.#request(options);
-    const work = await planRelease(
+    const changeSet = await planRelease(
       { ...request, operation, live: await readAhead(reader, Promise.resolve(request.records)) },
       reader,
     );
-    return settleReleases([work], options.consents ?? {})[0];
+    return checkAcrossReleases([changeSet], options.consents ?? {})[0];
   }
 
-  plan(source: KubeObject[] | string, options: Options = {}): Promise<ReleaseWork> {
+  plan(source: KubeObject[] | string, options: Options = {}): Promise<ReleaseChangeSet> {
     return this.planOperation({ type: 'deploy', rendered: rendered(source, options), force: options.force }, options);
   }
 
-  planUninstall(options: Options = {}): Promise<ReleaseWork> {
+  planUninstall(options: Options = {}): Promise<ReleaseChangeSet> {
     return this.planOperation({ type: 'uninstall', reason: 'requested' }, options);
   }
 
-  async drift(options: Options = {}): Promise<ReleaseWork> {
+  async drift(options: Options = {}): Promise<ReleaseChangeSet> {
     const { reader, request } = await this.#request(options);
     return planDrift(request, reader);
   }
 
   /** Plans and applies, and checks that the next plan is empty. Gives what was applied. */
-  async deploy(source: KubeObject[] | string, options: Options = {}): Promise<ReleaseWork> {
-    const work = await apply(await this.plan(source, options), options.client);
+  async deploy(source: KubeObject[] | string, options: Options = {}): Promise<ReleaseChangeSet> {
+    const changeSet = await apply(await this.plan(source, options), options.client);
     const next = await this.plan(source, { ...options, force: false, verifyAll: true });
     expect({ action: next.action, changes: changesOf(next) }).toEqual({ action: 'none', changes: [] });
-    return work;
+    return changeSet;
   }
 
   async get(object: KubeObject): Promise<ReturnType<typeof JSON.parse>> {
@@ -144,21 +144,22 @@ export class TestRelease {
   }
 }
 
-export async function apply(work: ReleaseWork, client = admin): Promise<ReleaseWork> {
-  expect(errorsOf(work)).toEqual([]);
-  const result = await applyRelease(work, { client, maskText: (text) => text });
+export async function apply(changeSet: ReleaseChangeSet, client = admin): Promise<ReleaseChangeSet> {
+  expect(errorsOf(changeSet)).toEqual([]);
+  const result = await applyRelease(changeSet, { client, maskText: (text) => text });
   if ('error' in result) throw result.error;
-  return work;
+  return changeSet;
 }
 
-export const errorsOf = (work: ReleaseWork) => work.problems.filter(({ severity }) => severity === 'error');
-export const codesOf = (work: ReleaseWork) => work.problems.map(({ code }) => code);
-export const changesOf = (work: ReleaseWork) => work.steps.flatMap(({ changes }) => changes);
-export const pathsOf = (work: ReleaseWork) => changesOf(work).map(({ path }) => path);
+export const errorsOf = (changeSet: ReleaseChangeSet) =>
+  changeSet.problems.filter(({ severity }) => severity === 'error');
+export const codesOf = (changeSet: ReleaseChangeSet) => changeSet.problems.map(({ code }) => code);
+export const changesOf = (changeSet: ReleaseChangeSet) => changeSet.objectChanges.flatMap(({ changes }) => changes);
+export const pathsOf = (changeSet: ReleaseChangeSet) => changesOf(changeSet).map(({ path }) => path);
 
 /** What is done to which object, as in `update Deployment/web`. */
-export function actionsOf(work: ReleaseWork): string[] {
-  return work.steps
+export function actionsOf(changeSet: ReleaseChangeSet): string[] {
+  return changeSet.objectChanges
     .filter(({ action }) => action !== 'none')
     .map(({ action, ref }) => `${action} ${ref.kind}/${ref.name}`);
 }

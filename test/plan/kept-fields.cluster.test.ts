@@ -1,11 +1,12 @@
 // What was added by hand is still known as such after writes that wipe its owner, and is not lost with its object.
 import { describe, expect, test } from 'vitest';
-import type { ReleaseWork } from '../../src/plan/types.js';
+import type { ReleaseChangeSet } from '../../src/plan/types.js';
 import { job } from '../apply/objects.js';
 import { actionsOf, apply, errorsOf, hook, pathsOf, TestRelease } from './harness.js';
 import { configMap, deployment, secret, service, statefulSet } from './objects.js';
 
-const keptIn = (work: ReleaseWork) => work.problems.filter(({ code }) => code === 'drift-kept').map(({ path }) => path);
+const keptIn = (changeSet: ReleaseChangeSet) =>
+  changeSet.problems.filter(({ code }) => code === 'drift-kept').map(({ path }) => path);
 const settings = { drift: 'keep-added' } as const;
 
 describe.concurrent.each([
@@ -57,8 +58,11 @@ test.concurrent('a keep policy that was added by hand stays under revert, and ke
   const app = await TestRelease.create();
   await app.deploy([configMap('web')]);
   await app.patch(configMap('web'), { metadata: { annotations: { 'helm.sh/resource-policy': 'keep' } } });
-  const work = await app.deploy([configMap('web', { a: '2' })], { settings: { drift: 'revert' } });
-  expect([pathsOf(work), keptIn(work)]).toEqual([['data.a'], ['metadata.annotations["helm.sh/resource-policy"]']]);
+  const changeSet = await app.deploy([configMap('web', { a: '2' })], { settings: { drift: 'revert' } });
+  expect([pathsOf(changeSet), keptIn(changeSet)]).toEqual([
+    ['data.a'],
+    ['metadata.annotations["helm.sh/resource-policy"]'],
+  ]);
   expect((await apply(await app.planUninstall())).kept).toMatchObject([{ name: 'web' }]);
   expect((await app.get(configMap('web'))).data).toEqual({ a: '2' });
 });
@@ -67,12 +71,12 @@ test.concurrent('a keep policy does not stop an atomic upgrade from replacing a 
   const app = await TestRelease.create();
   const set = (size: string) => statefulSet(size, { annotations: { 'helm.sh/resource-policy': 'keep' } });
   await app.deploy([set('1Gi')]);
-  const work = await app.plan([set('2Gi')], {
+  const changeSet = await app.plan([set('2Gi')], {
     hooks: [hook(job('fails', 'simulate/fail'), ['post-upgrade'])],
     settings: { atomic: true },
     consents: { allowReplace: true, allowDataLoss: true },
   });
-  await expect(apply(work)).rejects.toThrow('Job');
+  await expect(apply(changeSet)).rejects.toThrow('Job');
   expect((await app.get(set('1Gi'))).spec.volumeClaimTemplates[0].spec.resources.requests.storage).toBe('1Gi');
   expect((await app.plan([set('1Gi')])).records.last).toMatchObject({ number: 3, status: 'deployed' });
 });
@@ -98,8 +102,8 @@ describe.concurrent('a Secret with a value that was written by hand needs the co
   test("if that takes the place of the chart's value, and so does one with a controller's key", async () => {
     const app = await TestRelease.create();
     await app.deploy([secret({ password: 'change me' })]);
-    const work = await app.plan([]);
-    expect([actionsOf(work), errorsOf(work)]).toEqual([['delete Secret/web'], []]);
+    const changeSet = await app.plan([]);
+    expect([actionsOf(changeSet), errorsOf(changeSet)]).toEqual([['delete Secret/web'], []]);
     await app.patch(secret({}), { stringData: { password: 'real' } });
     await app.patch(secret({}), { stringData: { token: '1' } }, 'operator');
     expect(errorsOf(await app.plan([]))).toMatchObject(losing('its keys password, token'));
@@ -109,12 +113,12 @@ describe.concurrent('a Secret with a value that was written by hand needs the co
     const app = await TestRelease.create();
     await app.deploy([secret({ a: '1' })]);
     await app.patch(secret({}), { stringData: { extra: '2' } });
-    const work = await app.plan([secret({ a: '1' }, { type: 'example.com/other' })], {
+    const changeSet = await app.plan([secret({ a: '1' }, { type: 'example.com/other' })], {
       hooks: [hook(job('fails', 'simulate/fail'), ['post-upgrade'])],
       settings: { atomic: true },
       consents: { allowReplace: true, allowDataLoss: true },
     });
-    await expect(apply(work)).rejects.toThrow('Job');
+    await expect(apply(changeSet)).rejects.toThrow('Job');
     expect(await app.get(secret({}))).toMatchObject({ type: 'Opaque', data: { a: 'MQ==', extra: 'Mg==' } });
     expect((await app.plan([secret({ a: '1' })])).records.last).toMatchObject({ number: 3, status: 'deployed' });
   });

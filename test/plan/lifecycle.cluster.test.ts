@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { beginRevision } from '../../src/apply/revision/revision.js';
 import { writeObject } from '../../src/apply/write/object.js';
-import { goesBeyond } from '../../src/plan/compare/approved.js';
-import { settleReleases } from '../../src/plan/compare/cross-release.js';
+import { exceedsApproved } from '../../src/plan/compare/approved.js';
+import { checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
 import { countUnchanged, toReleasePlan } from '../../src/plan/release/to-public.js';
 import { readRevision } from '../../src/records/history.js';
 import { cluster, kubectlApply, uniqueName, until } from '../support/cluster.js';
@@ -33,7 +33,7 @@ import {
   widgetCrd,
 } from './objects.js';
 
-const keptOf = (work) => work.kept.map(({ kind, name }) => `${kind}/${name}`).sort();
+const keptOf = (changeSet) => changeSet.kept.map(({ kind, name }) => `${kind}/${name}`).sort();
 const uidOf = async (app: TestRelease, one) => (await app.get(one))?.metadata.uid;
 
 describe.concurrent('a release that Helm installed', () => {
@@ -68,7 +68,9 @@ describe.concurrent('a release that Helm installed', () => {
       const before = await generations();
       expect(actionsOf(await app.deploy(objects('nginx:1', '2')))).toEqual(['update ConfigMap/web']);
       expect(await generations()).toEqual(before);
-      expect((await app.plan(objects('nginx:1', '2'))).steps.filter(({ bookkeeping }) => bookkeeping)).toEqual([]);
+      expect(
+        (await app.plan(objects('nginx:1', '2'))).objectChanges.filter(({ needsOwnershipFix }) => needsOwnershipFix),
+      ).toEqual([]);
       await app.helm(4, objects('nginx:2'));
     },
   );
@@ -83,13 +85,13 @@ describe.concurrent('revisions', () => {
     await app.patch(configMap('a'), { data: { a: 'hotfix' } });
     expect(await app.deploy([configMap('a', { a: 'hotfix' })])).toMatchObject({
       reasons: ['manifest'],
-      steps: [{ action: 'none' }],
+      objectChanges: [{ action: 'none' }],
     });
     await app.deploy([configMap('b')]);
 
     const to = await readRevision(admin.reader, app, 1);
-    const work = await apply(await app.planOperation({ type: 'rollback', to }));
-    expect([work.action, work.rollbackTo, actionsOf(work)]).toEqual([
+    const changeSet = await apply(await app.planOperation({ type: 'rollback', to }));
+    expect([changeSet.action, changeSet.rollbackTo, actionsOf(changeSet)]).toEqual([
       'rollback',
       1,
       ['create ConfigMap/a', 'delete ConfigMap/b'],
@@ -111,10 +113,13 @@ describe.concurrent('revisions', () => {
     await app.deploy([configMap('a')]);
     const dead = await app.plan([configMap('a', { a: '1', b: '2' }), configMap('stray')]);
     await beginRevision(admin, dead, dead.content);
-    for (const step of dead.steps) await writeObject(step, admin);
-    const work = await app.deploy([configMap('a')]);
-    expect([actionsOf(work), pathsOf(work)]).toEqual([['update ConfigMap/a', 'delete ConfigMap/stray'], ['data.b']]);
-    expect([work.reasons, codesOf(work)]).toEqual([['manifest', 'last-revision'], ['recovering-release']]);
+    for (const change of dead.objectChanges) await writeObject(change, admin);
+    const changeSet = await app.deploy([configMap('a')]);
+    expect([actionsOf(changeSet), pathsOf(changeSet)]).toEqual([
+      ['update ConfigMap/a', 'delete ConfigMap/stray'],
+      ['data.b'],
+    ]);
+    expect([changeSet.reasons, codesOf(changeSet)]).toEqual([['manifest', 'last-revision'], ['recovering-release']]);
   });
 
   test('an uninstall finds what a failed revision left before the last good one', async () => {
@@ -123,8 +128,8 @@ describe.concurrent('revisions', () => {
     const invalid = object('Service', 'web', { spec: { ports: [{ port: 99999 }] } });
     await expect(app.helm(3, [configMap('web'), configMap('stray'), invalid])).rejects.toThrow('99999');
     await app.helm(3, [configMap('web')]);
-    const work = await apply(await app.planUninstall());
-    expect(actionsOf(work).sort()).toEqual(['delete ConfigMap/stray', 'delete ConfigMap/web']);
+    const changeSet = await apply(await app.planUninstall());
+    expect(actionsOf(changeSet).sort()).toEqual(['delete ConfigMap/stray', 'delete ConfigMap/web']);
     expect(await app.get(configMap('stray'))).toBeUndefined();
   });
 
@@ -148,7 +153,10 @@ describe.concurrent('revisions', () => {
     const { records } = await app.plan([]);
     const { manifest } = rendered([object('PodSecurityPolicy', 'web', {}, 'policy/v1beta1'), budget('policy/v1beta1')]);
     const old = { records: { ...records, active: [{ ...records.last, manifest }] } };
-    expect(await app.plan([budget('policy/v1')], old)).toMatchObject({ problems: [], steps: [{ action: 'none' }] });
+    expect(await app.plan([budget('policy/v1')], old)).toMatchObject({
+      problems: [],
+      objectChanges: [{ action: 'none' }],
+    });
     expect(actionsOf(await apply(await app.plan([], old)))).toEqual(['delete PodDisruptionBudget/web']);
     expect(await app.get(budget('policy/v1'))).toBeUndefined();
   });
@@ -162,10 +170,10 @@ describe.concurrent('data', () => {
     await until(async () => expect(await app.get(pod)).toBeDefined());
     await until(async () => expect((await app.get(data)).status.phase).toBe('Bound'));
     const before = [await uidOf(app, pod), await uidOf(app, data)];
-    const work = await app.deploy([statefulSet('2Gi', { spec: { replicas: 1 } })], {
+    const changeSet = await app.deploy([statefulSet('2Gi', { spec: { replicas: 1 } })], {
       consents: { allowReplace: true },
     });
-    expect(toReleasePlan(work).objects).toMatchObject([
+    expect(toReleasePlan(changeSet).objects).toMatchObject([
       { action: 'update', name: 'data-web-0' },
       { action: 'replace', changes: [{ before: '1Gi', after: '2Gi' }] },
     ]);
@@ -185,8 +193,8 @@ describe.concurrent('data', () => {
     ];
     await admin.create(claim('of-widget', { namespace: app.namespace, ownerReferences }));
 
-    const work = await app.plan([]);
-    expect(errorsOf(work).map(({ code, hint }) => [code, /--allow-data-loss=\S+/.exec(hint)[0]])).toEqual(
+    const changeSet = await app.plan([]);
+    expect(errorsOf(changeSet).map(({ code, hint }) => [code, /--allow-data-loss=\S+/.exec(hint)[0]])).toEqual(
       [
         'Widget/web',
         'StatefulSet/web',
@@ -195,7 +203,7 @@ describe.concurrent('data', () => {
         `Namespace/${space.metadata.name}`,
       ].map((name) => ['data-loss', `--allow-data-loss=app/${name}`]),
     );
-    expect(errorsOf(settleReleases([work], { allowDataLoss: ['app/Widget/web'] })[0])).toHaveLength(4);
+    expect(errorsOf(checkAcrossReleases([changeSet], { allowDataLoss: ['app/Widget/web'] })[0])).toHaveLength(4);
     expect(keptOf(await app.deploy([], { settings: { allowDataLoss: true } }))).toEqual(['PersistentVolumeClaim/kept']);
     expect(await app.get(kept)).toBeDefined();
   });
@@ -234,14 +242,14 @@ describe.concurrent('data', () => {
     await app.kubectl('delete configmap/remade');
     await app.kubectl('create configmap remade');
 
-    const work = await apply(await app.planUninstall());
-    expect(actionsOf(work)).toEqual([
+    const changeSet = await apply(await app.planUninstall());
+    expect(actionsOf(changeSet)).toEqual([
       'delete ConfigMap/mine',
       'delete Job/migrate',
       'delete Job/goodbye',
       'delete ServiceAccount/migrate',
     ]);
-    expect(keptOf(work)).toEqual([
+    expect(keptOf(changeSet)).toEqual([
       'ConfigMap/remade',
       'ConfigMap/seed',
       'ConfigMap/taken',
@@ -262,8 +270,8 @@ describe.concurrent('CRDs in crds/', () => {
     const next = [widget(group, { size: 1, colour: 'red' })];
     const crds = [widgetCrd(group, { size: WIDGET_FIELDS.size, colour: WIDGET_FIELDS.colour })];
     expect(codesOf(await app.plan(next, { crds, settings: { skipCRDs: true } }))).toEqual(['unknown-field']);
-    const work = await app.deploy(next, { crds });
-    expect(pathsOf(work)).toEqual([
+    const changeSet = await app.deploy(next, { crds });
+    expect(pathsOf(changeSet)).toEqual([
       'spec.versions[name=v1].schema.openAPIV3Schema.properties.spec.properties.colour',
       'spec.colour',
     ]);
@@ -293,18 +301,18 @@ describe.concurrent('CRDs in crds/', () => {
     const group = `${uniqueName()}.example.com`;
     const apps = ['a', 'b', 'c'].map((name) => new TestRelease(namespace, name));
     for (const fields of [{ size: WIDGET_FIELDS.size }, WIDGET_FIELDS]) {
-      const works = settleReleases(
+      const changeSets = checkAcrossReleases(
         await Promise.all(apps.map((app) => app.plan([], { crds: [widgetCrd(group, fields)] }))),
         {},
       );
-      await Promise.all(works.map((work) => apply(work)));
+      await Promise.all(changeSets.map((changeSet) => apply(changeSet)));
       expect((await apps[0].plan([], { crds: [widgetCrd(group, fields)] })).action).toBe('none');
     }
     const differing = [
       await apps[0].plan([], { crds: [widgetCrd(group)] }),
       await apps[1].plan([], { crds: [widgetCrd(group, { ...WIDGET_FIELDS, more: { type: 'string' } })] }),
     ];
-    expect(settleReleases(differing, {}).flatMap(codesOf)).toEqual(['crd-conflict']);
+    expect(checkAcrossReleases(differing, {}).flatMap(codesOf)).toEqual(['crd-conflict']);
   });
 });
 
@@ -316,8 +324,12 @@ describe.concurrent('owners', () => {
     expect(errorsOf(await app.plan(web))).toMatchObject([
       { code: 'not-owned', hint: expect.stringContaining('--take-ownership=app/Deployment/web') },
     ]);
-    const work = await app.deploy(web, { consents: { takeOwnership: ['app'] } });
-    expect([actionsOf(work), pathsOf(work), codesOf(work)]).toEqual([['adopt Deployment/web'], [], ['drift-kept']]);
+    const changeSet = await app.deploy(web, { consents: { takeOwnership: ['app'] } });
+    expect([actionsOf(changeSet), pathsOf(changeSet), codesOf(changeSet)]).toEqual([
+      ['adopt Deployment/web'],
+      [],
+      ['drift-kept'],
+    ]);
     expect(JSON.stringify((await app.get(web[0])).metadata.annotations)).not.toContain('last-applied');
     await app.helm(4, [deployment({ container: { env: env('A'), image: 'nginx:2' } })]);
   });
@@ -326,18 +338,18 @@ describe.concurrent('owners', () => {
     const app = await TestRelease.create();
     await app.deploy([configMap('old')]);
     const objects = [configMap('old'), configMap('new')];
-    const work = await app.plan(objects);
+    const changeSet = await app.plan(objects);
     await app.kubectl('create configmap new --from-literal=a=theirs');
-    await expect(apply(work)).rejects.toThrow('was created by someone else');
+    await expect(apply(changeSet)).rejects.toThrow('was created by someone else');
     expect(codesOf(await app.plan(objects))).toEqual(['not-owned']);
   });
 
   test('two releases may not render one object', async () => {
     const { namespace } = await TestRelease.create();
-    const works = await Promise.all(
+    const changeSets = await Promise.all(
       ['a', 'b'].map((name) => new TestRelease(namespace, name).plan([configMap('both')])),
     );
-    expect(settleReleases(works, { takeOwnership: true }).flatMap(codesOf)).toEqual(['duplicate-object']);
+    expect(checkAcrossReleases(changeSets, { takeOwnership: true }).flatMap(codesOf)).toEqual(['duplicate-object']);
   });
 
   const orders = ['old first', 'new first', 'at once', 'cut after the old'];
@@ -355,16 +367,16 @@ describe.concurrent('owners', () => {
       (earlier?) => (fate === 'upgraded' ? old.plan([], { earlier }) : old.planUninstall({ earlier })),
       (earlier?) => heir.plan([claim('data')], { earlier }),
     ];
-    const works = settleReleases(await Promise.all(planners.map((plan) => plan())), {});
-    expect(works.map(({ problems, kept }) => [...problems, ...kept])).toEqual([[], []]);
-    expect(works.flatMap((work) => toReleasePlan(work).objects)).toMatchObject([
+    const changeSets = checkAcrossReleases(await Promise.all(planners.map((plan) => plan())), {});
+    expect(changeSets.map(({ problems, kept }) => [...problems, ...kept])).toEqual([[], []]);
+    expect(changeSets.flatMap((changeSet) => toReleasePlan(changeSet).objects)).toMatchObject([
       { action: 'move', from: `${old.namespace}/app`, changes: [{ path: 'metadata.labels.from' }] },
     ]);
 
-    if (order === 'at once') await Promise.all(works.map((work) => apply(work)));
+    if (order === 'at once') await Promise.all(changeSets.map((changeSet) => apply(changeSet)));
     for (const turn of { 'old first': [0, 1], 'new first': [1, 0], 'cut after the old': [0] }[order] ?? []) {
-      const again = settleReleases(works.with(turn, await planners[turn](works[turn])), {})[turn];
-      expect(goesBeyond(again, works[turn])).toBe(false);
+      const again = checkAcrossReleases(changeSets.with(turn, await planners[turn](changeSets[turn])), {})[turn];
+      expect(exceedsApproved(again, changeSets[turn])).toBe(false);
       await apply(again);
     }
     await heir.deploy([claim('data')]);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { settleReleases } from '../../src/plan/compare/cross-release.js';
+import { checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
 import { until } from '../support/cluster.js';
 import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
 import { claim, deployment, job, object } from './objects.js';
@@ -64,11 +64,11 @@ describe.concurrent('a claim that a pod mounts', () => {
   test('is not deleted for a pod that came after the plan', async () => {
     const app = await TestRelease.create();
     await app.deploy([old]);
-    const work = await app.plan([fast], { consents });
+    const changeSet = await app.plan([fast], { consents });
     const spec = { volumes, containers: [{ name: 'web', image: 'nginx:1' }] };
     await admin.create(object('Pod', 'late', { metadata: { namespace: app.namespace }, spec }));
     const pod = await scheduledPod(app);
-    await expect(apply(work)).rejects.toThrow(`is mounted by ${pod}`);
+    await expect(apply(changeSet)).rejects.toThrow(`is mounted by ${pod}`);
     expect((await app.get(old)).metadata.deletionTimestamp).toBeUndefined();
   });
 
@@ -81,6 +81,6 @@ describe.concurrent('a claim that a pod mounts', () => {
     const waiting = await app.planUninstall({ consents, settings: { waitForDeletion: true } });
     expect(waiting.problems).toMatchObject([{ severity: 'error', code: 'claim-mounted', message }]);
     expect((await app.plan([], { consents })).problems).toMatchObject([{ severity: 'warning', message }]);
-    expect(settleReleases([waiting, await other.planUninstall()], consents).flatMap(codesOf)).toEqual([]);
+    expect(checkAcrossReleases([waiting, await other.planUninstall()], consents).flatMap(codesOf)).toEqual([]);
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { settleReleases } from '../../src/plan/compare/cross-release.js';
+import { checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
 import { until } from '../support/cluster.js';
 import { install, policy, quota, quotaCounted, removeAfterwards, setQuota, webhook } from './admission.js';
 import { actionsOf, admin, apply, codesOf, errorsOf, TestRelease } from './harness.js';
@@ -22,15 +22,17 @@ describe.concurrent('a Service that is deleted anyway goes first', () => {
   test('for one that takes its node port, also in a rollback', async () => {
     const { app, nodePort } = await withService(configMap('gone'));
     await app.deploy([configMap('gone'), onPort('old', nodePort)], { force: true });
-    const work = await app.deploy([configMap('web'), onPort('new', nodePort)]);
-    expect(actionsOf(work)).toEqual([
+    const changeSet = await app.deploy([configMap('web'), onPort('new', nodePort)]);
+    expect(actionsOf(changeSet)).toEqual([
       'create ConfigMap/web',
       'delete Service/old',
       'create Service/new',
       'delete ConfigMap/gone',
     ]);
-    expect(work.problems).toMatchObject([{ code: 'deleted-first', message: expect.stringMatching(/old.*first.*new/) }]);
-    await apply(await app.planOperation({ type: 'rollback', to: work.records.last }));
+    expect(changeSet.problems).toMatchObject([
+      { code: 'deleted-first', message: expect.stringMatching(/old.*first.*new/) },
+    ]);
+    await apply(await app.planOperation({ type: 'rollback', to: changeSet.records.last }));
     expect((await app.get(onPort('old'))).spec.ports[0].nodePort).toBe(nodePort);
   });
 
@@ -60,9 +62,9 @@ describe.concurrent('a Service that is deleted anyway goes first', () => {
 
   test('and is put back if the new one fails all the same', async () => {
     const { app, nodePort } = await withService();
-    const work = await app.plan([onPort('new', nodePort)]);
+    const changeSet = await app.plan([onPort('new', nodePort)]);
     await admin.create({ ...service(), metadata: { name: 'new', namespace: app.namespace } });
-    await expect(apply(work)).rejects.toThrow('was put back');
+    await expect(apply(changeSet)).rejects.toThrow('was put back');
     expect((await app.get(onPort('old'))).spec.ports[0].nodePort).toBe(nodePort);
   });
 
@@ -71,11 +73,11 @@ describe.concurrent('a Service that is deleted anyway goes first', () => {
     const errors = async (spec) => errorsOf(await app.plan([onPort('new', nodePort, spec)])).map(({ code }) => code);
     expect(await errors({ sessionAffinity: 'Sticky' })).toEqual(['invalid-object']);
     expect(await errors({ clusterIP: other.clusterIP })).toEqual(['invalid-object']);
-    const works = [
+    const changeSets = [
       await app.plan([onPort('new', nodePort)]),
       await new TestRelease(app.namespace, 'heir').plan([onPort('old')]),
     ];
-    expect(settleReleases(works, {}).flatMap(errorsOf)).toMatchObject([{ code: 'object-refused' }]);
+    expect(checkAcrossReleases(changeSets, {}).flatMap(errorsOf)).toMatchObject([{ code: 'object-refused' }]);
     await install([webhook(app, { resource: 'services', operations: ['CREATE'] })], onTestFinished);
     await until(async () => expect(await errors({})).toEqual(['replacement-refused']));
   });
@@ -108,8 +110,8 @@ describe.concurrent('what the release drops goes before the writes that it would
       const app = await TestRelease.create();
       await app.deploy([guard]);
       if (guard !== limits) await quotaCounted(app, hard);
-      const work = await app.deploy([claim('data', {}, '2Gi')]);
-      expect(actionsOf(work)).toEqual([`delete ${guard.kind}/limits`, 'create PersistentVolumeClaim/data']);
+      const changeSet = await app.deploy([claim('data', {}, '2Gi')]);
+      expect(actionsOf(changeSet)).toEqual([`delete ${guard.kind}/limits`, 'create PersistentVolumeClaim/data']);
     }
   });
 
@@ -127,7 +129,7 @@ describe.concurrent('what the release drops goes before the writes that it would
     const app = await TestRelease.create();
     await app.deploy([claim('old')]);
     await setQuota(app, { persistentvolumeclaims: '1' });
-    const work = await app.plan([claim('new')], { consents: { allowDataLoss: true } });
-    expect(codesOf(work)).toEqual(['object-refused']);
+    const changeSet = await app.plan([claim('new')], { consents: { allowDataLoss: true } });
+    expect(codesOf(changeSet)).toEqual(['object-refused']);
   });
 });

@@ -73,8 +73,8 @@ test.concurrent('an empty value that a person filled is drift, which only a Secr
   const objects = (value: string) => [secret({ key: value }), configMap('web', { key: value })];
   await release.deploy(objects(''));
   for (const edited of objects('by hand')) await release.patch(edited, edited);
-  const work = await release.deploy(objects(''));
-  expect(work.steps.map(({ changes, keptDrift }) => ({ changes, keptDrift }))).toMatchObject([
+  const changeSet = await release.deploy(objects(''));
+  expect(changeSet.objectChanges.map(({ changes, keptDrift }) => ({ changes, keptDrift }))).toMatchObject([
     { changes: [], keptDrift: [{ path: 'data.key', because: 'secret-key' }] },
     { changes: [{ path: 'data.key', after: '', cause: 'drift' }], keptDrift: [] },
   ]);

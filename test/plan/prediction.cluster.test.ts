@@ -7,7 +7,7 @@ import { type KubeObject, refOf } from '../../src/core/model/object.js';
 import { isApiError } from '../../src/kube/api-error.js';
 import { contentOf } from '../../src/objects/content.js';
 import { withoutAllocations } from '../../src/plan/predict/allocations.js';
-import type { ObjectStep } from '../../src/plan/types.js';
+import type { ObjectChange } from '../../src/plan/types.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
 import { admin, apply, changesOf, errorsOf, TestRelease } from './harness.js';
 import { deployment, object, widget, widgetCrd } from './objects.js';
@@ -142,7 +142,7 @@ beforeAll(async () => {
 });
 
 /** Without the Secret keys that are reported as kept, and the two things that a server-side edit leaves to no owner. */
-function withoutKeptFields(live, { keptDrift, desired }: ObjectStep, edits: Edit[]) {
+function withoutKeptFields(live, { keptDrift, desired }: ObjectChange, edits: Edit[]) {
   const rest = cloneJson(live);
   for (const key of keptDrift.map(({ path }) => path.replace('data.', ''))) {
     if (desired.data?.[key] === '') rest.data[key] = '';
@@ -161,14 +161,14 @@ function withoutKeptFields(live, { keptDrift, desired }: ObjectStep, edits: Edit
 /** Under keep-added, what is reported as kept stays, and the next plan reports the same. */
 async function checkKeeping(app: TestRelease, desired: KubeObject): Promise<void> {
   const settings = { drift: 'keep-added' } as const;
-  const work = await app.plan([desired], { settings });
-  if (errorsOf(work).some(({ code }) => code === 'kept-field-conflict')) return;
-  await apply(work);
-  const [{ predicted = desired, keptDrift }] = work.steps;
+  const changeSet = await app.plan([desired], { settings });
+  if (errorsOf(changeSet).some(({ code }) => code === 'kept-field-conflict')) return;
+  await apply(changeSet);
+  const [{ predicted = desired, keptDrift }] = changeSet.objectChanges;
   expect(comparable(await app.get(desired), desired), 'the keeping prediction').toEqual(comparable(predicted, desired));
   const next = await app.plan([desired], { settings, verifyAll: true });
   const pathsOf = (fields) => fields.map(({ path }) => path).sort();
-  expect([changesOf(next), pathsOf(next.steps[0].keptDrift)], 'the next keeping plan').toEqual([
+  expect([changesOf(next), pathsOf(next.objectChanges[0].keptDrift)], 'the next keeping plan').toEqual([
     [],
     pathsOf(keptDrift),
   ]);
@@ -189,22 +189,23 @@ async function check(
     for (const edit of index === 0 ? [] : edits) await editByHand({ ...edit, version: named(edit.version) });
     if (keepFirst && edits.length > 0) await checkKeeping(app, desired);
     const before = await app.get(desired);
-    const work = await app.plan([desired]);
+    const changeSet = await app.plan([desired]);
     expect(changesOf(await app.plan([desired], { verifyAll: true })), 'no dry run was skipped wrongly').toEqual(
-      changesOf(work),
+      changesOf(changeSet),
     );
-    await apply(work);
+    await apply(changeSet);
 
     const live = await app.get(desired);
-    const [{ predicted = desired }] = work.steps;
+    const [{ predicted = desired }] = changeSet.objectChanges;
     expect(comparable(live, desired), 'the prediction').toEqual(comparable(predicted, desired));
-    if (before && changesOf(work).length === 0) expect(contentOf(live), 'nothing unshown').toEqual(contentOf(before));
+    if (before && changesOf(changeSet).length === 0)
+      expect(contentOf(live), 'nothing unshown').toEqual(contentOf(before));
     expect(changesOf(await app.plan([desired], { verifyAll: true })), 'the next plan').toEqual([]);
 
     const fresh = await admin.dryRun.create(named(version, `${name}-fresh`));
     const withoutKept = withoutKeptFields(
       live,
-      work.steps[0],
+      changeSet.objectChanges[0],
       rounds.flatMap((round) => round.edits),
     );
     expect(comparable(withoutKept, desired), 'a fresh install').toEqual(comparable(named(fresh), desired));

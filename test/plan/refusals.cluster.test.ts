@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { outlookOf } from '../../src/plan/context/planned-objects.js';
+import { plannedObjectsOf } from '../../src/plan/context/planned-objects.js';
 import { toReleasePlan } from '../../src/plan/release/to-public.js';
 import { audited, isWrite } from '../support/audit.js';
 import { freshNamespace, uniqueName } from '../support/cluster.js';
@@ -33,7 +33,7 @@ import {
   widgetCrd,
 } from './objects.js';
 
-const brief = (work) => errorsOf(work).map(({ code, path }) => [code, path]);
+const brief = (changeSet) => errorsOf(changeSet).map(({ code, path }) => [code, path]);
 
 describe.concurrent('an object that the server would refuse blocks the plan', () => {
   test.each([
@@ -50,13 +50,13 @@ describe.concurrent('an object that the server would refuse blocks the plan', ()
   ])('%s: new, in a missing namespace, changed, and changed by hand too', async (_name, container, code, path) => {
     const app = await TestRelease.create();
     const broken = [deployment({ container })];
-    const works = [await app.plan(broken), await new TestRelease(uniqueName('absent')).plan(broken)];
+    const changeSets = [await app.plan(broken), await new TestRelease(uniqueName('absent')).plan(broken)];
     await app.deploy([deployment()]);
-    works.push(await app.plan(broken));
+    changeSets.push(await app.plan(broken));
     await app.patch(deployment(), { metadata: { labels: { by: 'hand' } } });
-    works.push(await app.plan(broken));
-    expect(works.map(brief)).toEqual(Array(4).fill([[code, path]]));
-    expect(errorsOf(works[3])[0]).toMatchObject({
+    changeSets.push(await app.plan(broken));
+    expect(changeSets.map(brief)).toEqual(Array(4).fill([[code, path]]));
+    expect(errorsOf(changeSets[3])[0]).toMatchObject({
       object: `Deployment ${app.namespace}/web`,
       release: `${app.namespace}/app`,
     });
@@ -90,10 +90,10 @@ describe.concurrent('an object that the server would refuse blocks the plan', ()
     expect(errorsOf(await app.plan([old]))).toMatchObject([
       { code: 'unknown-kind', hint: 'the cluster serves Deployment as apps/v1' },
     ]);
-    const work = await app.plan([widget('absent.example.com', {})], { settings: { allowUnknownKinds: true } });
-    expect(work).toMatchObject({
+    const changeSet = await app.plan([widget('absent.example.com', {})], { settings: { allowUnknownKinds: true } });
+    expect(changeSet).toMatchObject({
       problems: [{ severity: 'warning' }],
-      steps: [{ action: 'create', verification: 'unavailable' }],
+      objectChanges: [{ action: 'create', verification: 'unavailable' }],
     });
   });
 
@@ -125,8 +125,8 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     expect([problem.code, problem.path, more]).toEqual(['immutable-field', path, []]);
     expect(problem.hint).toContain(`--allow-replace=app/${after.kind}/web`);
     expect(problem.message.length).toBeLessThan(300);
-    const work = await app.deploy([after], { consents: { allowReplace: [`app/${after.kind}/web`] } });
-    expect(actionsOf(work)).toEqual([`replace ${after.kind}/web`]);
+    const changeSet = await app.deploy([after], { consents: { allowReplace: [`app/${after.kind}/web`] } });
+    expect(actionsOf(changeSet)).toEqual([`replace ${after.kind}/web`]);
     expect((await app.get(after)).metadata.uid).not.toBe(uid);
   });
 
@@ -137,8 +137,8 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     const template = { spec: { nodeSelector: { pool: 'a' } } };
     await app.patch(web('web'), { metadata: { labels: { seen: 'yes' } }, spec: { template } }, 'operator');
     await app.deploy([web('web')], { force: true });
-    const work = await app.deploy([web('other')], { consents: { allowReplace: true } });
-    expect(changesOf(work).filter(({ after }) => after === undefined)).toEqual([
+    const changeSet = await app.deploy([web('other')], { consents: { allowReplace: true } });
+    expect(changesOf(changeSet).filter(({ after }) => after === undefined)).toEqual([
       { path: 'metadata.labels.seen', before: 'yes', cause: 'config' },
       { path: 'spec.template.spec.nodeSelector.pool', before: 'a', cause: 'config' },
     ]);
@@ -150,14 +150,16 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     const app = await TestRelease.create();
     const balanced = (loadBalancerClass: string) => service({ type: 'LoadBalancer', loadBalancerClass });
     await app.deploy([balanced('example.com/a'), job('web')]);
-    const work = await app.plan([balanced('example.com/b'), job('web', 'busybox:2')]);
-    expect(changesOf(work).filter(({ unknown }) => unknown)).toContainEqual({
+    const changeSet = await app.plan([balanced('example.com/b'), job('web', 'busybox:2')]);
+    expect(changesOf(changeSet).filter(({ unknown }) => unknown)).toContainEqual({
       path: 'spec.ports[port=80,protocol=TCP].nodePort',
       before: expect.any(Number),
       cause: 'config',
       unknown: true,
     });
-    expect(work.steps[1].changes.map(({ path }) => path)).toEqual(['spec.template.spec.containers[name=run].image']);
+    expect(changeSet.objectChanges[1].changes.map(({ path }) => path)).toEqual([
+      'spec.template.spec.containers[name=run].image',
+    ]);
   });
 
   test('a Secret takes the keys along that a controller wrote', async () => {
@@ -260,9 +262,9 @@ describe.concurrent('what server-side apply gets wrong', () => {
     await app.deploy([secret({}), widget(group, { parts: [{ id: 'a' }] })], { crds });
     const byHand = secret({ extra: '1' }, { metadata: { namespace: app.namespace } });
     await admin.apply(byHand, { fieldManager: 'kubectl' });
-    const work = await app.deploy([secret({}), widget(group, { parts: [] })], { crds });
+    const changeSet = await app.deploy([secret({}), widget(group, { parts: [] })], { crds });
     expect((await app.get(widget(group, {}))).spec.parts).toEqual([]);
-    expect(work.problems).toMatchObject([{ code: 'drift-kept', path: 'data.extra' }]);
+    expect(changeSet.problems).toMatchObject([{ code: 'drift-kept', path: 'data.extra' }]);
   });
 
   test('repeated env names deploy with a warning', async () => {
@@ -270,8 +272,8 @@ describe.concurrent('what server-side apply gets wrong', () => {
     const listing = (...values: string[]) =>
       deployment({ container: { env: values.map((value) => ({ name: value[0], value })) } });
     for (const values of [['A1', 'B', 'A2'], ['A1', 'A3'], ['A1'], ['B', 'B']]) {
-      const work = await app.deploy([listing(...values)]);
-      expect(codesOf(work)).toEqual(values.length > 1 ? ['duplicate-key'] : []);
+      const changeSet = await app.deploy([listing(...values)]);
+      expect(codesOf(changeSet)).toEqual(values.length > 1 ? ['duplicate-key'] : []);
       expect(containerOf(await app.get(deployment())).env.map(({ value }) => value)).toEqual(values);
     }
   });
@@ -291,8 +293,8 @@ describe.concurrent('what server-side apply gets wrong', () => {
   test('a node port is known only after apply', async () => {
     const app = await TestRelease.create();
     await app.deploy([service()]);
-    const work = await app.deploy([service({ type: 'NodePort' })]);
-    expect(changesOf(work)).toContainEqual({
+    const changeSet = await app.deploy([service({ type: 'NodePort' })]);
+    expect(changesOf(changeSet)).toContainEqual({
       path: 'spec.ports[port=80,protocol=TCP].nodePort',
       cause: 'config',
       unknown: true,
@@ -305,23 +307,23 @@ describe('where the server cannot answer', () => {
     const group = `${uniqueName()}.example.com`;
     const [operator, app] = [new TestRelease(uniqueName('plan'), 'operator'), new TestRelease(uniqueName('plan'))];
     const first = await operator.plan([widget(group, { size: 1 })], { crds: [widgetCrd(group)] });
-    expect(first.steps.map(({ verification }) => verification)).toEqual(['server', 'unavailable']);
+    expect(first.objectChanges.map(({ verification }) => verification)).toEqual(['server', 'unavailable']);
     expect(codesOf(first)).toEqual(['namespace-created']);
 
-    const outlook = outlookOf([first]);
+    const plannedObjects = plannedObjectsOf([first]);
     const elsewhere = object('ConfigMap', 'web', { metadata: { namespace: operator.namespace } });
     expect(brief(await app.plan([widget(group, {}), elsewhere]))).toEqual([
       ['unknown-kind', undefined],
       ['namespace-missing', undefined],
     ]);
-    expect(brief(await app.plan([widget(group, { sise: 1, colour: 2 })], { outlook }))).toEqual([
+    expect(brief(await app.plan([widget(group, { sise: 1, colour: 2 })], { plannedObjects }))).toEqual([
       ['unknown-field', 'spec.sise'],
       ['wrong-type', 'spec.colour'],
     ]);
     expect(brief(await app.plan([], { settings: { createNamespace: false } }))).toEqual([
       ['namespace-missing', undefined],
     ]);
-    const second = await app.plan([widget(group, { size: 2 }), elsewhere], { outlook });
+    const second = await app.plan([widget(group, { size: 2 }), elsewhere], { plannedObjects });
     await apply(first);
     await apply(second);
     expect((await app.get(widget(group, {}))).spec).toEqual({ size: 2, mode: 'auto' });
@@ -333,7 +335,9 @@ describe('where the server cannot answer', () => {
       spec: { serviceAccountName: 'web', containers: [{ name: 'web', image: 'nginx:1' }] },
     });
     expect(brief(await app.plan([pod]))).toEqual([['object-refused', undefined]]);
-    expect((await app.deploy([object('ServiceAccount', 'web'), pod])).steps[1].verification).toBe('unavailable');
+    expect((await app.deploy([object('ServiceAccount', 'web'), pod])).objectChanges[1].verification).toBe(
+      'unavailable',
+    );
   });
 
   test('read-only rights give the same changes, marked; and no plan writes', async () => {

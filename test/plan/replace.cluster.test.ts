@@ -1,7 +1,7 @@
 import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { settleReleases } from '../../src/plan/compare/cross-release.js';
+import { checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { base64 } from '../support/base64.js';
 import { api, cluster, uniqueName, until } from '../support/cluster.js';
@@ -80,12 +80,12 @@ describe.concurrent('a successor and its quotas', () => {
     const other = new TestRelease(app.namespace, 'other');
     await other.deploy([claim('b')]);
     await setQuota(app, { 'requests.storage': '3Gi' });
-    const works = [
+    const changeSets = [
       await app.plan([fast('a', '2Gi')], { consents }),
       await other.plan([fast('b', '2Gi')], { consents }),
     ];
-    expect(works.map(errorsOf)).toEqual([[], []]);
-    expect(settleReleases(works, consents).map(errorsOf)).toMatchObject([
+    expect(changeSets.map(errorsOf)).toEqual([[], []]);
+    expect(checkAcrossReleases(changeSets, consents).map(errorsOf)).toMatchObject([
       [{ code: 'replacement-refused' }],
       [{ code: 'replacement-refused' }],
     ]);
@@ -130,8 +130,10 @@ describe.concurrent('a replace is blocked', () => {
 
   test('but not in a read-only plan, which says that it could not check', async () => {
     const app = await releaseWith([job('web')]);
-    const work = await app.plan([job('web', 'busybox:2')], { client: clientFor(await createUser(READ_RIGHTS, app)) });
-    expect(work.problems).toMatchObject([{ severity: 'notice', code: 'unverified' }]);
+    const changeSet = await app.plan([job('web', 'busybox:2')], {
+      client: clientFor(await createUser(READ_RIGHTS, app)),
+    });
+    expect(changeSet.problems).toMatchObject([{ severity: 'notice', code: 'unverified' }]);
   });
 
   test.for(['CREATE', 'DELETE'])('by a policy on %s', async (operation, { onTestFinished }) => {
@@ -189,8 +191,8 @@ describe.concurrent('only an immutable field suggests a replace', () => {
   const guarded = { resource: 'configmaps', operations: ['UPDATE'] };
   const expectRefusal = (app: TestRelease, text: string) =>
     until(async () => {
-      const work = await app.plan([configMap('web', { a: '2' })]);
-      expect([actionsOf(work), errorsOf(work)]).toMatchObject([
+      const changeSet = await app.plan([configMap('web', { a: '2' })]);
+      expect([actionsOf(changeSet), errorsOf(changeSet)]).toMatchObject([
         ['update ConfigMap/web'],
         refusal(text, 'object-refused'),
       ]);

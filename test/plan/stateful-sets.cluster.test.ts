@@ -31,15 +31,15 @@ describe.concurrent('when a claim template changes', () => {
     const app = await withBoundClaims(sized('1Gi', 3));
     await app.deploy([sized('1Gi', 1)]);
     await app.patch(claim('data-web-1'), { spec: { resources: { requests: { storage: '9Gi' } } } });
-    const work = await app.deploy([sized('5Gi', 1)], { consents });
+    const changeSet = await app.deploy([sized('5Gi', 1)], { consents });
     const grown = { action: 'update', verification: 'server', changes: [{ before: '1Gi', after: '5Gi' }] };
-    expect(toReleasePlan(work).objects).toMatchObject([
+    expect(toReleasePlan(changeSet).objects).toMatchObject([
       { name: 'data-web-0', ...grown },
       { name: 'data-web-2', ...grown },
       { name: 'web', action: 'replace' },
     ]);
-    expect(codesOf(work)).toEqual(['claim-size-kept']);
-    const back = await apply(await app.planOperation({ type: 'rollback', to: work.records.last }, { consents }));
+    expect(codesOf(changeSet)).toEqual(['claim-size-kept']);
+    const back = await apply(await app.planOperation({ type: 'rollback', to: changeSet.records.last }, { consents }));
     expect([actionsOf(back), codesOf(back)]).toEqual([['replace StatefulSet/web'], Array(3).fill('claim-size-kept')]);
     expect(await Promise.all([0, 1, 2].map((ordinal) => sizeOf(app, ordinal)))).toEqual(['5Gi', '9Gi', '5Gi']);
   });
@@ -51,12 +51,12 @@ describe.concurrent('when a claim template changes', () => {
       onTestFinished,
     );
     const app = await withBoundClaims(sized('1Gi', 1, name));
-    const work = await app.deploy([sized('5Gi', 1, 'standard')], { consents });
-    expect(work.problems).toMatchObject([
+    const changeSet = await app.deploy([sized('5Gi', 1, 'standard')], { consents });
+    expect(changeSet.problems).toMatchObject([
       { code: 'claim-stays', message: expect.stringMatching(/data-web-0.*stays at 1Gi.*support resize/) },
       { code: 'claim-stays', path: 'spec.storageClassName' },
     ]);
-    expect([actionsOf(work), await sizeOf(app, 0)]).toEqual([['replace StatefulSet/web'], '1Gi']);
+    expect([actionsOf(changeSet), await sizeOf(app, 0)]).toEqual([['replace StatefulSet/web'], '1Gi']);
   });
 });
 
@@ -82,8 +82,11 @@ async function stuckOn(image: string, spec = {}) {
 describe.concurrent("a StatefulSet's pod that is stuck on an abandoned template", () => {
   test.for(['image-pull-error', 'never-ready'])('is deleted by a fix: %s', async (how) => {
     const { app } = await stuckOn(`simulate/${how}`);
-    const work = await app.deploy([running('app:2')], { settings: { wait: true, timeout: 60 } });
-    expect([actionsOf(work), codesOf(work)]).toEqual([['update StatefulSet/web', 'delete Pod/web-1'], ['pod-stuck']]);
+    const changeSet = await app.deploy([running('app:2')], { settings: { wait: true, timeout: 60 } });
+    expect([actionsOf(changeSet), codesOf(changeSet)]).toEqual([
+      ['update StatefulSet/web', 'delete Pod/web-1'],
+      ['pod-stuck'],
+    ]);
     await runs(app, 0, 'app:2');
   });
 
@@ -137,8 +140,8 @@ describe.concurrent("a StatefulSet's pod that is stuck on an abandoned template"
       expect(actionsOf(await app.plan([running('app:2', { updateStrategy })]))).toEqual(['update StatefulSet/web']);
     }
     const parallel = await stuckOn('simulate/image-pull-error', { podManagementPolicy: 'Parallel' });
-    const work = await parallel.app.deploy([running('app:2', { podManagementPolicy: 'Parallel' })]);
-    expect(actionsOf(work)).toEqual(['update StatefulSet/web']);
+    const changeSet = await parallel.app.deploy([running('app:2', { podManagementPolicy: 'Parallel' })]);
+    expect(actionsOf(changeSet)).toEqual(['update StatefulSet/web']);
     await runs(parallel.app, 0, 'app:2');
   });
 });

@@ -17,9 +17,9 @@ describe.concurrent('an object that is Terminating', () => {
     await app.deploy([one]);
     const { metadata } = await finalize(app, one, ['example.com/hold']);
     await remove(app, one);
-    const work = await app.plan([one], { settings: { timeout: 1 } });
-    expect([actionsOf(work), codesOf(work)]).toEqual([[`create ${kind}/web`], ['object-terminating']]);
-    await expect(apply(work)).rejects.toThrow('example.com/hold');
+    const changeSet = await app.plan([one], { settings: { timeout: 1 } });
+    expect([actionsOf(changeSet), codesOf(changeSet)]).toEqual([[`create ${kind}/web`], ['object-terminating']]);
+    await expect(apply(changeSet)).rejects.toThrow('example.com/hold');
 
     await Promise.all([apply(await app.plan([one])), finalize(app, one, [])]);
     expect((await app.get(one)).metadata.uid).not.toBe(metadata.uid);

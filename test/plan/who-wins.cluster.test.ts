@@ -28,8 +28,10 @@ test('a scaled `helm create` chart with a new tag has exactly two changes', asyn
   await app.deploy(await render());
   await app.kubectl('scale deployment/app --replicas=2');
 
-  const work = await app.deploy(await render('--set', 'image.tag=1.14.0'), { values: { image: { tag: '1.14.0' } } });
-  const plan = toReleasePlan(work);
+  const changeSet = await app.deploy(await render('--set', 'image.tag=1.14.0'), {
+    values: { image: { tag: '1.14.0' } },
+  });
+  const plan = toReleasePlan(changeSet);
   expect(plan).toMatchObject({
     action: 'upgrade',
     reasons: ['values', 'drift'],
@@ -65,8 +67,8 @@ describe('what kubectl did is reverted', () => {
       metadata: { annotations: { 'deployment.kubernetes.io/revision': '4' } },
     });
 
-    const work = await app.deploy([withEnv('KEY_3')]);
-    expect(changesOf(work)).toEqual([
+    const changeSet = await app.deploy([withEnv('KEY_3')]);
+    expect(changesOf(changeSet)).toEqual([
       {
         path: `${CONTAINER}.env[name=KEY_2]`,
         before: env('KEY_2')[0],
@@ -100,11 +102,11 @@ describe('what kubectl did is reverted', () => {
     const { spec } = await app.get(deployment());
     await app.kubectl(command);
     const drift = await app.drift();
-    const work = await app.deploy([withEnv('A', 'B')]);
-    expect(changesOf(work).map((change) => [change.path, change.cause, change.manager])).toEqual([
+    const changeSet = await app.deploy([withEnv('A', 'B')]);
+    expect(changesOf(changeSet).map((change) => [change.path, change.cause, change.manager])).toEqual([
       [changed, 'drift', manager],
     ]);
-    expect([work.reasons, changesOf(drift)]).toEqual([['drift'], changesOf(work)]);
+    expect([changeSet.reasons, changesOf(drift)]).toEqual([['drift'], changesOf(changeSet)]);
     expect((await app.get(deployment())).spec).toEqual(spec);
     expect((await app.drift()).action).toBe('none');
   });
@@ -120,8 +122,8 @@ describe('what kubectl did is reverted', () => {
         [deployment({ container: { env: env('A', 'B'), livenessProbe } })],
         ['-n', app.namespace, ...flags],
       );
-      const work = await app.deploy([withEnv('A')]);
-      expect(pathsOf(work)).toEqual([`${CONTAINER}.env[name=B]`, `${CONTAINER}.livenessProbe`]);
+      const changeSet = await app.deploy([withEnv('A')]);
+      expect(pathsOf(changeSet)).toEqual([`${CONTAINER}.env[name=B]`, `${CONTAINER}.livenessProbe`]);
       const live = await app.get(deployment());
       expect(live.spec).toEqual(spec);
       expect(Object.keys(live.metadata.annotations).join()).not.toMatch(/last-applied/);
@@ -147,9 +149,9 @@ describe('what kubectl did is reverted', () => {
       `patch widgets.${group}/web --type=merge -p`,
       '{"spec":{"size":null,"colour":"red","parts":[{"id":"a"},{"id":"b"}]}}',
     );
-    const work = await app.deploy(objects, { crds: [widgetCrd(group)] });
-    expect(toReleasePlan(work).objects[0]).toMatchObject({ name: 'gone', action: 'create', cause: 'drift' });
-    expect(pathsOf(work)).toEqual(['spec.colour', 'spec.parts[id=b]', 'spec.size']);
+    const changeSet = await app.deploy(objects, { crds: [widgetCrd(group)] });
+    expect(toReleasePlan(changeSet).objects[0]).toMatchObject({ name: 'gone', action: 'create', cause: 'drift' });
+    expect(pathsOf(changeSet)).toEqual(['spec.colour', 'spec.parts[id=b]', 'spec.size']);
     expect((await app.get(objects[1])).spec).toEqual({ size: 1, mode: 'auto', parts: [{ id: 'a', count: 1 }] });
   });
 });
@@ -166,9 +168,9 @@ describe.concurrent('what the chart drops', () => {
     }
     await app.deploy(before, { consents: { takeOwnership: true } });
 
-    const work = await app.deploy([withEnv('A'), configMap('web', { a: '1' })]);
+    const changeSet = await app.deploy([withEnv('A'), configMap('web', { a: '1' })]);
     const gone = ['args', 'env[name=B]', 'lifecycle', 'resources.limits'].map((path) => `${CONTAINER}.${path}`);
-    expect(pathsOf(work)).toEqual([...gone, 'data.b']);
+    expect(pathsOf(changeSet)).toEqual([...gone, 'data.b']);
   });
 
   test('stays, with a warning, where the server cannot unset it', async () => {
@@ -241,9 +243,9 @@ describe.concurrent('fields added by hand', () => {
     await app.deploy([space, secret({ a: '1' })]);
     await app.patch(secret({}), { stringData: { extra: 'only copy' } });
     await app.kubectl(`label namespace ${space.metadata.name} mesh=on`);
-    const work = await app.deploy([space, secret({ a: '2' })], { settings: { drift: 'revert' } });
-    expect(pathsOf(work)).toEqual(['data.a']);
-    expect(work.problems.map((problem) => problem.path)).toEqual(['metadata.labels.mesh', 'data.extra']);
+    const changeSet = await app.deploy([space, secret({ a: '2' })], { settings: { drift: 'revert' } });
+    expect(pathsOf(changeSet)).toEqual(['data.a']);
+    expect(changeSet.problems.map((problem) => problem.path)).toEqual(['metadata.labels.mesh', 'data.extra']);
     expect(Object.keys((await app.get(secret({}))).data)).toEqual(['a', 'extra']);
     expect((await app.get(space)).metadata.labels.mesh).toBe('on');
   });
@@ -255,8 +257,8 @@ describe.concurrent('fields added by hand', () => {
     await app.deploy([deployment({ pod: { volumes } })]);
     const containers = [{ name: 'web', image: 'nginx:1.16.0', volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }] }];
     await app.patch(deployment(), { spec: { template: { spec: { containers } } } });
-    const work = await app.plan([deployment()], { settings });
-    expect(errorsOf(work)).toMatchObject([
+    const changeSet = await app.plan([deployment()], { settings });
+    expect(errorsOf(changeSet)).toMatchObject([
       { code: 'kept-field-conflict', hint: expect.stringContaining('--drift revert') },
     ]);
   });
@@ -301,8 +303,8 @@ describe.concurrent('ignore rules', () => {
     await app.deploy([configMap('web', { a: '1', b: '1' })]);
     await app.patch(configMap('web'), { data: { a: 'patched', added: 'patched' } });
     await app.patch(configMap('web'), { data: { b: 'edited', more: 'edited' } }, 'kubectl-edit');
-    const work = await apply(await app.plan([configMap('web', { a: '1', b: '1' })], { settings }));
-    expect(pathsOf(work)).toEqual(['data.b', 'data.more']);
+    const changeSet = await apply(await app.plan([configMap('web', { a: '1', b: '1' })], { settings }));
+    expect(pathsOf(changeSet)).toEqual(['data.b', 'data.more']);
     await app.deploy([configMap('web', { a: '1', b: '2' })], { settings });
     expect((await app.get(configMap('web'))).data).toEqual({ a: 'patched', added: 'patched', b: '2' });
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { writeObject } from '../../src/apply/write/object.js';
 import { contentOf } from '../../src/objects/content.js';
-import { goesBeyond } from '../../src/plan/compare/approved.js';
+import { exceedsApproved } from '../../src/plan/compare/approved.js';
 import { readRecords } from '../../src/records/history.js';
 import { cluster } from '../support/cluster.js';
 import { startProxy } from '../support/proxy.js';
@@ -14,19 +14,19 @@ describe.concurrent('a write after the object changed', () => {
   async function planned(objects) {
     const app = await TestRelease.create();
     await app.deploy([configMap('web', { a: '1', b: '1' })]);
-    return { app, step: (await app.plan(objects)).steps[0] };
+    return { app, change: (await app.plan(objects)).objectChanges[0] };
   }
 
   test('goes on if the change is still the approved one', async () => {
-    const { app, step } = await planned([configMap('web', { a: '2', b: '1' })]);
+    const { app, change } = await planned([configMap('web', { a: '2', b: '1' })]);
     await app.patch(configMap('web'), { data: { c: '1' } }, 'controller');
-    expect((await writeObject(step, admin))?.data).toEqual({ a: '2', b: '1', c: '1' });
+    expect((await writeObject(change, admin))?.data).toEqual({ a: '2', b: '1', c: '1' });
   });
 
   test.each([['a'], ['b'], ['c']])('stops if data.%s was edited by hand', async (key) => {
-    const { app, step } = await planned([configMap('web', { a: '2', b: '1' })]);
+    const { app, change } = await planned([configMap('web', { a: '2', b: '1' })]);
     const { data } = await app.patch(configMap('web'), { data: { [key]: 'by hand' } });
-    await expect(writeObject(step, admin)).rejects.toMatchObject({
+    await expect(writeObject(change, admin)).rejects.toMatchObject({
       code: 'plan-outdated',
       message: expect.stringContaining(`data.${key}`),
     });
@@ -34,10 +34,10 @@ describe.concurrent('a write after the object changed', () => {
   });
 
   test('does not bring back what was deleted, nor overwrite what was created', async () => {
-    const { app, step } = await planned([configMap('web', { a: '2' })]);
-    await admin.delete(step.ref);
-    await expect(writeObject(step, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
-    const [create] = (await app.plan([configMap('web')])).steps;
+    const { app, change } = await planned([configMap('web', { a: '2' })]);
+    await admin.delete(change.ref);
+    await expect(writeObject(change, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
+    const [create] = (await app.plan([configMap('web')])).objectChanges;
     await admin.create({ ...configMap('web', { theirs: '1' }), metadata: { name: 'web', namespace: app.namespace } });
     await expect(writeObject(create, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
     expect((await app.get(configMap('web'))).data).toEqual({ theirs: '1' });
@@ -46,18 +46,18 @@ describe.concurrent('a write after the object changed', () => {
   test.each([{ 'meta.helm.sh/release-name': 'other' }, { 'helm.sh/resource-policy': 'keep' }])(
     'does not delete what got %j',
     async (annotations) => {
-      const { app, step } = await planned([]);
+      const { app, change } = await planned([]);
       await app.patch(configMap('web'), { metadata: { annotations } });
-      await writeObject(step, admin);
-      expect([step.action, (await app.get(configMap('web')))?.kind]).toEqual(['delete', 'ConfigMap']);
+      await writeObject(change, admin);
+      expect([change.action, (await app.get(configMap('web')))?.kind]).toEqual(['delete', 'ConfigMap']);
     },
   );
 
   test('does not delete another object of the same name', async () => {
-    const { app, step } = await planned([]);
-    await admin.delete(step.ref);
+    const { app, change } = await planned([]);
+    await admin.delete(change.ref);
     await app.deploy([configMap('web')]);
-    await expect(writeObject(step, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
+    await expect(writeObject(change, admin)).rejects.toMatchObject({ code: 'plan-outdated' });
   });
 });
 
@@ -78,13 +78,13 @@ describe.concurrent.each([
       for (let cutAt = 0, writes = 1; cutAt <= writes; cutAt++) {
         await app.deploy(before ? [before] : [], options);
         if (name === 'a patch') await app.patch(after, { metadata: { labels: { by: 'hand' } } });
-        const [step] = (await app.plan([after], options)).steps;
+        const [change] = (await app.plan([after], options)).objectChanges;
         let seen = 0;
         proxy.intercept = ({ isWrite }) => {
           if (!isWrite || ++seen !== cutAt) return undefined;
           return fault === 'is cut at' ? { status: 500 } : 'drop-response';
         };
-        const written = writeObject(step, client);
+        const written = writeObject(change, client);
         await (fault === 'is cut at' ? written.catch(() => {}) : written);
         if (cutAt === 0) writes = seen;
         if (fault !== 'is cut at') expect(changesOf(await app.plan([after], options))).toEqual([]);
@@ -107,11 +107,11 @@ test('a replace that is cut after its create keeps the keys that were added to a
   const next = [secret({ a: '1' }, { type: 'example.com/other' })];
   await app.deploy([secret({ a: '1' })]);
   await app.patch(next[0], { stringData: { extra: '2' } });
-  const [step] = (await app.plan(next)).steps;
+  const [change] = (await app.plan(next)).objectChanges;
   const proxy = await startProxy(({ method, path }) =>
     method === 'PATCH' && path.includes('/web?') ? { status: 500 } : undefined,
   );
-  await expect(writeObject(step, clientFor(proxy))).rejects.toMatchObject({ status: 500 });
+  await expect(writeObject(change, clientFor(proxy))).rejects.toMatchObject({ status: 500 });
   await proxy.close();
   await app.deploy(next);
   expect(await app.get(next[0])).toMatchObject({ type: 'example.com/other', data: { a: 'MQ==', extra: 'Mg==' } });
@@ -128,8 +128,12 @@ describe('requests', () => {
     const counted = async (objects, options = {}) => {
       const records = await readRecords(admin.reader, app);
       const before = { ...client.requests };
-      const work = await app.plan(objects, { client, records, ...options });
-      return { work, reads: client.requests.reads - before.reads, dryRuns: client.requests.dryRuns - before.dryRuns };
+      const changeSet = await app.plan(objects, { client, records, ...options });
+      return {
+        changeSet,
+        reads: client.requests.reads - before.reads,
+        dryRuns: client.requests.dryRuns - before.dryRuns,
+      };
     };
     // The namespace, and one list of names.
     expect(await counted(many(30))).toMatchObject({ reads: 2, dryRuns: 30 });
@@ -137,16 +141,16 @@ describe('requests', () => {
     expect(await counted(many(30))).toMatchObject({ reads: 1, dryRuns: 0 });
     expect(await counted(many(30), { verifyAll: true })).toMatchObject({ reads: 1, dryRuns: 30 });
 
-    const { work: earlier } = await counted(many(29, '2'));
+    const { changeSet: earlier } = await counted(many(29, '2'));
     const same = await counted(many(29, '2'), { earlier });
-    expect([same.dryRuns, actionsOf(same.work), goesBeyond(same.work, earlier)]).toEqual([
+    expect([same.dryRuns, actionsOf(same.changeSet), exceedsApproved(same.changeSet, earlier)]).toEqual([
       0,
       actionsOf(earlier),
       false,
     ]);
     await app.patch(configMap('map-3'), { data: { b: 'by hand' } });
     const edited = await counted(many(29, '2'), { earlier });
-    expect([edited.dryRuns, goesBeyond(edited.work, earlier)]).toEqual([1, true]);
+    expect([edited.dryRuns, exceedsApproved(edited.changeSet, earlier)]).toEqual([1, true]);
   });
 
   test("fetch few of other people's objects", async () => {

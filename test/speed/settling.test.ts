@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { refOf } from '../../src/core/model/object.js';
 import { defaultSettings } from '../../src/core/model/settings.js';
-import { bearingOn, settleReleases } from '../../src/plan/compare/cross-release.js';
-import { idleWork } from '../../src/plan/release/plan-release.js';
+import { affects, checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
+import { emptyChangeSet } from '../../src/plan/release/plan-release.js';
 
 const ids = ['a', 'b', 'c', 'd'].map((name) => ({ name, namespace: 'shop' }));
 const namespace = (name: string, labels = {}) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
@@ -16,15 +16,15 @@ const step = fc.record({
   from: fc.constantFrom(...ids),
 });
 const sketch = fc.record({
-  steps: fc.uniqueArray(step, { maxLength: 2, selector: ({ name }) => name }),
+  objectChanges: fc.uniqueArray(step, { maxLength: 2, selector: ({ name }) => name }),
   missing: fc.option(objectName),
 });
 
-function workOf({ steps, missing }, release) {
+function workOf({ objectChanges, missing }, release) {
   return {
-    ...idleWork({ release, context: 'test', settings: defaultSettings, records: { ...release, active: [] } }),
+    ...emptyChangeSet({ release, context: 'test', settings: defaultSettings, records: { ...release, active: [] } }),
     namespace: missing ? namespace(missing) : undefined,
-    steps: steps.map(({ name, action, origin, from }) => ({
+    objectChanges: objectChanges.map(({ name, action, origin, from }) => ({
       ...{ ref: refOf(namespace(name)), release, action, origin },
       ...(action === 'delete' ? { live: namespace(name) } : { desired: namespace(name, { by: release.name }) }),
       ...(action === 'adopt' && { adopts: true, from }),
@@ -35,10 +35,12 @@ function workOf({ steps, missing }, release) {
 test('a release is settled the same among those that bear on it as among all', () => {
   let leftOut = 0;
   const property = fc.property(fc.tuple(sketch, sketch, sketch, sketch), (sketches) => {
-    const [work, ...others] = sketches.map((one, index) => workOf(one, ids[index]));
-    const bearing = others.filter(bearingOn(work));
+    const [changeSet, ...others] = sketches.map((one, index) => workOf(one, ids[index]));
+    const bearing = others.filter(affects(changeSet));
     leftOut += others.length - bearing.length;
-    expect(settleReleases([...bearing, work], {}).at(-1)).toEqual(settleReleases([...others, work], {}).at(-1));
+    expect(checkAcrossReleases([...bearing, changeSet], {}).at(-1)).toEqual(
+      checkAcrossReleases([...others, changeSet], {}).at(-1),
+    );
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
   expect(leftOut).toBeGreaterThan(300);

@@ -17,7 +17,7 @@ const QUIET_TURNS = 50;
  * Counts what `work` sends to the real server. Answers are held back until it has nothing more to send, and then
  * given all at once, so the number of such rounds does not depend on how fast the machine is.
  */
-export async function trafficOf(work: () => Promise<unknown>): Promise<Traffic> {
+export async function trafficOf(changeSet: () => Promise<unknown>): Promise<Traffic> {
   const traffic = { reads: 0, dryRuns: 0, writes: 0, watches: 0, roundTrips: 0 };
   const { json } = Requester.prototype;
   let round: { answers: Promise<unknown>[]; ended: Promise<void> } | undefined;
@@ -46,7 +46,7 @@ export async function trafficOf(work: () => Promise<unknown>): Promise<Traffic> 
     return round.ended.then(() => answer);
   });
   try {
-    await work();
+    await changeSet();
   } finally {
     spy.mockRestore();
   }

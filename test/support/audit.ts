@@ -15,11 +15,11 @@ interface AuditEntry {
 const logFile = path.join(sandboxFolder, 'audit.log');
 
 /** What the API server logged of `user`'s requests while `work` ran. */
-export async function audited(user: User, work: () => Promise<unknown>): Promise<AuditEntry[]> {
+export async function audited(user: User, changeSet: () => Promise<unknown>): Promise<AuditEntry[]> {
   const start = statSync(logFile).size;
   await flush(start);
   const afterEarlier = statSync(logFile).size;
-  await work();
+  await changeSet();
   const lines = (await flush(afterEarlier)).split('\n').slice(0, -1);
   return lines
     .filter((line) => line.startsWith('{"kind":"Event"') && line.includes(`"username":"${user.username}"`))

@@ -1,9 +1,9 @@
 import { KeelsonError } from '../../src/core/errors.js';
 
 /** The KeelsonError that `work` ends in. */
-export async function failureOf(work: Promise<unknown> | (() => unknown)): Promise<KeelsonError> {
+export async function failureOf(changeSet: Promise<unknown> | (() => unknown)): Promise<KeelsonError> {
   try {
-    await (typeof work === 'function' ? work() : work);
+    await (typeof changeSet === 'function' ? changeSet() : changeSet);
   } catch (error) {
     if (error instanceof KeelsonError) return error;
     throw error;

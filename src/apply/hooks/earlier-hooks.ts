@@ -9,25 +9,29 @@ import { isHookObject, ownerOf, sameRelease } from '../../objects/ownership.js';
 import { runsPods } from '../../plan/hooks/existing-objects.js';
 import type { HookedRelease } from '../../plan/hooks/hooks.js';
 import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
-import type { HookStep } from '../../plan/types.js';
-import type { Run } from '../context.js';
+import type { PlannedHook } from '../../plan/types.js';
+import type { ReleaseApplyContext } from '../context.js';
 import { podsOf } from '../wait/pods.js';
 import { completionOf } from '../wait/readiness.js';
 import { waitUntilComplete } from '../wait/wait.js';
 
 /** Lets what is left of an earlier run of these hooks end. Call it before any of them, which may replace its account. */
-export async function waitForEarlierHooks(run: Run, steps: HookStep[], work: HookedRelease): Promise<void> {
-  for (const object of await findEarlierHooks(run, steps, work)) {
-    if (!(await isAtWork(run, object))) continue;
+export async function waitForEarlierHooks(
+  context: ReleaseApplyContext,
+  hooks: PlannedHook[],
+  hookedRelease: HookedRelease,
+): Promise<void> {
+  for (const object of await findEarlierHooks(context, hooks, hookedRelease)) {
+    if (!(await isStillRunning(context, object))) continue;
     try {
-      await waitUntilComplete(run, [object]);
+      await waitUntilComplete(context, [object]);
     } catch (error) {
       // How it ended does not matter: the hook runs again.
-      if (!(error instanceof KeelsonError) || run.signal?.aborted) throw error;
-      const live = await run.client.get(refOf(object));
-      if (!live || !(await isAtWork(run, live))) continue;
+      if (!(error instanceof KeelsonError) || context.signal?.aborted) throw error;
+      const live = await context.client.get(refOf(object));
+      if (!live || !(await isStillRunning(context, live))) continue;
       if (!hasCode(error, 'not-ready') && !hasCode(error, 'wait-timeout')) throw error;
-      const message = `${formatRef(refOf(object))} from an earlier run is still running after ${run.timeout} s`;
+      const message = `${formatRef(refOf(object))} from an earlier run is still running after ${context.timeout} s`;
       throw new KeelsonError('hook-running', message, {
         hint: `run the command again once it has ended, or delete the ${object.kind} if it hangs`,
         cause: error,
@@ -37,17 +41,21 @@ export async function waitForEarlierHooks(run: Run, steps: HookStep[], work: Hoo
 }
 
 /** The Jobs and Pods with these hooks' names, and the release's others of the same event, since names may be generated. */
-async function findEarlierHooks({ client }: Run, steps: HookStep[], work: HookedRelease): Promise<KubeObject[]> {
-  const refs = steps.flatMap(({ objects }) => objects.filter(runsPods).map(refOf));
-  const recorded = work.records.active.flatMap(({ hooks }) => hooks);
+async function findEarlierHooks(
+  { client }: ReleaseApplyContext,
+  hooks: PlannedHook[],
+  hookedRelease: HookedRelease,
+): Promise<KubeObject[]> {
+  const refs = hooks.flatMap(({ objects }) => objects.filter(runsPods).map(refOf));
+  const recorded = hookedRelease.records.active.flatMap(({ hooks }) => hooks);
   const isEarlierHook = (live: KubeObject) => {
     if (refs.some((ref) => objectKey(ref) === objectKey(refOf(live)))) return isHookObject(live) || !ownerOf(live);
     const events = live.metadata.annotations?.['helm.sh/hook'] ?? '';
-    if (!steps.some(({ event }) => events.includes(event))) return false;
+    if (!hooks.some(({ event }) => events.includes(event))) return false;
     const owner = markedOwnerOf(live);
     // Helm leaves no mark on a hook.
     if (!owner) return recorded.some(({ kind, name }) => kind === live.kind && name === live.metadata.name);
-    return sameRelease(owner, work.release);
+    return sameRelease(owner, hookedRelease.release);
   };
   const places = groupBy(refs, ({ kind, namespace }) => `${kind}/${namespace}`);
   const lists = [...places.values()].map(async (group) => {
@@ -65,7 +73,7 @@ async function findEarlierHooks({ client }: Run, steps: HookStep[], work: Hooked
 }
 
 /** One that cannot start, or crashes over and over, is what the new run is meant to replace. */
-async function isAtWork({ client }: Run, object: KubeObject): Promise<boolean> {
+async function isStillRunning({ client }: ReleaseApplyContext, object: KubeObject): Promise<boolean> {
   if (object.metadata.deletionTimestamp || completionOf(object).state !== 'progressing') return false;
   try {
     return (await podsOf(client, object)).current.some(isRunning);

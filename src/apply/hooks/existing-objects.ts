@@ -4,39 +4,46 @@ import { type KubeObject, refOf } from '../../core/model/object.js';
 import { sameContent } from '../../objects/content.js';
 import { exceedsShown, successorProblems } from '../../plan/hooks/existing-objects.js';
 import { type HookedRelease, planHooksAlone } from '../../plan/hooks/hooks.js';
-import type { HookStep } from '../../plan/types.js';
-import type { Run } from '../context.js';
+import type { PlannedHook } from '../../plan/types.js';
+import type { ReleaseApplyContext } from '../context.js';
 import { unlessKindIsGone } from '../wait/wait.js';
-import { planOutdated } from '../write/retry.js';
+import { outdatedPlanError } from '../write/retry.js';
 
 /**
  * The objects that the hook is about to overwrite or delete. One that the plan did not see as it is, and that this run
  * has not `created`, is checked now, and stops the run if it needs a consent.
  */
-export async function readNamesakes(
-  run: Run,
-  step: HookStep,
-  work: HookedRelease,
+export async function readExistingObjects(
+  context: ReleaseApplyContext,
+  plannedHook: PlannedHook,
+  hookedRelease: HookedRelease,
   created: readonly KubeObject[],
 ): Promise<KubeObject[]> {
-  const named = step.objects.filter(({ metadata }) => metadata.name);
-  const found = await Promise.all(named.map((object) => run.client.get(refOf(object)).catch(unlessKindIsGone)));
-  const namesakes = found.filter((live) => live !== undefined);
+  const named = plannedHook.objects.filter(({ metadata }) => metadata.name);
+  const found = await Promise.all(named.map((object) => context.client.get(refOf(object)).catch(unlessKindIsGone)));
+  const existingObjects = found.filter((live) => live !== undefined);
   const isCreated = (live?: KubeObject) => created.some(({ metadata }) => metadata.uid === live?.metadata.uid);
-  const isPlanned = (live: KubeObject) => step.namesakes?.some((planned) => sameContent(planned.live, live));
-  if (namesakes.every((live) => isCreated(live) || isPlanned(live))) return namesakes;
+  const isPlanned = (live: KubeObject) =>
+    plannedHook.existingObjects?.some((planned) => sameContent(planned.live, live));
+  if (existingObjects.every((live) => isCreated(live) || isPlanned(live))) return existingObjects;
 
-  const now = (await planHooksAlone([step], work, run.client.reader)).flatMap(({ namesakes: steps = [] }) => steps);
-  const surprise = now.find((one) => !isCreated(one.live) && exceedsShown(one, step.namesakes));
-  if (surprise) throw planOutdated(surprise, surprise.adopts ? "became someone else's" : 'came to hold data');
+  const now = (await planHooksAlone([plannedHook], hookedRelease, context.client.reader)).flatMap(
+    ({ existingObjects: objectChanges = [] }) => objectChanges,
+  );
+  const surprise = now.find((one) => !isCreated(one.live) && exceedsShown(one, plannedHook.existingObjects));
+  if (surprise) throw outdatedPlanError(surprise, surprise.adopts ? "became someone else's" : 'came to hold data');
   return now.flatMap(({ live }) => live ?? []);
 }
 
 /** Throws, before anything is deleted, unless what is worth keeping can be created again. */
-export async function checkSuccessors({ client }: Run, step: HookStep, namesakes: KubeObject[]): Promise<void> {
-  for (const planned of step.namesakes ?? []) {
-    const live = namesakes.find(({ metadata }) => metadata.uid === planned.live?.metadata.uid);
-    const [problem] = await successorProblems({ ...planned, live }, step, client.reader, 'apply');
+export async function checkSuccessors(
+  { client }: ReleaseApplyContext,
+  plannedHook: PlannedHook,
+  existingObjects: KubeObject[],
+): Promise<void> {
+  for (const planned of plannedHook.existingObjects ?? []) {
+    const live = existingObjects.find(({ metadata }) => metadata.uid === planned.live?.metadata.uid);
+    const [problem] = await successorProblems({ ...planned, live }, plannedHook, client.reader, 'apply');
     if (problem) throw new KeelsonError(problem.code, problem.message, { hint: problem.hint });
   }
 }

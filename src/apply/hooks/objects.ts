@@ -9,7 +9,7 @@ import { isCrd } from '../../objects/kinds.js';
 import { sameRelease } from '../../objects/ownership.js';
 import { MUST_NOT_EXIST, send } from '../../plan/predict/dry-run.js';
 import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
-import type { Run } from '../context.js';
+import type { ReleaseApplyContext } from '../context.js';
 import { podsOf } from '../wait/pods.js';
 import { waitUntilGone } from '../wait/wait.js';
 
@@ -20,12 +20,12 @@ const LEFTOVER_HINT =
 
 /** Applies as Helm 4 does, which lets a run go on with a hook that a cut run created. It overwrites only `namesake`. */
 export async function createHookObject(
-  { client }: Run,
+  { client }: ReleaseApplyContext,
   object: KubeObject,
-  namesake?: KubeObject,
+  existing?: KubeObject,
 ): Promise<KubeObject> {
   if (!object.metadata.name) return createNamed(client, object);
-  const expect = namesake ? { uid: namesake.metadata.uid } : MUST_NOT_EXIST;
+  const expect = existing ? { uid: existing.metadata.uid } : MUST_NOT_EXIST;
   try {
     return await send(client, refOf(object), { method: 'apply', body: object }, { expect, fieldValidation: undefined });
   } catch (error) {
@@ -36,7 +36,7 @@ export async function createHookObject(
       const message = `${formatRef(refOf(object))} was created or deleted by someone else meanwhile`;
       throw new KeelsonError('plan-outdated', message, { hint: 'run the command again', cause: error });
     }
-    if (isApiError(error, 422) && namesake) {
+    if (isApiError(error, 422) && existing) {
       const message = `${formatRef(refOf(object))} already exists and cannot be changed`;
       throw new KeelsonError('hook-exists', message, { hint: LEFTOVER_HINT, cause: error });
     }
@@ -54,34 +54,34 @@ function createNamed(client: ClusterClient, object: KubeObject): Promise<KubeObj
 }
 
 /** Deletes in the order given and waits until all are gone. A CRD stays, since its instances would go with it. */
-export async function deleteHookObjects(run: Run, objects: KubeObject[]): Promise<void> {
-  const doomed = objects.filter((object) => !isCrd(object));
-  for (const object of doomed) {
-    await run.client.delete(refOf(object), { uid: object.metadata.uid }).catch((error) => {
+export async function deleteHookObjects(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
+  const toDelete = objects.filter((object) => !isCrd(object));
+  for (const object of toDelete) {
+    await context.client.delete(refOf(object), { uid: object.metadata.uid }).catch((error) => {
       // The name has passed to an object that is not ours to delete.
       if (!isApiError(error, 409)) throw error;
     });
   }
-  await waitUntilGone(run, doomed);
+  await waitUntilGone(context, toDelete);
 }
 
 /** Passes on what the containers of a hook's Jobs and Pods printed. A log that cannot be read fails nothing. */
-export async function emitHookLogs(run: Run, objects: KubeObject[]): Promise<void> {
+export async function emitHookLogs(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
   const excuse = (error: unknown) => {
     if (!(error instanceof KeelsonError)) throw error;
     return `(${error.message})`;
   };
   for (const object of objects) {
-    const pods = await podsOf(run.client, object).catch(excuse);
+    const pods = await podsOf(context.client, object).catch(excuse);
     if (typeof pods === 'string') {
-      run.emit({ type: 'output', source: formatRef(refOf(object)), text: pods });
+      context.emit({ type: 'output', source: formatRef(refOf(object)), text: pods });
       continue;
     }
     for (const pod of pods.current) {
       const { name, namespace = '' } = pod.metadata;
       for (const container of objectsAt(pod, 'spec', 'containers').map((spec) => String(spec.name))) {
-        const text = await run.client.logs({ namespace, name }, { container }).catch(excuse);
-        run.emit({ type: 'output', source: `${formatRef(refOf(pod))}, container ${container}`, text });
+        const text = await context.client.logs({ namespace, name }, { container }).catch(excuse);
+        context.emit({ type: 'output', source: `${formatRef(refOf(pod))}, container ${container}`, text });
       }
     }
   }

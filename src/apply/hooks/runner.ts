@@ -5,13 +5,13 @@ import { isCrd } from '../../objects/kinds.js';
 import { hasDeletePolicy, hasSucceeded } from '../../plan/hooks/existing-objects.js';
 import type { HookedRelease } from '../../plan/hooks/hooks.js';
 import { withHookOwner } from '../../plan/safety/hook-owner.js';
-import type { HookStep } from '../../plan/types.js';
+import type { PlannedHook } from '../../plan/types.js';
 import type { HookRun } from '../../records/types.js';
-import { type Run, withSequel } from '../context.js';
+import { type ReleaseApplyContext, withFollowUp } from '../context.js';
 import { waitUntilServed } from '../wait/definitions.js';
 import { waitUntilComplete } from '../wait/wait.js';
 import { waitForEarlierHooks } from './earlier-hooks.js';
-import { checkSuccessors, readNamesakes } from './existing-objects.js';
+import { checkSuccessors, readExistingObjects } from './existing-objects.js';
 import { createHookObject, deleteHookObjects, emitHookLogs } from './objects.js';
 
 interface Started {
@@ -25,14 +25,18 @@ export class HookRunner {
   readonly runs = new Map<ChartHook, HookRun>();
   /** Every object that was created, whether or not it has been deleted since. */
   readonly created: KubeObject[] = [];
-  readonly #run: Run;
-  readonly #work: HookedRelease;
+  readonly #context: ReleaseApplyContext;
+  readonly #release: HookedRelease;
   readonly #allLogs: boolean;
 
   /** With `allLogs`, logs are passed on whatever a hook's policy says. */
-  constructor(run: Run, work: HookedRelease, { allLogs = false }: { allLogs?: boolean } = {}) {
-    this.#run = run;
-    this.#work = work;
+  constructor(
+    context: ReleaseApplyContext,
+    hookedRelease: HookedRelease,
+    { allLogs = false }: { allLogs?: boolean } = {},
+  ) {
+    this.#context = context;
+    this.#release = hookedRelease;
     this.#allLogs = allLogs;
   }
 
@@ -40,76 +44,76 @@ export class HookRunner {
    * Runs the hooks of one event, one after the other. Those that succeeded are deleted only at the end, because a
    * later hook may need an earlier one's objects, such as its service account.
    */
-  async runAll(steps: HookStep[], afterEach?: (step: HookStep) => Promise<void>): Promise<void> {
-    await waitForEarlierHooks(this.#run, steps, this.#work);
+  async runAll(hooks: PlannedHook[], afterEach?: (plannedHook: PlannedHook) => Promise<void>): Promise<void> {
+    await waitForEarlierHooks(this.#context, hooks, this.#release);
     const succeeded: Started[] = [];
-    for (const step of steps) {
-      const started: Started = { hook: step.hook, objects: [] };
+    for (const plannedHook of hooks) {
+      const started: Started = { hook: plannedHook.hook, objects: [] };
       try {
-        await this.#runOne(step, started);
+        await this.#runOne(plannedHook, started);
       } catch (error) {
-        if (!(error instanceof KeelsonError) || this.#run.signal?.aborted) throw error;
-        throw await this.#afterFailure(hookFailure(step, error), started, succeeded);
+        if (!(error instanceof KeelsonError) || this.#context.signal?.aborted) throw error;
+        throw await this.#afterFailure(hookFailure(plannedHook, error), started, succeeded);
       }
       succeeded.push(started);
-      await afterEach?.(step);
+      await afterEach?.(plannedHook);
     }
     await this.#finish(succeeded.reverse(), 'hook-succeeded');
   }
 
-  async #runOne(step: HookStep, started: Started): Promise<void> {
-    const { event, hook, objects } = step;
-    const run = this.#run;
+  async #runOne(plannedHook: PlannedHook, started: Started): Promise<void> {
+    const { event, hook, objects } = plannedHook;
+    const context = this.#context;
     const startedAt = new Date().toISOString();
     let phase: HookRun['phase'] = 'Failed';
-    run.signal?.throwIfAborted();
-    run.emit({ type: 'hook-started', event, name: hook.name });
+    context.signal?.throwIfAborted();
+    context.emit({ type: 'hook-started', event, name: hook.name });
     try {
-      const staying = await this.#makeRoom(step);
+      const staying = await this.#makeRoom(plannedHook);
       for (const object of objects) {
-        const namesake = staying.find((live) => objectKey(refOf(live)) === objectKey(refOf(object)));
-        const created = await createHookObject(run, withHookOwner(object, this.#work.release), namesake);
+        const existing = staying.find((live) => objectKey(refOf(live)) === objectKey(refOf(object)));
+        const created = await createHookObject(context, withHookOwner(object, this.#release.release), existing);
         started.objects.push(created);
         this.created.push(created);
       }
-      await waitUntilServed(run, started.objects);
-      await waitUntilComplete(run, started.objects);
+      await waitUntilServed(context, started.objects);
+      await waitUntilComplete(context, started.objects);
       phase = 'Succeeded';
     } finally {
-      if (phase === 'Failed' && run.signal?.aborted) phase = 'Unknown';
+      if (phase === 'Failed' && context.signal?.aborted) phase = 'Unknown';
       this.runs.set(hook, { phase, startedAt, completedAt: new Date().toISOString() });
-      run.emit({ type: 'hook-finished', event, name: hook.name, succeeded: phase === 'Succeeded' });
+      context.emit({ type: 'hook-finished', event, name: hook.name, succeeded: phase === 'Succeeded' });
     }
   }
 
   /** Deletes the objects that have the hook's names, if its policy says so, and gives those that stay. */
-  async #makeRoom(step: HookStep): Promise<KubeObject[]> {
-    const namesakes = await readNamesakes(this.#run, step, this.#work, this.created);
-    if (!hasDeletePolicy(step.hook, 'before-hook-creation')) {
-      await deleteHookObjects(this.#run, namesakes.filter(hasSucceeded));
-      return namesakes.filter((live) => !hasSucceeded(live));
+  async #makeRoom(plannedHook: PlannedHook): Promise<KubeObject[]> {
+    const existingObjects = await readExistingObjects(this.#context, plannedHook, this.#release, this.created);
+    if (!hasDeletePolicy(plannedHook.hook, 'before-hook-creation')) {
+      await deleteHookObjects(this.#context, existingObjects.filter(hasSucceeded));
+      return existingObjects.filter((live) => !hasSucceeded(live));
     }
-    await checkSuccessors(this.#run, step, namesakes);
-    await deleteHookObjects(this.#run, namesakes);
-    return namesakes.filter(isCrd);
+    await checkSuccessors(this.#context, plannedHook, existingObjects);
+    await deleteHookObjects(this.#context, existingObjects);
+    return existingObjects.filter(isCrd);
   }
 
   async #afterFailure(failure: KeelsonError, failed: Started, succeeded: Started[]): Promise<KeelsonError> {
     try {
-      if (this.#allLogs) await emitHookLogs(this.#run, objectsOf(succeeded));
+      if (this.#allLogs) await emitHookLogs(this.#context, objectsOf(succeeded));
       await this.#finish([failed], 'hook-failed');
-      await deleteHookObjects(this.#run, objectsToDelete(succeeded, 'hook-succeeded'));
+      await deleteHookObjects(this.#context, objectsToDelete(succeeded, 'hook-succeeded'));
       return failure;
     } catch (error) {
       if (!(error instanceof KeelsonError)) throw error;
-      return withSequel(failure, `cleaning up after the hooks failed too: ${error.message}`);
+      return withFollowUp(failure, `cleaning up after the hooks failed too: ${error.message}`);
     }
   }
 
   async #finish(hooks: Started[], outcome: 'hook-succeeded' | 'hook-failed'): Promise<void> {
     const talkative = hooks.filter(({ hook }) => this.#allLogs || hook.outputLogPolicies.includes(outcome));
-    await emitHookLogs(this.#run, objectsOf(talkative));
-    await deleteHookObjects(this.#run, objectsToDelete(hooks, outcome));
+    await emitHookLogs(this.#context, objectsOf(talkative));
+    await deleteHookObjects(this.#context, objectsToDelete(hooks, outcome));
   }
 }
 
@@ -121,7 +125,7 @@ function objectsOf(hooks: Started[]): KubeObject[] {
   return hooks.flatMap(({ objects }) => objects);
 }
 
-function hookFailure({ event, hook }: HookStep, cause: KeelsonError): KeelsonError {
+function hookFailure({ event, hook }: PlannedHook, cause: KeelsonError): KeelsonError {
   const stays =
     cause.code === 'not-ready' &&
     !hasDeletePolicy(hook, 'before-hook-creation') &&

@@ -8,10 +8,10 @@ import { ConsentCheck } from '../../plan/safety/consents.js';
 import { readRecords } from '../../records/history.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
 import { updateRevision } from '../../records/write.js';
-import { type RunOptions, startRun, toFailure, uninterrupted } from '../context.js';
+import { createApplyContext, type ReleaseApplyOptions, toFailure, uninterrupted } from '../context.js';
 import { HookRunner } from '../hooks/runner.js';
 
-export interface TestOptions extends RunOptions {
+export interface TestOptions extends ReleaseApplyOptions {
   /** Seconds allowed for each test. */
   timeout: number;
   /** Pass on the logs of all test pods. Default: as each test's output policy says. */
@@ -30,24 +30,24 @@ interface TestResults {
 
 /** Runs the chart tests of a revision, and notes the results in its record as `helm test` does. */
 export async function runTests(revision: Revision, options: TestOptions): Promise<TestResults> {
-  const run = startRun(options, { ...options.settings, timeout: options.timeout });
-  const { reader, context } = run.client;
+  const applyContext = createApplyContext(options, { ...options.settings, timeout: options.timeout });
+  const { reader, context } = applyContext.client;
   const release = { namespace: revision.namespace, name: revision.name };
   const { settings = defaultSettings, consents = {}, records = await readRecords(reader, release) } = options;
-  const work = { release, context, settings, records };
-  const hooks = await planHooksAlone(hooksAt(['test'], revision), work, reader);
+  const hookedRelease = { release, context, settings, records };
+  const hooks = await planHooksAlone(hooksAt(['test'], revision), hookedRelease, reader);
   const tests = hooks.map(({ hook }) => hook);
 
-  const problems = new ConsentCheck({ ...work, hooks }, consents).ofHooks().filter(isError);
+  const problems = new ConsentCheck({ ...hookedRelease, hooks }, consents).ofHooks().filter(isError);
   if (problems.length > 0) throw new KeelsonError('plan-blocked', 'its tests are blocked', { problems });
 
-  const runner = new HookRunner(run, work, { allLogs: options.logs });
+  const runner = new HookRunner(applyContext, hookedRelease, { allLogs: options.logs });
   const error = await runner.runAll(hooks).then(
     () => undefined,
-    (thrown) => toFailure(run, thrown),
+    (thrown) => toFailure(applyContext, thrown),
   );
   if (runner.runs.size > 0)
-    await uninterrupted(run, (client) => updateRevision(client, revision, { hookRuns: runner.runs }));
+    await uninterrupted(applyContext, (client) => updateRevision(client, revision, { hookRuns: runner.runs }));
 
   const outcomeOf = (hook: ChartHook) => {
     const phase = runner.runs.get(hook)?.phase;

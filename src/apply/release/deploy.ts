@@ -5,20 +5,20 @@ import { firstLineOf } from '../../core/text/truncate.js';
 import { runsPods } from '../../plan/hooks/existing-objects.js';
 import { withServerRewrites } from '../../plan/predict/server-rewrites.js';
 import { holdsKeptValues } from '../../plan/release/kept-values.js';
-import type { HookStep, ObjectStep, ReleaseWork } from '../../plan/types.js';
+import type { ObjectChange, PlannedHook, ReleaseChangeSet } from '../../plan/types.js';
 import { lastSuccessful } from '../../records/history.js';
 import { keptValuesRef } from '../../records/kept-values.js';
 import { deleteCopies } from '../../records/replaced.js';
 import { saveState, stateToJson } from '../../records/state.js';
 import type { Revision } from '../../records/types.js';
 import { ensureNewest, updateRevision } from '../../records/write.js';
-import { type Run, toFailure, uninterrupted, type Written, withSequel } from '../context.js';
-import { stateAfterPostHooks, takeSnapshot, workAfterPreHooks } from '../hooks/edits.js';
+import { type ReleaseApplyContext, toFailure, uninterrupted, type Written, withFollowUp } from '../context.js';
+import { changeSetAfterPreHooks, stateAfterPostHooks, takeSnapshot } from '../hooks/edits.js';
 import { HookRunner } from '../hooks/runner.js';
 import { blameNewerRevision, stopAtNewerRevision } from '../revision/newer-revision.js';
 import { beginRevision, completeRevision, failRevision } from '../revision/revision.js';
 import { waitForWritten } from '../wait/ready.js';
-import { writeSteps } from '../write/changes.js';
+import { writeChanges } from '../write/changes.js';
 import { awaitsController } from '../write/finalized.js';
 import { createNamespace } from '../write/namespace.js';
 import { restoreObstacles } from '../write/obstacles.js';
@@ -33,90 +33,110 @@ export interface Deployment {
 }
 
 /** Carries out an install, upgrade or rollback. It throws only where no revision was begun, and so nothing changed. */
-export async function deploy(run: Run, work: ReleaseWork, content: ReleaseContent): Promise<Deployment> {
-  if (work.namespace) await createNamespace(run.client, work.namespace);
-  run.signal?.throwIfAborted();
-  const pending = await uninterrupted(run, (client) => beginRevision(client, work, content));
-  const guarded = stopAtNewerRevision(run, pending);
-  const deployment = await deployRevision(guarded.run, work, pending).finally(guarded.end);
-  if (!deployment.error && content.notes.trim()) run.emit({ type: 'output', source: 'notes', text: content.notes });
+export async function deploy(
+  context: ReleaseApplyContext,
+  changeSet: ReleaseChangeSet,
+  content: ReleaseContent,
+): Promise<Deployment> {
+  if (changeSet.namespace) await createNamespace(context.client, changeSet.namespace);
+  context.signal?.throwIfAborted();
+  const pending = await uninterrupted(context, (client) => beginRevision(client, changeSet, content));
+  const guarded = stopAtNewerRevision(context, pending);
+  const deployment = await deployRevision(guarded.run, changeSet, pending).finally(guarded.end);
+  if (!deployment.error && content.notes.trim()) context.emit({ type: 'output', source: 'notes', text: content.notes });
   return deployment;
 }
 
-async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): Promise<Deployment> {
-  let work = planned;
+async function deployRevision(
+  context: ReleaseApplyContext,
+  planned: ReleaseChangeSet,
+  begun: Revision,
+): Promise<Deployment> {
+  let changeSet = planned;
   let pending = begun;
-  const { settings } = work;
-  const hooks = new HookRunner(run, work);
-  const hooksAt = (time: 'pre' | 'post') => work.hooks.filter(({ event }) => event.startsWith(time));
-  const isPutOff = (step: ObjectStep) => settings.atomic && comesAfterSuccess(step, work.steps);
+  const { settings } = changeSet;
+  const hooks = new HookRunner(context, changeSet);
+  const hooksAt = (time: 'pre' | 'post') => changeSet.hooks.filter(({ event }) => event.startsWith(time));
+  const isPutOff = (change: ObjectChange) => settings.atomic && comesAfterSuccess(change, changeSet.objectChanges);
   // Were the run killed, the next try would otherwise repeat what is meant to happen once.
-  const recordRun = async ({ objects }: HookStep) => {
-    if (work.action !== 'install' || !objects.some(runsPods)) return;
-    pending = await uninterrupted(run, (client) => updateRevision(client, pending, { hookRuns: hooks.runs }));
+  const recordRun = async ({ objects }: PlannedHook) => {
+    if (changeSet.action !== 'install' || !objects.some(runsPods)) return;
+    pending = await uninterrupted(context, (client) => updateRevision(client, pending, { hookRuns: hooks.runs }));
   };
   const [shared, written]: [Written, Written] = [new Map(), new Map()];
   let stage: 'writing' | 'waiting' | 'finishing' = 'writing';
   try {
-    await writeSteps(
-      run,
-      work.steps.filter(({ origin }) => origin === 'crds'),
+    await writeChanges(
+      context,
+      changeSet.objectChanges.filter(({ origin }) => origin === 'crds'),
       shared,
     );
     await hooks.runAll(hooksAt('pre'), recordRun);
-    if (hooksAt('pre').length > 0) work = await workAfterPreHooks(work, run.client.reader);
-    if (hooksAt('pre').length > 0) await ensureNewest(run.client, pending);
-    const manifest = work.steps.filter((step) => step.origin !== 'crds' && !isPutOff(step));
-    await writeSteps(run, manifest, written).catch(async (error) => {
-      throw await restoreObstacles(run, manifest, written, error);
+    if (hooksAt('pre').length > 0) changeSet = await changeSetAfterPreHooks(changeSet, context.client.reader);
+    if (hooksAt('pre').length > 0) await ensureNewest(context.client, pending);
+    const manifest = changeSet.objectChanges.filter((change) => change.origin !== 'crds' && !isPutOff(change));
+    await writeChanges(context, manifest, written).catch(async (error) => {
+      throw await restoreObstacles(context, manifest, written, error);
     });
     stage = 'waiting';
-    if (settings.wait || settings.atomic) await waitForWritten(run, written, settings);
-    const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(work, run.client.reader) : undefined;
-    if (hooksAt('post').length > 0 || work.steps.some(isPutOff)) await ensureNewest(run.client, pending);
+    if (settings.wait || settings.atomic) await waitForWritten(context, written, settings);
+    const beforeHooks = hooksAt('post').length > 0 ? await takeSnapshot(changeSet, context.client.reader) : undefined;
+    if (hooksAt('post').length > 0 || changeSet.objectChanges.some(isPutOff))
+      await ensureNewest(context.client, pending);
     await hooks.runAll(hooksAt('post'), recordRun);
     // A pod may have begun to crash meanwhile. What a hook has deleted is not waited for.
     if (beforeHooks && (settings.wait || settings.atomic))
-      await waitForWritten(run, await stillThere(written, run), settings);
+      await waitForWritten(context, await stillThere(written, context), settings);
     stage = 'finishing';
     // Only now: what hooks changed in a run that failed is for the next one to put right.
-    const afterHooks = beforeHooks ? await stateAfterPostHooks(work, beforeHooks, run.client.reader) : work.state;
+    const afterHooks = beforeHooks
+      ? await stateAfterPostHooks(changeSet, beforeHooks, context.client.reader)
+      : changeSet.state;
     const state = withServerRewrites(afterHooks, new Map([...shared, ...written]));
-    if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(run.client, pending, state);
-    await writeSteps(run, work.steps.filter(isPutOff));
-    await deleteCopies(run.client, work.records);
-    if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release));
-    await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
+    if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(context.client, pending, state);
+    await writeChanges(context, changeSet.objectChanges.filter(isPutOff));
+    await deleteCopies(context.client, changeSet.records);
+    if (holdsKeptValues(changeSet)) await context.client.delete(keptValuesRef(changeSet.release));
+    await uninterrupted(context, (client) => completeRevision(client, changeSet, pending, hooks.runs));
   } catch (caught) {
-    const thrown = await blameNewerRevision(run, pending, caught);
+    const thrown = await blameNewerRevision(context, pending, caught);
     // Until its deletes are done, only the older records know which objects are still to go.
-    const hasDeletesLeft = stage === 'writing' || work.steps.some(isPutOff);
-    const spared = hasDeletesLeft ? work.records.active : [lastSuccessful(work.records) ?? pending];
-    const reason = firstLineOf(run.maskText(run.signal?.aborted ? toFailure(run, thrown).message : messageOf(thrown)));
-    const failure = { reason, hookRuns: hooks.runs, keep: spared.map(({ number }) => number) };
-    const unrecorded = await uninterrupted(run, (client) => failRevision(client, work, pending, failure)).catch(
-      (error) => toFailure(run, error),
+    const hasDeletesLeft = stage === 'writing' || changeSet.objectChanges.some(isPutOff);
+    const spared = hasDeletesLeft ? changeSet.records.active : [lastSuccessful(changeSet.records) ?? pending];
+    const reason = firstLineOf(
+      context.maskText(context.signal?.aborted ? toFailure(context, thrown).message : messageOf(thrown)),
     );
+    const failure = { reason, hookRuns: hooks.runs, keep: spared.map(({ number }) => number) };
+    const unrecorded = await uninterrupted(context, (client) =>
+      failRevision(client, changeSet, pending, failure),
+    ).catch((error) => toFailure(context, error));
 
-    const error = toFailure(run, thrown);
+    const error = toFailure(context, thrown);
     const undoable = stage !== 'finishing' && !unrecorded && error.code !== 'release-changed';
     const result = { revision: pending.number, error, undoable, written };
     if (!unrecorded || unrecorded.code === 'release-changed') return result;
     return {
       ...result,
-      error: withSequel(error, `revision ${pending.number} stays ${pending.status} until the next apply`),
+      error: withFollowUp(error, `revision ${pending.number} stays ${pending.status} until the next apply`),
     };
   }
   return { revision: pending.number, undoable: false, written };
 }
 
-async function stillThere(written: Written, { client }: Run): Promise<Written> {
-  const read = await Promise.all([...written.keys()].map(async (step) => [step, await client.get(step.ref)] as const));
-  return new Map(read.flatMap(([step, live]) => (live && !live.metadata.deletionTimestamp ? [[step, live]] : [])));
+async function stillThere(written: Written, { client }: ReleaseApplyContext): Promise<Written> {
+  const read = await Promise.all(
+    [...written.keys()].map(async (change) => [change, await client.get(change.ref)] as const),
+  );
+  return new Map(read.flatMap(([change, live]) => (live && !live.metadata.deletionTimestamp ? [[change, live]] : [])));
 }
 
 /** An undo could bring back a deleted claim, but not its data. What a controller needs for such a delete stays too. */
-function comesAfterSuccess({ action, origin, dataLoss, goesFirst }: ObjectStep, steps: ObjectStep[]): boolean {
+function comesAfterSuccess(
+  { action, origin, dataLoss, goesFirst }: ObjectChange,
+  objectChanges: ObjectChange[],
+): boolean {
   if (action !== 'delete' || origin !== 'manifest' || goesFirst) return false;
-  return dataLoss !== undefined || steps.some((other) => other.dataLoss !== undefined && awaitsController(other));
+  return (
+    dataLoss !== undefined || objectChanges.some((other) => other.dataLoss !== undefined && awaitsController(other))
+  );
 }

@@ -9,14 +9,14 @@ import { changesBetween } from '../../plan/merge/diff.js';
 import type { FieldRules } from '../../plan/merge/field-rules.js';
 import { mergeObject } from '../../plan/merge/merge.js';
 import { SIZE_PATH } from '../../plan/predict/pvc-size.js';
-import type { ObjectStep } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/types.js';
 
 /** What the failed run did to one object. */
 export interface ObjectHistory {
   /** Its step, as it was planned before any hook ran. */
-  planned: ObjectStep;
+  planned: ObjectChange;
   /** Its step as it was carried out, and the object after it. Absent where the run did not get that far. */
-  written?: { step: ObjectStep; object: KubeObject };
+  written?: { change: ObjectChange; object: KubeObject };
   /** Whether the run's hooks may have changed it since. */
   hooksRanLast: boolean;
 }
@@ -31,12 +31,12 @@ export interface KeptEdits {
  * The edits that a plain rollback's step would lose: those from before the run, whether or not it wrote over them, and
  * those that others made while it ran.
  */
-export function editsToKeep(rollback: ObjectStep, history: ObjectHistory): KeptEdits | undefined {
+export function editsToKeep(rollback: ObjectChange, history: ObjectHistory): KeptEdits | undefined {
   const { desired, rules, live, predicted } = rollback;
   const { planned, written } = history;
   // A value in a Secret may be in use already, so it stays whether a hook or an earlier failure put it there.
   const isSecret = isKind(rollback.ref, 'Secret');
-  const before = (isSecret ? written?.step.live : undefined) ?? planned.live;
+  const before = (isSecret ? written?.change.live : undefined) ?? planned.live;
   if (!desired || !rules || !before) return undefined;
   const after = written?.object ?? planned.predicted;
   const earlierFailures = isSecret ? [] : rules.previous.slice(1, -1);
@@ -63,8 +63,8 @@ export function editsToKeep(rollback: ObjectStep, history: ObjectHistory): KeptE
 /** Controllers' fields and the server's defaults are not among them. */
 function pathsThatDiffer(live: KubeObject, desired: KubeObject, rules: FieldRules): string[] {
   const reverting: FieldRules = { ...rules, drift: 'revert' };
-  const { target, keptDrift } = mergeObject(live, desired, reverting);
-  const changes = changesBetween({ live, predicted: target, desired }, reverting, { isLocal: true });
+  const { merged, keptDrift } = mergeObject(live, desired, reverting);
+  const changes = changesBetween({ live, predicted: merged, desired }, reverting, { isLocal: true });
   return [...changes, ...keptDrift].map(({ path }) => path);
 }
 

@@ -3,12 +3,15 @@ import { hasCode, KeelsonError } from '../../core/errors.js';
 import { abortScope, pause } from '../../core/system/abort.js';
 import type { Revision } from '../../records/types.js';
 import { ensureNewest } from '../../records/write.js';
-import type { Run } from '../context.js';
+import type { ReleaseApplyContext } from '../context.js';
 
 const POLL_MS = 2000;
 
 /** The same run, but one that stops when a newer revision than `pending` appears. Call `end` once it is over. */
-export function stopAtNewerRevision(outer: Run, pending: Revision): { run: Run; end(): void } {
+export function stopAtNewerRevision(
+  outer: ReleaseApplyContext,
+  pending: Revision,
+): { run: ReleaseApplyContext; end(): void } {
   const scope = abortScope(outer.signal);
   const run = { ...outer, signal: scope.signal, client: outer.client.withSignal(scope.signal) };
   const poll = async () => {
@@ -25,9 +28,13 @@ export function stopAtNewerRevision(outer: Run, pending: Revision): { run: Run; 
 }
 
 /** What to report for a failure. Objects that Helm has changed or deleted meanwhile are only its symptom. */
-export async function blameNewerRevision(run: Run, pending: Revision, failure: unknown): Promise<unknown> {
-  if (!(failure instanceof KeelsonError) || run.signal?.aborted) return failure;
-  return ensureNewest(run.client, pending).then(
+export async function blameNewerRevision(
+  context: ReleaseApplyContext,
+  pending: Revision,
+  failure: unknown,
+): Promise<unknown> {
+  if (!(failure instanceof KeelsonError) || context.signal?.aborted) return failure;
+  return ensureNewest(context.client, pending).then(
     () => failure,
     (error) => (hasCode(error, 'release-changed') ? error : failure),
   );

@@ -2,7 +2,7 @@ import { hasCode, KeelsonError } from '../../core/errors.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { ReleaseContent } from '../../core/model/release.js';
 import type { ClusterClient } from '../../kube/client.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import { readRevision } from '../../records/history.js';
 import { isPending } from '../../records/pending.js';
 import { recordNumber } from '../../records/record.js';
@@ -19,7 +19,7 @@ import {
 import { withRoomForRecords } from './room-for-records.js';
 
 /** Helm's own words, which people and scripts know from `helm history`. */
-function wording({ action, rollbackTo }: ReleaseWork): {
+function wording({ action, rollbackTo }: ReleaseChangeSet): {
   pending: RevisionStatus;
   begun: string;
   done: string;
@@ -40,23 +40,23 @@ function wording({ action, rollbackTo }: ReleaseWork): {
 /** Closes a dead run's revision, saves our state, and records the new revision as pending. */
 export async function beginRevision(
   client: ClusterClient,
-  work: ReleaseWork,
+  changeSet: ReleaseChangeSet,
   content: ReleaseContent,
 ): Promise<Revision> {
-  const { last, active } = work.records;
+  const { last, active } = changeSet.records;
   const [current] = active;
-  const installation = { ...work.release, firstDeployed: current?.firstDeployed ?? new Date().toISOString() };
+  const installation = { ...changeSet.release, firstDeployed: current?.firstDeployed ?? new Date().toISOString() };
   if (last && isPending(last)) {
     await updateRevision(client, last, { status: 'failed', description: `Interrupted while ${last.status}` });
   }
-  if (hasNewState(work.records, work.state))
-    await withRoomForRecords(client, work, () => saveState(client, installation, work.state));
+  if (hasNewState(changeSet.records, changeSet.state))
+    await withRoomForRecords(client, changeSet, () => saveState(client, installation, changeSet.state));
 
   // As in Helm, labels carry over from revision to revision, and the value `null` removes one.
-  const labels = Object.entries({ ...current?.labels, ...work.settings.recordLabels }).filter(
+  const labels = Object.entries({ ...current?.labels, ...changeSet.settings.recordLabels }).filter(
     ([, value]) => value !== 'null',
   );
-  const { pending: status, begun: description } = wording(work);
+  const { pending: status, begun: description } = wording(changeSet);
   const number = (last?.number ?? 0) + 1;
   const revision = {
     ...installation,
@@ -67,20 +67,20 @@ export async function beginRevision(
     labels: Object.fromEntries(labels),
     follows: current,
   };
-  return withRoomForRecords(client, work, () => createRevision(client, revision));
+  return withRoomForRecords(client, changeSet, () => createRevision(client, revision));
 }
 
 /** Marks the new revision as deployed only after the old is superseded: a run cut between leaves pending work, not two. */
 export async function completeRevision(
   client: ClusterClient,
-  work: ReleaseWork,
+  changeSet: ReleaseChangeSet,
   pending: Revision,
   hookRuns: RevisionChange['hookRuns'],
 ): Promise<void> {
   const supersede = (revision: Revision) => updateRevision(client, revision, { status: 'superseded' });
-  const outgoing = work.records.active.filter(({ status }) => status === 'deployed' || status === 'uninstalling');
+  const outgoing = changeSet.records.active.filter(({ status }) => status === 'deployed' || status === 'uninstalling');
   const [heads] = await Promise.all([
-    pending.number > 1 ? listRecordHeads(client, work.release) : [],
+    pending.number > 1 ? listRecordHeads(client, changeSet.release) : [],
     ...outgoing.map(supersede),
   ]);
   await ensureNewest(client, pending, heads);
@@ -91,11 +91,11 @@ export async function completeRevision(
     recordNumber(head) < pending.number &&
     !outgoing.some(({ number }) => number === recordNumber(head));
   for (const head of heads.filter(isStray)) {
-    const stray = await readRevision(client, work.release, recordNumber(head));
+    const stray = await readRevision(client, changeSet.release, recordNumber(head));
     if (stray) await supersede(stray);
   }
 
-  const description = (work.action !== 'rollback' && work.settings.description) || wording(work).done;
+  const description = (changeSet.action !== 'rollback' && changeSet.settings.description) || wording(changeSet).done;
   const deployed = await updateRevision(client, pending, { status: 'deployed', description, hookRuns });
   // A Helm that starts after this read finds the revision deployed, and supersedes it. One that started before may not.
   await ensureNewest(client, deployed).catch(async (error) => {
@@ -103,7 +103,7 @@ export async function completeRevision(
     await updateRevision(client, deployed, { status: 'failed' });
     throw error;
   });
-  await limitHistory(client, heads, { max: work.settings.historyMax, keep: [] }).catch(leaveToNextRun);
+  await limitHistory(client, heads, { max: changeSet.settings.historyMax, keep: [] }).catch(leaveToNextRun);
 }
 
 interface Failure {
@@ -116,15 +116,15 @@ interface Failure {
 
 export async function failRevision(
   client: ClusterClient,
-  work: ReleaseWork,
+  changeSet: ReleaseChangeSet,
   pending: Revision,
   failure: Failure,
 ): Promise<void> {
-  const description = `${wording(work).noun} "${work.release.name}" failed: ${failure.reason}`;
+  const description = `${wording(changeSet).noun} "${changeSet.release.name}" failed: ${failure.reason}`;
   await updateRevision(client, pending, { status: 'failed', description, hookRuns: failure.hookRuns });
-  const max = work.settings.historyMax;
+  const max = changeSet.settings.historyMax;
   if (max === 0 || pending.number <= max) return;
-  await listRecordHeads(client, work.release)
+  await listRecordHeads(client, changeSet.release)
     .then((heads) => limitHistory(client, heads, { max, keep: failure.keep }))
     .catch(leaveToNextRun);
 }

@@ -1,6 +1,6 @@
 import { pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import { limitHistory, listRecordHeads } from '../../records/write.js';
 import { isOverQuota, SETTLING_SECONDS } from '../write/retry.js';
 
@@ -9,10 +9,10 @@ const POLL_MS = 150;
 /** History is trimmed once a revision has ended. Where a quota leaves no room until then, it is trimmed first, as in Helm. */
 export async function withRoomForRecords<T>(
   client: ClusterClient,
-  work: ReleaseWork,
+  changeSet: ReleaseChangeSet,
   write: () => Promise<T>,
 ): Promise<T> {
-  const { release, records, settings, rollbackTo } = work;
+  const { release, records, settings, rollbackTo } = changeSet;
   let deadline: number | undefined;
   for (;;) {
     try {

@@ -4,7 +4,7 @@ import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { pause } from '../../core/system/abort.js';
 import type { Discovery } from '../../kube/client.js';
 import { isCrd } from '../../objects/kinds.js';
-import type { Run } from '../context.js';
+import type { ReleaseApplyContext } from '../context.js';
 import { readinessOf } from './readiness.js';
 
 const FIRST_PAUSE_MS = 40;
@@ -14,24 +14,24 @@ const LONGEST_PAUSE_MS = 1000;
  * Waits until CRDs are established and their kinds can be used. It asks discovery, which lists a kind only then: the
  * client needs that answer anyway, and it is far smaller than the CRDs themselves.
  */
-export async function waitUntilServed(run: Run, objects: KubeObject[]): Promise<void> {
-  const deadline = performance.now() + run.timeout * 1000;
+export async function waitUntilServed(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
+  const deadline = performance.now() + context.timeout * 1000;
   let waiting = objects.filter(isCrd);
   for (let round = 0; waiting.length > 0; round++) {
-    const discovery = await run.client.discover({ refresh: round > 0 });
+    const discovery = await context.client.discover({ refresh: round > 0 });
     waiting = waiting.filter((definition) => !isServed(definition, discovery));
     if (waiting[0] === undefined || round === 0) continue;
 
     const delay = Math.min(FIRST_PAUSE_MS * 2 ** (round - 1), LONGEST_PAUSE_MS);
     // One at a time, as they are large. One that is refused stays, and so comes to be the first.
-    if (delay === LONGEST_PAUSE_MS) await checkNotRefused(run, waiting[0]);
+    if (delay === LONGEST_PAUSE_MS) await checkNotRefused(context, waiting[0]);
     if (performance.now() >= deadline) {
-      const message = `timed out after ${run.timeout} s waiting for ${formatRef(refOf(waiting[0]))} to be established`;
+      const message = `timed out after ${context.timeout} s waiting for ${formatRef(refOf(waiting[0]))} to be established`;
       throw new KeelsonError('wait-timeout', message, {
         hint: 'look at its status, or allow more time with --timeout',
       });
     }
-    await pause(delay, run.signal);
+    await pause(delay, context.signal);
   }
 }
 
@@ -47,8 +47,8 @@ function isServed(definition: KubeObject, discovery: Discovery): boolean {
     );
 }
 
-async function checkNotRefused(run: Run, definition: KubeObject): Promise<void> {
-  const live = await run.client.get(refOf(definition));
+async function checkNotRefused(context: ReleaseApplyContext, definition: KubeObject): Promise<void> {
+  const live = await context.client.get(refOf(definition));
   const readiness = live && readinessOf(live);
   if (readiness?.state !== 'failed') return;
   throw new KeelsonError('not-ready', `${formatRef(refOf(definition))} is not established: ${readiness.reason}`, {

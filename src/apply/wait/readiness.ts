@@ -24,7 +24,7 @@ const RULES: Record<string, (object: KubeObject) => Readiness> = {
   'apps/ReplicaSet': replicaSet,
   '/ReplicationController': replicaSet,
   '/Pod': pod,
-  '/PersistentVolumeClaim': claim,
+  '/PersistentVolumeClaim': pvc,
   'batch/Job': startedJob,
   'apiextensions.k8s.io/CustomResourceDefinition': definition,
   'apiregistration.k8s.io/APIService': apiService,
@@ -129,7 +129,7 @@ function pod(object: KubeObject): Readiness {
   return hasEnded || conditionOf(object, 'Ready')?.status === 'True' ? READY : progressing('not ready');
 }
 
-function claim(object: KubeObject): Readiness {
+function pvc(object: KubeObject): Readiness {
   return stringAt(object, 'status', 'phase') === 'Bound' ? READY : progressing('not bound to a volume');
 }
 

@@ -1,7 +1,7 @@
 import { getAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
-import type { ObjectStep } from '../../plan/types.js';
-import type { Run, Written } from '../context.js';
+import type { ObjectChange } from '../../plan/types.js';
+import type { ReleaseApplyContext, Written } from '../context.js';
 import { READY, type Readiness } from './conditions.js';
 import type { Judge } from './progress.js';
 import { groupKind } from './readiness.js';
@@ -14,26 +14,39 @@ const ABSENT: Readiness = { state: 'stuck', reason: 'it does not exist' };
  * Waits until objects are all ready at the same moment, and says whether any was not at first.
  * They are given as they were last seen; one without a UID was found missing.
  */
-export async function waitUntilReady(run: Run, objects: KubeObject[], options: ReadyOptions): Promise<boolean> {
-  const rules = await ReadyJudge.of(objects, options, run.client);
+export async function waitUntilReady(
+  context: ReleaseApplyContext,
+  objects: KubeObject[],
+  options: ReadyOptions,
+): Promise<boolean> {
+  const rules = await ReadyJudge.of(objects, options, context.client);
   const judge: Judge = (live, last) => {
     if (live?.metadata.uid !== undefined) return rules.judge(live);
     if (!expires(last)) return ABSENT;
     return !options.waitForJobs || rules.judge(last).state === 'ready' ? READY : END_UNSEEN;
   };
   const followed = objects.filter((one) => rules.canChange(one) || judge(one, one).state !== 'ready');
-  const progress = await waitFor(run, followed, { verb: 'become ready', judge, inspectsPods: true, together: true });
+  const progress = await waitFor(context, followed, {
+    verb: 'become ready',
+    judge,
+    inspectsPods: true,
+    together: true,
+  });
   noticeMissingStatus(
-    run,
+    context,
     progress.all.filter((object) => rules.hasNoStatus(object)),
   );
   return progress.hadToWait;
 }
 
-export function waitForWritten(run: Run, written: Written, options: ReadyOptions): Promise<boolean> {
-  const isNew = ({ action }: ObjectStep) => action === 'create' || action === 'replace';
-  const created = new Set([...written].filter(([step]) => isNew(step)).map(([, { metadata }]) => metadata.uid));
-  return waitUntilReady(run, [...written.values()], { ...options, created });
+export function waitForWritten(
+  context: ReleaseApplyContext,
+  written: Written,
+  options: ReadyOptions,
+): Promise<boolean> {
+  const isNew = ({ action }: ObjectChange) => action === 'create' || action === 'replace';
+  const created = new Set([...written].filter(([change]) => isNew(change)).map(([, { metadata }]) => metadata.uid));
+  return waitUntilReady(context, [...written.values()], { ...options, created });
 }
 
 /** Whether it is a Job that the cluster removes once it has ended. */
@@ -41,10 +54,10 @@ export function expires(object: KubeObject): boolean {
   return groupKind(object) === 'batch/Job' && getAt(object, 'spec', 'ttlSecondsAfterFinished') !== undefined;
 }
 
-function noticeMissingStatus(run: Run, [first, ...others]: KubeObject[]): void {
+function noticeMissingStatus(context: ReleaseApplyContext, [first, ...others]: KubeObject[]): void {
   if (!first) return;
   const subject = `${formatRef(refOf(first))}${others.length > 0 ? ` and ${others.length} more have` : ' has'}`;
   const message = `${subject} no status, so it is not known whether a controller has accepted the spec`;
   const hint = 'some kinds never get one; a `readiness` rule on the release says what to wait for';
-  run.emit({ type: 'problem', problem: { severity: 'notice', code: 'no-status', message, hint } });
+  context.emit({ type: 'problem', problem: { severity: 'notice', code: 'no-status', message, hint } });
 }

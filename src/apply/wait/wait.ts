@@ -3,7 +3,7 @@ import { hasCode, KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { abortScope, pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
-import type { Run } from '../context.js';
+import type { ReleaseApplyContext } from '../context.js';
 import { progressing, READY, type Readiness } from './conditions.js';
 import { explain, type Unready } from './explain.js';
 import { observe } from './observe.js';
@@ -21,7 +21,7 @@ export const END_UNSEEN: Readiness = {
   reason: 'it was removed before it was seen to succeed; a Job that its TTL removes at once needs the right to watch',
 };
 
-interface Goal {
+interface WaitCondition {
   /** Completes "waiting for it to …". */
   verb: string;
   judge: Judge;
@@ -31,13 +31,13 @@ interface Goal {
 }
 
 /** Waits until the Jobs and Pods among a hook's objects are seen to have succeeded. */
-export async function waitUntilComplete(run: Run, objects: KubeObject[]): Promise<void> {
+export async function waitUntilComplete(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
   const judge: Judge = (live) => (live ? completionOf(live) : END_UNSEEN);
-  await waitFor(run, objects, { verb: 'complete', judge, inspectsPods: true });
+  await waitFor(context, objects, { verb: 'complete', judge, inspectsPods: true });
 }
 
 /** Waits until objects that were told to go are gone. */
-export async function waitUntilGone(run: Run, objects: KubeObject[]): Promise<void> {
+export async function waitUntilGone(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
   const judge: Judge = (live, last) => {
     if (!live || live.metadata.uid !== last.metadata.uid) return READY;
     const finalizers = getAt(live, 'metadata', 'finalizers');
@@ -46,11 +46,11 @@ export async function waitUntilGone(run: Run, objects: KubeObject[]): Promise<vo
   // Most are gone at once, and a read is cheaper than a watch.
   const left = await Promise.all(
     objects.map(async (object) => {
-      const live = await run.client.get(refOf(object), { metadataOnly: true }).catch(unlessKindIsGone);
+      const live = await context.client.get(refOf(object), { metadataOnly: true }).catch(unlessKindIsGone);
       return live && live.metadata.uid === object.metadata.uid ? [live] : [];
     }),
   );
-  await waitFor(run, left.flat(), { verb: 'go away', judge, inspectsPods: false });
+  await waitFor(context, left.flat(), { verb: 'go away', judge, inspectsPods: false });
 }
 
 export function unlessKindIsGone(error: unknown): undefined {
@@ -59,16 +59,20 @@ export function unlessKindIsGone(error: unknown): undefined {
 }
 
 /** Waits until each of the objects, given as they were last seen, has reached the goal. */
-export async function waitFor(run: Run, objects: KubeObject[], goal: Goal): Promise<Progress> {
-  const progress = new Progress(objects, goal.judge, performance.now(), goal);
-  if (await isConfirmed(run, progress)) return progress;
-  const scope = abortScope(run.signal);
+export async function waitFor(
+  context: ReleaseApplyContext,
+  objects: KubeObject[],
+  condition: WaitCondition,
+): Promise<Progress> {
+  const progress = new Progress(objects, condition.judge, performance.now(), condition);
+  if (await isConfirmed(context, progress)) return progress;
+  const scope = abortScope(context.signal);
   const see = (key: string, live: KubeObject | undefined) => progress.see(key, live, performance.now());
   try {
     await Promise.race([
-      decide(run, progress, goal, scope.signal),
-      observe(run.client, progress.all, see, scope.signal),
-      ...(goal.inspectsPods ? [keepInspectingPods(run, progress, scope.signal)] : []),
+      decide(context, progress, condition, scope.signal),
+      observe(context.client, progress.all, see, scope.signal),
+      ...(condition.inspectsPods ? [keepInspectingPods(context, progress, scope.signal)] : []),
     ]);
   } finally {
     scope.end();
@@ -77,7 +81,7 @@ export async function waitFor(run: Run, objects: KubeObject[], goal: Goal): Prom
 }
 
 /** Once all seems done, reads again what is still followed: a watch may lag, and a poll or a plan's read be old. */
-async function isConfirmed({ client }: Run, progress: Progress): Promise<boolean> {
+async function isConfirmed({ client }: ReleaseApplyContext, progress: Progress): Promise<boolean> {
   if (!progress.isDone) return false;
   const refs = new Map(progress.all.map((object) => [object, refOf(object)]));
   const read = await Promise.all([...refs].map(async ([seen, ref]) => ({ seen, ref, live: await client.get(ref) })));
@@ -89,26 +93,31 @@ async function isConfirmed({ client }: Run, progress: Progress): Promise<boolean
   return progress.isDone;
 }
 
-async function decide(run: Run, progress: Progress, { verb }: Goal, signal: AbortSignal): Promise<void> {
-  const deadline = performance.now() + run.timeout * 1000;
+async function decide(
+  context: ReleaseApplyContext,
+  progress: Progress,
+  { verb }: WaitCondition,
+  signal: AbortSignal,
+): Promise<void> {
+  const deadline = performance.now() + context.timeout * 1000;
   let reported = '';
   for (;;) {
     progress.tick(performance.now());
-    const isDone = await isConfirmed(run, progress);
+    const isDone = await isConfirmed(context, progress);
     const { total, summary: unready } = progress;
     const report = JSON.stringify(unready);
-    if (report !== reported) run.emit({ type: 'waiting', ready: total - unready.length, total, unready });
+    if (report !== reported) context.emit({ type: 'waiting', ready: total - unready.length, total, unready });
     reported = report;
     if (isDone) return;
 
-    const hopeless = progress.hopeless(performance.now() - run.failAfter * 1000);
+    const hopeless = progress.hopeless(performance.now() - context.failAfter * 1000);
     if (hopeless.length > 0) {
-      const message = `${nameOf(hopeless)} failed to ${verb}\n${await explain(run.client, hopeless)}`;
+      const message = `${nameOf(hopeless)} failed to ${verb}\n${await explain(context.client, hopeless)}`;
       throw new KeelsonError('not-ready', message, { hint: 'fix the cause, and run the command again' });
     }
     if (performance.now() >= deadline && !progress.isDone) {
       const late = progress.unready;
-      const message = `timed out after ${run.timeout} s waiting for ${nameOf(late)} to ${verb}\n${await explain(run.client, late)}`;
+      const message = `timed out after ${context.timeout} s waiting for ${nameOf(late)} to ${verb}\n${await explain(context.client, late)}`;
       throw new KeelsonError('wait-timeout', message, { hint: 'fix the cause, or allow more time with --timeout' });
     }
     await pause(TICK_MS + unready.length, signal);
@@ -116,10 +125,14 @@ async function decide(run: Run, progress: Progress, { verb }: Goal, signal: Abor
 }
 
 /** A quick rollout is over before the first look. */
-async function keepInspectingPods(run: Run, progress: Progress, signal: AbortSignal): Promise<void> {
-  const client = run.client.withSignal(signal);
+async function keepInspectingPods(
+  context: ReleaseApplyContext,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<void> {
+  const client = context.client.withSignal(signal);
   for (;;) {
-    await pause(Math.min(INSPECTION_MS, Math.max(run.failAfter * 500, 200)), signal);
+    await pause(Math.min(INSPECTION_MS, Math.max(context.failAfter * 500, 200)), signal);
     await inspectPods(client, progress);
   }
 }

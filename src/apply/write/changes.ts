@@ -1,8 +1,8 @@
 import { KeelsonError } from '../../core/errors.js';
 import { objectKey } from '../../core/model/object.js';
 import { splitIntoTiers } from '../../plan/changes/tiers.js';
-import type { ObjectStep } from '../../plan/types.js';
-import type { Run, Written } from '../context.js';
+import type { ObjectChange } from '../../plan/types.js';
+import type { ReleaseApplyContext, Written } from '../context.js';
 import { waitUntilServed } from '../wait/definitions.js';
 import { splitAtFinalized, waitUntilFinalized } from './finalized.js';
 import { writeObject } from './object.js';
@@ -13,46 +13,66 @@ const MAX_FAILURES_SHOWN = 10;
  * Writes steps tier by tier, noting each result in `written`, also where a later one fails. A tier is always seen to
  * its end, so that no write is still under way when the failure is recorded.
  */
-export async function writeSteps(run: Run, steps: ObjectStep[], written: Written = new Map()): Promise<void> {
-  const { first, later } = splitAtFinalized(steps);
-  await writeFreeingClaims(run, first, written);
+export async function writeChanges(
+  context: ReleaseApplyContext,
+  objectChanges: ObjectChange[],
+  written: Written = new Map(),
+): Promise<void> {
+  const { first, later } = splitAtFinalized(objectChanges);
+  await writeFreeingPvcs(context, first, written);
   if (later.length === 0) return;
-  await waitUntilFinalized(run, first);
-  await writeTiers(run, later, written);
+  await waitUntilFinalized(context, first);
+  await writeTiers(context, later, written);
 }
 
-async function writeFreeingClaims(run: Run, steps: ObjectStep[], written: Written): Promise<void> {
-  const at = steps.findIndex(({ action, frees }) => action === 'replace' && frees);
-  const owner = steps[at];
-  if (!owner) return writeTiers(run, steps, written);
+async function writeFreeingPvcs(
+  context: ReleaseApplyContext,
+  objectChanges: ObjectChange[],
+  written: Written,
+): Promise<void> {
+  const at = objectChanges.findIndex(({ action, frees }) => action === 'replace' && frees);
+  const owner = objectChanges[at];
+  if (!owner) return writeTiers(context, objectChanges, written);
   // A workload that is replaced along with its claim is gone while the claim is replaced.
-  const claims = new Set(steps.flatMap(({ frees = [] }) => frees.map(objectKey)));
+  const pvcs = new Set(objectChanges.flatMap(({ frees = [] }) => frees.map(objectKey)));
   const end =
     Math.max(
       at,
-      steps.findLastIndex(({ ref }) => claims.has(objectKey(ref))),
+      objectChanges.findLastIndex(({ ref }) => pvcs.has(objectKey(ref))),
     ) + 1;
-  await writeTiers(run, steps.slice(0, at), written);
-  await writeTiers(run, [owner], written, () => writeFreeingClaims(run, steps.slice(at + 1, end), written));
-  await writeTiers(run, steps.slice(end), written);
+  await writeTiers(context, objectChanges.slice(0, at), written);
+  await writeTiers(context, [owner], written, () =>
+    writeFreeingPvcs(context, objectChanges.slice(at + 1, end), written),
+  );
+  await writeTiers(context, objectChanges.slice(end), written);
 }
 
-async function writeTiers(run: Run, steps: ObjectStep[], written: Written, meanwhile?: () => Promise<void>) {
-  for (const tier of splitIntoTiers(steps)) {
-    run.signal?.throwIfAborted();
+async function writeTiers(
+  context: ReleaseApplyContext,
+  objectChanges: ObjectChange[],
+  written: Written,
+  meanwhile?: () => Promise<void>,
+) {
+  for (const tier of splitIntoTiers(objectChanges)) {
+    context.signal?.throwIfAborted();
     const outcomes = await Promise.allSettled(
-      tier.map(async (step) => {
-        const object = await writeObject(step, run.client, { signal: run.signal, timeout: run.timeout, meanwhile });
-        if (object) written.set(step, object);
-        if (step.action !== 'none') run.emit({ type: 'object-written', object: step.ref, action: step.action });
+      tier.map(async (change) => {
+        const object = await writeObject(change, context.client, {
+          signal: context.signal,
+          timeout: context.timeout,
+          meanwhile,
+        });
+        if (object) written.set(change, object);
+        if (change.action !== 'none')
+          context.emit({ type: 'object-written', object: change.ref, action: change.action });
         return object;
       }),
     );
     const errors = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
     if (errors.length > 0) throw combine(errors);
     await waitUntilServed(
-      run,
-      tier.flatMap((step) => written.get(step) ?? []),
+      context,
+      tier.flatMap((change) => written.get(change) ?? []),
     );
   }
 }

@@ -6,17 +6,18 @@ import { pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { hasKeepPolicy, ownerOf, ownershipMetadata, sameRelease } from '../../objects/ownership.js';
 import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
-import type { ObjectStep } from '../../plan/types.js';
-import { planOutdated, retryPolicy, type WriteObjectOptions } from './retry.js';
+import type { ObjectChange } from '../../plan/types.js';
+import { outdatedPlanError, retryPolicy, type WriteObjectOptions } from './retry.js';
 
 /** Deletes the object that was planned, as long as it is still that object and still the release's. */
-export function deleteObject(step: ObjectStep, client: ClusterClient, options: WriteObjectOptions): Promise<void> {
-  return whileOurs(step, client, options, async (live) => {
+export function deleteObject(change: ObjectChange, client: ClusterClient, options: WriteObjectOptions): Promise<void> {
+  return whileOurs(change, client, options, async (live) => {
     const { uid, resourceVersion } = live.metadata;
     if (hasKeepPolicy(live)) return;
     // The uninstall's own hooks make their objects anew.
-    if (step.origin !== 'hook' && uid !== step.live?.metadata.uid) throw planOutdated(step, 'was created anew');
-    await client.delete(step.ref, { uid, resourceVersion, cascade: step.cascade, signal: options.signal });
+    if (change.origin !== 'hook' && uid !== change.live?.metadata.uid)
+      throw outdatedPlanError(change, 'was created anew');
+    await client.delete(change.ref, { uid, resourceVersion, cascade: change.cascade, signal: options.signal });
   });
 }
 
@@ -24,29 +25,31 @@ export function deleteObject(step: ObjectStep, client: ClusterClient, options: W
  * Marks an object as its next owner's. Were it only left alone, a run that is cut before that release's turn would
  * leave it to a release that no longer knows it, or no longer exists.
  */
-export function handOver(step: ObjectStep, to: ReleaseId, client: ClusterClient, options: WriteObjectOptions) {
-  return whileOurs(step, client, options, async ({ metadata: { resourceVersion } }) => {
+export function handOver(change: ObjectChange, to: ReleaseId, client: ClusterClient, options: WriteObjectOptions) {
+  return whileOurs(change, client, options, async ({ metadata: { resourceVersion } }) => {
     const body = { metadata: { ...ownershipMetadata(to), resourceVersion } };
-    await client.patch(step.ref, { type: 'merge', body }, { signal: options.signal });
+    await client.patch(change.ref, { type: 'merge', body }, { signal: options.signal });
   });
 }
 
 /** `write` must fail on any other version than the one it is given, so that the owner cannot change unseen. */
 async function whileOurs(
-  step: ObjectStep,
+  change: ObjectChange,
   client: ClusterClient,
   options: WriteObjectOptions,
   write: (live: KubeObject) => Promise<void>,
 ): Promise<void> {
-  const read = () => client.get(step.ref, { metadataOnly: true, signal: options.signal });
+  const read = () => client.get(change.ref, { metadataOnly: true, signal: options.signal });
   const isOurHook = (live: KubeObject) => {
     const owner = markedOwnerOf(live);
-    return owner ? sameRelease(owner, step.release) && !ownerOf(live) : live.metadata.uid === step.live?.metadata.uid;
+    return owner
+      ? sameRelease(owner, change.release) && !ownerOf(live)
+      : live.metadata.uid === change.live?.metadata.uid;
   };
   const isOurs = (live: KubeObject) =>
-    step.origin === 'hook' ? isOurHook(live) : sameRelease(ownerOf(live), step.release);
-  const retryOrThrow = retryPolicy(step, options);
-  for (let live = step.origin === 'hook' ? await read() : step.live; live && isOurs(live); live = await read()) {
+    change.origin === 'hook' ? isOurHook(live) : sameRelease(ownerOf(live), change.release);
+  const retryOrThrow = retryPolicy(change, options);
+  for (let live = change.origin === 'hook' ? await read() : change.live; live && isOurs(live); live = await read()) {
     try {
       return await write(live);
     } catch (error) {
@@ -58,7 +61,7 @@ async function whileOurs(
 /** Waits until the old object of a replace has left its name free. */
 export async function waitUntilNameIsFree(
   old: KubeObject,
-  { ref }: ObjectStep,
+  { ref }: ObjectChange,
   client: ClusterClient,
   options: WriteObjectOptions,
 ) {

@@ -3,15 +3,15 @@ import { hasCode, KeelsonError } from '../../core/errors.js';
 import { finalizersOf } from '../../objects/finalizers.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { isDeletedFirst } from '../../plan/changes/removals.js';
-import type { ObjectStep } from '../../plan/types.js';
-import type { Run } from '../context.js';
+import type { ObjectChange } from '../../plan/types.js';
+import type { ReleaseApplyContext } from '../context.js';
 import { waitUntilGone } from '../wait/wait.js';
 
 /** Those of the control plane, which no release takes away. */
 const BUILT_IN_FINALIZER = /^(batch\.|networking\.|resource\.)?(kubernetes|k8s)\.io\//;
 
 /** Whether the step deletes something that stays until a controller has acted. */
-export function awaitsController({ action, live, dataLoss }: ObjectStep): boolean {
+export function awaitsController({ action, live, dataLoss }: ObjectChange): boolean {
   // These wait for the pods that use them, and so cannot go before those.
   if (action !== 'delete' || !live || isKind(live, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace'))
     return false;
@@ -21,11 +21,14 @@ export function awaitsController({ action, live, dataLoss }: ObjectStep): boolea
 }
 
 /** Waits until the controllers have let go of what these steps deleted. */
-export async function waitUntilFinalized(run: Run, steps: readonly ObjectStep[]): Promise<void> {
+export async function waitUntilFinalized(
+  context: ReleaseApplyContext,
+  objectChanges: readonly ObjectChange[],
+): Promise<void> {
   try {
     await waitUntilGone(
-      run,
-      steps.filter(awaitsController).flatMap(({ live }) => live ?? []),
+      context,
+      objectChanges.filter(awaitsController).flatMap(({ live }) => live ?? []),
     );
   } catch (error) {
     if (!hasCode(error, 'wait-timeout')) throw error;
@@ -40,10 +43,10 @@ export async function waitUntilFinalized(run: Run, steps: readonly ObjectStep[])
  * Splits off the closing deletes that must wait until the objects with finalizers are gone. Those objects are all
  * deleted before the wait, since one may be held until another has gone.
  */
-export function splitAtFinalized(steps: ObjectStep[]): { first: ObjectStep[]; later: ObjectStep[] } {
-  const lastWrite = steps.findLastIndex(({ action }) => action !== 'delete' && action !== 'none');
-  const deletes = steps.slice(lastWrite + 1).filter(({ action }) => action === 'delete');
-  if (!deletes.some(awaitsController)) return { first: steps, later: [] };
-  const later = new Set(deletes.filter((step) => !awaitsController(step) && !isDeletedFirst(step.ref)));
-  return { first: steps.filter((step) => !later.has(step)), later: [...later] };
+export function splitAtFinalized(objectChanges: ObjectChange[]): { first: ObjectChange[]; later: ObjectChange[] } {
+  const lastWrite = objectChanges.findLastIndex(({ action }) => action !== 'delete' && action !== 'none');
+  const deletes = objectChanges.slice(lastWrite + 1).filter(({ action }) => action === 'delete');
+  if (!deletes.some(awaitsController)) return { first: objectChanges, later: [] };
+  const later = new Set(deletes.filter((change) => !awaitsController(change) && !isDeletedFirst(change.ref)));
+  return { first: objectChanges.filter((change) => !later.has(change)), later: [...later] };
 }

@@ -10,16 +10,16 @@ import { soleOwnerPatch } from '../../plan/merge/ownership-patch.js';
 import { dryRun, MUST_NOT_EXIST, send } from '../../plan/predict/dry-run.js';
 import { predict } from '../../plan/predict/predict.js';
 import { isRefusal, refusalOf } from '../../plan/predict/rejection.js';
-import type { ObjectStep } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/types.js';
 import { saveCopy } from '../../records/replaced.js';
-import { withSequel } from '../context.js';
+import { withFollowUp } from '../context.js';
 import { deleteObject, handOver, waitUntilNameIsFree } from './delete.js';
 import { dropCopy, ensureSuccessorFits, putBack } from './replace.js';
-import { isFailedTest, planOutdated, retryPolicy, type WriteObjectOptions } from './retry.js';
-import { writeClaimOrPod } from './stateful-sets.js';
+import { isFailedTest, outdatedPlanError, retryPolicy, type WriteObjectOptions } from './retry.js';
+import { writePvcOrPod } from './stateful-sets.js';
 
 /** What is still to be done for one object. Each write that succeeds is struck off. */
-type Remaining = Pick<ObjectStep, 'live' | 'write' | 'claim'> & {
+type Remaining = Pick<ObjectChange, 'live' | 'write' | 'applyConfig'> & {
   /** `live` is to be gone before the write. */
   recreate: boolean;
 };
@@ -37,25 +37,25 @@ interface Progress {
  * Only the first changes content, so a run may be cut between any two. Gives the object as it is afterwards.
  */
 export async function writeObject(
-  step: ObjectStep,
+  change: ObjectChange,
   client: ClusterClient,
   options: WriteObjectOptions = {},
 ): Promise<KubeObject | undefined> {
-  const { action, desired, movesTo } = step;
+  const { action, desired, movesTo } = change;
   if (!desired) {
-    if (step.origin === 'statefulset') await writeClaimOrPod(step, client, options);
-    else if (movesTo) await handOver(step, movesTo, client, options);
-    else if (action === 'delete') await deleteObject(step, client, options);
+    if (change.origin === 'statefulset') await writePvcOrPod(change, client, options);
+    else if (movesTo) await handOver(change, movesTo, client, options);
+    else if (action === 'delete') await deleteObject(change, client, options);
     // A load balancer's finalizer keeps a Service, and its ports, for a while.
-    if (step.goesFirst && step.live) await waitUntilNameIsFree(step.live, step, client, options);
+    if (change.goesFirst && change.live) await waitUntilNameIsFree(change.live, change, client, options);
     return undefined;
   }
-  if (action === 'none' && !step.bookkeeping) return step.live;
+  if (action === 'none' && !change.needsOwnershipFix) return change.live;
 
-  const progress: Progress = { isSaved: step.restores !== undefined };
+  const progress: Progress = { isSaved: change.restores !== undefined };
   try {
-    const object = await writeWithRetries(step, progress, client, options);
-    if (progress.isSaved) await dropCopy(step, client, options);
+    const object = await writeWithRetries(change, progress, client, options);
+    if (progress.isSaved) await dropCopy(change, client, options);
     // A replace that turned out to be done already still owes the steps that it was to enclose.
     await (progress.meanwhile ?? options.meanwhile?.());
     return object;
@@ -63,27 +63,27 @@ export async function writeObject(
     const { old } = progress;
     if (!old || !(failure instanceof KeelsonError) || options.signal?.aborted) throw failure;
     // Where the cluster does not answer, the saved copy is all that can be done.
-    const isGone = await client.get(step.ref, { metadataOnly: true }).then(
+    const isGone = await client.get(change.ref, { metadataOnly: true }).then(
       (live) => !live,
       () => false,
     );
-    throw isGone ? await putBack({ old, step, failure }, client, options) : failure;
+    throw isGone ? await putBack({ old, change, failure }, client, options) : failure;
   }
 }
 
 async function writeWithRetries(
-  step: ObjectStep,
+  change: ObjectChange,
   progress: Progress,
   client: ClusterClient,
   options: WriteObjectOptions,
 ) {
-  const retryOrThrow = retryPolicy(step, options);
-  let remaining = remainingOf(step);
+  const retryOrThrow = retryPolicy(change, options);
+  let remaining = remainingOf(change);
   for (let isRetry = false; ; isRetry = true) {
     try {
-      if (isRetry) remaining = await reconsider(step, remaining, client, options);
-      if (remaining.recreate) await makeRoom({ step, remaining, progress }, client, options);
-      return await carryOut({ step, remaining, progress }, client, options);
+      if (isRetry) remaining = await reconsider(change, remaining, client, options);
+      if (remaining.recreate) await makeRoom({ change, remaining, progress }, client, options);
+      return await carryOut({ change, remaining, progress }, client, options);
     } catch (error) {
       await retryOrThrow(error);
     }
@@ -94,32 +94,32 @@ function remainingOf({
   action,
   live,
   write,
-  claim,
-}: Pick<ObjectStep, 'action' | 'live' | 'write' | 'claim'>): Remaining {
+  applyConfig,
+}: Pick<ObjectChange, 'action' | 'live' | 'write' | 'applyConfig'>): Remaining {
   return {
     live,
     write: action === 'none' ? undefined : write,
-    claim,
+    applyConfig,
     recreate: action === 'create' || action === 'replace',
   };
 }
 
 interface Task {
-  step: ObjectStep;
+  change: ObjectChange;
   remaining: Remaining;
   progress: Progress;
 }
 
 /** Deletes the old object of a replace, once its successor is known to fit and what it keeps is saved. */
-async function makeRoom({ step, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
-  const { ref, cascade, desired, provisional, awaitsPods } = step;
+async function makeRoom({ change, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
+  const { ref, cascade, desired, provisional, awaitsPods } = change;
   const { live, write } = remaining;
   if (live && !live.metadata.deletionTimestamp && write && write.method !== 'patch') {
     await ensureSuccessorFits(client, { live, successor: write.body }, { ...options, provisional, awaitsPods });
     if (!jsonEqual(write.body, desired)) {
-      await saveCopy(client, step.release, live).catch((error) => {
+      await saveCopy(client, change.release, live).catch((error) => {
         throw error instanceof KeelsonError
-          ? withSequel(error, `${formatRef(ref)} was not replaced, as its kept fields could not be saved`)
+          ? withFollowUp(error, `${formatRef(ref)} was not replaced, as its kept fields could not be saved`)
           : error;
       });
       progress.isSaved = true;
@@ -128,14 +128,14 @@ async function makeRoom({ step, remaining, progress }: Task, client: ClusterClie
     progress.old = live;
     await client.delete(ref, { uid, resourceVersion, cascade, signal: options.signal });
   }
-  if (live) await waitUntilNameIsFree(live, step, client, options);
+  if (live) await waitUntilNameIsFree(live, change, client, options);
   remaining.live = undefined;
   progress.meanwhile ??= options.meanwhile?.();
   await progress.meanwhile;
 }
 
-async function carryOut({ step, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
-  const { ref, rules } = step;
+async function carryOut({ change, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
+  const { ref, rules } = change;
   const { signal } = options;
   const asRead = () => {
     const { uid, resourceVersion } = remaining.live?.metadata ?? {};
@@ -143,15 +143,16 @@ async function carryOut({ step, remaining, progress }: Task, client: ClusterClie
   };
   if (remaining.write) {
     remaining.live = await send(client, ref, remaining.write, asRead());
-    if (remaining.write.method === 'apply') remaining.claim = undefined;
+    if (remaining.write.method === 'apply') remaining.applyConfig = undefined;
     Object.assign(remaining, { write: undefined, recreate: false });
     progress.old = undefined;
   }
   try {
     if (await wouldChangeContent(remaining, client)) return remaining.live;
-    if (remaining.claim) remaining.live = await send(client, ref, { method: 'apply', body: remaining.claim }, asRead());
-    remaining.claim = undefined;
-    const body = remaining.live && step.claim ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
+    if (remaining.applyConfig)
+      remaining.live = await send(client, ref, { method: 'apply', body: remaining.applyConfig }, asRead());
+    remaining.applyConfig = undefined;
+    const body = remaining.live && change.applyConfig ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
     return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
   } catch (error) {
     // These only put field ownership right. The content is as planned, and that is enough.
@@ -168,32 +169,33 @@ function isVerdict(error: unknown): boolean {
 }
 
 /** An apply replaces some maps whole, and removes others that it leaves with nothing of ours. No plan has shown that. */
-async function wouldChangeContent({ live, claim }: Remaining, client: ClusterClient): Promise<boolean> {
-  if (!live || !claim) return false;
-  const answer = await dryRun(client.reader, refOf(live), { method: 'apply', body: claim });
+async function wouldChangeContent({ live, applyConfig }: Remaining, client: ClusterClient): Promise<boolean> {
+  if (!live || !applyConfig) return false;
+  const answer = await dryRun(client.reader, refOf(live), { method: 'apply', body: applyConfig });
   return answer.type === 'accepted' && !jsonEqual(contentOf(answer.object), contentOf(live));
 }
 
 /** After a conflict or a lost answer: reads again, and goes on only with what the plan showed. */
 async function reconsider(
-  step: ObjectStep,
+  change: ObjectChange,
   remaining: Remaining,
   client: ClusterClient,
   options: WriteObjectOptions,
 ): Promise<Remaining> {
-  const live = await client.get(step.ref, { signal: options.signal });
+  const live = await client.get(change.ref, { signal: options.signal });
   if (sameContent(live, remaining.live)) return { ...remaining, live };
-  const { desired, rules } = step;
-  const isOldObject = live?.metadata.uid === step.live?.metadata.uid;
+  const { desired, rules } = change;
+  const isOldObject = live?.metadata.uid === change.live?.metadata.uid;
   if (remaining.recreate && (!live || (isOldObject && live.metadata.deletionTimestamp))) return { ...remaining, live };
-  if (!live || !desired || !rules) throw planOutdated(step, 'was deleted');
+  if (!live || !desired || !rules) throw outdatedPlanError(change, 'was deleted');
 
-  const isNew = step.action === 'create' || (step.action === 'replace' && !isOldObject);
+  const isNew = change.action === 'create' || (change.action === 'replace' && !isOldObject);
   const owner = ownerOf(live);
-  const isOurs = step.origin === 'crds' || sameRelease(owner, step.release);
-  if (!isNew && !isOldObject) throw planOutdated(step, 'was created anew');
-  if (!isOurs && isNew) throw planOutdated(step, 'was created by someone else');
-  if (!isOurs && !sameRelease(owner, step.live && ownerOf(step.live))) throw planOutdated(step, 'got another owner');
+  const isOurs = change.origin === 'crds' || sameRelease(owner, change.release);
+  if (!isNew && !isOldObject) throw outdatedPlanError(change, 'was created anew');
+  if (!isOurs && isNew) throw outdatedPlanError(change, 'was created by someone else');
+  if (!isOurs && !sameRelease(owner, change.live && ownerOf(change.live)))
+    throw outdatedPlanError(change, 'got another owner');
 
   const reader = (options.signal ? client.withSignal(options.signal) : client).reader;
   const again = await predict({ desired, live, rules }, { reader });
@@ -204,14 +206,14 @@ async function reconsider(
     return {
       live: again.live,
       write: isOurs ? undefined : again.write,
-      claim: again.bookkeeping ? again.claim : undefined,
+      applyConfig: again.needsOwnershipFix ? again.applyConfig : undefined,
       recreate: false,
     };
   }
-  const surprise = unapprovedChange(again.changes, isNew ? [] : step.changes);
+  const surprise = unapprovedChange(again.changes, isNew ? [] : change.changes);
   // The new object is as planned, and only the ownership of its fields was left to put right.
   if (surprise && isNew && !remaining.write) return { live, recreate: false };
-  if (surprise) throw planOutdated(step, `was changed at ${surprise.path}`);
-  if (again.action !== 'update' && again.action !== step.action) throw planOutdated(step, 'was changed');
+  if (surprise) throw outdatedPlanError(change, `was changed at ${surprise.path}`);
+  if (again.action !== 'update' && again.action !== change.action) throw outdatedPlanError(change, 'was changed');
   return remainingOf(again);
 }

@@ -12,9 +12,9 @@ import { isKind } from '../../objects/kinds.js';
 import { exceededLimits } from '../../plan/predict/quotas.js';
 import { checkSuccessor, type Replacement } from '../../plan/predict/successor.js';
 import { mountedError, podsMounting } from '../../plan/safety/mounted-pvcs.js';
-import type { ObjectStep } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/types.js';
 import { copyRef } from '../../records/replaced.js';
-import { withSequel } from '../context.js';
+import { withFollowUp } from '../context.js';
 import { isOverQuota, SETTLING_SECONDS, type WriteObjectOptions } from './retry.js';
 
 const POLL_MS = 250;
@@ -57,23 +57,23 @@ export async function ensureSuccessorFits(client: ClusterClient, replacement: Re
 
 /** Creates the old object again after its successor failed, and gives the failure with what came of that. */
 export async function putBack(
-  { old, step, failure }: { old: KubeObject; step: ObjectStep; failure: KeelsonError },
+  { old, change, failure }: { old: KubeObject; change: ObjectChange; failure: KeelsonError },
   client: ClusterClient,
   options: WriteObjectOptions,
 ): Promise<KeelsonError> {
   const gone = 'the old object is deleted, and the next apply creates the new one';
-  if (isKind(old, 'Job')) return withSequel(failure, `${gone}; the old Job was not put back, as it would run again`);
+  if (isKind(old, 'Job')) return withFollowUp(failure, `${gone}; the old Job was not put back, as it would run again`);
   if (isKind(old, 'PersistentVolumeClaim')) {
-    return withSequel(failure, `${gone}; the old claim was not put back, as it would not have its data`);
+    return withFollowUp(failure, `${gone}; the old claim was not put back, as it would not have its data`);
   }
   try {
     await recreate(old, client, options);
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;
-    return withSequel(failure, `${gone}; putting it back failed too: ${messageOf(error)}`);
+    return withFollowUp(failure, `${gone}; putting it back failed too: ${messageOf(error)}`);
   }
-  await dropCopy(step, client, options);
-  return withSequel(failure, 'the old object was put back');
+  await dropCopy(change, client, options);
+  return withFollowUp(failure, 'the old object was put back');
 }
 
 async function recreate(old: KubeObject, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
@@ -94,7 +94,7 @@ async function recreate(old: KubeObject, client: ClusterClient, { signal }: Writ
 }
 
 /** A copy that stays does no harm, and the next revision that succeeds removes it. */
-export async function dropCopy({ release, ref }: ObjectStep, client: ClusterClient, { signal }: WriteObjectOptions) {
+export async function dropCopy({ release, ref }: ObjectChange, client: ClusterClient, { signal }: WriteObjectOptions) {
   await client.delete(copyRef(release, ref), { signal }).catch((error) => {
     if (!(error instanceof KeelsonError)) throw error;
   });

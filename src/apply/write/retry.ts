@@ -6,7 +6,7 @@ import { isOutcomeUnknown } from '../../kube/network-error.js';
 import { isSettlingNamespace } from '../../plan/predict/dry-run.js';
 import { isQuotaExceeded } from '../../plan/predict/quotas.js';
 import { refusalOf } from '../../plan/predict/rejection.js';
-import type { ObjectStep } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/types.js';
 
 /** A controller's status writes cause conflicts, most of all right after our own write. */
 export const MAX_CONFLICTS = 20;
@@ -23,20 +23,20 @@ export interface WriteObjectOptions {
 }
 
 /** Gives a function that waits if a failed write is worth another try from a fresh read, and else throws its error. */
-export function retryPolicy(step: ObjectStep, options: WriteObjectOptions): (error: unknown) => Promise<void> {
+export function retryPolicy(change: ObjectChange, options: WriteObjectOptions): (error: unknown) => Promise<void> {
   const { signal, timeout = 300 } = options;
   let since: number | undefined;
   let [conflicts, lostAnswers] = [0, 0];
   return async (error) => {
-    if (isApiError(error, 409) || isFailedTest(error) || isGone(error, step)) {
+    if (isApiError(error, 409) || isFailedTest(error) || isGone(error, change)) {
       if (++conflicts > MAX_CONFLICTS) throw error;
       return pause(conflicts > 2 ? Math.random() * 25 * conflicts : 0, signal);
     }
     if (isOutcomeUnknown(error) && ++lostAnswers <= MAX_LOST_ANSWERS) return pause(200 * lostAnswers, signal);
     since ??= Date.now();
     // The quota controller frees what the old object used a moment after it is gone.
-    const awaitsRoom = step.action === 'replace' && isOverQuota(error);
-    const seconds = awaitsRoom ? timeout : isSettling(error, step) ? SETTLING_SECONDS : 0;
+    const awaitsRoom = change.action === 'replace' && isOverQuota(error);
+    const seconds = awaitsRoom ? timeout : isSettling(error, change) ? SETTLING_SECONDS : 0;
     if (Date.now() >= since + seconds * 1000) throw error;
     return pause(150, signal);
   };
@@ -55,11 +55,11 @@ export function isFailedTest(error: unknown): boolean {
   );
 }
 
-function isGone(error: unknown, { ref, live }: ObjectStep): boolean {
+function isGone(error: unknown, { ref, live }: ObjectChange): boolean {
   return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
 }
 
-function isSettling(error: unknown, { provisional, waitsFor, awaits }: ObjectStep): boolean {
+function isSettling(error: unknown, { provisional, waitsFor, awaits }: ObjectChange): boolean {
   if (!isApiError(error)) return provisional === true && hasCode(error, 'unknown-kind');
   const { type } = refusalOf(error);
   // The server goes by an old webhook, policy or limit for a moment longer.
@@ -72,7 +72,7 @@ function isSettling(error: unknown, { provisional, waitsFor, awaits }: ObjectSte
   );
 }
 
-export function planOutdated({ ref }: ObjectStep, what: string): KeelsonError {
+export function outdatedPlanError({ ref }: ObjectChange, what: string): KeelsonError {
   return new KeelsonError('plan-outdated', `${formatRef(ref)} ${what} after the plan was made`, {
     hint: 'run the command again to see the new plan',
   });

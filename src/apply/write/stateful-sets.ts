@@ -6,35 +6,35 @@ import type { ClusterClient } from '../../kube/client.js';
 import { countsOldPods, hasTemplateOf, isObserved, isUnready } from '../../plan/changes/stuck-pods.js';
 import { send } from '../../plan/predict/dry-run.js';
 import { isSmaller, sizeOf } from '../../plan/predict/pvc-size.js';
-import type { ObjectStep } from '../../plan/types.js';
-import { planOutdated, retryPolicy, type WriteObjectOptions } from './retry.js';
+import type { ObjectChange } from '../../plan/types.js';
+import { outdatedPlanError, retryPolicy, type WriteObjectOptions } from './retry.js';
 
 const POLL_MS = 100;
 const SUCCESSOR_MS = 5000;
 const MAX_DELETES = 10;
 
-export async function writeClaimOrPod(step: ObjectStep, client: ClusterClient, options: WriteObjectOptions) {
-  if (step.action === 'none') return;
-  const retryOrThrow = retryPolicy(step, options);
+export async function writePvcOrPod(change: ObjectChange, client: ClusterClient, options: WriteObjectOptions) {
+  if (change.action === 'none') return;
+  const retryOrThrow = retryPolicy(change, options);
   for (;;) {
     try {
-      return await (step.action === 'delete' ? deleteStuckPod : growClaim)(step, client, options);
+      return await (change.action === 'delete' ? deleteStuckPod : growPvc)(change, client, options);
     } catch (error) {
       await retryOrThrow(error);
     }
   }
 }
 
-async function growClaim(step: ObjectStep, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
-  const { ref, write, changes } = step;
+async function growPvc(change: ObjectChange, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
+  const { ref, write, changes } = change;
   const live = await client.get(ref, { signal });
   if (!live || !write || !isSmaller(sizeOf(live), changes[0]?.after)) return;
-  if (live.metadata.uid !== step.live?.metadata.uid) throw planOutdated(step, 'was created anew');
+  if (live.metadata.uid !== change.live?.metadata.uid) throw outdatedPlanError(change, 'was created anew');
   await send(client, ref, write, { signal, expect: { resourceVersion: live.metadata.resourceVersion } });
 }
 
 /** Leaves a pod alone that has recovered, has been replaced, or turns out to have the new template. */
-async function deleteStuckPod({ ref, live }: ObjectStep, client: ClusterClient, options: WriteObjectOptions) {
+async function deleteStuckPod({ ref, live }: ObjectChange, client: ClusterClient, options: WriteObjectOptions) {
   const { signal } = options;
   const name = ref.name.replace(/-\d+$/, '');
   const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: ref.namespace, name };

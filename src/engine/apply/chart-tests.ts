@@ -3,13 +3,13 @@ import type { Consent } from '../../core/model/consent.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { readRecords } from '../../records/history.js';
-import { prepareAll } from '../hooks/command-hooks.js';
+import { runPrepareHooks } from '../hooks/command-hooks.js';
 import { notInstalled } from '../inspect/status.js';
 import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
 import { underLock } from '../runtime/lease.js';
 import type { RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from '../runtime/targets.js';
 
@@ -35,13 +35,13 @@ export interface ReleaseTests {
 
 /** Runs the tests of each release's last revision, as `helm test` does. */
 export function runChartTests(stack: LoadedStack, options: ChartTestOptions = {}): Promise<ReleaseTests[]> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const { project } = run;
-    const releases = releasesNamed(options.release, project).filter(({ installed }) => installed);
-    await prepareAll(releases, 'test', run);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const { runtime } = run;
+    const releases = releasesNamed(options.release, runtime).filter(({ installed }) => installed);
+    await runPrepareHooks(releases, 'test', run);
     return mapLimited(targetsOf(releases, run), run.concurrency, async (target) => {
       const { tests, error } = await testRelease(target, options, run).catch((cause) => ({ tests: [], error: cause }));
-      const problems = error ? presentProblems(problemsOfFailure(target, error, run), project) : [];
+      const problems = error ? presentProblems(problemsOfFailure(target, error, run), runtime) : [];
       return { ...idOf(target), context: target.context, tests, problems };
     });
   });
@@ -49,7 +49,7 @@ export function runChartTests(stack: LoadedStack, options: ChartTestOptions = {}
 
 async function testRelease(target: Target, { logs, allowDataLoss, takeOwnership }: ChartTestOptions, run: Run) {
   const { context, settings } = target;
-  const { secrets } = run.project;
+  const { secrets } = run.runtime;
   const client = run.clusters.client(context);
   const readInstalled = async () => {
     const records = await readRecords(client.reader, idOf(target));

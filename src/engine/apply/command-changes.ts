@@ -22,7 +22,7 @@ export async function watchCommands(
   { event, fire }: { event: CommandEvent; fire(): Promise<void> },
   run: Run,
 ): Promise<string[]> {
-  const { target, work } = planned;
+  const { target, changeSet } = planned;
   const { reader } = run.clusters.client(target.context);
   // The commands must run in any case, and the worst that follows is that a plan shows their changes.
   const warn = (error: unknown) => {
@@ -35,22 +35,22 @@ export async function watchCommands(
     return undefined;
   };
   const time = event === 'preapply' || event === 'presync' ? 'before' : 'after';
-  const hasObjects = work.content !== undefined && (time === 'after' || work.records.active.length > 0);
+  const hasObjects = changeSet.content !== undefined && (time === 'after' || changeSet.records.active.length > 0);
   const isWatched = hasObjects && hooksFor(target.declared?.hooks, event).length > 0;
-  const before = isWatched ? await takeSnapshot(work, reader).catch(warn) : undefined;
+  const before = isWatched ? await takeSnapshot(changeSet, reader).catch(warn) : undefined;
   await fire();
-  const after = before && (await takeSnapshot(work, reader).catch(warn));
+  const after = before && (await takeSnapshot(changeSet, reader).catch(warn));
   if (!before || !after) return [];
 
-  const changed = [...after.keys()].filter((step) => !sameContent(before.get(step), after.get(step)));
+  const changed = [...after.keys()].filter((change) => !sameContent(before.get(change), after.get(change)));
   if (changed.length > 0) await remember(planned, observationsBetween(before, after), time, run).catch(warn);
-  return changed.filter((step) => sameContent(step.live, before.get(step))).map(({ ref }) => objectKey(ref));
+  return changed.filter((change) => sameContent(change.live, before.get(change))).map(({ ref }) => objectKey(ref));
 }
 
-function remember({ target, work }: PlannedRelease, seen: Observation[], time: 'before' | 'after', run: Run) {
+function remember({ target, changeSet }: PlannedRelease, seen: Observation[], time: 'before' | 'after', run: Run) {
   const client = run.clusters.client(target.context);
   return underLock(target, run, async () => {
-    const { last, state = { claims: [] } } = await readRecords(client.reader, work.release);
+    const { last, state = { claims: [] } } = await readRecords(client.reader, changeSet.release);
     const next = withHookChanges(state, seen, { by: 'command', time });
     if (last && next !== state) await saveState(client, last, next);
   });

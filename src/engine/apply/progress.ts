@@ -5,16 +5,16 @@ import { formatRelease } from '../../core/model/release.js';
 import { isError } from '../../core/problem.js';
 import { pause, untilAborted } from '../../core/system/abort.js';
 import { maskReleasePlan } from '../../mask/plan.js';
-import { goesBeyond } from '../../plan/compare/approved.js';
-import { bearingOn } from '../../plan/compare/cross-release.js';
-import { outlookOf, plannedApiVersions } from '../../plan/context/planned-objects.js';
+import { exceedsApproved } from '../../plan/compare/approved.js';
+import { affects } from '../../plan/compare/cross-release.js';
+import { plannedApiVersions, plannedObjectsOf } from '../../plan/context/planned-objects.js';
 import { readRecords } from '../../records/history.js';
 import type { Release } from '../../stack/model.js';
 import { type HookCall, runCommandHooks } from '../hooks/command-hooks.js';
-import { planOne, problemsOf } from '../plan/release.js';
-import { inCluster, settle, sparingData } from '../plan/stack.js';
-import { changes, describeRelease } from '../plan/to-public.js';
-import type { PlannedRelease, StackWork } from '../plan/types.js';
+import { planFromInput, problemsOf } from '../plan/release.js';
+import { checkTogether, inCluster, withoutDataLoss } from '../plan/stack.js';
+import { describeRelease, releaseHasChanges } from '../plan/to-public.js';
+import type { PlannedRelease, StackChangeSet } from '../plan/types.js';
 import type { ApplyOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 import { predecessorsIn } from '../runtime/schedule.js';
@@ -26,15 +26,15 @@ import type { ReleaseResult } from './result.js';
 const DISCOVERY_WAIT_MS = 10_000;
 const DISCOVERY_POLL_MS = 100;
 
-export type Ending = Pick<ReleaseResult, 'outcome' | 'revision'> & Partial<Pick<ReleaseResult, 'problems'>>;
+export type ReleaseEndState = Pick<ReleaseResult, 'outcome' | 'revision'> & Partial<Pick<ReleaseResult, 'problems'>>;
 
 /** The state of one apply: each release's current plan, and how those that had their turn ended. */
-export class Rollout {
-  readonly stackWork: StackWork;
+export class ApplyProgress {
+  readonly stackChanges: StackChangeSet;
   readonly #options: ApplyOptions;
   readonly #run: Run;
   readonly #current: Map<Target, PlannedRelease>;
-  readonly #endings = new Map<Target, Ending>();
+  readonly #endings = new Map<Target, ReleaseEndState>();
   readonly #applied = new Map<Release | undefined, PlannedRelease>();
   readonly #predecessorsOf: (release: Release) => Release[];
   readonly #changedByHooks = new Map<Target, Set<string>>();
@@ -42,12 +42,12 @@ export class Rollout {
   /** Settles once every question so far has its answer. */
   #questions: Promise<unknown> = Promise.resolve();
 
-  constructor(stackWork: StackWork, options: ApplyOptions, run: Run) {
-    this.stackWork = stackWork;
+  constructor(stackChanges: StackChangeSet, options: ApplyOptions, run: Run) {
+    this.stackChanges = stackChanges;
     this.#options = options;
     this.#run = run;
-    this.#current = new Map(stackWork.releases.map((release) => [release.target, release]));
-    this.#predecessorsOf = predecessorsIn(run.project.graph.schedule(run.project.selected));
+    this.#current = new Map(stackChanges.releases.map((release) => [release.target, release]));
+    this.#predecessorsOf = predecessorsIn(run.runtime.graph.schedule(run.runtime.selected));
   }
 
   get failed(): boolean {
@@ -82,26 +82,31 @@ export class Rollout {
   /** Plans a release against the cluster as it is now. Throws if that plan may not be applied. */
   async replan(target: Target): Promise<PlannedRelease> {
     const run = this.#run;
-    const { options, verb, heirs } = this.stackWork;
+    const { options, verb, moveTargets } = this.stackChanges;
     const approved = this.planOf(target);
     const [records] = await Promise.all([
       readRecords(run.clusters.client(target.context).reader, idOf(target)),
       this.#catchUpOnKinds(target),
     ]);
-    const fresh = await planOne({ target, goal: approved.goal, records }, { options, earlier: approved }, run);
-    const bears = bearingOn(fresh.work);
-    const others = [...this.#current.values()].filter((one) => one !== approved && bears(one.work));
+    const fresh = await planFromInput(
+      { target, intent: approved.intent, records },
+      { options, earlier: approved },
+      run,
+    );
+    const bears = affects(fresh.changeSet);
+    const others = [...this.#current.values()].filter((one) => one !== approved && bears(one.changeSet));
     const peers = inCluster(others, target.context, run);
     // It goes last, since a clash is the problem of the last release that wants the object.
-    const settled = sparingData(
-      settle([...peers, fresh], options, heirs.get(run.clusters.clusterOf(target.context))).at(-1) ?? fresh,
+    const settled = withoutDataLoss(
+      checkTogether([...peers, fresh], options, moveTargets.get(run.clusters.clusterOf(target.context))).at(-1) ??
+        fresh,
     );
 
     const errors = problemsOf(settled, options).filter(isError);
     const blocked =
       errors.length > 0 && new KeelsonError('plan-blocked', 'its plan is blocked now', { problems: errors });
-    if (goesBeyond(settled.work, approved.work, this.#changedByHooks.get(target))) {
-      const plan = describeRelease(settled, { verb, anyChange: changes(settled) }, run);
+    if (exceedsApproved(settled.changeSet, approved.changeSet, this.#changedByHooks.get(target))) {
+      const plan = describeRelease(settled, { verb, anyChange: releaseHasChanges(settled) }, run);
       if (blocked) this.emit(target, { type: 'release-replanned', plan });
       else await this.#approve(target, plan);
     }
@@ -113,12 +118,12 @@ export class Rollout {
   /** Shows a plan that does more than the first one, and throws unless it may be applied. */
   async #approve(target: Target, plan: ReleasePlan): Promise<void> {
     const { reviewed, approveReplan } = this.#options;
-    const { signal, project } = this.#run;
+    const { signal, runtime } = this.#run;
     // The plan is shown with its question, so that no other comes between the two.
     const answer = this.#questions.then(() => {
       signal?.throwIfAborted();
       this.emit(target, { type: 'release-replanned', plan });
-      if (reviewed === undefined) return approveReplan ? approveReplan(maskReleasePlan(plan, project.secrets)) : true;
+      if (reviewed === undefined) return approveReplan ? approveReplan(maskReleasePlan(plan, runtime.secrets)) : true;
       throw new KeelsonError(
         'plan-outdated',
         'by its turn the release would change otherwise than the saved plan says',
@@ -142,24 +147,27 @@ export class Rollout {
     this.#run.emit({ ...event, context: target.context, release: formatRelease(target) });
   }
 
-  finish(target: Target, ending: Ending): void {
+  finish(target: Target, endState: ReleaseEndState): void {
     const release = this.planOf(target);
-    this.#endings.set(target, ending);
-    if (ending.outcome === 'applied') this.#applied.set(target.declared, release);
-    this.emit(target, { type: 'release-finished', action: release.work.action, outcome: ending.outcome });
+    this.#endings.set(target, endState);
+    if (endState.outcome === 'applied') this.#applied.set(target.declared, release);
+    this.emit(target, { type: 'release-finished', action: release.changeSet.action, outcome: endState.outcome });
   }
 
   /** A release with nothing to do has lost nothing by not having its turn. */
   skip(target: Target, why: string): void {
     const message = `${formatRelease(target)} was skipped: ${why}`;
     const problems = aboutRelease(target, [{ severity: 'warning', code: 'skipped', message }]);
-    this.finish(target, changes(this.planOf(target)) ? { outcome: 'skipped', problems } : { outcome: 'unchanged' });
+    this.finish(
+      target,
+      releaseHasChanges(this.planOf(target)) ? { outcome: 'skipped', problems } : { outcome: 'unchanged' },
+    );
   }
 
   resultOf(target: Target): ReleaseResult {
     const { name, namespace, context } = target;
     const { outcome = 'skipped', revision, problems = [] } = this.#endings.get(target) ?? {};
-    return { name, namespace, context, action: this.planOf(target).work.action, outcome, revision, problems };
+    return { name, namespace, context, action: this.planOf(target).changeSet.action, outcome, revision, problems };
   }
 
   #appliedBefore({ declared, context }: Target): PlannedRelease[] {
@@ -176,7 +184,7 @@ export class Rollout {
     const before = this.#appliedBefore(target);
     if (before.length === 0 && !this.#hookRan) return;
     const { reader } = this.#run.clusters.client(target.context);
-    const expected = plannedApiVersions(outlookOf(before.map(({ work }) => work)));
+    const expected = plannedApiVersions(plannedObjectsOf(before.map(({ changeSet }) => changeSet)));
     const deadline = Date.now() + DISCOVERY_WAIT_MS;
     for (;;) {
       const served = new Set((await reader.discover({ refresh: true })).apiVersions);

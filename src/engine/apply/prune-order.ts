@@ -4,28 +4,28 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { awaitsController } from '../../apply/write/finalized.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Need } from '../../records/types.js';
-import { changes } from '../plan/to-public.js';
+import { releaseHasChanges } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { claimOf, splitClaims } from '../runtime/claims.js';
 import type { Run } from '../runtime/run.js';
 import { allEnded } from '../runtime/schedule.js';
 import type { Target } from '../runtime/targets.js';
-import type { Rollout } from './progress.js';
-import { takeTurn } from './release.js';
+import type { ApplyProgress } from './progress.js';
+import { runRelease } from './release.js';
 
 /** Uninstalls each release after the pruned releases that need it. */
 export class Uninstalls {
-  readonly #rollout: Rollout;
+  readonly #rollout: ApplyProgress;
   readonly #run: Run;
   readonly #limit: LimitFunction;
   readonly #dependents: Map<Target, Target[]>;
   readonly #started = new Map<Target, Promise<boolean>>();
 
-  constructor(rollout: Rollout, run: Run) {
-    this.#rollout = rollout;
+  constructor(progress: ApplyProgress, run: Run) {
+    this.#rollout = progress;
     this.#run = run;
     this.#limit = pLimit(run.concurrency);
-    this.#dependents = findPrunedDependents(rollout, run);
+    this.#dependents = findPrunedDependents(progress, run);
   }
 
   hasStarted(target: Target): boolean {
@@ -50,7 +50,7 @@ export class Uninstalls {
     const dependents = this.#dependents.get(target) ?? [];
     const succeeded = await allEnded(dependents.map((one) => this.uninstall(one)));
     const left = dependents[succeeded.indexOf(false)];
-    if (!left || this.#run.signal?.aborted) return this.#limit(takeTurn, target, this.#rollout, this.#run);
+    if (!left || this.#run.signal?.aborted) return this.#limit(runRelease, target, this.#rollout, this.#run);
     this.#rollout.skip(target, `${formatRelease(left)} has to be uninstalled first, and is still there`);
     return false;
   }
@@ -58,20 +58,22 @@ export class Uninstalls {
 
 /** The leaving releases that must outlive an upgrade, which deletes an object whose finalizer may be theirs to remove. */
 export function neededByDeletes(leaving: PlannedRelease[], upgrades: PlannedRelease[], run: Run): PlannedRelease[] {
-  const deleting = upgrades.filter(({ work }) => work.steps.some(awaitsController));
+  const deleting = upgrades.filter(({ changeSet }) => changeSet.objectChanges.some(awaitsController));
   const mayNeed = (release: PlannedRelease, { target }: PlannedRelease) =>
     storedNeeds(release, run)?.some(
       ({ name, namespace = target.namespace }) => name === target.name && namespace === target.namespace,
     ) ?? true;
-  const isNeeded = leaving.some((other) => changes(other) && deleting.some((release) => mayNeed(release, other)));
+  const isNeeded = leaving.some(
+    (other) => releaseHasChanges(other) && deleting.some((release) => mayNeed(release, other)),
+  );
   // They may need each other, so all of them wait.
   return isNeeded ? leaving : [];
 }
 
-function findPrunedDependents({ stackWork }: Rollout, run: Run): Map<Target, Target[]> {
-  const installedAt = ({ work }: PlannedRelease) => Date.parse(work.records.last?.firstDeployed ?? '') || 0;
-  const leaving = stackWork.releases
-    .filter((release) => release.goal.type === 'uninstall' && changes(release))
+function findPrunedDependents({ stackChanges }: ApplyProgress, run: Run): Map<Target, Target[]> {
+  const installedAt = ({ changeSet }: PlannedRelease) => Date.parse(changeSet.records.last?.firstDeployed ?? '') || 0;
+  const leaving = stackChanges.releases
+    .filter((release) => release.intent.type === 'uninstall' && releaseHasChanges(release))
     .sort((a, b) => installedAt(a) - installedAt(b));
   const isSameCluster = (a: Target, b: Target) =>
     run.clusters.clusterOf(a.context) === run.clusters.clusterOf(b.context);
@@ -92,7 +94,7 @@ function findPrunedDependents({ stackWork }: Rollout, run: Run): Map<Target, Tar
     needed.forEach(enter);
     // Where none were stored, it may need whatever was installed before it.
     const mayNeed = (other: Target) =>
-      isSameCluster(target, other) && (!other.declared || stackWork.verb === 'destroy');
+      isSameCluster(target, other) && (!other.declared || stackChanges.verb === 'destroy');
     const others = needs ? needed.map((other) => other.target) : [...dependents.keys()].filter(mayNeed);
     for (const other of others) dependents.get(other)?.push(target);
     dependents.set(target, []);
@@ -101,6 +103,6 @@ function findPrunedDependents({ stackWork }: Rollout, run: Run): Map<Target, Tar
   return dependents;
 }
 
-function storedNeeds({ work }: PlannedRelease, { project }: Run): Need[] | undefined {
-  return splitClaims(work.records.state, claimOf(project)).own.find(({ needs }) => needs)?.needs;
+function storedNeeds({ changeSet }: PlannedRelease, { runtime }: Run): Need[] | undefined {
+  return splitClaims(changeSet.records.state, claimOf(runtime)).own.find(({ needs }) => needs)?.needs;
 }

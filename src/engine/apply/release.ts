@@ -1,4 +1,4 @@
-import { startRun } from '../../apply/context.js';
+import { createApplyContext } from '../../apply/context.js';
 import { applyRelease } from '../../apply/release/apply-release.js';
 import { waitUntilFinalized } from '../../apply/write/finalized.js';
 import { ensureNamespace } from '../../apply/write/namespace.js';
@@ -12,35 +12,36 @@ import type { CommandEvent } from '../../stack/model.js';
 import { commandEventsAround } from '../hooks/events.js';
 import { isWaitedFor, waitForRelease } from '../inspect/wait.js';
 import { inCluster } from '../plan/stack.js';
-import { changes } from '../plan/to-public.js';
+import { releaseHasChanges } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { claimOf, formatClaims, otherClaims } from '../runtime/claims.js';
 import { secretsToRemember } from '../runtime/known-secrets.js';
 import { underLock } from '../runtime/lease.js';
 import type { Run } from '../runtime/run.js';
 import { idOf, problemsOfFailure, type Target } from '../runtime/targets.js';
-import type { Ending, Rollout } from './progress.js';
+import type { ApplyProgress, ReleaseEndState } from './progress.js';
 import { claimsAfterDeploy, updateClaims, updateClaimsUnderLock } from './save-claims.js';
 
 /** Does all that is due for one release, and says whether those that need it may go on. */
-export async function takeTurn(target: Target, rollout: Rollout, run: Run): Promise<boolean> {
+export async function runRelease(target: Target, progress: ApplyProgress, run: Run): Promise<boolean> {
   if (run.signal?.aborted) {
-    rollout.skip(target, 'the run was interrupted');
+    progress.skip(target, 'the run was interrupted');
     return false;
   }
-  const ending = await endingOf(target, run, async () => {
-    const planned = rollout.planOf(target);
-    const current = !changes(planned) && rollout.mayHaveMoved(target) ? await rollout.replan(target) : planned;
-    if (changes(current)) return changeWithHooks(current, rollout, run);
+  const endState = await endStateOf(target, run, async () => {
+    const planned = progress.planOf(target);
+    const current =
+      !releaseHasChanges(planned) && progress.mayHaveMoved(target) ? await progress.replan(target) : planned;
+    if (releaseHasChanges(current)) return changeWithHooks(current, progress, run);
     await updateClaims(current, run);
     if (isWaitedFor(current)) await waitForRelease(target, run);
     return { outcome: 'unchanged' };
   });
-  rollout.finish(target, ending);
-  return ending.outcome === 'applied' || ending.outcome === 'unchanged';
+  progress.finish(target, endState);
+  return endState.outcome === 'applied' || endState.outcome === 'unchanged';
 }
 
-async function endingOf(target: Target, run: Run, work: () => Promise<Ending>): Promise<Ending> {
+async function endStateOf(target: Target, run: Run, work: () => Promise<ReleaseEndState>): Promise<ReleaseEndState> {
   try {
     return await work();
   } catch (error) {
@@ -51,69 +52,73 @@ async function endingOf(target: Target, run: Run, work: () => Promise<Ending>): 
 }
 
 /** As in helmfile, `postsync` and `cleanup` run after a failure too. */
-async function changeWithHooks({ target, work }: PlannedRelease, rollout: Rollout, run: Run): Promise<Ending> {
+async function changeWithHooks(
+  { target, changeSet }: PlannedRelease,
+  progress: ApplyProgress,
+  run: Run,
+): Promise<ReleaseEndState> {
   const { declared } = target;
-  const { before, after, command } = commandEventsAround(work.action, rollout.stackWork.verb);
+  const { before, after, command } = commandEventsAround(changeSet.action, progress.stackChanges.verb);
   const fire = async (name: CommandEvent, error?: string) => {
-    if (declared) await rollout.runHooks(declared, { name, command, error });
+    if (declared) await progress.runHooks(declared, { name, command, error });
   };
-  if (declared) run.project.owedCleanups.delete(declared);
-  rollout.emit(target, { type: 'release-started', action: work.action });
+  if (declared) run.runtime.deferredCleanups.delete(declared);
+  progress.emit(target, { type: 'release-started', action: changeSet.action });
 
-  let ending = await endingOf(target, run, async () => {
-    if (work.action === 'uninstall') await waitForFinalizers(target, rollout, run);
+  let endState = await endStateOf(target, run, async () => {
+    if (changeSet.action === 'uninstall') await waitForFinalizers(target, progress, run);
     for (const name of before) await fire(name);
-    return change(target, rollout, run);
+    return change(target, progress, run);
   });
   for (const name of after) {
-    const error = ending.problems?.[0]?.message;
+    const error = endState.problems?.[0]?.message;
     if (error !== undefined && name === 'postuninstall') continue;
-    const told = name === 'postsync' && error !== undefined ? run.project.secrets.maskText(error) : undefined;
-    const { problems } = await endingOf(target, run, () => fire(name, told).then(() => ending));
-    if (problems === ending.problems || !problems) continue;
-    const outcome = error === undefined ? 'failed' : ending.outcome;
-    ending = { ...ending, outcome, problems: [...(ending.problems ?? []), ...problems] };
+    const told = name === 'postsync' && error !== undefined ? run.runtime.secrets.maskText(error) : undefined;
+    const { problems } = await endStateOf(target, run, () => fire(name, told).then(() => endState));
+    if (problems === endState.problems || !problems) continue;
+    const outcome = error === undefined ? 'failed' : endState.outcome;
+    endState = { ...endState, outcome, problems: [...(endState.problems ?? []), ...problems] };
   }
-  return ending;
+  return endState;
 }
 
 /** A release that leaves may be the operator of what this run's upgrades deleted, and an upgrade does not wait for that. */
-function waitForFinalizers(target: Target, rollout: Rollout, run: Run): Promise<void> {
-  const upgraded = inCluster(rollout.stackWork.releases, target.context, run).filter(
-    (one) => one.goal.type === 'deploy' && rollout.resultOf(one.target).outcome === 'applied',
+function waitForFinalizers(target: Target, progress: ApplyProgress, run: Run): Promise<void> {
+  const upgraded = inCluster(progress.stackChanges.releases, target.context, run).filter(
+    (one) => one.intent.type === 'deploy' && progress.resultOf(one.target).outcome === 'applied',
   );
-  const steps = upgraded.flatMap((one) => rollout.planOf(one.target).work.steps);
-  const onEvent = (event: ReleaseEvent) => rollout.emit(target, event);
-  const waiting = startRun(
+  const objectChanges = upgraded.flatMap((one) => progress.planOf(one.target).changeSet.objectChanges);
+  const onEvent = (event: ReleaseEvent) => progress.emit(target, event);
+  const waiting = createApplyContext(
     { client: run.clusters.client(target.context), signal: run.signal, onEvent },
     target.settings,
   );
-  return waitUntilFinalized(waiting, steps);
+  return waitUntilFinalized(waiting, objectChanges);
 }
 
-async function change(target: Target, rollout: Rollout, run: Run): Promise<Ending> {
+async function change(target: Target, progress: ApplyProgress, run: Run): Promise<ReleaseEndState> {
   const client = run.clusters.client(target.context);
-  const { work } = rollout.planOf(target);
+  const { changeSet } = progress.planOf(target);
   // The lock lives in the namespace. One that holds records needs no looking for.
-  if (!work.records.last) {
+  if (!changeSet.records.last) {
     // A plan that has the namespace and is not blocked may create it: the release may render it itself.
-    const create = target.settings.createNamespace || work.namespace !== undefined;
-    await ensureNamespace(client, target.namespace, { create, body: work.namespace });
+    const create = target.settings.createNamespace || changeSet.namespace !== undefined;
+    await ensureNamespace(client, target.namespace, { create, body: changeSet.namespace });
   }
   return underLock(target, run, async (signal) => {
-    const current = await rollout.replan(target);
+    const current = await progress.replan(target);
     if (!target.declared) checkStillOursAlone(current, run);
-    if (!changes(current)) {
+    if (!releaseHasChanges(current)) {
       await updateClaimsUnderLock(current, run);
       return { outcome: 'unchanged' };
     }
     const result = await applyRelease(
-      { ...current.work, state: stateToSave(current, run) },
+      { ...current.changeSet, state: stateToSave(current, run) },
       {
         client,
         signal,
-        onEvent: (event) => rollout.emit(target, event),
-        maskText: (text) => run.project.secrets.maskText(text),
+        onEvent: (event) => progress.emit(target, event),
+        maskText: (text) => run.runtime.secrets.maskText(text),
       },
     );
     const { outcome, revision } = result;
@@ -122,21 +127,21 @@ async function change(target: Target, rollout: Rollout, run: Run): Promise<Endin
   });
 }
 
-function checkStillOursAlone({ target, work }: PlannedRelease, { project }: Run): void {
-  const others = otherClaims(work.records.state, claimOf(project));
+function checkStillOursAlone({ target, changeSet }: PlannedRelease, { runtime }: Run): void {
+  const others = otherClaims(changeSet.records.state, claimOf(runtime));
   if (others.length === 0) return;
   throw new KeelsonError('plan-outdated', `${formatRelease(target)} is now claimed by ${formatClaims(others)}`, {
     hint: 'it was not pruned; run the command again',
   });
 }
 
-function stateToSave({ target, work, render }: PlannedRelease, run: Run): ReleaseState {
-  if (!render) return work.state;
+function stateToSave({ target, changeSet, render }: PlannedRelease, run: Run): ReleaseState {
+  if (!render) return changeSet.state;
   return {
-    ...work.state,
-    claims: claimsAfterDeploy(target, work.state, run),
+    ...changeSet.state,
+    claims: claimsAfterDeploy(target, changeSet.state, run),
     generated: render.generated.memory,
-    sensitive: secretsToRemember(render.rendered, work.records, run.project.secrets),
+    sensitive: secretsToRemember(render.rendered, changeSet.records, run.runtime.secrets),
   };
 }
 
@@ -145,7 +150,7 @@ export async function withdrawClaim(target: Target, run: Run): Promise<void> {
   const client = run.clusters.client(target.context);
   const withdrawing = underLock(target, run, async () => {
     const { last, state } = await readRecords(client.reader, idOf(target));
-    const claims = otherClaims(state, claimOf(run.project));
+    const claims = otherClaims(state, claimOf(run.runtime));
     // The last claim stays, so that the release is still reported.
     if (last && state && claims.length > 0) await saveState(client, last, { ...state, claims });
   });

@@ -3,19 +3,19 @@ import { formatReleaseTable, type ListedRelease, listReleases } from '../../helm
 import { helmfileOf } from '../../helmfile/read/project.js';
 import { prepareStack } from '../hooks/command-hooks.js';
 import { inRun } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf, requireSelection } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, requireSelection, runtimeOf } from '../runtime/runtime.js';
 
 /** The releases of a helmfile as `helmfile list` has them, which scripts depend on; none for another stack. */
 export function listHelmfile(
   stack: LoadedStack,
   { runHooks }: { runHooks: boolean },
 ): Promise<{ rows: ListedRelease[]; table: string } | undefined> {
-  return inRun(projectOf(stack), {}, async (run) => {
-    const helmfile = helmfileOf(run.project.stack);
-    const mask = (text: string) => run.project.secrets.maskName(text);
+  return inRun(runtimeOf(stack), {}, async (run) => {
+    const helmfile = helmfileOf(run.runtime.stack);
+    const mask = (text: string) => run.runtime.secrets.maskName(text);
     const rows =
       helmfile && listReleases(helmfile).map((row) => ({ ...row, labels: mask(row.labels), chart: mask(row.chart) }));
-    if (!rows?.length) requireSelection(run.project);
+    if (!rows?.length) requireSelection(run.runtime);
     if (runHooks) await prepareStack('list', run);
     return rows && { rows, table: formatReleaseTable(rows) };
   });
@@ -23,6 +23,6 @@ export function listHelmfile(
 
 /** The warnings and notices from reading a stack. Plans and renders carry them too. */
 export function loadProblems(stack: LoadedStack): Problem[] {
-  const project = projectOf(stack);
-  return presentProblems(project.stack.problems, project);
+  const runtime = runtimeOf(stack);
+  return presentProblems(runtime.stack.problems, runtime);
 }

@@ -9,7 +9,7 @@ import type { OfflineRender } from '../render/offline.js';
 import { outputOptions, type RenderOptions, renderSelection } from '../render/render.js';
 import { writeOutputFile } from '../render/render-files.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, projectOf } from '../runtime/runtime.js';
+import { type LoadedStack, runtimeOf } from '../runtime/runtime.js';
 
 interface TemplateOptions extends RenderOptions {
   /** What helmfile hooks are told is running. */
@@ -28,8 +28,8 @@ export function template(
   stack: LoadedStack,
   options: TemplateOptions,
 ): Promise<{ releases: number; text: string; files: string[]; problems: Problem[] }> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const ignoreNeeds = options.asHelmfile && helmfileOf(run.project.stack) !== undefined;
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const ignoreNeeds = options.asHelmfile && helmfileOf(run.runtime.stack) !== undefined;
     const { renders, problems } = await renderSelection({ ...options, ignoreNeeds }, run);
     const askedOfHelm = await flagsForHelm(run);
     const texts = renders.map((one) => {
@@ -51,9 +51,9 @@ export function template(
 }
 
 /** What `--args` and `helmDefaults.args` ask of `helm template`. */
-async function flagsForHelm({ project }: Run): Promise<(one: OfflineRender) => RenderOptions> {
-  const helmfile = helmfileOf(project.stack);
-  const args = project.options.helmfile?.args ?? [];
+async function flagsForHelm({ runtime }: Run): Promise<(one: OfflineRender) => RenderOptions> {
+  const helmfile = helmfileOf(runtime.stack);
+  const args = runtime.options.helmfile?.args ?? [];
   if (!helmfile && args.length === 0) return () => ({});
   const { templateFlagsOf } = await import('../../helmfile/commands/template-flags.js');
   return ({ declared }) => templateFlagsOf(helmfile, declared, args);
@@ -82,9 +82,9 @@ function onlyFrom(templates: string[], texts: string[]): string[] {
   return documents.map((some) => some.flatMap((one) => (wanted(one) ? one.text : [])).join(''));
 }
 
-async function folderFor({ declared, namespace }: OfflineRender, options: TemplateOptions, { project }: Run) {
+async function folderFor({ declared, namespace }: OfflineRender, options: TemplateOptions, { runtime }: Run) {
   const { outputDir, outputDirTemplate } = options;
-  const helmfile = helmfileOf(project.stack);
+  const helmfile = helmfileOf(runtime.stack);
   if (helmfile) {
     const { outputFolder } = await import('../../helmfile/commands/output-paths.js');
     return outputFolder(helmfile, declared, { outputDir, template: outputDirTemplate });
@@ -92,8 +92,8 @@ async function folderFor({ declared, namespace }: OfflineRender, options: Templa
   if (outputDirTemplate !== undefined) {
     throw new KeelsonError('needs-helmfile', '--output-dir-template works on a helmfile only', { hint: 'use --out' });
   }
-  const cluster = project.stack.contexts.length > 1 ? [safeName([declared.context ?? 'default'])] : [];
-  return path.resolve(project.cwd, outputDir ?? '.', ...cluster, namespace, declared.name);
+  const cluster = runtime.stack.contexts.length > 1 ? [safeName([declared.context ?? 'default'])] : [];
+  return path.resolve(runtime.cwd, outputDir ?? '.', ...cluster, namespace, declared.name);
 }
 
 function writeBySource(folder: string, text: string): string[] {

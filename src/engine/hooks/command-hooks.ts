@@ -19,7 +19,7 @@ export function hooksFor(hooks: CommandHook[] | undefined, ...events: CommandEve
 
 /** Runs the hook commands of a release, or with none given the stack's own, for one event. Says whether any ran. */
 export async function runCommandHooks(release: Release | undefined, call: HookCall, run: Run): Promise<boolean> {
-  const { stack, options } = run.project;
+  const { stack, options } = run.runtime;
   const hooks = hooksFor((release ?? stack).hooks, call.name);
   if (hooks.length === 0) return false;
   const context = release ? release.context : (options.kubeContext ?? onlyContext(stack.releases));
@@ -34,29 +34,29 @@ export async function runCommandHooks(release: Release | undefined, call: HookCa
 
 /** Runs the stack's `prepare` hooks, and leaves its `cleanup` hooks for `close`. */
 export function prepareStack(command: string, run: Run): Promise<void> {
-  return prepareAll([], command, run);
+  return runPrepareHooks([], command, run);
 }
 
 /**
  * Runs the `prepare` hooks of the stack and then of each release. Call it before reading a chart, values or the
  * kubeconfig, since any of them may make or change those. As in helmfile, no `cleanup` follows one that fails.
  */
-export async function prepareAll(releases: Release[], command: string, run: Run): Promise<void> {
-  const { project } = run;
-  if (project.options.helmfile?.skipCharts) return;
+export async function runPrepareHooks(releases: Release[], command: string, run: Run): Promise<void> {
+  const { runtime } = run;
+  if (runtime.options.helmfile?.skipCharts) return;
   await runCommandHooks(undefined, { name: 'prepare', command }, run);
   for (const release of releases) {
     if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
   }
-  project.owedCleanups.set(project.stack, () =>
-    runCommandHooks(undefined, { name: 'cleanup', command, error: project.failure }, run),
+  runtime.deferredCleanups.set(runtime.stack, () =>
+    runCommandHooks(undefined, { name: 'cleanup', command, error: runtime.failure }, run),
   );
 }
 
 /** Leaves the `cleanup` hooks of releases for `close`. */
-export function oweCleanups(releases: Release[], command: string, run: Run): void {
+export function deferCleanupHooks(releases: Release[], command: string, run: Run): void {
   for (const release of releases) {
-    run.project.owedCleanups.set(release, () => runCommandHooks(release, { name: 'cleanup', command }, run));
+    run.runtime.deferredCleanups.set(release, () => runCommandHooks(release, { name: 'cleanup', command }, run));
   }
 }
 

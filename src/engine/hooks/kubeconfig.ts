@@ -19,8 +19,8 @@ interface HookEnvironment {
 }
 
 /** The environment in which a hook's `kubectl` and `helm` reach the release's cluster. */
-export function aimAtCluster({ context, event, ofRelease }: HookAim, { project, clusters }: Run): HookEnvironment {
-  const { cwd, options } = project;
+export function aimAtCluster({ context, event, ofRelease }: HookAim, { runtime, clusters }: Run): HookEnvironment {
+  const { cwd, options } = runtime;
   // A hook runs in its file's folder, where a relative path means something else.
   const named = options.kubeconfig ? [options.kubeconfig] : process.env.KUBECONFIG?.split(path.delimiter);
   const KUBECONFIG = named?.flatMap((file) => (file ? path.resolve(cwd, file) : [])).join(path.delimiter);

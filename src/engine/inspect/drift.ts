@@ -6,12 +6,12 @@ import { maskPlan } from '../../mask/plan.js';
 import { planDrift } from '../../plan/release/drift.js';
 import { readRecords } from '../../records/history.js';
 import { problemsOf } from '../plan/release.js';
-import { changes, toPlan } from '../plan/to-public.js';
+import { releaseHasChanges, toPlan } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { learnSecrets, noteSecretObjects, recallSecrets } from '../runtime/known-secrets.js';
 import type { RevealOptions, RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, projectOf, requireSelection } from '../runtime/runtime.js';
+import { type LoadedStack, requireSelection, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { aboutRelease, type DeclaredTarget, idOf, targetsOf } from '../runtime/targets.js';
 
@@ -25,19 +25,19 @@ export interface DriftReport {
 
 /** Compares the cluster with what was last applied. It renders nothing and writes nothing. */
 export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<DriftReport> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const { project } = run;
-    const installed = requireSelection(project).filter((release) => release.installed);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const { runtime } = run;
+    const installed = requireSelection(runtime).filter((release) => release.installed);
     const targets = targetsOf(installed, run);
     const checked = await mapLimited(targets, run.concurrency, (target) => checkRelease(target, run));
     const contexts = [...new Set(targets.map(({ context }) => context))];
     const releases = contexts.flatMap((context) =>
       checked.flatMap(({ release }) => (release?.target.context === context ? [release] : [])),
     );
-    const problems = [...project.stack.problems, ...checked.flatMap((one) => one.problems)];
+    const problems = [...runtime.stack.problems, ...checked.flatMap((one) => one.problems)];
     const plan = toPlan({ verb: 'rollback', contexts, releases, problems }, run);
-    const shown = options.showSecrets ? plan : maskPlan(plan, project.secrets);
-    return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(changes) };
+    const shown = options.showSecrets ? plan : maskPlan(plan, runtime.secrets);
+    return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(releaseHasChanges) };
   });
 }
 
@@ -53,13 +53,13 @@ async function checkRelease(
     const message = `${formatRelease(target)} is not installed`;
     return { problems: aboutRelease(target, [{ severity: 'warning', code: 'not-installed', message }]) };
   }
-  recallSecrets(records, run.project.secrets);
-  const work = run.clusters.warnings.addTo(
+  recallSecrets(records, run.runtime.secrets);
+  const changeSet = run.clusters.warnings.addTo(
     await planDrift({ release: idOf(target), context, records, settings }, reader),
   );
-  noteSecretObjects(work, run.project.secrets);
-  const release: PlannedRelease = { target, goal: { type: 'rollback', to: applied }, work };
-  const showsValues = changes(release) || work.problems.length > 0;
-  const unmaskable = showsValues ? await learnSecrets(target, records, run.project.secrets) : [];
+  noteSecretObjects(changeSet, run.runtime.secrets);
+  const release: PlannedRelease = { target, intent: { type: 'rollback', to: applied }, changeSet };
+  const showsValues = releaseHasChanges(release) || changeSet.problems.length > 0;
+  const unmaskable = showsValues ? await learnSecrets(target, records, run.runtime.secrets) : [];
   return { release, problems: [...problemsOf(release, {}), ...unmaskable] };
 }

@@ -5,11 +5,11 @@ import { formatRelease } from '../../core/model/release.js';
 import { maskRef } from '../../mask/plan.js';
 import { listRevisions, readRecords } from '../../records/history.js';
 import type { Revision } from '../../records/types.js';
-import { prepareAll } from '../hooks/command-hooks.js';
+import { runPrepareHooks } from '../hooks/command-hooks.js';
 import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
 import type { RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, projectOf } from '../runtime/runtime.js';
+import { type LoadedStack, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { idOf, releaseNamed, releasesNamed, type Target, targetOf, targetsOf } from '../runtime/targets.js';
 
@@ -49,9 +49,9 @@ export interface StatusOptions extends RunOptions {
 
 /** The last revision of each selected release, and how its objects are doing. */
 export function status(stack: LoadedStack, options: StatusOptions = {}): Promise<ReleaseStatus[]> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const selected = releasesNamed(options.release, run.project);
-    await prepareAll(selected, 'status', run);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const selected = releasesNamed(options.release, run.runtime);
+    await runPrepareHooks(selected, 'status', run);
     const statuses = await mapLimited(targetsOf(selected, run), run.concurrency, (target) => statusOf(target, run));
     return statuses.filter(({ status: state }, index) => selected[index]?.installed || state !== 'not-installed');
   });
@@ -59,7 +59,7 @@ export function status(stack: LoadedStack, options: StatusOptions = {}): Promise
 
 async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
   const { name, namespace, context } = target;
-  const { secrets } = run.project;
+  const { secrets } = run.runtime;
   const { reader } = run.clusters.client(context);
   const records = await readRecords(reader, idOf(target));
   if (!records.last) return { name, namespace, context, status: 'not-installed', ready: false, objects: [] };
@@ -83,13 +83,13 @@ export interface HistoryOptions extends RunOptions {
 
 /** The revisions of a release, oldest first. */
 export function history(stack: LoadedStack, options: HistoryOptions): Promise<RevisionSummary[]> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const target = targetOf(releaseNamed(options.release, run.project), run);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const target = targetOf(releaseNamed(options.release, run.runtime), run);
     const { reader } = run.clusters.client(target.context);
     const id = idOf(target);
     const [revisions, records] = await Promise.all([listRevisions(reader, id), readRecords(reader, id)]);
     if (revisions.length === 0) throw notInstalled(target);
-    const { secrets } = run.project;
+    const { secrets } = run.runtime;
     recallSecrets(records, secrets);
     if (revisions.some(({ status: state }) => state === 'failed')) await learnSecretsOrWarn(target, records, run);
     return revisions.map((revision) => summariseRevision(revision, run));
@@ -102,7 +102,7 @@ export function notInstalled(target: Target): KeelsonError {
   });
 }
 
-function summariseRevision(revision: Revision, { project }: Run): RevisionSummary {
+function summariseRevision(revision: Revision, { runtime }: Run): RevisionSummary {
   const { name, version, appVersion } = revision.chart.metadata;
   return {
     revision: revision.number,
@@ -110,6 +110,6 @@ function summariseRevision(revision: Revision, { project }: Run): RevisionSummar
     updated: revision.lastDeployed,
     chart: `${name}-${version}`,
     appVersion,
-    description: project.secrets.maskText(revision.description),
+    description: runtime.secrets.maskText(revision.description),
   };
 }

@@ -1,4 +1,4 @@
-import { startRun } from '../../apply/context.js';
+import { createApplyContext } from '../../apply/context.js';
 import { readDeployed } from '../../apply/release/status.js';
 import { waitUntilReady } from '../../apply/wait/ready.js';
 import { KeelsonError } from '../../core/errors.js';
@@ -10,12 +10,12 @@ import { currentRevision } from '../../plan/release/reasons.js';
 import { readRecords } from '../../records/history.js';
 import { isPending } from '../../records/pending.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
-import { prepareAll } from '../hooks/command-hooks.js';
+import { runPrepareHooks } from '../hooks/command-hooks.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
 import type { RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from '../runtime/targets.js';
 import { notInstalled } from './status.js';
@@ -40,24 +40,24 @@ export interface ReleaseReadiness {
 
 /** Waits until the deployed objects of the selected releases are all ready. It writes nothing. */
 export function wait(stack: LoadedStack, options: WaitOptions = {}): Promise<ReleaseReadiness[]> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const selected = releasesNamed(options.release, run.project);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const selected = releasesNamed(options.release, run.runtime);
     const releases = options.release === undefined ? selected.filter(({ installed }) => installed) : selected;
-    await prepareAll(releases, 'status', run);
+    await runPrepareHooks(releases, 'status', run);
     const targets = targetsOf(releases, run);
     const failures = await waitForAll(targets, run);
     // Pods' logs are quoted, and only the values can tell what is secret in a release that Helm deployed.
     for (const target of failures.keys()) await learnSecretsOrWarn(target, await recordsOf(target, run), run);
     return targets.map((target) => {
-      const problems = presentProblems(failures.get(target) ?? [], run.project);
+      const problems = presentProblems(failures.get(target) ?? [], run.runtime);
       return { ...idOf(target), context: target.context, ready: !failures.has(target), problems };
     });
   });
 }
 
 /** Whether an apply ends only once the release is ready, even if it has nothing to change in it. */
-export function isWaitedFor({ target: { settings }, goal }: PlannedRelease): boolean {
-  return goal.type !== 'uninstall' && (settings.wait || settings.atomic);
+export function isWaitedFor({ target: { settings }, intent }: PlannedRelease): boolean {
+  return intent.type !== 'uninstall' && (settings.wait || settings.atomic);
 }
 
 /**
@@ -88,7 +88,7 @@ export async function waitForRelease(target: Target, run: Run, { again = false }
   const onEvent = (event: ReleaseEvent) => {
     if (!again || event.type !== 'problem') run.emit({ ...event, context, release: formatRelease(target) });
   };
-  const waiting = startRun({ client: run.clusters.client(context), signal: run.signal, onEvent }, settings);
+  const waiting = createApplyContext({ client: run.clusters.client(context), signal: run.signal, onEvent }, settings);
   const revision = await deployedRevision(target, waiting.timeout, run);
   const objects = (await readDeployed(revision, waiting.client)).map(({ ref, live, error }) => {
     if (error) throw error;
@@ -115,7 +115,7 @@ async function deployedRevision(target: Target, timeout: number, run: Run): Prom
 
 async function recordsOf(target: Target, run: Run): Promise<ReleaseRecords> {
   const records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
-  recallSecrets(records, run.project.secrets);
+  recallSecrets(records, run.runtime.secrets);
   return records;
 }
 

@@ -1,10 +1,10 @@
 import { KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Release } from '../../stack/model.js';
-import type { Project } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/runtime.js';
 
 /** Refuses needs that this run would leave unmet, where the caller asked for that. */
-export function checkNeeds({ selected, graph, options }: Project): void {
+export function checkNeeds({ selected, graph, options }: Runtime): void {
   const chosen = new Set(selected);
   for (const release of selected.filter(({ installed }) => installed)) {
     for (const need of graph.needsOf(release)) {

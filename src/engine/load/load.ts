@@ -13,7 +13,7 @@ import type { Release, Stack, LoadOptions as StackOptions } from '../../stack/mo
 import { releaseSelector } from '../../stack/selectors.js';
 import { singleReleaseStack } from '../../stack/single-release.js';
 import type { LoadOptions } from '../runtime/options.js';
-import { type DeclaredRelease, type LoadedStack, type Project, registerProject } from '../runtime/runtime.js';
+import { type DeclaredRelease, type LoadedStack, type Runtime, registerRuntime } from '../runtime/runtime.js';
 import { checkNeeds } from './check-needs.js';
 import { loadStack } from './load-stack.js';
 import { applyOverrides } from './overrides.js';
@@ -22,21 +22,21 @@ const LOCK_FILE = 'keelson.lock';
 
 /** Reads a stack for one environment and selects its releases. It reads no values and asks no cluster. */
 export async function load(options: LoadOptions = {}): Promise<LoadedStack> {
-  const project = await loadProject(options);
-  const { name, environment, file } = project.stack;
+  const runtime = await loadRuntime(options);
+  const { name, environment, file } = runtime.stack;
   const handle: LoadedStack = {
     name,
     environment,
     file,
-    releases: project.selected.map((release) => describeRelease(release, project)),
-    close: () => runOwedCleanups(project),
+    releases: runtime.selected.map((release) => describeRelease(release, runtime)),
+    close: () => runDeferredCleanups(runtime),
   };
-  registerProject(handle, project);
+  registerRuntime(handle, runtime);
   return handle;
 }
 
 /** `relock` ignores the pins in lock files, so that new ones can be written. */
-export async function loadProject(options: LoadOptions, { relock = false } = {}): Promise<Project> {
+export async function loadRuntime(options: LoadOptions, { relock = false } = {}): Promise<Runtime> {
   const cwd = path.resolve(options.cwd ?? '.');
   const secrets = new SecretSet();
   secrets.addEnvironment(process.env);
@@ -48,8 +48,8 @@ export async function loadProject(options: LoadOptions, { relock = false } = {})
     },
     tracker: secrets,
   };
-  const listeners: Project['listeners'] = new Set();
-  const owedCleanups: Project['owedCleanups'] = new Map();
+  const listeners: Runtime['listeners'] = new Set();
+  const deferredCleanups: Runtime['deferredCleanups'] = new Map();
   try {
     const file = stackFileOf(options, cwd);
     const fetcher = createFetcher({
@@ -80,7 +80,7 @@ export async function loadProject(options: LoadOptions, { relock = false } = {})
       secrets,
       declaredSecrets,
       listeners,
-      owedCleanups,
+      deferredCleanups,
     };
     checkNeeds(project);
     return project;
@@ -116,7 +116,7 @@ async function readStack({ definition, release }: LoadOptions, options: StackOpt
   return { ...stack, environment: environment ?? stack.environment };
 }
 
-function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredRelease {
+function describeRelease(release: Release, { cwd, secrets }: Runtime): DeclaredRelease {
   const { name, namespace, context, labels, installed, needs, source } = release;
   const shownLabels = mapValues(labels, (value) => secrets.maskName(value));
   const described = { name, namespace, context, labels: shownLabels, installed, needs: [...needs] };
@@ -126,9 +126,9 @@ function describeRelease(release: Release, { cwd, secrets }: Project): DeclaredR
 }
 
 /** Those of the releases come first, and the stack's own last. One that fails does not stop the others. */
-async function runOwedCleanups({ owedCleanups, stack, secrets }: Project): Promise<void> {
-  const owed = [...owedCleanups].sort(([a], [b]) => Number(a === stack) - Number(b === stack));
-  owedCleanups.clear();
+async function runDeferredCleanups({ deferredCleanups, stack, secrets }: Runtime): Promise<void> {
+  const owed = [...deferredCleanups].sort(([a], [b]) => Number(a === stack) - Number(b === stack));
+  deferredCleanups.clear();
   const failures: unknown[] = [];
   for (const [, cleanUp] of owed) await cleanUp().catch((error) => failures.push(error));
   if (failures.length > 0) throw maskError(failures[0], secrets);

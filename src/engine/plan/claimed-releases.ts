@@ -2,10 +2,10 @@
 import { type Consents, consentFlag, isConsented } from '../../core/model/consent.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { idleWork } from '../../plan/release/plan-release.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import { emptyChangeSet } from '../../plan/release/plan-release.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import { claimOf, formatClaims, splitClaims } from '../runtime/claims.js';
-import type { Project } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/runtime.js';
 import { aboutRelease } from '../runtime/targets.js';
 import type { PlannedRelease } from './types.js';
 
@@ -13,32 +13,32 @@ import type { PlannedRelease } from './types.js';
  * Blocks a change to a release that only others claim, and leaves installed what others still need. Only the run's
  * consent counts: a `takeOwnership` in the stack file would come along with every slip of `-e` or `--kube-context`.
  */
-export function respectClaims(planned: PlannedRelease, consents: Consents, project: Project): PlannedRelease {
-  const { target, goal, work } = planned;
-  const claim = claimOf(project);
-  const { own, foreign } = splitClaims(work.records.state, claim);
+export function respectClaims(planned: PlannedRelease, consents: Consents, runtime: Runtime): PlannedRelease {
+  const { target, intent, changeSet } = planned;
+  const claim = claimOf(runtime);
+  const { own, foreign } = splitClaims(changeSet.records.state, claim);
   const isShared = own.length > 0;
-  if (foreign.length === 0 || changesNothing(work) || (isShared && goal.type !== 'uninstall')) return planned;
+  if (foreign.length === 0 || changesNothing(changeSet) || (isShared && intent.type !== 'uninstall')) return planned;
 
   const claimed = `${formatRelease(target)} is ${isShared ? 'also ' : ''}claimed by ${formatClaims(foreign)}`;
   const code = isShared ? 'shared-release' : 'release-not-owned';
   const flag = consentFlag('takeOwnership', target);
-  const withProblem = (base: ReleaseWork, problem: Omit<Problem, 'code'>): PlannedRelease => {
+  const withProblem = (base: ReleaseChangeSet, problem: Omit<Problem, 'code'>): PlannedRelease => {
     const found = aboutRelease(target, [{ ...problem, code }]);
     return {
       ...planned,
-      work: { ...base, findings: [...found, ...base.findings], problems: [...found, ...base.problems] },
+      changeSet: { ...base, findings: [...found, ...base.findings], problems: [...found, ...base.problems] },
     };
   };
 
   if (isConsented(consents.takeOwnership, target)) {
-    const deed = goal.type === 'uninstall' ? 'uninstalled all the same' : 'taken over';
-    const state = { ...work.state, claims: claim ? [claim] : [] };
-    return withProblem({ ...work, state }, { severity: 'warning', message: `${claimed}, and is ${deed}` });
+    const deed = intent.type === 'uninstall' ? 'uninstalled all the same' : 'taken over';
+    const state = { ...changeSet.state, claims: claim ? [claim] : [] };
+    return withProblem({ ...changeSet, state }, { severity: 'warning', message: `${claimed}, and is ${deed}` });
   }
   // `installed: false` is still there after the claim is given up, and must not block every later run.
-  if (goal.type === 'uninstall' && (isShared || goal.reason === 'not-installed')) {
-    return withProblem(idleWork(work), {
+  if (intent.type === 'uninstall' && (isShared || intent.reason === 'not-installed')) {
+    return withProblem(emptyChangeSet(changeSet), {
       severity: 'warning',
       message: `${claimed}, so it stays installed${isShared ? ' and this stack gives up its claim' : ''}`,
       hint: `to uninstall it all the same, pass ${flag}`,
@@ -46,14 +46,14 @@ export function respectClaims(planned: PlannedRelease, consents: Consents, proje
   }
   const self = claim ? formatClaims([{ ...claim, entry: undefined }]) : 'this stack, which has no name';
   const check = `check the environment and the cluster${claim ? '' : ', or name the stack with --stack'}`;
-  return withProblem(work, {
+  return withProblem(changeSet, {
     severity: 'error',
     message: `${claimed}, not by ${self}`,
-    hint: `${check}; to ${work.action} it all the same, pass ${flag}`,
+    hint: `${check}; to ${changeSet.action} it all the same, pass ${flag}`,
   });
 }
 
 /** A `sync` writes a revision even where nothing differs, which is how a second environment comes to share a release. */
-function changesNothing({ action, reasons }: ReleaseWork): boolean {
+function changesNothing({ action, reasons }: ReleaseChangeSet): boolean {
   return action === 'none' || (action === 'upgrade' && reasons.every((reason) => reason === 'requested'));
 }

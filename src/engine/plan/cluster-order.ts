@@ -1,14 +1,14 @@
 import { KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Release } from '../../stack/model.js';
-import type { Project } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/runtime.js';
 import type { DeclaredTarget } from '../runtime/targets.js';
 
 /**
  * The round in which each release is applied. Every cluster that the environment lists has a round of its own, in
  * the listed order. A release that goes elsewhere joins the earliest round that its needs allow.
  */
-export function assignRounds(targets: DeclaredTarget[], { stack, graph }: Project): Map<Release, number> {
+export function assignRounds(targets: DeclaredTarget[], { stack, graph }: Runtime): Map<Release, number> {
   const rounds = new Map<Release, number>();
   for (const target of targets) {
     const listed = stack.contexts.indexOf(target.context);

@@ -26,7 +26,7 @@ export async function digestChanges(
 ): Promise<SecretDigest> {
   const fresh = new FreshValues(releases);
   const content = createHash('sha256');
-  for (const release of releases.filter(({ work }) => work.action !== 'none')) {
+  for (const release of releases.filter(({ changeSet }) => changeSet.action !== 'none')) {
     content.update(canonicalJson(boundContent(release), fresh));
   }
   const digest = await slowHash(content.digest(), Buffer.from(salt, 'base64'), DIGEST_BYTES, COST);
@@ -37,15 +37,17 @@ export async function digestChanges(
  * What we would send, and what it would replace. The server's answers stay out: a plan made with read-only rights
  * has none, and must still bind a run that has them.
  */
-function boundContent({ work }: PlannedRelease) {
+function boundContent({ changeSet }: PlannedRelease) {
   return {
-    release: [work.release.namespace, work.release.name, work.action],
-    values: work.content?.values,
-    objects: work.steps.map((step) => [step.desired ?? step.ref, overwrittenBy(step)]),
-    hooks: work.hooks.map(({ event, objects, namesakes = [] }) => [
+    release: [changeSet.release.namespace, changeSet.release.name, changeSet.action],
+    values: changeSet.content?.values,
+    objects: changeSet.objectChanges.map((change) => [change.desired ?? change.ref, overwrittenBy(change)]),
+    hooks: changeSet.hooks.map(({ event, objects, existingObjects = [] }) => [
       event,
       objects,
-      ...namesakes.filter((step) => exceedsShown(step)).map(({ ref, from, dataLoss }) => [ref, from, dataLoss]),
+      ...existingObjects
+        .filter((change) => exceedsShown(change))
+        .map(({ ref, from, dataLoss }) => [ref, from, dataLoss]),
     ]),
   };
 }

@@ -8,15 +8,15 @@ import type { ClusterReader } from '../../kube/client.js';
 import { hasKeepPolicy, ownerOf } from '../../objects/ownership.js';
 import { formatVolumes } from '../../plan/release/kept-values.js';
 import {
-  CLAIM,
-  type ClaimUse,
-  claimUses,
   isUsedBy,
   LiveVolumes,
+  PVC,
+  type PvcUse,
+  pvcUses,
   volumesAfter,
   volumesOf,
 } from '../../plan/safety/volumes.js';
-import type { ObjectStep, ReleaseWork } from '../../plan/types.js';
+import type { ObjectChange, ReleaseChangeSet } from '../../plan/types.js';
 import { findClaimedReleases } from '../../records/claims.js';
 import { findKeptValues } from '../../records/kept-values.js';
 import type { KeptVolume, ReleaseRecords } from '../../records/types.js';
@@ -29,9 +29,9 @@ import type { PlannedRelease } from './types.js';
 interface Search {
   planned: PlannedRelease;
   /** All that is planned in its cluster. */
-  works: ReleaseWork[];
+  changeSets: ReleaseChangeSet[];
   /** Its claims that will be created, empty. */
-  empty: ClaimUse[];
+  empty: PvcUse[];
   reader: ClusterReader;
   live: LiveVolumes;
   run: Run;
@@ -43,13 +43,13 @@ export async function warnOfLeftVolumes(releases: PlannedRelease[], run: Run): P
   if (!first) return [];
   const { reader } = run.clusters.client(first.target.context);
   const live = new LiveVolumes(reader);
-  const works = releases.map(({ work }) => work);
+  const changeSets = releases.map(({ changeSet }) => changeSet);
   const warnings = releases.map(async (planned): Promise<Problem[]> => {
-    const empty = await emptyClaimsOf(planned.work, live);
+    const empty = await emptyPvcsOf(planned.changeSet, live);
     if (!empty[0]) return [];
-    const left = await findLeftVolumes({ planned, works, empty, reader, live, run });
+    const left = await findLeftVolumes({ planned, changeSets, empty, reader, live, run });
     if (left.length === 0) return [];
-    const object = formatRef({ ...CLAIM, ...empty[0] });
+    const object = formatRef({ ...PVC, ...empty[0] });
     const message = `${object} starts empty, while the old data stays behind in ${formatVolumes(left)}`;
     const hint = 'to go on with that data, keep the old name and namespace, mount the old claim, or copy the data over';
     return aboutRelease(planned.target, [{ severity: 'warning', code: 'volume-left-behind', message, hint, object }]);
@@ -57,83 +57,85 @@ export async function warnOfLeftVolumes(releases: PlannedRelease[], run: Run): P
   return (await Promise.all(warnings)).flat();
 }
 
-async function emptyClaimsOf({ steps, release }: ReleaseWork, live: LiveVolumes): Promise<ClaimUse[]> {
-  const created = desiredOf(steps.filter(({ action }) => action === 'create' || action === 'replace'));
-  const uses = claimUses(created, release.namespace).filter(({ startsEmpty }) => startsEmpty);
-  const existing = await Promise.all(uses.map((use) => (use.how === 'is' ? [] : live.claimsOf(use))));
+async function emptyPvcsOf({ objectChanges, release }: ReleaseChangeSet, live: LiveVolumes): Promise<PvcUse[]> {
+  const created = desiredOf(objectChanges.filter(({ action }) => action === 'create' || action === 'replace'));
+  const uses = pvcUses(created, release.namespace).filter(({ startsEmpty }) => startsEmpty);
+  const existing = await Promise.all(uses.map((use) => (use.how === 'is' ? [] : live.pvcsOf(use))));
   return uses.filter((_, index) => !existing[index]?.some(({ metadata }) => metadata.uid));
 }
 
 async function findLeftVolumes(search: Search): Promise<KeptVolume[]> {
-  const { planned, works, live } = search;
-  const { records, action } = planned.work;
+  const { planned, changeSets, live } = search;
+  const { records, action } = planned.changeSet;
   const elsewhere = action === 'install' ? [ofFormerReleases, ofOtherNamespaces, underOtherNames] : [];
   const found = await Promise.all([
     leftBy(records, search),
     live.remaining(records.kept?.volumes ?? []),
     ...elsewhere.map((find) => find(search)),
   ]);
-  const uses = works.flatMap(({ steps, release }) => claimUses(desiredOf(steps), release.namespace));
-  const usedClaims = (
-    await Promise.all(found.flat().some(({ kind }) => kind !== CLAIM.kind) ? uses.map((use) => live.claimsOf(use)) : [])
+  const uses = changeSets.flatMap(({ objectChanges, release }) => pvcUses(desiredOf(objectChanges), release.namespace));
+  const usedPvcs = (
+    await Promise.all(found.flat().some(({ kind }) => kind !== PVC.kind) ? uses.map((use) => live.pvcsOf(use)) : [])
   ).flat();
   const isInUse = (volume: KeptVolume) =>
     uses.some((use) => isUsedBy(volume, use)) ||
-    usedClaims.some((claim) => stringAt(claim, 'spec', 'volumeName') === volume.name);
+    usedPvcs.some((pvc) => stringAt(pvc, 'spec', 'volumeName') === volume.name);
   return [...new Map(found.flat().map((volume) => [objectKey(volume), volume])).values()].filter(
     (one) => !isInUse(one),
   );
 }
 
 /** The volumes of a release's recorded objects that are still there after the plan. */
-async function leftBy({ active, namespace }: ReleaseRecords, { works, live }: Search): Promise<KeptVolume[]> {
+async function leftBy({ active, namespace }: ReleaseRecords, { changeSets, live }: Search): Promise<KeptVolume[]> {
   const objects = active.flatMap(({ manifest }) => readableObjects(manifest));
   return volumesAfter(
     await volumesOf(objects, namespace, live),
-    works.flatMap(({ steps }) => steps),
+    changeSets.flatMap(({ objectChanges }) => objectChanges),
   );
 }
 
 /** Of the releases of the same chart that the plan uninstalls, or that the stack no longer declares. */
 async function ofFormerReleases(search: Search): Promise<KeptVolume[]> {
-  const { planned, works, reader, run } = search;
-  const claim = claimOf(run.project);
+  const { planned, changeSets, reader, run } = search;
+  const pvc = claimOf(run.runtime);
   const targets = reachableTargets(run);
   const declared = new Set(targets.map(targetKey));
   const skip = (id: ReleaseId) => declared.has(targetKey({ ...id, context: planned.target.context }));
   const undeclared =
-    claim &&
+    pvc &&
     (await findClaimedReleases(
       reader,
-      claim,
+      pvc,
       targets.map(({ namespace }) => namespace),
       { skip },
     ));
   const former = [
-    ...works.filter(({ action }) => action === 'uninstall').map(({ records }) => records),
+    ...changeSets.filter(({ action }) => action === 'uninstall').map(({ records }) => records),
     ...(undeclared?.releases ?? []),
   ];
-  const ofChart = former.filter(({ last }) => last?.chart.metadata.name === planned.work.content?.chart.metadata.name);
+  const ofChart = former.filter(
+    ({ last }) => last?.chart.metadata.name === planned.changeSet.content?.chart.metadata.name,
+  );
   return (await Promise.all(ofChart.map((records) => leftBy(records, search)))).flat();
 }
 
 /** Of a release of the same name, chart and stack that was uninstalled from another namespace. */
-async function ofOtherNamespaces({ planned: { work }, reader, live, run }: Search): Promise<KeptVolume[]> {
-  const ours = claimOf(run.project);
-  const same = (await findKeptValues(reader, work.release.name)).filter(
-    ({ chart, claims }) =>
-      chart === work.content?.chart.metadata.name &&
+async function ofOtherNamespaces({ planned: { changeSet }, reader, live, run }: Search): Promise<KeptVolume[]> {
+  const ours = claimOf(run.runtime);
+  const same = (await findKeptValues(reader, changeSet.release.name)).filter(
+    ({ chart, claims: pvcs }) =>
+      chart === changeSet.content?.chart.metadata.name &&
       (ours
-        ? claims.some(({ stack, environment }) => stack === ours.stack && environment === ours.environment)
-        : claims.length === 0),
+        ? pvcs.some(({ stack, environment }) => stack === ours.stack && environment === ours.environment)
+        : pvcs.length === 0),
   );
   return live.remaining(same.flatMap(({ volumes }) => volumes));
 }
 
 /** The claims that nothing uses, and whose names differ from the new ones only in the release's name. */
 async function underOtherNames({ planned, empty, reader, live }: Search): Promise<KeptVolume[]> {
-  const { name: release, namespace } = planned.work.release;
-  const isAlike = ({ metadata: { name } }: KubeObject, use: ClaimUse) => {
+  const { name: release, namespace } = planned.changeSet.release;
+  const isAlike = ({ metadata: { name } }: KubeObject, use: PvcUse) => {
     const at = use.name.indexOf(release);
     const [before, after] = [use.name.slice(0, at), use.name.slice(at + release.length)];
     const first = use.how === 'template' ? name.replace(/-\d+$/, '-0') : name;
@@ -141,10 +143,10 @@ async function underOtherNames({ planned, empty, reader, live }: Search): Promis
   };
   // `data-NAME-0` would fit the claims of most StatefulSets, so their labels must agree too.
   const appOf = (labels: Json | undefined) => stringAt(labels, 'app.kubernetes.io/name');
-  const isSameApp = (claim: KubeObject, { by }: ClaimUse) =>
-    appOf(claim.metadata.labels) === appOf(objectAt(by, 'spec', 'selector', 'matchLabels') ?? by.metadata.labels);
-  const claims = (await live.claimsIn(namespace)) ?? [];
-  const alike = claims.filter((claim) => empty.some((use) => isAlike(claim, use) && isSameApp(claim, use)));
+  const isSameApp = (pvc: KubeObject, { by }: PvcUse) =>
+    appOf(pvc.metadata.labels) === appOf(objectAt(by, 'spec', 'selector', 'matchLabels') ?? by.metadata.labels);
+  const pvcs = (await live.pvcsIn(namespace)) ?? [];
+  const alike = pvcs.filter((pvc) => empty.some((use) => isAlike(pvc, use) && isSameApp(pvc, use)));
   if (alike.length === 0) return [];
   try {
     const kinds = ['StatefulSet', 'Deployment'].map((kind) => ({ apiVersion: 'apps/v1', kind }));
@@ -152,18 +154,18 @@ async function underOtherNames({ planned, empty, reader, live }: Search): Promis
       [...kinds, { apiVersion: 'v1', kind: 'Pod' }].map((kind) => reader.list({ ...kind, namespace })),
     );
     const users = lists.flatMap(({ items }) => items).filter(({ metadata }) => !metadata.deletionTimestamp);
-    const uses = claimUses(users, namespace);
-    const isFree = (claim: KubeObject) => !ownerOf(claim) || hasKeepPolicy(claim);
+    const uses = pvcUses(users, namespace);
+    const isFree = (pvc: KubeObject) => !ownerOf(pvc) || hasKeepPolicy(pvc);
     return alike
       .filter(isFree)
       .map(refOf)
-      .filter((claim) => !uses.some((use) => isUsedBy(claim, use)));
+      .filter((pvc) => !uses.some((use) => isUsedBy(pvc, use)));
   } catch (error) {
     if (isApiError(error, 403)) return [];
     throw error;
   }
 }
 
-function desiredOf(steps: ObjectStep[]): KubeObject[] {
-  return steps.flatMap(({ desired }) => (desired ? [desired] : []));
+function desiredOf(objectChanges: ObjectChange[]): KubeObject[] {
+  return objectChanges.flatMap(({ desired }) => (desired ? [desired] : []));
 }

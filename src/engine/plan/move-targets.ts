@@ -6,10 +6,10 @@ import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/mo
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { firstLineOf } from '../../core/text/truncate.js';
-import type { Heir } from '../../plan/compare/cross-release.js';
+import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import { Catalog } from '../../plan/context/catalog.js';
 import { deployAction } from '../../plan/release/reasons.js';
-import type { ObjectStep } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/types.js';
 import { readRecords } from '../../records/history.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
@@ -30,8 +30,8 @@ interface Unrendered {
   namespaces?: Set<string>;
 }
 
-interface Heirs {
-  heirs: Heir[];
+interface MoveTargets {
+  moveTargets: MoveTarget[];
   unrendered: Unrendered[];
 }
 
@@ -39,43 +39,43 @@ interface Heirs {
  * What the other declared releases of a cluster render. They are loaded only if one of `settled`, the releases that
  * were planned for that cluster, would delete an object.
  */
-export async function findHeirs(settled: PlannedRelease[], chosen: Target[], run: Run): Promise<Heirs> {
-  const deleting = settled.find(({ work }) => work.steps.some(deletesFromManifest));
-  if (!deleting) return { heirs: [], unrendered: [] };
+export async function findMoveTargets(settled: PlannedRelease[], chosen: Target[], run: Run): Promise<MoveTargets> {
+  const deleting = settled.find(({ changeSet }) => changeSet.objectChanges.some(deletesFromManifest));
+  if (!deleting) return { moveTargets: [], unrendered: [] };
   const cluster = run.clusters.clusterOf(deleting.target.context);
   const taken = new Set(chosen.map(({ declared }) => declared));
   const others = reachableTargets(run).filter(
     ({ declared, context }) =>
       declared.enabled && declared.installed && !taken.has(declared) && run.clusters.clusterOf(context) === cluster,
   );
-  const found = await mapLimited(others, run.concurrency, async (target): Promise<Heirs> => {
+  const found = await mapLimited(others, run.concurrency, async (target): Promise<MoveTargets> => {
     let records: ReleaseRecords | undefined;
     try {
       records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
-      return { heirs: await objectsWantedBy(target, records, run), unrendered: [] };
+      return { moveTargets: await objectsWantedBy(target, records, run), unrendered: [] };
     } catch (error) {
       if (!(error instanceof KeelsonError) || run.signal?.aborted) throw error;
       const name = formatRelease(idOf(target));
       const reason = `is not selected and does not render: ${firstLineOf(error.message)}`;
-      return { heirs: [], unrendered: [{ name, reason, namespaces: namespacesOf(target, records) }] };
+      return { moveTargets: [], unrendered: [{ name, reason, namespaces: namespacesOf(target, records) }] };
     }
   });
   const late = settled
     .filter(({ awaitsHooks }) => awaitsHooks)
-    .map(({ target, work }) => ({
-      name: formatRelease(work.release),
+    .map(({ target, changeSet }) => ({
+      name: formatRelease(changeSet.release),
       reason: 'does not render until hooks have run',
-      namespaces: namespacesOf(target, work.records),
+      namespaces: namespacesOf(target, changeSet.records),
     }));
   const unrendered = [...found.flatMap((one) => one.unrendered), ...late];
-  return { heirs: found.flatMap(({ heirs }) => heirs), unrendered };
+  return { moveTargets: found.flatMap(({ moveTargets }) => moveTargets), unrendered };
 }
 
-async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, run: Run): Promise<Heir[]> {
+async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, run: Run): Promise<MoveTarget[]> {
   const { namespace, settings } = target;
   const { reader } = run.clusters.client(target.context);
   const release = idOf(target);
-  recallSecrets(records, run.project.secrets);
+  recallSecrets(records, run.runtime.secrets);
   const prepared = await prepare(target.declared, { ...target, records }, run);
   const isInstall = deployAction(records) === 'install';
   const { rendered } = await prepared.render({
@@ -83,7 +83,7 @@ async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, 
     revision: (records.last?.number ?? 0) + 1,
     isInstall,
     isUpgrade: !isInstall,
-    cluster: await viewCluster(reader, run.project.options),
+    cluster: await viewCluster(reader, run.runtime.options),
     generated: {
       remembered: records.state?.generated,
       previous: records.active[0],
@@ -91,7 +91,7 @@ async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, 
     },
   });
   const catalog = new Catalog(await reader.discover(), []);
-  const wanting = (origin: Heir['origin'], objects: KubeObject[]) =>
+  const wanting = (origin: MoveTarget['origin'], objects: KubeObject[]) =>
     objects.map((object) => ({ ref: refOf(catalog.place(object, namespace)), release, origin }));
   const crds = settings.skipCRDs ? [] : rendered.crds.flatMap(({ objects }) => objects);
   return [...wanting('manifest', rendered.objects), ...wanting('crds', crds)];
@@ -110,17 +110,17 @@ function namespacesOf({ namespace }: Target, records: ReleaseRecords | undefined
  * A rollback is for when things are broken, so it only warns: what holds data needs the consent in any case.
  */
 export function uncheckedDeletes(
-  { target, work }: PlannedRelease,
+  { target, changeSet }: PlannedRelease,
   unrendered: Unrendered[],
   consents: Consents,
 ): Problem[] {
-  const { release, settings, steps } = work;
-  const deleted = steps.filter(deletesFromManifest).map(({ ref }) => ref);
+  const { release, settings, objectChanges } = changeSet;
+  const deleted = objectChanges.filter(deletesFromManifest).map(({ ref }) => ref);
   const hasConsent = (ref: ObjectRef) => settings.allowDataLoss || isConsented(consents.allowDataLoss, release, ref);
   const mayWant = ({ namespaces }: Unrendered, { namespace }: ObjectRef) =>
     !namespace || !namespaces || namespaces.has(namespace);
   const inReach = deleted.filter((ref) => unrendered.some((other) => mayWant(other, ref)));
-  const blocked = work.action === 'rollback' ? [] : inReach.filter((ref) => !hasConsent(ref));
+  const blocked = changeSet.action === 'rollback' ? [] : inReach.filter((ref) => !hasConsent(ref));
   const refs = blocked.length > 0 ? blocked : inReach;
   const [first, ...more] = refs;
   const [suspect, ...others] = unrendered.filter((other) => refs.some((ref) => mayWant(other, ref)));
@@ -138,15 +138,15 @@ export function uncheckedDeletes(
   return aboutRelease(target, [problem]);
 }
 
-function deletesFromManifest({ action, origin }: ObjectStep): boolean {
+function deletesFromManifest({ action, origin }: ObjectChange): boolean {
   return action === 'delete' && origin === 'manifest';
 }
 
 /** A move to a release that is not selected shows nowhere else in the plan. */
-export function handoversIn({ target, work }: PlannedRelease, heirs: Heir[]): Problem[] {
-  return work.steps.flatMap(({ ref, movesTo }) => {
+export function handoversIn({ target, changeSet }: PlannedRelease, moveTargets: MoveTarget[]): Problem[] {
+  return changeSet.objectChanges.flatMap(({ ref, movesTo }) => {
     const to = movesTo && formatRelease(movesTo);
-    if (!to || !heirs.some(({ release }) => formatRelease(release) === to)) return [];
+    if (!to || !moveTargets.some(({ release }) => formatRelease(release) === to)) return [];
     const object = formatRef(ref);
     const message = `${object} is not deleted but handed over to ${to}, which renders it and is not selected`;
     const hint = `apply ${to} to finish the move`;

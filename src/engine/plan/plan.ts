@@ -7,18 +7,18 @@ import { maskPlan } from '../../mask/plan.js';
 import { listRevisions } from '../../records/history.js';
 import type { Revision } from '../../records/types.js';
 import type { Release } from '../../stack/model.js';
-import { oweCleanups, prepareAll } from '../hooks/command-hooks.js';
+import { deferCleanupHooks, runPrepareHooks } from '../hooks/command-hooks.js';
 import type { Clusters } from '../runtime/clusters.js';
 import type { PlanningOptions, PlanOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, type Project, projectOf, requireSelection } from '../runtime/runtime.js';
+import { type LoadedStack, type Runtime, requireSelection, runtimeOf } from '../runtime/runtime.js';
 import { type DeclaredTarget, idOf, releasesNamed, type Target, targetsOf } from '../runtime/targets.js';
 import { digestChanges } from './digest.js';
 import { gatherForDeploy, gatherRecords } from './release.js';
 import { chooseClusters, hasSucceeded } from './rollback-clusters.js';
 import { planStack, type StackRequest } from './stack.js';
-import { changes, toPlan } from './to-public.js';
-import type { Goal, ReleaseInput, StackWork } from './types.js';
+import { releaseHasChanges, toPlan } from './to-public.js';
+import type { ReleaseInput, ReleaseIntent, StackChangeSet } from './types.js';
 
 /** A plan, and the handle by which `apply` carries it out. */
 export interface PreparedPlan {
@@ -30,25 +30,25 @@ export interface PreparedPlan {
 }
 
 /** All that stands behind a `PreparedPlan`. */
-export interface PendingWork {
-  project: Project;
+export interface PlanInternals {
+  runtime: Runtime;
   clusters: Clusters;
-  stackWork: StackWork;
+  stackChanges: StackChangeSet;
   unmasked: Plan;
 }
 
-const pending = new WeakMap<PreparedPlan, PendingWork>();
+const pending = new WeakMap<PreparedPlan, PlanInternals>();
 
 /** A plan is applied once: afterwards it describes a cluster that is no more. */
-export function takePendingWork(prepared: PreparedPlan): PendingWork {
-  const work = pendingWorkOf(prepared);
+export function takeInternals(prepared: PreparedPlan): PlanInternals {
+  const internals = internalsOf(prepared);
   pending.delete(prepared);
-  return work;
+  return internals;
 }
 
-export function pendingWorkOf(prepared: PreparedPlan): PendingWork {
-  const work = pending.get(prepared);
-  if (work) return work;
+export function internalsOf(prepared: PreparedPlan): PlanInternals {
+  const internals = pending.get(prepared);
+  if (internals) return internals;
   throw new KeelsonError('bad-argument', 'this is not a prepared plan, or it was applied already', {
     hint: 'pass the value that `plan` gave, once',
   });
@@ -57,9 +57,9 @@ export function pendingWorkOf(prepared: PreparedPlan): PendingWork {
 /** Works out what `apply` would do. It writes nothing to the cluster. */
 export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<PreparedPlan> {
   const verb = options.purpose ?? 'apply';
-  return inRun(projectOf(stack), options, async (run) => {
+  return inRun(runtimeOf(stack), options, async (run) => {
     const releases = selectedReleases(run);
-    await prepareAll(releases, verb, run);
+    await runPrepareHooks(releases, verb, run);
     const targets = targetsOf(releases, run);
     const gather = (target: DeclaredTarget) =>
       target.declared.installed
@@ -67,7 +67,7 @@ export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<Pre
         : gatherFor(target, { type: 'uninstall', reason: 'not-installed' }, run);
     const prepared = await preparePlan({ verb, options, targets, gather }, run);
     const installed = releases.filter((release) => release.installed);
-    if (verb === 'diff') oweCleanups(installed, verb, run);
+    if (verb === 'diff') deferCleanupHooks(installed, verb, run);
     return prepared;
   });
 }
@@ -79,13 +79,13 @@ export interface DestroyOptions extends PlanningOptions {
 
 /** Works out what uninstalling releases would do. */
 export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): Promise<PreparedPlan> {
-  return inRun(projectOf(stack), options, async (run) => {
+  return inRun(runtimeOf(stack), options, async (run) => {
     const single = options.release !== undefined;
-    const releases = single ? releasesNamed(options.release, run.project) : selectedReleases(run);
-    await prepareAll(releases.toReversed(), 'destroy', run);
+    const releases = single ? releasesNamed(options.release, run.runtime) : selectedReleases(run);
+    await runPrepareHooks(releases.toReversed(), 'destroy', run);
     const targets = targetsOf(releases, run).map((target) => {
       const { declared, settings } = target;
-      const timeout = run.project.options.settings?.timeout ?? declared.destroyTimeout ?? settings.timeout;
+      const timeout = run.runtime.options.settings?.timeout ?? declared.destroyTimeout ?? settings.timeout;
       return { ...target, settings: { ...settings, timeout } };
     });
     const gather = (target: Target) => gatherFor(target, { type: 'uninstall', reason: 'requested' }, run);
@@ -102,8 +102,8 @@ export interface RollbackOptions extends PlanningOptions {
 
 /** Works out what returning a release to an earlier revision would do. */
 export function planRollback(stack: LoadedStack, options: RollbackOptions): Promise<PreparedPlan> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const targets = targetsOf(releasesNamed(options.release, run.project), run);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const targets = targetsOf(releasesNamed(options.release, run.runtime), run);
     if (targets.length > 1 && options.revision !== undefined) {
       throw new KeelsonError('ambiguous-release', 'each cluster numbers the revisions of a release for itself', {
         hint: `choose one with --kube-context: ${targets.map(({ context }) => context).join(', ')}`,
@@ -134,26 +134,26 @@ function chooseRevision(target: Target, revisions: Revision[], wanted: number | 
 
 /** A named stack that declares nothing may still have releases in the cluster to tell of. */
 function selectedReleases(run: Run): Release[] {
-  const { stack, selected, options } = run.project;
+  const { stack, selected, options } = run.runtime;
   const mayBeEmpty = stack.name !== undefined && !options.selectors?.length;
-  return mayBeEmpty ? selected : requireSelection(run.project);
+  return mayBeEmpty ? selected : requireSelection(run.runtime);
 }
 
-async function gatherFor(target: Target, goal: Goal, run: Run): Promise<ReleaseInput> {
-  return { target, goal, ...(await gatherRecords(target, run)) };
+async function gatherFor(target: Target, intent: ReleaseIntent, run: Run): Promise<ReleaseInput> {
+  return { target, intent, ...(await gatherRecords(target, run)) };
 }
 
 async function preparePlan(request: StackRequest, run: Run): Promise<PreparedPlan> {
-  const { project, clusters } = run;
-  const stackWork = await planStack(request, run);
-  const { releases, problems } = stackWork;
-  if (releases.length === 0 && !problems.some(({ release }) => release !== undefined)) requireSelection(project);
+  const { runtime, clusters } = run;
+  const stackChanges = await planStack(request, run);
+  const { releases, problems } = stackChanges;
+  if (releases.length === 0 && !problems.some(({ release }) => release !== undefined)) requireSelection(runtime);
 
-  const hasChanges = releases.some(changes);
+  const hasChanges = releases.some(releaseHasChanges);
   // The digest is slow by design. It is worked out on another thread while the plan is described and masked.
   const digesting = hasChanges ? digestChanges(releases) : undefined;
-  const described = toPlan(stackWork, run);
-  const masked = request.options.showSecrets ? described : maskPlan(described, project.secrets);
+  const described = toPlan(stackChanges, run);
+  const masked = request.options.showSecrets ? described : maskPlan(described, runtime.secrets);
   const secretDigest = await digesting;
   const unmasked = { ...described, secretDigest };
   const shown = { ...masked, secretDigest };
@@ -163,6 +163,6 @@ async function preparePlan(request: StackRequest, run: Run): Promise<PreparedPla
     hasChanges,
     blocked: problems.some(isError),
   };
-  pending.set(prepared, { project, clusters, stackWork, unmasked });
+  pending.set(prepared, { runtime, clusters, stackChanges, unmasked });
   return prepared;
 }

@@ -6,9 +6,9 @@ import { type JsonObject, objectAt, objectsAt } from '../../core/data/json.js';
 import { hasCode, KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { idleWork } from '../../plan/release/plan-release.js';
+import { emptyChangeSet } from '../../plan/release/plan-release.js';
 import { deployAction } from '../../plan/release/reasons.js';
-import type { Outlook } from '../../plan/types.js';
+import type { PlannedObjects } from '../../plan/types.js';
 import { describeChart } from '../../render/chart-release.js';
 import type { ChartDescription, ClusterView, LookupQuery } from '../../render/types.js';
 import { hooksFor } from '../hooks/command-hooks.js';
@@ -17,7 +17,7 @@ import { prepare } from '../render/prepare.js';
 import type { PlanOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 import { idOf } from '../runtime/targets.js';
-import { changes } from './to-public.js';
+import { releaseHasChanges } from './to-public.js';
 import type { PlannedRelease, ReleaseInput } from './types.js';
 
 interface Failure {
@@ -26,16 +26,16 @@ interface Failure {
   /** The releases that it needs. */
   earlier: PlannedRelease[];
   options: PlanOptions;
-  outlook: Outlook;
+  plannedObjects: PlannedObjects;
 }
 
 /** A plan that says only that the release is planned once the hooks have run. Any other failure is thrown on. */
-export async function planLater(failure: Failure, run: Run): Promise<PlannedRelease> {
+export async function postponeRelease(failure: Failure, run: Run): Promise<PlannedRelease> {
   const { input, error } = failure;
-  const { target, goal, records } = input;
+  const { target, intent, records } = input;
   const hook = firstHookBefore(failure);
   const isRenderFailure = hasCode(error, 'template-failed') || hasCode(error, 'unknown-kind');
-  if (!hook || goal.type !== 'deploy' || !isRenderFailure) throw error;
+  if (!hook || intent.type !== 'deploy' || !isRenderFailure) throw error;
   const lasting = await errorThatStays(failure, error, run);
   if (lasting) throw lasting;
 
@@ -51,8 +51,13 @@ export async function planLater(failure: Failure, run: Run): Promise<PlannedRele
   };
   const { context, settings } = target;
   const action = deployAction(records);
-  const work = idleWork({ release: idOf(target), context, settings, records }, [problem]);
-  return { target, goal, awaitsHooks: true, work: { ...work, action, reasons: [records.last ? 'manifest' : 'new'] } };
+  const changeSet = emptyChangeSet({ release: idOf(target), context, settings, records }, [problem]);
+  return {
+    target,
+    intent,
+    awaitsHooks: true,
+    changeSet: { ...changeSet, action, reasons: [records.last ? 'manifest' : 'new'] },
+  };
 }
 
 /** Names a hook that will run before the release's turn. */
@@ -62,17 +67,19 @@ function firstHookBefore({ input, earlier, options }: Failure): string | undefin
   const [own] = hooksFor(input.target.declared?.hooks, 'presync', ...always);
   if (own) return `its hook "${own.name}"`;
   const needed = earlier.find((one) => {
-    const events = changes(one) ? ([...always, 'presync', 'postsync'] as const) : always;
-    return one.awaitsHooks || one.work.hooks.length > 0 || hooksFor(one.target.declared?.hooks, ...events).length > 0;
+    const events = releaseHasChanges(one) ? ([...always, 'presync', 'postsync'] as const) : always;
+    return (
+      one.awaitsHooks || one.changeSet.hooks.length > 0 || hooksFor(one.target.declared?.hooks, ...events).length > 0
+    );
   });
   return needed && `the hooks of ${formatRelease(needed.target)}`;
 }
 
 /** Renders again in a make-believe cluster that has all that the chart asks for. What still fails is no hook's to fix. */
-async function errorThatStays({ input, outlook }: Failure, error: KeelsonError, run: Run) {
+async function errorThatStays({ input, plannedObjects }: Failure, error: KeelsonError, run: Run) {
   const { target, records } = input;
   const { declared } = target;
-  const { options, fetcher } = run.project;
+  const { options, fetcher } = run.runtime;
   if (declared?.source.type !== 'chart') return error;
   const texts = textsOf(await describeChart(declared.source, fetcher));
   // The helm program cannot be shown another cluster.
@@ -81,7 +88,7 @@ async function errorThatStays({ input, outlook }: Failure, error: KeelsonError, 
   // Prepared anew, so that nothing of this render is remembered for the real one.
   const prepared = await prepare(declared, { ...target, records }, run);
   const words = new Set([...texts, stringifyExactJson(prepared.values)].flatMap(wordsOf));
-  const view = await viewCluster(run.clusters.client(target.context).reader, { ...options, outlook });
+  const view = await viewCluster(run.clusters.client(target.context).reader, { ...options, plannedObjects });
   const isInstall = deployAction(records) === 'install';
   try {
     await prepared.render({

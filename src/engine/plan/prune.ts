@@ -7,7 +7,7 @@ import { readRecords } from '../../records/history.js';
 import type { Claim, ReleaseRecords } from '../../records/types.js';
 import { claimOf, formatClaims, lacksClaim, otherClaims } from '../runtime/claims.js';
 import type { Run } from '../runtime/run.js';
-import type { Project } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/runtime.js';
 import { aboutRelease, idOf, reachableTargets, type Target, targetKey } from '../runtime/targets.js';
 
 /** What becomes of the releases that a stack installed and no longer declares. */
@@ -28,18 +28,18 @@ interface LeftoverSearch {
 
 export async function findLeftovers({ contexts, prune, destroying }: LeftoverSearch, run: Run): Promise<Leftovers> {
   const leftovers: Leftovers = { pruned: [], disowned: [], problems: [] };
-  const claim = claimOf(run.project);
+  const claim = claimOf(run.runtime);
   if (!claim) return prune ? { ...leftovers, problems: [notPruning()] } : leftovers;
 
   const searches = await Promise.all(contexts.map((context) => findUndeclared(context, claim, run)));
   // To answer, a stack may have to load the releases of its other clusters.
   const foundAny = searches.some(({ releases }) => releases.length > 0);
-  const obstacle = foundAny ? await obstacleToPruning(run.project, destroying) : undefined;
+  const obstacle = foundAny ? await obstacleToPruning(run.runtime, destroying) : undefined;
   const seen = new Set<string>();
   for (const found of searches) {
     leftovers.problems.push(...found.problems);
     for (const records of found.releases) {
-      const settings = { ...defaultSettings, ...run.project.options.settings };
+      const settings = { ...defaultSettings, ...run.runtime.options.settings };
       const target: Target = { ...idOf(records), context: found.context, settings };
       const key = targetKey({ ...target, context: run.clusters.clusterOf(found.context) });
       if (seen.has(key)) continue;
@@ -60,7 +60,7 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
 
 /** Why the stack as loaded may not be all of it. */
 async function obstacleToPruning(
-  { stack, options, selected }: Project,
+  { stack, options, selected }: Runtime,
   destroying: boolean,
 ): Promise<string | undefined> {
   const { stateValuesFile, stateValuesSet, stateValuesSetString } = options.helmfile ?? {};
@@ -82,7 +82,7 @@ async function findUndeclared(context: string, claim: Claim, run: Run) {
   const keys = new Set(declared.map(targetKey));
   const namespaces = [...new Set([reader.namespace, ...declared.map(({ namespace }) => namespace)])];
   // Under -n releases are declared where they are not, so only the name tells.
-  const names = new Set(run.project.options.namespace === undefined ? [] : declared.map(({ name }) => name));
+  const names = new Set(run.runtime.options.namespace === undefined ? [] : declared.map(({ name }) => name));
   const skip = (id: ReleaseId) => keys.has(targetKey({ ...id, context })) || names.has(id.name);
   const { releases: candidates, complete } = await findClaimedReleases(reader, claim, namespaces, { skip });
   const aliased = await Promise.all(candidates.map((records) => isDeclaredByAlias(records, declared, run)));

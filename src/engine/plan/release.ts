@@ -3,7 +3,7 @@ import { isError, type Problem } from '../../core/problem.js';
 import { readAhead } from '../../plan/context/prefetch.js';
 import { planRelease } from '../../plan/release/plan-release.js';
 import { deployAction } from '../../plan/release/reasons.js';
-import type { Operation, Outlook, ReleaseWork } from '../../plan/types.js';
+import type { Operation, PlannedObjects, ReleaseChangeSet } from '../../plan/types.js';
 import { readRecords } from '../../records/history.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
 import type { Renewal } from '../../render/types.js';
@@ -22,9 +22,9 @@ import { respectClaims } from './claimed-releases.js';
 import { renewalFor } from './renewal.js';
 import type { PlannedRelease, ReleaseInput, RevisionFacts } from './types.js';
 
-interface Circumstances {
+interface ReleasePlanOptions {
   options: PlanOptions;
-  outlook?: Outlook;
+  plannedObjects?: PlannedObjects;
   /** The releases behind the outlook. */
   neighbours?: PlannedRelease[];
   /** Whether something that runs before its turn may add kinds to the cluster. */
@@ -41,60 +41,65 @@ export async function gatherForDeploy(target: DeclaredTarget, run: Run): Promise
     reading,
     prepare(target.declared, { ...target, records: past }, run),
   ]);
-  return { target, goal: { type: 'deploy', prepared }, records, live };
+  return { target, intent: { type: 'deploy', prepared }, records, live };
 }
 
 export async function gatherRecords(target: Target, run: Run): Promise<Pick<ReleaseInput, 'records' | 'live'>> {
   const { reader } = run.clusters.client(target.context);
   const reading = readRecords(reader, idOf(target));
   const [records, live] = await Promise.all([reading, readAhead(reader, reading)]);
-  recallSecrets(records, run.project.secrets);
+  recallSecrets(records, run.runtime.secrets);
   return { records, live };
 }
 
-export async function planOne(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
-  return respectClaims(await planGoal(input, circumstances, run), circumstances.options, run.project);
+export async function planFromInput(
+  input: ReleaseInput,
+  planOptions: ReleasePlanOptions,
+  run: Run,
+): Promise<PlannedRelease> {
+  return respectClaims(await planIntent(input, planOptions, run), planOptions.options, run.runtime);
 }
 
-async function planGoal(input: ReleaseInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
-  const { target, goal } = input;
-  if (goal.type === 'deploy') return planDeploy({ ...input, goal }, circumstances, run);
-  const work = await planOperation(goal, input, circumstances, run);
+async function planIntent(input: ReleaseInput, planOptions: ReleasePlanOptions, run: Run): Promise<PlannedRelease> {
+  const { target, intent } = input;
+  if (intent.type === 'deploy') return planDeploy({ ...input, intent }, planOptions, run);
+  const changeSet = await planOperation(intent, input, planOptions, run);
   // An uninstall shows no content, unless a hook prints some.
-  if (circumstances.earlier || (goal.type === 'uninstall' && work.hooks.length === 0)) return { target, goal, work };
-  const { secrets } = run.project;
-  const findings = [...work.findings, ...(await learnSecrets(target, input.records, secrets))];
-  noteReturningSecrets(work, secrets);
-  return { target, goal, work: { ...work, findings } };
+  if (planOptions.earlier || (intent.type === 'uninstall' && changeSet.hooks.length === 0))
+    return { target, intent, changeSet };
+  const { secrets } = run.runtime;
+  const findings = [...changeSet.findings, ...(await learnSecrets(target, input.records, secrets))];
+  noteReturningSecrets(changeSet, secrets);
+  return { target, intent, changeSet: { ...changeSet, findings } };
 }
 
-type DeployInput = ReleaseInput & { goal: { type: 'deploy' } };
+type DeployInput = ReleaseInput & { intent: { type: 'deploy' } };
 
 /**
  * Renders as the last revision was rendered to see whether anything changed, and as the next one only if so.
  * Otherwise a chart that prints its revision number would never be up to date.
  */
-async function planDeploy(input: DeployInput, circumstances: Circumstances, run: Run): Promise<PlannedRelease> {
+async function planDeploy(input: DeployInput, planOptions: ReleasePlanOptions, run: Run): Promise<PlannedRelease> {
   const { last } = input.records;
   const isInstall = deployAction(input.records) === 'install';
   const next = { revision: (last?.number ?? 0) + 1, isInstall, isUpgrade: !isInstall };
-  const planAs = (as: RevisionFacts, earlier = circumstances.earlier) =>
-    renderAndPlan(input, as, { ...circumstances, earlier }, run);
+  const planAs = (as: RevisionFacts, earlier = planOptions.earlier) =>
+    renderAndPlan(input, as, { ...planOptions, earlier }, run);
 
-  const mayBeUnchanged = last?.status === 'deployed' && circumstances.options.purpose !== 'sync';
+  const mayBeUnchanged = last?.status === 'deployed' && planOptions.options.purpose !== 'sync';
   const first = await planAs(mayBeUnchanged ? asRecorded(last) : next).catch((error) => {
     // A chart may refuse to render as a first install once its objects exist, and still upgrade well.
     if (mayBeUnchanged && hasCode(error, 'template-failed')) return planAs(next);
     throw error;
   });
-  if (first.work.action === 'none') return first;
+  if (first.changeSet.action === 'none') return first;
   const upcoming = first.render?.readsRevision && first.render.as !== next ? await planAs(next, first) : first;
   // `sync` has renewed all that may be.
-  const renew = circumstances.options.purpose === 'sync' ? undefined : renewalFor(first, upcoming);
+  const renew = planOptions.options.purpose === 'sync' ? undefined : renewalFor(first, upcoming);
   if (!renew) return upcoming;
-  const renewed = await renderAndPlan(input, next, { ...circumstances, earlier: upcoming, renew }, run);
+  const renewed = await renderAndPlan(input, next, { ...planOptions, earlier: upcoming, renew }, run);
   // The new values follow from the revision, and are no reason for it.
-  return { ...renewed, work: { ...renewed.work, reasons: upcoming.work.reasons } };
+  return { ...renewed, changeSet: { ...renewed.changeSet, reasons: upcoming.changeSet.reasons } };
 }
 
 function asRecorded({ number: own, description }: Revision): RevisionFacts {
@@ -111,23 +116,23 @@ function sameRevision(a: RevisionFacts, b: RevisionFacts): boolean {
 async function renderAndPlan(
   input: DeployInput,
   as: RevisionFacts,
-  circumstances: Circumstances,
+  planOptions: ReleasePlanOptions,
   run: Run,
 ): Promise<PlannedRelease> {
-  const { target, goal, records } = input;
-  const { options, outlook, neighbours, earlier } = circumstances;
+  const { target, intent, records } = input;
+  const { options, plannedObjects, neighbours, earlier } = planOptions;
   const { reader } = run.clusters.client(target.context);
-  const view = await viewCluster(reader, { ...run.project.options, outlook });
+  const view = await viewCluster(reader, { ...run.runtime.options, plannedObjects });
   const request = {
-    prepared: goal.prepared,
+    prepared: intent.prepared,
     records,
     reader,
     view,
     as,
     refresh: options.purpose === 'sync',
     regenerate: options.regenerate,
-    renew: circumstances.renew,
-    ...(outlook && neighbours && { lent: { outlook, fresh: () => new FreshValues(neighbours) } }),
+    renew: planOptions.renew,
+    ...(plannedObjects && neighbours && { lent: { plannedObjects, fresh: () => new FreshValues(neighbours) } }),
   };
   const render = reusableRender(earlier, { records, view, as }) ?? { ...(await renderInCluster(request)), view, as };
   const operation: Operation = {
@@ -136,7 +141,7 @@ async function renderAndPlan(
     force: options.purpose === 'sync',
     reasons: render.generated.changes.length > 0 ? ['generated'] : [],
   };
-  return { target, goal, render, work: await planOperation(operation, input, circumstances, run) };
+  return { target, intent, render, changeSet: await planOperation(operation, input, planOptions, run) };
 }
 
 /** An earlier render, where nothing that it could have seen is different now. */
@@ -147,7 +152,7 @@ function reusableRender(
   const render = earlier?.render;
   if (!render || render.view.lookedUp || render.generated.memory !== undefined) return undefined;
   const same =
-    earlier.work.records.last?.number === now.records.last?.number &&
+    earlier.changeSet.records.last?.number === now.records.last?.number &&
     (!render.readsRevision || sameRevision(render.as, now.as)) &&
     render.view.kubeVersion.gitVersion === now.view.kubeVersion.gitVersion &&
     (!render.readsApiVersions || sameMembers(render.view.apiVersions, now.view.apiVersions));
@@ -161,18 +166,18 @@ function sameMembers(a: readonly string[], b: readonly string[]): boolean {
 async function planOperation(
   operation: Operation,
   { target, records, live }: ReleaseInput,
-  { options, outlook, kindsMayArrive = false, earlier }: Circumstances,
+  { options, plannedObjects, kindsMayArrive = false, earlier }: ReleasePlanOptions,
   run: Run,
-): Promise<ReleaseWork> {
-  const work = await planRelease(
+): Promise<ReleaseChangeSet> {
+  const changeSet = await planRelease(
     {
       release: idOf(target),
       context: target.context,
       operation,
       records,
       settings: { ...target.settings, allowUnknownKinds: kindsMayArrive },
-      outlook,
-      earlier: earlier?.work,
+      plannedObjects,
+      earlier: earlier?.changeSet,
       live,
       verifyAll: options.verifyAll,
       recover: options.recover,
@@ -180,15 +185,19 @@ async function planOperation(
     },
     run.clusters.client(target.context).reader,
   );
-  noteSecretObjects(work, run.project.secrets);
-  return run.clusters.warnings.addTo(work);
+  noteSecretObjects(changeSet, run.runtime.secrets);
+  return run.clusters.warnings.addTo(changeSet);
 }
 
 /** All that rendering and planning found. */
-export function problemsOf({ target, render, work }: PlannedRelease, { strict }: PlanOptions): Problem[] {
-  if (!render) return aboutRelease(target, work.problems);
-  const isRefused = work.steps.some(({ problems }) => problems.some(isError));
-  const leavesHelm = work.records.last?.writtenBy === 'helm' && work.reasons.includes('manifest');
+export function problemsOf({ target, render, changeSet }: PlannedRelease, { strict }: PlanOptions): Problem[] {
+  if (!render) return aboutRelease(target, changeSet.problems);
+  const isRefused = changeSet.objectChanges.some(({ problems }) => problems.some(isError));
+  const leavesHelm = changeSet.records.last?.writtenBy === 'helm' && changeSet.reasons.includes('manifest');
   const nulls = isRefused || leavesHelm ? render.ignoredNulls : [];
-  return aboutRelease(target, [...strictly(blockingChangedImages(render, work), strict), ...nulls, ...work.problems]);
+  return aboutRelease(target, [
+    ...strictly(blockingChangedImages(render, changeSet), strict),
+    ...nulls,
+    ...changeSet.problems,
+  ]);
 }

@@ -1,6 +1,6 @@
 import type { ReleaseReason } from '../../core/model/plan.js';
 import { hooksFor } from '../../plan/hooks/hooks.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import { sameChart } from '../../render/stable-values/recorded-chart.js';
 import type { RenderResult, Renewal } from '../../render/types.js';
 import type { PlannedRelease } from './types.js';
@@ -12,21 +12,23 @@ const CONFIG_REASONS: ReleaseReason[] = ['new', 'chart', 'values', 'last-revisio
  * What a new revision renews, given two plans that keep every generated value: one rendered as the last revision was,
  * which tells whether the config changed, and one rendered as the next, which tells what hooks run.
  */
-export function renewalFor(asLast: PlannedRelease, { work, render }: PlannedRelease): Renewal | undefined {
-  if (work.action === 'none' || !work.records.last || !render?.generated.renewable) return undefined;
-  const isDue = (manifest: string) => work.hooks.some(({ hook }) => hook.manifest === manifest);
-  const doneHooks = hooksFor(work.action, render.rendered).flatMap(({ hook }) => (isDue(hook.manifest) ? [] : hook));
-  return { configChanged: hasOtherConfig(asLast.work, asLast.render ?? render), doneHooks };
+export function renewalFor(asLast: PlannedRelease, { changeSet, render }: PlannedRelease): Renewal | undefined {
+  if (changeSet.action === 'none' || !changeSet.records.last || !render?.generated.renewable) return undefined;
+  const isDue = (manifest: string) => changeSet.hooks.some(({ hook }) => hook.manifest === manifest);
+  const doneHooks = hooksFor(changeSet.action, render.rendered).flatMap(({ hook }) =>
+    isDue(hook.manifest) ? [] : hook,
+  );
+  return { configChanged: hasOtherConfig(asLast.changeSet, asLast.render ?? render), doneHooks };
 }
 
-function hasOtherConfig({ reasons, steps, records }: ReleaseWork, render: RenderResult): boolean {
+function hasOtherConfig({ reasons, objectChanges, records }: ReleaseChangeSet, render: RenderResult): boolean {
   if (reasons.some((reason) => CONFIG_REASONS.includes(reason))) return true;
   if (!reasons.includes('manifest') && !reasons.includes('hooks')) return false;
   const recorded = records.last?.chart;
   if (recorded?.templates && !sameChart(render.rendered.chart, recorded)) return true;
   // A password that was rotated by hand or regenerated changes the manifest too.
   if (reasons.includes('generated') || render.generated.followsEdits) return false;
-  const isWritten = ({ action, cause, changes }: (typeof steps)[number]) =>
+  const isWritten = ({ action, cause, changes }: (typeof objectChanges)[number]) =>
     action !== 'none' && [cause, ...changes.map((change) => change.cause)].includes('config');
-  return reasons.includes('hooks') || steps.some(isWritten);
+  return reasons.includes('hooks') || objectChanges.some(isWritten);
 }

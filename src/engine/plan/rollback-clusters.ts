@@ -17,11 +17,11 @@ export interface ClusterHistory {
 export async function chooseClusters(
   targets: DeclaredTarget[],
   revisionsOf: (target: Target) => Promise<Revision[]>,
-  { project }: Run,
+  { runtime }: Run,
 ): Promise<{ targets: DeclaredTarget[]; problems: Problem[] }> {
   if (targets.length < 2) return { targets, problems: [] };
-  const turnOf = ({ context }: Target) => project.stack.contexts.indexOf(context);
-  const inOrder = targets.toSorted((a, b) => turnOf(a) - turnOf(b));
+  const startOf = ({ context }: Target) => runtime.stack.contexts.indexOf(context);
+  const inOrder = targets.toSorted((a, b) => startOf(a) - startOf(b));
   const histories = await allEnded(inOrder.map(async (target) => ({ target, revisions: await revisionsOf(target) })));
   const unreached = unreachedClusters(histories);
   const leftAlone = new Set([...unreached.keys()].map(({ target }) => target));

@@ -2,10 +2,10 @@ import type { Consents } from '../../core/model/consent.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { withoutLosses } from '../../plan/changes/partial-rollback.js';
-import { type Heir, settleReleases } from '../../plan/compare/cross-release.js';
-import { outlookOf } from '../../plan/context/planned-objects.js';
+import { checkAcrossReleases, type MoveTarget } from '../../plan/compare/cross-release.js';
+import { plannedObjectsOf } from '../../plan/context/planned-objects.js';
 import { preflight } from '../../plan/preflight/preflight.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import type { Release } from '../../stack/model.js';
 import { hooksFor } from '../hooks/command-hooks.js';
 import type { PlanOptions } from '../runtime/options.js';
@@ -15,12 +15,12 @@ import { aboutRelease, type DeclaredTarget, problemsOfFailure, refuseAliases } f
 import type { Verb } from '../runtime/verbs.js';
 import { assignRounds } from './cluster-order.js';
 import { warnOfLeftVolumes } from './left-volumes.js';
-import { findHeirs, handoversIn, uncheckedDeletes } from './move-targets.js';
+import { findMoveTargets, handoversIn, uncheckedDeletes } from './move-targets.js';
 import { findLeftovers } from './prune.js';
-import { gatherRecords, planOne, problemsOf } from './release.js';
+import { gatherRecords, planFromInput, problemsOf } from './release.js';
 import { inTerminatingNamespaces } from './terminating-namespaces.js';
-import { changes } from './to-public.js';
-import type { PlannedRelease, ReleaseInput, StackWork } from './types.js';
+import { releaseHasChanges } from './to-public.js';
+import type { PlannedRelease, ReleaseInput, StackChangeSet } from './types.js';
 
 export interface StackRequest {
   verb: Verb;
@@ -33,15 +33,15 @@ export interface StackRequest {
   gather(target: DeclaredTarget): Promise<ReleaseInput>;
 }
 
-export async function planStack(request: StackRequest, run: Run): Promise<StackWork> {
+export async function planStack(request: StackRequest, run: Run): Promise<StackChangeSet> {
   const { verb, options, targets } = request;
-  const { stack, options: loadOptions } = run.project;
-  const rounds = assignRounds(targets, run.project);
+  const { stack, options: loadOptions } = run.runtime;
+  const rounds = assignRounds(targets, run.runtime);
   const contexts = contextsOf(request, run);
   await run.clusters.identify(contexts);
   refuseAliases(targets, run);
   const staying = verb === 'destroy' ? [] : targets.filter((target) => target.declared.installed);
-  const [, declared, leftovers, doomed] = await allEnded([
+  const [, declared, leftovers, toDelete] = await allEnded([
     // A cluster that cannot be reached is one failure, not one for each of its releases.
     Promise.all(contexts.map((context) => run.clusters.client(context).discover())),
     planDeclared(request, run),
@@ -52,7 +52,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
   const planned = [...declared.releases, ...leftovers.releases];
   const clusters = await allEnded(
     [...new Set(contexts.map((context) => run.clusters.clusterOf(context)))].map((cluster) =>
-      settleCluster(cluster, inCluster(planned, cluster, run), request, run),
+      checkCluster(cluster, inCluster(planned, cluster, run), request, run),
     ),
   );
   const settled = clusters.flatMap((cluster) => cluster.releases);
@@ -63,15 +63,25 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackW
     ...stack.problems,
     ...(request.problems ?? []),
     ...declared.problems,
-    ...doomed,
+    ...toDelete,
     ...releases.flatMap((release) => problemsOf(release, options)),
     ...clusters.flatMap((cluster) => cluster.problems),
     ...noticeOfRights(missingRights),
     ...leftovers.problems,
     ...(renderedAll && declared.problems.length === 0 ? (stack.problemsAfterRender?.() ?? []) : []),
   ];
-  const heirs = new Map(clusters.map((one) => [one.cluster, one.heirs]));
-  return { verb, options, contexts, rounds, releases, disowned: leftovers.disowned, heirs, problems, missingRights };
+  const moveTargets = new Map(clusters.map((one) => [one.cluster, one.moveTargets]));
+  return {
+    verb,
+    options,
+    contexts,
+    rounds,
+    releases,
+    disowned: leftovers.disowned,
+    moveTargets,
+    problems,
+    missingRights,
+  };
 }
 
 /** Those that go to the cluster of `context`, by that context or another. */
@@ -80,31 +90,33 @@ export function inCluster(releases: PlannedRelease[], context: string, { cluster
   return releases.filter(({ target }) => clusters.clusterOf(target.context) === cluster);
 }
 
-async function settleCluster(cluster: string, planned: PlannedRelease[], request: StackRequest, run: Run) {
+async function checkCluster(cluster: string, planned: PlannedRelease[], request: StackRequest, run: Run) {
   const { options, targets } = request;
-  const amongThemselves = settle(planned, options);
-  const { heirs, unrendered } = await findHeirs(amongThemselves, targets, run);
-  const releases = (heirs.length > 0 ? settle(planned, options, heirs) : amongThemselves).map(sparingData);
+  const amongThemselves = checkTogether(planned, options);
+  const { moveTargets, unrendered } = await findMoveTargets(amongThemselves, targets, run);
+  const releases = (moveTargets.length > 0 ? checkTogether(planned, options, moveTargets) : amongThemselves).map(
+    withoutDataLoss,
+  );
   const problems = releases.flatMap((one) => [
     ...uncheckedDeletes(one, unrendered, options),
-    ...handoversIn(one, heirs),
+    ...handoversIn(one, moveTargets),
   ]);
   const [ofVolumes, { missingRights, ...checked }] = await Promise.all([
     warnOfLeftVolumes(releases, run),
     preflight(
       inOrderOfApply(releases, run),
-      run.clusters.client(releases.find(changes)?.target.context ?? cluster).reader,
+      run.clusters.client(releases.find(releaseHasChanges)?.target.context ?? cluster).reader,
     ),
   ]);
-  return { cluster, releases, heirs, missingRights, problems: [...problems, ...ofVolumes, ...checked.problems] };
+  return { cluster, releases, moveTargets, missingRights, problems: [...problems, ...ofVolumes, ...checked.problems] };
 }
 
 /** Removals come first, and pruning last. */
-function inOrderOfApply(releases: PlannedRelease[], { project }: Run): ReleaseWork[] {
-  const places = new Map<Release | undefined, number>(project.graph.order.map((release, at) => [release, at]));
-  const placeOf = ({ target: { declared }, goal }: PlannedRelease) =>
-    declared && goal.type === 'uninstall' ? -1 : (places.get(declared) ?? places.size);
-  return releases.toSorted((a, b) => placeOf(a) - placeOf(b)).map(({ work }) => work);
+function inOrderOfApply(releases: PlannedRelease[], { runtime }: Run): ReleaseChangeSet[] {
+  const places = new Map<Release | undefined, number>(runtime.graph.order.map((release, at) => [release, at]));
+  const placeOf = ({ target: { declared }, intent }: PlannedRelease) =>
+    declared && intent.type === 'uninstall' ? -1 : (places.get(declared) ?? places.size);
+  return releases.toSorted((a, b) => placeOf(a) - placeOf(b)).map(({ changeSet }) => changeSet);
 }
 
 /** Someone who may only read gets a plan all the same, since another may apply it. */
@@ -116,28 +128,32 @@ function noticeOfRights(missing: Problem[]): Problem[] {
 }
 
 /** Weighs the releases of one cluster against each other and against the consents. */
-export function settle(releases: PlannedRelease[], consents: Consents, heirs?: Heir[]): PlannedRelease[] {
-  const works = settleReleases(
-    releases.map(({ work }) => work),
+export function checkTogether(
+  releases: PlannedRelease[],
+  consents: Consents,
+  moveTargets?: MoveTarget[],
+): PlannedRelease[] {
+  const changeSets = checkAcrossReleases(
+    releases.map(({ changeSet }) => changeSet),
     consents,
-    heirs,
+    moveTargets,
   );
-  return releases.map((release, index) => ({ ...release, work: works[index] ?? release.work }));
+  return releases.map((release, index) => ({ ...release, changeSet: changeSets[index] ?? release.changeSet }));
 }
 
 /** Comes after settling with the heirs, since an object that another release takes over is not lost. */
-export function sparingData(release: PlannedRelease): PlannedRelease {
-  return { ...release, work: withoutLosses(release.work) };
+export function withoutDataLoss(release: PlannedRelease): PlannedRelease {
+  return { ...release, changeSet: withoutLosses(release.changeSet) };
 }
 
-function contextsOf({ verb, single, targets }: StackRequest, { project, clusters }: Run): string[] {
+function contextsOf({ verb, single, targets }: StackRequest, { runtime, clusters }: Run): string[] {
   const used = new Set(targets.map(({ context }) => context));
-  const { name, contexts: listed } = project.stack;
+  const { name, contexts: listed } = runtime.stack;
   // A cluster that has lost its last release may still hold some to report.
-  const searchesAll = name !== undefined && !single && !project.options.selectors?.length;
+  const searchesAll = name !== undefined && !single && !runtime.options.selectors?.length;
   const contexts = [...new Set([...listed.filter((context) => searchesAll || used.has(context)), ...used])];
   if (verb === 'destroy') contexts.reverse();
-  return contexts.length > 0 ? contexts : [clusters.access(project.options.kubeContext).context];
+  return contexts.length > 0 ? contexts : [clusters.access(runtime.options.kubeContext).context];
 }
 
 interface Planning {
@@ -150,7 +166,7 @@ async function planDeclared({ options, targets, gather }: StackRequest, run: Run
   const problems = new Map<Release, Problem[]>();
   const planned = new Map<Release, PlannedRelease>();
   const inputs = new Map(targets.map((target) => [target.declared, attempt(target, () => gather(target))]));
-  const steps = run.project.graph.schedule(inputs.keys());
+  const steps = run.runtime.graph.schedule(inputs.keys());
   const predecessorsOf = predecessorsIn(steps);
   const gathering = allEnded([...inputs.values()]);
 
@@ -163,17 +179,17 @@ async function planDeclared({ options, targets, gather }: StackRequest, run: Run
     }
   }
 
-  async function planInTurn(declared: Release): Promise<boolean> {
+  async function planInOrder(declared: Release): Promise<boolean> {
     const input = await inputs.get(declared);
     if (!input) return false;
     const earlier = predecessorsOf(declared).flatMap((other) => planned.get(other) ?? []);
     const neighbours = inCluster(earlier, input.target.context, run);
-    const outlook = outlookOf(neighbours.map(({ work }) => work));
+    const plannedObjects = plannedObjectsOf(neighbours.map(({ changeSet }) => changeSet));
     const kindsMayArrive = mayBringKinds(declared, earlier);
     const target = { ...input.target, declared };
     const release = await attempt(target, () =>
-      planOne(input, { options, outlook, neighbours, kindsMayArrive }, run).catch(async (error) =>
-        (await import('./postponed.js')).planLater({ input, error, earlier, options, outlook }, run),
+      planFromInput(input, { options, plannedObjects, neighbours, kindsMayArrive }, run).catch(async (error) =>
+        (await import('./postponed.js')).postponeRelease({ input, error, earlier, options, plannedObjects }, run),
       ),
     );
     if (release) planned.set(declared, release);
@@ -186,7 +202,7 @@ async function planDeclared({ options, targets, gather }: StackRequest, run: Run
     const notPlanned = aboutRelease(declared, [{ severity: 'error', code: 'needs-not-planned', message }]);
     problems.set(declared, problems.get(declared) ?? notPlanned);
   };
-  await allEnded([gathering, runSchedule(steps, { concurrency: run.concurrency, run: planInTurn, skip })]);
+  await allEnded([gathering, runSchedule(steps, { concurrency: run.concurrency, run: planInOrder, skip })]);
   return {
     releases: targets.flatMap(({ declared }) => planned.get(declared) ?? []),
     problems: targets.flatMap(({ declared }) => problems.get(declared) ?? []),
@@ -208,8 +224,8 @@ async function planLeftovers({ verb, options, single }: StackRequest, contexts: 
   const search = { contexts, prune: options.prune, destroying: verb === 'destroy' };
   const { pruned, disowned, problems } = await findLeftovers(search, run);
   const releases = await mapLimited(pruned, run.concurrency, async (target) => {
-    const goal = { type: 'uninstall', reason: 'pruned' } as const;
-    return planOne({ target, goal, ...(await gatherRecords(target, run)) }, { options }, run);
+    const intent = { type: 'uninstall', reason: 'pruned' } as const;
+    return planFromInput({ target, intent, ...(await gatherRecords(target, run)) }, { options }, run);
   });
   return { releases, disowned, problems };
 }

@@ -19,15 +19,18 @@ import type { Run } from '../runtime/run.js';
 import { problemsToShow } from '../runtime/runtime.js';
 import type { Verb } from '../runtime/verbs.js';
 import { summarise } from './summary.js';
-import type { PlannedRelease, StackWork } from './types.js';
+import type { PlannedRelease, StackChangeSet } from './types.js';
 
 /** The plan as plain data, not yet masked. */
-export function toPlan(stackWork: Pick<StackWork, 'verb' | 'contexts' | 'releases' | 'problems'>, run: Run): Plan {
-  const { stack, cwd } = run.project;
-  const { verb, contexts, problems } = stackWork;
-  const anyChange = stackWork.releases.some(changes);
-  const releases = stackWork.releases.map((release) => describeRelease(release, { verb, anyChange }, run));
-  const unchanged = stackWork.releases.reduce((sum, { work }) => sum + countUnchanged(work), 0);
+export function toPlan(
+  stackChanges: Pick<StackChangeSet, 'verb' | 'contexts' | 'releases' | 'problems'>,
+  run: Run,
+): Plan {
+  const { stack, cwd } = run.runtime;
+  const { verb, contexts, problems } = stackChanges;
+  const anyChange = stackChanges.releases.some(releaseHasChanges);
+  const releases = stackChanges.releases.map((release) => describeRelease(release, { verb, anyChange }, run));
+  const unchanged = stackChanges.releases.reduce((sum, { changeSet }) => sum + countUnchanged(changeSet), 0);
   return {
     formatVersion: PLAN_FORMAT_VERSION,
     stack: stack.name,
@@ -45,25 +48,25 @@ function describeCluster(context: string, { clusters }: Run): PlanCluster {
   return { context, server, ...(pem && { authority: sha256(pem).slice(0, 16) }) };
 }
 
-export function changes({ work }: PlannedRelease): boolean {
-  return work.action !== 'none';
+export function releaseHasChanges({ changeSet }: PlannedRelease): boolean {
+  return changeSet.action !== 'none';
 }
 
 export function describeRelease(
   release: PlannedRelease,
   { verb, anyChange }: { verb: Verb; anyChange: boolean },
-  { project }: Run,
+  { runtime }: Run,
 ): ReleasePlan {
-  const { target, goal, work } = release;
-  const plan = toReleasePlan(work);
-  const needs = target.declared ? project.graph.needsOf(target.declared).map(formatRelease) : [];
+  const { target, intent, changeSet } = release;
+  const plan = toReleasePlan(changeSet);
+  const needs = target.declared ? runtime.graph.needsOf(target.declared).map(formatRelease) : [];
   const fresh = new FreshValues([release]);
-  const origins = goal.type === 'deploy' && plan.values?.length ? goal.prepared.explainValues() : [];
+  const origins = intent.type === 'deploy' && plan.values?.length ? intent.prepared.explainValues() : [];
   const commands = anyChange ? commandPlans(release, verb) : { before: [], after: [] };
   return {
     ...plan,
     needs: needs.length > 0 ? needs : undefined,
-    values: plan.values?.map((change) => localise({ ...change, ...placeOf(change.path, origins) }, project.cwd)),
+    values: plan.values?.map((change) => localise({ ...change, ...placeOf(change.path, origins) }, runtime.cwd)),
     hooks: [...commands.before, ...plan.hooks, ...commands.after],
     objects: plan.objects.map((object) => ({
       ...object,
@@ -79,8 +82,8 @@ function placeOf(path: string, origins: ValueOrigin[]): { file?: string; line?: 
   return origin ? { file: origin.file, line: origin.line } : {};
 }
 
-function commandPlans({ target, work }: PlannedRelease, verb: Verb): { before: HookPlan[]; after: HookPlan[] } {
-  const { before, after, command } = commandEventsAround(work.action, verb);
+function commandPlans({ target, changeSet }: PlannedRelease, verb: Verb): { before: HookPlan[]; after: HookPlan[] } {
+  const { before, after, command } = commandEventsAround(changeSet.action, verb);
   const plansFor = (name: CommandEvent, told = command) =>
     hooksFor(target.declared?.hooks, name).map(
       (hook): HookPlan => ({

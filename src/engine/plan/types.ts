@@ -1,7 +1,7 @@
 import type { Problem } from '../../core/problem.js';
-import type { Heir } from '../../plan/compare/cross-release.js';
+import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import type { LiveObjects } from '../../plan/context/live-objects.js';
-import type { Operation, ReleaseWork } from '../../plan/types.js';
+import type { Operation, ReleaseChangeSet } from '../../plan/types.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import type { PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
 import type { Release } from '../../stack/model.js';
@@ -11,20 +11,20 @@ import type { Target } from '../runtime/targets.js';
 import type { Verb } from '../runtime/verbs.js';
 
 /** What is wanted of a release. */
-export type Goal = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
+export type ReleaseIntent = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
 
 /** A release with all that can be read before the releases it needs are planned. */
 export interface ReleaseInput {
   target: Target;
-  goal: Goal;
+  intent: ReleaseIntent;
   records: ReleaseRecords;
   live?: LiveObjects;
 }
 
 export interface PlannedRelease {
   target: Target;
-  goal: Goal;
-  work: ReleaseWork;
+  intent: ReleaseIntent;
+  changeSet: ReleaseChangeSet;
   /** Its chart does not render until hooks have run, so `work` is empty and it is planned at its turn. */
   awaitsHooks?: true;
   /** For a deploy: the render that `work` is for, and what it saw. */
@@ -34,7 +34,7 @@ export interface PlannedRelease {
 export type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
 
 /** The plan of a whole run, with secrets in the clear. */
-export interface StackWork {
+export interface StackChangeSet {
   verb: Verb;
   options: PlanOptions;
   /** In the order they are applied. */
@@ -44,7 +44,7 @@ export interface StackWork {
   releases: PlannedRelease[];
   disowned: Target[];
   /** By cluster, what the releases that are not selected render, where that had to be known. */
-  heirs: Map<string, Heir[]>;
+  moveTargets: Map<string, MoveTarget[]>;
   problems: Problem[];
   /** Errors for apply alone. */
   missingRights: Problem[];

@@ -7,7 +7,7 @@ import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { RenderedRelease } from '../../core/model/release.js';
 import { sha256 } from '../../core/sha256.js';
 import { isKind } from '../../objects/kinds.js';
-import type { Outlook } from '../../plan/types.js';
+import type { PlannedObjects } from '../../plan/types.js';
 import type { RenderResult } from '../../render/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import type { FreshValues } from './fresh-values.js';
@@ -16,15 +16,15 @@ type FreshField = RenderResult['generated']['freshFields'][number];
 
 interface Borrowing {
   render: RenderResult;
-  outlook: Outlook;
+  plannedObjects: PlannedObjects;
   /** What the releases behind the outlook generate. */
   fresh: FreshValues;
-  renderWith(outlook: Outlook): Promise<RenderedRelease>;
+  renderWith(plannedObjects: PlannedObjects): Promise<RenderedRelease>;
 }
 
 /** Those fields differ from run to run too. A second render, with the same stand-ins in every run, shows which. */
-export async function borrowedFields({ render, outlook, fresh, renderWith }: Borrowing): Promise<FreshField[]> {
-  const objects = new Map([...outlook.objects].map(([key, object]) => [key, withStandIns(object, fresh)]));
+export async function borrowedFields({ render, plannedObjects, fresh, renderWith }: Borrowing): Promise<FreshField[]> {
+  const objects = new Map([...plannedObjects.objects].map(([key, object]) => [key, withStandIns(object, fresh)]));
   const other = await renderWith({ objects }).catch((error) => {
     // The chart cannot use the stand-ins, so a saved plan is refused, which is the safe side.
     if (error instanceof KeelsonError && error.code === 'template-failed') return undefined;

@@ -1,14 +1,17 @@
 import { imagesIn } from '../../core/model/images.js';
 import type { Problem } from '../../core/problem.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import type { RenderResult } from '../../render/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 
 /** A render's problems, where an image that YAML changed blocks the plan unless it is what already runs. */
-export function blockingChangedImages({ problems, changedImages }: RenderResult, work: ReleaseWork): Problem[] {
+export function blockingChangedImages(
+  { problems, changedImages }: RenderResult,
+  changeSet: ReleaseChangeSet,
+): Problem[] {
   if (changedImages.length === 0) return problems;
-  const hooks = work.records.deployed?.hooks.flatMap(({ manifest }) => readableObjects(manifest)) ?? [];
-  const running = new Set(imagesIn([...work.steps.flatMap(({ live }) => (live ? [live] : [])), ...hooks]));
+  const hooks = changeSet.records.deployed?.hooks.flatMap(({ manifest }) => readableObjects(manifest)) ?? [];
+  const running = new Set(imagesIn([...changeSet.objectChanges.flatMap(({ live }) => (live ? [live] : [])), ...hooks]));
   const errors = changedImages.flatMap(({ image, problem }): Problem[] =>
     running.has(image) ? [] : [{ ...problem, severity: 'error' }],
   );

@@ -3,7 +3,7 @@ import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../.
 import { sortedByKey } from '../../core/order.js';
 import type { ClusterReader, Discovery } from '../../kube/client.js';
 import { plannedApiVersions } from '../../plan/context/planned-objects.js';
-import type { Outlook } from '../../plan/types.js';
+import type { PlannedObjects } from '../../plan/types.js';
 import type { CrdSource } from '../../render/crd-schemas.js';
 import type { LookupQuery, Renderer } from '../../render/types.js';
 import { crdFinder } from './find-crd.js';
@@ -22,25 +22,33 @@ interface ViewChanges {
   /** Never found. */
   hidden?: KubeObject[];
   /** In place of the one that the view was made with. */
-  outlook?: Outlook;
+  plannedObjects?: PlannedObjects;
 }
 
 /** The cluster as a chart will see it once the releases before it are applied. */
 export async function viewCluster(
   reader: ClusterReader,
-  { outlook, kubeconfig, renderer }: { outlook?: Outlook; kubeconfig?: string; renderer?: Renderer },
+  {
+    plannedObjects,
+    kubeconfig,
+    renderer,
+  }: { plannedObjects?: PlannedObjects; kubeconfig?: string; renderer?: Renderer },
 ): Promise<ObservedView> {
   const [kubeVersion, discovery] = await Promise.all([reader.version(), reader.discover()]);
-  const planned = outlook ? plannedApiVersions(outlook) : [];
+  const planned = plannedObjects ? plannedApiVersions(plannedObjects) : [];
   const apiVersions =
     planned.length === 0 ? discovery.apiVersions : [...new Set([...discovery.apiVersions, ...planned])];
   let lookedUp = renderer === 'helm';
 
-  function viewWith({ standIns = [], hidden = [], outlook: planned = outlook }: ViewChanges): ObservedView {
+  function viewWith({
+    standIns = [],
+    hidden = [],
+    plannedObjects: planned = plannedObjects,
+  }: ViewChanges): ObservedView {
     const sources = {
       reader,
       discovery,
-      outlook: planned,
+      plannedObjects: planned,
       standIns: new Map(standIns.map((one) => [keyOf(one), one])),
     };
     const hiddenKeys = new Set(hidden.map(keyOf));
@@ -60,7 +68,7 @@ export async function viewCluster(
       },
       found: renderer === 'helm' ? undefined : found,
       changed: viewWith,
-      findCrd: crdFinder(reader, discovery, outlook),
+      findCrd: crdFinder(reader, discovery, plannedObjects),
       async lookup(query: LookupQuery) {
         lookedUp = true;
         if (query.name === '') {
@@ -80,7 +88,7 @@ const keyOf = (object: KubeObject) => objectKey(refOf(object));
 interface Sources {
   reader: ClusterReader;
   discovery: Discovery;
-  outlook?: Outlook;
+  plannedObjects?: PlannedObjects;
   standIns: ReadonlyMap<string, KubeObject>;
 }
 
@@ -91,10 +99,12 @@ export async function readIfServed(reader: ClusterReader, ref: ObjectRef): Promi
 }
 
 async function lookUpObject(query: LookupQuery, sources: Sources): Promise<KubeObject | undefined> {
-  const { reader, discovery, outlook } = sources;
+  const { reader, discovery, plannedObjects } = sources;
   const type = discovery.find(query.apiVersion, query.kind);
   const scopes = type ? [type.namespaced ? query.namespace : undefined] : [query.namespace, undefined];
-  const planned = scopes.map((namespace) => outlook?.objects.get(objectKey({ ...query, namespace }))).find(Boolean);
+  const planned = scopes
+    .map((namespace) => plannedObjects?.objects.get(objectKey({ ...query, namespace })))
+    .find(Boolean);
   if (planned) return cloneJson(planned);
   // As in Helm, a namespaced object is not found without its namespace.
   if (isOnlyPlanned(query, sources) || (type?.namespaced && query.namespace === '')) return undefined;
@@ -111,7 +121,7 @@ async function lookUpList(query: LookupQuery, sources: Sources): Promise<JsonObj
     : await sources.reader.list({ apiVersion, kind, namespace: namespace || undefined });
   const items = new Map(live.items.map((item) => [keyOf(item), item]));
   const standIns = [...sources.standIns].filter(([key]) => !items.has(key));
-  for (const [key, object] of [...standIns, ...(sources.outlook?.objects ?? [])]) {
+  for (const [key, object] of [...standIns, ...(sources.plannedObjects?.objects ?? [])]) {
     const inScope = namespace === '' || (object.metadata.namespace ?? namespace) === namespace;
     const ofKind = object.kind === kind && groupOf(object.apiVersion) === groupOf(apiVersion);
     if (inScope && ofKind) items.set(key, cloneJson(object));
@@ -122,7 +132,7 @@ async function lookUpList(query: LookupQuery, sources: Sources): Promise<JsonObj
 }
 
 /** Whether the kind is not served now, but will be. */
-function isOnlyPlanned({ apiVersion, kind }: LookupQuery, { discovery, outlook }: Sources): boolean {
-  if (!outlook || discovery.find(apiVersion, kind)) return false;
-  return plannedApiVersions(outlook).includes(`${apiVersion}/${kind}`);
+function isOnlyPlanned({ apiVersion, kind }: LookupQuery, { discovery, plannedObjects }: Sources): boolean {
+  if (!plannedObjects || discovery.find(apiVersion, kind)) return false;
+  return plannedApiVersions(plannedObjects).includes(`${apiVersion}/${kind}`);
 }

@@ -5,7 +5,7 @@ import type { ClusterReader } from '../../kube/client.js';
 import { withOwner } from '../../objects/ownership.js';
 import { keyInRelease } from '../../plan/changes/created-once.js';
 import { keptForReinstall, reuseNotice } from '../../plan/release/kept-values.js';
-import type { Outlook } from '../../plan/types.js';
+import type { PlannedObjects } from '../../plan/types.js';
 import { savedObjects } from '../../records/replaced.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
@@ -21,7 +21,7 @@ interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'ren
   view: ObservedView;
   as: Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
   /** What the releases before it bring, and the values in that which they generate in this run. */
-  lent?: { outlook: Outlook; fresh(): FreshValues };
+  lent?: { plannedObjects: PlannedObjects; fresh(): FreshValues };
 }
 
 /** Renders a release with all that it brings from its past: generated values, and objects that are created once. */
@@ -76,13 +76,13 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
       return renderWith(sight);
     },
   });
-  const lent = request.lent && { outlook: request.lent.outlook, fresh: request.lent.fresh() };
+  const lent = request.lent && { plannedObjects: request.lent.plannedObjects, fresh: request.lent.fresh() };
   if (!lent || !view.found?.some((object) => lent.fresh.occursIn(object, undefined)))
     return { ...result, rendered, problems };
   const borrowed = await borrowedFields({
     ...lent,
     render: result,
-    renderWith: (outlook) => renderWith({ cluster: request.view.changed({ standIns, outlook }) }),
+    renderWith: (plannedObjects) => renderWith({ cluster: request.view.changed({ standIns, plannedObjects }) }),
   });
   const freshFields = [...result.generated.freshFields, ...borrowed];
   return { ...result, rendered, problems, generated: { ...result.generated, freshFields } };

@@ -35,7 +35,7 @@ export function offlineRenderer(
   options: OfflineOptions,
   run: Run,
 ): (declared: Release) => Promise<OfflineRender> {
-  const { graph, secrets } = run.project;
+  const { graph, secrets } = run.runtime;
   const isSelected = new Set(selected);
   const predecessorsOf = predecessorsIn(graph.schedule(selected));
   const limit = pLimit(run.concurrency);

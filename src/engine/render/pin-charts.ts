@@ -1,6 +1,6 @@
 import { helmfileOf } from '../../helmfile/read/project.js';
 import { describeSource } from '../../render/release.js';
-import { loadProject } from '../load/load.js';
+import { loadRuntime } from '../load/load.js';
 import type { LoadOptions } from '../runtime/options.js';
 import { inRun } from '../runtime/run.js';
 import { requireSelection } from '../runtime/runtime.js';
@@ -15,18 +15,18 @@ export interface LockResult {
 
 /** Resolves every chart, URL and git source of a stack anew, and pins them in its lock file. */
 export async function lock(options: LoadOptions = {}): Promise<LockResult> {
-  const project = await loadProject(options, { relock: true });
-  return inRun(project, options, async (run) => {
-    const releases = requireSelection(project).filter(({ installed }) => installed);
+  const runtime = await loadRuntime(options, { relock: true });
+  return inRun(runtime, options, async (run) => {
+    const releases = requireSelection(runtime).filter(({ installed }) => installed);
     await mapLimited(releases, run.concurrency, (release) => describeSource(release, renderOptions(run)));
     // One lock file serves all environments and clusters, and this run may have seen only a part of them.
-    const isNarrowed = Boolean(options.selectors?.length || options.kubeContext || project.stack.hasOtherEnvironments);
-    const keepOthers = isNarrowed || (await project.stack.whyIncomplete()).length > 0;
-    const helmfile = helmfileOf(project.stack);
+    const isNarrowed = Boolean(options.selectors?.length || options.kubeContext || runtime.stack.hasOtherEnvironments);
+    const keepOthers = isNarrowed || (await runtime.stack.whyIncomplete()).length > 0;
+    const helmfile = helmfileOf(runtime.stack);
     const helmfileLocks = helmfile
-      ? await (await import('../../helmfile/releases/lock-file.js')).writeHelmfileLocks(helmfile, project.fetcher)
+      ? await (await import('../../helmfile/releases/lock-file.js')).writeHelmfileLocks(helmfile, runtime.fetcher)
       : [];
-    const { file, pinned } = await project.fetcher.writeLock({ keepOthers });
+    const { file, pinned } = await runtime.fetcher.writeLock({ keepOthers });
     return { files: [file, ...helmfileLocks], pinned };
   });
 }

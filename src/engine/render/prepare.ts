@@ -10,8 +10,8 @@ import type { Release } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
 import { withoutSharedValues } from './shared-values.js';
 
-export function renderOptions({ project, signal }: Run): RenderOptions {
-  const { options, stack, fetcher, secrets } = project;
+export function renderOptions({ runtime, signal }: Run): RenderOptions {
+  const { options, stack, fetcher, secrets } = runtime;
   return { renderer: options.renderer ?? 'builtin', environment: stack.environment, fetcher, secrets, signal };
 }
 
@@ -21,7 +21,7 @@ export function mayReuseValues({ settings }: Release, run: Run): boolean {
 }
 
 /** The form `RELEASE CHART` does, as `helm upgrade` does. A stack says all that a release is to have. */
-function keepsValuesIfNoneGiven({ project: { options } }: Run): boolean {
+function keepsValuesIfNoneGiven({ runtime: { options } }: Run): boolean {
   return options.release !== undefined && options.settings?.reuseValues === undefined;
 }
 
@@ -55,7 +55,7 @@ function withStackWarnings(
     ...prepared,
     async render(target) {
       const result = await prepared.render(target);
-      const shown = result.problems.filter((one) => !isSilenced({ ...one, release: name }, run.project.stack.silence));
+      const shown = result.problems.filter((one) => !isSilenced({ ...one, release: name }, run.runtime.stack.silence));
       const problems = await withoutSharedValues(shown, { release, prepared }, { run, options: renderOptions(run) });
       return { ...result, problems };
     },

@@ -11,7 +11,7 @@ import type { PreparedRelease, RenderTarget } from '../../render/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import type { RevealOptions } from '../runtime/options.js';
 import { inRun } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { aboutRelease } from '../runtime/targets.js';
 import type { OfflineRender } from './offline.js';
 import { outputOptions, type RenderOptions, renderSelection, toOutput } from './render.js';
@@ -31,8 +31,8 @@ export interface RenderedFolder {
 
 /** Writes one file for each object. It refuses to write a decrypted or generated secret unless `showSecrets` is set. */
 export function renderToFolder(stack: LoadedStack, options: RenderFolderOptions): Promise<RenderedFolder> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const { cwd, declaredSecrets, options: loaded, stack: declared } = run.project;
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const { cwd, declaredSecrets, options: loaded, stack: declared } = run.runtime;
     const folder = path.resolve(cwd, options.folder);
     // Rendering one cluster into the folder of several must not take the others' files away.
     const oneOfSeveral = loaded.kubeContext !== undefined && isLaidOutByContext(folder);
@@ -50,7 +50,7 @@ export function renderToFolder(stack: LoadedStack, options: RenderFolderOptions)
     const passwords = new Set(renders.flatMap(({ generated }) => generated.passwords ?? []));
     const secrets = new SecretSet();
     secrets.add([...declaredSecrets, ...passwords]);
-    secrets.addDerivedIn(run.project.secrets);
+    secrets.addDerivedIn(run.runtime.secrets);
     const releases = renders.map((one) => ({
       ...toOutput({ ...one, rendered: { ...one.rendered, hooks: one.rendered.hooks.filter(runsOnDeploy) } }, options),
       generated: generatedToKeep(one.generated),
@@ -62,7 +62,7 @@ export function renderToFolder(stack: LoadedStack, options: RenderFolderOptions)
       byContext,
     });
     const notices = renders.flatMap((one) => hooksLeftOut(one, options));
-    return { ...files, problems: [...problems, ...presentProblems(notices, run.project)] };
+    return { ...files, problems: [...problems, ...presentProblems(notices, run.runtime)] };
   });
 }
 

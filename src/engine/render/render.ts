@@ -5,10 +5,10 @@ import type { KubeObject } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
 import { formatTemplateOutput, type OutputOptions } from '../../render/output.js';
 import { parseObjects } from '../../yaml/manifest.js';
-import { oweCleanups, prepareAll } from '../hooks/command-hooks.js';
+import { deferCleanupHooks, runPrepareHooks } from '../hooks/command-hooks.js';
 import type { RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf, requireSelection } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, requireSelection, runtimeOf } from '../runtime/runtime.js';
 import { allEnded } from '../runtime/schedule.js';
 import { aboutRelease, problemsOfFailure } from '../runtime/targets.js';
 import { type OfflineOptions, type OfflineRender, offlineRenderer } from './offline.js';
@@ -47,7 +47,7 @@ export interface RenderOutput {
 
 /** Renders the selected releases with no cluster. The result holds secrets in the clear. */
 export function render(stack: LoadedStack, options: RenderOptions = {}): Promise<RenderOutput> {
-  return inRun(projectOf(stack), options, async (run) => {
+  return inRun(runtimeOf(stack), options, async (run) => {
     const { renders, problems } = await renderSelection({ ...options, command: 'template' }, run);
     return { releases: renders.map((one) => stringifiable(structuredClone(toOutput(one, options)))), problems };
   });
@@ -81,10 +81,10 @@ export async function renderSelection(
   options: RenderOptions & OfflineOptions & { command: string },
   run: Run,
 ): Promise<{ renders: OfflineRender[]; problems: Problem[] }> {
-  const { project } = run;
-  const releases = requireSelection(project).filter(({ installed }) => installed);
-  await prepareAll(releases, options.command, run);
-  oweCleanups(releases, options.command, run);
+  const { runtime } = run;
+  const releases = requireSelection(runtime).filter(({ installed }) => installed);
+  await runPrepareHooks(releases, options.command, run);
+  deferCleanupHooks(releases, options.command, run);
   const renderOne = offlineRenderer(releases, options, run);
   const outcomes = await allEnded(
     releases.map((declared) =>
@@ -98,13 +98,13 @@ export async function renderSelection(
     ),
   );
   const renders = outcomes.flatMap((outcome) => ('rendered' in outcome ? [outcome] : []));
-  const complete = renders.length === releases.length && !project.options.selectors?.length;
+  const complete = renders.length === releases.length && !runtime.options.selectors?.length;
   const found = [
-    ...project.stack.problems,
+    ...runtime.stack.problems,
     ...outcomes.flatMap(({ problems }) => problems),
-    ...(complete ? (project.stack.problemsAfterRender?.() ?? []) : []),
+    ...(complete ? (runtime.stack.problemsAfterRender?.() ?? []) : []),
   ];
-  const problems = presentProblems(found, project);
+  const problems = presentProblems(found, runtime);
   const [first, ...others] = problems.filter(isError);
   if (!first) return { renders, problems };
   const message = others.length === 0 ? first.message : `rendering found ${others.length + 1} errors`;

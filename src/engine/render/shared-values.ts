@@ -22,7 +22,7 @@ export async function withoutSharedValues(
   { release, prepared }: { release: Release; prepared: PreparedRelease },
   { run, options }: { run: Run; options: RenderOptions },
 ): Promise<Problem[]> {
-  const { project } = run;
+  const { runtime } = run;
   const readings = readingsByRun.get(run) ?? new Map<Release, Promise<Reading | undefined>>();
   readingsByRun.set(run, readings);
 
@@ -33,9 +33,9 @@ export async function withoutSharedValues(
       [theirs, ...theirs.overrides].some((place) =>
         ours.some((one) => one.path === theirs.path && place.file === file && place.line === one.line),
       );
-    for (const other of project.stack.releases.filter((one) => one !== release && one.source.type === 'chart')) {
+    for (const other of runtime.stack.releases.filter((one) => one !== release && one.source.type === 'chart')) {
       const named = other.namesValuesFile ? other.namesValuesFile(file) : false;
-      const byFlag = Boolean(project.options.values?.length) && project.selected.includes(other);
+      const byFlag = Boolean(runtime.options.values?.length) && runtime.selected.includes(other);
       if (named === false && !byFlag) continue;
       const reading = readings.get(other) ?? read(other, options);
       readings.set(other, reading);

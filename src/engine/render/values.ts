@@ -9,10 +9,10 @@ import { maskPath } from '../../mask/path.js';
 import type { SecretSet } from '../../mask/secret-set.js';
 import { maskValue, VALUES } from '../../mask/value.js';
 import type { ValueOrigin } from '../../render/types.js';
-import { oweCleanups, prepareAll } from '../hooks/command-hooks.js';
+import { deferCleanupHooks, runPrepareHooks } from '../hooks/command-hooks.js';
 import type { RevealOptions, RunOptions } from '../runtime/options.js';
 import { inRun } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { aboutRelease, releaseNamed } from '../runtime/targets.js';
 import { offlineNamespace } from './offline.js';
 import { prepare } from './prepare.js';
@@ -32,12 +32,12 @@ export interface ReleaseValues {
 
 /** The values that are handed to a release's chart. */
 export function values(stack: LoadedStack, options: ValuesOptions): Promise<ReleaseValues> {
-  return inRun(projectOf(stack), options, async (run) => {
-    const { project } = run;
-    const { secrets, cwd } = project;
-    const declared = releaseNamed(options.release, project);
-    await prepareAll([declared], 'template', run);
-    oweCleanups([declared], 'template', run);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const { runtime } = run;
+    const { secrets, cwd } = runtime;
+    const declared = releaseNamed(options.release, runtime);
+    await runPrepareHooks([declared], 'template', run);
+    deferCleanupHooks([declared], 'template', run);
     const namespace = offlineNamespace(declared, run);
     const prepared = await prepare(declared, { namespace, context: declared.context }, run);
 
@@ -57,7 +57,7 @@ export function values(stack: LoadedStack, options: ValuesOptions): Promise<Rele
       const shown = showSecrets ? origin : maskOrigin(origin, secrets);
       return { ...localise(shown, cwd), overrides: shown.overrides.map((earlier) => localise(earlier, cwd)) };
     });
-    const problems = presentProblems([...project.stack.problems, ...aboutRelease(declared, found)], project);
+    const problems = presentProblems([...runtime.stack.problems, ...aboutRelease(declared, found)], runtime);
     return stringifiable(structuredClone({ values: isJsonObject(masked) ? masked : {}, origins, problems }));
   });
 }

@@ -10,7 +10,7 @@ import type { Release } from '../../stack/model.js';
 import { type ChartTypeSource, generateTypes, TYPES_FILE, TYPES_HEADER } from '../../typegen/index.js';
 import type { RunOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, presentProblems, projectOf, requireSelection } from '../runtime/runtime.js';
+import { type LoadedStack, presentProblems, requireSelection, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { problemsOfFailure, targetsOf } from '../runtime/targets.js';
 import { offlineRenderer } from './offline.js';
@@ -27,13 +27,13 @@ interface TypesOptions extends RunOptions {
 
 /** Writes the types of the charts' values and of custom resources beside the stack file. */
 export function writeTypes(stack: LoadedStack, options: TypesOptions = {}) {
-  return inRun(projectOf(stack), options, async (run) => {
-    const { project } = run;
-    const file = path.join(project.stack.file ? path.dirname(project.stack.file) : project.cwd, TYPES_FILE);
+  return inRun(runtimeOf(stack), options, async (run) => {
+    const { runtime } = run;
+    const file = path.join(runtime.stack.file ? path.dirname(runtime.stack.file) : runtime.cwd, TYPES_FILE);
     if (existsSync(file) && !readTextFile(file, 'types file').startsWith(TYPES_HEADER)) {
       throw new KeelsonError('file-exists', `${file} was not written by keelson`, { hint: 'rename or remove it' });
     }
-    const releases = requireSelection(project);
+    const releases = requireSelection(runtime);
     const described = await mapLimited(releases, run.concurrency, (release) => chartOf(release, run));
     // Releases may use several versions of one chart, and its type must take the values of each.
     const charts = [...new Map(described.flat().map((chart) => [JSON.stringify(chart), chart])).values()];
@@ -46,7 +46,7 @@ export function writeTypes(stack: LoadedStack, options: TypesOptions = {}) {
     writeOutputFile(file, generateTypes({ charts, crds }));
     const problems = presentProblems(
       brought.flatMap((one) => one.problems),
-      project,
+      runtime,
     );
     return { file, charts: new Set(charts.map(({ chart }) => chart)).size, crds: crds.length, problems };
   });

@@ -3,17 +3,17 @@ import path from 'node:path';
 import { sameStack } from '../../records/claims.js';
 import type { Claim, ReleaseState } from '../../records/types.js';
 import { holdsStackFile } from '../../stack/find-stack-file.js';
-import type { Project } from './runtime.js';
+import type { Runtime } from './runtime.js';
 
-const entries = new WeakMap<Project, string>();
+const entries = new WeakMap<Runtime, string>();
 
 /** What this stack writes on the releases it installs. A stack without a name claims nothing. */
-export function claimOf(project: Project): Claim | undefined {
-  const { name, environment, file } = project.stack;
+export function claimOf(runtime: Runtime): Claim | undefined {
+  const { name, environment, file } = runtime.stack;
   if (name === undefined) return undefined;
   if (file === undefined) return { stack: name, environment };
-  const entry = entries.get(project) ?? portablePath(file, project.cwd);
-  entries.set(project, entry);
+  const entry = entries.get(runtime) ?? portablePath(file, runtime.cwd);
+  entries.set(runtime, entry);
   return { stack: name, environment, entry };
 }
 

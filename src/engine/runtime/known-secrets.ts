@@ -7,7 +7,7 @@ import type { Problem } from '../../core/problem.js';
 import { localise } from '../../core/system/folders.js';
 import { maskPair } from '../../mask/change.js';
 import type { SecretSet } from '../../mask/secret-set.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import type { Run } from './run.js';
@@ -19,10 +19,11 @@ const FORMAT_VERSION = 1;
 export const MAX_REMEMBERED_SECRET_BYTES = 256 * 1024;
 
 /** Tells the masker of the secrets in the objects and values that a release has and had. */
-export function noteSecretObjects({ steps, hooks, values }: ReleaseWork, secrets: SecretSet): void {
+export function noteSecretObjects({ objectChanges, hooks, values }: ReleaseChangeSet, secrets: SecretSet): void {
   for (const { path, before, after } of values)
     for (const side of [before, after]) secrets.addValues(side, stepsOf(path));
-  for (const { desired, live } of steps) for (const object of [desired, live]) if (object) secrets.addObject(object);
+  for (const { desired, live } of objectChanges)
+    for (const object of [desired, live]) if (object) secrets.addObject(object);
   for (const object of hooks.flatMap(({ objects }) => objects)) secrets.addObject(object);
 }
 
@@ -55,14 +56,14 @@ export async function learnSecrets(target: Target, records: ReleaseRecords, secr
 
 /** For a verb whose result has no place for problems. */
 export async function learnSecretsOrWarn(target: Target, records: ReleaseRecords, run: Run): Promise<void> {
-  const { secrets, cwd } = run.project;
+  const { secrets, cwd } = run.runtime;
   for (const problem of await learnSecrets(target, records, secrets)) {
     run.emit({ type: 'problem', problem: localise(problem, cwd) });
   }
 }
 
 /** A rollback may bring back a secret that only Helm ever saw. It is known by the one whose place it takes. */
-export function noteReturningSecrets({ values }: ReleaseWork, secrets: SecretSet): void {
+export function noteReturningSecrets({ values }: ReleaseChangeSet, secrets: SecretSet): void {
   for (const { path, before, after } of values) {
     if (secrets.foundIn(before).length === 0) continue;
     maskPair([after, before], stepsOf(path), { secrets, onReplaced: (name, secret) => secrets.addEntry(name, secret) });

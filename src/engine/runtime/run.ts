@@ -4,13 +4,13 @@ import { isSilenced } from '../../core/model/silence.js';
 import { maskError, maskEvent } from '../../mask/messages.js';
 import { Clusters } from './clusters.js';
 import type { RunOptions } from './options.js';
-import type { Project } from './runtime.js';
+import type { Runtime } from './runtime.js';
 
 const DEFAULT_CONCURRENCY = 64;
 
 /** One call of a verb. */
 export interface Run {
-  project: Project;
+  runtime: Runtime;
   clusters: Clusters;
   concurrency: number;
   signal?: AbortSignal;
@@ -22,32 +22,32 @@ export interface Run {
  * `earlier` holds it to the kubeconfig that an earlier run read, so that a plan is applied where it was made.
  */
 export async function inRun<T>(
-  project: Project,
+  runtime: Runtime,
   options: RunOptions & { earlier?: Clusters },
   body: (run: Run) => Promise<T>,
 ): Promise<T> {
-  const { signal = project.options.signal, onEvent = project.options.onEvent } = options;
-  const concurrency = options.concurrency ?? project.options.concurrency ?? DEFAULT_CONCURRENCY;
+  const { signal = runtime.options.signal, onEvent = runtime.options.onEvent } = options;
+  const concurrency = options.concurrency ?? runtime.options.concurrency ?? DEFAULT_CONCURRENCY;
   if (!(concurrency >= 1)) {
     throw new KeelsonError('bad-argument', `a concurrency of ${concurrency} lets nothing run`, {
       hint: 'use 1 or more',
     });
   }
   const emit = (event: ProgressEvent) => {
-    if (event.type === 'problem' && isSilenced(event.problem, project.stack.silence)) return;
-    onEvent?.(maskEvent(event, project.secrets));
+    if (event.type === 'problem' && isSilenced(event.problem, runtime.stack.silence)) return;
+    onEvent?.(maskEvent(event, runtime.secrets));
   };
-  const clusters = new Clusters({ ...project.options, cwd: project.cwd, signal, emit }, options.earlier);
-  const run: Run = { project, clusters, concurrency, signal, emit };
-  project.listeners.add(run);
+  const clusters = new Clusters({ ...runtime.options, cwd: runtime.cwd, signal, emit }, options.earlier);
+  const run: Run = { runtime, clusters, concurrency, signal, emit };
+  runtime.listeners.add(run);
   try {
     signal?.throwIfAborted();
     return await body(run);
   } catch (error) {
-    project.failure = project.secrets.maskText(messageOf(error));
-    throw signal?.aborted && error === signal.reason ? error : maskError(error, project.secrets);
+    runtime.failure = runtime.secrets.maskText(messageOf(error));
+    throw signal?.aborted && error === signal.reason ? error : maskError(error, runtime.secrets);
   } finally {
-    project.listeners.delete(run);
+    runtime.listeners.delete(run);
     clusters.close();
   }
 }

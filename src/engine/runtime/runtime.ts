@@ -39,7 +39,7 @@ export interface LoadedStack {
 }
 
 /** All that stands behind a `LoadedStack`. It holds secrets, so it never leaves the engine. */
-export interface Project {
+export interface Runtime {
   stack: Stack;
   options: LoadOptions;
   cwd: string;
@@ -52,25 +52,25 @@ export interface Project {
   /** Those who hear of downloads: the calls that are under way. */
   listeners: Set<{ emit(event: ProgressEvent): void }>;
   /** The `cleanup` hooks that `close` will run, by the stack or release that they belong to. */
-  owedCleanups: Map<Stack | Release, () => Promise<unknown>>;
+  deferredCleanups: Map<Stack | Release, () => Promise<unknown>>;
   /** Why the last call failed, for those hooks. */
   failure?: string;
 }
 
-const projects = new WeakMap<LoadedStack, Project>();
+const projects = new WeakMap<LoadedStack, Runtime>();
 
-export function registerProject(handle: LoadedStack, project: Project): void {
-  projects.set(handle, project);
+export function registerRuntime(handle: LoadedStack, runtime: Runtime): void {
+  projects.set(handle, runtime);
 }
 
-export function projectOf(handle: LoadedStack): Project {
-  const project = projects.get(handle);
-  if (project) return project;
+export function runtimeOf(handle: LoadedStack): Runtime {
+  const runtime = projects.get(handle);
+  if (runtime) return runtime;
   throw new KeelsonError('bad-argument', 'this is not a loaded stack', { hint: 'pass the value that `load` gave' });
 }
 
 /** The selected releases; it is an error if there are none. */
-export function requireSelection({ selected, stack, options }: Project): Release[] {
+export function requireSelection({ selected, stack, options }: Runtime): Release[] {
   if (selected.length > 0) return selected;
   const selectors = options.selectors ?? [];
   const which = selectors.length > 0 ? `matches ${selectors.map((text) => `-l ${text}`).join(' ')}` : 'is enabled';
@@ -80,7 +80,7 @@ export function requireSelection({ selected, stack, options }: Project): Release
 }
 
 /** Problems as they leave the engine: each once, masked, and with short paths. */
-export function presentProblems(problems: Problem[], { cwd, secrets, stack }: Project): Problem[] {
+export function presentProblems(problems: Problem[], { cwd, secrets, stack }: Runtime): Problem[] {
   return problemsToShow(problems, stack).map((problem) => maskProblem(localise(problem, cwd), secrets));
 }
 

@@ -6,7 +6,7 @@ import type { Problem } from '../../core/problem.js';
 import type { ServerWarning } from '../../kube/client.js';
 import { STAND_IN_NAMESPACE } from '../../plan/predict/stand-in-namespace.js';
 import { objectWarning } from '../../plan/problems.js';
-import type { ReleaseWork } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 
 const code = 'server-warning';
 
@@ -38,21 +38,23 @@ export class ServerWarnings {
   }
 
   /** The work with a problem for each warning about its objects. */
-  addTo(work: ReleaseWork): ReleaseWork {
-    if (this.#held.size === 0) return work;
-    const { context, release, steps, hooks } = work;
+  addTo(changeSet: ReleaseChangeSet): ReleaseChangeSet {
+    if (this.#held.size === 0) return changeSet;
+    const { context, release, objectChanges, hooks } = changeSet;
     const refs = [
-      ...steps.flatMap(({ ref, desired }) => (desired ? ref : [])),
+      ...objectChanges.flatMap(({ ref, desired }) => (desired ? ref : [])),
       ...hooks.flatMap(({ objects }) => objects.map(refOf)),
     ];
-    const verified = new Set(steps.filter(({ verification }) => verification === 'server').map(({ ref }) => ref));
+    const verified = new Set(
+      objectChanges.filter(({ verification }) => verification === 'server').map(({ ref }) => ref),
+    );
     const found = refs.flatMap((ref) =>
       this.#textsAbout(context, ref, { mayHaveStandIn: !verified.has(ref) }).map((text): Problem => {
         this.#planned.add(idOf(context, ref, text)).add(idOf(context, undefined, text));
         return { ...objectWarning(ref, { code, text }), release: formatRelease(release), context };
       }),
     );
-    return { ...work, findings: [...work.findings, ...found], problems: [...work.problems, ...found] };
+    return { ...changeSet, findings: [...changeSet.findings, ...found], problems: [...changeSet.problems, ...found] };
   }
 
   /** Shows the warnings of reads that no plan has taken, such as those of a `lookup`. */

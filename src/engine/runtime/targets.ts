@@ -5,7 +5,7 @@ import type { Problem } from '../../core/problem.js';
 import { suggest } from '../../core/text/suggest.js';
 import type { Release } from '../../stack/model.js';
 import type { Run } from './run.js';
-import { type Project, requireSelection } from './runtime.js';
+import { type Runtime, requireSelection } from './runtime.js';
 
 /** A release in its place: the defaults of the kubeconfig are filled in. */
 export interface Target extends ReleaseId {
@@ -26,8 +26,8 @@ export function targetOf(declared: Release, { clusters }: Run): DeclaredTarget {
 /** Every declared release, selected or not, that this machine has a context for. */
 export function reachableTargets(run: Run): DeclaredTarget[] {
   const { contexts, currentContext } = run.clusters.kubeconfig;
-  const selected = new Set(run.project.selected);
-  return run.project.stack.releases
+  const selected = new Set(run.runtime.selected);
+  return run.runtime.stack.releases
     .filter((release) => selected.has(release) || contexts.includes(release.context ?? currentContext ?? ''))
     .map((release) => targetOf(release, run));
 }
@@ -69,8 +69,8 @@ export function refuseAliases(targets: DeclaredTarget[], { clusters }: Run): voi
 }
 
 /** The selected releases that `NAME` or `NAMESPACE/NAME` means, one for each of its clusters; with no name, all. */
-export function releasesNamed(text: string | undefined, project: Project): Release[] {
-  const selected = requireSelection(project);
+export function releasesNamed(text: string | undefined, runtime: Runtime): Release[] {
+  const selected = requireSelection(runtime);
   if (text === undefined) return selected;
   const found = selected.filter((release) => release.name === text || formatRelease(release) === text);
   const names = [...new Set(found.map(formatRelease))];
@@ -85,8 +85,8 @@ export function releasesNamed(text: string | undefined, project: Project): Relea
 }
 
 /** The same, where it must be a single release in a single cluster. */
-export function releaseNamed(text: string, project: Project): Release {
-  const [release, ...others] = releasesNamed(text, project);
+export function releaseNamed(text: string, runtime: Runtime): Release {
+  const [release, ...others] = releasesNamed(text, runtime);
   if (release && others.length === 0) return release;
   const contexts = [release, ...others].map((one) => one?.context);
   throw new KeelsonError('ambiguous-release', `the release "${text}" goes to several clusters`, {

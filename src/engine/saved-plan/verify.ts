@@ -1,8 +1,8 @@
 import { KeelsonError } from '../../core/errors.js';
 import { maskPlan } from '../../mask/plan.js';
 import { digestChanges } from '../plan/digest.js';
-import { type PendingWork, type PreparedPlan, pendingWorkOf } from '../plan/plan.js';
-import { changes } from '../plan/to-public.js';
+import { internalsOf, type PlanInternals, type PreparedPlan } from '../plan/plan.js';
+import { releaseHasChanges } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { FreshValues } from '../render/fresh-values.js';
 import { comparePlans } from './compare.js';
@@ -11,18 +11,18 @@ import { parseSavedPlan, type SavedPlan } from './parse.js';
 const UNSEEN_DIFFERENCE = 'something that the plan does not show differs: a secret, a hook, or an edit by hand';
 
 /** The digest is slow on purpose, so a plan that was checked before the question is not checked again after it. */
-const accepted = new WeakMap<PendingWork, unknown>();
+const accepted = new WeakMap<PlanInternals, unknown>();
 
 /** Throws, saying what differs, unless the plan that was just made is the one that was reviewed. */
 export function checkReviewed(prepared: PreparedPlan, reviewed: unknown): Promise<void> {
-  return holdToReviewed(pendingWorkOf(prepared), reviewed);
+  return verifySavedPlan(internalsOf(prepared), reviewed);
 }
 
-export async function holdToReviewed(pending: PendingWork, reviewed: unknown): Promise<void> {
+export async function verifySavedPlan(pending: PlanInternals, reviewed: unknown): Promise<void> {
   if (accepted.has(pending) && accepted.get(pending) === reviewed) return;
   const differences = await differencesFrom(parseSavedPlan(reviewed), pending);
   if (differences.length > 0) {
-    const { secrets } = pending.project;
+    const { secrets } = pending.runtime;
     throw new KeelsonError('plan-outdated', 'the saved plan no longer holds, so nothing was written', {
       hint: 'make the plan again and have it reviewed',
       problems: differences.map((text) => ({
@@ -35,13 +35,16 @@ export async function holdToReviewed(pending: PendingWork, reviewed: unknown): P
   accepted.set(pending, reviewed);
 }
 
-async function differencesFrom(saved: SavedPlan, { unmasked, stackWork, project }: PendingWork): Promise<string[]> {
-  const { releases } = stackWork;
+async function differencesFrom(
+  saved: SavedPlan,
+  { unmasked, stackChanges, runtime }: PlanInternals,
+): Promise<string[]> {
+  const { releases } = stackChanges;
   const fresh = new FreshValues(releases);
   const compareWith = (plan: unknown) => comparePlans(saved, parseSavedPlan(plan), fresh);
 
   // The saved plan may have been made with --show-secrets, but only masked words may be told.
-  const shown = compareWith(maskPlan(unmasked, project.secrets));
+  const shown = compareWith(maskPlan(unmasked, runtime.secrets));
   const isCertain = ({ certain }: { certain: boolean }) => certain;
   const differs = shown.some(isCertain) && compareWith(unmasked).some(isCertain);
   if (!differs && (await sameDigest(saved, releases))) return [];
@@ -49,6 +52,6 @@ async function differencesFrom(saved: SavedPlan, { unmasked, stackWork, project 
 }
 
 async function sameDigest({ secretDigest }: SavedPlan, releases: PlannedRelease[]): Promise<boolean> {
-  if (!secretDigest) return !releases.some(changes);
+  if (!secretDigest) return !releases.some(releaseHasChanges);
   return (await digestChanges(releases, secretDigest.salt)).digest === secretDigest.digest;
 }

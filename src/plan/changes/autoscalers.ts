@@ -3,32 +3,34 @@ import { formatRef, groupOf, type KubeObject, objectKey, refOf } from '../../cor
 import { isApiError } from '../../kube/api-error.js';
 import { isKind } from '../../objects/kinds.js';
 import { managerOf } from '../../objects/managed-fields.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 
 const HPA = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
 
 /** Gives a function that names the autoscaler of a workload whose `replicas` we set, if it has one. */
-export function findAutoscalers(scene: Scene): (desired: KubeObject, live: KubeObject) => Promise<string | undefined> {
-  const planned = [...scene.expected.values(), ...scene.desired.values()].filter(isAutoscaler);
+export function findAutoscalers(
+  context: PlanContext,
+): (desired: KubeObject, live: KubeObject) => Promise<string | undefined> {
+  const planned = [...context.expected.values(), ...context.desired.values()].filter(isAutoscaler);
   // Those of this release count as the plan leaves them, or an autoscaler that it removes would hold the count once more.
-  const isOurs = (key: string) => scene.desired.has(key) || scene.previous.some((set) => set.has(key));
+  const isOurs = (key: string) => context.desired.has(key) || context.previous.some((set) => set.has(key));
   const read = async (namespace: string | undefined) => {
-    const live = await listAutoscalers(scene, namespace);
+    const live = await listAutoscalers(context, namespace);
     const others = live?.filter((scaler) => !isOurs(objectKey(refOf(scaler)))) ?? [];
     const all = [...others, ...planned.filter(({ metadata }) => metadata.namespace === namespace)];
     return { complete: live !== undefined, byTarget: new Map(all.map((scaler) => [targetOf(scaler), scaler])) };
   };
   const byNamespace = new Map<string | undefined, ReturnType<typeof read>>();
-  for (const [key, object] of scene.desired) {
+  for (const [key, object] of context.desired) {
     const { namespace } = object.metadata;
-    if (!setsReplicas(object) || byNamespace.has(namespace) || !scene.previous.some((set) => set.has(key))) continue;
+    if (!setsReplicas(object) || byNamespace.has(namespace) || !context.previous.some((set) => set.has(key))) continue;
     // Started beside the reads of the objects, to save a round trip.
     byNamespace.set(namespace, read(namespace));
     byNamespace.get(namespace)?.catch(() => {});
   }
 
   return async (desired, live) => {
-    if (!setsReplicas(desired) || isStoppedByHook(live, scene)) return undefined;
+    if (!setsReplicas(desired) || isStoppedByHook(live, context)) return undefined;
     const { namespace, name } = desired.metadata;
     const reading = byNamespace.get(namespace) ?? read(namespace);
     byNamespace.set(namespace, reading);
@@ -41,7 +43,7 @@ export function findAutoscalers(scene: Scene): (desired: KubeObject, live: KubeO
 }
 
 /** An autoscaler leaves a workload at 0 alone, so the chart's count has to start it again. */
-function isStoppedByHook(live: KubeObject, { request, earlier }: Scene): boolean {
+function isStoppedByHook(live: KubeObject, { request, earlier }: PlanContext): boolean {
   const before = earlier.get(objectKey(refOf(live)))?.live;
   return (
     request.afterHooks === true && getAt(live, 'spec', 'replicas') === 0 && getAt(before, 'spec', 'replicas') !== 0
@@ -57,12 +59,12 @@ function isAutoscaler(object: KubeObject): boolean {
 }
 
 function targetOf(scaler: KubeObject): string {
-  const target = getAt(scaler, 'spec', 'scaleTargetRef');
-  return `${stringAt(target, 'kind') ?? 'Deployment'}/${stringAt(target, 'name')}`;
+  const merged = getAt(scaler, 'spec', 'scaleTargetRef');
+  return `${stringAt(merged, 'kind') ?? 'Deployment'}/${stringAt(merged, 'name')}`;
 }
 
 /** `undefined` without the right to list them. */
-async function listAutoscalers({ reader, catalog }: Scene, namespace: string | undefined) {
+async function listAutoscalers({ reader, catalog }: PlanContext, namespace: string | undefined) {
   try {
     return catalog.isServed(HPA) ? (await reader.list({ ...HPA, namespace })).items : undefined;
   } catch (error) {

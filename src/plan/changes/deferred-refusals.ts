@@ -6,11 +6,11 @@ import { isError, type Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { type Admitter, admitterOf } from '../predict/admitters.js';
 import { nodePortsOf, takenPortIn } from '../predict/service-addresses.js';
 import { objectNotice, objectWarning } from '../problems.js';
-import type { HookStep, ObjectStep } from '../types.js';
+import type { ObjectChange, PlannedHook } from '../types.js';
 import { splitIntoTiers } from './tiers.js';
 
 /** The kinds that the server looks up by name when it admits another object. */
@@ -22,97 +22,106 @@ const ABSENCE =
 const IN_USE = /in use|used by|still|refer|depend|exist|contains|not empty/i;
 
 /** Leaves each write that an earlier one may make acceptable for apply to try. `steps` are in the order of writing. */
-export async function deferRefusals(steps: ObjectStep[], hooks: readonly HookStep[], scene: Scene) {
-  if (!steps.some(({ problems }) => problems.some(isError))) return steps;
+export async function deferRefusals(
+  objectChanges: ObjectChange[],
+  hooks: readonly PlannedHook[],
+  context: PlanContext,
+) {
+  if (!objectChanges.some(({ problems }) => problems.some(isError))) return objectChanges;
   const before = [
-    ...(scene.request.outlook?.objects.values() ?? []),
+    ...(context.request.plannedObjects?.objects.values() ?? []),
     ...hooks.filter(({ event }) => event.startsWith('pre')).flatMap(({ objects }) => objects),
   ];
-  const judged: ObjectStep[] = [];
-  for (const tier of splitIntoTiers(steps)) {
+  const judged: ObjectChange[] = [];
+  for (const tier of splitIntoTiers(objectChanges)) {
     // The objects of one tier are written at once, and a refused one is tried again.
     before.push(...tier.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : [])));
-    judged.push(...(await Promise.all(tier.map((step) => deferRefusal(awaitingPorts(step, tier), before, scene)))));
+    judged.push(
+      ...(await Promise.all(tier.map((change) => deferRefusal(awaitingPorts(change, tier), before, context)))),
+    );
   }
   return judged;
 }
 
 /** A refused delete blocks, unless the plan changes what refuses it, or a webhook only objects to the order of things. */
-export function blockRefusedDeletes(steps: ObjectStep[], { request, reader }: Scene): Promise<ObjectStep[]> {
+export function blockRefusedDeletes(
+  objectChanges: ObjectChange[],
+  { request, reader }: PlanContext,
+): Promise<ObjectChange[]> {
   const changed = () => [
-    ...(request.outlook?.objects.values() ?? []),
-    ...steps.flatMap(({ action, live, predicted }) => (action === 'none' ? [] : (predicted ?? live ?? []))),
+    ...(request.plannedObjects?.objects.values() ?? []),
+    ...objectChanges.flatMap(({ action, live, predicted }) => (action === 'none' ? [] : (predicted ?? live ?? []))),
   ];
   return Promise.all(
-    steps.map(async (step) => {
-      const refusal = step.problems.find(({ code }) => code === 'delete-refused');
+    objectChanges.map(async (change) => {
+      const refusal = change.problems.find(({ code }) => code === 'delete-refused');
       const admitter = refusal && admitterOf(refusal.message);
-      if (!refusal || !admitter || (admitter.type === 'webhook' && IN_USE.test(admitter.reason))) return step;
-      if ((await writesBehind(refusal.message, step.ref, changed(), reader)).length > 0) return step;
+      if (!refusal || !admitter || (admitter.type === 'webhook' && IN_USE.test(admitter.reason))) return change;
+      if ((await writesBehind(refusal.message, change.ref, changed(), reader)).length > 0) return change;
       const hint = 'exempt it from the policy, or keep it with the annotation helm.sh/resource-policy=keep';
       return {
-        ...step,
-        problems: step.problems.map((one): Problem => (one === refusal ? { ...one, severity: 'error', hint } : one)),
+        ...change,
+        problems: change.problems.map((one): Problem => (one === refusal ? { ...one, severity: 'error', hint } : one)),
       };
     }),
   );
 }
 
 /** A Service may take a node port that another of the release gives up, unless that one waits for a port itself. */
-function awaitingPorts(step: ObjectStep, tier: ObjectStep[]): ObjectStep {
-  const wanted = takenPortsOf(step);
-  const frees = (other: ObjectStep, port: number) =>
+function awaitingPorts(change: ObjectChange, tier: ObjectChange[]): ObjectChange {
+  const wanted = takenPortsOf(change);
+  const frees = (other: ObjectChange, port: number) =>
     other.action === 'update' &&
     !other.problems.some(isError) &&
     nodePortsOf(other.live).includes(port) &&
     !nodePortsOf(other.predicted).includes(port);
   const holders = wanted.flatMap((port) => tier.find((other) => frees(other, port))?.ref ?? []);
-  if (wanted.length === 0 || holders.length < wanted.length) return step;
+  if (wanted.length === 0 || holders.length < wanted.length) return change;
   const problems = [
-    ...step.problems.filter((problem) => takenPortIn(problem) === undefined),
-    refusedForNow(step.ref, 'its node port is taken', holders),
+    ...change.problems.filter((problem) => takenPortIn(problem) === undefined),
+    refusedForNow(change.ref, 'its node port is taken', holders),
   ];
-  return { ...step, problems, awaits: holders, provisional: true, verification: 'unavailable' };
+  return { ...change, problems, awaits: holders, provisional: true, verification: 'unavailable' };
 }
 
-function takenPortsOf({ problems }: ObjectStep): number[] {
+function takenPortsOf({ problems }: ObjectChange): number[] {
   return problems.flatMap((problem) => takenPortIn(problem) ?? []);
 }
 
 /** A refusal that names a field is a verdict of the server's own validation. */
-function refusalOfStep({ problems }: ObjectStep): Problem | undefined {
+function refusalOfChange({ problems }: ObjectChange): Problem | undefined {
   return problems.find(({ code, path }) => code === 'object-refused' && path === undefined);
 }
 
-async function deferRefusal(step: ObjectStep, before: KubeObject[], scene: Scene): Promise<ObjectStep> {
-  const refusal = refusalOfStep(step);
-  if (!refusal) return step;
-  const { ref } = step;
+async function deferRefusal(change: ObjectChange, before: KubeObject[], context: PlanContext): Promise<ObjectChange> {
+  const refusal = refusalOfChange(change);
+  if (!refusal) return change;
+  const { ref } = change;
   const message = refusal.message.slice(`${formatRef(ref)}: `.length);
-  const found = await writesBehind(message, ref, before, scene.reader, scene.desired.values());
+  const found = await writesBehind(message, ref, before, context.reader, context.desired.values());
   // What the releases before this one brought exists by now, but a webhook may learn of it a moment later.
-  const awaits = found.length > 0 ? found.map(refOf) : scene.earlier.get(objectKey(ref))?.awaits;
+  const awaits = found.length > 0 ? found.map(refOf) : context.earlier.get(objectKey(ref))?.awaits;
   if (!awaits) {
     // A command may bring what is missed. The release is planned again once that has run.
     if (
-      !scene.request.settings.allowUnknownKinds ||
+      !context.request.settings.allowUnknownKinds ||
       !(ABSENCE.test(message) || message.includes('violates PodSecurity'))
     )
-      return step;
+      return change;
     const warning = objectWarning(ref, {
       code: 'unverified',
       text: `is refused for now, and is tried again after the hooks: ${message}`,
     });
     return {
-      ...step,
-      problems: step.problems.map((one) => (one === refusal ? warning : one)),
+      ...change,
+      problems: change.problems.map((one) => (one === refusal ? warning : one)),
       provisional: true,
       verification: 'unavailable',
     };
   }
   const notice = refusedForNow(ref, message, awaits);
-  const problems = [...step.problems.filter((one) => one !== refusal), notice];
-  return { ...step, problems, awaits, provisional: true, verification: 'unavailable' };
+  const problems = [...change.problems.filter((one) => one !== refusal), notice];
+  return { ...change, problems, awaits, provisional: true, verification: 'unavailable' };
 }
 
 export function refusedForNow(ref: ObjectRef, message: string, [first, ...more]: ObjectRef[]): Problem {

@@ -11,103 +11,109 @@ import { ownersOf } from '../../objects/managed-fields.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
 import { savedObject } from '../../records/replaced.js';
 import type { Revision } from '../../records/types.js';
-import { missingNamespaceOf, namespaceKey, type Scene } from '../context/context.js';
+import { missingNamespaceOf, namespaceKey, type PlanContext } from '../context/context.js';
 import { rememberedFields } from '../context/inherited-fields.js';
 import { type FieldRules, rulesNaming } from '../merge/field-rules.js';
-import type { Trial } from '../predict/dry-run.js';
-import { predict, type Subject } from '../predict/predict.js';
+import type { DryRunContext } from '../predict/dry-run.js';
+import { type ObjectVersions, predict } from '../predict/predict.js';
 import { rememberedRewrites } from '../predict/server-rewrites.js';
-import { takenAddressFaults } from '../predict/service-addresses.js';
-import { faultProblems, objectError, objectWarning } from '../problems.js';
+import { takenAddressErrors } from '../predict/service-addresses.js';
+import { fieldErrorProblems, objectError, objectWarning } from '../problems.js';
 import { droppedStoredVersions } from '../safety/crd-safety.js';
 import { restartsPods } from '../safety/restarts.js';
 import { terminatingProblems } from '../safety/terminating.js';
 import { objectWarnings } from '../safety/warnings.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { findAutoscalers } from './autoscalers.js';
 import { isCreatedOnce } from './created-once.js';
 import { isLookedUp } from './deferred-refusals.js';
 import { leftByHooks } from './hook-edits.js';
 
-type Origin = ObjectStep['origin'];
+type Origin = ObjectChange['origin'];
 
-export function emptyStep(object: KubeObject, origin: Origin, { request }: Scene): ObjectStep {
+export function emptyChange(object: KubeObject, origin: Origin, { request }: PlanContext): ObjectChange {
   const { release } = request;
-  const blank = { changes: [], keptDrift: [], bookkeeping: false, problems: [] };
+  const blank = { changes: [], keptDrift: [], needsOwnershipFix: false, problems: [] };
   return { ref: refOf(object), release, origin, action: 'none', verification: 'skipped', ...blank };
 }
 
 /** One step for each object in `crds/` and in the manifest, in that order. */
-export function planObjects(scene: Scene): Promise<ObjectStep[]> {
-  const { earlier, catalog } = scene;
-  const autoscalerOf = findAutoscalers(scene);
-  const steps = new Map<string, Promise<ObjectStep>>();
+export function planObjects(context: PlanContext): Promise<ObjectChange[]> {
+  const { earlier, catalog } = context;
+  const autoscalerOf = findAutoscalers(context);
+  const objectChanges = new Map<string, Promise<ObjectChange>>();
 
   /** The CRD of an object's kind, if this release or one that it needs changes it. */
   const changingCrd = async (object: KubeObject) => {
     const crd = catalog.plannedCrd(object);
-    const own = crd && (await steps.get(objectKey(refOf(catalog.place(crd, '')))));
+    const own = crd && (await objectChanges.get(objectKey(refOf(catalog.place(crd, '')))));
     return own?.action === 'none' && catalog.isServed(object) ? undefined : crd;
   };
 
-  const plan = async (key: string, desired: KubeObject, origin: Origin): Promise<ObjectStep> => {
-    const step = { ...emptyStep(desired, origin, scene), desired };
+  const plan = async (key: string, desired: KubeObject, origin: Origin): Promise<ObjectChange> => {
+    const change = { ...emptyChange(desired, origin, context), desired };
     const unserved = !catalog.isServed(desired);
-    const obstacle = findObstacle(desired, scene);
+    const obstacle = findObstacle(desired, context);
     if (obstacle?.severity === 'error') {
-      return { ...step, action: 'create', verification: 'unavailable', predicted: desired, problems: [obstacle] };
+      return { ...change, action: 'create', verification: 'unavailable', predicted: desired, problems: [obstacle] };
     }
-    const found = await scene.live.get(step.ref);
+    const found = await context.live.get(change.ref);
     const live = found && unserved ? { ...found, apiVersion: desired.apiVersion } : found;
     const stays = live && !live.metadata.deletionTimestamp;
-    if (stays && isCreatedOnce(desired) && sameRelease(ownerOf(live), step.release)) return { ...step, live };
+    if (stays && isCreatedOnce(desired) && sameRelease(ownerOf(live), change.release)) return { ...change, live };
     const autoscaler = live && (await autoscalerOf(desired, live));
-    const subject = { desired, live, rules: rulesFor(key, { desired, live }, scene, autoscaler !== undefined) };
-    const saved = savedObject(scene.request.records, step.ref);
+    const subject = { desired, live, rules: rulesFor(key, { desired, live }, context, autoscaler !== undefined) };
+    const saved = savedObject(context.request.records, change.ref);
     const reused = !saved && (stays || !live) && reuse(earlier.get(key), subject);
     if (reused) return reused;
 
-    const plannedNamespace = live ? undefined : await missingNamespaceOf(desired, scene);
+    const plannedNamespace = live ? undefined : await missingNamespaceOf(desired, context);
     const crd = await changingCrd(desired);
-    const trial: Trial = { ...trialFor(desired, crd, scene), unserved, plannedNamespace, isShared: origin === 'crds' };
+    const dryRunContext: DryRunContext = {
+      ...dryRunContextFor(desired, crd, context),
+      unserved,
+      plannedNamespace,
+      isShared: origin === 'crds',
+    };
     const planned = conclude(
-      { ...step, rules: subject.rules, ...(await predict({ ...subject, saved }, trial)) },
-      scene,
+      { ...change, rules: subject.rules, ...(await predict({ ...subject, saved }, dryRunContext)) },
+      context,
     );
     const stored = live && isCrd(desired) && planned.action !== 'none' ? droppedStoredVersions(live, desired) : [];
     const problems = [
       ...(obstacle ? [obstacle] : []),
-      ...(plannedNamespace ? missingNamespace(desired, scene) : []),
+      ...(plannedNamespace ? missingNamespace(desired, context) : []),
       // The server refuses a dropped version too, in words that explain less.
       ...(stored.length > 0 ? stored : planned.problems),
-      ...(await storageProblems(planned, scene)),
+      ...(await storageProblems(planned, context)),
       ...objectWarnings(planned, autoscaler),
-      ...(await terminatingProblems(planned.live, scene.reader)),
+      ...(await terminatingProblems(planned.live, context.reader)),
     ];
     return { ...planned, problems };
   };
 
   for (const [origin, objects] of [
-    ['crds', scene.crds],
-    ['manifest', scene.desired],
+    ['crds', context.crds],
+    ['manifest', context.desired],
   ] as const) {
     for (const [key, desired] of objects) {
-      const unreadable = (error: unknown) => unreadableStep({ ...emptyStep(desired, origin, scene), desired }, error);
-      steps.set(key, plan(key, desired, origin).catch(unreadable));
+      const unreadable = (error: unknown) =>
+        unreadableChange({ ...emptyChange(desired, origin, context), desired }, error);
+      objectChanges.set(key, plan(key, desired, origin).catch(unreadable));
     }
   }
-  return Promise.all(steps.values());
+  return Promise.all(objectChanges.values());
 }
 
 /** A failure that concerns one object is that object's problem. One that concerns the cluster ends the plan. */
-export function unreadableStep(step: ObjectStep, error: unknown): ObjectStep {
+export function unreadableChange(change: ObjectChange, error: unknown): ObjectChange {
   if (!isApiError(error, 400, 403) && !hasCode(error, 'invalid-name')) throw error;
   const { code, message: text, hint } = error;
-  return { ...step, verification: 'unavailable', problems: [objectError(step.ref, { code, text, hint })] };
+  return { ...change, verification: 'unavailable', problems: [objectError(change.ref, { code, text, hint })] };
 }
 
-function findObstacle(desired: KubeObject, { catalog, request }: Scene): Problem | undefined {
+function findObstacle(desired: KubeObject, { catalog, request }: PlanContext): Problem | undefined {
   const ref = refOf(desired);
   if (ref.name === '') {
     const hint = 'give it a name; only hooks may have a generated one';
@@ -119,8 +125,8 @@ function findObstacle(desired: KubeObject, { catalog, request }: Scene): Problem
 
 function rulesFor(
   key: string,
-  { desired, live }: Omit<Subject, 'rules'>,
-  { request, previous, manualManagers }: Scene,
+  { desired, live }: Omit<ObjectVersions, 'rules'>,
+  { request, previous, manualManagers }: PlanContext,
   autoscaled: boolean,
 ): FieldRules {
   const { records, settings } = request;
@@ -141,26 +147,35 @@ function rulesFor(
   };
 }
 
-function trialFor(object: KubeObject, crd: KubeObject | undefined, scene: Scene): Trial {
-  const { reader, request, desired, expected } = scene;
+function dryRunContextFor(object: KubeObject, crd: KubeObject | undefined, context: PlanContext): DryRunContext {
+  const { reader, request, desired, expected } = context;
   const planned = () => [...desired.values(), ...expected.values()];
-  const isMendedByPlan = (message: string) => planned().some((other) => isLookedUp(other, message));
+  const isFixedByPlan = (message: string) => planned().some((other) => isLookedUp(other, message));
   const mutates = (other: KubeObject) =>
     isKind(other, 'MutatingWebhookConfiguration') &&
     objectsAt(other, 'webhooks')
       .flatMap((webhook) => objectsAt(webhook, 'rules').flatMap(({ apiGroups }) => apiGroups))
       .some((group) => group === '*' || group === groupOf(object.apiVersion));
-  return { reader, verifyAll: request.verifyAll, isMendedByPlan, crd, mayBeMutated: crd && planned().some(mutates) };
+  return {
+    reader,
+    verifyAll: request.verifyAll,
+    isMendedByPlan: isFixedByPlan,
+    crd,
+    mayBeMutated: crd && planned().some(mutates),
+  };
 }
 
 /** What keeps an object from being stored that its dry run does not show. */
-async function storageProblems({ action, desired, live, predicted }: ObjectStep, scene: Scene): Promise<Problem[]> {
+async function storageProblems(
+  { action, desired, live, predicted }: ObjectChange,
+  context: PlanContext,
+): Promise<Problem[]> {
   if (action === 'none' || !desired || !predicted) return [];
-  const taken = action === 'create' ? await takenAddressFaults(desired, scene.reader) : [];
-  return [...sizeProblems(predicted, live), ...faultProblems(taken, desired)];
+  const taken = action === 'create' ? await takenAddressErrors(desired, context.reader) : [];
+  return [...sizeProblems(predicted, live), ...fieldErrorProblems(taken, desired)];
 }
 
-function missingNamespace(object: KubeObject, { request, desired, expected }: Scene): Problem[] {
+function missingNamespace(object: KubeObject, { request, desired, expected }: PlanContext): Problem[] {
   const { namespace = '' } = object.metadata;
   // The release's own namespace is reported once, for the release.
   if (namespace === request.release.namespace) return [];
@@ -171,38 +186,38 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Sc
 }
 
 /** An earlier step holds as long as nothing that it was worked out from has changed. */
-function reuse(step: ObjectStep | undefined, { desired, live, rules }: Subject): ObjectStep | undefined {
-  if (!step?.rules || step.provisional || step.withoutRights || step.problems.some(isError)) return undefined;
+function reuse(change: ObjectChange | undefined, { desired, live, rules }: ObjectVersions): ObjectChange | undefined {
+  if (!change?.rules || change.provisional || change.withoutRights || change.problems.some(isError)) return undefined;
   // Whether these fit depends on other objects too.
-  if (step.action === 'replace' || step.waitsFor) return undefined;
+  if (change.action === 'replace' || change.waitsFor) return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),
     previous: previous.map((o) => o ?? null),
   });
-  if (!jsonEqual(step.desired, desired) || !jsonEqual(asJson(step.rules), asJson(rules))) return undefined;
+  if (!jsonEqual(change.desired, desired) || !jsonEqual(asJson(change.rules), asJson(rules))) return undefined;
   const fieldSets = (object?: KubeObject) =>
     object && ownersOf(object).map(({ manager, fields }) => [manager.name, fields]);
-  const sameVersion = step.live?.metadata.resourceVersion === live?.metadata.resourceVersion;
-  if (!sameVersion && !(sameContent(step.live, live) && jsonEqual(fieldSets(step.live), fieldSets(live))))
+  const sameVersion = change.live?.metadata.resourceVersion === live?.metadata.resourceVersion;
+  if (!sameVersion && !(sameContent(change.live, live) && jsonEqual(fieldSets(change.live), fieldSets(live))))
     return undefined;
-  // Whether it is a move is for `settleReleases` to say again.
-  return { ...step, live, frees: undefined, action: step.action === 'move' ? 'adopt' : step.action };
+  // Whether it is a move is for `checkAcrossReleases` to say again.
+  return { ...change, live, frees: undefined, action: change.action === 'move' ? 'adopt' : change.action };
 }
 
 /** Adds what follows from the prediction: a change of owner, the cause of a create, restarts. */
-function conclude(step: ObjectStep, { request }: Scene): ObjectStep {
-  const { action, live, origin, rules, ref } = step;
+function conclude(change: ObjectChange, { request }: PlanContext): ObjectChange {
+  const { action, live, origin, rules, ref } = change;
   const previous = rules?.previous ?? [];
   if (action === 'create') {
     const wasDeployed = request.records.deployed && previous.length > 0 && !previous.includes(undefined);
-    return { ...step, cause: wasDeployed ? 'drift' : 'config' };
+    return { ...change, cause: wasDeployed ? 'drift' : 'config' };
   }
-  const concluded = { ...step, restartsPods: restartsPods(step) };
+  const concluded = { ...change, restartsPods: restartsPods(change) };
   if (action === 'replace') concluded.cascade = isKind(ref, 'StatefulSet') ? 'orphan' : 'background';
   if (origin === 'crds' && action === 'replace') {
-    const { path, message: text = '' } = step.immutable ?? {};
+    const { path, message: text = '' } = change.immutable ?? {};
     const hint = 'what comes from crds/ is never deleted: restore the old value, or replace it by hand';
-    return { ...step, action: 'update', problems: [objectError(ref, { code: 'immutable-field', path, text, hint })] };
+    return { ...change, action: 'update', problems: [objectError(ref, { code: 'immutable-field', path, text, hint })] };
   }
   const owner = live && ownerOf(live);
   // An object of ours that lost its annotations, as by `kubectl replace`, is still ours.

@@ -101,8 +101,8 @@ function changedPaths({ desired, rules, before, after }: Observation): (string |
   if (!before || before.metadata.resourceVersion === after?.metadata.resourceVersion) return [];
   if (!after || after.metadata.deletionTimestamp) return [undefined];
   const next: FieldRules = { ...rules, previous: [desired], drift: 'revert', inherited: [], setByHooks: [] };
-  const { target, keptDrift } = mergeObject(after, desired, next);
-  const reported = changesBetween({ live: after, predicted: target, desired }, next, { isLocal: true });
+  const { merged, keptDrift } = mergeObject(after, desired, next);
+  const reported = changesBetween({ live: after, predicted: merged, desired }, next, { isLocal: true });
   const paths = new Set([...reported, ...keptDrift].map(({ path }) => path));
   return [...paths].filter((path) => digestAt(before, path) !== digestAt(after, path));
 }

@@ -5,26 +5,29 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { objectError } from '../problems.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 
 /** Holds each claim that is written to the LimitRanges as the plan leaves them, which no dry run has seen. */
-export async function withPlannedLimits(steps: ObjectStep[], { request, reader }: Scene): Promise<ObjectStep[]> {
-  const isWritten = ({ ref, action }: ObjectStep) => action !== 'none' && isKind(ref, 'PersistentVolumeClaim');
-  if (!steps.some(isWritten)) return steps;
-  const own = steps.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : []));
-  const written = [...(request.outlook?.objects.values() ?? []), ...own];
-  const deleted = steps.filter(({ goesFirst }) => goesFirst).map(({ ref }) => ref);
+export async function withPlannedLimits(
+  objectChanges: ObjectChange[],
+  { request, reader }: PlanContext,
+): Promise<ObjectChange[]> {
+  const isWritten = ({ ref, action }: ObjectChange) => action !== 'none' && isKind(ref, 'PersistentVolumeClaim');
+  if (!objectChanges.some(isWritten)) return objectChanges;
+  const own = objectChanges.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : []));
+  const written = [...(request.plannedObjects?.objects.values() ?? []), ...own];
+  const deleted = objectChanges.filter(({ goesFirst }) => goesFirst).map(({ ref }) => ref);
   return Promise.all(
-    steps.map(async (step) => {
-      if (!isWritten(step) || !step.predicted) return step;
+    objectChanges.map(async (change) => {
+      if (!isWritten(change) || !change.predicted) return change;
       const problems = await limitProblems(
-        step.predicted,
-        { written, deleted, wasRefused: step.awaits !== undefined },
+        change.predicted,
+        { written, deleted, wasRefused: change.awaits !== undefined },
         reader,
       );
-      return { ...step, problems: [...step.problems, ...problems] };
+      return { ...change, problems: [...change.problems, ...problems] };
     }),
   );
 }
@@ -37,24 +40,24 @@ interface Earlier {
 }
 
 export async function limitProblems(
-  claim: KubeObject,
+  pvc: KubeObject,
   { written, deleted = [], wasRefused }: Earlier,
   reader: ClusterReader,
 ): Promise<Problem[]> {
-  if (!isKind(claim, 'PersistentVolumeClaim')) return [];
-  const query = { apiVersion: 'v1', kind: 'LimitRange', namespace: claim.metadata.namespace };
+  if (!isKind(pvc, 'PersistentVolumeClaim')) return [];
+  const query = { apiVersion: 'v1', kind: 'LimitRange', namespace: pvc.metadata.namespace };
   const live = wasRefused
     ? await reader.list(query).catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)))
     : undefined;
   const all = [...(live?.items ?? []), ...written.filter((one) => isKind(one, 'LimitRange'))];
   const ranges = new Map(all.map((range) => [objectKey(refOf(range)), range]));
   for (const ref of deleted) ranges.delete(objectKey(ref));
-  return brokenLimits(claim, [...ranges.values()]);
+  return brokenLimits(pvc, [...ranges.values()]);
 }
 
-function brokenLimits(claim: KubeObject, all: readonly KubeObject[]): Problem[] {
-  const ref = refOf(claim);
-  const size = getAt(claim, 'spec', 'resources', 'requests', 'storage');
+function brokenLimits(pvc: KubeObject, all: readonly KubeObject[]): Problem[] {
+  const ref = refOf(pvc);
+  const size = getAt(pvc, 'spec', 'resources', 'requests', 'storage');
   const requested = amountOf(size);
   if (requested === undefined) return [];
   const ranges = all.filter((one) => one.metadata.namespace === ref.namespace);

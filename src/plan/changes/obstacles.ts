@@ -3,15 +3,15 @@ import { objectsAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { dryRun } from '../predict/dry-run.js';
 import { predict } from '../predict/predict.js';
 import { fitsQuotaWithout } from '../predict/quotas.js';
-import { addressesOf, nodePortsOf, takenAddressFaults, withoutNumbersOf } from '../predict/service-addresses.js';
-import { faultProblems, objectError, objectNotice } from '../problems.js';
-import type { ObjectStep } from '../types.js';
+import { addressesOf, nodePortsOf, takenAddressErrors, withoutNumbersOf } from '../predict/service-addresses.js';
+import { fieldErrorProblems, objectError, objectNotice } from '../problems.js';
+import type { ObjectChange } from '../types.js';
 
-type Delete = ObjectStep & { live: KubeObject };
+type Delete = ObjectChange & { live: KubeObject };
 
 interface Candidates {
   deletes: Delete[];
@@ -24,36 +24,41 @@ const WEBHOOKS = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguratio
 const REFUSALS = ['object-refused', 'replacement-refused', 'webhook-unavailable'];
 
 /** Judges each write as if what stands in its way and is deleted anyway were gone, and marks those deletes. */
-export async function clearObstacles(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
+export async function clearObstacles(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
   // What holds data is never given up for a write that may yet fail.
-  const deletes = steps.filter(
-    (step): step is Delete => step.action === 'delete' && step.live !== undefined && step.dataLoss === undefined,
+  const deletes = objectChanges.filter(
+    (change): change is Delete =>
+      change.action === 'delete' && change.live !== undefined && change.dataLoss === undefined,
   );
-  if (deletes.length === 0) return steps;
-  const cleared: ObjectStep[] = [];
+  if (deletes.length === 0) return objectChanges;
+  const cleared: ObjectChange[] = [];
   const spent = new Set<Delete>();
-  for (const step of steps) {
-    const isWritten = step.desired !== undefined && step.action !== 'none';
-    const freed = isWritten && (await withNumbersFreed(step, deletes, scene));
-    cleared.push(freed ? blockIfUnchecked(await withoutRefusal(freed, { deletes, spent }, scene), deletes) : step);
+  for (const change of objectChanges) {
+    const isWritten = change.desired !== undefined && change.action !== 'none';
+    const freed = isWritten && (await withNumbersFreed(change, deletes, context));
+    cleared.push(freed ? blockIfUnchecked(await withoutRefusal(freed, { deletes, spent }, context), deletes) : change);
   }
-  return cleared.map((step) => {
-    const waiting = cleared.filter(({ waitsFor }) => waitsFor?.includes(objectKey(step.ref)));
-    if (waiting.length === 0) return step;
+  return cleared.map((change) => {
+    const waiting = cleared.filter(({ waitsFor }) => waitsFor?.includes(objectKey(change.ref)));
+    if (waiting.length === 0) return change;
     const text = `is deleted first, since it stands in the way of ${waiting.map(({ ref }) => formatRef(ref)).join(', ')}`;
-    const notice = objectNotice(step.ref, { code: 'deleted-first', text });
-    return { ...step, goesFirst: true, problems: [...step.problems, notice] };
+    const notice = objectNotice(change.ref, { code: 'deleted-first', text });
+    return { ...change, goesFirst: true, problems: [...change.problems, notice] };
   });
 }
 
-function waitingFor(step: ObjectStep, obstacles: readonly Delete[]): ObjectStep {
-  return { ...step, waitsFor: [...(step.waitsFor ?? []), ...obstacles.map(({ ref }) => objectKey(ref))] };
+function waitingFor(change: ObjectChange, obstacles: readonly Delete[]): ObjectChange {
+  return { ...change, waitsFor: [...(change.waitsFor ?? []), ...obstacles.map(({ ref }) => objectKey(ref))] };
 }
 
 /** A Service that asks for an address or a node port of one that goes is tried without them. */
-async function withNumbersFreed(step: ObjectStep, deletes: Delete[], { reader }: Scene): Promise<ObjectStep> {
-  const { desired, live, rules, action } = step;
-  if (!desired || !rules || !isKind(desired, 'Service')) return step;
+async function withNumbersFreed(
+  change: ObjectChange,
+  deletes: Delete[],
+  { reader }: PlanContext,
+): Promise<ObjectChange> {
+  const { desired, live, rules, action } = change;
+  if (!desired || !rules || !isKind(desired, 'Service')) return change;
   // An existing Service cannot change its address without a replace, which checks its own successor.
   const numbersOf = (service: KubeObject) => [
     ...nodePortsOf(service),
@@ -61,7 +66,7 @@ async function withNumbersFreed(step: ObjectStep, deletes: Delete[], { reader }:
   ];
   const wanted = new Set(numbersOf(desired));
   const holders = deletes.filter((one) => isKind(one.ref, 'Service') && numbersOf(one.live).some((n) => wanted.has(n)));
-  if (holders.length === 0) return step;
+  if (holders.length === 0) return change;
 
   const rest = withoutNumbersOf(
     desired,
@@ -69,32 +74,36 @@ async function withNumbersFreed(step: ObjectStep, deletes: Delete[], { reader }:
   );
   const [tried, taken] = await Promise.all([
     predict({ desired: rest, live, rules }, { reader }),
-    takenAddressFaults(rest, reader),
+    takenAddressErrors(rest, reader),
   ]);
-  if (tried.action === 'replace') return step;
+  if (tried.action === 'replace') return change;
   const { provisional, withoutRights } = tried;
   // The changes of an update stay those that were worked out locally.
   const verification = action === 'create' ? tried.verification : 'unavailable';
-  const problems = [...tried.problems, ...faultProblems(taken, desired)];
-  return waitingFor({ ...step, verification, provisional, withoutRights, problems }, holders);
+  const problems = [...tried.problems, ...fieldErrorProblems(taken, desired)];
+  return waitingFor({ ...change, verification, provisional, withoutRights, problems }, holders);
 }
 
 /** A write that is refused because of objects that go is left for apply to try, once they are gone. */
-async function withoutRefusal(step: ObjectStep, { deletes, spent }: Candidates, scene: Scene): Promise<ObjectStep> {
-  const refusal = step.problems.find(({ code }) => REFUSALS.includes(code));
-  if (!refusal) return step;
-  const guards = guardsBehind(refusal.message, step, deletes);
+async function withoutRefusal(
+  change: ObjectChange,
+  { deletes, spent }: Candidates,
+  context: PlanContext,
+): Promise<ObjectChange> {
+  const refusal = change.problems.find(({ code }) => REFUSALS.includes(code));
+  if (!refusal) return change;
+  const guards = policiesBehind(refusal.message, change, deletes);
   const unspent = deletes.filter((one) => !spent.has(one));
-  const rivals = guards.length > 0 ? [] : await rivalsBehind(refusal, step, unspent, scene);
-  for (const rival of rivals) spent.add(rival);
-  const obstacles = [...guards, ...rivals];
-  if (obstacles.length === 0) return step;
-  const problems = step.problems.filter((problem) => problem !== refusal);
-  return waitingFor({ ...step, problems, provisional: true, verification: 'unavailable' }, obstacles);
+  const competitors = guards.length > 0 ? [] : await competitorsBehind(refusal, change, unspent, context);
+  for (const competitor of competitors) spent.add(competitor);
+  const obstacles = [...guards, ...competitors];
+  if (obstacles.length === 0) return change;
+  const problems = change.problems.filter((problem) => problem !== refusal);
+  return waitingFor({ ...change, problems, provisional: true, verification: 'unavailable' }, obstacles);
 }
 
 /** The webhooks, policies and limits that a refusal comes from. */
-function guardsBehind(message: string, { ref }: ObjectStep, deletes: Delete[]): Delete[] {
+function policiesBehind(message: string, { ref }: ObjectChange, deletes: Delete[]): Delete[] {
   const isBehind = ({ live }: Delete) => {
     const { name, namespace } = live.metadata;
     if (isKind(live, ...WEBHOOKS))
@@ -113,8 +122,13 @@ function guardsBehind(message: string, { ref }: ObjectStep, deletes: Delete[]): 
 }
 
 /** The objects of the same kind that use up a quota, or have what only one may have, such as an Ingress's host. */
-async function rivalsBehind({ message }: Problem, step: ObjectStep, deletes: Delete[], { reader }: Scene) {
-  const { ref, action, desired } = step;
+async function competitorsBehind(
+  { message }: Problem,
+  change: ObjectChange,
+  deletes: Delete[],
+  { reader }: PlanContext,
+) {
+  const { ref, action, desired } = change;
   if (action !== 'create' || !desired) return [];
   const peers = deletes.filter(
     (one) => one.ref.kind === ref.kind && one.ref.apiVersion === ref.apiVersion && one.ref.namespace === ref.namespace,
@@ -125,29 +139,32 @@ async function rivalsBehind({ message }: Problem, step: ObjectStep, deletes: Del
   if (enough >= 0) return peers.slice(0, enough + 1);
 
   const words = new Set(message.split(/[\s"'/,:()]+|\.(?:\s|$)/));
-  const rival = peers.find((one) => words.has(one.ref.name));
-  if (!rival) return [];
+  const competitor = peers.find((one) => words.has(one.ref.name));
+  if (!competitor) return [];
   // Under the old object's name, the new one has no rival, so the server can say whether that was all.
-  const body = { ...desired, metadata: { ...desired.metadata, name: rival.ref.name } };
-  return (await dryRun(reader, refOf(body), { method: 'apply', body })).type === 'accepted' ? [rival] : [];
+  const body = { ...desired, metadata: { ...desired.metadata, name: competitor.ref.name } };
+  return (await dryRun(reader, refOf(body), { method: 'apply', body })).type === 'accepted' ? [competitor] : [];
 }
 
 /** An object that serves is not deleted for a successor that a webhook has yet to judge. */
-function blockIfUnchecked(step: ObjectStep, deletes: Delete[]): ObjectStep {
-  const obstacles = deletes.filter(({ ref }) => step.waitsFor?.includes(objectKey(ref)));
-  if (obstacles.length === 0 || step.problems.some(isError)) return step;
-  const hasRival = obstacles.some(({ ref }) => ref.kind === step.ref.kind);
-  const doubt = step.problems.find(({ code }) => hasRival && code === 'webhook-unavailable');
-  if (!doubt) return step;
+function blockIfUnchecked(change: ObjectChange, deletes: Delete[]): ObjectChange {
+  const obstacles = deletes.filter(({ ref }) => change.waitsFor?.includes(objectKey(ref)));
+  if (obstacles.length === 0 || change.problems.some(isError)) return change;
+  const hasCompetitor = obstacles.some(({ ref }) => ref.kind === change.ref.kind);
+  const doubt = change.problems.find(({ code }) => hasCompetitor && code === 'webhook-unavailable');
+  if (!doubt) return change;
   const text = `needs ${obstacles.map(({ ref }) => formatRef(ref)).join(', ')} deleted first, but cannot be checked before that`;
-  const error = objectError(step.ref, { code: 'replacement-refused', text, hint: 'get the webhook to answer first' });
-  return { ...step, problems: [...step.problems, error] };
+  const error = objectError(change.ref, { code: 'replacement-refused', text, hint: 'get the webhook to answer first' });
+  return { ...change, problems: [...change.problems, error] };
 }
 
 /** An obstacle stays after all where another release takes it over. `steps` are those of the step's release. */
-export function stayingObstacles({ ref, waitsFor = [] }: ObjectStep, steps: readonly ObjectStep[]): Problem[] {
+export function stayingObstacles(
+  { ref, waitsFor = [] }: ObjectChange,
+  objectChanges: readonly ObjectChange[],
+): Problem[] {
   if (waitsFor.length === 0) return [];
-  return steps
+  return objectChanges
     .filter((other) => other.action !== 'delete' && waitsFor.includes(objectKey(other.ref)))
     .map((other) => {
       const text = `${formatRef(other.ref)} stands in its way, and stays since another release takes it over`;

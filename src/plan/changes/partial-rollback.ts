@@ -2,13 +2,13 @@
 import { formatRef } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import { isError, type Problem } from '../../core/problem.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import type { Prediction } from '../predict/dry-run.js';
 import { predict } from '../predict/predict.js';
 import { objectWarning } from '../problems.js';
 import { restartsPods } from '../safety/restarts.js';
-import type { ObjectStep, ReleaseWork } from '../types.js';
+import type { ObjectChange, ReleaseChangeSet } from '../types.js';
 
 /** The code of a warning about something that a rollback leaves as it is. */
 export const NOT_UNDONE = 'not-undone';
@@ -22,20 +22,23 @@ const LOSSES = ['data-loss', 'crd-drops-stored-version', 'crd-drops-field'];
  * Plans each refused update again with the fields that the cluster does accept. Where that leaves nothing at all to
  * do, the refusals stand, so that a rollback that changes nothing does not pass for one that worked.
  */
-export async function withoutRefusedFields(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
-  const narrowed = await Promise.all(steps.map((step) => acceptedPartOf(step, scene)));
-  return narrowed.some(({ action }) => action !== 'none') ? narrowed : steps;
+export async function withoutRefusedFields(
+  objectChanges: ObjectChange[],
+  context: PlanContext,
+): Promise<ObjectChange[]> {
+  const narrowed = await Promise.all(objectChanges.map((change) => acceptedPartOf(change, context)));
+  return narrowed.some(({ action }) => action !== 'none') ? narrowed : objectChanges;
 }
 
-async function acceptedPartOf(step: ObjectStep, { reader }: Scene): Promise<ObjectStep> {
-  const { action, desired, live, rules, ref } = step;
-  const refusal = step.problems.find((problem) => isError(problem) && REFUSALS.includes(problem.code));
-  if (!refusal || action !== 'update' || !desired || !live || !rules) return step;
+async function acceptedPartOf(change: ObjectChange, { reader }: PlanContext): Promise<ObjectChange> {
+  const { action, desired, live, rules, ref } = change;
+  const refusal = change.problems.find((problem) => isError(problem) && REFUSALS.includes(problem.code));
+  if (!refusal || action !== 'update' || !desired || !live || !rules) return change;
 
-  let staying = step.changes.map(({ path }) => path);
+  let staying = change.changes.map(({ path }) => path);
   const attempt = (paths: string[]) => predict({ desired, live, rules: holding(rules, paths) }, { reader });
   let best = await attempt(staying);
-  if (!isAccepted(best)) return step;
+  if (!isAccepted(best)) return change;
   // A refusal need not name its field, so each is tried. One that was refused may pass once another has gone back.
   for (let count = Number.POSITIVE_INFINITY; staying.length < count; ) {
     count = staying.length;
@@ -47,7 +50,7 @@ async function acceptedPartOf(step: ObjectStep, { reader }: Scene): Promise<Obje
   }
   const text = `${staying.join(', ')} cannot be rolled back (${withoutName(refusal)})`;
   const problems = [...best.problems, objectWarning(ref, { code: NOT_UNDONE, text })];
-  const narrowed = { ...step, ...best, rules: holding(rules, staying), problems };
+  const narrowed = { ...change, ...best, rules: holding(rules, staying), problems };
   return { ...narrowed, restartsPods: restartsPods(narrowed) };
 }
 
@@ -60,31 +63,38 @@ function isAccepted({ action, problems }: Prediction): boolean {
 }
 
 /** Settled work in which a rollback leaves alone what it could take back only by losing data without consent. */
-export function withoutLosses(work: ReleaseWork): ReleaseWork {
-  if (work.action !== 'rollback') return work;
-  const narrowed = withoutBlockedSteps(work, ({ code }) => LOSSES.includes(code));
-  return narrowed.steps.some(({ action }) => action !== 'none') ? narrowed : work;
+export function withoutLosses(changeSet: ReleaseChangeSet): ReleaseChangeSet {
+  if (changeSet.action !== 'rollback') return changeSet;
+  const narrowed = withoutBlockedChanges(changeSet, ({ code }) => LOSSES.includes(code));
+  return narrowed.objectChanges.some(({ action }) => action !== 'none') ? narrowed : changeSet;
 }
 
 /** Settled work without the steps that such errors block. Each becomes a warning that the object stays as it is. */
-export function withoutBlockedSteps(work: ReleaseWork, counts: (error: Problem) => boolean): ReleaseWork {
-  const errors = work.problems.filter((problem) => isError(problem) && counts(problem));
+export function withoutBlockedChanges(
+  changeSet: ReleaseChangeSet,
+  counts: (error: Problem) => boolean,
+): ReleaseChangeSet {
+  const errors = changeSet.problems.filter((problem) => isError(problem) && counts(problem));
   const warnings: Problem[] = [];
-  const steps = work.steps.map((step): ObjectStep => {
-    const error = errors.find(({ object }) => object === formatRef(step.ref));
-    if (!error) return step;
+  const objectChanges = changeSet.objectChanges.map((change): ObjectChange => {
+    const error = errors.find(({ object }) => object === formatRef(change.ref));
+    if (!error) return change;
     const hint = error.hint?.replace(/^to keep it, [^;]*; /, '');
-    const warning = objectWarning(step.ref, { code: NOT_UNDONE, text: `stays as it is (${withoutName(error)})`, hint });
-    warnings.push({ ...warning, release: formatRelease(work.release), context: work.context });
-    return untouched(step);
+    const warning = objectWarning(change.ref, {
+      code: NOT_UNDONE,
+      text: `stays as it is (${withoutName(error)})`,
+      hint,
+    });
+    warnings.push({ ...warning, release: formatRelease(changeSet.release), context: changeSet.context });
+    return untouched(change);
   });
   const isMoot = (problem: Problem) => warnings.some(({ object }) => object === problem.object);
   const revise = (problems: Problem[]) => [...problems.filter((problem) => !isMoot(problem)), ...warnings];
-  return { ...work, steps, findings: revise(work.findings), problems: revise(work.problems) };
+  return { ...changeSet, objectChanges, findings: revise(changeSet.findings), problems: revise(changeSet.problems) };
 }
 
-function untouched({ ref, release, origin, live, desired }: ObjectStep): ObjectStep {
-  const nothing = { changes: [], keptDrift: [], bookkeeping: false, problems: [] };
+function untouched({ ref, release, origin, live, desired }: ObjectChange): ObjectChange {
+  const nothing = { changes: [], keptDrift: [], needsOwnershipFix: false, problems: [] };
   const predicted = desired && live;
   return { ref, release, origin, live, desired, predicted, action: 'none', verification: 'skipped', ...nothing };
 }

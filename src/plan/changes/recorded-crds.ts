@@ -4,13 +4,13 @@ import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { Revision } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { sharedCrds } from '../context/inherited-fields.js';
 import { objectNotice } from '../problems.js';
-import type { ObjectStep } from '../types.js';
-import { emptyStep } from './desired-objects.js';
+import type { ObjectChange } from '../types.js';
+import { emptyChange } from './desired-objects.js';
 
-export function recordedCrds(revision: Revision, { catalog, request }: Scene): KubeObject[] {
+export function recordedCrds(revision: Revision, { catalog, request }: PlanContext): KubeObject[] {
   const files = revision.chart.files?.filter(({ name }) => /^crds\/.*\.(?:ya?ml|json)$/.test(name)) ?? [];
   return files
     .flatMap(({ data }) => readableObjects(Buffer.from(data).toString()))
@@ -18,34 +18,36 @@ export function recordedCrds(revision: Revision, { catalog, request }: Scene): K
 }
 
 /** A `create` for each object of the last revision's `crds/` that is gone. */
-export async function deletedCrds(last: Revision, scene: Scene): Promise<ObjectStep[]> {
-  const { records, settings } = scene.request;
+export async function deletedCrds(last: Revision, context: PlanContext): Promise<ObjectChange[]> {
+  const { records, settings } = context.request;
   if (settings.skipCRDs) return [];
   const named = sharedCrds(records.state, { withDropped: false }).map(({ apiVersion, kind, ...metadata }) => ({
     apiVersion,
     kind,
     metadata,
   }));
-  const objects = new Map([...named, ...recordedCrds(last, scene)].map((object) => [objectKey(refOf(object)), object]));
-  const steps = await Promise.all(
-    [...objects.values()].map(async (object): Promise<ObjectStep[]> => {
-      const step = emptyStep(object, 'crds', scene);
+  const objects = new Map(
+    [...named, ...recordedCrds(last, context)].map((object) => [objectKey(refOf(object)), object]),
+  );
+  const objectChanges = await Promise.all(
+    [...objects.values()].map(async (object): Promise<ObjectChange[]> => {
+      const change = emptyChange(object, 'crds', context);
       try {
-        return (await scene.live.get(step.ref))
+        return (await context.live.get(change.ref))
           ? []
-          : [{ ...step, action: 'create', desired: object, predicted: object }];
+          : [{ ...change, action: 'create', desired: object, predicted: object }];
       } catch (error) {
         if (!isApiError(error, 403)) throw error;
         return [
           {
-            ...step,
+            ...change,
             problems: [
-              objectNotice(step.ref, { code: 'unverified', text: 'is not checked, since you may not read it' }),
+              objectNotice(change.ref, { code: 'unverified', text: 'is not checked, since you may not read it' }),
             ],
           },
         ];
       }
     }),
   );
-  return steps.flat();
+  return objectChanges.flat();
 }

@@ -4,11 +4,11 @@ import { formatRelease } from '../../core/model/release.js';
 import { isBuiltIn, isKind, type Typed } from '../../objects/kinds.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from '../../objects/ownership.js';
 import { savedObject } from '../../records/replaced.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { isRefusal, refusalOf } from '../predict/rejection.js';
 import { objectWarning } from '../problems.js';
-import type { HookStep, ObjectStep } from '../types.js';
-import { emptyStep, unreadableStep } from './desired-objects.js';
+import type { ObjectChange, PlannedHook } from '../types.js';
+import { emptyChange, unreadableChange } from './desired-objects.js';
 
 /** What others lean on goes last, in this order. Admission webhooks go first, lest they block the rest once unserved. */
 const FIRST = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration', 'APIService'];
@@ -22,27 +22,27 @@ const LAST = [
 ];
 
 /** One step for each object of an active revision that is no longer wanted and still exists. */
-export async function planRemovals(scene: Scene, hooks: readonly HookStep[]): Promise<ObjectStep[]> {
+export async function planRemovals(context: PlanContext, hooks: readonly PlannedHook[]): Promise<ObjectChange[]> {
   // What a hook of this run makes is the hook's from now on, and stays or goes by the hook's policy.
   const ofHooks = new Set(
-    scene.request.operation.type === 'uninstall'
+    context.request.operation.type === 'uninstall'
       ? []
       : hooks.flatMap(({ objects }) => objects.map((object) => objectKey(refOf(object)))),
   );
   const leaving = new Map<string, KubeObject>();
-  for (const set of scene.previous) {
+  for (const set of context.previous) {
     for (const [key, object] of set) {
-      const isWanted = scene.desired.has(key) || scene.crds.has(key) || ofHooks.has(key);
+      const isWanted = context.desired.has(key) || context.crds.has(key) || ofHooks.has(key);
       if (!isWanted && !leaving.has(key) && object.metadata.name !== '') leaving.set(key, object);
     }
   }
   const inOrder = [...leaving.values()].reverse().sort((a, b) => rank(a) - rank(b));
-  const steps = await Promise.all(
+  const objectChanges = await Promise.all(
     inOrder.map((object) =>
-      planRemoval(object, scene).catch((error) => unreadableStep(emptyStep(object, 'manifest', scene), error)),
+      planRemoval(object, context).catch((error) => unreadableChange(emptyChange(object, 'manifest', context), error)),
     ),
   );
-  return steps.filter((step) => step !== undefined);
+  return objectChanges.filter((change) => change !== undefined);
 }
 
 /** Custom resources go before the operator that must see to their finalizers; the rest in reverse install order. */
@@ -55,50 +55,55 @@ export function isDeletedFirst(object: Typed): boolean {
   return rank(object) < 0;
 }
 
-async function planRemoval(recorded: KubeObject, scene: Scene): Promise<ObjectStep | undefined> {
-  const { release, settings, operation } = scene.request;
+async function planRemoval(recorded: KubeObject, context: PlanContext): Promise<ObjectChange | undefined> {
+  const { release, settings, operation } = context.request;
   // An API that has vanished since gives no object, or the same one in the version that is served now.
-  const live = await scene.live.get(refOf(recorded));
-  if (!live) return removalOfCopy(recorded, scene);
-  const step = { ...emptyStep(live, 'manifest', scene), live };
+  const live = await context.live.get(refOf(recorded));
+  if (!live) return removalOfCopy(recorded, context);
+  const change = { ...emptyChange(live, 'manifest', context), live };
   const owner = ownerOf(live);
   if (!owner) {
     const text = 'leaves the release but is not deleted, since it is no longer marked as its own';
-    const warning = objectWarning(step.ref, { code: 'not-owned', text, hint: 'delete it by hand if it is not needed' });
-    return { ...step, keptBecause: 'it is not marked as belonging to this release', problems: [warning] };
+    const warning = objectWarning(change.ref, {
+      code: 'not-owned',
+      text,
+      hint: 'delete it by hand if it is not needed',
+    });
+    return { ...change, keptBecause: 'it is not marked as belonging to this release', problems: [warning] };
   }
-  if (!sameRelease(owner, release)) return { ...step, keptBecause: `it belongs to ${formatRelease(owner)} now` };
-  if (hasKeepPolicy(live) || hasKeepPolicy(recorded)) return { ...step, keptBecause: 'helm.sh/resource-policy: keep' };
+  if (!sameRelease(owner, release)) return { ...change, keptBecause: `it belongs to ${formatRelease(owner)} now` };
+  if (hasKeepPolicy(live) || hasKeepPolicy(recorded))
+    return { ...change, keptBecause: 'helm.sh/resource-policy: keep' };
   const cascade = operation.type === 'uninstall' ? settings.cascade : 'background';
-  return verifyDelete({ ...step, action: 'delete', cause: 'config', cascade }, scene);
+  return verifyDelete({ ...change, action: 'delete', cause: 'config', cascade }, context);
 }
 
 /** A Secret that a replace deleted lives on in its saved copy, which may be the last to hold some of its keys. */
-function removalOfCopy(recorded: KubeObject, scene: Scene): ObjectStep | undefined {
-  const live = isKind(recorded, 'Secret') ? savedObject(scene.request.records, refOf(recorded)) : undefined;
-  return live && { ...emptyStep(live, 'manifest', scene), live, action: 'delete', cause: 'config' };
+function removalOfCopy(recorded: KubeObject, context: PlanContext): ObjectChange | undefined {
+  const live = isKind(recorded, 'Secret') ? savedObject(context.request.records, refOf(recorded)) : undefined;
+  return live && { ...emptyChange(live, 'manifest', context), live, action: 'delete', cause: 'config' };
 }
 
 /** Admission may refuse a delete too. */
-async function verifyDelete(step: ObjectStep, { reader, earlier }: Scene): Promise<ObjectStep> {
+async function verifyDelete(change: ObjectChange, { reader, earlier }: PlanContext): Promise<ObjectChange> {
   // An extension's own API server may not know dry runs, and would delete for real.
-  if (!isBuiltIn(step.ref)) return step;
-  const before = earlier.get(objectKey(step.ref));
-  if (before?.action === 'delete' && before.verification === 'server') return { ...step, verification: 'server' };
+  if (!isBuiltIn(change.ref)) return change;
+  const before = earlier.get(objectKey(change.ref));
+  if (before?.action === 'delete' && before.verification === 'server') return { ...change, verification: 'server' };
   try {
-    await reader.dryRun.delete(step.ref, { cascade: step.cascade });
-    return { ...step, verification: 'server' };
+    await reader.dryRun.delete(change.ref, { cascade: change.cascade });
+    return { ...change, verification: 'server' };
   } catch (error) {
     if (!isRefusal(error)) throw error;
     const { type } = refusalOf(error);
-    if (type === 'no-rights') return { ...step, verification: 'unavailable', withoutRights: true };
-    if (['no-answer', 'conflict', 'missing'].includes(type)) return { ...step, verification: 'unavailable' };
+    if (type === 'no-rights') return { ...change, verification: 'unavailable', withoutRights: true };
+    if (['no-answer', 'conflict', 'missing'].includes(type)) return { ...change, verification: 'unavailable' };
     // A warning so far: the plan's earlier steps may put it right.
     const finding = {
       code: 'delete-refused',
       text: error.serverMessage,
       hint: 'apply fails here unless that changes by then',
     };
-    return { ...step, verification: 'unavailable', problems: [objectWarning(step.ref, finding)] };
+    return { ...change, verification: 'unavailable', problems: [objectWarning(change.ref, finding)] };
   }
 }

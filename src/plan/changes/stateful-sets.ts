@@ -1,18 +1,21 @@
 import { isKind } from '../../objects/kinds.js';
-import type { Scene } from '../context/context.js';
-import type { ObjectStep } from '../types.js';
+import type { PlanContext } from '../context/context.js';
+import type { ObjectChange } from '../types.js';
 import { planStuckPods } from './stuck-pods.js';
-import { planTemplateClaims } from './template-pvcs.js';
+import { planTemplatePvcs } from './template-pvcs.js';
 
 /**
  * Adds the steps for what StatefulSets have made and would leave as it is. Claims grow before their StatefulSet is
  * replaced, so that a run that is cut in between still finds the change. Pods go last, once their template is in place.
  */
-export async function withClaimsAndPods(steps: readonly ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
-  const sets = steps.filter(({ ref, desired }) => desired && isKind(ref, 'StatefulSet'));
-  const [claims, pods] = await Promise.all([
-    Promise.all(sets.map((set) => planTemplateClaims(set, scene))),
-    Promise.all(sets.map((set) => planStuckPods(set, scene))),
+export async function withPvcsAndPods(
+  objectChanges: readonly ObjectChange[],
+  context: PlanContext,
+): Promise<ObjectChange[]> {
+  const sets = objectChanges.filter(({ ref, desired }) => desired && isKind(ref, 'StatefulSet'));
+  const [pvcs, pods] = await Promise.all([
+    Promise.all(sets.map((set) => planTemplatePvcs(set, context))),
+    Promise.all(sets.map((set) => planStuckPods(set, context))),
   ]);
-  return [...steps.flatMap((step) => [...(claims[sets.indexOf(step)] ?? []), step]), ...pods.flat()];
+  return [...objectChanges.flatMap((change) => [...(pvcs[sets.indexOf(change)] ?? []), change]), ...pods.flat()];
 }

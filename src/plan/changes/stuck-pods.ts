@@ -3,20 +3,20 @@ import { getAt, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import { labelSelector } from '../../kube/selector.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { isRefusal, refusalOf } from '../predict/rejection.js';
 import { objectNotice, objectWarning } from '../problems.js';
-import type { ObjectStep } from '../types.js';
-import { emptyStep } from './desired-objects.js';
+import type { ObjectChange } from '../types.js';
+import { emptyChange } from './desired-objects.js';
 
 const code = 'pod-stuck';
 
 /** A delete for each pod that is not ready, and whose template the StatefulSet no longer has after its step. */
-export async function planStuckPods(set: ObjectStep, scene: Scene): Promise<ObjectStep[]> {
+export async function planStuckPods(set: ObjectChange, context: PlanContext): Promise<ObjectChange[]> {
   const { action, live, predicted, restartsPods } = set;
   if (!live || !predicted || action === 'create' || !rollsInOrder(predicted)) return [];
   if (!mayHaveStuckPods(live, restartsPods === true)) return [];
-  const pods = await listPods(live, scene);
+  const pods = await listPods(live, context);
   const stuck = pods.filter(
     (pod) =>
       isUpdatedBy(predicted, pod) &&
@@ -27,7 +27,9 @@ export async function planStuckPods(set: ObjectStep, scene: Scene): Promise<Obje
   const staying = pods.filter((pod) => revisionOf(pod) === oldRevision && !stuck.includes(pod)).length;
   const comesBack = (pod: KubeObject) =>
     action !== 'replace' && countsOldPods(predicted) && positionOf(predicted, pod) < staying;
-  return Promise.all(stuck.map((pod) => (comesBack(pod) ? leaveAlone(pod, set, scene) : planDelete(pod, set, scene))));
+  return Promise.all(
+    stuck.map((pod) => (comesBack(pod) ? leaveAlone(pod, set, context) : planDelete(pod, set, context))),
+  );
 }
 
 /** Without `rollingUpdate`, the controller gives the old template to as many ordinals as its status has old pods. */
@@ -80,7 +82,7 @@ function isUpdatedBy(set: KubeObject, pod: KubeObject): boolean {
   return position >= partition && position < (numberAt(set, 'spec', 'replicas') ?? Number.POSITIVE_INFINITY);
 }
 
-async function listPods(set: KubeObject, { reader, problems }: Scene): Promise<KubeObject[]> {
+async function listPods(set: KubeObject, { reader, problems }: PlanContext): Promise<KubeObject[]> {
   const { namespace, uid } = set.metadata;
   const labels = Object.entries(objectAt(set, 'spec', 'selector', 'matchLabels') ?? {});
   const selector = labelSelector(Object.fromEntries(labels.map(([key, value]) => [key, String(value)])));
@@ -97,15 +99,15 @@ async function listPods(set: KubeObject, { reader, problems }: Scene): Promise<K
   }
 }
 
-async function planDelete(pod: KubeObject, set: ObjectStep, scene: Scene): Promise<ObjectStep> {
-  const step = { ...emptyStep(pod, 'statefulset', scene), live: pod };
+async function planDelete(pod: KubeObject, set: ObjectChange, context: PlanContext): Promise<ObjectChange> {
+  const change = { ...emptyChange(pod, 'statefulset', context), live: pod };
   const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
   const reason = statuses.map((status) => getAt(status, 'state', 'waiting', 'reason')).find(Boolean);
   const finding = `is not ready${reason ? ` (${reason})` : ''} and has an old template, so ${formatRef(set.ref)} would never replace it`;
-  const notice = objectNotice(step.ref, { code, text: `${finding}; it is deleted, and its claims stay` });
-  const deletes: ObjectStep = { ...step, action: 'delete', cause: 'config', problems: [notice] };
+  const notice = objectNotice(change.ref, { code, text: `${finding}; it is deleted, and its claims stay` });
+  const deletes: ObjectChange = { ...change, action: 'delete', cause: 'config', problems: [notice] };
   try {
-    await scene.reader.dryRun.delete(step.ref, {});
+    await context.reader.dryRun.delete(change.ref, {});
     return { ...deletes, verification: 'server' };
   } catch (error) {
     if (!isRefusal(error)) throw error;
@@ -113,13 +115,16 @@ async function planDelete(pod: KubeObject, set: ObjectStep, scene: Scene): Promi
     if (isReadOnly) return { ...deletes, verification: 'unavailable', withoutRights: true };
     // Blocking would hold back the fix, which has to be in place before anybody deletes the pod.
     const text = `${finding}, and it cannot be deleted: ${error.serverMessage}`;
-    return { ...step, problems: [objectWarning(step.ref, { code, text, hint: 'have it deleted after this apply' })] };
+    return {
+      ...change,
+      problems: [objectWarning(change.ref, { code, text, hint: 'have it deleted after this apply' })],
+    };
   }
 }
 
-function leaveAlone(pod: KubeObject, set: ObjectStep, scene: Scene): ObjectStep {
-  const step = { ...emptyStep(pod, 'statefulset', scene), live: pod };
+function leaveAlone(pod: KubeObject, set: ObjectChange, context: PlanContext): ObjectChange {
+  const change = { ...emptyChange(pod, 'statefulset', context), live: pod };
   const text = `is not ready and holds up the rollout, and ${formatRef(set.ref)} would create it from the old template again`;
   const hint = 'set spec.updateStrategy.rollingUpdate.partition to 0, so that it can be replaced';
-  return { ...step, problems: [objectWarning(step.ref, { code, text, hint })] };
+  return { ...change, problems: [objectWarning(change.ref, { code, text, hint })] };
 }

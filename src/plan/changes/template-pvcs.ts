@@ -3,73 +3,78 @@ import { getAt, type JsonObject, jsonEqual, objectsAt, stringAt } from '../../co
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { ownerOf } from '../../objects/ownership.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { dryRun } from '../predict/dry-run.js';
 import { isSmaller, SIZE_PATH, sizeKeptWarning, sizeOf } from '../predict/pvc-size.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectStep, Write } from '../types.js';
-import { emptyStep } from './desired-objects.js';
+import type { ObjectChange, Write } from '../types.js';
+import { emptyChange } from './desired-objects.js';
 
 /** The fields of a template that no existing claim can follow. */
 const FIXED_FIELDS = ['storageClassName', 'accessModes', 'volumeMode'];
 
 /** A step for each existing claim of a StatefulSet that is created or replaced. Its action is `none` if it stays. */
-export async function planTemplateClaims(set: ObjectStep, scene: Scene): Promise<ObjectStep[]> {
+export async function planTemplatePvcs(set: ObjectChange, context: PlanContext): Promise<ObjectChange[]> {
   const { action, desired, live, ref } = set;
   if (!desired || (action !== 'create' && action !== 'replace')) return [];
   const templates = objectsAt(desired, 'spec', 'volumeClaimTemplates');
   if (templates.length === 0) return [];
-  if (live && !(await scene.pvcs.inNamespace(ref.namespace))) {
+  if (live && !(await context.pvcs.inNamespace(ref.namespace))) {
     const text = 'its existing claims stay as they are, since your rights do not allow listing claims';
     const hint = 'if a claim template grows, grow its claims by hand';
-    scene.problems.push(objectWarning(ref, { code: 'claim-stays', text, hint }));
+    context.problems.push(objectWarning(ref, { code: 'claim-stays', text, hint }));
   }
-  const steps = (await scene.pvcs.madeBy(desired)).map(async (listed) => {
+  const steps = (await context.pvcs.madeBy(desired)).map(async (listed) => {
     // A claim that a release renders itself follows that manifest.
-    if (ownerOf(listed) || scene.desired.has(objectKey(refOf(listed)))) return [];
-    const claim = await scene.reader.get(refOf(listed));
+    if (ownerOf(listed) || context.desired.has(objectKey(refOf(listed)))) return [];
+    const pvc = await context.reader.get(refOf(listed));
     const stem = listed.metadata.name.replace(/-\d+$/, '');
     const template = templates.find((one) => `${stringAt(one, 'metadata', 'name')}-${ref.name}` === stem);
-    if (!claim || !template || claim.metadata.deletionTimestamp) return [];
-    const step = await planSize(claim, template, set, scene);
-    return [{ ...step, problems: [...step.problems, ...fixedFieldWarnings(claim, template, set)] }];
+    if (!pvc || !template || pvc.metadata.deletionTimestamp) return [];
+    const change = await planSize(pvc, template, set, context);
+    return [{ ...change, problems: [...change.problems, ...fixedFieldWarnings(pvc, template, set)] }];
   });
   return (await Promise.all(steps)).flat();
 }
 
-async function planSize(claim: KubeObject, template: JsonObject, set: ObjectStep, scene: Scene): Promise<ObjectStep> {
-  const step = { ...emptyStep(claim, 'statefulset', scene), live: claim };
-  const [before, after] = [sizeOf(claim), sizeOf(template)];
-  if (isSmaller(after, before)) return { ...step, problems: [sizeKeptWarning(claim, after)] };
-  if (!isSmaller(before, after)) return step;
+async function planSize(
+  pvc: KubeObject,
+  template: JsonObject,
+  set: ObjectChange,
+  context: PlanContext,
+): Promise<ObjectChange> {
+  const change = { ...emptyChange(pvc, 'statefulset', context), live: pvc };
+  const [before, after] = [sizeOf(pvc), sizeOf(template)];
+  if (isSmaller(after, before)) return { ...change, problems: [sizeKeptWarning(pvc, after)] };
+  if (!isSmaller(before, after)) return change;
 
   const write: Write = { method: 'patch', patch: { spec: { resources: { requests: { storage: after } } } } };
-  const grows: ObjectStep = {
-    ...step,
+  const grows: ObjectChange = {
+    ...change,
     action: 'update',
     write,
     changes: [{ path: SIZE_PATH, before, after, cause: 'config' }],
   };
   // The server knows whether the class allows it, and what quotas and limits say.
-  const answer = await dryRun(scene.reader, step.ref, write);
+  const answer = await dryRun(context.reader, change.ref, write);
   if (answer.type === 'accepted') return { ...grows, verification: 'server', predicted: answer.object };
   if (answer.type === 'no-rights' && set.verification === 'unavailable' && set.provisional !== true) {
     return { ...grows, verification: 'unavailable', withoutRights: true };
   }
-  const isBound = stringAt(claim, 'status', 'phase') === 'Bound';
+  const isBound = stringAt(pvc, 'status', 'phase') === 'Bound';
   const reason = isBound ? answer.error.serverMessage : 'only a bound claim can grow';
   const text = `stays at ${before} though the template of ${formatRef(set.ref)} asks for ${after}: ${reason}`;
   const hint =
     'only new claims get the new size; grow this one by hand once that is possible, or copy its data to a new one';
-  return { ...step, problems: [objectWarning(step.ref, { code: 'claim-stays', path: SIZE_PATH, text, hint })] };
+  return { ...change, problems: [objectWarning(change.ref, { code: 'claim-stays', path: SIZE_PATH, text, hint })] };
 }
 
-function fixedFieldWarnings(claim: KubeObject, template: JsonObject, set: ObjectStep): Problem[] {
+function fixedFieldWarnings(pvc: KubeObject, template: JsonObject, set: ObjectChange): Problem[] {
   return FIXED_FIELDS.flatMap((field) => {
-    const [has, wanted] = [claim, template].map((one) => getAt(one, 'spec', field));
+    const [has, wanted] = [pvc, template].map((one) => getAt(one, 'spec', field));
     if (!wanted || jsonEqual(has, wanted)) return [];
     const text = `stays ${has ?? 'unset'} though the template of ${formatRef(set.ref)} asks for ${wanted}`;
     const hint = 'only new claims get the new value; to change this one, copy its data to a new claim';
-    return [objectWarning(refOf(claim), { code: 'claim-stays', path: `spec.${field}`, text, hint })];
+    return [objectWarning(refOf(pvc), { code: 'claim-stays', path: `spec.${field}`, text, hint })];
   });
 }

@@ -1,4 +1,4 @@
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 
 /**
  * Runs of neighbours in Helm's install order in which no kind needs another to exist first. So a service account
@@ -29,15 +29,15 @@ const TIERS = [
 
 const TIER_OF_KIND = new Map(TIERS.flatMap((kinds, tier) => kinds.map((kind) => [kind, tier])));
 
-/** Cuts steps, in their order, into groups that may each be written at once. Any other kind is a group of its own. */
-export function splitIntoTiers<Step extends Pick<ObjectStep, 'ref' | 'action'>>(steps: Step[]): Step[][] {
-  const tiers: Step[][] = [];
+/** Cuts changes, in their order, into groups that may each be written at once. Any other kind is a group of its own. */
+export function splitIntoTiers<Change extends Pick<ObjectChange, 'ref' | 'action'>>(changes: Change[]): Change[][] {
+  const tiers: Change[][] = [];
   let current: string | undefined;
-  for (const step of steps) {
-    const tier = `${step.action === 'delete'} ${TIER_OF_KIND.get(step.ref.kind) ?? step.ref.kind}`;
+  for (const change of changes) {
+    const tier = `${change.action === 'delete'} ${TIER_OF_KIND.get(change.ref.kind) ?? change.ref.kind}`;
     if (tier !== current) tiers.push([]);
     current = tier;
-    tiers.at(-1)?.push(step);
+    tiers.at(-1)?.push(change);
   }
   return tiers;
 }

@@ -6,10 +6,10 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isValidLabel, labelSelector } from '../../kube/selector.js';
 import { isKind } from '../../objects/kinds.js';
 import { MANAGED_BY_LABEL } from '../../objects/ownership.js';
-import { LISTED_PER_WANTED, readKey, type Surveyed } from './live-objects.js';
+import { type BatchListed, LISTED_PER_WANTED, readKey } from './live-objects.js';
 
 /** The server goes through all objects of the kind for such a list, so it must serve at least this many releases. */
-const SURVEY_FROM = 8;
+const BATCH_LIST_FROM = 8;
 /** Keeps the URL within what gateways allow. */
 const INSTANCES_PER_LIST = 100;
 /** Most charts put the release's name here, which keeps other people's objects out of the answer. */
@@ -19,23 +19,23 @@ const BULKY_KINDS = ['Secret', 'ConfigMap', 'Pod', 'Job', 'CustomResourceDefinit
 
 type Wanted = Promise<KubeObject[]>;
 
-const openSurveys = new WeakMap<ClusterReader, { members: Wanted[]; found: Promise<Surveyed> }>();
+const openSurveys = new WeakMap<ClusterReader, { members: Wanted[]; found: Promise<BatchListed> }>();
 
 /**
  * Looks for one release's objects together with those of all releases that join at the same moment.
  * A survey may miss any object, so it never proves one absent; what fails here is reported by the single read.
  */
-export function joinSurvey(reader: ClusterReader, wanted: Wanted): Promise<Surveyed> {
-  const survey = openSurveys.get(reader) ?? openSurvey(reader);
-  survey.members.push(wanted.catch(() => []));
-  return survey.found;
+export function batchList(reader: ClusterReader, wanted: Wanted): Promise<BatchListed> {
+  const batch = openSurveys.get(reader) ?? openBatch(reader);
+  batch.members.push(wanted.catch(() => []));
+  return batch.found;
 }
 
-function openSurvey(reader: ClusterReader) {
+function openBatch(reader: ClusterReader) {
   const members: Wanted[] = [];
   const found = setImmediate().then(async () => {
     openSurveys.delete(reader);
-    const wanted = members.length < SURVEY_FROM ? [] : (await Promise.all(members)).flat();
+    const wanted = members.length < BATCH_LIST_FROM ? [] : (await Promise.all(members)).flat();
     const lists = await Promise.all(splitIntoLists(wanted).map((objects) => list(objects, reader)));
     return new Map(lists.flat().map((object) => [readKey(refOf(object)), object]));
   });
@@ -48,7 +48,7 @@ function splitIntoLists(wanted: KubeObject[]): KubeObject[][] {
   const kinds = groupBy(findable, ({ apiVersion, kind }) => `${apiVersion}/${kind}`);
   return [...kinds.values()].flatMap((objects) => {
     const instances = [...groupBy(objects, instanceOf).values()];
-    const parts = instances.length < SURVEY_FROM ? 0 : Math.ceil(instances.length / INSTANCES_PER_LIST);
+    const parts = instances.length < BATCH_LIST_FROM ? 0 : Math.ceil(instances.length / INSTANCES_PER_LIST);
     return Array.from({ length: parts }, (_, part) => instances.filter((_, index) => index % parts === part).flat());
   });
 }

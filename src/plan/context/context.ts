@@ -13,7 +13,7 @@ import type { Revision } from '../../records/types.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 import { Catalog } from './catalog.js';
 import { knownManagers } from './inherited-fields.js';
 import { LiveObjects } from './live-objects.js';
@@ -24,7 +24,7 @@ import type { PlanRequest } from './request.js';
 type ObjectSet = ReadonlyMap<string, KubeObject>;
 
 /** All that the planning of one release's objects shares. */
-export interface Scene {
+export interface PlanContext {
   request: PlanRequest;
   reader: ClusterReader;
   live: LiveObjects;
@@ -39,7 +39,7 @@ export interface Scene {
   /** What will be in the cluster besides: the outlook, and the objects of the hooks. */
   expected: ObjectSet;
   /** The steps of an earlier plan of the same release. */
-  earlier: ReadonlyMap<string, ObjectStep>;
+  earlier: ReadonlyMap<string, ObjectChange>;
   manualManagers: NonNullable<FieldRules['manualManagers']>;
   problems: Problem[];
   isNamespaceMissing(name: string): Promise<boolean>;
@@ -55,22 +55,29 @@ export function plainNamespace(name: string): KubeObject {
 }
 
 /** An object's namespace as it will be, if it does not exist yet. */
-export async function missingNamespaceOf({ metadata }: KubeObject, scene: Scene): Promise<KubeObject | undefined> {
+export async function missingNamespaceOf(
+  { metadata }: KubeObject,
+  context: PlanContext,
+): Promise<KubeObject | undefined> {
   const name = metadata.namespace;
-  if (name === undefined || !(await scene.isNamespaceMissing(name))) return undefined;
-  return scene.expected.get(namespaceKey(name)) ?? scene.desired.get(namespaceKey(name)) ?? plainNamespace(name);
+  if (name === undefined || !(await context.isNamespaceMissing(name))) return undefined;
+  return context.expected.get(namespaceKey(name)) ?? context.desired.get(namespaceKey(name)) ?? plainNamespace(name);
 }
 
-export async function setScene(request: PlanRequest, reader: ClusterReader, hookObjects: KubeObject[]): Promise<Scene> {
+export async function loadPlanContext(
+  request: PlanRequest,
+  reader: ClusterReader,
+  hookObjects: KubeObject[],
+): Promise<PlanContext> {
   const { release, records } = request;
   // A bad rule is reported at once, and not on the day that an object matches it.
   for (const { path } of request.settings.ignore) if (path !== undefined) parsePath(path);
   const { manifest, objects, crds } = sourceOf(request);
-  const outlook = [...(request.outlook?.objects.values() ?? [])];
+  const plannedObjects = [...(request.plannedObjects?.objects.values() ?? [])];
   const discovery = await reader.discover();
-  const catalog = new Catalog(discovery, [...outlook, ...crds, ...hookObjects, ...objects]);
+  const catalog = new Catalog(discovery, [...plannedObjects, ...crds, ...hookObjects, ...objects]);
   // A release that was applied since discovery was read may have brought the kind.
-  const fromNeeds = new Catalog(discovery, outlook);
+  const fromNeeds = new Catalog(discovery, plannedObjects);
   if (objects.some((object) => !catalog.isServed(object) && !fromNeeds.plannedCrd(object)))
     await catalog.refresh(reader);
   const older = records.active.filter((revision) => revision.manifest !== manifest).flatMap(objectsOf);
@@ -110,8 +117,8 @@ export async function setScene(request: PlanRequest, reader: ClusterReader, hook
   };
   // Asked now, so that it costs no round trip of its own.
   isNamespaceMissing(release.namespace).catch(() => {});
-  const expected = new Map([...(request.outlook?.objects ?? []), ...toSet(hookObjects.map(place))]);
-  const earlier = new Map(request.earlier?.steps.map((step) => [objectKey(step.ref), step]));
+  const expected = new Map([...(request.plannedObjects?.objects ?? []), ...toSet(hookObjects.map(place))]);
+  const earlier = new Map(request.earlier?.objectChanges.map((change) => [objectKey(change.ref), change]));
   return {
     request,
     reader,

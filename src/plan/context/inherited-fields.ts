@@ -6,7 +6,7 @@ import { type ObjectRef, objectKey } from '../../core/model/object.js';
 import { KUBECTL } from '../../objects/manual-managers.js';
 import type { ReleaseState } from '../../records/types.js';
 import type { FieldRules } from '../merge/field-rules.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 
 type Table = 'inherited' | 'added' | 'foreign';
 
@@ -33,31 +33,31 @@ export function rememberedFields(
 /** The state after these steps. A field that is gone is forgotten, so that adding it again is plain drift. */
 export function withInheritedFields(
   state: ReleaseState | undefined,
-  steps: readonly ObjectStep[],
+  objectChanges: readonly ObjectChange[],
   managers: string[],
 ): ReleaseState {
   // They stay in the cluster when the chart drops them, and so they stay on this list.
-  const current = steps.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref);
+  const current = objectChanges.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref);
   const shared = [...sharedCrds(state).map((ref) => ({ ...ref, dropped: true })), ...current];
   const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
-  for (const { origin, ref } of steps) if (origin === 'manifest') crds.delete(objectKey(ref));
+  for (const { origin, ref } of objectChanges) if (origin === 'manifest') crds.delete(objectKey(ref));
 
-  const tableOf = (table: Table, pathsOf: (step: ObjectStep) => string[]) => {
+  const tableOf = (table: Table, pathsOf: (change: ObjectChange) => string[]) => {
     const entries: JsonObject = {};
     for (const key of crds.keys()) entries[key] = storedPaths(state, table, key);
-    for (const step of steps) {
-      const [key, paths] = [objectKey(step.ref), pathsOf(step)];
+    for (const change of objectChanges) {
+      const [key, paths] = [objectKey(change.ref), pathsOf(change)];
       // A delete may never happen, so its entry stays.
-      if (!step.desired) entries[key] = storedPaths(state, table, key);
+      if (!change.desired) entries[key] = storedPaths(state, table, key);
       else entries[key] = paths.length > 0 ? paths : undefined;
     }
     return Object.fromEntries(Object.entries(entries).filter(([, paths]) => paths !== undefined));
   };
-  const kept = ({ keptDrift }: ObjectStep, isInherited: boolean) =>
+  const kept = ({ keptDrift }: ObjectChange, isInherited: boolean) =>
     keptDrift.filter(({ because }) => (because === 'inherited') === isInherited).map(({ path }) => path);
   const tables = {
-    inherited: tableOf('inherited', (step) => kept(step, true)),
-    added: tableOf('added', (step) => kept(step, false)),
+    inherited: tableOf('inherited', (change) => kept(change, true)),
+    added: tableOf('added', (change) => kept(change, false)),
     foreign: tableOf('foreign', ({ foreignKeys = [] }) => foreignKeys),
   };
   return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()], managers } };

@@ -13,14 +13,14 @@ const NAMES_PER_WANTED = 25;
 type Read = Promise<KubeObject | undefined>;
 
 /** Live objects that were read for many releases at once, by `readKey`. */
-export type Surveyed = ReadonlyMap<string, KubeObject>;
+export type BatchListed = ReadonlyMap<string, KubeObject>;
 
 /** The live objects of one release, each read once. */
 export class LiveObjects {
   readonly #reader: ClusterReader;
   readonly #reads = new Map<string, Read>();
   readonly #missingNamespaces = new Set<string | undefined>();
-  #surveyed: Surveyed = new Map();
+  #surveyed: BatchListed = new Map();
   #started: Promise<unknown> = Promise.resolve();
 
   constructor(reader: ClusterReader) {
@@ -44,9 +44,9 @@ export class LiveObjects {
   }
 
   /** Waits for a survey before anything else, and reads only what that missed. */
-  startWithSurvey(surveying: Promise<Surveyed>): void {
-    this.#started = surveying.then((surveyed) => {
-      this.#surveyed = surveyed;
+  startWithBatch(surveying: Promise<BatchListed>): void {
+    this.#started = surveying.then((batchListed) => {
+      this.#surveyed = batchListed;
     });
   }
 

@@ -2,16 +2,16 @@ import type { KubeObject } from '../../core/model/object.js';
 import type { ClusterReader } from '../../kube/client.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
-import { joinSurvey } from './batch-list.js';
+import { batchList } from './batch-list.js';
 import { LiveObjects } from './live-objects.js';
 
 /** Starts to read the objects of the last revision, so that they arrive while the chart renders. */
 export async function readAhead(reader: ClusterReader, reading: Promise<ReleaseRecords>): Promise<LiveObjects> {
   const skimming = reading.then(({ active, namespace }) => inNamespace(skim(active[0]?.manifest ?? ''), namespace));
-  const surveying = joinSurvey(reader, skimming);
+  const surveying = batchList(reader, skimming);
   const [{ last, namespace }, objects] = await Promise.all([reading, skimming]);
   const live = new LiveObjects(reader);
-  if (last) live.startWithSurvey(surveying);
+  if (last) live.startWithBatch(surveying);
   else live.startWithNamespace(namespace);
   live.prefetch(objects, { namespace, expected: true });
   return live;

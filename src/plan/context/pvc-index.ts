@@ -9,7 +9,7 @@ import { ownerOf } from '../../objects/ownership.js';
 
 const PVC = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
-interface OwnedClaims {
+interface OwnedPvcs {
   claims: KubeObject[];
   /** A kind that could not be listed, so that there may be more. */
   unlisted?: string;
@@ -30,7 +30,7 @@ export class PvcIndex {
   }
 
   /** The claims that the garbage collector deletes with an object, directly or through other objects. */
-  async ownedBy({ metadata: { namespace, uid } }: KubeObject): Promise<OwnedClaims> {
+  async ownedBy({ metadata: { namespace, uid } }: KubeObject): Promise<OwnedPvcs> {
     const all = await this.inNamespace(namespace);
     if (!all) return { claims: [], unlisted: PVC.kind };
     let unlisted: string | undefined;
@@ -47,7 +47,7 @@ export class PvcIndex {
       }
       return false;
     };
-    const found = await Promise.all(all.map(async (claim) => ((await goesWithIt(claim, new Set())) ? [claim] : [])));
+    const found = await Promise.all(all.map(async (pvc) => ((await goesWithIt(pvc, new Set())) ? [pvc] : [])));
     return { claims: found.flat(), unlisted };
   }
 
@@ -68,8 +68,8 @@ export class PvcIndex {
     const stems = new Set(
       templates.map((template) => `${stringAt(template, 'metadata', 'name')}-${set.metadata.name}`),
     );
-    const claims = (await this.inNamespace(set.metadata.namespace)) ?? [];
-    return claims.filter(({ metadata }) => stems.has(/^(.*)-\d+$/.exec(metadata.name)?.[1] ?? ''));
+    const pvcs = (await this.inNamespace(set.metadata.namespace)) ?? [];
+    return pvcs.filter(({ metadata }) => stems.has(/^(.*)-\d+$/.exec(metadata.name)?.[1] ?? ''));
   }
 
   #list(type: Typed, namespace: string | undefined): Promise<KubeObject[] | undefined> {

@@ -1,7 +1,7 @@
 import type { ReleaseId } from '../../core/model/release.js';
 import type { ReleaseSettings } from '../../core/model/settings.js';
 import type { ReleaseRecords } from '../../records/types.js';
-import type { Operation, Outlook, ReleaseWork } from '../types.js';
+import type { Operation, PlannedObjects, ReleaseChangeSet } from '../types.js';
 import type { LiveObjects } from './live-objects.js';
 
 export interface PlanRequest {
@@ -10,9 +10,9 @@ export interface PlanRequest {
   operation: Operation;
   records: ReleaseRecords;
   settings: ReleaseSettings;
-  outlook?: Outlook;
+  plannedObjects?: PlannedObjects;
   /** A plan of the same release, whose dry runs are reused where neither the desired nor the live content changed. */
-  earlier?: ReleaseWork;
+  earlier?: ReleaseChangeSet;
   /** Reads that `readAhead` started. Leave it out to see the cluster as it is now. */
   live?: LiveObjects;
   /** Dry-run even the objects that already match. Default: false. */

@@ -8,14 +8,14 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { ownersOf, ownersOfKey } from '../../objects/managed-fields.js';
 import { hasKeepPolicy, RESOURCE_POLICY_ANNOTATION, sameRelease } from '../../objects/ownership.js';
-import { emptyStep } from '../changes/desired-objects.js';
-import type { Scene } from '../context/context.js';
+import { emptyChange } from '../changes/desired-objects.js';
+import type { PlanContext } from '../context/context.js';
 import { exceededLimits } from '../predict/quotas.js';
 import { checkSuccessor } from '../predict/successor.js';
 import { markLosses } from '../safety/data-loss.js';
 import { findHookOwner, hooksMaking } from '../safety/hook-owner.js';
 import { mountedError, podsMounting } from '../safety/mounted-pvcs.js';
-import type { HookStep, ObjectStep } from '../types.js';
+import type { ObjectChange, PlannedHook } from '../types.js';
 
 export function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDeletePolicy): boolean {
   return deletePolicies.length === 0 ? policy === 'before-hook-creation' : deletePolicies.includes(policy);
@@ -34,7 +34,7 @@ export function hasSucceeded(object: KubeObject): boolean {
   return runsPods(object) && (isComplete || stringAt(object, 'status', 'phase') === 'Succeeded');
 }
 
-export async function readHookObject(object: KubeObject, { live }: Scene): Promise<KubeObject | undefined> {
+export async function readHookObject(object: KubeObject, { live }: PlanContext): Promise<KubeObject | undefined> {
   try {
     return await live.get(refOf(object));
   } catch (error) {
@@ -45,24 +45,30 @@ export async function readHookObject(object: KubeObject, { live }: Scene): Promi
 }
 
 /** The hooks, each with a `delete` or an `update` for every object that exists under one of its names. */
-export function withNamesakes(hooks: readonly HookStep[], scene: Scene): Promise<HookStep[]> {
+export function withExistingObjects(hooks: readonly PlannedHook[], context: PlanContext): Promise<PlannedHook[]> {
   return Promise.all(
-    hooks.map(async (step) => {
-      const named = step.objects.filter(({ metadata }) => metadata.name);
-      const namesakes = await Promise.all(named.map((object) => planNamesake(object, step, scene)));
-      return { ...step, namesakes: namesakes.flat() };
+    hooks.map(async (plannedHook) => {
+      const named = plannedHook.objects.filter(({ metadata }) => metadata.name);
+      const existingObjects = await Promise.all(
+        named.map((object) => planExistingObject(object, plannedHook, context)),
+      );
+      return { ...plannedHook, existingObjects: existingObjects.flat() };
     }),
   );
 }
 
-async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): Promise<ObjectStep[]> {
-  const existing = await readHookObject(desired, scene);
-  const live = existing ?? scene.request.outlook?.objects.get(objectKey(refOf(desired)));
+async function planExistingObject(
+  desired: KubeObject,
+  hook: PlannedHook,
+  context: PlanContext,
+): Promise<ObjectChange[]> {
+  const existing = await readHookObject(desired, context);
+  const live = existing ?? context.request.plannedObjects?.objects.get(objectKey(refOf(desired)));
   if (!live) return [];
-  const owner = await findHookOwner(live, desired, scene);
-  const isOurs = sameRelease(owner, scene.request.release);
-  const step: ObjectStep = {
-    ...emptyStep(desired, 'hook', scene),
+  const owner = await findHookOwner(live, desired, context);
+  const isOurs = sameRelease(owner, context.request.release);
+  const change: ObjectChange = {
+    ...emptyChange(desired, 'hook', context),
     ...(deletes(hook, desired) || hasSucceeded(live)
       ? { action: 'delete', cascade: 'background' }
       : { action: 'update', predicted: overwritten(live, desired) }),
@@ -70,16 +76,16 @@ async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): 
     desired,
     live,
   };
-  if (isOurs && isScratch(live, scene)) return [step];
+  if (isOurs && isScratch(live, context)) return [change];
   const marked = await markLosses(
-    [isOurs ? { ...step, live: withoutHooksOwn(live, desired, hook.event, scene) } : step],
-    scene,
+    [isOurs ? { ...change, live: withoutHooksOwn(live, desired, hook.event, context) } : change],
+    context,
   );
   return Promise.all(
     marked.map(async (one) => {
       // An earlier hook may stop the pods or bring what a pod needs, so apply has the last word on those.
       const unfit =
-        !existing || runsPods(desired) ? [] : await successorProblems({ ...one, live }, hook, scene.reader, 'plan');
+        !existing || runsPods(desired) ? [] : await successorProblems({ ...one, live }, hook, context.reader, 'plan');
       return { ...one, live, problems: [...one.problems, ...unfit] };
     }),
   );
@@ -87,14 +93,14 @@ async function planNamesake(desired: KubeObject, hook: HookStep, scene: Scene): 
 
 /** Why a hook may not delete an object that is worth keeping in order to create it again. */
 export async function successorProblems(
-  step: ObjectStep,
-  { hook }: HookStep,
+  change: ObjectChange,
+  { hook }: PlannedHook,
   reader: ClusterReader,
   stage: 'plan' | 'apply',
 ): Promise<Problem[]> {
-  const { ref, action, live, desired: successor } = step;
+  const { ref, action, live, desired: successor } = change;
   const isRecreated = action === 'delete' && hasDeletePolicy(hook, 'before-hook-creation');
-  if (!live || !successor || !isRecreated || !exceedsShown(step)) return [];
+  if (!live || !successor || !isRecreated || !exceedsShown(change)) return [];
   const { problems, quotas, refusal } = await checkSuccessor({ live, successor }, reader);
   const isVerdict = refusal?.type !== 'no-rights' && refusal?.type !== 'no-answer';
   const found = [...(isVerdict || stage === 'apply' ? problems : []), ...exceededLimits(ref, quotas)];
@@ -104,7 +110,7 @@ export async function successorProblems(
 }
 
 /** A CRD is never deleted as a hook, since its instances would go with it. */
-function deletes({ hook, objects }: HookStep, object: KubeObject): boolean {
+function deletes({ hook, objects }: PlannedHook, object: KubeObject): boolean {
   if (isCrd(object)) return false;
   if (hasDeletePolicy(hook, 'before-hook-creation') || hasDeletePolicy(hook, 'hook-succeeded')) return true;
   return hasDeletePolicy(hook, 'hook-failed') && objects.some(runsPods);
@@ -118,28 +124,28 @@ function overwritten(live: KubeObject, desired: KubeObject): KubeObject {
 }
 
 /** Whether it was made to last for one run, and is still there only because that run was cut short. */
-function isScratch(live: KubeObject, scene: Scene): boolean {
-  const { last } = scene.request.records;
+function isScratch(live: KubeObject, context: PlanContext): boolean {
+  const { last } = context.request.records;
   if (!last || last.status === 'deployed') return false;
   const policies = live.metadata.annotations?.['helm.sh/hook-delete-policy'] ?? '';
-  return policies.includes('hook-succeeded') && hooksMaking(live, last, scene).length > 0;
+  return policies.includes('hook-succeeded') && hooksMaking(live, last, context).length > 0;
 }
 
 /** A hook's own leftover, less what the hooks put there and will put there again. */
-function withoutHooksOwn(live: KubeObject, desired: KubeObject, event: HookEvent, scene: Scene): KubeObject {
+function withoutHooksOwn(live: KubeObject, desired: KubeObject, event: HookEvent, context: PlanContext): KubeObject {
   const annotations = { ...live.metadata.annotations };
   // In a hook's template it is meant for the uninstall. Helm deletes by the hook's policy all the same.
   if (hasKeepPolicy(desired)) delete annotations[RESOURCE_POLICY_ANNOTATION];
   const rest = { ...live, metadata: { ...live.metadata, annotations } };
   if (!isKind(live, 'Secret')) return rest;
   const data = Object.entries(objectAt(live, 'data') ?? {}).filter(
-    ([key]) => !wasFilledByHook(live, key, event, scene),
+    ([key]) => !wasFilledByHook(live, key, event, context),
   );
   return { ...rest, data: Object.fromEntries(data) };
 }
 
 /** Whether a Secret's key was last written during a Job or Pod hook that runs with this event again. */
-function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { request }: Scene): boolean {
+function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { request }: PlanContext): boolean {
   const writers = ownersOfKey(ownersOfKey(ownersOf(secret), 'data'), key);
   const verbOf = (name: HookEvent) => name.split('-').at(-1);
   const runs = request.records.active
@@ -154,7 +160,10 @@ function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { re
 }
 
 /** Whether a hook would take over an object, or lose its data, where `shown` did not say so. */
-export function exceedsShown({ ref, adopts, dataLoss, from }: ObjectStep, shown: readonly ObjectStep[] = []): boolean {
+export function exceedsShown(
+  { ref, adopts, dataLoss, from }: ObjectChange,
+  shown: readonly ObjectChange[] = [],
+): boolean {
   const same = shown.find((one) => objectKey(one.ref) === objectKey(ref) && sameRelease(one.from, from));
   return Boolean((adopts && !same?.adopts) || (dataLoss && dataLoss !== same?.dataLoss));
 }

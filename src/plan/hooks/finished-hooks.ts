@@ -5,10 +5,10 @@ import type { Problem } from '../../core/problem.js';
 import { isCrd } from '../../objects/kinds.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
 import type { RecordedHook } from '../../records/types.js';
-import { emptyStep } from '../changes/desired-objects.js';
-import type { Scene } from '../context/context.js';
+import { emptyChange } from '../changes/desired-objects.js';
+import type { PlanContext } from '../context/context.js';
 import { markedOwnerOf } from '../safety/hook-owner.js';
-import type { HookStep, ObjectStep } from '../types.js';
+import type { ObjectChange, PlannedHook } from '../types.js';
 import { hasDeletePolicy, readHookObject, runsPods } from './existing-objects.js';
 
 /** Helm makes that try an upgrade, so a hook of these events runs again under Helm too. */
@@ -19,50 +19,54 @@ const UPGRADE_EVENT: Partial<Record<HookEvent, HookEvent>> = {
 
 /** The hooks that are still to run, a notice that names the others, and the deletes that those still owe. */
 export async function withoutFinishedHooks(
-  hooks: readonly HookStep[],
-  scene: Scene,
-): Promise<{ hooks: HookStep[]; leftovers: ObjectStep[]; problems: Problem[] }> {
-  const states = await Promise.all(hooks.map((step) => stateOf(step, hooks, scene)));
+  hooks: readonly PlannedHook[],
+  context: PlanContext,
+): Promise<{ hooks: PlannedHook[]; leftovers: ObjectChange[]; problems: Problem[] }> {
+  const states = await Promise.all(hooks.map((plannedHook) => stateOf(plannedHook, hooks, context)));
   const isNeededAfter = (at: number) =>
     hooks.some(({ event }, later) => later > at && event === hooks[at]?.event && states[later] === 'due');
   const due = hooks.filter((_, at) => states[at] === 'due' || (states[at] === 'removed' && isNeededAfter(at)));
-  const finished = hooks.filter((step) => !due.includes(step));
+  const finished = hooks.filter((plannedHook) => !due.includes(plannedHook));
   if (finished.length === 0) return { hooks: due, leftovers: [], problems: [] };
   const names = new Set(finished.map(({ hook }) => `${hook.kind} ${hook.name}`));
   const message = `these install hooks succeeded in an earlier try and do not run again: ${[...names].join(', ')}`;
   const hint = 'to run them again, uninstall the release first';
-  const leftovers = await leftoversOf(finished, scene);
+  const leftovers = await leftoversOf(finished, context);
   return { hooks: due, leftovers, problems: [{ severity: 'notice', code: 'hooks-finished', message, hint }] };
 }
 
 /** The earlier try may have ended before it deleted what has the policy `hook-succeeded`. */
-async function leftoversOf(finished: readonly HookStep[], scene: Scene): Promise<ObjectStep[]> {
+async function leftoversOf(finished: readonly PlannedHook[], context: PlanContext): Promise<ObjectChange[]> {
   const objects = finished
     .flatMap(({ hook, objects }) => (hasDeletePolicy(hook, 'hook-succeeded') ? objects : []))
     .filter((object) => object.metadata.name && !isCrd(object));
-  const found = await Promise.all(objects.map((object) => readHookObject(object, scene)));
+  const found = await Promise.all(objects.map((object) => readHookObject(object, context)));
   return found.flatMap((live) =>
-    live && !ownerOf(live) && sameRelease(markedOwnerOf(live), scene.request.release)
-      ? { ...emptyStep(live, 'hook', scene), live, action: 'delete', cause: 'config', cascade: 'background' }
+    live && !ownerOf(live) && sameRelease(markedOwnerOf(live), context.request.release)
+      ? { ...emptyChange(live, 'hook', context), live, action: 'delete', cause: 'config', cascade: 'background' }
       : [],
   );
 }
 
 /** `removed` is an object that lasts only for its event, such as the service account of a later Job. */
-async function stateOf(step: HookStep, all: readonly HookStep[], scene: Scene): Promise<'due' | 'done' | 'removed'> {
-  const { event, hook, objects } = step;
+async function stateOf(
+  plannedHook: PlannedHook,
+  all: readonly PlannedHook[],
+  context: PlanContext,
+): Promise<'due' | 'done' | 'removed'> {
+  const { event, hook, objects } = plannedHook;
   const upgradeEvent = UPGRADE_EVENT[event];
   // A record has one result for each hook, which does not say at which of two events it was reached.
   const isAmbiguous = event === 'post-install' && hook.events.includes('pre-install');
   if (!upgradeEvent || hook.events.includes(upgradeEvent) || isAmbiguous) return 'due';
   const current = [...new Set(all.map((one) => one.hook))];
-  const lastTry = scene.request.records.active
+  const lastTry = context.request.records.active
     .flatMap(({ hooks }) => hooks.filter((recorded) => isSameHook(recorded, hooks, hook, current)))
     .find(({ lastRun }) => lastRun?.startedAt !== undefined);
   if (lastTry?.lastRun?.phase !== 'Succeeded') return 'due';
   if (objects.some(runsPods)) return 'done';
   if (hasDeletePolicy(hook, 'hook-succeeded')) return 'removed';
-  const live = await Promise.all(objects.map((object) => object.metadata.name && readHookObject(object, scene)));
+  const live = await Promise.all(objects.map((object) => object.metadata.name && readHookObject(object, context)));
   return lastTry.manifest === hook.manifest && !live.includes(undefined) ? 'done' : 'due';
 }
 

@@ -5,34 +5,38 @@ import { isError, type Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import { refusedForNow, writesBehind } from '../changes/deferred-refusals.js';
 import { limitProblems } from '../changes/limit-ranges.js';
-import { missingNamespaceOf, namespaceKey, type Scene } from '../context/context.js';
+import { missingNamespaceOf, namespaceKey, type PlanContext } from '../context/context.js';
 import { dryRun, isSettlingNamespace, withExactPaths } from '../predict/dry-run.js';
 import { isQuotaExceeded } from '../predict/quotas.js';
 import { withoutNumbersOf } from '../predict/service-addresses.js';
 import { refusalInStandIn, STAND_IN_NAMESPACE } from '../predict/stand-in-namespace.js';
-import { faultProblems, objectError, objectWarning } from '../problems.js';
-import type { HookStep, ObjectStep } from '../types.js';
-import { plannedCrdFaults } from '../validation/custom-resource.js';
+import { fieldErrorProblems, objectError, objectWarning } from '../problems.js';
+import type { ObjectChange, PlannedHook } from '../types.js';
+import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { readHookObject, runsPods } from './existing-objects.js';
 
 /** `steps` are those of the manifest, which are written between the pre- and the post- hooks. */
-export async function hookObjectProblems(hooks: readonly HookStep[], steps: readonly ObjectStep[], scene: Scene) {
-  const { earlier, outlook } = scene.request;
+export async function hookObjectProblems(
+  hooks: readonly PlannedHook[],
+  objectChanges: readonly ObjectChange[],
+  context: PlanContext,
+) {
+  const { earlier, plannedObjects } = context.request;
   const isSettled = earlier && !earlier.namespace && !earlier.findings.some(isError);
   const seen = new Set(isSettled ? earlier.hooks.map(({ hook }) => hook.manifest) : []);
   const found = hooks.flatMap(({ event, hook, objects }, at) => {
     if (seen.has(hook.manifest)) return [];
     seen.add(hook.manifest);
-    const changed = steps.filter(
+    const changed = objectChanges.filter(
       ({ action, origin }) => action !== 'none' && (origin === 'crds' || event.startsWith('post')),
     );
     const before = [
-      ...(outlook?.objects.values() ?? []),
+      ...(plannedObjects?.objects.values() ?? []),
       ...changed.flatMap(({ predicted, live }) => predicted ?? live ?? []),
-      ...hooks.slice(0, at + 1).flatMap((step) => step.objects),
+      ...hooks.slice(0, at + 1).flatMap((plannedHook) => plannedHook.objects),
     ];
-    return objects.map((object) => checkObject(object, { before, changed }, scene));
+    return objects.map((object) => checkObject(object, { before, changed }, context));
   });
   return (await Promise.all(found)).flat();
 }
@@ -41,66 +45,73 @@ export async function hookObjectProblems(hooks: readonly HookStep[], steps: read
 interface Earlier {
   /** The objects that were written. */
   before: KubeObject[];
-  changed: ObjectStep[];
+  changed: ObjectChange[];
 }
 
-async function checkObject(object: KubeObject, { before, changed }: Earlier, scene: Scene): Promise<Problem[]> {
-  const { catalog } = scene;
-  const namespace = await missingNamespaceOf(object, scene);
-  const local = [...sizeProblems(object), ...(namespace ? lateNamespace(object, before, scene) : [])];
+async function checkObject(object: KubeObject, { before, changed }: Earlier, context: PlanContext): Promise<Problem[]> {
+  const { catalog } = context;
+  const namespace = await missingNamespaceOf(object, context);
+  const local = [...sizeProblems(object), ...(namespace ? lateNamespace(object, before, context) : [])];
   const crd = catalog.plannedCrd(object);
   if (crd) {
-    const faults = await plannedCrdFaults({ desired: object }, { crd, mayBeMutated: true });
+    const fieldErrors = await plannedCrdErrors({ desired: object }, { crd, mayBeMutated: true });
     // Hooks are written as leniently as Helm writes them.
     return [
       ...local,
-      ...faultProblems(
-        faults.filter(({ code }) => code !== 'unknown-field'),
+      ...fieldErrorProblems(
+        fieldErrors.filter(({ code }) => code !== 'unknown-field'),
         object,
       ),
     ];
   }
   // An earlier hook, or an operator that the release starts, may still bring the kind.
   if (!catalog.isServed(object)) return [objectWarning(refOf(object), catalog.unknownKind(object))];
-  const old = isKind(object, 'Service') && object.metadata.name ? await readHookObject(object, scene) : undefined;
+  const old = isKind(object, 'Service') && object.metadata.name ? await readHookObject(object, context) : undefined;
   const tried = withoutNumbersOf(
     object,
     [old, ...changed.map(({ live }) => live)].flatMap((one) => one ?? []),
   );
-  const found = await serverProblems(tried, namespace, before, scene);
+  const found = await serverProblems(tried, namespace, before, context);
   const deleted = changed.filter(({ action }) => action === 'delete').map(({ ref }) => ref);
   const wasRefused = found.some(({ code }) => code === 'unverified');
-  return [...local, ...found, ...(await limitProblems(object, { written: before, deleted, wasRefused }, scene.reader))];
+  return [
+    ...local,
+    ...found,
+    ...(await limitProblems(object, { written: before, deleted, wasRefused }, context.reader)),
+  ];
 }
 
 async function serverProblems(
   object: KubeObject,
   namespace: KubeObject | undefined,
   before: KubeObject[],
-  scene: Scene,
+  context: PlanContext,
 ) {
-  const { reader } = scene;
+  const { reader } = context;
   const ref = { ...refOf(object), name: object.metadata.name || String(object.metadata.generateName) };
   const answer = namespace
     ? await refusalInStandIn({ object, method: 'create', namespace }, reader)
     : await dryRun(reader, ref, { method: 'create', body: object });
-  if (answer?.type === 'invalid') return faultProblems(answer.faults, object);
+  if (answer?.type === 'invalid') return fieldErrorProblems(answer.fieldErrors, object);
   if (answer?.type === 'malformed') {
     const body = namespace ? { ...object, metadata: { ...object.metadata, namespace: STAND_IN_NAMESPACE } } : object;
-    return faultProblems(body.metadata.name ? await withExactPaths(answer, body, reader) : answer.faults, object);
+    return fieldErrorProblems(
+      body.metadata.name ? await withExactPaths(answer, body, reader) : answer.fieldErrors,
+      object,
+    );
   }
   if (answer?.type !== 'denied') return [];
   const text = answer.error.serverMessage;
   // This dry run counts the hook's old object too, so quotas are added up with the rest of the plan.
   if (isQuotaExceeded(text) || isSettlingNamespace(text)) return [];
-  const awaited = await writesBehind(text, ref, before, reader, scene.desired.values());
+  const awaited = await writesBehind(text, ref, before, reader, context.desired.values());
   if (awaited.length > 0) return [refusedForNow(ref, text, awaited.map(refOf))];
   const hint = 'the cluster refuses this hook as it is: change it, or the policy that the message names';
   return [objectError(ref, { code: 'object-refused', text, hint })];
 }
 
 /** Only the release's own namespace is created ahead of its hooks. */
-function lateNamespace(object: KubeObject, before: KubeObject[], { request, desired }: Scene): Problem[] {
+function lateNamespace(object: KubeObject, before: KubeObject[], { request, desired }: PlanContext): Problem[] {
   const { namespace: name = '' } = object.metadata;
   const key = namespaceKey(name);
   if (name === request.release.namespace || before.some((other) => objectKey(refOf(other)) === key)) return [];

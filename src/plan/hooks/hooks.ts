@@ -7,23 +7,23 @@ import type { Problem } from '../../core/problem.js';
 import type { ClusterReader } from '../../kube/client.js';
 import type { Revision } from '../../records/types.js';
 import { parseObjects } from '../../yaml/manifest.js';
-import { type Scene, setScene } from '../context/context.js';
+import { loadPlanContext, type PlanContext } from '../context/context.js';
 import { deniedDelete } from '../predict/dry-run.js';
 import { objectError } from '../problems.js';
-import type { HookStep, ObjectStep, Operation, ReleaseWork } from '../types.js';
-import { withNamesakes } from './existing-objects.js';
+import type { ObjectChange, Operation, PlannedHook, ReleaseChangeSet } from '../types.js';
+import { withExistingObjects } from './existing-objects.js';
 import { withoutFinishedHooks } from './finished-hooks.js';
 import { hookObjectProblems } from './hook-objects.js';
 
 /** All that hooks need to know of their release. */
-export type HookedRelease = Pick<ReleaseWork, 'release' | 'context' | 'settings' | 'records'>;
+export type HookedRelease = Pick<ReleaseChangeSet, 'release' | 'context' | 'settings' | 'records'>;
 
 /** The hooks that an action runs. */
 export function hooksFor(
   action: Exclude<ReleaseAction, 'none'>,
   content?: ReleaseContent,
   last?: Revision,
-): HookStep[] {
+): PlannedHook[] {
   const verb = action === 'uninstall' ? 'delete' : action;
   // An uninstall that is taken up again is past its first hooks, and what they need may be gone.
   const isResumed = action === 'uninstall' && last?.status === 'uninstalling';
@@ -31,7 +31,7 @@ export function hooksFor(
 }
 
 /** The hooks of these events, in Helm's order: by event, weight and name. Their objects are as rendered. */
-export function hooksAt(events: HookEvent[], content?: ReleaseContent): HookStep[] {
+export function hooksAt(events: HookEvent[], content?: ReleaseContent): PlannedHook[] {
   const sorted = content?.hooks.toSorted((a, b) => a.weight - b.weight || ascending(a.name, b.name)) ?? [];
   return events.flatMap((event) =>
     sorted
@@ -40,23 +40,26 @@ export function hooksAt(events: HookEvent[], content?: ReleaseContent): HookStep
   );
 }
 
-export function placeHooks(hooks: readonly HookStep[], { catalog, request }: Scene): HookStep[] {
+export function placeHooks(hooks: readonly PlannedHook[], { catalog, request }: PlanContext): PlannedHook[] {
   const { namespace } = request.release;
-  return hooks.map((step) => ({ ...step, objects: step.objects.map((object) => catalog.place(object, namespace)) }));
+  return hooks.map((plannedHook) => ({
+    ...plannedHook,
+    objects: plannedHook.objects.map((object) => catalog.place(object, namespace)),
+  }));
 }
 
 /** Plans hooks against the cluster as it is now, apart from any change to the manifest. */
 export async function planHooksAlone(
-  hooks: HookStep[],
-  work: HookedRelease,
+  hooks: PlannedHook[],
+  hookedRelease: HookedRelease,
   reader: ClusterReader,
-): Promise<HookStep[]> {
-  const { release, context, settings, records } = work;
+): Promise<PlannedHook[]> {
+  const { release, context, settings, records } = hookedRelease;
   const [to] = records.active;
   const operation: Operation = to ? { type: 'rollback', to } : { type: 'uninstall', reason: 'requested' };
-  const objects = hooks.flatMap((step) => step.objects);
-  const scene = await setScene({ release, context, settings, records, operation }, reader, objects);
-  return withNamesakes(placeHooks(hooks, scene), scene);
+  const objects = hooks.flatMap((plannedHook) => plannedHook.objects);
+  const planContext = await loadPlanContext({ release, context, settings, records, operation }, reader, objects);
+  return withExistingObjects(placeHooks(hooks, planContext), planContext);
 }
 
 /** Whether two revisions have other hooks. Comments, layout and order do not count. */
@@ -72,17 +75,30 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
 }
 
 /** The hooks that are to run, with what exists under their names, and what is wrong with their objects themselves. */
-export async function checkHooks(all: readonly HookStep[], steps: readonly ObjectStep[], scene: Scene) {
-  const { hooks, leftovers, problems: notices } = await withoutFinishedHooks(all, scene);
-  const [problems, checked] = await Promise.all([hookObjectProblems(hooks, steps, scene), withNamesakes(hooks, scene)]);
-  const ofNamesakes = checked.flatMap(({ namesakes = [] }) => namesakes.flatMap((step) => step.problems));
-  const undeletable = await Promise.all(
-    checked.flatMap(({ namesakes = [] }) => namesakes).map((step) => refusedDelete(step, scene)),
+export async function checkHooks(
+  all: readonly PlannedHook[],
+  objectChanges: readonly ObjectChange[],
+  context: PlanContext,
+) {
+  const { hooks, leftovers, problems: notices } = await withoutFinishedHooks(all, context);
+  const [problems, checked] = await Promise.all([
+    hookObjectProblems(hooks, objectChanges, context),
+    withExistingObjects(hooks, context),
+  ]);
+  const ofExistingObjects = checked.flatMap(({ existingObjects = [] }) =>
+    existingObjects.flatMap((change) => change.problems),
   );
-  return { hooks: checked, leftovers, problems: [...notices, ...problems, ...ofNamesakes, ...undeletable.flat()] };
+  const undeletable = await Promise.all(
+    checked.flatMap(({ existingObjects = [] }) => existingObjects).map((change) => refusedDelete(change, context)),
+  );
+  return {
+    hooks: checked,
+    leftovers,
+    problems: [...notices, ...problems, ...ofExistingObjects, ...undeletable.flat()],
+  };
 }
 
-async function refusedDelete({ ref, action, problems }: ObjectStep, { reader }: Scene): Promise<Problem[]> {
+async function refusedDelete({ ref, action, problems }: ObjectChange, { reader }: PlanContext): Promise<Problem[]> {
   const text = action === 'delete' && problems.length === 0 ? await deniedDelete(ref, reader) : undefined;
   const hint = 'its hook has to delete it: exempt it from the policy, or give the hook another name';
   return text ? [objectError(ref, { code: 'delete-refused', text, hint })] : [];

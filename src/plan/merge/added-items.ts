@@ -6,8 +6,8 @@ import { groupOf } from '../../core/model/object.js';
 import { sha256 } from '../../core/sha256.js';
 import { hasRole } from '../../objects/managed-fields.js';
 import { isStoredAs, trailOf } from '../../objects/server-defaults.js';
-import type { Place } from './field-cursor.js';
-import { hold, type MergeContext, type Merged } from './merge-context.js';
+import type { FieldCursor } from './field-cursor.js';
+import { hold, type MergeContext, type MergeOutcome } from './merge-context.js';
 
 /** Items that mean something only together. */
 const COMMAND_LINES = ['args', 'command'];
@@ -16,10 +16,10 @@ const COMMAND_LINES = ['args', 'command'];
 export function mergeAddedItems(
   live: Json[],
   desired: Json[],
-  place: Place,
+  cursor: FieldCursor,
   context: MergeContext,
-): Merged | undefined {
-  const { owners, path, previous } = place;
+): MergeOutcome | undefined {
+  const { owners, path, previous } = cursor;
   // A right that nobody asked for is never kept, whoever added it.
   const isRbac = groupOf(context.desired.apiVersion) === 'rbac.authorization.k8s.io';
   if (isRbac || previous.length === 0 || COMMAND_LINES.includes(String(path.at(-1)))) return undefined;
@@ -44,9 +44,9 @@ export function mergeAddedItems(
   context.foreignKeys.push(...added.map(idOf));
   const rest = live.filter((item) => !added.includes(item));
   const isUnchanged = rest.length === desired.length && desired.every((item, at) => isStored(item, rest[at] ?? null));
-  if (isUnchanged && rendered.every((list) => jsonEqual(list, desired))) return hold(live, place);
+  if (isUnchanged && rendered.every((list) => jsonEqual(list, desired))) return hold(live, cursor);
   const merged = [...desired, ...added];
-  return { target: merged, claim: merged, held: true };
+  return { merged, applyConfig: merged, held: true };
 }
 
 /** Whether a live item has all that a rendered one has. The server may have added defaults. */

@@ -2,8 +2,8 @@ import { isJsonObject } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
 import { isZero } from '../../objects/server-defaults.js';
-import { isGuarded, type Place } from './field-cursor.js';
-import type { MergeContext, Merged } from './merge-context.js';
+import { type FieldCursor, hasPathRule } from './field-cursor.js';
+import type { MergeContext, MergeOutcome } from './merge-context.js';
 
 const AGGREGATION_CONTROLLER = 'clusterrole-aggregation-controller';
 
@@ -11,15 +11,20 @@ const AGGREGATION_CONTROLLER = 'clusterrole-aggregation-controller';
  * A ClusterRole that no longer aggregates, and is to have no rules of its own, must not go on granting what was
  * aggregated into it. The controller never takes those rules back, so this removes them from the merged object.
  */
-export function dropAggregatedRules(live: KubeObject, merged: Merged, rules: Place, context: MergeContext): void {
+export function dropAggregatedRules(
+  live: KubeObject,
+  merged: MergeOutcome,
+  rules: FieldCursor,
+  context: MergeContext,
+): void {
   const { desired } = context;
-  const { target, claim } = merged;
-  if (!isKind(desired, 'ClusterRole') || !isJsonObject(target) || !isJsonObject(claim)) return;
-  if (target.aggregationRule !== undefined || isGuarded(rules, 'ignore', { unit: true })) return;
-  if (!isZero(desired.rules ?? null) || isZero(target.rules ?? null)) return;
+  const { merged: mergedValue, applyConfig } = merged;
+  if (!isKind(desired, 'ClusterRole') || !isJsonObject(mergedValue) || !isJsonObject(applyConfig)) return;
+  if (mergedValue.aggregationRule !== undefined || hasPathRule(rules, 'ignore', { unit: true })) return;
+  if (!isZero(desired.rules ?? null) || isZero(mergedValue.rules ?? null)) return;
   const isByController = rules.owners.some(({ manager }) => manager.name === AGGREGATION_CONTROLLER);
   if (live.aggregationRule === undefined && !isByController) return;
-  delete target.rules;
-  claim.rules = desired.rules;
+  delete mergedValue.rules;
+  applyConfig.rules = desired.rules;
   context.needsPatch = true;
 }

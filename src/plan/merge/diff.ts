@@ -10,7 +10,7 @@ import { isBuiltIn } from '../../objects/kinds.js';
 import { type ItemKeys, itemsOf, keysByName, keysFromOwners, usualKeys } from '../../objects/list-items.js';
 import { editorOf, hasRole, isAtomic, isMember, ownersOf } from '../../objects/managed-fields.js';
 import { isServerDefault, isStringMap, trailOf } from '../../objects/server-defaults.js';
-import { itemPlaces, keyPlaces, type Place } from './field-cursor.js';
+import { type FieldCursor, itemCursors, keyCursors } from './field-cursor.js';
 import type { FieldRules } from './field-rules.js';
 
 interface Sides {
@@ -56,7 +56,7 @@ export function changesBetween(
     found: 0,
   };
   const sides = { before: contentOf(live, desired), after: contentOf(predicted, desired), desired: wanted };
-  compare(sides, { path: [], owners: ownersOf(live, rules), previous, guards: [] }, comparison);
+  compare(sides, { path: [], owners: ownersOf(live, rules), previous, pathRules: [] }, comparison);
   return comparison.changes;
 }
 
@@ -65,74 +65,85 @@ export function causeOfSideEffects(changes: readonly FieldChange[]): Cause {
   return changes.some(({ cause }) => cause === 'config') ? 'config' : 'drift';
 }
 
-function compare(sides: Sides, place: Place, comparison: Comparison): void {
+function compare(sides: Sides, cursor: FieldCursor, comparison: Comparison): void {
   if (jsonEqual(sides.before, sides.after)) return;
-  const name = place.path.at(-1);
+  const name = cursor.path.at(-1);
   // A label that is added is news; that the map around it is new too is not.
   const opensUp = isStringMap(name) || name === 'metadata';
   const { before = opensUp ? {} : undefined, after = opensUp ? {} : undefined } = sides;
   const { found } = comparison;
-  if (isJsonObject(before) && isJsonObject(after)) compareMaps(before, after, sides.desired, place, comparison);
-  else compareLists(sides, place, comparison);
+  if (isJsonObject(before) && isJsonObject(after)) compareMaps(before, after, sides.desired, cursor, comparison);
+  else compareLists(sides, cursor, comparison);
   if (comparison.found === found && !(isJsonObject(sides.before) && isJsonObject(sides.after))) {
-    note(sides, place, comparison);
+    note(sides, cursor, comparison);
   }
 }
 
-function compareMaps(before: JsonObject, after: JsonObject, desired: Json | undefined, place: Place, into: Comparison) {
-  const placeOf = keyPlaces(place);
+function compareMaps(
+  before: JsonObject,
+  after: JsonObject,
+  desired: Json | undefined,
+  cursor: FieldCursor,
+  into: Comparison,
+) {
+  const placeOf = keyCursors(cursor);
   for (const key of [...new Set([...Object.keys(before), ...Object.keys(after)])].sort()) {
     // The server mirrors `serviceAccountName` into this alias.
     if (key === 'serviceAccount' && into.builtIn && after.containers) continue;
     const sides = { before: getOwn(before, key), after: getOwn(after, key), desired: getAt(desired, key) };
     if (sides.before === sides.after) continue;
     const mayReturn = into.assumeDefaults && sides.after === undefined;
-    if (mayReturn && isServerDefault(sides.before ?? null, trailOf(into.kind, [...place.path, key]), after))
+    if (mayReturn && isServerDefault(sides.before ?? null, trailOf(into.kind, [...cursor.path, key]), after))
       into.found++;
     else compare(sides, placeOf(key), into);
   }
 }
 
 /** Notes nothing where the lists are best shown whole. */
-function compareLists({ before = [], after = [], desired }: Sides, place: Place, comparison: Comparison): void {
+function compareLists({ before = [], after = [], desired }: Sides, cursor: FieldCursor, comparison: Comparison): void {
   if (!Array.isArray(before) || !Array.isArray(after) || ![...before, ...after].every(isJsonObject)) return;
-  const keys = displayKeys(before, after, place, comparison);
+  const keys = displayKeys(before, after, cursor, comparison);
   if (!keys && before.length !== after.length) return;
   const [old, now, wanted] = [itemsOf(before, keys), itemsOf(after, keys), itemsOf(desired, keys)];
   const common = (items: Map<string, unknown>, other: Map<string, unknown>) =>
     [...items.keys()].filter((id) => other.has(id));
   if (!jsonEqual(common(old, now), common(now, old))) return;
 
-  const placeOf = itemPlaces(place, keys);
+  const placeOf = itemCursors(cursor, keys);
   for (const [id, item] of new Map([...old, ...now])) {
     const sides = { before: old.get(id)?.value, after: now.get(id)?.value, desired: wanted.get(id)?.value };
     compare(sides, placeOf(id, item), comparison);
   }
 }
 
-function displayKeys(before: Json[], after: Json[], place: Place, { builtIn }: Comparison): ItemKeys | undefined {
-  const usual = builtIn && !isAtomic(place.owners) ? usualKeys(place.path.at(-1), [...before, ...after]) : undefined;
-  return keysFromOwners(place.owners) ?? usual ?? keysByName(before, after);
+function displayKeys(
+  before: Json[],
+  after: Json[],
+  cursor: FieldCursor,
+  { builtIn }: Comparison,
+): ItemKeys | undefined {
+  const usual = builtIn && !isAtomic(cursor.owners) ? usualKeys(cursor.path.at(-1), [...before, ...after]) : undefined;
+  return keysFromOwners(cursor.owners) ?? usual ?? keysByName(before, after);
 }
 
 /** Whoever changes a value takes it from its owner, and whoever removes one leaves it with none. */
-function isAsWeLeftIt({ owners, path, previous }: Place, desired: Json | undefined): boolean {
+function isAsWeLeftIt({ owners, path, previous }: FieldCursor, desired: Json | undefined): boolean {
   const isSetByUs = previous.length > 0 && (desired !== undefined || path.some((step) => typeof step !== 'string'));
   return isSetByUs && isAtomic(owners) && owners.every(({ manager }) => manager.name === FIELD_MANAGER);
 }
 
-function note({ before, after, desired }: Sides, place: Place, comparison: Comparison): void {
-  const { previous, owners } = place;
+function note({ before, after, desired }: Sides, cursor: FieldCursor, comparison: Comparison): void {
+  const { previous, owners } = cursor;
   const asBefore = previous.every((value) => jsonEqual(value, desired));
   comparison.found++;
-  if (comparison.trustOwners && asBefore && isAsWeLeftIt(place, desired)) return;
+  if (comparison.trustOwners && asBefore && isAsWeLeftIt(cursor, desired)) return;
   // What no revision ever set was either added by someone, or follows from another change, as a default does.
   const wasSetByUs = desired !== undefined && previous.length > 0;
   const isDrift = asBefore && (wasSetByUs || hasRole(owners, 'hand') || !comparison.configChanged);
   // Owning a part of a list says nothing about who reordered it.
   const editor = editorOf(Array.isArray(before) && Array.isArray(after) ? owners.filter(isMember) : owners);
   comparison.changes.push({
-    path: formatPath(place.path),
+    path: formatPath(cursor.path),
     ...(before !== undefined && { before }),
     ...(after !== undefined && { after }),
     cause: isDrift ? 'drift' : 'config',

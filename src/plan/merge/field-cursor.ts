@@ -2,30 +2,30 @@ import { ANY_STEP, type PathStep } from '../../core/data/field-path.js';
 import { getAt, isJsonObject, type Json } from '../../core/data/json.js';
 import { type Item, type ItemKeys, itemsOf, namesItem, ownersByItem, stepOf } from '../../objects/list-items.js';
 import { isAtomic, isMember, type Owner, ownersOfKey, ownersWithin } from '../../objects/managed-fields.js';
-import type { Guard } from './field-rules.js';
+import type { PathRule } from './field-rules.js';
 
 /** One place in an object, with all that is known about it there. */
-export interface Place {
+export interface FieldCursor {
   path: PathStep[];
   /** Who owns it in the live object. */
   owners: Owner[];
   /** Its value in each earlier revision. */
   previous: (Json | undefined)[];
   /** The guards that cover it or lead below it. */
-  guards: Guard[];
+  pathRules: PathRule[];
 }
 
-function following({ path, guards }: Place, matches: (step: PathStep) => boolean): Guard[] {
-  return guards.filter(({ steps }) => {
+function following({ path, pathRules }: FieldCursor, matches: (step: PathStep) => boolean): PathRule[] {
+  return pathRules.filter(({ steps }) => {
     const step = steps[path.length];
     return step === undefined || step === ANY_STEP || matches(step);
   });
 }
 
 /** The places of a map's members. */
-export function keyPlaces(place: Place): (key: string) => Place {
-  const { path, previous } = place;
-  let { owners } = place;
+export function keyCursors(cursor: FieldCursor): (key: string) => FieldCursor {
+  const { path, previous } = cursor;
+  let { owners } = cursor;
   if (isAtomic(owners)) {
     // What lies in a map that we only ever wrote empty is not ours, though it looks like an atomic value of ours.
     const wroteEmpty = previous.length > 0 && previous.every((map) => isJsonObject(map) && !Object.keys(map).length);
@@ -36,25 +36,25 @@ export function keyPlaces(place: Place): (key: string) => Place {
     path: [...path, key],
     owners: ownersOfKey(owners, key),
     previous: previous.map((map) => getAt(map, key)),
-    guards: following(place, (step) => step === key),
+    pathRules: following(cursor, (step) => step === key),
   });
 }
 
 /** The places of a list's items, by the ids that `itemsOf` gives for the same keys. */
-export function itemPlaces(place: Place, keys: ItemKeys | undefined): (id: string, item: Item) => Place {
-  const within = isAtomic(place.owners) ? ownersWithin(place.owners) : undefined;
-  const owners = keys && !within ? ownersByItem(place.owners, keys) : undefined;
-  const previous = place.previous.map((list) => itemsOf(list, keys));
+export function itemCursors(cursor: FieldCursor, keys: ItemKeys | undefined): (id: string, item: Item) => FieldCursor {
+  const within = isAtomic(cursor.owners) ? ownersWithin(cursor.owners) : undefined;
+  const owners = keys && !within ? ownersByItem(cursor.owners, keys) : undefined;
+  const previous = cursor.previous.map((list) => itemsOf(list, keys));
   return (id, item) => ({
-    path: [...place.path, stepOf(item, keys)],
+    path: [...cursor.path, stepOf(item, keys)],
     owners: within ?? owners?.get(item.key) ?? [],
     previous: previous.map((items) => items.get(id)?.value),
-    guards: following(place, (step) => namesItem(step, item.value, item.index)),
+    pathRules: following(cursor, (step) => namesItem(step, item.value, item.index)),
   });
 }
 
 /** Whether an earlier revision set it. */
-export function wasRendered({ previous }: Place): boolean {
+export function wasRendered({ previous }: FieldCursor): boolean {
   return previous.some((value) => value !== undefined);
 }
 
@@ -62,16 +62,16 @@ export function wasRendered({ previous }: Place): boolean {
  * Whether a guard with this effect covers it.
  * One that names a manager covers only a `unit`: a value that is kept or changed as a whole.
  */
-export function isGuarded(place: Place, effect: Guard['effect'], { unit = false } = {}): boolean {
-  const owns = (name: string) => place.owners.some((owner) => owner.manager.name === name && isMember(owner));
-  return place.guards.some(
-    (guard) =>
-      guard.effect === effect &&
-      guard.steps.length <= place.path.length &&
-      (guard.manager === undefined || (unit && owns(guard.manager))),
+export function hasPathRule(cursor: FieldCursor, effect: PathRule['effect'], { unit = false } = {}): boolean {
+  const owns = (name: string) => cursor.owners.some((owner) => owner.manager.name === name && isMember(owner));
+  return cursor.pathRules.some(
+    (pathRule) =>
+      pathRule.effect === effect &&
+      pathRule.steps.length <= cursor.path.length &&
+      (pathRule.manager === undefined || (unit && owns(pathRule.manager))),
   );
 }
 
-export function ignoresBelow({ guards }: Place): boolean {
-  return guards.some(({ effect, manager }) => effect === 'ignore' && manager === undefined);
+export function ignoresBelow({ pathRules }: FieldCursor): boolean {
+  return pathRules.some(({ effect, manager }) => effect === 'ignore' && manager === undefined);
 }

@@ -35,7 +35,7 @@ export function pathsAddedByHand({ inherited, added }: Pick<FieldRules, 'inherit
 }
 
 /** A rule that leaves a part of the live object as it is. */
-export interface Guard {
+export interface PathRule {
   steps: PatternStep[];
   manager?: string;
   /**
@@ -47,7 +47,7 @@ export interface Guard {
 
 const annotations = (...names: string[]) => names.map((name) => formatPath(['metadata', 'annotations', name]));
 
-function guards(effect: Guard['effect'], paths: string[]): Guard[] {
+function pathRules(effect: PathRule['effect'], paths: string[]): PathRule[] {
   return paths.map((path) => ({ steps: parsePath(path), effect }));
 }
 
@@ -56,47 +56,54 @@ export const RESTARTED_AT = ['spec', 'template', 'metadata', 'annotations', 'kub
 // The fields of controllers and the server. They are named, as well as told by their manager, because a script may
 // write them with kubectl, and an object restored from a backup has kubectl as the owner of all it holds.
 const OF_EVERY_KIND = [
-  ...guards('keep', ['status', 'spec.replicas', ...SERVER_METADATA.map((key) => `metadata.${key}`)]),
-  ...guards('keep', [...annotations(...BOOKKEEPING_ANNOTATIONS), formatPath(['metadata', 'labels', MANAGED_BY_LABEL])]),
-  ...guards('keep-unless-ours', ['metadata.finalizers[*]', 'metadata.ownerReferences[*]', formatPath(RESTARTED_AT)]),
+  ...pathRules('keep', ['status', 'spec.replicas', ...SERVER_METADATA.map((key) => `metadata.${key}`)]),
+  ...pathRules('keep', [
+    ...annotations(...BOOKKEEPING_ANNOTATIONS),
+    formatPath(['metadata', 'labels', MANAGED_BY_LABEL]),
+  ]),
+  ...pathRules('keep-unless-ours', ['metadata.finalizers[*]', 'metadata.ownerReferences[*]', formatPath(RESTARTED_AT)]),
 ];
-const WEBHOOK_BUNDLES = guards('keep-unless-ours', ['webhooks[*].clientConfig.caBundle']);
+const WEBHOOK_BUNDLES = pathRules('keep-unless-ours', ['webhooks[*].clientConfig.caBundle']);
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
-const BY_KIND: Record<string, Guard[]> = {
-  APIService: guards('keep-unless-ours', ['spec.caBundle']),
-  CustomResourceDefinition: guards('keep-unless-ours', ['spec.conversion.webhook.clientConfig.caBundle']),
+const BY_KIND: Record<string, PathRule[]> = {
+  APIService: pathRules('keep-unless-ours', ['spec.caBundle']),
+  CustomResourceDefinition: pathRules('keep-unless-ours', ['spec.conversion.webhook.clientConfig.caBundle']),
   MutatingWebhookConfiguration: WEBHOOK_BUNDLES,
   ValidatingWebhookConfiguration: WEBHOOK_BUNDLES,
-  Job: guards('keep', [
+  Job: pathRules('keep', [
     'spec.selector',
     ...JOB_LABELS.map((name) => formatPath(['spec', 'template', 'metadata', 'labels', name])),
     ...JOB_LABELS.map((name) => formatPath(['metadata', 'labels', name])),
   ]),
-  Namespace: guards('keep', ['spec', 'metadata.labels["kubernetes.io/metadata.name"]']),
-  PersistentVolume: guards('keep', ['spec.claimRef', ...annotations('pv.kubernetes.io/bound-by-controller')]),
-  PersistentVolumeClaim: guards('keep', [
+  Namespace: pathRules('keep', ['spec', 'metadata.labels["kubernetes.io/metadata.name"]']),
+  PersistentVolume: pathRules('keep', ['spec.claimRef', ...annotations('pv.kubernetes.io/bound-by-controller')]),
+  PersistentVolumeClaim: pathRules('keep', [
     'spec.volumeName',
     'spec.storageClassName',
     ...annotations('pv.kubernetes.io/bind-completed', 'pv.kubernetes.io/bound-by-controller'),
     ...annotations('volume.kubernetes.io/storage-provisioner', 'volume.beta.kubernetes.io/storage-provisioner'),
     ...annotations('volume.kubernetes.io/selected-node'),
   ]),
-  Pod: guards('keep', ['spec.ephemeralContainers']),
-  Service: guards('keep', [
+  Pod: pathRules('keep', ['spec.ephemeralContainers']),
+  Service: pathRules('keep', [
     ...['clusterIP', 'clusterIPs', 'ipFamilies', 'healthCheckNodePort'].map((key) => `spec.${key}`),
     'spec.ports[*].nodePort',
   ]),
 };
 
-export function guardsFor(desired: KubeObject, rules: FieldRules): Guard[] {
+export function pathRulesFor(desired: KubeObject, rules: FieldRules): PathRule[] {
   return [
     ...OF_EVERY_KIND,
     ...((isBuiltIn(desired) && getOwn(BY_KIND, desired.kind)) || []),
-    ...guards('keep', desired.aggregationRule === undefined ? [] : ['rules']),
-    ...guards('ignore', rules.autoscaled ? ['spec.replicas'] : []),
-    ...(rules.setByHooks ?? []).map((path): Guard => ({ steps: stepsOf(path), effect: 'ignore' })),
+    ...pathRules('keep', desired.aggregationRule === undefined ? [] : ['rules']),
+    ...pathRules('ignore', rules.autoscaled ? ['spec.replicas'] : []),
+    ...(rules.setByHooks ?? []).map((path): PathRule => ({ steps: stepsOf(path), effect: 'ignore' })),
     ...rules.ignore.map(
-      ({ path, manager }): Guard => ({ steps: path === undefined ? [] : parsePath(path), manager, effect: 'ignore' }),
+      ({ path, manager }): PathRule => ({
+        steps: path === undefined ? [] : parsePath(path),
+        manager,
+        effect: 'ignore',
+      }),
     ),
   ];
 }

@@ -4,7 +4,7 @@ import type { KubeObject } from '../../core/model/object.js';
 import type { FieldChange } from '../../core/model/plan.js';
 import { itemsOf, keysFromOwners, ownersByItem } from '../../objects/list-items.js';
 import { hasChildren, hasRole, type Owner, ownersOfKey } from '../../objects/managed-fields.js';
-import type { Place } from './field-cursor.js';
+import type { FieldCursor } from './field-cursor.js';
 import type { FieldRules } from './field-rules.js';
 
 /** What one merge works from, and what it notes on its way. */
@@ -22,7 +22,7 @@ export interface MergeContext {
   /** The places that hold a value by hand or by an ignore rule, which a replacement must carry over. */
   readonly carried: PathStep[][];
   /** The places that hold a value of a controller or the server, which a replacement starts without. */
-  readonly leftAlone: Place[];
+  readonly leftAlone: FieldCursor[];
   /** A server-side apply would not reach the target. */
   needsPatch: boolean;
   /** Our field set lists something that we no longer set. */
@@ -30,19 +30,19 @@ export interface MergeContext {
 }
 
 /** The outcome at one place. `undefined` means absent. */
-export interface Merged {
+export interface MergeOutcome {
   /** What the live object is to hold. */
-  target?: Json;
+  merged?: Json;
   /** What we apply, and so own. */
-  claim?: Json;
+  applyConfig?: Json;
   /** Someone else's value stays here or below, so the place must not be removed whole. */
   held?: boolean;
 }
 
 /** Leaves a value as it is. If it is ours we must go on applying it, or the server would remove it. */
-export function hold(live: Json | undefined, place: Place): Merged {
-  const ours = place.owners.find(({ manager }) => manager.role === 'ours');
-  return { target: live, claim: ownedPart(live, ours), held: live !== undefined };
+export function hold(live: Json | undefined, cursor: FieldCursor): MergeOutcome {
+  const ours = cursor.owners.find(({ manager }) => manager.role === 'ours');
+  return { merged: live, applyConfig: ownedPart(live, ours), held: live !== undefined };
 }
 
 function ownedPart(value: Json | undefined, owner: Owner | undefined): Json | undefined {
@@ -58,13 +58,13 @@ function ownedPart(value: Json | undefined, owner: Owner | undefined): Json | un
   return items.filter((item) => item !== undefined);
 }
 
-export function carry(live: Json | undefined, place: Place, context: MergeContext): Merged {
-  context.carried.push(place.path);
-  return hold(live, place);
+export function carry(live: Json | undefined, cursor: FieldCursor, context: MergeContext): MergeOutcome {
+  context.carried.push(cursor.path);
+  return hold(live, cursor);
 }
 
 /** An apply removes only what is ours alone. */
-export function remove({ owners }: Place, context: MergeContext): Merged {
+export function remove({ owners }: FieldCursor, context: MergeContext): MergeOutcome {
   if (hasRole(owners, 'ours')) context.dropsOurs = true;
   if (owners.length !== 1 || !hasRole(owners, 'ours')) context.needsPatch = true;
   return {};

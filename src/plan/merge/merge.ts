@@ -11,24 +11,24 @@ import { ownerOf, withOwner } from '../../objects/ownership.js';
 import { isOmitted, isStoredAs, isZero, trailOf } from '../../objects/server-defaults.js';
 import { mergeAddedItems } from './added-items.js';
 import { dropAggregatedRules } from './aggregation.js';
-import { ignoresBelow, isGuarded, itemPlaces, keyPlaces, type Place } from './field-cursor.js';
-import { type FieldRules, guardsFor, pathsAddedByHand } from './field-rules.js';
-import { listKeys, mergeLeftover } from './live-only-fields.js';
+import { type FieldCursor, hasPathRule, ignoresBelow, itemCursors, keyCursors } from './field-cursor.js';
+import { type FieldRules, pathRulesFor, pathsAddedByHand } from './field-rules.js';
+import { listKeys, mergeLiveOnly } from './live-only-fields.js';
 import type { KeptField } from './merge-context.js';
-import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
+import { carry, hold, type MergeContext, type MergeOutcome, remove } from './merge-context.js';
 import { mergeFilled, withFilled } from './placeholders.js';
 
 export interface MergeResult {
   /** The live object as it is to be. It equals the live one wherever the server would make no difference. */
-  target: KubeObject;
+  merged: KubeObject;
   /** What we apply: the desired object, but for the fields that are to be left alone. */
-  claim: KubeObject;
+  applyConfig: KubeObject;
   keptDrift: KeptField[];
   foreignKeys: string[];
   /** The places whose live value a replacement must carry over. */
   carried: PathStep[][];
   /** The places of the fields that controllers and the server hold. */
-  leftAlone: Place[];
+  leftAlone: FieldCursor[];
   /** Applying `claim` would not reach `target`. */
   needsPatch: boolean;
   /** Our field set lists something that `claim` lacks. */
@@ -50,9 +50,9 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     needsPatch: false,
     dropsOurs: false,
   };
-  const root = { path: [], owners, previous: rules.previous, guards: guardsFor(desired, rules) };
+  const root = { path: [], owners, previous: rules.previous, pathRules: pathRulesFor(desired, rules) };
   const merged = mergeMap(live, desired, root, context);
-  dropAggregatedRules(live, merged, keyPlaces(root)('rules'), context);
+  dropAggregatedRules(live, merged, keyCursors(root)('rules'), context);
   const { keptDrift, foreignKeys, carried, leftAlone, needsPatch, dropsOurs } = context;
   // No ignore rule can take away an object's name or owner.
   const identified = (part: Json | undefined): KubeObject => {
@@ -65,8 +65,8 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     return owner ? withOwner(object, owner) : object;
   };
   return {
-    target: identified(merged.target),
-    claim: identified(merged.claim),
+    merged: identified(merged.merged),
+    applyConfig: identified(merged.applyConfig),
     keptDrift,
     foreignKeys,
     carried,
@@ -76,43 +76,44 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
   };
 }
 
-function mergeValue(live: Json | undefined, desired: Json, place: Place, context: MergeContext): Merged {
-  if (isGuarded(place, 'ignore')) return carry(live, place, context);
-  if (live === desired && place.guards.length === 0) return { target: live, claim: desired };
-  if (live === undefined && vanishes(desired, place, context)) return { claim: desired };
-  if (live === undefined && !(isJsonObject(desired) && ignoresBelow(place))) return { target: desired, claim: desired };
+function mergeValue(live: Json | undefined, desired: Json, cursor: FieldCursor, context: MergeContext): MergeOutcome {
+  if (hasPathRule(cursor, 'ignore')) return carry(live, cursor, context);
+  if (live === desired && cursor.pathRules.length === 0) return { merged: live, applyConfig: desired };
+  if (live === undefined && vanishes(desired, cursor, context)) return { applyConfig: desired };
+  if (live === undefined && !(isJsonObject(desired) && ignoresBelow(cursor)))
+    return { merged: desired, applyConfig: desired };
   if (isJsonObject(desired) && (live === undefined || isJsonObject(live))) {
-    return mergeMap(live ?? {}, desired, place, context);
+    return mergeMap(live ?? {}, desired, cursor, context);
   }
   if (Array.isArray(desired) && Array.isArray(live)) {
-    const keys = listKeys([...desired, ...live], place, context);
-    if (keys) return mergeList(live, desired, keys, place, context);
+    const keys = listKeys([...desired, ...live], cursor, context);
+    if (keys) return mergeList(live, desired, keys, cursor, context);
     if (desired.length === 0 && live.length > 0 && context.builtIn) {
       // To the server an empty list is an absent one, and charts write it for "none of mine".
-      const previous = place.previous.map((list) => (list === undefined || isZero(list) ? undefined : list));
-      const leftover = mergeLeftover(live, { ...place, previous }, context, {});
-      return leftover.target === undefined ? { claim: desired } : leftover;
+      const previous = cursor.previous.map((list) => (list === undefined || isZero(list) ? undefined : list));
+      const leftover = mergeLiveOnly(live, { ...cursor, previous }, context, {});
+      return leftover.merged === undefined ? { applyConfig: desired } : leftover;
     }
   }
-  if (isGuarded(place, 'ignore', { unit: true })) return carry(live, place, context);
-  const kept = live !== undefined && mergeFilled(live, desired, place, context);
+  if (hasPathRule(cursor, 'ignore', { unit: true })) return carry(live, cursor, context);
+  const kept = live !== undefined && mergeFilled(live, desired, cursor, context);
   if (kept) return kept;
-  const extended = Array.isArray(desired) && Array.isArray(live) && mergeAddedItems(live, desired, place, context);
+  const extended = Array.isArray(desired) && Array.isArray(live) && mergeAddedItems(live, desired, cursor, context);
   if (extended) return extended;
   const isChangedList = !context.builtIn && Array.isArray(desired) && desired.length > 0 && !jsonEqual(live, desired);
-  const wanted = isChangedList ? withFilled(live, desired, place, context) : desired;
+  const wanted = isChangedList ? withFilled(live, desired, cursor, context) : desired;
   // Claiming it would make the controller's next write a conflict.
-  if (isChangedList && jsonEqual(wanted, live)) return hold(live, place);
-  const claim = ignoresBelow(place) ? withIgnored(live, wanted, place) : wanted;
-  const trail = trailOf(context.desired.kind, place.path);
-  const same = live === claim || (context.builtIn && isStoredAs(claim ?? null, live ?? null, trail));
-  return { target: same ? live : claim, claim };
+  if (isChangedList && jsonEqual(wanted, live)) return hold(live, cursor);
+  const applyConfig = ignoresBelow(cursor) ? withIgnored(live, wanted, cursor) : wanted;
+  const trail = trailOf(context.desired.kind, cursor.path);
+  const same = live === applyConfig || (context.builtIn && isStoredAs(applyConfig ?? null, live ?? null, trail));
+  return { merged: same ? live : applyConfig, applyConfig };
 }
 
 /** Whether the live object lacks a zero value because the server leaves it out, and not because someone removed it. */
-function vanishes(desired: Json, place: Place, { builtIn, desired: object }: MergeContext): boolean {
-  if (!isZero(desired) || !(builtIn || place.path[0] === 'metadata')) return false;
-  const { previous, owners, path } = place;
+function vanishes(desired: Json, cursor: FieldCursor, { builtIn, desired: object }: MergeContext): boolean {
+  if (!isZero(desired) || !(builtIn || cursor.path[0] === 'metadata')) return false;
+  const { previous, owners, path } = cursor;
   // A value that the server has not seen yet may be a typo.
   const accepted = previous.length > 0 ? previous.every((value) => jsonEqual(value, desired)) : isCrd(object);
   // Removing a field takes it out of our set, so one that is still listed was never stored.
@@ -120,57 +121,63 @@ function vanishes(desired: Json, place: Place, { builtIn, desired: object }: Mer
   return accepted && (stillOurs || isOmitted(desired, trailOf(object.kind, path)));
 }
 
-function mergeMap(live: JsonObject, desired: JsonObject, place: Place, context: MergeContext): Merged {
-  const placeOf = keyPlaces(place);
-  const isPod = context.builtIn && place.path.at(-1) === 'spec' && Array.isArray(desired.containers);
-  const target: JsonObject = {};
-  const claim: JsonObject = {};
+function mergeMap(live: JsonObject, desired: JsonObject, cursor: FieldCursor, context: MergeContext): MergeOutcome {
+  const placeOf = keyCursors(cursor);
+  const isPod = context.builtIn && cursor.path.at(-1) === 'spec' && Array.isArray(desired.containers);
+  const merged: JsonObject = {};
+  const applyConfig: JsonObject = {};
   let held = false;
-  const put = (key: string, member: Merged) => {
-    if (member.target !== undefined) setOwn(target, key, member.target);
-    if (member.claim !== undefined) setOwn(claim, key, member.claim);
+  const put = (key: string, member: MergeOutcome) => {
+    if (member.merged !== undefined) setOwn(merged, key, member.merged);
+    if (member.applyConfig !== undefined) setOwn(applyConfig, key, member.applyConfig);
     held ||= member.held === true;
   };
   for (const [key, value] of Object.entries(desired)) {
     if (value !== undefined) put(key, mergeValue(getOwn(live, key), value, placeOf(key), context));
   }
   // What counts as a default may depend on a neighbour that changes, as a pull policy does on the image.
-  const holder = { ...live, ...target };
+  const holder = { ...live, ...merged };
   for (const [key, value] of Object.entries(live)) {
     if (value === undefined || getOwn(desired, key) !== undefined || (isPod && key === 'serviceAccount')) continue;
     const at = placeOf(key);
-    const displaced = context.builtIn && isDisplacedKey(key, claim, place.path) && !isGuarded(at, 'ignore');
-    put(key, displaced ? remove(at, context) : mergeLeftover(value, at, context, holder));
+    const displaced = context.builtIn && isDisplacedKey(key, applyConfig, cursor.path) && !hasPathRule(at, 'ignore');
+    put(key, displaced ? remove(at, context) : mergeLiveOnly(value, at, context, holder));
   }
-  if (isPod && target.serviceAccountName === live.serviceAccountName) target.serviceAccount = live.serviceAccount;
+  if (isPod && merged.serviceAccountName === live.serviceAccountName) merged.serviceAccount = live.serviceAccount;
   // An apply leaves the alias, from which the server would restore the old account.
-  else if (isPod && live.serviceAccount && !target.serviceAccountName) context.needsPatch = true;
+  else if (isPod && live.serviceAccount && !merged.serviceAccountName) context.needsPatch = true;
   // An apply that empties a map removes it, and the next one adds it again: two rollouts.
-  if (Object.keys(desired).length === 0 && !jsonEqual(target, live)) context.needsPatch = true;
+  if (Object.keys(desired).length === 0 && !jsonEqual(merged, live)) context.needsPatch = true;
 
-  if (!held || !isAtomicMap(place, context)) {
-    const allIgnored = isZero(target) && isZero(live) && !isZero(desired);
-    return allIgnored ? { claim: isZero(claim) ? undefined : claim } : { target, claim, held };
+  if (!held || !isAtomicMap(cursor, context)) {
+    const allIgnored = isZero(merged) && isZero(live) && !isZero(desired);
+    return allIgnored ? { applyConfig: isZero(applyConfig) ? undefined : applyConfig } : { merged, applyConfig, held };
   }
   // An apply replaces an atomic map whole, so we must claim all that is to stay in it, or none of it.
-  const leftToOthers = !hasRole(place.owners, 'ours') && jsonEqual(target, live);
-  return { target, claim: leftToOthers ? undefined : target, held };
+  const leftToOthers = !hasRole(cursor.owners, 'ours') && jsonEqual(merged, live);
+  return { merged, applyConfig: leftToOthers ? undefined : merged, held };
 }
 
 /** Where nobody owns a map, as after a replace, only its name can tell. */
-function isAtomicMap({ path, owners }: Place, { builtIn, desired }: MergeContext): boolean {
+function isAtomicMap({ path, owners }: FieldCursor, { builtIn, desired }: MergeContext): boolean {
   if (owners.length > 0) return path.length > 0 && isAtomic(owners);
   return builtIn && (path.at(-1) === 'nodeSelector' || (desired.kind === 'Service' && path.at(-1) === 'selector'));
 }
 
-function mergeList(live: Json[], desired: Json[], keys: ItemKeys, place: Place, context: MergeContext): Merged {
-  const placeOf = itemPlaces(place, keys);
+function mergeList(
+  live: Json[],
+  desired: Json[],
+  keys: ItemKeys,
+  cursor: FieldCursor,
+  context: MergeContext,
+): MergeOutcome {
+  const placeOf = itemCursors(cursor, keys);
   const [liveItems, desiredItems] = [itemsOf(live, keys), itemsOf(desired, keys)];
-  const isDisplaced = displacedItems(context.builtIn ? desired : [], place.path);
+  const isDisplaced = displacedItems(context.builtIn ? desired : [], cursor.path);
 
   // An item that stays goes behind the desired item that it followed, so that an unchanged list keeps its order.
-  const first: Merged[] = [];
-  const following = new Map<string, Merged[]>();
+  const first: MergeOutcome[] = [];
+  const following = new Map<string, MergeOutcome[]>();
   let run = first;
   for (const [id, item] of liveItems) {
     // The server cannot apply to a list that repeats a key.
@@ -181,8 +188,8 @@ function mergeList(live: Json[], desired: Json[], keys: ItemKeys, place: Place, 
       continue;
     }
     const at = placeOf(id, item);
-    const displaced = (id !== item.key || isDisplaced(item.value)) && !isGuarded(at, 'ignore');
-    run.push(displaced ? remove(at, context) : mergeLeftover(item.value, at, context));
+    const displaced = (id !== item.key || isDisplaced(item.value)) && !hasPathRule(at, 'ignore');
+    run.push(displaced ? remove(at, context) : mergeLiveOnly(item.value, at, context));
   }
   // As with a map, an apply that empties a list removes it, and the next one adds it again.
   if (desired.length === 0 && live.length > 0 && !context.builtIn) context.needsPatch = true;
@@ -191,34 +198,34 @@ function mergeList(live: Json[], desired: Json[], keys: ItemKeys, place: Place, 
     const [counterpart, at] = [liveItems.get(id)?.value, placeOf(id, item)];
     if (counterpart !== undefined)
       items.push(withKeys(mergeValue(counterpart, item.value, at, context), item.value, keys));
-    else if (!isGuarded(at, 'ignore')) items.push({ target: item.value, claim: item.value });
+    else if (!hasPathRule(at, 'ignore')) items.push({ merged: item.value, applyConfig: item.value });
     items.push(...(following.get(id) ?? []));
   }
-  const target = items.flatMap((item) => (item.target === undefined ? [] : [item.target]));
-  const claim = items.flatMap((item) => (item.claim === undefined ? [] : [item.claim]));
-  return { target, claim, held: items.some(({ held }) => held) };
+  const merged = items.flatMap((item) => (item.merged === undefined ? [] : [item.merged]));
+  const applyConfig = items.flatMap((item) => (item.applyConfig === undefined ? [] : [item.applyConfig]));
+  return { merged, applyConfig, held: items.some(({ held }) => held) };
 }
 
 /** A claimed item needs its keys, even where they are ignored. */
-function withKeys(item: Merged, desired: Json, keys: ItemKeys): Merged {
-  if (!isJsonObject(item.claim) || !isJsonObject(desired)) return item;
-  for (const key of keys) if (item.claim[key] === undefined) setOwn(item.claim, key, getOwn(desired, key));
+function withKeys(item: MergeOutcome, desired: Json, keys: ItemKeys): MergeOutcome {
+  if (!isJsonObject(item.applyConfig) || !isJsonObject(desired)) return item;
+  for (const key of keys) if (item.applyConfig[key] === undefined) setOwn(item.applyConfig, key, getOwn(desired, key));
   return item;
 }
 
 /** An atomic value as desired, but with the live values at the ignored paths within it. */
-function withIgnored(live: Json | undefined, desired: Json | undefined, place: Place): Json | undefined {
-  if (isGuarded(place, 'ignore')) return live;
-  if (!ignoresBelow(place)) return desired;
+function withIgnored(live: Json | undefined, desired: Json | undefined, cursor: FieldCursor): Json | undefined {
+  if (hasPathRule(cursor, 'ignore')) return live;
+  if (!ignoresBelow(cursor)) return desired;
   if (isJsonObject(live) && isJsonObject(desired)) {
-    const placeOf = keyPlaces(place);
+    const placeOf = keyCursors(cursor);
     const keys = new Set([...Object.keys(desired), ...Object.keys(live)]);
     const members = [...keys].map((key) => [key, withIgnored(getOwn(live, key), getOwn(desired, key), placeOf(key))]);
     return Object.fromEntries(members.filter(([, value]) => value !== undefined));
   }
   if (!Array.isArray(live) || !Array.isArray(desired)) return desired;
   const keys = keysByName(live, desired);
-  const [placeOf, liveItems, desiredItems] = [itemPlaces(place, keys), itemsOf(live, keys), itemsOf(desired, keys)];
+  const [placeOf, liveItems, desiredItems] = [itemCursors(cursor, keys), itemsOf(live, keys), itemsOf(desired, keys)];
   return [...new Map([...desiredItems, ...liveItems])].flatMap(([id, item]) => {
     const value = withIgnored(liveItems.get(id)?.value, desiredItems.get(id)?.value, placeOf(id, item));
     return value === undefined ? [] : [value];

@@ -5,21 +5,21 @@ import type { ClusterReader, ObjectWriter, WriteOptions } from '../../kube/clien
 import { isBuiltIn } from '../../objects/kinds.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { objectError, objectNotice, objectWarning } from '../problems.js';
-import type { ObjectStep, Write } from '../types.js';
+import type { ObjectChange, Write } from '../types.js';
 import { isRefusal, type Refusal, refusalOf } from './rejection.js';
 
 /** What is known about an object's fate once the server has been asked. */
 export type Prediction = Pick<
-  ObjectStep,
+  ObjectChange,
   | 'verification'
   | 'changes'
   | 'keptDrift'
   | 'foreignKeys'
-  | 'bookkeeping'
+  | 'needsOwnershipFix'
   | 'live'
   | 'predicted'
   | 'write'
-  | 'claim'
+  | 'applyConfig'
   | 'immutable'
   | 'quotas'
   | 'restores'
@@ -29,7 +29,7 @@ export type Prediction = Pick<
 > & { action: 'create' | 'update' | 'replace' | 'none' };
 
 /** The cluster that one object is tried against, and what the plan will have changed in it by the object's turn. */
-export interface Trial {
+export interface DryRunContext {
   reader: ClusterReader;
   verifyAll?: boolean;
   /** The object's CRD, where the plan creates or changes it. */
@@ -91,14 +91,14 @@ function needsPlainCreate(error: unknown): boolean {
 }
 
 export type Refused = Refusal & { error: ApiError };
-export type Answer = { type: 'accepted'; object: KubeObject } | Refused;
+export type DryRunResult = { type: 'accepted'; object: KubeObject } | Refused;
 
 export async function dryRun(
   reader: ClusterReader,
   ref: ObjectRef,
   write: Write,
   options?: SendOptions,
-): Promise<Answer> {
+): Promise<DryRunResult> {
   if (!isBuiltIn(ref) && !(await reader.offersDryRun(ref))) {
     return { type: 'no-dry-run', error: new ApiError(formatRef(ref), 400, 'its API offers no dry run') };
   }
@@ -125,14 +125,14 @@ export async function deniedDelete(ref: ObjectRef, reader: ClusterReader): Promi
 export function otherRefusal(
   answer: Refused,
   object: KubeObject,
-  trial: Trial,
+  dryRunContext: DryRunContext,
 ): Pick<Prediction, 'problems' | 'provisional' | 'withoutRights'> {
   const text = answer.error.serverMessage;
   if (answer.type === 'no-rights') return { problems: [], withoutRights: true };
   if (answer.type === 'no-dry-run') {
     return { problems: [objectNotice(refOf(object), { code: 'unverified', text: `is not checked, since ${text}` })] };
   }
-  if (trial.isMendedByPlan?.(text) || isSettlingNamespace(text)) return { problems: [], provisional: true };
+  if (dryRunContext.isMendedByPlan?.(text) || isSettlingNamespace(text)) return { problems: [], provisional: true };
   if (answer.type === 'no-answer') {
     // Blocking here would also block the very release that mends the webhook.
     const hint = 'apply fails too unless the webhook answers by then';
@@ -149,9 +149,9 @@ export function isSettlingNamespace(message: string): boolean {
 
 /** Only an apply names the exact path of a wrongly typed value. */
 export async function withExactPaths(answer: Refused & { type: 'malformed' }, body: KubeObject, reader: ClusterReader) {
-  if (answer.faults.every(({ code }) => code === 'unknown-field')) return answer.faults;
+  if (answer.fieldErrors.every(({ code }) => code === 'unknown-field')) return answer.fieldErrors;
   const again = await dryRun(reader, refOf(body), { method: 'apply', body });
-  return again.type === 'malformed' ? again.faults : answer.faults;
+  return again.type === 'malformed' ? again.fieldErrors : answer.fieldErrors;
 }
 
 export interface Update {

@@ -5,7 +5,7 @@
 import { objectsAt, stringAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { isBuiltIn } from '../../objects/kinds.js';
-import type { Answer } from './dry-run.js';
+import type { DryRunResult } from './dry-run.js';
 
 const entriesOf = (object: KubeObject) => objectsAt(object, 'metadata', 'managedFields');
 
@@ -18,7 +18,7 @@ export function convertsByWebhook(crd: KubeObject): boolean {
 }
 
 /** Whether a dry run shows that the server could not convert the object to the version of some entry. */
-export function failedToConvert(answer: Answer): boolean {
+export function failedToConvert(answer: DryRunResult): boolean {
   if (answer.type === 'accepted') return entriesOf(answer.object).length === 0;
   return answer.error.status === 500 && answer.error.serverMessage.includes('failed to convert');
 }

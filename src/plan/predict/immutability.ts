@@ -7,7 +7,7 @@ import { groupOf, type KubeObject } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { schemaOf } from '../../objects/crd-schema.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 import { isBuiltIn, isCrd } from '../../objects/kinds.js';
 
 const MEMBERS = String.raw`((?:\.\??\w+)*)`;
@@ -18,19 +18,19 @@ const EQUALITY = new RegExp(
 );
 
 /** The faults of a refused update that are not about an immutable field. The object must be valid as a new one. */
-export async function faultsBesidesImmutability(
-  faults: readonly Fault[],
+export async function errorsBesidesImmutability(
+  fieldErrors: readonly FieldError[],
   object: KubeObject,
   reader: ClusterReader,
-): Promise<Fault[]> {
+): Promise<FieldError[]> {
   // A refused change of a CRD is never worth all its instances, unless it is a change of scope.
-  if (isCrd(object)) return faults.some(({ field }) => field === 'spec.scope') ? [] : [...faults];
-  if (isBuiltIn(object)) return faults.filter(({ field }) => field === 'metadata.finalizers');
+  if (isCrd(object)) return fieldErrors.some(({ field }) => field === 'spec.scope') ? [] : [...fieldErrors];
+  if (isBuiltIn(object)) return fieldErrors.filter(({ field }) => field === 'metadata.finalizers');
   const schema = await readSchema(object, reader);
-  return faults.filter((fault) => {
-    const rules = rulesBehind(fault, schema);
+  return fieldErrors.filter((fieldError) => {
+    const rules = rulesBehind(fieldError, schema);
     // An extension's own API server has no rules, and uses the words of the built-in kinds.
-    return rules.length > 0 ? !rules.every(forbidsAnyChange) : !fault.message.endsWith(': field is immutable');
+    return rules.length > 0 ? !rules.every(forbidsAnyChange) : !fieldError.message.endsWith(': field is immutable');
   });
 }
 
@@ -42,7 +42,7 @@ export function forbidsAnyChange(rule: string): boolean {
 }
 
 /** The rules about old values that may have given this fault. */
-function rulesBehind({ field = '', message }: Fault, schema: JsonObject | undefined): string[] {
+function rulesBehind({ field = '', message }: FieldError, schema: JsonObject | undefined): string[] {
   const rules = schemasAlong(field, schema)
     .flatMap((node, at, all) =>
       objectsAt(node, 'x-kubernetes-validations').filter((one) => at === all.length - 1 || one.fieldPath),

@@ -3,14 +3,14 @@ import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { sameContent } from '../../objects/content.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { predictCreate } from './create.js';
-import type { Prediction, Trial, Update } from './dry-run.js';
+import type { DryRunContext, Prediction, Update } from './dry-run.js';
 import { predictKeepingSize, wouldShrink } from './pvc-size.js';
 import { predictRestore } from './restore.js';
 import { predictUpdate } from './update.js';
 
 const MAX_ROUNDS = 5;
 
-export interface Subject {
+export interface ObjectVersions {
   desired: KubeObject;
   live: KubeObject | undefined;
   rules: FieldRules;
@@ -19,21 +19,21 @@ export interface Subject {
 }
 
 /** What writing one object would do. It starts over if the object changes between the read and the dry run. */
-export async function predict(subject: Subject, trial: Trial): Promise<Prediction> {
-  const { desired, rules, saved } = subject;
+export async function predict(versions: ObjectVersions, dryRunContext: DryRunContext): Promise<Prediction> {
+  const { desired, rules, saved } = versions;
   const ref = refOf(desired);
-  let { live } = subject;
+  let { live } = versions;
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const prediction =
       live && !live.metadata.deletionTimestamp
-        ? await predictChange({ live, desired, rules }, trial)
+        ? await predictChange({ live, desired, rules }, dryRunContext)
         : await (saved
-            ? predictRestore({ live: saved, desired, rules }, trial, live)
-            : predictCreate(desired, trial, live));
+            ? predictRestore({ live: saved, desired, rules }, dryRunContext, live)
+            : predictCreate(desired, dryRunContext, live));
     const seenVersion = prediction?.predicted?.metadata.resourceVersion;
     if (prediction && (prediction.action !== 'update' || seenVersion === live?.metadata.resourceVersion))
       return prediction;
-    const fresh = await trial.reader.get(ref);
+    const fresh = await dryRunContext.reader.get(ref);
     if (prediction && sameContent(fresh, live)) return { ...prediction, live: fresh };
     live = fresh;
   }
@@ -42,6 +42,6 @@ export async function predict(subject: Subject, trial: Trial): Promise<Predictio
   });
 }
 
-function predictChange(update: Update, trial: Trial): Promise<Prediction | undefined> {
-  return wouldShrink(update) ? predictKeepingSize(update, trial) : predictUpdate(update, trial);
+function predictChange(update: Update, dryRunContext: DryRunContext): Promise<Prediction | undefined> {
+  return wouldShrink(update) ? predictKeepingSize(update, dryRunContext) : predictUpdate(update, dryRunContext);
 }

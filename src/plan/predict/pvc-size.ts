@@ -5,14 +5,14 @@ import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
 import { mergeObject } from '../merge/merge.js';
 import { objectWarning } from '../problems.js';
-import type { Prediction, Trial, Update } from './dry-run.js';
+import type { DryRunContext, Prediction, Update } from './dry-run.js';
 import { predictUpdate } from './update.js';
 
 export const SIZE_PATH = 'spec.resources.requests.storage';
 
 /** The size that a claim or a claim template asks for. */
-export function sizeOf(claim: Json | undefined): Json | undefined {
-  return getAt(claim, 'spec', 'resources', 'requests', 'storage');
+export function sizeOf(pvc: Json | undefined): Json | undefined {
+  return getAt(pvc, 'spec', 'resources', 'requests', 'storage');
 }
 
 /** False where either is no quantity, which is for the server to refuse. */
@@ -24,31 +24,34 @@ export function isSmaller(size: Json | undefined, than: Json | undefined): boole
 /** Whether writing the manifest would ask a bound claim to shrink. */
 export function wouldShrink({ live, desired, rules }: Update): boolean {
   if (!isKind(live, 'PersistentVolumeClaim') || stringAt(live, 'status', 'phase') !== 'Bound') return false;
-  return isSmaller(sizeOf(mergeObject(live, desired, rules).target), sizeOf(live));
+  return isSmaller(sizeOf(mergeObject(live, desired, rules).merged), sizeOf(live));
 }
 
 /** Predicts the update of a claim that `wouldShrink`, with all of its other changes. */
-export async function predictKeepingSize(update: Update, trial: Trial): Promise<Prediction | undefined> {
+export async function predictKeepingSize(
+  update: Update,
+  dryRunContext: DryRunContext,
+): Promise<Prediction | undefined> {
   const { live, desired } = update;
   // Newer servers let a request be lowered while the volume is still smaller, which is the way out of a failed resize.
   if (isSmaller(getAt(live, 'status', 'capacity', 'storage'), sizeOf(desired))) {
-    const lowered = await predictUpdate(update, trial);
+    const lowered = await predictUpdate(update, dryRunContext);
     if (lowered?.action !== 'replace') return lowered;
   }
   const grown = cloneJson(desired);
   Object.assign(objectAt(grown, 'spec', 'resources', 'requests') ?? {}, { storage: sizeOf(live) });
-  const prediction = await predictUpdate({ ...update, desired: grown }, trial);
+  const prediction = await predictUpdate({ ...update, desired: grown }, dryRunContext);
   // A claim that is replaced for another reason starts anew, at the manifest's size.
-  if (prediction?.action === 'replace') return predictUpdate(update, trial);
+  if (prediction?.action === 'replace') return predictUpdate(update, dryRunContext);
   const warning = sizeKeptWarning(live, sizeOf(desired));
   return prediction && { ...prediction, problems: [...prediction.problems, warning] };
 }
 
-export function sizeKeptWarning(claim: KubeObject, wanted: Json | undefined) {
-  return objectWarning(refOf(claim), {
+export function sizeKeptWarning(pvc: KubeObject, wanted: Json | undefined) {
+  return objectWarning(refOf(pvc), {
     code: 'claim-size-kept',
     path: SIZE_PATH,
-    text: `stays at ${sizeOf(claim)} though the manifest asks for ${wanted}, since a volume cannot shrink`,
-    hint: `set the size to ${sizeOf(claim)} in the chart or its values; for a smaller volume, copy the data to a new claim`,
+    text: `stays at ${sizeOf(pvc)} though the manifest asks for ${wanted}, since a volume cannot shrink`,
+    hint: `set the size to ${sizeOf(pvc)} in the chart or its values; for a smaller volume, copy the data to a new claim`,
   });
 }

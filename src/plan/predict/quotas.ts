@@ -8,7 +8,7 @@ import { isKind } from '../../objects/kinds.js';
 import { amountOf, formatAmount } from '../../objects/quantity.js';
 import { usageOf } from '../../objects/quota-usage.js';
 import { objectError } from '../problems.js';
-import type { ObjectStep, QuotaLimit, ReleaseWork } from '../types.js';
+import type { ObjectChange, QuotaLimit, ReleaseChangeSet } from '../types.js';
 
 const EXCEEDED = /exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)$/;
 
@@ -96,21 +96,25 @@ export function exceededLimits(ref: ObjectRef, limits: readonly QuotaLimit[], ot
 }
 
 /** Holds a replace to its quotas, with all else that the plan writes. `works` are the releases of its cluster. */
-export function quotaProblems(step: ObjectStep, own: ReleaseWork, works: readonly ReleaseWork[]): Problem[] {
-  const { ref, quotas = [] } = step;
+export function quotaProblems(
+  change: ObjectChange,
+  own: ReleaseChangeSet,
+  changeSets: readonly ReleaseChangeSet[],
+): Problem[] {
+  const { ref, quotas = [] } = change;
   if (quotas.length === 0) return [];
-  const isPeer = (other: ObjectStep) =>
+  const isPeer = (other: ObjectChange) =>
     other.ref.namespace === ref.namespace &&
     other.ref.kind === ref.kind &&
     groupOf(other.ref.apiVersion) === groupOf(ref.apiVersion) &&
     other.ref.name !== ref.name;
   return quotas.flatMap((limit) => {
-    const growths = works.flatMap((work) =>
-      work.steps
+    const growths = changeSets.flatMap((changeSet) =>
+      changeSet.objectChanges
         .filter(isPeer)
         .map((other) => ({ ref: other.ref, amount: growthOf(other, limit) }))
         // Another release may be applied later, so the room that it frees cannot be relied on.
-        .filter(({ amount }) => amount > 0n || (amount < 0n && work === own)),
+        .filter(({ amount }) => amount > 0n || (amount < 0n && changeSet === own)),
     );
     const used = growths.reduce((total, { amount }) => total + amount, limit.used);
     const others = growths.filter(({ amount }) => amount > 0n).map((growth) => growth.ref);
@@ -118,15 +122,22 @@ export function quotaProblems(step: ObjectStep, own: ReleaseWork, works: readonl
   });
 }
 
-function growthOf({ action, live, predicted, write, goesFirst }: ObjectStep, { resource, plural }: QuotaLimit): bigint {
+function growthOf(
+  { action, live, predicted, write, goesFirst }: ObjectChange,
+  { resource, plural }: QuotaLimit,
+): bigint {
   if (plural === undefined || action === 'none' || (action === 'delete' && !goesFirst)) return 0n;
   const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
   return usage(write?.method === 'create' ? write.body : predicted) - usage(live);
 }
 
 /** A release writes its quotas before what they count. */
-function plannedHard({ quota: name, resource, hard }: QuotaLimit, { namespace }: ObjectRef, own: ReleaseWork): bigint {
+function plannedHard(
+  { quota: name, resource, hard }: QuotaLimit,
+  { namespace }: ObjectRef,
+  own: ReleaseChangeSet,
+): bigint {
   const key = objectKey({ apiVersion: 'v1', kind: 'ResourceQuota', namespace, name });
-  const planned = own.steps.find(({ ref }) => objectKey(ref) === key)?.predicted;
+  const planned = own.objectChanges.find(({ ref }) => objectKey(ref) === key)?.predicted;
   return amountOf(getAt(planned, 'spec', 'hard', resource)) ?? hard;
 }

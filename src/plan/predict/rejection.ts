@@ -1,12 +1,12 @@
 // Reads the server's answer to a dry run that it refused.
 import { type ApiError, isApiError, isOutage } from '../../kube/api-error.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 
 export type Refusal =
   /** The object does not fit its kind's schema. */
-  | { type: 'malformed'; faults: Fault[] }
+  | { type: 'malformed'; fieldErrors: FieldError[] }
   /** It fails validation, as a new object or as a change of the old one. */
-  | { type: 'invalid'; faults: Fault[] }
+  | { type: 'invalid'; fieldErrors: FieldError[] }
   | { type: 'repeated-key' | 'no-rights' | 'no-namespace' | 'missing' | 'conflict' }
   /** An admission webhook is down, or takes no dry runs. That says nothing about the object. */
   | { type: 'no-answer' }
@@ -31,14 +31,14 @@ export function refusalOf({ status, serverMessage: message, causes, details }: A
   if (status === 404 && details.kind === 'namespaces') return { type: 'no-namespace' };
   if (status === 404) return { type: 'missing' };
   if (status === 409) return { type: 'conflict' };
-  const faults = decodingFaults(message);
-  if (faults.length > 0) return { type: 'malformed', faults };
+  const fieldErrors = decodingErrors(message);
+  if (fieldErrors.length > 0) return { type: 'malformed', fieldErrors };
   if (status === 500 && message.includes('duplicate entries for key')) return { type: 'repeated-key' };
   if (status !== 422) return { type: 'denied' };
   const findings = causes.length > 0 ? causes : [{ reason: '', field: '', message }];
   return {
     type: 'invalid',
-    faults: findings
+    fieldErrors: findings
       // A custom resource with a wrong type gets this remark on top.
       .filter((cause) => !cause.message.includes('some validation rules were not checked'))
       .map(({ reason, field, message: text }) => ({
@@ -49,10 +49,14 @@ export function refusalOf({ status, serverMessage: message, causes, details }: A
   };
 }
 
-function decodingFaults(message: string): Fault[] {
-  const unknown = (field: string | undefined): Fault => ({ code: 'unknown-field', field, message: 'unknown field' });
+function decodingErrors(message: string): FieldError[] {
+  const unknown = (field: string | undefined): FieldError => ({
+    code: 'unknown-field',
+    field,
+    message: 'unknown field',
+  });
   if (message.includes('failed to create typed patch object')) {
-    return [...message.matchAll(/(?:\): |\n\s*)(\.\S.*?): (.*)/g)].flatMap(([, field, text = '']): Fault[] => {
+    return [...message.matchAll(/(?:\): |\n\s*)(\.\S.*?): (.*)/g)].flatMap(([, field, text = '']): FieldError[] => {
       if (text.includes('duplicate entries for key')) return [];
       if (text.includes('field not declared in schema')) return [unknown(field)];
       // The rest of the message is the value in Go's notation.

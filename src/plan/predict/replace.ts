@@ -2,41 +2,41 @@ import { getAt, objectAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { storageClassOf } from '../../objects/quota-usage.js';
 import { causeOfSideEffects } from '../merge/diff.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
-import { faultPath, faultProblems, objectError, objectWarning } from '../problems.js';
+import { fieldErrorPath, fieldErrorProblems, objectError, objectWarning } from '../problems.js';
 import type { Update } from './dry-run.js';
-import { dryRun, type Prediction, type Trial } from './dry-run.js';
-import { faultsBesidesImmutability } from './immutability.js';
+import { type DryRunContext, dryRun, type Prediction } from './dry-run.js';
+import { errorsBesidesImmutability } from './immutability.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
 import { checkSuccessor } from './successor.js';
 
 type Verdict = Partial<Prediction> & { problems: Problem[] };
 
 interface InvalidUpdate extends Update {
-  faults: Fault[];
+  fieldErrors: FieldError[];
   merged: MergeResult;
   /** What the update would have done, worked out locally. */
   local: Prediction;
 }
 
 /** Finds out why an update is invalid: a field that we keep, the object itself, a rule, or an immutable field. */
-export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promise<Verdict> {
-  const { live, desired, rules, faults, merged, local } = update;
+export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRunContext): Promise<Verdict> {
+  const { live, desired, rules, fieldErrors, merged, local } = update;
   const ref = refOf(desired);
-  const [fault = { code: 'invalid-object', message: 'it is invalid' }] = faults;
-  const immutable = { path: faultPath(fault, merged.target), message: fault.message };
+  const [fieldError = { code: 'invalid-object', message: 'it is invalid' }] = fieldErrors;
+  const immutable = { path: fieldErrorPath(fieldError, merged.merged), message: fieldError.message };
 
   if (merged.keptDrift.length > 0) {
-    const patch = patchBetween(live, mergeObject(live, desired, { ...rules, drift: 'revert' }).target);
-    if ((await dryRun(trial.reader, ref, { method: 'patch', patch })).type === 'accepted') {
+    const patch = patchBetween(live, mergeObject(live, desired, { ...rules, drift: 'revert' }).merged);
+    if ((await dryRun(dryRunContext.reader, ref, { method: 'patch', patch })).type === 'accepted') {
       const kept = merged.keptDrift.map(({ path }) => path).join(', ');
       const hint = `remove what was added by hand (${kept}), or pass --drift revert`;
-      const text = `${fault.message}, because of a field that was added by hand and is kept`;
+      const text = `${fieldError.message}, because of a field that was added by hand and is kept`;
       return {
         verification: 'server',
         problems: [objectError(ref, { code: 'kept-field-conflict', path: immutable.path, text, hint })],
@@ -45,14 +45,17 @@ export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promi
   }
 
   const body = replacementOf(update);
-  const { problems, quotas, refusal, isInvalid } = await checkSuccessor({ live, successor: body }, trial.reader);
+  const { problems, quotas, refusal, isInvalid } = await checkSuccessor(
+    { live, successor: body },
+    dryRunContext.reader,
+  );
   if (isInvalid) return { verification: 'server', problems };
-  const others = await faultsBesidesImmutability(faults, desired, trial.reader);
-  if (others.length > 0) return { verification: 'server', problems: refusedChanges(others, merged.target) };
+  const others = await errorsBesidesImmutability(fieldErrors, desired, dryRunContext.reader);
+  if (others.length > 0) return { verification: 'server', problems: refusedChanges(others, merged.merged) };
 
   // Apply checks again before it deletes.
-  const provisional = refusal !== undefined && trial.isMendedByPlan?.(refusal.error.serverMessage) === true;
-  const { removals, claim } = withoutOthersFields(body, update, local.claim);
+  const provisional = refusal !== undefined && dryRunContext.isMendedByPlan?.(refusal.error.serverMessage) === true;
+  const { removals, applyConfig } = withoutOthersFields(body, update, local.applyConfig);
   const cause = causeOfSideEffects(local.changes);
   return {
     action: 'replace',
@@ -62,22 +65,31 @@ export async function explainInvalid(update: InvalidUpdate, trial: Trial): Promi
     immutable,
     quotas,
     provisional,
-    claim,
+    applyConfig,
     changes: [...local.changes, ...removals.map((removal) => ({ ...removal, cause }))],
-    problems: [...(provisional ? [] : problems), ...strandedPods(update), ...(await unknownClass(update, trial))],
+    problems: [
+      ...(provisional ? [] : problems),
+      ...strandedPods(update),
+      ...(await unknownClass(update, dryRunContext)),
+    ],
   };
 }
 
-function refusedChanges(faults: Fault[], sent: KubeObject): Problem[] {
-  if (isCrd(sent)) return faultProblems(faults, sent);
+function refusedChanges(fieldErrors: FieldError[], sent: KubeObject): Problem[] {
+  if (isCrd(sent)) return fieldErrorProblems(fieldErrors, sent);
   const hint = 'the cluster refuses this change: restore the old value, or make one that the rule allows';
-  return faults.map((fault) =>
-    objectError(refOf(sent), { code: 'object-refused', path: faultPath(fault, sent), text: fault.message, hint }),
+  return fieldErrors.map((fieldError) =>
+    objectError(refOf(sent), {
+      code: 'object-refused',
+      path: fieldErrorPath(fieldError, sent),
+      text: fieldError.message,
+      hint,
+    }),
   );
 }
 
 /** Only a warning: volumes that were made by hand may have a class that is no object. */
-async function unknownClass({ live, desired }: Update, { reader }: Trial): Promise<Problem[]> {
+async function unknownClass({ live, desired }: Update, { reader }: DryRunContext): Promise<Problem[]> {
   const name = isKind(desired, 'PersistentVolumeClaim') ? storageClassOf(desired) : undefined;
   if (!name || name === storageClassOf(live)) return [];
   const isMissing = await reader.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }).then(

@@ -6,18 +6,18 @@ import type { FieldChange } from '../../core/model/plan.js';
 import { contentOf } from '../../objects/content.js';
 import { isKind } from '../../objects/kinds.js';
 import { graft, removeAt, valueAt } from '../../objects/paths.js';
-import { isGuarded } from '../merge/field-cursor.js';
+import { hasPathRule } from '../merge/field-cursor.js';
 import { RESTARTED_AT } from '../merge/field-rules.js';
 import type { MergeResult } from '../merge/merge.js';
 
-export interface Succession {
+export interface ReplacementInput {
   live: KubeObject;
   desired: KubeObject;
   merged: MergeResult;
 }
 
 /** The desired object, with kept and ignored fields, the scale and the last restart. */
-export function replacementOf({ live, desired, merged: { carried, target } }: Succession): KubeObject {
+export function replacementOf({ live, desired, merged: { carried, merged } }: ReplacementInput): KubeObject {
   const body = cloneJson(desired);
   const unlessSet = [['spec', 'replicas'], RESTARTED_AT].filter((path) => valueAt(desired, path) === undefined);
   for (const path of [...carried, ...unlessSet]) {
@@ -25,23 +25,27 @@ export function replacementOf({ live, desired, merged: { carried, target } }: Su
     if (path.length > 1 || (path[0] !== 'metadata' && path[0] !== 'status')) graft(body, live, path);
   }
   // Keys that a controller wrote may be the only copy too.
-  if (isKind(desired, 'Secret', 'ConfigMap')) for (const key of ['data', 'binaryData']) graft(body, target, [key]);
+  if (isKind(desired, 'Secret', 'ConfigMap')) for (const key of ['data', 'binaryData']) graft(body, merged, [key]);
   return body;
 }
 
 /** What controllers and the server had put on the old object, as removals, and our claim without those fields. */
-export function withoutOthersFields(body: KubeObject, { live, merged }: Succession, ours: KubeObject | undefined) {
+export function withoutOthersFields(
+  body: KubeObject,
+  { live, merged }: ReplacementInput,
+  ours: KubeObject | undefined,
+) {
   const content = contentOf(live);
-  const claim = ours && cloneJson(ours);
+  const applyConfig = ours && cloneJson(ours);
   const removals: Omit<FieldChange, 'cause'>[] = [];
-  for (const place of merged.leftAlone) {
-    const before = valueAt(content, place.path);
-    if (before === undefined || jsonEqual(before, valueAt(body, place.path))) continue;
-    if (claim) removeAt(claim, place.path);
-    const isSetAnew = isGuarded(place, 'keep');
+  for (const cursor of merged.leftAlone) {
+    const before = valueAt(content, cursor.path);
+    if (before === undefined || jsonEqual(before, valueAt(body, cursor.path))) continue;
+    if (applyConfig) removeAt(applyConfig, cursor.path);
+    const isSetAnew = hasPathRule(cursor, 'keep');
     // Every Job gets its selector and labels from its own uid, which is no news.
     if (isSetAnew && isKind(live, 'Job')) continue;
-    removals.push({ path: formatPath(place.path), before, ...(isSetAnew && { unknown: true }) });
+    removals.push({ path: formatPath(cursor.path), before, ...(isSetAnew && { unknown: true }) });
   }
-  return { removals, claim };
+  return { removals, applyConfig };
 }

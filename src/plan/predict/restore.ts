@@ -5,21 +5,21 @@ import { changesBetween } from '../merge/diff.js';
 import { mergeObject } from '../merge/merge.js';
 import { objectWarning } from '../problems.js';
 import { predictCreate } from './create.js';
-import type { Prediction, Trial, Update } from './dry-run.js';
+import type { DryRunContext, Prediction, Update } from './dry-run.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
 
 /** The create that finishes a replace. `update.live` is the saved copy of the old object. */
 export async function predictRestore(
   update: Update,
-  trial: Trial,
+  dryRunContext: DryRunContext,
   leaving?: KubeObject,
 ): Promise<Prediction | undefined> {
   const { desired, rules } = update;
   const live = { ...update.live, apiVersion: desired.apiVersion };
   const merged = mergeObject(live, desired, rules);
   const body = replacementOf({ live, desired, merged });
-  if (jsonEqual(body, desired)) return predictCreate(desired, trial, leaving);
-  const created = await predictCreate(body, trial, leaving);
+  if (jsonEqual(body, desired)) return predictCreate(desired, dryRunContext, leaving);
+  const created = await predictCreate(body, dryRunContext, leaving);
   if (!created) return undefined;
 
   const paths = changesBetween({ live: desired, predicted: body, desired }, rules).map(({ path }) => path);
@@ -28,7 +28,8 @@ export async function predictRestore(
   return {
     ...created,
     write: { method: 'create', body },
-    claim: withoutOthersFields(body, { live, desired, merged }, created.claim && merged.claim).claim,
+    applyConfig: withoutOthersFields(body, { live, desired, merged }, created.applyConfig && merged.applyConfig)
+      .applyConfig,
     keptDrift: merged.keptDrift,
     foreignKeys: merged.foreignKeys,
     restores: body,

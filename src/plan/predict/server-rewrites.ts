@@ -13,7 +13,7 @@ import type { ReleaseRecords, ReleaseState } from '../../records/types.js';
 import { changesBetween } from '../merge/diff.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { mergeObject } from '../merge/merge.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 
 interface Versions {
   live: KubeObject;
@@ -49,12 +49,12 @@ export function rememberedRewrites({ last, state }: ReleaseRecords, key: string)
 }
 
 /** The state with what the server made of these steps' objects. */
-export function withServerRewrites(state: ReleaseState, written: ReadonlyMap<ObjectStep, KubeObject>): ReleaseState {
+export function withServerRewrites(state: ReleaseState, written: ReadonlyMap<ObjectChange, KubeObject>): ReleaseState {
   const serverRewrites: JsonObject = {};
   for (const [{ ref, desired, rules, write }, live] of written) {
     if (!desired || !rules || !write) continue;
     const settled = { ...rules, previous: [desired], rewrites: [] };
-    const changes = likelyChanges({ live, predicted: mergeObject(live, desired, settled).target, desired }, settled);
+    const changes = likelyChanges({ live, predicted: mergeObject(live, desired, settled).merged, desired }, settled);
     if (changes.length > 0) serverRewrites[objectKey(ref)] = changes.map(digestOf);
   }
   return { ...state, serverRewrites };

@@ -5,7 +5,7 @@ import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 import { isKind } from '../../objects/kinds.js';
 
 export function nodePortsOf(service: KubeObject | undefined): number[] {
@@ -42,7 +42,7 @@ export function withoutNumbersOf(service: KubeObject, holders: readonly KubeObje
 }
 
 /** A dry run accepts an address that is taken, so its holder is looked for, as far as the user may look. */
-export async function takenAddressFaults(service: KubeObject, reader: ClusterReader): Promise<Fault[]> {
+export async function takenAddressErrors(service: KubeObject, reader: ClusterReader): Promise<FieldError[]> {
   const [address] = isKind(service, 'Service') ? addressesOf(service) : [];
   if (address === undefined) return [];
   const { namespace, name } = service.metadata;

@@ -5,7 +5,7 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { matchesSelector } from '../../objects/label-selector.js';
 import { ADMISSION_API, type Admitter, admitterOf } from './admitters.js';
-import { type Answer, dryRun, MUST_NOT_EXIST } from './dry-run.js';
+import { type DryRunResult, dryRun, MUST_NOT_EXIST } from './dry-run.js';
 
 export const STAND_IN_NAMESPACE = 'default';
 /** Every cluster has it too, and it seldom has limits or policies of its own. */
@@ -18,7 +18,7 @@ const SECOND_STAND_IN = 'kube-public';
 export async function refusalInStandIn(
   { object, method, namespace }: { object: KubeObject; method: 'apply' | 'create'; namespace: KubeObject },
   reader: ClusterReader,
-): Promise<Answer | undefined> {
+): Promise<DryRunResult | undefined> {
   const tryIn = (standIn: string) => {
     const body = { ...object, metadata: { ...object.metadata, namespace: standIn } };
     const ref = { ...refOf(body), name: body.metadata.name || String(object.metadata.generateName) };

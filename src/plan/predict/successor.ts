@@ -4,13 +4,13 @@ import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isBuiltIn, isKind } from '../../objects/kinds.js';
-import { faultProblems, objectError } from '../problems.js';
+import { fieldErrorProblems, objectError } from '../problems.js';
 import type { QuotaLimit } from '../types.js';
 import { dryRun, type Refused } from './dry-run.js';
 import { readCrd } from './immutability.js';
 import { isQuotaExceeded, readQuotaLimits } from './quotas.js';
 import { isRefusal, refusalOf } from './rejection.js';
-import { takenAddressFaults, withoutNumbersOf } from './service-addresses.js';
+import { takenAddressErrors, withoutNumbersOf } from './service-addresses.js';
 
 export interface Replacement {
   live: KubeObject;
@@ -38,10 +38,11 @@ export async function checkSuccessor({ live, successor }: Replacement, reader: C
   const [created, deleted, taken] = await Promise.all([
     dryRun(reader, refOf(body), { method: 'create', body }),
     tryDelete(live, reader),
-    takenAddressFaults(body, reader),
+    takenAddressErrors(body, reader),
   ]);
-  const faults = 'faults' in created ? created.faults : taken;
-  if (faults.length > 0) return { problems: faultProblems(faults, successor), quotas: [], isInvalid: true };
+  const fieldErrors = 'fieldErrors' in created ? created.fieldErrors : taken;
+  if (fieldErrors.length > 0)
+    return { problems: fieldErrorProblems(fieldErrors, successor), quotas: [], isInvalid: true };
 
   const refusal = created.type === 'accepted' || created.type === 'conflict' ? undefined : created;
   // Quotas are checked last of all, so all else has passed where one is exceeded.
@@ -75,8 +76,8 @@ function refused(live: KubeObject, deed: string, refusal: Refused): Fit {
 
 function boundVolumeProblems(live: KubeObject): Problem[] {
   if (!isKind(live, 'PersistentVolume') || stringAt(live, 'status', 'phase') !== 'Bound') return [];
-  const claim = ['namespace', 'name'].map((key) => stringAt(live, 'spec', 'claimRef', key)).join('/');
-  const text = `cannot be replaced while the claim ${claim} is bound to it: it would stay Terminating`;
+  const pvc = ['namespace', 'name'].map((key) => stringAt(live, 'spec', 'claimRef', key)).join('/');
+  const text = `cannot be replaced while the claim ${pvc} is bound to it: it would stay Terminating`;
   const hint = 'give the new volume and its claim other names, or remove the claim first';
   return [objectError(refOf(live), { code: 'volume-in-use', text, hint })];
 }

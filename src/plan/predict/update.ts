@@ -2,7 +2,7 @@ import { cloneJson, getAt, isJsonObject, type Json, jsonEqual } from '../../core
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { FieldChange } from '../../core/model/plan.js';
 import { LAST_APPLIED_ANNOTATION } from '../../objects/content.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 import { isBuiltIn } from '../../objects/kinds.js';
 import { hasRole, ownersOf } from '../../objects/managed-fields.js';
 import { MANAGED_BY_LABEL, ownerOf, sameRelease } from '../../objects/ownership.js';
@@ -11,13 +11,20 @@ import { changesBetween } from '../merge/diff.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
 import { soleOwnerPatch } from '../merge/ownership-patch.js';
-import { faultPath, faultProblems, objectWarning } from '../problems.js';
+import { fieldErrorPath, fieldErrorProblems, objectWarning } from '../problems.js';
 import type { Write } from '../types.js';
-import { plannedCrdFaults } from '../validation/custom-resource.js';
+import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { repeatedKeys } from '../validation/repeated-keys.js';
 import { withoutAllocations, withUnknowns } from './allocations.js';
 import type { Update } from './dry-run.js';
-import { type Answer, dryRun, otherRefusal, type Prediction, type Trial, withExactPaths } from './dry-run.js';
+import {
+  type DryRunContext,
+  type DryRunResult,
+  dryRun,
+  otherRefusal,
+  type Prediction,
+  withExactPaths,
+} from './dry-run.js';
 import {
   convertsByWebhook,
   failedToConvert,
@@ -28,49 +35,61 @@ import { explainInvalid } from './replace.js';
 import { likelyChanges } from './server-rewrites.js';
 
 /** `undefined` means that the object has just gone. */
-export async function predictUpdate(update: Update, trial: Trial): Promise<Prediction | undefined> {
+export async function predictUpdate(update: Update, dryRunContext: DryRunContext): Promise<Prediction | undefined> {
   const { live, desired, rules } = update;
   const merged = mergeObject(live, desired, rules);
-  const matches = jsonEqual(merged.target, live);
+  const matches = jsonEqual(merged.merged, live);
   const problems = repeatedKeys(desired);
   const owners = ownersOf(live);
   const canApply = problems.length === 0 && hasRole(owners, 'ours') && !hasRole(owners, 'legacy');
-  const owesMetadata = !sameRelease(ownerOf(live), ownerOf(merged.target)) || !sameLabels(live, merged.target);
+  const owesMetadata = !sameRelease(ownerOf(live), ownerOf(merged.merged)) || !sameLabels(live, merged.merged);
   const unchanged: Prediction = {
     action: 'none',
     verification: 'skipped',
     changes: [],
     keptDrift: merged.keptDrift,
     foreignKeys: merged.foreignKeys,
-    bookkeeping: !canApply || owesMetadata || merged.dropsOurs || soleOwnerPatch(live, rules.ignore).length > 0,
+    needsOwnershipFix: !canApply || owesMetadata || merged.dropsOurs || soleOwnerPatch(live, rules.ignore).length > 0,
     live,
     predicted: live,
-    claim: problems.length === 0 ? merged.claim : undefined,
+    applyConfig: problems.length === 0 ? merged.applyConfig : undefined,
     problems,
   };
-  if (matches && !trial.verifyAll && !trial.crd) {
+  if (matches && !dryRunContext.verifyAll && !dryRunContext.crd) {
     // Most objects end here, and a large stack would hold a copy of each for nothing.
-    return unchanged.bookkeeping ? unchanged : { ...unchanged, claim: undefined };
+    return unchanged.needsOwnershipFix ? unchanged : { ...unchanged, applyConfig: undefined };
   }
 
   const byApply = canApply && !merged.needsPatch && !owesMetadata;
   // Until the planned CRD is written, no dry run can tell whether the older versions can hold the object.
-  const movesOwners = trial.crd !== undefined && !convertsByWebhook(trial.crd) && hasOwnersInOtherVersions(live);
-  const patch = () => patchTo(movesOwners ? withOwnersInOwnVersion(merged.target) : merged.target, live);
-  const first: Write = byApply && !movesOwners ? { method: 'apply', body: merged.claim } : patch();
-  const { write, answer } = trial.unserved ? { write: first } : await tryWrites(first, merged, live, trial);
+  const movesOwners =
+    dryRunContext.crd !== undefined && !convertsByWebhook(dryRunContext.crd) && hasOwnersInOtherVersions(live);
+  const patch = () => patchTo(movesOwners ? withOwnersInOwnVersion(merged.merged) : merged.merged, live);
+  const first: Write = byApply && !movesOwners ? { method: 'apply', body: merged.applyConfig } : patch();
+  const { write, answer } = dryRunContext.unserved
+    ? { write: first }
+    : await tryWrites(first, merged, live, dryRunContext);
   const outcome = (predicted: KubeObject, changes: FieldChange[]): Prediction => {
     return { ...unchanged, action: changes.length > 0 ? 'update' : 'none', predicted, changes, write };
   };
   const local = (): Prediction => {
-    const changes = likelyChanges({ live, predicted: merged.target, desired }, rules);
-    return { ...outcome(merged.target, changes), verification: 'unavailable' };
+    const changes = likelyChanges({ live, predicted: merged.merged, desired }, rules);
+    return { ...outcome(merged.merged, changes), verification: 'unavailable' };
   };
-  const { crd } = trial;
-  const admitted = answer?.type === 'accepted' ? answer.object : merged.target;
-  const faults = crd ? await plannedCrdFaults({ desired, live, merged: admitted }, { ...trial, crd }) : [];
-  if (faults.length > 0 || !answer || (trial.crd && (answer.type === 'malformed' || answer.type === 'invalid'))) {
-    return { ...local(), write: first, provisional: true, problems: [...problems, ...faultProblems(faults, desired)] };
+  const { crd } = dryRunContext;
+  const admitted = answer?.type === 'accepted' ? answer.object : merged.merged;
+  const fieldErrors = crd ? await plannedCrdErrors({ desired, live, merged: admitted }, { ...dryRunContext, crd }) : [];
+  if (
+    fieldErrors.length > 0 ||
+    !answer ||
+    (dryRunContext.crd && (answer.type === 'malformed' || answer.type === 'invalid'))
+  ) {
+    return {
+      ...local(),
+      write: first,
+      provisional: true,
+      problems: [...problems, ...fieldErrorProblems(fieldErrors, desired)],
+    };
   }
 
   if (answer.type === 'accepted') {
@@ -85,59 +104,64 @@ export async function predictUpdate(update: Update, trial: Trial): Promise<Predi
     return { ...outcome(predicted, changes), keptDrift, verification, provisional: crd !== undefined };
   }
   if (answer.type === 'missing' && answer.error.details.name === live.metadata.name) {
-    if (!(await trial.reader.get(refOf(live), { metadataOnly: true }))) return undefined;
+    if (!(await dryRunContext.reader.get(refOf(live), { metadataOnly: true }))) return undefined;
   }
   if (answer.type === 'malformed') {
-    const tolerated = await withoutOldUnknowns(answer.faults, merged.target, update, trial);
+    const tolerated = await withoutOldUnknowns(answer.fieldErrors, merged.merged, update, dryRunContext);
     if (tolerated) return tolerated;
-    const exact = await withExactPaths(answer, merged.claim, trial.reader);
-    return { ...local(), verification: 'server', problems: [...problems, ...faultProblems(exact, merged.target)] };
+    const exact = await withExactPaths(answer, merged.applyConfig, dryRunContext.reader);
+    return { ...local(), verification: 'server', problems: [...problems, ...fieldErrorProblems(exact, merged.merged)] };
   }
   const refused = local();
   // Nothing is to be written, so a refusal is in nobody's way.
-  if (refused.action === 'none' && answer.type === 'denied' && !trial.verifyAll) return refused;
+  if (refused.action === 'none' && answer.type === 'denied' && !dryRunContext.verifyAll) return refused;
   const verdict =
     answer.type === 'invalid'
-      ? await explainInvalid({ ...update, faults: answer.faults, merged, local: refused }, trial)
-      : otherRefusal(answer, desired, trial);
+      ? await explainInvalid({ ...update, fieldErrors: answer.fieldErrors, merged, local: refused }, dryRunContext)
+      : otherRefusal(answer, desired, dryRunContext);
   return { ...refused, ...verdict, problems: [...problems, ...verdict.problems] };
 }
 
-function sameLabels(live: KubeObject, target: KubeObject): boolean {
-  return live.metadata.labels?.[MANAGED_BY_LABEL] === target.metadata.labels?.[MANAGED_BY_LABEL];
+function sameLabels(live: KubeObject, merged: KubeObject): boolean {
+  return live.metadata.labels?.[MANAGED_BY_LABEL] === merged.metadata.labels?.[MANAGED_BY_LABEL];
 }
 
 /** The patch also drops kubectl's copy of the object, which is stale from now on and may hold secrets. */
-function patchTo(target: KubeObject, live: KubeObject): Write {
-  const { [LAST_APPLIED_ANNOTATION]: stale, ...annotations } = target.metadata.annotations ?? {};
-  const fresh = stale === undefined ? target : { ...target, metadata: { ...target.metadata, annotations } };
+function patchTo(merged: KubeObject, live: KubeObject): Write {
+  const { [LAST_APPLIED_ANNOTATION]: stale, ...annotations } = merged.metadata.annotations ?? {};
+  const fresh = stale === undefined ? merged : { ...merged, metadata: { ...merged.metadata, annotations } };
   return { method: 'patch', patch: patchBetween(live, fresh) };
 }
 
 /** Falls back from an apply to a patch, and from that to a patch without the defaults that no longer fit. */
-async function tryWrites(first: Write, { target, claim }: MergeResult, live: KubeObject, { reader }: Trial) {
-  const send = async (write: Write): Promise<{ write: Write; answer: Answer }> => {
+async function tryWrites(
+  first: Write,
+  { merged, applyConfig }: MergeResult,
+  live: KubeObject,
+  { reader }: DryRunContext,
+) {
+  const send = async (write: Write): Promise<{ write: Write; answer: DryRunResult }> => {
     return { write, answer: await dryRun(reader, refOf(live), write) };
   };
-  const attempt = async (write: Write, goal = target) => {
+  const attempt = async (write: Write, resolved = merged) => {
     const tried = await send(write);
     const mustMoveOwners = hasOwnersInOtherVersions(live) && failedToConvert(tried.answer);
-    return mustMoveOwners ? send(patchTo(withOwnersInOwnVersion(goal), live)) : tried;
+    return mustMoveOwners ? send(patchTo(withOwnersInOwnVersion(resolved), live)) : tried;
   };
   let tried = await attempt(first);
   const isPruned =
-    tried.answer.type === 'accepted' && !isBuiltIn(live) && lacksContainer(tried.answer.object.spec, target.spec);
+    tried.answer.type === 'accepted' && !isBuiltIn(live) && lacksContainer(tried.answer.object.spec, merged.spec);
   if (first.method === 'apply' && (isPruned || ['invalid', 'malformed', 'repeated-key'].includes(tried.answer.type))) {
-    tried = await attempt(patchTo(target, live));
+    tried = await attempt(patchTo(merged, live));
   }
   if (tried.answer.type !== 'invalid') return tried;
 
-  const trimmed = cloneJson(target);
-  for (const { field = '', message } of tried.answer.faults) {
-    const path = message.startsWith('Forbidden') ? readServerPath(field, target) : undefined;
-    if (path && valueAt(claim, path) === undefined) removeAt(trimmed, path);
+  const trimmed = cloneJson(merged);
+  for (const { field = '', message } of tried.answer.fieldErrors) {
+    const path = message.startsWith('Forbidden') ? readServerPath(field, merged) : undefined;
+    if (path && valueAt(applyConfig, path) === undefined) removeAt(trimmed, path);
   }
-  const retried = jsonEqual(trimmed, target) ? tried : await attempt(patchTo(trimmed, live), trimmed);
+  const retried = jsonEqual(trimmed, merged) ? tried : await attempt(patchTo(trimmed, live), trimmed);
   return retried.answer.type === 'accepted' ? retried : tried;
 }
 
@@ -154,22 +178,27 @@ function lacksContainer(stored: Json | undefined, wanted: Json | undefined): boo
  * Helm 3 lets unknown fields pass. One that is deployed already must not keep the release from ever changing.
  * No revision tells what was deployed from `crds/`, and Helm never looks there again.
  */
-async function withoutOldUnknowns(faults: Fault[], sent: KubeObject, update: Update, trial: Trial) {
+async function withoutOldUnknowns(
+  fieldErrors: FieldError[],
+  sent: KubeObject,
+  update: Update,
+  dryRunContext: DryRunContext,
+) {
   const { previous } = update.rules;
   const desired = cloneJson(update.desired);
-  for (const { code, field = '' } of faults) {
+  for (const { code, field = '' } of fieldErrors) {
     const path = code === 'unknown-field' ? readServerPath(field, sent) : undefined;
     if (!path || valueAt(desired, path) === undefined) return undefined;
-    if (previous.length === 0 && !trial.isShared) return undefined;
+    if (previous.length === 0 && !dryRunContext.isShared) return undefined;
     if (!previous.every((object) => jsonEqual(valueAt(object, path), valueAt(desired, path)))) return undefined;
     removeAt(desired, path);
   }
   if (jsonEqual(desired, update.desired)) return undefined;
-  const prediction = await predictUpdate({ ...update, desired }, trial);
-  const warnings = faults.map((fault) =>
+  const prediction = await predictUpdate({ ...update, desired }, dryRunContext);
+  const warnings = fieldErrors.map((fieldError) =>
     objectWarning(refOf(desired), {
       code: 'unknown-field',
-      path: faultPath(fault, sent),
+      path: fieldErrorPath(fieldError, sent),
       text: 'unknown field; it is left out, as the server did when it was first deployed',
       hint: 'correct or remove it: a fresh install would be refused',
     }),

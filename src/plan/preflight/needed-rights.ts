@@ -7,7 +7,7 @@ import { recordRef } from '../../records/record.js';
 import { copyRef } from '../../records/replaced.js';
 import { stateRef } from '../../records/state.js';
 import { hasDeletePolicy } from '../hooks/existing-objects.js';
-import type { HookStep, ObjectStep, ReleaseWork } from '../types.js';
+import type { ObjectChange, PlannedHook, ReleaseChangeSet } from '../types.js';
 
 export interface NeededRight {
   verb: string;
@@ -22,17 +22,17 @@ const to = (verbs: string[], ref: ObjectRef, purpose?: string): NeededRight[] =>
 /** A server-side apply that creates its object needs both. */
 const APPLY_NEW = ['create', 'patch'];
 
-export function rightsNeededBy(work: ReleaseWork): NeededRight[] {
-  if (work.action === 'none') return [];
+export function rightsNeededBy(changeSet: ReleaseChangeSet): NeededRight[] {
+  if (changeSet.action === 'none') return [];
   return [
-    ...(work.namespace ? to(['create'], refOf(work.namespace)) : []),
-    ...bookkeepingRights(work),
-    ...work.steps.flatMap(stepRights),
-    ...work.hooks.flatMap(hookRights),
+    ...(changeSet.namespace ? to(['create'], refOf(changeSet.namespace)) : []),
+    ...rightsForOwnObjects(changeSet),
+    ...changeSet.objectChanges.flatMap(rightsForChange),
+    ...changeSet.hooks.flatMap(hookRights),
   ];
 }
 
-function bookkeepingRights({ release, action, records, toKeep }: ReleaseWork): NeededRight[] {
+function rightsForOwnObjects({ release, action, records, toKeep }: ReleaseChangeSet): NeededRight[] {
   const last = records.last?.number ?? 0;
   const ofState = (verbs: string[]) => to(verbs, stateRef(release), "keelson's state");
   const ofRecord = (verbs: string[], number: number) => to(verbs, recordRef(release, number), "the release's records");
@@ -46,13 +46,13 @@ function bookkeepingRights({ release, action, records, toKeep }: ReleaseWork): N
   return [...lock, ...ofRecord(['create', 'update'], last + 1), ...ofState(saves)];
 }
 
-function stepRights(step: ObjectStep): NeededRight[] {
-  const { ref, action, write, claim, bookkeeping, movesTo, verification, desired, release } = step;
-  if (action === 'none') return bookkeeping || movesTo ? to(['patch'], ref) : [];
+function rightsForChange(change: ObjectChange): NeededRight[] {
+  const { ref, action, write, applyConfig, needsOwnershipFix, movesTo, verification, desired, release } = change;
+  if (action === 'none') return needsOwnershipFix || movesTo ? to(['patch'], ref) : [];
   if (action === 'replace') {
     const savesCopy = write?.method === 'create' && !jsonEqual(write.body, desired);
     const copy = savesCopy ? to([...APPLY_NEW, 'delete'], copyRef(release, ref), 'a copy during a replace') : [];
-    return [...to(['delete', 'create', ...(claim ? ['patch'] : [])], ref), ...copy];
+    return [...to(['delete', 'create', ...(applyConfig ? ['patch'] : [])], ref), ...copy];
   }
   // The server has allowed the very request.
   if (verification === 'server') return [];
@@ -60,8 +60,8 @@ function stepRights(step: ObjectStep): NeededRight[] {
   return to([action === 'delete' ? 'delete' : 'patch'], ref);
 }
 
-function hookRights({ hook, objects, namesakes = [] }: HookStep): NeededRight[] {
-  const deletes = hasDeletePolicy(hook, 'hook-succeeded') || namesakes.some(({ action }) => action === 'delete');
+function hookRights({ hook, objects, existingObjects = [] }: PlannedHook): NeededRight[] {
+  const deletes = hasDeletePolicy(hook, 'hook-succeeded') || existingObjects.some(({ action }) => action === 'delete');
   return objects.flatMap((object) => {
     const verbs = [...(object.metadata.name ? APPLY_NEW : ['create']), 'get'];
     return to(deletes && !isCrd(object) ? [...verbs, 'delete'] : verbs, refOf(object), `the hook ${hook.name}`);

@@ -8,11 +8,11 @@ import { leaseObject } from '../../records/lease.js';
 import { encodeRecord, recordRef } from '../../records/record.js';
 import { hasNewState, stateObject } from '../../records/state.js';
 import { writesBehind } from '../changes/deferred-refusals.js';
-import { outlookOf } from '../context/planned-objects.js';
+import { plannedObjectsOf } from '../context/planned-objects.js';
 import { deniedDelete, dryRun } from '../predict/dry-run.js';
 import { isQuotaExceeded } from '../predict/quotas.js';
 import { refusalInStandIn } from '../predict/stand-in-namespace.js';
-import type { ReleaseWork } from '../types.js';
+import type { ReleaseChangeSet } from '../types.js';
 import { makesRoomForRecord } from './quota-totals.js';
 
 interface Attempt {
@@ -22,26 +22,32 @@ interface Attempt {
 }
 
 /** Dry-runs them for the first release of each namespace. `works` are the releases of one cluster, in order. */
-export async function bookkeepingProblems(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Problem[]> {
-  const changing = works.filter(({ action }) => action !== 'none');
+export async function ownObjectProblems(
+  changeSets: readonly ReleaseChangeSet[],
+  reader: ClusterReader,
+): Promise<Problem[]> {
+  const changing = changeSets.filter(({ action }) => action !== 'none');
   // A release that has no state yet is the harder case.
   const inOrder = [
     ...changing.filter(({ records }) => records.state),
     ...changing.filter(({ records }) => !records.state).reverse(),
   ];
-  const tried = new Map(inOrder.map((work) => [work.release.namespace, work]));
+  const tried = new Map(inOrder.map((changeSet) => [changeSet.release.namespace, changeSet]));
   const found = await Promise.all(
-    [...tried.values()].map(async (work) => {
-      const { release, context } = work;
-      const earlier = [...outlookOf(works.slice(0, works.indexOf(work))).objects.values()];
-      const planned = works
+    [...tried.values()].map(async (changeSet) => {
+      const { release, context } = changeSet;
+      const earlier = [...plannedObjectsOf(changeSets.slice(0, changeSets.indexOf(changeSet))).objects.values()];
+      const planned = changeSets
         .flatMap(({ namespace }) => namespace ?? [])
         .find(({ metadata }) => metadata.name === release.namespace);
       const problems = await Promise.all(
-        attemptsOf(work).map(async (attempt): Promise<Problem[]> => {
+        attemptsOf(changeSet).map(async (attempt): Promise<Problem[]> => {
           const ref = refOf(attempt.body);
           const serverMessage = await refusalOfAttempt(attempt, planned, reader);
-          if (!serverMessage || (isQuotaExceeded(serverMessage) && ref.kind !== 'Lease' && makesRoomForRecord(work)))
+          if (
+            !serverMessage ||
+            (isQuotaExceeded(serverMessage) && ref.kind !== 'Lease' && makesRoomForRecord(changeSet))
+          )
             return [];
           if ((await writesBehind(serverMessage, ref, earlier, reader)).length > 0) return [];
           const message = `the cluster refuses ${attempt.what}, ${formatRef(ref)}: ${serverMessage}`;
@@ -70,7 +76,7 @@ async function refusalOfAttempt({ body, method }: Attempt, namespace: KubeObject
   return answer?.type === 'denied' ? answer.error.serverMessage : undefined;
 }
 
-function attemptsOf({ release, action, records, state, settings }: ReleaseWork): Attempt[] {
+function attemptsOf({ release, action, records, state, settings }: ReleaseChangeSet): Attempt[] {
   const lease = leaseObject({ id: release, holder: 'a plan', seconds: 1 });
   const lock: Attempt = { what: "the release's lock", body: lease, method: 'create' };
   const ofLast = (what: string, method: Attempt['method']): Attempt[] =>

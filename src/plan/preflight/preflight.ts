@@ -7,8 +7,8 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { addressesOf, nodePortsOf } from '../predict/service-addresses.js';
 import { objectError } from '../problems.js';
-import type { ReleaseWork } from '../types.js';
-import { bookkeepingProblems } from './own-objects.js';
+import type { ReleaseChangeSet } from '../types.js';
+import { ownObjectProblems } from './own-objects.js';
 import { quotaTotalProblems } from './quota-totals.js';
 import { missingRights } from './rights.js';
 
@@ -19,34 +19,39 @@ export interface Preflight {
 }
 
 /** `works` are in the order in which they are applied. */
-export async function preflight(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Preflight> {
-  if (works.every(({ action }) => action === 'none')) return { problems: [], missingRights: [] };
+export async function preflight(changeSets: readonly ReleaseChangeSet[], reader: ClusterReader): Promise<Preflight> {
+  if (changeSets.every(({ action }) => action === 'none')) return { problems: [], missingRights: [] };
   const [rights, ofBookkeeping, ofQuotas] = await Promise.all([
-    missingRights(works, reader),
-    bookkeepingProblems(works, reader),
-    quotaTotalProblems(works, reader),
+    missingRights(changeSets, reader),
+    ownObjectProblems(changeSets, reader),
+    quotaTotalProblems(changeSets, reader),
   ]);
-  const known = [...works.flatMap(({ problems }) => problems), ...ofBookkeeping].filter(isError);
+  const known = [...changeSets.flatMap(({ problems }) => problems), ...ofBookkeeping].filter(isError);
   const isNews = ({ object }: Problem) =>
     !object || !known.some(({ message }) => message.includes(object) && /quota/.test(message));
   return {
-    problems: [...ofBookkeeping, ...ofQuotas.filter(isNews), ...sharedNumbers(works), ...works.flatMap(emptied)],
+    problems: [
+      ...ofBookkeeping,
+      ...ofQuotas.filter(isNews),
+      ...sharedNumbers(changeSets),
+      ...changeSets.flatMap(emptied),
+    ],
     missingRights: rights.map((problem) => ({ ...problem, context: reader.context })),
   };
 }
 
 /** A dry run allocates nothing, so two Services pass it with one address or node port. */
-function sharedNumbers(works: readonly ReleaseWork[]): Problem[] {
+function sharedNumbers(changeSets: readonly ReleaseChangeSet[]): Problem[] {
   const holders = new Map<string | number, string>();
-  const writtenBy = ({ steps, hooks }: ReleaseWork) => [
-    ...steps.flatMap(({ action, desired }) => (action !== 'none' && desired) || []),
+  const writtenBy = ({ objectChanges, hooks }: ReleaseChangeSet) => [
+    ...objectChanges.flatMap(({ action, desired }) => (action !== 'none' && desired) || []),
     ...hooks.flatMap(({ objects }) => objects),
   ];
-  return works.flatMap((work) =>
-    writtenBy(work)
+  return changeSets.flatMap((changeSet) =>
+    writtenBy(changeSet)
       .filter((object) => isKind(object, 'Service'))
       .flatMap((desired) => {
-        const [ref, { release, context }] = [refOf(desired), work];
+        const [ref, { release, context }] = [refOf(desired), changeSet];
         return [...nodePortsOf(desired), ...addressesOf(desired)].flatMap((number) => {
           const holder = holders.get(number) ?? formatRef(ref);
           holders.set(number, holder);
@@ -60,9 +65,9 @@ function sharedNumbers(works: readonly ReleaseWork[]): Problem[] {
 }
 
 /** A chart may well render nothing, but so does one whose templates were misplaced. */
-function emptied({ operation, steps, release, context }: ReleaseWork): Problem[] {
+function emptied({ operation, objectChanges, release, context }: ReleaseChangeSet): Problem[] {
   const isEmpty = operation?.type === 'deploy' && operation.rendered.objects.length === 0;
-  if (!isEmpty || !steps.some(({ action }) => action === 'delete')) return [];
+  if (!isEmpty || !objectChanges.some(({ action }) => action === 'delete')) return [];
   const message = 'it renders no object any more, so all of its objects are deleted';
   const hint = "check the chart's templates/ and its values";
   return [{ severity: 'warning', code: 'renders-nothing', message, hint, release: formatRelease(release), context }];

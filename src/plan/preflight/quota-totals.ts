@@ -12,20 +12,23 @@ import { recordRef } from '../../records/record.js';
 import { stateRef } from '../../records/state.js';
 import { hasDeletePolicy } from '../hooks/existing-objects.js';
 import { hasScopes } from '../predict/quotas.js';
-import type { ReleaseWork } from '../types.js';
+import type { ReleaseChangeSet } from '../types.js';
 
 /** One write, as a quota sees it. */
 interface Change {
-  work: ReleaseWork;
+  changeSet: ReleaseChangeSet;
   ref: ObjectRef;
   before?: KubeObject;
   after?: KubeObject;
 }
 
 /** `works` are the releases of one cluster, in order. */
-export async function quotaTotalProblems(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Problem[]> {
-  const changes = works.filter(({ action }) => action !== 'none').flatMap(changesOf);
-  const planned = new Set(works.map(({ namespace }) => namespace?.metadata.name));
+export async function quotaTotalProblems(
+  changeSets: readonly ReleaseChangeSet[],
+  reader: ClusterReader,
+): Promise<Problem[]> {
+  const changes = changeSets.filter(({ action }) => action !== 'none').flatMap(changesOf);
+  const planned = new Set(changeSets.map(({ namespace }) => namespace?.metadata.name));
   const growing = new Set(changes.flatMap(({ ref, after }) => (after && ref.namespace) || []));
   const discovery = await reader.discover();
   const found = await Promise.all(
@@ -53,34 +56,34 @@ function readQuotas(namespace: string, reader: ClusterReader): Promise<KubeObjec
   );
 }
 
-function changesOf(work: ReleaseWork): Change[] {
-  const { release, records, action } = work;
+function changesOf(changeSet: ReleaseChangeSet): Change[] {
+  const { release, records, action } = changeSet;
   const stub = ({ apiVersion, kind, ...metadata }: ObjectRef): KubeObject => ({ apiVersion, kind, metadata });
-  const created = (after: KubeObject): Change => ({ work, ref: refOf(after), after });
-  const removed = (before: KubeObject): Change => ({ work, ref: refOf(before), before });
+  const created = (after: KubeObject): Change => ({ changeSet, ref: refOf(after), after });
+  const removed = (before: KubeObject): Change => ({ changeSet, ref: refOf(before), before });
   const hooksAt = (time: string) => {
-    const steps = work.hooks.filter(({ event }) => event.startsWith(time));
-    const started = steps.flatMap(({ objects, namesakes = [] }) => [
-      ...namesakes.flatMap(({ live }) => (live ? removed(live) : [])),
+    const hooks = changeSet.hooks.filter(({ event }) => event.startsWith(time));
+    const started = hooks.flatMap(({ objects, existingObjects = [] }) => [
+      ...existingObjects.flatMap(({ live }) => (live ? removed(live) : [])),
       // A pod that has ended counts no longer.
       ...objects.filter((object) => !isKind(object, 'Pod')).map(created),
     ]);
-    const ended = steps.flatMap(({ hook, objects }) => (hasDeletePolicy(hook, 'hook-succeeded') ? objects : []));
+    const ended = hooks.flatMap(({ hook, objects }) => (hasDeletePolicy(hook, 'hook-succeeded') ? objects : []));
     return [...started, ...ended.filter((object) => !isKind(object, 'Pod')).map(removed)];
   };
-  const steps = work.steps
-    .filter((step) => step.action !== 'none')
-    .map(({ ref, live, predicted }): Change => ({ work, ref, before: live, after: predicted }));
+  const steps = changeSet.objectChanges
+    .filter((change) => change.action !== 'none')
+    .map(({ ref, live, predicted }): Change => ({ changeSet, ref, before: live, after: predicted }));
   const own = [...hooksAt('pre'), ...steps, ...hooksAt('post')];
   if (action === 'uninstall') return own;
   const number = (records.last?.number ?? 0) + 1;
   const record = stub(recordRef(release, number));
   const first = [...(records.state ? [] : [stub(stateRef(release))]), record].map(created);
-  return [...(makesRoomForRecord(work) ? [removed(record)] : []), ...first, ...own];
+  return [...(makesRoomForRecord(changeSet) ? [removed(record)] : []), ...first, ...own];
 }
 
 /** Whether the history is full, and has a record that nothing needs any more. */
-export function makesRoomForRecord({ records: { last, active }, settings: { historyMax } }: ReleaseWork): boolean {
+export function makesRoomForRecord({ records: { last, active }, settings: { historyMax } }: ReleaseChangeSet): boolean {
   return historyMax > active.length && (last?.number ?? 0) >= historyMax;
 }
 
@@ -107,7 +110,7 @@ function firstExcess({ name, resource, current }: Limit, changes: Change[], disc
   let hard = amountOf(getAt(current, 'spec', 'hard', resource));
   let used = amountOf(getAt(current, 'status', 'used', resource)) ?? 0n;
   const counted: string[] = [];
-  for (const { work, ref, before, after } of changes) {
+  for (const { changeSet, ref, before, after } of changes) {
     const plural = discovery.findInGroup(groupOf(ref.apiVersion), ref.kind)?.plural ?? '';
     const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
     const growth = usage(after) - usage(before);
@@ -122,8 +125,8 @@ function firstExcess({ name, resource, current }: Limit, changes: Change[], disc
         code: 'quota-exceeded',
         message: `${who} would exceed the quota ${name}: ${figures}`,
         hint: 'ask for less, or raise the quota',
-        release: formatRelease(work.release),
-        context: work.context,
+        release: formatRelease(changeSet.release),
+        context: changeSet.context,
         object: formatRef(ref),
       };
     }

@@ -7,15 +7,18 @@ import { groupOf, type KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import type { ClusterReader, Discovery, Right } from '../../kube/client.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
-import { outlookOf } from '../context/planned-objects.js';
-import type { ReleaseWork } from '../types.js';
+import { plannedObjectsOf } from '../context/planned-objects.js';
+import type { ReleaseChangeSet } from '../types.js';
 import { type NeededRight, rightsNeededBy } from './needed-rights.js';
 
 type Lack = Right & Pick<NeededRight, 'purpose'>;
 
 /** An error for each kind and namespace in which a right is missing. `works` are the releases of one cluster. */
-export async function missingRights(works: readonly ReleaseWork[], reader: ClusterReader): Promise<Problem[]> {
-  const needed = works.flatMap(rightsNeededBy);
+export async function missingRights(
+  changeSets: readonly ReleaseChangeSet[],
+  reader: ClusterReader,
+): Promise<Problem[]> {
+  const needed = changeSets.flatMap(rightsNeededBy);
   const answers = new Memo<Promise<boolean | undefined>>();
   const ask = (right: Right) => answers.get(JSON.stringify(right), () => reader.isAllowed(right));
   const everything = { verb: '*', group: '*', resource: '*' };
@@ -28,7 +31,7 @@ export async function missingRights(works: readonly ReleaseWork[], reader: Clust
   };
 
   const discovery = await reader.discover();
-  const written = [...outlookOf(works).objects.values()];
+  const written = [...plannedObjectsOf(changeSets).objects.values()];
   const found = await Promise.all(
     needed.map(async ({ verb, ref, purpose }): Promise<Lack[]> => {
       const group = groupOf(ref.apiVersion);

@@ -9,52 +9,52 @@ import { quotaProblems } from '../predict/quotas.js';
 import { ConsentCheck } from '../safety/consents.js';
 import { markedOwnerOf } from '../safety/hook-owner.js';
 import { mountProblems } from '../safety/mounted-pvcs.js';
-import type { ObjectStep, Operation, ReleaseWork } from '../types.js';
+import type { ObjectChange, Operation, ReleaseChangeSet } from '../types.js';
 import { planRelease } from './plan-release.js';
 
 interface AfterHooks {
   /** The steps whose objects are no longer as they were planned from. */
-  outdated: ReadonlySet<ObjectStep>;
+  outdated: ReadonlySet<ObjectChange>;
   live: LiveObjects;
 }
 
 /** The work with those steps planned anew. It throws where one of them is refused, or lacks a consent. */
 export async function planAfterHooks(
-  work: ReleaseWork,
+  changeSet: ReleaseChangeSet,
   { outdated, live }: AfterHooks,
   reader: ClusterReader,
-): Promise<ReleaseWork> {
-  const { release, context, records, state, operation } = work;
-  if (outdated.size === 0 || !operation) return work;
+): Promise<ReleaseChangeSet> {
+  const { release, context, records, state, operation } = changeSet;
+  if (outdated.size === 0 || !operation) return changeSet;
   const again = await planRelease(
     {
       release,
       context,
       operation: forced(operation),
       records: { ...records, state: { claims: [], ...records.state, hookChanges: state.hookChanges } },
-      settings: { ...work.settings, skipHooks: true },
-      earlier: work,
+      settings: { ...changeSet.settings, skipHooks: true },
+      earlier: changeSet,
       afterHooks: true,
       live,
     },
     reader,
   );
-  const renewed = new Map(again.steps.map((step) => [objectKey(step.ref), step]));
-  const check = new ConsentCheck(work, work.consents ?? {});
-  const pairs = work.steps.map((old) => {
-    const step = outdated.has(old) ? renewed.get(objectKey(old.ref)) : undefined;
+  const renewed = new Map(again.objectChanges.map((change) => [objectKey(change.ref), change]));
+  const check = new ConsentCheck(changeSet, changeSet.consents ?? {});
+  const pairs = changeSet.objectChanges.map((old) => {
+    const change = outdated.has(old) ? renewed.get(objectKey(old.ref)) : undefined;
     // Its place among the other steps stays, as they do.
-    return { old, step: step ? { ...step, frees: old.frees, goesFirst: old.goesFirst } : old };
+    return { old, change: change ? { ...change, frees: old.frees, goesFirst: old.goesFirst } : old };
   });
-  const steps = pairs.map(({ step }) => step);
-  const next = { ...work, steps, state: { ...state, inheritedFields: again.state.inheritedFields } };
+  const objectChanges = pairs.map(({ change }) => change);
+  const next = { ...changeSet, objectChanges, state: { ...state, inheritedFields: again.state.inheritedFields } };
   const problems = pairs
-    .filter(({ old, step }) => step !== old)
-    .flatMap(({ old, step }) => [
-      ...step.problems,
-      ...check.ofStep(step, mayAdopt(step, old)),
-      ...quotaProblems(step, next, [next]),
-      ...mountProblems(step, next, [next]),
+    .filter(({ old, change }) => change !== old)
+    .flatMap(({ old, change }) => [
+      ...change.problems,
+      ...check.ofChange(change, mayAdopt(change, old)),
+      ...quotaProblems(change, next, [next]),
+      ...mountProblems(change, next, [next]),
     ])
     .filter(isError);
   const [first] = problems;
@@ -73,7 +73,7 @@ function forced(operation: Operation): Operation {
  * Whether taking an object over needs no further consent: the plan showed it, a hook of this release is that object,
  * or it appeared while the hooks ran and keeps all of its values. Helm 4 stops at another value too.
  */
-function mayAdopt({ live, from, changes, release, action }: ObjectStep, planned: ObjectStep): boolean {
+function mayAdopt({ live, from, changes, release, action }: ObjectChange, planned: ObjectChange): boolean {
   if (planned.adopts && sameRelease(planned.from, from)) return true;
   if (!live || from) return false;
   const owner = markedOwnerOf(live);

@@ -7,11 +7,11 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { fitsInSecret, keptValuesRef } from '../../records/kept-values.js';
 import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../../records/types.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { ONLY_COPY } from '../safety/data-loss.js';
 import { formsOf, keysHeldOnlyBy, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
 import { LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
-import type { KeptObject, ObjectStep, ReleaseWork, ValuesToKeep } from '../types.js';
+import type { KeptObject, ObjectChange, ReleaseChangeSet, ValuesToKeep } from '../types.js';
 import { deployAction } from './reasons.js';
 
 interface Keeping {
@@ -21,13 +21,16 @@ interface Keeping {
 }
 
 /** For an uninstall. What an earlier one kept, or a cut try of this one, is carried along. */
-export async function planKeptValues(steps: ObjectStep[], { request, reader, previous }: Scene): Promise<Keeping> {
+export async function planKeptValues(
+  objectChanges: ObjectChange[],
+  { request, reader, previous }: PlanContext,
+): Promise<Keeping> {
   const { records, release } = request;
   const [last] = records.active;
   const nothing = { kept: [], problems: [] };
   if (!last || request.operation.type !== 'uninstall') return nothing;
   const generated = records.state?.generated;
-  const secrets = steps.flatMap(({ action, live }) =>
+  const secrets = objectChanges.flatMap(({ action, live }) =>
     action === 'delete' && live && isKind(live, 'Secret') && isWorthKeeping(live, last) ? [copyOf(live)] : [],
   );
   if (generated === undefined && secrets.length === 0 && !records.kept) return nothing;
@@ -43,11 +46,11 @@ export async function planKeptValues(steps: ObjectStep[], { request, reader, pre
     secrets: lastOfEach([...(earlier?.secrets ?? []), ...secrets], (secret) => objectKey(refOf(secret))),
     volumes: lastOfEach([...older, ...own], ({ volume }) => objectKey(volume)),
   };
-  const values = valuesKeptBy({ toKeep, steps });
+  const values = valuesKeptBy({ toKeep, objectChanges });
   if (!values) return { ...nothing, toKeep };
 
   const volumes = formatVolumes(values.volumes);
-  const losesHome = steps.some(
+  const losesHome = objectChanges.some(
     ({ action, ref }) => action === 'delete' && isKind(ref, 'Namespace') && ref.name === release.namespace,
   );
   if (losesHome || !fitsInSecret(values)) {
@@ -61,8 +64,11 @@ export async function planKeptValues(steps: ObjectStep[], { request, reader, pre
 }
 
 /** What an uninstall must save before it deletes anything. */
-export function valuesKeptBy({ toKeep, steps }: Pick<ReleaseWork, 'toKeep' | 'steps'>): KeptValues | undefined {
-  const volumes = volumesAfter(toKeep?.volumes ?? [], steps);
+export function valuesKeptBy({
+  toKeep,
+  objectChanges,
+}: Pick<ReleaseChangeSet, 'toKeep' | 'objectChanges'>): KeptValues | undefined {
+  const volumes = volumesAfter(toKeep?.volumes ?? [], objectChanges);
   const hasValues = toKeep && (toKeep.generated !== undefined || toKeep.secrets.length > 0);
   return hasValues && volumes.length > 0 ? { ...toKeep, volumes } : undefined;
 }
@@ -74,8 +80,8 @@ export function keptForReinstall(records: ReleaseRecords, reader: ClusterReader)
 }
 
 /** Whether a release that has been deployed holds all that was kept for it, so that the copy can go. */
-export function holdsKeptValues({ records, steps }: ReleaseWork): boolean {
-  const desired = new Set(steps.filter(({ desired }) => desired).map(({ ref }) => objectKey(ref)));
+export function holdsKeptValues({ records, objectChanges }: ReleaseChangeSet): boolean {
+  const desired = new Set(objectChanges.filter(({ desired }) => desired).map(({ ref }) => objectKey(ref)));
   return records.kept?.secrets.every((secret) => desired.has(objectKey(refOf(secret)))) ?? false;
 }
 
@@ -107,18 +113,22 @@ function isWorthKeeping(secret: KubeObject, last: Revision): boolean {
 }
 
 /** A rotated password that is kept, and that a reinstall will use, is not lost with its Secret. */
-export function withoutKeptLosses(steps: ObjectStep[], { toKeep, kept }: Keeping, scene: Scene): Promise<ObjectStep[]> {
+export function withoutKeptLosses(
+  objectChanges: ObjectChange[],
+  { toKeep, kept }: Keeping,
+  context: PlanContext,
+): Promise<ObjectChange[]> {
   const keys = new Set(kept.length > 0 ? toKeep?.secrets.map((secret) => objectKey(refOf(secret))) : []);
   return Promise.all(
-    steps.map(async (step) => {
-      const { ref, live, dataLoss } = step;
-      if (!live || !dataLoss?.startsWith(ONLY_COPY) || !keys.has(objectKey(ref))) return step;
+    objectChanges.map(async (change) => {
+      const { ref, live, dataLoss } = change;
+      if (!live || !dataLoss?.startsWith(ONLY_COPY) || !keys.has(objectKey(ref))) return change;
       const lost = await keysHeldOnlyBy(
         live,
-        { rendered: [], isAtRisk: (key) => !wasGenerated(ref, key, scene) },
-        scene,
+        { rendered: [], isAtRisk: (key) => !wasGenerated(ref, key, context) },
+        context,
       );
-      return lost.length > 0 ? step : { ...step, dataLoss: undefined };
+      return lost.length > 0 ? change : { ...change, dataLoss: undefined };
     }),
   );
 }

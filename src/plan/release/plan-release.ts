@@ -11,11 +11,11 @@ import { blockRefusedDeletes, deferRefusals } from '../changes/deferred-refusals
 import { planObjects } from '../changes/desired-objects.js';
 import { withPlannedLimits } from '../changes/limit-ranges.js';
 import { clearObstacles } from '../changes/obstacles.js';
-import { withClaimsFreed, withObstaclesFirst, withWebhookFixesFirst } from '../changes/order.js';
+import { withObstaclesFirst, withPvcsFreed, withWebhookFixesFirst } from '../changes/order.js';
 import { withoutRefusedFields } from '../changes/partial-rollback.js';
 import { planRemovals } from '../changes/removals.js';
-import { withClaimsAndPods } from '../changes/stateful-sets.js';
-import { namespaceKey, plainNamespace, type Scene, setScene } from '../context/context.js';
+import { withPvcsAndPods } from '../changes/stateful-sets.js';
+import { loadPlanContext, namespaceKey, type PlanContext, plainNamespace } from '../context/context.js';
 import { withInheritedFields } from '../context/inherited-fields.js';
 import type { PlanRequest } from '../context/request.js';
 import { checkHooks, hooksFor, placeHooks } from '../hooks/hooks.js';
@@ -23,13 +23,13 @@ import { valueChanges } from '../merge/value-changes.js';
 import { expectingRewrites } from '../predict/server-rewrites.js';
 import { markLosses } from '../safety/data-loss.js';
 import { checkMounts } from '../safety/mounted-pvcs.js';
-import type { KeptObject, ObjectStep, ReleaseWork } from '../types.js';
+import type { KeptObject, ObjectChange, ReleaseChangeSet } from '../types.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
-import { keptClaims, keptCrds, planHookLeftovers } from './uninstall.js';
+import { keptCrds, keptPvcs, planHookLeftovers } from './uninstall.js';
 
 /** What an operation asks for, before the cluster is looked at. */
-interface Goal {
+interface ResolvedOperation {
   action: Exclude<ReleaseAction, 'none'>;
   content?: ReleaseContent;
   rollbackTo?: number;
@@ -39,50 +39,59 @@ interface Goal {
 }
 
 /** Works out all that an operation would do to one release. It only reads and dry-runs. */
-export async function planRelease(asked: PlanRequest, reader: ClusterReader): Promise<ReleaseWork> {
+export async function planRelease(asked: PlanRequest, reader: ClusterReader): Promise<ReleaseChangeSet> {
   const request = keepingCreatedOnce(asked);
   const { records, settings } = request;
-  const goal = goalOf(request);
-  if (!goal) return idleWork(request);
-  const { action, content, rollbackTo } = goal;
+  const resolved = resolveOperation(request);
+  if (!resolved) return emptyChangeSet(request);
+  const { action, content, rollbackTo } = resolved;
   const last = currentRevision(records);
 
   const rendered = settings.skipHooks ? [] : hooksFor(action, content ?? last, last);
   const hookObjects = rendered.flatMap(({ objects }) => objects);
-  const scene = await setScene(content ? request : await withOldFailures(request, reader), reader, hookObjects);
-  const placed = placeHooks(rendered, scene);
-  const leftovers = content ? [] : planHookLeftovers(scene, placed);
-  const parts = await Promise.all([planObjects(scene), planRemovals(scene, placed), leftovers]);
-  const possible = action === 'rollback' ? await withoutRefusedFields(parts.flat(), scene) : parts.flat();
-  const checked = await blockRefusedDeletes(await checkMounts(await markLosses(possible, scene), scene), scene);
-  const ordered = withObstaclesFirst(withWebhookFixesFirst(withClaimsFreed(await clearObstacles(checked, scene))));
-  const steps = await withClaimsAndPods(
-    await withPlannedLimits(await deferRefusals(ordered, placed, scene), scene),
-    scene,
+  const context = await loadPlanContext(
+    content ? request : await withOldFailures(request, reader),
+    reader,
+    hookObjects,
+  );
+  const placed = placeHooks(rendered, context);
+  const leftovers = content ? [] : planHookLeftovers(context, placed);
+  const parts = await Promise.all([planObjects(context), planRemovals(context, placed), leftovers]);
+  const possible = action === 'rollback' ? await withoutRefusedFields(parts.flat(), context) : parts.flat();
+  const checked = await blockRefusedDeletes(await checkMounts(await markLosses(possible, context), context), context);
+  const ordered = withObstaclesFirst(withWebhookFixesFirst(withPvcsFreed(await clearObstacles(checked, context))));
+  const objectChanges = await withPvcsAndPods(
+    await withPlannedLimits(await deferRefusals(ordered, placed, context), context),
+    context,
   );
 
   const values = content && last ? valueChanges(last.values, content.values) : [];
-  const atRest = withoutExpiredJobs(steps);
-  const found = content ? deployReasons(content, values, atRest, scene) : [];
-  const findings = [...scene.problems, ...steps.flatMap(({ problems }) => problems), ...lackOfRights(steps)];
-  const state = expectingRewrites(withInheritedFields(records.state, steps, scene.manualManagers.now));
-  const planned = { operation: request.operation, content, steps, state };
-  if (found.length === 0 && !goal.forced) return { ...idleWork(request, findings), ...planned, steps: atRest };
+  const atRest = withoutExpiredJobs(objectChanges);
+  const found = content ? deployReasons(content, values, atRest, context) : [];
+  const findings = [
+    ...context.problems,
+    ...objectChanges.flatMap(({ problems }) => problems),
+    ...lackOfRights(objectChanges),
+  ];
+  const state = expectingRewrites(withInheritedFields(records.state, objectChanges, context.manualManagers.now));
+  const planned = { operation: request.operation, content, objectChanges, state };
+  if (found.length === 0 && !resolved.forced)
+    return { ...emptyChangeSet(request, findings), ...planned, objectChanges: atRest };
 
   const [namespace, { hooks, leftovers: ofFinishedHooks, problems }, kept, keeping] = await Promise.all([
-    content && namespaceToCreate(scene),
-    checkHooks(placed, steps, scene),
-    listKept(steps, scene),
-    planKeptValues(steps, scene),
+    content && namespaceToCreate(context),
+    checkHooks(placed, objectChanges, context),
+    listKept(objectChanges, context),
+    planKeptValues(objectChanges, context),
   ]);
   kept.push(...keeping.kept);
   findings.push(...keeping.problems);
-  findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(scene) : []));
-  const reasons = [...new Set([...found, ...goal.reasons])];
+  findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(context) : []));
+  const reasons = [...new Set([...found, ...resolved.reasons])];
   return {
-    ...idleWork(request, findings),
+    ...emptyChangeSet(request, findings),
     ...planned,
-    steps: [...(await withoutKeptLosses(steps, keeping, scene)), ...ofFinishedHooks],
+    objectChanges: [...(await withoutKeptLosses(objectChanges, keeping, context)), ...ofFinishedHooks],
     action,
     reasons,
     rollbackTo,
@@ -101,7 +110,7 @@ async function withOldFailures(request: PlanRequest, reader: ClusterReader): Pro
   return { ...request, records: { ...records, active } };
 }
 
-function goalOf({ operation, records }: PlanRequest): Goal | undefined {
+function resolveOperation({ operation, records }: PlanRequest): ResolvedOperation | undefined {
   switch (operation.type) {
     case 'deploy': {
       const { rendered, force = false, reasons = [] } = operation;
@@ -120,16 +129,16 @@ function goalOf({ operation, records }: PlanRequest): Goal | undefined {
   }
 }
 
-export function idleWork(request: Omit<PlanRequest, 'operation'>, found: Problem[] = []): ReleaseWork {
+export function emptyChangeSet(request: Omit<PlanRequest, 'operation'>, found: Problem[] = []): ReleaseChangeSet {
   const { release, context, settings, records } = request;
   const findings = found.map((problem) => ({ ...problem, release: formatRelease(release), context }));
-  const nothing = { reasons: [], values: [], hooks: [], steps: [], kept: [] };
+  const nothing = { reasons: [], values: [], hooks: [], objectChanges: [], kept: [] };
   const state = records.state ?? { claims: [] };
   return { release, context, settings, records, action: 'none', state, ...nothing, findings, problems: findings };
 }
 
-function lackOfRights(steps: ObjectStep[]): Problem[] {
-  if (!steps.some(({ withoutRights, action }) => withoutRights && action !== 'none')) return [];
+function lackOfRights(objectChanges: ObjectChange[]): Problem[] {
+  if (!objectChanges.some(({ withoutRights, action }) => withoutRights && action !== 'none')) return [];
   const message = 'your rights allow no dry run, so the server has not checked some changes';
   const hint = 'they are worked out locally, without defaults and admission; apply checks them before it writes';
   return [{ severity: 'notice', code: 'unverified', message, hint }];
@@ -140,14 +149,14 @@ function recordProblems({ release, records, recover }: PlanRequest, content: Rel
   return [...(pending ? [pending] : []), ...(content ? checkRecordSize(release, content) : [])];
 }
 
-async function namespaceToCreate(scene: Scene): Promise<KubeObject | undefined> {
-  const name = scene.request.release.namespace;
+async function namespaceToCreate(context: PlanContext): Promise<KubeObject | undefined> {
+  const name = context.request.release.namespace;
   const key = namespaceKey(name);
-  if (scene.request.outlook?.objects.has(key) || !(await scene.isNamespaceMissing(name))) return undefined;
-  return scene.desired.get(key) ?? plainNamespace(name);
+  if (context.request.plannedObjects?.objects.has(key) || !(await context.isNamespaceMissing(name))) return undefined;
+  return context.desired.get(key) ?? plainNamespace(name);
 }
 
-function namespaceProblems({ request: { release, settings }, desired }: Scene): Problem[] {
+function namespaceProblems({ request: { release, settings }, desired }: PlanContext): Problem[] {
   if (desired.has(namespaceKey(release.namespace))) return [];
   const message = `the namespace ${release.namespace} does not exist`;
   if (settings.createNamespace) {
@@ -156,11 +165,11 @@ function namespaceProblems({ request: { release, settings }, desired }: Scene): 
   return [{ severity: 'error', code: 'namespace-missing', message, hint: 'create it, or turn on createNamespace' }];
 }
 
-async function listKept(steps: ObjectStep[], scene: Scene): Promise<KeptObject[]> {
-  const { operation, records } = scene.request;
+async function listKept(objectChanges: ObjectChange[], context: PlanContext): Promise<KeptObject[]> {
+  const { operation, records } = context.request;
   return [
-    ...steps.flatMap(({ ref, keptBecause }) => (keptBecause ? [{ ...ref, reason: keptBecause }] : [])),
-    ...(await keptClaims(steps, scene.pvcs)),
-    ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, scene) : []),
+    ...objectChanges.flatMap(({ ref, keptBecause }) => (keptBecause ? [{ ...ref, reason: keptBecause }] : [])),
+    ...(await keptPvcs(objectChanges, context.pvcs)),
+    ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, context) : []),
   ];
 }

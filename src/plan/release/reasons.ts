@@ -4,10 +4,10 @@ import type { Cause, ReleaseReason, ValueChange } from '../../core/model/plan.js
 import type { ReleaseContent } from '../../core/model/release.js';
 import { isKind } from '../../objects/kinds.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { hooksDiffer } from '../hooks/hooks.js';
 import { mergeObject } from '../merge/merge.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 
 /** The last revision, unless the release is uninstalled and only its history is left. */
 export function currentRevision({ last }: ReleaseRecords): Revision | undefined {
@@ -27,39 +27,40 @@ export function chartName({ chart: { metadata } }: ReleaseContent): string {
  * A Job that its TTL removed has not drifted, and is no reason for a revision. Nor is an object that a hook deleted.
  * It is created again only with one that is made anyway, as under Helm.
  */
-export function withoutExpiredJobs(steps: readonly ObjectStep[]): ObjectStep[] {
-  return steps.map((step) => {
-    const { ref, action, cause, desired, rules } = step;
+export function withoutExpiredJobs(objectChanges: readonly ObjectChange[]): ObjectChange[] {
+  return objectChanges.map((change) => {
+    const { ref, action, cause, desired, rules } = change;
     const expires = isKind(ref, 'Job') && getAt(desired, 'spec', 'ttlSecondsAfterFinished') !== undefined;
     const expired = expires && action === 'create' && cause === 'drift' && jsonEqual(rules?.previous[0], desired);
     return expired || (action === 'create' && rules?.deletedByHook)
-      ? { ...step, action: 'none', cause: undefined }
-      : step;
+      ? { ...change, action: 'none', cause: undefined }
+      : change;
   });
 }
 
 export function deployReasons(
   content: ReleaseContent,
   values: ValueChange[],
-  steps: ObjectStep[],
-  scene: Scene,
+  objectChanges: ObjectChange[],
+  context: PlanContext,
 ): ReleaseReason[] {
-  const last = currentRevision(scene.request.records);
+  const last = currentRevision(context.request.records);
   if (!last) return ['new'];
   const reasons: ReleaseReason[] = [];
   if (chartName(last) !== chartName(content)) reasons.push('chart');
   if (values.length > 0) reasons.push('values');
   // Other objects and hooks need a word only where the chart and values do not account for them.
   if (reasons.length === 0) {
-    if (steps.some((step) => hasCause(step, 'config')) || isRecordOutdated(steps, scene)) reasons.push('manifest');
+    if (objectChanges.some((change) => hasCause(change, 'config')) || isRecordOutdated(objectChanges, context))
+      reasons.push('manifest');
     if (hooksDiffer(last.hooks, content.hooks)) reasons.push('hooks');
   }
-  if (steps.some((step) => hasCause(step, 'drift'))) reasons.push('drift');
+  if (objectChanges.some((change) => hasCause(change, 'drift'))) reasons.push('drift');
   if (last.status !== 'deployed') reasons.push('last-revision');
   return reasons;
 }
 
-function hasCause({ action, cause, changes, adopts, rules }: ObjectStep, wanted: Cause): boolean {
+function hasCause({ action, cause, changes, adopts, rules }: ObjectChange, wanted: Cause): boolean {
   if (action === 'none') return false;
   // An object of the last revision that another release has taken is drift; any other adoption is asked for.
   const own = adopts ? (rules?.previous[0] ? 'drift' : 'config') : cause;
@@ -71,13 +72,13 @@ function hasCause({ action, cause, changes, adopts, rules }: ObjectStep, wanted:
  * Whether the manifest differs in a way that takes no write: an object left but is kept or gone, or a hand edit was
  * written into the chart. Without a new revision, it would be reported as drift for ever.
  */
-function isRecordOutdated(steps: ObjectStep[], { desired, previous: [recorded] }: Scene): boolean {
+function isRecordOutdated(objectChanges: ObjectChange[], { desired, previous: [recorded] }: PlanContext): boolean {
   if (!recorded || recorded === desired) return false;
   if (recorded.size !== desired.size || [...desired.keys()].some((key) => !recorded.has(key))) return true;
-  return steps.some(({ action, live, desired: object, rules }) => {
+  return objectChanges.some(({ action, live, desired: object, rules }) => {
     const [last] = rules?.previous ?? [];
     if (action !== 'none' || !live || !object || !rules || !last || jsonEqual(last, object)) return false;
-    const [was, is] = [last, object].map((version) => mergeObject(live, version, rules).target);
+    const [was, is] = [last, object].map((version) => mergeObject(live, version, rules).merged);
     return !jsonEqual(was, is);
   });
 }

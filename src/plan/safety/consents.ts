@@ -6,24 +6,24 @@ import type { Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import { sameRelease } from '../../objects/ownership.js';
 import { type Finding, objectError, objectWarning } from '../problems.js';
-import type { ObjectStep, ReleaseWork } from '../types.js';
+import type { ObjectChange, ReleaseChangeSet } from '../types.js';
 import { ALL_CONTENTS } from './data-loss.js';
 import { markedOwnerOf } from './hook-owner.js';
 
-type CheckedWork = Pick<ReleaseWork, 'release' | 'settings' | 'hooks'>;
+type CheckedChangeSet = Pick<ReleaseChangeSet, 'release' | 'settings' | 'hooks'>;
 
 /** Checks one release's needs against the consents of the run and its own settings. */
 export class ConsentCheck {
-  readonly #work: CheckedWork;
+  readonly #changeSet: CheckedChangeSet;
   readonly #consents: Consents;
 
-  constructor(work: CheckedWork, consents: Consents) {
-    this.#work = work;
+  constructor(changeSet: CheckedChangeSet, consents: Consents) {
+    this.#changeSet = changeSet;
     this.#consents = consents;
   }
 
   /** An error for each consent that a step lacks. `isMove` excuses the change of owner. */
-  ofStep({ ref, action, immutable, dataLoss, adopts, from, live }: ObjectStep, isMove: boolean): Problem[] {
+  ofChange({ ref, action, immutable, dataLoss, adopts, from, live }: ObjectChange, isMove: boolean): Problem[] {
     const problems: Problem[] = [];
     if (action === 'replace') {
       const text = `cannot be changed in place (${immutable?.message})`;
@@ -44,7 +44,7 @@ export class ConsentCheck {
       const takesMore = missing.length === 0 && isKind(ref, 'Namespace') && dataLoss !== ALL_CONTENTS;
       problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
     }
-    const isLeftByOwnHook = live !== undefined && sameRelease(markedOwnerOf(live), this.#work.release);
+    const isLeftByOwnHook = live !== undefined && sameRelease(markedOwnerOf(live), this.#changeSet.release);
     if (adopts && !isMove && !isLeftByOwnHook) {
       const text = `exists and belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}`;
       problems.push(...this.#require('takeOwnership', ref, { code: 'not-owned', text, hint: 'to take it over' }));
@@ -54,10 +54,14 @@ export class ConsentCheck {
 
   /** The same for what hooks overwrite or delete. The plan lists no object for that, so a consent leaves a warning. */
   ofHooks(): Problem[] {
-    const steps = this.#work.hooks.flatMap(({ event, namesakes = [] }) => namesakes.map((step) => ({ event, step })));
+    const touched = this.#changeSet.hooks.flatMap(({ event, existingObjects = [] }) =>
+      existingObjects.map((change) => ({ event, change })),
+    );
     // Once a hook has run, the object is no longer the one that was there.
-    const firsts = [...groupBy(steps, ({ step }) => objectKey(step.ref)).values()].flatMap((all) => all.slice(0, 1));
-    return firsts.flatMap(({ event, step: { ref, action, adopts, from, dataLoss } }) => {
+    const firsts = [...groupBy(touched, ({ change }) => objectKey(change.ref)).values()].flatMap((all) =>
+      all.slice(0, 1),
+    );
+    return firsts.flatMap(({ event, change: { ref, action, adopts, from, dataLoss } }) => {
       const deed = `a ${event} hook of the same name ${action === 'delete' ? 'deletes' : 'overwrites'} it`;
       const ask = (consent: 'allowDataLoss' | 'takeOwnership', finding: Finding) =>
         this.#require(consent, ref, finding)[0] ?? objectWarning(ref, { ...finding, hint: undefined });
@@ -76,7 +80,7 @@ export class ConsentCheck {
   }
 
   #require(consent: 'allowReplace' | 'allowDataLoss' | 'takeOwnership', ref: ObjectRef, finding: Finding): Problem[] {
-    const { settings, release } = this.#work;
+    const { settings, release } = this.#changeSet;
     if (settings[consent] || isConsented(this.#consents[consent], release, ref)) return [];
     const hint = `${finding.hint}, pass ${consentFlag(consent, release, ref)} or set ${consent} on the release`;
     return [objectError(ref, { ...finding, hint })];

@@ -3,7 +3,7 @@ import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/o
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader, ListOptions } from '../../kube/client.js';
-import { dropsFields, schemaFaults, schemaOf, storageVersion, versionsOf } from '../../objects/crd-schema.js';
+import { dropsFields, schemaErrors, schemaOf, storageVersion, versionsOf } from '../../objects/crd-schema.js';
 import { readServerPath, valueAt } from '../../objects/paths.js';
 import { objectError, objectWarning } from '../problems.js';
 
@@ -56,7 +56,7 @@ export async function droppedFieldsInUse(
   const users = new Map<string, string[]>();
   for (const instance of instances) {
     const key = objectKey(refOf(instance));
-    for (const { code, field = '' } of schemaFaults(instance, desired)) {
+    for (const { code, field = '' } of schemaErrors(instance, desired)) {
       const path = readServerPath(field, instance);
       const givenUp = rewritten.has(key) && path && valueAt(rewritten.get(key), path) === undefined;
       if (code !== 'unknown-field' || givenUp) continue;

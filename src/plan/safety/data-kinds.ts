@@ -3,13 +3,13 @@ import { groupOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { nearest } from '../../core/text/suggest.js';
 import type { Typed } from '../../objects/kinds.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 
 function names(entry: string, { apiVersion, kind }: Typed): boolean {
   return [kind, `${kind}.${groupOf(apiVersion)}`].some((name) => name.toLowerCase() === entry.toLowerCase());
 }
 
-export function isDataKind(object: Typed, { request }: Scene): boolean {
+export function isDataKind(object: Typed, { request }: PlanContext): boolean {
   return request.settings.dataKinds?.some((entry) => names(entry, object)) === true;
 }
 
@@ -17,7 +17,7 @@ export function isDataKind(object: Typed, { request }: Scene): boolean {
  * Warns of each entry that looks like a slip for the kind of an object that is to be deleted. An entry that is merely
  * not served is none: a stack's defaults are for all its clusters.
  */
-export async function misspeltDataKinds(deleted: Typed[], { request, reader }: Scene): Promise<Problem[]> {
+export async function misspeltDataKinds(deleted: Typed[], { request, reader }: PlanContext): Promise<Problem[]> {
   const { dataKinds = [] } = request.settings;
   if (deleted.length === 0 || dataKinds.length === 0) return [];
   const { types } = await reader.discover();

@@ -5,8 +5,8 @@ import type { ReleaseSettings } from '../../core/model/settings.js';
 import { finalizersOf } from '../../objects/finalizers.js';
 import { isBuiltIn, isCrd, isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy } from '../../objects/ownership.js';
-import type { Scene } from '../context/context.js';
-import type { ObjectStep } from '../types.js';
+import type { PlanContext } from '../context/context.js';
+import type { ObjectChange } from '../types.js';
 import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
 import { isDataKind, misspeltDataKinds } from './data-kinds.js';
 import { contentsOf } from './namespace-contents.js';
@@ -24,7 +24,7 @@ export const SCALED_AWAY = 'the claims of the pods that go';
 export const ONLY_COPY = 'the only copy of its';
 
 /** What is to happen to a live object. */
-export type Fate =
+export type Removal =
   /** `successor` is the new object, where it is to be created again. */
   | { type: 'delete'; successor?: KubeObject; cascade?: ReleaseSettings['cascade'] }
   /** `result` is the whole object after the write. `reverts` names the Secret keys that are put back as drift. */
@@ -34,55 +34,55 @@ export type Fate =
  * What data is lost with a live object, in words that follow "loses", or `undefined` for none. Whatever deletes or
  * overwrites an object asks here first. The objects in `fate` are in normal form, as `Catalog.place` gives it.
  */
-export function dataLostBy(live: KubeObject, fate: Fate, scene: Scene): Promise<string | undefined> {
-  return fate.type === 'delete' ? lostByDelete(live, fate, scene) : lostByOverwrite(live, fate, scene);
+export function dataLostBy(live: KubeObject, removal: Removal, context: PlanContext): Promise<string | undefined> {
+  return removal.type === 'delete' ? lostByDelete(live, removal, context) : lostByOverwrite(live, removal, context);
 }
 
 /** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
-export async function markLosses(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
-  const deleted = steps.filter((step) => fateOf(step, scene)?.type === 'delete').map(({ ref }) => ref);
-  scene.problems.push(...(await misspeltDataKinds(deleted, scene)));
-  const changing = steps.filter(({ action }) => action !== 'none');
-  const rewritten = new Map(changing.map((step) => [objectKey(step.ref), step.predicted]));
+export async function markLosses(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
+  const deleted = objectChanges.filter((change) => removalOf(change, context)?.type === 'delete').map(({ ref }) => ref);
+  context.problems.push(...(await misspeltDataKinds(deleted, context)));
+  const changing = objectChanges.filter(({ action }) => action !== 'none');
+  const rewritten = new Map(changing.map((change) => [objectKey(change.ref), change.predicted]));
   return Promise.all(
-    steps.map(async (step) => {
-      const { action, live, desired } = step;
-      const fate = fateOf(step, scene);
-      const dataLoss = live && fate && (await dataLostBy(live, fate, scene));
+    objectChanges.map(async (change) => {
+      const { action, live, desired } = change;
+      const removal = removalOf(change, context);
+      const dataLoss = live && removal && (await dataLostBy(live, removal, context));
       // A step that is reused from an earlier plan has been through here before.
-      const problems = step.problems.filter(({ code }) => code !== 'crd-unchecked');
+      const problems = change.problems.filter(({ code }) => code !== 'crd-unchecked');
       if (live && desired && isCrd(desired) && (action === 'update' || action === 'adopt')) {
-        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, scene.reader)));
+        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, context.reader)));
       }
-      return { ...step, dataLoss, problems };
+      return { ...change, dataLoss, problems };
     }),
   );
 }
 
-function fateOf(step: ObjectStep, scene: Scene): Fate | undefined {
-  const { ref, action, desired, predicted, cascade, rules, from, write, restartsPods } = step;
+function removalOf(change: ObjectChange, context: PlanContext): Removal | undefined {
+  const { ref, action, desired, predicted, cascade, rules, from, write, restartsPods } = change;
   // A replace saves the keys that it takes along, so that not even a cut loses them.
   const successor = write?.method === 'create' ? write.body : desired;
   if (action === 'delete' || action === 'replace') return { type: 'delete', successor, cascade };
   if (action === 'none' || action === 'create' || !predicted) return undefined;
   // A deploy follows a rotated password. A rollback does not render, and pre- hooks run after the render.
-  const mayMissRotation = scene.request.operation.type === 'rollback' || scene.request.afterHooks;
+  const mayMissRotation = context.request.operation.type === 'rollback' || context.request.afterHooks;
   const wasRendered = (key: string) => rules?.previous.some((old) => getAt(old, 'data', key) !== undefined) === true;
   // The plan shows these as hand edits that are undone. What another release wrote is in that one's revisions.
-  const isDrift = (key: string) => wasRendered(key) && !(mayMissRotation && wasGenerated(ref, key, scene));
+  const isDrift = (key: string) => wasRendered(key) && !(mayMissRotation && wasGenerated(ref, key, context));
   const reverts = (key: string) => getAt(desired, 'data', key) !== undefined && (from !== undefined || isDrift(key));
   return { type: 'overwrite', result: predicted, reverts, restartsPods };
 }
 
 async function lostByOverwrite(
   live: KubeObject,
-  { result, reverts, restartsPods }: Fate & { type: 'overwrite' },
-  scene: Scene,
+  { result, reverts, restartsPods }: Removal & { type: 'overwrite' },
+  context: PlanContext,
 ) {
-  const keys = await keysHeldOnlyBy(live, { rendered: [result], isAtRisk: (key) => !reverts?.(key) }, scene);
+  const keys = await keysHeldOnlyBy(live, { rendered: [result], isAtRisk: (key) => !reverts?.(key) }, context);
   if (keys.length > 0) return onlyCopyOf(keys);
   if (isKind(live, 'PersistentVolume')) return releasedDisk(live, result);
-  return scaledAwayClaims(live, result) ?? (restartsPods ? terminatingClaims(live, scene) : undefined);
+  return scaledAwayPvcs(live, result) ?? (restartsPods ? terminatingPvcs(live, context) : undefined);
 }
 
 function releasedDisk(live: KubeObject, next: KubeObject): string | undefined {
@@ -92,7 +92,7 @@ function releasedDisk(live: KubeObject, next: KubeObject): string | undefined {
 }
 
 /** A claim that was deleted stays only while its pod runs. */
-async function terminatingClaims(live: KubeObject, { pvcs }: Scene): Promise<string | undefined> {
+async function terminatingPvcs(live: KubeObject, { pvcs }: PlanContext): Promise<string | undefined> {
   const names = (await pvcs.madeBy(live))
     .filter(({ metadata }) => metadata.deletionTimestamp)
     .map(({ metadata }) => metadata.name);
@@ -101,27 +101,31 @@ async function terminatingClaims(live: KubeObject, { pvcs }: Scene): Promise<str
     : undefined;
 }
 
-async function lostByDelete(live: KubeObject, { successor, cascade }: Fate & { type: 'delete' }, scene: Scene) {
+async function lostByDelete(
+  live: KubeObject,
+  { successor, cascade }: Removal & { type: 'delete' },
+  context: PlanContext,
+) {
   if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return 'the data in its volume';
-  if (isKind(live, 'Namespace')) return lostContents(live, scene);
-  if (isCrd(live)) return lostInstances(live, scene);
-  const keys = await keysHeldOnlyBy(live, { rendered: successor ? [successor] : [] }, scene);
+  if (isKind(live, 'Namespace')) return lostContents(live, context);
+  if (isCrd(live)) return lostInstances(live, context);
+  const keys = await keysHeldOnlyBy(live, { rendered: successor ? [successor] : [] }, context);
   if (keys.length > 0) return onlyCopyOf(keys);
-  if (isDataKind(live, scene)) return 'its data, since dataKinds names its kind';
+  if (isDataKind(live, context)) return 'its data, since dataKinds names its kind';
   return (
-    (successor && scaledAwayClaims(live, successor)) ??
-    (cascade === 'orphan' ? undefined : ((await lostClaims(live, scene)) ?? (await lostSecrets(live, scene)))) ??
-    (hasKeepPolicy(live) ? MARKED_KEEP : lostToFinalizers(live, scene))
+    (successor && scaledAwayPvcs(live, successor)) ??
+    (cascade === 'orphan' ? undefined : ((await lostPvcs(live, context)) ?? (await lostSecrets(live, context)))) ??
+    (hasKeepPolicy(live) ? MARKED_KEEP : lostToFinalizers(live, context))
   );
 }
 
-async function lostContents({ metadata }: KubeObject, scene: Scene): Promise<string> {
-  const contents = await contentsOf(metadata.name, scene);
+async function lostContents({ metadata }: KubeObject, context: PlanContext): Promise<string> {
+  const contents = await contentsOf(metadata.name, context);
   return contents ? `${ALL_CONTENTS}, including ${contents}` : ALL_CONTENTS;
 }
 
 /** Whoever uninstalls a release means its resources to go. In an upgrade, a new name is enough to delete one. */
-function lostToFinalizers(live: KubeObject, { request }: Scene): string | undefined {
+function lostToFinalizers(live: KubeObject, { request }: PlanContext): string | undefined {
   const finalizers = finalizersOf(live);
   const isMeant = request.operation.type === 'uninstall' || live.metadata.deletionTimestamp !== undefined;
   if (isMeant || isBuiltIn(live) || finalizers.length === 0) return undefined;
@@ -132,30 +136,31 @@ function onlyCopyOf(keys: string[]): string {
   return `${ONLY_COPY} ${keys.length > 1 ? 'keys' : 'key'} ${keys.join(', ')}, which no revision has`;
 }
 
-async function lostInstances(crd: KubeObject, { reader }: Scene): Promise<string | undefined> {
+async function lostInstances(crd: KubeObject, { reader }: PlanContext): Promise<string | undefined> {
   const instances = await instancesOf(crd, reader, { metadataOnly: true, limit: 1 });
   if (!instances) return 'any instances that it has, which cannot be listed';
   return instances[0] && `its instances, such as ${formatRef(refOf(instances[0]))}`;
 }
 
-async function lostClaims(live: KubeObject, { pvcs }: Scene): Promise<string | undefined> {
-  if (deletesClaims(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
+async function lostPvcs(live: KubeObject, { pvcs }: PlanContext): Promise<string | undefined> {
+  if (deletesPvcs(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
   // Listing the claims of every namespace is worth it only for an operator's object.
   if (live.metadata.namespace === undefined && isBuiltIn(live)) return undefined;
-  const { claims, unlisted } = await pvcs.ownedBy(live);
-  if (claims.length > 0) return `the claims that it owns: ${claims.map(({ metadata }) => metadata.name).join(', ')}`;
-  const mayOwnClaims = !isBuiltIn(live) || objectsAt(live, 'spec', 'volumeClaimTemplates').length > 0;
-  if (!unlisted || !mayOwnClaims) return undefined;
+  const { claims: goingPvcs, unlisted } = await pvcs.ownedBy(live);
+  if (goingPvcs.length > 0)
+    return `the claims that it owns: ${goingPvcs.map(({ metadata }) => metadata.name).join(', ')}`;
+  const mayOwnPvcs = !isBuiltIn(live) || objectsAt(live, 'spec', 'volumeClaimTemplates').length > 0;
+  if (!unlisted || !mayOwnPvcs) return undefined;
   return `any claims that it owns, which are not known without the right to list the kind ${unlisted}`;
 }
 
-async function lostSecrets(live: KubeObject, { pvcs }: Scene): Promise<string | undefined> {
+async function lostSecrets(live: KubeObject, { pvcs }: PlanContext): Promise<string | undefined> {
   const names = (await pvcs.secretsTiedTo(live)).map(({ metadata }) => metadata.name);
   return names.length > 0 ? `the Secrets that it owns: ${names.join(', ')}` : undefined;
 }
 
-function scaledAwayClaims(live: KubeObject, next: KubeObject): string | undefined {
-  const isLost = deletesClaims(next, 'whenScaled') && dropsOrdinals(live, next);
+function scaledAwayPvcs(live: KubeObject, next: KubeObject): string | undefined {
+  const isLost = deletesPvcs(next, 'whenScaled') && dropsOrdinals(live, next);
   return isLost ? SCALED_AWAY : undefined;
 }
 
@@ -166,7 +171,7 @@ function dropsOrdinals(live: KubeObject, predicted: KubeObject): boolean {
   return count > 0 && (newStart > start || newStart + newCount < start + count);
 }
 
-function deletesClaims(object: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean {
+function deletesPvcs(object: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean {
   const policy = stringAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', when);
   return policy === 'Delete' && objectsAt(object, 'spec', 'volumeClaimTemplates').length > 0;
 }

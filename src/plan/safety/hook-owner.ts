@@ -8,7 +8,7 @@ import { recordKind } from '../../records/driver.js';
 import { decodeRecord } from '../../records/record.js';
 import type { RecordedHook, Revision } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 
 /** Not Helm's own annotations, which would make the object part of the release's manifest. */
 const HOOK_OWNER_ANNOTATION = 'keelson.dev/hook-of';
@@ -33,22 +33,22 @@ export function markedOwnerOf(object: KubeObject): ReleaseId | undefined {
 export async function findHookOwner(
   live: KubeObject,
   rendered: KubeObject,
-  scene: Scene,
+  context: PlanContext,
 ): Promise<ReleaseId | undefined> {
   const marked = markedOwnerOf(live);
   if (marked || !isHookObject(live)) return marked;
-  const { release, records } = scene.request;
+  const { release, records } = context.request;
   const labelled = RELEASE_LABELS.filter((label) => rendered.metadata.labels?.[label] === release.name)
     .map((label) => live.metadata.labels?.[label])
     .find((name) => name !== undefined);
   if (labelled !== undefined && labelled !== release.name) {
     return { namespace: live.metadata.namespace ?? release.namespace, name: labelled };
   }
-  const ours = records.active.flatMap((revision) => hooksMaking(live, revision, scene));
+  const ours = records.active.flatMap((revision) => hooksMaking(live, revision, context));
   if (ours.some(hasRun) || (labelled !== undefined && live.metadata.namespace === release.namespace)) return release;
 
-  const other = (await otherReleases(live.metadata.namespace, scene)).find((revision) =>
-    hooksMaking(live, revision, scene).some((hook) => ours.length === 0 || hasRun(hook)),
+  const other = (await otherReleases(live.metadata.namespace, context)).find((revision) =>
+    hooksMaking(live, revision, context).some((hook) => ours.length === 0 || hasRun(hook)),
   );
   return other ? { namespace: other.namespace, name: other.name } : release;
 }
@@ -58,7 +58,11 @@ function hasRun({ lastRun }: RecordedHook): boolean {
 }
 
 /** The hooks of a revision that create this object. */
-export function hooksMaking(object: KubeObject, { hooks, namespace }: Revision, { catalog }: Scene): RecordedHook[] {
+export function hooksMaking(
+  object: KubeObject,
+  { hooks, namespace }: Revision,
+  { catalog }: PlanContext,
+): RecordedHook[] {
   const key = objectKey(refOf(object));
   return hooks.filter(
     ({ manifest }) =>
@@ -67,19 +71,19 @@ export function hooksMaking(object: KubeObject, { hooks, namespace }: Revision, 
   );
 }
 
-const listed = new WeakMap<Scene, Map<string | undefined, Promise<Revision[]>>>();
+const listed = new WeakMap<PlanContext, Map<string | undefined, Promise<Revision[]>>>();
 
 /** The current revisions of the other releases in a namespace, or in all, as far as they may be read. */
-function otherReleases(namespace: string | undefined, scene: Scene): Promise<Revision[]> {
-  const lists = listed.get(scene) ?? new Map<string | undefined, Promise<Revision[]>>();
+function otherReleases(namespace: string | undefined, context: PlanContext): Promise<Revision[]> {
+  const lists = listed.get(context) ?? new Map<string | undefined, Promise<Revision[]>>();
   const labelSelector = 'owner=helm,status notin (superseded,uninstalled)';
   const list =
     lists.get(namespace) ??
-    scene.reader.list({ apiVersion: 'v1', kind: recordKind(), namespace, labelSelector }).then(
-      ({ items }) => items.flatMap(readableRevision).filter((one) => !sameRelease(one, scene.request.release)),
+    context.reader.list({ apiVersion: 'v1', kind: recordKind(), namespace, labelSelector }).then(
+      ({ items }) => items.flatMap(readableRevision).filter((one) => !sameRelease(one, context.request.release)),
       (error) => (isApiError(error, 403) ? [] : Promise.reject(error)),
     );
-  listed.set(scene, lists.set(namespace, list));
+  listed.set(context, lists.set(namespace, list));
   return list;
 }
 

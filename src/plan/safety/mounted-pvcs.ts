@@ -9,17 +9,17 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind, podSpecOf } from '../../objects/kinds.js';
 import { ownerOf } from '../../objects/ownership.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { objectError, objectWarning } from '../problems.js';
-import type { Mount, ObjectStep, ReleaseWork } from '../types.js';
+import type { Mount, ObjectChange, ReleaseChangeSet } from '../types.js';
 
 const MAX_PODS_NAMED = 5;
 /** A pod, its Job and its CronJob, with room for operators above. */
 const MAX_OWNERS = 6;
 
 /** The pods that keep a claim from going, finished ones too. `undefined` without the right to list pods. */
-export async function podsMounting(claim: KubeObject, reader: ClusterReader): Promise<KubeObject[] | undefined> {
-  const { namespace, name } = claim.metadata;
+export async function podsMounting(pvc: KubeObject, reader: ClusterReader): Promise<KubeObject[] | undefined> {
+  const { namespace, name } = pvc.metadata;
   try {
     const { items } = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace });
     return items.filter((pod) => stringAt(pod, 'spec', 'nodeName') && mounts(pod, name));
@@ -29,14 +29,14 @@ export async function podsMounting(claim: KubeObject, reader: ClusterReader): Pr
   }
 }
 
-function mounts(workload: KubeObject, claim: string): boolean {
+function mounts(workload: KubeObject, pvc: string): boolean {
   const volumes = objectsAt(podSpecOf(workload), 'volumes');
-  return volumes.some((volume) => stringAt(volume, 'persistentVolumeClaim', 'claimName') === claim);
+  return volumes.some((volume) => stringAt(volume, 'persistentVolumeClaim', 'claimName') === pvc);
 }
 
 /** `pods` is absent where they cannot be listed. */
-export function mountedError(claim: KubeObject, pods: readonly KubeObject[] | undefined): Problem {
-  return objectError(refOf(claim), mountedFinding(pods));
+export function mountedError(pvc: KubeObject, pods: readonly KubeObject[] | undefined): Problem {
+  return objectError(refOf(pvc), mountedFinding(pods));
 }
 
 export function namePods(pods: readonly KubeObject[]): string {
@@ -56,32 +56,32 @@ function mountedFinding(pods: readonly KubeObject[] | undefined) {
 }
 
 /** Finds who mounts the claims that are replaced or deleted, and marks the steps that remove those pods in time. */
-export async function checkMounts(steps: ObjectStep[], scene: Scene): Promise<ObjectStep[]> {
-  const marked = new Map<ObjectStep, ObjectStep>();
-  const mark = (step: ObjectStep, fields: Partial<ObjectStep>) =>
-    marked.set(step, { ...(marked.get(step) ?? step), ...fields });
-  for (const step of steps) {
-    const { action, live } = step;
+export async function checkMounts(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
+  const marked = new Map<ObjectChange, ObjectChange>();
+  const mark = (change: ObjectChange, fields: Partial<ObjectChange>) =>
+    marked.set(change, { ...(marked.get(change) ?? change), ...fields });
+  for (const change of objectChanges) {
+    const { action, live } = change;
     if (!live || !isKind(live, 'PersistentVolumeClaim') || (action !== 'replace' && action !== 'delete')) continue;
-    const pods = await podsMounting(live, scene.reader);
+    const pods = await podsMounting(live, context.reader);
     if (!pods) {
-      const problem = (action === 'replace' ? objectError : objectWarning)(step.ref, mountedFinding(pods));
-      if (action === 'replace' || waitsForDeletion(scene)) mark(step, { problems: [...step.problems, problem] });
+      const problem = (action === 'replace' ? objectError : objectWarning)(change.ref, mountedFinding(pods));
+      if (action === 'replace' || waitsForDeletion(context)) mark(change, { problems: [...change.problems, problem] });
       continue;
     }
     const mountedBy: Mount[] = [];
-    for (const mount of await Promise.all(pods.map((pod) => traceMount(pod, scene.reader)))) {
-      if (!mount || isEnding(mount, live, scene)) continue;
-      const remover = steps.find((other) => removesPod(other, mount, step, scene));
+    for (const mount of await Promise.all(pods.map((pod) => traceMount(pod, context.reader)))) {
+      if (!mount || isEnding(mount, live, context)) continue;
+      const remover = objectChanges.find((other) => removesPod(other, mount, change, context));
       if (!remover) mountedBy.push(mount);
-      else if (action === 'replace') mark(remover, { frees: [...(marked.get(remover)?.frees ?? []), step.ref] });
+      else if (action === 'replace') mark(remover, { frees: [...(marked.get(remover)?.frees ?? []), change.ref] });
     }
-    mark(step, { mountedBy, awaitsPods: pods.length > 0 });
+    mark(change, { mountedBy, awaitsPods: pods.length > 0 });
   }
-  return steps.map((step) => marked.get(step) ?? step);
+  return objectChanges.map((change) => marked.get(change) ?? change);
 }
 
-function waitsForDeletion({ request }: Scene): boolean {
+function waitsForDeletion({ request }: PlanContext): boolean {
   return request.operation.type === 'uninstall' && request.settings.waitForDeletion;
 }
 
@@ -108,15 +108,15 @@ async function traceMount(pod: KubeObject, reader: ClusterReader): Promise<Mount
 }
 
 /** Whether the pod goes without this release's doing: it is on its way, or a release that this one needs sees to it. */
-function isEnding(mount: Mount, claim: KubeObject, { request }: Scene): boolean {
+function isEnding(mount: Mount, pvc: KubeObject, { request }: PlanContext): boolean {
   const [pod, ...owners] = mount;
   const top = owners.at(-1);
-  const planned = top && request.outlook?.objects.get(objectKey(refOf(top)));
-  return pod.metadata.deletionTimestamp !== undefined || (top !== undefined && dropsPod(planned ?? top, claim));
+  const planned = top && request.plannedObjects?.objects.get(objectKey(refOf(top)));
+  return pod.metadata.deletionTimestamp !== undefined || (top !== undefined && dropsPod(planned ?? top, pvc));
 }
 
 /** Whether a workload's controller ends every pod that mounts the claim. */
-function dropsPod(workload: KubeObject, claim: KubeObject): boolean {
+function dropsPod(workload: KubeObject, pvc: KubeObject): boolean {
   const spec = (...keys: string[]): Json | undefined => getAt(workload, 'spec', ...keys);
   if (!isKind(workload, 'Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController')) return false;
   if (spec('replicas') === 0) return true;
@@ -124,7 +124,7 @@ function dropsPod(workload: KubeObject, claim: KubeObject): boolean {
     spec('paused') ||
     spec('updateStrategy', 'type') === 'OnDelete' ||
     spec('updateStrategy', 'rollingUpdate', 'partition');
-  const { name } = claim.metadata;
+  const { name } = pvc.metadata;
   const isFromTemplate = objectsAt(workload, 'spec', 'volumeClaimTemplates').some((template) =>
     name.startsWith(`${stringAt(template, 'metadata', 'name')}-${workload.metadata.name}-`),
   );
@@ -133,30 +133,34 @@ function dropsPod(workload: KubeObject, claim: KubeObject): boolean {
   );
 }
 
-function removesPod(step: ObjectStep, mount: Mount, claim: ObjectStep, { request }: Scene): boolean {
-  const { action, cascade, origin, predicted, dataLoss } = step;
-  if (origin !== 'manifest' || action === 'none' || !isAbout(step, mount)) return false;
+function removesPod(change: ObjectChange, mount: Mount, pvc: ObjectChange, { request }: PlanContext): boolean {
+  const { action, cascade, origin, predicted, dataLoss } = change;
+  if (origin !== 'manifest' || action === 'none' || !isAbout(change, mount)) return false;
   if (cascade !== 'orphan' && action === 'replace') return true;
   // Under --atomic, a delete that loses data waits until all else has succeeded.
   if (action === 'delete')
-    return cascade !== 'orphan' && !(claim.action === 'replace' && request.settings.atomic && dataLoss);
-  return predicted !== undefined && claim.live !== undefined && dropsPod(predicted, claim.live);
+    return cascade !== 'orphan' && !(pvc.action === 'replace' && request.settings.atomic && dataLoss);
+  return predicted !== undefined && pvc.live !== undefined && dropsPod(predicted, pvc.live);
 }
 
-function isAbout({ live }: ObjectStep, mount: Mount): boolean {
+function isAbout({ live }: ObjectChange, mount: Mount): boolean {
   return mount.some(({ metadata }) => metadata.uid === live?.metadata.uid);
 }
 
 /** Names the pods that no release of the plan removes in time. `works` are the releases of the claim's cluster. */
-export function mountProblems(step: ObjectStep, own: ReleaseWork, works: readonly ReleaseWork[]): Problem[] {
-  const { action, ref, mountedBy = [] } = step;
+export function mountProblems(
+  change: ObjectChange,
+  own: ReleaseChangeSet,
+  changeSets: readonly ReleaseChangeSet[],
+): Problem[] {
+  const { action, ref, mountedBy = [] } = change;
   if (action === 'none' || mountedBy.length === 0) return [];
   // Only the uninstalls of declared releases are sure to come before a replace.
-  const others = works.filter(
-    (work) => work !== own && (action === 'delete' || work.reasons.includes('not-installed')),
+  const others = changeSets.filter(
+    (changeSet) => changeSet !== own && (action === 'delete' || changeSet.reasons.includes('not-installed')),
   );
   const deletes = others
-    .flatMap(({ steps }) => steps)
+    .flatMap(({ objectChanges }) => objectChanges)
     .filter((one) => one.action === 'delete' && one.cascade !== 'orphan');
   const pods = mountedBy.filter((mount) => !deletes.some((one) => isAbout(one, mount))).map(([pod]) => pod);
   const waits = action === 'replace' || (own.action === 'uninstall' && own.settings.waitForDeletion);
@@ -164,6 +168,6 @@ export function mountProblems(step: ObjectStep, own: ReleaseWork, works: readonl
 }
 
 /** The releases whose pods mount the claims that this one deletes or replaces. */
-export function ownersOfMounts({ steps }: ReleaseWork): ReleaseId[] {
-  return steps.flatMap(({ mountedBy = [] }) => mountedBy.flat().flatMap((object) => ownerOf(object) ?? []));
+export function ownersOfMounts({ objectChanges }: ReleaseChangeSet): ReleaseId[] {
+  return objectChanges.flatMap(({ mountedBy = [] }) => mountedBy.flat().flatMap((object) => ownerOf(object) ?? []));
 }

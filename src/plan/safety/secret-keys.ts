@@ -5,7 +5,7 @@ import { type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/mo
 import type { ReleaseContent } from '../../core/model/release.js';
 import { isKind } from '../../objects/kinds.js';
 import { readableObjects } from '../../yaml/manifest.js';
-import type { Scene } from '../context/context.js';
+import type { PlanContext } from '../context/context.js';
 import { isPlaceholder } from '../merge/placeholders.js';
 
 /** The cluster fills these into a service account's token Secret, and fills them again into a new one. */
@@ -18,7 +18,7 @@ const TOKEN_KEYS = ['token', 'ca.crt', 'namespace', 'service-ca.crt'];
 export async function keysHeldOnlyBy(
   live: KubeObject,
   { rendered, isAtRisk = () => true }: { rendered: KubeObject[]; isAtRisk?: (key: string) => boolean },
-  scene: Scene,
+  context: PlanContext,
 ): Promise<string[]> {
   if (!isKind(live, 'Secret')) return [];
   const refilled = live.type === 'kubernetes.io/service-account-token' ? TOKEN_KEYS : [];
@@ -27,8 +27,8 @@ export async function keysHeldOnlyBy(
     !versions.some((version) => getAt(version, 'data', key) === data[key]);
   const keys = Object.keys(data)
     .filter((key) => !isPlaceholder(data[key]) && !refilled.includes(key) && isAtRisk(key))
-    .filter(missingFrom([...rendered, ...scene.previous.map((set) => set.get(objectKey(refOf(live))))]));
-  return keys.length === 0 ? [] : keys.filter(missingFrom(versionsIn(await scene.history(), live, scene)));
+    .filter(missingFrom([...rendered, ...context.previous.map((set) => set.get(objectKey(refOf(live))))]));
+  return keys.length === 0 ? [] : keys.filter(missingFrom(versionsIn(await context.history(), live, context)));
 }
 
 /**
@@ -48,13 +48,13 @@ export function formsOf(encoded: Json | undefined): string[] {
 }
 
 /** Whether the last revision rendered this key of a Secret with what may be a generated value. */
-export function wasGenerated(secret: ObjectRef, key: string, { request, previous }: Scene): boolean {
+export function wasGenerated(secret: ObjectRef, key: string, { request, previous }: PlanContext): boolean {
   const [last] = request.records.active;
   return last !== undefined && mayBeGenerated(getAt(previous[0]?.get(objectKey(secret)), 'data', key), last);
 }
 
 /** The object as each of these revisions has it, in its manifest or as a hook. */
-function versionsIn(revisions: ReleaseContent[], object: KubeObject, { catalog, request }: Scene): KubeObject[] {
+function versionsIn(revisions: ReleaseContent[], object: KubeObject, { catalog, request }: PlanContext): KubeObject[] {
   const { name } = object.metadata;
   const texts = revisions.flatMap(({ manifest, hooks }) => [manifest, ...hooks.map((hook) => hook.manifest)]);
   return [...new Set(texts)]

@@ -5,12 +5,12 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import type { KeptVolume } from '../../records/types.js';
-import type { HeldVolume, ObjectStep } from '../types.js';
+import type { HeldVolume, ObjectChange } from '../types.js';
 
-export const CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+export const PVC = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
 /** A claim that an object is, mounts, or makes from a template. */
-export interface ClaimUse {
+export interface PvcUse {
   namespace: string;
   /** For a template, that of the first pod's claim. */
   name: string;
@@ -20,35 +20,35 @@ export interface ClaimUse {
   by: KubeObject;
 }
 
-export function claimUses(objects: readonly KubeObject[], defaultNamespace: string): ClaimUse[] {
-  return objects.flatMap((by): ClaimUse[] => {
+export function pvcUses(objects: readonly KubeObject[], defaultNamespace: string): PvcUse[] {
+  return objects.flatMap((by): PvcUse[] => {
     const at = { by, namespace: by.metadata.namespace || defaultNamespace };
-    if (isKind(by, CLAIM.kind)) return [{ ...at, name: by.metadata.name, how: 'is', startsEmpty: isBlank(by) }];
+    if (isKind(by, PVC.kind)) return [{ ...at, name: by.metadata.name, how: 'is', startsEmpty: isBlank(by) }];
     const templates = isKind(by, 'StatefulSet') ? objectsAt(by, 'spec', 'volumeClaimTemplates') : [];
     return [
-      ...templates.map((template): ClaimUse => {
+      ...templates.map((template): PvcUse => {
         const name = `${stringAt(template, 'metadata', 'name')}-${by.metadata.name}-0`;
         return { ...at, name, how: 'template', startsEmpty: isBlank(template) };
       }),
-      ...mountedClaims(by.spec).map((name): ClaimUse => ({ ...at, name, how: 'mounts', startsEmpty: false })),
+      ...mountedPvcs(by.spec).map((name): PvcUse => ({ ...at, name, how: 'mounts', startsEmpty: false })),
     ];
   });
 }
 
-function isBlank(claim: Json): boolean {
+function isBlank(pvc: Json): boolean {
   const sources = ['selector', 'dataSource', 'dataSourceRef'];
-  return !stringAt(claim, 'spec', 'volumeName') && !sources.some((key) => objectAt(claim, 'spec', key));
+  return !stringAt(pvc, 'spec', 'volumeName') && !sources.some((key) => objectAt(pvc, 'spec', key));
 }
 
 /** At any depth, so that an operator's resources count too. */
-function mountedClaims(value: Json | undefined): string[] {
-  if (Array.isArray(value)) return value.flatMap(mountedClaims);
+function mountedPvcs(value: Json | undefined): string[] {
+  if (Array.isArray(value)) return value.flatMap(mountedPvcs);
   if (!isJsonObject(value)) return [];
   const name = stringAt(value, 'persistentVolumeClaim', 'claimName');
-  return name ? [name] : Object.values(value).flatMap(mountedClaims);
+  return name ? [name] : Object.values(value).flatMap(mountedPvcs);
 }
 
-export function isUsedBy({ namespace, name }: { namespace?: string; name: string }, use: ClaimUse): boolean {
+export function isUsedBy({ namespace, name }: { namespace?: string; name: string }, use: PvcUse): boolean {
   return namespace === use.namespace && (use.how === 'template' ? name.replace(/-\d+$/, '-0') : name) === use.name;
 }
 
@@ -62,10 +62,10 @@ export class LiveVolumes {
   }
 
   /** `undefined` without the right to list them. */
-  claimsIn(namespace: string): Promise<KubeObject[] | undefined> {
+  pvcsIn(namespace: string): Promise<KubeObject[] | undefined> {
     const list =
       this.#lists.get(namespace) ??
-      this.#reader.list({ ...CLAIM, namespace }).then(
+      this.#reader.list({ ...PVC, namespace }).then(
         ({ items }) => items.filter(({ metadata }) => !metadata.deletionTimestamp),
         (error) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
       );
@@ -74,15 +74,15 @@ export class LiveVolumes {
   }
 
   /** Where they may not be listed, the first one is taken to exist, and has no `uid`. */
-  async claimsOf(use: ClaimUse): Promise<KubeObject[]> {
-    const claims = await this.claimsIn(use.namespace);
-    if (!claims) return [{ ...CLAIM, metadata: { namespace: use.namespace, name: use.name } }];
-    return claims.filter((claim) => isUsedBy(refOf(claim), use));
+  async pvcsOf(use: PvcUse): Promise<KubeObject[]> {
+    const pvcs = await this.pvcsIn(use.namespace);
+    if (!pvcs) return [{ ...PVC, metadata: { namespace: use.namespace, name: use.name } }];
+    return pvcs.filter((pvc) => isUsedBy(refOf(pvc), use));
   }
 
   /** A claim's volume, if that outlives the claim. */
-  async retainedVolumeOf(claim: KubeObject): Promise<KubeObject | undefined> {
-    const name = stringAt(claim, 'spec', 'volumeName');
+  async retainedVolumeOf(pvc: KubeObject): Promise<KubeObject | undefined> {
+    const name = stringAt(pvc, 'spec', 'volumeName');
     const reading = name ? this.#reader.get({ apiVersion: 'v1', kind: 'PersistentVolume', name }) : undefined;
     const volume = await reading?.catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
     return isRetained(volume) ? volume : undefined;
@@ -109,19 +109,19 @@ function isRetained(volume: KubeObject | undefined): boolean {
 
 /** The claims that these objects use, and the volumes that outlive those. */
 export async function volumesOf(objects: KubeObject[], namespace: string, live: LiveVolumes): Promise<HeldVolume[]> {
-  const found = await Promise.all(claimUses(objects, namespace).map((use) => live.claimsOf(use)));
-  const claims = [...new Map(found.flat().map((claim) => [objectKey(refOf(claim)), claim])).values()];
-  const retained = await Promise.all(claims.map((claim) => live.retainedVolumeOf(claim)));
+  const found = await Promise.all(pvcUses(objects, namespace).map((use) => live.pvcsOf(use)));
+  const pvcs = [...new Map(found.flat().map((pvc) => [objectKey(refOf(pvc)), pvc])).values()];
+  const retained = await Promise.all(pvcs.map((pvc) => live.retainedVolumeOf(pvc)));
   const held = (object: KubeObject, goesWith: string[]) => ({
     volume: { ...refOf(object), uid: object.metadata.uid },
     goesWith,
   });
-  const ownersOf = (claim: KubeObject) => [claim.metadata, ...objectsAt(claim, 'metadata', 'ownerReferences')];
+  const ownersOf = (pvc: KubeObject) => [pvc.metadata, ...objectsAt(pvc, 'metadata', 'ownerReferences')];
   return [
-    ...claims.map((claim) =>
+    ...pvcs.map((pvc) =>
       held(
-        claim,
-        ownersOf(claim).flatMap((owner) => stringAt(owner, 'uid') ?? []),
+        pvc,
+        ownersOf(pvc).flatMap((owner) => stringAt(owner, 'uid') ?? []),
       ),
     ),
     ...retained.flatMap((volume) => (volume ? [held(volume, [volume.metadata.uid ?? ''])] : [])),
@@ -129,12 +129,12 @@ export async function volumesOf(objects: KubeObject[], namespace: string, live: 
 }
 
 /** The volumes that are still there after these steps. */
-export function volumesAfter(held: readonly HeldVolume[], steps: readonly ObjectStep[]): KeptVolume[] {
-  const deletes = steps.filter(({ action }) => action === 'delete');
-  const takes = ({ ref, live, cascade }: ObjectStep, { volume, goesWith }: HeldVolume) => {
+export function volumesAfter(held: readonly HeldVolume[], objectChanges: readonly ObjectChange[]): KeptVolume[] {
+  const deletes = objectChanges.filter(({ action }) => action === 'delete');
+  const takes = ({ ref, live, cascade }: ObjectChange, { volume, goesWith }: HeldVolume) => {
     if (objectKey(ref) === objectKey(volume)) return true;
     if (isKind(ref, 'Namespace')) return ref.name === volume.namespace;
     return cascade !== 'orphan' && goesWith.includes(live?.metadata.uid ?? '');
   };
-  return held.filter((one) => !deletes.some((step) => takes(step, one))).map(({ volume }) => volume);
+  return held.filter((one) => !deletes.some((change) => takes(change, one))).map(({ volume }) => volume);
 }

@@ -4,7 +4,7 @@ import type { Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import type { KeptField } from '../merge/merge-context.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectStep } from '../types.js';
+import type { ObjectChange } from '../types.js';
 
 const REVERT = 'add it to the chart or its values, or remove it with --drift revert';
 const REMOVE = 'add it to the chart or its values, or remove it by hand';
@@ -17,7 +17,7 @@ const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
 };
 
 /** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */
-export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectStep, autoscaler?: string): Problem[] {
+export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectChange, autoscaler?: string): Problem[] {
   const warnings = keptDrift.map(({ path, manager, time, because }) => {
     const by = [manager, time].filter(Boolean).join(', ');
     const text = `was added by hand${by && ` (${by})`} and ${KEPT[because].why}`;

@@ -5,9 +5,9 @@ import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt
 import { attempt } from '../../core/errors.js';
 import { ascending } from '../../core/order.js';
 import { memberSchema } from '../../objects/crd-schema.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 import { matchesPattern } from './patterns.js';
-import { faultAt, type SchemaValue } from './schema-value.js';
+import { fieldErrorAt, type SchemaValue } from './schema-value.js';
 
 const environment = new Environment({
   unlistedVariablesAreDyn: true,
@@ -19,7 +19,7 @@ const environment = new Environment({
 
 const ESCAPES: Record<string, string> = { __: 'underscores', '.': 'dot', '-': 'dash', '/': 'slash' };
 
-export function ruleFaults({ value, old, schema, path }: SchemaValue): Fault[] {
+export function ruleErrors({ value, old, schema, path }: SchemaValue): FieldError[] {
   return objectsAt(schema, 'x-kubernetes-validations').flatMap((validation) => {
     const rule = String(validation.rule).trim();
     const readsOld = /\boldSelf\b/.test(rule);
@@ -33,11 +33,11 @@ export function ruleFaults({ value, old, schema, path }: SchemaValue): Fault[] {
       if (evaluate(rule) !== false) return [];
     } catch (error) {
       const isMissing = error instanceof EvaluationError && error.code === 'no_such_key';
-      return isMissing ? faultAt(path, `${error.summary} evaluating rule: ${rule}`) : [];
+      return isMissing ? fieldErrorAt(path, `${error.summary} evaluating rule: ${rule}`) : [];
     }
     const computed = attempt(() => evaluate(stringAt(validation, 'messageExpression') ?? 'null'));
     const message = typeof computed === 'string' ? computed : stringAt(validation, 'message');
-    return faultAt(path, message ?? `failed rule: ${rule}`);
+    return fieldErrorAt(path, message ?? `failed rule: ${rule}`);
   });
 }
 

@@ -13,13 +13,13 @@ import {
   objectsAt,
 } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
-import { hasType, memberSchema, schemaFaults, schemaOf } from '../../objects/crd-schema.js';
-import type { Fault } from '../../objects/field-error.js';
+import { hasType, memberSchema, schemaErrors, schemaOf } from '../../objects/crd-schema.js';
+import type { FieldError } from '../../objects/field-error.js';
 import { itemsOf } from '../../objects/list-items.js';
-import { metadataFaults } from './metadata.js';
+import { metadataErrors } from './metadata.js';
 import { matchesPattern } from './patterns.js';
 import type { SchemaValue } from './schema-value.js';
-import { faultAt } from './schema-value.js';
+import { fieldErrorAt } from './schema-value.js';
 
 interface Versions {
   desired: KubeObject;
@@ -29,23 +29,23 @@ interface Versions {
 }
 
 /** Why the server will refuse a custom resource once it has the planned CRD. */
-export async function plannedCrdFaults(
+export async function plannedCrdErrors(
   { desired, live, merged: object = desired }: Versions,
   { crd, mayBeMutated }: { crd: KubeObject; mayBeMutated?: boolean },
-): Promise<Fault[]> {
-  const malformed = [...metadataFaults(desired), ...schemaFaults(desired, crd)];
+): Promise<FieldError[]> {
+  const malformed = [...metadataErrors(desired), ...schemaErrors(desired, crd)];
   const schema = schemaOf(crd, object.apiVersion.split('/')[1]);
   if (!schema || malformed.length > 0) return malformed;
   const root = { value: withDefaults(object, schema), old: live && withDefaults(live, schema), schema, path: [] };
   const values = changedValues(root);
-  const faults = values.flatMap((one) => [
-    ...keywordFaults(one),
-    ...(mayBeMutated ? [] : [...missingMembers(one), ...combinationFaults(one)]),
+  const fieldErrors = values.flatMap((one) => [
+    ...keywordErrors(one),
+    ...(mayBeMutated ? [] : [...missingMembers(one), ...combinationErrors(one)]),
   ]);
   const ruled = values.filter((one) => objectsAt(one.schema, 'x-kubernetes-validations').length > 0);
-  if (faults.length > 0 || ruled.length === 0 || mayBeMutated) return faults;
-  const { ruleFaults } = await import('./cel-rules.js');
-  return ruled.flatMap(ruleFaults);
+  if (fieldErrors.length > 0 || ruled.length === 0 || mayBeMutated) return fieldErrors;
+  const { ruleErrors } = await import('./cel-rules.js');
+  return ruled.flatMap(ruleErrors);
 }
 
 function withDefaults(value: Json, schema: JsonObject | undefined): Json {
@@ -86,19 +86,19 @@ function mapKeysOf(schema: JsonObject): string[] | undefined {
   return Array.isArray(keys) ? keys.map(String) : undefined;
 }
 
-function missingMembers({ value, schema, path }: SchemaValue): Fault[] {
+function missingMembers({ value, schema, path }: SchemaValue): FieldError[] {
   const required = isJsonObject(value) && Array.isArray(schema.required) ? schema.required.map(String) : [];
   return required
     .filter((key) => getAt(value, key) === undefined)
-    .map((key) => faultAt([...path, key], 'Required value'));
+    .map((key) => fieldErrorAt([...path, key], 'Required value'));
 }
 
-function keywordFaults({ value, schema, path }: SchemaValue): Fault[] {
+function keywordErrors({ value, schema, path }: SchemaValue): FieldError[] {
   const shown = typeof value === 'object' ? '' : `${stringifyExactJson(value)}: `;
   const { enum: allowed, pattern } = schema;
   if (Array.isArray(allowed) && !allowed.some((one) => jsonEqual(one, value))) {
     const list = allowed.map((one) => stringifyExactJson(one)).join(', ');
-    return [faultAt(path, `Unsupported value: ${shown}supported values: ${list}`)];
+    return [fieldErrorAt(path, `Unsupported value: ${shown}supported values: ${list}`)];
   }
   const isMismatch =
     typeof value === 'string' && typeof pattern === 'string' && matchesPattern(value, pattern) === false;
@@ -106,16 +106,16 @@ function keywordFaults({ value, schema, path }: SchemaValue): Fault[] {
     ...(isMismatch ? [`should match '${pattern}'`] : []),
     ...brokenBounds(value, schema),
     ...repeats(value, schema),
-  ].map((text) => faultAt(path, `Invalid value: ${shown}${text}`));
+  ].map((text) => fieldErrorAt(path, `Invalid value: ${shown}${text}`));
 }
 
-function combinationFaults({ value, schema, path }: SchemaValue): Fault[] {
+function combinationErrors({ value, schema, path }: SchemaValue): FieldError[] {
   // Formats are left to the server, so it is not known what a schema with one matches.
   if (stringifyExactJson([schema.oneOf, schema.not] as Json).includes('"format"')) return [];
   const matches = (other: JsonObject) =>
     hasType(value, other.type) &&
     changedValues({ value, old: undefined, schema: other, path }).every((one) =>
-      [keywordFaults, missingMembers, combinationFaults].every((check) => check(one).length === 0),
+      [keywordErrors, missingMembers, combinationErrors].every((check) => check(one).length === 0),
     );
   const count = (key: string) => objectsAt(schema, key).filter(matches).length;
   const holds = {
@@ -125,7 +125,7 @@ function combinationFaults({ value, schema, path }: SchemaValue): Fault[] {
     not: !isJsonObject(schema.not) || !matches(schema.not),
   };
   return Object.entries(holds).flatMap(([key, isMet]) =>
-    isMet ? [] : faultAt(path, `Invalid value: it breaks the schema's ${key}`),
+    isMet ? [] : fieldErrorAt(path, `Invalid value: it breaks the schema's ${key}`),
   );
 }
 

@@ -2,7 +2,7 @@
 import type { PathStep } from '../../core/data/field-path.js';
 import { formatPath } from '../../core/data/field-path.js';
 import type { KubeObject } from '../../core/model/object.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 
 const isSubdomain = (text: string) =>
   text.length <= 253 && text.split('.').every((label) => /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/.test(label));
@@ -15,8 +15,8 @@ function isQualifiedName(text: string): boolean {
 
 const LABEL_RULE = "at most 63 letters, digits, '-', '_' or '.', with a letter or digit at each end";
 
-export function metadataFaults({ metadata: { name, labels = {}, annotations = {} } }: KubeObject): Fault[] {
-  const check = (holds: boolean, path: PathStep[], message: string): Fault[] =>
+export function metadataErrors({ metadata: { name, labels = {}, annotations = {} } }: KubeObject): FieldError[] {
+  const check = (holds: boolean, path: PathStep[], message: string): FieldError[] =>
     holds ? [] : [{ code: 'invalid-object', field: formatPath(['metadata', ...path]), message }];
   const keyRule = `the key must be ${LABEL_RULE}, after an optional domain and '/'`;
   return [

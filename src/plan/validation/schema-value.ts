@@ -1,6 +1,6 @@
 import { formatPath, type PathStep } from '../../core/data/field-path.js';
 import type { Json, JsonObject } from '../../core/data/json.js';
-import type { Fault } from '../../objects/field-error.js';
+import type { FieldError } from '../../objects/field-error.js';
 
 /** One value of the object, with its schema and what the live object has in its place. */
 export interface SchemaValue {
@@ -10,6 +10,6 @@ export interface SchemaValue {
   path: PathStep[];
 }
 
-export function faultAt(path: PathStep[], message: string): Fault {
+export function fieldErrorAt(path: PathStep[], message: string): FieldError {
   return { code: 'invalid-object', field: path.length > 0 ? formatPath(path) : undefined, message };
 }

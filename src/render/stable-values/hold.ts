@@ -20,7 +20,7 @@ import type { RunState } from './run-state.js';
 import { hasForeignText, mayHaveStrayChecksum, type Reenactment, takeOver } from './takeover.js';
 import { traceBySight } from './trace.js';
 
-interface HoldRequest {
+interface StableValuesRequest {
   release: ReleaseId;
   history: GeneratedHistory | undefined;
   /** `false` generates everything anew, as Helm does. */
@@ -40,7 +40,7 @@ interface HeldRender extends Pass {
 const UNCHANGED = { changes: [], freshFields: [] };
 
 /** Renders a chart so that its passwords, certificates and dates come out as they did before. */
-export async function renderHoldingStill(request: HoldRequest): Promise<HeldRender> {
+export async function renderWithStableValues(request: StableValuesRequest): Promise<HeldRender> {
   const { release, history, keep, state, run } = request;
   if (!history) {
     const pass = await run({ answer: state.fresh });
@@ -86,7 +86,7 @@ export async function renderHoldingStill(request: HoldRequest): Promise<HeldRend
   return finish(request, resolution.pass, memory, reportChanges(resolution, context.memory, release));
 }
 
-function reenactments({ run, chart }: HoldRequest, { values, chart: recorded }: ReleaseContent): Reenactment[] {
+function reenactments({ run, chart }: StableValuesRequest, { values, chart: recorded }: ReleaseContent): Reenactment[] {
   const exact = sameChart(chart, recorded);
   const withOurChart = { run: (options: PassOptions) => run(options, { values }), exact };
   if (exact || !recorded.templates?.length) return [withOurChart];
@@ -94,7 +94,7 @@ function reenactments({ run, chart }: HoldRequest, { values, chart: recorded }: 
 }
 
 function forcing(
-  { release, keep }: HoldRequest,
+  { release, keep }: StableValuesRequest,
   { regenerate, refresh, renew }: GeneratedHistory,
 ): Resolving['forces'] {
   return (fields) => {
@@ -119,7 +119,7 @@ async function isAsRemembered(probe: Pass, { memory, earlier }: Resolving): Prom
 }
 
 async function finish(
-  { release, keep, secrets, history }: HoldRequest,
+  { release, keep, secrets, history }: StableValuesRequest,
   pass: Pass,
   memory: Memory,
   { problems, ...outcome }: ReturnType<typeof reportChanges>,
