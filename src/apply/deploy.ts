@@ -85,7 +85,7 @@ async function deployRevision(run: Run, planned: ReleaseWork, begun: Revision): 
     if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(run.client, pending, state);
     await writeSteps(run, work.steps.filter(isPutOff));
     await deleteCopies(run.client, work.records);
-    if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release));
+    if (holdsKeptValues(work)) await run.client.delete(keptValuesRef(work.release), { repeatable: true });
     await uninterrupted(run, (client) => completeRevision(client, work, pending, hooks.runs));
   } catch (caught) {
     const thrown = await blameNewerRevision(run, pending, caught);

@@ -95,7 +95,7 @@ async function recreate(old: KubeObject, client: ClusterClient, { signal }: Writ
 
 /** A copy that stays does no harm, and the next revision that succeeds removes it. */
 export async function dropCopy({ release, ref }: ObjectStep, client: ClusterClient, { signal }: WriteObjectOptions) {
-  await client.delete(copyRef(release, ref), { signal }).catch((error) => {
+  await client.delete(copyRef(release, ref), { signal, repeatable: true }).catch((error) => {
     if (!(error instanceof KeelsonError)) throw error;
   });
 }

@@ -82,6 +82,11 @@ interface DeleteOptions extends CallOptions {
   /** Preconditions: the server answers 409 if the live object has others. */
   uid?: string;
   resourceVersion?: string;
+  /**
+   * Whether it may be sent again when its answer is lost. By default only with a precondition, since the second one
+   * could hit a new object of that name. Our own Secrets need none: nobody makes them while we hold the release's lock.
+   */
+  repeatable?: boolean;
   /** Default: `background`. */
   cascade?: 'background' | 'foreground' | 'orphan';
   /** Default: the object's own. */

@@ -58,7 +58,8 @@ export function createWriter(endpoint: Endpoint, mode: Mode): ObjectWriter {
         // With a body, the server does not look at the options in the URL.
         dryRun: mode === 'dryRuns' ? ['All'] : undefined,
       });
-      const write = { mode, verb: 'delete', ref, method: 'DELETE', content, repeatable: true };
+      const { repeatable = Boolean(uid || resourceVersion) } = options;
+      const write = { mode, verb: 'delete', ref, method: 'DELETE', content, repeatable };
       return (await unlessAbsent(endpoint, ref, options, () => send(endpoint, write, options))) !== undefined;
     },
   };

@@ -57,5 +57,5 @@ function decodeCopy(secret: KubeObject): KubeObject {
 }
 
 export async function deleteCopies(client: ClusterClient, { copies = [] }: ReleaseRecords): Promise<void> {
-  await Promise.all(copies.map((secret) => client.delete(refOf(secret))));
+  await Promise.all(copies.map((secret) => client.delete(refOf(secret), { repeatable: true })));
 }

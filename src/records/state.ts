@@ -111,5 +111,5 @@ export function stateObject(installation: Installation, state: ReleaseState, die
 }
 
 export async function deleteState(client: ClusterClient, id: ReleaseId): Promise<void> {
-  await client.delete(stateRef(id));
+  await client.delete(stateRef(id), { repeatable: true });
 }

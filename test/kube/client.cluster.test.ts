@@ -116,6 +116,14 @@ describe('retries', () => {
     expect(await client.get(refOf(object))).toEqual(object);
   });
 
+  test('a delete is not sent twice, unless it names its object by uid', async () => {
+    const { client, proxy } = await proxiedClient();
+    const object = await client.create(configMap(namespace, uniqueName()));
+    proxy.intercept = inTurn(['drop', 'drop'], ({ method }) => method === 'DELETE');
+    await expect(client.delete(refOf(object))).rejects.toMatchObject({ code: 'cluster-unreachable' });
+    expect(await client.delete(refOf(object), { uid: object.metadata.uid })).toBe(true);
+  });
+
   test('a create is not sent twice, unless it can tell its own object', async () => {
     const { client, proxy } = await proxiedClient(inTurn(['drop-response', 'drop-response'], isWrite));
     await expect(client.create(configMap(namespace, uniqueName()))).rejects.toMatchObject({
