@@ -1,7 +1,8 @@
 import { KeelsonError } from '../core/errors.js';
 import { jsonEqual } from '../core/json.js';
 import { formatRef, type KubeObject, refOf } from '../core/object.js';
-import { isError } from '../core/problem.js';
+import { isError, type Problem } from '../core/problem.js';
+import type { ApiError } from '../kube/api-error.js';
 import type { ClusterClient } from '../kube/client.js';
 import { unapprovedChange } from '../plan/compare-work.js';
 import { contentOf, sameContent } from '../plan/content.js';
@@ -9,6 +10,7 @@ import { dryRun, MUST_NOT_EXIST, send } from '../plan/dry-run.js';
 import { soleOwnerPatch } from '../plan/field-owners.js';
 import { ownerOf, sameRelease } from '../plan/ownership.js';
 import { predict } from '../plan/predict.js';
+import { objectWarning } from '../plan/problems.js';
 import { isRefusal, refusalOf } from '../plan/refusal.js';
 import type { ObjectStep } from '../plan/work.js';
 import { saveCopy } from '../records/replaced.js';
@@ -154,14 +156,27 @@ async function carryOut({ step, remaining, progress }: Task, client: ClusterClie
     const body = remaining.live && step.claim ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
     return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
   } catch (error) {
-    // These only put field ownership right. The content is as planned, and that is enough.
-    if (isVerdict(error)) return remaining.live;
-    throw error;
+    if (!isVerdict(error)) throw error;
+    // These only put field ownership right. The content is as planned, so the release has not failed.
+    options.onWarning?.(ownershipRefused(step, error));
+    return remaining.live;
   }
 }
 
+function ownershipRefused({ ref }: ObjectStep, error: ApiError): Problem {
+  const refusal = refusalOf(error);
+  // The server's whole message may quote the object.
+  const faults =
+    'faults' in refusal && refusal.faults.map(({ field, message }) => (field ? `${field}: ${message}` : message));
+  return objectWarning(ref, {
+    code: 'ownership-refused',
+    text: `is as planned, but the cluster refused to update its field managers: ${faults ? faults.join('; ') : error.serverMessage}`,
+    hint: 'the next upgrade tries again; until then, Helm 4 may need --force-conflicts',
+  });
+}
+
 /** Whether the server has judged the request, and would judge it the same again. */
-function isVerdict(error: unknown): boolean {
+function isVerdict(error: unknown): error is ApiError {
   if (!isRefusal(error) || isFailedTest(error)) return false;
   const { type } = refusalOf(error);
   return ['repeated-key', 'malformed', 'invalid'].includes(type) || (type === 'denied' && error.status < 500);

@@ -1,5 +1,6 @@
 import { hasCode, KeelsonError } from '../core/errors.js';
 import { formatRef } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
 import { pause } from '../kube/abort.js';
 import { isApiError } from '../kube/api-error.js';
 import { isOutcomeUnknown } from '../kube/network-error.js';
@@ -20,6 +21,7 @@ export interface WriteObjectOptions {
   timeout?: number;
   /** What to do between the delete and the create of a replace. */
   meanwhile?(): Promise<void>;
+  onWarning?(problem: Problem): void;
 }
 
 /** Gives a function that waits if a failed write is worth another try from a fresh read, and else throws its error. */

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import { type KubeObject, objectKey } from '../core/object.js';
+import type { Problem } from '../core/problem.js';
 import { splitIntoTiers } from '../plan/tiers.js';
 import type { ObjectStep } from '../plan/work.js';
 import { splitAtFinalized, waitUntilFinalized } from './finalized.js';
@@ -41,11 +42,13 @@ async function writeFreeingClaims(run: Run, steps: ObjectStep[], written: Writte
 }
 
 async function writeTiers(run: Run, steps: ObjectStep[], written: Written, meanwhile?: () => Promise<void>) {
+  const onWarning = (problem: Problem) => run.emit({ type: 'problem', problem });
+  const options = { signal: run.signal, timeout: run.timeout, meanwhile, onWarning };
   for (const tier of splitIntoTiers(steps)) {
     run.signal?.throwIfAborted();
     const outcomes = await Promise.allSettled(
       tier.map(async (step) => {
-        const object = await writeObject(step, run.client, { signal: run.signal, timeout: run.timeout, meanwhile });
+        const object = await writeObject(step, run.client, options);
         if (object) written.set(step, object);
         if (step.action !== 'none') run.emit({ type: 'object-written', object: step.ref, action: step.action });
         return object;
