@@ -11,7 +11,7 @@ import { isBuiltIn } from './kinds.js';
 import { type ItemKeys, itemsOf, keysByName, keysFromOwners, usualKeys } from './list-items.js';
 import { editorOf, hasRole, isAtomic, isMember, ownersOf } from './managed-fields.js';
 import { itemPlaces, keyPlaces, type Place } from './place.js';
-import { isServerDefault, isStringMap, trailOf } from './server-defaults.js';
+import { isOmitted, isServerDefault, isStoredAs, isStringMap, trailOf } from './server-defaults.js';
 
 interface Sides {
   before: Json | undefined;
@@ -25,6 +25,8 @@ interface Comparison {
   configChanged: boolean;
   /** The prediction is local, so it lacks the defaults that the server will put back. */
   assumeDefaults: boolean;
+  /** It also lacks the server's own spelling of a value. */
+  assumeSpelling: boolean;
   /** A value that nobody has written since we did is taken for what the server made of ours. */
   trustOwners: boolean;
   kind: string;
@@ -42,7 +44,7 @@ interface Versions {
 export function changesBetween(
   { live, predicted, desired }: Versions,
   rules: FieldRules,
-  { isLocal = false, trustOwners = false } = {},
+  { isLocal = false, assumeSpelling = false, trustOwners = false } = {},
 ): FieldChange[] {
   const wanted = contentOf(desired, desired);
   const previous = rules.previous.map((object) => object && contentOf(object, desired));
@@ -50,6 +52,7 @@ export function changesBetween(
     builtIn: isBuiltIn(desired),
     configChanged: previous.length === 0 || previous.some((object) => !jsonEqual(object, wanted)),
     assumeDefaults: isLocal && isBuiltIn(desired),
+    assumeSpelling: assumeSpelling && isBuiltIn(desired),
     trustOwners,
     kind: desired.kind,
     changes: [],
@@ -121,11 +124,19 @@ function isAsWeLeftIt({ owners, path, previous }: Place, desired: Json | undefin
   return isSetByUs && isAtomic(owners) && owners.every(({ manager }) => manager.name === FIELD_MANAGER);
 }
 
+function isOnlyRespelled(before: Json | undefined, after: Json | undefined, trail: readonly string[]): boolean {
+  if (after === undefined) return false;
+  return before === undefined ? isOmitted(after, trail) : isStoredAs(after, before, trail);
+}
+
 function note({ before, after, desired }: Sides, place: Place, comparison: Comparison): void {
   const { previous, owners } = place;
   const asBefore = previous.every((value) => jsonEqual(value, desired));
   comparison.found++;
   if (comparison.trustOwners && asBefore && isAsWeLeftIt(place, desired)) return;
+  // A value that the server has not seen yet may be a typo.
+  const isKnown = comparison.assumeSpelling && asBefore && previous.length > 0;
+  if (isKnown && isOnlyRespelled(before, after, trailOf(comparison.kind, place.path))) return;
   // What no revision ever set was either added by someone, or follows from another change, as a default does.
   const wasSetByUs = desired !== undefined && previous.length > 0;
   const isDrift = asBefore && (wasSetByUs || hasRole(owners, 'hand') || !comparison.configChanged);

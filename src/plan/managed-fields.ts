@@ -59,6 +59,11 @@ export function hasRole(owners: readonly Owner[], role: Role): boolean {
   return owners.some(({ manager }) => manager.role === role);
 }
 
+/** No field manager is ours or Helm's, as after a restore from backup. */
+export function isRestored(owners: readonly Owner[]): boolean {
+  return !hasRole(owners, 'ours') && !hasRole(owners, 'legacy');
+}
+
 export function hasChildren({ fields }: Owner): boolean {
   for (const key in fields) if (key !== '.') return true;
   return false;

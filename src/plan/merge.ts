@@ -10,7 +10,7 @@ import { type FieldRules, guardsFor, pathsAddedByHand } from './field-rules.js';
 import { isBuiltIn, isCrd } from './kinds.js';
 import { listKeys, mergeLeftover } from './leftovers.js';
 import { type ItemKeys, itemsOf, keysByName } from './list-items.js';
-import { hasRole, isAtomic, ownersOf } from './managed-fields.js';
+import { hasRole, isAtomic, isRestored, ownersOf } from './managed-fields.js';
 import { carry, hold, type MergeContext, type Merged, remove } from './merge-context.js';
 import { ownerOf, withOwner } from './ownership.js';
 import { ignoresBelow, isGuarded, itemPlaces, keyPlaces, type Place } from './place.js';
@@ -41,7 +41,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     desired,
     rules,
     builtIn: isBuiltIn(desired),
-    isRestored: !hasRole(owners, 'ours') && !hasRole(owners, 'legacy'),
+    isRestored: isRestored(owners),
     remembered: pathsAddedByHand(rules),
     keptDrift: [],
     foreignKeys: [],

@@ -133,7 +133,7 @@ function rulesFor(
     previous: isNewcomer ? [] : versions,
     drift: settings.drift,
     ...rememberedFields(records.state, key, !isNewcomer),
-    rewrites: rememberedRewrites(records, key),
+    rewrites: rememberedRewrites(records, key, live),
     manualManagers,
     ignore: rulesNaming(desired, settings.ignore),
     ...leftByHooks(desired, live, request),

@@ -93,6 +93,7 @@ const DEFAULTS: Record<string, Defaults> = {
 /** Fields that are no pointers in Go, so that their zero value is left out of what the server returns. */
 const OMITTED_WHEN_ZERO = new Set([
   ...['labels', 'annotations', 'nodeSelector', 'matchLabels', 'data', 'binaryData', 'limits', 'requests'],
+  ...['hard', 'podFixed', 'volumeAttributes', 'options'],
   ...['value', 'readOnly', 'subPath', 'hostNetwork', 'hostPID', 'hostIPC', 'priorityClassName', 'apiGroup'],
   ...['initialDelaySeconds', 'minReadySeconds', 'publishNotReadyAddresses', 'medium', 'namespace'],
   ...[
@@ -112,6 +113,15 @@ const OMITTED_WHEN_ZERO = new Set([
   ...['description', 'nullable', 'deprecated', 'format', 'uniqueItems', 'preserveUnknownFields'],
   ...['x-kubernetes-int-or-string', 'x-kubernetes-embedded-resource'],
 ]);
+const LIMIT_RANGE_MAPS = ['max', 'min', 'default', 'defaultRequest', 'maxLimitRequestRatio'];
+/** Maps that are left out when empty, under names that other kinds give to a structure, which is stored even so. */
+const OMITTED_MAPS: Record<string, string[]> = {
+  CustomResourceDefinition: ['properties'],
+  LimitRange: LIMIT_RANGE_MAPS,
+  ReplicationController: ['selector'],
+  Service: ['selector'],
+  StorageClass: ['parameters'],
+};
 const QUANTITY_MAPS = new Set(['limits', 'requests', 'hard', 'capacity', 'podFixed']);
 const QUANTITY_FIELDS = new Set(['sizeLimit', 'divisor', 'averageValue']);
 
@@ -141,6 +151,7 @@ export function isZero(value: Json): boolean {
 export function isOmitted(value: Json, trail: Trail): boolean {
   const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
   if (!isZero(value) || isStringMap(parent) || parent === 'properties' || isLiteral(trail)) return false;
+  if (getOwn(OMITTED_MAPS, trail[0] ?? '')?.includes(key)) return true;
   return Array.isArray(value) || OMITTED_WHEN_ZERO.has(key) || (key === 'priority' && parent.endsWith('Columns'));
 }
 
@@ -151,6 +162,7 @@ export function isStringMap(name: PathStep | undefined): boolean {
 
 export function holdsQuantity(trail: Trail): boolean {
   const [key = '', parent = ''] = [trail.at(-1), trail.at(-2)];
+  if (trail[0] === 'LimitRange' && LIMIT_RANGE_MAPS.includes(parent)) return true;
   return QUANTITY_MAPS.has(parent) || (QUANTITY_FIELDS.has(key) && !isStringMap(parent));
 }
 

@@ -2,15 +2,14 @@
 // Without a dry run that looks like drift, so our state remembers it as `{ <objectKey>: [digest of a change] }`.
 
 import { stringifyExactJson } from '../core/exact-json.js';
-import { getAt, type JsonObject, jsonEqual, objectAt } from '../core/json.js';
+import { getAt, type JsonObject, objectAt } from '../core/json.js';
 import { type KubeObject, objectKey } from '../core/object.js';
 import type { FieldChange } from '../core/plan.js';
 import { sha256 } from '../core/sha256.js';
 import type { ReleaseRecords, ReleaseState } from '../records/types.js';
 import { changesBetween } from './changes.js';
 import type { FieldRules } from './field-rules.js';
-import { isBuiltIn } from './kinds.js';
-import { hasRole, ownersOf } from './managed-fields.js';
+import { isRestored, ownersOf } from './managed-fields.js';
 import { mergeObject } from './merge.js';
 import { isZero } from './server-defaults.js';
 import type { ObjectStep } from './work.js';
@@ -24,12 +23,9 @@ interface Versions {
 /** What a write would change, as far as that can be told with no server to ask. */
 export function likelyChanges(versions: Versions, rules: FieldRules): FieldChange[] {
   const { rewrites } = rules;
-  // After a restore, no field manager shows that the server had an empty map and left it out.
-  const isRestored = isBuiltIn(versions.live) && !hasRole(ownersOf(versions.live), 'ours');
-  const wasLeftOut = ({ cause, before, after }: FieldChange) =>
-    isRestored && cause === 'drift' && before === undefined && jsonEqual(after, {});
-  return changesBetween(versions, rules, { isLocal: true, trustOwners: rewrites === undefined }).filter(
-    (change) => !isLikelyDefault(change) && !wasLeftOut(change) && !rewrites?.includes(digestOf(change)),
+  const assumptions = { isLocal: true, assumeSpelling: true, trustOwners: rewrites === undefined };
+  return changesBetween(versions, rules, assumptions).filter(
+    (change) => !isLikelyDefault(change) && !rewrites?.includes(digestOf(change)),
   );
 }
 
@@ -42,9 +38,17 @@ function digestOf({ path, before, after }: FieldChange): string {
   return sha256(stringifyExactJson({ path, before, after })).slice(0, 16);
 }
 
-/** `undefined` where the last write was not seen, as after one by Helm. */
-export function rememberedRewrites({ last, state }: ReleaseRecords, key: string): string[] | undefined {
-  if (last?.writtenBy !== 'keelson' || last.status !== 'deployed' || !state?.serverRewrites) return undefined;
+/**
+ * `undefined` where the last write was not seen, as after one by Helm, so that the field managers must tell.
+ * Where a restore has wiped those, what the server made of our own last write is all that is known.
+ */
+export function rememberedRewrites(
+  { last, state }: ReleaseRecords,
+  key: string,
+  live: KubeObject | undefined,
+): string[] | undefined {
+  const sawLastWrite = last?.writtenBy === 'keelson' && last.status === 'deployed';
+  if (!state?.serverRewrites || !(sawLastWrite || (live && isRestored(ownersOf(live))))) return undefined;
   return [getAt(state.serverRewrites, key) ?? []].flat().map(String);
 }
 
