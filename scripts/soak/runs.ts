@@ -101,8 +101,9 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
     world.wasCut = true;
     return count('cut applies');
   }
-  // With no dry run a plan cannot foresee a replace, so whoever applies it must not do one.
-  const needsReview = result.error?.code === 'plan-outdated' && shown.some(({ action }) => action === 'replace');
+  // With no dry run a plan cannot foresee a replace, or a field that cannot be rolled back. Both need a new review.
+  const isUnforeseen = shown.some(({ action }) => action === 'replace') || differsByRefusedFields(result.error, plan);
+  const needsReview = result.error?.code === 'plan-outdated' && isUnforeseen;
   if (needsReview || (step.lacks && messages.some((text: string) => text.includes('nothing was written')))) {
     checkUntouched(before, after);
     return count('applies refused before the first write');
@@ -126,6 +127,15 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
   if (step.checkAsReader)
     await checkNextPlan(plan, (await planStep(step, world, await asReader(world)))?.plan, "a reader's next plan");
   if (step.thenHelm) await checkHelmCanUpgrade(step.thenHelm, world);
+}
+
+/** Whether each difference from the saved plan is in an object that the server does not let a rollback restore in full. */
+function differsByRefusedFields(error: Data, { problems }: Plan): boolean {
+  const refused = problems.filter(
+    ({ code, message }) => code === 'not-undone' && message.includes('cannot be rolled back'),
+  );
+  const isRefused = ({ message }: Data) => refused.some(({ object }) => message.includes(`${object}: `));
+  return error?.problems?.length > 0 && error.problems.every(isRefused);
 }
 
 /** A webhook's refusal hides the server's own, and no policy can be asked about a kind that does not exist yet. */

@@ -1,5 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
+import { formatRef } from '../core/object.js';
 import { maskPlan } from '../mask/plan.js';
+import { NOT_UNDONE } from '../plan/partial-rollback.js';
 import { FreshValues } from './fresh-values.js';
 import { type PendingWork, type PreparedPlan, pendingWorkOf } from './plan.js';
 import { comparePlans } from './plan-differences.js';
@@ -20,12 +22,15 @@ export function checkReviewed(prepared: PreparedPlan, reviewed: unknown): Promis
 
 export async function holdToReviewed(pending: PendingWork, reviewed: unknown): Promise<void> {
   if (accepted.has(pending) && accepted.get(pending) === reviewed) return;
-  const differences = await differencesFrom(parseSavedPlan(reviewed), pending);
+  const saved = parseSavedPlan(reviewed);
+  const differences = await differencesFrom(saved, pending);
   if (differences.length > 0) {
     const { secrets } = pending.project;
+    const refused = unforeseenRefusals(saved, pending);
+    const rights = refused.length > 0 ? ', with rights that allow a dry run,' : '';
     throw new KeelsonError('plan-outdated', 'the saved plan no longer holds, so nothing was written', {
-      hint: 'make the plan again and have it reviewed',
-      problems: differences.map((text) => ({
+      hint: `make the plan again${rights} and have it reviewed`,
+      problems: [...differences, ...refused].map((text) => ({
         severity: 'error',
         code: 'plan-differs',
         message: secrets.maskText(text),
@@ -33,6 +38,15 @@ export async function holdToReviewed(pending: PendingWork, reviewed: unknown): P
     });
   }
   accepted.set(pending, reviewed);
+}
+
+/** What a rollback must leave as it is, in objects that the saved plan had no dry run for. Another such plan would not help. */
+function unforeseenRefusals(saved: SavedPlan, { unmasked }: PendingWork): string[] {
+  const objects = saved.releases.flatMap((release) => release.objects);
+  const unverified = objects.filter(({ verification }) => verification === 'unavailable').map(formatRef);
+  return unmasked.problems
+    .filter(({ code, object = '' }) => code === NOT_UNDONE && unverified.includes(object))
+    .map(({ message }) => message);
 }
 
 async function differencesFrom(saved: SavedPlan, { unmasked, stackWork, project }: PendingWork): Promise<string[]> {
