@@ -53,7 +53,9 @@ async function writeAsController(step: Step, world: World): Promise<void> {
 /** A restore from backup loses the field managers. */
 async function restore(step: Step, world: World): Promise<void> {
   const live = await chooseLive(step, world);
-  if (live) await world.patch(live, { metadata: { managedFields: [{}] } }, 'restore');
+  if (!live) return;
+  await world.patch(live, { metadata: { managedFields: [{}] } }, 'restore');
+  world.restored.push(live);
 }
 
 async function lift(step: Step, world: World): Promise<void> {

@@ -117,6 +117,10 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
       [...messages, JSON.stringify(options.reviewed?.releases ?? []).slice(0, 3000)].join('\n'),
     );
   count('completed applies');
+  const written = plan.releases.filter(({ action }) => action !== 'none').map(({ name }) => name);
+  world.restored = world.restored.filter(
+    ({ metadata }) => !written.includes(metadata.annotations?.['meta.helm.sh/release-name']),
+  );
   checkAsPlanned({ plan, before, after }, world);
   if (step.type === 'rollback')
     return checkNextPlan(plan, (await keelson.drift(await load(world, {}))).plan, 'drift after a rollback');

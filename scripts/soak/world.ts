@@ -30,6 +30,8 @@ export class World {
   conditions: Condition[] = [];
   /** Whether a run was cut, and none has been completed since. */
   wasCut = false;
+  /** The objects that were restored since keelson last wrote a revision of their release. */
+  restored: Data[] = [];
 
   private constructor(
     readonly sequence: Sequence,

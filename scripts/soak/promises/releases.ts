@@ -3,7 +3,7 @@ import type { Plan } from '../../../src/index.js';
 import { SECRET_PREFIX } from '../objects/kinds.js';
 import { CONTROLLER } from '../outsiders.js';
 import type { Step } from '../sequence.js';
-import type { World } from '../world.js';
+import { keyOf, type World } from '../world.js';
 import { WrongResult } from './wrong-result.js';
 
 const SECRET_FORMS = [SECRET_PREFIX, Buffer.from(SECRET_PREFIX.slice(0, 6)).toString('base64')];
@@ -37,7 +37,16 @@ const NOT_KEELSONS_DOING = RegExp(
 export async function checkHelmCanUpgrade(helm: string, world: World): Promise<void> {
   const error = await world.helmUpgrade(helm);
   world.setting.count('upgrades by Helm');
-  if (error && !NOT_KEELSONS_DOING.test(error)) throw new WrongResult('Helm cannot upgrade', `${helm}: ${error}`);
+  if (!error || NOT_KEELSONS_DOING.test(error) || isCausedByRestore(error, world)) return;
+  throw new WrongResult('Helm cannot upgrade', `${helm}: ${error}`);
+}
+
+/** With or without keelson, Helm 4 conflicts with the server's defaults in an object that has lost its field managers. */
+function isCausedByRestore(error: string, { restored }: World): boolean {
+  const conflicts = [...error.matchAll(/applying object (\S+) \S+ Kind=(\w+): [^"]*"([\w-]+)/g)];
+  const isOfRestored = ([, name, kind, manager]: string[]) =>
+    manager === 'before-first-apply' && restored.some((object) => keyOf(object) === `${kind} ${name}`);
+  return conflicts.length > 0 && conflicts.every(isOfRestored);
 }
 
 /** On a first install, Helm shows whether the cluster really refuses an object. */
