@@ -96,7 +96,7 @@ async function deployRevision(
     if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(context.client, pending, state);
     await writeChanges(context, changeSet.objectChanges.filter(isPutOff));
     await deleteCopies(context.client, changeSet.records);
-    if (holdsKeptValues(changeSet)) await context.client.delete(keptValuesRef(changeSet.release));
+    if (holdsKeptValues(changeSet)) await context.client.delete(keptValuesRef(changeSet.release), { repeatable: true });
     await uninterrupted(context, (client) => completeRevision(client, changeSet, pending, hooks.runs));
   } catch (caught) {
     const thrown = await blameNewerRevision(context, pending, caught);

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import { objectKey } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
 import { splitIntoTiers } from '../../plan/changes/tiers.js';
 import type { ObjectChange } from '../../plan/types.js';
 import type { ReleaseApplyContext, Written } from '../context.js';
@@ -53,15 +54,13 @@ async function writeTiers(
   written: Written,
   meanwhile?: () => Promise<void>,
 ) {
+  const onWarning = (problem: Problem) => context.emit({ type: 'problem', problem });
+  const options = { signal: context.signal, timeout: context.timeout, meanwhile, onWarning };
   for (const tier of splitIntoTiers(objectChanges)) {
     context.signal?.throwIfAborted();
     const outcomes = await Promise.allSettled(
       tier.map(async (change) => {
-        const object = await writeObject(change, context.client, {
-          signal: context.signal,
-          timeout: context.timeout,
-          meanwhile,
-        });
+        const object = await writeObject(change, context.client, options);
         if (object) written.set(change, object);
         if (change.action !== 'none')
           context.emit({ type: 'object-written', object: change.ref, action: change.action });

@@ -1,7 +1,8 @@
 import { jsonEqual } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
-import { isError } from '../../core/problem.js';
+import { isError, type Problem } from '../../core/problem.js';
+import type { ApiError } from '../../kube/api-error.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { contentOf, sameContent } from '../../objects/content.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
@@ -10,6 +11,7 @@ import { soleOwnerPatch } from '../../plan/merge/ownership-patch.js';
 import { dryRun, MUST_NOT_EXIST, send } from '../../plan/predict/dry-run.js';
 import { predict } from '../../plan/predict/predict.js';
 import { isRefusal, refusalOf } from '../../plan/predict/rejection.js';
+import { objectWarning } from '../../plan/problems.js';
 import type { ObjectChange } from '../../plan/types.js';
 import { saveCopy } from '../../records/replaced.js';
 import { withFollowUp } from '../context.js';
@@ -155,14 +157,28 @@ async function carryOut({ change, remaining, progress }: Task, client: ClusterCl
     const body = remaining.live && change.applyConfig ? soleOwnerPatch(remaining.live, rules?.ignore ?? []) : [];
     return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
   } catch (error) {
-    // These only put field ownership right. The content is as planned, and that is enough.
-    if (isVerdict(error)) return remaining.live;
-    throw error;
+    if (!isVerdict(error)) throw error;
+    // These only put field ownership right. The content is as planned, so the release has not failed.
+    options.onWarning?.(ownershipRefused(change, error));
+    return remaining.live;
   }
 }
 
+function ownershipRefused({ ref }: ObjectChange, error: ApiError): Problem {
+  const refusal = refusalOf(error);
+  // The server's whole message may quote the object.
+  const faults =
+    'fieldErrors' in refusal &&
+    refusal.fieldErrors.map(({ field, message }) => (field ? `${field}: ${message}` : message));
+  return objectWarning(ref, {
+    code: 'ownership-refused',
+    text: `is as planned, but the cluster refused to update its field managers: ${faults ? faults.join('; ') : error.serverMessage}`,
+    hint: 'the next upgrade tries again; until then, Helm 4 may need --force-conflicts',
+  });
+}
+
 /** Whether the server has judged the request, and would judge it the same again. */
-function isVerdict(error: unknown): boolean {
+function isVerdict(error: unknown): error is ApiError {
   if (!isRefusal(error) || isFailedTest(error)) return false;
   const { type } = refusalOf(error);
   return ['repeated-key', 'malformed', 'invalid'].includes(type) || (type === 'denied' && error.status < 500);

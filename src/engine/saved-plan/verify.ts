@@ -1,5 +1,7 @@
 import { KeelsonError } from '../../core/errors.js';
+import { formatRef } from '../../core/model/object.js';
 import { maskPlan } from '../../mask/plan.js';
+import { NOT_UNDONE } from '../../plan/changes/partial-rollback.js';
 import { digestChanges } from '../plan/digest.js';
 import { internalsOf, type PlanInternals, type PreparedPlan } from '../plan/plan.js';
 import { releaseHasChanges } from '../plan/to-public.js';
@@ -20,12 +22,15 @@ export function checkReviewed(prepared: PreparedPlan, reviewed: unknown): Promis
 
 export async function verifySavedPlan(pending: PlanInternals, reviewed: unknown): Promise<void> {
   if (accepted.has(pending) && accepted.get(pending) === reviewed) return;
-  const differences = await differencesFrom(parseSavedPlan(reviewed), pending);
+  const saved = parseSavedPlan(reviewed);
+  const differences = await differencesFrom(saved, pending);
   if (differences.length > 0) {
     const { secrets } = pending.runtime;
+    const refused = unforeseenRefusals(saved, pending);
+    const rights = refused.length > 0 ? ', with rights that allow a dry run,' : '';
     throw new KeelsonError('plan-outdated', 'the saved plan no longer holds, so nothing was written', {
-      hint: 'make the plan again and have it reviewed',
-      problems: differences.map((text) => ({
+      hint: `make the plan again${rights} and have it reviewed`,
+      problems: [...differences, ...refused].map((text) => ({
         severity: 'error',
         code: 'plan-differs',
         message: secrets.maskText(text),
@@ -33,6 +38,15 @@ export async function verifySavedPlan(pending: PlanInternals, reviewed: unknown)
     });
   }
   accepted.set(pending, reviewed);
+}
+
+/** What a rollback must leave as it is, in objects that the saved plan had no dry run for. Another such plan would not help. */
+function unforeseenRefusals(saved: SavedPlan, { unmasked }: PlanInternals): string[] {
+  const objects = saved.releases.flatMap((release) => release.objects);
+  const unverified = objects.filter(({ verification }) => verification === 'unavailable').map(formatRef);
+  return unmasked.problems
+    .filter(({ code, object = '' }) => code === NOT_UNDONE && unverified.includes(object))
+    .map(({ message }) => message);
 }
 
 async function differencesFrom(

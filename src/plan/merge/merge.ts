@@ -6,7 +6,7 @@ import type { KubeObject } from '../../core/model/object.js';
 import { displacedItems, isDisplacedKey } from '../../objects/exclusive-fields.js';
 import { isBuiltIn, isCrd } from '../../objects/kinds.js';
 import { type ItemKeys, itemsOf, keysByName } from '../../objects/list-items.js';
-import { hasRole, isAtomic, ownersOf } from '../../objects/managed-fields.js';
+import { hasRole, isAtomic, isRestored, ownersOf } from '../../objects/managed-fields.js';
 import { ownerOf, withOwner } from '../../objects/ownership.js';
 import { isOmitted, isStoredAs, isZero, trailOf } from '../../objects/server-defaults.js';
 import { mergeAddedItems } from './added-items.js';
@@ -41,7 +41,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     desired,
     rules,
     builtIn: isBuiltIn(desired),
-    isRestored: !hasRole(owners, 'ours') && !hasRole(owners, 'legacy'),
+    isRestored: isRestored(owners),
     remembered: pathsAddedByHand(rules),
     keptDrift: [],
     foreignKeys: [],
