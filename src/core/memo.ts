@@ -34,3 +34,12 @@ export function memoize<T>(compute: (key: string) => T): (key: string) => T {
   const results = new Memo<T>(ARGUMENT_MEMO_CHARACTERS);
   return (key) => results.get(key, () => compute(key));
 }
+
+/** Makes a value on first use, and gives the same one from then on. */
+export function once<T>(make: () => T): () => T {
+  let made: { value: T } | undefined;
+  return () => {
+    made ??= { value: make() };
+    return made.value;
+  };
+}

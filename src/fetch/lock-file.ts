@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
+import { ascending } from '../core/collections.js';
 import { getAt, isJsonObject, type Json, numberAt } from '../core/data/json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
-import { ascending } from '../core/order.js';
 import { writeAtomically } from '../core/system/atomic-file.js';
 import { readTextFile } from '../core/system/text-file.js';
 import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';

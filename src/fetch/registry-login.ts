@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { isJsonObject, type Json, objectAt, stringAt } from '../core/data/json.js';
-import { parseJson } from '../core/data/parse-json.js';
+import { isJsonObject, type Json, objectAt, parseJson, stringAt } from '../core/data/json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { tryProgram } from '../core/system/program.js';
 import { readTextFile } from '../core/system/text-file.js';

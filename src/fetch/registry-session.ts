@@ -1,5 +1,4 @@
-import { stringAt } from '../core/data/json.js';
-import { parseJson } from '../core/data/parse-json.js';
+import { parseJson, stringAt } from '../core/data/json.js';
 import { hasCode, KeelsonError } from '../core/errors.js';
 import { displayUrl, parseHttpUrl } from './address.js';
 import { basicAuthorization, bodyOf, type HttpRequest, type HttpResponse } from './http.js';

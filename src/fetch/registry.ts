@@ -1,5 +1,4 @@
-import { getAt, objectsAt, stringAt } from '../core/data/json.js';
-import { parseJson } from '../core/data/parse-json.js';
+import { getAt, objectsAt, parseJson, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { parseVersion } from '../core/formats/semver.js';
 import { Memo } from '../core/memo.js';

@@ -1,5 +1,4 @@
-import { getAt, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
-import { parseJson } from '../core/data/parse-json.js';
+import { getAt, isJsonObject, type Json, type JsonObject, objectAt, parseJson } from '../core/data/json.js';
 import { attempt, KeelsonError, messageOf } from '../core/errors.js';
 import { parseYaml } from '../yaml/index.js';
 

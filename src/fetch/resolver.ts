@@ -1,4 +1,4 @@
-import { parseJson } from '../core/data/parse-json.js';
+import { parseJson } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
 import type { Cache } from './cache.js';

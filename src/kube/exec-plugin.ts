@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
-import { type JsonObject, stringAt } from '../core/data/json.js';
-import { parseJson } from '../core/data/parse-json.js';
+import { type JsonObject, parseJson, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { type ProgramResult, startFailure } from '../core/system/program.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';

@@ -1,5 +1,4 @@
-import { type JsonObject, objectAt } from '../core/data/json.js';
-import { parseJson } from '../core/data/parse-json.js';
+import { type JsonObject, objectAt, parseJson } from '../core/data/json.js';
 import type { KubeObject, ObjectRef } from '../core/model/object.js';
 import { untilAborted } from '../core/system/abort.js';
 import { unlessAbsent } from './absence.js';

@@ -1,7 +1,6 @@
 import type { PathStep } from '../core/data/field-path.js';
 import { isJsonObject, type Json, type JsonObject } from '../core/data/json.js';
-import { isSecretLikeName } from '../core/model/secret-names.js';
-import { isSecretVariable } from '../core/model/secret-variables.js';
+import { isSecretLikeName, isSecretVariable } from '../core/model/secret-names.js';
 import type { SecretSink, SecretTracker } from '../core/model/secrets.js';
 import {
   base64FragmentsOf,

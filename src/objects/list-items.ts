@@ -1,7 +1,7 @@
+import { addToGroup } from '../core/collections.js';
 import { parseExactJson, stringifyExactJson } from '../core/data/exact-json.js';
 import type { PathStep } from '../core/data/field-path.js';
 import { getAt, isJsonObject, type Json } from '../core/data/json.js';
-import { addToGroup } from '../core/groups.js';
 import type { Owner } from './managed-fields.js';
 
 /** The members that tell a list's items apart; none for a set of scalars. */

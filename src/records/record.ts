@@ -1,8 +1,8 @@
 import { type JsonObject, objectAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
+import { once } from '../core/memo.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import { HELM_RECORD_LABELS, type ReleaseId } from '../core/model/release.js';
-import { once } from '../core/once.js';
 import { recordKind } from './driver.js';
 import { unpack } from './packing.js';
 import { contentFromPayload } from './payload.js';

@@ -1,5 +1,5 @@
+import { once } from '../core/memo.js';
 import type { RecordedChart } from '../core/model/release.js';
-import { once } from '../core/once.js';
 import type { Problem } from '../core/problem.js';
 import { ownTurn } from '../core/system/event-loop.js';
 import { CallLog, followSecrets } from '../gotemplate/index.js';

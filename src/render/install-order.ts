@@ -1,4 +1,4 @@
-import { ascending } from '../core/order.js';
+import { ascending } from '../core/collections.js';
 
 /** The order in which Helm 4.2 installs kinds. */
 const KINDS = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget

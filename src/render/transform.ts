@@ -1,6 +1,6 @@
+import { addToGroup } from '../core/collections.js';
 import { cloneJson, jsonEqual } from '../core/data/json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
-import { addToGroup } from '../core/groups.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../core/model/object.js';
 import { toKubeObject } from '../core/model/plain-data.js';
 import { formatRelease } from '../core/model/release.js';

@@ -1,7 +1,6 @@
+import { groupBy, sortedByKey } from '../core/collections.js';
 import { getOwn } from '../core/data/json.js';
-import { groupBy } from '../core/groups.js';
 import type { KubeObject } from '../core/model/object.js';
-import { sortedByKey } from '../core/order.js';
 import { BUILT_IN_KINDS } from '../generated/kinds.js';
 import { type ChartTypeSource, shapeOfChart } from './chart-values.js';
 import { type CustomKind, customKindOf } from './custom-kinds.js';

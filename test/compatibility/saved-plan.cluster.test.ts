@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { formatPlan, planDestroy } from '../../src/index.js';
-import { chartOf, deployment, project, template } from '../review/project.js';
+import { storedFile } from '../support/checkout.js';
 import { cluster, request } from '../support/cluster.js';
+import { chartOf, deployment, project, template } from '../support/review-project.js';
 import { carryOut } from '../support/stacks.js';
 
 // Pipelines keep such files between a review and an apply. Never make this one anew, nor change what it was made from:
 // a change to the format or to what the digest covers needs a new format version, and a fixture of its own.
-const saved = JSON.parse(readFileSync(new URL('./saved-plan-v1.json', import.meta.url), 'utf8'));
+const saved = JSON.parse(readFileSync(storedFile('saved-plan-v1.json'), 'utf8'));
 
 const FILES = chartOf({
   'app.yaml': deployment('app'),

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readLockFile, writeLockFile } from '../../src/fetch/lock-file.js';
 import type { Fetcher } from '../../src/fetch/types.js';
+import { storedFile } from '../support/checkout.js';
 import { failureOf } from '../support/failure.js';
 import { tempFile, tempFolder, writeFiles } from '../support/temp.js';
 import { behindPassword, filesIn, helm, packageCharts, run, serve, USER_INFO, useFreshCache } from './harness.js';
@@ -95,7 +96,7 @@ test('a request that the lock file does not cover is served, with a warning', as
 });
 
 describe('the format', () => {
-  const v1 = path.join(import.meta.dirname, 'fixtures', 'v1.lock');
+  const v1 = storedFile('v1.lock');
 
   test('version 1 is read and written byte for byte', () => {
     const file = path.join(tempFolder(), 'keelson.lock');

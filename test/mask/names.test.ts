@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { secrecyOf } from '../../src/core/model/secret-names.js';
-import { isSecretVariable } from '../../src/core/model/secret-variables.js';
+import { isSecretVariable, secrecyOf } from '../../src/core/model/secret-names.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
 import { maskValue, VALUES } from '../../src/mask/value.js';
 import { findChangedScalars } from '../../src/yaml/index.js';

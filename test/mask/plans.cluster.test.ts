@@ -1,8 +1,8 @@
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
 import { formatPlan, secret } from '../../src/index.js';
-import { base64, chartOf, project, template } from '../review/project.js';
 import { kubectlApply } from '../support/cluster.js';
+import { base64, chartOf, project, template } from '../support/review-project.js';
 
 /** Every secret below holds this, so that a part of one is noticed too. */
 const STEM = /qzjx/i;

@@ -13,6 +13,7 @@ import { saveState } from '../../src/records/state.js';
 import type { RevisionStatus } from '../../src/records/types.js';
 import { createRevision, limitHistory, listRecordHeads, updateRevision } from '../../src/records/write.js';
 import { clientFor, proxiedClient } from '../kube/clients.js';
+import { storedFile } from '../support/checkout.js';
 import { api, freshNamespace, helm3, helm4, uniqueName } from '../support/cluster.js';
 import { tempFolder } from '../support/temp.js';
 import { ALL_RIGHTS, createUser } from '../support/users.js';
@@ -296,7 +297,7 @@ describe('our state', () => {
     await api(
       'POST',
       `/api/v1/namespaces/${namespace}/secrets`,
-      JSON.parse(readFileSync(new URL('state-v1.json', import.meta.url), 'utf8')),
+      JSON.parse(readFileSync(storedFile('state-v1.json'), 'utf8')),
     );
     const { releases } = await findClaimedReleases(client, { stack: 'platform', environment: 'prod' }, [], {
       skip: (other) => other.namespace !== namespace,

@@ -1,8 +1,8 @@
 // A run that was killed may have left a hook's Job at work. Half a migration, or two at once, may be worse than none.
 
+import { groupBy } from '../../core/collections.js';
 import { objectAt, objectsAt } from '../../core/data/json.js';
 import { hasCode, KeelsonError } from '../../core/errors.js';
-import { groupBy } from '../../core/groups.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import { isHookObject, ownerOf, sameRelease } from '../../objects/ownership.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { pause } from '../../core/system/abort.js';
 import { isApiError } from '../../kube/api-error.js';

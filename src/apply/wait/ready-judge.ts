@@ -1,8 +1,9 @@
 // Brings together all that decides whether a release's object is ready, for waiting and for `status` alike.
+
+import { groupBy } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { stepsOf } from '../../core/data/field-path.js';
 import { getAt } from '../../core/data/json.js';
-import { groupBy } from '../../core/groups.js';
 import { groupOf, type KubeObject } from '../../core/model/object.js';
 import type { FieldValues, ReadinessRule } from '../../core/model/readiness-rule.js';
 import type { ClusterReader } from '../../kube/client.js';

@@ -1,6 +1,6 @@
+import { addToGroup } from '../../core/collections.js';
 import { parseExactJson } from '../../core/data/exact-json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
-import { addToGroup } from '../../core/groups.js';
 import type { ReleasePlan } from '../../core/model/plan.js';
 import { formatRelease } from '../../core/model/release.js';
 import { isError } from '../../core/problem.js';

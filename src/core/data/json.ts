@@ -87,3 +87,12 @@ export function leavesOf(value: Json | undefined, steps: Steps = []): [steps: St
   if (isJsonObject(value)) return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...steps, key]));
   return value === undefined ? [] : [[steps, value]];
 }
+
+/** `undefined` for what is no JSON. The parser's own message is dropped, since it quotes text that may be secret. */
+export function parseJson(text: string | Buffer): Json | undefined {
+  try {
+    return JSON.parse(text.toString());
+  } catch {
+    return undefined;
+  }
+}

@@ -1,4 +1,4 @@
-import { ascending } from '../order.js';
+import { ascending } from '../collections.js';
 
 /** Versions and constraints as Helm reads them (the Masterminds dialect), which is not npm's. */
 

@@ -88,3 +88,9 @@ export function isSecretLikeName(name: string): boolean {
   const secrecy = secrecyOf(name);
   return secrecy === 'certain' || secrecy === 'possible';
 }
+
+/** Whether the name of an environment variable suggests that it holds a secret. */
+export function isSecretVariable(name: string): boolean {
+  // The shell's own, which hold folders.
+  return name !== 'PWD' && name !== 'OLDPWD' && isSecretLikeName(name);
+}

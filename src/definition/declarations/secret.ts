@@ -2,7 +2,7 @@ import { stringifyExactJson } from '../../core/data/exact-json.js';
 import type { Json } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { toPlainData } from '../../core/model/plain-data.js';
-import { isSecretVariable } from '../../core/model/secret-variables.js';
+import { isSecretVariable } from '../../core/model/secret-names.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 
 const MARKED: unique symbol = Symbol.for('keelson.secrets');

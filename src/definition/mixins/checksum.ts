@@ -1,7 +1,7 @@
+import { sortedByKey } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { objectAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
-import { sortedByKey } from '../../core/order.js';
 import { sha256 } from '../../core/sha256.js';
 import type { PodSpec } from '../../generated/kubernetes.js';
 import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';

@@ -1,5 +1,5 @@
+import { groupBy } from '../../core/collections.js';
 import { KeelsonError } from '../../core/errors.js';
-import { groupBy } from '../../core/groups.js';
 import { formatRelease } from '../../core/model/release.js';
 import { isError, type Problem } from '../../core/problem.js';
 import type { Release } from '../../stack/model.js';

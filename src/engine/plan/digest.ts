@@ -1,9 +1,9 @@
 import { createHash, randomBytes, scrypt } from 'node:crypto';
 import { promisify } from 'node:util';
+import { sortedByKey } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { isJsonObject } from '../../core/data/json.js';
 import type { Plan } from '../../core/model/plan.js';
-import { sortedByKey } from '../../core/order.js';
 import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';
 import { overwrittenBy } from '../../plan/compare/overwritten.js';
 import { exceedsShown } from '../../plan/hooks/existing-objects.js';

@@ -1,5 +1,5 @@
 // Chooses the clusters in which `rollback` has something to undo.
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import type { Revision } from '../../records/types.js';

@@ -1,6 +1,6 @@
 // A namespace that is being deleted keeps its objects for a while, so a release in it looks unchanged.
 
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';

@@ -1,4 +1,5 @@
 import { isPathWithin, stepsOf } from '../../core/data/field-path.js';
+import type { PlanSummary } from '../../core/model/plan.js';
 import {
   type HookPlan,
   PLAN_FORMAT_VERSION,
@@ -18,7 +19,6 @@ import { FreshValues } from '../render/fresh-values.js';
 import type { Run } from '../runtime/run.js';
 import { problemsToShow } from '../runtime/runtime.js';
 import type { Verb } from '../runtime/verbs.js';
-import { summarise } from './summary.js';
 import type { PlannedRelease, StackChangeSet } from './types.js';
 
 /** The plan as plain data, not yet masked. */
@@ -99,4 +99,12 @@ function commandPlans({ target, changeSet }: PlannedRelease, verb: Verb): { befo
     before: [...first, ...before.flatMap((name) => plansFor(name))],
     after: after.flatMap((name) => plansFor(name)),
   };
+}
+
+export function summarise(releases: ReleasePlan[], unchanged: number): PlanSummary {
+  const summary = { create: 0, update: 0, replace: 0, delete: 0, unchanged };
+  for (const { action } of releases.flatMap(({ objects }) => objects)) {
+    summary[action === 'adopt' || action === 'move' ? 'update' : action]++;
+  }
+  return summary;
 }

@@ -1,6 +1,6 @@
+import { sortedByKey } from '../../core/collections.js';
 import { cloneJson, type JsonObject } from '../../core/data/json.js';
 import { groupOf, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
-import { sortedByKey } from '../../core/order.js';
 import type { ClusterReader, Discovery } from '../../kube/client.js';
 import { plannedApiVersions } from '../../plan/context/planned-objects.js';
 import type { PlannedObjects } from '../../plan/types.js';

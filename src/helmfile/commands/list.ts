@@ -1,4 +1,4 @@
-import { ascending } from '../../core/order.js';
+import { ascending } from '../../core/collections.js';
 import { formatColumns } from '../../core/text/columns.js';
 import type { HelmfileProject } from '../read/project.js';
 

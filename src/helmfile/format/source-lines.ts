@@ -1,4 +1,4 @@
-import { addToGroup } from '../../core/groups.js';
+import { addToGroup } from '../../core/collections.js';
 
 const COMPARED_LINES = 8;
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import { formatRelease } from '../../core/model/release.js';
 import { formatLocation } from '../../core/problem.js';
 import { compileSelectors } from '../../stack/selectors.js';

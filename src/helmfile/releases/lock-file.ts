@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { addToGroup, ascending } from '../../core/collections.js';
 import { jsonEqual, objectsAt } from '../../core/data/json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import { parseConstraint, parseVersion, satisfies } from '../../core/formats/semver.js';
-import { addToGroup } from '../../core/groups.js';
-import { ascending } from '../../core/order.js';
 import { sha256 } from '../../core/sha256.js';
 import { writeAtomically } from '../../core/system/atomic-file.js';
 import { readTextFile } from '../../core/system/text-file.js';

@@ -1,8 +1,8 @@
 import { type Dirent, existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
+import { ascending } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
-import { ascending } from '../../core/order.js';
 import { isFolder } from '../../core/system/folders.js';
 import { outputOf, tryProgramSync } from '../../core/system/program.js';
 import { decodeText, readBytes } from '../../core/system/text-file.js';

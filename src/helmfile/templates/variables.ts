@@ -1,5 +1,5 @@
 import { getOwn } from '../../core/data/json.js';
-import { isSecretVariable } from '../../core/model/secret-variables.js';
+import { isSecretVariable } from '../../core/model/secret-names.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 
 /** Reads an environment variable, and reports its value as a secret if its name suggests one. */

@@ -1,11 +1,12 @@
 // What changed in a release's objects while its own hooks ran. Our state holds it as
 // `{ <objectKey>: [{ by, path, live, rendered }] }`, with digests of the two values. No path means the whole object.
+
+import { sortedByKey } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { stepsOf } from '../../core/data/field-path.js';
 import { isJsonObject, type Json, type JsonObject, jsonEqual, objectAt, objectsAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseContent } from '../../core/model/release.js';
-import { sortedByKey } from '../../core/order.js';
 import { sha256 } from '../../core/sha256.js';
 import { valueAt } from '../../objects/paths.js';
 import type { ReleaseState } from '../../records/types.js';

@@ -1,5 +1,5 @@
+import { groupBy } from '../../core/collections.js';
 import { jsonEqual } from '../../core/data/json.js';
-import { groupBy } from '../../core/groups.js';
 import { objectKey } from '../../core/model/object.js';
 import type { FieldChange } from '../../core/model/plan.js';
 import { exceedsShown } from '../hooks/existing-objects.js';

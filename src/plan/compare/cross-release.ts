@@ -1,7 +1,7 @@
 // What can be known only by looking at all releases of a cluster together.
 
+import { groupBy } from '../../core/collections.js';
 import { jsonEqual } from '../../core/data/json.js';
-import { groupBy } from '../../core/groups.js';
 import type { Consents } from '../../core/model/consent.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';

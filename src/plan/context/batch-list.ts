@@ -1,6 +1,6 @@
 // Reads the objects of many releases together, by one list for each kind.
 import { setImmediate } from 'node:timers/promises';
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isValidLabel, labelSelector } from '../../kube/selector.js';

@@ -1,8 +1,8 @@
 import { parsePath } from '../../core/data/field-path.js';
 import { jsonEqual } from '../../core/data/json.js';
+import { once } from '../../core/memo.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseContent } from '../../core/model/release.js';
-import { once } from '../../core/once.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader, Discovery } from '../../kube/client.js';

@@ -1,8 +1,8 @@
+import { ascending } from '../../core/collections.js';
 import { jsonEqual } from '../../core/data/json.js';
 import { objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseAction } from '../../core/model/plan.js';
 import type { ChartHook, HookEvent, ReleaseContent } from '../../core/model/release.js';
-import { ascending } from '../../core/order.js';
 import type { Problem } from '../../core/problem.js';
 import type { ClusterReader } from '../../kube/client.js';
 import type { Revision } from '../../records/types.js';

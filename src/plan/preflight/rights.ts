@@ -1,7 +1,7 @@
 // Asks the server for every right that a run will need, so that none turns out to be missing halfway.
 
+import { groupBy } from '../../core/collections.js';
 import { getAt, objectsAt, stringAt } from '../../core/data/json.js';
-import { groupBy } from '../../core/groups.js';
 import { Memo } from '../../core/memo.js';
 import { groupOf, type KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import { type Consents, consentFlag, isConsented } from '../../core/model/consent.js';
 import { type ObjectRef, objectKey } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';

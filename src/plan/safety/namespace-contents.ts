@@ -1,6 +1,6 @@
+import { ascending } from '../../core/collections.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
-import { ascending } from '../../core/order.js';
 import { isApiError } from '../../kube/api-error.js';
 import { ownerOf } from '../../objects/ownership.js';
 import { recordKind } from '../../records/driver.js';

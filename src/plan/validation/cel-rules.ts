@@ -1,9 +1,9 @@
 // A CRD's rules in CEL. One that needs a function of Kubernetes' own libraries is left to the server.
 import { Environment, EvaluationError } from '@marcbachmann/cel-js';
+import { ascending } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { attempt } from '../../core/errors.js';
-import { ascending } from '../../core/order.js';
 import { memberSchema } from '../../objects/crd-schema.js';
 import type { FieldError } from '../../objects/field-error.js';
 import { matchesPattern } from './patterns.js';

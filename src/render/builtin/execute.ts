@@ -1,6 +1,6 @@
+import { ascending } from '../../core/collections.js';
 import { isJsonObject, type Json, type JsonObject, mapValues } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { ascending } from '../../core/order.js';
 import { formatMebibytes } from '../../core/text/units.js';
 import {
   type CallLog,

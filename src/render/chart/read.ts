@@ -1,8 +1,8 @@
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { ascending } from '../../core/collections.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
 import type { ChartFile } from '../../core/model/release.js';
-import { ascending } from '../../core/order.js';
 import { isFolder, isWithin } from '../../core/system/folders.js';
 import { decodeText, readBytes, readTextFile } from '../../core/system/text-file.js';
 import { formatMebibytes } from '../../core/text/units.js';

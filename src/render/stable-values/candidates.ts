@@ -1,5 +1,5 @@
+import { addToGroup, groupBy } from '../../core/collections.js';
 import { isJsonObject, type Json, jsonEqual } from '../../core/data/json.js';
-import { addToGroup, groupBy } from '../../core/groups.js';
 import type { EarlierTexts } from './earlier.js';
 import { isSecretData, placeOf } from './fields.js';
 import { type Call, partsOf } from './generators.js';

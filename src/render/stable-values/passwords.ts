@@ -1,5 +1,5 @@
+import { addToGroup } from '../../core/collections.js';
 import { stringAt } from '../../core/data/json.js';
-import { addToGroup } from '../../core/groups.js';
 import { isSecretLikeName } from '../../core/model/secret-names.js';
 import type { Document } from '../documents.js';
 import { encodeData, isSecretData, placeOf, textAt } from './fields.js';

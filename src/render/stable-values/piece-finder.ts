@@ -1,4 +1,4 @@
-import { addToGroup } from '../../core/groups.js';
+import { addToGroup } from '../../core/collections.js';
 
 export const START_LENGTH = 4;
 /** An index costs about as much as this many searches. */

@@ -1,4 +1,4 @@
-import { groupBy } from '../../core/groups.js';
+import { groupBy } from '../../core/collections.js';
 import type { GeneratedChange, Renewal } from '../types.js';
 import { type Field, isSecretData, placeOf, sameObject } from './fields.js';
 import type { Address, Memory } from './memory.js';

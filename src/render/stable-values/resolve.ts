@@ -1,5 +1,5 @@
+import { groupBy } from '../../core/collections.js';
 import { type Json, jsonEqual, stringAt } from '../../core/data/json.js';
-import { groupBy } from '../../core/groups.js';
 import type { Answer, GeneratorCall } from '../builtin/execute.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { GeneratedChange } from '../types.js';

@@ -1,4 +1,4 @@
-import { addToGroup } from '../../core/groups.js';
+import { addToGroup } from '../../core/collections.js';
 import { type Call, escapePattern, isPem, PEM_SHAPE, partsOf, shapeOf } from './generators.js';
 import { pieceFinder, START_LENGTH } from './piece-finder.js';
 

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
+import { addToGroup } from '../../core/collections.js';
 import { formatPath } from '../../core/data/field-path.js';
 import { getOwn, isJsonObject } from '../../core/data/json.js';
-import { addToGroup } from '../../core/groups.js';
 import type { Problem } from '../../core/problem.js';
 import { nearest } from '../../core/text/suggest.js';
 import {

@@ -1,0 +1,103 @@
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { runProgram } from '../../../src/core/system/program.js';
+import { parseYaml } from '../../../src/yaml/index.js';
+import { filesIn, serve } from '../../fetch/harness.js';
+import { programs } from '../../support/programs.js';
+import { tempFolder, writeFiles } from '../../support/temp.js';
+import { ends, ours, project, succeeds, theirs, yaml } from '../helmfile/tools.js';
+
+const MANIFEST = 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: published\n';
+
+/** A chart repository on loopback, which also serves `install.yaml`. */
+async function repository() {
+  const folder = tempFolder({ 'install.yaml': MANIFEST });
+  const { url } = await serve(filesIn(folder));
+  const cwd = project({ 'echo/templates/echo.yaml': MANIFEST.replace('published', 'v{{ .Chart.Version }}') });
+  async function publish(...versions: string[]) {
+    for (const version of versions) {
+      await runProgram(programs.helm4, ['package', 'echo', '--version', version, '-d', folder], { cwd });
+    }
+    await runProgram(programs.helm4, ['repo', 'index', folder]);
+  }
+  return { url, folder, publish };
+}
+
+/** With an empty cache, as on another machine. */
+const afresh = (cwd: string, line: string) => ours(cwd, line.split(' '), { HOME: tempFolder() });
+
+const pinsOf = (cwd: string) =>
+  parseYaml(readFileSync(path.join(cwd, 'keelson.lock'), 'utf8')).pins.map(({ kind, version }) => version ?? kind);
+
+const stackFile = (body: string) =>
+  `import { chart, defineStack, helmfile, manifests } from 'keelson';\nexport default defineStack({ ${body} });`;
+
+test('a chart and a URL are pinned for each environment, and the pins are obeyed', async () => {
+  const { url, folder, publish } = await repository();
+  await publish('1.0.0', '2.0.0');
+  const cwd = tempFolder({
+    'keelson.config.ts':
+      stackFile(`environments: { default: { config: { range: '^2' } }, prod: { config: { range: '^1' } } },
+  releases: ({ config }) => [
+    chart({ name: 'web', chart: 'echo', repo: '${url}', version: config.range }),
+    manifests({ name: 'vendor', files: ['${url}/install.yaml'] }),
+  ]`),
+  });
+  await succeeds(afresh(cwd, 'lock -e prod'));
+  await succeeds(afresh(cwd, 'lock -e default'));
+  expect(pinsOf(cwd)).toEqual(['1.0.0', '2.0.0', 'file']);
+
+  await publish('1.1.0');
+  expect(await afresh(cwd, 'render -e prod')).toMatchObject({ stdout: expect.stringContaining('v1.0.0'), stderr: '' });
+  writeFiles(folder, { 'install.yaml': `${MANIFEST}data: { swapped: "yes" }\n` });
+  expect((await ends(1, afresh(cwd, 'render -e prod'))).stderr).toContain('install.yaml');
+  await succeeds(afresh(cwd, 'lock -e prod'));
+  expect((await succeeds(afresh(cwd, 'render -e prod'))).stdout).toMatch(/v1\.1\.0.*swapped/s);
+});
+
+test('with one environment, a pin that nothing asks for goes', async () => {
+  const { url, publish } = await repository();
+  await publish('1.0.0', '2.0.0');
+  const cwd = tempFolder();
+  for (const range of ['^1', '^2']) {
+    const releases = `[chart({ name: 'web', chart: 'echo', repo: '${url}', version: '${range}' })]`;
+    writeFiles(cwd, { 'keelson.config.ts': stackFile(`environments: { dev: {} }, releases: ${releases}`) });
+    await succeeds(afresh(cwd, 'lock'));
+  }
+  expect(pinsOf(cwd)).toEqual(['2.0.0']);
+});
+
+test("a lock under --kube-context keeps the pins of the environment's other clusters", async () => {
+  const { url, publish } = await repository();
+  await publish('1.0.0', '2.0.0');
+  const web = (context, range) =>
+    `chart({ name: 'web', context: '${context}', chart: 'echo', repo: '${url}', version: '${range}' })`;
+  const cwd = tempFolder({ 'keelson.config.ts': stackFile(`releases: [${web('eu', '^1')}, ${web('us', '^2')}]`) });
+  await succeeds(afresh(cwd, 'lock'));
+  await succeeds(afresh(cwd, 'lock --kube-context eu'));
+  expect(pinsOf(cwd)).toEqual(['1.0.0', '2.0.0']);
+});
+
+test('deps pins what both tools then render, also from within helmfile()', async () => {
+  const { url, publish } = await repository();
+  await publish('1.0.0');
+  const cwd = tempFolder({
+    'helmfile.yaml': yaml({
+      repositories: [{ name: 'shop', url }],
+      releases: [{ name: 'web', chart: 'shop/echo', version: '^1' }],
+    }),
+  });
+  const pinned = { stdout: expect.stringContaining('v1.0.0'), stderr: '' };
+  await succeeds(afresh(cwd, 'deps'));
+  await publish('1.1.0');
+  expect(await afresh(cwd, 'template')).toMatchObject(pinned);
+  expect((await succeeds(theirs(cwd, ['template']))).stdout).toContain('v1.0.0');
+
+  writeFiles(cwd, { 'keelson.config.ts': stackFile('releases: [helmfile({})]') });
+  await succeeds(afresh(cwd, 'lock'));
+  expect(await afresh(cwd, 'template')).toMatchObject(pinned);
+
+  await succeeds(afresh(cwd, 'deps -f helmfile.yaml'));
+  expect((await succeeds(afresh(cwd, 'template'))).stdout).toContain('v1.1.0');
+});
