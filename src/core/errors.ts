@@ -1,4 +1,5 @@
 import type { Location, Problem } from './problem.js';
+import type { ProblemCode } from './problem-codes.js';
 
 export interface KeelsonErrorOptions extends Location {
   /** The way out. */
@@ -12,14 +13,14 @@ export interface KeelsonErrorOptions extends Location {
 export class KeelsonError extends Error {
   override readonly name = 'KeelsonError';
   /** Stable and in kebab case, such as `cluster-unreachable`. */
-  readonly code: string;
+  readonly code: ProblemCode;
   readonly hint?: string;
   readonly file?: string;
   readonly line?: number;
   readonly column?: number;
   readonly problems: Problem[];
 
-  constructor(code: string, message: string, options: KeelsonErrorOptions = {}) {
+  constructor(code: ProblemCode, message: string, options: KeelsonErrorOptions = {}) {
     super(message, options.cause === undefined ? undefined : { cause: options.cause });
     this.code = code;
     this.hint = options.hint;
@@ -30,7 +31,7 @@ export class KeelsonError extends Error {
   }
 }
 
-export function hasCode<Code extends string>(error: unknown, code: Code): error is KeelsonError & { code: Code } {
+export function hasCode<Code extends ProblemCode>(error: unknown, code: Code): error is KeelsonError & { code: Code } {
   return error instanceof KeelsonError && error.code === code;
 }
 

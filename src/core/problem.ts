@@ -1,3 +1,5 @@
+import type { ProblemCode } from './problem-codes.js';
+
 /** A place in a file. Lines and columns count from 1. */
 export interface Location {
   file?: string;
@@ -9,7 +11,7 @@ export interface Location {
 export interface Problem extends Location {
   severity: 'error' | 'warning' | 'notice';
   /** Stable and in kebab case, such as `unused-value`. */
-  code: string;
+  code: ProblemCode;
   message: string;
   /** The way out. */
   hint?: string;

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import type { ProblemCode } from '../core/problem-codes.js';
 import { formatMebibytes } from '../core/text/units.js';
 import { displayUrl } from './address.js';
 
@@ -16,7 +17,7 @@ export function isBrokenOff(error: unknown): boolean {
 export function transportError(url: URL, cause: unknown): KeelsonError {
   if (cause instanceof KeelsonError) return cause;
   const code = systemCodeOf(cause) ?? '';
-  const failure = (kind: string, reason: string, hint: string) =>
+  const failure = (kind: ProblemCode, reason: string, hint: string) =>
     new KeelsonError(kind, `cannot download ${displayUrl(url)}: ${reason}`, { hint });
 
   if (code === 'ERR_BUFFER_TOO_LARGE') return tooLarge(url);

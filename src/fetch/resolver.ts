@@ -65,7 +65,7 @@ export class Resolver {
       message: `${describe(request)} is not pinned${stale && `: the lock file's pin is for ${stale}`}`,
       hint: 'run `keelson lock`',
       file: this.options.lockFile,
-    };
+    } as const;
     this.options.onEvent?.({ type: 'problem', problem: { severity: 'warning', ...problem } });
     return undefined;
   }

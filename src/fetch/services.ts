@@ -1,3 +1,4 @@
+import type { ProblemCode } from '../core/problem-codes.js';
 import type { Cache } from './cache.js';
 import type { Http } from './http.js';
 import type { FetcherOptions } from './types.js';
@@ -6,5 +7,5 @@ import type { FetcherOptions } from './types.js';
 export interface Services extends Pick<FetcherOptions, 'secrets' | 'signal'> {
   cache: Cache;
   http: Http;
-  warn(problem: { code: string; message: string; hint: string }): void;
+  warn(problem: { code: ProblemCode; message: string; hint: string }): void;
 }

@@ -1,3 +1,4 @@
+import type { ProblemCode } from '../core/problem-codes.js';
 import type { ByteString } from './bytes.js';
 import type { Value } from './values.js';
 
@@ -60,6 +61,6 @@ export class SyntaxFault {
   constructor(
     readonly message: string,
     readonly at: number,
-    readonly code = 'template-syntax',
+    readonly code: ProblemCode = 'template-syntax',
   ) {}
 }

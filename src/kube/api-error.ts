@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
+import type { ProblemCode } from '../core/problem-codes.js';
 
 /** One finding of the server's validation. */
 interface ApiCause {
@@ -10,7 +11,12 @@ interface ApiCause {
   message: string;
 }
 
-const CODES: Record<number, string> = { 403: 'forbidden', 404: 'not-found', 409: 'conflict', 422: 'invalid-object' };
+const CODES: Record<number, ProblemCode> = {
+  403: 'forbidden',
+  404: 'not-found',
+  409: 'conflict',
+  422: 'invalid-object',
+};
 
 /** The API server refused a request. Its texts may echo values, so they must be masked like any output. */
 export class ApiError extends KeelsonError {

@@ -2,13 +2,14 @@ import { formatPath, type PathStep } from '../core/data/field-path.js';
 import type { Json } from '../core/data/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import type { Problem } from '../core/problem.js';
+import type { ProblemCode } from '../core/problem-codes.js';
 import type { FieldError } from '../objects/field-error.js';
 import { readServerPath } from '../objects/paths.js';
 import { isQuantity } from '../objects/quantity.js';
 import { holdsQuantity, trailOf } from '../objects/server-defaults.js';
 
 export interface Finding {
-  code: string;
+  code: ProblemCode;
   /** What is the matter, without the object's name. */
   text: string;
   hint?: string;

@@ -6,6 +6,7 @@ import { leavesOf, mapValues, objectAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../core/model/object.js';
 import { isError, type Problem } from '../core/problem.js';
+import type { ProblemCode } from '../core/problem-codes.js';
 import { type MergedValues, originOf } from './values/layers.js';
 import { plainValues } from './values/tree.js';
 
@@ -23,7 +24,7 @@ const FORMS = [
     what: 'holds a ref+ reference that nothing resolves',
     hint: 'vals resolves those in the `values` of a helmfile or stack file, but not in remote files of a stack, flags or manifests',
   },
-];
+] as const;
 
 const formOf = (text: unknown) =>
   typeof text === 'string' ? FORMS.find(({ pattern }) => pattern.test(text)) : undefined;
@@ -32,7 +33,7 @@ const formOf = (text: unknown) =>
 const isSopsDocument = (text: string) => /\bmac"?[:=] ?"?ENC\[/.test(text);
 
 /** Custom resources, since an operator may be what resolves them. For sops, that takes the file's metadata. */
-function isForOperator(object: KubeObject, code: string): boolean {
+function isForOperator(object: KubeObject, code: ProblemCode): boolean {
   const group = groupOf(object.apiVersion);
   const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
   return isCustom && (code !== 'encrypted-values' || stringAt(object, 'sops', 'mac') !== undefined);

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import type { ProblemCode } from '../core/problem-codes.js';
 import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH, MAX_YAML_NODES } from './limits.js';
 
 export interface YamlSource {
@@ -15,7 +16,7 @@ interface Mark {
 }
 
 export interface Fault {
-  code?: string;
+  code?: ProblemCode;
   cause: string;
   hint: string;
 }

@@ -4,6 +4,7 @@ import { formatPath } from '../../core/data/field-path.js';
 import { isJsonObject } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import type { Location, Problem } from '../../core/problem.js';
+import type { ProblemCode } from '../../core/problem-codes.js';
 import { suggest } from '../../core/text/suggest.js';
 
 type Path = (string | number)[];
@@ -61,7 +62,7 @@ function innermost(issue: v.BaseIssue<unknown>, above: Path): { issue: v.BaseIss
   return deeper.length > 0 ? deeper.flatMap((inner) => innermost(inner, path)) : [{ issue, path }];
 }
 
-function explain(issue: v.BaseIssue<unknown>, path: Path): { code: string; complaint: string; hint: string } {
+function explain(issue: v.BaseIssue<unknown>, path: Path): { code: ProblemCode; complaint: string; hint: string } {
   const name = formatPath(path) || 'its argument';
   const known = typeof issue.requirement === 'function' ? knownKeys.get(issue.requirement) : undefined;
   if (known) {

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import type { Location } from '../../core/problem.js';
+import type { ProblemCode } from '../../core/problem-codes.js';
 import type { KeyLocator } from '../../yaml/index.js';
 
 type Step = string | number;
@@ -26,7 +27,7 @@ export class Place {
     };
   }
 
-  error(code: string, message: string, hint: string): KeelsonError {
+  error(code: ProblemCode, message: string, hint: string): KeelsonError {
     return new KeelsonError(code, message, { ...this.location, hint });
   }
 }

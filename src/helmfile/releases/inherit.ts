@@ -1,4 +1,5 @@
 import { getOwn } from '../../core/data/json.js';
+import type { ProblemCode } from '../../core/problem-codes.js';
 import { suggest } from '../../core/text/suggest.js';
 import { isUnset, mergeFields } from '../format/merge-specs.js';
 import type { Place } from '../format/place.js';
@@ -94,7 +95,7 @@ function warnOfSurprise(
 ): void {
   const own = getOwn<unknown>(release, key);
   const subject = `release "${release.name}" has ${key}: ${value}`;
-  const warn = (code: string, message: string) => {
+  const warn = (code: ProblemCode, message: string) => {
     const hint = `this is how helmfile reads it; take ${key} out of the template "${template}"`;
     context.report({ severity: 'warning', code, message, hint, ...release.place.at(key).location });
   };

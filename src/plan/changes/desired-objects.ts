@@ -181,7 +181,7 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Pl
   if (namespace === request.release.namespace) return [];
   if (desired.has(namespaceKey(namespace)) || expected.has(namespaceKey(namespace))) return [];
   const hint = "create it, render it in this release, or name the release that brings it in this one's `needs`";
-  const finding = { code: 'namespace-missing', text: `the namespace ${namespace} does not exist`, hint };
+  const finding = { code: 'namespace-missing', text: `the namespace ${namespace} does not exist`, hint } as const;
   return [(request.settings.allowUnknownKinds ? objectWarning : objectError)(refOf(object), finding)];
 }
 

@@ -103,7 +103,7 @@ async function verifyDelete(change: ObjectChange, { reader, earlier }: PlanConte
       code: 'delete-refused',
       text: error.serverMessage,
       hint: 'apply fails here unless that changes by then',
-    };
+    } as const;
     return { ...change, verification: 'unavailable', problems: [objectWarning(change.ref, finding)] };
   }
 }

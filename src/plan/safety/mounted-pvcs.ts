@@ -10,7 +10,7 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isKind, podSpecOf } from '../../objects/kinds.js';
 import { ownerOf } from '../../objects/ownership.js';
 import type { PlanContext } from '../context/context.js';
-import { objectError, objectWarning } from '../problems.js';
+import { type Finding, objectError, objectWarning } from '../problems.js';
 import type { Mount, ObjectChange, ReleaseChangeSet } from '../types.js';
 
 const MAX_PODS_NAMED = 5;
@@ -45,7 +45,7 @@ export function namePods(pods: readonly KubeObject[]): string {
   return `${names.join(', ')}${more}`;
 }
 
-function mountedFinding(pods: readonly KubeObject[] | undefined) {
+function mountedFinding(pods: readonly KubeObject[] | undefined): Finding {
   if (!pods) {
     const text = 'would stay Terminating if a pod mounts it, and your rights do not allow listing pods';
     return { code: 'mounts-unchecked', text, hint: 'ask for the right to list pods in its namespace' };
