@@ -36,12 +36,12 @@ export { type ReleaseReadiness, type WaitOptions, wait } from './engine/inspect/
 export { load } from './engine/load/load.js';
 export {
   type DestroyOptions,
-  type PreparedPlan,
   plan,
   planDestroy,
   planRollback,
   type RollbackOptions,
 } from './engine/plan/plan.js';
+export type { PreparedPlan } from './engine/plan/prepared-plan.js';
 export { type LockResult, lock } from './engine/render/pin-charts.js';
 export { type ReleaseOutput, type RenderOptions, type RenderOutput, render } from './engine/render/render.js';
 export { type RenderedFolder, type RenderFolderOptions, renderToFolder } from './engine/render/render-files.js';

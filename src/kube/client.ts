@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../core/data/json.js';
 import type { KubeObject, ObjectRef } from '../core/model/object.js';
+import type { Batches } from './batches.js';
 
 export interface KubeVersion {
   gitVersion: string;
@@ -154,6 +155,7 @@ export interface ClusterReader {
   /** Ask before a dry run of any kind that is not built in. */
   offersDryRun(type: Pick<Query, 'apiVersion' | 'kind'>): Promise<boolean>;
   readonly dryRun: ObjectWriter;
+  readonly batches: Batches;
 }
 
 export type WatchEvent =

@@ -3,6 +3,7 @@ import type { KubeObject, ObjectRef } from '../core/model/object.js';
 import { untilAborted } from '../core/system/abort.js';
 import { unlessAbsent } from './absence.js';
 import { isApiError } from './api-error.js';
+import { Batches } from './batches.js';
 import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';
 import { acceptFor, callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
 import { buildPath, versionSegments } from './paths.js';
@@ -25,6 +26,7 @@ export function createReader(endpoint: Endpoint): ClusterReader {
     server: access.server,
     namespace: access.namespace,
     requests: requester.counts,
+    batches: new Batches(),
     version: () => untilAborted(discovery.version(), signal),
     discover: (options) => untilAborted(discovery.discover(options?.refresh), signal),
     get: (ref, options = {}) => getObject(endpoint, ref, options),

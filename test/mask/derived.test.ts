@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { projectOf } from '../../src/engine/runtime/runtime.js';
+import { runtimeOf } from '../../src/engine/runtime/runtime.js';
 import { load, render, secret, values } from '../../src/index.js';
 import { base64 } from '../support/base64.js';
 import { loadSpec } from '../support/stacks.js';
@@ -30,7 +30,7 @@ async function compute(action: string) {
   const stack = await loadSpec({ namespace: 'shop', releases: [{ name: 'web', objects, values: [GIVEN] }] });
   const { releases } = await render(stack);
   const text = releases[0].objects.find(({ kind }) => kind === 'ConfigMap').data.out;
-  return { text, masked: projectOf(stack).secrets.maskText(text) };
+  return { text, masked: runtimeOf(stack).secrets.maskText(text) };
 }
 
 test.each([

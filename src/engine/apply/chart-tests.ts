@@ -2,12 +2,12 @@ import { runTests } from '../../apply/release/chart-tests.js';
 import type { Consent } from '../../core/model/consent.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { readRecords } from '../../records/history.js';
 import { runPrepareHooks } from '../hooks/command-hooks.js';
 import { notInstalled } from '../inspect/status.js';
-import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
+import { learnSecretsOrWarn } from '../runtime/known-secrets.js';
 import { underLock } from '../runtime/lease.js';
 import type { RunOptions } from '../runtime/options.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
@@ -49,16 +49,14 @@ export function runChartTests(stack: LoadedStack, options: ChartTestOptions = {}
 
 async function testRelease(target: Target, { logs, allowDataLoss, takeOwnership }: ChartTestOptions, run: Run) {
   const { context, settings } = target;
-  const { secrets } = run.runtime;
   const client = run.clusters.client(context);
   const readInstalled = async () => {
-    const records = await readRecords(client.reader, idOf(target));
+    const records = await readReleaseRecords(target, run);
     const [revision] = records.active;
     if (!revision) throw notInstalled(target);
-    recallSecrets(records, secrets);
     return { records, revision };
   };
-  // First without the lock, which has no place to go where the namespace is missing.
+  // Read once without the Lease, which cannot be created if the namespace is missing.
   if (!(await readInstalled()).revision.hooks.some(({ events }) => events.includes('test'))) return { tests: [] };
   return underLock(target, run, async (signal) => {
     const { records, revision } = await readInstalled();

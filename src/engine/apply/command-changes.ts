@@ -1,15 +1,16 @@
-// What a release's own commands change in its objects is theirs, and no edit by hand.
+// Records what a release's own hook commands change in its objects, so that plans do not take it for a hand edit.
+
 import { observationsBetween, takeSnapshot } from '../../apply/hooks/edits.js';
 import { KeelsonError } from '../../core/errors.js';
 import { objectKey } from '../../core/model/object.js';
 import { sameContent } from '../../objects/content.js';
 import { type Observation, withHookChanges } from '../../plan/changes/hook-edits.js';
-import { readRecords } from '../../records/history.js';
 import { saveState } from '../../records/state.js';
 import type { CommandEvent } from '../../stack/model.js';
 import { hooksFor } from '../hooks/command-hooks.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { underLock } from '../runtime/lease.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import type { Run } from '../runtime/run.js';
 import { problemsOfFailure } from '../runtime/targets.js';
 
@@ -24,7 +25,7 @@ export async function watchCommands(
 ): Promise<string[]> {
   const { target, changeSet } = planned;
   const { reader } = run.clusters.client(target.context);
-  // The commands must run in any case, and the worst that follows is that a plan shows their changes.
+  // The commands must run even if their changes cannot be recorded. At worst, the next plan shows them as drift.
   const warn = (error: unknown) => {
     if (run.signal?.aborted) return undefined;
     if (!(error instanceof KeelsonError)) throw error;
@@ -47,10 +48,10 @@ export async function watchCommands(
   return changed.filter((change) => sameContent(change.live, before.get(change))).map(({ ref }) => objectKey(ref));
 }
 
-function remember({ target, changeSet }: PlannedRelease, seen: Observation[], time: 'before' | 'after', run: Run) {
+function remember({ target }: PlannedRelease, seen: Observation[], time: 'before' | 'after', run: Run) {
   const client = run.clusters.client(target.context);
   return underLock(target, run, async () => {
-    const { last, state = { claims: [] } } = await readRecords(client.reader, changeSet.release);
+    const { last, state = { claims: [] } } = await readReleaseRecords(target, run);
     const next = withHookChanges(state, seen, { by: 'command', time });
     if (last && next !== state) await saveState(client, last, next);
   });

@@ -15,14 +15,14 @@ import { runRelease } from './release.js';
 
 /** Uninstalls each release after the pruned releases that need it. */
 export class Uninstalls {
-  readonly #rollout: ApplyProgress;
+  readonly #progress: ApplyProgress;
   readonly #run: Run;
   readonly #limit: LimitFunction;
   readonly #dependents: Map<Target, Target[]>;
   readonly #started = new Map<Target, Promise<boolean>>();
 
   constructor(progress: ApplyProgress, run: Run) {
-    this.#rollout = progress;
+    this.#progress = progress;
     this.#run = run;
     this.#limit = pLimit(run.concurrency);
     this.#dependents = findPrunedDependents(progress, run);
@@ -50,13 +50,13 @@ export class Uninstalls {
     const dependents = this.#dependents.get(target) ?? [];
     const succeeded = await allEnded(dependents.map((one) => this.uninstall(one)));
     const left = dependents[succeeded.indexOf(false)];
-    if (!left || this.#run.signal?.aborted) return this.#limit(runRelease, target, this.#rollout, this.#run);
-    this.#rollout.skip(target, `${formatRelease(left)} has to be uninstalled first, and is still there`);
+    if (!left || this.#run.signal?.aborted) return this.#limit(runRelease, target, this.#progress, this.#run);
+    this.#progress.skip(target, `${formatRelease(left)} has to be uninstalled first, and is still there`);
     return false;
   }
 }
 
-/** The leaving releases that must outlive an upgrade, which deletes an object whose finalizer may be theirs to remove. */
+/** The releases whose uninstall must wait for the upgrades, because they may have to remove a deleted object's finalizer. */
 export function neededByDeletes(leaving: PlannedRelease[], upgrades: PlannedRelease[], run: Run): PlannedRelease[] {
   const deleting = upgrades.filter(({ changeSet }) => changeSet.objectChanges.some(awaitsController));
   const mayNeed = (release: PlannedRelease, { target }: PlannedRelease) =>
@@ -92,9 +92,9 @@ function findPrunedDependents({ stackChanges }: ApplyProgress, run: Run): Map<Ta
     const needs = target.declared ? [] : storedNeeds(release, run);
     const needed = leaving.filter((other) => needs?.some((need) => isNeed(need, target, other.target)));
     needed.forEach(enter);
-    // Where none were stored, it may need whatever was installed before it.
+    // If no `needs` were stored, it may need any release that was installed before it.
     const mayNeed = (other: Target) =>
-      isSameCluster(target, other) && (!other.declared || stackChanges.verb === 'destroy');
+      isSameCluster(target, other) && (!other.declared || stackChanges.verb.removesAll);
     const others = needs ? needed.map((other) => other.target) : [...dependents.keys()].filter(mayNeed);
     for (const other of others) dependents.get(other)?.push(target);
     dependents.set(target, []);

@@ -14,7 +14,7 @@ export interface ReleaseResult {
   problems: Problem[];
 }
 
-/** An account of what was and was not done. */
+/** A summary of what was and was not done. */
 export interface ApplyResult {
   /** False if any release failed, was rolled back or was skipped. */
   succeeded: boolean;

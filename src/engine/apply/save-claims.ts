@@ -1,14 +1,15 @@
 // Keeps a stack's claim on a release up to date.
+
 import { jsonEqual } from '../../core/data/json.js';
-import { readRecords } from '../../records/history.js';
 import { saveState } from '../../records/state.js';
 import type { Claim, Need, ReleaseState } from '../../records/types.js';
 import type { Release } from '../../stack/model.js';
 import type { PlannedRelease } from '../plan/types.js';
-import { claimOf, sameClaim, splitClaims } from '../runtime/claims.js';
+import { claimOf, otherClaims, sameClaim, splitClaims } from '../runtime/claims.js';
 import { underLock } from '../runtime/lease.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import type { Run } from '../runtime/run.js';
-import { idOf, type Target } from '../runtime/targets.js';
+import { problemsOfFailure, type Target } from '../runtime/targets.js';
 
 /** The claims of a release once this stack has deployed it. */
 export function claimsAfterDeploy({ declared }: Target, state: ReleaseState | undefined, run: Run): Claim[] {
@@ -30,14 +31,14 @@ function needsOf(declared: Release, { runtime, clusters }: Run): Need[] {
 }
 
 /**
- * A named stack claims even a release that it has nothing to do to, or another environment that shares the release
- * could prune it from under this one. And it gives up its claim on a release that stays only for the others.
+ * A named stack also claims a release that has no changes. Otherwise another environment that shares the release could
+ * prune it. The stack gives up its claim on a release that stays installed only because others claim it.
  */
 export async function updateClaims(planned: PlannedRelease, run: Run): Promise<void> {
   const { target, changeSet } = planned;
   if (!changedClaims(planned, run)) return;
   await underLock(target, run, async () => {
-    const records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
+    const records = await readReleaseRecords(target, run);
     await updateClaimsUnderLock({ ...planned, changeSet: { ...changeSet, records } }, run);
   });
 }
@@ -57,8 +58,29 @@ function changedClaims({ target, intent, changeSet }: PlannedRelease, run: Run):
     return own.length > 0 && foreign.length > 0 ? foreign : undefined;
   }
   const claims = claimsAfterDeploy(target, state, run);
-  // That a release needs nothing is not worth a write of its own.
-  const spelled = (all: Claim[]) =>
+  // Missing `needs` and empty `needs` count as equal, so that this difference alone causes no write.
+  const comparable = (all: Claim[]) =>
     all.map(({ needs = [] }) => needs.map(({ name, namespace = '', context = '' }) => [context, namespace, name]));
-  return intent.type === 'deploy' && !jsonEqual(spelled(claims), spelled(state?.claims ?? [])) ? claims : undefined;
+  return intent.type === 'deploy' && !jsonEqual(comparable(claims), comparable(state?.claims ?? []))
+    ? claims
+    : undefined;
+}
+
+/** Leaves a release that this stack no longer declares to the others that claim it. */
+export async function withdrawClaim(target: Target, run: Run): Promise<void> {
+  const client = run.clusters.client(target.context);
+  const withdrawing = underLock(target, run, async () => {
+    const { last, state } = await readReleaseRecords(target, run);
+    const claims = otherClaims(state, claimOf(run.runtime));
+    // The last claim stays, so that the release is still reported.
+    if (last && state && claims.length > 0) await saveState(client, last, { ...state, claims });
+  });
+  // The releases are applied by now. A claim that stays loses nothing, and the next run reports it again.
+  await withdrawing.catch((error) => {
+    if (run.signal?.aborted) return;
+    for (const problem of problemsOfFailure(target, error, run)) {
+      const message = `the claim is not given up: ${problem.message}`;
+      run.emit({ type: 'problem', problem: { ...problem, severity: 'warning', message } });
+    }
+  });
 }

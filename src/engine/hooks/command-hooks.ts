@@ -3,7 +3,7 @@ import { formatRelease } from '../../core/model/release.js';
 import { tryProgram } from '../../core/system/program.js';
 import type { CommandEvent, CommandHook, Release } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
-import { aimAtCluster } from './kubeconfig.js';
+import { hookEnvironment } from './kubeconfig.js';
 
 export interface HookCall {
   name: CommandEvent;
@@ -17,13 +17,13 @@ export function hooksFor(hooks: CommandHook[] | undefined, ...events: CommandEve
   return hooks?.filter((hook) => events.some((event) => hook.events.includes(event))) ?? [];
 }
 
-/** Runs the hook commands of a release, or with none given the stack's own, for one event. Says whether any ran. */
+/** Runs the hook commands of one event: those of a release, or else the stack's own. Says whether any ran. */
 export async function runCommandHooks(release: Release | undefined, call: HookCall, run: Run): Promise<boolean> {
   const { stack, options } = run.runtime;
   const hooks = hooksFor((release ?? stack).hooks, call.name);
   if (hooks.length === 0) return false;
   const context = release ? release.context : (options.kubeContext ?? onlyContext(stack.releases));
-  const cluster = aimAtCluster({ context, event: call.name, ofRelease: release !== undefined }, run);
+  const cluster = hookEnvironment({ context, event: call.name, ofRelease: release !== undefined }, run);
   try {
     for (const hook of hooks) await runHook(hook, { release, call, env: cluster.env }, run);
     return true;
@@ -48,15 +48,15 @@ export async function runPrepareHooks(releases: Release[], command: string, run:
   for (const release of releases) {
     if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
   }
-  runtime.deferredCleanups.set(runtime.stack, () =>
-    runCommandHooks(undefined, { name: 'cleanup', command, error: runtime.failure }, run),
+  runtime.cleanups.deferForStack(() =>
+    runCommandHooks(undefined, { name: 'cleanup', command, error: runtime.cleanups.failure }, run),
   );
 }
 
 /** Leaves the `cleanup` hooks of releases for `close`. */
 export function deferCleanupHooks(releases: Release[], command: string, run: Run): void {
   for (const release of releases) {
-    run.runtime.deferredCleanups.set(release, () => runCommandHooks(release, { name: 'cleanup', command }, run));
+    run.runtime.cleanups.defer(release, () => runCommandHooks(release, { name: 'cleanup', command }, run));
   }
 }
 
@@ -76,7 +76,7 @@ async function runHook(
   run: Run,
 ): Promise<void> {
   const [command = '', ...args] = hook.commandFor(call);
-  // What tidies up must also run after an interrupt.
+  // Hooks that clean up must also run after an interrupt.
   const signal = call.name === 'cleanup' || call.name === 'postsync' ? undefined : run.signal;
   const { exitCode, stdout, stderr } = await tryProgram(command, args, { cwd: hook.cwd, env, signal });
   const source = `${call.name} hook "${hook.name}"${release ? ` of ${formatRelease(release)}` : ''}`;
@@ -85,7 +85,7 @@ async function runHook(
   const output = [hook.showLogs ? '' : stdout, stderr].map((text) => text.trim()).filter(Boolean);
   throw new KeelsonError('hook-failed', [`the ${source} failed with exit code ${exitCode}`, ...output].join('\n'), {
     ...release?.declaredAt,
-    hint: `mend the hook, or what its command \`${command}\` complains of`,
+    hint: `fix the hook, or the error that its command \`${command}\` reports`,
   });
 }
 

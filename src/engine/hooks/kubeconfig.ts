@@ -6,7 +6,7 @@ import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import type { CommandEvent } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
 
-interface HookAim {
+interface HookTarget {
   /** `undefined` is the current context. */
   context: string | undefined;
   event: CommandEvent;
@@ -19,12 +19,15 @@ interface HookEnvironment {
 }
 
 /** The environment in which a hook's `kubectl` and `helm` reach the release's cluster. */
-export function aimAtCluster({ context, event, ofRelease }: HookAim, { runtime, clusters }: Run): HookEnvironment {
+export function hookEnvironment(
+  { context, event, ofRelease }: HookTarget,
+  { runtime, clusters }: Run,
+): HookEnvironment {
   const { cwd, options } = runtime;
   // A hook runs in its file's folder, where a relative path means something else.
   const named = options.kubeconfig ? [options.kubeconfig] : process.env.KUBECONFIG?.split(path.delimiter);
   const KUBECONFIG = named?.flatMap((file) => (file ? path.resolve(cwd, file) : [])).join(path.delimiter);
-  const asItIs = { env: { KUBECONFIG }, dispose() {} };
+  const unchanged = { env: { KUBECONFIG }, dispose() {} };
 
   // A `prepare` hook may log in or choose the context, so the run must not have read the kubeconfig before it.
   const preparing = event === 'prepare';
@@ -34,12 +37,12 @@ export function aimAtCluster({ context, event, ofRelease }: HookAim, { runtime, 
   );
   const wanted = context ?? kubeconfig?.currentContext;
   const inPod = kubeconfig?.files.length === 0;
-  if (wanted === undefined || inPod) return asItIs;
-  // What such a hook writes must reach the real file, which is the first one only if nothing is put before it.
+  if (wanted === undefined || inPod) return unchanged;
+  // A `prepare` hook may write to the kubeconfig. kubectl writes to the first file, so none of ours may come before it.
   const makesContext = !ofRelease && !kubeconfig?.contexts.includes(wanted);
   const isCurrent = wanted === kubeconfig?.currentContext && !process.env.HELM_KUBECONTEXT;
   if (preparing && (makesContext || isCurrent)) {
-    return { ...asItIs, env: { KUBECONFIG, HELM_KUBECONTEXT: context } };
+    return { ...unchanged, env: { KUBECONFIG, HELM_KUBECONTEXT: context } };
   }
   return withCurrentContext(wanted, kubeconfig?.files ?? []);
 }

@@ -4,16 +4,17 @@ import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { maskPlan } from '../../mask/plan.js';
 import { planDrift } from '../../plan/release/drift.js';
-import { readRecords } from '../../records/history.js';
 import { problemsOf } from '../plan/release.js';
 import { releaseHasChanges, toPlan } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
-import { learnSecrets, noteSecretObjects, recallSecrets } from '../runtime/known-secrets.js';
+import { learnSecrets, noteSecretObjects } from '../runtime/known-secrets.js';
 import type { RevealOptions, RunOptions } from '../runtime/options.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, requireSelection, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { aboutRelease, type DeclaredTarget, idOf, targetsOf } from '../runtime/targets.js';
+import { VERBS } from '../runtime/verbs.js';
 
 export interface DriftOptions extends RunOptions, RevealOptions {}
 
@@ -35,7 +36,7 @@ export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<D
       checked.flatMap(({ release }) => (release?.target.context === context ? [release] : [])),
     );
     const problems = [...runtime.stack.problems, ...checked.flatMap((one) => one.problems)];
-    const plan = toPlan({ verb: 'rollback', contexts, releases, problems }, run);
+    const plan = toPlan({ verb: VERBS.drift, contexts, releases, problems }, run);
     const shown = options.showSecrets ? plan : maskPlan(plan, runtime.secrets);
     return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(releaseHasChanges) };
   });
@@ -47,13 +48,12 @@ async function checkRelease(
 ): Promise<{ release?: PlannedRelease; problems: Problem[] }> {
   const { context, settings } = target;
   const { reader } = run.clusters.client(context);
-  const records = await readRecords(reader, idOf(target));
+  const records = await readReleaseRecords(target, run);
   const [applied] = records.active;
   if (!applied) {
     const message = `${formatRelease(target)} is not installed`;
     return { problems: aboutRelease(target, [{ severity: 'warning', code: 'not-installed', message }]) };
   }
-  recallSecrets(records, run.runtime.secrets);
   const changeSet = run.clusters.warnings.addTo(
     await planDrift({ release: idOf(target), context, records, settings }, reader),
   );

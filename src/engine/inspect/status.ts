@@ -3,11 +3,12 @@ import { KeelsonError } from '../../core/errors.js';
 import type { ObjectRef } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import { maskRef } from '../../mask/plan.js';
-import { listRevisions, readRecords } from '../../records/history.js';
+import { listRevisions } from '../../records/history.js';
 import type { Revision } from '../../records/types.js';
 import { runPrepareHooks } from '../hooks/command-hooks.js';
-import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
+import { learnSecretsOrWarn } from '../runtime/known-secrets.js';
 import type { RunOptions } from '../runtime/options.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
@@ -31,7 +32,7 @@ export interface ObjectStatus extends ObjectRef {
   reason: string;
 }
 
-/** All but `status` of the revision's members are absent for a release that is `not-installed`. */
+/** For a release that is `not-installed`, the fields of the revision are absent, except `status`. */
 export interface ReleaseStatus extends Partial<RevisionSummary> {
   name: string;
   namespace: string;
@@ -61,9 +62,8 @@ async function statusOf(target: Target, run: Run): Promise<ReleaseStatus> {
   const { name, namespace, context } = target;
   const { secrets } = run.runtime;
   const { reader } = run.clusters.client(context);
-  const records = await readRecords(reader, idOf(target));
+  const records = await readReleaseRecords(target, run);
   if (!records.last) return { name, namespace, context, status: 'not-installed', ready: false, objects: [] };
-  recallSecrets(records, secrets);
   const found = records.active.length > 0 ? await readStatus(records.last, reader, target.settings.readiness) : [];
   const quotesCluster = records.last.status === 'failed' || found.some(({ state }) => state !== 'ready');
   if (quotesCluster) await learnSecretsOrWarn(target, records, run);
@@ -86,11 +86,11 @@ export function history(stack: LoadedStack, options: HistoryOptions): Promise<Re
   return inRun(runtimeOf(stack), options, async (run) => {
     const target = targetOf(releaseNamed(options.release, run.runtime), run);
     const { reader } = run.clusters.client(target.context);
-    const id = idOf(target);
-    const [revisions, records] = await Promise.all([listRevisions(reader, id), readRecords(reader, id)]);
+    const [revisions, records] = await Promise.all([
+      listRevisions(reader, idOf(target)),
+      readReleaseRecords(target, run),
+    ]);
     if (revisions.length === 0) throw notInstalled(target);
-    const { secrets } = run.runtime;
-    recallSecrets(records, secrets);
     if (revisions.some(({ status: state }) => state === 'failed')) await learnSecretsOrWarn(target, records, run);
     return revisions.map((revision) => summariseRevision(revision, run));
   });

@@ -7,13 +7,13 @@ import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { pause } from '../../core/system/abort.js';
 import { currentRevision } from '../../plan/release/reasons.js';
-import { readRecords } from '../../records/history.js';
 import { isPending } from '../../records/pending.js';
-import type { ReleaseRecords, Revision } from '../../records/types.js';
+import type { Revision } from '../../records/types.js';
 import { runPrepareHooks } from '../hooks/command-hooks.js';
 import type { PlannedRelease } from '../plan/types.js';
-import { learnSecretsOrWarn, recallSecrets } from '../runtime/known-secrets.js';
+import { learnSecretsOrWarn } from '../runtime/known-secrets.js';
 import type { RunOptions } from '../runtime/options.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
@@ -21,7 +21,7 @@ import { idOf, problemsOfFailure, releasesNamed, type Target, targetsOf } from '
 import { notInstalled } from './status.js';
 
 const PENDING_POLL_MS = 1000;
-/** Releases that take turns at being unready must not keep a run going for ever. */
+/** Releases that become unready one after the other must not keep a run going for ever. */
 const MAX_ROUNDS = 5;
 
 export interface WaitOptions extends RunOptions {
@@ -47,7 +47,7 @@ export function wait(stack: LoadedStack, options: WaitOptions = {}): Promise<Rel
     const targets = targetsOf(releases, run);
     const failures = await waitForAll(targets, run);
     // Pods' logs are quoted, and only the values can tell what is secret in a release that Helm deployed.
-    for (const target of failures.keys()) await learnSecretsOrWarn(target, await recordsOf(target, run), run);
+    for (const target of failures.keys()) await learnSecretsOrWarn(target, await readReleaseRecords(target, run), run);
     return targets.map((target) => {
       const problems = presentProblems(failures.get(target) ?? [], run.runtime);
       return { ...idOf(target), context: target.context, ready: !failures.has(target), problems };
@@ -61,7 +61,7 @@ export function isWaitedFor({ target: { settings }, intent }: PlannedRelease): b
 }
 
 /**
- * Waits for several releases until one look finds them all ready, since one may break while another starts.
+ * Waits for several releases until one check finds them all ready, since one may break while another starts.
  * Gives those that failed. `again` says that each has been waited for already, and has had its notices.
  */
 export async function waitForAll(targets: Target[], run: Run, { again = false } = {}): Promise<Map<Target, Problem[]>> {
@@ -98,11 +98,11 @@ export async function waitForRelease(target: Target, run: Run, { again = false }
   return waitUntilReady(waiting, objects, settings);
 }
 
-/** The last revision, once no run is at work on it. A release is not healthy unless that one succeeded. */
+/** Waits until the last revision is no longer pending. A release is healthy only if that revision succeeded. */
 async function deployedRevision(target: Target, timeout: number, run: Run): Promise<Revision> {
   const deadline = performance.now() + timeout * 1000;
   for (;;) {
-    const last = currentRevision(await recordsOf(target, run));
+    const last = currentRevision(await readReleaseRecords(target, run));
     if (!last) throw notInstalled(target);
     if (last.status === 'deployed') return last;
     if (!isPending(last) || performance.now() > deadline) {
@@ -113,13 +113,7 @@ async function deployedRevision(target: Target, timeout: number, run: Run): Prom
   }
 }
 
-async function recordsOf(target: Target, run: Run): Promise<ReleaseRecords> {
-  const records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
-  recallSecrets(records, run.runtime.secrets);
-  return records;
-}
-
 function unsteady(target: Target): KeelsonError {
-  const message = `${formatRelease(target)} does not stay ready while the other releases are looked at`;
+  const message = `${formatRelease(target)} does not stay ready while the other releases are checked`;
   return new KeelsonError('not-ready', message, { hint: '`keelson status` shows which of its objects are not ready' });
 }

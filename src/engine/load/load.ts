@@ -12,6 +12,7 @@ import { buildGraph } from '../../stack/graph.js';
 import type { Release, Stack, LoadOptions as StackOptions } from '../../stack/model.js';
 import { releaseSelector } from '../../stack/selectors.js';
 import { singleReleaseStack } from '../../stack/single-release.js';
+import { DeferredCleanups } from '../runtime/deferred-cleanups.js';
 import type { LoadOptions } from '../runtime/options.js';
 import { type DeclaredRelease, type LoadedStack, type Runtime, registerRuntime } from '../runtime/runtime.js';
 import { checkNeeds } from './check-needs.js';
@@ -49,7 +50,6 @@ export async function loadRuntime(options: LoadOptions, { relock = false } = {})
     tracker: secrets,
   };
   const listeners: Runtime['listeners'] = new Set();
-  const deferredCleanups: Runtime['deferredCleanups'] = new Map();
   try {
     const file = stackFileOf(options, cwd);
     const fetcher = createFetcher({
@@ -70,20 +70,10 @@ export async function loadRuntime(options: LoadOptions, { relock = false } = {})
       includeNeeds: options.includeNeeds === 'direct',
       includeTransitiveNeeds: options.includeNeeds === 'transitive',
     });
-    const project = {
-      stack,
-      options,
-      cwd,
-      graph,
-      selected,
-      fetcher,
-      secrets,
-      declaredSecrets,
-      listeners,
-      deferredCleanups,
-    };
-    checkNeeds(project);
-    return project;
+    const cleanups = new DeferredCleanups();
+    const runtime = { stack, options, cwd, graph, selected, fetcher, secrets, declaredSecrets, listeners, cleanups };
+    checkNeeds(runtime);
+    return runtime;
   } catch (error) {
     throw maskError(error, secrets);
   }
@@ -125,11 +115,7 @@ function describeRelease(release: Release, { cwd, secrets }: Runtime): DeclaredR
   return { ...described, source: 'chart', chart, version: source.version };
 }
 
-/** Those of the releases come first, and the stack's own last. One that fails does not stop the others. */
-async function runDeferredCleanups({ deferredCleanups, stack, secrets }: Runtime): Promise<void> {
-  const owed = [...deferredCleanups].sort(([a], [b]) => Number(a === stack) - Number(b === stack));
-  deferredCleanups.clear();
-  const failures: unknown[] = [];
-  for (const [, cleanUp] of owed) await cleanUp().catch((error) => failures.push(error));
-  if (failures.length > 0) throw maskError(failures[0], secrets);
+async function runDeferredCleanups({ cleanups, secrets }: Runtime): Promise<void> {
+  const errors = await cleanups.runAll();
+  if (errors.length > 0) throw maskError(errors[0], secrets);
 }

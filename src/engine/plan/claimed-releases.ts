@@ -11,7 +11,7 @@ import type { PlannedRelease } from './types.js';
 
 /**
  * Blocks a change to a release that only others claim, and leaves installed what others still need. Only the run's
- * consent counts: a `takeOwnership` in the stack file would come along with every slip of `-e` or `--kube-context`.
+ * consent counts: a `takeOwnership` in the stack file would also allow every mistyped `-e` or `--kube-context`.
  */
 export function respectClaims(planned: PlannedRelease, consents: Consents, runtime: Runtime): PlannedRelease {
   const { target, intent, changeSet } = planned;

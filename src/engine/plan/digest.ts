@@ -19,7 +19,7 @@ const DIGEST_BYTES = 32;
 
 const slowHash = promisify<Buffer, Buffer, number, typeof COST, Buffer>(scrypt);
 
-/** One digest over all that the changing releases would write, with secrets in the clear and fresh values left out. */
+/** One digest over all that the plan would write, unmasked. Newly generated values differ in each run, and are left out. */
 export async function digestChanges(
   releases: PlannedRelease[],
   salt = randomBytes(SALT_BYTES).toString('base64'),
@@ -34,8 +34,8 @@ export async function digestChanges(
 }
 
 /**
- * What we would send, and what it would replace. The server's answers stay out: a plan made with read-only rights
- * has none, and must still bind a run that has them.
+ * What we would send, and what it would replace. The results of dry runs are left out: a plan made with read-only
+ * rights has none, and must still match the plan of the run that applies it.
  */
 function boundContent({ changeSet }: PlannedRelease) {
   return {
@@ -54,7 +54,7 @@ function boundContent({ changeSet }: PlannedRelease) {
 
 function canonicalJson(value: unknown, fresh: FreshValues): string {
   return stringifyExactJson(value, (key, item: unknown) => {
-    // It is taken over data that is in the digest anyway, and may hold fresh values.
+    // This checksum covers data that is in the digest anyway, and that may hold newly generated values.
     if (key === CHECKSUM_ANNOTATION) return undefined;
     if (!isJsonObject(item)) return fresh.stablePartOf(item, key) ?? item;
     return Object.fromEntries(sortedByKey(Object.entries(item)));

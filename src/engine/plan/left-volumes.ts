@@ -1,4 +1,4 @@
-// A new name gives a claim a new, empty volume. Nothing fails, and the data seems to be gone.
+// A PersistentVolumeClaim with a new name gets a new, empty volume. Nothing fails, and the data seems to be gone.
 import { type Json, objectAt, stringAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseId } from '../../core/model/release.js';
@@ -28,9 +28,9 @@ import type { PlannedRelease } from './types.js';
 
 interface Search {
   planned: PlannedRelease;
-  /** All that is planned in its cluster. */
+  /** The change sets of all releases in its cluster. */
   changeSets: ReleaseChangeSet[];
-  /** Its claims that will be created, empty. */
+  /** Its PVCs that will be created empty. */
   empty: PvcUse[];
   reader: ClusterReader;
   live: LiveVolumes;
@@ -51,7 +51,8 @@ export async function warnOfLeftVolumes(releases: PlannedRelease[], run: Run): P
     if (left.length === 0) return [];
     const object = formatRef({ ...PVC, ...empty[0] });
     const message = `${object} starts empty, while the old data stays behind in ${formatVolumes(left)}`;
-    const hint = 'to go on with that data, keep the old name and namespace, mount the old claim, or copy the data over';
+    const hint =
+      'to go on with that data, keep the old name and namespace, mount the old PersistentVolumeClaim, or copy the data over';
     return aboutRelease(planned.target, [{ severity: 'warning', code: 'volume-left-behind', message, hint, object }]);
   });
   return (await Promise.all(warnings)).flat();
@@ -94,21 +95,15 @@ async function leftBy({ active, namespace }: ReleaseRecords, { changeSets, live 
   );
 }
 
-/** Of the releases of the same chart that the plan uninstalls, or that the stack no longer declares. */
+/** The volumes of releases of the same chart that the plan uninstalls, or that the stack no longer declares. */
 async function ofFormerReleases(search: Search): Promise<KeptVolume[]> {
   const { planned, changeSets, reader, run } = search;
-  const pvc = claimOf(run.runtime);
+  const claim = claimOf(run.runtime);
   const targets = reachableTargets(run);
   const declared = new Set(targets.map(targetKey));
   const skip = (id: ReleaseId) => declared.has(targetKey({ ...id, context: planned.target.context }));
-  const undeclared =
-    pvc &&
-    (await findClaimedReleases(
-      reader,
-      pvc,
-      targets.map(({ namespace }) => namespace),
-      { skip },
-    ));
+  const namespaces = targets.map(({ namespace }) => namespace);
+  const undeclared = claim && (await findClaimedReleases(reader, claim, namespaces, { skip }));
   const former = [
     ...changeSets.filter(({ action }) => action === 'uninstall').map(({ records }) => records),
     ...(undeclared?.releases ?? []),
@@ -119,20 +114,20 @@ async function ofFormerReleases(search: Search): Promise<KeptVolume[]> {
   return (await Promise.all(ofChart.map((records) => leftBy(records, search)))).flat();
 }
 
-/** Of a release of the same name, chart and stack that was uninstalled from another namespace. */
+/** The volumes of a release of the same name, chart and stack that was uninstalled from another namespace. */
 async function ofOtherNamespaces({ planned: { changeSet }, reader, live, run }: Search): Promise<KeptVolume[]> {
   const ours = claimOf(run.runtime);
   const same = (await findKeptValues(reader, changeSet.release.name)).filter(
-    ({ chart, claims: pvcs }) =>
+    ({ chart, claims }) =>
       chart === changeSet.content?.chart.metadata.name &&
       (ours
-        ? pvcs.some(({ stack, environment }) => stack === ours.stack && environment === ours.environment)
-        : pvcs.length === 0),
+        ? claims.some(({ stack, environment }) => stack === ours.stack && environment === ours.environment)
+        : claims.length === 0),
   );
   return live.remaining(same.flatMap(({ volumes }) => volumes));
 }
 
-/** The claims that nothing uses, and whose names differ from the new ones only in the release's name. */
+/** The PVCs that nothing uses, and whose names differ from the new ones only in the release's name. */
 async function underOtherNames({ planned, empty, reader, live }: Search): Promise<KeptVolume[]> {
   const { name: release, namespace } = planned.changeSet.release;
   const isAlike = ({ metadata: { name } }: KubeObject, use: PvcUse) => {
@@ -141,7 +136,7 @@ async function underOtherNames({ planned, empty, reader, live }: Search): Promis
     const first = use.how === 'template' ? name.replace(/-\d+$/, '-0') : name;
     return at >= 0 && first.startsWith(before) && first.endsWith(after);
   };
-  // `data-NAME-0` would fit the claims of most StatefulSets, so their labels must agree too.
+  // `data-NAME-0` would match the PVCs of most StatefulSets, so their labels must agree too.
   const appOf = (labels: Json | undefined) => stringAt(labels, 'app.kubernetes.io/name');
   const isSameApp = (pvc: KubeObject, { by }: PvcUse) =>
     appOf(pvc.metadata.labels) === appOf(objectAt(by, 'spec', 'selector', 'matchLabels') ?? by.metadata.labels);

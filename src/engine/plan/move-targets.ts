@@ -8,25 +8,25 @@ import type { Problem } from '../../core/problem.js';
 import { firstLineOf } from '../../core/text/truncate.js';
 import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import { Catalog } from '../../plan/context/catalog.js';
-import { deployAction } from '../../plan/release/reasons.js';
 import type { ObjectChange } from '../../plan/types.js';
-import { readRecords } from '../../records/history.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
-import { readIfServed, viewCluster } from '../render/cluster-view.js';
+import { viewCluster } from '../render/cluster-view.js';
+import { renderInCluster } from '../render/in-cluster.js';
 import { prepare } from '../render/prepare.js';
-import { recallSecrets } from '../runtime/known-secrets.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import type { Run } from '../runtime/run.js';
 import { mapLimited } from '../runtime/schedule.js';
 import { aboutRelease, type DeclaredTarget, idOf, reachableTargets, type Target } from '../runtime/targets.js';
+import { nextRevision } from './revision-facts.js';
 import type { PlannedRelease } from './types.js';
 
-/** A release of which it is not known what it wants. */
+/** A release that does not render, so its objects are not known. */
 interface Unrendered {
   name: string;
   /** Completes "…, which". */
   reason: string;
-  /** Where it may want objects, besides cluster-scoped ones. Absent means anywhere. */
+  /** The namespaces that its objects may be in. Absent means any. */
   namespaces?: Set<string>;
 }
 
@@ -36,11 +36,11 @@ interface MoveTargets {
 }
 
 /**
- * What the other declared releases of a cluster render. They are loaded only if one of `settled`, the releases that
+ * What the other declared releases of a cluster render. They are loaded only if one of `planned`, the releases that
  * were planned for that cluster, would delete an object.
  */
-export async function findMoveTargets(settled: PlannedRelease[], chosen: Target[], run: Run): Promise<MoveTargets> {
-  const deleting = settled.find(({ changeSet }) => changeSet.objectChanges.some(deletesFromManifest));
+export async function findMoveTargets(planned: PlannedRelease[], chosen: Target[], run: Run): Promise<MoveTargets> {
+  const deleting = planned.find(({ changeSet }) => changeSet.objectChanges.some(deletesFromManifest));
   if (!deleting) return { moveTargets: [], unrendered: [] };
   const cluster = run.clusters.clusterOf(deleting.target.context);
   const taken = new Set(chosen.map(({ declared }) => declared));
@@ -51,7 +51,7 @@ export async function findMoveTargets(settled: PlannedRelease[], chosen: Target[
   const found = await mapLimited(others, run.concurrency, async (target): Promise<MoveTargets> => {
     let records: ReleaseRecords | undefined;
     try {
-      records = await readRecords(run.clusters.client(target.context).reader, idOf(target));
+      records = await readReleaseRecords(target, run);
       return { moveTargets: await objectsWantedBy(target, records, run), unrendered: [] };
     } catch (error) {
       if (!(error instanceof KeelsonError) || run.signal?.aborted) throw error;
@@ -60,7 +60,7 @@ export async function findMoveTargets(settled: PlannedRelease[], chosen: Target[
       return { moveTargets: [], unrendered: [{ name, reason, namespaces: namespacesOf(target, records) }] };
     }
   });
-  const late = settled
+  const late = planned
     .filter(({ awaitsHooks }) => awaitsHooks)
     .map(({ target, changeSet }) => ({
       name: formatRelease(changeSet.release),
@@ -75,21 +75,9 @@ async function objectsWantedBy(target: DeclaredTarget, records: ReleaseRecords, 
   const { namespace, settings } = target;
   const { reader } = run.clusters.client(target.context);
   const release = idOf(target);
-  recallSecrets(records, run.runtime.secrets);
   const prepared = await prepare(target.declared, { ...target, records }, run);
-  const isInstall = deployAction(records) === 'install';
-  const { rendered } = await prepared.render({
-    namespace,
-    revision: (records.last?.number ?? 0) + 1,
-    isInstall,
-    isUpgrade: !isInstall,
-    cluster: await viewCluster(reader, run.runtime.options),
-    generated: {
-      remembered: records.state?.generated,
-      previous: records.active[0],
-      readLive: (ref) => readIfServed(reader, ref),
-    },
-  });
+  const view = await viewCluster(reader, run.runtime.options);
+  const { rendered } = await renderInCluster({ prepared, records, reader, view, as: nextRevision(records) });
   const catalog = new Catalog(await reader.discover(), []);
   const wanting = (origin: MoveTarget['origin'], objects: KubeObject[]) =>
     objects.map((object) => ({ ref: refOf(catalog.place(object, namespace)), release, origin }));
@@ -105,9 +93,9 @@ function namespacesOf({ namespace }: Target, records: ReleaseRecords | undefined
 }
 
 /**
- * A delete needs consent where a release that does not render may have taken the object over. Others go ahead, since
- * whoever deploys to one namespace need not hold the keys to the values of the rest.
- * A rollback is for when things are broken, so it only warns: what holds data needs the consent in any case.
+ * A delete needs consent if the object may have moved to a release that does not render. Deletes in other namespaces
+ * go ahead, since a team that deploys to one namespace may be unable to decrypt the values of other teams' releases.
+ * A rollback is used in an emergency, so it only warns. An object that holds data needs the consent in any case.
  */
 export function uncheckedDeletes(
   { target, changeSet }: PlannedRelease,

@@ -1,4 +1,4 @@
-// A chart may fail to render only because a hook that runs before it has yet to create what it looks up.
+// A chart may fail to render only because it looks up an object that a hook has not created yet.
 
 import { randomBytes } from 'node:crypto';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
@@ -14,9 +14,10 @@ import type { ChartDescription, ClusterView, LookupQuery } from '../../render/ty
 import { hooksFor } from '../hooks/command-hooks.js';
 import { viewCluster } from '../render/cluster-view.js';
 import { prepare } from '../render/prepare.js';
-import type { PlanOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 import { idOf } from '../runtime/targets.js';
+import type { Verb } from '../runtime/verbs.js';
+import { nextRevision } from './revision-facts.js';
 import { releaseHasChanges } from './to-public.js';
 import type { PlannedRelease, ReleaseInput } from './types.js';
 
@@ -24,12 +25,12 @@ interface Failure {
   input: ReleaseInput;
   error: unknown;
   /** The releases that it needs. */
-  earlier: PlannedRelease[];
-  options: PlanOptions;
+  needed: PlannedRelease[];
+  verb: Verb;
   plannedObjects: PlannedObjects;
 }
 
-/** A plan that says only that the release is planned once the hooks have run. Any other failure is thrown on. */
+/** Gives an empty plan, which says that the release is planned after the hooks. Rethrows any other failure. */
 export async function postponeRelease(failure: Failure, run: Run): Promise<PlannedRelease> {
   const { input, error } = failure;
   const { target, intent, records } = input;
@@ -60,49 +61,43 @@ export async function postponeRelease(failure: Failure, run: Run): Promise<Plann
   };
 }
 
-/** Names a hook that will run before the release's turn. */
-function firstHookBefore({ input, earlier, options }: Failure): string | undefined {
-  // `sync` runs no `preapply`. The others run only for a release that changes.
-  const always = options.purpose === 'sync' ? [] : (['preapply'] as const);
+/** Names a hook that will run before the release is applied. */
+function firstHookBefore({ input, needed, verb }: Failure): string | undefined {
+  // `preapply` runs for every release, and the other events only for one that changes.
+  const always = verb.hooks.preapply ? (['preapply'] as const) : [];
   const [own] = hooksFor(input.target.declared?.hooks, 'presync', ...always);
   if (own) return `its hook "${own.name}"`;
-  const needed = earlier.find((one) => {
+  const withHooks = needed.find((one) => {
     const events = releaseHasChanges(one) ? ([...always, 'presync', 'postsync'] as const) : always;
     return (
       one.awaitsHooks || one.changeSet.hooks.length > 0 || hooksFor(one.target.declared?.hooks, ...events).length > 0
     );
   });
-  return needed && `the hooks of ${formatRelease(needed.target)}`;
+  return withHooks && `the hooks of ${formatRelease(withHooks.target)}`;
 }
 
-/** Renders again in a make-believe cluster that has all that the chart asks for. What still fails is no hook's to fix. */
+/** Renders again against a fake cluster in which every lookup finds an object. No hook can fix an error that remains. */
 async function errorThatStays({ input, plannedObjects }: Failure, error: KeelsonError, run: Run) {
   const { target, records } = input;
   const { declared } = target;
   const { options, fetcher } = run.runtime;
   if (declared?.source.type !== 'chart') return error;
   const texts = textsOf(await describeChart(declared.source, fetcher));
-  // The helm program cannot be shown another cluster.
+  // The helm program cannot be given a fake cluster.
   if (options.renderer === 'helm') return texts.some((text) => /\blookup\b/.test(text)) ? undefined : error;
 
   // Prepared anew, so that nothing of this render is remembered for the real one.
   const prepared = await prepare(declared, { ...target, records }, run);
   const words = new Set([...texts, stringifyExactJson(prepared.values)].flatMap(wordsOf));
   const view = await viewCluster(run.clusters.client(target.context).reader, { ...options, plannedObjects });
-  const isInstall = deployAction(records) === 'install';
   try {
-    await prepared.render({
-      namespace: target.namespace,
-      revision: (records.last?.number ?? 0) + 1,
-      isInstall,
-      isUpgrade: !isInstall,
-      cluster: withEverything(view, [...words]),
-    });
+    const cluster = withEverything(view, [...words]);
+    await prepared.render({ ...nextRevision(records), namespace: target.namespace, cluster });
     return undefined;
   } catch (again) {
     if (!(again instanceof KeelsonError) || run.signal?.aborted) throw again;
     if (again.message === error.message) return error;
-    // A later error may come from the made-up values, unless its line reads nothing but the chart's own.
+    // Another error may come from the fake objects, unless its template line reads only `.Values`.
     const source = /^ +\d+ \| (.*)$/m.exec(again.message)?.[1] ?? '';
     return /\.Values\b/.test(source) && !/lookup|include|\$\w/.test(source) ? again : undefined;
   }

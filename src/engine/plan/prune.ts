@@ -3,9 +3,9 @@ import { formatRelease, type ReleaseId } from '../../core/model/release.js';
 import { defaultSettings } from '../../core/model/settings.js';
 import type { Problem } from '../../core/problem.js';
 import { findClaimedReleases } from '../../records/claims.js';
-import { readRecords } from '../../records/history.js';
 import type { Claim, ReleaseRecords } from '../../records/types.js';
 import { claimOf, formatClaims, lacksClaim, otherClaims } from '../runtime/claims.js';
+import { readReleaseRecords } from '../runtime/records.js';
 import type { Run } from '../runtime/run.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { aboutRelease, idOf, reachableTargets, type Target, targetKey } from '../runtime/targets.js';
@@ -22,7 +22,7 @@ interface Leftovers {
 interface LeftoverSearch {
   contexts: string[];
   prune: Consent | undefined;
-  /** Whether the whole stack is being removed, which even an empty one may be. */
+  /** Whether the whole stack is being removed. Only then may an empty stack prune. */
   destroying: boolean;
 }
 
@@ -58,7 +58,7 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
   return leftovers;
 }
 
-/** Why the stack as loaded may not be all of it. */
+/** Why the loaded stack may lack some of its releases, which pruning would then uninstall by mistake. */
 async function obstacleToPruning(
   { stack, options, selected }: Runtime,
   destroying: boolean,
@@ -81,7 +81,7 @@ async function findUndeclared(context: string, claim: Claim, run: Run) {
   const declared = reachableTargets(run);
   const keys = new Set(declared.map(targetKey));
   const namespaces = [...new Set([reader.namespace, ...declared.map(({ namespace }) => namespace)])];
-  // Under -n releases are declared where they are not, so only the name tells.
+  // -n overrides the declared namespaces, so releases can only be matched by name.
   const names = new Set(run.runtime.options.namespace === undefined ? [] : declared.map(({ name }) => name));
   const skip = (id: ReleaseId) => keys.has(targetKey({ ...id, context })) || names.has(id.name);
   const { releases: candidates, complete } = await findClaimedReleases(reader, claim, namespaces, { skip });
@@ -90,11 +90,11 @@ async function findUndeclared(context: string, claim: Claim, run: Run) {
   return { context, releases: candidates.filter((_, index) => !aliased[index]), problems };
 }
 
-/** Two contexts may be one cluster. The record's UID tells, where addresses would not. */
+/** Two contexts may reach one cluster by different addresses. If so, the release's record has the same UID in both. */
 async function isDeclaredByAlias(records: ReleaseRecords, declared: Target[], run: Run): Promise<boolean> {
   const uidOf = ({ last }: ReleaseRecords) => last?.stored.object.metadata.uid;
   for (const other of declared.filter((target) => formatRelease(target) === formatRelease(records))) {
-    const there = await readRecords(run.clusters.client(other.context).reader, idOf(other));
+    const there = await readReleaseRecords(other, run);
     if (uidOf(there) === uidOf(records)) return true;
   }
   return false;

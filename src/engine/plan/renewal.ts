@@ -5,12 +5,13 @@ import { sameChart } from '../../render/stable-values/recorded-chart.js';
 import type { RenderResult, Renewal } from '../../render/types.js';
 import type { PlannedRelease } from './types.js';
 
-/** After a revision that failed, the pods may not have restarted for it. */
+/** `last-revision` counts, because the pods may not have restarted for a revision that failed. */
 const CONFIG_REASONS: ReleaseReason[] = ['new', 'chart', 'values', 'last-revision'];
 
 /**
- * What a new revision renews, given two plans that keep every generated value: one rendered as the last revision was,
- * which tells whether the config changed, and one rendered as the next, which tells what hooks run.
+ * Says which generated values a new revision renews. It takes two plans that both keep every generated value. One was
+ * rendered as the last revision, and shows whether the config changed. The other was rendered as the next revision, and
+ * shows which hooks run.
  */
 export function renewalFor(asLast: PlannedRelease, { changeSet, render }: PlannedRelease): Renewal | undefined {
   if (changeSet.action === 'none' || !changeSet.records.last || !render?.generated.renewable) return undefined;

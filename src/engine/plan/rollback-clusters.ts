@@ -34,7 +34,7 @@ export function hasSucceeded({ status }: Pick<Revision, 'status'>): boolean {
 
 /**
  * A notice for each cluster that a failed rollout never reached. The histories are in the order that clusters are
- * applied in. With no failure among them, there is none.
+ * applied in. If none of them ends in a failure, there are no notices.
  */
 export function unreachedClusters<T extends ClusterHistory>(histories: T[]): Map<T, Problem[]> {
   const unreached = new Map<T, Problem[]>();
@@ -44,7 +44,7 @@ export function unreachedClusters<T extends ClusterHistory>(histories: T[]): Map
     if (!failed || !failure) continue;
     for (const [at, cluster] of clusters.entries()) {
       const last = cluster.revisions.at(-1);
-      // A rollout stops at its failure, so it wrote only to clusters before that one, and after the last good rollout.
+      // A rollout stops at the cluster that fails. So it wrote only to earlier clusters, and only since the last success.
       const time = last ? timeOf(last) : Number.NaN;
       const isBefore = at < clusters.indexOf(failed) && time > failure.lastSuccess && time <= failure.time;
       if (isBefore || failureIn(cluster)) continue;

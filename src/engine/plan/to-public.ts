@@ -83,8 +83,8 @@ function placeOf(path: string, origins: ValueOrigin[]): { file?: string; line?: 
 }
 
 function commandPlans({ target, changeSet }: PlannedRelease, verb: Verb): { before: HookPlan[]; after: HookPlan[] } {
-  const { before, after, command } = commandEventsAround(changeSet.action, verb);
-  const plansFor = (name: CommandEvent, told = command) =>
+  const { before, after } = commandEventsAround(changeSet.action, verb);
+  const plansFor = (name: CommandEvent, told = verb.hooks.command) =>
     hooksFor(target.declared?.hooks, name).map(
       (hook): HookPlan => ({
         type: 'command',
@@ -94,7 +94,7 @@ function commandPlans({ target, changeSet }: PlannedRelease, verb: Verb): { befo
         unpredicted: true,
       }),
     );
-  const first = verb === 'diff' || verb === 'apply' ? plansFor('preapply', 'apply') : [];
+  const first = verb.hooks.preapply ? plansFor('preapply', 'apply') : [];
   return {
     before: [...first, ...before.flatMap((name) => plansFor(name))],
     after: after.flatMap((name) => plansFor(name)),

@@ -1,19 +1,31 @@
 import type { Problem } from '../../core/problem.js';
 import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import type { LiveObjects } from '../../plan/context/live-objects.js';
-import type { Operation, ReleaseChangeSet } from '../../plan/types.js';
+import type { Operation, PlannedObjects, ReleaseChangeSet } from '../../plan/types.js';
 import type { ReleaseRecords } from '../../records/types.js';
-import type { PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
+import type { PreparedRelease, RenderResult } from '../../render/types.js';
 import type { Release } from '../../stack/model.js';
 import type { ObservedView } from '../render/cluster-view.js';
 import type { PlanOptions } from '../runtime/options.js';
-import type { Target } from '../runtime/targets.js';
+import type { DeclaredTarget, Target } from '../runtime/targets.js';
 import type { Verb } from '../runtime/verbs.js';
+import type { RevisionFacts } from './revision-facts.js';
+
+export interface StackRequest {
+  verb: Verb;
+  options: PlanOptions;
+  targets: DeclaredTarget[];
+  /** Whether one release was asked for by name. If so, no other release is reported or pruned. */
+  single?: boolean;
+  /** Problems that were found while the targets were chosen. */
+  problems?: Problem[];
+  inputOf(target: DeclaredTarget): Promise<ReleaseInput>;
+}
 
 /** What is wanted of a release. */
 export type ReleaseIntent = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
 
-/** A release with all that can be read before the releases it needs are planned. */
+/** What can be read for a release before the releases that it needs are planned. */
 export interface ReleaseInput {
   target: Target;
   intent: ReleaseIntent;
@@ -21,19 +33,30 @@ export interface ReleaseInput {
   live?: LiveObjects;
 }
 
+export interface ReleasePlanOptions {
+  verb: Verb;
+  options: PlanOptions;
+  /** The releases that are applied before this one in its cluster. */
+  predecessors?: PlannedRelease[];
+  /** The objects that those releases will have created or changed. */
+  plannedObjects?: PlannedObjects;
+  /** Whether a hook command may install CRDs before this release is applied. */
+  kindsMayArrive?: boolean;
+  /** An earlier plan of this release. Its render and dry runs are reused where their inputs are the same. */
+  earlier?: PlannedRelease;
+}
+
 export interface PlannedRelease {
   target: Target;
   intent: ReleaseIntent;
   changeSet: ReleaseChangeSet;
-  /** Its chart does not render until hooks have run, so `work` is empty and it is planned at its turn. */
+  /** Its chart does not render until hooks have run. So `changeSet` is empty, and apply plans the release. */
   awaitsHooks?: true;
-  /** For a deploy: the render that `work` is for, and what it saw. */
+  /** For a deploy: the render that `changeSet` was made from, and what its templates saw. */
   render?: RenderResult & { view: ObservedView; as: RevisionFacts };
 }
 
-export type RevisionFacts = Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
-
-/** The plan of a whole run, with secrets in the clear. */
+/** The plan of a whole run, unmasked. */
 export interface StackChangeSet {
   verb: Verb;
   options: PlanOptions;
@@ -42,10 +65,11 @@ export interface StackChangeSet {
   rounds: Map<Release, number>;
   /** Cluster by cluster. Those that could not be planned are missing, and have an error in `problems`. */
   releases: PlannedRelease[];
+  /** Releases that the stack no longer declares and that others claim too. The stack gives up its claim on them. */
   disowned: Target[];
-  /** By cluster, what the releases that are not selected render, where that had to be known. */
+  /** For each cluster, the objects that unselected releases render. Empty unless the plan deletes an object. */
   moveTargets: Map<string, MoveTarget[]>;
   problems: Problem[];
-  /** Errors for apply alone. */
+  /** They stop an apply but do not block the plan, since someone with more rights may apply it. */
   missingRights: Problem[];
 }

@@ -44,7 +44,7 @@ export async function inRun<T>(
     signal?.throwIfAborted();
     return await body(run);
   } catch (error) {
-    runtime.failure = runtime.secrets.maskText(messageOf(error));
+    runtime.cleanups.failure = runtime.secrets.maskText(messageOf(error));
     throw signal?.aborted && error === signal.reason ? error : maskError(error, runtime.secrets);
   } finally {
     runtime.listeners.delete(run);

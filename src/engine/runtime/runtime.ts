@@ -9,6 +9,7 @@ import { maskProblem } from '../../mask/problem.js';
 import type { SecretSet } from '../../mask/secret-set.js';
 import type { ReleaseGraph } from '../../stack/graph.js';
 import type { Release, Stack } from '../../stack/model.js';
+import type { DeferredCleanups } from './deferred-cleanups.js';
 import type { LoadOptions } from './options.js';
 
 export interface DeclaredRelease {
@@ -51,20 +52,17 @@ export interface Runtime {
   declaredSecrets: Json[];
   /** Those who hear of downloads: the calls that are under way. */
   listeners: Set<{ emit(event: ProgressEvent): void }>;
-  /** The `cleanup` hooks that `close` will run, by the stack or release that they belong to. */
-  deferredCleanups: Map<Stack | Release, () => Promise<unknown>>;
-  /** Why the last call failed, for those hooks. */
-  failure?: string;
+  cleanups: DeferredCleanups;
 }
 
-const projects = new WeakMap<LoadedStack, Runtime>();
+const runtimes = new WeakMap<LoadedStack, Runtime>();
 
 export function registerRuntime(handle: LoadedStack, runtime: Runtime): void {
-  projects.set(handle, runtime);
+  runtimes.set(handle, runtime);
 }
 
 export function runtimeOf(handle: LoadedStack): Runtime {
-  const runtime = projects.get(handle);
+  const runtime = runtimes.get(handle);
   if (runtime) return runtime;
   throw new KeelsonError('bad-argument', 'this is not a loaded stack', { hint: 'pass the value that `load` gave' });
 }

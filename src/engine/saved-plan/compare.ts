@@ -1,4 +1,4 @@
-// How a new plan differs from a saved one, in words. What neither of them shows is for the digest to notice.
+// How a new plan differs from a saved one, in words. The digest catches differences that neither plan shows.
 import { type PathStep, stepsOf } from '../../core/data/field-path.js';
 import { isJsonObject, type Json, jsonEqual } from '../../core/data/json.js';
 import { formatRef, objectKey } from '../../core/model/object.js';
@@ -9,7 +9,7 @@ import type { SavedChange, SavedObject, SavedPlan, SavedRelease } from './parse.
 
 interface Difference {
   text: string;
-  /** False if it may only be that one plan had a dry run and the other none. The digest then decides. */
+  /** False if the cause may be that only one of the plans had a dry run. The digest then decides. */
   certain: boolean;
 }
 
@@ -69,7 +69,7 @@ function compareReleases(
   ];
 }
 
-/** An object with a generated name goes by another one in each plan. */
+/** An object with a generated name has a different name in each plan. */
 function pairObjects(saved: SavedObject[], now: SavedObject[], fresh: FreshValues) {
   const known = new Set(now.map(objectKey));
   const unpaired = saved.filter((object) => object.action === 'create' && !known.has(objectKey(object)));
@@ -92,7 +92,7 @@ function compareObjects(
   }
   if (!matches(saved.body, now.body, fresh)) return [certain('the new object differs')];
   if (isGuess(saved) === isGuess(now)) return compareChanges(saved.changes, now.changes, fresh);
-  // What only the dry run shows, such as a default that follows from a change, is no news.
+  // What only the dry run shows, such as a default that follows from a change, does not count as a difference.
   const guessed = new Set((isGuess(saved) ? saved : now).changes.map(({ path }) => path));
   const comparable = ({ changes }: SavedObject) =>
     changes.filter(({ path, cause }) => guessed.has(path) || cause === 'drift');
@@ -111,7 +111,7 @@ function compareChanges(saved: SavedChange[], now: SavedChange[], fresh: FreshVa
   });
 }
 
-/** A text that is masked or freshly generated in part matches any other, since the digest holds all of it. */
+/** A text that is masked or freshly generated in part matches any other, since the digest covers the whole text. */
 function matches(saved: Json | undefined, now: Json | undefined, fresh?: FreshValues, key?: PathStep): boolean {
   if (Array.isArray(saved) && Array.isArray(now)) {
     return saved.length === now.length && saved.every((item, index) => matches(item, now[index], fresh, index));

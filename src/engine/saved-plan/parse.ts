@@ -13,7 +13,7 @@ const change = v.object({
   unknown: v.optional(v.boolean()),
 });
 
-/** As much of a plan as a reviewer is held to. Sets of names are open, as the format promises. */
+/** The parts of a saved plan that are compared. Actions and causes may be any text, since the format allows new ones. */
 const savedPlan = v.object({
   formatVersion: v.literal(PLAN_FORMAT_VERSION),
   stack: v.optional(v.string()),

@@ -3,7 +3,7 @@ import { formatRef } from '../../core/model/object.js';
 import { maskPlan } from '../../mask/plan.js';
 import { NOT_UNDONE } from '../../plan/changes/partial-rollback.js';
 import { digestChanges } from '../plan/digest.js';
-import { internalsOf, type PlanInternals, type PreparedPlan } from '../plan/plan.js';
+import { internalsOf, type PlanInternals, type PreparedPlan } from '../plan/prepared-plan.js';
 import { releaseHasChanges } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
 import { FreshValues } from '../render/fresh-values.js';
@@ -12,7 +12,7 @@ import { parseSavedPlan, type SavedPlan } from './parse.js';
 
 const UNSEEN_DIFFERENCE = 'something that the plan does not show differs: a secret, a hook, or an edit by hand';
 
-/** The digest is slow on purpose, so a plan that was checked before the question is not checked again after it. */
+/** The digest is slow on purpose. A plan that was checked before the user confirmed it is not checked again. */
 const accepted = new WeakMap<PlanInternals, unknown>();
 
 /** Throws, saying what differs, unless the plan that was just made is the one that was reviewed. */
@@ -20,13 +20,13 @@ export function checkReviewed(prepared: PreparedPlan, reviewed: unknown): Promis
   return verifySavedPlan(internalsOf(prepared), reviewed);
 }
 
-export async function verifySavedPlan(pending: PlanInternals, reviewed: unknown): Promise<void> {
-  if (accepted.has(pending) && accepted.get(pending) === reviewed) return;
+export async function verifySavedPlan(internals: PlanInternals, reviewed: unknown): Promise<void> {
+  if (accepted.has(internals) && accepted.get(internals) === reviewed) return;
   const saved = parseSavedPlan(reviewed);
-  const differences = await differencesFrom(saved, pending);
+  const differences = await differencesFrom(saved, internals);
   if (differences.length > 0) {
-    const { secrets } = pending.runtime;
-    const refused = unforeseenRefusals(saved, pending);
+    const { secrets } = internals.runtime;
+    const refused = unforeseenRefusals(saved, internals);
     const rights = refused.length > 0 ? ', with rights that allow a dry run,' : '';
     throw new KeelsonError('plan-outdated', 'the saved plan no longer holds, so nothing was written', {
       hint: `make the plan again${rights} and have it reviewed`,
@@ -37,10 +37,10 @@ export async function verifySavedPlan(pending: PlanInternals, reviewed: unknown)
       })),
     });
   }
-  accepted.set(pending, reviewed);
+  accepted.set(internals, reviewed);
 }
 
-/** What a rollback must leave as it is, in objects that the saved plan had no dry run for. Another such plan would not help. */
+/** Changes that a rollback cannot undo, and that the saved plan missed because it had no dry run. Another read-only plan would miss them too. */
 function unforeseenRefusals(saved: SavedPlan, { unmasked }: PlanInternals): string[] {
   const objects = saved.releases.flatMap((release) => release.objects);
   const unverified = objects.filter(({ verification }) => verification === 'unavailable').map(formatRef);
@@ -57,7 +57,7 @@ async function differencesFrom(
   const fresh = new FreshValues(releases);
   const compareWith = (plan: unknown) => comparePlans(saved, parseSavedPlan(plan), fresh);
 
-  // The saved plan may have been made with --show-secrets, but only masked words may be told.
+  // The saved plan may have been made with --show-secrets, but the message may quote only the masked plan.
   const shown = compareWith(maskPlan(unmasked, runtime.secrets));
   const isCertain = ({ certain }: { certain: boolean }) => certain;
   const differs = shown.some(isCertain) && compareWith(unmasked).some(isCertain);

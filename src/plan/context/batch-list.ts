@@ -1,5 +1,4 @@
 // Reads the objects of many releases together, by one list for each kind.
-import { setImmediate } from 'node:timers/promises';
 import { groupBy } from '../../core/collections.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { ClusterReader } from '../../kube/client.js';
@@ -19,28 +18,20 @@ const BULKY_KINDS = ['Secret', 'ConfigMap', 'Pod', 'Job', 'CustomResourceDefinit
 
 type Wanted = Promise<KubeObject[]>;
 
-const openSurveys = new WeakMap<ClusterReader, { members: Wanted[]; found: Promise<BatchListed> }>();
-
 /**
- * Looks for one release's objects together with those of all releases that join at the same moment.
- * A survey may miss any object, so it never proves one absent; what fails here is reported by the single read.
+ * Lists one release's objects together with those of all releases that ask in the same tick. The lists may miss any
+ * object, so they never prove that one is absent. An object that is missed is read by name, which reports any error.
  */
 export function batchList(reader: ClusterReader, wanted: Wanted): Promise<BatchListed> {
-  const batch = openSurveys.get(reader) ?? openBatch(reader);
-  batch.members.push(wanted.catch(() => []));
-  return batch.found;
-}
-
-function openBatch(reader: ClusterReader) {
-  const members: Wanted[] = [];
-  const found = setImmediate().then(async () => {
-    openSurveys.delete(reader);
-    const wanted = members.length < BATCH_LIST_FROM ? [] : (await Promise.all(members)).flat();
-    const lists = await Promise.all(splitIntoLists(wanted).map((objects) => list(objects, reader)));
-    return new Map(lists.flat().map((object) => [readKey(refOf(object)), object]));
+  return reader.batches.join({
+    key: 'objects',
+    member: wanted.catch(() => []),
+    async send(members) {
+      const all = members.length < BATCH_LIST_FROM ? [] : (await Promise.all(members)).flat();
+      const lists = await Promise.all(splitIntoLists(all).map((objects) => list(objects, reader)));
+      return new Map(lists.flat().map((object) => [readKey(refOf(object)), object]));
+    },
   });
-  openSurveys.set(reader, { members, found });
-  return { members, found };
 }
 
 function splitIntoLists(wanted: KubeObject[]): KubeObject[][] {

@@ -1,0 +1,101 @@
+import type { CommandEvent, Release } from '../../stack/model.js';
+import { cleanUpNow, deferCleanupHooks, type HookCall, runCommandHooks } from '../hooks/command-hooks.js';
+import { commandEventsAround } from '../hooks/events.js';
+import { releaseHasChanges } from '../plan/to-public.js';
+import type { PlannedRelease, StackChangeSet } from '../plan/types.js';
+import type { Run } from '../runtime/run.js';
+import type { Target } from '../runtime/targets.js';
+import { watchCommands } from './command-changes.js';
+import { endStateOf, type ReleaseEndState } from './end-state.js';
+
+/** Runs a helmfile's hook commands during one apply, and remembers what they did. */
+export class CommandHooks {
+  readonly #stackChanges: StackChangeSet;
+  readonly #planOf: (target: Target) => PlannedRelease;
+  readonly #run: Run;
+  readonly #changed = new Map<Target, Set<string>>();
+  #anyRan = false;
+
+  /** `planOf` gives a release's current plan, which changes when the release is planned again. */
+  constructor(stackChanges: StackChangeSet, planOf: (target: Target) => PlannedRelease, run: Run) {
+    this.#stackChanges = stackChanges;
+    this.#planOf = planOf;
+    this.#run = run;
+  }
+
+  /** A command can do anything, so once one has run, any plan may be out of date. */
+  get anyRan(): boolean {
+    return this.#anyRan;
+  }
+
+  /** The `objectKey` of each of the release's objects that its own commands changed. */
+  changedIn(target: Target): Set<string> | undefined {
+    return this.#changed.get(target);
+  }
+
+  /** Runs `preapply`, dependents first as in helmfile, and sees to the `cleanup` of the releases that do not change. */
+  async beforeAll(): Promise<void> {
+    const { verb, releases } = this.#stackChanges;
+    const { preapply, unchanged } = verb.hooks;
+    if (preapply) {
+      if (!releases.some(releaseHasChanges)) return;
+      for (const declared of dependentsFirst(this.#run))
+        await this.#fire(declared, { name: 'preapply', command: 'apply' });
+    }
+    if (!unchanged) return;
+    const idle = releases.flatMap((release) => (releaseHasChanges(release) ? [] : (release.target.declared ?? [])));
+    if (unchanged.when === 'first') await cleanUpNow(idle, unchanged.command, this.#run);
+    else deferCleanupHooks(idle, unchanged.command, this.#run);
+  }
+
+  /**
+   * Runs `write`, which must call `runBeforeHooks` before it writes, and then the hooks that follow it.
+   * As in helmfile, `postsync` and `cleanup` run after a failure too.
+   */
+  async around(
+    { target, changeSet }: PlannedRelease,
+    write: (runBeforeHooks: () => Promise<void>) => Promise<ReleaseEndState>,
+  ): Promise<ReleaseEndState> {
+    const run = this.#run;
+    const { declared } = target;
+    const { verb } = this.#stackChanges;
+    const { before, after } = commandEventsAround(changeSet.action, verb);
+    const fire = async (name: CommandEvent, error?: string) => {
+      if (declared) await this.#fire(declared, { name, command: verb.hooks.command, error });
+    };
+    if (declared) run.runtime.cleanups.cancel(declared);
+
+    let endState = await endStateOf(target, run, () =>
+      write(async () => {
+        for (const name of before) await fire(name);
+      }),
+    );
+    for (const name of after) {
+      const error = endState.problems?.[0]?.message;
+      if (error !== undefined && name === 'postuninstall') continue;
+      const told = name === 'postsync' && error !== undefined ? run.runtime.secrets.maskText(error) : undefined;
+      const { problems } = await endStateOf(target, run, () => fire(name, told).then(() => endState));
+      if (problems === endState.problems || !problems) continue;
+      const outcome = error === undefined ? 'failed' : endState.outcome;
+      endState = { ...endState, outcome, problems: [...(endState.problems ?? []), ...problems] };
+    }
+    return endState;
+  }
+
+  async #fire(declared: Release, call: HookCall): Promise<void> {
+    const fire = async () => {
+      if (await runCommandHooks(declared, call, this.#run)) this.#anyRan = true;
+    };
+    const target = this.#stackChanges.releases.find((one) => one.target.declared === declared)?.target;
+    if (!target) return fire();
+    const changed = await watchCommands(this.#planOf(target), { event: call.name, fire }, this.#run);
+    this.#changed.set(target, new Set([...(this.#changed.get(target) ?? []), ...changed]));
+  }
+}
+
+function dependentsFirst({ runtime: { graph, selected } }: Run): Release[] {
+  const depths = new Map<Release, number>();
+  const depthOf = (release: Release) => depths.get(release) ?? 0;
+  for (const release of graph.order) depths.set(release, Math.max(-1, ...graph.needsOf(release).map(depthOf)) + 1);
+  return selected.toSorted((a, b) => a.stage - b.stage || depthOf(b) - depthOf(a));
+}

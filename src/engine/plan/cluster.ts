@@ -1,0 +1,67 @@
+// Checks the planned releases of one cluster together.
+import type { Consents } from '../../core/model/consent.js';
+import { withoutLosses } from '../../plan/changes/partial-rollback.js';
+import { checkAcrossReleases, type MoveTarget } from '../../plan/compare/cross-release.js';
+import { preflight } from '../../plan/preflight/preflight.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
+import type { Release } from '../../stack/model.js';
+import type { Run } from '../runtime/run.js';
+import { warnOfLeftVolumes } from './left-volumes.js';
+import { findMoveTargets, handoversIn, uncheckedDeletes } from './move-targets.js';
+import { releaseHasChanges } from './to-public.js';
+import type { PlannedRelease, StackRequest } from './types.js';
+
+/** Those that go to the cluster of `context`, by that context or another. */
+export function inCluster(releases: PlannedRelease[], context: string, { clusters }: Run): PlannedRelease[] {
+  const cluster = clusters.clusterOf(context);
+  return releases.filter(({ target }) => clusters.clusterOf(target.context) === cluster);
+}
+
+/** Finds moves and clashes between releases, weighs the consents, and checks rights and quotas. */
+export async function checkCluster(cluster: string, planned: PlannedRelease[], request: StackRequest, run: Run) {
+  const { options, targets } = request;
+  const amongThemselves = checkTogether(planned, options);
+  const { moveTargets, unrendered } = await findMoveTargets(amongThemselves, targets, run);
+  const releases = (moveTargets.length > 0 ? checkTogether(planned, options, moveTargets) : amongThemselves).map(
+    withoutDataLoss,
+  );
+  const problems = releases.flatMap((one) => [
+    ...uncheckedDeletes(one, unrendered, options),
+    ...handoversIn(one, moveTargets),
+  ]);
+  const [ofVolumes, { missingRights, ...checked }] = await Promise.all([
+    warnOfLeftVolumes(releases, run),
+    preflight(
+      inOrderOfApply(releases, run),
+      run.clusters.client(releases.find(releaseHasChanges)?.target.context ?? cluster).reader,
+    ),
+  ]);
+  return { cluster, releases, moveTargets, missingRights, problems: [...problems, ...ofVolumes, ...checked.problems] };
+}
+
+/** Removals come first, and pruning last. */
+function inOrderOfApply(releases: PlannedRelease[], { runtime }: Run): ReleaseChangeSet[] {
+  const places = new Map<Release | undefined, number>(runtime.graph.order.map((release, at) => [release, at]));
+  const placeOf = ({ target: { declared }, intent }: PlannedRelease) =>
+    declared && intent.type === 'uninstall' ? -1 : (places.get(declared) ?? places.size);
+  return releases.toSorted((a, b) => placeOf(a) - placeOf(b)).map(({ changeSet }) => changeSet);
+}
+
+/** Checks the releases of one cluster against each other and against the consents. */
+export function checkTogether(
+  releases: PlannedRelease[],
+  consents: Consents,
+  moveTargets?: MoveTarget[],
+): PlannedRelease[] {
+  const changeSets = checkAcrossReleases(
+    releases.map(({ changeSet }) => changeSet),
+    consents,
+    moveTargets,
+  );
+  return releases.map((release, index) => ({ ...release, changeSet: changeSets[index] ?? release.changeSet }));
+}
+
+/** Call it once the move targets are known, since an object that another release takes over is not lost. */
+export function withoutDataLoss(release: PlannedRelease): PlannedRelease {
+  return { ...release, changeSet: withoutLosses(release.changeSet) };
+}

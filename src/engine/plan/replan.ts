@@ -1,0 +1,80 @@
+// Apply's only way into planning: one release is planned again, just before it is written.
+import type { ReleasePlan } from '../../core/model/plan.js';
+import { isError, type Problem } from '../../core/problem.js';
+import { pause } from '../../core/system/abort.js';
+import { exceedsApproved } from '../../plan/compare/approved.js';
+import { affects } from '../../plan/compare/cross-release.js';
+import { plannedApiVersions, plannedObjectsOf } from '../../plan/context/planned-objects.js';
+import { readReleaseRecords } from '../runtime/records.js';
+import type { Run } from '../runtime/run.js';
+import { checkTogether, inCluster, withoutDataLoss } from './cluster.js';
+import { planTarget, problemsOf } from './release.js';
+import { describeRelease, releaseHasChanges } from './to-public.js';
+import type { PlannedRelease, StackChangeSet } from './types.js';
+
+/** How long the server may take to list the kinds of a CRD that is established. */
+const DISCOVERY_WAIT_MS = 10_000;
+const DISCOVERY_POLL_MS = 100;
+
+interface ReplanRequest {
+  stackChanges: StackChangeSet;
+  approved: PlannedRelease;
+  /** Gives the current plans of the run's other releases. They may be planned again while this one is. */
+  others(): PlannedRelease[];
+  /** The releases that it needs and that this run has applied in its cluster. */
+  appliedBefore: PlannedRelease[];
+  /** Whether any hook command has run. It may have installed CRDs. */
+  afterHookCommands: boolean;
+  /** The `objectKey` of each object that its own hook commands changed. Those changes need no new approval. */
+  changedByHooks?: Set<string>;
+}
+
+export interface Replanned {
+  release: PlannedRelease;
+  /** They block the new plan. */
+  errors: Problem[];
+  /** The new plan, unmasked, if it does more than the approved one. */
+  unapproved?: ReleasePlan;
+}
+
+export async function replanRelease(request: ReplanRequest, run: Run): Promise<Replanned> {
+  const { approved, stackChanges } = request;
+  const { verb, options, moveTargets } = stackChanges;
+  const { target, intent } = approved;
+  const [records] = await Promise.all([readReleaseRecords(target, run), refreshDiscovery(request, run)]);
+  const alone = await planTarget({ target, intent, records }, { verb, options, earlier: approved }, run);
+
+  const isAffected = affects(alone.changeSet);
+  const affected = inCluster(
+    request.others().filter(({ changeSet }) => isAffected(changeSet)),
+    target.context,
+    run,
+  );
+  // It goes last, since a clash is reported for the last release that wants the object.
+  const checked = checkTogether([...affected, alone], options, moveTargets.get(run.clusters.clusterOf(target.context)));
+  const release = withoutDataLoss(checked.at(-1) ?? alone);
+
+  const errors = problemsOf(release, options).filter(isError);
+  if (!exceedsApproved(release.changeSet, approved.changeSet, request.changedByHooks)) return { release, errors };
+  return {
+    release,
+    errors,
+    unapproved: describeRelease(release, { verb, anyChange: releaseHasChanges(release) }, run),
+  };
+}
+
+/** Reads discovery again if this run may have installed CRDs, until it lists those of the releases applied before. */
+async function refreshDiscovery(
+  { approved, appliedBefore, afterHookCommands }: ReplanRequest,
+  run: Run,
+): Promise<void> {
+  if (appliedBefore.length === 0 && !afterHookCommands) return;
+  const { reader } = run.clusters.client(approved.target.context);
+  const expected = plannedApiVersions(plannedObjectsOf(appliedBefore.map(({ changeSet }) => changeSet)));
+  const deadline = Date.now() + DISCOVERY_WAIT_MS;
+  for (;;) {
+    const served = new Set((await reader.discover({ refresh: true })).apiVersions);
+    if (expected.every((apiVersion) => served.has(apiVersion)) || Date.now() > deadline) return;
+    await pause(DISCOVERY_POLL_MS, run.signal);
+  }
+}

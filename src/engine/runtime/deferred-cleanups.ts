@@ -1,0 +1,33 @@
+import type { Release } from '../../stack/model.js';
+
+type Cleanup = () => Promise<unknown>;
+
+/** The `cleanup` hooks that run when a loaded stack is closed. */
+export class DeferredCleanups {
+  /** Why the last call of the library failed, with secrets masked. The stack's own hooks are told. */
+  failure?: string;
+  readonly #ofReleases = new Map<Release, Cleanup>();
+  #ofStack?: Cleanup;
+
+  deferForStack(cleanup: Cleanup): void {
+    this.#ofStack = cleanup;
+  }
+
+  defer(release: Release, cleanup: Cleanup): void {
+    this.#ofReleases.set(release, cleanup);
+  }
+
+  cancel(release: Release): void {
+    this.#ofReleases.delete(release);
+  }
+
+  /** Runs those of the releases and then the stack's own. One that fails does not stop the others. Gives the errors. */
+  async runAll(): Promise<unknown[]> {
+    const cleanups = [...this.#ofReleases.values(), ...(this.#ofStack ? [this.#ofStack] : [])];
+    this.#ofReleases.clear();
+    this.#ofStack = undefined;
+    const errors: unknown[] = [];
+    for (const cleanup of cleanups) await cleanup().catch((error) => errors.push(error));
+    return errors;
+  }
+}
