@@ -21,7 +21,7 @@ import { invalidStack, type Subject, validate } from './schema/validate.js';
 export async function loadStackFile(options: LoadOptions & { file: string }): Promise<Stack> {
   try {
     const { importStackFile } = await import('./import-file.js');
-    return await loadDefinition(await importStackFile(options.file), options);
+    return await loadDefinition(await importStackFile(options.file, options.secrets), options);
   } finally {
     reportMarkedSecrets(options.secrets);
   }

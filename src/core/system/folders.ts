@@ -1,9 +1,15 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { Location } from '../problem.js';
+import { noteExistence } from './inputs.js';
+
+export function pathExists(location: string): boolean {
+  noteExistence(location);
+  return existsSync(location);
+}
 
 export function isFolder(location: string): boolean {
-  return existsSync(location) && statSync(location).isDirectory();
+  return pathExists(location) && statSync(location).isDirectory();
 }
 
 /** Whether a path is a folder or lies in it. Links are not followed. */

@@ -5,27 +5,24 @@ import { toPlainData } from '../../core/model/plain-data.js';
 import { isSecretVariable } from '../../core/model/secret-names.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 
-const MARKED: unique symbol = Symbol.for('keelson.secrets');
+// A mark must last as long as the code that made it can hand out the value. The modules of a stack file run anew for
+// each load, so their marks belong to that stack. A program's own modules and installed packages run only once, and
+// any later stack may get the value from them, so their marks belong to the process.
 
-/**
- * Marks belong to the process, not to a run: a definition is made before any run starts, may serve several, and may
- * come from another copy of keelson. They are keyed by content, so loading a stack again adds nothing.
- */
-function marked(): { keys: Set<string>; values: Json[] } {
-  const holder: typeof globalThis & { [MARKED]?: ReturnType<typeof marked> } = globalThis;
-  holder[MARKED] ??= { keys: new Set(), values: [] };
-  return holder[MARKED];
+/** A registered symbol, since two copies of keelson may meet in one process. */
+const PROCESS_MARKS: unique symbol = Symbol.for('keelson.secrets');
+
+/** `keys` holds each value as JSON, so that marking a value again adds nothing. */
+function processMarks(): { keys: Set<string>; values: Json[] } {
+  const holder: typeof globalThis & { [PROCESS_MARKS]?: ReturnType<typeof processMarks> } = globalThis;
+  holder[PROCESS_MARKS] ??= { keys: new Set(), values: [] };
+  return holder[PROCESS_MARKS];
 }
 
-/** Gives `value` back, and masks it in plans and messages wherever it lands, also within a longer string. */
+/** Gives `value` back, and masks it in plans and messages wherever it appears, also within a longer string. */
 export function secret<T>(value: T): T {
-  const data = toPlainData(value, 'the argument of secret()');
-  if (data === undefined) {
-    throw new KeelsonError('invalid-stack', 'secret() was given undefined', {
-      hint: "for an environment variable, write secret(requiredEnv('NAME'))",
-    });
-  }
-  const { keys, values } = marked();
+  const data = secretData(value);
+  const { keys, values } = processMarks();
   const key = stringifyExactJson(data);
   if (!keys.has(key)) values.push(data);
   keys.add(key);
@@ -34,8 +31,29 @@ export function secret<T>(value: T): T {
 
 /** The value of an environment variable that must be set and not empty. It is masked if its name suggests a secret. */
 export function requiredEnv(name: string): string {
+  return readRequired(name, secret);
+}
+
+/** `secret` and `requiredEnv` for the modules of one load. They tell that stack alone, however late they are called. */
+export function secretFunctions(secrets: SecretSink): { secret: typeof secret; requiredEnv: typeof requiredEnv } {
+  const mark = <T>(value: T): T => {
+    secrets.add(secretData(value));
+    return value;
+  };
+  return { secret: mark, requiredEnv: (name) => readRequired(name, mark) };
+}
+
+function secretData(value: unknown): Json {
+  const data = toPlainData(value, 'the argument of secret()');
+  if (data !== undefined) return data;
+  throw new KeelsonError('invalid-stack', 'secret() was given undefined', {
+    hint: "for an environment variable, write secret(requiredEnv('NAME'))",
+  });
+}
+
+function readRequired(name: string, mark: typeof secret): string {
   const value = process.env[name];
-  if (typeof value === 'string' && value !== '') return isSecretVariable(name) ? secret(value) : value;
+  if (typeof value === 'string' && value !== '') return isSecretVariable(name) ? mark(value) : value;
   throw new KeelsonError('missing-env', `the environment variable ${name} is ${value === '' ? 'empty' : 'not set'}`, {
     hint: `set ${name}; the stack file requires it`,
   });
@@ -43,9 +61,9 @@ export function requiredEnv(name: string): string {
 
 const reportedCounts = new WeakMap<SecretSink, number>();
 
-/** Tells a sink of the marks that it has not seen. Call it after any of the user's code has run, or failed. */
+/** Gives a sink the process's marks that it does not have yet. Call it after the user's code has run or failed. */
 export function reportMarkedSecrets(secrets: SecretSink): void {
-  const { values } = marked();
+  const { values } = processMarks();
   for (const value of values.slice(reportedCounts.get(secrets))) secrets.add(value);
   reportedCounts.set(secrets, values.length);
 }
