@@ -1,5 +1,5 @@
 export { type ByteString, fromBuffer, fromText, toBuffer, toText } from './bytes.js';
-export { CallLog } from './call-log.js';
+export { CallLog, type LoggedCall } from './call-log.js';
 export { fromJson, toJson } from './convert.js';
 export { followSecrets } from './derived-text.js';
 export { CallError, TemplateError } from './errors.js';

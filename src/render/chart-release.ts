@@ -2,9 +2,10 @@ import { once } from '../core/memo.js';
 import type { RecordedChart } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
 import { ownTurn } from '../core/system/event-loop.js';
-import { CallLog, followSecrets } from '../gotemplate/index.js';
+import { followSecrets } from '../gotemplate/index.js';
 import type { ChartSource, Release } from '../stack/model.js';
-import { BuiltinRenderer, type ConfiguredChart } from './builtin/renderer.js';
+import type { ConfiguredChart } from './builtin/execute.js';
+import { BuiltinRenderer } from './builtin/renderer.js';
 import { type Chart, chartTree } from './chart/load.js';
 import { metadataToJson } from './chart/metadata.js';
 import { textOf } from './chart/read.js';
@@ -12,9 +13,9 @@ import { loadChartSource } from './chart/source.js';
 import { selectSubcharts, withAllSubcharts } from './chart/subcharts.js';
 import { type Document, readObjects } from './documents.js';
 import type { PreparedSource, SourceDraft } from './prepared-source.js';
+import { RunState } from './run-state.js';
 import { renderWithStableValues } from './stable-values/hold.js';
 import { recordedChart } from './stable-values/recorded-chart.js';
-import { RunState } from './stable-values/run-state.js';
 import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
 import { withDefaults } from './values/coalesce.js';
 import { ignoredNulls } from './values/ignored-nulls.js';
@@ -32,7 +33,6 @@ export async function prepareChart(
   const { secrets, signal } = options;
   const { name: releaseName, settings } = release;
   const { tracker } = secrets;
-  const callLog = tracker && new CallLog();
   await ownTurn();
   signal?.throwIfAborted();
   const [fetched, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
@@ -58,7 +58,7 @@ export async function prepareChart(
   async function withBuiltin(target: RenderTarget): Promise<SourceDraft> {
     await ownTurn();
     const warnings = await schemaWarnings();
-    const renderer = new BuiltinRenderer(releaseName, target, secrets);
+    const renderer = new BuiltinRenderer(releaseName, target, secrets, state);
     const unused = unusedWarnings ? undefined : new UnusedValues(merged, everything);
     const { chart, crds } = fixed();
     const { problems, ...held } = await renderWithStableValues({
@@ -70,12 +70,12 @@ export async function prepareChart(
       secrets,
       run: (pass, earlier) => {
         signal?.throwIfAborted();
-        if (!earlier) return renderer.run(configured(), { ...pass, callLog, observe: unused?.observe });
+        if (!earlier) return renderer.run(configured(), { ...pass, watchedValues: unused?.watched });
         const source = earlier.chart && recordedChart(loaded.chart, earlier.chart);
-        return renderer.run(configureFor(earlier.values, source), { ...pass, callLog });
+        return renderer.run(configureFor(earlier.values, source), pass);
       },
     });
-    unusedWarnings ??= unused?.warnings() ?? [];
+    unusedWarnings ??= unused?.warnings(renderer.valuesRead) ?? [];
     const found = [...loaded.problems, ...warnings, ...unusedWarnings, ...problems];
     const nulls = ignoredNulls(configured().chart, merged.values, configured().values);
     return { ...held, chart, crds, problems: found, ignoredNulls: nulls };
@@ -94,6 +94,7 @@ export async function prepareChart(
       ...output,
       ...fixed(),
       problems: [...loaded.problems, ...problems],
+      lookedUp: [],
       readsRevision: true,
       readsApiVersions: true,
     };
@@ -103,7 +104,7 @@ export async function prepareChart(
     merged,
     layers,
     files: loaded.files,
-    followSecrets: () => callLog && followSecrets(callLog.drain(), tracker),
+    followSecrets: () => tracker && followSecrets(state.textCalls.splice(0).flat(), tracker),
     draft: (target) =>
       (options.renderer === 'helm' ? withHelm : withBuiltin)({
         ...target,

@@ -2,7 +2,7 @@ import type { ChartFile, RecordedChart } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
 import type { ValueLayer } from '../stack/model.js';
 import type { Draft } from './assemble.js';
-import type { GeneratedOutcome, RenderTarget } from './types.js';
+import type { GeneratedOutcome, LookupQuery, RenderTarget } from './types.js';
 import type { MergedValues } from './values/layers.js';
 
 /** A source, fetched and given its values. */
@@ -20,6 +20,7 @@ export interface SourceDraft extends Draft {
   chart: RecordedChart;
   notes: string;
   problems: Problem[];
+  lookedUp: LookupQuery[];
   readsRevision: boolean;
   readsApiVersions: boolean;
   generated?: GeneratedOutcome;

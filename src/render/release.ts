@@ -72,6 +72,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
         })),
         changedImages,
         ignoredNulls: drafted.ignoredNulls ?? [],
+        lookedUp: drafted.lookedUp,
         readsRevision,
         readsApiVersions,
         generated,
@@ -117,6 +118,7 @@ async function prepareObjects(
     crds: [],
     notes: '',
     problems: [],
+    lookedUp: [],
     readsRevision: false,
     readsApiVersions: false,
   };

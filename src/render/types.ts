@@ -131,6 +131,8 @@ export interface RenderResult {
   /** Warnings, and errors that block apply; what makes a render fail is thrown. */
   problems: Problem[];
   generated: GeneratedOutcome;
+  /** The lookups that the chart made. Empty with the `helm` renderer, whose lookups keelson cannot see. */
+  lookedUp: LookupQuery[];
   /** Whether it may differ for another `revision`, `isInstall` or `isUpgrade`. */
   readsRevision: boolean;
   /** Whether it may differ for other `apiVersions`. */

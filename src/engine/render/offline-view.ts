@@ -22,8 +22,6 @@ export function crdsOf({ settings }: Release, { crds, objects, hooks }: Rendered
 /** What one render sees in place of a cluster. */
 export class OfflineView {
   readonly apiVersions: string[];
-  lookedUpCrds = false;
-  private readonly missed = new Set<string>();
 
   constructor(private readonly crds: KubeObject[]) {
     this.apiVersions = plannedApiVersions({ objects: new Map(crds.map((crd) => [objectKey(refOf(crd)), crd])) });
@@ -31,16 +29,18 @@ export class OfflineView {
 
   readonly lookup = (query: LookupQuery): JsonObject => {
     const { apiVersion, kind, name } = query;
-    this.lookedUpCrds ||= isCrd(query);
-    const items = isCrd(query) ? this.crds.filter(({ metadata }) => name === '' || metadata.name === name) : [];
-    if (items[0]) return cloneJson(name === '' ? { apiVersion, kind: `${kind}List`, items } : items[0]);
-    this.missed.add(name === '' ? `every ${kind}` : formatRef(query));
-    return {};
+    const items = this.find(query);
+    return items[0] ? cloneJson(name === '' ? { apiVersion, kind: `${kind}List`, items } : items[0]) : {};
   };
 
-  /** One for all the lookups that found nothing. */
-  warnings(): Problem[] {
-    const [first, ...others] = this.missed;
+  /** A single warning for all of a render's lookups that found nothing. */
+  warnings(lookedUp: LookupQuery[]): Problem[] {
+    const missed = lookedUp.filter((query) => this.find(query).length === 0);
+    const [first, ...others] = new Set(missed.map((one) => (one.name === '' ? `every ${one.kind}` : formatRef(one))));
     return first ? [lookupWithoutCluster(others.length > 0 ? `${first} and ${others.length} more` : first)] : [];
+  }
+
+  private find(query: LookupQuery): KubeObject[] {
+    return isCrd(query) ? this.crds.filter(({ metadata }) => query.name === '' || metadata.name === query.name) : [];
   }
 }

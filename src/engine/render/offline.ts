@@ -4,6 +4,7 @@ import type { KubeObject } from '../../core/model/object.js';
 import { formatRelease, type RenderedRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { firstLineOf } from '../../core/text/truncate.js';
+import { isCrd } from '../../objects/kinds.js';
 import type { GeneratedOutcome, PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
 import type { Release } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
@@ -72,8 +73,8 @@ export function offlineRenderer(
       const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, ...sight };
       const renderWith = isSelected.has(declared) ? options.renderWith : undefined;
       const result = await limit(() => renderWith?.(declared, prepared, target) ?? prepared.render(target));
-      const problems = [...result.problems, ...view.warnings(), ...warnings];
-      return { ...result, problems, readsCrds: result.readsApiVersions || view.lookedUpCrds };
+      const problems = [...result.problems, ...view.warnings(result.lookedUp), ...warnings];
+      return { ...result, problems, readsCrds: result.readsApiVersions || result.lookedUp.some(isCrd) };
     };
 
     const needs = new Set(graph.needsOf(declared));

@@ -2,7 +2,7 @@ import { KeelsonError } from '../../core/errors.js';
 import { fn, fromText, type GoList, type GoType, Struct, type Value, withType } from '../../gotemplate/index.js';
 import type { RenderTarget } from '../types.js';
 
-interface Capabilities {
+export interface Capabilities {
   kubeVersion: { version: string; major: string; minor: string; forConstraints: string };
   apiVersions: readonly string[];
 }

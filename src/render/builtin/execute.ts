@@ -18,12 +18,11 @@ import {
   withType,
 } from '../../gotemplate/index.js';
 import { type Chart, chartTree } from '../chart/load.js';
-import type { RenderTarget } from '../types.js';
+import type { LookupQuery } from '../types.js';
 import type { Values } from '../values/tree.js';
-import { capabilitiesObject, capabilitiesOf } from './capabilities.js';
+import { type Capabilities, capabilitiesObject } from './capabilities.js';
 import { bytesOf } from './files-object.js';
 import { helmFunctions, withoutNoValue } from './functions.js';
-import type { Lookup } from './lookups.js';
 import { buildScopes, ReleaseObject, toTemplateValues, VALUES } from './scopes.js';
 
 /** A call that depends on chance or the clock. */
@@ -34,21 +33,26 @@ export interface GeneratorCall {
   args: Json[];
 }
 
-export type Answer = (call: GeneratorCall, fresh: () => Json) => Json;
-
-export interface ExecutionInput {
-  /** With its subcharts selected. */
+/** A chart with its subcharts selected, and its values with the defaults filled in. */
+export interface ConfiguredChart {
   chart: Chart;
-  /** With the defaults filled in. */
   values: Values;
-  releaseName: string;
-  target: RenderTarget;
-  lookup: Lookup;
-  answer: Answer;
+}
+
+/** What templates see as `.Chart`, `.Files`, `.Values`, `.Release` and `.Capabilities`. */
+export interface ChartInput extends ConfiguredChart {
+  release: { name: string; namespace: string; revision: number; isInstall: boolean; isUpgrade: boolean };
+  capabilities: Capabilities;
+}
+
+/** How `renderChart` answers and watches the templates while they run. */
+interface ExecutionHost {
+  lookup(query: LookupQuery): JsonObject;
+  answer(call: GeneratorCall, generate: () => Json): Json;
   observe?(values: GoMap): ReadObserver;
   callLog?: CallLog;
-  /** Whether the output is already known to be void. Failing files are then passed over, to find more lookups. */
-  isVoid(): boolean;
+  /** Whether the render must be repeated anyway. A file that fails is then skipped, to find more lookups in others. */
+  isIncomplete(): boolean;
 }
 
 export interface Execution {
@@ -93,18 +97,18 @@ function inHelmOrder(chart: Chart, scopes: Map<Chart, GoMap>): Map<string, Templ
 }
 
 /** Runs every template of a chart once. */
-export function executeChart(input: ExecutionInput): Execution {
-  const { chart, target } = input;
+export function executeChart(input: ChartInput, host: ExecutionHost): Execution {
+  const { chart } = input;
   const release = new ReleaseObject([
-    ['Name', fromText(input.releaseName)],
-    ['Namespace', fromText(target.namespace)],
-    ['Revision', target.revision],
-    ['IsInstall', target.isInstall],
-    ['IsUpgrade', target.isUpgrade],
+    ['Name', fromText(input.release.name)],
+    ['Namespace', fromText(input.release.namespace)],
+    ['Revision', input.release.revision],
+    ['IsInstall', input.release.isInstall],
+    ['IsUpgrade', input.release.isUpgrade],
     ['Service', 'Helm'],
   ]);
   let readsApiVersions = false;
-  const capabilities = capabilitiesObject(capabilitiesOf(target), () => {
+  const capabilities = capabilitiesObject(input.capabilities, () => {
     readsApiVersions = true;
   });
   const values = toTemplateValues(input.values);
@@ -130,7 +134,7 @@ export function executeChart(input: ExecutionInput): Execution {
     running.counts.set(name, count);
     let key = `${running.file}#${name}#${count}`;
     while (calls.has(key) && JSON.stringify(calls.get(key)?.args) !== JSON.stringify(args)) key += '+';
-    const call = calls.get(key) ?? { key, name, args, value: input.answer({ key, name, args }, fresh) };
+    const call = calls.get(key) ?? { key, name, args, value: host.answer({ key, name, args }, fresh) };
     calls.set(key, call);
     return call.value;
   };
@@ -145,7 +149,7 @@ export function executeChart(input: ExecutionInput): Execution {
     PASSES_THROUGH,
   );
   const lookup = fn(['string', 'string', 'string', 'string'], (apiVersion, kind, namespace, name) => {
-    const found = input.lookup({
+    const found = host.lookup({
       apiVersion: toText(apiVersion),
       kind: toText(kind),
       namespace: toText(namespace),
@@ -157,7 +161,7 @@ export function executeChart(input: ExecutionInput): Execution {
   const set = new TemplateSet({
     functions: { ...helmFunctions, include, lookup },
     missingKey: 'zero',
-    host: { generate, observer: input.observe?.(values), calls: input.callLog },
+    host: { generate, observer: host.observe?.(values), calls: host.callLog },
   });
   for (const [name, { source }] of templates) set.add(name, source);
   const files = new Map<string, string>();
@@ -171,7 +175,7 @@ export function executeChart(input: ExecutionInput): Execution {
       if (size > MAX_RENDERED_BYTES) throw tooMuchOutput(name);
       files.set(name, toText(withoutNoValue(output)));
     } catch (error) {
-      if (!input.isVoid()) throw error;
+      if (!host.isIncomplete()) throw error;
     }
   }
   return { files, calls: [...calls.values()], readsRevision: release.readsRevision, readsApiVersions };

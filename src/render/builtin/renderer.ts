@@ -1,96 +1,74 @@
-import { join } from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
-import { TemplateError } from '../../gotemplate/index.js';
-import { splitDocuments } from '../../yaml/manifest.js';
-import { type Chart, chartTree } from '../chart/load.js';
-import { isInRange } from '../chart/subcharts.js';
-import { type Document, parseDocument } from '../documents.js';
+import type { RunState } from '../run-state.js';
+import type { GeneratorAnswers } from '../stable-values/offers.js';
 import type { LookupQuery, RenderTarget } from '../types.js';
-import type { Values } from '../values/tree.js';
 import { capabilitiesOf } from './capabilities.js';
-import { type Answer, type Execution, type ExecutionInput, executeChart } from './execute.js';
+import type { ConfiguredChart } from './execute.js';
 import { Lookups } from './lookups.js';
+import { type ChartOutput, type RenderedFiles, renderChart } from './render-chart.js';
+import type { ValuePath } from './value-reads.js';
 
-/** A chart with its subcharts selected, and its values with the defaults filled in. */
-export interface ConfiguredChart {
-  chart: Chart;
-  values: Values;
-}
+/** The answer to one lookup can lead to another lookup, and each such step takes one more render. */
+export const MAX_LOOKUP_ROUNDS = 100;
 
-export interface PassOptions extends Pick<ExecutionInput, 'observe' | 'callLog'> {
-  answer: Answer;
-  /** Lookups to answer as if the object did not exist. */
+export interface PassOptions extends Omit<GeneratorAnswers, 'generated'> {
+  /** Picks the lookups that are answered as if the object did not exist. */
   hides?(query: LookupQuery): boolean;
+  watchedValues?: readonly ValuePath[];
 }
 
-/** One run through a chart's templates. */
-export interface Pass extends Omit<Execution, 'files'> {
-  documents: Document[];
-  notes: string;
-  lookedUp: LookupQuery[];
-}
+/** One complete run through a chart's templates. */
+export type Pass = Omit<ChartOutput, 'files'>;
 
-/** Renders for one target, any number of times, reading the cluster and parsing each document only once. */
+/**
+ * Calls `renderChart` for one target, any number of times, and carries what it learns from one call to the next. So
+ * each lookup is sent once, and each value is generated once.
+ */
 export class BuiltinRenderer {
+  /** The watched values that any render so far has read. */
+  readonly valuesRead = new Set<ValuePath>();
   private readonly lookups: Lookups;
-  private readonly parsed = new Map<string, { text: string; documents: Document[] }>();
+  private firstFiles: RenderedFiles | undefined;
 
   constructor(
     private readonly releaseName: string,
     private readonly target: RenderTarget,
-    secrets: SecretSink,
+    private readonly secrets: SecretSink,
+    private readonly state: RunState,
   ) {
-    this.lookups = new Lookups(target.cluster, secrets, target.offlineLookup);
+    this.lookups = new Lookups(target, secrets);
   }
 
-  async run({ chart, values }: ConfiguredChart, { answer, hides, observe, callLog }: PassOptions): Promise<Pass> {
-    const { releaseName, target } = this;
-    checkKubeVersion(chart, target);
-    let lookedUp: LookupQuery[] = [];
-    const { files, ...execution } = await this.lookups
-      .settle((find, isVoid) => {
-        lookedUp = [];
-        const lookup = (query: LookupQuery) => {
-          lookedUp.push(query);
-          return hides?.(query) ? {} : find(query);
-        };
-        return executeChart({ chart, values, releaseName, target, lookup, answer, observe, callLog, isVoid });
-      })
-      .catch((error: unknown) => {
-        throw error instanceof TemplateError ? withFileOnDisk(error, chart) : error;
+  /** Templates cannot wait for the cluster. So the lookups that a render missed are sent, and it is repeated. */
+  async run(chart: ConfiguredChart, { hides, watchedValues, ...generators }: PassOptions): Promise<Pass> {
+    const { state, target } = this;
+    const { namespace, revision, isInstall, isUpgrade } = target;
+    for (let round = 0; round < MAX_LOOKUP_ROUNDS; round++) {
+      const { outcome, missedLookups, newValues, valuesRead, textCalls } = renderChart({
+        ...chart,
+        release: { name: this.releaseName, namespace, revision, isInstall, isUpgrade },
+        capabilities: capabilitiesOf(target),
+        hasCluster: target.cluster !== undefined,
+        lookups: this.lookups.answers.map((one) => (hides?.(one.query) ? { query: one.query, found: {} } : one)),
+        generators: { ...generators, generated: state.generated },
+        watchedValues,
+        logTextCalls: this.secrets.tracker !== undefined,
+        earlierFiles: this.firstFiles,
       });
-    const documents = [...files.keys()]
-      .filter((name) => !name.endsWith('NOTES.txt'))
-      .sort()
-      .flatMap((name) => this.documentsOf(name, files.get(name) ?? ''));
-    return { ...execution, documents, lookedUp, notes: files.get(`${chart.metadata.name}/templates/NOTES.txt`) ?? '' };
+      for (const [id, value] of newValues) state.generated.set(id, value);
+      for (const path of valuesRead) this.valuesRead.add(path);
+      state.textCalls.push(textCalls);
+
+      const foundAny = await this.lookups.answer(missedLookups);
+      if (foundAny || outcome.type === 'incomplete') continue;
+      if (outcome.type === 'failed') throw outcome.error;
+      const { files, ...pass } = outcome.output;
+      this.firstFiles ??= files;
+      return pass;
+    }
+    throw new KeelsonError('template-limit', `the chart still looks up new objects after ${MAX_LOOKUP_ROUNDS} rounds`, {
+      hint: 'look for a lookup whose name comes from the lookup before it',
+    });
   }
-
-  private documentsOf(name: string, text: string): Document[] {
-    const known = this.parsed.get(name);
-    if (known?.text === text) return known.documents;
-    const documents = splitDocuments(text).map((piece) => parseDocument(name, piece));
-    if (!known) this.parsed.set(name, { text, documents });
-    return documents;
-  }
-}
-
-function checkKubeVersion({ metadata, location }: Chart, target: RenderTarget): void {
-  const { version, forConstraints } = capabilitiesOf(target).kubeVersion;
-  if (metadata.kubeVersion === '' || isInRange(forConstraints, metadata.kubeVersion)) return;
-  const message = `the chart ${metadata.name} needs Kubernetes ${metadata.kubeVersion}, not ${version}`;
-  throw new KeelsonError('incompatible-kube-version', message, {
-    file: join(location, 'Chart.yaml'),
-    hint: target.cluster ? 'pick a version of the chart that supports this cluster' : 'pass --kube-version',
-  });
-}
-
-/** Templates go by the chart's name; an editor needs the folder. A chart in an archive keeps the name. */
-function withFileOnDisk(error: TemplateError, root: Chart): KeelsonError {
-  const { code, message, hint, problems, line, column, file = '' } = error;
-  const owner = [...chartTree(root)].find(({ path }) => file.startsWith(`${path}/templates/`));
-  if (!owner || owner.chart.location.includes('.tgz')) return error;
-  const onDisk = join(owner.chart.location, file.slice(owner.path.length));
-  return new KeelsonError(code, message, { hint, problems, file: onDisk, line, column, cause: error });
 }

@@ -1,13 +1,13 @@
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { isJsonObject } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import type { Answer } from '../builtin/execute.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { Document } from '../documents.js';
 import { type Edit, type EditedValue, editedValues, findEdits } from './edits.js';
 import { differingFields, isSecretData, placeOf } from './fields.js';
-import { isHash } from './generators.js';
+import { type Call, isHash } from './generators.js';
 import { argumentsDigest } from './memory.js';
+import type { Offer } from './offers.js';
 import { holds, isAllGenerated, pinnedText, replacementsBetween } from './pins.js';
 import { type EditOutcome, finalText, type Resolution, type Resolving, type Verdict } from './resolve.js';
 import { showsText } from './search.js';
@@ -61,24 +61,27 @@ export async function followEdits(context: Resolving, deployed: Resolution): Pro
 async function renderWith(
   values: EditedValue[],
   deployed: Resolution,
-  { run, fresh }: Resolving,
+  { run }: Resolving,
 ): Promise<Rendered | undefined> {
-  const verdicts = new Map<string, Verdict>(deployed.verdicts);
-  const answer: Answer = (call, generate) => {
-    const edited = values.find((value) => value.call.key === call.key);
-    if (edited) {
-      verdicts.set(call.key, { kept: edited });
-      return edited.value;
-    }
-    const before = deployed.pass.calls.find(({ key }) => key === call.key);
-    // A certificate stays as the cluster has it, even where its authority was replaced.
-    if (before && (isJsonObject(before.value) || argumentsDigest(before) === argumentsDigest(call)))
-      return before.value;
-    verdicts.set(call.key, { reason: 'arguments' });
-    return fresh(call, generate);
+  const edits = new Map(values.map((value) => [value.call.key, value]));
+  const offerFor = (call: Call): Offer => {
+    const edited = edits.get(call.key);
+    if (edited) return { value: edited.value, when: 'always' };
+    // A certificate stays as it is in the cluster, even if the CA that signed it was replaced.
+    return {
+      value: call.value,
+      when: isJsonObject(call.value) ? 'always' : { argumentsDigest: argumentsDigest(call) },
+    };
   };
   try {
-    return { pass: await run({ answer }), verdicts };
+    const pass = await run({ offers: new Map(deployed.pass.calls.map((call) => [call.key, [offerFor(call)]])) });
+    const verdicts = new Map<string, Verdict>(deployed.verdicts);
+    for (const { key } of pass.calls) {
+      const kept = edits.get(key);
+      if (kept) verdicts.set(key, { kept });
+      else if (!pass.takenOffers.has(key)) verdicts.set(key, { reason: 'arguments' });
+    }
+    return { pass, verdicts };
   } catch (error) {
     // A template that does not quote a password breaks on some characters.
     if (error instanceof KeelsonError) return undefined;

@@ -4,6 +4,7 @@ import type { RecordedChart, ReleaseContent, ReleaseId } from '../../core/model/
 import type { SecretSink } from '../../core/model/secrets.js';
 import type { Problem } from '../../core/problem.js';
 import type { Pass, PassOptions } from '../builtin/renderer.js';
+import type { RunState } from '../run-state.js';
 import type { GeneratedHistory, GeneratedOutcome } from '../types.js';
 import { EarlierObjects } from './earlier.js';
 import { isSecretData, placeOf, textAt } from './fields.js';
@@ -16,7 +17,6 @@ import { sameChart } from './recorded-chart.js';
 import { hasRenewable, isPrecious, renewalOf } from './renewal.js';
 import { reportChanges, reportExpiry, reportLookups } from './report.js';
 import { probeWithMemory, type Resolving, renderDigest, resolve, toMemory } from './resolve.js';
-import type { RunState } from './run-state.js';
 import { hasForeignText, mayHaveStrayChecksum, type Reenactment, takeOver } from './takeover.js';
 import { traceBySight } from './trace.js';
 
@@ -43,7 +43,7 @@ const UNCHANGED = { changes: [], freshFields: [] };
 export async function renderWithStableValues(request: StableValuesRequest): Promise<HeldRender> {
   const { release, history, keep, state, run } = request;
   if (!history) {
-    const pass = await run({ answer: state.fresh });
+    const pass = await run({});
     const documents =
       pass.calls.length > 0 ? pass.documents.filter(({ kind }) => kind === 'Secret' || kind.endsWith('List')) : [];
     const inSecrets = traceBySight({ ...pass, documents }).filter(isSecretData);
@@ -56,7 +56,6 @@ export async function renderWithStableValues(request: StableValuesRequest): Prom
   const takenOver = previous && state.takenOver?.manifest === previous.manifest ? state.takenOver.memory : undefined;
   let context: Resolving = {
     run,
-    fresh: state.fresh,
     earlier: new EarlierObjects(history, release.namespace),
     memory: takenOver ?? stored,
     forces: forcing(request, history),

@@ -1,6 +1,5 @@
-import { groupBy } from '../../core/collections.js';
-import { type Json, jsonEqual, stringAt } from '../../core/data/json.js';
-import type { Answer, GeneratorCall } from '../builtin/execute.js';
+import { addToGroup, groupBy } from '../../core/collections.js';
+import { type Json, jsonEqual } from '../../core/data/json.js';
 import type { Pass } from '../builtin/renderer.js';
 import type { GeneratedChange } from '../types.js';
 import { type Candidate, fieldsByCall, findCandidates, matchMemory } from './candidates.js';
@@ -8,16 +7,15 @@ import type { EarlierObjects, EarlierTexts } from './earlier.js';
 import { isSecretData, placeOf } from './fields.js';
 import { type Call, isBoundToArguments } from './generators.js';
 import { argumentsDigest, fingerprintOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
+import { LostKey, type Offer } from './offers.js';
 import { borrowPin, holds, pinnedText } from './pins.js';
 import { partFinder } from './search.js';
 import { type Run, type TracedField, trace } from './trace.js';
-import { couldReturn } from './verify.js';
 
 export type Reason = GeneratedChange['reason'];
 
 export interface Resolving {
   run: Run;
-  fresh: Answer;
   earlier: EarlierObjects;
   memory: Memory;
   /** Why a value that lands in these fields is to be generated anew, if it is. */
@@ -46,40 +44,33 @@ export interface Resolution {
 const WRITTEN_TEXTS = 3;
 const RENEWALS: (Reason | undefined)[] = ['config', 'hook', 'refresh'];
 
-/** Stops a render that is about to sign with an authority whose key is a stand-in. */
-class LostKey extends Error {}
-
-/** An authority whose key is lost can sign nothing new. It is then given up, and the render starts over. */
-async function runChoosing(
-  { run, fresh }: Resolving,
-  choose: (call: GeneratorCall, givenUp: boolean) => Candidate | undefined,
-): Promise<Pass> {
-  const givenUp = new Set<string>();
+/**
+ * A CA whose private key is lost cannot sign a new certificate. If the chart asks for that, the CA is deleted from
+ * `offers`, so that a new one is generated, and the render starts again.
+ */
+async function runWithOffers(run: Run, offers: Map<string, Offer[]>, shownCertificates?: Set<string>): Promise<Pass> {
   for (;;) {
-    const keyless = new Map<string | undefined, string>();
-    const answer: Answer = (call, generate) => {
-      const kept = choose(call, givenUp.has(call.key));
-      if (kept?.unknown.includes('Key')) keyless.set(stringAt(kept.value, 'Cert'), call.key);
-      if (kept) return kept.value;
-      const signer = call.args.map((arg) => keyless.get(stringAt(arg, 'Cert'))).find(Boolean);
-      if (signer === undefined) return fresh(call, generate);
-      givenUp.add(signer);
-      throw new LostKey();
-    };
     try {
-      return await run({ answer });
+      return await run({ offers, shownCertificates });
     } catch (error) {
       if (!(error instanceof LostKey)) throw error;
+      offers.delete(error.authority);
     }
   }
 }
 
-/** A first render, which answers from memory where the same call stands in the same position. */
-export function probeWithMemory(context: Resolving): Promise<Pass> {
-  const known = new Map(context.memory.calls.toReversed().map((entry) => [`${entry.key} ${entry.args}`, entry]));
-  return runChoosing(context, (call, givenUp) =>
-    givenUp ? undefined : known.get(`${call.key} ${argumentsDigest(call)}`),
-  );
+/** A first render. A call gets its remembered value if it has the same key and the same arguments as before. */
+export function probeWithMemory({ run, memory }: Resolving): Promise<Pass> {
+  const offers = new Map<string, Offer[]>();
+  for (const { key, args, value, unknown } of memory.calls) {
+    addToGroup(offers, key, { value, unknown, when: { argumentsDigest: args } });
+  }
+  return runWithOffers(run, offers);
+}
+
+function toOffer({ args, value, unknown, edited }: Candidate, call: Call): Offer {
+  if (edited && !isBoundToArguments(call)) return { value, unknown, when: 'always' };
+  return { value, unknown, when: args === undefined ? 'could-return' : { argumentsDigest: args } };
 }
 
 /** Sets edits aside, since only what was deployed can tell a change in the cluster from one in the chart or values. */
@@ -95,47 +86,36 @@ async function deployedTexts({ earlier, memory }: Resolving, fields: TracedField
 
 /** Finds what each call of `probe` returned when it was last deployed, and renders with that. */
 export async function resolve(context: Resolving, probe: Pass): Promise<Resolution> {
-  const { run, fresh, memory } = context;
+  const { run, memory } = context;
   const probed = await trace(run, probe);
   const landings = fieldsByCall(probed);
   const matched = matchMemory(probe.calls, probed, memory);
   const texts = await deployedTexts(context, probed, probe);
   const candidates = findCandidates(probe.calls, probed, texts, matched, memory);
   const finders = new Map(probed.map((field) => [field, partFinder(field.text)]));
-  const shown = new Map(
-    probe.calls.map((call) => [
-      call.key,
-      (landings.get(call.key) ?? []).flatMap((field) => finders.get(field)?.(call) ?? []),
-    ]),
-  );
+  const forcedFor = (key: string) => context.forces(landings.get(key) ?? []);
 
-  const verdicts = new Map<string, Verdict>();
-  const hidden = new Set<string | undefined>();
-  const isShown = (certificate: string) => !hidden.has(certificate);
-  const decide = (call: GeneratorCall, givenUp: boolean): Verdict => {
-    const forced = context.forces(landings.get(call.key) ?? []);
-    if (forced) return { reason: forced };
-    // A stand-in must never be deployed.
-    const options = (givenUp ? [] : (candidates.get(call.key) ?? [])).filter(
-      ({ unknown }) => !unknown.some((part) => shown.get(call.key)?.includes(part)),
+  const usable = new Map<string, Candidate[]>();
+  const offers = new Map<string, Offer[]>();
+  const shownCertificates = new Set<string>();
+  for (const call of probe.calls) {
+    const shown = (landings.get(call.key) ?? []).flatMap((field) => finders.get(field)?.(call) ?? []);
+    if (shown.includes('Cert')) shownCertificates.add(call.key);
+    if (forcedFor(call.key)) continue;
+    // The placeholder for a part that could not be recovered must never be deployed.
+    const own = (candidates.get(call.key) ?? []).filter(({ unknown }) => !unknown.some((part) => shown.includes(part)));
+    usable.set(call.key, own);
+    offers.set(
+      call.key,
+      own.map((candidate) => toOffer(candidate, call)),
     );
-    const kept = options.find(({ args, value, unknown, edited }) => {
-      if (edited && !isBoundToArguments(call)) return true;
-      return args === undefined ? couldReturn(call, value, { unknown, isShown }) : args === argumentsDigest(call);
-    });
-    return kept ? { kept } : { reason: options.length > 0 ? 'arguments' : 'lost' };
+  }
+  const pass = await runWithOffers(run, offers, shownCertificates);
+  const verdictOf = (key: string): Verdict => {
+    const kept = usable.get(key)?.[pass.takenOffers.get(key) ?? -1];
+    return kept ? { kept } : { reason: forcedFor(key) ?? (offers.get(key)?.length ? 'arguments' : 'lost') };
   };
-  const noting = (key: string, value: Json) => {
-    if (!shown.get(key)?.includes('Cert')) hidden.add(stringAt(value, 'Cert'));
-    return value;
-  };
-  const noteFresh: Answer = (call, generate) => noting(call.key, fresh(call, generate));
-  const pass = await runChoosing({ ...context, fresh: noteFresh }, (call, givenUp) => {
-    const verdict = decide(call, givenUp);
-    verdicts.set(call.key, verdict);
-    if (verdict.kept) noting(call.key, verdict.kept.value);
-    return verdict.kept;
-  });
+  const verdicts = new Map(pass.calls.map(({ key }) => [key, verdictOf(key)]));
 
   const values = (calls: Call[]): Json => calls.map(({ value }) => value);
   const fields = jsonEqual(values(pass.calls), values(probe.calls)) ? probed : await trace(run, pass, probed);

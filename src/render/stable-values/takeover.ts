@@ -125,12 +125,12 @@ function hasRecordedData(documents: Document[], earlier: EarlierObjects): boolea
     });
 }
 
-async function pinStrayChecksums({ run, fresh, earlier }: Resolving, { pass, fields }: Resolution): Promise<Pin[]> {
+async function pinStrayChecksums({ run, earlier }: Resolving, { pass, fields }: Resolution): Promise<Pin[]> {
   const hides = (query: LookupQuery) => query.kind === 'Secret' && earlier.recorded(query) !== undefined;
   if (!pass.lookedUp.some(hides)) return [];
   let blind: Pass;
   try {
-    blind = await run({ answer: fresh, hides });
+    blind = await run({ hides });
   } catch (error) {
     // Such charts refuse to upgrade without their Secret. An upgrade had no second password either.
     if (error instanceof KeelsonError) return [];

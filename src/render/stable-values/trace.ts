@@ -3,6 +3,7 @@ import type { Pass, PassOptions } from '../builtin/renderer.js';
 import { differingFields, type Field } from './fields.js';
 import { type Call, decoyOf } from './generators.js';
 import { argumentsDigest } from './memory.js';
+import type { Offer } from './offers.js';
 import { callFinder } from './search.js';
 
 export type Run = (options: PassOptions) => Promise<Pass>;
@@ -17,17 +18,14 @@ const MAX_TRIALS = 12;
 
 /** The fields that change when some calls answer otherwise, and with them every call that takes their results. */
 async function vary(run: Run, pass: Pass, varied: Call[]): Promise<Field[] | undefined> {
-  const known = new Map(pass.calls.map((call) => [call.key, call]));
   const keys = new Set(varied.map(({ key }) => key));
+  const offersFor = (call: Call): Offer[] => {
+    const decoy: Offer = { value: decoyOf(call), when: 'always' };
+    if (keys.has(call.key)) return [decoy];
+    return [{ value: call.value, when: { argumentsDigest: argumentsDigest(call) } }, decoy];
+  };
   try {
-    const trial = await run({
-      answer(asked, fresh) {
-        const call = known.get(asked.key);
-        if (!call) return fresh();
-        const isSame = !keys.has(call.key) && argumentsDigest(asked) === argumentsDigest(call);
-        return isSame ? call.value : decoyOf(call);
-      },
-    });
+    const trial = await run({ offers: new Map(pass.calls.map((call) => [call.key, offersFor(call)])) });
     return differingFields(pass.documents, trial.documents);
   } catch (error) {
     // A chart may fail on other values, such as a random character that breaks its YAML.

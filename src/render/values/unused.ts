@@ -1,20 +1,10 @@
 import { distance } from 'fastest-levenshtein';
-import { addToGroup } from '../../core/collections.js';
 import { formatPath } from '../../core/data/field-path.js';
 import { getOwn, isJsonObject } from '../../core/data/json.js';
 import type { Problem } from '../../core/problem.js';
 import { nearest } from '../../core/text/suggest.js';
-import {
-  fromText,
-  type GoList,
-  type GoMap,
-  isList,
-  isMap,
-  type ReadObserver,
-  underlyingMap,
-  type Value,
-} from '../../gotemplate/index.js';
-import type { ConfiguredChart } from '../builtin/renderer.js';
+import type { ConfiguredChart } from '../builtin/execute.js';
+import type { ValuePath } from '../builtin/value-reads.js';
 import { type Chart, chartTree } from '../chart/load.js';
 import { textOf } from '../chart/read.js';
 import { conditionPaths } from '../chart/subcharts.js';
@@ -27,7 +17,8 @@ interface Suspect {
   parent: string[];
   key: string;
   declared: string[];
-  read: boolean;
+  /** Where templates find the key in `.Values`. A global has one path for each chart that receives it. */
+  paths: ValuePath[];
 }
 
 const startsWith = (keys: string[], start: string[]) => start.every((key, index) => keys[index] === key);
@@ -39,8 +30,6 @@ const startsWith = (keys: string[], start: string[]) => start.every((key, index)
 export class UnusedValues {
   private readonly suspects: Suspect[] = [];
   private readonly charts: { chart: Chart; keys: string[] }[] = [];
-  /** Absent where there is nothing to watch for, which keeps the render at full speed. */
-  readonly observe?: (values: GoMap) => ReadObserver;
 
   constructor(
     private readonly merged: MergedValues,
@@ -49,7 +38,11 @@ export class UnusedValues {
     if (Object.keys(merged.values).length === 0) return;
     this.charts = [...chartTree(everything().chart)];
     this.collect(merged.values, []);
-    if (this.suspects.length > 0) this.observe = (values) => this.watch(values);
+  }
+
+  /** The values that the render must watch. */
+  get watched(): ValuePath[] {
+    return this.suspects.flatMap(({ paths }) => paths);
   }
 
   /** The ways in which the charts of the tree see a path. Globals reach all charts below the one they are set for. */
@@ -73,39 +66,17 @@ export class UnusedValues {
       if (declared.includes(key) || isSubchart || (isChartRoot && key === 'global')) {
         if (isTable(value)) this.collect(value, path);
       } else {
-        this.suspects.push({ parent, key, declared, read: false });
+        const paths = this.viewsOf(parent).map(({ keys, local }) => [...keys, ...local, key]);
+        this.suspects.push({ parent, key, declared, paths });
       }
     }
   }
 
-  private watch(values: GoMap): ReadObserver {
-    const watched = new Map<Value | undefined, Suspect[]>();
-    for (const suspect of this.suspects) {
-      for (const { keys, local } of this.viewsOf(suspect.parent)) {
-        let map: Value | undefined = values;
-        for (const key of [...keys, ...local]) map = isMap(map) ? map.get(fromText(key)) : undefined;
-        addToGroup(watched, map, suspect);
-      }
-    }
-    const seen = new WeakSet<GoMap | GoList>();
-    const readWhole = (value: Value): void => {
-      if (!(isMap(value) || isList(value)) || seen.has(value)) return;
-      seen.add(value);
-      if (isMap(value)) for (const suspect of watched.get(underlyingMap(value)) ?? []) suspect.read = true;
-      // Map's own method, since walking `.Release` by its own would count as reading the revision.
-      for (const inner of isMap(value) ? Map.prototype.values.call(underlyingMap(value)) : value) readWhole(inner);
-    };
-    return {
-      readWhole,
-      readKey(map, key) {
-        for (const suspect of watched.get(underlyingMap(map)) ?? []) suspect.read ||= fromText(suspect.key) === key;
-      },
-    };
-  }
-
-  /** To be asked after the render. */
-  warnings(): Problem[] {
-    const unread = this.suspects.filter((suspect) => !suspect.read && !this.isDeclaredElsewhere(suspect));
+  /** `read` holds those of the `watched` values that the render read. */
+  warnings(read: ReadonlySet<ValuePath>): Problem[] {
+    const unread = this.suspects.filter(
+      (suspect) => !suspect.paths.some((path) => read.has(path)) && !this.isDeclaredElsewhere(suspect),
+    );
     if (unread.length === 0) return [];
     const found = findTemplateUses(this.templateTexts());
     return unread.flatMap((suspect): Problem[] => {
