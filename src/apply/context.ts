@@ -4,7 +4,7 @@ import type { KubeObject } from '../core/model/object.js';
 import { defaultSettings, type ReleaseSettings } from '../core/model/settings.js';
 import { onAbort } from '../core/system/abort.js';
 import type { ClusterClient } from '../kube/client.js';
-import type { ObjectChange } from '../plan/types.js';
+import type { ObjectChange } from '../plan/object-change.js';
 
 /** How long the writes that put a record in order may take once the run has been told to stop. */
 const WIND_DOWN_MS = 15_000;

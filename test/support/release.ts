@@ -11,8 +11,10 @@ import { loadKubeconfig } from '../../src/kube/kubeconfig.js';
 import { checkAcrossReleases } from '../../src/plan/compare/cross-release.js';
 import { readAhead } from '../../src/plan/context/prefetch.js';
 import type { PlanRequest } from '../../src/plan/context/request.js';
+import { fieldChangesOf, isVisible } from '../../src/plan/object-change.js';
 import { planDrift } from '../../src/plan/release/drift.js';
 import { planRelease } from '../../src/plan/release/plan-release.js';
+import { publicActionOf } from '../../src/plan/release/to-public.js';
 import type { Operation, ReleaseChangeSet } from '../../src/plan/types.js';
 import { readRecords } from '../../src/records/history.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
@@ -154,12 +156,12 @@ export async function apply(changeSet: ReleaseChangeSet, client = admin): Promis
 export const errorsOf = (changeSet: ReleaseChangeSet) =>
   changeSet.problems.filter(({ severity }) => severity === 'error');
 export const codesOf = (changeSet: ReleaseChangeSet) => changeSet.problems.map(({ code }) => code);
-export const changesOf = (changeSet: ReleaseChangeSet) => changeSet.objectChanges.flatMap(({ changes }) => changes);
+export const changesOf = (changeSet: ReleaseChangeSet) => changeSet.objectChanges.flatMap(fieldChangesOf);
 export const pathsOf = (changeSet: ReleaseChangeSet) => changesOf(changeSet).map(({ path }) => path);
 
 /** What is done to which object, as in `update Deployment/web`. */
 export function actionsOf(changeSet: ReleaseChangeSet): string[] {
   return changeSet.objectChanges
-    .filter(({ action }) => action !== 'none')
-    .map(({ action, ref }) => `${action} ${ref.kind}/${ref.name}`);
+    .filter(isVisible)
+    .map((change) => `${publicActionOf(change)} ${change.ref.kind}/${change.ref.name}`);
 }

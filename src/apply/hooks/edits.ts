@@ -4,8 +4,10 @@ import type { ClusterReader } from '../../kube/client.js';
 import { sameContent } from '../../objects/content.js';
 import { type Observation, withHookChanges } from '../../plan/changes/hook-edits.js';
 import { LiveObjects } from '../../plan/context/live-objects.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { isDelete, isPredicted, isRendered } from '../../plan/object-change.js';
 import { planAfterHooks } from '../../plan/release/after-hooks.js';
-import type { ObjectChange, ReleaseChangeSet } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import type { ReleaseState } from '../../records/types.js';
 
 /** The object of each step at one moment. */
@@ -17,16 +19,16 @@ export async function takeSnapshot(
   reader: ClusterReader,
   live = new LiveObjects(reader),
 ): Promise<Snapshot> {
-  const objectChanges = changeSet.objectChanges.filter(({ desired, action }) => desired || action === 'delete');
-  const desired = objectChanges.flatMap((change) => change.desired ?? []);
+  const objectChanges = changeSet.objectChanges.filter((change) => isRendered(change) || isDelete(change));
+  const desired = objectChanges.filter(isRendered).map((change) => change.desired);
   live.prefetch(desired, { namespace: changeSet.release.namespace, expected: true });
   return new Map(await Promise.all(objectChanges.map(async (change) => [change, await live.get(change.ref)] as const)));
 }
 
 export function observationsBetween(before: Snapshot, after: Snapshot): Observation[] {
   return [...after].flatMap(([change, live]) => {
-    const { desired, rules } = change;
-    return desired && rules ? [{ desired, rules, before: before.get(change), after: live }] : [];
+    if (!isPredicted(change) && change.action !== 'stay-deleted') return [];
+    return [{ desired: change.desired, rules: change.rules, before: before.get(change), after: live }];
   });
 }
 

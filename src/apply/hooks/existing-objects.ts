@@ -22,17 +22,17 @@ export async function readExistingObjects(
   const named = plannedHook.objects.filter(({ metadata }) => metadata.name);
   const found = await Promise.all(named.map((object) => context.client.get(refOf(object)).catch(unlessKindIsGone)));
   const existingObjects = found.filter((live) => live !== undefined);
-  const isCreated = (live?: KubeObject) => created.some(({ metadata }) => metadata.uid === live?.metadata.uid);
+  const isCreated = (live: KubeObject) => created.some(({ metadata }) => metadata.uid === live.metadata.uid);
   const isPlanned = (live: KubeObject) =>
-    plannedHook.existingObjects?.some((planned) => sameContent(planned.live, live));
+    plannedHook.existingObjects.some((planned) => sameContent(planned.live, live));
   if (existingObjects.every((live) => isCreated(live) || isPlanned(live))) return existingObjects;
 
   const now = (await planHooksAlone([plannedHook], hookedRelease, context.client.reader)).flatMap(
-    ({ existingObjects: objectChanges = [] }) => objectChanges,
+    (one) => one.existingObjects,
   );
   const surprise = now.find((one) => !isCreated(one.live) && exceedsShown(one, plannedHook.existingObjects));
-  if (surprise) throw outdatedPlanError(surprise, surprise.adopts ? "became someone else's" : 'came to hold data');
-  return now.flatMap(({ live }) => live ?? []);
+  if (surprise) throw outdatedPlanError(surprise, surprise.takeover ? "became someone else's" : 'came to hold data');
+  return now.map(({ live }) => live);
 }
 
 /** Throws, before anything is deleted, unless what is worth keeping can be created again. */
@@ -41,8 +41,9 @@ export async function checkSuccessors(
   plannedHook: PlannedHook,
   existingObjects: KubeObject[],
 ): Promise<void> {
-  for (const planned of plannedHook.existingObjects ?? []) {
-    const live = existingObjects.find(({ metadata }) => metadata.uid === planned.live?.metadata.uid);
+  for (const planned of plannedHook.existingObjects) {
+    const live = existingObjects.find(({ metadata }) => metadata.uid === planned.live.metadata.uid);
+    if (!live) continue;
     const [problem] = await successorProblems({ ...planned, live }, plannedHook, client.reader, 'apply');
     if (problem) throw new KeelsonError(problem.code, problem.message, { hint: problem.hint });
   }

@@ -3,9 +3,11 @@ import { type KeelsonError, messageOf } from '../../core/errors.js';
 import type { ReleaseContent } from '../../core/model/release.js';
 import { firstLineOf } from '../../core/text/truncate.js';
 import { runsPods } from '../../plan/hooks/existing-objects.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { dataLossOf, isDelete } from '../../plan/object-change.js';
 import { withServerRewrites } from '../../plan/predict/server-rewrites.js';
 import { holdsKeptValues } from '../../plan/release/kept-values.js';
-import type { ObjectChange, PlannedHook, ReleaseChangeSet } from '../../plan/types.js';
+import type { PlannedHook, ReleaseChangeSet } from '../../plan/types.js';
 import { lastSuccessful } from '../../records/history.js';
 import { keptValuesRef } from '../../records/kept-values.js';
 import { deleteCopies } from '../../records/replaced.js';
@@ -131,12 +133,7 @@ async function stillThere(written: Written, { client }: ReleaseApplyContext): Pr
 }
 
 /** An undo could bring back a deleted claim, but not its data. What a controller needs for such a delete stays too. */
-function comesAfterSuccess(
-  { action, origin, dataLoss, goesFirst }: ObjectChange,
-  objectChanges: ObjectChange[],
-): boolean {
-  if (action !== 'delete' || origin !== 'manifest' || goesFirst) return false;
-  return (
-    dataLoss !== undefined || objectChanges.some((other) => other.dataLoss !== undefined && awaitsController(other))
-  );
+function comesAfterSuccess(change: ObjectChange, objectChanges: ObjectChange[]): boolean {
+  if (!isDelete(change) || change.origin !== 'manifest' || change.goesFirst) return false;
+  return change.dataLoss !== undefined || objectChanges.some((other) => dataLossOf(other) && awaitsController(other));
 }

@@ -8,8 +8,9 @@ import { graft, removeAt, valueAt } from '../../objects/paths.js';
 import { changesBetween } from '../../plan/merge/diff.js';
 import type { FieldRules } from '../../plan/merge/field-rules.js';
 import { mergeObject } from '../../plan/merge/merge.js';
+import type { ObjectChange, PredictedChange } from '../../plan/object-change.js';
+import { isPredicted } from '../../plan/object-change.js';
 import { SIZE_PATH } from '../../plan/predict/pvc-size.js';
-import type { ObjectChange } from '../../plan/types.js';
 
 /** What the failed run did to one object. */
 export interface ObjectHistory {
@@ -31,14 +32,14 @@ export interface KeptEdits {
  * The edits that a plain rollback's step would lose: those from before the run, whether or not it wrote over them, and
  * those that others made while it ran.
  */
-export function editsToKeep(rollback: ObjectChange, history: ObjectHistory): KeptEdits | undefined {
+export function editsToKeep(rollback: PredictedChange, history: ObjectHistory): KeptEdits | undefined {
   const { desired, rules, live, predicted } = rollback;
   const { planned, written } = history;
   // A value in a Secret may be in use already, so it stays whether a hook or an earlier failure put it there.
   const isSecret = isKind(rollback.ref, 'Secret');
   const before = (isSecret ? written?.change.live : undefined) ?? planned.live;
-  if (!desired || !rules || !before) return undefined;
-  const after = written?.object ?? planned.predicted;
+  if (!before) return undefined;
+  const after = written?.object ?? predictedOf(planned);
   const earlierFailures = isSecret ? [] : rules.previous.slice(1, -1);
   const now = isSecret || !history.hooksRanLast ? live : undefined;
 
@@ -58,6 +59,11 @@ export function editsToKeep(rollback: ObjectChange, history: ObjectHistory): Kep
     return true;
   });
   return paths.length > 0 ? { object, paths } : undefined;
+}
+
+function predictedOf(change: ObjectChange): KubeObject | undefined {
+  if (isPredicted(change)) return change.predicted;
+  return change.action === 'skip' ? change.live : undefined;
 }
 
 /** Controllers' fields and the server's defaults are not among them. */

@@ -6,13 +6,15 @@ import { isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy } from '../../objects/ownership.js';
 import { NOT_UNDONE, withoutBlockedChanges } from '../../plan/changes/partial-rollback.js';
 import { checkAcrossReleases } from '../../plan/compare/cross-release.js';
+import type { CreateChange, DeleteChange, ObjectChange } from '../../plan/object-change.js';
+import { dataLossOf, isDelete, isPredicted, isWrite, takeoverOf } from '../../plan/object-change.js';
 import { planRelease } from '../../plan/release/plan-release.js';
 import { MARKED_KEEP, SCALED_AWAY } from '../../plan/safety/data-loss.js';
-import type { ObjectChange, Operation, ReleaseChangeSet } from '../../plan/types.js';
+import type { Operation, ReleaseChangeSet } from '../../plan/types.js';
 import { lastSuccessful, readRecords } from '../../records/history.js';
 import { ensureNewest } from '../../records/write.js';
 import type { ReleaseApplyContext, Written } from '../context.js';
-import { waitUntilFinalized } from '../write/finalized.js';
+import { isHeldByController, waitForControllers } from '../write/finalized.js';
 import type { Deployment } from './deploy.js';
 import { editsToKeep } from './undo-edits.js';
 
@@ -50,11 +52,11 @@ export async function planUndo(
   const plain = await planRelease(request, applyContext.client.reader);
   const edits = editsIn(plain, failedRun);
   const edited = new Map(edits.map(({ ref, object }) => [objectKey(ref), object]));
-  const unscaled = plain.objectChanges.filter(({ dataLoss }) => dataLoss === SCALED_AWAY);
+  const unscaled = plain.objectChanges.filter(isWrite).filter((change) => dataLossOf(change) === SCALED_AWAY);
   for (const { ref, desired, live } of unscaled) {
     const object = edited.get(objectKey(ref)) ?? desired;
     const spec = { ...objectAt(object, 'spec'), replicas: getAt(live, 'spec', 'replicas') };
-    if (object) edited.set(objectKey(ref), { ...object, spec });
+    edited.set(objectKey(ref), { ...object, spec });
   }
   const planned =
     operation.type === 'rollback' && edited.size > 0
@@ -68,9 +70,11 @@ export async function planUndo(
   const originalOf = ({ ref }: ObjectChange) => originals.get(objectKey(ref));
   const isSpared = (change: ObjectChange) =>
     change.action === 'delete' && change.origin === 'manifest' && !mayDelete(change, originalOf(change), operation);
-  const hasMoved = (change: ObjectChange) => change.adopts && originalOf(change)?.movesTo;
-  const wasDeletedByHand = (change: ObjectChange) =>
-    change.action === 'create' && originalOf(change)?.cause === 'drift' && !originalOf(change)?.live;
+  const hasMoved = (change: ObjectChange) => takeoverOf(change) && originalOf(change)?.action === 'hand-over';
+  const wasDeletedByHand = (change: ObjectChange) => {
+    const original = originalOf(change);
+    return change.action === 'create' && original?.action === 'create' && original.cause === 'drift' && !original.live;
+  };
   const objectChanges = planned.objectChanges.filter(
     (change) => !isSpared(change) && !hasMoved(change) && !wasDeletedByHand(change),
   );
@@ -78,7 +82,7 @@ export async function planUndo(
   const scopes = (chosen: ObjectChange[]) => chosen.map(({ ref }) => `${release.name}/${ref.kind}/${ref.name}`);
   const replaced = objectChanges.filter((change) => originalOf(change)?.action === 'replace');
   const allowReplace = scopes(replaced);
-  const deleted = objectChanges.filter(({ action }) => action === 'delete');
+  const deleted = objectChanges.filter(isDelete);
   const allowDataLoss = scopes([...deleted, ...replaced.filter(keepsItsData)]);
   // The passwords that go back into the cluster are the ones to remember.
   const state = { ...planned.state, generated: failed.records.state?.generated ?? planned.state.generated };
@@ -108,7 +112,7 @@ function editsIn(rollback: ReleaseChangeSet, { changeSet, deployment }: FailedRu
     [...deployment.written].map(([change, object]) => [objectKey(change.ref), { change, object }]),
   );
   const hasPreHooks = changeSet.hooks.some(({ event }) => event.startsWith('pre-'));
-  return rollback.objectChanges.flatMap((change) => {
+  return rollback.objectChanges.filter(isPredicted).flatMap((change) => {
     const [planned, written] = [plannedChanges.get(objectKey(change.ref)), writes.get(objectKey(change.ref))];
     const hooksRanLast = written ? deployment.error?.code === 'hook-failed' : hasPreHooks;
     const edits = planned && editsToKeep(change, { planned, written, hooksRanLast });
@@ -117,18 +121,19 @@ function editsIn(rollback: ReleaseChangeSet, { changeSet, deployment }: FailedRu
 }
 
 /** On the way back as on the way there, a Secret takes its keys along, and a StatefulSet leaves its pods and claims. */
-function keepsItsData({ ref, cascade, dataLoss }: ObjectChange): boolean {
-  return isKind(ref, 'Secret') || (cascade === 'orphan' && dataLoss === MARKED_KEEP);
+function keepsItsData(change: ObjectChange): boolean {
+  if (isKind(change.ref, 'Secret')) return true;
+  return change.action === 'replace' && change.cascade === 'orphan' && change.dataLoss === MARKED_KEEP;
 }
 
-function mayDelete(change: ObjectChange, original: ObjectChange | undefined, operation: Operation): boolean {
+function mayDelete(change: DeleteChange, original: ObjectChange | undefined, operation: Operation): boolean {
   if (original?.action === 'create') return change.dataLoss === undefined || startsEmpty(original);
   const wasOurs = operation.type === 'rollback' && original?.action !== 'adopt' && original?.action !== 'move';
   return wasOurs && change.dataLoss === undefined;
 }
 
 /** A new claim that names its volume, a new volume or a new StatefulSet may well be a new handle on old data. */
-function startsEmpty({ ref, desired }: ObjectChange): boolean {
+function startsEmpty({ ref, desired }: CreateChange): boolean {
   if (isKind(ref, 'PersistentVolumeClaim')) {
     return !stringAt(desired, 'spec', 'volumeName') && !objectAt(desired, 'spec', 'selector');
   }
@@ -147,7 +152,7 @@ export async function cleanUp(context: ReleaseApplyContext, written: Written): P
     if (!live || !(await context.client.delete(change.ref, { uid: metadata.uid }))) continue;
     context.emit({ type: 'object-written', object: change.ref, action: 'delete' });
     // Its operator may be the next to go.
-    await waitUntilFinalized(context, [{ ...change, action: 'delete', live }]);
+    if (isHeldByController(live)) await waitForControllers(context, [live]);
   }
 }
 

@@ -1,8 +1,9 @@
 import type { KubeObject } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy } from '../../objects/ownership.js';
+import type { ObjectChange } from '../../plan/object-change.js';
 import { valuesKeptBy } from '../../plan/release/kept-values.js';
-import type { ObjectChange, ReleaseChangeSet } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import { saveKeptValues } from '../../records/kept-values.js';
 import { deleteCopies } from '../../records/replaced.js';
 import { deleteRecords, updateRevision } from '../../records/write.js';

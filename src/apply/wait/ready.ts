@@ -1,6 +1,6 @@
 import { getAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
-import type { ObjectChange } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/object-change.js';
 import type { ReleaseApplyContext, Written } from '../context.js';
 import { READY, type Readiness } from './conditions.js';
 import type { Judge } from './progress.js';

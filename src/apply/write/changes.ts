@@ -2,7 +2,9 @@ import { KeelsonError } from '../../core/errors.js';
 import { objectKey } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { splitIntoTiers } from '../../plan/changes/tiers.js';
-import type { ObjectChange } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { isVisible, pvcsFreedBy } from '../../plan/object-change.js';
+import { publicActionOf } from '../../plan/release/to-public.js';
 import type { ReleaseApplyContext, Written } from '../context.js';
 import { waitUntilServed } from '../wait/definitions.js';
 import { splitAtFinalized, waitUntilFinalized } from './finalized.js';
@@ -31,11 +33,11 @@ async function writeFreeingPvcs(
   objectChanges: ObjectChange[],
   written: Written,
 ): Promise<void> {
-  const at = objectChanges.findIndex(({ action, frees }) => action === 'replace' && frees);
+  const at = objectChanges.findIndex((change) => change.action === 'replace' && change.freedPvcs.length > 0);
   const owner = objectChanges[at];
   if (!owner) return writeTiers(context, objectChanges, written);
   // A workload that is replaced along with its claim is gone while the claim is replaced.
-  const pvcs = new Set(objectChanges.flatMap(({ frees = [] }) => frees.map(objectKey)));
+  const pvcs = new Set(objectChanges.flatMap(pvcsFreedBy).map(objectKey));
   const end =
     Math.max(
       at,
@@ -62,8 +64,8 @@ async function writeTiers(
       tier.map(async (change) => {
         const object = await writeObject(change, context.client, options);
         if (object) written.set(change, object);
-        if (change.action !== 'none')
-          context.emit({ type: 'object-written', object: change.ref, action: change.action });
+        if (isVisible(change))
+          context.emit({ type: 'object-written', object: change.ref, action: publicActionOf(change) });
         return object;
       }),
     );

@@ -1,16 +1,15 @@
 import { getAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject } from '../../core/model/object.js';
-import type { ReleaseId } from '../../core/model/release.js';
 import { pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { hasKeepPolicy, ownerOf, ownershipMetadata, sameRelease } from '../../objects/ownership.js';
+import type { DeleteChange, HandOverChange, ObjectChange } from '../../plan/object-change.js';
 import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
-import type { ObjectChange } from '../../plan/types.js';
 import { outdatedPlanError, retryPolicy, type WriteObjectOptions } from './retry.js';
 
 /** Deletes the object that was planned, as long as it is still that object and still the release's. */
-export function deleteObject(change: ObjectChange, client: ClusterClient, options: WriteObjectOptions): Promise<void> {
+export function deleteObject(change: DeleteChange, client: ClusterClient, options: WriteObjectOptions): Promise<void> {
   return whileOurs(change, client, options, async (live) => {
     const { uid, resourceVersion } = live.metadata;
     if (hasKeepPolicy(live)) return;
@@ -25,16 +24,16 @@ export function deleteObject(change: ObjectChange, client: ClusterClient, option
  * Marks an object as its next owner's. Were it only left alone, a run that is cut before that release's turn would
  * leave it to a release that no longer knows it, or no longer exists.
  */
-export function handOver(change: ObjectChange, to: ReleaseId, client: ClusterClient, options: WriteObjectOptions) {
+export function handOver(change: HandOverChange, client: ClusterClient, options: WriteObjectOptions) {
   return whileOurs(change, client, options, async ({ metadata: { resourceVersion } }) => {
-    const body = { metadata: { ...ownershipMetadata(to), resourceVersion } };
+    const body = { metadata: { ...ownershipMetadata(change.to), resourceVersion } };
     await client.patch(change.ref, { type: 'merge', body }, { signal: options.signal });
   });
 }
 
 /** `write` must fail on any other version than the one it is given, so that the owner cannot change unseen. */
 async function whileOurs(
-  change: ObjectChange,
+  change: DeleteChange | HandOverChange,
   client: ClusterClient,
   options: WriteObjectOptions,
   write: (live: KubeObject) => Promise<void>,

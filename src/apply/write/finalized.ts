@@ -1,35 +1,45 @@
 // An object with a finalizer goes only when its controller lets it, so that controller and all it uses must outlive it.
 import { hasCode, KeelsonError } from '../../core/errors.js';
+import type { KubeObject } from '../../core/model/object.js';
 import { finalizersOf } from '../../objects/finalizers.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { isDeletedFirst } from '../../plan/changes/removals.js';
-import type { ObjectChange } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { isDelete, isVisible } from '../../plan/object-change.js';
 import type { ReleaseApplyContext } from '../context.js';
 import { waitUntilGone } from '../wait/wait.js';
 
 /** Those of the control plane, which no release takes away. */
 const BUILT_IN_FINALIZER = /^(batch\.|networking\.|resource\.)?(kubernetes|k8s)\.io\//;
 
-/** Whether the step deletes something that stays until a controller has acted. */
-export function awaitsController({ action, live, dataLoss }: ObjectChange): boolean {
-  // These wait for the pods that use them, and so cannot go before those.
-  if (action !== 'delete' || !live || isKind(live, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace'))
-    return false;
-  // A CRD takes its instances along, and they may have finalizers.
-  if (isCrd(live)) return dataLoss !== undefined;
+/** Whether the change deletes an object that stays until a controller has acted. */
+export function awaitsController(change: ObjectChange): boolean {
+  if (!isDelete(change) || !change.live) return false;
+  // The instances of a CRD are deleted with it, and they may have finalizers.
+  return isCrd(change.live) ? change.dataLoss !== undefined : isHeldByController(change.live);
+}
+
+/** Whether the object has a finalizer that a controller outside the control plane must remove. */
+export function isHeldByController(live: KubeObject): boolean {
+  // These wait for what is in them or uses them, so they cannot be deleted first.
+  if (isCrd(live) || isKind(live, 'PersistentVolumeClaim', 'PersistentVolume', 'Namespace')) return false;
   return finalizersOf(live).some((name) => !BUILT_IN_FINALIZER.test(name));
 }
 
-/** Waits until the controllers have let go of what these steps deleted. */
-export async function waitUntilFinalized(
+/** Waits until controllers have removed their finalizers from what these changes deleted. */
+export function waitUntilFinalized(
   context: ReleaseApplyContext,
   objectChanges: readonly ObjectChange[],
 ): Promise<void> {
+  return waitForControllers(
+    context,
+    objectChanges.filter(awaitsController).flatMap(({ live }) => live ?? []),
+  );
+}
+
+export async function waitForControllers(context: ReleaseApplyContext, deleted: KubeObject[]): Promise<void> {
   try {
-    await waitUntilGone(
-      context,
-      objectChanges.filter(awaitsController).flatMap(({ live }) => live ?? []),
-    );
+    await waitUntilGone(context, deleted);
   } catch (error) {
     if (!hasCode(error, 'wait-timeout')) throw error;
     throw new KeelsonError(error.code, error.message, {
@@ -44,9 +54,11 @@ export async function waitUntilFinalized(
  * deleted before the wait, since one may be held until another has gone.
  */
 export function splitAtFinalized(objectChanges: ObjectChange[]): { first: ObjectChange[]; later: ObjectChange[] } {
-  const lastWrite = objectChanges.findLastIndex(({ action }) => action !== 'delete' && action !== 'none');
-  const deletes = objectChanges.slice(lastWrite + 1).filter(({ action }) => action === 'delete');
+  const lastWrite = objectChanges.findLastIndex((change) => isVisible(change) && !isDelete(change));
+  const deletes = objectChanges.slice(lastWrite + 1).filter(isDelete);
   if (!deletes.some(awaitsController)) return { first: objectChanges, later: [] };
-  const later = new Set(deletes.filter((change) => !awaitsController(change) && !isDeletedFirst(change.ref)));
+  const later = new Set<ObjectChange>(
+    deletes.filter((change) => !awaitsController(change) && !isDeletedFirst(change.ref)),
+  );
   return { first: objectChanges.filter((change) => !later.has(change)), later: [...later] };
 }

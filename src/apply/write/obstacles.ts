@@ -1,6 +1,7 @@
 import { KeelsonError } from '../../core/errors.js';
-import { formatRef, objectKey } from '../../core/model/object.js';
-import type { ObjectChange } from '../../plan/types.js';
+import { formatRef } from '../../core/model/object.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { awaitsDeleteOf, goesFirst } from '../../plan/object-change.js';
 import type { Written } from '../context.js';
 import { type ReleaseApplyContext, withFollowUp } from '../context.js';
 import { putBack } from './replace.js';
@@ -14,12 +15,10 @@ export async function restoreObstacles(
 ) {
   if (!(thrown instanceof KeelsonError) || context.signal?.aborted) return thrown;
   let failure = thrown;
-  for (const change of objectChanges) {
-    const { ref, live: old, goesFirst } = change;
-    if (!goesFirst || !old) continue;
-    const successors = objectChanges.filter(
-      (other) => other.ref.kind === ref.kind && other.waitsFor?.includes(objectKey(ref)),
-    );
+  for (const change of objectChanges.filter(goesFirst)) {
+    const { ref, live: old } = change;
+    if (!old) continue;
+    const successors = objectChanges.filter((other) => other.ref.kind === ref.kind && awaitsDeleteOf(other, change));
     if (successors.length === 0 || successors.some((successor) => written.has(successor))) continue;
     const isGone = await context.client.get(ref, { metadataOnly: true }).then(
       (live) => !live,

@@ -1,13 +1,15 @@
 import { hasCode, KeelsonError } from '../../core/errors.js';
+import type { ObjectRef } from '../../core/model/object.js';
 import { formatRef } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { pause } from '../../core/system/abort.js';
 import { isApiError } from '../../kube/api-error.js';
 import { isOutcomeUnknown } from '../../kube/network-error.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { isPredicted } from '../../plan/object-change.js';
 import { isSettlingNamespace } from '../../plan/predict/dry-run.js';
 import { isQuotaExceeded } from '../../plan/predict/quotas.js';
 import { refusalOf } from '../../plan/predict/rejection.js';
-import type { ObjectChange } from '../../plan/types.js';
 
 /** A controller's status writes cause conflicts, most of all right after our own write. */
 export const MAX_CONFLICTS = 20;
@@ -44,6 +46,22 @@ export function retryPolicy(change: ObjectChange, options: WriteObjectOptions): 
   };
 }
 
+/** Repeats `attempt`, which must read the object itself, for as long as `retryPolicy` allows. */
+export async function withRetries(
+  change: ObjectChange,
+  options: WriteObjectOptions,
+  attempt: () => Promise<void>,
+): Promise<void> {
+  const retryOrThrow = retryPolicy(change, options);
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      await retryOrThrow(error);
+    }
+  }
+}
+
 export function isOverQuota(error: unknown): boolean {
   return isApiError(error, 403) && isQuotaExceeded(error.serverMessage);
 }
@@ -61,20 +79,22 @@ function isGone(error: unknown, { ref, live }: ObjectChange): boolean {
   return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
 }
 
-function isSettling(error: unknown, { provisional, waitsFor, awaits }: ObjectChange): boolean {
-  if (!isApiError(error)) return provisional === true && hasCode(error, 'unknown-kind');
+function isSettling(error: unknown, change: ObjectChange): boolean {
+  const provisional = isPredicted(change) && change.provisional;
+  const awaitsOthers = isPredicted(change) && change.awaitedWrites.length + change.awaitedDeletes.length > 0;
+  if (!isApiError(error)) return provisional && hasCode(error, 'unknown-kind');
   const { type } = refusalOf(error);
   // The server goes by an old webhook, policy or limit for a moment longer.
-  if ((waitsFor || awaits) && (type === 'denied' || error.serverMessage.includes('already allocated'))) return true;
+  if (awaitsOthers && (type === 'denied' || error.serverMessage.includes('already allocated'))) return true;
   // An earlier step may have started the webhook, or freed the room.
   if (type === 'no-answer' || isSettlingNamespace(error.serverMessage) || isOverQuota(error)) return true;
   return (
-    provisional === true &&
+    provisional &&
     (type === 'missing' || type === 'malformed' || /not found|was found|failed quota/.test(error.serverMessage))
   );
 }
 
-export function outdatedPlanError({ ref }: ObjectChange, what: string): KeelsonError {
+export function outdatedPlanError({ ref }: { ref: ObjectRef }, what: string): KeelsonError {
   return new KeelsonError('plan-outdated', `${formatRef(ref)} ${what} after the plan was made`, {
     hint: 'run the command again to see the new plan',
   });

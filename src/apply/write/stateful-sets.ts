@@ -4,37 +4,40 @@ import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/mo
 import { pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { countsOldPods, hasTemplateOf, isObserved, isUnready } from '../../plan/changes/stuck-pods.js';
+import type { DeleteChange, GrowPvcChange } from '../../plan/object-change.js';
 import { send } from '../../plan/predict/dry-run.js';
 import { isSmaller, sizeOf } from '../../plan/predict/pvc-size.js';
-import type { ObjectChange } from '../../plan/types.js';
-import { outdatedPlanError, retryPolicy, type WriteObjectOptions } from './retry.js';
+import { outdatedPlanError, type WriteObjectOptions, withRetries } from './retry.js';
 
 const POLL_MS = 100;
 const SUCCESSOR_MS = 5000;
 const MAX_DELETES = 10;
 
-export async function writePvcOrPod(change: ObjectChange, client: ClusterClient, options: WriteObjectOptions) {
-  if (change.action === 'none') return;
-  const retryOrThrow = retryPolicy(change, options);
-  for (;;) {
-    try {
-      return await (change.action === 'delete' ? deleteStuckPod : growPvc)(change, client, options);
-    } catch (error) {
-      await retryOrThrow(error);
-    }
-  }
+export function growPvc(change: GrowPvcChange, client: ClusterClient, options: WriteObjectOptions): Promise<void> {
+  const { ref, write, size } = change;
+  const { signal } = options;
+  return withRetries(change, options, async () => {
+    const live = await client.get(ref, { signal });
+    if (!live || !isSmaller(sizeOf(live), size.after)) return;
+    if (live.metadata.uid !== change.live.metadata.uid) throw outdatedPlanError(change, 'was created anew');
+    await send(client, ref, write, { signal, expect: { resourceVersion: live.metadata.resourceVersion } });
+  });
 }
 
-async function growPvc(change: ObjectChange, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
-  const { ref, write, changes } = change;
-  const live = await client.get(ref, { signal });
-  if (!live || !write || !isSmaller(sizeOf(live), changes[0]?.after)) return;
-  if (live.metadata.uid !== change.live?.metadata.uid) throw outdatedPlanError(change, 'was created anew');
-  await send(client, ref, write, { signal, expect: { resourceVersion: live.metadata.resourceVersion } });
+export function deleteStuckPod(
+  change: DeleteChange,
+  client: ClusterClient,
+  options: WriteObjectOptions,
+): Promise<void> {
+  return withRetries(change, options, () => deleteWhileStuck(change, client, options));
 }
 
 /** Leaves a pod alone that has recovered, has been replaced, or turns out to have the new template. */
-async function deleteStuckPod({ ref, live }: ObjectChange, client: ClusterClient, options: WriteObjectOptions) {
+async function deleteWhileStuck(
+  { ref, live, cascade }: DeleteChange,
+  client: ClusterClient,
+  options: WriteObjectOptions,
+) {
   const { signal } = options;
   const name = ref.name.replace(/-\d+$/, '');
   const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', namespace: ref.namespace, name };
@@ -52,11 +55,10 @@ async function deleteStuckPod({ ref, live }: ObjectChange, client: ClusterClient
       );
     }
     const { uid, resourceVersion } = pod.metadata;
-    // A pod without a node would be gone at once. In the foreground it stays long enough to be counted out.
     await client.delete(ref, {
       uid,
       resourceVersion: deletes === 0 ? resourceVersion : undefined,
-      cascade: 'foreground',
+      cascade,
       signal,
     });
     pod = countsOldPods(set) ? await successorOf(pod, client, options) : undefined;

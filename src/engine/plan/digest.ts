@@ -7,6 +7,7 @@ import type { Plan } from '../../core/model/plan.js';
 import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';
 import { overwrittenBy } from '../../plan/compare/overwritten.js';
 import { exceedsShown } from '../../plan/hooks/existing-objects.js';
+import { isRendered } from '../../plan/object-change.js';
 import { FreshValues } from '../render/fresh-values.js';
 import type { PlannedRelease } from './types.js';
 
@@ -41,13 +42,16 @@ function boundContent({ changeSet }: PlannedRelease) {
   return {
     release: [changeSet.release.namespace, changeSet.release.name, changeSet.action],
     values: changeSet.content?.values,
-    objects: changeSet.objectChanges.map((change) => [change.desired ?? change.ref, overwrittenBy(change)]),
-    hooks: changeSet.hooks.map(({ event, objects, existingObjects = [] }) => [
+    objects: changeSet.objectChanges.map((change) => [
+      isRendered(change) ? change.desired : change.ref,
+      overwrittenBy(change),
+    ]),
+    hooks: changeSet.hooks.map(({ event, objects, existingObjects }) => [
       event,
       objects,
       ...existingObjects
         .filter((change) => exceedsShown(change))
-        .map(({ ref, from, dataLoss }) => [ref, from, dataLoss]),
+        .map(({ ref, takeover, dataLoss }) => [ref, takeover?.from, dataLoss]),
     ]),
   };
 }

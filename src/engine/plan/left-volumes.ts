@@ -6,6 +6,8 @@ import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { hasKeepPolicy, ownerOf } from '../../objects/ownership.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { isRendered } from '../../plan/object-change.js';
 import { formatVolumes } from '../../plan/release/kept-values.js';
 import {
   isUsedBy,
@@ -16,7 +18,7 @@ import {
   volumesAfter,
   volumesOf,
 } from '../../plan/safety/volumes.js';
-import type { ObjectChange, ReleaseChangeSet } from '../../plan/types.js';
+import type { ReleaseChangeSet } from '../../plan/types.js';
 import { findClaimedReleases } from '../../records/claims.js';
 import { findKeptValues } from '../../records/kept-values.js';
 import type { KeptVolume, ReleaseRecords } from '../../records/types.js';
@@ -162,5 +164,5 @@ async function underOtherNames({ planned, empty, reader, live }: Search): Promis
 }
 
 function desiredOf(objectChanges: ObjectChange[]): KubeObject[] {
-  return objectChanges.flatMap(({ desired }) => (desired ? [desired] : []));
+  return objectChanges.filter(isRendered).map(({ desired }) => desired);
 }

@@ -8,7 +8,7 @@ import type { Problem } from '../../core/problem.js';
 import { firstLineOf } from '../../core/text/truncate.js';
 import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import { Catalog } from '../../plan/context/catalog.js';
-import type { ObjectChange } from '../../plan/types.js';
+import type { ObjectChange } from '../../plan/object-change.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import { viewCluster } from '../render/cluster-view.js';
@@ -132,10 +132,10 @@ function deletesFromManifest({ action, origin }: ObjectChange): boolean {
 
 /** A move to a release that is not selected shows nowhere else in the plan. */
 export function handoversIn({ target, changeSet }: PlannedRelease, moveTargets: MoveTarget[]): Problem[] {
-  return changeSet.objectChanges.flatMap(({ ref, movesTo }) => {
-    const to = movesTo && formatRelease(movesTo);
+  return changeSet.objectChanges.flatMap((change) => {
+    const to = change.action === 'hand-over' && formatRelease(change.to);
     if (!to || !moveTargets.some(({ release }) => formatRelease(release) === to)) return [];
-    const object = formatRef(ref);
+    const object = formatRef(change.ref);
     const message = `${object} is not deleted but handed over to ${to}, which renders it and is not selected`;
     const hint = `apply ${to} to finish the move`;
     return aboutRelease(target, [{ severity: 'warning', code: 'handed-over', message, hint, object }]);

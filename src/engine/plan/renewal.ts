@@ -1,5 +1,7 @@
 import type { ReleaseReason } from '../../core/model/plan.js';
 import { hooksFor } from '../../plan/hooks/hooks.js';
+import type { ObjectChange } from '../../plan/object-change.js';
+import { causeOf, fieldChangesOf } from '../../plan/object-change.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
 import { sameChart } from '../../render/stable-values/recorded-chart.js';
 import type { RenderResult, Renewal } from '../../render/types.js';
@@ -29,7 +31,7 @@ function hasOtherConfig({ reasons, objectChanges, records }: ReleaseChangeSet, r
   if (recorded?.templates && !sameChart(render.rendered.chart, recorded)) return true;
   // A password that was rotated by hand or regenerated changes the manifest too.
   if (reasons.includes('generated') || render.generated.followsEdits) return false;
-  const isWritten = ({ action, cause, changes }: (typeof objectChanges)[number]) =>
-    action !== 'none' && [cause, ...changes.map((change) => change.cause)].includes('config');
+  const isWritten = (change: ObjectChange) =>
+    causeOf(change) === 'config' || fieldChangesOf(change).some(({ cause }) => cause === 'config');
   return reasons.includes('hooks') || objectChanges.some(isWritten);
 }

@@ -7,6 +7,7 @@ import type { Problem } from '../../core/problem.js';
 import { localise } from '../../core/system/folders.js';
 import { maskPair } from '../../mask/change.js';
 import type { SecretSet } from '../../mask/secret-set.js';
+import { isRendered } from '../../plan/object-change.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
@@ -22,8 +23,10 @@ export const MAX_REMEMBERED_SECRET_BYTES = 256 * 1024;
 export function noteSecretObjects({ objectChanges, hooks, values }: ReleaseChangeSet, secrets: SecretSet): void {
   for (const { path, before, after } of values)
     for (const side of [before, after]) secrets.addValues(side, stepsOf(path));
-  for (const { desired, live } of objectChanges)
-    for (const object of [desired, live]) if (object) secrets.addObject(object);
+  for (const change of objectChanges) {
+    if (isRendered(change)) secrets.addObject(change.desired);
+    if (change.live) secrets.addObject(change.live);
+  }
   for (const object of hooks.flatMap(({ objects }) => objects)) secrets.addObject(object);
 }
 

@@ -4,6 +4,7 @@ import { formatRef, type ObjectRef, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import type { ServerWarning } from '../../kube/client.js';
+import { isRendered } from '../../plan/object-change.js';
 import { STAND_IN_NAMESPACE } from '../../plan/predict/stand-in-namespace.js';
 import { objectWarning } from '../../plan/problems.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
@@ -42,7 +43,7 @@ export class ServerWarnings {
     if (this.#held.size === 0) return changeSet;
     const { context, release, objectChanges, hooks } = changeSet;
     const refs = [
-      ...objectChanges.flatMap(({ ref, desired }) => (desired ? ref : [])),
+      ...objectChanges.filter(isRendered).map(({ ref }) => ref),
       ...hooks.flatMap(({ objects }) => objects.map(refOf)),
     ];
     const verified = new Set(

@@ -7,10 +7,12 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import type { PlanContext } from '../context/context.js';
+import type { ObjectChange, PredictedChange } from '../object-change.js';
+import { isPredicted, isVisible, writtenObjectOf } from '../object-change.js';
 import { type Admitter, admitterOf } from '../predict/admitters.js';
 import { nodePortsOf, takenPortIn } from '../predict/service-addresses.js';
 import { objectNotice, objectWarning } from '../problems.js';
-import type { ObjectChange, PlannedHook } from '../types.js';
+import type { PlannedHook } from '../types.js';
 import { splitIntoTiers } from './tiers.js';
 
 /** The kinds that the server looks up by name when it admits another object. */
@@ -35,9 +37,13 @@ export async function deferRefusals(
   const judged: ObjectChange[] = [];
   for (const tier of splitIntoTiers(objectChanges)) {
     // The objects of one tier are written at once, and a refused one is tried again.
-    before.push(...tier.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : [])));
+    before.push(...tier.flatMap((change) => writtenObjectOf(change) ?? []));
     judged.push(
-      ...(await Promise.all(tier.map((change) => deferRefusal(awaitingPorts(change, tier), before, context)))),
+      ...(await Promise.all(
+        tier.map((change) =>
+          isPredicted(change) ? deferRefusal(awaitingPorts(change, tier), before, context) : change,
+        ),
+      )),
     );
   }
   return judged;
@@ -50,7 +56,7 @@ export function blockRefusedDeletes(
 ): Promise<ObjectChange[]> {
   const changed = () => [
     ...(request.plannedObjects?.objects.values() ?? []),
-    ...objectChanges.flatMap(({ action, live, predicted }) => (action === 'none' ? [] : (predicted ?? live ?? []))),
+    ...objectChanges.filter(isVisible).flatMap((change) => writtenObjectOf(change) ?? change.live ?? []),
   ];
   return Promise.all(
     objectChanges.map(async (change) => {
@@ -68,7 +74,7 @@ export function blockRefusedDeletes(
 }
 
 /** A Service may take a node port that another of the release gives up, unless that one waits for a port itself. */
-function awaitingPorts(change: ObjectChange, tier: ObjectChange[]): ObjectChange {
+function awaitingPorts(change: PredictedChange, tier: ObjectChange[]): PredictedChange {
   const wanted = takenPortsOf(change);
   const frees = (other: ObjectChange, port: number) =>
     other.action === 'update' &&
@@ -81,7 +87,7 @@ function awaitingPorts(change: ObjectChange, tier: ObjectChange[]): ObjectChange
     ...change.problems.filter((problem) => takenPortIn(problem) === undefined),
     refusedForNow(change.ref, 'its node port is taken', holders),
   ];
-  return { ...change, problems, awaits: holders, provisional: true, verification: 'unavailable' };
+  return { ...change, problems, awaitedWrites: holders, provisional: true, verification: 'unavailable' };
 }
 
 function takenPortsOf({ problems }: ObjectChange): number[] {
@@ -93,15 +99,21 @@ function refusalOfChange({ problems }: ObjectChange): Problem | undefined {
   return problems.find(({ code, path }) => code === 'object-refused' && path === undefined);
 }
 
-async function deferRefusal(change: ObjectChange, before: KubeObject[], context: PlanContext): Promise<ObjectChange> {
+async function deferRefusal(
+  change: PredictedChange,
+  before: KubeObject[],
+  context: PlanContext,
+): Promise<ObjectChange> {
   const refusal = refusalOfChange(change);
   if (!refusal) return change;
   const { ref } = change;
   const message = refusal.message.slice(`${formatRef(ref)}: `.length);
   const found = await writesBehind(message, ref, before, context.reader, context.desired.values());
   // What the releases before this one brought exists by now, but a webhook may learn of it a moment later.
-  const awaits = found.length > 0 ? found.map(refOf) : context.earlier.get(objectKey(ref))?.awaits;
-  if (!awaits) {
+  const earlier = context.earlier.get(objectKey(ref));
+  const awaitedEarlier = earlier && isPredicted(earlier) ? earlier.awaitedWrites : [];
+  const awaitedWrites = found.length > 0 ? found.map(refOf) : awaitedEarlier;
+  if (awaitedWrites.length === 0) {
     // A command may bring what is missed. The release is planned again once that has run.
     if (
       !context.request.settings.allowUnknownKinds ||
@@ -119,9 +131,9 @@ async function deferRefusal(change: ObjectChange, before: KubeObject[], context:
       verification: 'unavailable',
     };
   }
-  const notice = refusedForNow(ref, message, awaits);
+  const notice = refusedForNow(ref, message, awaitedWrites);
   const problems = [...change.problems.filter((one) => one !== refusal), notice];
-  return { ...change, problems, awaits, provisional: true, verification: 'unavailable' };
+  return { ...change, problems, awaitedWrites, provisional: true, verification: 'unavailable' };
 }
 
 export function refusedForNow(ref: ObjectRef, message: string, [first, ...more]: ObjectRef[]): Problem {

@@ -1,10 +1,8 @@
 // Plans the objects that a release is to have.
 
 import { jsonEqual, objectsAt } from '../../core/data/json.js';
-import { hasCode } from '../../core/errors.js';
 import { groupOf, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
 import { sameContent } from '../../objects/content.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { ownersOf } from '../../objects/managed-fields.js';
@@ -14,57 +12,50 @@ import type { Revision } from '../../records/types.js';
 import { missingNamespaceOf, namespaceKey, type PlanContext } from '../context/context.js';
 import { rememberedFields } from '../context/inherited-fields.js';
 import { type FieldRules, rulesNaming } from '../merge/field-rules.js';
+import type { ObjectChange, PredictedChange, RenderedChange, SkipChange, WriteChange } from '../object-change.js';
+import { isAdoption, isPredicted, isVisible, isWrite } from '../object-change.js';
 import type { DryRunContext } from '../predict/dry-run.js';
 import { type ObjectVersions, predict } from '../predict/predict.js';
 import { rememberedRewrites } from '../predict/server-rewrites.js';
 import { takenAddressErrors } from '../predict/service-addresses.js';
 import { fieldErrorProblems, objectError, objectWarning } from '../problems.js';
 import { droppedStoredVersions } from '../safety/crd-safety.js';
-import { restartsPods } from '../safety/restarts.js';
 import { terminatingProblems } from '../safety/terminating.js';
 import { objectWarnings } from '../safety/warnings.js';
-import type { ObjectChange } from '../types.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { findAutoscalers } from './autoscalers.js';
 import { isCreatedOnce } from './created-once.js';
 import { isLookedUp } from './deferred-refusals.js';
 import { leftByHooks } from './hook-edits.js';
-
-type Origin = ObjectChange['origin'];
-
-export function emptyChange(object: KubeObject, origin: Origin, { request }: PlanContext): ObjectChange {
-  const { release } = request;
-  const blank = { changes: [], keptDrift: [], needsOwnershipFix: false, problems: [] };
-  return { ref: refOf(object), release, origin, action: 'none', verification: 'skipped', ...blank };
-}
+import { changeBase, changeFromPrediction, withReadError } from './new-change.js';
 
 /** One step for each object in `crds/` and in the manifest, in that order. */
-export function planObjects(context: PlanContext): Promise<ObjectChange[]> {
+export function planObjects(context: PlanContext): Promise<RenderedChange[]> {
   const { earlier, catalog } = context;
   const autoscalerOf = findAutoscalers(context);
-  const objectChanges = new Map<string, Promise<ObjectChange>>();
+  const objectChanges = new Map<string, Promise<RenderedChange>>();
 
   /** The CRD of an object's kind, if this release or one that it needs changes it. */
   const changingCrd = async (object: KubeObject) => {
     const crd = catalog.plannedCrd(object);
     const own = crd && (await objectChanges.get(objectKey(refOf(catalog.place(crd, '')))));
-    return own?.action === 'none' && catalog.isServed(object) ? undefined : crd;
+    return own && !isVisible(own) && catalog.isServed(object) ? undefined : crd;
   };
 
-  const plan = async (key: string, desired: KubeObject, origin: Origin): Promise<ObjectChange> => {
-    const change = { ...emptyChange(desired, origin, context), desired };
+  const plan = async (key: string, skip: SkipChange): Promise<RenderedChange> => {
+    const { ref, release, origin, desired } = skip;
     const unserved = !catalog.isServed(desired);
     const obstacle = findObstacle(desired, context);
     if (obstacle?.severity === 'error') {
-      return { ...change, action: 'create', verification: 'unavailable', predicted: desired, problems: [obstacle] };
+      return { ...skip, action: 'missing', cause: undefined, verification: 'unavailable', problems: [obstacle] };
     }
-    const found = await context.live.get(change.ref);
+    const found = await context.live.get(ref);
     const live = found && unserved ? { ...found, apiVersion: desired.apiVersion } : found;
     const stays = live && !live.metadata.deletionTimestamp;
-    if (stays && isCreatedOnce(desired) && sameRelease(ownerOf(live), change.release)) return { ...change, live };
+    if (stays && isCreatedOnce(desired) && sameRelease(ownerOf(live), release)) return { ...skip, live };
     const autoscaler = live && (await autoscalerOf(desired, live));
     const subject = { desired, live, rules: rulesFor(key, { desired, live }, context, autoscaler !== undefined) };
-    const saved = savedObject(context.request.records, change.ref);
+    const saved = savedObject(context.request.records, ref);
     const reused = !saved && (stays || !live) && reuse(earlier.get(key), subject);
     if (reused) return reused;
 
@@ -76,17 +67,15 @@ export function planObjects(context: PlanContext): Promise<ObjectChange[]> {
       plannedNamespace,
       isShared: origin === 'crds',
     };
-    const planned = conclude(
-      { ...change, rules: subject.rules, ...(await predict({ ...subject, saved }, dryRunContext)) },
-      context,
-    );
-    const stored = live && isCrd(desired) && planned.action !== 'none' ? droppedStoredVersions(live, desired) : [];
+    const prediction = await predict({ ...subject, saved }, dryRunContext);
+    const planned = changeFromPrediction({ ...skip, rules: subject.rules }, prediction, context);
+    const stored = live && isCrd(desired) && isWrite(planned) ? droppedStoredVersions(live, desired) : [];
     const problems = [
       ...(obstacle ? [obstacle] : []),
       ...(plannedNamespace ? missingNamespace(desired, context) : []),
       // The server refuses a dropped version too, in words that explain less.
       ...(stored.length > 0 ? stored : planned.problems),
-      ...(await storageProblems(planned, context)),
+      ...(isWrite(planned) ? await storageProblems(planned, context) : []),
       ...objectWarnings(planned, autoscaler),
       ...(await terminatingProblems(planned.live, context.reader)),
     ];
@@ -98,19 +87,14 @@ export function planObjects(context: PlanContext): Promise<ObjectChange[]> {
     ['manifest', context.desired],
   ] as const) {
     for (const [key, desired] of objects) {
-      const unreadable = (error: unknown) =>
-        unreadableChange({ ...emptyChange(desired, origin, context), desired }, error);
-      objectChanges.set(key, plan(key, desired, origin).catch(unreadable));
+      const skip: SkipChange = { ...changeBase(desired, origin, context), action: 'skip', desired };
+      objectChanges.set(
+        key,
+        plan(key, skip).catch((error) => withReadError(skip, error)),
+      );
     }
   }
   return Promise.all(objectChanges.values());
-}
-
-/** A failure that concerns one object is that object's problem. One that concerns the cluster ends the plan. */
-export function unreadableChange(change: ObjectChange, error: unknown): ObjectChange {
-  if (!isApiError(error, 400, 403) && !hasCode(error, 'invalid-name')) throw error;
-  const { code, message: text, hint } = error;
-  return { ...change, verification: 'unavailable', problems: [objectError(change.ref, { code, text, hint })] };
 }
 
 function findObstacle(desired: KubeObject, { catalog, request }: PlanContext): Problem | undefined {
@@ -167,10 +151,9 @@ function dryRunContextFor(object: KubeObject, crd: KubeObject | undefined, conte
 
 /** What keeps an object from being stored that its dry run does not show. */
 async function storageProblems(
-  { action, desired, live, predicted }: ObjectChange,
+  { action, desired, live, predicted }: WriteChange,
   context: PlanContext,
 ): Promise<Problem[]> {
-  if (action === 'none' || !desired || !predicted) return [];
   const taken = action === 'create' ? await takenAddressErrors(desired, context.reader) : [];
   return [...sizeProblems(predicted, live), ...fieldErrorProblems(taken, desired)];
 }
@@ -186,10 +169,14 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Pl
 }
 
 /** An earlier step holds as long as nothing that it was worked out from has changed. */
-function reuse(change: ObjectChange | undefined, { desired, live, rules }: ObjectVersions): ObjectChange | undefined {
-  if (!change?.rules || change.provisional || change.withoutRights || change.problems.some(isError)) return undefined;
+function reuse(
+  change: ObjectChange | undefined,
+  { desired, live, rules }: ObjectVersions,
+): PredictedChange | undefined {
+  if (!change || !isPredicted(change)) return undefined;
+  if (change.provisional || change.withoutRights || change.problems.some(isError)) return undefined;
   // Whether these fit depends on other objects too.
-  if (change.action === 'replace' || change.waitsFor) return undefined;
+  if (change.action === 'replace' || change.awaitedDeletes.length > 0) return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),
     previous: previous.map((o) => o ?? null),
@@ -200,28 +187,9 @@ function reuse(change: ObjectChange | undefined, { desired, live, rules }: Objec
   const sameVersion = change.live?.metadata.resourceVersion === live?.metadata.resourceVersion;
   if (!sameVersion && !(sameContent(change.live, live) && jsonEqual(fieldSets(change.live), fieldSets(live))))
     return undefined;
-  // Whether it is a move is for `checkAcrossReleases` to say again.
-  return { ...change, live, frees: undefined, action: change.action === 'move' ? 'adopt' : change.action };
-}
-
-/** Adds what follows from the prediction: a change of owner, the cause of a create, restarts. */
-function conclude(change: ObjectChange, { request }: PlanContext): ObjectChange {
-  const { action, live, origin, rules, ref } = change;
-  const previous = rules?.previous ?? [];
-  if (action === 'create') {
-    const wasDeployed = request.records.deployed && previous.length > 0 && !previous.includes(undefined);
-    return { ...change, cause: wasDeployed ? 'drift' : 'config' };
-  }
-  const concluded = { ...change, restartsPods: restartsPods(change) };
-  if (action === 'replace') concluded.cascade = isKind(ref, 'StatefulSet') ? 'orphan' : 'background';
-  if (origin === 'crds' && action === 'replace') {
-    const { path, message: text = '' } = change.immutable ?? {};
-    const hint = 'what comes from crds/ is never deleted: restore the old value, or replace it by hand';
-    return { ...change, action: 'update', problems: [objectError(ref, { code: 'immutable-field', path, text, hint })] };
-  }
-  const owner = live && ownerOf(live);
-  // An object of ours that lost its annotations, as by `kubectl replace`, is still ours.
-  const isOurs = owner ? sameRelease(owner, request.release) : previous.length > 0;
-  if (origin === 'crds' || isOurs) return concluded;
-  return { ...concluded, action: action === 'replace' ? 'replace' : 'adopt', adopts: true, from: owner };
+  if (change.action === 'create') return { ...change, live };
+  if (!live) return undefined;
+  if (change.action === 'update') return { ...change, live, freedPvcs: [] };
+  // `checkAcrossReleases` decides again whether an adoption is a move.
+  return isAdoption(change) ? { ...change, live, freedPvcs: [], action: 'adopt' } : { ...change, live };
 }

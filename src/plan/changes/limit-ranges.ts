@@ -6,27 +6,26 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
 import type { PlanContext } from '../context/context.js';
+import type { ObjectChange, WriteChange } from '../object-change.js';
+import { goesFirst, isWrite, writtenObjectOf } from '../object-change.js';
 import { objectError } from '../problems.js';
-import type { ObjectChange } from '../types.js';
 
 /** Holds each claim that is written to the LimitRanges as the plan leaves them, which no dry run has seen. */
 export async function withPlannedLimits(
   objectChanges: ObjectChange[],
   { request, reader }: PlanContext,
 ): Promise<ObjectChange[]> {
-  const isWritten = ({ ref, action }: ObjectChange) => action !== 'none' && isKind(ref, 'PersistentVolumeClaim');
-  if (!objectChanges.some(isWritten)) return objectChanges;
-  const own = objectChanges.flatMap(({ action, predicted }) => (action !== 'none' && predicted ? predicted : []));
+  const isPvcWrite = (change: ObjectChange): change is WriteChange =>
+    isWrite(change) && isKind(change.ref, 'PersistentVolumeClaim');
+  if (!objectChanges.some(isPvcWrite)) return objectChanges;
+  const own = objectChanges.flatMap((change) => writtenObjectOf(change) ?? []);
   const written = [...(request.plannedObjects?.objects.values() ?? []), ...own];
-  const deleted = objectChanges.filter(({ goesFirst }) => goesFirst).map(({ ref }) => ref);
+  const deleted = objectChanges.filter(goesFirst).map(({ ref }) => ref);
   return Promise.all(
     objectChanges.map(async (change) => {
-      if (!isWritten(change) || !change.predicted) return change;
-      const problems = await limitProblems(
-        change.predicted,
-        { written, deleted, wasRefused: change.awaits !== undefined },
-        reader,
-      );
+      if (!isPvcWrite(change)) return change;
+      const wasRefused = change.awaitedWrites.length > 0;
+      const problems = await limitProblems(change.predicted, { written, deleted, wasRefused }, reader);
       return { ...change, problems: [...change.problems, ...problems] };
     }),
   );

@@ -4,14 +4,15 @@ import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/o
 import { isError, type Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import type { PlanContext } from '../context/context.js';
+import type { DeleteChange, ObjectChange, WriteChange } from '../object-change.js';
+import { awaitsDeleteOf, isDelete, isWrite } from '../object-change.js';
 import { dryRun } from '../predict/dry-run.js';
 import { predict } from '../predict/predict.js';
 import { fitsQuotaWithout } from '../predict/quotas.js';
 import { addressesOf, nodePortsOf, takenAddressErrors, withoutNumbersOf } from '../predict/service-addresses.js';
 import { fieldErrorProblems, objectError, objectNotice } from '../problems.js';
-import type { ObjectChange } from '../types.js';
 
-type Delete = ObjectChange & { live: KubeObject };
+type Delete = DeleteChange & { live: KubeObject };
 
 interface Candidates {
   deletes: Delete[];
@@ -34,12 +35,16 @@ export async function clearObstacles(objectChanges: ObjectChange[], context: Pla
   const cleared: ObjectChange[] = [];
   const spent = new Set<Delete>();
   for (const change of objectChanges) {
-    const isWritten = change.desired !== undefined && change.action !== 'none';
-    const freed = isWritten && (await withNumbersFreed(change, deletes, context));
-    cleared.push(freed ? blockIfUnchecked(await withoutRefusal(freed, { deletes, spent }, context), deletes) : change);
+    if (!isWrite(change)) {
+      cleared.push(change);
+      continue;
+    }
+    const freed = await withNumbersFreed(change, deletes, context);
+    cleared.push(blockIfUnchecked(await withoutRefusal(freed, { deletes, spent }, context), deletes));
   }
   return cleared.map((change) => {
-    const waiting = cleared.filter(({ waitsFor }) => waitsFor?.includes(objectKey(change.ref)));
+    if (!isDelete(change)) return change;
+    const waiting = cleared.filter((other) => awaitsDeleteOf(other, change));
     if (waiting.length === 0) return change;
     const text = `is deleted first, since it stands in the way of ${waiting.map(({ ref }) => formatRef(ref)).join(', ')}`;
     const notice = objectNotice(change.ref, { code: 'deleted-first', text });
@@ -47,18 +52,14 @@ export async function clearObstacles(objectChanges: ObjectChange[], context: Pla
   });
 }
 
-function waitingFor(change: ObjectChange, obstacles: readonly Delete[]): ObjectChange {
-  return { ...change, waitsFor: [...(change.waitsFor ?? []), ...obstacles.map(({ ref }) => objectKey(ref))] };
+function waitingFor(change: WriteChange, obstacles: readonly Delete[]): WriteChange {
+  return { ...change, awaitedDeletes: [...change.awaitedDeletes, ...obstacles.map(({ ref }) => objectKey(ref))] };
 }
 
 /** A Service that asks for an address or a node port of one that goes is tried without them. */
-async function withNumbersFreed(
-  change: ObjectChange,
-  deletes: Delete[],
-  { reader }: PlanContext,
-): Promise<ObjectChange> {
+async function withNumbersFreed(change: WriteChange, deletes: Delete[], { reader }: PlanContext): Promise<WriteChange> {
   const { desired, live, rules, action } = change;
-  if (!desired || !rules || !isKind(desired, 'Service')) return change;
+  if (!isKind(desired, 'Service')) return change;
   // An existing Service cannot change its address without a replace, which checks its own successor.
   const numbersOf = (service: KubeObject) => [
     ...nodePortsOf(service),
@@ -86,10 +87,10 @@ async function withNumbersFreed(
 
 /** A write that is refused because of objects that go is left for apply to try, once they are gone. */
 async function withoutRefusal(
-  change: ObjectChange,
+  change: WriteChange,
   { deletes, spent }: Candidates,
   context: PlanContext,
-): Promise<ObjectChange> {
+): Promise<WriteChange> {
   const refusal = change.problems.find(({ code }) => REFUSALS.includes(code));
   if (!refusal) return change;
   const guards = policiesBehind(refusal.message, change, deletes);
@@ -124,12 +125,12 @@ function policiesBehind(message: string, { ref }: ObjectChange, deletes: Delete[
 /** The objects of the same kind that use up a quota, or have what only one may have, such as an Ingress's host. */
 async function competitorsBehind(
   { message }: Problem,
-  change: ObjectChange,
+  change: WriteChange,
   deletes: Delete[],
   { reader }: PlanContext,
 ) {
   const { ref, action, desired } = change;
-  if (action !== 'create' || !desired) return [];
+  if (action !== 'create') return [];
   const peers = deletes.filter(
     (one) => one.ref.kind === ref.kind && one.ref.apiVersion === ref.apiVersion && one.ref.namespace === ref.namespace,
   );
@@ -147,8 +148,8 @@ async function competitorsBehind(
 }
 
 /** An object that serves is not deleted for a successor that a webhook has yet to judge. */
-function blockIfUnchecked(change: ObjectChange, deletes: Delete[]): ObjectChange {
-  const obstacles = deletes.filter(({ ref }) => change.waitsFor?.includes(objectKey(ref)));
+function blockIfUnchecked(change: WriteChange, deletes: Delete[]): WriteChange {
+  const obstacles = deletes.filter((one) => awaitsDeleteOf(change, one));
   if (obstacles.length === 0 || change.problems.some(isError)) return change;
   const hasCompetitor = obstacles.some(({ ref }) => ref.kind === change.ref.kind);
   const doubt = change.problems.find(({ code }) => hasCompetitor && code === 'webhook-unavailable');
@@ -159,15 +160,16 @@ function blockIfUnchecked(change: ObjectChange, deletes: Delete[]): ObjectChange
 }
 
 /** An obstacle stays after all where another release takes it over. `steps` are those of the step's release. */
-export function stayingObstacles(
-  { ref, waitsFor = [] }: ObjectChange,
-  objectChanges: readonly ObjectChange[],
-): Problem[] {
-  if (waitsFor.length === 0) return [];
+export function stayingObstacles(change: ObjectChange, objectChanges: readonly ObjectChange[]): Problem[] {
+  if (!isWrite(change) || change.awaitedDeletes.length === 0) return [];
   return objectChanges
-    .filter((other) => other.action !== 'delete' && waitsFor.includes(objectKey(other.ref)))
+    .filter((other) => !isDelete(other) && awaitsDeleteOf(change, other))
     .map((other) => {
       const text = `${formatRef(other.ref)} stands in its way, and stays since another release takes it over`;
-      return objectError(ref, { code: 'object-refused', text, hint: 'move that object first, in a change of its own' });
+      return objectError(change.ref, {
+        code: 'object-refused',
+        text,
+        hint: 'move that object first, in a change of its own',
+      });
     });
 }

@@ -1,19 +1,21 @@
 import { objectsAt } from '../../core/data/json.js';
 import { objectKey } from '../../core/model/object.js';
 import { podSpecKeys } from '../../objects/kinds.js';
-import type { ObjectChange } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
+import { awaitsDeleteOf, goesFirst, pvcsFreedBy } from '../object-change.js';
 
 /**
  * Puts a replaced claim behind the steps that remove its pods. They all go before the first other workload: by then
  * the new pods have all else that they need, and none has come to mount the old claim.
  */
 export function withPvcsFreed(objectChanges: readonly ObjectChange[]): ObjectChange[] {
-  const freeing = objectChanges.filter(({ frees }) => frees);
-  const keys = new Set(freeing.flatMap(({ frees = [] }) => frees.map(objectKey)));
+  const freesPvcs = (change: ObjectChange) => pvcsFreedBy(change).length > 0;
+  const freeing = objectChanges.filter(freesPvcs);
+  const keys = new Set(freeing.flatMap(pvcsFreedBy).map(objectKey));
   const pvcs = objectChanges.filter(({ ref }) => keys.has(objectKey(ref)));
-  const firstWorkload = objectChanges.findIndex(({ ref, frees }) => frees || podSpecKeys(ref));
+  const firstWorkload = objectChanges.findIndex((change) => freesPvcs(change) || podSpecKeys(change.ref));
   if (pvcs.length === 0) return [...objectChanges];
-  const stays = (change: ObjectChange) => !change.frees && !pvcs.includes(change);
+  const stays = (change: ObjectChange) => !freesPvcs(change) && !pvcs.includes(change);
   return [
     ...objectChanges.slice(0, firstWorkload).filter(stays),
     ...freeing.filter(({ action }) => action !== 'replace'),
@@ -42,11 +44,10 @@ export function withWebhookFixesFirst(objectChanges: readonly ObjectChange[]): O
  * gap is short. Webhooks, policies and limits go before all of the manifest.
  */
 export function withObstaclesFirst(objectChanges: readonly ObjectChange[]): ObjectChange[] {
-  const ordered = objectChanges.filter(({ goesFirst }) => !goesFirst);
-  for (const obstacle of objectChanges.filter(({ goesFirst }) => goesFirst)) {
-    const key = objectKey(obstacle.ref);
+  const ordered: ObjectChange[] = objectChanges.filter((change) => !goesFirst(change));
+  for (const obstacle of objectChanges.filter(goesFirst)) {
     const successor = ordered.findIndex(
-      ({ ref, waitsFor }) => ref.kind === obstacle.ref.kind && waitsFor?.includes(key),
+      (other) => other.ref.kind === obstacle.ref.kind && awaitsDeleteOf(other, obstacle),
     );
     ordered.splice(successor >= 0 ? successor : ordered.findIndex(({ origin }) => origin !== 'crds'), 0, obstacle);
   }

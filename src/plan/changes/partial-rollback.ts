@@ -4,11 +4,13 @@ import { formatRelease } from '../../core/model/release.js';
 import { isError, type Problem } from '../../core/problem.js';
 import type { PlanContext } from '../context/context.js';
 import type { FieldRules } from '../merge/field-rules.js';
-import type { Prediction } from '../predict/dry-run.js';
+import type { ChangeBase, LeaveChange, ObjectChange, SkipChange } from '../object-change.js';
+import { baseOf, isRendered, isVisible } from '../object-change.js';
 import { predict } from '../predict/predict.js';
+import type { Prediction } from '../prediction.js';
 import { objectWarning } from '../problems.js';
-import { restartsPods } from '../safety/restarts.js';
-import type { ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { ReleaseChangeSet } from '../types.js';
+import { changeFromPrediction } from './new-change.js';
 
 /** The code of a warning about something that a rollback leaves as it is. */
 export const NOT_UNDONE = 'not-undone';
@@ -27,13 +29,14 @@ export async function withoutRefusedFields(
   context: PlanContext,
 ): Promise<ObjectChange[]> {
   const narrowed = await Promise.all(objectChanges.map((change) => acceptedPartOf(change, context)));
-  return narrowed.some(({ action }) => action !== 'none') ? narrowed : objectChanges;
+  return narrowed.some(isVisible) ? narrowed : objectChanges;
 }
 
-async function acceptedPartOf(change: ObjectChange, { reader }: PlanContext): Promise<ObjectChange> {
-  const { action, desired, live, rules, ref } = change;
+async function acceptedPartOf(change: ObjectChange, context: PlanContext): Promise<ObjectChange> {
   const refusal = change.problems.find((problem) => isError(problem) && REFUSALS.includes(problem.code));
-  if (!refusal || action !== 'update' || !desired || !live || !rules) return change;
+  if (!refusal || change.action !== 'update') return change;
+  const { desired, live, rules, ref } = change;
+  const { reader } = context;
 
   let staying = change.changes.map(({ path }) => path);
   const attempt = (paths: string[]) => predict({ desired, live, rules: holding(rules, paths) }, { reader });
@@ -50,8 +53,12 @@ async function acceptedPartOf(change: ObjectChange, { reader }: PlanContext): Pr
   }
   const text = `${staying.join(', ')} cannot be rolled back (${withoutName(refusal)})`;
   const problems = [...best.problems, objectWarning(ref, { code: NOT_UNDONE, text })];
-  const narrowed = { ...change, ...best, rules: holding(rules, staying), problems };
-  return { ...narrowed, restartsPods: restartsPods(narrowed) };
+  const provisional = change.provisional || best.provisional;
+  return changeFromPrediction(
+    { ...change, rules: holding(rules, staying) },
+    { ...best, provisional, problems },
+    context,
+  );
 }
 
 function holding(rules: FieldRules, paths: string[]): FieldRules {
@@ -59,14 +66,14 @@ function holding(rules: FieldRules, paths: string[]): FieldRules {
 }
 
 function isAccepted({ action, problems }: Prediction): boolean {
-  return (action === 'update' || action === 'none') && !problems.some(isError);
+  return action !== 'create' && action !== 'replace' && !problems.some(isError);
 }
 
 /** Settled work in which a rollback leaves alone what it could take back only by losing data without consent. */
 export function withoutLosses(changeSet: ReleaseChangeSet): ReleaseChangeSet {
   if (changeSet.action !== 'rollback') return changeSet;
   const narrowed = withoutBlockedChanges(changeSet, ({ code }) => LOSSES.includes(code));
-  return narrowed.objectChanges.some(({ action }) => action !== 'none') ? narrowed : changeSet;
+  return narrowed.objectChanges.some(isVisible) ? narrowed : changeSet;
 }
 
 /** Settled work without the steps that such errors block. Each becomes a warning that the object stays as it is. */
@@ -93,10 +100,9 @@ export function withoutBlockedChanges(
   return { ...changeSet, objectChanges, findings: revise(changeSet.findings), problems: revise(changeSet.problems) };
 }
 
-function untouched({ ref, release, origin, live, desired }: ObjectChange): ObjectChange {
-  const nothing = { changes: [], keptDrift: [], needsOwnershipFix: false, problems: [] };
-  const predicted = desired && live;
-  return { ref, release, origin, live, desired, predicted, action: 'none', verification: 'skipped', ...nothing };
+function untouched(change: ObjectChange): SkipChange | LeaveChange {
+  const base: ChangeBase = { ...baseOf(change), verification: 'skipped', withoutRights: false, problems: [] };
+  return isRendered(change) ? { ...base, action: 'skip', desired: change.desired } : { ...base, action: 'leave' };
 }
 
 function withoutName({ message, object }: Problem): string {

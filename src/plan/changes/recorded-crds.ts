@@ -6,9 +6,9 @@ import type { Revision } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import type { PlanContext } from '../context/context.js';
 import { sharedCrds } from '../context/inherited-fields.js';
+import type { ObjectChange } from '../object-change.js';
 import { objectNotice } from '../problems.js';
-import type { ObjectChange } from '../types.js';
-import { emptyChange } from './desired-objects.js';
+import { changeBase } from './new-change.js';
 
 export function recordedCrds(revision: Revision, { catalog, request }: PlanContext): KubeObject[] {
   const files = revision.chart.files?.filter(({ name }) => /^crds\/.*\.(?:ya?ml|json)$/.test(name)) ?? [];
@@ -17,7 +17,7 @@ export function recordedCrds(revision: Revision, { catalog, request }: PlanConte
     .map((object) => catalog.place(object, request.release.namespace));
 }
 
-/** A `create` for each object of the last revision's `crds/` that is gone. */
+/** A change for each object of the last revision's `crds/` that is gone. */
 export async function deletedCrds(last: Revision, context: PlanContext): Promise<ObjectChange[]> {
   const { records, settings } = context.request;
   if (settings.skipCRDs) return [];
@@ -31,21 +31,18 @@ export async function deletedCrds(last: Revision, context: PlanContext): Promise
   );
   const objectChanges = await Promise.all(
     [...objects.values()].map(async (object): Promise<ObjectChange[]> => {
-      const change = emptyChange(object, 'crds', context);
+      const change = changeBase(object, 'crds', context);
       try {
         return (await context.live.get(change.ref))
           ? []
-          : [{ ...change, action: 'create', desired: object, predicted: object }];
+          : [{ ...change, action: 'missing', desired: object, cause: 'drift' }];
       } catch (error) {
         if (!isApiError(error, 403)) throw error;
-        return [
-          {
-            ...change,
-            problems: [
-              objectNotice(change.ref, { code: 'unverified', text: 'is not checked, since you may not read it' }),
-            ],
-          },
-        ];
+        const notice = objectNotice(change.ref, {
+          code: 'unverified',
+          text: 'is not checked, since you may not read it',
+        });
+        return [{ ...change, action: 'leave', problems: [notice] }];
       }
     }),
   );

@@ -5,10 +5,11 @@ import { isBuiltIn, isKind, type Typed } from '../../objects/kinds.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from '../../objects/ownership.js';
 import { savedObject } from '../../records/replaced.js';
 import type { PlanContext } from '../context/context.js';
+import type { DeleteChange, LeaveChange, ObjectChange } from '../object-change.js';
 import { isRefusal, refusalOf } from '../predict/rejection.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectChange, PlannedHook } from '../types.js';
-import { emptyChange, unreadableChange } from './desired-objects.js';
+import type { PlannedHook } from '../types.js';
+import { changeBase, deleteFields, withReadError } from './new-change.js';
 
 /** What others lean on goes last, in this order. Admission webhooks go first, lest they block the rest once unserved. */
 const FIRST = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration', 'APIService'];
@@ -39,7 +40,9 @@ export async function planRemovals(context: PlanContext, hooks: readonly Planned
   const inOrder = [...leaving.values()].reverse().sort((a, b) => rank(a) - rank(b));
   const objectChanges = await Promise.all(
     inOrder.map((object) =>
-      planRemoval(object, context).catch((error) => unreadableChange(emptyChange(object, 'manifest', context), error)),
+      planRemoval(object, context).catch((error) =>
+        withReadError<LeaveChange>({ ...changeBase(object, 'manifest', context), action: 'leave' }, error),
+      ),
     ),
   );
   return objectChanges.filter((change) => change !== undefined);
@@ -60,7 +63,7 @@ async function planRemoval(recorded: KubeObject, context: PlanContext): Promise<
   // An API that has vanished since gives no object, or the same one in the version that is served now.
   const live = await context.live.get(refOf(recorded));
   if (!live) return removalOfCopy(recorded, context);
-  const change = { ...emptyChange(live, 'manifest', context), live };
+  const change = { ...changeBase(live, 'manifest', context), live };
   const owner = ownerOf(live);
   if (!owner) {
     const text = 'leaves the release but is not deleted, since it is no longer marked as its own';
@@ -69,23 +72,24 @@ async function planRemoval(recorded: KubeObject, context: PlanContext): Promise<
       text,
       hint: 'delete it by hand if it is not needed',
     });
-    return { ...change, keptBecause: 'it is not marked as belonging to this release', problems: [warning] };
+    return { ...change, action: 'keep', reason: 'it is not marked as belonging to this release', problems: [warning] };
   }
-  if (!sameRelease(owner, release)) return { ...change, keptBecause: `it belongs to ${formatRelease(owner)} now` };
+  if (!sameRelease(owner, release))
+    return { ...change, action: 'keep', reason: `it belongs to ${formatRelease(owner)} now` };
   if (hasKeepPolicy(live) || hasKeepPolicy(recorded))
-    return { ...change, keptBecause: 'helm.sh/resource-policy: keep' };
+    return { ...change, action: 'keep', reason: 'helm.sh/resource-policy: keep' };
   const cascade = operation.type === 'uninstall' ? settings.cascade : 'background';
-  return verifyDelete({ ...change, action: 'delete', cause: 'config', cascade }, context);
+  return verifyDelete({ ...change, ...deleteFields(cascade) }, context);
 }
 
 /** A Secret that a replace deleted lives on in its saved copy, which may be the last to hold some of its keys. */
 function removalOfCopy(recorded: KubeObject, context: PlanContext): ObjectChange | undefined {
   const live = isKind(recorded, 'Secret') ? savedObject(context.request.records, refOf(recorded)) : undefined;
-  return live && { ...emptyChange(live, 'manifest', context), live, action: 'delete', cause: 'config' };
+  return live && { ...changeBase(live, 'manifest', context), live, ...deleteFields('background') };
 }
 
 /** Admission may refuse a delete too. */
-async function verifyDelete(change: ObjectChange, { reader, earlier }: PlanContext): Promise<ObjectChange> {
+async function verifyDelete(change: DeleteChange, { reader, earlier }: PlanContext): Promise<ObjectChange> {
   // An extension's own API server may not know dry runs, and would delete for real.
   if (!isBuiltIn(change.ref)) return change;
   const before = earlier.get(objectKey(change.ref));

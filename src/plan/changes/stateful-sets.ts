@@ -1,6 +1,7 @@
 import { isKind } from '../../objects/kinds.js';
 import type { PlanContext } from '../context/context.js';
-import type { ObjectChange } from '../types.js';
+import type { ObjectChange, PredictedChange } from '../object-change.js';
+import { isPredicted } from '../object-change.js';
 import { planStuckPods } from './stuck-pods.js';
 import { planTemplatePvcs } from './template-pvcs.js';
 
@@ -12,10 +13,15 @@ export async function withPvcsAndPods(
   objectChanges: readonly ObjectChange[],
   context: PlanContext,
 ): Promise<ObjectChange[]> {
-  const sets = objectChanges.filter(({ ref, desired }) => desired && isKind(ref, 'StatefulSet'));
-  const [pvcs, pods] = await Promise.all([
-    Promise.all(sets.map((set) => planTemplatePvcs(set, context))),
-    Promise.all(sets.map((set) => planStuckPods(set, context))),
+  const isSet = (change: ObjectChange): change is PredictedChange =>
+    isPredicted(change) && isKind(change.ref, 'StatefulSet');
+  const [withPvcs, pods] = await Promise.all([
+    Promise.all(
+      objectChanges.map(async (change) =>
+        isSet(change) ? [...(await planTemplatePvcs(change, context)), change] : [change],
+      ),
+    ),
+    Promise.all(objectChanges.filter(isSet).map((set) => planStuckPods(set, context))),
   ]);
-  return [...objectChanges.flatMap((change) => [...(pvcs[sets.indexOf(change)] ?? []), change]), ...pods.flat()];
+  return [...withPvcs.flat(), ...pods.flat()];
 }

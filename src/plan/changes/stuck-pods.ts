@@ -4,18 +4,20 @@ import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import { labelSelector } from '../../kube/selector.js';
 import type { PlanContext } from '../context/context.js';
+import type { DeleteChange, ObjectChange, PredictedChange } from '../object-change.js';
+import { isWrite } from '../object-change.js';
 import { isRefusal, refusalOf } from '../predict/rejection.js';
 import { objectNotice, objectWarning } from '../problems.js';
-import type { ObjectChange } from '../types.js';
-import { emptyChange } from './desired-objects.js';
+import { changeBase, deleteFields } from './new-change.js';
 
 const code = 'pod-stuck';
 
 /** A delete for each pod that is not ready, and whose template the StatefulSet no longer has after its step. */
-export async function planStuckPods(set: ObjectChange, context: PlanContext): Promise<ObjectChange[]> {
-  const { action, live, predicted, restartsPods } = set;
-  if (!live || !predicted || action === 'create' || !rollsInOrder(predicted)) return [];
-  if (!mayHaveStuckPods(live, restartsPods === true)) return [];
+export async function planStuckPods(set: PredictedChange, context: PlanContext): Promise<ObjectChange[]> {
+  if (set.action === 'create' || !rollsInOrder(set.predicted)) return [];
+  const { action, live, predicted } = set;
+  const restartsPods = isWrite(set) && set.restartsPods;
+  if (!mayHaveStuckPods(live, restartsPods)) return [];
   const pods = await listPods(live, context);
   const stuck = pods.filter(
     (pod) =>
@@ -100,12 +102,13 @@ async function listPods(set: KubeObject, { reader, problems }: PlanContext): Pro
 }
 
 async function planDelete(pod: KubeObject, set: ObjectChange, context: PlanContext): Promise<ObjectChange> {
-  const change = { ...emptyChange(pod, 'statefulset', context), live: pod };
+  const change = { ...changeBase(pod, 'statefulset', context), live: pod };
   const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
   const reason = statuses.map((status) => getAt(status, 'state', 'waiting', 'reason')).find(Boolean);
   const finding = `is not ready${reason ? ` (${reason})` : ''} and has an old template, so ${formatRef(set.ref)} would never replace it`;
   const notice = objectNotice(change.ref, { code, text: `${finding}; it is deleted, and its claims stay` });
-  const deletes: ObjectChange = { ...change, action: 'delete', cause: 'config', problems: [notice] };
+  // A pod without a node would be gone at once. In the foreground it stays until its controller has stopped counting it.
+  const deletes: DeleteChange = { ...change, ...deleteFields('foreground'), problems: [notice] };
   try {
     await context.reader.dryRun.delete(change.ref, {});
     return { ...deletes, verification: 'server' };
@@ -117,14 +120,15 @@ async function planDelete(pod: KubeObject, set: ObjectChange, context: PlanConte
     const text = `${finding}, and it cannot be deleted: ${error.serverMessage}`;
     return {
       ...change,
+      action: 'leave',
       problems: [objectWarning(change.ref, { code, text, hint: 'have it deleted after this apply' })],
     };
   }
 }
 
 function leaveAlone(pod: KubeObject, set: ObjectChange, context: PlanContext): ObjectChange {
-  const change = { ...emptyChange(pod, 'statefulset', context), live: pod };
+  const change = { ...changeBase(pod, 'statefulset', context), live: pod };
   const text = `is not ready and holds up the rollout, and ${formatRef(set.ref)} would create it from the old template again`;
   const hint = 'set spec.updateStrategy.rollingUpdate.partition to 0, so that it can be replaced';
-  return { ...change, problems: [objectWarning(change.ref, { code, text, hint })] };
+  return { ...change, action: 'leave', problems: [objectWarning(change.ref, { code, text, hint })] };
 }

@@ -1,22 +1,24 @@
 // A StatefulSet uses its claim templates only for claims that do not exist yet. Those that do are planned here.
 import { getAt, type JsonObject, jsonEqual, objectsAt, stringAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { FieldChange } from '../../core/model/plan.js';
 import type { Problem } from '../../core/problem.js';
 import { ownerOf } from '../../objects/ownership.js';
 import type { PlanContext } from '../context/context.js';
+import type { GrowPvcChange, LeaveChange, ObjectChange, PredictedChange } from '../object-change.js';
 import { dryRun } from '../predict/dry-run.js';
-import { isSmaller, SIZE_PATH, sizeKeptWarning, sizeOf } from '../predict/pvc-size.js';
+import { isSmaller, SIZE_PATH, sizeKeptWarning, sizeOf, withSize } from '../predict/pvc-size.js';
+import type { Write } from '../prediction.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectChange, Write } from '../types.js';
-import { emptyChange } from './desired-objects.js';
+import { changeBase } from './new-change.js';
 
 /** The fields of a template that no existing claim can follow. */
 const FIXED_FIELDS = ['storageClassName', 'accessModes', 'volumeMode'];
 
 /** A step for each existing claim of a StatefulSet that is created or replaced. Its action is `none` if it stays. */
-export async function planTemplatePvcs(set: ObjectChange, context: PlanContext): Promise<ObjectChange[]> {
+export async function planTemplatePvcs(set: PredictedChange, context: PlanContext): Promise<ObjectChange[]> {
   const { action, desired, live, ref } = set;
-  if (!desired || (action !== 'create' && action !== 'replace')) return [];
+  if (action !== 'create' && action !== 'replace') return [];
   const templates = objectsAt(desired, 'spec', 'volumeClaimTemplates');
   if (templates.length === 0) return [];
   if (live && !(await context.pvcs.inNamespace(ref.namespace))) {
@@ -40,25 +42,21 @@ export async function planTemplatePvcs(set: ObjectChange, context: PlanContext):
 async function planSize(
   pvc: KubeObject,
   template: JsonObject,
-  set: ObjectChange,
+  set: PredictedChange,
   context: PlanContext,
-): Promise<ObjectChange> {
-  const change = { ...emptyChange(pvc, 'statefulset', context), live: pvc };
+): Promise<GrowPvcChange | LeaveChange> {
+  const change = { ...changeBase(pvc, 'statefulset', context), action: 'leave' as const, live: pvc };
   const [before, after] = [sizeOf(pvc), sizeOf(template)];
   if (isSmaller(after, before)) return { ...change, problems: [sizeKeptWarning(pvc, after)] };
   if (!isSmaller(before, after)) return change;
 
   const write: Write = { method: 'patch', patch: { spec: { resources: { requests: { storage: after } } } } };
-  const grows: ObjectChange = {
-    ...change,
-    action: 'update',
-    write,
-    changes: [{ path: SIZE_PATH, before, after, cause: 'config' }],
-  };
+  const size: FieldChange = { path: SIZE_PATH, before, after, cause: 'config' };
+  const grows: GrowPvcChange = { ...change, action: 'grow-pvc', write, size, predicted: withSize(pvc, after) };
   // The server knows whether the class allows it, and what quotas and limits say.
   const answer = await dryRun(context.reader, change.ref, write);
   if (answer.type === 'accepted') return { ...grows, verification: 'server', predicted: answer.object };
-  if (answer.type === 'no-rights' && set.verification === 'unavailable' && set.provisional !== true) {
+  if (answer.type === 'no-rights' && set.verification === 'unavailable' && !set.provisional) {
     return { ...grows, verification: 'unavailable', withoutRights: true };
   }
   const isBound = stringAt(pvc, 'status', 'phase') === 'Bound';

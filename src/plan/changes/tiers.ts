@@ -1,4 +1,4 @@
-import type { ObjectChange } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
 
 /**
  * Runs of neighbours in Helm's install order in which no kind needs another to exist first. So a service account

@@ -3,7 +3,9 @@ import { jsonEqual } from '../../core/data/json.js';
 import { objectKey } from '../../core/model/object.js';
 import type { FieldChange } from '../../core/model/plan.js';
 import { exceedsShown } from '../hooks/existing-objects.js';
-import type { ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
+import { dataLossOf, fieldChangesOf, isRendered, isVisible } from '../object-change.js';
+import type { ReleaseChangeSet } from '../types.js';
 
 /**
  * Whether a new plan of a release does something that the approved one did not show. Doing less is no such thing, nor
@@ -18,8 +20,8 @@ export function exceedsApproved(
   if (replan.action !== approved.action) return true;
   const hooks = new Set(approved.hooks.map(({ event, hook }) => `${event} ${hook.manifest}`));
   if (replan.hooks.some(({ event, hook }) => !hooks.has(`${event} ${hook.manifest}`))) return true;
-  const shown = approved.hooks.flatMap(({ existingObjects = [] }) => existingObjects);
-  if (replan.hooks.some(({ existingObjects = [] }) => existingObjects.some((change) => exceedsShown(change, shown))))
+  const shown = approved.hooks.flatMap(({ existingObjects }) => existingObjects);
+  if (replan.hooks.some(({ existingObjects }) => existingObjects.some((change) => exceedsShown(change, shown))))
     return true;
   const objectChanges = new Map(approved.objectChanges.map((change) => [objectKey(change.ref), change]));
   return replan.objectChanges.some((change) => {
@@ -31,19 +33,22 @@ export function exceedsApproved(
   });
 }
 
-function writesSameObject({ action, dataLoss, desired }: ObjectChange, approved: ObjectChange | undefined): boolean {
-  return (action === 'create' || action === 'update') && !dataLoss && jsonEqual(desired, approved?.desired);
+function writesSameObject(change: ObjectChange, approved: ObjectChange | undefined): boolean {
+  if ((change.action !== 'create' && change.action !== 'update') || dataLossOf(change)) return false;
+  return approved !== undefined && isRendered(approved) && jsonEqual(change.desired, approved.desired);
 }
 
 function changeExceedsApproved(change: ObjectChange, approved: ObjectChange | undefined): boolean {
-  if (change.action === 'none') return false;
-  if (!approved || (change.dataLoss && !approved.dataLoss)) return true;
-  // The old owner of a moving object may have passed it on already, which leaves an update.
+  if (!isVisible(change)) return false;
+  if (!approved || (dataLossOf(change) && !dataLossOf(approved))) return true;
+  // The old owner of a moving object may have handed it over already, which leaves an update.
   const isRestOfMove = approved.action === 'move' && change.action === 'update';
+  // A create that can no longer be planned has an error of its own, which says more.
+  if (approved.action === 'create' && (change.action === 'create' || change.action === 'missing'))
+    return !jsonEqual(change.desired, approved.desired);
   if (change.action !== approved.action && !isRestOfMove) return true;
-  if (change.action === 'create') return !jsonEqual(change.desired, approved.desired);
   if (change.origin !== 'hook' && change.live?.metadata.uid !== approved.live?.metadata.uid) return true;
-  return unapprovedChange(change.changes, approved.changes) !== undefined;
+  return unapprovedChange(fieldChangesOf(change), fieldChangesOf(approved)) !== undefined;
 }
 
 /** The first change that is not among the approved ones, with the same values on both sides. */

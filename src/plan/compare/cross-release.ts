@@ -10,15 +10,17 @@ import { contentOf } from '../../objects/content.js';
 import { isKind } from '../../objects/kinds.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
 import { stayingObstacles } from '../changes/obstacles.js';
+import type { ObjectChange, RenderedChange } from '../object-change.js';
+import { baseOf, isAdoption, isRendered, isVisible, takeoverOf } from '../object-change.js';
 import { quotaProblems } from '../predict/quotas.js';
 import { addressesOf, nodePortsOf, takenPortIn } from '../predict/service-addresses.js';
 import { objectError } from '../problems.js';
 import { ConsentCheck } from '../safety/consents.js';
 import { mountProblems, ownersOfMounts } from '../safety/mounted-pvcs.js';
-import type { ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { ExistingHookObject, ReleaseChangeSet } from '../types.js';
 
 /** The steps of all releases that want an object, by its `objectKey`. */
-type Wanted = ReadonlyMap<string, ObjectChange[]>;
+type Wanted = ReadonlyMap<string, RenderedChange[]>;
 
 /** An object that a release renders, where that release is not among those that are planned. */
 export type MoveTarget = Pick<ObjectChange, 'ref' | 'release' | 'origin'>;
@@ -32,16 +34,24 @@ export function checkAcrossReleases(
   consents: Consents,
   moveTargets: readonly MoveTarget[] = [],
 ): ReleaseChangeSet[] {
-  const desiredChanges = changeSets.flatMap(({ objectChanges }) => objectChanges).filter(({ desired }) => desired);
+  const desiredChanges = changeSets.flatMap(({ objectChanges }) => objectChanges).filter(isRendered);
   const wanted = groupBy(desiredChanges, ({ ref }) => objectKey(ref));
-  const hooked = groupBy(changeSets.flatMap(existingObjectsOf), ({ ref }) => objectKey(ref));
+  const hooked = groupBy(
+    changeSets.flatMap((changeSet) =>
+      existingObjectsOf(changeSet).map(({ ref }) => ({ ref, release: changeSet.release })),
+    ),
+    ({ ref }) => objectKey(ref),
+  );
   const moveTargetOf = new Map(moveTargets.map((moveTarget) => [objectKey(moveTarget.ref), moveTarget]));
   const planned = new Set(changeSets.map(({ release }) => formatRelease(release)));
   // The old owner need not be about to delete it: a run that was cut short may have got that far already.
-  const isMove = ({ ref, from }: ObjectChange) =>
-    from !== undefined &&
-    planned.has(formatRelease(from)) &&
-    !wanted.get(objectKey(ref))?.some(({ release, origin }) => origin === 'manifest' && sameRelease(release, from));
+  const isMove = (change: ObjectChange) => {
+    const from = takeoverOf(change)?.from;
+    if (!from || !planned.has(formatRelease(from))) return false;
+    return !wanted
+      .get(objectKey(change.ref))
+      ?.some(({ release, origin }) => origin === 'manifest' && sameRelease(release, from));
+  };
 
   // Releases that are no longer to be installed go before the others.
   const removed = changeSets
@@ -63,15 +73,14 @@ export function checkAcrossReleases(
       const takers =
         change.action === 'delete' && change.origin === 'manifest' ? hooked.get(objectKey(change.ref)) : undefined;
       if (takers?.some(({ release }) => !sameRelease(release, change.release)))
-        return { ...change, action: 'none', dataLoss: undefined, cause: undefined };
-      if (!change.desired) return handOver(change, wanted, moveTargetOf);
-      return change.action === 'adopt' || change.action === 'move'
-        ? { ...change, action: isMove(change) ? 'move' : 'adopt' }
-        : change;
+        return { ...baseOf(change), action: 'leave' };
+      if (!isRendered(change)) return handOver(change, wanted, moveTargetOf);
+      return isAdoption(change) ? { ...change, action: isMove(change) ? 'move' : 'adopt' } : change;
     });
     const check = new ConsentCheck(changeSet, consents);
     const found = objectChanges.flatMap((change) => {
-      const others = change.desired ? (wanted.get(objectKey(change.ref)) ?? []) : [];
+      if (!isRendered(change)) return check.ofChange(change, false);
+      const others = wanted.get(objectKey(change.ref)) ?? [];
       // Consent cannot settle a clash, so none is asked for.
       if (others.filter(({ origin }) => origin === 'manifest').length > 1) return clashes(change, others);
       return [...clashes(change, others), ...check.ofChange(change, isMove(change))];
@@ -83,10 +92,14 @@ export function checkAcrossReleases(
       ]),
     );
     found.push(...objectChanges.flatMap((change) => stayingObstacles(change, objectChanges)), ...check.ofHooks());
-    const handedOver = new Set(objectChanges.filter(({ movesTo }) => movesTo).map(({ ref }) => objectKey(ref)));
+    const handedOver = new Set(
+      objectChanges.filter(({ action }) => action === 'hand-over').map(({ ref }) => objectKey(ref)),
+    );
     const kept = [
       ...changeSet.kept,
-      ...objectChanges.flatMap(({ ref, keptBecause: reason }) => (reason ? [{ ...ref, reason }] : [])),
+      ...objectChanges.flatMap((change) =>
+        change.action === 'keep' ? [{ ...change.ref, reason: change.reason }] : [],
+      ),
     ];
     const { release, context } = changeSet;
     return {
@@ -112,13 +125,15 @@ export function checkAcrossReleases(
 export function affects(changeSet: ReleaseChangeSet): (other: ReleaseChangeSet) => boolean {
   const keys = new Set(changeSet.objectChanges.map(({ ref }) => objectKey(ref)));
   if (changeSet.namespace) keys.add(objectKey(refOf(changeSet.namespace)));
-  const related = new Set(changeSet.objectChanges.flatMap(({ from }) => (from ? formatRelease(from) : [])));
+  const related = new Set(
+    changeSet.objectChanges.flatMap((change) => takeoverOf(change)?.from ?? []).map(formatRelease),
+  );
   for (const owner of ownersOfMounts(changeSet)) related.add(formatRelease(owner));
   return (other) => related.has(formatRelease(other.release)) || keysWantedBy(other).some((key) => keys.has(key));
 }
 
-function existingObjectsOf({ hooks }: ReleaseChangeSet): ObjectChange[] {
-  return hooks.flatMap(({ existingObjects = [] }) => existingObjects);
+function existingObjectsOf({ hooks }: ReleaseChangeSet): ExistingHookObject[] {
+  return hooks.flatMap(({ existingObjects }) => existingObjects);
 }
 
 const wantedKeys = new WeakMap<ReleaseChangeSet, string[]>();
@@ -126,9 +141,7 @@ const wantedKeys = new WeakMap<ReleaseChangeSet, string[]>();
 function keysWantedBy(changeSet: ReleaseChangeSet): string[] {
   const keys =
     wantedKeys.get(changeSet) ??
-    [...changeSet.objectChanges, ...existingObjectsOf(changeSet)].flatMap(({ ref, desired }) =>
-      desired ? objectKey(ref) : [],
-    );
+    [...changeSet.objectChanges.filter(isRendered), ...existingObjectsOf(changeSet)].map(({ ref }) => objectKey(ref));
   wantedKeys.set(changeSet, keys);
   return keys;
 }
@@ -140,15 +153,17 @@ function handOver(change: ObjectChange, wanted: Wanted, moveTargetOf: ReadonlyMa
   const taker =
     takers.find(({ origin }) => origin === 'manifest') ?? takers[0] ?? moveTargetOf.get(objectKey(change.ref));
   if (!taker) return change;
-  const stays = { ...change, action: 'none' as const, dataLoss: undefined, cause: undefined };
-  if (taker.origin === 'crds') return { ...stays, keptBecause: `${formatRelease(taker.release)} has it in its crds/` };
+  const base = baseOf(change);
+  if (taker.origin === 'crds')
+    return { ...base, action: 'keep', reason: `${formatRelease(taker.release)} has it in its crds/` };
   const owner = change.live && ownerOf(change.live);
   const isTheirs = sameRelease(owner, change.release) || sameRelease(owner, taker.release);
-  return isTheirs ? { ...stays, movesTo: taker.release, keptBecause: undefined } : stays;
+  if (isTheirs) return { ...base, action: 'hand-over', to: taker.release };
+  return isVisible(change) ? { ...base, action: 'leave' } : change;
 }
 
 /** Reported once, by the last release that wants the object. */
-function clashes(change: ObjectChange, all: readonly ObjectChange[]): Problem[] {
+function clashes(change: RenderedChange, all: readonly RenderedChange[]): Problem[] {
   if (all.length < 2 || !sameRelease(all.at(-1)?.release, change.release)) return [];
   const names = (objectChanges: readonly ObjectChange[]) =>
     objectChanges.map(({ release }) => formatRelease(release)).join(' and ');
@@ -157,7 +172,7 @@ function clashes(change: ObjectChange, all: readonly ObjectChange[]): Problem[] 
     const hint = 'an object can belong to one release only: drop it from the others, or rename it';
     return [objectError(change.ref, { code: 'duplicate-object', text: `is rendered by ${names(owners)}`, hint })];
   }
-  const content = ({ desired }: ObjectChange) => desired && contentOf(desired);
+  const content = ({ desired }: RenderedChange) => contentOf(desired);
   const other = all.find((candidate) => !jsonEqual(content(candidate), content(change)));
   if (!other) return [];
   const hint = 'use chart versions that agree on it, or set skipCRDs on all but one of the releases';

@@ -6,7 +6,8 @@ import { type ObjectRef, objectKey } from '../../core/model/object.js';
 import { KUBECTL } from '../../objects/manual-managers.js';
 import type { ReleaseState } from '../../records/types.js';
 import type { FieldRules } from '../merge/field-rules.js';
-import type { ObjectChange } from '../types.js';
+import type { ObjectChange, PredictedChange } from '../object-change.js';
+import { isPredicted, isRendered } from '../object-change.js';
 
 type Table = 'inherited' | 'added' | 'foreign';
 
@@ -42,23 +43,23 @@ export function withInheritedFields(
   const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
   for (const { origin, ref } of objectChanges) if (origin === 'manifest') crds.delete(objectKey(ref));
 
-  const tableOf = (table: Table, pathsOf: (change: ObjectChange) => string[]) => {
+  const tableOf = (table: Table, pathsOf: (change: PredictedChange) => string[]) => {
     const entries: JsonObject = {};
     for (const key of crds.keys()) entries[key] = storedPaths(state, table, key);
     for (const change of objectChanges) {
-      const [key, paths] = [objectKey(change.ref), pathsOf(change)];
+      const [key, paths] = [objectKey(change.ref), isPredicted(change) ? pathsOf(change) : []];
       // A delete may never happen, so its entry stays.
-      if (!change.desired) entries[key] = storedPaths(state, table, key);
+      if (!isRendered(change)) entries[key] = storedPaths(state, table, key);
       else entries[key] = paths.length > 0 ? paths : undefined;
     }
     return Object.fromEntries(Object.entries(entries).filter(([, paths]) => paths !== undefined));
   };
-  const kept = ({ keptDrift }: ObjectChange, isInherited: boolean) =>
+  const kept = ({ keptDrift }: PredictedChange, isInherited: boolean) =>
     keptDrift.filter(({ because }) => (because === 'inherited') === isInherited).map(({ path }) => path);
   const tables = {
     inherited: tableOf('inherited', (change) => kept(change, true)),
     added: tableOf('added', (change) => kept(change, false)),
-    foreign: tableOf('foreign', ({ foreignKeys = [] }) => foreignKeys),
+    foreign: tableOf('foreign', ({ foreignKeys }) => foreignKeys),
   };
   return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()], managers } };
 }

@@ -1,6 +1,7 @@
 import { stringAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isCrd } from '../../objects/kinds.js';
+import { writtenObjectOf } from '../object-change.js';
 import type { PlannedObjects, ReleaseChangeSet } from '../types.js';
 import { apiVersionsOf } from './catalog.js';
 
@@ -22,7 +23,7 @@ function writtenBy(changeSet: ReleaseChangeSet): [key: string, object: KubeObjec
     [
       changeSet.namespace,
       ...changeSet.hooks.flatMap((hook) => hook.objects).filter(isCrd),
-      ...changeSet.objectChanges.filter(({ action }) => action !== 'none').map(({ predicted }) => predicted),
+      ...changeSet.objectChanges.map(writtenObjectOf),
     ].flatMap((object) => (object ? [[objectKey(refOf(object)), object]] : []));
   written.set(changeSet, entries);
   return entries;

@@ -1,5 +1,5 @@
 // What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
-import { objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { getAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ChartHook, HookDeletePolicy, HookEvent } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
@@ -8,14 +8,16 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { ownersOf, ownersOfKey } from '../../objects/managed-fields.js';
 import { hasKeepPolicy, RESOURCE_POLICY_ANNOTATION, sameRelease } from '../../objects/ownership.js';
-import { emptyChange } from '../changes/desired-objects.js';
 import type { PlanContext } from '../context/context.js';
 import { exceededLimits } from '../predict/quotas.js';
 import { checkSuccessor } from '../predict/successor.js';
-import { markLosses } from '../safety/data-loss.js';
+import { droppedFieldsInUse } from '../safety/crd-safety.js';
+import { misspeltDataKinds } from '../safety/data-kinds.js';
+import type { Removal } from '../safety/data-loss.js';
+import { dataLostBy } from '../safety/data-loss.js';
 import { findHookOwner, hooksMaking } from '../safety/hook-owner.js';
 import { mountedError, podsMounting } from '../safety/mounted-pvcs.js';
-import type { ObjectChange, PlannedHook } from '../types.js';
+import type { ExistingHookObject, PlannedHook } from '../types.js';
 
 export function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDeletePolicy): boolean {
   return deletePolicies.length === 0 ? policy === 'before-hook-creation' : deletePolicies.includes(policy);
@@ -61,46 +63,52 @@ async function planExistingObject(
   desired: KubeObject,
   hook: PlannedHook,
   context: PlanContext,
-): Promise<ObjectChange[]> {
-  const existing = await readHookObject(desired, context);
-  const live = existing ?? context.request.plannedObjects?.objects.get(objectKey(refOf(desired)));
+): Promise<ExistingHookObject[]> {
+  const ref = refOf(desired);
+  const inCluster = await readHookObject(desired, context);
+  const live = inCluster ?? context.request.plannedObjects?.objects.get(objectKey(ref));
   if (!live) return [];
   const owner = await findHookOwner(live, desired, context);
   const isOurs = sameRelease(owner, context.request.release);
-  const change: ObjectChange = {
-    ...emptyChange(desired, 'hook', context),
-    ...(deletes(hook, desired) || hasSucceeded(live)
-      ? { action: 'delete', cascade: 'background' }
-      : { action: 'update', predicted: overwritten(live, desired) }),
-    ...(!isOurs && { adopts: true, from: owner }),
-    desired,
-    live,
+  const action = deletes(hook, desired) || hasSucceeded(live) ? 'delete' : 'overwrite';
+  const takeover = isOurs ? undefined : { from: owner };
+  const harmless: ExistingHookObject = { action, ref, live, desired, takeover, dataLoss: undefined, problems: [] };
+  if (isOurs && isScratch(live, context)) return [harmless];
+
+  const atRisk = isOurs ? withoutHooksOwn(live, desired, hook.event, context) : live;
+  const existing = { ...harmless, ...(await lossesByHook({ ...harmless, live: atRisk }, context)) };
+  // An earlier hook may stop the pods, or create what a pod needs, so only apply can check those.
+  const unfit = !inCluster || runsPods(desired) ? [] : await successorProblems(existing, hook, context.reader, 'plan');
+  return [{ ...existing, problems: [...existing.problems, ...unfit] }];
+}
+
+async function lossesByHook(
+  { action, ref, live, desired, takeover }: ExistingHookObject,
+  context: PlanContext,
+): Promise<Pick<ExistingHookObject, 'dataLoss' | 'problems'>> {
+  if (action === 'delete') {
+    context.problems.push(...(await misspeltDataKinds([ref], context)));
+    const removal: Removal = { type: 'delete', successor: desired, cascade: 'background' };
+    return { dataLoss: await dataLostBy(live, removal, context), problems: [] };
+  }
+  // The values that another release wrote are in the revisions of that release.
+  const reverts = (key: string) => takeover?.from !== undefined && getAt(desired, 'data', key) !== undefined;
+  return {
+    dataLoss: await dataLostBy(live, { type: 'overwrite', result: overwritten(live, desired), reverts }, context),
+    problems: isCrd(desired) ? await droppedFieldsInUse({ live, desired }, new Map(), context.reader) : [],
   };
-  if (isOurs && isScratch(live, context)) return [change];
-  const marked = await markLosses(
-    [isOurs ? { ...change, live: withoutHooksOwn(live, desired, hook.event, context) } : change],
-    context,
-  );
-  return Promise.all(
-    marked.map(async (one) => {
-      // An earlier hook may stop the pods or bring what a pod needs, so apply has the last word on those.
-      const unfit =
-        !existing || runsPods(desired) ? [] : await successorProblems({ ...one, live }, hook, context.reader, 'plan');
-      return { ...one, live, problems: [...one.problems, ...unfit] };
-    }),
-  );
 }
 
 /** Why a hook may not delete an object that is worth keeping in order to create it again. */
 export async function successorProblems(
-  change: ObjectChange,
+  existing: ExistingHookObject,
   { hook }: PlannedHook,
   reader: ClusterReader,
   stage: 'plan' | 'apply',
 ): Promise<Problem[]> {
-  const { ref, action, live, desired: successor } = change;
+  const { ref, action, live, desired: successor } = existing;
   const isRecreated = action === 'delete' && hasDeletePolicy(hook, 'before-hook-creation');
-  if (!live || !successor || !isRecreated || !exceedsShown(change)) return [];
+  if (!isRecreated || !exceedsShown(existing)) return [];
   const { problems, quotas, refusal } = await checkSuccessor({ live, successor }, reader);
   const isVerdict = refusal?.type !== 'no-rights' && refusal?.type !== 'no-answer';
   const found = [...(isVerdict || stage === 'apply' ? problems : []), ...exceededLimits(ref, quotas)];
@@ -161,9 +169,11 @@ function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { re
 
 /** Whether a hook would take over an object, or lose its data, where `shown` did not say so. */
 export function exceedsShown(
-  { ref, adopts, dataLoss, from }: ObjectChange,
-  shown: readonly ObjectChange[] = [],
+  { ref, takeover, dataLoss }: ExistingHookObject,
+  shown: readonly ExistingHookObject[] = [],
 ): boolean {
-  const same = shown.find((one) => objectKey(one.ref) === objectKey(ref) && sameRelease(one.from, from));
-  return Boolean((adopts && !same?.adopts) || (dataLoss && dataLoss !== same?.dataLoss));
+  const same = shown.find(
+    (one) => objectKey(one.ref) === objectKey(ref) && sameRelease(one.takeover?.from, takeover?.from),
+  );
+  return Boolean((takeover && !same?.takeover) || (dataLoss && dataLoss !== same?.dataLoss));
 }

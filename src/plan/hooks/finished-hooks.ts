@@ -5,10 +5,11 @@ import type { Problem } from '../../core/problem.js';
 import { isCrd } from '../../objects/kinds.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
 import type { RecordedHook } from '../../records/types.js';
-import { emptyChange } from '../changes/desired-objects.js';
+import { changeBase, deleteFields } from '../changes/new-change.js';
 import type { PlanContext } from '../context/context.js';
+import type { ObjectChange } from '../object-change.js';
 import { markedOwnerOf } from '../safety/hook-owner.js';
-import type { ObjectChange, PlannedHook } from '../types.js';
+import type { PlannedHook } from '../types.js';
 import { hasDeletePolicy, readHookObject, runsPods } from './existing-objects.js';
 
 /** Helm makes that try an upgrade, so a hook of these events runs again under Helm too. */
@@ -43,7 +44,7 @@ async function leftoversOf(finished: readonly PlannedHook[], context: PlanContex
   const found = await Promise.all(objects.map((object) => readHookObject(object, context)));
   return found.flatMap((live) =>
     live && !ownerOf(live) && sameRelease(markedOwnerOf(live), context.request.release)
-      ? { ...emptyChange(live, 'hook', context), live, action: 'delete', cause: 'config', cascade: 'background' }
+      ? { ...changeBase(live, 'hook', context), live, ...deleteFields('background') }
       : [],
   );
 }

@@ -6,12 +6,14 @@ import { isKind } from '../../objects/kinds.js';
 import { refusedForNow, writesBehind } from '../changes/deferred-refusals.js';
 import { limitProblems } from '../changes/limit-ranges.js';
 import { missingNamespaceOf, namespaceKey, type PlanContext } from '../context/context.js';
+import type { ObjectChange } from '../object-change.js';
+import { isDelete, isVisible, writtenObjectOf } from '../object-change.js';
 import { dryRun, isSettlingNamespace, withExactPaths } from '../predict/dry-run.js';
 import { isQuotaExceeded } from '../predict/quotas.js';
 import { withoutNumbersOf } from '../predict/service-addresses.js';
 import { refusalInStandIn, STAND_IN_NAMESPACE } from '../predict/stand-in-namespace.js';
 import { fieldErrorProblems, objectError, objectWarning } from '../problems.js';
-import type { ObjectChange, PlannedHook } from '../types.js';
+import type { PlannedHook } from '../types.js';
 import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { readHookObject, runsPods } from './existing-objects.js';
@@ -29,11 +31,11 @@ export async function hookObjectProblems(
     if (seen.has(hook.manifest)) return [];
     seen.add(hook.manifest);
     const changed = objectChanges.filter(
-      ({ action, origin }) => action !== 'none' && (origin === 'crds' || event.startsWith('post')),
+      (change) => isVisible(change) && (change.origin === 'crds' || event.startsWith('post')),
     );
     const before = [
       ...(plannedObjects?.objects.values() ?? []),
-      ...changed.flatMap(({ predicted, live }) => predicted ?? live ?? []),
+      ...changed.flatMap((change) => writtenObjectOf(change) ?? change.live ?? []),
       ...hooks.slice(0, at + 1).flatMap((plannedHook) => plannedHook.objects),
     ];
     return objects.map((object) => checkObject(object, { before, changed }, context));
@@ -72,7 +74,7 @@ async function checkObject(object: KubeObject, { before, changed }: Earlier, con
     [old, ...changed.map(({ live }) => live)].flatMap((one) => one ?? []),
   );
   const found = await serverProblems(tried, namespace, before, context);
-  const deleted = changed.filter(({ action }) => action === 'delete').map(({ ref }) => ref);
+  const deleted = changed.filter(isDelete).map(({ ref }) => ref);
   const wasRefused = found.some(({ code }) => code === 'unverified');
   return [
     ...local,

@@ -8,9 +8,10 @@ import type { ClusterReader } from '../../kube/client.js';
 import type { Revision } from '../../records/types.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import { loadPlanContext, type PlanContext } from '../context/context.js';
+import type { ObjectChange } from '../object-change.js';
 import { deniedDelete } from '../predict/dry-run.js';
 import { objectError } from '../problems.js';
-import type { ObjectChange, Operation, PlannedHook, ReleaseChangeSet } from '../types.js';
+import type { ExistingHookObject, Operation, PlannedHook, ReleaseChangeSet } from '../types.js';
 import { withExistingObjects } from './existing-objects.js';
 import { withoutFinishedHooks } from './finished-hooks.js';
 import { hookObjectProblems } from './hook-objects.js';
@@ -36,7 +37,7 @@ export function hooksAt(events: HookEvent[], content?: ReleaseContent): PlannedH
   return events.flatMap((event) =>
     sorted
       .filter((hook) => hook.events.includes(event))
-      .map((hook) => ({ event, hook, objects: parseObjects(hook.manifest) })),
+      .map((hook) => ({ event, hook, objects: parseObjects(hook.manifest), existingObjects: [] })),
   );
 }
 
@@ -85,12 +86,9 @@ export async function checkHooks(
     hookObjectProblems(hooks, objectChanges, context),
     withExistingObjects(hooks, context),
   ]);
-  const ofExistingObjects = checked.flatMap(({ existingObjects = [] }) =>
-    existingObjects.flatMap((change) => change.problems),
-  );
-  const undeletable = await Promise.all(
-    checked.flatMap(({ existingObjects = [] }) => existingObjects).map((change) => refusedDelete(change, context)),
-  );
+  const existing = checked.flatMap(({ existingObjects }) => existingObjects);
+  const ofExistingObjects = existing.flatMap((one) => one.problems);
+  const undeletable = await Promise.all(existing.map((one) => refusedDelete(one, context)));
   return {
     hooks: checked,
     leftovers,
@@ -98,7 +96,10 @@ export async function checkHooks(
   };
 }
 
-async function refusedDelete({ ref, action, problems }: ObjectChange, { reader }: PlanContext): Promise<Problem[]> {
+async function refusedDelete(
+  { ref, action, problems }: ExistingHookObject,
+  { reader }: PlanContext,
+): Promise<Problem[]> {
   const text = action === 'delete' && problems.length === 0 ? await deniedDelete(ref, reader) : undefined;
   const hint = 'its hook has to delete it: exempt it from the policy, or give the hook another name';
   return text ? [objectError(ref, { code: 'delete-refused', text, hint })] : [];

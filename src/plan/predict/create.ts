@@ -2,18 +2,12 @@ import { objectAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { FieldError } from '../../objects/field-error.js';
 import { isKind } from '../../objects/kinds.js';
+import type { CreatePrediction } from '../prediction.js';
 import { fieldErrorProblems } from '../problems.js';
 import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { repeatedKeys, repeatedKeyWarning } from '../validation/repeated-keys.js';
 import { withoutAllocations } from './allocations.js';
-import {
-  type DryRunContext,
-  type DryRunResult,
-  dryRun,
-  MUST_NOT_EXIST,
-  otherRefusal,
-  type Prediction,
-} from './dry-run.js';
+import { type DryRunContext, type DryRunResult, dryRun, MUST_NOT_EXIST, otherRefusal } from './dry-run.js';
 import { withoutNumbersOf } from './service-addresses.js';
 import { refusalInStandIn } from './stand-in-namespace.js';
 
@@ -22,7 +16,7 @@ export async function predictCreate(
   desired: KubeObject,
   dryRunContext: DryRunContext,
   leaving?: KubeObject,
-): Promise<Prediction | undefined> {
+): Promise<CreatePrediction | undefined> {
   const problems = repeatedKeys(desired);
   let method: 'apply' | 'create' = problems.length > 0 ? 'create' : 'apply';
   const tried = leaving ? withoutNumbersOf(desired, [leaving]) : desired;
@@ -32,12 +26,14 @@ export async function predictCreate(
     problems.push(repeatedKeyWarning(desired));
     answer = await tryCreate(tried, method, dryRunContext);
   }
-  const local: Prediction = {
+  const local: CreatePrediction = {
     action: 'create',
     verification: 'unavailable',
-    changes: [],
     keptDrift: [],
-    needsOwnershipFix: false,
+    foreignKeys: [],
+    provisional: false,
+    withoutRights: false,
+    finishesReplace: false,
     live: leaving,
     predicted: desired,
     write: { method, body: desired },

@@ -1,32 +1,13 @@
 import { isJsonObject } from '../../core/data/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
 import { ApiError, isApiError } from '../../kube/api-error.js';
 import type { ClusterReader, ObjectWriter, WriteOptions } from '../../kube/client.js';
 import { isBuiltIn } from '../../objects/kinds.js';
 import type { FieldRules } from '../merge/field-rules.js';
+import type { Write } from '../prediction.js';
 import { objectError, objectNotice, objectWarning } from '../problems.js';
-import type { ObjectChange, Write } from '../types.js';
 import { isRefusal, type Refusal, refusalOf } from './rejection.js';
-
-/** What is known about an object's fate once the server has been asked. */
-export type Prediction = Pick<
-  ObjectChange,
-  | 'verification'
-  | 'changes'
-  | 'keptDrift'
-  | 'foreignKeys'
-  | 'needsOwnershipFix'
-  | 'live'
-  | 'predicted'
-  | 'write'
-  | 'applyConfig'
-  | 'immutable'
-  | 'quotas'
-  | 'restores'
-  | 'provisional'
-  | 'withoutRights'
-  | 'problems'
-> & { action: 'create' | 'update' | 'replace' | 'none' };
 
 /** The cluster that one object is tried against, and what the plan will have changed in it by the object's turn. */
 export interface DryRunContext {
@@ -126,7 +107,7 @@ export function otherRefusal(
   answer: Refused,
   object: KubeObject,
   dryRunContext: DryRunContext,
-): Pick<Prediction, 'problems' | 'provisional' | 'withoutRights'> {
+): { problems: Problem[]; provisional?: true; withoutRights?: true } {
   const text = answer.error.serverMessage;
   if (answer.type === 'no-rights') return { problems: [], withoutRights: true };
   if (answer.type === 'no-dry-run') {

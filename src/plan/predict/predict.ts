@@ -2,8 +2,9 @@ import { KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { sameContent } from '../../objects/content.js';
 import type { FieldRules } from '../merge/field-rules.js';
+import type { Prediction } from '../prediction.js';
 import { predictCreate } from './create.js';
-import type { DryRunContext, Prediction, Update } from './dry-run.js';
+import type { DryRunContext, Update } from './dry-run.js';
 import { predictKeepingSize, wouldShrink } from './pvc-size.js';
 import { predictRestore } from './restore.js';
 import { predictUpdate } from './update.js';
@@ -30,11 +31,11 @@ export async function predict(versions: ObjectVersions, dryRunContext: DryRunCon
         : await (saved
             ? predictRestore({ live: saved, desired, rules }, dryRunContext, live)
             : predictCreate(desired, dryRunContext, live));
-    const seenVersion = prediction?.predicted?.metadata.resourceVersion;
-    if (prediction && (prediction.action !== 'update' || seenVersion === live?.metadata.resourceVersion))
+    if (prediction && prediction.action !== 'update') return prediction;
+    if (prediction && prediction.predicted.metadata.resourceVersion === live?.metadata.resourceVersion)
       return prediction;
     const fresh = await dryRunContext.reader.get(ref);
-    if (prediction && sameContent(fresh, live)) return { ...prediction, live: fresh };
+    if (prediction && fresh && sameContent(fresh, live)) return { ...prediction, live: fresh };
     live = fresh;
   }
   throw new KeelsonError('object-unsettled', `${formatRef(ref)} keeps changing while it is planned`, {

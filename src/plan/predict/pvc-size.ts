@@ -4,8 +4,9 @@ import { type KubeObject, refOf } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
 import { mergeObject } from '../merge/merge.js';
+import type { ExistingPrediction } from '../prediction.js';
 import { objectWarning } from '../problems.js';
-import type { DryRunContext, Prediction, Update } from './dry-run.js';
+import type { DryRunContext, Update } from './dry-run.js';
 import { predictUpdate } from './update.js';
 
 export const SIZE_PATH = 'spec.resources.requests.storage';
@@ -13,6 +14,12 @@ export const SIZE_PATH = 'spec.resources.requests.storage';
 /** The size that a claim or a claim template asks for. */
 export function sizeOf(pvc: Json | undefined): Json | undefined {
   return getAt(pvc, 'spec', 'resources', 'requests', 'storage');
+}
+
+export function withSize(pvc: KubeObject, storage: Json | undefined): KubeObject {
+  const copy = cloneJson(pvc);
+  Object.assign(objectAt(copy, 'spec', 'resources', 'requests') ?? {}, { storage });
+  return copy;
 }
 
 /** False where either is no quantity, which is for the server to refuse. */
@@ -31,16 +38,14 @@ export function wouldShrink({ live, desired, rules }: Update): boolean {
 export async function predictKeepingSize(
   update: Update,
   dryRunContext: DryRunContext,
-): Promise<Prediction | undefined> {
+): Promise<ExistingPrediction | undefined> {
   const { live, desired } = update;
   // Newer servers let a request be lowered while the volume is still smaller, which is the way out of a failed resize.
   if (isSmaller(getAt(live, 'status', 'capacity', 'storage'), sizeOf(desired))) {
     const lowered = await predictUpdate(update, dryRunContext);
     if (lowered?.action !== 'replace') return lowered;
   }
-  const grown = cloneJson(desired);
-  Object.assign(objectAt(grown, 'spec', 'resources', 'requests') ?? {}, { storage: sizeOf(live) });
-  const prediction = await predictUpdate({ ...update, desired: grown }, dryRunContext);
+  const prediction = await predictUpdate({ ...update, desired: withSize(desired, sizeOf(live)) }, dryRunContext);
   // A claim that is replaced for another reason starts anew, at the manifest's size.
   if (prediction?.action === 'replace') return predictUpdate(update, dryRunContext);
   const warning = sizeKeptWarning(live, sizeOf(desired));

@@ -7,8 +7,11 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf, formatAmount } from '../../objects/quantity.js';
 import { usageOf } from '../../objects/quota-usage.js';
+import type { ObjectChange } from '../object-change.js';
+import { isDelete, isPredicted, isVisible, isWrite, writtenObjectOf } from '../object-change.js';
+import type { QuotaLimit } from '../prediction.js';
 import { objectError } from '../problems.js';
-import type { ObjectChange, QuotaLimit, ReleaseChangeSet } from '../types.js';
+import type { ReleaseChangeSet } from '../types.js';
 
 const EXCEEDED = /exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)$/;
 
@@ -101,8 +104,8 @@ export function quotaProblems(
   own: ReleaseChangeSet,
   changeSets: readonly ReleaseChangeSet[],
 ): Problem[] {
-  const { ref, quotas = [] } = change;
-  if (quotas.length === 0) return [];
+  if (change.action !== 'replace') return [];
+  const { ref, quotas } = change;
   const isPeer = (other: ObjectChange) =>
     other.ref.namespace === ref.namespace &&
     other.ref.kind === ref.kind &&
@@ -122,13 +125,11 @@ export function quotaProblems(
   });
 }
 
-function growthOf(
-  { action, live, predicted, write, goesFirst }: ObjectChange,
-  { resource, plural }: QuotaLimit,
-): bigint {
-  if (plural === undefined || action === 'none' || (action === 'delete' && !goesFirst)) return 0n;
+function growthOf(change: ObjectChange, { resource, plural }: QuotaLimit): bigint {
+  if (plural === undefined || !isVisible(change) || (isDelete(change) && !change.goesFirst)) return 0n;
   const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
-  return usage(write?.method === 'create' ? write.body : predicted) - usage(live);
+  const after = isWrite(change) && change.write?.method === 'create' ? change.write.body : writtenObjectOf(change);
+  return usage(after) - usage(change.live);
 }
 
 /** A release writes its quotas before what they count. */
@@ -138,6 +139,6 @@ function plannedHard(
   own: ReleaseChangeSet,
 ): bigint {
   const key = objectKey({ apiVersion: 'v1', kind: 'ResourceQuota', namespace, name });
-  const planned = own.objectChanges.find(({ ref }) => objectKey(ref) === key)?.predicted;
+  const planned = own.objectChanges.filter(isPredicted).find(({ ref }) => objectKey(ref) === key)?.predicted;
   return amountOf(getAt(planned, 'spec', 'hard', resource)) ?? hard;
 }

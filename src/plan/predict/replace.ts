@@ -8,24 +8,23 @@ import { storageClassOf } from '../../objects/quota-usage.js';
 import { causeOfSideEffects } from '../merge/diff.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
+import type { ExistingPrediction, InPlacePrediction } from '../prediction.js';
 import { fieldErrorPath, fieldErrorProblems, objectError, objectWarning } from '../problems.js';
 import type { Update } from './dry-run.js';
-import { type DryRunContext, dryRun, type Prediction } from './dry-run.js';
+import { type DryRunContext, dryRun } from './dry-run.js';
 import { errorsBesidesImmutability } from './immutability.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
 import { checkSuccessor } from './successor.js';
-
-type Verdict = Partial<Prediction> & { problems: Problem[] };
 
 interface InvalidUpdate extends Update {
   fieldErrors: FieldError[];
   merged: MergeResult;
   /** What the update would have done, worked out locally. */
-  local: Prediction;
+  local: InPlacePrediction;
 }
 
 /** Finds out why an update is invalid: a field that we keep, the object itself, a rule, or an immutable field. */
-export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRunContext): Promise<Verdict> {
+export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRunContext): Promise<ExistingPrediction> {
   const { live, desired, rules, fieldErrors, merged, local } = update;
   const ref = refOf(desired);
   const [fieldError = { code: 'invalid-object', message: 'it is invalid' }] = fieldErrors;
@@ -38,6 +37,7 @@ export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRu
       const hint = `remove what was added by hand (${kept}), or pass --drift revert`;
       const text = `${fieldError.message}, because of a field that was added by hand and is kept`;
       return {
+        ...local,
         verification: 'server',
         problems: [objectError(ref, { code: 'kept-field-conflict', path: immutable.path, text, hint })],
       };
@@ -49,15 +49,17 @@ export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRu
     { live, successor: body },
     dryRunContext.reader,
   );
-  if (isInvalid) return { verification: 'server', problems };
+  if (isInvalid) return { ...local, verification: 'server', problems };
   const others = await errorsBesidesImmutability(fieldErrors, desired, dryRunContext.reader);
-  if (others.length > 0) return { verification: 'server', problems: refusedChanges(others, merged.merged) };
+  if (others.length > 0) return { ...local, verification: 'server', problems: refusedChanges(others, merged.merged) };
 
   // Apply checks again before it deletes.
   const provisional = refusal !== undefined && dryRunContext.isMendedByPlan?.(refusal.error.serverMessage) === true;
   const { removals, applyConfig } = withoutOthersFields(body, update, local.applyConfig);
-  const cause = causeOfSideEffects(local.changes);
+  const changes = local.action === 'update' ? local.changes : [];
+  const cause = causeOfSideEffects(changes);
   return {
+    ...local,
     action: 'replace',
     verification:
       provisional || refusal?.type === 'no-answer' || refusal?.type === 'no-rights' ? 'unavailable' : 'server',
@@ -66,7 +68,7 @@ export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRu
     quotas,
     provisional,
     applyConfig,
-    changes: [...local.changes, ...removals.map((removal) => ({ ...removal, cause }))],
+    changes: [...changes, ...removals.map((removal) => ({ ...removal, cause }))],
     problems: [
       ...(provisional ? [] : problems),
       ...strandedPods(update),

@@ -3,9 +3,10 @@ import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { changesBetween } from '../merge/diff.js';
 import { mergeObject } from '../merge/merge.js';
+import type { CreatePrediction } from '../prediction.js';
 import { objectWarning } from '../problems.js';
 import { predictCreate } from './create.js';
-import type { DryRunContext, Prediction, Update } from './dry-run.js';
+import type { DryRunContext, Update } from './dry-run.js';
 import { replacementOf, withoutOthersFields } from './replacement.js';
 
 /** The create that finishes a replace. `update.live` is the saved copy of the old object. */
@@ -13,7 +14,7 @@ export async function predictRestore(
   update: Update,
   dryRunContext: DryRunContext,
   leaving?: KubeObject,
-): Promise<Prediction | undefined> {
+): Promise<CreatePrediction | undefined> {
   const { desired, rules } = update;
   const live = { ...update.live, apiVersion: desired.apiVersion };
   const merged = mergeObject(live, desired, rules);
@@ -32,7 +33,7 @@ export async function predictRestore(
       .applyConfig,
     keptDrift: merged.keptDrift,
     foreignKeys: merged.foreignKeys,
-    restores: body,
+    finishesReplace: true,
     problems: [...created.problems, notice],
   };
 }

@@ -12,7 +12,8 @@ import type { ReleaseRecords, ReleaseState } from '../../records/types.js';
 import { changesBetween } from '../merge/diff.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { mergeObject } from '../merge/merge.js';
-import type { ObjectChange } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
+import { isPredicted } from '../object-change.js';
 
 interface Versions {
   live: KubeObject;
@@ -55,8 +56,9 @@ export function rememberedRewrites(
 /** The state with what the server made of these steps' objects. */
 export function withServerRewrites(state: ReleaseState, written: ReadonlyMap<ObjectChange, KubeObject>): ReleaseState {
   const serverRewrites: JsonObject = {};
-  for (const [{ ref, desired, rules, write }, live] of written) {
-    if (!desired || !rules || !write) continue;
+  for (const [change, live] of written) {
+    if (!isPredicted(change) || !change.write) continue;
+    const { ref, desired, rules } = change;
     const settled = { ...rules, previous: [desired], rewrites: [] };
     const changes = likelyChanges({ live, predicted: mergeObject(live, desired, settled).merged, desired }, settled);
     if (changes.length > 0) serverRewrites[objectKey(ref)] = changes.map(digestOf);

@@ -11,20 +11,13 @@ import { changesBetween } from '../merge/diff.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
 import { soleOwnerPatch } from '../merge/ownership-patch.js';
+import type { ExistingPrediction, InPlacePrediction, NoWritePrediction, Write } from '../prediction.js';
 import { fieldErrorPath, fieldErrorProblems, objectWarning } from '../problems.js';
-import type { Write } from '../types.js';
 import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { repeatedKeys } from '../validation/repeated-keys.js';
 import { withoutAllocations, withUnknowns } from './allocations.js';
 import type { Update } from './dry-run.js';
-import {
-  type DryRunContext,
-  type DryRunResult,
-  dryRun,
-  otherRefusal,
-  type Prediction,
-  withExactPaths,
-} from './dry-run.js';
+import { type DryRunContext, type DryRunResult, dryRun, otherRefusal, withExactPaths } from './dry-run.js';
 import {
   convertsByWebhook,
   failedToConvert,
@@ -35,7 +28,10 @@ import { explainInvalid } from './replace.js';
 import { likelyChanges } from './server-rewrites.js';
 
 /** `undefined` means that the object has just gone. */
-export async function predictUpdate(update: Update, dryRunContext: DryRunContext): Promise<Prediction | undefined> {
+export async function predictUpdate(
+  update: Update,
+  dryRunContext: DryRunContext,
+): Promise<ExistingPrediction | undefined> {
   const { live, desired, rules } = update;
   const merged = mergeObject(live, desired, rules);
   const matches = jsonEqual(merged.merged, live);
@@ -43,13 +39,16 @@ export async function predictUpdate(update: Update, dryRunContext: DryRunContext
   const owners = ownersOf(live);
   const canApply = problems.length === 0 && hasRole(owners, 'ours') && !hasRole(owners, 'legacy');
   const owesMetadata = !sameRelease(ownerOf(live), ownerOf(merged.merged)) || !sameLabels(live, merged.merged);
-  const unchanged: Prediction = {
-    action: 'none',
+  const needsOwnershipFix =
+    !canApply || owesMetadata || merged.dropsOurs || soleOwnerPatch(live, rules.ignore).length > 0;
+  const unchanged: NoWritePrediction = {
+    action: needsOwnershipFix ? 'fix-ownership' : 'unchanged',
     verification: 'skipped',
-    changes: [],
     keptDrift: merged.keptDrift,
     foreignKeys: merged.foreignKeys,
-    needsOwnershipFix: !canApply || owesMetadata || merged.dropsOurs || soleOwnerPatch(live, rules.ignore).length > 0,
+    provisional: false,
+    withoutRights: false,
+    write: undefined,
     live,
     predicted: live,
     applyConfig: problems.length === 0 ? merged.applyConfig : undefined,
@@ -57,7 +56,7 @@ export async function predictUpdate(update: Update, dryRunContext: DryRunContext
   };
   if (matches && !dryRunContext.verifyAll && !dryRunContext.crd) {
     // Most objects end here, and a large stack would hold a copy of each for nothing.
-    return unchanged.needsOwnershipFix ? unchanged : { ...unchanged, applyConfig: undefined };
+    return needsOwnershipFix ? unchanged : { ...unchanged, applyConfig: undefined };
   }
 
   const byApply = canApply && !merged.needsPatch && !owesMetadata;
@@ -69,10 +68,11 @@ export async function predictUpdate(update: Update, dryRunContext: DryRunContext
   const { write, answer } = dryRunContext.unserved
     ? { write: first }
     : await tryWrites(first, merged, live, dryRunContext);
-  const outcome = (predicted: KubeObject, changes: FieldChange[]): Prediction => {
-    return { ...unchanged, action: changes.length > 0 ? 'update' : 'none', predicted, changes, write };
+  const outcome = (predicted: KubeObject, changes: FieldChange[]): InPlacePrediction => {
+    const tried = { ...unchanged, predicted, write };
+    return changes.length > 0 ? { ...tried, action: 'update', changes } : tried;
   };
-  const local = (): Prediction => {
+  const local = (): InPlacePrediction => {
     const changes = likelyChanges({ live, predicted: merged.merged, desired }, rules);
     return { ...outcome(merged.merged, changes), verification: 'unavailable' };
   };
@@ -114,12 +114,12 @@ export async function predictUpdate(update: Update, dryRunContext: DryRunContext
   }
   const refused = local();
   // Nothing is to be written, so a refusal is in nobody's way.
-  if (refused.action === 'none' && answer.type === 'denied' && !dryRunContext.verifyAll) return refused;
+  if (refused.action !== 'update' && answer.type === 'denied' && !dryRunContext.verifyAll) return refused;
   const verdict =
     answer.type === 'invalid'
       ? await explainInvalid({ ...update, fieldErrors: answer.fieldErrors, merged, local: refused }, dryRunContext)
-      : otherRefusal(answer, desired, dryRunContext);
-  return { ...refused, ...verdict, problems: [...problems, ...verdict.problems] };
+      : { ...refused, ...otherRefusal(answer, desired, dryRunContext) };
+  return { ...verdict, problems: [...problems, ...verdict.problems] };
 }
 
 function sameLabels(live: KubeObject, merged: KubeObject): boolean {
@@ -183,7 +183,7 @@ async function withoutOldUnknowns(
   sent: KubeObject,
   update: Update,
   dryRunContext: DryRunContext,
-) {
+): Promise<ExistingPrediction | undefined> {
   const { previous } = update.rules;
   const desired = cloneJson(update.desired);
   for (const { code, field = '' } of fieldErrors) {
@@ -203,7 +203,9 @@ async function withoutOldUnknowns(
       hint: 'correct or remove it: a fresh install would be refused',
     }),
   );
-  // With a write, the field is remembered as one that the server drops.
-  const write = prediction?.write ?? patchTo(update.live, update.live);
-  return prediction && { ...prediction, write, problems: [...warnings, ...prediction.problems] };
+  if (!prediction) return undefined;
+  const problems = [...warnings, ...prediction.problems];
+  if (prediction.action === 'update' || prediction.action === 'replace') return { ...prediction, problems };
+  // Our state remembers what the server drops only for an object that has a write.
+  return { ...prediction, write: prediction.write ?? patchTo(update.live, update.live), problems };
 }

@@ -7,7 +7,8 @@ import { recordRef } from '../../records/record.js';
 import { copyRef } from '../../records/replaced.js';
 import { stateRef } from '../../records/state.js';
 import { hasDeletePolicy } from '../hooks/existing-objects.js';
-import type { ObjectChange, PlannedHook, ReleaseChangeSet } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
+import type { PlannedHook, ReleaseChangeSet } from '../types.js';
 
 export interface NeededRight {
   verb: string;
@@ -47,20 +48,39 @@ function rightsForOwnObjects({ release, action, records, toKeep }: ReleaseChange
 }
 
 function rightsForChange(change: ObjectChange): NeededRight[] {
-  const { ref, action, write, applyConfig, needsOwnershipFix, movesTo, verification, desired, release } = change;
-  if (action === 'none') return needsOwnershipFix || movesTo ? to(['patch'], ref) : [];
-  if (action === 'replace') {
-    const savesCopy = write?.method === 'create' && !jsonEqual(write.body, desired);
-    const copy = savesCopy ? to([...APPLY_NEW, 'delete'], copyRef(release, ref), 'a copy during a replace') : [];
-    return [...to(['delete', 'create', ...(applyConfig ? ['patch'] : [])], ref), ...copy];
+  const { ref, release } = change;
+  // A dry run that passed proves the right to send that request.
+  const unlessVerified = (verbs: string[]) => (change.verification === 'server' ? [] : to(verbs, ref));
+  switch (change.action) {
+    case 'create':
+      return unlessVerified(change.write.method === 'create' ? ['create'] : APPLY_NEW);
+    case 'missing':
+      return to(APPLY_NEW, ref);
+    case 'update':
+    case 'adopt':
+    case 'move':
+    case 'grow-pvc':
+      return unlessVerified(['patch']);
+    case 'replace': {
+      const savesCopy = !jsonEqual(change.write.body, change.desired);
+      const copy = savesCopy ? to([...APPLY_NEW, 'delete'], copyRef(release, ref), 'a copy during a replace') : [];
+      return [...to(['delete', 'create', ...(change.applyConfig ? ['patch'] : [])], ref), ...copy];
+    }
+    case 'delete':
+      return unlessVerified(['delete']);
+    case 'fix-ownership':
+    case 'hand-over':
+      return to(['patch'], ref);
+    case 'unchanged':
+    case 'stay-deleted':
+    case 'skip':
+    case 'keep':
+    case 'leave':
+      return [];
   }
-  // The server has allowed the very request.
-  if (verification === 'server') return [];
-  if (action === 'create') return to(write?.method === 'create' ? ['create'] : APPLY_NEW, ref);
-  return to([action === 'delete' ? 'delete' : 'patch'], ref);
 }
 
-function hookRights({ hook, objects, existingObjects = [] }: PlannedHook): NeededRight[] {
+function hookRights({ hook, objects, existingObjects }: PlannedHook): NeededRight[] {
   const deletes = hasDeletePolicy(hook, 'hook-succeeded') || existingObjects.some(({ action }) => action === 'delete');
   return objects.flatMap((object) => {
     const verbs = [...(object.metadata.name ? APPLY_NEW : ['create']), 'get'];

@@ -5,6 +5,7 @@ import { formatRelease } from '../../core/model/release.js';
 import { isError, type Problem } from '../../core/problem.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
+import { isDelete, isWrite } from '../object-change.js';
 import { addressesOf, nodePortsOf } from '../predict/service-addresses.js';
 import { objectError } from '../problems.js';
 import type { ReleaseChangeSet } from '../types.js';
@@ -44,7 +45,7 @@ export async function preflight(changeSets: readonly ReleaseChangeSet[], reader:
 function sharedNumbers(changeSets: readonly ReleaseChangeSet[]): Problem[] {
   const holders = new Map<string | number, string>();
   const writtenBy = ({ objectChanges, hooks }: ReleaseChangeSet) => [
-    ...objectChanges.flatMap(({ action, desired }) => (action !== 'none' && desired) || []),
+    ...objectChanges.filter(isWrite).map(({ desired }) => desired),
     ...hooks.flatMap(({ objects }) => objects),
   ];
   return changeSets.flatMap((changeSet) =>
@@ -67,7 +68,7 @@ function sharedNumbers(changeSets: readonly ReleaseChangeSet[]): Problem[] {
 /** A chart may well render nothing, but so does one whose templates were misplaced. */
 function emptied({ operation, objectChanges, release, context }: ReleaseChangeSet): Problem[] {
   const isEmpty = operation?.type === 'deploy' && operation.rendered.objects.length === 0;
-  if (!isEmpty || !objectChanges.some(({ action }) => action === 'delete')) return [];
+  if (!isEmpty || !objectChanges.some(isDelete)) return [];
   const message = 'it renders no object any more, so all of its objects are deleted';
   const hint = "check the chart's templates/ and its values";
   return [{ severity: 'warning', code: 'renders-nothing', message, hint, release: formatRelease(release), context }];

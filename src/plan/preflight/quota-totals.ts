@@ -11,6 +11,7 @@ import { usageOf } from '../../objects/quota-usage.js';
 import { recordRef } from '../../records/record.js';
 import { stateRef } from '../../records/state.js';
 import { hasDeletePolicy } from '../hooks/existing-objects.js';
+import { isVisible, writtenObjectOf } from '../object-change.js';
 import { hasScopes } from '../predict/quotas.js';
 import type { ReleaseChangeSet } from '../types.js';
 
@@ -63,8 +64,8 @@ function changesOf(changeSet: ReleaseChangeSet): Change[] {
   const removed = (before: KubeObject): Change => ({ changeSet, ref: refOf(before), before });
   const hooksAt = (time: string) => {
     const hooks = changeSet.hooks.filter(({ event }) => event.startsWith(time));
-    const started = hooks.flatMap(({ objects, existingObjects = [] }) => [
-      ...existingObjects.flatMap(({ live }) => (live ? removed(live) : [])),
+    const started = hooks.flatMap(({ objects, existingObjects }) => [
+      ...existingObjects.map(({ live }) => removed(live)),
       // A pod that has ended counts no longer.
       ...objects.filter((object) => !isKind(object, 'Pod')).map(created),
     ]);
@@ -72,8 +73,8 @@ function changesOf(changeSet: ReleaseChangeSet): Change[] {
     return [...started, ...ended.filter((object) => !isKind(object, 'Pod')).map(removed)];
   };
   const steps = changeSet.objectChanges
-    .filter((change) => change.action !== 'none')
-    .map(({ ref, live, predicted }): Change => ({ changeSet, ref, before: live, after: predicted }));
+    .filter(isVisible)
+    .map((change): Change => ({ changeSet, ref: change.ref, before: change.live, after: writtenObjectOf(change) }));
   const own = [...hooksAt('pre'), ...steps, ...hooksAt('post')];
   if (action === 'uninstall') return own;
   const number = (records.last?.number ?? 0) + 1;

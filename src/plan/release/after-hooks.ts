@@ -5,11 +5,13 @@ import { isError } from '../../core/problem.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { sameRelease } from '../../objects/ownership.js';
 import type { LiveObjects } from '../context/live-objects.js';
+import type { ObjectChange } from '../object-change.js';
+import { goesFirst, isDelete, isDestructive, pvcsFreedBy, takeoverOf } from '../object-change.js';
 import { quotaProblems } from '../predict/quotas.js';
 import { ConsentCheck } from '../safety/consents.js';
 import { markedOwnerOf } from '../safety/hook-owner.js';
 import { mountProblems } from '../safety/mounted-pvcs.js';
-import type { ObjectChange, Operation, ReleaseChangeSet } from '../types.js';
+import type { Operation, ReleaseChangeSet } from '../types.js';
 import { planRelease } from './plan-release.js';
 
 interface AfterHooks {
@@ -43,8 +45,7 @@ export async function planAfterHooks(
   const check = new ConsentCheck(changeSet, changeSet.consents ?? {});
   const pairs = changeSet.objectChanges.map((old) => {
     const change = outdated.has(old) ? renewed.get(objectKey(old.ref)) : undefined;
-    // Its place among the other steps stays, as they do.
-    return { old, change: change ? { ...change, frees: old.frees, goesFirst: old.goesFirst } : old };
+    return { old, change: change ? inPlaceOf(old, change) : old };
   });
   const objectChanges = pairs.map(({ change }) => change);
   const next = { ...changeSet, objectChanges, state: { ...state, inheritedFields: again.state.inheritedFields } };
@@ -65,6 +66,13 @@ export async function planAfterHooks(
   return next;
 }
 
+/** The order of the changes stays as it was planned, and so do the fields that explain that order. */
+function inPlaceOf(old: ObjectChange, change: ObjectChange): ObjectChange {
+  const freedPvcs = pvcsFreedBy(old);
+  if (isDelete(change)) return { ...change, freedPvcs, goesFirst: goesFirst(old) };
+  return isDestructive(change) ? { ...change, freedPvcs } : change;
+}
+
 function forced(operation: Operation): Operation {
   return operation.type === 'deploy' ? { ...operation, force: true } : operation;
 }
@@ -73,10 +81,11 @@ function forced(operation: Operation): Operation {
  * Whether taking an object over needs no further consent: the plan showed it, a hook of this release is that object,
  * or it appeared while the hooks ran and keeps all of its values. Helm 4 stops at another value too.
  */
-function mayAdopt({ live, from, changes, release, action }: ObjectChange, planned: ObjectChange): boolean {
-  if (planned.adopts && sameRelease(planned.from, from)) return true;
-  if (!live || from) return false;
-  const owner = markedOwnerOf(live);
-  if (owner) return sameRelease(owner, release);
-  return action === 'adopt' && changes.every(({ before }) => before === undefined);
+function mayAdopt(change: ObjectChange, planned: ObjectChange): boolean {
+  const [from, shown] = [takeoverOf(change)?.from, takeoverOf(planned)];
+  if (shown && sameRelease(shown.from, from)) return true;
+  if (!change.live || from) return false;
+  const owner = markedOwnerOf(change.live);
+  if (owner) return sameRelease(owner, change.release);
+  return change.action === 'adopt' && change.changes.every(({ before }) => before === undefined);
 }

@@ -4,7 +4,9 @@ import { planObjects } from '../changes/desired-objects.js';
 import { deletedCrds } from '../changes/recorded-crds.js';
 import { loadPlanContext } from '../context/context.js';
 import type { PlanRequest } from '../context/request.js';
-import type { ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
+import { isVisible } from '../object-change.js';
+import type { ReleaseChangeSet } from '../types.js';
 import { emptyChangeSet } from './plan-release.js';
 import { currentRevision, withoutExpiredJobs } from './reasons.js';
 
@@ -26,11 +28,9 @@ export async function planDrift(request: DriftRequest, reader: ClusterReader): P
     problems.push({ severity: 'warning', code: 'last-revision', message, hint: 'apply the release again' });
   }
   const changeSet = { ...emptyChangeSet(request, problems), objectChanges };
-  return objectChanges.some(({ action }) => action !== 'none')
-    ? { ...changeSet, action: 'upgrade', reasons: ['drift'] }
-    : changeSet;
+  return objectChanges.some(isVisible) ? { ...changeSet, action: 'upgrade', reasons: ['drift'] } : changeSet;
 }
 
 function asDrift(change: ObjectChange): ObjectChange {
-  return change.action === 'create' ? { ...change, cause: 'drift' } : change;
+  return change.action === 'create' || change.action === 'missing' ? { ...change, cause: 'drift' } : change;
 }

@@ -8,10 +8,12 @@ import { isKind } from '../../objects/kinds.js';
 import { fitsInSecret, keptValuesRef } from '../../records/kept-values.js';
 import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../../records/types.js';
 import type { PlanContext } from '../context/context.js';
+import type { ObjectChange } from '../object-change.js';
+import { isDelete, isRendered } from '../object-change.js';
 import { ONLY_COPY } from '../safety/data-loss.js';
 import { formsOf, keysHeldOnlyBy, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
 import { LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
-import type { KeptObject, ObjectChange, ReleaseChangeSet, ValuesToKeep } from '../types.js';
+import type { KeptObject, ReleaseChangeSet, ValuesToKeep } from '../types.js';
 import { deployAction } from './reasons.js';
 
 interface Keeping {
@@ -81,7 +83,7 @@ export function keptForReinstall(records: ReleaseRecords, reader: ClusterReader)
 
 /** Whether a release that has been deployed holds all that was kept for it, so that the copy can go. */
 export function holdsKeptValues({ records, objectChanges }: ReleaseChangeSet): boolean {
-  const desired = new Set(objectChanges.filter(({ desired }) => desired).map(({ ref }) => objectKey(ref)));
+  const desired = new Set(objectChanges.filter(isRendered).map(({ ref }) => objectKey(ref)));
   return records.kept?.secrets.every((secret) => desired.has(objectKey(refOf(secret)))) ?? false;
 }
 
@@ -121,6 +123,7 @@ export function withoutKeptLosses(
   const keys = new Set(kept.length > 0 ? toKeep?.secrets.map((secret) => objectKey(refOf(secret))) : []);
   return Promise.all(
     objectChanges.map(async (change) => {
+      if (!isDelete(change)) return change;
       const { ref, live, dataLoss } = change;
       if (!live || !dataLoss?.startsWith(ONLY_COPY) || !keys.has(objectKey(ref))) return change;
       const lost = await keysHeldOnlyBy(

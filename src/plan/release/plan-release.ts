@@ -20,10 +20,12 @@ import { withInheritedFields } from '../context/inherited-fields.js';
 import type { PlanRequest } from '../context/request.js';
 import { checkHooks, hooksFor, placeHooks } from '../hooks/hooks.js';
 import { valueChanges } from '../merge/value-changes.js';
+import type { ObjectChange } from '../object-change.js';
+import { isVisible } from '../object-change.js';
 import { expectingRewrites } from '../predict/server-rewrites.js';
 import { markLosses } from '../safety/data-loss.js';
 import { checkMounts } from '../safety/mounted-pvcs.js';
-import type { KeptObject, ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { KeptObject, ReleaseChangeSet } from '../types.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { keptCrds, keptPvcs, planHookLeftovers } from './uninstall.js';
@@ -138,7 +140,7 @@ export function emptyChangeSet(request: Omit<PlanRequest, 'operation'>, found: P
 }
 
 function lackOfRights(objectChanges: ObjectChange[]): Problem[] {
-  if (!objectChanges.some(({ withoutRights, action }) => withoutRights && action !== 'none')) return [];
+  if (!objectChanges.some((change) => change.withoutRights && isVisible(change))) return [];
   const message = 'your rights allow no dry run, so the server has not checked some changes';
   const hint = 'they are worked out locally, without defaults and admission; apply checks them before it writes';
   return [{ severity: 'notice', code: 'unverified', message, hint }];
@@ -168,7 +170,7 @@ function namespaceProblems({ request: { release, settings }, desired }: PlanCont
 async function listKept(objectChanges: ObjectChange[], context: PlanContext): Promise<KeptObject[]> {
   const { operation, records } = context.request;
   return [
-    ...objectChanges.flatMap(({ ref, keptBecause }) => (keptBecause ? [{ ...ref, reason: keptBecause }] : [])),
+    ...objectChanges.flatMap((change) => (change.action === 'keep' ? [{ ...change.ref, reason: change.reason }] : [])),
     ...(await keptPvcs(objectChanges, context.pvcs)),
     ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, context) : []),
   ];

@@ -7,7 +7,8 @@ import type { ReleaseRecords, Revision } from '../../records/types.js';
 import type { PlanContext } from '../context/context.js';
 import { hooksDiffer } from '../hooks/hooks.js';
 import { mergeObject } from '../merge/merge.js';
-import type { ObjectChange } from '../types.js';
+import type { ObjectChange } from '../object-change.js';
+import { baseOf, causeOf, fieldChangesOf, isVisible, isWrite, takeoverOf } from '../object-change.js';
 
 /** The last revision, unless the release is uninstalled and only its history is left. */
 export function currentRevision({ last }: ReleaseRecords): Revision | undefined {
@@ -29,12 +30,11 @@ export function chartName({ chart: { metadata } }: ReleaseContent): string {
  */
 export function withoutExpiredJobs(objectChanges: readonly ObjectChange[]): ObjectChange[] {
   return objectChanges.map((change) => {
-    const { ref, action, cause, desired, rules } = change;
+    if (change.action !== 'create') return change;
+    const { ref, cause, desired, rules } = change;
     const expires = isKind(ref, 'Job') && getAt(desired, 'spec', 'ttlSecondsAfterFinished') !== undefined;
-    const expired = expires && action === 'create' && cause === 'drift' && jsonEqual(rules?.previous[0], desired);
-    return expired || (action === 'create' && rules?.deletedByHook)
-      ? { ...change, action: 'none', cause: undefined }
-      : change;
+    const expired = expires && cause === 'drift' && jsonEqual(rules.previous[0], desired);
+    return expired || rules.deletedByHook ? { ...baseOf(change), action: 'stay-deleted', desired, rules } : change;
   });
 }
 
@@ -60,12 +60,13 @@ export function deployReasons(
   return reasons;
 }
 
-function hasCause({ action, cause, changes, adopts, rules }: ObjectChange, wanted: Cause): boolean {
-  if (action === 'none') return false;
-  // An object of the last revision that another release has taken is drift; any other adoption is asked for.
-  const own = adopts ? (rules?.previous[0] ? 'drift' : 'config') : cause;
-  const fallback = changes.length === 0 ? 'config' : undefined;
-  return (own ?? fallback) === wanted || changes.some((change) => change.cause === wanted);
+function hasCause(change: ObjectChange, wanted: Cause): boolean {
+  if (!isVisible(change)) return false;
+  const causes = fieldChangesOf(change).map(({ cause }) => cause);
+  // An object of the last revision that another release has taken is drift. Any other takeover comes from the config.
+  const own = isWrite(change) && takeoverOf(change) ? (change.rules.previous[0] ? 'drift' : 'config') : causeOf(change);
+  const fallback = causes.length === 0 ? 'config' : undefined;
+  return (own ?? fallback) === wanted || causes.includes(wanted);
 }
 
 /**
@@ -75,9 +76,11 @@ function hasCause({ action, cause, changes, adopts, rules }: ObjectChange, wante
 function isRecordOutdated(objectChanges: ObjectChange[], { desired, previous: [recorded] }: PlanContext): boolean {
   if (!recorded || recorded === desired) return false;
   if (recorded.size !== desired.size || [...desired.keys()].some((key) => !recorded.has(key))) return true;
-  return objectChanges.some(({ action, live, desired: object, rules }) => {
-    const [last] = rules?.previous ?? [];
-    if (action !== 'none' || !live || !object || !rules || !last || jsonEqual(last, object)) return false;
+  return objectChanges.some((change) => {
+    if (change.action !== 'unchanged' && change.action !== 'fix-ownership') return false;
+    const { live, desired: object, rules } = change;
+    const [last] = rules.previous;
+    if (!last || jsonEqual(last, object)) return false;
     const [was, is] = [last, object].map((version) => mergeObject(live, version, rules).merged);
     return !jsonEqual(was, is);
   });

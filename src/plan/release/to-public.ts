@@ -1,7 +1,18 @@
-import type { ObjectPlan, ReleasePlan } from '../../core/model/plan.js';
+import type { KubeObject } from '../../core/model/object.js';
+import type { ObjectAction, ObjectPlan, ReleasePlan } from '../../core/model/plan.js';
 import { formatRelease } from '../../core/model/release.js';
 import { contentOf } from '../../objects/content.js';
-import type { ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { CreateChange, MissingChange, VisibleChange } from '../object-change.js';
+import {
+  causeOf,
+  dataLossOf,
+  fieldChangesOf,
+  isInPlaceWrite,
+  isRendered,
+  isVisible,
+  takeoverOf,
+} from '../object-change.js';
+import type { ReleaseChangeSet } from '../types.js';
 import { chartName, currentRevision } from './reasons.js';
 
 /** The part of the work that people read. It is not masked yet. */
@@ -26,30 +37,38 @@ export function toReleasePlan(changeSet: ReleaseChangeSet): ReleasePlan {
       name,
       weight,
     })),
-    objects: changeSet.objectChanges.flatMap(toObjectPlan),
+    objects: changeSet.objectChanges.filter(isVisible).map(toObjectPlan),
     ...(kept.length > 0 && { kept }),
   };
 }
 
-function toObjectPlan(change: ObjectChange): ObjectPlan[] {
-  const { ref, action, verification, changes, desired, cause, from } = change;
-  if (action === 'none') return [];
-  return [
-    {
-      ...ref,
-      action,
-      verification,
-      changes,
-      ...(action === 'create' && desired && { body: contentOf(change.restores ?? desired, desired) }),
-      ...(cause && { cause }),
-      ...(from && { from: formatRelease(from) }),
-      ...(change.restartsPods && { restartsPods: true }),
-      ...(change.dataLoss && { losesData: true }),
-    },
-  ];
+export function publicActionOf({ action }: VisibleChange): ObjectAction {
+  if (action === 'missing') return 'create';
+  return action === 'grow-pvc' ? 'update' : action;
+}
+
+function toObjectPlan(change: VisibleChange): ObjectPlan {
+  const [cause, from] = [causeOf(change), takeoverOf(change)?.from];
+  const restartsPods = (isInPlaceWrite(change) || change.action === 'replace') && change.restartsPods;
+  return {
+    ...change.ref,
+    action: publicActionOf(change),
+    verification: change.verification,
+    changes: fieldChangesOf(change),
+    ...((change.action === 'create' || change.action === 'missing') && { body: bodyOf(change) }),
+    ...(cause && { cause }),
+    ...(from && { from: formatRelease(from) }),
+    ...(restartsPods && { restartsPods }),
+    ...(dataLossOf(change) && { losesData: true }),
+  };
+}
+
+function bodyOf(change: CreateChange | MissingChange): KubeObject {
+  const { desired } = change;
+  return contentOf(change.action === 'create' && change.finishesReplace ? change.write.body : desired, desired);
 }
 
 /** The objects that the release has and that stay as they are. */
 export function countUnchanged({ objectChanges }: ReleaseChangeSet): number {
-  return objectChanges.filter(({ action, desired }) => action === 'none' && desired).length;
+  return objectChanges.filter((change) => isRendered(change) && !isVisible(change)).length;
 }

@@ -5,14 +5,16 @@ import { isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from '../../objects/ownership.js';
 import type { Revision } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
-import { emptyChange } from '../changes/desired-objects.js';
+import { changeBase, deleteFields } from '../changes/new-change.js';
 import { recordedCrds } from '../changes/recorded-crds.js';
 import type { PlanContext } from '../context/context.js';
 import { sharedCrds } from '../context/inherited-fields.js';
 import type { PvcIndex } from '../context/pvc-index.js';
 import { readHookObject } from '../hooks/existing-objects.js';
+import type { ObjectChange } from '../object-change.js';
+import { isDelete } from '../object-change.js';
 import { findHookOwner } from '../safety/hook-owner.js';
-import type { KeptObject, ObjectChange, PlannedHook } from '../types.js';
+import type { KeptObject, PlannedHook } from '../types.js';
 
 /** Hook objects that hold no data, in the order to delete them. */
 const DISPOSABLE = ['Job', 'Pod', 'RoleBinding', 'ClusterRoleBinding', 'Role', 'ClusterRole', 'ServiceAccount'];
@@ -44,10 +46,12 @@ export async function planHookLeftovers(
         sameRelease(await findHookOwner(live, object, context), request.release);
       const remains = lasts.get(keyOf(object)) ?? (await isOurs());
       if (!remains) return [];
-      const change = { ...emptyChange(object, 'hook', context), live };
-      if (hasKeepPolicy(live ?? object)) return [{ ...change, keptBecause: 'helm.sh/resource-policy: keep' }];
-      if (!isKind(object, ...DISPOSABLE)) return [{ ...change, keptBecause: 'a hook made it, and it may hold data' }];
-      return [{ ...change, action: 'delete', cause: 'config', cascade: 'background' }];
+      const change = { ...changeBase(object, 'hook', context), live };
+      if (hasKeepPolicy(live ?? object))
+        return [{ ...change, action: 'keep', reason: 'helm.sh/resource-policy: keep' }];
+      if (!isKind(object, ...DISPOSABLE))
+        return [{ ...change, action: 'keep', reason: 'a hook made it, and it may hold data' }];
+      return [{ ...change, ...deleteFields('background') }];
     }),
   );
   return objectChanges.flat().sort((a, b) => DISPOSABLE.indexOf(a.ref.kind) - DISPOSABLE.indexOf(b.ref.kind));
@@ -62,9 +66,7 @@ export function keptCrds(last: Revision, context: PlanContext): KeptObject[] {
 
 /** The claims that outlive the StatefulSets that are deleted. */
 export async function keptPvcs(objectChanges: readonly ObjectChange[], pvcs: PvcIndex): Promise<KeptObject[]> {
-  const sets = objectChanges.filter(
-    ({ action, ref, dataLoss }) => action === 'delete' && isKind(ref, 'StatefulSet') && !dataLoss,
-  );
+  const sets = objectChanges.filter(isDelete).filter(({ ref, dataLoss }) => isKind(ref, 'StatefulSet') && !dataLoss);
   const made = await Promise.all(sets.map(({ live }) => (live ? pvcs.madeBy(live) : [])));
   return made.flat().map((pvc) => ({ ...refOf(pvc), reason: 'a StatefulSet leaves its claims behind' }));
 }

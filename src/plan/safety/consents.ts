@@ -5,8 +5,10 @@ import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import { sameRelease } from '../../objects/ownership.js';
+import type { ObjectChange, Takeover } from '../object-change.js';
+import { isDestructive, takeoverOf } from '../object-change.js';
 import { type Finding, objectError, objectWarning } from '../problems.js';
-import type { ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { ReleaseChangeSet } from '../types.js';
 import { ALL_CONTENTS } from './data-loss.js';
 import { markedOwnerOf } from './hook-owner.js';
 
@@ -23,13 +25,16 @@ export class ConsentCheck {
   }
 
   /** An error for each consent that a step lacks. `isMove` excuses the change of owner. */
-  ofChange({ ref, action, immutable, dataLoss, adopts, from, live }: ObjectChange, isMove: boolean): Problem[] {
+  ofChange(change: ObjectChange, isMove: boolean): Problem[] {
+    if (!isDestructive(change)) return [];
+    const { ref, action, dataLoss, live } = change;
     const problems: Problem[] = [];
     if (action === 'replace') {
-      const text = `cannot be changed in place (${immutable?.message})`;
+      const { immutable } = change;
+      const text = `cannot be changed in place (${immutable.message})`;
       const hint = 'restore the old value; or, to delete and recreate the object';
       problems.push(
-        ...this.#require('allowReplace', ref, { code: 'immutable-field', path: immutable?.path, text, hint }),
+        ...this.#require('allowReplace', ref, { code: 'immutable-field', path: immutable.path, text, hint }),
       );
     }
     if (dataLoss) {
@@ -45,8 +50,9 @@ export class ConsentCheck {
       problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
     }
     const isLeftByOwnHook = live !== undefined && sameRelease(markedOwnerOf(live), this.#changeSet.release);
-    if (adopts && !isMove && !isLeftByOwnHook) {
-      const text = `exists and belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}`;
+    const takeover = takeoverOf(change);
+    if (takeover && !isMove && !isLeftByOwnHook) {
+      const text = `exists and belongs to ${ownerInWords(takeover)}`;
       problems.push(...this.#require('takeOwnership', ref, { code: 'not-owned', text, hint: 'to take it over' }));
     }
     return problems;
@@ -54,14 +60,14 @@ export class ConsentCheck {
 
   /** The same for what hooks overwrite or delete. The plan lists no object for that, so a consent leaves a warning. */
   ofHooks(): Problem[] {
-    const touched = this.#changeSet.hooks.flatMap(({ event, existingObjects = [] }) =>
+    const touched = this.#changeSet.hooks.flatMap(({ event, existingObjects }) =>
       existingObjects.map((change) => ({ event, change })),
     );
     // Once a hook has run, the object is no longer the one that was there.
     const firsts = [...groupBy(touched, ({ change }) => objectKey(change.ref)).values()].flatMap((all) =>
       all.slice(0, 1),
     );
-    return firsts.flatMap(({ event, change: { ref, action, adopts, from, dataLoss } }) => {
+    return firsts.flatMap(({ event, change: { ref, action, takeover, dataLoss } }) => {
       const deed = `a ${event} hook of the same name ${action === 'delete' ? 'deletes' : 'overwrites'} it`;
       const ask = (consent: 'allowDataLoss' | 'takeOwnership', finding: Finding) =>
         this.#require(consent, ref, finding)[0] ?? objectWarning(ref, { ...finding, hint: undefined });
@@ -70,8 +76,8 @@ export class ConsentCheck {
         const text = `${deed}, which loses ${dataLoss}`;
         problems.push(ask('allowDataLoss', { code: 'data-loss', text, hint: 'to accept the loss' }));
       }
-      if (adopts) {
-        const text = `belongs to ${from ? `the release ${formatRelease(from)}` : 'no release'}, and ${deed}`;
+      if (takeover) {
+        const text = `belongs to ${ownerInWords(takeover)}, and ${deed}`;
         const hint = 'give the hook another name; or, to let it take the object over';
         problems.push(ask('takeOwnership', { code: 'not-owned', text, hint }));
       }
@@ -85,4 +91,8 @@ export class ConsentCheck {
     const hint = `${finding.hint}, pass ${consentFlag(consent, release, ref)} or set ${consent} on the release`;
     return [objectError(ref, { ...finding, hint })];
   }
+}
+
+function ownerInWords({ from }: Takeover): string {
+  return from ? `the release ${formatRelease(from)}` : 'no release';
 }

@@ -6,7 +6,8 @@ import { finalizersOf } from '../../objects/finalizers.js';
 import { isBuiltIn, isCrd, isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy } from '../../objects/ownership.js';
 import type { PlanContext } from '../context/context.js';
-import type { ObjectChange } from '../types.js';
+import type { DestructiveChange, ObjectChange } from '../object-change.js';
+import { isDestructive, isInPlaceWrite, isVisible, takeoverOf, writtenObjectOf } from '../object-change.js';
 import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
 import { isDataKind, misspeltDataKinds } from './data-kinds.js';
 import { contentsOf } from './namespace-contents.js';
@@ -40,34 +41,39 @@ export function dataLostBy(live: KubeObject, removal: Removal, context: PlanCont
 
 /** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
 export async function markLosses(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
-  const deleted = objectChanges.filter((change) => removalOf(change, context)?.type === 'delete').map(({ ref }) => ref);
-  context.problems.push(...(await misspeltDataKinds(deleted, context)));
-  const changing = objectChanges.filter(({ action }) => action !== 'none');
-  const rewritten = new Map(changing.map((change) => [objectKey(change.ref), change.predicted]));
+  const deleted = objectChanges.filter(({ action }) => action === 'delete' || action === 'replace');
+  context.problems.push(
+    ...(await misspeltDataKinds(
+      deleted.map(({ ref }) => ref),
+      context,
+    )),
+  );
+  const rewritten = new Map(
+    objectChanges.filter(isVisible).map((change) => [objectKey(change.ref), writtenObjectOf(change)]),
+  );
   return Promise.all(
     objectChanges.map(async (change) => {
-      const { action, live, desired } = change;
-      const removal = removalOf(change, context);
-      const dataLoss = live && removal && (await dataLostBy(live, removal, context));
-      // A step that is reused from an earlier plan has been through here before.
+      if (!isDestructive(change) || !change.live) return change;
+      const dataLoss = await dataLostBy(change.live, removalOf(change, context), context);
+      // A change that is reused from an earlier plan may have this warning already.
       const problems = change.problems.filter(({ code }) => code !== 'crd-unchecked');
-      if (live && desired && isCrd(desired) && (action === 'update' || action === 'adopt')) {
-        problems.push(...(await droppedFieldsInUse({ live, desired }, rewritten, context.reader)));
+      if (isInPlaceWrite(change) && isCrd(change.desired)) {
+        problems.push(...(await droppedFieldsInUse(change, rewritten, context.reader)));
       }
       return { ...change, dataLoss, problems };
     }),
   );
 }
 
-function removalOf(change: ObjectChange, context: PlanContext): Removal | undefined {
-  const { ref, action, desired, predicted, cascade, rules, from, write, restartsPods } = change;
-  // A replace saves the keys that it takes along, so that not even a cut loses them.
-  const successor = write?.method === 'create' ? write.body : desired;
-  if (action === 'delete' || action === 'replace') return { type: 'delete', successor, cascade };
-  if (action === 'none' || action === 'create' || !predicted) return undefined;
+function removalOf(change: DestructiveChange, context: PlanContext): Removal {
+  if (change.action === 'delete') return { type: 'delete', cascade: change.cascade };
+  // A replace saves the keys that it carries over, so they are not lost even if the run is interrupted.
+  if (change.action === 'replace') return { type: 'delete', successor: change.write.body, cascade: change.cascade };
+  const { ref, desired, predicted, rules, restartsPods } = change;
+  const from = takeoverOf(change)?.from;
   // A deploy follows a rotated password. A rollback does not render, and pre- hooks run after the render.
   const mayMissRotation = context.request.operation.type === 'rollback' || context.request.afterHooks;
-  const wasRendered = (key: string) => rules?.previous.some((old) => getAt(old, 'data', key) !== undefined) === true;
+  const wasRendered = (key: string) => rules.previous.some((old) => getAt(old, 'data', key) !== undefined);
   // The plan shows these as hand edits that are undone. What another release wrote is in that one's revisions.
   const isDrift = (key: string) => wasRendered(key) && !(mayMissRotation && wasGenerated(ref, key, context));
   const reverts = (key: string) => getAt(desired, 'data', key) !== undefined && (from !== undefined || isDrift(key));

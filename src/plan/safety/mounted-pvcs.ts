@@ -2,6 +2,7 @@
 
 import { getAt, type Json, objectsAt, stringAt } from '../../core/data/json.js';
 import { hasCode } from '../../core/errors.js';
+import type { ObjectRef } from '../../core/model/object.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseId } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
@@ -10,8 +11,10 @@ import type { ClusterReader } from '../../kube/client.js';
 import { isKind, podSpecOf } from '../../objects/kinds.js';
 import { ownerOf } from '../../objects/ownership.js';
 import type { PlanContext } from '../context/context.js';
+import type { DeleteChange, Mount, ObjectChange, ReplaceChange } from '../object-change.js';
+import { isDestructive, isVisible, isWrite } from '../object-change.js';
 import { type Finding, objectError, objectWarning } from '../problems.js';
-import type { Mount, ObjectChange, ReleaseChangeSet } from '../types.js';
+import type { ReleaseChangeSet } from '../types.js';
 
 const MAX_PODS_NAMED = 5;
 /** A pod, its Job and its CronJob, with room for operators above. */
@@ -57,16 +60,16 @@ function mountedFinding(pods: readonly KubeObject[] | undefined): Finding {
 
 /** Finds who mounts the claims that are replaced or deleted, and marks the steps that remove those pods in time. */
 export async function checkMounts(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
-  const marked = new Map<ObjectChange, ObjectChange>();
-  const mark = (change: ObjectChange, fields: Partial<ObjectChange>) =>
-    marked.set(change, { ...(marked.get(change) ?? change), ...fields });
-  for (const change of objectChanges) {
-    const { action, live } = change;
-    if (!live || !isKind(live, 'PersistentVolumeClaim') || (action !== 'replace' && action !== 'delete')) continue;
+  const checked = new Map<ObjectChange, ObjectChange>();
+  const freed: { pvc: ObjectRef; by: ObjectChange }[] = [];
+  for (const change of objectChanges.filter(removesObject)) {
+    const { ref, action, live } = change;
+    if (!live || !isKind(live, 'PersistentVolumeClaim')) continue;
     const pods = await podsMounting(live, context.reader);
     if (!pods) {
-      const problem = (action === 'replace' ? objectError : objectWarning)(change.ref, mountedFinding(pods));
-      if (action === 'replace' || waitsForDeletion(context)) mark(change, { problems: [...change.problems, problem] });
+      const problem = (action === 'replace' ? objectError : objectWarning)(ref, mountedFinding(pods));
+      if (action === 'replace' || waitsForDeletion(context))
+        checked.set(change, { ...change, problems: [...change.problems, problem] });
       continue;
     }
     const mountedBy: Mount[] = [];
@@ -74,11 +77,21 @@ export async function checkMounts(objectChanges: ObjectChange[], context: PlanCo
       if (!mount || isEnding(mount, live, context)) continue;
       const remover = objectChanges.find((other) => removesPod(other, mount, change, context));
       if (!remover) mountedBy.push(mount);
-      else if (action === 'replace') mark(remover, { frees: [...(marked.get(remover)?.frees ?? []), change.ref] });
+      else if (action === 'replace') freed.push({ pvc: ref, by: remover });
     }
-    mark(change, { mountedBy, awaitsPods: pods.length > 0 });
+    checked.set(
+      change,
+      action === 'replace' ? { ...change, mountedBy, awaitsPods: pods.length > 0 } : { ...change, mountedBy },
+    );
   }
-  return objectChanges.map((change) => marked.get(change) ?? change);
+  return objectChanges.map((change) => {
+    const freedPvcs = freed.filter(({ by }) => by === change).map(({ pvc }) => pvc);
+    return isDestructive(change) && freedPvcs.length > 0 ? { ...change, freedPvcs } : (checked.get(change) ?? change);
+  });
+}
+
+function removesObject(change: ObjectChange): change is DeleteChange | ReplaceChange {
+  return change.action === 'delete' || change.action === 'replace';
 }
 
 function waitsForDeletion({ request }: PlanContext): boolean {
@@ -134,13 +147,14 @@ function dropsPod(workload: KubeObject, pvc: KubeObject): boolean {
 }
 
 function removesPod(change: ObjectChange, mount: Mount, pvc: ObjectChange, { request }: PlanContext): boolean {
-  const { action, cascade, origin, predicted, dataLoss } = change;
-  if (origin !== 'manifest' || action === 'none' || !isAbout(change, mount)) return false;
-  if (cascade !== 'orphan' && action === 'replace') return true;
-  // Under --atomic, a delete that loses data waits until all else has succeeded.
-  if (action === 'delete')
-    return cascade !== 'orphan' && !(pvc.action === 'replace' && request.settings.atomic && dataLoss);
-  return predicted !== undefined && pvc.live !== undefined && dropsPod(predicted, pvc.live);
+  if (change.origin !== 'manifest' || !isVisible(change) || !isAbout(change, mount)) return false;
+  if (change.action === 'replace' && change.cascade !== 'orphan') return true;
+  if (change.action === 'delete') {
+    // Under --atomic, a delete that loses data waits until everything else has succeeded.
+    const comesTooLate = pvc.action === 'replace' && request.settings.atomic && change.dataLoss !== undefined;
+    return change.cascade !== 'orphan' && !comesTooLate;
+  }
+  return isWrite(change) && pvc.live !== undefined && dropsPod(change.predicted, pvc.live);
 }
 
 function isAbout({ live }: ObjectChange, mount: Mount): boolean {
@@ -153,8 +167,8 @@ export function mountProblems(
   own: ReleaseChangeSet,
   changeSets: readonly ReleaseChangeSet[],
 ): Problem[] {
-  const { action, ref, mountedBy = [] } = change;
-  if (action === 'none' || mountedBy.length === 0) return [];
+  if (!removesObject(change) || change.mountedBy.length === 0) return [];
+  const { action, ref, mountedBy } = change;
   // Only the uninstalls of declared releases are sure to come before a replace.
   const others = changeSets.filter(
     (changeSet) => changeSet !== own && (action === 'delete' || changeSet.reasons.includes('not-installed')),
@@ -169,5 +183,7 @@ export function mountProblems(
 
 /** The releases whose pods mount the claims that this one deletes or replaces. */
 export function ownersOfMounts({ objectChanges }: ReleaseChangeSet): ReleaseId[] {
-  return objectChanges.flatMap(({ mountedBy = [] }) => mountedBy.flat().flatMap((object) => ownerOf(object) ?? []));
+  return objectChanges
+    .filter(removesObject)
+    .flatMap(({ mountedBy }) => mountedBy.flat().flatMap((object) => ownerOf(object) ?? []));
 }

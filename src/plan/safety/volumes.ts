@@ -5,7 +5,9 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import type { KeptVolume } from '../../records/types.js';
-import type { HeldVolume, ObjectChange } from '../types.js';
+import type { DeleteChange, ObjectChange } from '../object-change.js';
+import { isDelete } from '../object-change.js';
+import type { HeldVolume } from '../types.js';
 
 export const PVC = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
@@ -130,8 +132,8 @@ export async function volumesOf(objects: KubeObject[], namespace: string, live: 
 
 /** The volumes that are still there after these steps. */
 export function volumesAfter(held: readonly HeldVolume[], objectChanges: readonly ObjectChange[]): KeptVolume[] {
-  const deletes = objectChanges.filter(({ action }) => action === 'delete');
-  const takes = ({ ref, live, cascade }: ObjectChange, { volume, goesWith }: HeldVolume) => {
+  const deletes = objectChanges.filter(isDelete);
+  const takes = ({ ref, live, cascade }: DeleteChange, { volume, goesWith }: HeldVolume) => {
     if (objectKey(ref) === objectKey(volume)) return true;
     if (isKind(ref, 'Namespace')) return ref.name === volume.namespace;
     return cascade !== 'orphan' && goesWith.includes(live?.metadata.uid ?? '');

@@ -3,8 +3,8 @@ import type { KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import type { KeptField } from '../merge/merge-context.js';
+import type { PredictedChange } from '../object-change.js';
 import { objectWarning } from '../problems.js';
-import type { ObjectChange } from '../types.js';
 
 const REVERT = 'add it to the chart or its values, or remove it with --drift revert';
 const REMOVE = 'add it to the chart or its values, or remove it by hand';
@@ -17,7 +17,10 @@ const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
 };
 
 /** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */
-export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectChange, autoscaler?: string): Problem[] {
+export function objectWarnings(
+  { ref, keptDrift, desired, live, rules }: PredictedChange,
+  autoscaler?: string,
+): Problem[] {
   const warnings = keptDrift.map(({ path, manager, time, because }) => {
     const by = [manager, time].filter(Boolean).join(', ');
     const text = `was added by hand${by && ` (${by})`} and ${KEPT[because].why}`;
@@ -28,11 +31,11 @@ export function objectWarnings({ ref, keptDrift, desired, live, rules }: ObjectC
     const hint = 'leave `replicas` out of the chart while the workload is autoscaled';
     warnings.push(objectWarning(ref, { code: 'replicas-autoscaled', path: 'spec.replicas', text, hint }));
   }
-  if (desired && live && keepsOldCpuTarget(desired, rules?.previous[0])) {
+  if (live && keepsOldCpuTarget(desired, rules.previous[0])) {
     const text = 'is left out, so the CPU target that was set through autoscaling/v1 stays';
     warnings.push(objectWarning(ref, { code: 'api-version-change', path: 'spec.metrics', text, hint: 'set it' }));
   }
-  const stuck = desired && live && stuckField(desired, live, rules?.previous[0]);
+  const stuck = live && stuckField(desired, live, rules.previous[0]);
   if (stuck) {
     const text = 'is no longer rendered, but the server cannot unset it, so it stays';
     const hint = 'it goes only if the object is deleted and made anew';

@@ -27,7 +27,9 @@ function workOf({ objectChanges, missing }, release) {
     objectChanges: objectChanges.map(({ name, action, origin, from }) => ({
       ...{ ref: refOf(namespace(name)), release, action, origin },
       ...(action === 'delete' ? { live: namespace(name) } : { desired: namespace(name, { by: release.name }) }),
-      ...(action === 'adopt' && { adopts: true, from }),
+      ...(action === 'adopt' && { takeover: { from }, awaitedDeletes: [] }),
+      ...(action === 'create' && { awaitedDeletes: [] }),
+      ...(action === 'delete' && { mountedBy: [] }),
     })),
   };
 }

@@ -74,8 +74,11 @@ test.concurrent('an empty value that a person filled is drift, which only a Secr
   await release.deploy(objects(''));
   for (const edited of objects('by hand')) await release.patch(edited, edited);
   const changeSet = await release.deploy(objects(''));
-  expect(changeSet.objectChanges.map(({ changes, keptDrift }) => ({ changes, keptDrift }))).toMatchObject([
-    { changes: [], keptDrift: [{ path: 'data.key', because: 'secret-key' }] },
+  expect(changeSet.objectChanges).toMatchObject([
+    {
+      action: expect.stringMatching(/unchanged|fix-ownership/),
+      keptDrift: [{ path: 'data.key', because: 'secret-key' }],
+    },
     { changes: [{ path: 'data.key', after: '', cause: 'drift' }], keptDrift: [] },
   ]);
 });

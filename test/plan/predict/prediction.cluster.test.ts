@@ -6,8 +6,8 @@ import { cloneJson } from '../../../src/core/data/json.js';
 import { type KubeObject, refOf } from '../../../src/core/model/object.js';
 import { isApiError } from '../../../src/kube/api-error.js';
 import { contentOf } from '../../../src/objects/content.js';
+import type { PredictedChange } from '../../../src/plan/object-change.js';
 import { withoutAllocations } from '../../../src/plan/predict/allocations.js';
-import type { ObjectChange } from '../../../src/plan/types.js';
 import { deployment, object, widget, widgetCrd } from '../../fixtures/objects.js';
 import { freshNamespace, uniqueName } from '../../support/cluster.js';
 import { admin, apply, changesOf, errorsOf, TestRelease } from '../../support/release.js';
@@ -142,7 +142,7 @@ beforeAll(async () => {
 });
 
 /** Without the Secret keys that are reported as kept, and the two things that a server-side edit leaves to no owner. */
-function withoutKeptFields(live, { keptDrift, desired }: ObjectChange, edits: Edit[]) {
+function withoutKeptFields(live, { keptDrift, desired }: PredictedChange, edits: Edit[]) {
   const rest = cloneJson(live);
   for (const key of keptDrift.map(({ path }) => path.replace('data.', ''))) {
     if (desired.data?.[key] === '') rest.data[key] = '';

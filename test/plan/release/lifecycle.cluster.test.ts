@@ -69,7 +69,7 @@ describe.concurrent('a release that Helm installed', () => {
       expect(actionsOf(await app.deploy(objects('nginx:1', '2')))).toEqual(['update ConfigMap/web']);
       expect(await generations()).toEqual(before);
       expect(
-        (await app.plan(objects('nginx:1', '2'))).objectChanges.filter(({ needsOwnershipFix }) => needsOwnershipFix),
+        (await app.plan(objects('nginx:1', '2'))).objectChanges.filter(({ action }) => action === 'fix-ownership'),
       ).toEqual([]);
       await app.helm(4, objects('nginx:2'));
     },
@@ -85,7 +85,7 @@ describe.concurrent('revisions', () => {
     await app.patch(configMap('a'), { data: { a: 'hotfix' } });
     expect(await app.deploy([configMap('a', { a: 'hotfix' })])).toMatchObject({
       reasons: ['manifest'],
-      objectChanges: [{ action: 'none' }],
+      objectChanges: [{ action: 'unchanged' }],
     });
     await app.deploy([configMap('b')]);
 
@@ -155,7 +155,7 @@ describe.concurrent('revisions', () => {
     const old = { records: { ...records, active: [{ ...records.last, manifest }] } };
     expect(await app.plan([budget('policy/v1')], old)).toMatchObject({
       problems: [],
-      objectChanges: [{ action: 'none' }],
+      objectChanges: [{ action: 'unchanged' }],
     });
     expect(actionsOf(await apply(await app.plan([], old)))).toEqual(['delete PodDisruptionBudget/web']);
     expect(await app.get(budget('policy/v1'))).toBeUndefined();
