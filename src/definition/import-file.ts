@@ -1,6 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import type { SecretSink } from '../core/model/secrets.js';
-import { readBytes } from '../core/system/text-file.js';
+import { findEncodingFault, readBytes } from '../core/system/text-file.js';
 import * as authoring from './authoring.js';
 import type { StackDefinition } from './declarations/brand.js';
 import { isStackDefinition } from './declarations/declare.js';
@@ -26,7 +26,13 @@ export async function importStackFile(file: string, secrets: SecretSink): Promis
   });
 }
 
+/** Code is always read as UTF-8, and other bytes would silently become U+FFFD. */
 function checkEncoding(file: string): void {
-  if (!readBytes(file, 'stack file').subarray(0, 4).includes(0)) return;
-  throw new KeelsonError('bad-encoding', 'the stack file is not UTF-8 text', { file, hint: 'save it as UTF-8' });
+  const fault = findEncodingFault(readBytes(file, 'stack file'));
+  if (!fault) return;
+  throw new KeelsonError('bad-encoding', `the stack file is not UTF-8 text: ${fault.cause}`, {
+    file,
+    line: fault.line,
+    hint: 'save it as UTF-8',
+  });
 }

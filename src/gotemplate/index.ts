@@ -10,6 +10,7 @@ export { encodeJson } from './json-encode.js';
 export * from './limits.js';
 export { retyped, underlyingMap } from './map-view.js';
 export { formatFloat } from './numbers.js';
+export { outputToText } from './output-text.js';
 export { decryptAes } from './sprig/crypto.js';
 export { sprig } from './sprig/index.js';
 export { bcryptjs } from './sprig/libraries.js';

@@ -2,6 +2,7 @@ import { once } from '../core/memo.js';
 import type { RecordedChart } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
 import { ownTurn } from '../core/system/event-loop.js';
+import { decodeText } from '../core/system/text-file.js';
 import { followSecrets } from '../gotemplate/index.js';
 import type { ChartSource, Release } from '../stack/model.js';
 import type { ConfiguredChart } from './builtin/execute.js';
@@ -138,7 +139,8 @@ function crdsOf(root: Chart): Document[] {
     chart.files
       .filter(({ name }) => name.startsWith('crds/') && /\.(ya?ml|json)$/i.test(name))
       .map((file) => {
-        const [source, text] = [`${path}/${file.name}`, textOf(file)];
+        const source = `${path}/${file.name}`;
+        const text = decodeText(file.data, source);
         return { source, text, kind: 'CustomResourceDefinition', ...readObjects(source, text) };
       }),
   );

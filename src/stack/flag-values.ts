@@ -33,14 +33,15 @@ export async function fetchFlagLayers(
   const files = values.map(
     async (file): Promise<ValueLayer> =>
       isStandardInput(file)
-        ? { type: 'yaml', text: readStandardInput(), origin: { file: STANDARD_INPUT } }
+        ? { type: 'yaml', text: await readStandardInput(), origin: { file: STANDARD_INPUT } }
         : readValuesFile(resolveAddress(file, cwd), fetcher),
   );
   return [...(await Promise.all(files)), ...setLayers(flags, cwd)];
 }
 
+/** `/dev/stdin` cannot be read as a file on every system, and never when it is a socket. */
 function isStandardInput(file: string): boolean {
-  return file.trim() === '-';
+  return file.trim() === '-' || file === '/dev/stdin';
 }
 
 function setLayers({ setJson, set, setString, setFile, setLiteral }: ValueOverrides, cwd: string): ValueLayer[] {

@@ -16,9 +16,9 @@ export interface ProgramOptions {
   installHint?: string;
 }
 
-export interface ProgramResult {
+export interface ProgramResult<Output = string> {
   exitCode: number;
-  stdout: string;
+  stdout: Output;
   stderr: string;
 }
 
@@ -46,8 +46,8 @@ export function tryProgram(command: string, args: string[], options: ProgramOpti
   });
 }
 
-/** As `tryProgram`, for callers that cannot wait, such as template functions. */
-export function tryProgramSync(command: string, args: string[], options: ProgramOptions = {}): ProgramResult {
+/** As `tryProgram`, for callers that cannot wait, such as template functions. The output may be binary. */
+export function tryProgramSync(command: string, args: string[], options: ProgramOptions = {}): ProgramResult<Buffer> {
   const { cwd, env, input } = options;
   checkStartable(command, args, options);
   const { error, status, stdout, stderr } = spawnSync(command, args, {
@@ -62,7 +62,7 @@ export function tryProgramSync(command: string, args: string[], options: Program
     });
   }
   if (error && systemCodeOf(error) !== 'EPIPE') throw startFailure(command, error, options);
-  return { exitCode: status ?? 1, stdout: stdout.toString(), stderr: stderr.toString() };
+  return { exitCode: status ?? 1, stdout, stderr: stderr.toString() };
 }
 
 /** Node throws a TypeError for these. */
@@ -81,7 +81,7 @@ export async function runProgram(command: string, args: string[], options: Progr
 }
 
 /** What a program printed, or an error with its complaint if it failed. */
-export function outputOf(command: string, { exitCode, stdout, stderr }: ProgramResult): string {
+export function outputOf<Output>(command: string, { exitCode, stdout, stderr }: ProgramResult<Output>): Output {
   if (exitCode === 0) return stdout;
   throw new KeelsonError('program-failed', `${command} failed with exit code ${exitCode}: ${stderr.trim()}`);
 }

@@ -1,77 +1,80 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../errors.js';
 import { formatMebibytes } from '../text/units.js';
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
-/** Small enough to come from Node's pool of buffers. */
-const CHUNK_BYTES = 4000;
 
-/** Decodes a file as people save it: UTF-8 or UTF-16, with or without a byte-order mark. */
-export function decodeText(bytes: Uint8Array, file: string): string {
-  const [first, second] = bytes;
-  let encoding = 'utf-8';
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) encoding = 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) encoding = 'utf-16be';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new KeelsonError('bad-encoding', `the file is not valid ${encoding.toUpperCase()} text`, {
-      file,
-      line: new TextDecoder(encoding).decode(bytes).split('\ufffd', 1)[0]?.split('\n').length,
-      hint: 'save it as UTF-8',
-      cause,
-    });
-  }
+/** Reads a user's text file. `what` says what it is for, as in `values file`. */
+export function readTextFile(file: string, what: string): string {
+  return decodeText(readBytes(file, what), file);
 }
 
-/** Reads a user's file. `what` says what it is for, as in `values file`. */
+/**
+ * Decodes as the WHATWG Encoding standard does: a byte-order mark selects UTF-8 or UTF-16, and all other bytes must be
+ * UTF-8. `subject` is what an error calls the bytes.
+ */
+export function decodeText(bytes: Uint8Array, file: string | undefined, subject = 'the file'): string {
+  const text = legacyHookDecode(bytes);
+  const fault = findEncodingFault(bytes, text);
+  if (!fault) return text;
+  throw new KeelsonError('bad-encoding', `${subject} is not valid UTF-8 text: ${fault.cause}`, {
+    file,
+    line: fault.line,
+    hint: 'save it as UTF-8, or as UTF-16 with a byte-order mark',
+  });
+}
+
+/** Why and where `text` is not a true reading of `bytes`. By default, the bytes are read as UTF-8. */
+export function findEncodingFault(
+  bytes: Uint8Array,
+  text = Buffer.from(bytes).toString(),
+): { cause: string; line: number } | undefined {
+  const faultAt = (index: number, cause: string) => ({ cause, line: text.slice(0, index).split('\n').length });
+  const nul = text.indexOf('\0');
+  if (nul >= 0) return faultAt(nul, 'it has NUL bytes, as UTF-16 and binary data do');
+  // A decoder puts U+FFFD in place of what it cannot read, but valid UTF-8 may have that character too.
+  const replaced = text.indexOf('\ufffd');
+  if (replaced < 0 || isUtf8(bytes)) return undefined;
+  return faultAt(replaced, 'it has bytes of another encoding, such as Latin-1 or Windows-1252');
+}
+
+/** Reads a user's file, which may be a pipe such as `<(command)`. `what` says what it is for, as in `values file`. */
 export function readBytes(file: string, what: string): Buffer {
-  let descriptor: number;
+  let descriptor: number | undefined;
   try {
     descriptor = openSync(file, 'r');
+    const stats = fstatSync(descriptor);
+    if (stats.size <= MAX_FILE_BYTES) {
+      const bytes = stats.isFile() ? readFileSync(descriptor) : readPipe(descriptor);
+      if (bytes.length <= MAX_FILE_BYTES) return bytes;
+    }
   } catch (cause) {
     throw readFailure(`${what} ${file}`, cause);
-  }
-  try {
-    return readToEnd(descriptor, `${what} ${file}`);
   } finally {
-    closeSync(descriptor);
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+  throw fileTooLarge(`${what} ${file}`);
+}
+
+/** Stops one byte past the limit. A pipe may never end, and `readFileSync` would then use up all memory. */
+function readPipe(descriptor: number): Buffer {
+  const buffer = Buffer.allocUnsafe(MAX_FILE_BYTES + 1);
+  for (let offset = 0; ; ) {
+    const count = readSync(descriptor, buffer.subarray(offset));
+    if (count === 0) return Buffer.from(buffer.subarray(0, offset));
+    offset += count;
   }
 }
 
-/** A pipe tells no size beforehand, so the limit is kept while reading. */
-export function readToEnd(descriptor: number, subject: string): Buffer {
-  const chunks: Buffer[] = [];
-  try {
-    const { size } = fstatSync(descriptor);
-    for (let total = 0; Math.max(size, total) <= MAX_FILE_BYTES; ) {
-      const chunk = Buffer.allocUnsafe(total < size ? size - total : CHUNK_BYTES);
-      const length = readWhenReady(descriptor, chunk);
-      if (length === 0) return Buffer.concat(chunks);
-      chunks.push(chunk.subarray(0, length));
-      total += length;
-    }
-  } catch (cause) {
-    throw readFailure(subject, cause);
-  }
-  throw new KeelsonError('file-too-large', `${subject} is larger than ${formatMebibytes(MAX_FILE_BYTES)}`, {
+export function fileTooLarge(subject: string): KeelsonError {
+  return new KeelsonError('file-too-large', `${subject} is larger than ${formatMebibytes(MAX_FILE_BYTES)}`, {
     hint: 'split it into several files',
   });
 }
 
-/** Node makes standard input non-blocking, so a read fails while the writer has nothing ready. */
-function readWhenReady(descriptor: number, chunk: Buffer): number {
-  for (;;) {
-    try {
-      return readSync(descriptor, chunk);
-    } catch (error) {
-      if (systemCodeOf(error) !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-    }
-  }
-}
-
-function readFailure(subject: string, cause: unknown): KeelsonError {
+export function readFailure(subject: string, cause: unknown): KeelsonError {
   switch (systemCodeOf(cause)) {
     case 'ENOENT':
     case 'ENOTDIR':
@@ -84,8 +87,4 @@ function readFailure(subject: string, cause: unknown): KeelsonError {
         cause,
       });
   }
-}
-
-export function readTextFile(file: string, what: string): string {
-  return decodeText(readBytes(file, what), file);
 }

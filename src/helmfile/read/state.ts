@@ -66,7 +66,7 @@ function knowsEnvironment({ environments = {} }: StateSpec, { environment }: Loa
 async function readParts(reading: Reading, start: Environment): Promise<{ spec: StateSpec; environment: Environment }> {
   const { file, folder, context, isBase, given } = reading;
   const isPiped = file === path.resolve(context.options.cwd, context.options.file) && namesStandardInput(file);
-  const text = (isPiped ? readStandardInput() : readTextFile(file, 'helmfile')).replace(/\r\n?/g, '\n');
+  const text = (isPiped ? await readStandardInput() : readTextFile(file, 'helmfile')).replace(/\r\n?/g, '\n');
   if (isBlank(text)) context.incomplete.push(`${file} is empty`);
   const parts = cutIntoParts(text);
   const dialect = dialectOf(text, file, context);

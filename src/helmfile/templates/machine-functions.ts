@@ -5,7 +5,7 @@ import { messageOf } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 import { isFolder } from '../../core/system/folders.js';
 import { outputOf, tryProgramSync } from '../../core/system/program.js';
-import { decodeText, readBytes } from '../../core/system/text-file.js';
+import { readBytes } from '../../core/system/text-file.js';
 import {
   CallError,
   type FunctionTable,
@@ -42,7 +42,7 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
     if (command === '') throw new CallError('the name of the program is empty', 'check the value that gives it');
     const env = Object.fromEntries([...variables].map(([name, value]) => [wantText(name), wantText(value)]));
     const result = tryProgramSync(wantText(command), args.map(wantText), { cwd: folder, env, input: toBuffer(input) });
-    return fromText(outputOf(toText(command), result));
+    return fromBuffer(outputOf(toText(command), result));
   }
 
   const guarded: FunctionTable = {
@@ -50,7 +50,7 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
     envExec: fn(['map', 'string', 'list', '...string'], (env, command, args, [input]) =>
       run(env, command, args, input),
     ),
-    readFile: fn(['string'], (name) => readContent(resolve(name))),
+    readFile: fn(['string'], (name) => fromBuffer(readBytes(resolve(name), 'the file'))),
     readDir: fn(['string'], (name) => {
       const files = listFolder(resolve(name)).filter((item) => !item.isDirectory());
       return stringList(files.map((file) => fromText(path.join(toText(name), file.name))));
@@ -88,13 +88,6 @@ function wantText(value: Value): string {
   }
   if (value.includes('\0')) throw new CallError('a program cannot be given a NUL byte', 'pass it as input instead');
   return toText(value);
-}
-
-/** Bytes stay as they are, for `b64enc`, unless they are marked as UTF-16 text, which could not be used as such. */
-function readContent(file: string): string {
-  const bytes = readBytes(file, 'the file');
-  const isUtf16 = /\.(ya?ml|gotmpl|tpl)$/.test(file) && /^(\xff\xfe|\xfe\xff)/.test(fromBuffer(bytes.subarray(0, 2)));
-  return isUtf16 ? fromText(decodeText(bytes, file)) : fromBuffer(bytes);
 }
 
 function listFolder(folder: string): Dirent[] {

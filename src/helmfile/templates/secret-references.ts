@@ -27,7 +27,11 @@ export class SecretReferences {
   resolveNow(data: DataMap, folder: string): DataMap {
     const { texts, known } = this.missing(data, folder);
     if (texts.length > 0)
-      this.learn(texts, outputOf('vals', tryProgramSync('vals', ARGUMENTS, this.request(texts, folder))), known);
+      this.learn(
+        texts,
+        outputOf('vals', tryProgramSync('vals', ARGUMENTS, this.request(texts, folder))).toString(),
+        known,
+      );
     return substituteMap(data, known);
   }
 

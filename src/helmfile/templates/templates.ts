@@ -8,6 +8,7 @@ import {
   type GoFunction,
   type GoMap,
   isMap,
+  outputToText,
   Struct,
   sprig,
   TemplateError,
@@ -52,7 +53,7 @@ export class Templates {
     const dot = data();
     this.noteStateValues(dot);
     try {
-      return toText(set.execute(name, dot));
+      return outputToText(set.execute(name, dot), name);
     } finally {
       const calls = this.callLog.drain();
       const { tracker } = this.machine.secrets;

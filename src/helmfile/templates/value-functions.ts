@@ -1,3 +1,4 @@
+import { decodeText } from '../../core/system/text-file.js';
 import { nearest } from '../../core/text/suggest.js';
 import {
   CallError,
@@ -7,6 +8,7 @@ import {
   isMap,
   Struct,
   sprig,
+  toBuffer,
   toText,
   typeOf,
   type Value,
@@ -44,7 +46,10 @@ export const valueFunctions: FunctionTable = {
     return value;
   }),
   toYaml: fn(['any'], (value) => fromText(yamlOf(value))),
-  fromYaml: fn(['string'], (text) => toValue(parseDataDocuments(toText(text))[0] ?? null)),
+  fromYaml: fn(['string'], (bytes) => {
+    const text = decodeText(toBuffer(bytes), undefined, 'the input of fromYaml');
+    return toValue(parseDataDocuments(text)[0] ?? null);
+  }),
   include: fn(['string', 'any'], (name, data, context) => context.include(name, data)),
   tpl: fn(['string', 'any'], (source, data, context) => context.evaluate(source, data)),
 };

@@ -1,6 +1,8 @@
 // No manifest lists what comes from `crds/`. A record has the files of the top chart, and our state has all names.
 
+import { attempt } from '../../core/errors.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import { decodeText } from '../../core/system/text-file.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { Revision } from '../../records/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
@@ -13,7 +15,7 @@ import { changeBase } from './new-change.js';
 export function recordedCrds(revision: Revision, { catalog, request }: PlanContext): KubeObject[] {
   const files = revision.chart.files?.filter(({ name }) => /^crds\/.*\.(?:ya?ml|json)$/.test(name)) ?? [];
   return files
-    .flatMap(({ data }) => readableObjects(Buffer.from(data).toString()))
+    .flatMap(({ name, data }) => readableObjects(attempt(() => decodeText(data, name)) ?? ''))
     .map((object) => catalog.place(object, request.release.namespace));
 }
 

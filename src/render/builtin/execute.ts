@@ -10,6 +10,7 @@ import {
   type GoMap,
   type ImpureCall,
   isMap,
+  outputToText,
   PASSES_THROUGH,
   type ReadObserver,
   TemplateSet,
@@ -173,7 +174,9 @@ export function executeChart(input: ChartInput, host: ExecutionHost): Execution 
       const output = asFile(name, () => set.execute(name, scope));
       size += output.length;
       if (size > MAX_RENDERED_BYTES) throw tooMuchOutput(name);
-      files.set(name, toText(withoutNoValue(output)));
+      const printed = withoutNoValue(output);
+      // Helm refuses a manifest that is not UTF-8, but prints any notes.
+      files.set(name, name.endsWith('NOTES.txt') ? toText(printed) : outputToText(printed, name));
     } catch (error) {
       if (!host.isIncomplete()) throw error;
     }

@@ -1,5 +1,6 @@
 import type { Json } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
+import { decodeText } from '../../core/system/text-file.js';
 import {
   type ByteString,
   Bytes,
@@ -20,6 +21,7 @@ import {
   nilMap,
   PASSES_THROUGH,
   Struct,
+  toBuffer,
   toJson,
   toText,
   type Value,
@@ -97,7 +99,7 @@ function decoder(into: 'map' | 'list', decode: (text: ByteString) => Value, erro
 
 function decodeYaml(text: ByteString): Value {
   try {
-    return fromJson(parseYaml(toText(text)));
+    return fromJson(parseYaml(decodeText(toBuffer(text), undefined, 'the input')));
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;
     throw new CallError(`error converting YAML to JSON: yaml: line ${error.line ?? 1}: ${error.message}`);

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import type { ChartFile } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
+import { decodeText } from '../../core/system/text-file.js';
 import { findChangedScalars } from '../../yaml/index.js';
-import { textOf } from './read.js';
 
 /** Only these are looked for, since a chart's defaults are long and a full check would parse them a second time. */
 const VERSION_KEY = /(?:tag|version)$/i;
@@ -11,7 +11,11 @@ const UNQUOTED_VERSION = /(?:tag|version): +\d+\.\d+0(?![\w.-])/i;
 /** Warns of `tag: 1.10` and `appVersion: 1.10` in a chart's own files. */
 export function findChangedVersions(files: ChartFile[], folder: string): Problem[] {
   return files
-    .filter((file) => ['Chart.yaml', 'values.yaml'].includes(file.name) && UNQUOTED_VERSION.test(textOf(file)))
-    .flatMap((file) => findChangedScalars(textOf(file), { file: path.join(folder, file.name) }))
+    .filter(({ name }) => ['Chart.yaml', 'values.yaml'].includes(name))
+    .flatMap(({ name, data }) => {
+      const file = path.join(folder, name);
+      const text = decodeText(data, file);
+      return UNQUOTED_VERSION.test(text) ? findChangedScalars(text, { file }) : [];
+    })
     .filter((problem) => VERSION_KEY.test(problem.path ?? ''));
 }

@@ -1,5 +1,6 @@
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { ascending } from '../../core/collections.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
 import type { ChartFile } from '../../core/model/release.js';
@@ -16,9 +17,8 @@ export const MAX_CHART_ENTRIES = 100_000;
 /** A chart and all beneath it. Aliases multiply them, level by level. */
 export const MAX_CHARTS = 2000;
 
-/** The files that Helm reads as text, in a chart or an unpacked subchart. Others reach `.Files` byte for byte. */
-const READ_AS_TEXT =
-  /^(charts\/[^/]+\/)*(templates\/|crds\/|(Chart|requirements)\.(yaml|lock)$|values\.(yaml|schema\.json)$)/;
+/** Text files that are passed on as bytes but never reach `.Files`, in a chart or an unpacked subchart. */
+const TEMPLATE_OR_SCHEMA = /^(charts\/[^/]+\/)*(templates\/|values\.schema\.json$)/;
 
 type LinkListener = (name: string, target: string) => void;
 
@@ -92,7 +92,7 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
       if (target && !isWithin(realRoot, target)) onLinkOut?.(name, target);
       if (kind.isFile()) {
         const data = readChecked(file, (size) => budget.spend(size, name, root));
-        files.push(asUtf8(name, data, root));
+        files.push(withoutMark(name, data, root));
         continue;
       }
       if (!kind.isDirectory() || (target && linked.includes(target))) {
@@ -148,7 +148,7 @@ export async function unpackChart(archive: Uint8Array, location: string, budget:
       );
     }
     budget.spend(entry.data.length, name, location);
-    return asUtf8(name, entry.data, location);
+    return withoutMark(name, entry.data, location);
   });
 }
 
@@ -158,12 +158,17 @@ export function insideChart(name: string): string | undefined {
   return /^(\.$|\.\.|\/|[a-zA-Z]:\/)/.test(plain) ? undefined : plain;
 }
 
-/** Drops a byte-order mark, as Helm does, and recodes what was saved as UTF-16. */
-function asUtf8(name: string, data: Uint8Array, chart: string): ChartFile {
-  const [first, second, third] = data;
-  const isUtf16 = (first === 0xff && second === 0xfe) || (first === 0xfe && second === 0xff);
-  if (isUtf16 && READ_AS_TEXT.test(name)) return { name, data: Buffer.from(decodeText(data, path.join(chart, name))) };
-  return { name, data: first === 0xef && second === 0xbb && third === 0xbf ? data.subarray(3) : data };
+/**
+ * Helm drops a UTF-8 byte-order mark from every file of a chart, and changes no other byte. It cannot use a template
+ * or a schema in UTF-16, so we convert those. Unmarked files are not checked here: Helm allows Latin-1 in a comment.
+ */
+function withoutMark(name: string, data: Uint8Array, chart: string): ChartFile {
+  const mark = getBOMEncoding(data);
+  if (mark === 'utf-8') return { name, data: data.subarray(3) };
+  return {
+    name,
+    data: mark && TEMPLATE_OR_SCHEMA.test(name) ? Buffer.from(decodeText(data, path.join(chart, name))) : data,
+  };
 }
 
 export function textOf({ data }: Pick<ChartFile, 'data'>): string {

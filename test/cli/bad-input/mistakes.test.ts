@@ -18,6 +18,7 @@ test.each([
   ['keelson render web ./chart -f chart', /values file .*chart is a folder/],
   ['keelson render -f chart', /chart is a chart, not a stack/],
   ['yes "# a comment" | keelson render web ./chart -f -', /standard input is larger than 64 MiB/],
+  ['keelson render web ./chart -f - < chart', /standard input is a folder/],
   ['TMPDIR=absent keelson render web ./chart --renderer helm', /cannot make a temporary folder in absent/],
   ['mkdir gone; cd gone; rmdir ../gone; keelson list', /the working folder no longer exists/],
   ['keelson render web ./chart 1< chart/Chart.yaml', /the output is incomplete/],

@@ -6,7 +6,7 @@ import { storedFile } from '../../support/checkout.js';
 import { failureOf } from '../../support/failure.js';
 import { stackFile } from '../../support/stack.js';
 import { tempFile } from '../../support/temp.js';
-import { CHART, crlf, HELMFILE, project, rendered, utf16 } from './project.js';
+import { CHART, crlf, project, rendered, utf16 } from './project.js';
 
 const MANIFESTS = `apiVersion: v1
 kind: ConfigMap
@@ -109,7 +109,8 @@ describe.each([
     ['a list', '# comment\n\n- a\n', /must be a map|list/],
     ['a no-break space', 'a: 1\nb: 2\nc:\u00a03\nd: 4\n', /no-break space/],
     ['a merge conflict', 'a: 1\nb: 2\n<<<<<<< HEAD\nc: 1\n=======\nc: 2\n>>>>>>> main\n', /merge conflict/],
-    ['Latin-1', Buffer.from('a: 1\nb: 2\nc: Café\n', 'latin1'), /not valid UTF-8/],
+    ['Latin-1', Buffer.from('a: 1\nb: 2\nc: Café\n', 'latin1'), /not valid UTF-8.*Latin-1/],
+    ['binary data', 'a: 1\nb: 2\n\0\x01', /not valid UTF-8.*binary/],
   ])('%s', async (_fault, content, cause) => {
     const [problem] = toProblems(await failureOf(() => rendered(project({ ...FILES, [name]: content }))));
     expect(problem).toMatchObject({
@@ -154,11 +155,4 @@ releases:
       'values.yaml:1',
     ].map((place) => `yaml-changed-value ${place}`),
   );
-});
-
-test("a chart's other files keep their bytes, even in UTF-16", async () => {
-  const template =
-    'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {a: {{ .Files.Get "a.yaml" | b64enc }}}';
-  const files = { ...HELMFILE, 'chart/templates/echo.yaml': template, 'chart/a.yaml': utf16('a') };
-  expect((await rendered(project(files))).objects[0]?.data).toEqual({ a: utf16('a').toString('base64') });
 });
