@@ -5,6 +5,7 @@ import http2 from 'node:http2';
 import https from 'node:https';
 import net from 'node:net';
 import path from 'node:path';
+import { inspect } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { ClusterClient } from '../../src/kube/client.js';
 import { connect } from '../../src/kube/connect.js';
@@ -214,23 +215,67 @@ describe('the way to the server', () => {
     await expect(
       clientFor(setUp({ server: { 'proxy-url': `http://me:wrong@127.0.0.1:${port}` } })).version(),
     ).rejects.toMatchObject({
-      message: `the proxy 127.0.0.1:${port} gave no way to 127.0.0.1:${serverPort}: HTTP 407`,
+      message: `the proxy 127.0.0.1:${port} did not connect to 127.0.0.1:${serverPort}: HTTP 407`,
     });
   });
 
+  /** RFC 1928, with the login of RFC 1929 if `login` is given. */
+  async function socksProxy(login?: string) {
+    const requests: Buffer[] = [];
+    const server = net.createServer(async (socket) => {
+      const answer = async (...bytes: number[]) => {
+        socket.write(Buffer.from(bytes));
+        return (await once(socket, 'data'))[0];
+      };
+      await once(socket, 'data');
+      let request = await answer(5, login ? 2 : 0);
+      if (login) {
+        const userEnd = 2 + request[1];
+        const given = `${request.subarray(2, userEnd)}:${request.subarray(userEnd + 1)}`;
+        if (given !== login) return socket.end(Buffer.from([1, 1]));
+        request = await answer(1, 0);
+      }
+      requests.push(request);
+      socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+      return tunnel(socket, serverPort);
+    });
+    return { requests, port: await serve(server) };
+  }
+
   test('through a SOCKS5 proxy', async () => {
-    const port = await serve(
-      net.createServer(async (socket) => {
-        await once(socket, 'data');
-        socket.write(Buffer.from([5, 0]));
-        const [request] = await once(socket, 'data');
-        socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
-        if (request.readUInt16BE(request.length - 2) === serverPort) tunnel(socket, serverPort);
-      }),
-    );
-    expect((await clientFor(setUp({ server: { 'proxy-url': `socks5://127.0.0.1:${port}` } })).version()).major).toBe(
-      '1',
-    );
+    const { port, requests } = await socksProxy();
+    const client = clientFor(setUp({ server: { 'proxy-url': `socks5://127.0.0.1:${port}` } }));
+    expect((await client.version()).major).toBe('1');
+    expect(requests).toEqual([Buffer.from([5, 1, 0, 1, 127, 0, 0, 1, serverPort >> 8, serverPort & 0xff])]);
+  });
+
+  test('through a SOCKS5 proxy with a login, which resolves the name itself', async () => {
+    const { port, requests } = await socksProxy('me:p@ss');
+    const versionWith = (password: string) => {
+      const server = { server: 'https://cluster.invalid', 'tls-server-name': 'localhost' };
+      const proxy = `socks5://me:${password}@127.0.0.1:${port}`;
+      return clientFor(setUp({ server: { ...server, 'proxy-url': proxy } })).version();
+    };
+    expect((await versionWith('p%40ss')).major).toBe('1');
+    expect(requests.map(String)).toEqual([expect.stringContaining('cluster.invalid')]);
+
+    const error = await versionWith('hunter2').catch((failure) => failure);
+    expect(error.message).toMatch(`the proxy 127.0.0.1:${port} did not connect to cluster.invalid: `);
+    expect(inspect(error, { depth: null })).not.toContain('hunter2');
+  });
+
+  test.each([
+    ['http', 'SSH-2.0\r\n', /does not speak HTTP/],
+    ['http', '', /connection was dropped/],
+    ['socks5', 'SSH-2.0\r\n', /did not connect to/],
+    ['socks5', '', /did not connect to/],
+  ])('a %s proxy that answers %j is a clear error', async (scheme, answer, message) => {
+    const port = await serve(net.createServer((socket) => socket.once('data', () => socket.end(answer))));
+    const client = clientFor(setUp({ server: { 'proxy-url': `${scheme}://127.0.0.1:${port}` } }));
+    await expect(client.version()).rejects.toMatchObject({
+      code: 'cluster-unreachable',
+      message: expect.stringMatching(message),
+    });
   });
 
   test('by HTTP/1.1 on one kept-alive connection, under a path prefix', async () => {
