@@ -33,7 +33,7 @@ export {
   status,
 } from './engine/inspect/status.js';
 export { type ReleaseReadiness, type WaitOptions, wait } from './engine/inspect/wait.js';
-export { load } from './engine/load/load.js';
+export { load } from './engine/load/loaded-stack.js';
 export {
   type DestroyOptions,
   plan,

@@ -1,5 +1,5 @@
 import { hasCode, KeelsonError, toProblems } from '../core/errors.js';
-import { load } from '../engine/load/load.js';
+import { loadForOneCall } from '../engine/load/loaded-stack.js';
 import type { LoadOptions } from '../engine/runtime/options.js';
 import type { LoadedStack } from '../engine/runtime/runtime.js';
 import { flagsForStack } from './helmfile-flags.js';
@@ -20,19 +20,19 @@ export async function optionsFor(call: Invocation, chart?: { name: string; chart
 export async function withStack(call: Invocation, body: Body): Promise<number> {
   const [name, chart] = call.args;
   const single = name !== undefined && chart !== undefined ? { name, chart } : undefined;
-  return useStack(await load(await optionsFor(call, single)), call, body);
+  return useStack(await loadForOneCall(await optionsFor(call, single)), call, body);
 }
 
 /** Runs a command whose first argument may name a release. Where there is no stack file, the name alone will do. */
 export async function withStackOrRelease(call: Invocation, body: Body): Promise<number> {
   const options = await optionsFor(call);
-  const stack = await load(options).catch((error) => {
+  const stack = await loadForOneCall(options).catch((error) => {
     const [given] = call.args;
     const noStack = hasCode(error, 'stack-not-found') && options.file === undefined;
     if (!noStack || given === undefined) throw error;
     const [name = given, namespace = options.namespace] = given.split('/', 2).reverse();
     // These commands read the release's record and never its chart.
-    return load({ ...options, namespace, release: { name, chart: '.' } });
+    return loadForOneCall({ ...options, namespace, release: { name, chart: '.' } });
   });
   return useStack(stack, call, body);
 }

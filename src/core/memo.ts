@@ -23,15 +23,34 @@ export class Memo<T> {
   values(): Iterable<T> {
     return this.known.values();
   }
+
+  clear(): void {
+    this.known.clear();
+    this.characters = 0;
+  }
+}
+
+const sharedMemos: Pick<Memo<unknown>, 'clear'>[] = [];
+
+/** A memo for the top level of a module, which all stacks share. Each value must depend on nothing but its key. */
+export function sharedMemo<T>(maxCharacters: number): Memo<T> {
+  const memo = new Memo<T>(maxCharacters);
+  sharedMemos.push(memo);
+  return memo;
+}
+
+/** Their keys and values can be decrypted secrets, which must not stay in memory after their stack is closed. */
+export function clearSharedMemos(): void {
+  for (const memo of sharedMemos) memo.clear();
 }
 
 /** Room for the texts of many files. */
 export const FILE_MEMO_CHARACTERS = 16 * 1024 * 1024;
 const ARGUMENT_MEMO_CHARACTERS = 32 * 1024;
 
-/** A function of a short text that remembers its recent results. */
+/** A function of a short text that remembers its recent results. Use it only at the top level of a module. */
 export function memoize<T>(compute: (key: string) => T): (key: string) => T {
-  const results = new Memo<T>(ARGUMENT_MEMO_CHARACTERS);
+  const results = sharedMemo<T>(ARGUMENT_MEMO_CHARACTERS);
   return (key) => results.get(key, () => compute(key));
 }
 

@@ -1,6 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
 import type { SecretSink } from '../core/model/secrets.js';
-import { findEncodingFault, readBytes } from '../core/system/text-file.js';
 import * as authoring from './authoring.js';
 import type { StackDefinition } from './declarations/brand.js';
 import { isStackDefinition } from './declarations/declare.js';
@@ -10,7 +9,6 @@ import { stackCodeFailure } from './resolve/failure.js';
 
 /** Runs a stack file. Its `keelson` is always the running copy, so it need not be installed in the project. */
 export async function importStackFile(file: string, secrets: SecretSink): Promise<StackDefinition> {
-  checkEncoding(file);
   const modules = new StackModules(file, { ...authoring, ...secretFunctions(secrets) });
   let exported: unknown;
   try {
@@ -23,16 +21,5 @@ export async function importStackFile(file: string, secrets: SecretSink): Promis
   throw new KeelsonError('invalid-stack', 'the stack file does not export a stack', {
     file,
     hint: "write `export default defineStack({ releases: […] })`, with defineStack from 'keelson'",
-  });
-}
-
-/** Code is always read as UTF-8, and other bytes would silently become U+FFFD. */
-function checkEncoding(file: string): void {
-  const fault = findEncodingFault(readBytes(file, 'stack file'));
-  if (!fault) return;
-  throw new KeelsonError('bad-encoding', `the stack file is not UTF-8 text: ${fault.cause}`, {
-    file,
-    line: fault.line,
-    hint: 'save it as UTF-8',
   });
 }

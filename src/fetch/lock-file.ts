@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
 import { ascending } from '../core/collections.js';
 import { getAt, isJsonObject, type Json, numberAt } from '../core/data/json.js';
 import { KeelsonError, messageOf } from '../core/errors.js';
 import { writeAtomically } from '../core/system/atomic-file.js';
+import { pathExists } from '../core/system/folders.js';
 import { readTextFile } from '../core/system/text-file.js';
 import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
 import { DIGEST } from './digest.js';
@@ -35,7 +35,7 @@ export function requestKey({ kind, source, requested = '' }: Request): string {
 
 /** The pins in a lock file, or `undefined` if there is no such file. */
 export function readLockFile(file: string): Pin[] | undefined {
-  if (!existsSync(file)) return undefined;
+  if (!pathExists(file)) return undefined;
   const text = readTextFile(file, 'lock file');
   const content = parseYaml(text, { file });
   const invalid = (fault: string, line?: number) =>

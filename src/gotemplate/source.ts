@@ -1,4 +1,5 @@
 import { KeelsonError } from '../core/errors.js';
+import { FILE_MEMO_CHARACTERS, sharedMemo } from '../core/memo.js';
 import { type ByteString, toText } from './bytes.js';
 import { compileBlock, type Step } from './compile-statement.js';
 import { TemplateError } from './errors.js';
@@ -27,22 +28,10 @@ export interface Template {
   readonly body: Body;
 }
 
-const CACHE_BYTES = 64 * 1024 * 1024;
-const ENTRY_BYTES = 512;
-const cache = new Map<ByteString, Source>();
-let cachedBytes = 0;
+const sources = sharedMemo<Source>(4 * FILE_MEMO_CHARACTERS);
 
 export function loadSource(file: string, text: ByteString): Source {
-  let source = cache.get(text);
-  if (source) return source;
-  source = parseSource(file, text);
-  cachedBytes += text.length + ENTRY_BYTES;
-  if (cachedBytes > CACHE_BYTES) {
-    cache.clear();
-    cachedBytes = 0;
-  }
-  cache.set(text, source);
-  return source;
+  return sources.get(text, () => parseSource(file, text));
 }
 
 function parseSource(file: string, text: ByteString): Source {

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { pathExists } from '../core/system/folders.js';
 import { displayUrl, reportCredentials } from '../fetch/address.js';
 import { isGitAddress } from '../fetch/git-address.js';
 import type { Fetcher } from '../fetch/types.js';
@@ -20,7 +20,7 @@ export function resolveAddress(address: string, folder: string): string {
 export function resolveChart(chart: string, repo: string | undefined, folder: string): string {
   if (isRemote(chart)) return chart;
   const local = path.resolve(folder, chart);
-  const isPath = chart.startsWith('.') || path.isAbsolute(chart) || (repo === undefined && existsSync(local));
+  const isPath = chart.startsWith('.') || path.isAbsolute(chart) || (repo === undefined && pathExists(local));
   return isPath ? local : chart;
 }
 

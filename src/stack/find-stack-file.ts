@@ -1,6 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
+import { pathExists } from '../core/system/folders.js';
 import type { LoadOptions } from './model.js';
 import { namesStandardInput } from './standard-input.js';
 
@@ -32,12 +33,12 @@ export function findStackFile({ file, cwd }: Pick<LoadOptions, 'file' | 'cwd'>):
 
 function namedStackFile(file: string): StackFile {
   if (namesStandardInput(file)) return { file, format: 'helmfile' };
-  if (!existsSync(file)) {
+  if (!pathExists(file)) {
     throw new KeelsonError('stack-not-found', `the stack file ${file} does not exist`, { hint: 'check the path' });
   }
   if (!statSync(file).isDirectory()) return { file, format: SCRIPT.test(file) ? 'typescript' : 'helmfile' };
   const script = findStackScript(file);
-  if (!holdsStackFile(file) && existsSync(path.join(file, 'Chart.yaml'))) {
+  if (!holdsStackFile(file) && pathExists(path.join(file, 'Chart.yaml'))) {
     throw new KeelsonError('stack-not-found', `${file} is a chart, not a stack`, {
       hint: 'give a release name and the chart in place of -f, as in `keelson plan web ./chart`',
     });
@@ -54,11 +55,11 @@ export function findHelmfile(folder: string): string | undefined {
 }
 
 export function holdsStackFile(folder: string): boolean {
-  return [...STACK_FILE_NAMES, ...HELMFILE_NAMES].some((name) => existsSync(path.join(folder, name)));
+  return [...STACK_FILE_NAMES, ...HELMFILE_NAMES].some((name) => pathExists(path.join(folder, name)));
 }
 
 function onlyOneOf(names: string[], folder: string): string | undefined {
-  const found = names.filter((name) => existsSync(path.resolve(folder, name)));
+  const found = names.filter((name) => pathExists(path.resolve(folder, name)));
   if (found.length <= 1) return found[0] && path.resolve(folder, found[0]);
   throw new KeelsonError('stack-ambiguous', `${path.resolve(folder)} holds both ${found.join(' and ')}`, {
     hint: 'choose one with -f, or remove the others',

@@ -2,6 +2,7 @@ import { createReadStream, existsSync, fstatSync } from 'node:fs';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import tty from 'node:tty';
+import { notePipe } from '../core/system/inputs.js';
 import { decodeText, fileTooLarge, MAX_FILE_BYTES, readFailure } from '../core/system/text-file.js';
 
 export const STANDARD_INPUT = 'standard input';
@@ -12,6 +13,7 @@ export function namesStandardInput(file: string): boolean {
 }
 
 export async function readStandardInput(): Promise<string> {
+  notePipe();
   const chunks: Buffer[] = [];
   let size = 0;
   try {

@@ -33,7 +33,7 @@ export function reposCommand(call: Invocation): Promise<number> {
 function onHelmfile(call: Invocation, body: (stack: LoadedStack) => Promise<void>): Promise<number> {
   return withStack(call, async (stack) => {
     await body(stack);
-    call.terminal.problems(loadProblems(stack));
+    call.terminal.problems(await loadProblems(stack));
     return EXIT.done;
   });
 }

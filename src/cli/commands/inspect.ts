@@ -98,7 +98,7 @@ function inspect<T>(
 ): Promise<number> {
   const json = wantsJson(call.flags, 'table');
   return withStackOrRelease(call, async (stack) => {
-    call.terminal.problems(loadProblems(stack));
+    call.terminal.problems(await loadProblems(stack));
     const found = await how.read(stack);
     if (json) call.terminal.result(formatJson(found));
     else how.print(found);

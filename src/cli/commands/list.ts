@@ -10,7 +10,7 @@ export function listCommand(call: Invocation): Promise<number> {
   const { flags, terminal } = call;
   const json = wantsJson(flags, 'table');
   return withStack(call, async (stack) => {
-    terminal.problems(loadProblems(stack));
+    terminal.problems(await loadProblems(stack));
     const helmfile = await listHelmfile(stack, { runHooks: !flags['skip-charts'] });
     if (helmfile)
       terminal.result(json ? `${printableJson(JSON.stringify(helmfile.rows))}\n` : printable(helmfile.table));

@@ -12,6 +12,8 @@ export class Inputs {
   readonly #checks = new Map<string, () => boolean>();
   /** Whether the work also ran code that can read files without telling us, such as another program. */
   isIncomplete = false;
+  /** Whether the work read from a pipe, which has nothing left for a second reading. */
+  hasPipe = false;
 
   /** Runs `work`, and records what it and all that it starts look at. */
   record<T>(work: () => T): T {
@@ -58,4 +60,9 @@ export function noteExistence(location: string): void {
 export function noteUnknownInputs(): void {
   const inputs = current.getStore();
   if (inputs) inputs.isIncomplete = true;
+}
+
+export function notePipe(): void {
+  const inputs = current.getStore();
+  if (inputs) inputs.hasPipe = true;
 }

@@ -3,6 +3,7 @@ import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../errors.js';
 import { formatMebibytes } from '../text/units.js';
+import { noteContent, notePipe } from './inputs.js';
 
 export const MAX_FILE_BYTES = 64 * 1024 * 1024;
 
@@ -42,10 +43,12 @@ export function findEncodingFault(
 
 /** Reads a user's file, which may be a pipe such as `<(command)`. `what` says what it is for, as in `values file`. */
 export function readBytes(file: string, what: string): Buffer {
+  noteContent(file);
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, 'r');
     const stats = fstatSync(descriptor);
+    if (stats.isFIFO() || stats.isSocket()) notePipe();
     if (stats.size <= MAX_FILE_BYTES) {
       const bytes = stats.isFile() ? readFileSync(descriptor) : readPipe(descriptor);
       if (bytes.length <= MAX_FILE_BYTES) return bytes;

@@ -22,7 +22,7 @@ export function listHelmfile(
 }
 
 /** The warnings and notices from reading a stack. Plans and renders carry them too. */
-export function loadProblems(stack: LoadedStack): Problem[] {
-  const runtime = runtimeOf(stack);
+export async function loadProblems(stack: LoadedStack): Promise<Problem[]> {
+  const runtime = await runtimeOf(stack);
   return presentProblems(runtime.stack.problems, runtime);
 }

@@ -1,45 +1,27 @@
 import path from 'node:path';
-import { type Json, mapValues } from '../../core/data/json.js';
+import type { Json } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
-import { localise } from '../../core/system/folders.js';
 import { createFetcher } from '../../fetch/fetcher.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { maskError, maskEvent } from '../../mask/messages.js';
-import { SecretSet } from '../../mask/secret-set.js';
 import { findStackFile } from '../../stack/find-stack-file.js';
 import { buildGraph } from '../../stack/graph.js';
-import type { Release, Stack, LoadOptions as StackOptions } from '../../stack/model.js';
+import type { Stack, LoadOptions as StackOptions } from '../../stack/model.js';
 import { releaseSelector } from '../../stack/selectors.js';
 import { singleReleaseStack } from '../../stack/single-release.js';
-import { DeferredCleanups } from '../runtime/deferred-cleanups.js';
 import type { LoadOptions } from '../runtime/options.js';
-import { type DeclaredRelease, type LoadedStack, type Runtime, registerRuntime } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/runtime.js';
+import type { Session } from '../runtime/session.js';
 import { checkNeeds } from './check-needs.js';
 import { loadStack } from './load-stack.js';
 import { applyOverrides } from './overrides.js';
 
 const LOCK_FILE = 'keelson.lock';
 
-/** Reads a stack for one environment and selects its releases. It reads no values and asks no cluster. */
-export async function load(options: LoadOptions = {}): Promise<LoadedStack> {
-  const runtime = await loadRuntime(options);
-  const { name, environment, file } = runtime.stack;
-  const handle: LoadedStack = {
-    name,
-    environment,
-    file,
-    releases: runtime.selected.map((release) => describeRelease(release, runtime)),
-    close: () => runDeferredCleanups(runtime),
-  };
-  registerRuntime(handle, runtime);
-  return handle;
-}
-
-/** `relock` ignores the pins in lock files, so that new ones can be written. */
-export async function loadRuntime(options: LoadOptions, { relock = false } = {}): Promise<Runtime> {
-  const cwd = path.resolve(options.cwd ?? '.');
-  const secrets = new SecretSet();
+/** Reads the stack and selects its releases. `relock` ignores the pins in lock files, so that new ones can be written. */
+export async function loadRuntime(session: Session, { relock = false } = {}): Promise<Runtime> {
+  const { options, cwd, secrets, cleanups } = session;
   secrets.addEnvironment(process.env);
   const declaredSecrets: Json[] = [];
   const sink: SecretSink = {
@@ -70,7 +52,6 @@ export async function loadRuntime(options: LoadOptions, { relock = false } = {})
       includeNeeds: options.includeNeeds === 'direct',
       includeTransitiveNeeds: options.includeNeeds === 'transitive',
     });
-    const cleanups = new DeferredCleanups();
     const runtime = { stack, options, cwd, graph, selected, fetcher, secrets, declaredSecrets, listeners, cleanups };
     checkNeeds(runtime);
     return runtime;
@@ -104,18 +85,4 @@ async function readStack({ definition, release }: LoadOptions, options: StackOpt
   secrets.add(release.repository?.password);
   const stack = singleReleaseStack({ ...release, cwd, namespace, kubeContext });
   return { ...stack, environment: environment ?? stack.environment };
-}
-
-function describeRelease(release: Release, { cwd, secrets }: Runtime): DeclaredRelease {
-  const { name, namespace, context, labels, installed, needs, source } = release;
-  const shownLabels = mapValues(labels, (value) => secrets.maskName(value));
-  const described = { name, namespace, context, labels: shownLabels, installed, needs: [...needs] };
-  if (source.type !== 'chart') return { ...described, source: source.type };
-  const chart = secrets.maskText(localise({ file: source.chart }, cwd).file);
-  return { ...described, source: 'chart', chart, version: source.version };
-}
-
-async function runDeferredCleanups({ cleanups, secrets }: Runtime): Promise<void> {
-  const errors = await cleanups.runAll();
-  if (errors.length > 0) throw maskError(errors[0], secrets);
 }

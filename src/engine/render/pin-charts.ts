@@ -5,6 +5,7 @@ import type { LoadOptions } from '../runtime/options.js';
 import { inRun } from '../runtime/run.js';
 import { requireSelection } from '../runtime/runtime.js';
 import { mapLimited } from '../runtime/schedule.js';
+import { closeSession, openSession } from '../runtime/session.js';
 import { renderOptions } from './prepare.js';
 
 export interface LockResult {
@@ -15,7 +16,8 @@ export interface LockResult {
 
 /** Resolves every chart, URL and git source of a stack anew, and pins them in its lock file. */
 export async function lock(options: LoadOptions = {}): Promise<LockResult> {
-  const runtime = await loadRuntime(options, { relock: true });
+  const session = openSession(options);
+  const runtime = await loadRuntime(session, { relock: true });
   return inRun(runtime, options, async (run) => {
     const releases = requireSelection(runtime).filter(({ installed }) => installed);
     await mapLimited(releases, run.concurrency, (release) => describeSource(release, renderOptions(run)));
@@ -28,5 +30,5 @@ export async function lock(options: LoadOptions = {}): Promise<LockResult> {
       : [];
     const { file, pinned } = await runtime.fetcher.writeLock({ keepOthers });
     return { files: [file, ...helmfileLocks], pinned };
-  });
+  }).finally(() => closeSession(session));
 }

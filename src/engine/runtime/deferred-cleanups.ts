@@ -6,7 +6,8 @@ type Cleanup = () => Promise<unknown>;
 export class DeferredCleanups {
   /** Why the last call of the library failed, with secrets masked. The stack's own hooks are told. */
   failure?: string;
-  readonly #ofReleases = new Map<Release, Cleanup>();
+  /** By `keyOf`, so that a hook runs once, however often the stack was read. */
+  readonly #ofReleases = new Map<string, Cleanup>();
   #ofStack?: Cleanup;
 
   deferForStack(cleanup: Cleanup): void {
@@ -14,11 +15,11 @@ export class DeferredCleanups {
   }
 
   defer(release: Release, cleanup: Cleanup): void {
-    this.#ofReleases.set(release, cleanup);
+    this.#ofReleases.set(keyOf(release), cleanup);
   }
 
   cancel(release: Release): void {
-    this.#ofReleases.delete(release);
+    this.#ofReleases.delete(keyOf(release));
   }
 
   /** Runs those of the releases and then the stack's own. One that fails does not stop the others. Gives the errors. */
@@ -30,4 +31,8 @@ export class DeferredCleanups {
     for (const cleanup of cleanups) await cleanup().catch((error) => errors.push(error));
     return errors;
   }
+}
+
+function keyOf({ context, namespace, name }: Release): string {
+  return JSON.stringify([context, namespace, name]);
 }

@@ -1,6 +1,7 @@
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import type { ProgressEvent } from '../../core/model/events.js';
 import { isSilenced } from '../../core/model/silence.js';
+import { untilAborted } from '../../core/system/abort.js';
 import { maskError, maskEvent } from '../../mask/messages.js';
 import { Clusters } from './clusters.js';
 import type { RunOptions } from './options.js';
@@ -22,10 +23,11 @@ export interface Run {
  * `earlier` holds it to the kubeconfig that an earlier run read, so that a plan is applied where it was made.
  */
 export async function inRun<T>(
-  runtime: Runtime,
+  given: Runtime | Promise<Runtime>,
   options: RunOptions & { earlier?: Clusters },
   body: (run: Run) => Promise<T>,
 ): Promise<T> {
+  const runtime = await untilAborted(Promise.resolve(given), options.signal);
   const { signal = runtime.options.signal, onEvent = runtime.options.onEvent } = options;
   const concurrency = options.concurrency ?? runtime.options.concurrency ?? DEFAULT_CONCURRENCY;
   if (!(concurrency >= 1)) {
@@ -42,7 +44,7 @@ export async function inRun<T>(
   runtime.listeners.add(run);
   try {
     signal?.throwIfAborted();
-    return await body(run);
+    return await (runtime.inputs ? runtime.inputs.record(() => body(run)) : body(run));
   } catch (error) {
     runtime.cleanups.failure = runtime.secrets.maskText(messageOf(error));
     throw signal?.aborted && error === signal.reason ? error : maskError(error, runtime.secrets);

@@ -4,13 +4,12 @@ import type { ProgressEvent } from '../../core/model/events.js';
 import { isSilenced } from '../../core/model/silence.js';
 import type { Problem } from '../../core/problem.js';
 import { localise } from '../../core/system/folders.js';
+import type { Inputs } from '../../core/system/inputs.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { maskProblem } from '../../mask/problem.js';
-import type { SecretSet } from '../../mask/secret-set.js';
 import type { ReleaseGraph } from '../../stack/graph.js';
 import type { Release, Stack } from '../../stack/model.js';
-import type { DeferredCleanups } from './deferred-cleanups.js';
-import type { LoadOptions } from './options.js';
+import type { Session } from './session.js';
 
 export interface DeclaredRelease {
   name: string;
@@ -28,42 +27,44 @@ export interface DeclaredRelease {
   version?: string;
 }
 
-/** A stack that `load` read, to be handed to the other verbs. */
+/**
+ * A stack that `load` read, to be passed to the other functions. Each call works on the files as they are when it
+ * starts, and brings these fields up to date.
+ */
 export interface LoadedStack {
   readonly name?: string;
   readonly environment: string;
   readonly file?: string;
   /** The selected releases, each after those it needs. */
   readonly releases: readonly DeclaredRelease[];
-  /** Runs the `cleanup` hooks that a helmfile still owes. Call it when you are done, whatever happened. */
+  /** Runs a helmfile's remaining `cleanup` hooks, and forgets all that was read. Call it at the end, also after an error. */
   close(): Promise<void>;
 }
 
-/** All that stands behind a `LoadedStack`. It holds secrets, so it never leaves the engine. */
-export interface Runtime {
+/** A stack as it was read at one moment, and what a call needs to work on it. It holds secrets, so callers never get it. */
+export interface Runtime extends Session {
   stack: Stack;
-  options: LoadOptions;
-  cwd: string;
   graph: ReleaseGraph<Release>;
   selected: Release[];
   fetcher: Fetcher;
-  secrets: SecretSet;
-  /** Those of them that the stack decrypted or marked, as against the content of Secrets in general. */
+  /** The secrets that the stack decrypted or marked. `secrets` also holds the content of every Secret. */
   declaredSecrets: Json[];
-  /** Those who hear of downloads: the calls that are under way. */
+  /** The calls that are under way. They get the events of downloads. */
   listeners: Set<{ emit(event: ProgressEvent): void }>;
-  cleanups: DeferredCleanups;
+  /** The files that were read for it. Absent where the stack is never read a second time. */
+  inputs?: Inputs;
 }
 
-const runtimes = new WeakMap<LoadedStack, Runtime>();
+const readers = new WeakMap<LoadedStack, () => Promise<Runtime>>();
 
-export function registerRuntime(handle: LoadedStack, runtime: Runtime): void {
-  runtimes.set(handle, runtime);
+export function registerStack(handle: LoadedStack, runtimeForCall: () => Promise<Runtime>): void {
+  readers.set(handle, runtimeForCall);
 }
 
-export function runtimeOf(handle: LoadedStack): Runtime {
-  const runtime = runtimes.get(handle);
-  if (runtime) return runtime;
+/** The runtime for one call on a loaded stack. Ask once for each call, since asking may read the stack again. */
+export function runtimeOf(handle: LoadedStack): Promise<Runtime> {
+  const runtimeForCall = readers.get(handle);
+  if (runtimeForCall) return runtimeForCall();
   throw new KeelsonError('bad-argument', 'this is not a loaded stack', { hint: 'pass the value that `load` gave' });
 }
 

@@ -1,4 +1,4 @@
-import { memoize } from '../../core/memo.js';
+import { sharedMemo } from '../../core/memo.js';
 import { type ByteString, toBuffer } from '../bytes.js';
 import { nodeCrypto } from './libraries.js';
 
@@ -41,13 +41,15 @@ function scoped(text: ByteString): ByteString {
   return SCOPE + uint32(text.length) + text;
 }
 
+const masterKeys = sharedMemo<Buffer>(32 * 1024);
+
 /** The slow step. It does not depend on the site, so one run serves all of a user's passwords. */
-const masterKey = memoize((user) =>
-  memoize((password) => {
+function masterKey(user: ByteString, password: ByteString): Buffer {
+  return masterKeys.get(scoped(user) + password, () => {
     const cost = { N: 32768, r: 8, p: 2, maxmem: 64 * 1024 * 1024 };
     return nodeCrypto().scryptSync(toBuffer(password), toBuffer(scoped(user)), 64, cost);
-  }),
-);
+  });
+}
 
 export function derivePassword(
   counter: number,
@@ -58,7 +60,7 @@ export function derivePassword(
 ): ByteString {
   const shapes = SHAPES.get(type);
   if (!shapes) return `cannot find password template ${type}`;
-  const hmac = nodeCrypto().createHmac('sha256', masterKey(user)(password));
+  const hmac = nodeCrypto().createHmac('sha256', masterKey(user, password));
   const seed = hmac.update(toBuffer(scoped(site) + uint32(counter))).digest();
   const choose = (choices: ArrayLike<string>, index: number) => choices[seed.readUInt8(index) % choices.length] ?? '';
   return [...choose(shapes, 0)].map((kind, index) => choose(CLASSES[kind] ?? '', index + 1)).join('');

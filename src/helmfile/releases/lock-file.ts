@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { addToGroup, ascending } from '../../core/collections.js';
 import { jsonEqual, objectsAt } from '../../core/data/json.js';
@@ -6,6 +5,7 @@ import { KeelsonError, messageOf } from '../../core/errors.js';
 import { parseConstraint, parseVersion, satisfies } from '../../core/formats/semver.js';
 import { sha256 } from '../../core/sha256.js';
 import { writeAtomically } from '../../core/system/atomic-file.js';
+import { pathExists } from '../../core/system/folders.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { parseHelmfileTree, toHelmfileYaml } from '../../yaml/index.js';
@@ -20,7 +20,7 @@ function lockFileOf({ file, folder, spec }: State): string {
 }
 
 function readPins(file: string): Pin[] | undefined {
-  if (!existsSync(file)) return undefined;
+  if (!pathExists(file)) return undefined;
   const [lock] = parseHelmfileTree(readTextFile(file, 'lock file'), (_value, typed) => typed, { file });
   return objectsAt(lock, 'dependencies').map(({ name, repository, version }) => ({
     name: String(name),

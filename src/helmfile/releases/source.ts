@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { isFolder } from '../../core/system/folders.js';
+import { isFolder, pathExists } from '../../core/system/folders.js';
 import type { ChartRef } from '../../fetch/types.js';
 import { isGitAddress, isRemote, localPathOf } from '../../stack/addresses.js';
 import type { Source } from '../../stack/model.js';
@@ -63,12 +62,12 @@ export function addressOf(source: Source): string {
 }
 
 function isPlainFolder(chart: string): boolean {
-  return path.isAbsolute(chart) && !existsSync(`${chart}/Chart.yaml`) && isFolder(chart);
+  return path.isAbsolute(chart) && !pathExists(`${chart}/Chart.yaml`) && isFolder(chart);
 }
 
 function isKustomization(folder: string): boolean {
   return ['kustomization.yaml', 'kustomization.yml', 'Kustomization'].some((name) =>
-    existsSync(path.join(folder, name)),
+    pathExists(path.join(folder, name)),
   );
 }
 
@@ -82,7 +81,7 @@ function chartRef(
   const local = path.resolve(declared.state.folder, chart);
   const looksLikePath =
     chart.startsWith('.') || path.isAbsolute(chart) || (!repository && chart.split('/').length !== 2);
-  const isLocal = !isRemote(chart) && !repository?.url.startsWith('oci://') && (looksLikePath || existsSync(local));
+  const isLocal = !isRemote(chart) && !repository?.url.startsWith('oci://') && (looksLikePath || pathExists(local));
   if (isLocal) return { chart: local, repositories };
 
   const { devel, plainHttp, insecureSkipTLSVerify: skipTLSVerify } = withHelmDefaults(declared);

@@ -1,9 +1,10 @@
-import { type Dirent, existsSync, readdirSync } from 'node:fs';
+import { type Dirent, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { ascending } from '../../core/collections.js';
 import { messageOf } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
-import { isFolder } from '../../core/system/folders.js';
+import { isFolder, pathExists } from '../../core/system/folders.js';
+import { noteContent, noteUnknownInputs } from '../../core/system/inputs.js';
 import { outputOf, tryProgramSync } from '../../core/system/program.js';
 import { readBytes } from '../../core/system/text-file.js';
 import {
@@ -41,6 +42,7 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
   function run(variables: GoMap, command: string, args: GoList, input = ''): Value {
     if (command === '') throw new CallError('the name of the program is empty', 'check the value that gives it');
     const env = Object.fromEntries([...variables].map(([name, value]) => [wantText(name), wantText(value)]));
+    noteUnknownInputs();
     const result = tryProgramSync(wantText(command), args.map(wantText), { cwd: folder, env, input: toBuffer(input) });
     return fromBuffer(outputOf(toText(command), result));
   }
@@ -63,7 +65,7 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
 
   return {
     ...(trusted ? guarded : Object.fromEntries(Object.keys(guarded).map((name) => [name, refused]))),
-    isFile: fn(['string'], (name) => existsSync(resolve(name)) && !isFolder(resolve(name))),
+    isFile: fn(['string'], (name) => pathExists(resolve(name)) && !isFolder(resolve(name))),
     isDir: fn(['string'], (name) => isFolder(resolve(name))),
     requiredEnv: fn(['string'], (name) => {
       const value = readVariable(toText(name), secrets);
@@ -91,6 +93,7 @@ function wantText(value: Value): string {
 }
 
 function listFolder(folder: string): Dirent[] {
+  noteContent(folder);
   try {
     return readdirSync(folder, { withFileTypes: true }).sort((a, b) => ascending(a.name, b.name));
   } catch (error) {

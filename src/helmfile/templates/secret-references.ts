@@ -1,6 +1,7 @@
 import { getOwn, setOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
+import { noteUnknownInputs } from '../../core/system/inputs.js';
 import { outputOf, type ProgramOptions, tryProgram, tryProgramSync } from '../../core/system/program.js';
 import { toYamlPretty } from '../../yaml/index.js';
 import { type Data, type DataMap, dataToJson, isDataMap, parseDataMap } from '../data/data.js';
@@ -42,6 +43,8 @@ export class SecretReferences {
   }
 
   private request(texts: string[], cwd: string): ProgramOptions {
+    // A reference can name a file.
+    noteUnknownInputs();
     const input = toYamlPretty(Object.fromEntries(texts.map((text, index) => [`key${index}`, text])));
     return { cwd, input, signal: this.options.signal, installHint: INSTALL_HINT };
   }

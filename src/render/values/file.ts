@@ -1,12 +1,12 @@
 import { KeelsonError } from '../../core/errors.js';
-import { FILE_MEMO_CHARACTERS, Memo } from '../../core/memo.js';
+import { FILE_MEMO_CHARACTERS, sharedMemo } from '../../core/memo.js';
 import { locateKeys, parseYaml } from '../../yaml/index.js';
 import { isTable, overlay, type Values } from './tree.js';
 
 /** The dashes come before the look behind them, which is then not tried at every character. */
 const SEPARATOR = /---(?<=(?:^|\n)---)(.*)/;
 
-const parsed = new Memo<Values>(FILE_MEMO_CHARACTERS);
+const parsed = sharedMemo<Values>(FILE_MEMO_CHARACTERS);
 
 /** A values file as Helm reads it, its documents merged. The result is shared and must not be changed. */
 export function parseValuesFile(text: string, file: string | undefined): Values {

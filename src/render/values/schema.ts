@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { formatPath } from '../../core/data/field-path.js';
 import type { Json } from '../../core/data/json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
-import { FILE_MEMO_CHARACTERS, Memo } from '../../core/memo.js';
+import { FILE_MEMO_CHARACTERS, sharedMemo } from '../../core/memo.js';
 import type { Problem } from '../../core/problem.js';
 import { type Chart, chartTree } from '../chart/load.js';
 import { textOf } from '../chart/read.js';
@@ -11,7 +11,7 @@ import { type NormalSchema, normalizeSchema } from './schema-normalize.js';
 import { surelyValid } from './schema-quick.js';
 import { roundedValues, tableAt, type Values, valueAt } from './tree.js';
 
-const schemas = new Memo<NormalSchema>(FILE_MEMO_CHARACTERS);
+const schemas = sharedMemo<NormalSchema>(FILE_MEMO_CHARACTERS);
 
 export function parseSchema(text: string, location: string): Json {
   try {
