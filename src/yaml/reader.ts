@@ -1,7 +1,6 @@
 import yaml from 'js-yaml';
 import { expandAliases, isPlainMap, MERGE, type Placeholders } from './expand.js';
 import { MAX_ALIAS_VALUES, MAX_YAML_DEPTH, MAX_YAML_NODES } from './limits.js';
-import { readQuickly } from './quick-reader.js';
 import type { ParserState, ReadOptions } from './read-options.js';
 import { FILLER, fillEmptyItems, MAX_REPAIRS, repairAt } from './repairs.js';
 import { formatFloat32, resolveScalar, type Scalar } from './scalar.js';
@@ -23,12 +22,6 @@ const COLLECTION_KEY: Fault = {
 };
 
 export function readDocuments(text: string, options: ReadOptions): unknown[] {
-  // Only the full reader counts nodes, and a shorter text cannot hold too many.
-  const document = options.observer || text.length > MAX_YAML_NODES ? undefined : readQuickly(text, options);
-  return document === undefined ? readInFull(text, options) : [document];
-}
-
-export function readInFull(text: string, options: ReadOptions): unknown[] {
   let repaired = text.replace(/^\ufeff/, '');
   for (let repairs = 0; ; repairs++) {
     const reader = new Reader(repaired, options);
