@@ -1,4 +1,4 @@
-// The few DER forms that an X.509 certificate is made of. Node can sign, but cannot issue certificates.
+// The few DER forms that an X.509 certificate is made of.
 
 export function derValue(tag: number, ...parts: Uint8Array[]): Buffer {
   const content = Buffer.concat(parts);
@@ -11,7 +11,6 @@ export function derValue(tag: number, ...parts: Uint8Array[]): Buffer {
 export const derSequence = (...parts: Uint8Array[]): Buffer => derValue(0x30, ...parts);
 export const derSet = (...parts: Uint8Array[]): Buffer => derValue(0x31, ...parts);
 export const derOctets = (bytes: Uint8Array): Buffer => derValue(0x04, bytes);
-export const derText = (text: string): Buffer => derValue(0x0c, Buffer.from(text));
 export const derBits = (bytes: Uint8Array, unused = 0): Buffer => derValue(0x03, Buffer.from([unused]), bytes);
 export const derTrue: Buffer = derValue(0x01, Buffer.from([0xff]));
 

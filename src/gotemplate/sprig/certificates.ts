@@ -1,6 +1,14 @@
+import type { KeyObject, X509Certificate } from 'node:crypto';
 import { stringAt } from '../../core/data/json.js';
+import {
+  type CertificateRequest,
+  canSignCertificates,
+  createCertificate,
+  type Issuer,
+  keyKindOf,
+} from '../../core/formats/x509.js';
 import { wrongType } from '../arguments.js';
-import { type ByteString, isAscii, toText } from '../bytes.js';
+import { type ByteString, isAscii, toBuffer, toText } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { show } from '../format.js';
 import { type CallContext, type FunctionTable, fn } from '../functions.js';
@@ -9,13 +17,13 @@ import { decodeBase64 } from './encodings.js';
 import { generate, generateText } from './generate.js';
 import { parseAddress } from './ip-address.js';
 import { formatKey, keyMaker, parseKey } from './keys.js';
+import { nodeCrypto } from './libraries.js';
 import { newRsaKey } from './rsa.js';
-import { type CertificateRequest, type Issuer, issueCertificate, parseCertificate } from './x509.js';
 
 const CERTIFICATE: GoType = { name: 'sprig.certificate' };
 const HOST = ['string', 'list', 'list', 'int'] as const;
 
-interface Order {
+interface CertificateCall {
   name: string;
   args: Value[];
   request: CertificateRequest;
@@ -24,7 +32,14 @@ interface Order {
 }
 
 function authorityRequest(commonName: ByteString, days: number): CertificateRequest {
-  return { commonName, addresses: [], hostNames: [], days, isAuthority: true };
+  return { commonName: toBuffer(commonName), addresses: [], hostNames: [], ...validityOf(days), isAuthority: true };
+}
+
+function validityOf(days: number): { notBefore: Date; notAfter: Date } {
+  const now = Date.now();
+  // Go's durations wrap around after 292 years.
+  const lifetime = Number(BigInt.asIntN(64, BigInt(days) * 86_400_000_000_000n) / 1_000_000n);
+  return { notBefore: new Date(now), notAfter: new Date(now + lifetime) };
 }
 
 function hostRequest(commonName: ByteString, ips: GoList, names: GoList, days: number): CertificateRequest {
@@ -35,7 +50,7 @@ function hostRequest(commonName: ByteString, ips: GoList, names: GoList, days: n
     (ip) => (typeof ip === 'string' ? parseAddress(ip) : undefined) ?? refuse('IP address', ip),
   );
   const hostNames = names.map((name) => (typeof name === 'string' && isAscii(name) ? name : refuse('DNS name', name)));
-  return { commonName, addresses, hostNames, days, isAuthority: false };
+  return { commonName: toBuffer(commonName), addresses, hostNames, ...validityOf(days), isAuthority: false };
 }
 
 function checkAuthority(value: Value): Struct {
@@ -43,18 +58,32 @@ function checkAuthority(value: Value): Struct {
   throw wrongType(CERTIFICATE.name, value);
 }
 
+function parseCertificate(pem: string): X509Certificate {
+  try {
+    return new (nodeCrypto().X509Certificate)(pem);
+  } catch {
+    throw new CallError('cannot read the certificate', 'give a certificate in PEM format');
+  }
+}
+
+function parseSigningKey(pem: string): KeyObject {
+  const key = parseKey(pem);
+  if (canSignCertificates(key)) return key;
+  throw new CallError(`a certificate cannot use a ${keyKindOf(key)} key`, 'use an rsa, ecdsa or ed25519 key');
+}
+
 function issuerOf({ fields }: Struct): Issuer {
   const certificate = parseCertificate(String(fields.get('Cert')));
-  const key = parseKey(String(fields.get('Key')));
+  const key = parseSigningKey(String(fields.get('Key')));
   if (!certificate.checkPrivateKey(key)) throw new CallError("the authority's key does not belong to its certificate");
   return { certificate, key };
 }
 
-function issue({ name, args, request, authority, keyPem }: Order, context: CallContext): Struct {
+function issue({ name, args, request, authority, keyPem }: CertificateCall, context: CallContext): Struct {
   const fresh = () => {
     const issuer = authority && issuerOf(authority);
-    const key = keyPem === undefined ? newRsaKey(2048) : parseKey(keyPem);
-    return { Cert: issueCertificate(request, key, issuer), Key: formatKey(key) };
+    const key = keyPem === undefined ? newRsaKey(2048) : parseSigningKey(keyPem);
+    return { Cert: createCertificate(request, key, issuer), Key: formatKey(key) };
   };
   return generate(context, { name, args, fresh }, (answer) => {
     const [Cert, Key] = [stringAt(answer, 'Cert'), stringAt(answer, 'Key')];

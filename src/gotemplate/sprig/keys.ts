@@ -1,5 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import { derContent, derInteger, derParts, derSequence, toPem } from '../../core/formats/der.js';
+import { publicKeyInfo } from '../../core/formats/x509.js';
 import { CallError } from '../errors.js';
 import { nodeCrypto } from './libraries.js';
 import { newRsaKey } from './rsa.js';
@@ -30,10 +31,6 @@ function formatDsaKey(key: KeyObject): string {
   const [, publicBits] = derParts(publicKeyInfo(key));
   const numbers = [...derParts(parameters), derContent(publicBits).subarray(1), derContent(secret)];
   return toPem('DSA PRIVATE KEY', derSequence(derInteger(Buffer.of(0)), ...numbers));
-}
-
-export function publicKeyInfo(key: KeyObject): Buffer {
-  return nodeCrypto().createPublicKey(key).export({ format: 'der', type: 'spki' });
 }
 
 export function parseKey(pem: string): KeyObject {

@@ -1,4 +1,5 @@
-import type { KeyObject, X509Certificate } from 'node:crypto';
+// Node can sign and parse certificates, but it cannot issue them.
+import { createHash, createPublicKey, type KeyObject, randomBytes, sign, type X509Certificate } from 'node:crypto';
 import {
   derBits,
   derContent,
@@ -13,17 +14,17 @@ import {
   derTrue,
   derValue,
   toPem,
-} from '../../core/formats/der.js';
-import { type ByteString, toBuffer } from '../bytes.js';
-import { CallError } from '../errors.js';
-import { publicKeyInfo } from './keys.js';
-import { nodeCrypto } from './libraries.js';
+} from './der.js';
 
 export interface CertificateRequest {
-  commonName: ByteString;
+  /** As bytes, since a template may give a name that is not UTF-8. */
+  commonName: Buffer;
+  organizations?: string[];
+  /** Each has 4 or 16 bytes. */
   addresses: Buffer[];
-  hostNames: ByteString[];
-  days: number;
+  hostNames: string[];
+  notBefore: Date;
+  notAfter: Date;
   isAuthority: boolean;
 }
 
@@ -34,6 +35,7 @@ export interface Issuer {
 
 const OID = {
   commonName: '2.5.4.3',
+  organization: '2.5.4.10',
   subjectKeyId: '2.5.29.14',
   keyUsage: '2.5.29.15',
   alternativeNames: '2.5.29.17',
@@ -57,22 +59,41 @@ const SIGNATURES: Record<string, { oid: string; hash: string | null }> = {
 const VERSION_TAG = 0xa0;
 const EXTENSIONS_TAG = 0xa3;
 
+/** The type of a key or, for an elliptic one, its curve. */
+export function keyKindOf(key: KeyObject): string {
+  return key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? '';
+}
+
+export function canSignCertificates(key: KeyObject): boolean {
+  return keyKindOf(key) in SIGNATURES;
+}
+
+export function publicKeyInfo(key: KeyObject): Buffer {
+  return createPublicKey(key).export({ format: 'der', type: 'spki' });
+}
+
 function signatureFor(key: KeyObject): { algorithm: Buffer; hash: string | null } {
-  const kind = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? '';
+  const kind = keyKindOf(key);
   const signature = SIGNATURES[kind];
-  if (!signature) throw new CallError(`a certificate cannot use a ${kind} key`, 'use an rsa, ecdsa or ed25519 key');
+  if (!signature) throw new TypeError(`a ${kind} key cannot sign a certificate`);
   const parameters = kind === 'rsa' ? [derValue(0x05)] : [];
   return { algorithm: derSequence(derOid(signature.oid), ...parameters), hash: signature.hash };
 }
 
-function distinguishedName(commonName: ByteString): Buffer {
-  if (commonName === '') return derSequence();
-  const isPrintableString = /^[A-Za-z\d '()+,\-./:=?]*$/.test(commonName);
-  const text = derValue(isPrintableString ? 0x13 : 0x0c, toBuffer(commonName));
-  return derSequence(derSet(derSequence(derOid(OID.commonName), text)));
+function distinguishedName({ commonName, organizations = [] }: CertificateRequest): Buffer {
+  return derSequence(
+    ...organizations.map((name) => nameAttribute(OID.organization, Buffer.from(name))),
+    ...(commonName.length > 0 ? [nameAttribute(OID.commonName, commonName)] : []),
+  );
 }
 
-/** The name is copied byte for byte, since that is how verifiers match it. */
+/** As in Go, the text is a PrintableString if its characters allow that, and otherwise a UTF8String. */
+function nameAttribute(oid: string, text: Buffer): Buffer {
+  const isPrintableString = /^[A-Za-z\d '()+,\-./:=?]*$/.test(text.toString());
+  return derSet(derSequence(derOid(oid), derValue(isPrintableString ? 0x13 : 0x0c, text)));
+}
+
+/** A certificate's subject and key ID. The subject is copied byte for byte, since that is how verifiers match it. */
 function identify(certificate: X509Certificate): { name: Buffer; keyId: Buffer | undefined } {
   const fields = derParts(derParts(certificate.raw)[0]).filter((field) => field[0] !== VERSION_TAG);
   const [extensions] = derParts(fields.find((field) => field[0] === EXTENSIONS_TAG));
@@ -92,49 +113,39 @@ function extensionsFor(request: CertificateRequest, keyInfo: Buffer, authorityKe
   ];
   if (isAuthority) {
     const publicKey = derContent(derParts(keyInfo)[1]).subarray(1);
-    const keyId = nodeCrypto().createHash('sha256').update(publicKey).digest().subarray(0, 20);
+    const keyId = createHash('sha256').update(publicKey).digest().subarray(0, 20);
     extensions.push(derExtension(OID.subjectKeyId, derOctets(keyId)));
   }
   if (authorityKeyId) extensions.push(derExtension(OID.authorityKeyId, derSequence(derValue(0x80, authorityKeyId))));
   const names = [
-    ...request.hostNames.map((name) => derValue(0x82, toBuffer(name))),
+    ...request.hostNames.map((name) => derValue(0x82, Buffer.from(name))),
     ...request.addresses.map((address) => derValue(0x87, address)),
   ];
   if (names.length > 0) {
-    extensions.push(derExtension(OID.alternativeNames, derSequence(Buffer.concat(names)), request.commonName === ''));
+    extensions.push(
+      derExtension(OID.alternativeNames, derSequence(Buffer.concat(names)), request.commonName.length === 0),
+    );
   }
   return extensions;
 }
 
 /** A certificate in PEM with the fields and extensions that Go would give it; self-signed if there is no issuer. */
-export function issueCertificate(request: CertificateRequest, key: KeyObject, issuer?: Issuer): string {
-  signatureFor(key);
+export function createCertificate(request: CertificateRequest, key: KeyObject, issuer?: Issuer): string {
   const signer = issuer?.key ?? key;
   const { algorithm, hash } = signatureFor(signer);
-  const subject = distinguishedName(request.commonName);
+  const subject = distinguishedName(request);
   const parent = issuer ? identify(issuer.certificate) : { name: subject, keyId: undefined };
   const keyInfo = publicKeyInfo(key);
-  const start = Date.now();
-  // Go's durations wrap around after 292 years.
-  const lifetime = Number(BigInt.asIntN(64, BigInt(request.days) * 86_400_000_000_000n) / 1_000_000n);
   const extensions = extensionsFor(request, keyInfo, parent.name.equals(subject) ? undefined : parent.keyId);
   const body = derSequence(
     derValue(VERSION_TAG, derInteger(Buffer.of(2))),
-    derInteger(nodeCrypto().randomBytes(16)),
+    derInteger(randomBytes(16)),
     algorithm,
     parent.name,
-    derSequence(derTime(new Date(start)), derTime(new Date(start + lifetime))),
+    derSequence(derTime(request.notBefore), derTime(request.notAfter)),
     subject,
     keyInfo,
     derValue(EXTENSIONS_TAG, derSequence(...extensions)),
   );
-  return toPem('CERTIFICATE', derSequence(body, algorithm, derBits(nodeCrypto().sign(hash, body, signer))));
-}
-
-export function parseCertificate(pem: string): X509Certificate {
-  try {
-    return new (nodeCrypto().X509Certificate)(pem);
-  } catch {
-    throw new CallError('cannot read the certificate', 'give a certificate in PEM format');
-  }
+  return toPem('CERTIFICATE', derSequence(body, algorithm, derBits(sign(hash, body, signer))));
 }
