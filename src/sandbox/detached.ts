@@ -1,11 +1,10 @@
-import { fork } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { KeelsonError, systemCodeOf } from '../core/errors.js';
 import { cacheFolder } from '../core/system/cache-folder.js';
+import { bundleEntry, startOwnProcess } from '../core/system/own-process.js';
 import type { DaemonOptions, DaemonReport } from './daemon.js';
 import { ensurePrograms } from './programs.js';
 import type { SandboxAccess, SandboxOptions } from './sandbox.js';
@@ -73,13 +72,8 @@ export async function sandboxDown(options: DetachedOptions = {}): Promise<{ wasR
 }
 
 function runDaemon(runFolder: string, settings: DaemonOptions, { daemon, signal }: UpOptions): Promise<DaemonReport> {
-  const script = daemon ?? fileURLToPath(new URL('./sandbox-daemon.js', import.meta.url));
-  const child = fork(script, [runFolder, JSON.stringify(settings)], {
-    cwd: runFolder,
-    detached: true,
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const script = daemon ?? bundleEntry('sandbox-daemon');
+  const child = startOwnProcess(script, [runFolder, JSON.stringify(settings)], { cwd: runFolder, detached: true });
   const cancel = () => child.kill();
   signal?.addEventListener('abort', cancel);
   return new Promise<DaemonReport>((resolve) => {

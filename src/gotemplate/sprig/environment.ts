@@ -1,3 +1,4 @@
+import { runOwnCodeSync } from '../../core/system/own-process.js';
 import { type ByteString, fromText, toText } from '../bytes.js';
 import { CallError } from '../errors.js';
 import { type CallContext, type FunctionTable, fn } from '../functions.js';
@@ -20,12 +21,7 @@ const LOOKUP_SCRIPT = `require('dns').lookup(process.argv[1], { all: true }, (er
  * always picking the same one keeps plans stable.
  */
 function resolveHost(name: ByteString): ByteString {
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
-  const isName = /^[\w.:%-]+$/.test(name);
-  const lookup = isName
-    ? spawnSync(process.execPath, ['-e', LOOKUP_SCRIPT, '--', name], { encoding: 'utf8' })
-    : undefined;
-  const address = lookup?.stdout;
+  const address = /^[\w.:%-]+$/.test(name) && runOwnCodeSync(LOOKUP_SCRIPT, [name]);
   if (address) return address;
   throw new CallError(`no address was found for "${toText(name)}"`, 'check the name');
 }
