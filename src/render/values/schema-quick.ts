@@ -20,7 +20,7 @@ const areNamedSchemas = (rule: Rule) => isJsonObject(rule) && Object.values(rule
 const areDistinct = (rule: Rule): rule is Json[] => Array.isArray(rule) && new Set(rule).size === rule.length;
 
 /** The keywords that are understood here, and the form in which each must come. */
-const WELL_FORMED: Record<string, (rule: Rule) => boolean> = {
+export const WELL_FORMED: Record<string, (rule: Rule) => boolean> = {
   type: (rule) => (areDistinct(rule) ? rule : [rule]).every((type) => TYPES.some((known) => known === type)),
   enum: (rule) => areDistinct(rule) && rule.length > 0,
   const: () => true,

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { cloneJson, type Json, type JsonObject } from '../../../src/core/data/json.js';
+import { describe, expect, test } from 'vitest';
+import { cloneJson, type Json, type JsonObject, jsonEqual } from '../../../src/core/data/json.js';
 import { findViolations } from '../../../src/render/values/schema-ajv.js';
 import { normalizeSchema } from '../../../src/render/values/schema-normalize.js';
-import { surelyValid } from '../../../src/render/values/schema-quick.js';
+import { surelyValid, WELL_FORMED } from '../../../src/render/values/schema-quick.js';
 import { chartFolder, chartYaml, render, tryHelmTemplate, yamlLayer } from '../chart-harness.js';
 
 const draft = (version: string) => ({ $schema: `http://json-schema.org/draft-${version}/schema#` });
@@ -63,42 +63,65 @@ test('says that a remote reference is not followed', async () => {
   expect((await render(chart)).problems).toMatchObject([{ severity: 'warning', code: 'schema-not-checked' }]);
 });
 
-test('the quick check and Ajv agree', async () => {
+describe('the quick check and Ajv agree', () => {
   const key = fc.constantFrom('a', 'b');
-  const { value, schema } = fc.letrec<{ value: Json; schema: Json }>((tie) => {
-    const [inner, list] = [tie('schema'), fc.array(tie('schema'), { minLength: 1, maxLength: 2 })];
-    const count = fc.nat(2);
-    const rules = {
-      type: fc.constantFrom<Json>('null', 'integer', 'number', 'string', 'array', 'object', ['string', 'null']),
-      enum: fc.constant([1, 'a', null]),
-      required: fc.uniqueArray(key),
-      properties: fc.dictionary(key, inner, { noNullPrototype: true }),
-      patternProperties: fc.dictionary(key, inner, { noNullPrototype: true }),
-      pattern: key,
-      ...{ additionalProperties: inner, items: inner, not: inner, allOf: list, anyOf: list, oneOf: list },
-      ...{ minimum: count, maximum: count, minLength: count, maxItems: count },
-    };
-    const rule = fc.oneof(
-      ...Object.entries(rules).map(([name, one]) => one.map((made): [string, Json] => [name, made])),
-    );
+  const count = fc.nat(2);
+  const mapOf = <T>(member: fc.Arbitrary<T>) => fc.dictionary(key, member, { noNullPrototype: true });
+  const { value } = fc.letrec<{ value: Json }>((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 2 },
+      { weight: 2, arbitrary: fc.constantFrom<Json>(null, true, false, 0, 1, 1.5, 3, '', 'a', 'b😀', 'aba') },
+      fc.array(tie('value'), { maxLength: 3 }),
+      mapOf(tie('value')),
+    ),
+  }));
+
+  /** What each keyword may hold. */
+  const rulesWith = (inner: fc.Arbitrary<Json>): Record<string, fc.Arbitrary<Json>> => {
+    const [list, named, flag] = [fc.array(inner, { minLength: 1, maxLength: 2 }), mapOf(inner), fc.boolean()];
+    const type = fc.constantFrom('null', 'boolean', 'integer', 'number', 'string', 'array', 'object');
     return {
-      value: fc.oneof(
-        { maxDepth: 2 },
-        fc.constantFrom<Json>(null, 1, 1.5, 'a', '', true),
-        fc.array(tie('value'), { maxLength: 3 }),
-        fc.dictionary(key, tie('value'), { noNullPrototype: true }),
-      ),
-      schema: fc.oneof({ maxDepth: 2 }, fc.boolean(), {
-        weight: 6,
-        arbitrary: fc.array(rule, { minLength: 1, maxLength: 3 }).map(Object.fromEntries),
-      }),
+      type: fc.oneof(type, fc.uniqueArray(type, { minLength: 1, maxLength: 3 })),
+      enum: fc.uniqueArray(value, { minLength: 1, maxLength: 4, comparator: jsonEqual }),
+      const: value,
+      required: fc.uniqueArray(key),
+      pattern: fc.constantFrom('a', '^b', '^.{2}$'),
+      ...{ properties: named, patternProperties: named, definitions: named, $defs: named },
+      ...{ additionalProperties: inner, items: inner, not: inner, allOf: list, anyOf: list, oneOf: list },
+      ...{ minimum: count, maximum: count, minLength: count, maxLength: count, minItems: count, maxItems: count },
+      ...{ default: value, examples: fc.array(value, { maxLength: 2 }), title: key, description: key, $comment: key },
+      ...{ deprecated: flag, readOnly: flag, writeOnly: flag },
     };
+  };
+  const schemasWith = (extra: Record<string, fc.Arbitrary<Json>>) =>
+    fc.letrec<{ schema: Json }>((tie) => {
+      const rules = Object.entries({ ...rulesWith(tie('schema')), ...extra });
+      const rule = fc.oneof(...rules.map(([name, held]) => fc.tuple(fc.constant(name), held)));
+      const arbitrary = fc.array(rule, { minLength: 1, maxLength: 3 }).map(Object.fromEntries);
+      return { schema: fc.oneof({ maxDepth: 2 }, fc.boolean(), { weight: 6, arbitrary }) };
+    }).schema;
+
+  // The targets hold no `$ref` themselves, since a schema that is only a circle of references has no meaning.
+  const $ref = fc.constantFrom('#/definitions/target', '#/$defs/target');
+  const target = fc.record({ target: schemasWith({}) });
+  const rules = { ...rulesWith(schemasWith({ $ref })), $ref, $id: fc.constant('https://example.com/values.json') };
+
+  test('on a set of keywords that is complete', () => {
+    expect(Object.keys(rules).sort()).toEqual([...Object.keys(WELL_FORMED), '$id', '$ref'].sort());
   });
-  const agree = fc.property(schema, fc.array(value, { minLength: 20, maxLength: 20 }), (root, samples) => {
-    const normal = normalizeSchema(cloneJson(root));
-    for (const sample of samples) expect(surelyValid(normal, sample)).toBe(findViolations(normal, sample).length === 0);
+
+  test.each(Object.entries(rules))('on %s', (keyword, rule) => {
+    const samples = fc.array(value, { minLength: 60, maxLength: 60 });
+    const version = fc.constantFrom({}, draft('07'));
+    const agree = fc.property(rule, target, version, samples, (held, targets, declared, values) => {
+      const root = { ...declared, [keyword]: held };
+      for (const place of ['definitions', '$defs']) root[place] = { ...root[place], ...targets };
+      const schema = normalizeSchema(cloneJson(root));
+      const judged = (isValid: (one: Json) => boolean) => values.map((one) => [one, isValid(one)]);
+      expect(judged((one) => surelyValid(schema, one))).toEqual(judged((one) => !findViolations(schema, one).length));
+    });
+    fc.assert(agree, { seed: 7, numRuns: 8 });
   });
-  fc.assert(agree, { seed: 7, numRuns: 60 });
 });
 
 test('a reference into a word that is no keyword needs no Ajv, and still holds values to its rule', () => {
