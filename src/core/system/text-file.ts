@@ -27,11 +27,8 @@ export function decodeText(bytes: Uint8Array, file: string | undefined, subject 
   });
 }
 
-/** Why and where `text` is not a true reading of `bytes`. By default, the bytes are read as UTF-8. */
-export function findEncodingFault(
-  bytes: Uint8Array,
-  text = Buffer.from(bytes).toString(),
-): { cause: string; line: number } | undefined {
+/** Why and where `text` is not a true reading of `bytes`. */
+export function findEncodingFault(bytes: Uint8Array, text: string): { cause: string; line: number } | undefined {
   const faultAt = (index: number, cause: string) => ({ cause, line: text.slice(0, index).split('\n').length });
   const nul = text.indexOf('\0');
   if (nul >= 0) return faultAt(nul, 'it has NUL bytes, as UTF-16 and binary data do');

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { createJiti, type Jiti, type JitiOptions, type TransformOptions } from 'jiti';
 import { KeelsonError, messageOf } from '../../core/errors.js';
 import { noteExistence, noteUnknownInputs } from '../../core/system/inputs.js';
-import { findEncodingFault, readBytes, readTextFile } from '../../core/system/text-file.js';
+import { readTextFile } from '../../core/system/text-file.js';
 import { createCompiler, isCommonJs } from './compile.js';
 import { checkPackageUnchanged, isInstalled } from './installed-packages.js';
 import { resolveByPath, SCRIPT_EXTENSIONS } from './resolve.js';
@@ -110,7 +110,7 @@ export class StackModules {
   }
 
   #runScript(file: string, async: boolean): unknown {
-    const source = readSource(file);
+    const source = readTextFile(file, 'stack file');
     return createJiti(file, this.#options).evalModule(source, {
       filename: file,
       // CommonJS can be required by one module while another imports it, so it must have run to its end at once.
@@ -134,18 +134,6 @@ function toPath(location: string | URL): string {
 function withLinker(code: string, { async }: TransformOptions): string {
   const functions = `require('${LINKER}').link(__filename, require)`;
   return `return (${async ? 'async ' : ''}function (require, jitiImport) { ${code}\n}).apply(exports, ${functions});`;
-}
-
-/** Code is always read as UTF-8, and other bytes would silently become U+FFFD. */
-function readSource(file: string): string {
-  const bytes = readBytes(file, 'stack file');
-  const fault = findEncodingFault(bytes);
-  if (!fault) return bytes.toString();
-  throw new KeelsonError('bad-encoding', `the stack file is not UTF-8 text: ${fault.cause}`, {
-    file,
-    line: fault.line,
-    hint: 'save it as UTF-8',
-  });
 }
 
 function readJsonModule(file: string): unknown {

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { formatPath } from '../../core/data/field-path.js';
 import { isJsonObject } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import type { Location, Problem } from '../../core/problem.js';
 import type { ProblemCode } from '../../core/problem-codes.js';
+import { readTextFile } from '../../core/system/text-file.js';
 import { suggest } from '../../core/text/suggest.js';
 
 type Path = (string | number)[];
@@ -106,7 +106,7 @@ function locateKey(call: Location, path: Path): Location {
 
 function sourceLines(file: string | undefined): string[] {
   try {
-    return file === undefined ? [] : readFileSync(file, 'utf8').split('\n');
+    return file === undefined ? [] : readTextFile(file, 'stack file').split('\n');
   } catch {
     return [];
   }

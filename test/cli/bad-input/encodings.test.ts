@@ -97,14 +97,24 @@ describe('a helmfile', () => {
   );
 });
 
-test.each([
-  ['Latin-1', latin1, /Latin-1/],
-  ['UTF-16', utf16, /UTF-16/],
-])('a stack file in %s is refused', async (_name, save, cause) => {
-  const stack = stackFile(`export default defineStack({
-    releases: [chart({ name: 'web', chart: './chart', values: [{ a: 'Café' }] })],
-  });`);
-  expect(toProblems(await failureOf(() => rendered(project({ 'keelson.config.ts': save(stack) }))))).toMatchObject([
-    { code: 'bad-encoding', file: expect.stringContaining('keelson.config.ts'), message: expect.stringMatching(cause) },
-  ]);
+describe.each(['keelson.config.ts', 'imported.ts'])('%s', (name) => {
+  const files: Record<string, string> = {
+    'keelson.config.ts': stackFile(`import { b } from './imported.js';
+      export default defineStack({ releases: [chart({ name: 'web', chart: './chart', values: [{ a: 'Café', b }] })] });`),
+    'imported.ts': "export const b = 'für';",
+  };
+  const savedAs = (save: (text: string) => Buffer) => rendered(project({ ...files, [name]: save(files[name]) }));
+
+  test('may be UTF-16 with a mark', async () => {
+    expect((await savedAs(utf16)).objects[0]?.data).toEqual({ values: '{"a":"Café","b":"für"}' });
+  });
+
+  test.each([
+    ['Latin-1', latin1],
+    ['UTF-16', unmarkedUtf16],
+  ])('is refused as %s with no mark', async (cause, save) => {
+    expect(toProblems(await failureOf(() => savedAs(save)))).toMatchObject([
+      { code: 'bad-encoding', file: expect.stringContaining(name), message: expect.stringContaining(cause) },
+    ]);
+  });
 });
