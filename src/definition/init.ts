@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import { systemCodeOf } from '../core/errors.js';
+import { fileUnwritable } from '../core/system/file-unwritable.js';
 import { findHelmfile, findStackScript, STACK_FILE } from '../stack/find-stack-file.js';
 import { MAX_RELEASE_NAME_LENGTH } from '../stack/release-name.js';
 
@@ -51,10 +52,7 @@ function createFile(file: string, text: string): boolean {
     return true;
   } catch (cause) {
     if (systemCodeOf(cause) === 'EEXIST') return false;
-    throw new KeelsonError('file-unwritable', `cannot write ${file}: ${messageOf(cause)}`, {
-      hint: 'run it in a folder that you may write to',
-      cause,
-    });
+    throw fileUnwritable(file, cause);
   }
 }
 

@@ -1,7 +1,8 @@
 import { ascending } from '../core/collections.js';
 import { getAt, isJsonObject, type Json, numberAt } from '../core/data/json.js';
-import { KeelsonError, messageOf } from '../core/errors.js';
+import { KeelsonError } from '../core/errors.js';
 import { writeAtomically } from '../core/system/atomic-file.js';
+import { fileUnwritable } from '../core/system/file-unwritable.js';
 import { pathExists } from '../core/system/folders.js';
 import { readTextFile } from '../core/system/text-file.js';
 import { locateKeys, parseYaml, toHelmfileYaml } from '../yaml/index.js';
@@ -87,8 +88,7 @@ export function writeLockFile(file: string, pins: Pin[]): Pin[] {
   try {
     writeAtomically(file, text);
   } catch (cause) {
-    const message = `cannot write the lock file: ${messageOf(cause)}`;
-    throw new KeelsonError('file-unwritable', message, { file, hint: 'check its folder and permissions', cause });
+    throw fileUnwritable(file, cause);
   }
   return sorted;
 }

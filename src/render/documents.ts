@@ -1,10 +1,10 @@
 import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import type { KubeObject } from '../core/model/object.js';
-import type { ChartHook, HookDeletePolicy, HookEvent } from '../core/model/release.js';
+import type { ChartHook, HookDeletePolicy, HookEvent, RenderedRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
 import { asGoString, parseYaml, toHelmfileYaml } from '../yaml/index.js';
-import { parseObjects } from '../yaml/manifest.js';
+import { parseObjects, readableObjects } from '../yaml/manifest.js';
 
 /** One YAML document of a release. */
 export interface Document {
@@ -125,4 +125,9 @@ function checkHead(head: Json | undefined, file: string): { kind: string; name: 
     name: text(name, 'metadata.name'),
     annotations: objectAt(metadata, 'annotations') ?? {},
   };
+}
+
+/** The objects of a release's manifest, then those of its hooks. */
+export function objectsWithHooks({ objects, hooks }: Pick<RenderedRelease, 'objects' | 'hooks'>): KubeObject[] {
+  return [...objects, ...hooks.flatMap(({ manifest }) => readableObjects(manifest))];
 }

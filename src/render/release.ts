@@ -1,11 +1,10 @@
 import type { KubeObject } from '../core/model/object.js';
-import { formatRelease, type RenderedRelease } from '../core/model/release.js';
+import { formatRelease } from '../core/model/release.js';
 import type { ChartSource, Release, Source } from '../stack/model.js';
-import { readableObjects } from '../yaml/manifest.js';
 import { assemble } from './assemble.js';
 import { findChangedImages, type TypedInput, withChangedImages } from './changed-images.js';
 import type { CrdSource } from './crd-schemas.js';
-import { writeDocument } from './documents.js';
+import { objectsWithHooks, writeDocument } from './documents.js';
 import { gatherCrds } from './gather-crds.js';
 import type { PreparedSource, SourceDraft } from './prepared-source.js';
 import { trackSecrets } from './track-secrets.js';
@@ -37,7 +36,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
   async function renderWith(input: TypedInput, chart: ChartSource, target: RenderTarget): Promise<KubeObject[]> {
     const changed = { ...chart, files: [...(chart.files ?? []), ...(input.files ?? [])] };
     const other = await prepareSource({ ...release, loadValues: async () => input.layers }, changed, options);
-    return objectsOf(await transform(await other.draft({ ...target, generated: undefined }), target));
+    return objectsWithHooks(await transform(await other.draft({ ...target, generated: undefined }), target));
   }
 
   const prepared: PreparedRelease = {
@@ -52,7 +51,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
       });
       const { chart, notes, readsRevision, readsApiVersions, generated = { changes: [], freshFields: [] } } = drafted;
       const { problems, ...content } = await transform(drafted, target);
-      const objects = objectsOf(content);
+      const objects = objectsWithHooks(content);
       refuseUnresolvedValues(merged, objects);
       const changedImages = await findChangedImages({
         release,
@@ -85,10 +84,6 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
 async function prepareSource(release: Release, source: Source, options: RenderOptions): Promise<PreparedSource> {
   if (source.type !== 'chart') return prepareObjects(release, source, options);
   return (await import('./chart-release.js')).prepareChart(release, source, options);
-}
-
-function objectsOf({ objects, hooks }: Pick<RenderedRelease, 'objects' | 'hooks'>): KubeObject[] {
-  return [...objects, ...hooks.flatMap(({ manifest }) => readableObjects(manifest))];
 }
 
 /** Fetches all that a release's source needs, without reading its values. Only a chart has a description. */

@@ -8,8 +8,8 @@ import type { RenderedRelease } from '../../core/model/release.js';
 import { sha256 } from '../../core/sha256.js';
 import { isKind } from '../../objects/kinds.js';
 import type { PlannedObjects } from '../../plan/types.js';
+import { objectsWithHooks } from '../../render/documents.js';
 import type { RenderResult } from '../../render/types.js';
-import { readableObjects } from '../../yaml/manifest.js';
 import type { FreshValues } from './fresh-values.js';
 
 type FreshField = RenderResult['generated']['freshFields'][number];
@@ -32,8 +32,8 @@ export async function borrowedFields({ render, plannedObjects, fresh, renderWith
   });
   if (!other) return [];
   const own = new Set(render.generated.freshFields.map(({ value }) => value));
-  const others = objectsOf(other);
-  return objectsOf(render.rendered).flatMap((object, at) =>
+  const others = objectsWithHooks(other);
+  return objectsWithHooks(render.rendered).flatMap((object, at) =>
     differences(object, others[at], []).map(({ path, value, standIn }) => ({
       object: refOf(object),
       path: formatPath(path),
@@ -41,10 +41,6 @@ export async function borrowedFields({ render, plannedObjects, fresh, renderWith
       stablePart: own.has(value) ? '*' : standIn,
     })),
   );
-}
-
-function objectsOf({ objects, hooks }: RenderedRelease): KubeObject[] {
-  return [...objects, ...hooks.flatMap(({ manifest }) => readableObjects(manifest))];
 }
 
 function withStandIns(object: KubeObject, fresh: FreshValues): KubeObject {

@@ -16,6 +16,7 @@ import {
   withEntries,
 } from '../../plan/changes/created-once.js';
 import type { Revision } from '../../records/types.js';
+import { objectsWithHooks } from '../../render/documents.js';
 import { parseObjects, readableObjects } from '../../yaml/manifest.js';
 
 const CHECKSUM = /\b[\da-f]{64}\b/g;
@@ -37,7 +38,7 @@ interface Request {
 export async function keepCreatedOnce(request: Request): Promise<RenderedRelease> {
   const { release, rendered, revisions, keptSecrets } = request;
   const keyOf = (object: KubeObject) => keyInRelease(object, release.namespace);
-  const present = new Set(objectsIn(rendered).map(keyOf));
+  const present = new Set(objectsWithHooks(rendered).map(keyOf));
   const kept = keptSecrets.map((object) => ({ source: `${rendered.chart.metadata.name}/templates/kept.yaml`, object }));
   const recorded = revisions.flatMap(({ manifest }) => (manifest === rendered.manifest ? [] : entriesOf(manifest)));
   const dropped = firstOfEach([...kept, ...recorded], keyOf).filter(({ object }) => !present.has(keyOf(object)));
@@ -99,7 +100,7 @@ async function probe(
 ): Promise<{ returning: KubeObject[]; blind?: RenderedRelease }> {
   try {
     const blind = await request.renderWithout(hidden);
-    return { returning: objectsIn(blind), blind };
+    return { returning: objectsWithHooks(blind), blind };
   } catch (error) {
     if (!(error instanceof KeelsonError) || error.code === 'interrupted') throw error;
     if (hidden.length === 1) return { returning: hidden };
@@ -126,10 +127,6 @@ function withRecordedChecksums(
     const checksums = stringifyExactJson(object).match(CHECKSUM);
     return checksums?.every((sum) => last.manifest.includes(sum)) && rest(object) === rest(seen.get(keyOf(object)));
   });
-}
-
-function objectsIn({ objects, hooks }: RenderedRelease): KubeObject[] {
-  return [...objects, ...hooks.flatMap(({ manifest }) => readableObjects(manifest))];
 }
 
 function firstOfEach<T extends { object: KubeObject }>(entries: T[], keyOf: (object: KubeObject) => string): T[] {

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { KeelsonError, messageOf } from '../../core/errors.js';
 import type { ChartHook } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
+import { fileUnwritable } from '../../core/system/file-unwritable.js';
 import { SecretSet } from '../../mask/secret-set.js';
 import { isLaidOutByContext } from '../../render/folder/files.js';
 import { type FolderHistory, generatedToKeep } from '../../render/folder/history.js';
@@ -108,7 +108,6 @@ export function writeOutputFile(file: string, text: string): void {
     mkdirSync(path.dirname(file), { recursive: true });
     writeFileSync(file, text);
   } catch (cause) {
-    const hint = 'choose a place that you may write to';
-    throw new KeelsonError('file-unwritable', `cannot write ${file}: ${messageOf(cause)}`, { hint, cause });
+    throw fileUnwritable(file, cause);
   }
 }

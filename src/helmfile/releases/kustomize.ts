@@ -3,12 +3,10 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { JsonObject } from '../../core/data/json.js';
-import { KeelsonError } from '../../core/errors.js';
 import type { KubeObject } from '../../core/model/object.js';
-import { findProgram, tryProgram } from '../../core/system/program.js';
 import { inTempFolder } from '../../core/system/temp-folder.js';
+import { runKustomize } from '../../stack/kustomize.js';
 import { toYaml } from '../../yaml/index.js';
-import { parseObjects } from '../../yaml/manifest.js';
 import type { LoadContext } from '../read/context.js';
 import type { State } from '../read/environment.js';
 
@@ -20,21 +18,12 @@ export function buildKustomization(
   state: State,
   context: LoadContext,
 ): Promise<KubeObject[]> {
-  const named = process.env.HELMFILE_KUSTOMIZE_BINARY || state.spec.kustomizeBinary;
-  const [program, verb] =
-    named || findProgram('kustomize') ? [named || 'kustomize', 'build'] : ['kubectl', 'kustomize'];
+  const program = process.env.HELMFILE_KUSTOMIZE_BINARY || state.spec.kustomizeBinary;
   return inTempFolder(async (wrapper) => {
     const kustomization = folder ? { ...edits, resources: [path.relative(wrapper, folder)] } : edits;
     await writeFile(path.join(wrapper, 'kustomization.yaml'), toYaml(kustomization));
-    const { exitCode, stdout, stderr } = await tryProgram(program, [verb, wrapper, ...FLAGS], {
-      cwd: state.folder,
-      signal: context.options.signal,
-      installHint: 'kustomizations and transformers need kustomize or kubectl; install one, or add its folder to PATH',
-    });
-    if (exitCode === 0) return parseObjects(stdout, { file: folder });
-    throw new KeelsonError('kustomize-failed', `kustomize failed: ${stderr.trim()}`, {
-      hint: folder ? `correct ${folder} until \`${program} ${verb}\` accepts it` : "correct the release's transformers",
-    });
+    const { signal } = context.options;
+    return runKustomize(wrapper, { name: folder, program, flags: FLAGS, cwd: state.folder, signal });
   });
 }
 

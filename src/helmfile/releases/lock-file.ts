@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { addToGroup, ascending } from '../../core/collections.js';
 import { jsonEqual, objectsAt } from '../../core/data/json.js';
-import { KeelsonError, messageOf } from '../../core/errors.js';
+import { KeelsonError } from '../../core/errors.js';
 import { parseConstraint, parseVersion, satisfies } from '../../core/formats/semver.js';
 import { sha256 } from '../../core/sha256.js';
 import { writeAtomically } from '../../core/system/atomic-file.js';
+import { fileUnwritable } from '../../core/system/file-unwritable.js';
 import { pathExists } from '../../core/system/folders.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import type { Fetcher } from '../../fetch/types.js';
@@ -99,9 +100,6 @@ function writeLock(file: string, text: string): void {
   try {
     writeAtomically(file, text);
   } catch (cause) {
-    throw new KeelsonError('file-unwritable', `cannot write ${file}: ${messageOf(cause)}`, {
-      hint: 'check that its folder exists, and that you may write to it',
-      cause,
-    });
+    throw fileUnwritable(file, cause);
   }
 }

@@ -1,8 +1,8 @@
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { getAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { findProgram, runProgram } from '../../core/system/program.js';
 import { readTextFile } from '../../core/system/text-file.js';
+import { helmPluginFolders } from '../../fetch/helm-config.js';
 import { requireObjects } from '../../stack/empty-sources.js';
 import type { Transform } from '../../stack/model.js';
 import { parseYaml, toYaml } from '../../yaml/index.js';
@@ -41,7 +41,7 @@ export function postRendererTransform({ command, args, cwd, signal }: PostRender
 
 function pluginCommand(name: string): string[] | undefined {
   const system = process.platform === 'win32' ? 'windows' : process.platform;
-  for (const file of pluginFolders().flatMap((folder) => matchPaths('*/plugin.yaml', folder))) {
+  for (const file of helmPluginFolders().flatMap((folder) => matchPaths('*/plugin.yaml', folder))) {
     const plugin = parseYaml(readTextFile(file, 'Helm plugin'), { file });
     if (stringAt(plugin, 'name') !== name) continue;
     const commands = objectsAt(plugin, 'runtimeConfig', 'platformCommand');
@@ -50,13 +50,4 @@ function pluginCommand(name: string): string[] | undefined {
     return words.map((word) => String(word).replace(/\$\{?HELM_PLUGIN_DIR\}?/g, () => path.dirname(file)));
   }
   return undefined;
-}
-
-function pluginFolders(): string[] {
-  const { HELM_PLUGINS, HELM_DATA_HOME, XDG_DATA_HOME, APPDATA } = process.env;
-  if (HELM_PLUGINS) return HELM_PLUGINS.split(path.delimiter);
-  const userData =
-    (process.platform === 'win32' && APPDATA) ||
-    path.join(homedir(), process.platform === 'darwin' ? 'Library' : '.local/share');
-  return [path.join(HELM_DATA_HOME || path.join(XDG_DATA_HOME || userData, 'helm'), 'plugins')];
 }

@@ -1,10 +1,11 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { isJsonObject, type Json, jsonEqual, objectAt, stringAt } from '../../core/data/json.js';
-import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
+import { KeelsonError, systemCodeOf } from '../../core/errors.js';
 import { formatRef, groupOf, type KubeObject, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import { writeAtomically } from '../../core/system/atomic-file.js';
+import { fileUnwritable } from '../../core/system/file-unwritable.js';
 import { toYaml } from '../../yaml/index.js';
 import { checkPathIsFree, findRenderedFiles, headerFor } from './files.js';
 import { FolderHistory } from './history.js';
@@ -96,10 +97,7 @@ function inFolder<T>(folder: string, work: () => T): T {
     return work();
   } catch (cause) {
     if (cause instanceof KeelsonError || systemCodeOf(cause) === undefined) throw cause;
-    throw new KeelsonError('file-unwritable', `cannot write to ${folder}: ${messageOf(cause)}`, {
-      hint: 'name a folder that you may write to',
-      cause,
-    });
+    throw fileUnwritable(folder, cause);
   }
 }
 

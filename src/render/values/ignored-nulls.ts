@@ -4,7 +4,7 @@ import { formatPath } from '../../core/data/field-path.js';
 import { getOwn } from '../../core/data/json.js';
 import type { Problem } from '../../core/problem.js';
 import type { Chart } from '../chart/load.js';
-import { isTable, type ValueNode, type Values } from './tree.js';
+import { isTable, type ValueNode, type Values, valueAt } from './tree.js';
 
 /** A warning for each such null that has no effect. `given` are the user's values, and `final` what the chart gets. */
 export function ignoredNulls(chart: Chart, given: Values, final: Values, prefix: string[] = []): Problem[] {
@@ -30,8 +30,4 @@ export function ignoredNulls(chart: Chart, given: Values, final: Values, prefix:
 function nullsIn(value: ValueNode | undefined, steps: string[]): string[][] {
   if (value === null) return [steps];
   return isTable(value) ? Object.entries(value).flatMap(([key, member]) => nullsIn(member, [...steps, key])) : [];
-}
-
-function valueAt(values: Values, steps: string[]): ValueNode | undefined {
-  return steps.reduce<ValueNode | undefined>((value, key) => (isTable(value) ? getOwn(value, key) : undefined), values);
 }

@@ -10,7 +10,17 @@ import type { ListEdit, ValueLayer } from '../../stack/model.js';
 import { findChangedScalars, locateKeys } from '../../yaml/index.js';
 import { fillFrom } from './coalesce.js';
 import { parseValuesFile } from './file.js';
-import { copyValues, isTable, nestUnder, overlay, plainValues, type ValueNode, type Values, valueAt } from './tree.js';
+import {
+  copyValues,
+  isTable,
+  keysBeforeList,
+  nestUnder,
+  overlay,
+  plainValues,
+  type ValueNode,
+  type Values,
+  valueAt,
+} from './tree.js';
 
 /** What one layer set, and where. */
 export interface AppliedLayer {
@@ -63,8 +73,7 @@ export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions
 
 /** Where a value was set. For one within a list, that is where the list was. */
 export function originOf({ layers }: MergedValues, steps: readonly (string | number)[]): Location {
-  const list = steps.findIndex((step) => typeof step === 'number');
-  const keys = steps.slice(0, list === -1 ? undefined : list).map(String);
+  const keys = keysBeforeList(steps);
   return layers.findLast(({ values }) => valueAt(values, keys) !== undefined)?.locate(keys) ?? {};
 }
 
@@ -76,9 +85,8 @@ function applyLayer(layer: ValueLayer, values: Values, { secrets, defaults }: Me
     const own: Values = {};
     for (const set of applySetExpression(values, layer.flag, layer.expression, { readFile, int64: true })) {
       report(set.value);
-      const list = set.path.findIndex((step) => typeof step === 'number');
-      const keys = set.path.slice(0, list === -1 ? undefined : list).map(String);
-      overlay(own, nestUnder(keys, list === -1 ? set.value : (valueAt(values, keys) ?? null)));
+      const keys = keysBeforeList(set.path);
+      overlay(own, nestUnder(keys, keys.length === set.path.length ? set.value : (valueAt(values, keys) ?? null)));
     }
     return own;
   }

@@ -9,7 +9,7 @@ import { textOf } from '../chart/read.js';
 import type { AppliedLayer } from './layers.js';
 import { type NormalSchema, normalizeSchema } from './schema-normalize.js';
 import { surelyValid } from './schema-quick.js';
-import { roundedValues, tableAt, type Values, valueAt } from './tree.js';
+import { keysBeforeList, roundedValues, tableAt, type Values, valueAt } from './tree.js';
 
 const schemas = sharedMemo<NormalSchema>(FILE_MEMO_CHARACTERS);
 
@@ -57,8 +57,7 @@ export async function checkSchemas(root: Chart, values: Values, layers: AppliedL
     }
     for (const { steps, message, hint } of violations) {
       const full = [...keys, ...steps];
-      const list = full.findIndex((step) => typeof step === 'number');
-      const key = full.slice(0, list === -1 ? undefined : list).map(String);
+      const key = keysBeforeList(full);
       const layer = key.length > 0 ? layers.findLast((one) => valueAt(one.values, key) !== undefined) : undefined;
       const path = formatPath(full);
       const subject = `${path || 'the values'} ${message}`;

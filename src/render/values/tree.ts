@@ -16,6 +16,12 @@ export function valueAt(values: ValueNode | undefined, path: readonly string[]):
   return current;
 }
 
+/** The keys of a path, up to its first list index. A layer sets a list as a whole, so that is where a value is set. */
+export function keysBeforeList(steps: readonly (string | number)[]): string[] {
+  const list = steps.findIndex((step) => typeof step === 'number');
+  return steps.slice(0, list === -1 ? undefined : list).map(String);
+}
+
 export function tableAt(values: Values, path: readonly string[]): Values | undefined {
   const found = valueAt(values, path);
   return isTable(found) ? found : undefined;
