@@ -16,7 +16,6 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
     });
   }
   const direct = flags['include-needs'] ? 'direct' : undefined;
-  if (flags['kustomize-binary']) process.env.HELMFILE_KUSTOMIZE_BINARY = flags['kustomize-binary'];
   return {
     ...stackSource(flags, chart),
     // Scripts pass an empty value for "not set", which helmfile and Helm allow.
@@ -46,6 +45,7 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
       stateValuesSet: flags['state-values-set'],
       stateValuesSetString: flags['state-values-set-string'],
       chart: flags.chart,
+      kustomizeBinary: flags['kustomize-binary'],
       ociPlainHttp: flags['oci-plain-http'],
       syncReleaseLabels: flags['sync-release-labels'],
       skipCharts: flags['skip-charts'],

@@ -198,6 +198,8 @@ export interface LoadOptions {
   selectors?: string[];
   /** helmfile's `--chart`: the chart of every release. */
   chart?: string;
+  /** helmfile's `--kustomize-binary`. */
+  kustomizeBinary?: string;
   /** helmfile's `--post-renderer`, which yields to a release's own and beats that of `helmDefaults`. */
   postRenderer?: { command: string; args?: string[] };
   /** Ignore the versions that a helmfile's lock file pins. */

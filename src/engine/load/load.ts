@@ -72,10 +72,21 @@ function stackFileOf({ file, definition, release }: LoadOptions, cwd: string): s
 
 function stackOptions(options: LoadOptions, cwd: string, fetcher: Fetcher, secrets: SecretSink): StackOptions {
   const { environment, namespace, kubeContext, selectors, signal, helmfile = {} } = options;
-  const { stateValuesFile: files, stateValuesSet: set, stateValuesSetString: setString, chart } = helmfile;
+  const { stateValuesFile: files, stateValuesSet: set, stateValuesSetString: setString } = helmfile;
   const stateValues = files || set || setString ? { files, set, setString } : undefined;
   const placing = { environment, namespace, kubeContext, selectors };
-  return { ...placing, cwd, stateValues, chart, postRenderer: options.postRenderer, fetcher, secrets, signal };
+  const { chart, kustomizeBinary } = helmfile;
+  return {
+    ...placing,
+    cwd,
+    stateValues,
+    chart,
+    kustomizeBinary,
+    postRenderer: options.postRenderer,
+    fetcher,
+    secrets,
+    signal,
+  };
 }
 
 async function readStack({ definition, release }: LoadOptions, options: StackOptions): Promise<Stack> {

@@ -63,6 +63,8 @@ export interface HelmfileFlags {
   stateValuesSet?: string[];
   stateValuesSetString?: string[];
   chart?: string;
+  /** It beats HELMFILE_KUSTOMIZE_BINARY and the helmfile's own `kustomizeBinary`. */
+  kustomizeBinary?: string;
   ociPlainHttp?: boolean;
   syncReleaseLabels?: boolean;
   /** Run no `prepare` hooks, and not the stack's own `cleanup` hooks. */

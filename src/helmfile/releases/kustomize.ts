@@ -18,7 +18,8 @@ export function buildKustomization(
   state: State,
   context: LoadContext,
 ): Promise<KubeObject[]> {
-  const program = process.env.HELMFILE_KUSTOMIZE_BINARY || state.spec.kustomizeBinary;
+  const program =
+    context.options.kustomizeBinary || process.env.HELMFILE_KUSTOMIZE_BINARY || state.spec.kustomizeBinary;
   return inTempFolder(async (wrapper) => {
     const kustomization = folder ? { ...edits, resources: [path.relative(wrapper, folder)] } : edits;
     await writeFile(path.join(wrapper, 'kustomization.yaml'), toYaml(kustomization));
