@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
+import { withoutBlocking } from '../core/system/without-blocking.js';
 import { nearest, suggest } from '../core/text/suggest.js';
 import type { Stack } from '../stack/model.js';
 import { type HelmfileLoadOptions, LoadContext } from './read/context.js';
@@ -22,7 +23,7 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
   }
   const context = new LoadContext(options);
   const { states, skipped } = await visitStates(context);
-  const project = declareReleases(states, context);
+  const project = await withoutBlocking(() => declareReleases(states, context));
   if (project.releases.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
   for (const state of skipped) noticeSkipped(state, context);
   for (const state of states) checkState(state, context);
@@ -35,10 +36,12 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
       { stage, repositories: [...new Set([...(repositories[stage] ?? []), ...everyRepository])] },
     ]),
   );
-  const releases = project.releases.flatMap((release) => {
-    const around = surroundings.get(release.state);
-    return around ? toRelease(release, around, context) : [];
-  });
+  const releases = await withoutBlocking(() =>
+    project.releases.flatMap((release) => {
+      const around = surroundings.get(release.state);
+      return around ? toRelease(release, around, context) : [];
+    }),
+  );
 
   const contexts = states.map(
     ({ spec }) =>

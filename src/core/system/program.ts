@@ -1,10 +1,13 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
+import pLimit from 'p-limit';
 import { KeelsonError, messageOf, systemCodeOf } from '../errors.js';
+import { sha256 } from '../sha256.js';
 import { formatMebibytes } from '../text/units.js';
 import { isFolder } from './folders.js';
 import { MAX_FILE_BYTES } from './text-file.js';
+import { waitFor } from './without-blocking.js';
 
 export interface ProgramOptions {
   cwd?: string;
@@ -23,31 +26,67 @@ export interface ProgramResult<Output = string> {
 }
 
 /** Runs a program to its end, never through a shell. It fails only when the program cannot be started. */
-export function tryProgram(command: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
+export async function tryProgram(
+  command: string,
+  args: string[],
+  options: ProgramOptions = {},
+): Promise<ProgramResult> {
+  const result = await spawnProgram(command, args, options);
+  return { ...result, stdout: result.stdout.toString() };
+}
+
+/** The programs of templates run one after another, since they may ask for a password or share a login's cache. */
+const oneAtATime = pLimit(1);
+
+/**
+ * As `tryProgram`, for synchronous callers such as template functions. The output may be binary. It blocks the event
+ * loop, unless the caller runs in `withoutBlocking`.
+ */
+export function tryProgramSync(command: string, args: string[], options: ProgramOptions = {}): ProgramResult<Buffer> {
+  const { cwd, env, input } = options;
+  return waitFor(JSON.stringify([command, args, cwd, env, sha256(input ?? '')]), {
+    // No signal, since the templates of `cleanup` hooks must still work after an interrupt.
+    wait: () => oneAtATime(() => spawnProgram(command, args, { ...options, signal: undefined }, MAX_FILE_BYTES)),
+    block: () => spawnProgramSync(command, args, options),
+  });
+}
+
+function spawnProgram(
+  command: string,
+  args: string[],
+  options: ProgramOptions,
+  maxOutputBytes = Number.POSITIVE_INFINITY,
+): Promise<ProgramResult<Buffer>> {
   const { cwd, env, input, signal } = options;
   return new Promise((resolve, reject) => {
     checkStartable(command, args, options);
     const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, signal });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
-    child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+    let outputBytes = 0;
+    const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
+      chunks.push(chunk);
+      outputBytes += chunk.length;
+      if (outputBytes <= maxOutputBytes) return;
+      reject(tooMuchOutput(command));
+      // Closing the pipes also stops the programs that it has started.
+      child.stdout.destroy();
+      child.stderr.destroy();
+      child.kill();
+    };
+    child.stdout.on('data', collect(stdout));
+    child.stderr.on('data', collect(stderr));
     // A program may exit without reading its input; its exit code tells the rest.
     child.stdin.on('error', () => {});
     child.stdin.end(input);
     child.on('error', (cause) => reject(signal?.aborted ? signal.reason : startFailure(command, cause, options)));
     child.on('close', (exitCode) =>
-      resolve({
-        exitCode: exitCode ?? 1,
-        stdout: Buffer.concat(stdout).toString(),
-        stderr: Buffer.concat(stderr).toString(),
-      }),
+      resolve({ exitCode: exitCode ?? 1, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
     );
   });
 }
 
-/** As `tryProgram`, for callers that cannot wait, such as template functions. The output may be binary. */
-export function tryProgramSync(command: string, args: string[], options: ProgramOptions = {}): ProgramResult<Buffer> {
+function spawnProgramSync(command: string, args: string[], options: ProgramOptions): ProgramResult<Buffer> {
   const { cwd, env, input } = options;
   checkStartable(command, args, options);
   const { error, status, stdout, stderr } = spawnSync(command, args, {
@@ -56,13 +95,15 @@ export function tryProgramSync(command: string, args: string[], options: Program
     input,
     maxBuffer: MAX_FILE_BYTES,
   });
-  if (systemCodeOf(error) === 'ENOBUFS') {
-    throw new KeelsonError('program-failed', `${command} printed more than ${formatMebibytes(MAX_FILE_BYTES)}`, {
-      hint: 'have it print less',
-    });
-  }
+  if (systemCodeOf(error) === 'ENOBUFS') throw tooMuchOutput(command);
   if (error && systemCodeOf(error) !== 'EPIPE') throw startFailure(command, error, options);
   return { exitCode: status ?? 1, stdout, stderr: stderr.toString() };
+}
+
+function tooMuchOutput(command: string): KeelsonError {
+  return new KeelsonError('program-failed', `${command} printed more than ${formatMebibytes(MAX_FILE_BYTES)}`, {
+    hint: 'have it print less',
+  });
 }
 
 /** Node throws a TypeError for these. */

@@ -1,6 +1,7 @@
 import { KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import { tryProgram } from '../../core/system/program.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import type { CommandEvent, CommandHook, Release } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
 import { hookEnvironment } from './kubeconfig.js';
@@ -75,7 +76,7 @@ async function runHook(
   { release, call, env }: { release?: Release; call: HookCall; env: Record<string, string | undefined> },
   run: Run,
 ): Promise<void> {
-  const [command = '', ...args] = hook.commandFor(call);
+  const [command = '', ...args] = await withoutBlocking(() => hook.commandFor(call));
   // Hooks that clean up must also run after an interrupt.
   const signal = call.name === 'cleanup' || call.name === 'postsync' ? undefined : run.signal;
   const { exitCode, stdout, stderr } = await tryProgram(command, args, { cwd: hook.cwd, env, signal });

@@ -36,7 +36,7 @@ export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<D
       checked.flatMap(({ release }) => (release?.target.context === context ? [release] : [])),
     );
     const problems = [...runtime.stack.problems, ...checked.flatMap((one) => one.problems)];
-    const plan = toPlan({ verb: VERBS.drift, contexts, releases, problems }, run);
+    const plan = await toPlan({ verb: VERBS.drift, contexts, releases, problems }, run);
     const shown = options.showSecrets ? plan : maskPlan(plan, runtime.secrets);
     return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(releaseHasChanges) };
   });

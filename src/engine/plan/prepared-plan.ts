@@ -38,7 +38,7 @@ export async function toPreparedPlan(stackChanges: StackChangeSet, run: Run): Pr
   const hasChanges = releases.some(releaseHasChanges);
   // The digest is slow by design. It is worked out on another thread while the plan is described and masked.
   const digesting = hasChanges ? digestChanges(releases) : undefined;
-  const described = toPlan(stackChanges, run);
+  const described = await toPlan(stackChanges, run);
   const masked = options.showSecrets ? described : maskPlan(described, runtime.secrets);
   const secretDigest = await digesting;
   const prepared = {

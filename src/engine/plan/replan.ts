@@ -1,7 +1,9 @@
 // Apply's only way into planning: one release is planned again, just before it is written.
+
 import type { ReleasePlan } from '../../core/model/plan.js';
 import { isError, type Problem } from '../../core/problem.js';
 import { pause } from '../../core/system/abort.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import { exceedsApproved } from '../../plan/compare/approved.js';
 import { affects } from '../../plan/compare/cross-release.js';
 import { plannedApiVersions, plannedObjectsOf } from '../../plan/context/planned-objects.js';
@@ -59,7 +61,9 @@ export async function replanRelease(request: ReplanRequest, run: Run): Promise<R
   return {
     release,
     errors,
-    unapproved: describeRelease(release, { verb, anyChange: releaseHasChanges(release) }, run),
+    unapproved: await withoutBlocking(() =>
+      describeRelease(release, { verb, anyChange: releaseHasChanges(release) }, run),
+    ),
   };
 }
 

@@ -10,6 +10,7 @@ import {
 import { formatRelease } from '../../core/model/release.js';
 import { sha256 } from '../../core/sha256.js';
 import { localise } from '../../core/system/folders.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import { countUnchanged, toReleasePlan } from '../../plan/release/to-public.js';
 import type { ValueOrigin } from '../../render/types.js';
 import type { CommandEvent } from '../../stack/model.js';
@@ -18,18 +19,22 @@ import { commandEventsAround } from '../hooks/events.js';
 import { FreshValues } from '../render/fresh-values.js';
 import type { Run } from '../runtime/run.js';
 import { problemsToShow } from '../runtime/runtime.js';
+import { allEnded } from '../runtime/schedule.js';
 import type { Verb } from '../runtime/verbs.js';
 import type { PlannedRelease, StackChangeSet } from './types.js';
 
 /** The plan as plain data, not yet masked. */
-export function toPlan(
+export async function toPlan(
   stackChanges: Pick<StackChangeSet, 'verb' | 'contexts' | 'releases' | 'problems'>,
   run: Run,
-): Plan {
+): Promise<Plan> {
   const { stack, cwd } = run.runtime;
   const { verb, contexts, problems } = stackChanges;
   const anyChange = stackChanges.releases.some(releaseHasChanges);
-  const releases = stackChanges.releases.map((release) => describeRelease(release, { verb, anyChange }, run));
+  const releases = await allEnded(
+    // The command of a helmfile's hook is a template, which can run programs.
+    stackChanges.releases.map((release) => withoutBlocking(() => describeRelease(release, { verb, anyChange }, run))),
+  );
   const unchanged = stackChanges.releases.reduce((sum, { changeSet }) => sum + countUnchanged(changeSet), 0);
   return {
     formatVersion: PLAN_FORMAT_VERSION,

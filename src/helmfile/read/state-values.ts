@@ -2,6 +2,7 @@ import path from 'node:path';
 import { getOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/system/text-file.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import { displayAddress } from '../../stack/addresses.js';
 import { decryptSops } from '../../stack/sops.js';
 import { type DataMap, isDataMap, parseDataMap } from '../data/data.js';
@@ -59,7 +60,9 @@ export async function readValuesList(
       const source = readTextFile(file, request.what);
       const isTemplate = file.endsWith('.gotmpl');
       const text = isTemplate
-        ? context.templates.render(source, { name: file, folder: path.dirname(file), data })
+        ? await withoutBlocking(() =>
+            context.templates.render(source, { name: file, folder: path.dirname(file), data }),
+          )
         : source;
       add(
         refuseEncrypted(

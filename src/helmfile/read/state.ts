@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/system/text-file.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import { isBlank } from '../../stack/empty-sources.js';
 import { namesStandardInput, readStandardInput } from '../../stack/standard-input.js';
 import type { DataMap } from '../data/data.js';
@@ -91,7 +92,9 @@ async function readParts(reading: Reading, start: Environment): Promise<{ spec: 
 async function readPart(source: string, seen: Environment | undefined, environment: Environment, reading: Reading) {
   const { file, folder, context, isBase } = reading;
   const data = () => stateData(seen ?? environment, context.namespace);
-  const text = seen ? context.templates.render(source, { name: file, folder, data }) : source;
+  const text = seen
+    ? await withoutBlocking(() => context.templates.render(source, { name: file, folder, data }))
+    : source;
   const part = parsePart(text, source, file);
   context.valuesTexts.push({ text, source, file, keys: INLINE_VALUE });
   for (const problem of changedValuesIn(text, source, file)) {

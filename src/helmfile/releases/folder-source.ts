@@ -3,6 +3,7 @@ import { getOwn, type JsonObject } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { filesBelow } from '../../core/system/folders.js';
 import { readTextFile } from '../../core/system/text-file.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import type { Repository } from '../../fetch/types.js';
 import { refuseBlankManifest, refuseBlankResources, requireObjects } from '../../stack/empty-sources.js';
 import { parseObjects } from '../../yaml/manifest.js';
@@ -26,7 +27,9 @@ export async function buildFolder(
   declared: HelmfileDeclaration,
   around: SourceSurroundings,
 ): Promise<KubeObject[]> {
-  return isKustomization ? kustomized(folder, declared, around) : manifestsIn(folder, declared, around);
+  return isKustomization
+    ? kustomized(folder, declared, around)
+    : withoutBlocking(() => manifestsIn(folder, declared, around));
 }
 
 function manifestsIn(

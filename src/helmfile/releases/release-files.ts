@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { inTempFolder } from '../../core/system/temp-folder.js';
 import { readTextFile } from '../../core/system/text-file.js';
+import { withoutBlocking } from '../../core/system/without-blocking.js';
 import type { Value } from '../../gotemplate/index.js';
 import { decryptSops } from '../../stack/sops.js';
 import { type KeyLocator, locateKeys, toHelmfileYaml } from '../../yaml/index.js';
@@ -113,7 +114,9 @@ export class ReleaseFiles {
 
   private async render(source: string, file: string, { isSecret = false } = {}): Promise<Content> {
     const request = { name: file, folder: path.dirname(file), data: this.data };
-    const text = file.endsWith('.gotmpl') ? this.context.templates.render(source, request) : source;
+    const text = file.endsWith('.gotmpl')
+      ? await withoutBlocking(() => this.context.templates.render(source, request))
+      : source;
     const [locate, sourceLine] = [locateKeys(text), sourceLineFinder(source, text)];
     const lineOf: KeyLocator = (keys) => {
       const line = locate(keys);

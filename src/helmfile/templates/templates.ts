@@ -20,6 +20,7 @@ import {
 import { matchPaths } from '../data/glob.js';
 import type { Place } from '../format/place.js';
 import { type Machine, machineFunctions } from './machine-functions.js';
+import { generate, restartable } from './restartable.js';
 import { valueFunctions } from './value-functions.js';
 import { readVariable } from './variables.js';
 
@@ -86,9 +87,9 @@ export class Templates {
     let set = this.sets.get(key);
     if (set) return set;
     set = new TemplateSet({
-      functions: { ...this.functions, ...machineFunctions(folder, this.machine) },
+      functions: restartable({ ...this.functions, ...machineFunctions(folder, this.machine) }, folder),
       missingKey,
-      host: { env: (name) => readVariable(name, this.machine.secrets), calls: this.callLog },
+      host: { env: (name) => readVariable(name, this.machine.secrets), calls: this.callLog, generate },
     });
     for (const file of matchPaths('_*.tpl', folder)) set.add(file, fromText(readTextFile(file, 'template')));
     this.sets.set(key, set);
