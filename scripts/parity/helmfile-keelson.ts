@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util';
 import { loadStack } from '../../src/engine/load/load-stack.js';
 import { createFetcher } from '../../src/fetch/fetcher.js';
-import { helmfileOf } from '../../src/helmfile/read/project.js';
+import { projectOf } from '../../src/helmfile/read/project.js';
 import { SecretSet } from '../../src/mask/secret-set.js';
 import { formatTemplateOutput } from '../../src/render/output.js';
 import { prepareRelease } from '../../src/render/release.js';
@@ -29,12 +29,12 @@ const FLAGS = {
   'skip-charts': flag,
 } as const;
 
-/** Loads a helmfile project as helmfile's arguments ask. */
-export async function loadLikeHelmfile(args: string[], cwd: string) {
+/** Loads a helmfile project as helmfile's arguments ask. Tests pass a `loader` that wraps it in a stack file. */
+export async function loadLikeHelmfile(args: string[], cwd: string, loader = loadStack) {
   const { values: flags } = parseArgs({ args, options: FLAGS, allowPositionals: true });
   const secrets = new SecretSet();
   const fetcher = createFetcher({ secrets });
-  const stack = await loadStack({
+  const stack = await loader({
     cwd,
     file: flags.file,
     environment: flags.environment,
@@ -49,7 +49,7 @@ export async function loadLikeHelmfile(args: string[], cwd: string) {
     fetcher,
     secrets,
   });
-  const project = helmfileOf(stack);
+  const [project] = stack.helmfiles.map(projectOf);
   if (!project) throw new Error(`${cwd} holds no helmfile`);
   const releases = stack.releases.filter(releaseSelector(flags.selector)).filter(({ enabled }) => enabled);
 

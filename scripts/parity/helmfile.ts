@@ -73,8 +73,8 @@ async function compareCase(testCase: HelmfileCase, cwd: string, expected: Helmfi
     totals.releases += theirs.length;
   }
   if (expected.values) {
-    const { project, releases, flags } = await load('write-values');
-    const files = await valuesFiles(project, releases, { template: flags['output-file-template'] });
+    const { releases, flags } = await load('write-values');
+    const files = await valuesFiles(releases, { template: flags['output-file-template'] });
     const ours = valuesByFile(files.map(({ file, text }) => [path.basename(file), text]));
     const theirs = valuesByFile(Object.entries(expected.values));
     differences.push(...compare(ours, theirs, theirs, 'values'));

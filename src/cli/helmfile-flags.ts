@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../core/errors.js';
+import { memoize } from '../core/memo.js';
 import type { Problem } from '../core/problem.js';
-import { findStackFile } from '../engine/load/stack-file.js';
+import type { LoadOptions } from '../engine/runtime/options.js';
+import { type LoadedStack, runtimeOf } from '../engine/runtime/runtime.js';
 import type { FlagName, Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
+import { loadOptions } from './load-options.js';
 
 /** helmfile cannot tell `=false` from leaving these out, so they never overrule a release's `true`. */
 const ONLY_TURN_ON = [
@@ -19,33 +21,40 @@ const ONLY_TURN_ON = [
 
 const PLANNING_COMMANDS = ['plan', 'apply', 'sync'];
 
-/** The flags as helmfile would take them, where the stack is a helmfile and they mean something else there. */
-export function flagsForStack({ command, flags: given, terminal }: Invocation): Flags {
-  const file = helmfileOf(given);
-  if (file === undefined) return given;
-  const flags = { ...given, values: given.values?.map((name) => besideHelmfile(name, file)) };
+/** The options that helmfile reads its own way. They hold for a helmfile's releases, also within a stack file. */
+export function optionsForHelmfile(call: Invocation): NonNullable<LoadOptions['forHelmfile']> {
+  return memoize((file) => {
+    const { includeNeeds, settings, values } = loadOptions(asHelmfileReads(call, file));
+    return { includeNeeds, settings, values };
+  });
+}
+
+/** Notices about the flags that do not do for the selected releases of a helmfile what they do for others. */
+export async function helmfileFlagNotices(call: Invocation, stack: LoadedStack): Promise<Problem[]> {
+  const { selected } = await runtimeOf(stack);
+  return ignoresNoHooks(call) && selected.some(({ fromHelmfile }) => fromHelmfile) ? [HOOKS_STILL_RUN] : [];
+}
+
+function asHelmfileReads(call: Invocation, file: string): Flags {
+  const flags = { ...call.flags, values: call.flags.values?.map((name) => besideHelmfile(name, file)) };
   for (const name of ONLY_TURN_ON) flags[name] ||= undefined;
-  // Whatever its help says, helmfile follows needs all the way with either flag.
+  // Its help says otherwise, but helmfile includes indirect needs with either flag.
   if (flags['include-needs']) flags['include-transitive-needs'] = true;
-  if (flags['no-hooks'] && PLANNING_COMMANDS.includes(command)) {
-    flags['no-hooks'] = undefined;
-    terminal.problems([HOOKS_STILL_RUN]);
-  }
+  if (ignoresNoHooks(call)) flags['no-hooks'] = undefined;
   return flags;
+}
+
+function ignoresNoHooks({ command, flags }: Invocation): boolean {
+  return flags['no-hooks'] === true && PLANNING_COMMANDS.includes(command);
 }
 
 const HOOKS_STILL_RUN: Problem = {
   severity: 'notice',
   code: 'ignored-flag',
-  message: '--no-hooks has no effect: in helmfile it only hides chart hooks from the diff, and they still run',
+  message:
+    '--no-hooks has no effect on the releases of a helmfile: there it only hides chart hooks from the diff, and they still run',
   hint: 'to skip them, pass --args=--no-hooks',
 };
-
-function helmfileOf({ file }: Flags): string | undefined {
-  // Where there is none to be found, loading says what is wrong.
-  const found = attempt(() => findStackFile({ file, cwd: process.cwd() }));
-  return found?.format === 'helmfile' ? found.file : undefined;
-}
 
 /** helmfile moves to its file's folder before it reads `--values`. */
 function besideHelmfile(name: string, helmfile: string): string {

@@ -2,7 +2,7 @@ import { hasCode, KeelsonError, toProblems } from '../core/errors.js';
 import { loadForOneCall } from '../engine/load/loaded-stack.js';
 import type { LoadOptions } from '../engine/runtime/options.js';
 import type { LoadedStack } from '../engine/runtime/runtime.js';
-import { flagsForStack } from './helmfile-flags.js';
+import { helmfileFlagNotices, optionsForHelmfile } from './helmfile-flags.js';
 import type { Invocation } from './invocation.js';
 import { loadOptions } from './load-options.js';
 import { showProgress } from './progress.js';
@@ -12,8 +12,8 @@ type Body = (stack: LoadedStack) => Promise<number>;
 
 /** The flags as options for `load`, with progress shown and Ctrl-C heard. */
 export async function optionsFor(call: Invocation, chart?: { name: string; chart: string }): Promise<LoadOptions> {
-  const flags = chart ? call.flags : flagsForStack(call);
-  return { ...loadOptions(flags, chart), signal: call.signal, onEvent: await showProgress(call) };
+  const forHelmfile = optionsForHelmfile(call);
+  return { ...loadOptions(call.flags, chart), forHelmfile, signal: call.signal, onEvent: await showProgress(call) };
 }
 
 /** Runs a command on the stack, or on the one release that the arguments `RELEASE CHART` name. */
@@ -37,7 +37,9 @@ export async function withStackOrRelease(call: Invocation, body: Body): Promise<
   return useStack(stack, call, body);
 }
 
-async function useStack(stack: LoadedStack, { terminal }: Invocation, body: Body): Promise<number> {
+async function useStack(stack: LoadedStack, call: Invocation, body: Body): Promise<number> {
+  const { terminal } = call;
+  terminal.problems(await helmfileFlagNotices(call, stack));
   tuneV8ForShortRun();
   let exitCode: number;
   try {

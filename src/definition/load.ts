@@ -55,13 +55,22 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   const { kubeContext } = options;
   const targets = kubeContext === undefined ? contexts : [kubeContext];
 
-  const scope = { options, folder, stack, environment, context: kubeContext, config, problems };
+  const scope: Scope = {
+    options,
+    folder,
+    stack,
+    environment,
+    context: kubeContext,
+    config,
+    problems,
+    helmfiles: new Map(),
+  };
   const clusters: ClusterReleases[] = [];
-  const helmfiles: Stack[] = [];
   for (const context of targets.length > 0 ? targets : [undefined]) {
     options.signal?.throwIfAborted();
-    clusters.push({ context, releases: await resolveCluster({ ...scope, context }, subject, helmfiles) });
+    clusters.push({ context, releases: await resolveCluster({ ...scope, context }, subject) });
   }
+  const helmfiles = [...scope.helmfiles.values()];
   if (helmfiles.length === 0 && !problems.some(isError)) refuseUnusedFlags(options, isDeclared, file);
 
   const placed =
@@ -82,8 +91,6 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
       manualManagers: [...(stack.defaults?.manualManagers ?? []), ...(release.settings.manualManagers ?? [])],
     },
   }));
-  // A helmfile is loaded for each cluster, but its hooks run once around the whole run.
-  const distinct = [...new Map(helmfiles.map((loaded) => [`${loaded.environment}/${loaded.file}`, loaded])).values()];
   const whyIncomplete = async () => {
     const ofHelmfiles = await Promise.all(helmfiles.map((loaded) => loaded.whyIncomplete()));
     return [...new Set(ofHelmfiles.flat()), ...(await doubtsAboutOneCluster({ scope, contexts, releases }, subject))];
@@ -95,8 +102,8 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
       Object.keys(stack.environments ?? {}).length > 1 || helmfiles.some((loaded) => loaded.hasOtherEnvironments),
     file,
     releases,
-    contexts: targets,
-    hooks: distinct.flatMap((loaded) => loaded.hooks),
+    contexts: targets.length > 0 ? targets : [...new Set(helmfiles.flatMap((loaded) => loaded.contexts))],
+    helmfiles: helmfiles.flatMap((loaded) => loaded.helmfiles),
     whyIncomplete,
     problems,
     silence: stack.silence,
@@ -116,7 +123,8 @@ async function doubtsAboutOneCluster(
   for (const other of contexts.filter((listed) => listed !== context)) {
     // The job of one cluster need not have what it takes to load another's releases.
     const problems: Problem[] = [];
-    const theirs = await resolveCluster({ ...scope, context: other, problems }, subject, []).catch((error) => {
+    const elsewhere = { ...scope, context: other, problems, helmfiles: new Map(scope.helmfiles) };
+    const theirs = await resolveCluster(elsewhere, subject).catch((error) => {
       if (error instanceof KeelsonError) return undefined;
       throw error;
     });
@@ -138,7 +146,7 @@ function checkStack(given: unknown, subject: Subject, problems: Problem[]): Stac
   throw invalidStack(problems);
 }
 
-async function resolveCluster(scope: Scope, subject: Subject, helmfiles: Stack[]): Promise<Release[]> {
+async function resolveCluster(scope: Scope, subject: Subject): Promise<Release[]> {
   const { stack, environment, context, config, problems, options } = scope;
   let given = stack.releases;
   try {
@@ -149,9 +157,8 @@ async function resolveCluster(scope: Scope, subject: Subject, helmfiles: Stack[]
   const releases: Release[] = [];
   for (const declaration of validate(releasesSchema, { releases: given }, subject, problems)?.releases ?? []) {
     if (declaration[BRAND] === 'helmfile') {
-      const loaded = await (await import('./resolve/wrapped-helmfile.js')).loadWrappedHelmfile(declaration, scope);
-      if (loaded) helmfiles.push(loaded);
-      releases.push(...(loaded?.releases ?? []));
+      const { wrappedReleases } = await import('./resolve/wrapped-helmfile.js');
+      releases.push(...(await wrappedReleases(declaration, scope)));
       continue;
     }
     try {

@@ -5,7 +5,7 @@ import { nearest, suggest } from '../core/text/suggest.js';
 import type { Stack } from '../stack/model.js';
 import { type HelmfileLoadOptions, LoadContext } from './read/context.js';
 import type { State } from './read/environment.js';
-import { rememberProject } from './read/project.js';
+import type { HelmfileProject } from './read/project.js';
 import type { SkippedState } from './read/state.js';
 import { noticeIdleKeys } from './read/support.js';
 import { visitStates } from './read/visit.js';
@@ -23,11 +23,14 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
   }
   const context = new LoadContext(options);
   const { states, skipped } = await visitStates(context);
-  const project = await withoutBlocking(() => declareReleases(states, context));
-  if (project.releases.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
+  const declared = await withoutBlocking(() => declareReleases(states, context));
+  if (declared.releases.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
   for (const state of skipped) noticeSkipped(state, context);
   for (const state of states) checkState(state, context);
 
+  const file = path.resolve(options.cwd, options.file);
+  const hooks = states.flatMap((state) => hooksOf(state, undefined, context));
+  const project: HelmfileProject = { file, hooks, states, ...declared, context };
   const repositories = states.map((state) => repositoriesOf(state, options.secrets));
   const everyRepository = repositories.toReversed().flat();
   const surroundings = new Map(
@@ -37,9 +40,9 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
     ]),
   );
   const releases = await withoutBlocking(() =>
-    project.releases.flatMap((release) => {
+    project.releases.flatMap((release, index) => {
       const around = surroundings.get(release.state);
-      return around ? toRelease(release, around, context) : [];
+      return around ? toRelease(release, { ...around, index }, project) : [];
     }),
   );
 
@@ -47,19 +50,18 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
     ({ spec }) =>
       spec.kubeContext || spec.helmDefaults?.kubeContext || spec.environments?.[context.environment]?.kubeContext,
   );
-  const stack: Stack = {
+  return {
     environment: context.environment,
     hasOtherEnvironments:
       context.environment !== 'default' ||
       states.some(({ spec }) => Object.keys(spec.environments ?? {}).some((name) => name !== 'default')),
-    file: path.resolve(options.cwd, options.file),
+    file,
     releases,
     contexts: [...new Set(contexts.flatMap((name) => name || []))],
-    hooks: states.flatMap((state) => hooksOf(state, undefined, context)),
+    helmfiles: [project],
     whyIncomplete: async () => context.incomplete,
     problems: context.problems,
   };
-  return rememberProject(stack, project);
 }
 
 function checkState(state: State, context: LoadContext): void {

@@ -1,7 +1,8 @@
 import { KeelsonError } from '../core/errors.js';
 import type { Fetcher } from '../fetch/types.js';
 import { resolveAddress } from './addresses.js';
-import type { SetFlag, ValueLayer } from './model.js';
+import { SET_FLAGS } from './layer-order.js';
+import type { ValueLayer } from './model.js';
 import { readStandardInput, STANDARD_INPUT } from './standard-input.js';
 import { readValuesFile } from './values-file.js';
 
@@ -16,13 +17,11 @@ export interface ValueOverrides {
   setLiteral?: string[];
 }
 
-/** Helm applies these kind by kind, in this order, wherever they stand on the command line. */
-export const SET_FLAGS: SetFlag[] = ['set-json', 'set', 'set-string', 'set-file', 'set-literal'];
-
 /** The layers that Helm's value flags stand for. Paths start at `cwd`. */
 export async function fetchFlagLayers(
   flags: ValueOverrides & { cwd: string },
   fetcher: Fetcher,
+  readInput = readStandardInput,
 ): Promise<ValueLayer[]> {
   const { values = [], cwd } = flags;
   if (values.filter(isStandardInput).length > 1) {
@@ -33,7 +32,7 @@ export async function fetchFlagLayers(
   const files = values.map(
     async (file): Promise<ValueLayer> =>
       isStandardInput(file)
-        ? { type: 'yaml', text: await readStandardInput(), origin: { file: STANDARD_INPUT } }
+        ? { type: 'yaml', text: await readInput(), origin: { file: STANDARD_INPUT } }
         : readValuesFile(resolveAddress(file, cwd), fetcher),
   );
   return [...(await Promise.all(files)), ...setLayers(flags, cwd)];

@@ -19,8 +19,8 @@ export interface Stack {
   releases: Release[];
   /** The contexts that the environment names, in order, even those that no release goes to. */
   contexts: string[];
-  /** Commands that run once, around the whole run. */
-  hooks: CommandHook[];
+  /** The helmfile that is the entry file, or those that the stack file wraps with `helmfile()`. */
+  helmfiles: Helmfile[];
   /** Why `releases` may be less than the project declares, such as a skipped file. Any entry forbids pruning. */
   whyIncomplete(): Promise<string[]>;
   /** Warnings and notices from loading; errors are thrown. */
@@ -51,7 +51,10 @@ export interface Release {
   source: Source;
   /** Looks at what `source` names just before rendering: a hook may have made it, and a folder need not be a chart. */
   resolveSource?(source: Source): Promise<Source>;
-  /** Reads, templates and decrypts the values, lowest precedence first. Called only when it is rendered. */
+  /**
+   * Reads, templates and decrypts the values, lowest precedence first. Called only when it is rendered.
+   * Layers of the type `set` at the end of the list are flags for Helm: see `withFlagLayers`.
+   */
   loadValues(): Promise<ValueLayer[]>;
   /** Whether its values list a file of this name, told without reading them; `undefined` where that cannot be. */
   namesValuesFile?(file: string): boolean | undefined;
@@ -66,6 +69,27 @@ export interface Release {
   destroyTimeout?: number;
   hooks: CommandHook[];
   declaredAt: Location;
+  /** Present if a helmfile declares the release, whether or not a stack file wraps that helmfile. */
+  fromHelmfile?: HelmfileRules;
+}
+
+/** A loaded helmfile, with the sub-helmfiles that it includes. */
+export interface Helmfile {
+  /** A state file, or a folder of them. */
+  file: string;
+  /** The top-level hooks of all its files. They run once, around the whole run. */
+  hooks: CommandHook[];
+}
+
+/** How a helmfile's release differs from others when the command line overrides it. */
+export interface HelmfileRules {
+  helmfile: Helmfile;
+  /** The position among the helmfile's releases. It still holds after a stack file renames or copies the release. */
+  index: number;
+  /** The settings for which the release's own value beats a flag. */
+  keptSettings: (keyof ReleaseSettings)[];
+  /** What `--post-renderer` runs for this release. Absent if the release has a post-renderer of its own. */
+  postRendererFromFlag?: Transform;
 }
 
 export type Source = ChartSource | ManifestsSource | KustomizeSource | JsonnetSource;

@@ -53,7 +53,7 @@ export function singleReleaseStack(options: SingleReleaseOptions): Stack {
     environment: 'default',
     releases: [release],
     contexts,
-    hooks: [],
+    helmfiles: [],
     whyIncomplete: async () => [],
     problems: [],
   };

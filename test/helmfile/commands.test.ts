@@ -8,6 +8,7 @@ import { outputFolder } from '../../src/helmfile/commands/output-paths.js';
 import { formatDag } from '../../src/helmfile/commands/show-dag.js';
 import { templateFlagsOf } from '../../src/helmfile/commands/template-flags.js';
 import { valuesFiles } from '../../src/helmfile/commands/write-values.js';
+import { originOf } from '../../src/helmfile/read/project.js';
 import { parseHelmfileYaml } from '../../src/yaml/index.js';
 import { helmfile, load, project } from './project.js';
 
@@ -54,15 +55,15 @@ test.each([
     '--values=extra.yaml',
     `--output-file-template=${template ?? ''}`,
   ]);
-  const { project, releases } = await load(folder);
-  const files = await valuesFiles(project, releases, { template, extraFiles: ['extra.yaml'] });
+  const { releases } = await load(folder);
+  const files = await valuesFiles(releases, { template, extraFiles: () => ['extra.yaml'] });
   expect(files).toHaveLength(5);
   for (const { file, text } of files) expect(text).toBe(readFileSync(file, 'utf8'));
 });
 
 test('write-values does not let one release overwrite the file of another', async () => {
-  const { project, releases } = await load(shop());
-  await expect(valuesFiles(project, releases, { template: 'all.yaml' })).rejects.toMatchObject({
+  const { releases } = await load(shop());
+  await expect(valuesFiles(releases, { template: 'all.yaml' })).rejects.toMatchObject({
     code: 'output-conflict',
   });
 });
@@ -73,8 +74,8 @@ test.each([undefined, '{{ .OutputDir }}/{{ .Release.Namespace }}/{{ .Release.Nam
     const folder = shop();
     const flags = ['--skip-deps', '--output-dir=out', `--output-dir-template=${template ?? ''}`];
     await helmfile(folder, ['-l', 'name=db', 'template', ...flags]);
-    const { project, releases } = await load(folder, ['-l', 'name=db']);
-    const written = outputFolder(project, releases[0], { outputDir: 'out', template });
+    const { releases } = await load(folder, ['-l', 'name=db']);
+    const written = outputFolder({ ...releases[0], ...originOf(releases[0]) }, { outputDir: 'out', template });
     expect(existsSync(path.join(written, 'echo/templates/echo.yaml'))).toBe(true);
   },
 );
@@ -114,7 +115,7 @@ test('hooks get the same arguments, never through a shell', async () => {
   await helmfile(theirs, ['-n', 'shop', 'template', '--skip-deps']);
 
   const { stack } = await load(ours, ['-n', 'shop']);
-  const [[all], [own]] = [stack.hooks, stack.releases[0].hooks];
+  const [[all], [own]] = [stack.helmfiles[0].hooks, stack.releases[0].hooks];
   for (const [{ commandFor, cwd }, name] of [
     [all, 'prepare'],
     [own, 'prepare'],
@@ -131,7 +132,7 @@ test('hooks get the same arguments, never through a shell', async () => {
 test('helmDefaults.args can ask template for CRDs', async () => {
   const text = 'helmDefaults: {args: [--include-crds]}\nreleases: [{name: web, chart: ./echo}]\n';
   const loaded = await load(project({ 'helmfile.yaml': text }));
-  expect(templateFlagsOf(loaded.project, loaded.releases[0])).toEqual({ includeCRDs: true });
+  expect(templateFlagsOf(loaded.releases[0])).toEqual({ includeCRDs: true });
 });
 
 test('kubectlApply is a kubectl command, a failure reaches the template, and a mistyped event is a warning', async () => {

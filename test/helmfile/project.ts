@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, expect, vi } from 'vitest';
 import { objectsByKey } from '../../scripts/parity/helmfile.js';
-import { loadLikeHelmfile } from '../../scripts/parity/helmfile-keelson.js';
 import { KeelsonError } from '../../src/core/errors.js';
 import { outputOf, tryProgram } from '../../src/core/system/program.js';
 import { listReleases } from '../../src/helmfile/commands/list.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
+import { loadBothWays } from '../support/both-ways.js';
 import { pathWithPrograms, programs } from '../support/programs.js';
 import { type FileTree, tempFolder } from '../support/temp.js';
 
@@ -55,7 +55,7 @@ export async function helmfile(cwd: string, args: string[]): Promise<string> {
   return outputOf('helmfile', await tryHelmfile(cwd, args));
 }
 
-export const load = (cwd: string, args: string[] = []) => loadLikeHelmfile(args, cwd);
+export const load = loadBothWays;
 
 /** Checks that both tools render the same objects, and gives them. */
 export async function sameObjects(cwd: string, args: string[] = [], { fetches = false } = {}) {

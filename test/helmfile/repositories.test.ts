@@ -49,7 +49,7 @@ test("credentials come from the environment, and one file's repositories serve t
   expect(await template()).toContain('version: 1.1.0');
   expect(await sameObjects(folder, [], { fetches: true })).toMatchObject([{ data: { values: '{"from":"web"}' } }]);
   expect(secrets.maskText(PASSWORD)).not.toContain(PASSWORD);
-  expect(listRepositories(loaded)).toEqual([{ name: 'my-charts', url }]);
+  expect(listRepositories([loaded])).toEqual([{ name: 'my-charts', url }]);
 });
 
 test('the lock file pins versions, and one that no longer fits is refused', async () => {
@@ -66,11 +66,11 @@ test('the lock file that we write is the one helmfile would, and it obeys it', a
   });
   const file = path.join(folder, 'prod.lock');
   const { project: loaded, fetcher } = await load(folder);
-  expect(await writeHelmfileLocks(loaded, fetcher)).toEqual([file]);
+  expect(await writeHelmfileLocks([loaded], fetcher)).toEqual([file]);
   const ours = readFileSync(file, 'utf8');
   expect(await sameList(folder)).toMatchObject([{ version: '1.1.0' }]);
 
-  await writeHelmfileLocks(loaded, fetcher);
+  await writeHelmfileLocks([loaded], fetcher);
   expect(readFileSync(file, 'utf8')).toBe(ours);
 
   rmSync(file);

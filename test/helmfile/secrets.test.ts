@@ -68,7 +68,9 @@ releases:
   const spy = putOnPath('sops', `#!/bin/sh\necho "$@" >> "$(dirname "$0")/calls"\nexec "${programs.sops}" "$@"\n`);
   const { template, secrets } = await load(folder);
   expect(secrets.maskText(await template())).not.toContain('marker-of');
-  expect(readFileSync(path.join(spy, 'calls'), 'utf8').match(/\w+\.yaml/g)).toEqual(['env.yaml', 'release.yaml']);
+  // The helmfile is loaded twice, plain and wrapped.
+  const calls = readFileSync(path.join(spy, 'calls'), 'utf8').match(/\w+\.yaml/g);
+  expect(calls).toEqual(['env.yaml', 'env.yaml', 'release.yaml', 'release.yaml']);
 });
 
 test('secrets may be written inline', async () => {
@@ -108,7 +110,8 @@ test('references are resolved by vals wherever helmfile resolves them, once each
   const spy = putOnPath('vals', VALS);
   const { a } = await sameValues(folder);
   expect(a).toMatchObject({ inline: 'user:marker-inline@host', file: 'marker-in-a-file', set: 'marker-in-a-file' });
-  expect(readFileSync(path.join(spy, 'calls'), 'utf8')).toHaveLength(3);
+  // Three calls for the plain helmfile, and three for the wrapped one.
+  expect(readFileSync(path.join(spy, 'calls'), 'utf8')).toHaveLength(6);
 
   const { template, secrets } = await load(folder);
   const masked = secrets.maskText(`${await template()} marker-inline`);

@@ -2,7 +2,7 @@ import { buildState, repositories, showDag, writeValues } from '../../engine/hel
 import { loadProblems } from '../../engine/helmfile/list.js';
 import type { LoadedStack } from '../../engine/runtime/runtime.js';
 import { printable, printableLine } from '../../report/printable.js';
-import { flagsForStack } from '../helmfile-flags.js';
+import { optionsForHelmfile } from '../helmfile-flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
 
@@ -16,7 +16,8 @@ export function showDagCommand(call: Invocation): Promise<number> {
 }
 
 export function writeValuesCommand(call: Invocation): Promise<number> {
-  const options = { template: call.flags['output-file-template'], extraFiles: flagsForStack(call).values };
+  const extraFiles = (helmfile: string) => optionsForHelmfile(call)(helmfile).values;
+  const options = { template: call.flags['output-file-template'], extraFiles };
   return onHelmfile(call, async (stack) => {
     for (const file of await writeValues(stack, options)) call.terminal.say(printableLine(`Wrote ${file}`));
   });

@@ -1,5 +1,5 @@
 import type { Problem } from '../../core/problem.js';
-import type { LoadOptions } from '../../stack/model.js';
+import type { LoadOptions, Stack } from '../../stack/model.js';
 import type { StackInput } from '../schema/schemas.js';
 
 /** What resolving the releases of one cluster needs to know. */
@@ -12,4 +12,6 @@ export interface Scope {
   context: string | undefined;
   config: Record<string, unknown>;
   problems: Problem[];
+  /** The helmfiles loaded so far, by their options. The clusters share them, so that each is read once. */
+  helmfiles: Map<string, Stack>;
 }

@@ -1,12 +1,17 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Location } from '../../core/problem.js';
 import { loadHelmfile } from '../../helmfile/load.js';
-import { helmfileOf } from '../../helmfile/read/project.js';
+import type { HelmfileLoadOptions } from '../../helmfile/read/context.js';
+import { projectOf } from '../../helmfile/read/project.js';
 import { resolveChart } from '../../stack/addresses.js';
 import { findHelmfile } from '../../stack/find-stack-file.js';
+import { withAddedLayers } from '../../stack/layer-order.js';
 import type { Release, Source, Stack } from '../../stack/model.js';
+import { isPlainMap } from '../../yaml/index.js';
 import type { ReleaseDeclaration } from '../declarations/brand.js';
 import type { HelmfileRelease } from '../declarations/release-options.js';
 import { helmfileReleaseSchema, helmfileSchema } from '../schema/schemas.js';
@@ -19,17 +24,8 @@ import { loadLayers, namesValuesFile, plainMap } from './values.js';
 
 type Editor = (release: HelmfileRelease) => unknown;
 
-const NOT_PASSED_ON = {
-  // The stack places the releases: passing the context on would move those that name a cluster of their own.
-  kubeContext: undefined,
-  // It runs after the stack's transforms.
-  postRenderer: undefined,
-  // Locking a stack does not rewrite the helmfile's lock file, so what gets pinned must be what that file asks for.
-  relock: false,
-};
-
-/** What a call of `helmfile()` declares; `undefined` where problems were added to the scope. */
-export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope: Scope): Promise<Stack | undefined> {
+/** The releases that a call of `helmfile()` declares. If its options are wrong, the scope gets the problems. */
+export async function wrappedReleases(declaration: ReleaseDeclaration, scope: Scope): Promise<Release[]> {
   const { declaredAt } = declaration;
   const input = validate(
     helmfileSchema,
@@ -37,7 +33,7 @@ export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope
     { description: 'helmfile()', declaredAt },
     scope.problems,
   );
-  if (!input) return undefined;
+  if (!input) return [];
   const file = input.file === undefined ? findHelmfile(scope.folder) : path.resolve(scope.folder, input.file);
   if (file === undefined) {
     throw new KeelsonError('stack-not-found', `there is no helmfile in ${scope.folder}`, {
@@ -47,25 +43,35 @@ export async function loadWrappedHelmfile(declaration: ReleaseDeclaration, scope
   }
   checkContextVariable(scope, declaredAt);
   const values = input.stateValues && plainMap(input.stateValues, 'stateValues');
-  const load = (environment: string) => loadHelmfile({ ...scope.options, ...NOT_PASSED_ON, file, environment, values });
-  const hasOwnEnvironments = Object.keys(scope.stack.environments ?? {}).length > 0;
-  const loaded = await (input.environment || !hasOwnEnvironments
-    ? load(input.environment ?? scope.environment)
-    : loadForStack(load, scope.environment));
+  const key = stringifyExactJson([file, input.environment ?? scope.environment, values ?? {}]);
+  const loaded =
+    scope.helmfiles.get(key) ?? (await loadWrapped({ file, environment: input.environment, values }, scope));
+  scope.helmfiles.set(key, loaded);
 
-  // A helmfile goes on finding problems while values load.
-  const passProblemsOn = () => void scope.problems.push(...loaded.problems.splice(0));
-  passProblemsOn();
-  const releases = loaded.releases.map((original): Release => {
+  return loaded.releases.map((original): Release => {
     const release = input.release ? editRelease(original, input.release, declaredAt, scope) : original;
     const chart = original.source.type === 'chart' ? declaredChart(original.source.chart, scope.folder) : undefined;
     const source = release.source.type === 'chart' ? { declaredAs: chart, ...release.source } : release.source;
-    return { ...release, source, loadValues: () => release.loadValues().finally(passProblemsOn) };
+    return { ...release, source };
   });
-  return { ...loaded, releases };
 }
 
-/** The variable reaches only the helmfile, whose releases would then part from the rest of the stack. */
+/** The helmfile gets all options of the run, as it would without the stack file. */
+async function loadWrapped(
+  { file, environment, values }: Pick<HelmfileLoadOptions, 'file' | 'environment' | 'values'>,
+  { options, stack, problems, environment: ofStack }: Scope,
+): Promise<Stack> {
+  const keepsContexts = options.kubeContext !== undefined;
+  const load = (name: string) => loadHelmfile({ ...options, file, environment: name, values, keepsContexts });
+  const hasOwnEnvironments = Object.keys(stack.environments ?? {}).length > 0;
+  const loaded = await (environment || !hasOwnEnvironments
+    ? load(environment ?? ofStack)
+    : loadForStack(load, ofStack));
+  for (const helmfile of loaded.helmfiles) projectOf(helmfile).context.reportTo(problems);
+  return loaded;
+}
+
+/** Only the helmfile reads this variable, so its releases would go to another cluster than the rest of the stack. */
 function checkContextVariable({ context, options }: Scope, declaredAt: Location): void {
   const { HELMFILE_KUBE_CONTEXT } = process.env;
   if (!HELMFILE_KUBE_CONTEXT || options.kubeContext || (context ?? HELMFILE_KUBE_CONTEXT) === HELMFILE_KUBE_CONTEXT)
@@ -74,14 +80,15 @@ function checkContextVariable({ context, options }: Scope, declaredAt: Location)
   throw new KeelsonError('conflicting-flag', message, { ...declaredAt, hint: 'unset it, or use --kube-context' });
 }
 
-/** A helmfile that knows no environments serves all. One that knows others is never run with the wrong values. */
+/** A helmfile without environments is loaded for any. One that defines only others is refused: its values may be wrong. */
 async function loadForStack(load: (environment: string) => Promise<Stack>, environment: string): Promise<Stack> {
   try {
     return await load(environment);
   } catch (error) {
     if (!(error instanceof KeelsonError) || error.code !== 'no-release-matched') throw error;
     const plain = await load('default').catch(() => undefined);
-    const defined = plain && helmfileOf(plain)?.states.flatMap(({ spec }) => Object.keys(spec.environments ?? {}));
+    const states = plain?.helmfiles.flatMap((helmfile) => projectOf(helmfile).states);
+    const defined = states?.flatMap(({ spec }) => Object.keys(spec.environments ?? {}));
     if (plain && defined?.length === 0) return plain;
     throw error;
   }
@@ -99,7 +106,7 @@ function declaredChart(chart: string, folder: string): string {
 function editRelease(release: Release, edit: Editor, declaredAt: Location, scope: Scope): Release {
   const description = `the \`release\` function of helmfile(), for ${formatRelease(release)}`;
   const draft = draftOf(release, scope);
-  const before = { chart: draft.chart, version: draft.version };
+  const before = draftOf(release, scope);
   let returned: unknown;
   try {
     returned = edit(draft);
@@ -107,10 +114,12 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
     throw userCodeFailure(cause, `${description}, failed`, declaredAt);
   }
   if (returned === null) return { ...release, enabled: false };
-  const edited = validate(helmfileReleaseSchema, returned ?? draft, { description, declaredAt }, scope.problems);
-  if (!edited) return release;
+  const { changed, unchanged } = splitChanges(returned ?? draft, before);
+  const checked = validate(helmfileReleaseSchema, changed, { description, declaredAt }, scope.problems);
+  if (!checked) return release;
+  const edited: typeof checked = { ...unchanged, ...checked };
 
-  const { name, namespace, context, chart, version, values = [], files = {} } = edited;
+  const { name = release.name, namespace, context, chart, version, values = [], files = {} } = edited;
   let source: Source = release.source;
   if (source.type !== 'chart' && (chart ?? version) !== undefined) {
     throw new KeelsonError('invalid-stack', `${description}, set a chart or version, but the release is of no chart`, {
@@ -135,10 +144,22 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
     source,
     resolveSource: async (given) =>
       withFiles((await release.resolveSource?.(given)) ?? given, files, declaredAt, scope),
-    loadValues: async () => [...(await release.loadValues()), ...(await loadLayers(values, owner, scope))],
+    loadValues: async () => withAddedLayers(await release.loadValues(), await loadLayers(values, owner, scope)),
     namesValuesFile: (file) => release.namesValuesFile?.(file) || namesValuesFile(values, file),
     transforms: [...release.transforms, ...resolveTransforms(edited.transforms, declaredAt, scope.options.secrets)],
     settings: overlaySettings(release.settings, edited),
+  };
+}
+
+/** Only changed keys are checked, because a helmfile may hold values that a stack file may not, such as `timeout: -1`. */
+function splitChanges(edited: unknown, before: HelmfileRelease): { changed: unknown; unchanged: object } {
+  if (!isPlainMap(edited)) return { changed: edited, unchanged: {} };
+  const isUnchanged = ([key, value]: [string, unknown]) =>
+    Object.hasOwn(before, key) && isDeepStrictEqual(value, Reflect.get(before, key));
+  const entries = Object.entries(edited);
+  return {
+    changed: Object.fromEntries(entries.filter((entry) => !isUnchanged(entry))),
+    unchanged: Object.fromEntries(entries.filter(isUnchanged)),
   };
 }
 

@@ -183,10 +183,10 @@ export const helmfileSchema = closedMap(
   optional({ file: text, environment: text, stateValues: anyMap, release: callback<HelmfileRelease>() }),
 );
 
-/** What the `release` function of `helmfile()` leaves behind. */
+/** The keys that the `release` function of `helmfile()` changed. */
 export const helmfileReleaseSchema = closedMap({
   ...releaseEntries,
-  ...optional({ chart: text, version: text, values, files: chartFiles }),
+  ...optional({ name: releaseEntries.name, chart: text, version: text, values, files: chartFiles }),
 });
 
 export const releasesSchema = closedMap({

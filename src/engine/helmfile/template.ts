@@ -1,10 +1,13 @@
 import path from 'node:path';
+import { groupBy } from '../../core/collections.js';
 import { KeelsonError } from '../../core/errors.js';
 import { compileGlob } from '../../core/formats/glob.js';
+import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { helmfileOf } from '../../helmfile/read/project.js';
+import { originOf } from '../../helmfile/read/project.js';
 import { safeName } from '../../render/folder/names.js';
 import { formatTemplateOutput } from '../../render/output.js';
+import type { Release } from '../../stack/model.js';
 import type { OfflineRender } from '../render/offline.js';
 import { outputOptions, type RenderOptions, renderSelection } from '../render/render.js';
 import { writeOutputFile } from '../render/render-files.js';
@@ -14,7 +17,7 @@ import { type LoadedStack, runtimeOf } from '../runtime/runtime.js';
 interface TemplateOptions extends RenderOptions {
   /** What helmfile hooks are told is running. */
   command: 'template' | 'lint';
-  /** Give for a helmfile what `helmfile template` gives, which knows nothing of the CRDs of `needs`. */
+  /** Render a helmfile's releases as `helmfile template` does: without the CRDs of the releases that they need. */
   asHelmfile?: boolean;
   /** Only the documents of these templates, as in `templates/service.yaml` or `templates/*.yaml`. */
   showOnly?: string[];
@@ -29,8 +32,8 @@ export function template(
   options: TemplateOptions,
 ): Promise<{ releases: number; text: string; files: string[]; problems: Problem[] }> {
   return inRun(runtimeOf(stack), options, async (run) => {
-    const ignoreNeeds = options.asHelmfile && helmfileOf(run.runtime.stack) !== undefined;
-    const { renders, problems } = await renderSelection({ ...options, ignoreNeeds }, run);
+    const ignoresNeeds = ({ fromHelmfile }: Release) => Boolean(options.asHelmfile && fromHelmfile);
+    const { renders, problems } = await renderSelection({ ...options, ignoresNeeds }, run);
     const askedOfHelm = await flagsForHelm(run);
     const texts = renders.map((one) => {
       const { includeCRDs, skipTests } = askedOfHelm(one);
@@ -42,21 +45,18 @@ export function template(
     if (options.outputDir === undefined && options.outputDirTemplate === undefined) {
       return { ...result, text: shown.join(''), files: [] };
     }
-    const files: string[] = [];
-    for (const [index, one] of renders.entries()) {
-      files.push(...writeBySource(await folderFor(one, options, run), shown[index] ?? ''));
-    }
+    const folders = await outputFolders(renders, options, run);
+    const files = folders.flatMap((folder, index) => writeBySource(folder, shown[index] ?? ''));
     return { ...result, text: '', files };
   });
 }
 
 /** What `--args` and `helmDefaults.args` ask of `helm template`. */
 async function flagsForHelm({ runtime }: Run): Promise<(one: OfflineRender) => RenderOptions> {
-  const helmfile = helmfileOf(runtime.stack);
   const args = runtime.options.helmfile?.args ?? [];
-  if (!helmfile && args.length === 0) return () => ({});
+  if (runtime.stack.helmfiles.length === 0 && args.length === 0) return () => ({});
   const { templateFlagsOf } = await import('../../helmfile/commands/template-flags.js');
-  return ({ declared }) => templateFlagsOf(helmfile, declared, args);
+  return ({ declared }) => templateFlagsOf(declared, args);
 }
 
 function documentsOf(text: string): { source: string; text: string }[] {
@@ -82,18 +82,30 @@ function onlyFrom(templates: string[], texts: string[]): string[] {
   return documents.map((some) => some.flatMap((one) => (wanted(one) ? one.text : [])).join(''));
 }
 
-async function folderFor({ declared, namespace }: OfflineRender, options: TemplateOptions, { runtime }: Run) {
-  const { outputDir, outputDirTemplate } = options;
-  const helmfile = helmfileOf(runtime.stack);
-  if (helmfile) {
-    const { outputFolder } = await import('../../helmfile/commands/output-paths.js');
-    return outputFolder(helmfile, declared, { outputDir, template: outputDirTemplate });
-  }
-  if (outputDirTemplate !== undefined) {
-    throw new KeelsonError('needs-helmfile', '--output-dir-template works on a helmfile only', { hint: 'use --out' });
-  }
-  const cluster = runtime.stack.contexts.length > 1 ? [safeName([declared.context ?? 'default'])] : [];
-  return path.resolve(runtime.cwd, outputDir ?? '.', ...cluster, namespace, declared.name);
+/** A helmfile's releases get the folders that helmfile gives them. The others get `NAMESPACE/NAME`. */
+async function outputFolders(renders: OfflineRender[], options: TemplateOptions, { runtime }: Run): Promise<string[]> {
+  const { outputDir, outputDirTemplate: template } = options;
+  const { outputFolder } = await import('../../helmfile/commands/output-paths.js');
+  // A stack file may send one release of a helmfile to several clusters, and each copy needs a folder of its own.
+  const copies = groupBy(renders, ({ declared }) => originOf(declared)?.declared);
+  return renders.map(({ declared: release, namespace }) => {
+    const cluster = safeName([release.context ?? 'default']);
+    const origin = originOf(release);
+    if (origin) {
+      const folder = outputFolder(
+        { ...origin, name: release.name, namespace: release.namespace },
+        { outputDir, template },
+      );
+      const isInSeveral = copies.get(origin.declared)?.some(({ declared }) => declared.context !== release.context);
+      return isInSeveral ? path.join(folder, cluster) : folder;
+    }
+    if (template !== undefined) {
+      const message = `--output-dir-template works only for the releases of a helmfile, and ${formatRelease(release)} is not one`;
+      throw new KeelsonError('needs-helmfile', message, { hint: 'use --out, or leave the release out with -l' });
+    }
+    const clusters = runtime.stack.contexts.length > 1 ? [cluster] : [];
+    return path.resolve(runtime.cwd, outputDir ?? '.', ...clusters, namespace, release.name);
+  });
 }
 
 function writeBySource(folder: string, text: string): string[] {

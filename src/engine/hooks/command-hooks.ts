@@ -18,12 +18,26 @@ export function hooksFor(hooks: CommandHook[] | undefined, ...events: CommandEve
   return hooks?.filter((hook) => events.some((event) => hook.events.includes(event))) ?? [];
 }
 
-/** Runs the hook commands of one event: those of a release, or else the stack's own. Says whether any ran. */
+/** Runs the hook commands of one event: those of a release, or else the top-level ones. Says whether any ran. */
 export async function runCommandHooks(release: Release | undefined, call: HookCall, run: Run): Promise<boolean> {
+  if (release) return runHooksIn(release.context, { hooks: release.hooks, release, call }, run);
   const { stack, options } = run.runtime;
-  const hooks = hooksFor((release ?? stack).hooks, call.name);
+  let anyRan = false;
+  for (const helmfile of stack.helmfiles) {
+    const releases = stack.releases.filter(({ fromHelmfile }) => fromHelmfile?.helmfile === helmfile);
+    const context = options.kubeContext ?? onlyContext(releases);
+    if (await runHooksIn(context, { hooks: helmfile.hooks, call }, run)) anyRan = true;
+  }
+  return anyRan;
+}
+
+async function runHooksIn(
+  context: string | undefined,
+  { hooks: all, release, call }: { hooks: CommandHook[]; release?: Release; call: HookCall },
+  run: Run,
+): Promise<boolean> {
+  const hooks = hooksFor(all, call.name);
   if (hooks.length === 0) return false;
-  const context = release ? release.context : (options.kubeContext ?? onlyContext(stack.releases));
   const cluster = hookEnvironment({ context, event: call.name, ofRelease: release !== undefined }, run);
   try {
     for (const hook of hooks) await runHook(hook, { release, call, env: cluster.env }, run);

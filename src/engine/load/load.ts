@@ -8,7 +8,6 @@ import { maskError, maskEvent } from '../../mask/messages.js';
 import { findStackFile } from '../../stack/find-stack-file.js';
 import { buildGraph } from '../../stack/graph.js';
 import type { Stack, LoadOptions as StackOptions } from '../../stack/model.js';
-import { releaseSelector } from '../../stack/selectors.js';
 import { singleReleaseStack } from '../../stack/single-release.js';
 import type { LoadOptions } from '../runtime/options.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -16,6 +15,8 @@ import type { Session } from '../runtime/session.js';
 import { checkNeeds } from './check-needs.js';
 import { loadStack } from './load-stack.js';
 import { applyOverrides } from './overrides.js';
+import { optionsForStack } from './release-options.js';
+import { selectReleases } from './select.js';
 
 const LOCK_FILE = 'keelson.lock';
 
@@ -45,14 +46,12 @@ export async function loadRuntime(session: Session, { relock = false } = {}): Pr
         for (const listener of listeners) listener.emit(event);
       },
     });
-    const stack = await readStack(options, { ...stackOptions(options, cwd, fetcher, sink), file, relock });
-    await applyOverrides(stack, options, { cwd, fetcher });
+    const declared = await readStack(options, { ...stackOptions(options, cwd, fetcher, sink), file, relock });
+    const stack = await applyOverrides(declared, options, { cwd, fetcher });
     const graph = buildGraph(stack.releases);
-    const selected = graph.select(releaseSelector(options.selectors), {
-      includeNeeds: options.includeNeeds === 'direct',
-      includeTransitiveNeeds: options.includeNeeds === 'transitive',
-    });
-    const runtime = { stack, options, cwd, graph, selected, fetcher, secrets, declaredSecrets, listeners, cleanups };
+    const selected = selectReleases(graph, options);
+    const state = { stack, cwd, graph, selected, fetcher, secrets, declaredSecrets, listeners, cleanups };
+    const runtime = { ...state, options: optionsForStack(stack, options) };
     checkNeeds(runtime);
     return runtime;
   } catch (error) {

@@ -1,60 +1,95 @@
 import { KeelsonError } from '../../core/errors.js';
+import { Memo, once } from '../../core/memo.js';
 import type { ReleaseSettings } from '../../core/model/settings.js';
+import type { Problem } from '../../core/problem.js';
 import type { Fetcher } from '../../fetch/types.js';
-import { readHelmFlags } from '../../helmfile/format/helm-flags.js';
-import { declarationOf, helmfileOf } from '../../helmfile/read/project.js';
-import { fetchFlagLayers, SET_FLAGS } from '../../stack/flag-values.js';
-import type { Release, Stack, Transform, ValueLayer } from '../../stack/model.js';
+import { type HelmFlags, readHelmFlags } from '../../helmfile/format/helm-flags.js';
+import { fetchFlagLayers } from '../../stack/flag-values.js';
+import { withFlagLayers } from '../../stack/layer-order.js';
+import type { Release, Source, Stack, Transform, ValueLayer } from '../../stack/model.js';
+import { releaseSelector } from '../../stack/selectors.js';
+import { readStandardInput } from '../../stack/standard-input.js';
 import type { LoadOptions } from '../runtime/options.js';
+import { optionsFor } from './release-options.js';
 
-interface Overrides {
-  layers: ValueLayer[];
-  settings: Partial<ReleaseSettings>;
-  transforms: Transform[];
+interface Surroundings {
+  cwd: string;
+  fetcher: Fetcher;
 }
 
-/** Lays what the caller asked for on top of what the stack declares. */
-export async function applyOverrides(
-  stack: Stack,
-  options: LoadOptions,
-  { cwd, fetcher }: { cwd: string; fetcher: Fetcher },
-): Promise<void> {
-  const helmfile = helmfileOf(stack);
-  noticeDiffFlags(stack, options.helmfile?.diffArgs ?? []);
-  const passedOn = await readPassedOnFlags(stack, options.helmfile?.args ?? [], { cwd, fetcher });
-  const overrides: Overrides = {
-    layers: [...(await fetchFlagLayers({ ...options, cwd }, fetcher)), ...passedOn.layers],
-    settings: { ...passedOn.settings, ...withoutUndefined(options.settings ?? {}) },
-    // A helmfile chooses among its post-renderers while it loads.
-    transforms: helmfile ? [] : await postRenderers(options, cwd),
-  };
-  if (options.stackName !== undefined) stack.name = options.stackName;
+/** The stack with new releases, in which the caller's options override what was declared. */
+export async function applyOverrides(stack: Stack, options: LoadOptions, around: Surroundings): Promise<Stack> {
+  const { args = [], diffArgs = [] } = options.helmfile ?? {};
+  const passedOn = readHelmFlags(args);
+  // The list stays the same one, because a helmfile adds to it while its values are read.
+  stack.problems.push(...checkDiffArgs(diffArgs), ...checkArgs(passedOn));
+  const postRenderer = await postRendererOf(options, around.cwd);
+  const layersFor = flagLayerReader(passedOn, around);
+
+  const isSelected = releaseSelector(options.selectors);
+  const releases: Release[] = [];
   for (const release of stack.releases) {
-    override(release, overrides);
-    if (helmfile) rankAsHelmfile(release, declarationOf(helmfile, release).spec);
-    if (options.helmfile?.syncReleaseLabels) recordLabels(release);
-    if (options.helmfile?.ociPlainHttp) usePlainHttp(release);
+    const { fromHelmfile } = release;
+    const asked = optionsFor(fromHelmfile?.helmfile, options);
+    // A missing values file is reported now, before any hook has run.
+    if (release.enabled && isSelected(release)) await layersFor(asked);
+    const last = fromHelmfile ? fromHelmfile.postRendererFromFlag : postRenderer;
+    releases.push({
+      ...release,
+      source: overrideSource(release.source, passedOn, asked),
+      loadValues: async () => withFlagLayers(await release.loadValues(), await layersFor(asked)),
+      settings: overrideSettings(release, passedOn, asked),
+      transforms: last ? [...release.transforms, last] : release.transforms,
+    });
   }
+  return { ...stack, name: options.stackName ?? stack.name, releases };
 }
 
-function override(release: Release, { layers, settings, transforms }: Overrides): void {
-  const { loadValues } = release;
-  release.loadValues = async () => [...(await loadValues.call(release)), ...layers];
-  release.settings = { ...release.settings, ...settings };
-  release.transforms = [...release.transforms, ...transforms];
+/** `--values` may name another file for each helmfile. Each list of files is read once, and so is standard input. */
+function flagLayerReader(passedOn: HelmFlags, { cwd, fetcher }: Surroundings) {
+  const known = new Memo<Promise<ValueLayer[]>>();
+  const readInput = once(readStandardInput);
+  return (options: LoadOptions) =>
+    known.get(JSON.stringify(options.values ?? []), async () => [
+      ...(await fetchFlagLayers({ ...options, cwd }, fetcher, readInput)),
+      ...(await fetchFlagLayers({ values: passedOn.valuesFiles, cwd }, fetcher, readInput)),
+      ...passedOn.sets.map((set): ValueLayer => ({ type: 'set', ...set, cwd, origin: { file: '--args' } })),
+    ]);
 }
 
-/** To helmfile a release's `set` is one more flag for Helm, so it beats `--values`; and its `cascade` beats the flag. */
-function rankAsHelmfile(release: Release, { cascade }: Partial<Pick<ReleaseSettings, 'cascade'>>): void {
-  const { loadValues } = release;
-  const rankOf = (layer: ValueLayer) => (layer.type === 'set' ? SET_FLAGS.indexOf(layer.flag) : -1);
-  release.loadValues = async () => (await loadValues.call(release)).toSorted((a, b) => rankOf(a) - rankOf(b));
-  release.settings.cascade = cascade ?? release.settings.cascade;
+function overrideSettings(release: Release, passedOn: HelmFlags, options: LoadOptions): ReleaseSettings {
+  const kept: string[] = release.fromHelmfile?.keptSettings ?? [];
+  const asked = [passedOn.settings, options.settings ?? {}]
+    .flatMap(Object.entries)
+    .filter(([key, value]) => value !== undefined && !kept.includes(key));
+  const settings: ReleaseSettings = { ...release.settings, ...Object.fromEntries(asked) };
+  if (!options.helmfile?.syncReleaseLabels) return settings;
+  // `name` is one of Helm's own labels on a release record.
+  const { name: _name, ...labels } = release.labels;
+  return { ...settings, recordLabels: { ...settings.recordLabels, ...labels } };
 }
 
-/** helmfile gives these to helm-diff alone. A plan shows what apply does, so it has no arguments of its own. */
-function noticeDiffFlags(stack: Stack, args: string[]): void {
-  if (args.every((given) => given.trim() === '')) return;
+function overrideSource(source: Source, { kubeVersion, apiVersions }: HelmFlags, { helmfile }: LoadOptions): Source {
+  if (source.type !== 'chart') return source;
+  const result = { ...source };
+  if (kubeVersion !== undefined) result.kubeVersion = kubeVersion;
+  if (apiVersions.length > 0) result.apiVersions = [...(source.apiVersions ?? []), ...apiVersions];
+  if (helmfile?.ociPlainHttp) {
+    const own = source.chart.startsWith('oci://') ? [{ url: source.chart }] : [];
+    result.repositories = [...(source.repositories ?? []), ...own].map((known) => ({ ...known, plainHttp: true }));
+  }
+  return result;
+}
+
+async function postRendererOf({ postRenderer, signal }: LoadOptions, cwd: string): Promise<Transform | undefined> {
+  if (!postRenderer) return undefined;
+  const { postRendererTransform } = await import('../../helmfile/releases/post-renderer.js');
+  return postRendererTransform({ command: postRenderer.command, args: postRenderer.args ?? [], cwd, signal });
+}
+
+/** helmfile gives `--diff-args` only to helm-diff. A plan shows what apply does, so it takes no arguments of its own. */
+function checkDiffArgs(args: string[]): Problem[] {
+  if (args.every((given) => given.trim() === '')) return [];
   const { sets, valuesFiles } = readHelmFlags(args);
   if (sets.length > 0 || valuesFiles.length > 0) {
     throw new KeelsonError('unsupported-flag', '--diff-args holds values, but a plan shows only what apply would do', {
@@ -62,54 +97,20 @@ function noticeDiffFlags(stack: Stack, args: string[]): void {
     });
   }
   const message = '--diff-args has no effect: a plan shows what apply does';
-  stack.problems.push({ severity: 'notice', code: 'ignored-flag', message });
+  return [{ severity: 'notice', code: 'ignored-flag', message }];
 }
 
-function withoutUndefined<T extends object>(object: T): Partial<T> {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as Partial<T>;
-}
-
-async function postRenderers({ postRenderer, signal }: LoadOptions, cwd: string): Promise<Transform[]> {
-  if (!postRenderer) return [];
-  const { postRendererTransform } = await import('../../helmfile/releases/post-renderer.js');
-  return [postRendererTransform({ command: postRenderer.command, args: postRenderer.args ?? [], cwd, signal })];
-}
-
-/** Reads the Helm flags that helmfile's `--args` would have passed on. */
-async function readPassedOnFlags(
-  stack: Stack,
-  args: string[],
-  { cwd, fetcher }: { cwd: string; fetcher: Fetcher },
-): Promise<Pick<Overrides, 'layers' | 'settings'>> {
-  if (args.length === 0) return { layers: [], settings: {} };
-  const flags = readHelmFlags(args);
+/** Refuses the Helm flags in `--args` that keelson cannot follow, and gives a notice for those that change nothing. */
+function checkArgs(flags: HelmFlags): Problem[] {
   const refused = [...flags.refused, ...(flags.kubeContext === undefined ? [] : ['--kube-context'])];
   if (refused.length > 0) {
     throw new KeelsonError('unsupported-flag', `--args holds ${refused.join(', ')}, which keelson cannot pass on`, {
       hint: 'remove it, or use the keelson flag that does the same',
     });
   }
-  for (const flag of flags.ignored) {
-    stack.problems.push({ severity: 'notice', code: 'ignored-flag', message: `${flag} in --args has no effect here` });
-  }
-  for (const { source } of stack.releases) {
-    if (source.type !== 'chart') continue;
-    source.kubeVersion = flags.kubeVersion ?? source.kubeVersion;
-    source.apiVersions = [...(source.apiVersions ?? []), ...flags.apiVersions];
-  }
-  const files = await fetchFlagLayers({ values: flags.valuesFiles, cwd }, fetcher);
-  const sets = flags.sets.map((set): ValueLayer => ({ type: 'set', ...set, cwd, origin: { file: '--args' } }));
-  return { layers: [...files, ...sets], settings: flags.settings };
-}
-
-function recordLabels(release: Release): void {
-  // `name` is one of Helm's own labels on a record.
-  const { name: _name, ...labels } = release.labels;
-  release.settings.recordLabels = { ...release.settings.recordLabels, ...labels };
-}
-
-function usePlainHttp({ source }: Release): void {
-  if (source.type !== 'chart') return;
-  const own = source.chart.startsWith('oci://') ? [{ url: source.chart }] : [];
-  source.repositories = [...(source.repositories ?? []), ...own].map((known) => ({ ...known, plainHttp: true }));
+  return flags.ignored.map((flag) => ({
+    severity: 'notice',
+    code: 'ignored-flag',
+    message: `${flag} in --args has no effect here`,
+  }));
 }

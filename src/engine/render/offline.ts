@@ -24,8 +24,8 @@ export interface OfflineRender {
 }
 
 export interface OfflineOptions extends Pick<RenderTarget, 'kubeVersion' | 'apiVersions'> {
-  /** Render each release by itself, as `helmfile template` does. */
-  ignoreNeeds?: boolean;
+  /** Says which releases are rendered without the CRDs of the releases that they need. Default: none. */
+  ignoresNeeds?(release: Release): boolean;
   /** Renders in place of `prepared.render`, for a caller that knows earlier generated values. */
   renderWith?(declared: Release, prepared: PreparedRelease, target: RenderTarget): Promise<RenderResult>;
 }
@@ -79,7 +79,7 @@ export function offlineRenderer(
 
     const needs = new Set(graph.needsOf(declared));
     for (const need of needs) for (const further of graph.needsOf(need)) needs.add(further);
-    const all = options.ignoreNeeds ? [] : [...new Set([...predecessorsOf(declared), ...needs])];
+    const all = options.ignoresNeeds?.(declared) ? [] : [...new Set([...predecessorsOf(declared), ...needs])];
     const chosen = all.filter((other) => isSelected.has(other));
     // A release that is not selected is read only where its CRDs can make a difference.
     const quick = chosen.length < all.length ? await renderAfter(chosen).catch(() => undefined) : undefined;

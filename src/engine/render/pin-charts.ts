@@ -1,4 +1,4 @@
-import { helmfileOf } from '../../helmfile/read/project.js';
+import { projectOf } from '../../helmfile/read/project.js';
 import { describeSource } from '../../render/release.js';
 import { loadRuntime } from '../load/load.js';
 import type { LoadOptions } from '../runtime/options.js';
@@ -24,10 +24,11 @@ export async function lock(options: LoadOptions = {}): Promise<LockResult> {
     // One lock file serves all environments and clusters, and this run may have seen only a part of them.
     const isNarrowed = Boolean(options.selectors?.length || options.kubeContext || runtime.stack.hasOtherEnvironments);
     const keepOthers = isNarrowed || (await runtime.stack.whyIncomplete()).length > 0;
-    const helmfile = helmfileOf(runtime.stack);
-    const helmfileLocks = helmfile
-      ? await (await import('../../helmfile/releases/lock-file.js')).writeHelmfileLocks(helmfile, runtime.fetcher)
-      : [];
+    const projects = runtime.stack.helmfiles.map(projectOf);
+    const helmfileLocks =
+      projects.length > 0
+        ? await (await import('../../helmfile/releases/lock-file.js')).writeHelmfileLocks(projects, runtime.fetcher)
+        : [];
     const { file, pinned } = await runtime.fetcher.writeLock({ keepOthers });
     return { files: [file, ...helmfileLocks], pinned };
   }).finally(() => closeSession(session));

@@ -61,7 +61,7 @@ async function chartOf(release: Release, run: Run): Promise<ChartTypeSource[]> {
 /** Types are wanted most while the values are still wrong, so a release that does not render is only a warning. */
 async function crdsOf(release: Release, run: Run): Promise<{ crds: KubeObject[]; problems: Problem[] }> {
   try {
-    const { objects } = toOutput(await offlineRenderer([release], { ignoreNeeds: true }, run)(release), {});
+    const { objects } = toOutput(await offlineRenderer([release], { ignoresNeeds: () => true }, run)(release), {});
     return { crds: objects.filter(({ kind }) => kind === CRD.kind), problems: [] };
   } catch (error) {
     const problems = problemsOfFailure(release, error, run).map((problem): Problem => {

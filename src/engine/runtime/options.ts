@@ -55,6 +55,8 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   postRenderer?: { command: string; args?: string[] };
   /** What only a helmfile has. Default: none. */
   helmfile?: HelmfileFlags;
+  /** @internal What replaces these options for the releases of a helmfile, since helmfile reads some flags its own way. */
+  forHelmfile?(file: string): Pick<LoadOptions, 'includeNeeds' | 'settings' | 'values'>;
 }
 
 /** helmfile's flags of the same names. Each is unset by default. */

@@ -2,19 +2,21 @@ import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { fromText, Struct, type Value } from '../../gotemplate/index.js';
 import type { Release } from '../../stack/model.js';
-import { declarationOf, type HelmfileProject } from '../read/project.js';
+import type { ReleaseOrigin } from '../read/project.js';
 import { environmentStruct, wholeReleaseStruct } from '../read/template-data.js';
+
+/** A release under the name and namespace that it is deployed with, which a stack file may have changed. */
+export type NamedRelease = ReleaseOrigin & Pick<Release, 'name' | 'namespace'>;
 
 const STATE_NAME = '{{ .State.BaseName }}-{{ .State.AbsPathSHA1 }}';
 
 /** Where `template --output-dir` puts a release. As in helmfile, a relative path starts beside its state file. */
 export function outputFolder(
-  project: HelmfileProject,
-  release: Release,
+  release: NamedRelease,
   { outputDir = '', template }: { outputDir?: string; template?: string },
 ): string {
   const text = template || `{{ .OutputDir }}/${STATE_NAME}-{{ .Release.Name }}`;
-  return renderPath(project, release, {
+  return renderPath(release, {
     flag: '--output-dir-template',
     text,
     more: { OutputDir: fromText(outputDir) },
@@ -22,19 +24,18 @@ export function outputFolder(
 }
 
 /** Where `write-values` puts a release's values. */
-export function outputFile(project: HelmfileProject, release: Release, template?: string): string {
-  return renderPath(project, release, {
+export function outputFile(release: NamedRelease, template?: string): string {
+  return renderPath(release, {
     flag: '--output-file-template',
     text: template || `${STATE_NAME}/{{ .Release.Name }}.yaml`,
   });
 }
 
 function renderPath(
-  project: HelmfileProject,
-  release: Release,
+  { project, declared, name, namespace }: NamedRelease,
   { flag, text, more }: { flag: string; text: string; more?: Record<string, Value> },
 ): string {
-  const { spec, version, state } = declarationOf(project, release);
+  const { spec, version, state } = declared;
   const State = new Struct(
     { name: 'state.state' },
     {
@@ -47,7 +48,7 @@ function renderPath(
   const data = () => {
     const fields = {
       State,
-      Release: wholeReleaseStruct({ ...spec, version }),
+      Release: wholeReleaseStruct({ ...spec, name, namespace, version }),
       Environment: environmentStruct(state.environment),
     };
     return new Struct({ name: 'struct' }, { ...more, ...fields });

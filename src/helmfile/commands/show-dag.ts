@@ -1,12 +1,17 @@
 import { formatColumns } from '../../core/text/columns.js';
 import { buildGraph } from '../../stack/graph.js';
+import { resolveNeeds, spellNeed } from '../../stack/needs.js';
 import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
 import { graphNodesOf, helmfileId } from './release-nodes.js';
 
 /** As helmfile's `show-dag`: a table for each state file, with releases in the groups that can be deployed together. */
 export function formatDag(project: HelmfileProject): string {
   const { states, releases } = project;
-  const graph = buildGraph(graphNodesOf(project));
+  // In a stack file, a release may need one that the helmfile does not declare. The tables leave those needs out.
+  const known = [...resolveNeeds(graphNodesOf(project)).needs];
+  const graph = buildGraph(
+    known.map(([node, needs]) => ({ ...node, needs: needs.map((need) => spellNeed(need, node)) })),
+  );
   const shown = new Set(graph.select(({ declared }) => declared.selected, { includeTransitiveNeeds: true }));
   const rows = new Map<HelmfileDeclaration, { group: number; cells: string[] }>();
   for (const node of graph.order.filter((candidate) => shown.has(candidate))) {

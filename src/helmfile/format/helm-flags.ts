@@ -1,6 +1,6 @@
 import type { ReleaseSettings } from '../../core/model/settings.js';
 import { secondsOf } from '../../core/text/units.js';
-import { SET_FLAGS } from '../../stack/flag-values.js';
+import { SET_FLAGS } from '../../stack/layer-order.js';
 import type { SetFlag } from '../../stack/model.js';
 
 /** What some arguments meant for Helm mean here. */

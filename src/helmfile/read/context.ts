@@ -11,6 +11,11 @@ export interface HelmfileLoadOptions extends LoadOptions {
   file: string;
   /** State values, taken as those of a last `--state-values-file`. */
   values?: JsonObject;
+  /**
+   * Templates and hooks see `kubeContext` as usual, but each release keeps the context that the files name.
+   * A stack file needs those to decide which releases the run includes.
+   */
+  keepsContexts?: boolean;
 }
 
 /** What all the files of one project share while it loads, and later while its releases do. */
@@ -22,7 +27,7 @@ export class LoadContext {
   readonly trusted = !/^(1|t|true)$/i.test(process.env.HELMFILE_DISABLE_INSECURE_FEATURES ?? '');
   readonly templates: Templates;
   readonly references: SecretReferences;
-  readonly problems: Problem[] = [];
+  problems: Problem[] = [];
   /** Why the releases may be less than the project declares. */
   readonly incomplete: string[] = [];
   /** The YAML that values were read from, under `keys`. `source` is the template, where `text` is its output. */
@@ -46,6 +51,12 @@ export class LoadContext {
         .filter(({ steps }) => keys?.test(formatPath(steps)) ?? true)
         .map((one) => ({ ...one, file, line: sourceLineFinder(source, text)(one.line) ?? one.line })),
     );
+  }
+
+  /** Moves the problems to another list. Later ones go there too: values and charts are read long after loading. */
+  reportTo(problems: Problem[]): void {
+    problems.push(...this.problems);
+    this.problems = problems;
   }
 
   /** Says each thing once, however many releases or files give cause. */

@@ -30,6 +30,8 @@ export interface State {
   /** Where its relative paths start, those written in its bases too. */
   folder: string;
   spec: StateSpec;
+  /** The keys that decide the context of its releases. They differ from those of `spec` only under `keepsContexts`. */
+  placement: Pick<StateSpec, 'kubeContext' | 'helmDefaults'>;
   environment: Environment;
   /** What templates see as `.Values`. */
   values: DataMap;

@@ -1,4 +1,4 @@
-import type { Release, Stack } from '../../stack/model.js';
+import type { Helmfile, Release } from '../../stack/model.js';
 import type { ReleaseSpec } from '../format/spec.js';
 import type { LoadContext } from './context.js';
 import type { VisitedState } from './visit.js';
@@ -7,6 +7,8 @@ import type { VisitedState } from './visit.js';
 export interface HelmfileDeclaration {
   spec: ReleaseSpec & { name: string; chart: string; labels: Record<string, string> };
   state: VisitedState;
+  /** The kubeconfig context that the release goes to, if the helmfile names one. */
+  context?: string;
   /** The one that the lock file pins, else the declared one. */
   version?: string;
   /** Why the lock file cannot be obeyed. It matters only if the release is rendered. */
@@ -16,49 +18,30 @@ export interface HelmfileDeclaration {
   selected: boolean;
 }
 
-/** What helmfile's own commands need to know beyond the Stack. */
-export interface HelmfileProject {
+/** A loaded helmfile, with all that helmfile's own commands need to know. */
+export interface HelmfileProject extends Helmfile {
   states: VisitedState[];
-  /** Parallel to the stack's releases. */
+  /** One for each name, namespace and context. */
   releases: HelmfileDeclaration[];
-  /** The same, by name. */
-  named: Map<string, HelmfileDeclaration[]>;
-  /** Also those that lost to a release of the same name. */
-  withNamesakes: HelmfileDeclaration[];
+  /** Also those that another release of the same name, namespace and context replaced. */
+  withDuplicates: HelmfileDeclaration[];
   context: LoadContext;
 }
 
-const projects = new WeakMap<Stack, HelmfileProject>();
-
-export function rememberProject(stack: Stack, project: HelmfileProject): Stack {
-  projects.set(stack, project);
-  return stack;
+/** Only `loadHelmfile` makes a `Helmfile`. The stack's model leaves out the members that only this folder reads. */
+export function projectOf(helmfile: Helmfile): HelmfileProject {
+  return helmfile as HelmfileProject;
 }
 
-/** The project behind a stack that was loaded from a helmfile. */
-export function helmfileOf(stack: Stack): HelmfileProject | undefined {
-  return projects.get(stack);
+export interface ReleaseOrigin {
+  project: HelmfileProject;
+  declared: HelmfileDeclaration;
 }
 
-/** The context that a release goes to, if the helmfile names one. */
-export function contextOf({ spec, state }: HelmfileDeclaration): string | undefined {
-  return (
-    state.helmFlags.kubeContext ||
-    spec.kubeContext ||
-    state.spec.environments?.[state.environment.name]?.kubeContext ||
-    undefined
-  );
-}
-
-/** Callers may have copied the release, and filled in its namespace and context. */
-export function declarationOf({ named }: HelmfileProject, release: Release): HelmfileDeclaration {
-  const candidates = (named.get(release.name) ?? []).filter(
-    ({ spec }) => spec.labels.namespace === release.labels.namespace,
-  );
-  const found =
-    candidates.find((declared) => contextOf(declared) === release.context) ??
-    candidates.find((declared) => !contextOf(declared)) ??
-    candidates[0];
-  if (!found) throw new Error(`the release ${release.name} is not of this project`);
-  return found;
+/** The helmfile that declares a release, and its entry there; `undefined` for a release of a stack file's own. */
+export function originOf({ fromHelmfile }: Release): ReleaseOrigin | undefined {
+  if (!fromHelmfile) return undefined;
+  const project = projectOf(fromHelmfile.helmfile);
+  const declared = project.releases[fromHelmfile.index];
+  return declared && { project, declared };
 }

@@ -57,7 +57,9 @@ export async function loadState(
   const takesAny = Object.keys(environments).length === 0 && (overrides.entries.length > 0 || overrides.set);
   if (!knowsEnvironment(spec, context) && !takesAny) return { file, environments };
   const helmFlags = readHelmFlags([...(spec.helmDefaults?.syncArgs ?? []), ...(spec.helmDefaults?.args ?? [])]);
-  return { file, folder, spec: withFlags(spec, context), environment, values: stateValuesOf(environment), helmFlags };
+  const flagged = withFlags(spec, context);
+  const placement = context.options.keepsContexts ? spec : flagged;
+  return { file, folder, spec: flagged, placement, environment, values: stateValuesOf(environment), helmFlags };
 }
 
 function knowsEnvironment({ environments = {} }: StateSpec, { environment }: LoadContext): boolean {
@@ -133,7 +135,10 @@ async function lookAhead(source: string, environment: Environment, reading: Read
   return { ...ahead, values: layOver(ahead.values, given) };
 }
 
-function withFlags(spec: StateSpec, { namespace, kubeContext, options: { chart } }: LoadContext): StateSpec {
+function withFlags(
+  spec: StateSpec,
+  { namespace, kubeContext, options: { chart, keepsContexts } }: LoadContext,
+): StateSpec {
   const flags = [
     ['namespace', '--namespace', namespace],
     ['kubeContext', '--kube-context', kubeContext],
@@ -142,8 +147,9 @@ function withFlags(spec: StateSpec, { namespace, kubeContext, options: { chart }
   const result = { ...spec };
   for (const [key, flag, value] of flags) {
     if (!value) continue;
-    if (spec[key])
+    if (spec[key] && !(key === 'kubeContext' && keepsContexts)) {
       throw spec.place.at(key).error('conflicting-flag', `both ${flag} and ${key} are set`, 'drop one of them');
+    }
     result[key] = value;
   }
   if (kubeContext) result.helmDefaults = { place: spec.place, ...spec.helmDefaults, kubeContext };

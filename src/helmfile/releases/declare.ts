@@ -1,34 +1,36 @@
-import { groupBy } from '../../core/collections.js';
 import { formatRelease } from '../../core/model/release.js';
 import { formatLocation } from '../../core/problem.js';
 import { compileSelectors } from '../../stack/selectors.js';
 import type { LoadContext } from '../read/context.js';
-import { contextOf, type HelmfileDeclaration, type HelmfileProject } from '../read/project.js';
+import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
 import type { VisitedState } from '../read/visit.js';
 import { meetsCondition } from './condition.js';
 import { versionPinner } from './lock-file.js';
 import { resolveReleases } from './release-templates.js';
 
 /** The releases of all state files, with one for each name, namespace and context. */
-export function declareReleases(states: VisitedState[], context: LoadContext): HelmfileProject {
-  const withNamesakes = states.flatMap((state) => releasesOf(state, context));
+export function declareReleases(
+  states: VisitedState[],
+  context: LoadContext,
+): Pick<HelmfileProject, 'releases' | 'withDuplicates'> {
+  const withDuplicates = states.flatMap((state) => releasesOf(state, context));
   const byId = new Map<string, HelmfileDeclaration>();
-  for (const release of withNamesakes) {
-    const id = JSON.stringify([contextOf(release), release.spec.namespace || '', release.spec.name]);
+  for (const release of withDuplicates) {
+    const id = JSON.stringify([release.context, release.spec.namespace || '', release.spec.name]);
     const earlier = byId.get(id);
     if (earlier && !replaces(release, earlier, context)) continue;
     byId.delete(id);
     byId.set(id, release);
   }
-  const releases = [...byId.values()];
-  return { states, releases, named: groupBy(releases, ({ spec }) => spec.name), withNamesakes, context };
+  return { releases: [...byId.values()], withDuplicates };
 }
 
 function releasesOf(state: VisitedState, context: LoadContext): HelmfileDeclaration[] {
   const matches = compileSelectors(state.ownSelectors ?? context.options.selectors);
   const pin = context.options.relock ? undefined : versionPinner(state);
-  return resolveReleases(state, context).map((spec) => ({
+  return resolveReleases(state, context).map(({ spec, context }) => ({
     spec,
+    context,
     state,
     ...(pin ? pin(spec) : { version: spec.version }),
     enabled: meetsCondition(spec, state.values),

@@ -58,15 +58,14 @@ export function versionPinner(
 }
 
 /** Pins the newest fitting version of each chart in the lock files that helmfile reads, and names those files. */
-export async function writeHelmfileLocks(
-  { withNamesakes, context }: HelmfileProject,
-  fetcher: Fetcher,
-): Promise<string[]> {
+export async function writeHelmfileLocks(projects: HelmfileProject[], fetcher: Fetcher): Promise<string[]> {
+  // Several helmfiles may share one lock file, so the charts of all are gathered first.
   const wanted = new Map<string, (() => Promise<Pin>)[]>();
-  for (const {
-    spec: { chart, version, devel },
-    state,
-  } of withNamesakes) {
+  const releases = projects.flatMap(({ withDuplicates, context }) =>
+    withDuplicates.map((one) => ({ ...one, secrets: context.options.secrets })),
+  );
+  for (const { spec, state, secrets } of releases) {
+    const { chart, version, devel } = spec;
     const locked = lockedChart(chart, state);
     if (!locked) continue;
     const resolve = async () => {
@@ -74,7 +73,7 @@ export async function writeHelmfileLocks(
         chart,
         version,
         devel,
-        repositories: repositoriesOf(state, context.options.secrets),
+        repositories: repositoriesOf(state, secrets),
       });
       return { ...locked, version: fetched.version ?? version ?? '' };
     };

@@ -16,7 +16,7 @@ const MAX_ROUNDS = 6;
 type Render = (text: string, place: Place) => string;
 
 /** The releases of a state file with templates inherited, their keys rendered, and the file's own overrides applied. */
-export function resolveReleases(state: State, context: LoadContext): HelmfileDeclaration['spec'][] {
+export function resolveReleases(state: State, context: LoadContext): Pick<HelmfileDeclaration, 'spec' | 'context'>[] {
   const { helmDefaults, commonLabels, apiVersions, kubeVersion, namespace, kubeContext } = state.spec;
   const dataFor = releaseDataMaker(state);
   return inheritTemplates(state.spec, context).map((inherited) => {
@@ -38,8 +38,20 @@ export function resolveReleases(state: State, context: LoadContext): HelmfileDec
 
     const where = { namespace: namespace || rendered.namespace, kubeContext: kubeContext || rendered.kubeContext };
     const builtIn = { name, namespace: where.namespace ?? '', chart: chart.slice(chart.lastIndexOf('/') + 1) };
-    return Object.assign(rendered, where, { name, chart, labels: { ...rendered.labels, ...builtIn } });
+    const spec = Object.assign(rendered, where, { name, chart, labels: { ...rendered.labels, ...builtIn } });
+    return { spec, context: contextOf(inherited, state) };
   });
+}
+
+function contextOf(release: ReleaseSpec, { helmFlags, placement, spec, environment }: State): string | undefined {
+  return (
+    helmFlags.kubeContext ||
+    placement.kubeContext ||
+    release.kubeContext ||
+    placement.helmDefaults?.kubeContext ||
+    spec.environments?.[environment.name]?.kubeContext ||
+    undefined
+  );
 }
 
 /** Keys may refer to each other through `.Release`, so each round sees what the last one made. */

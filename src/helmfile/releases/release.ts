@@ -6,7 +6,7 @@ import { reportCredentials } from '../../stack/addresses.js';
 import type { Release, Transform } from '../../stack/model.js';
 import { checkNamespaceName, checkReleaseName } from '../../stack/release-name.js';
 import type { LoadContext } from '../read/context.js';
-import { contextOf, type HelmfileDeclaration } from '../read/project.js';
+import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
 import { noticeIdleKeys, refuseUnsupportedKeys } from '../read/support.js';
 import { hooksOf } from './hooks.js';
 import { patchTransforms } from './patches.js';
@@ -20,9 +20,10 @@ import { valueLayers } from './value-layers.js';
 /** A declared release in the form that every later stage knows. Nothing is read or fetched until it is asked for. */
 export function toRelease(
   declared: HelmfileDeclaration,
-  { stage, repositories }: { stage: number; repositories: Repository[] },
-  context: LoadContext,
+  { index, stage, repositories }: { index: number; stage: number; repositories: Repository[] },
+  project: HelmfileProject,
 ): Release {
+  const { context } = project;
   const { spec, state, enabled, selected } = declared;
   const declaredAt = spec.place.location;
   const namespace = spec.namespace || undefined;
@@ -35,10 +36,12 @@ export function toRelease(
   const files = new ReleaseFiles(declared, context);
   const around = { repositories, files, context };
   const source = sourceOf(declared, around);
+  const postRenderer = postRendererOf(declared, files, context);
+  const usesFlag = !spec.postRenderer && Boolean(context.options.postRenderer?.command);
   return {
     name: spec.name,
     namespace,
-    context: contextOf(declared),
+    context: declared.context,
     labels: spec.labels,
     installed: spec.installed ?? true,
     enabled,
@@ -60,12 +63,18 @@ export function toRelease(
     },
     namesValuesFile: (file) => files.names(file),
     findRespelled: (wanted) => context.findRespelled(wanted),
-    transforms: [...patchTransforms(declared, files, context), ...postRendererOf(declared, files, context)],
+    transforms: [...patchTransforms(declared, files, context), ...(postRenderer && !usesFlag ? [postRenderer] : [])],
     gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
-    settings: settingsOf(keys, state),
+    settings: { ...settingsOf(keys, state), ...(spec.cascade && { cascade: spec.cascade }) },
     destroyTimeout: keys.deleteTimeout || undefined,
     hooks: spec.hooks ? hooksOf(state, { ...spec, version: declared.version }, context) : [],
     declaredAt,
+    fromHelmfile: {
+      helmfile: project,
+      index,
+      keptSettings: spec.cascade ? ['cascade'] : [],
+      postRendererFromFlag: usesFlag ? postRenderer : undefined,
+    },
   };
 }
 
@@ -85,11 +94,16 @@ function refuseUnsupported(declared: HelmfileDeclaration): void {
   if (repository) refuseUnsupportedKeys(repository, (key) => repository.place.at(key));
 }
 
-function postRendererOf(declared: HelmfileDeclaration, files: ReleaseFiles, context: LoadContext): Transform[] {
+/** A release's own post-renderer beats `--post-renderer`, which beats the one in `helmDefaults`. */
+function postRendererOf(
+  declared: HelmfileDeclaration,
+  files: ReleaseFiles,
+  context: LoadContext,
+): Transform | undefined {
   const { spec, state } = declared;
   const { postRenderer: flag } = context.options;
   const command = spec.postRenderer || flag?.command || state.spec.helmDefaults?.postRenderer;
-  if (!command) return [];
+  if (!command) return undefined;
   const { postRendererArgs = [], place = spec.place } = state.spec.helmDefaults ?? {};
   const render = (text: string) =>
     context.templates.renderField(text, place.at('postRendererArgs'), { folder: state.folder, data: files.data });
@@ -97,5 +111,5 @@ function postRendererOf(declared: HelmfileDeclaration, files: ReleaseFiles, cont
   // helmfile reads the flag's path from the state file's folder too; the working folder is what people expect.
   const fromWorkingFolder = command === flag?.command && !existsSync(path.resolve(state.folder, command));
   const cwd = fromWorkingFolder && command !== path.basename(command) ? context.options.cwd : state.folder;
-  return [postRendererTransform({ command, args, cwd, signal: context.options.signal })];
+  return postRendererTransform({ command, args, cwd, signal: context.options.signal });
 }

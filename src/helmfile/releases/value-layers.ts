@@ -1,4 +1,4 @@
-import { SET_FLAGS } from '../../stack/flag-values.js';
+import { SET_FLAGS } from '../../stack/layer-order.js';
 import type { SetFlag, ValueLayer } from '../../stack/model.js';
 import { type Data, dataToJson } from '../data/data.js';
 import { Entry } from '../format/readers.js';

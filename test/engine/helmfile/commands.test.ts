@@ -5,6 +5,7 @@ import { objectsByKey } from '../../../scripts/parity/helmfile.js';
 import { parseCommandLine } from '../../../src/cli/parse.js';
 import { runProgram } from '../../../src/core/system/program.js';
 import { parseYaml } from '../../../src/yaml/index.js';
+import { BOTH_WAYS, wrapped } from '../../support/both-ways.js';
 import { keelson } from '../../support/keelson.js';
 import { programs } from '../../support/programs.js';
 import { tempFolder } from '../../support/temp.js';
@@ -38,9 +39,14 @@ releases:
     'state.yaml': 'region: eu',
   });
 
-/** Runs both tools, and gives what each printed. */
-function both(cwd: string, args: string[], env?: Variables) {
-  return Promise.all([ours, theirs].map(async (tool) => (await succeeds(tool(cwd, args, env))).stdout));
+/** Runs keelson and helmfile, and gives what each printed. keelson must print the same for the wrapped helmfile. */
+async function both(cwd: string, args: string[], env?: Variables) {
+  const [mine, real, inStack] = await Promise.all(
+    [ours, theirs, wrapped].map(async (tool) => (await succeeds(tool(cwd, args, env))).stdout),
+  );
+  // `list` has a format of its own for a stack file.
+  if (args[0] !== 'list') expect(inStack, 'wrapped').toBe(mine);
+  return [mine, real];
 }
 
 async function sameObjects(cwd: string, args: string[], env?: Variables) {
@@ -52,13 +58,14 @@ async function sameObjects(cwd: string, args: string[], env?: Variables) {
 /** The files that each tool writes below `out`. */
 async function written(cwd: string, args: string[], out: string) {
   const trees = [];
-  for (const tool of [ours, theirs]) {
+  for (const tool of [ours, theirs, wrapped]) {
     await succeeds(tool(cwd, args));
     const files = readdirSync(out, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.yaml'));
     trees.push(Object.fromEntries(files.map((name) => [name, readFileSync(path.join(out, name), 'utf8')])));
     rmSync(out, { recursive: true });
   }
-  return trees;
+  expect(trees[2], 'wrapped').toEqual(trees[0]);
+  return trees.slice(0, 2);
 }
 
 test("every flag in helmfile's help is known, and takes a value where helmfile's does", async () => {
@@ -168,10 +175,12 @@ test.each([
   [3, 'template -l name=none'],
   [3, 'list -e none'],
   [0, 'template -l name=none --allow-no-matching-release'],
-])('both exit with %i: %s', async (exitCode, line) => {
+])('all exit with %i: %s', async (exitCode, line) => {
   const cwd = shop();
-  const results = await Promise.all([ours, theirs].map((tool) => tool(cwd, [...line.split(' '), '--skip-deps'])));
-  expect(results.map((result) => result.exitCode)).toEqual([exitCode, exitCode]);
+  const results = await Promise.all(
+    [ours, theirs, wrapped].map((tool) => tool(cwd, [...line.split(' '), '--skip-deps'])),
+  );
+  expect(results.map((result) => result.exitCode)).toEqual([exitCode, exitCode, exitCode]);
 });
 
 test('a flag with no effect gets a notice, which -q and HELMFILE_QUIET hide', async () => {
@@ -189,7 +198,7 @@ test.each([
   expect((await ends(1, ours(shop(), line.split(' ')))).stderr).toContain(reason);
 });
 
-test("a selector spares the other releases' decrypting, and a file is decrypted once", async () => {
+test.each(BOTH_WAYS)('only selected releases are decrypted, and each file once: %s', async (_way, tool) => {
   const key = await runProgram(programs.ageKeygen, []);
   const cwd = project({
     'plain.yaml': 'password: correct-horse-9',
@@ -208,9 +217,9 @@ test("a selector spares the other releases' decrypting, and a file is decrypted 
   chmodSync(path.join(cwd, 'bin/sops'), 0o755);
   const env = { SOPS_AGE_KEY: key, CALLS: path.join(cwd, 'calls'), PATH: path.join(cwd, 'bin') };
 
-  await succeeds(ours(cwd, ['list'], env));
+  await succeeds(tool(cwd, ['list'], env));
   expect(existsSync(env.CALLS)).toBe(false);
-  const { stdout } = await succeeds(ours(cwd, ['template', '-l', 'tier=front'], env));
+  const { stdout } = await succeeds(tool(cwd, ['template', '-l', 'tier=front'], env));
   expect(stdout.match(/correct-horse-9/g)).toHaveLength(2);
   expect(readFileSync(env.CALLS, 'utf8').trim().split('\n')).toEqual([expect.stringContaining('shared.yaml')]);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { BOTH_WAYS, wrapped } from '../../support/both-ways.js';
 import { freshNamespace } from '../../support/cluster.js';
 import { revisionsIn } from '../../support/stacks.js';
 import { writeFiles } from '../../support/temp.js';
@@ -36,13 +37,14 @@ async function site(tool: Tool) {
   declare();
   const run = async (line: string, FAIL?: string) => {
     const [command, ...rest] = line.split(' ');
-    const inTurn = ['list', 'build', 'show-dag'].includes(command) ? [] : ['--concurrency=1'];
-    const yes = tool === ours && command === 'destroy' ? ['--yes'] : [];
-    const { exitCode } = await tool(cwd, [command, ...rest, '--skip-deps', ...inTurn, ...yes], { FAIL });
+    const oneAtATime = ['list', 'build', 'show-dag'].includes(command) ? [] : ['--concurrency=1'];
+    const yes = tool !== theirs && command === 'destroy' ? ['--yes'] : [];
+    const { exitCode } = await tool(cwd, [command, ...rest, '--skip-deps', ...oneAtATime, ...yes], { FAIL });
     const log = takeLog(cwd);
     // Between its own first and last hook, helmfile takes the releases in no fixed order: at once where it has no
     // --concurrency, and from a Go map in write-values.
-    if (inTurn.length === 0 || command === 'write-values') log.splice(1, log.length - 2, ...log.slice(1, -1).sort());
+    if (oneAtATime.length === 0 || command === 'write-values')
+      log.splice(1, log.length - 2, ...log.slice(1, -1).sort());
     return { line, FAIL, exitCode, log };
   };
   return { namespace, cwd, declare, run };
@@ -50,15 +52,16 @@ async function site(tool: Tool) {
 
 type Site = Awaited<ReturnType<typeof site>>;
 
-/** Lives through the same story with each tool, and expects the same hooks, exit codes and releases. */
+/** Runs the same commands with each tool, and expects the same hooks, exit codes and releases. */
 async function sameStory(story: (site: Site) => Promise<unknown[]>) {
-  const [mine, real] = await Promise.all(
-    [ours, theirs].map(async (tool) => {
+  const [mine, real, inStack] = await Promise.all(
+    [ours, theirs, wrapped].map(async (tool) => {
       const here = await site(tool);
       return [...(await story(here)), Object.keys(await revisionsIn(here.namespace)).sort()];
     }),
   );
   expect(mine).toEqual(real);
+  expect(inStack, 'wrapped').toEqual(real);
   expect(JSON.stringify(mine)).toContain('all.prepare');
 }
 
@@ -94,8 +97,8 @@ describe("hooks run in helmfile's order", () => {
 });
 
 // helmfile needs the helm-diff plugin for these. The order is what helmfile 1.5.2 logged with it.
-test('diff and apply run hooks in the order that helmfile does', async () => {
-  const { run, declare } = await site(ours);
+test.each(BOTH_WAYS)('diff and apply run hooks in the order that helmfile does: %s', async (_way, tool) => {
+  const { run, declare } = await site(tool);
   const logOf = async (line: string, fail?: string) => (await run(line, fail)).log.join(', ');
   const prepared = (command: string) => `all.prepare ${command}, store.prepare ${command}, web.prepare ${command}`;
   const synced = (name: string, between = '') =>

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { wrapped } from '../../support/both-ways.js';
 import { api, freshNamespace, uniqueName } from '../../support/cluster.js';
 import { configMap } from '../../support/stack.js';
 import { read, revisionsIn } from '../../support/stacks.js';
@@ -42,8 +43,8 @@ describe('the way over and the way back', () => {
         'overlay/kustomization.yaml': 'namePrefix: overlay-\nresources: [settings.yaml]\n',
       },
     );
-  const actions = async (cwd: string) => {
-    const { releases } = JSON.parse((await succeeds(ours(cwd, ['diff', '--output', 'json']))).stdout);
+  const actions = async (cwd: string, tool = ours) => {
+    const { releases } = JSON.parse((await succeeds(tool(cwd, ['diff', '--output', 'json']))).stdout);
     return releases.map(({ name, action, reasons, objects }) => ({ name, action, reasons, objects }));
   };
   const UNCHANGED = ['plain', 'merged', 'patched', 'folder', 'overlay'].map((name) => ({
@@ -57,6 +58,7 @@ describe('the way over and the way back', () => {
     const { cwd } = await everyKind();
     await succeeds(theirs(cwd, ['sync', '--skip-deps']));
     expect(await actions(cwd)).toEqual(UNCHANGED);
+    expect(await actions(cwd, wrapped)).toEqual(UNCHANGED);
   });
 
   test('helmfile changes and destroys what keelson applied', async () => {
@@ -113,7 +115,7 @@ test('the CRDs of a patched chart are where helmfile has them, so neither tool d
 
   await succeeds(theirs(cwd, ['sync', '--skip-deps']));
   const before = await uids();
-  await ends(0, ours(cwd, ['diff', '--detailed-exitcode']));
+  for (const tool of [ours, wrapped]) await ends(0, tool(cwd, ['diff', '--detailed-exitcode']));
   await succeeds(ours(cwd, ['sync']));
   await succeeds(theirs(cwd, ['sync', '--skip-deps']));
   // Dropping a patch moves the CRDs back, and must not delete them either.
@@ -177,20 +179,21 @@ test.each([
 test('chart hooks run despite --no-hooks and --diff-args, as under helmfile; --args skips them', async () => {
   const hook = configMap('{{ .Release.Name }}-hook');
   hook.metadata.annotations = { 'helm.sh/hook': 'pre-install' };
-  const names = ['real', 'mine', 'skipped'];
+  const names = ['real', 'mine', 'wrapped', 'skipped'];
   const { cwd, namespace } = await site(
     names.map((name) => ({ name })),
     { 'echo/templates/hook.yaml': json(hook) },
   );
   const flags = ['sync', '--skip-deps', '--no-hooks', '--diff-args=--no-hooks'];
-  const [, { stderr }] = await Promise.all([
+  const [, mine, inStack] = await Promise.all([
     succeeds(theirs(cwd, [...flags, '-l', 'name=real'])),
     succeeds(ours(cwd, [...flags, '-l', 'name=mine'])),
+    succeeds(wrapped(cwd, [...flags, '-l', 'name=wrapped'])),
     succeeds(ours(cwd, ['sync', '--args=--no-hooks', '-l', 'name=skipped'])),
   ]);
   const ran = await Promise.all(names.map(async (name) => Boolean(await read(namespace, `configmaps/${name}-hook`))));
-  expect(ran).toEqual([true, true, false]);
-  expect(stderr).toContain('--no-hooks has no effect');
+  expect(ran).toEqual([true, true, true, false]);
+  for (const { stderr } of [mine, inStack]) expect(stderr).toContain('--no-hooks has no effect');
 });
 
 test("--wait=false leaves a release's wait on, as under helmfile", async () => {
@@ -200,13 +203,14 @@ test("--wait=false leaves a release's wait on, as under helmfile", async () => {
     metadata: { name: '{{ .Release.Name }}' },
     spec: { containers: [{ name: 'main', image: 'simulate/never-ready' }] },
   };
-  const releases = ['real', 'mine'].map((name) => ({ name, wait: true, timeout: 1 }));
+  const releases = ['real', 'mine', 'wrapped'].map((name) => ({ name, wait: true, timeout: 1 }));
   const { cwd } = await site(releases, { 'echo/templates/pod.yaml': json(pod) });
-  const [, { stdout }] = await Promise.all([
+  const [, mine, inStack] = await Promise.all([
     ends(1, theirs(cwd, ['sync', '--skip-deps', '--wait=false', '-l', 'name=real'])),
     ends(1, ours(cwd, ['sync', '--wait=false', '-l', 'name=mine'])),
+    ends(1, wrapped(cwd, ['sync', '--wait=false', '-l', 'name=wrapped'])),
   ]);
-  expect(stdout).toContain('Failed');
+  for (const { stdout } of [mine, inStack]) expect(stdout).toContain('Failed');
 });
 
 test('takeOwnership and force are consents', async () => {
@@ -227,8 +231,8 @@ test('takeOwnership and force are consents', async () => {
 });
 
 test('reuseValues keeps what helmfile keeps, and --reset-values drops it', async () => {
-  const [mine, real] = await Promise.all(
-    [ours, theirs].map(async (tool) => {
+  const [mine, real, inStack] = await Promise.all(
+    [ours, theirs, wrapped].map(async (tool) => {
       const { cwd, valuesOf } = await site([{ name: 'web', reuseValues: true, values: [{ map: { a: 1 } }] }]);
       const seen = [];
       for (const flag of ['--set=map.b=2,tag=v1', '--set=tag=v2', '--reset-values']) {
@@ -239,7 +243,7 @@ test('reuseValues keeps what helmfile keeps, and --reset-values drops it', async
     }),
   );
   expect(mine[1]).toEqual({ map: { a: 1, b: 2 }, tag: 'v2' });
-  expect(mine).toEqual(real);
+  expect([mine, inStack]).toEqual([real, real]);
 });
 
 test('--stack tracks releases, even those that helmfile installed, and --prune removes the undeclared', async () => {

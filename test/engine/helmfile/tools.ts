@@ -3,14 +3,13 @@ import { readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { type ProgramResult, tryProgram } from '../../../src/core/system/program.js';
 import { toYaml } from '../../../src/yaml/index.js';
-import { keelson } from '../../support/keelson.js';
+import { plain, type Tool, type Variables } from '../../support/both-ways.js';
 import { pathWithPrograms, programs } from '../../support/programs.js';
 import { type FileTree, tempFolder } from '../../support/temp.js';
 
-export type Variables = Record<string, string | undefined>;
-export type Tool = (cwd: string, args: string[], env?: Variables) => Promise<ProgramResult>;
+export type { Tool, Variables };
 
-export const ours: Tool = (cwd, args, env) => keelson(args, { cwd, env, withPrograms: true });
+export const ours = plain;
 
 let home: string | undefined;
 

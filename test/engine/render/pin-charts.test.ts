@@ -95,9 +95,9 @@ test('deps pins what both tools then render, also from within helmfile()', async
   expect((await succeeds(theirs(cwd, ['template']))).stdout).toContain('v1.0.0');
 
   writeFiles(cwd, { 'keelson.config.ts': stackFile('releases: [helmfile({})]') });
-  await succeeds(afresh(cwd, 'lock'));
   expect(await afresh(cwd, 'template')).toMatchObject(pinned);
 
-  await succeeds(afresh(cwd, 'deps -f helmfile.yaml'));
-  expect((await succeeds(afresh(cwd, 'template'))).stdout).toContain('v1.1.0');
+  expect((await succeeds(afresh(cwd, 'lock'))).stderr).toContain('helmfile.lock');
+  expect(await afresh(cwd, 'template')).toMatchObject({ stdout: expect.stringContaining('v1.1.0'), stderr: '' });
+  expect((await succeeds(theirs(cwd, ['template']))).stdout).toContain('v1.1.0');
 });

@@ -1,1 +1,0 @@
-export { findStackFile } from '../../stack/find-stack-file.js';
