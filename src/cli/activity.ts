@@ -3,7 +3,7 @@ export interface ActivityView {
   end(activity: Activity): void;
 }
 
-/** Something under way: a release, a download, planning. */
+/** Something that is in progress, such as a release, a download or planning. */
 export interface Activity {
   key: string;
   label: string;

@@ -18,12 +18,12 @@ export interface Command {
   aliases?: string[];
   /** Its arguments, as help shows them. */
   usage?: string;
-  /** The numbers of arguments that it takes. */
+  /** Each number of arguments that it accepts. */
   takes: number[] | 'any';
   summary: string;
-  /** By the heading that help lists them under. */
+  /** Its flags, grouped under the headings of its help. */
   flags: Record<string, FlagName[]>;
-  /** Imported when it runs, to keep start-up short. */
+  /** Imports the command's code only when it runs, to keep start-up short. */
   run(invocation: Invocation): Promise<number>;
 }
 
@@ -49,28 +49,28 @@ export const COMMANDS: Command[] = [
   {
     name: 'apply',
     ...onCharts,
-    summary: 'plan, show the plan, ask on a terminal, and apply',
+    summary: 'show the plan, ask for confirmation if there is a terminal, and apply',
     flags: { ...applying, ...report, ...planning, ...rendering, ...stack },
     run: async (call) => (await deploy()).applyCommand(call, 'apply'),
   },
   {
     name: 'sync',
     ...onCharts,
-    summary: 'apply without asking, with a new revision and hooks even where nothing changed',
+    summary: 'apply without asking; even an unchanged release gets a new revision and runs its hooks',
     flags: { ...applying, ...report, ...planning, ...rendering, ...stack },
     run: async (call) => (await deploy()).applyCommand(call, 'sync'),
   },
   {
     name: 'render',
     ...onCharts,
-    summary: 'print the objects, crds/ included, with no cluster',
+    summary: 'print the objects, including crds/; needs no cluster',
     flags: { ...printing, ...rendering, ...stack },
     run: async (call) => (await render()).renderCommand(call, { includeCRDs: true }),
   },
   {
     name: 'template',
     ...onCharts,
-    summary: 'the same, with crds/ only on request, as in Helm',
+    summary: 'print the objects as helm template does, with crds/ only on request',
     flags: { ...printing, ...rendering, ...stack },
     run: async (call) => (await render()).renderCommand(call, { includeCRDs: false }),
   },
@@ -84,7 +84,7 @@ export const COMMANDS: Command[] = [
   {
     name: 'destroy',
     ...onOneOrAll,
-    summary: 'uninstall, in reverse order; needs --yes without a terminal',
+    summary: 'uninstall releases in reverse order; needs --yes without a terminal',
     flags: {
       Applying: named(
         'yes',
@@ -161,14 +161,14 @@ export const COMMANDS: Command[] = [
   {
     name: 'values',
     ...onOne,
-    summary: 'print the values that are handed to a chart',
+    summary: 'print the values that a release passes to its chart',
     flags: { Output: named('explain', 'show-secrets', 'output'), Values: values, ...stack },
     run: async (call) => (await import('./commands/values.js')).valuesCommand(call),
   },
   {
     name: 'lint',
     ...onCharts,
-    summary: 'render with no cluster, and report only the problems',
+    summary: 'render without a cluster, and report only the problems',
     flags: { Cluster: named('kube-version', 'api-versions'), ...rendering, ...stack },
     run: async (call) => (await render()).lintCommand(call),
   },
@@ -190,7 +190,7 @@ export const COMMANDS: Command[] = [
   {
     name: 'init',
     takes: [0],
-    summary: 'start a stack file, around a helmfile if there is one',
+    summary: 'create a stack file, which wraps the helmfile if there is one',
     flags: {},
     run: async (call) => (await project()).initCommand(call),
   },

@@ -13,7 +13,7 @@ export function readCount(flags: Flags, name: 'concurrency' | 'context' | 'histo
   const text = flags[name];
   if (text === undefined) return undefined;
   if (/^\d+$/.test(text)) return Number(text);
-  // helm-diff's way of asking for all lines.
+  // In helm-diff, -1 asks for all lines.
   if (name === 'context' && text === '-1') return Number.MAX_SAFE_INTEGER;
   throw new KeelsonError('bad-flag', `--${name} cannot be "${text}"`, { hint: 'give a whole number, 0 or more' });
 }
@@ -45,7 +45,7 @@ export function readChoice<const T extends string>(
   });
 }
 
-/** Whether a command other than a plan is to print JSON. `aliases` are Helm's or helmfile's names for its text. */
+/** Whether a command that shows no plan should print JSON. `aliases` are Helm's or helmfile's names for `text`. */
 export function wantsJson({ output }: Flags, ...aliases: string[]): boolean {
   return readChoice('output', output, ['text', 'json', ...aliases]) === 'json';
 }

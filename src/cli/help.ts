@@ -12,7 +12,7 @@ export function formatOverview(): string {
       COMMANDS.map((command) => [namesOf(command).join(', '), command.summary]),
     ),
     'Exit codes: 0 done; 1 failed or blocked; 2 changes, with --detailed-exitcode; 3 no release matched.',
-    '`keelson COMMAND --help` lists its flags, which may stand before or after it.\n',
+    '`keelson COMMAND --help` lists its flags, which may come before or after the command.\n',
   ].join('\n');
 }
 

@@ -3,12 +3,12 @@ import type { Terminal } from './terminal.js';
 
 export const EXIT = { done: 0, failed: 1, changes: 2, noMatch: 3 } as const;
 
-/** The hidden command by which completion scripts ask what to offer. Saved scripts rely on it. */
+/** The hidden command that completion scripts call. Users have saved those scripts, so its name must stay. */
 export const COMPLETE = '__complete';
 
 /** What a command gets. */
 export interface Invocation {
-  /** Its name, never an alias. */
+  /** The command's name, never an alias. */
   command: string;
   args: string[];
   flags: Flags;

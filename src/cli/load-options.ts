@@ -6,7 +6,7 @@ import { CHART_FLAGS } from './flag-groups.js';
 import { readChoice, readCount, readSeconds } from './flag-readers.js';
 import type { Flags } from './flags.js';
 
-/** What the flags ask of `load`. `chart` is given for the form `RELEASE CHART`. */
+/** The options of `load` that the flags stand for. `chart` is given for the form `RELEASE CHART`. */
 export function loadOptions(flags: Flags, chart?: { name: string; chart: string }): LoadOptions {
   const concurrency = readCount(flags, 'concurrency');
   const postRenderer = flags['post-renderer'];
@@ -59,7 +59,7 @@ function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pic
   if (!chart) {
     const stray = CHART_FLAGS.find((name) => flags[name] !== undefined);
     if (stray === undefined) return { file: flags.file };
-    throw new KeelsonError('bad-flag', `--${stray} goes with the form RELEASE CHART`, {
+    throw new KeelsonError('bad-flag', `--${stray} works only with the arguments RELEASE CHART`, {
       hint: 'for a stack, set it on the release in the stack file',
     });
   }

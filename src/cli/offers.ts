@@ -1,4 +1,4 @@
-// What the Tab key offers, worked out once for all shells and by the parser that reads the real command line.
+// What the Tab key offers. All shells share this code, and it uses the same parser as the real command line.
 import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './command-table.js';
 import { PLAN_FORMATS } from './flag-readers.js';
 import { FLAGS, type FlagName, flagNamed } from './flags.js';
@@ -6,7 +6,7 @@ import { splitCommandLine } from './parse.js';
 
 type Offer = [word: string, description?: string];
 
-/** A line for each word that the last of `words` may become, with a tab before its description. */
+/** The completions of the last of `words`. Each is one line, with a tab between the word and its description. */
 export function formatOffers(words: string[]): string {
   const current = words.at(-1) ?? '';
   return offersFor(current, words.slice(0, -1))

@@ -6,11 +6,11 @@ import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './comman
 import { FLAGS, type FlagName, type Flags, flagNamed, ignoredFlag } from './flags.js';
 
 interface CommandLine {
-  /** Absent where none was given. */
+  /** Absent if the command line names none. */
   command?: Command;
   args: string[];
   flags: Flags;
-  /** About flags that were accepted and do nothing. */
+  /** Notices about flags that were accepted but have no effect. */
   notices: Problem[];
 }
 
@@ -35,7 +35,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
   const flags: Record<string, unknown> = asksForHelp ? { help: true } : {};
   const notices = new Map<FlagName, Problem>();
   for (const given of tokens.filter((token) => token.kind === 'option')) {
-    // Beside a chart, -f is Helm's.
+    // With RELEASE CHART, -f names a values file, as in Helm.
     const flag = withChart && given.rawName === '-f' ? 'values' : knownFlag(given, command);
     const value = readValue(flag, given, flags[flag]);
     const idle = whyIdle(flag, command);
@@ -47,7 +47,7 @@ export function parseCommandLine(argv: string[]): CommandLine {
   return { command, args, flags: flags as Flags, notices: [...notices.values()] };
 }
 
-/** Tells flags, their values and arguments apart, and refuses nothing. */
+/** Splits the command line into flags, their values and arguments. It checks nothing. */
 export function splitCommandLine(argv: string[]) {
   return parseArgs({ args: argv, options: parserOptions(), strict: false, tokens: true });
 }
@@ -115,7 +115,7 @@ function readValue(flag: FlagName, given: GivenFlag, earlier: unknown): unknown 
   return kind === 'list' ? [...before, value] : value;
 }
 
-/** In `destroy --allow-data-loss web`, whoever meant to narrow the consent would have given all of it. */
+/** In `destroy --allow-data-loss web`, the user may mean `--allow-data-loss=web`, but would allow it everywhere. */
 function refuseDetachedConsent(tokens: ({ kind: string } & Partial<GivenFlag>)[], args: string[]): void {
   for (const [index, { kind, name = '', rawName, value }] of tokens.entries()) {
     const next = tokens[index + 1];

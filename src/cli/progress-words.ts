@@ -6,11 +6,11 @@ import { printable, printableLine } from '../report/printable.js';
 import type { Invocation } from './invocation.js';
 import { formatReplan } from './show-plan.js';
 
-/** What an event comes to. All of it is safe to print. */
+/** What to show for an event. The text is safe to print. */
 interface Update {
   /**
-   * `detail` is worth a live view only, `state` also a plain line now and then, and `step` one every time.
-   * `end` closes the activity. `aside` and `alert` stay on the screen, the latter even under `--quiet`.
+   * `detail` is shown only in the live view. Without that view, `state` is printed now and then, and `step` always.
+   * `end` closes the activity. `aside` and `alert` stay on the screen, and `alert` is shown even with `--quiet`.
    */
   weight: 'detail' | 'state' | 'step' | 'end' | 'aside' | 'alert';
   text?: string;

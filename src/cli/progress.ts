@@ -31,7 +31,7 @@ export async function showProgress(call: Invocation): Promise<(event: ProgressEv
   };
 }
 
-/** The first cluster of a run goes without saying. */
+/** Labels leave out the first cluster of a run, and name any other. */
 function activityOf(event: Exclude<ProgressEvent, { type: 'problem' }>, firstContext: string | undefined): Activity {
   const named = (key: string, label = key) => ({ key, label: printableLine(label) });
   if (event.type === 'planning') return named('planning');
@@ -41,13 +41,13 @@ function activityOf(event: Exclude<ProgressEvent, { type: 'problem' }>, firstCon
   return named(key, event.context === firstContext ? event.release : key);
 }
 
-/** Short activities say nothing of their state, and long ones speak now and then. */
+/** Prints plain lines. The state of an activity is printed only once it has run for a while, and then at intervals. */
 function createPlainView(terminal: Terminal): ActivityView {
   const lastLines = new Map<string, { at: number; text?: string }>();
   return {
     show({ key, label }, text, weight) {
       const last = lastLines.get(key) ?? { at: Date.now() };
-      // After a step the next state is told at once, so that a wait explains itself from its start.
+      // After a step, the next state is printed at once, so that the user sees from the start what a wait is for.
       const due =
         weight === 'step' || (weight === 'state' && text !== last.text && Date.now() - last.at >= PLAIN_INTERVAL_MS);
       lastLines.set(key, due ? { at: weight === 'step' ? 0 : Date.now(), text } : last);

@@ -9,9 +9,9 @@ import { COMPLETE, EXIT } from './invocation.js';
 import { parseCommandLine } from './parse.js';
 import { LOG_LEVELS, Terminal } from './terminal.js';
 
-/** Runs the command line and ends the process, which a stack file's timers must not keep alive. */
+/** Runs the command line and then exits, so that a timer in a stack file cannot keep the process alive. */
 export async function runAndExit(argv: string[]): Promise<never> {
-  // Neither a reader that went away, such as `head`, nor a full disk may stop an apply halfway.
+  // An apply must not stop halfway because the disk is full, or because a reader such as `head` has exited.
   let lost: Error | undefined;
   process.stderr.on('error', () => {});
   process.stdout.on('error', (error) => {
@@ -65,7 +65,7 @@ function interruptSignal(terminal: Terminal): AbortSignal {
 function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number {
   const trace = printable(error instanceof Error ? (error.stack ?? error.message) : String(error));
   const debug = flags.debug ?? process.env.HELMFILE_DEBUG === 'true';
-  // The system's refusal is no bug of ours, and its message names the call and the path.
+  // An error from the operating system is not our bug. Its message already names the call and the path.
   if (error instanceof Error && 'syscall' in error) {
     const message = error.syscall === 'uv_cwd' ? 'the working folder no longer exists' : error.message;
     const hint = 'check that the path exists, that you may use it, and that its disk has room';
@@ -82,7 +82,7 @@ function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number
   const problems = toProblems(error).map((problem) => localise(problem, process.cwd()));
   terminal.problems(tolerated ? problems.map((problem) => ({ ...problem, severity: 'notice' })) : problems);
 
-  // The message that heads several problems says what they amount to.
+  // An error that holds several problems has a message that sums them up.
   const { code, message, hint } = error;
   const said = problems.some((problem) => isError(problem) && (problem.code === code || problem.message === message));
   if (!said) terminal.problems([{ severity: 'error', code, message, hint }]);

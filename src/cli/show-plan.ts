@@ -18,7 +18,7 @@ export function planPrinter(call: Invocation, view: FormatOptions['view'] = 'pla
     format,
     print(plan) {
       terminal.result(formatPlan(plan, options));
-      // The other formats go to a file, and whoever watches the run must still see why it failed.
+      // The other formats usually go to a file. The user must still see on the terminal why the run failed.
       if (format !== 'text') terminal.problems(plan.problems.filter(isError));
     },
   };

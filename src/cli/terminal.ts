@@ -7,7 +7,7 @@ import { formatProblem } from '../report/problem.js';
 import type { Flags } from './flags.js';
 import { writeOutput } from './output.js';
 
-/** helmfile's levels. Those from `warn` on mean `--quiet`. */
+/** helmfile's log levels. `warn` and the levels after it mean `--quiet`. */
 const QUIET_LEVELS = ['warn', 'warning', 'error', 'dpanic', 'panic', 'fatal'];
 export const LOG_LEVELS = ['debug', 'info', ...QUIET_LEVELS];
 
@@ -23,9 +23,9 @@ export class Terminal {
   readonly colorMessages: boolean;
   readonly paint: Palette;
   overlay?: Overlay;
-  /** How many have been printed. */
+  /** How many warnings have been printed. */
   warnings = 0;
-  /** While a question is open: the lines that wait for its answer. */
+  /** The lines that are held back while a question waits for its answer. */
   #held?: string[];
 
   constructor(flags: Flags) {
@@ -46,7 +46,7 @@ export class Terminal {
     writeOutput(text);
   }
 
-  /** A table as a result. Its cells may come from the cluster. */
+  /** Prints a table as a result. Control characters are escaped, since its cells may come from the cluster. */
   table(rows: string[][]): void {
     const cells = rows.map((row) => row.map(printableLine));
     this.result(formatColumns(cells, '  '));
@@ -71,7 +71,7 @@ export class Terminal {
     }
   }
 
-  /** Anything but a yes is a no, the end of input and an interrupt included. */
+  /** Only a yes counts as consent. The end of input and an interrupt count as no. */
   async confirm(question: string, signal: AbortSignal): Promise<boolean> {
     if (process.stdin.readableEnded) return false;
     this.overlay?.clear();

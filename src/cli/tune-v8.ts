@@ -2,11 +2,11 @@
  * V8's defaults suit a server that runs for days, and a command runs for seconds. The library leaves them alone,
  * since the process is not its own.
  *
- * Call it once the command's modules are loaded: Node's own come with compiled code that changed flags make void.
+ * Call it after the command's modules are loaded. Node's own come precompiled, and V8 drops that code once flags change.
  */
 export function tuneV8ForShortRun(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
-  // The optimiser spends a third of a render's CPU time on inlining, which the run is too short to earn back.
+  // The optimiser spends a third of a render's CPU time on inlining, which does not pay off in a short run.
   setFlagsFromString('--no-turbo-inlining');
   // Parsed charts stay alive, and a young generation that grows in small steps copies them again at each step.
   setFlagsFromString('--semi-space-growth-factor=16');

@@ -14,7 +14,7 @@ interface InitResult {
   helmfile?: string;
 }
 
-/** Editors find the output of `keelson types` only through a project. */
+/** Editors find the output of `keelson types` only if there is a tsconfig.json. */
 const TSCONFIG = `{
   "compilerOptions": {
     "target": "es2023",
@@ -26,7 +26,7 @@ const TSCONFIG = `{
 }
 `;
 
-/** Starts a stack in a folder, around its helmfile if it has one. No file is ever overwritten. */
+/** Creates a stack file in a folder. It wraps the folder's helmfile if there is one. No file is ever overwritten. */
 export function initStack({ cwd }: { cwd: string }): InitResult {
   const folder = path.resolve(cwd);
   const existing = findStackScript(folder);
@@ -69,7 +69,7 @@ function starter(name: string): string {
   return `import { defineStack, manifests } from 'keelson';
 
 export default defineStack({
-  // Pruning goes by this name, so give no other stack on the same cluster the same one.
+  // Pruning finds this stack's releases by this name, so it must be unique in the cluster.
   name: '${name}',
   environments: {
     // Add \`context: 'NAME'\` to tie an environment to a cluster; without it, the current context is used.
@@ -93,7 +93,7 @@ function aroundHelmfile(name: string, file: string): string {
   return `import { defineStack, helmfile } from 'keelson';
 
 export default defineStack({
-  // Pruning goes by this name, so give no other stack on the same cluster the same one.
+  // Pruning finds this stack's releases by this name, so it must be unique in the cluster.
   name: '${name}',
   // -e still picks the helmfile's environment. Add \`release: (r) => { … }\` to edit each of its releases.
   releases: [helmfile({ file: '${file}' })],

@@ -93,7 +93,10 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   }));
   const whyIncomplete = async () => {
     const ofHelmfiles = await Promise.all(helmfiles.map((loaded) => loaded.whyIncomplete()));
-    return [...new Set(ofHelmfiles.flat()), ...(await doubtsAboutOneCluster({ scope, contexts, releases }, subject))];
+    return [
+      ...new Set(ofHelmfiles.flat()),
+      ...(await whyClusterMayBeIncomplete({ scope, contexts, releases }, subject)),
+    ];
   };
   return {
     name: stack.name,
@@ -111,8 +114,8 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   };
 }
 
-/** Why the `releases` function, asked about `--kube-context` alone, may have left out what is meant for that cluster. */
-async function doubtsAboutOneCluster(
+/** With `--kube-context`, `releases` is called for that cluster only. Says why releases for it may then be missing. */
+async function whyClusterMayBeIncomplete(
   { scope, contexts, releases }: { scope: Scope; contexts: readonly string[]; releases: Release[] },
   subject: Subject,
 ): Promise<string[]> {
@@ -121,7 +124,7 @@ async function doubtsAboutOneCluster(
   if (!contexts.includes(context)) return [`${context} is none of the environment's contexts`];
   const known = new Set(releases.map(formatRelease));
   for (const other of contexts.filter((listed) => listed !== context)) {
-    // The job of one cluster need not have what it takes to load another's releases.
+    // The CI job of one cluster may lack the variables or files that the releases of another cluster need.
     const problems: Problem[] = [];
     const elsewhere = { ...scope, context: other, problems, helmfiles: new Map(scope.helmfiles) };
     const theirs = await resolveCluster(elsewhere, subject).catch((error) => {
@@ -136,7 +139,7 @@ async function doubtsAboutOneCluster(
   return [];
 }
 
-/** With faults elsewhere in the options, the releases are still looked at, so that all problems show at once. */
+/** If other options are wrong, we still go on to check the releases, so that the user sees all problems at once. */
 function checkStack(given: unknown, subject: Subject, problems: Problem[]): StackInput {
   const checked = validate(stackSchema, given, subject, problems);
   if (checked) return checked;
@@ -171,7 +174,7 @@ async function resolveCluster(scope: Scope, subject: Subject): Promise<Release[]
   return releases;
 }
 
-/** These mean something only to a helmfile. */
+/** Refuses the flags that work only with a helmfile. */
 function refuseUnusedFlags({ environment, stateValues, chart }: LoadOptions, isDeclared: boolean, file?: string): void {
   if (!isDeclared && environment !== undefined && environment !== 'default') {
     throw unknownEnvironment(environment, 'add it to `environments`, or leave out -e', file);

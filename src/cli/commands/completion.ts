@@ -2,9 +2,9 @@ import { getOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { COMPLETE, EXIT, type Invocation } from '../invocation.js';
 
-// Each script hands over the words up to the cursor, and offers file names where it gets no answer.
+// Each script passes the words before the cursor to keelson, and offers file names if keelson offers nothing.
 
-// COMP_WORDS is of no use, being split at `=` and `:` too. Bash replaces only what follows an `=`.
+// We cannot use COMP_WORDS, since Bash also splits it at `=` and `:`. Bash replaces only the text after an `=`.
 const BASH = `_keelson() {
   local line="\${COMP_LINE:0:COMP_POINT}" words offer rest
   read -ra words <<< "$line"
@@ -18,7 +18,7 @@ const BASH = `_keelson() {
 complete -o default -F _keelson keelson
 `;
 
-// It works both sourced, and saved as `_keelson` in a folder of $fpath.
+// This script works when it is sourced, and when it is saved as `_keelson` in a folder of $fpath.
 const ZSH = `#compdef keelson
 _keelson() {
   local -a offers

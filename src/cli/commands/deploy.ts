@@ -43,7 +43,7 @@ export function rollbackCommand(call: Invocation): Promise<number> {
       hint: `\`keelson history ${release}\` lists them`,
     });
   }
-  // As in Helm, 0 means the one before.
+  // As in Helm, 0 means the previous revision.
   const revision = Number(number) || undefined;
   const planStack = (stack: LoadedStack) => planRollback(stack, { ...planOptions(call.flags), release, revision });
   return withStackOrRelease(call, carryOut(call, { planStack, ask: 'on-terminal' }));
@@ -84,7 +84,7 @@ function exitCodeFor({ hasChanges }: PreparedPlan, flags: Flags): number {
 
 type Asking = 'always' | 'on-terminal' | 'on-request';
 
-/** Plans, shows the plan, asks, applies, and gives an account. */
+/** Plans, shows the plan, asks for confirmation, applies, and prints a summary. */
 function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promise<PreparedPlan>; ask: Asking }) {
   const { flags, terminal, signal } = call;
   const printer = planPrinter(call);
@@ -92,7 +92,7 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
   return async (stack: LoadedStack): Promise<number> => {
     const prepared = await how.planStack(stack);
     printer.print(prepared.plan);
-    // A question, an error or progress follows, which must not read as a part of the last diff.
+    // The empty line keeps the question, error or progress that follows apart from the last diff.
     if (printer.format === 'text' && (prepared.hasChanges || prepared.blocked)) terminal.say('');
     if (reviewed !== undefined)
       await (await import('../../engine/saved-plan/verify.js')).checkReviewed(prepared, reviewed);
@@ -112,9 +112,9 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
     const { apply } = await import('../../engine/apply/apply.js');
     const result = await apply(prepared, { reviewed, approveReplan: asks ? askAgain : undefined });
     terminal.problems(result.releases.flatMap(({ problems }) => problems));
-    const account = formatAccount(result);
-    if (printer.format === 'text') terminal.result(account);
-    else if (account !== '') terminal.alert(account.trim());
+    const summary = formatSummary(result);
+    if (printer.format === 'text') terminal.result(summary);
+    else if (summary !== '') terminal.alert(summary.trim());
     return result.succeeded ? exitCodeFor(prepared, flags) : EXIT.failed;
   };
 }
@@ -141,8 +141,8 @@ function shouldAsk(flags: Flags, ask: Asking): boolean {
   });
 }
 
-/** What was and was not done. After a failure it names the releases of every outcome. */
-function formatAccount({ succeeded, releases }: ApplyResult): string {
+/** Counts the releases by outcome. After a failure it also lists their names. */
+function formatSummary({ succeeded, releases }: ApplyResult): string {
   const severalClusters = new Set(releases.map(({ context }) => context)).size > 1;
   const groups = new Map<string, string[]>();
   for (const release of releases) {

@@ -27,7 +27,7 @@ export function statusCommand(call: Invocation): Promise<number> {
       );
       if (unready.length > 0) call.terminal.result(`\n${unready.join('\n')}\n`);
     },
-    // As in helmfile, a script can tell by the exit code whether all is installed.
+    // As in helmfile, the exit code tells a script whether all releases are installed.
     failed: (releases) => releases.some((release) => release.status === 'not-installed'),
   });
 }

@@ -47,7 +47,7 @@ export function lintCommand(call: Invocation): Promise<number> {
   return withStack(call, async (stack) => {
     const { releases, problems } = await template(stack, { ...renderOptions(call.flags), command: 'lint' });
     call.terminal.problems(problems);
-    // Some were printed as they arose, such as a stale pin.
+    // Some warnings, such as one for an outdated pin, were printed earlier, so the terminal has the full count.
     const { warnings } = call.terminal;
     call.terminal.result(`${count(releases, 'release')} rendered, with ${count(warnings, 'warning')}.\n`);
     return EXIT.done;

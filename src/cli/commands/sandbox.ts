@@ -37,11 +37,11 @@ async function up(call: Invocation): Promise<number> {
     folder: flags.dir,
   });
   terminal.say(`The sandbox ${alreadyRunning ? 'was already running' : 'is up'} at ${server}. ${NO_CONTAINERS}`);
-  const unmet = 'the running sandbox was started otherwise; run `keelson sandbox down` first';
+  const unmet = 'the running sandbox was started with other flags; run `keelson sandbox down` first';
   if (flags.audit && !auditLog) noticeUnused(call, ['audit'], unmet);
   if (flags['kube-context'] !== context) noticeUnused(call, ['kube-context'], unmet);
   if (auditLog) terminal.say(`Its audit log is ${auditLog}.`);
-  // Fit for `eval`.
+  // A shell can run this output with `eval`.
   terminal.result(
     json ? formatJson({ kubeconfig, context, server, auditLog }) : `export KUBECONFIG=${shellWord(kubeconfig)}\n`,
   );
@@ -67,7 +67,7 @@ async function runInside(program: string, args: string[], call: Invocation): Pro
     call.signal.throwIfAborted();
     const env = { ...process.env, KUBECONFIG: sandbox.kubeconfig, KEELSON_SANDBOX_AUDIT_LOG: sandbox.auditLog };
     const child = spawn(program, args, { stdio: 'inherit', env });
-    // On a terminal Ctrl-C reaches the program by itself, and a second signal would cut its clean stop short.
+    // On a terminal, Ctrl-C already reaches the program. A second signal from us would interrupt its clean stop.
     for (const signal of process.stdin.isTTY ? ['SIGTERM'] : ['SIGTERM', 'SIGINT'])
       process.on(signal, () => child.kill());
     return await new Promise<number>((resolve, reject) => {

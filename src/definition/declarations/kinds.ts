@@ -17,7 +17,7 @@ export type ObjectOfKind<Kind extends KindName> = Kind extends keyof Kinds ? Kin
 export type ManifestObject =
   { apiVersion: string; kind: string; metadata: object } | { toJSON(): unknown } | { toJson(): unknown };
 
-/** What each of `Objects` must also be, where its apiVersion and kind are literal and known. */
+/** Checks each of `Objects` against the type of its kind, if its apiVersion and kind are known literals. */
 export type CheckedObjects<Objects> = { readonly [Index in keyof Objects]: CheckedObject<Objects[Index]> };
 
 type CheckedObject<Given> = Given extends { toJSON(): unknown } | { toJson(): unknown }
@@ -28,7 +28,7 @@ type CheckedObject<Given> = Given extends { toJSON(): unknown } | { toJson(): un
       : Exactly<Given, Extract<Kinds[keyof Kinds], { apiVersion: ApiVersion; kind: Kind }>>
     : unknown;
 
-/** `Given`, with each member as `Wanted` has it, and with `never` for a member that it does not have. */
+/** The members of `Given`, each with its type in `Wanted`. A member that `Wanted` lacks gets `never`. */
 type Exactly<Given, Wanted> = [Wanted] extends [never] ? unknown : Member<Given, Wanted>;
 
 type Member<Given, Wanted> = [Wanted] extends [never]

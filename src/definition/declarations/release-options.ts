@@ -7,7 +7,7 @@ import type { SopsFile, Values, ValuesOf } from './values.js';
 /** Functions and ready-made transforms, in the order they run. Lists may nest, and `false` is skipped. */
 export type Transforms = readonly (ObjectTransform | Transform | Transforms | false)[];
 
-/** By their path within the chart: a file, a folder or a glob to read from, or the content itself. */
+/** Each key is a path in the chart. Its value is a file, folder or glob to read from, or the content itself. */
 export type ChartFiles = Record<string, string | { content: string | Uint8Array }>;
 
 /** What every release takes. A setting that is left out comes from the stack's `defaults`. */
@@ -17,7 +17,7 @@ export interface ReleaseOptions extends Partial<ReleaseSettings> {
   namespace?: string;
   /** The one kubeconfig context that the release goes to. Default: each cluster of the environment. */
   context?: string;
-  /** For `-l` to match, beside `name`, `namespace` and `chart`. Default: none. */
+  /** Labels that `-l` can match, in addition to `name`, `namespace` and `chart`. Default: none. */
   labels?: Record<string, string>;
   /** `false` uninstalls the release. Default: true. */
   installed?: boolean;
@@ -25,7 +25,7 @@ export interface ReleaseOptions extends Partial<ReleaseSettings> {
   enabled?: boolean;
   /** Releases to finish first, as `[context/][namespace/]name`. Default: none. */
   needs?: readonly string[];
-  /** Run over every object, hooks and CRDs included, before those of the stack. Default: none. */
+  /** They edit every object, including hooks and CRDs, and run before the stack's transforms. Default: none. */
   transforms?: Transforms;
 }
 
@@ -40,11 +40,11 @@ export interface ChartOptions<Chart extends string = string> extends ReleaseOpti
   devel?: boolean;
   /** Merged in order over the chart's defaults, and read only when the release is selected. Default: none. */
   values?: NoInfer<readonly Values<ValuesOf<Chart>>[] | Values<ValuesOf<Chart>>>;
-  /** Laid into the chart before it renders, for `.Files` to find. Default: none. */
+  /** Files that are added to the chart before it renders, so that `.Files` finds them. Default: none. */
   files?: ChartFiles;
   /** The Kubernetes version that the chart sees. Default: the cluster's. */
   kubeVersion?: string;
-  /** APIs that the chart sees beside the cluster's. Default: none. */
+  /** API versions that the chart sees in addition to the cluster's. Default: none. */
   apiVersions?: readonly string[];
 }
 
@@ -68,7 +68,7 @@ export interface JsonnetOptions extends ReleaseOptions {
   libraryPaths?: readonly string[];
   /** What `std.extVar` gives. Default: none. */
   externalVariables?: object;
-  /** The arguments, where the file is a function. Default: none. */
+  /** The arguments, if the file evaluates to a function. Default: none. */
   topLevelArguments?: object;
 }
 
@@ -86,7 +86,7 @@ export interface HelmfileRelease extends ReleaseSettings {
   version?: string;
   /** Merged over the helmfile's own values, which are not listed here. */
   values: Values[];
-  /** Laid into the chart before it renders. */
+  /** Files that are added to the chart before it renders. */
   files: ChartFiles;
   /** Run after the helmfile's own patches, which are not listed here. */
   transforms: Transforms[number][];
@@ -97,7 +97,7 @@ export interface HelmfileOptions {
   file?: string;
   /** The helmfile's environment. Default: the stack's, or `default` if the helmfile defines none. */
   environment?: string;
-  /** Laid over the environment's values, as with `--state-values-file`. Default: none. */
+  /** Merged over the environment's values, as with `--state-values-file`. Default: none. */
   stateValues?: object;
   /** Edits each release in place, returns a replacement, or returns `null` to leave it alone. Default: none. */
   // biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing

@@ -7,7 +7,7 @@ import type { Transforms } from './release-options.js';
 export interface EnvironmentOptions {
   /** The kubeconfig context, or several, which are applied in order. Default: the current context. */
   context?: string | readonly string[];
-  /** Handed to `releases` with its type. Default: an empty map. */
+  /** Passed to the `releases` function, which sees its exact type. Default: an empty map. */
   config?: object;
 }
 
@@ -36,9 +36,9 @@ export interface StackOptions<Environments = Record<string, EnvironmentOptions>>
   defaults?: Partial<ReleaseSettings>;
   /** Chart repositories and registries, found by name (`name/chart`) or by URL. Default: those that Helm knows. */
   repositories?: readonly Repository[];
-  /** Fields to leave alone in every release, beside each release's own rules. Default: none. */
+  /** Fields that keelson does not manage in any release, in addition to each release's own rules. Default: none. */
   ignore?: readonly IgnoreRule[];
-  /** Warnings and notices that are known, and not to be shown. Default: none. */
+  /** Warnings and notices that you know about and do not want to see. Default: none. */
   silence?: readonly SilenceRule[];
   /** Run over every release, after its own transforms. Default: none. */
   transforms?: Transforms;

@@ -83,7 +83,7 @@ export function sops(file: string): SopsFile {
   return { [BRAND]: 'sops', file, ...neverData('sops', 'make it an entry of `values` by itself') };
 }
 
-/** A marker in the wrong place would otherwise reach the cluster as a map. */
+/** Makes a marker fail when it is used as data. In the wrong place it would otherwise reach the cluster as a map. */
 function neverData(name: string, hint: string): object {
   return {
     toJSON() {

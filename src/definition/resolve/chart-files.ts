@@ -10,7 +10,7 @@ import type { ChartFiles } from '../declarations/release-options.js';
 import { userCodeFailure } from './failure.js';
 import type { Scope } from './scope.js';
 
-/** A chart's source with the user's files laid in. They are read here, so only for a selected release. */
+/** Adds the user's files to a chart's source. They are read only now, so only for a release that is selected. */
 export async function withFiles(source: Source, files: ChartFiles, at: Location, scope: Scope): Promise<Source> {
   const entries = Object.entries(files);
   if (entries.length === 0) return source;

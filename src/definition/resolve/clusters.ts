@@ -8,7 +8,7 @@ export interface ClusterReleases {
   releases: Release[];
 }
 
-/** Gives each release its cluster. One that names its own is declared anew for every cluster, and is kept once. */
+/** Gives each release its context. One that sets its own is declared once for each cluster, so only one copy is kept. */
 export function placeReleases(clusters: ClusterReleases[]): Release[] {
   const identityOf = (release: Release) => `${release.context}/${formatRelease(release)}`;
   const placed = clusters.flatMap(({ context, releases }) =>
@@ -23,8 +23,8 @@ export function placeReleases(clusters: ClusterReleases[]): Release[] {
 }
 
 /**
- * Under `--kube-context`, nothing goes to any other cluster. If the stack names that context, the run is narrowed to
- * the releases meant for it; otherwise it stands in for whichever contexts the stack names.
+ * With `--kube-context`, nothing goes to any other cluster. If the stack names that context, only its releases are
+ * kept. Otherwise that context replaces all the contexts that the stack names.
  */
 export function confineReleases(
   releases: Release[],

@@ -7,7 +7,7 @@ interface Environment {
   name: string;
   contexts: string[];
   config: Record<string, unknown>;
-  /** Whether the stack lists it. If the stack lists none, a helmfile within it may. */
+  /** Whether the stack lists this environment. If the stack lists none, a helmfile that it wraps may define it. */
   isDeclared: boolean;
 }
 

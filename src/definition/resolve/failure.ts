@@ -5,12 +5,12 @@ import { locateError } from '../../core/system/call-site.js';
 import { nearest } from '../../core/text/suggest.js';
 import * as authoring from '../authoring.js';
 
-/** What a user's code threw, as a message with the line that threw it. */
-export function userCodeFailure(cause: unknown, step: string, near: Location): KeelsonError {
+/** Turns what a user's code threw into an error with the line that threw it. */
+export function userCodeFailure(cause: unknown, heading: string, near: Location): KeelsonError {
   const known = isKeelsonError(cause) ? cause : undefined;
   if (known?.file && cause instanceof KeelsonError) return cause;
   const { file, line } = known?.file ? known : (locateError(cause, near.file) ?? near);
-  return new KeelsonError(known?.code ?? 'stack-failed', known ? known.message : `${step}: ${messageOf(cause)}`, {
+  return new KeelsonError(known?.code ?? 'stack-failed', known ? known.message : `${heading}: ${messageOf(cause)}`, {
     hint: known?.hint ?? (known?.problems.length ? undefined : 'correct the code there; `tsc --noEmit` may say more'),
     problems: known?.problems,
     file,
@@ -19,12 +19,12 @@ export function userCodeFailure(cause: unknown, step: string, near: Location): K
   });
 }
 
-/** By name, since it may come from another copy of keelson. */
+/** Compares the name, since the error may come from another copy of keelson. */
 function isKeelsonError(error: unknown): error is KeelsonError {
   return error instanceof Error && error.name === 'KeelsonError';
 }
 
-/** What went wrong while a stack file was compiled or run, without the marks that compiling leaves on messages. */
+/** The error for a stack file that failed to compile or run. Names that the compiler made up are removed from it. */
 export function stackCodeFailure(cause: unknown, stackFile: string | undefined): KeelsonError {
   const message = messageOf(cause);
   const [, syntax, file, line, column] =

@@ -5,7 +5,7 @@ import { SecretReferences } from '../../helmfile/templates/secret-references.js'
 import type { LoadOptions, ValueLayer } from '../../stack/model.js';
 import { parseYamlDocuments } from '../../yaml/index.js';
 
-/** So that a reference is resolved once, however many releases hold it. */
+/** One for each reading of a stack, so that a reference is resolved once even if many releases use it. */
 const resolvers = new WeakMap<LoadOptions, SecretReferences>();
 
 /** Resolves a layer's `ref+` references through vals, as a helmfile's are. Their paths are relative to `folder`. */

@@ -17,7 +17,7 @@ import { resolveRelease } from './release.js';
 import type { Scope } from './scope.js';
 import { loadLayers, namesValuesFile, plainMap } from './values.js';
 
-/** The release that a call of `chart()` or its like declares; `undefined` where problems were added to the scope. */
+/** The release that `chart()` or a similar call declares. It is `undefined` if problems were added to the scope. */
 export function resolveDeclaration(declaration: ReleaseDeclaration, scope: Scope): Release | undefined {
   const { [BRAND]: type, options, declaredAt } = declaration;
   const name = options instanceof Object && 'name' in options ? options.name : undefined;

@@ -2,7 +2,7 @@ import type { KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import type { Transform, TransformContext } from '../../stack/model.js';
 
-/** A transform of the whole stack need not match in every release, so it is judged once all have rendered. */
+/** A stack's transform need not match in every release. So we warn only at the end, if it has matched in none. */
 export function watchMatches(given: Transform[]): { transforms: Transform[]; unmatched(): Problem[] } {
   const warnings = new Set<Problem>();
   const transforms = given.map((transform): Transform => {

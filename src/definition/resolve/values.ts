@@ -22,7 +22,7 @@ export async function loadLayers(entries: ValuesInput, release: Owner, scope: Sc
   return (await Promise.all(entries.map((entry) => layersOf(entry, release, scope)))).flat();
 }
 
-/** For `Release.namesValuesFile`. What a function gives is not known before it runs. */
+/** For `Release.namesValuesFile`. The answer is `undefined` if a function could still return that file. */
 export function namesValuesFile(entries: ValuesInput, file: string): boolean | undefined {
   const names = entries.flatMap((entry) => (typeof entry === 'string' ? entry : isSopsFile(entry) ? entry.file : []));
   if (names.some((name) => basename(name) === basename(file))) return true;
@@ -50,7 +50,7 @@ async function layersOf(entry: ValuesInput[number], release: Owner, scope: Scope
     const address = resolveAddress(typeof entry === 'string' ? entry : entry.file, scope.folder);
     reportCredentials(address, secrets);
     const layer = await (typeof entry === 'string' ? readValuesFile(address, fetcher) : readSopsFile(address, scope));
-    // A reference can read any file or run a program, which someone else's file must not.
+    // A `ref+` reference can read any file or run a program, so those in a remote file are not resolved.
     return [isRemote(address) ? layer : await resolved(layer, scope)];
   } catch (cause) {
     scope.options.signal?.throwIfAborted();

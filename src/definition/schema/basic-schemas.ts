@@ -12,7 +12,7 @@ export const mapOf = <Value extends v.GenericSchema>(value: Value) => v.pipe(any
 export const oneOf = <const Choices extends string[]>(...choices: Choices) =>
   v.picklist(choices, choices.map((choice) => `"${choice}"`).join(' or '));
 
-/** Nothing more of a function can be checked before it is called. */
+/** Checks only that it is a function. Its result is checked when it is called. */
 export const callback = <Argument>() =>
   v.custom<(argument: Argument) => unknown>((value) => typeof value === 'function', 'a function');
 

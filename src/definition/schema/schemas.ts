@@ -12,7 +12,7 @@ import { isSopsFile, type SopsFile, type ValuesContext } from '../declarations/v
 import { anyText, callback, flag, listOf, mapOf, oneOf, optional, text } from './basic-schemas.js';
 import { anyMap, closedMap } from './validate.js';
 
-/** Lists may nest, and `false` is skipped. `undefined` is not: it is more often a slip than a choice. */
+/** Lists may nest, and `false` is skipped. `undefined` is an error, since it is usually a mistake. */
 function flatListOf<Item>(item: v.GenericSchema<unknown, Item>) {
   return v.pipe(
     listOf(v.unknown()),

@@ -9,10 +9,10 @@ import { suggest } from '../../core/text/suggest.js';
 
 type Path = (string | number)[];
 
-/** The keys that each `closedMap` knows, by the check that refuses all others. */
+/** The keys of each `closedMap`, for suggestions. They are stored under the check that refuses other keys. */
 const knownKeys = new WeakMap<object, string[]>();
 
-/** valibot's own maps also take lists. */
+/** valibot's own object schemas also accept lists, so we check this first. */
 export const anyMap = v.custom<Record<string, unknown>>(
   (value) => isJsonObject(value) && !(value instanceof Promise),
   'a map',
@@ -32,7 +32,7 @@ export interface Subject {
   declaredAt: Location;
 }
 
-/** The checked value; else `undefined`, with all that is wrong added to `problems`. A schema's message says what it wants. */
+/** Gives the checked value, or adds to `problems` and gives `undefined`. Each schema's message names what it expects. */
 export function validate<T>(
   schema: v.GenericSchema<unknown, T>,
   value: unknown,
@@ -55,7 +55,7 @@ export function validate<T>(
   return undefined;
 }
 
-/** Where a value has the form of one choice of a union, its faults within that choice say more than the union's. */
+/** If a value has the shape of one choice of a union, the issues of that choice are more useful than the union's own. */
 function innermost(issue: v.BaseIssue<unknown>, above: Path): { issue: v.BaseIssue<unknown>; path: Path }[] {
   const path = [...above, ...(issue.path ?? []).map(({ key }) => (typeof key === 'number' ? key : String(key)))];
   const deeper = issue.issues?.filter((inner) => inner.path) ?? [];
@@ -88,7 +88,7 @@ function describeValue(value: unknown, path: Path): string {
   return typeof value === 'string' ? JSON.stringify(value.slice(0, 80)) : String(value);
 }
 
-/** The line of a key within the call that starts at `call`, or that of the call where the key is written elsewhere. */
+/** The line of a key in the call that starts at `call`. If the key is not written there, it is the call's own line. */
 function locateKey(call: Location, path: Path): Location {
   const lines = sourceLines(call.file).slice((call.line ?? 1) - 1);
   const indentOf = (line = '') => line.search(/\S/);
@@ -112,7 +112,7 @@ function sourceLines(file: string | undefined): string[] {
   }
 }
 
-/** One error for all problems, each told once though `releases` ran for several clusters. */
+/** One error that holds all problems. `releases` runs once for each cluster, so repeated problems are dropped. */
 export function invalidStack(found: Problem[]): KeelsonError {
   const problems = [...new Map(found.map((problem) => [JSON.stringify(problem), problem])).values()];
   const [first] = problems;

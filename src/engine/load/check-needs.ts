@@ -3,7 +3,7 @@ import { formatRelease } from '../../core/model/release.js';
 import type { Release } from '../../stack/model.js';
 import type { Runtime } from '../runtime/runtime.js';
 
-/** Refuses needs that this run would leave unmet, where the caller asked for that. */
+/** Refuses a release that needs one which is not installed or not selected, if the options ask for these checks. */
 export function checkNeeds({ selected, graph, options }: Runtime): void {
   const chosen = new Set(selected);
   for (const release of selected.filter(({ installed }) => installed)) {

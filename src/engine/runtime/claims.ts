@@ -29,7 +29,7 @@ export function otherClaims(state: ReleaseState | undefined, claim: Claim | unde
   return state?.claims.filter((other) => !claim || !sameClaim(other, claim)) ?? [];
 }
 
-/** This stack's claims in this environment, through whichever entry file, and the rest. */
+/** `own` are the claims of this stack in this environment, from any stack file. `foreign` are all others. */
 export function splitClaims(state: ReleaseState | undefined, claim: Claim | undefined) {
   const claims = state?.claims ?? [];
   const own = claims.filter((other) => claim && sameStack(other, claim));
@@ -43,8 +43,8 @@ export function formatClaims(claims: Claim[]): string {
 }
 
 /**
- * A path that every checkout shares: from the top of the git repository. Outside one it starts at the outermost folder
- * that has a stack file or is `cwd`, since the bare name would make one of `helmfile.yaml` and `apps/helmfile.yaml`.
+ * A path that is the same in every checkout. It starts at the top of the git repository, or else at the outermost folder
+ * that has a stack file or is `cwd`. The file name alone would not tell `helmfile.yaml` from `apps/helmfile.yaml`.
  */
 function portablePath(file: string, cwd: string): string {
   const folders: string[] = [];

@@ -14,7 +14,7 @@ interface ClustersOptions {
   emit(event: ProgressEvent): void;
 }
 
-/** The clusters of one run, by context. The kubeconfig is read, and a connection made, on first use. */
+/** The clusters of one run, by context. It reads the kubeconfig and connects only when that is first needed. */
 export class Clusters {
   readonly warnings: ServerWarnings;
   readonly #options: ClustersOptions;
@@ -55,7 +55,7 @@ export class Clusters {
     return client;
   }
 
-  /** Finds out which contexts are one cluster. An address alone does not tell, as a gateway may serve many. */
+  /** Finds the contexts that lead to the same cluster. The address is not enough, since a gateway may serve many. */
   async identify(contexts: string[]): Promise<void> {
     const serverOf = (context: string) => this.access(context).server;
     const suspects = contexts.filter((context) =>

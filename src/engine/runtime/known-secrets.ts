@@ -16,10 +16,10 @@ import { aboutRelease, type Target } from './targets.js';
 
 const FORMAT_VERSION = 1;
 
-/** Leaves the state's Secret room for what else it holds. */
+/** The release's state is stored in one Secret, which also needs room for other data. */
 export const MAX_REMEMBERED_SECRET_BYTES = 256 * 1024;
 
-/** Tells the masker of the secrets in the objects and values that a release has and had. */
+/** Adds the secrets in a release's old and new objects and values to `secrets`. */
 export function noteSecretObjects({ objectChanges, hooks, values }: ReleaseChangeSet, secrets: SecretSet): void {
   for (const { path, before, after } of values)
     for (const side of [before, after]) secrets.addValues(side, stepsOf(path));
@@ -30,7 +30,7 @@ export function noteSecretObjects({ objectChanges, hooks, values }: ReleaseChang
   for (const object of hooks.flatMap(({ objects }) => objects)) secrets.addObject(object);
 }
 
-/** Tells the masker of what was secret in earlier revisions, and may have left the stack since. */
+/** Adds the secrets of earlier revisions to `secrets`. The stack may no longer contain them. */
 export function recallSecrets(records: ReleaseRecords, secrets: SecretSet): void {
   secrets.add(remembered(records, 'values'));
   secrets.addWords(remembered(records, 'words'));
@@ -41,8 +41,8 @@ export function recallSecrets(records: ReleaseRecords, secrets: SecretSet): void
 }
 
 /**
- * For the verbs that show a record without rendering. Helm's records do not say what in them is secret, and Helm may
- * have run since we last did, so the release's values are read, which tells the masker. Warns if they cannot be.
+ * For commands that show a release record without rendering. A record does not say what in it is secret, and Helm may
+ * have written it. So we read the release's values, which adds their secrets. Gives a warning if they cannot be read.
  */
 export async function learnSecrets(target: Target, records: ReleaseRecords, secrets: SecretSet): Promise<Problem[]> {
   for (const { manifest } of records.active) for (const object of secretsIn(manifest)) secrets.addObject(object);
@@ -57,7 +57,7 @@ export async function learnSecrets(target: Target, records: ReleaseRecords, secr
   }
 }
 
-/** For a verb whose result has no place for problems. */
+/** As `learnSecrets`, but the warning is an event. It is for commands whose result has no list of problems. */
 export async function learnSecretsOrWarn(target: Target, records: ReleaseRecords, run: Run): Promise<void> {
   const { secrets, cwd } = run.runtime;
   for (const problem of await learnSecrets(target, records, secrets)) {
@@ -65,7 +65,7 @@ export async function learnSecretsOrWarn(target: Target, records: ReleaseRecords
   }
 }
 
-/** A rollback may bring back a secret that only Helm ever saw. It is known by the one whose place it takes. */
+/** A rollback may restore a secret that only Helm has seen. So a value that replaces a known secret is secret too. */
 export function noteReturningSecrets({ values }: ReleaseChangeSet, secrets: SecretSet): void {
   for (const { path, before, after } of values) {
     if (secrets.foundIn(before).length === 0) continue;

@@ -3,10 +3,10 @@ import { acquireLease } from '../../records/lease.js';
 import type { Run } from './run.js';
 import { idOf, type Target } from './targets.js';
 
-/** Long enough to outlast the lock of a run that died. */
+/** Longer than the Lease of a run that has died stays valid. */
 const MIN_WAIT_SECONDS = 30;
 
-/** Runs `work` while no other keelson can touch the release. Its signal also fires if the lock is lost. */
+/** Runs `work` while holding the release's Lease. The signal that `work` gets also fires if the Lease is lost. */
 export async function underLock<T>(target: Target, run: Run, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const { context } = target;
   const lease = await acquireLease(run.clusters.client(context), idOf(target), {

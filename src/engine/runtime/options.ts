@@ -10,7 +10,7 @@ import type { SingleRelease } from '../../stack/single-release.js';
 export interface RunOptions {
   /** Stops the call cleanly. Default: the signal given to `load`. */
   signal?: AbortSignal;
-  /** Hears progress, with secrets masked. Default: the listener given to `load`. */
+  /** Is called with each progress event, with secrets masked. Default: the listener given to `load`. */
   onEvent?: (event: ProgressEvent) => void;
   /** How many releases are worked on at once. Default: 64. */
   concurrency?: number;
@@ -23,7 +23,7 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   definition?: StackDefinition;
   /** One release of one chart, in place of a file. */
   release?: SingleRelease;
-  /** What relative paths start from. Default: the working folder. */
+  /** The folder that relative paths start from. Default: the working folder. */
   cwd?: string;
   /** Default: the stack's only environment; for a helmfile, `default`. */
   environment?: string;
@@ -31,17 +31,17 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   stackName?: string;
   /** As `-l`: a release must meet every comma-separated part of any one selector. Default: all releases. */
   selectors?: string[];
-  /** Also select what the selected releases need directly, or however indirectly. Default: neither. */
+  /** Also select the releases that the selected ones need: only directly, or also indirectly. Default: neither. */
   includeNeeds?: 'direct' | 'transitive';
   /** Refuse a selected release that needs one declared with `installed: false`. Default: false. */
   needsMustBeInstalled?: boolean;
   /** Refuse a selected release that needs one that is not selected. Default: false. */
   needsMustBeSelected?: boolean;
-  /** The namespace of releases that name none; in a helmfile, of all. Default: the context's. */
+  /** The namespace of releases that set none; in a helmfile, of all releases. Default: the context's. */
   namespace?: string;
-  /** Send nothing to any other cluster. Default: the contexts that the stack names, else the current one. */
+  /** Use only this kubeconfig context. Default: the contexts that the stack names, else the current one. */
   kubeContext?: string;
-  /** Default: the files in KUBECONFIG, else `~/.kube/config`, else the pod's own account. */
+  /** Default: the files in KUBECONFIG, else `~/.kube/config`, else the pod's service account. */
   kubeconfig?: string;
   /** Let a login plugin use the terminal. Default: false. */
   interactive?: boolean;
@@ -49,11 +49,11 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   renderer?: Renderer;
   /** Use only what is in the cache. Default: false. */
   offline?: boolean;
-  /** Laid over the settings of every release. Default: none. */
+  /** These override the settings of every release. Default: none. */
   settings?: Partial<ReleaseSettings>;
   /** A program that the objects of every release are piped through. Default: none. */
   postRenderer?: { command: string; args?: string[] };
-  /** What only a helmfile has. Default: none. */
+  /** The options that work only with a helmfile. Default: none. */
   helmfile?: HelmfileFlags;
   /** @internal What replaces these options for the releases of a helmfile, since helmfile reads some flags its own way. */
   forHelmfile?(file: string): Pick<LoadOptions, 'includeNeeds' | 'settings' | 'values'>;
@@ -82,16 +82,16 @@ export interface RevealOptions {
   showSecrets?: boolean;
 }
 
-/** What all verbs that make a plan take. */
+/** The options of every function that makes a plan. */
 export interface PlanningOptions extends RunOptions, RevealOptions, Consents {
   /** Dry-run even the objects that already match, to catch a changed webhook or default. Default: false. */
   verifyAll?: boolean;
-  /** Take over a pending revision that Helm left, however young it is. Default: false. */
+  /** Take over a pending revision that Helm left, even a recent one. Default: false. */
   recover?: boolean;
 }
 
 export interface PlanOptions extends PlanningOptions {
-  /** What the plan is for, which helmfile hooks are told. `sync` gives every release a revision. Default: `apply`. */
+  /** The command that helmfile hooks see as running. `sync` gives every release a revision. Default: `apply`. */
   purpose?: 'diff' | 'apply' | 'sync';
   /** Make an unused value an error. Default: false. */
   strict?: boolean;
@@ -100,7 +100,7 @@ export interface PlanOptions extends PlanningOptions {
 export interface ApplyOptions extends RunOptions {
   /**
    * A plan that was reviewed, as parsed from its JSON. Apply refuses, before any write, unless the cluster and the
-   * changes are the same, and stops where a release would have to be planned anew.
+   * changes are the same. It also stops if a release's changes turn out to differ just before it is applied.
    */
   reviewed?: unknown;
   /**

@@ -9,7 +9,7 @@ import type { Runtime } from './runtime.js';
 
 const DEFAULT_CONCURRENCY = 64;
 
-/** One call of a verb. */
+/** One call of the library, such as `plan` or `apply`. */
 export interface Run {
   runtime: Runtime;
   clusters: Clusters;
@@ -19,8 +19,8 @@ export interface Run {
 }
 
 /**
- * Runs the body of a verb. Whatever it emits or throws is masked on the way out, and its connections are closed.
- * `earlier` holds it to the kubeconfig that an earlier run read, so that a plan is applied where it was made.
+ * Runs one call of the library. Its events and errors are masked, and its connections are closed at the end.
+ * With `earlier`, it uses the kubeconfig that an earlier run read, so that a plan is applied where it was made.
  */
 export async function inRun<T>(
   given: Runtime | Promise<Runtime>,

@@ -78,12 +78,12 @@ export function requireSelection({ selected, stack, options }: Runtime): Release
   });
 }
 
-/** Problems as they leave the engine: each once, masked, and with short paths. */
+/** Prepares problems for the caller: without duplicates, with secrets masked, and with relative paths. */
 export function presentProblems(problems: Problem[], { cwd, secrets, stack }: Runtime): Problem[] {
   return problemsToShow(problems, stack).map((problem) => maskProblem(localise(problem, cwd), secrets));
 }
 
-/** Each once, without those that the stack silences. */
+/** Removes duplicates, and the problems that the stack silences. */
 export function problemsToShow(problems: Problem[], { silence }: Stack): Problem[] {
   const shown = problems.filter((problem) => !isSilenced(problem, silence));
   return [...new Map(shown.map((problem) => [JSON.stringify(problem), problem])).values()];

@@ -9,14 +9,14 @@ interface ScheduleHandlers<T> {
   skip(release: T, cause: T): void;
 }
 
-/** Starts each release as soon as what it waits for is done. A failure stops only what needs it. */
+/** Starts each release as soon as those before it are done. A failure stops only those that need that release. */
 export async function runSchedule<T>(steps: Step<T>[], { concurrency, run, skip }: ScheduleHandlers<T>): Promise<void> {
   const limit = pLimit(concurrency);
   const failures = new Map<Step<T>, Promise<T | undefined>>();
-  const settled = (some: Step<T>[]) => Promise.all(some.map((step) => failures.get(step)));
+  const failuresOf = (some: Step<T>[]) => Promise.all(some.map((step) => failures.get(step)));
 
-  async function take({ release, needs, after }: Step<T>): Promise<T | undefined> {
-    const [failed] = await Promise.all([settled(needs), settled(after)]);
+  async function runWhenReady({ release, needs, after }: Step<T>): Promise<T | undefined> {
+    const [failed] = await Promise.all([failuresOf(needs), failuresOf(after)]);
     const cause = failed.find((one) => one !== undefined);
     if (release === undefined) return cause;
     if (cause === undefined) return (await limit(run, release)) ? undefined : release;
@@ -24,14 +24,14 @@ export async function runSchedule<T>(steps: Step<T>[], { concurrency, run, skip 
     return cause;
   }
 
-  for (const step of steps) failures.set(step, take(step));
+  for (const step of steps) failures.set(step, runWhenReady(step));
   await allEnded([...failures.values()]);
 }
 
-/** As `Promise.all`, but nothing is left running when it throws. */
-export async function allEnded<T extends readonly unknown[] | []>(work: T) {
-  for (const result of await Promise.allSettled(work)) if (result.status === 'rejected') throw result.reason;
-  return Promise.all(work);
+/** As `Promise.all`, but it waits for all promises to end before it throws. */
+export async function allEnded<T extends readonly unknown[] | []>(promises: T) {
+  for (const result of await Promise.allSettled(promises)) if (result.status === 'rejected') throw result.reason;
+  return Promise.all(promises);
 }
 
 export function mapLimited<T, R>(items: T[], concurrency: number, map: (item: T) => Promise<R>): Promise<R[]> {
@@ -39,7 +39,7 @@ export function mapLimited<T, R>(items: T[], concurrency: number, map: (item: T)
   return allEnded(items.map((item) => limit(map, item)));
 }
 
-/** For each release of a schedule, a way to list all that end before it starts. */
+/** Gives a function that lists all releases that must finish before a given release starts. */
 export function predecessorsIn<T>(steps: Step<T>[]): (release: T) => T[] {
   const stepOf = new Map(steps.map((step) => [step.release, step]));
   return (release) => {

@@ -1,4 +1,4 @@
-// The API server's warnings come with the answers to single requests. This brings each to its release and object.
+// The API server's warnings come with its responses to single requests. This assigns each to its release and object.
 import type { ProgressEvent } from '../../core/model/events.js';
 import { formatRef, type ObjectRef, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
@@ -15,13 +15,13 @@ type About = ServerWarning['about'];
 
 export class ServerWarnings {
   readonly #emit: (event: ProgressEvent) => void;
-  /** What reads and dry runs brought, by `keyOf`. */
+  /** The warnings from reads and dry runs, by `keyOf`. */
   readonly #held = new Map<string, { context: string; about: About; texts: Set<string> }>();
-  /** What this run has put into a plan, and what the user has seen, each as `context`, object and text. */
+  /** The warnings that this run has put into a plan, and those that the user has seen, both by `idOf`. */
   readonly #planned = new Set<string>();
   readonly #shown: Set<string>;
 
-  /** `earlier` is of the run that made the plan which this one applies. */
+  /** When a plan is applied, `earlier` holds the warnings of the run that made it. */
   constructor(emit: (event: ProgressEvent) => void, earlier?: ServerWarnings) {
     this.#emit = emit;
     this.#shown = new Set(earlier ? earlier.#planned : []);
@@ -38,7 +38,7 @@ export class ServerWarnings {
     held.texts.add(text);
   }
 
-  /** The work with a problem for each warning about its objects. */
+  /** The change set, with a problem added for each warning about its objects. */
   addTo(changeSet: ReleaseChangeSet): ReleaseChangeSet {
     if (this.#held.size === 0) return changeSet;
     const { context, release, objectChanges, hooks } = changeSet;
@@ -58,7 +58,7 @@ export class ServerWarnings {
     return { ...changeSet, findings: [...changeSet.findings, ...found], problems: [...changeSet.problems, ...found] };
   }
 
-  /** Shows the warnings of reads that no plan has taken, such as those of a `lookup`. */
+  /** Shows the warnings of reads that are in no plan, such as those of a `lookup`. */
   flush(): void {
     for (const { context, about, texts } of this.#held.values()) {
       if (about?.name !== undefined) continue;
@@ -73,7 +73,7 @@ export class ServerWarnings {
     const all = [
       ...textsOf({ apiVersion: ref.apiVersion, kind: ref.kind }),
       ...textsOf(ref),
-      // Pod Security and policies go by the namespace.
+      // Warnings of Pod Security and of policies depend on the namespace, so those for a stand-in do not apply.
       ...elsewhere.filter((text) => !/PodSecurity|ValidatingAdmissionPolicy|namespace/i.test(text)),
     ];
     return [...new Set(all)];

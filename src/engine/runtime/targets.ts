@@ -7,7 +7,7 @@ import type { Release } from '../../stack/model.js';
 import type { Run } from './run.js';
 import { type Runtime, requireSelection } from './runtime.js';
 
-/** A release in its place: the defaults of the kubeconfig are filled in. */
+/** A release whose context and namespace are known. The kubeconfig gives those that the stack leaves out. */
 export interface Target extends ReleaseId {
   context: string;
   settings: ReleaseSettings;
@@ -40,7 +40,7 @@ export function targetKey(target: ReleaseId & { context: string }): string {
   return JSON.stringify([target.context, target.namespace, target.name]);
 }
 
-/** Places releases, and refuses two that turn out to be the same once the defaults are known. */
+/** The targets of releases. It is an error if two are the same once the kubeconfig's defaults are filled in. */
 export function targetsOf(releases: Release[], run: Run): DeclaredTarget[] {
   const targets = new Map<string, DeclaredTarget>();
   for (const target of releases.map((release) => targetOf(release, run))) {
@@ -54,7 +54,7 @@ export function targetsOf(releases: Release[], run: Run): DeclaredTarget[] {
   return [...targets.values()];
 }
 
-/** Applied through two contexts of one cluster, a release would be changed back and forth. */
+/** Refuses a release that goes to one cluster through two contexts, since each apply would undo the other. */
 export function refuseAliases(targets: DeclaredTarget[], { clusters }: Run): void {
   const seen = new Map<string, Target>();
   for (const target of targets) {
@@ -84,7 +84,7 @@ export function releasesNamed(text: string | undefined, runtime: Runtime): Relea
   });
 }
 
-/** The same, where it must be a single release in a single cluster. */
+/** As `releasesNamed`, but the name must mean one release in one cluster. */
 export function releaseNamed(text: string, runtime: Runtime): Release {
   const [release, ...others] = releasesNamed(text, runtime);
   if (release && others.length === 0) return release;
@@ -104,7 +104,7 @@ export function aboutRelease(subject: Subject, problems: Problem[]): Problem[] {
   }));
 }
 
-/** What a failure of one release amounts to. A bug or an abort is not the release's, and goes on up. */
+/** Turns the failure of one release into problems. A bug or an abort concerns the whole run, so it is thrown again. */
 export function problemsOfFailure(subject: Subject, error: unknown, { signal }: Run): Problem[] {
   if (!(error instanceof KeelsonError) || error === signal?.reason) throw error;
   return aboutRelease(subject, toProblems(error));
