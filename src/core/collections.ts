@@ -11,7 +11,7 @@ export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** -1, 0 or 1. Texts go by code unit, so that no locale changes the order. */
+/** Gives -1, 0 or 1. Strings are compared by code unit, so the order is the same in every locale. */
 export function ascending<T extends string | bigint>(a: T, b: T): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }

@@ -2,9 +2,9 @@ import type { Location, Problem } from './problem.js';
 import type { ProblemCode } from './problem-codes.js';
 
 export interface KeelsonErrorOptions extends Location {
-  /** The way out. */
+  /** What the user can do about it. */
   hint?: string;
-  /** The single findings, where several are reported together. */
+  /** The individual problems, if several are reported together. */
   problems?: Problem[];
   cause?: unknown;
 }
@@ -35,17 +35,17 @@ export function hasCode<Code extends ProblemCode>(error: unknown, code: Code): e
   return error instanceof KeelsonError && error.code === code;
 }
 
-/** What `work` gives, or `undefined` if it throws a KeelsonError. A bug is still thrown. */
-export function attempt<T>(work: () => T): T | undefined {
+/** What `task` gives, or `undefined` if it throws a KeelsonError. A bug is still thrown. */
+export function attempt<T>(task: () => T): T | undefined {
   try {
-    return work();
+    return task();
   } catch (error) {
     if (error instanceof KeelsonError) return undefined;
     throw error;
   }
 }
 
-/** An error as the problems it stands for. */
+/** Converts an error to the list of problems to report. */
 export function toProblems(error: KeelsonError): Problem[] {
   if (error.problems.length > 0) return error.problems;
   const { code, message, hint, file, line, column } = error;

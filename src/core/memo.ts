@@ -1,4 +1,4 @@
-/** Makes the value of each key once. Where that is a promise, those who ask while it is pending share it. */
+/** Computes the value of each key once. If the value is a promise, all callers share that promise. */
 export class Memo<T> {
   private readonly known = new Map<string, T>();
   private characters = 0;
@@ -44,11 +44,11 @@ export function clearSharedMemos(): void {
   for (const memo of sharedMemos) memo.clear();
 }
 
-/** Room for the texts of many files. */
+/** The size of a `Memo` whose keys are the contents of files. */
 export const FILE_MEMO_CHARACTERS = 16 * 1024 * 1024;
 const ARGUMENT_MEMO_CHARACTERS = 32 * 1024;
 
-/** A function of a short text that remembers its recent results. Use it only at the top level of a module. */
+/** Makes a function of one short string remember its recent results. */
 export function memoize<T>(compute: (key: string) => T): (key: string) => T {
   const results = sharedMemo<T>(ARGUMENT_MEMO_CHARACTERS);
   return (key) => results.get(key, () => compute(key));

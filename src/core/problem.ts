@@ -13,7 +13,7 @@ export interface Problem extends Location {
   /** Stable and in kebab case, such as `unused-value`. */
   code: ProblemCode;
   message: string;
-  /** The way out. */
+  /** What the user can do about it. */
   hint?: string;
   /** As `namespace/name`. */
   release?: string;

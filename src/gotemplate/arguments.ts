@@ -6,8 +6,8 @@ const GO_NAMES: Partial<Record<ParameterType, string>> = { map: PLAIN_MAP, list:
 const MISSING_HINT = 'a value is missing or null here: set it, or give it a `default`';
 
 /**
- * What a function receives for a computed argument. Go converts nothing. It does tell a missing value (`undefined`),
- * which can stand for a nil map or list, from a nil found in a map, which cannot.
+ * Checks a computed argument, and gives what the function receives. Go does not convert types. It accepts a missing
+ * value (`undefined`) as a nil map or list, but it does not accept a nil that was found in a map.
  */
 export function checkArgument(type: ParameterType, value: Value | undefined): unknown {
   switch (type) {

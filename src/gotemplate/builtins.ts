@@ -40,7 +40,7 @@ function indexOnce(container: Value, key: Value, context: CallContext): Value {
     context.host.observer?.readKey(container, key);
     return container.get(key) ?? container.goType?.zero ?? null;
   }
-  if (container === null) throw new CallError('index of nil', 'a value on the way is missing: use `dig` instead');
+  if (container === null) throw new CallError('index of nil', 'a parent value is missing: use `dig` instead');
   const length = lengthOf(container);
   if (length === undefined) throw new CallError(`can't index item of type ${typeOf(container)}`);
   const position = key instanceof Integer ? Number(key.value) : key;
@@ -54,7 +54,7 @@ function fail(message: string): never {
   throw new CallError(message);
 }
 
-/** Go's own functions. `and` and `or` are the compiler's, and Sprig replaces `slice`. */
+/** Go's built-in functions. `and` and `or` are handled by the compiler, and Sprig replaces `slice`. */
 export const builtins: FunctionTable = {
   not: fn(['any'], (value) => !isTrue(value), PASSES_THROUGH),
   len: fn(['any'], (value) => lengthOf(value) ?? fail(`len of type ${typeOf(value)}`)),
@@ -66,7 +66,7 @@ export const builtins: FunctionTable = {
     },
     PASSES_THROUGH,
   ),
-  // No value here is a function.
+  // A template value is never a function here, so `call` always fails.
   call: fn(['any', '...any'], (callee) => fail(`non-function of type ${typeOf(callee)}`)),
   eq: fn(
     ['any', '...any'],

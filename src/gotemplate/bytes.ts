@@ -1,6 +1,6 @@
 /**
- * A Go string: each UTF-16 code unit holds one byte. Go's lengths, slices and ordering then come for free, invalid
- * UTF-8 survives, and ASCII text needs no conversion at all.
+ * A Go string, in which each UTF-16 code unit holds one byte. So lengths, slices and ordering are the same as in Go,
+ * invalid UTF-8 is preserved, and ASCII text needs no conversion.
  */
 export type ByteString = string;
 
@@ -30,7 +30,7 @@ export function toBuffer(bytes: ByteString): Buffer {
   return Buffer.from(bytes, 'latin1');
 }
 
-/** How many bytes the character at `index` takes. An invalid byte stands alone. */
+/** How many bytes the character at `index` takes. An invalid byte counts as one character. */
 export function runeWidth(bytes: ByteString, index: number): number {
   const lead = bytes.charCodeAt(index);
   if (!(lead >= 0xc2 && lead <= 0xf4)) return 1;

@@ -9,7 +9,7 @@ import { Float, Integer, isList, isMap, type Value } from './values.js';
 /**
  * - `text`: makes a new text or number from its arguments, and can be called again without harm.
  * - `list`: the same, but it only rearranges or joins items.
- * - `opaque`: cannot be called again, being slow, random, or a program.
+ * - `opaque`: cannot be called again, because it is slow or random, or runs a program.
  */
 type Kind = 'text' | 'list' | 'opaque';
 
@@ -20,7 +20,10 @@ export interface LoggedCall {
   /** The arguments that are written in the template itself. */
   constants: readonly Value[];
   result: Value;
-  /** The texts and numbers in the result, taken at once: a template may go on to change a map. */
+  /**
+   * The strings and numbers in the result. They are copied at the time of the call, since the template may change a map
+   * later.
+   */
   leaves: string[];
 }
 
@@ -42,21 +45,21 @@ const KINDS = new Map([
   ...ofKind('opaque', words('bcrypt htpasswd derivePassword encryptAES decryptAES shuffle exec envExec')),
 ]);
 
-/** A format that puts its arguments in whole. */
+/** A `printf` format that inserts its arguments without cutting or changing them. */
 const PLAIN_FORMAT = /^[^%]*(?:%[sdvq%][^%]*)*$/;
 
 /** The calls of a render that may have turned one text into another. */
 export class CallLog {
   readonly #calls: LoggedCall[] = [];
-  /** The lists that logged calls gave. Any other list holds its texts as they were given. */
+  /** The lists that logged calls returned. In any other list, the strings are unchanged. */
   readonly #lists = new WeakSet<Value[]>();
 
-  /** The calls since the last time, in order. */
+  /** Returns the calls since the last `drain`, in order, and forgets them. */
   drain(): LoggedCall[] {
     return this.#calls.splice(0);
   }
 
-  /** `args` end in the context, which is not kept. */
+  /** The last item of `args` is the call context, which is not recorded. */
   record(name: string, callee: GoFunction, args: unknown[], constants: readonly Value[], result: Value): void {
     const kind = KINDS.get(name);
     if (!kind || typeof result === 'boolean' || result === args.at(-2)) return;

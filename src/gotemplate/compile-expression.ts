@@ -118,7 +118,7 @@ function compileInvocation(name: string, at: number, operands: Operand[], isPipe
     run.calling = name;
     const result = callee.run(...args);
     run.calling = undefined;
-    run.account(result, callee.passesThrough);
+    run.countResult(result, callee.passesThrough);
     run.host.calls?.record(name, callee, args, constants, result);
     return result;
   };

@@ -8,12 +8,12 @@ type Jump = 'break' | 'continue' | undefined;
 
 export type Step = (run: ExecutionState, dot: Result) => Jump;
 
-/** Compiles on the first run, since most branches and most defines of a chart never get one. */
+/** Compiles a block when it first runs, since most branches and most defines of a chart never run. */
 export function compileBlock(statements: Statement[]): Step {
   let steps: (Step | string)[] | undefined;
   return (run, dot) => {
     steps ??= statements.map(compileStatement);
-    // Each piece of output, however short, takes a node in the string being built.
+    // V8 allocates a node for each piece that is appended to a string, however short the piece is.
     run.allocate(32 * steps.length);
     for (const step of steps) {
       if (typeof step === 'string') {
@@ -78,7 +78,7 @@ function compileBranch({ kind, pipeline, body, otherwise }: Control): Step {
   };
 }
 
-/** The rounds of a loop. */
+/** The iterations of a loop. */
 interface Rounds {
   count: number;
   key(index: number): Value;

@@ -1,22 +1,26 @@
-// Finds what templates computed from secrets. A call that was given one is made again with a decoy in its place, and
-// what differs between the two results came from the secret. The rest of a document around it stays readable.
+// Finds the text that templates computed from secrets. Each call that received a secret is repeated with a decoy in its
+// place. Whatever differs between the two results came from the secret, and is masked. The rest of the result stays
+// readable.
 import { attempt } from '../core/errors.js';
 import type { SecretTracker } from '../core/model/secrets.js';
 import { fromText, toText } from './bytes.js';
 import { type LoggedCall, leavesOf } from './call-log.js';
 import { Float, type GoMap, Integer, isList, isMap, type Value, withType } from './values.js';
 
-/** Shorter numbers are counts and ports, whatever secret they equal. */
+/** A shorter number is treated as a count or a port, even if it equals a secret. */
 const MIN_DIGITS = 6;
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 
-/** What a list would be without the secrets it was cut from. Its items may be too short to be known by themselves. */
+/**
+ * A list as it would be if it had been split from decoys. Its items may be too short to be recognised as secrets by
+ * themselves.
+ */
 interface DecoyList {
   decoy: Value;
   sources: string[];
 }
 
-/** Tells `known` of every result that came from a secret, however many calls lie between. */
+/** Adds to `known` every result that was computed from a secret, directly or through other calls. */
 export function followSecrets(calls: readonly LoggedCall[], known: SecretTracker): void {
   const decoyLists = new WeakMap<Value[], DecoyList>();
   for (const call of withoutRepeats(calls)) {
@@ -53,7 +57,7 @@ function derivedTexts({ result, leaves }: LoggedCall, other: Value | undefined, 
   });
 }
 
-/** The arguments of one call, with other characters where they hold secrets. */
+/** Makes decoys for the arguments of one call: copies in which the characters of each secret are changed. */
 class Decoys {
   readonly #secrets = new Set<string>();
   readonly #texts: string[] = [];
@@ -64,7 +68,7 @@ class Decoys {
     private readonly lists: WeakMap<Value[], DecoyList>,
   ) {}
 
-  /** `value` itself if it holds no secret. */
+  /** The decoy for a value. It is `value` itself if that holds no secret. */
   of(value: Value): Value {
     if (typeof value === 'string') {
       const decoy = this.constants.includes(value) ? undefined : this.#ofText(toText(value));
@@ -80,17 +84,17 @@ class Decoys {
     return items.some((item, index) => item !== value[index]) ? withType(value.goType, items) : value;
   }
 
-  /** The secrets that were met, as the arguments spell them. */
+  /** The secrets that were found, in the form that they have in the arguments. */
   sources(): string[] {
     return [...this.#secrets];
   }
 
-  /** Whether a text stands as it is among the decoys, so that the call only picked it out. */
+  /** Whether a text is unchanged in the decoy arguments, which means that the call only selected it. */
   wasGiven(text: string): boolean {
     return this.#texts.some((given) => given.includes(text));
   }
 
-  /** A result with decoys for the secrets that came through whole. Those are masked already. */
+  /** Replaces with decoys the secrets that appear unchanged in a result. Those are masked already. */
   disguise(text: string): string {
     let disguised = scramble(text, this.known.locate(text));
     for (const secret of this.#secrets) disguised = disguised.split(secret).join(scramble(secret));
@@ -106,7 +110,7 @@ class Decoys {
     return decoy;
   }
 
-  /** Only its own texts, since a map may hold itself. */
+  /** Looks only at the map's direct string values, since a map may contain itself. */
   #ofMap(map: GoMap): GoMap {
     const members = [...map].map(
       ([key, member]) => [key, typeof member === 'string' ? this.of(member) : member] as const,
@@ -136,7 +140,10 @@ function scramble(text: string, spans = [{ start: 0, end: text.length }]): strin
   return scrambled + text.slice(scrambled.length);
 }
 
-/** The parts of `text` at which `disguised`, which is as long, differs from `other`: line by line where they pair up. */
+/**
+ * The parts of `text` at the positions where `disguised` differs from `other`. `disguised` has the same length as
+ * `text`. If the lines correspond, they are compared one by one.
+ */
 function differingParts(text: string, disguised: string, other: string): string[] {
   if (disguised === other) return [];
   const [lines = [], ours = [], theirs = []] = [text, disguised, other].map((one) => one.split('\n'));

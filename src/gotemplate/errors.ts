@@ -1,7 +1,7 @@
 import { KeelsonError } from '../core/errors.js';
 import type { CallSite, SourcePosition } from './position.js';
 
-/** A failure that does not know its place yet. The engine turns it into a `TemplateError`. */
+/** An error that has no position yet. The engine adds the position and makes it a `TemplateError`. */
 export class CallError extends KeelsonError {
   constructor(message: string, hint?: string) {
     super('template-failed', message, { hint });

@@ -20,9 +20,9 @@ export interface ExecutionState extends CallContext {
   output: ByteString;
   /** The innermost variable in scope. */
   variables: Variable | undefined;
-  /** The offset that an error would be blamed on. */
+  /** The offset in the source at which an error would be reported. */
   at: number;
-  /** The function at work, if any. */
+  /** The function that is running, if any. */
   calling: string | undefined;
   readonly functions: ReadonlyMap<string, GoFunction>;
   readonly observer: ReadObserver | undefined;
@@ -32,8 +32,10 @@ export interface ExecutionState extends CallContext {
   write(text: ByteString): void;
   readWhole(value: Result): void;
   step(): void;
-  /** Counts a function's result against the limits. What is only handed on takes no new room. */
-  account(result: Value, isHandedOn: boolean): void;
+  /**
+   * Counts a function's result against the limits. A value that the function only passes through takes no new memory.
+   */
+  countResult(result: Value, passesThrough: boolean): void;
   fail(message: string, at: number, hint?: string): never;
   failMissingKey(map: GoMap, key: ByteString, at: number): never;
 }

@@ -44,7 +44,7 @@ export class Execution implements ExecutionState {
     this.variables = { name: '$', value: data ?? undefined, outer: undefined };
     try {
       this.template.body.run(this, data ?? undefined);
-      this.account(this.output, false);
+      this.countResult(this.output, false);
       return this.output;
     } catch (error) {
       throw this.placed(error);
@@ -124,19 +124,20 @@ export class Execution implements ExecutionState {
 
   step(): void {
     checkBytes(this.output.length);
-    if (++this.steps > MAX_STEPS) throw limitError(`the template made more than ${MAX_STEPS} loop rounds and calls`);
+    if (++this.steps > MAX_STEPS)
+      throw limitError(`the template made more than ${MAX_STEPS} loop iterations and calls`);
   }
 
-  account(result: Value, isHandedOn: boolean): void {
+  countResult(result: Value, passesThrough: boolean): void {
     if (typeof result === 'string') {
       checkBytes(result.length);
-      if (!isHandedOn) this.allocate(result.length);
+      if (!passesThrough) this.allocate(result.length);
     } else if (isList(result)) {
       checkItems(result.length);
-      // A typed list is new down to its items, where a plain one points to values already counted.
-      this.allocate(64 + (isHandedOn ? 0 : (result.goType ? 40 : 8) * result.length));
+      // The items of a typed list are new too, while those of a plain list have already been counted.
+      this.allocate(64 + (passesThrough ? 0 : (result.goType ? 40 : 8) * result.length));
     } else if (isMap(result)) {
-      this.allocate(256 + (isHandedOn ? 0 : 96 * result.size));
+      this.allocate(256 + (passesThrough ? 0 : 96 * result.size));
     }
   }
 
@@ -161,12 +162,12 @@ export class Execution implements ExecutionState {
   private placed(error: unknown): unknown {
     if (error instanceof TemplateError) return error;
     let failure = error;
-    // Deep calls, deep blocks and deep values are each bounded, yet together they can outgrow the stack.
+    // The depth of calls, of blocks and of values each has a limit, but together they can still overflow the stack.
     if (error instanceof RangeError && /call stack/.test(error.message)) {
       failure = limitError('templates, blocks and values are nested too deeply', RECURSION_HINT);
     } else if (error instanceof RangeError && /Invalid (string|array) length/.test(error.message)) {
       failure = limitError('a value grew too large');
-    } else if (error instanceof CallError && this.calling && !SPEAK_FOR_THE_AUTHOR.includes(this.calling)) {
+    } else if (error instanceof CallError && this.calling && !FUNCTIONS_WITH_OWN_MESSAGE.includes(this.calling)) {
       failure = new CallError(`error calling ${this.calling}: ${error.message}`, error.hint);
     }
     if (!(failure instanceof KeelsonError)) return error;
@@ -174,8 +175,8 @@ export class Execution implements ExecutionState {
   }
 }
 
-/** Their message was written for the reader, and needs no preface. */
-const SPEAK_FOR_THE_AUTHOR = ['fail', 'required'];
+/** The chart's author wrote the message of these functions, so it gets no "error calling" prefix. */
+const FUNCTIONS_WITH_OWN_MESSAGE = ['fail', 'required'];
 
 export function unknownTemplate(name: string, scope: Scope): CallError {
   const similar = nearest(name, scope.names());

@@ -21,7 +21,7 @@ export function showInAction(value: Value | undefined): ByteString {
   return typeof value === 'object' && 'fields' in value ? formatValue(value, PLAIN, 1) : show(value);
 }
 
-/** Joins pieces within the size limit, without making them all first. */
+/** Joins pieces one by one, so that it stops at the size limit before all of them are computed. */
 export function joinWith<T>(items: readonly T[], separator: ByteString, toPiece: (item: T) => ByteString): ByteString {
   let size = -separator.length;
   const pieces = items.map((item) => {
@@ -45,7 +45,7 @@ export function sprint(values: readonly Value[]): ByteString {
   return text;
 }
 
-/** As Go's `Sprintf`, which writes its complaints into the result. */
+/** As Go's `Sprintf`, which writes errors such as `%!d(string=a)` into the result. */
 export function sprintf(format: ByteString, values: readonly Value[]): ByteString {
   return new Formatter(format, values).run();
 }

@@ -20,14 +20,17 @@ export interface CallContext {
   include(name: ByteString, data: Value): ByteString;
   /** Runs text as a template that sees the current set. Its own `define`s last only while it runs. */
   evaluate(source: ByteString, data: Value, name?: string): ByteString;
-  /** Counts memory against the limit, where a result takes more than its top level shows. */
+  /**
+   * Counts extra memory against the limit. It is for results with new nested values, since only the top level is
+   * counted automatically.
+   */
   allocate(bytes: number): void;
 }
 
 interface FunctionOptions {
   /**
-   * The function only hands maps and lists on, or tells the observer itself which keys it reads. Default: false, so
-   * every map or list passed to it counts as read whole.
+   * Set it if the function only passes maps and lists through, or itself tells the observer which keys it reads.
+   * Default: false, so every map or list passed to it counts as read completely.
    */
   passesThrough?: boolean;
 }

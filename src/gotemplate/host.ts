@@ -2,7 +2,7 @@ import type { Json } from '../core/data/json.js';
 import type { ByteString } from './bytes.js';
 import type { GoFunction, GoList, GoMap, Value } from './values.js';
 
-/** A call whose result depends on chance or the clock. */
+/** A call whose result is random or depends on the clock. */
 export interface ImpureCall {
   /** The function, such as `randAlphaNum` or `genCA`. Every reading of the clock is `now`. */
   name: string;
@@ -15,9 +15,9 @@ export interface ImpureCall {
   fresh(): Json;
 }
 
-/** Is told which data the output may depend on. Maps are known by the identity of their `underlyingMap`. */
+/** Is told which data the output may depend on. Two maps are the same if they have the same `underlyingMap`. */
 export interface ReadObserver {
-  /** One key was asked for, present or not. Says nothing of what lies beneath it. */
+  /** The template read this key, which may be missing. That does not mean that it used the values below the key. */
   readKey(map: GoMap, key: ByteString): void;
   /** Everything in the value, at any depth, may have been used. The value can contain itself. */
   readWhole(value: GoMap | GoList): void;
@@ -28,12 +28,12 @@ export interface CallRecorder {
   record(name: string, callee: GoFunction, args: unknown[], constants: readonly Value[], result: Value): void;
 }
 
-/** All that a template can learn or reveal, other than its data, its functions and its output. */
+/** A template's only connection to the outside, apart from its data, its functions and its output. */
 export interface Host {
-  /** Answers with `call.fresh()`, or with what that once returned. Default: always fresh. */
+  /** Returns `call.fresh()`, or a result that it gave earlier. Default: always a fresh result. */
   generate?(call: ImpureCall): Json;
   observer?: ReadObserver;
-  /** Hears of the calls that may turn a secret into another text. */
+  /** Records the calls that may turn a secret into another text. */
   calls?: CallRecorder;
   /** Without it, `env` and `expandenv` do not exist, and `getHostByName` yields an empty string. */
   env?(name: string): string | undefined;

@@ -36,7 +36,7 @@ class Decoder {
     throw new CallError(`invalid character ${character} ${where}`);
   }
 
-  /** The next character that is no white space. */
+  /** The next character that is not white space. */
   private next(): string {
     for (; ; this.at++) {
       const character = this.bytes.charAt(this.at);

@@ -11,7 +11,7 @@ export const MAX_VALUE_DEPTH = 1000;
 export const MAX_STRING_BYTES = 64 * 1024 * 1024;
 /** A list that a function makes, and the parts of a value that is printed, copied, compared or encoded. */
 export const MAX_ITEMS = 2_000_000;
-/** Loop rounds and template calls in one execution. */
+/** Loop iterations and template calls in one execution. */
 export const MAX_STEPS = 5_000_000;
 /** The estimated size of all that one execution computes and writes. */
 export const MAX_ALLOCATED_BYTES = 256 * 1024 * 1024;
@@ -28,7 +28,7 @@ export function checkItems(count: number): void {
   if (count > MAX_ITEMS) throw limitError(`the value would have more than ${MAX_ITEMS} items`);
 }
 
-/** Bounds one walk over a value, which may contain itself or share its parts many times over. */
+/** Limits one traversal of a value, which may contain itself or refer to the same part many times. */
 export class WalkBudget {
   items = 0;
   private bytes = 0;

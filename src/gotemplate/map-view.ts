@@ -33,7 +33,7 @@ export function retyped(map: GoMap, goType?: GoType): GoMap {
   return underlying.goType === goType ? underlying : new MapView(underlying, goType);
 }
 
-/** What gives a map its identity, whichever type it is seen under. */
+/** The map behind a view. It is the same object for every type under which the map is seen. */
 export function underlyingMap(map: GoMap): GoMap {
   return map instanceof MapView ? map.underlying : map;
 }

@@ -27,7 +27,7 @@ export function isInt64(value: number | bigint): boolean {
   return typeof value === 'number' || BigInt.asIntN(64, value) === value;
 }
 
-/** As Go's `ParseFloat`; a number too large is no number. */
+/** As Go's `ParseFloat`. A number that is too large gives `undefined`. */
 export function parseFloat64(text: string): number | undefined {
   if (text.length > LONGEST_NUMBER) return undefined;
   if (/^[+-]?inf(?:inity)?$/i.test(text)) return text.startsWith('-') ? -Infinity : Infinity;

@@ -1,7 +1,10 @@
 import { type ByteString, runeAt, runeWidth } from './bytes.js';
 import { checkBytes } from './limits.js';
 
-/** Rewrites single characters. `replacement` gets an invalid byte as its negative, and returns nothing to keep one. */
+/**
+ * Rewrites single characters. An invalid byte is passed to `replacement` as a negative number. If `replacement` returns
+ * `undefined`, the character is kept.
+ */
 export function replaceRunes(bytes: ByteString, replacement: (rune: number) => ByteString | undefined): ByteString {
   const output = new Output();
   let kept = 0;
@@ -19,7 +22,10 @@ export function replaceRunes(bytes: ByteString, replacement: (rune: number) => B
   return output.text();
 }
 
-/** Gathers many small pieces within the size limit. Joining as it goes keeps their overhead from piling up. */
+/**
+ * Collects many small pieces within the size limit. It joins them from time to time, since each separate piece takes
+ * extra memory.
+ */
 export class Output {
   private joined = '';
   private readonly pieces: ByteString[] = [];

@@ -21,12 +21,14 @@ export function parse(source: ByteString): ParsedSource {
   return new Parser(source).parseSource();
 }
 
-/** Go lets a later, blank definition stand back for an earlier one. */
+/** In Go, a blank definition does not replace an earlier one of the same name. */
 export function isBlank(body: Statement[]): boolean {
   return body.every((statement) => typeof statement === 'string' && trimSpace(statement) === '');
 }
 
-/** An array that was pushed to keeps room for sixteen more items, which would double the size of the tree. */
+/**
+ * Copies an array. After `push`, V8 keeps room for sixteen more items, which would double the size of the syntax tree.
+ */
 function compact<List extends unknown[]>(list: List): List {
   return list.slice() as List;
 }
@@ -171,7 +173,7 @@ class Parser extends Scanner {
     const commands = [this.command()];
     while (this.peek() === Char.pipe) {
       this.at++;
-      // Go overlooks a pipe at the very end.
+      // Go ignores a pipe at the very end.
       if (this.atPipelineEnd()) break;
       const command = this.command();
       const [first] = command;

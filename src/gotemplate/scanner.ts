@@ -115,7 +115,7 @@ export class Scanner {
     return source.slice(start, this.at);
   }
 
-  /** Go wants a space or punctuation after a name, so `$x=1` and `if.a"b"` are faults. */
+  /** Go requires a space or punctuation after a name, so `$x=1` and `if.a"b"` are errors. */
   endWord(): void {
     const code = this.peek();
     if (isSpace(code) || code === Char.dot || code === Char.open || code === Char.close) return;
@@ -123,7 +123,7 @@ export class Scanner {
     this.unexpected('name');
   }
 
-  /** A run such as `.a.b`, less its first dot; empty if there is none. */
+  /** Reads a chain of fields such as `.a.b`, without its first dot. It is empty if there is none. */
   path(): ByteString {
     const start = this.at;
     if (this.skip(ASCII_PATH) && this.peek() >= 0x80) this.word();
@@ -137,7 +137,7 @@ export class Scanner {
     return this.source.slice(start + 1, this.at);
   }
 
-  /** What stands between the quotes at the cursor, escapes and all. */
+  /** The text between the quotes at the cursor, with its escapes unresolved. */
   quoted(): ByteString {
     const start = this.at;
     if (this.skip(PLAIN_STRING)) return this.source.slice(start + 1, this.at - 1);

@@ -4,7 +4,7 @@ import { loadSource, type Source, syntaxError, type Template } from './source.js
 import { SyntaxFault } from './syntax.js';
 import type { GoFunction } from './values.js';
 
-/** Templates by name, laid over those of a parent. */
+/** Templates by name. A name that is not found here is looked up in the parent scope. */
 export class Scope {
   private readonly templates = new Map<ByteString, Template>();
 

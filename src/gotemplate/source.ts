@@ -12,7 +12,7 @@ interface Body {
   readonly isBlank: boolean;
 }
 
-/** A parsed text. It knows neither its name nor its set, so that all who hold the same text can share it. */
+/** A parsed text. It has no name and belongs to no template set, so all sets with the same text can share it. */
 export interface Source {
   readonly text: ByteString;
   readonly body: Body;
@@ -20,7 +20,7 @@ export interface Source {
   readonly functions: ReadonlyMap<string, number>;
 }
 
-/** A body as one set knows it. */
+/** A template body, with the name that it has in one template set. */
 export interface Template {
   readonly name: ByteString;
   readonly file: string;

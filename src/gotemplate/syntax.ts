@@ -5,7 +5,7 @@ import type { Value } from './values.js';
 /** `at` is always a byte offset into the source. */
 export type Operand =
   | { kind: 'constant'; at: number; value: Value }
-  /** An integer that only an unsigned type could hold: an error, but only where it runs. */
+  /** An integer that is too large for an int64. It is an error only if it is evaluated. */
   | { kind: 'overflow'; at: number }
   | { kind: 'dot'; at: number }
   | { kind: 'variable'; at: number; name: string }
@@ -18,7 +18,7 @@ export interface Fields {
   kind: 'fields';
   at: number;
   base: Operand | undefined;
-  /** As written, less the first dot. Most never run, so splitting is left to the compiler. */
+  /** The fields as written, without the first dot. The compiler splits them, since most are never evaluated. */
   path: ByteString;
 }
 
@@ -41,7 +41,7 @@ export interface Control {
   otherwise: Statement[] | undefined;
 }
 
-/** Text stands for itself, and a pipeline is an action. */
+/** A string is literal text to print, and a pipeline is an action. */
 export type Statement =
   | ByteString
   | Pipeline
@@ -52,11 +52,11 @@ export type Statement =
 export interface ParsedSource {
   body: Statement[];
   defines: Map<ByteString, Statement[]>;
-  /** Where each function is first named. Which ones exist is up to the set that takes the source. */
+  /** The offset of the first use of each function. The template set that loads this source checks that they exist. */
   functions: Map<string, number>;
 }
 
-/** A fault in a source whose name is not known here. */
+/** A syntax error that has no file name yet. */
 export class SyntaxFault {
   constructor(
     readonly message: string,

@@ -10,7 +10,7 @@ import { sprig } from './sprig/index.js';
 import type { GoFunction, Value } from './values.js';
 
 interface TemplateSetOptions {
-  /** Added to Go's own and Sprig's, or in their place. */
+  /** Added to the functions of Go and Sprig. One with the same name replaces the standard one. */
   functions?: FunctionTable;
   /** Default: `default`, which prints `<no value>`. */
   missingKey?: MissingKey;
@@ -31,7 +31,7 @@ function functionsFor({ host, functions }: TemplateSetOptions): Map<string, GoFu
 export class TemplateSet {
   private readonly scope: Scope;
 
-  /** With a parent, whose functions it takes over, the set is what `derive` returns. */
+  /** `parent` is given only by `derive`. The new set then uses the parent's functions. */
   constructor(
     private readonly options: TemplateSetOptions = {},
     parent?: TemplateSet,
@@ -39,12 +39,15 @@ export class TemplateSet {
     this.scope = parent?.scope.derive() ?? new Scope(functionsFor(options));
   }
 
-  /** Adds a source under a name, with its `define`s. Each replaces an earlier namesake, unless it is blank. */
+  /**
+   * Adds a source under a name, with its `define`s. Each replaces an earlier template of the same name, unless it is
+   * blank.
+   */
   add(name: string, source: ByteString): void {
     this.scope.addFile(name, this.scope.load(name, source));
   }
 
-  /** A set that sees these templates, and whose own additions this one does not see. */
+  /** A child set that can use these templates. Templates that are added to the child do not affect this set. */
   derive(): TemplateSet {
     return new TemplateSet(this.options, this);
   }

@@ -5,7 +5,7 @@ import { checkItems } from './limits.js';
 /** What a template computes with. `null` is nil, a `number` is an `int`, and a `string` holds bytes. */
 export type Value = null | boolean | number | ByteString | Float | Integer | Complex | Bytes | GoList | GoMap | Struct;
 
-/** What sets a named or typed map, slice, integer or struct apart from the plain ones. */
+/** Describes a named or typed map, slice, integer or struct. Plain values have no `GoType`. */
 export interface GoType {
   /** As `typeOf` prints it: `common.Values`, `[]string`. A leading `*` makes a struct a pointer. */
   readonly name: string;
@@ -36,7 +36,10 @@ export class Float {
   constructor(readonly value: number) {}
 }
 
-/** Any integer but a small `int`. The value is a `bigint` only where a `number` could not hold it exactly. */
+/**
+ * Any integer other than an `int` that fits a `number`. The value is a `bigint` only if a `number` cannot hold it
+ * exactly.
+ */
 export class Integer {
   constructor(
     readonly value: number | bigint,

@@ -9,8 +9,8 @@ import { callSettings, type Endpoint } from './endpoint.js';
 const PAUSES_MS = [100, 400, 1500];
 
 /**
- * Sends a request about one object, and gives `undefined` if the object does not exist. A proxy or a gateway sends
- * 404 too, so that counts only where the API server names this object, or no longer serves its kind.
+ * Sends a request about one object, and gives `undefined` if the object does not exist. A proxy or a gateway can answer
+ * 404 too. So a 404 is believed only if it names this object, or if the cluster no longer serves the kind.
  */
 export async function unlessAbsent<T>(
   endpoint: Endpoint,
@@ -28,7 +28,7 @@ export async function unlessAbsent<T>(
       const discovery = await untilAborted(endpoint.discovery.discover(true), signal);
       if (!discovery.find(ref.apiVersion, ref.kind)) return undefined;
       const delay = PAUSES_MS[tries];
-      if (delay === undefined) throw notTheServersAnswer(error, endpoint);
+      if (delay === undefined) throw notFoundByProxy(error, endpoint);
       await pause(delay, signal);
     }
   }
@@ -39,8 +39,8 @@ function saysIsAbsent({ reason, details }: ApiError, { name, namespace }: Object
   return details.name === name || (details.kind === 'namespaces' && details.name === namespace);
 }
 
-function notTheServersAnswer(cause: ApiError, { access }: Endpoint): KeelsonError {
-  const message = `${cause.message}; this 404 is not the API server's answer about the object, which may well exist`;
+function notFoundByProxy(cause: ApiError, { access }: Endpoint): KeelsonError {
+  const message = `${cause.message}; this 404 does not name the object and may come from a proxy, so the object may still exist`;
   const hint = `check any proxy or gateway in front of ${access.server}, and run the command again`;
   return new KeelsonError('not-a-cluster', message, { hint, cause });
 }

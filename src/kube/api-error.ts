@@ -23,7 +23,7 @@ export class ApiError extends KeelsonError {
   readonly status: number;
   /** As `AlreadyExists`; empty where the answer was not a Status. */
   readonly reason: string;
-  /** The server's own words, without the subject that `message` starts with. */
+  /** The server's own message, without the subject that `message` starts with. */
   readonly serverMessage: string;
   readonly causes: ApiCause[];
   /** The Status's `details`, where `kind` and `name` say what a 404 is about. */
@@ -46,9 +46,9 @@ export class ApiError extends KeelsonError {
 }
 
 function hintFor(status: number, message: string): string | undefined {
-  if (status === 403 && / cannot \w+ /.test(message)) return "ask the cluster's administrator for this right";
+  if (status === 403 && / cannot \w+ /.test(message)) return "ask the cluster's administrator for this permission";
   if (status === 409) return 'something else changed it at the same time; run the command again';
-  if (status === 429 || isPassing(status, message))
+  if (status === 429 || isTemporary(status, message))
     return 'the API server is overloaded or restarting; run the command again';
   return undefined;
 }
@@ -58,26 +58,26 @@ export function isApiError(error: unknown, ...statuses: number[]): error is ApiE
   return error instanceof ApiError && (statuses.length === 0 || statuses.includes(error.status));
 }
 
-/** How the server says that its storage or another server failed it for a moment, as during an election. */
-const STORAGE_TROUBLE =
+/** Messages for a brief failure of etcd or of another server behind the API server, as during a leader election. */
+const STORAGE_FAILURE =
   /^(?:Internal error occurred: )?(?:rpc error: code = (?:Unavailable|DeadlineExceeded)|(?:rpc error: .*)?etcdserver: (?:leader changed|no leader|request timed out|too many requests|server stopped)|resource quota evaluation timed out)/;
 
-function isPassing(status: number, message: string): boolean {
-  return status > 501 || (status === 500 && STORAGE_TROUBLE.test(message));
+function isTemporary(status: number, message: string): boolean {
+  return status > 501 || (status === 500 && STORAGE_FAILURE.test(message));
 }
 
-/** Whether the server was in trouble, which says nothing about the request. A write may or may not have happened. */
+/** Whether the server had a temporary failure that the request did not cause. A write may or may not have happened. */
 export function isOutage(error: unknown): boolean {
-  return isApiError(error) && isPassing(error.status, error.serverMessage);
+  return isApiError(error) && isTemporary(error.status, error.serverMessage);
 }
 
-/** Whether counting a write against its quota collided with counting another. The write itself did not happen. */
+/** Whether two writes conflicted while they updated the same ResourceQuota. This write did not happen. */
 export function isQuotaConflict(error: ApiError, path: string): boolean {
   const isAboutQuota = error.serverMessage.startsWith('Operation cannot be fulfilled on resourcequotas ');
   return error.status === 409 && isAboutQuota && !path.includes('/resourcequotas');
 }
 
-/** A deleted Service gives up its node ports and addresses only a moment after it is gone. Nothing was written. */
+/** The node ports and IP addresses of a deleted Service stay allocated for a moment. This write did not happen. */
 export function isStillAllocated(error: ApiError): boolean {
   return error.status === 422 && error.serverMessage.includes('is already allocated');
 }

@@ -23,7 +23,9 @@ export interface Discovery {
   readonly types: readonly ResourceType[];
   /** The `group/version`s that are registered but do not answer, such as those of a broken APIService. */
   readonly broken: readonly string[];
-  /** `undefined` where the kind is not served in this version. Throws `api-unavailable` where that cannot be known. */
+  /**
+   * Gives `undefined` if the kind is not served in this version. Throws `api-unavailable` if that API does not answer.
+   */
   find(apiVersion: string, kind: string): ResourceType | undefined;
   /** The same for any version of a group, the preferred one first. */
   findInGroup(group: string, kind: string): ResourceType | undefined;
@@ -32,7 +34,7 @@ export interface Discovery {
 export interface CallOptions {
   /** Replaces the signal that the client was connected with. */
   signal?: AbortSignal;
-  /** Do not queue behind other requests; for renewing a lock. */
+  /** Do not wait behind other requests. It is used to renew a lock. */
   urgent?: boolean;
 }
 
@@ -81,8 +83,9 @@ interface DeleteOptions extends CallOptions {
   uid?: string;
   resourceVersion?: string;
   /**
-   * Whether it may be sent again when its answer is lost. By default only with a precondition, since the second one
-   * could hit a new object of that name. Our own Secrets need none: nobody makes them while we hold the release's lock.
+   * Whether the request may be sent again if its response is lost. By default that needs a precondition, since the
+   * second request could delete a new object of the same name. Our own Secrets need none, because nobody else creates
+   * them while we hold the release's lock.
    */
   repeatable?: boolean;
   /** Default: `background`. */
@@ -103,12 +106,12 @@ export interface ObjectWriter {
 
 export interface ServerWarning {
   text: string;
-  /** The object that was written or tried, or the kind that was read. */
+  /** The object of the write or dry run, or the kind that was read. */
   about?: Pick<ObjectRef, 'apiVersion' | 'kind'> & Partial<ObjectRef>;
   isWrite: boolean;
 }
 
-/** In RBAC's terms. Without `namespace` it is a right in all of them, and without `name` on all objects. */
+/** A permission in RBAC's terms. Without `namespace` it covers all namespaces, and without `name` all objects. */
 export interface Right {
   verb: string;
   group: string;
@@ -159,7 +162,9 @@ export interface ClusterReader {
 }
 
 export type WatchEvent =
-  /** All that matches now. It comes first unless `after` is given, and whenever the watch had to start over. */
+  /**
+   * All objects that match now. This event comes first unless `after` is given, and again whenever the watch restarts.
+   */
   { type: 'listed'; objects: KubeObject[] } | { type: 'changed' | 'deleted'; object: KubeObject };
 
 export interface WatchOptions {
@@ -181,7 +186,7 @@ export interface ClusterClient extends ClusterReader, ObjectWriter {
   /** Lists, then follows changes across dropped connections. It ends by throwing the signal's reason. */
   watch(query: Query, options: WatchOptions): AsyncIterable<WatchEvent>;
   logs(pod: { namespace: string; name: string }, options?: LogOptions): Promise<string>;
-  /** The same connection, with another signal for calls that bring none; `undefined` for no signal at all. */
+  /** A client on the same connection, with another default signal for its calls. `undefined` means no signal. */
   withSignal(signal: AbortSignal | undefined): ClusterClient;
   /** A view with no way to write, for planning. */
   readonly reader: ClusterReader;

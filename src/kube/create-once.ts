@@ -8,8 +8,9 @@ const MAX_ATTEMPTS = 3;
 const PAUSE_MS = 200;
 
 /**
- * Creates an object whose creation is a claim, even if the answer gets lost: a second try that meets an existing
- * object asks `isOurs` whether the first one made it. Someone else's object is a 409, as usual.
+ * Creates an object when it matters who created it, as with a lock. If the response is lost, the request is sent again.
+ * If the object then exists, `isOurs` decides whether the first request created it. Someone else's object gives a 409,
+ * as usual.
  */
 export async function createOnce(
   client: ClusterClient,

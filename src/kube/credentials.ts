@@ -5,7 +5,7 @@ import type { ClientCertificate, ClusterAccess, Impersonation } from './access.j
 import { type IssuedCredentials, type PluginOptions, runExecPlugin } from './exec-plugin.js';
 
 const TOKEN_FILE_LIFETIME_MS = 60_000;
-/** How long a failed login stands, so that the requests queued behind it do not each start another. */
+/** How long a failed login is remembered, so that the queued requests do not each try to log in again. */
 const FAILURE_LIFETIME_MS = 5000;
 
 export interface Credentials {
@@ -15,7 +15,7 @@ export interface Credentials {
   expires: number;
 }
 
-/** Hands out a user's credentials, getting new ones once for all who ask when they expire or are refused. */
+/** Provides a user's credentials. When they expire or are refused, they are renewed once for all waiting callers. */
 export class CredentialSource {
   readonly #access: ClusterAccess;
   #current?: Credentials;
@@ -49,7 +49,7 @@ export class CredentialSource {
     return this.#pending;
   }
 
-  /** Notes that the server refused these credentials, and says whether asking again may give others. */
+  /** Records that the server refused these credentials. Returns whether `get` may now give different ones. */
   refuse(credentials: Credentials): boolean {
     const { exec, tokenFile } = this.#access.user;
     if (!exec && !tokenFile) return false;
@@ -60,7 +60,7 @@ export class CredentialSource {
   async #renew(options: PluginOptions): Promise<Credentials> {
     const { basic, impersonate } = this.#access.user;
     const headers = impersonationHeaders(impersonate);
-    // As kubectl does, never send credentials in the clear.
+    // As kubectl does, never send credentials without TLS.
     if (!this.#access.server.startsWith('https:')) return { headers, expires: Number.POSITIVE_INFINITY };
 
     const { token, clientCertificate, expires } = await this.#issue(options);
@@ -68,9 +68,13 @@ export class CredentialSource {
     else if (basic)
       headers.authorization = `Basic ${Buffer.from(`${basic.username}:${basic.password}`).toString('base64')}`;
     if (Object.values(headers).some((value) => /[^\t\x20-\xff]/.test(String(value)))) {
-      throw new KeelsonError('bad-kubeconfig', `the user of context ${this.#access.context} cannot be sent`, {
-        hint: 'remove line breaks and other special characters from the token and the names to impersonate',
-      });
+      throw new KeelsonError(
+        'bad-kubeconfig',
+        `the credentials of context ${this.#access.context} are not valid in an HTTP header`,
+        {
+          hint: 'remove line breaks and other special characters from the token and the names to impersonate',
+        },
+      );
     }
     this.#current = { headers, clientCertificate, expires };
     return this.#current;

@@ -3,6 +3,7 @@ import net, { type Socket } from 'node:net';
 import tls, { type ConnectionOptions } from 'node:tls';
 import { onAbort } from '../core/system/abort.js';
 import { hostOf, portOf } from '../net/proxy.js';
+import { timeoutError } from './heartbeat.js';
 import { openTunnel } from './tunnel.js';
 
 const CONNECT_TIMEOUT_MS = 15_000;
@@ -14,14 +15,14 @@ export interface Route {
   tls: ConnectionOptions;
 }
 
-/** Opens a connection to the server, through its proxy and with TLS where it has them. */
+/** Opens a connection to the server, through the proxy if there is one, and with TLS for an `https:` address. */
 export async function dial(route: Route, protocols: string[], closed: AbortSignal): Promise<Socket> {
   const { server, proxy } = route;
   const first = proxy ?? server;
   let socket = net.connect({ host: hostOf(first), port: portOf(first), noDelay: true, keepAlive: true });
-  const giveUp = () => socket.destroy(Object.assign(new Error('no answer in time'), { code: 'ETIMEDOUT' }));
+  const giveUp = () => socket.destroy(timeoutError());
   const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
-  const letGo = onAbort(closed, giveUp);
+  const stopListening = onAbort(closed, giveUp);
   try {
     await ready(socket, 'connect');
     if (proxy?.protocol === 'https:') {
@@ -39,12 +40,13 @@ export async function dial(route: Route, protocols: string[], closed: AbortSigna
     throw error;
   } finally {
     clearTimeout(timer);
-    letGo();
+    stopListening();
   }
 }
 
 function ready(socket: Socket, event: string): Promise<unknown> {
-  // An error between two steps, or on a socket that TLS has wrapped, shows in the next step; it must not go unhandled.
+  // An error event with no listener would crash the process. An error between two steps, or on a socket that TLS has
+  // wrapped, is reported by the next step.
   socket.on('error', () => {});
   return once(socket, event);
 }

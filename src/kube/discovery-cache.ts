@@ -5,7 +5,7 @@ import { fetchDiscovery, fixedType } from './discovery.js';
 import { buildPath } from './paths.js';
 import type { Requester } from './requester.js';
 
-/** What a cluster says about itself, fetched once for all who ask. A failure is not remembered. */
+/** Fetches a cluster's version and API discovery once for all callers. A failure is not cached. */
 export class DiscoveryCache {
   readonly #requester: Requester;
   #version?: Promise<KubeVersion>;
@@ -29,7 +29,7 @@ export class DiscoveryCache {
 
   async discover(refresh = false): Promise<Discovery> {
     if (this.#known && !refresh) return this.#known;
-    // One that is already under way may have been answered before the change that the caller wants to see.
+    // A fetch that is already running may have been answered before the change that the caller wants to see.
     if (refresh) await this.#fetching?.catch(() => {});
     this.#fetching ??= this.#fetch();
     return this.#fetching;

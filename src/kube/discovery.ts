@@ -10,7 +10,7 @@ const AGGREGATED = ['v2', 'v2beta1']
   .concat('application/json')
   .join(',');
 
-/** Kinds that every cluster serves just so. Knowing them lets records and locks start without waiting for discovery. */
+/** Every cluster serves these kinds in this form, so release records and locks need not wait for discovery. */
 const FIXED_TYPES: ResourceType[] = [
   { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true },
   { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true },
@@ -32,7 +32,7 @@ interface ServedVersion {
 
 type ReadDocument = (segments: string[], accept?: string) => Promise<Json>;
 
-/** Two requests at once; on servers before 1.27, one more for each version of each group. */
+/** Takes two parallel requests. Servers before 1.27 need one more for each version of each group. */
 export async function fetchDiscovery(read: ReadDocument): Promise<Discovery> {
   const roots = await Promise.all(
     ['api', 'apis'].map(async (root) => {
@@ -52,7 +52,7 @@ function fromGroup(group: JsonObject): ServedVersion[] {
     if (version.freshness === 'Stale') return { apiVersion, subresourceKinds: [] };
     const resources = objectsAt(version, 'resources');
     const kindOf = (resource: JsonObject) => stringAt(resource, 'responseKind', 'kind') || [];
-    const types = inOrderOfChoice(resources).flatMap((resource) =>
+    const types = preferredLast(resources).flatMap((resource) =>
       [kindOf(resource)].flat().map((kind) => ({
         apiVersion,
         kind,
@@ -65,8 +65,11 @@ function fromGroup(group: JsonObject): ServedVersion[] {
   });
 }
 
-/** Of two resources with one kind kubectl takes the last. One that cannot be read holds no objects, wherever it stands. */
-function inOrderOfChoice(resources: JsonObject[]): JsonObject[] {
+/**
+ * Puts the preferred resource last. If two resources have the same kind, kubectl takes the last one. A resource that
+ * has no `get` verb holds no objects, so it is never preferred.
+ */
+function preferredLast(resources: JsonObject[]): JsonObject[] {
   const isReadable = ({ verbs }: JsonObject) => Number(Array.isArray(verbs) && verbs.includes('get'));
   return resources.toSorted((a, b) => isReadable(a) - isReadable(b));
 }
@@ -83,7 +86,7 @@ async function fetchVersion(apiVersion: string, read: ReadDocument): Promise<Ser
   try {
     const resources = objectsAt(await read(versionSegments(apiVersion)), 'resources');
     const isSubresource = ({ name }: JsonObject) => String(name).includes('/');
-    const types = inOrderOfChoice(resources)
+    const types = preferredLast(resources)
       .filter((resource) => !isSubresource(resource))
       .map(({ kind, name, namespaced }) => ({
         apiVersion,

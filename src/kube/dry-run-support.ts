@@ -20,7 +20,10 @@ export class DryRunSupport {
   }
 }
 
-/** Whether the API server itself is known to serve it. That spares the OpenAPI document, which may be large. */
+/**
+ * Whether the API server itself is known to serve this API. Then the OpenAPI document, which may be large, is not
+ * needed.
+ */
 async function isLocal(apiVersion: string, source: Source): Promise<boolean> {
   const name = `${apiVersion.split('/')[1]}.${groupOf(apiVersion)}`;
   try {

@@ -16,14 +16,14 @@ export interface Endpoint {
   signal?: AbortSignal;
 }
 
-interface Place {
+interface ApiLocation {
   /** The URL path of the objects of this kind, in this namespace. */
   collection: string[];
-  /** For errors. */
+  /** What errors call the object or the list. */
   title: string;
 }
 
-/** How a call is to be sent, given what it asked for and what its client was set up with. */
+/** Combines the options of one call with the defaults of its client. */
 export function callSettings(endpoint: Endpoint, options: CallOptions): CallOptions {
   return { signal: options.signal ?? endpoint.signal, urgent: options.urgent };
 }
@@ -35,14 +35,14 @@ export function acceptFor({ metadataOnly }: GetOptions, shape: '' | 'List' = '')
     : undefined;
 }
 
-export async function placeObject(endpoint: Endpoint, ref: ObjectRef, options: CallOptions): Promise<Place> {
+export async function locateObject(endpoint: Endpoint, ref: ObjectRef, options: CallOptions): Promise<ApiLocation> {
   const { signal } = callSettings(endpoint, options);
   const type = await untilAborted(endpoint.discovery.typeOf(ref.apiVersion, ref.kind), signal);
   const namespace = type.namespaced ? ref.namespace || endpoint.access.namespace : undefined;
   return { collection: collectionSegments(type, namespace), title: formatRef({ ...ref, namespace }) };
 }
 
-export async function placeQuery(endpoint: Endpoint, query: Query, options: CallOptions): Promise<Place> {
+export async function locateQuery(endpoint: Endpoint, query: Query, options: CallOptions): Promise<ApiLocation> {
   const { signal } = callSettings(endpoint, options);
   const type = await untilAborted(endpoint.discovery.typeOf(query.apiVersion, query.kind), signal);
   const scope = type.namespaced ? ` in ${query.namespace ? `namespace ${query.namespace}` : 'all namespaces'}` : '';

@@ -7,7 +7,7 @@ import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
 export interface PluginOptions {
   /** Whether a login plugin may use the terminal. Default: whether standard input is one. */
   interactive?: boolean;
-  /** Takes what a login plugin says, such as an address to visit, when it has no terminal to say it on. */
+  /** Receives a login plugin's messages, such as an address to visit, when there is no terminal to print them on. */
   onPluginOutput?: (text: string) => void;
   signal?: AbortSignal;
 }
@@ -24,8 +24,8 @@ export async function runExecPlugin(
   access: ClusterAccess,
   options: PluginOptions,
 ): Promise<IssuedCredentials> {
-  const failure = (complaint: string, hint = `check that \`kubectl --context ${access.context} version\` logs in`) =>
-    new KeelsonError('login-failed', `cannot log in to ${access.context}: ${plugin.command} ${complaint}`, { hint });
+  const failure = (fault: string, hint = `check that \`kubectl --context ${access.context} version\` logs in`) =>
+    new KeelsonError('login-failed', `cannot log in to ${access.context}: ${plugin.command} ${fault}`, { hint });
 
   const interactive = plugin.interactiveMode !== 'Never' && (options.interactive ?? process.stdin.isTTY === true);
   if (plugin.interactiveMode === 'Always' && !interactive) {
@@ -40,8 +40,8 @@ export async function runExecPlugin(
 
   const { exitCode, stdout, stderr } = await run(plugin, info, { ...options, interactive });
   if (exitCode !== 0) {
-    const lastWords = stderr.trim().split('\n').slice(-3).join(' ');
-    throw failure(`failed with exit code ${exitCode}${lastWords && `: ${lastWords}`}`);
+    const lastLines = stderr.trim().split('\n').slice(-3).join(' ');
+    throw failure(`failed with exit code ${exitCode}${lastLines && `: ${lastLines}`}`);
   }
 
   const answer = parseJson(stdout);

@@ -1,10 +1,10 @@
 import { KeelsonError } from '../core/errors.js';
 import type { Kubeconfig } from './access.js';
 
-/** With these Helm reaches another cluster, or as another user, than the kubeconfig says. */
+/** These variables make Helm use another cluster or user than the kubeconfig names. */
 const UNSUPPORTED = ['HELM_KUBEAPISERVER', 'HELM_KUBETOKEN', 'HELM_KUBEASUSER'];
 
-/** A script that steers Helm by its variables must not find keelson deploying somewhere else. */
+/** Follows Helm's environment variables, so that a script that sets them deploys to the same place with keelson. */
 export function withHelmVariables(kubeconfig: Kubeconfig, env: Record<string, string | undefined>): Kubeconfig {
   const unsupported = UNSUPPORTED.find((name) => env[name]);
   if (unsupported) {

@@ -48,7 +48,7 @@ function readServer(entry: KubeconfigEntry): string {
   if (!url || !['https:', 'http:'].includes(url.protocol)) {
     throw badEntry(entry, 'has no usable server address', 'set "server" to an address like https://host:6443');
   }
-  // The address is printed in every plan, so a password in it must not come along.
+  // The address is printed in every plan, so a password in it is removed.
   return `${url.origin}${url.pathname.replace(/\/+$/, '')}`;
 }
 
@@ -127,6 +127,6 @@ function besideEntry(entry: KubeconfigEntry, file: string): string {
   return path.resolve(path.dirname(entry.file), file);
 }
 
-function badEntry({ name, file }: KubeconfigEntry, complaint: string, hint: string): KeelsonError {
-  return new KeelsonError('bad-kubeconfig', `the kubeconfig entry "${name}" ${complaint}`, { file, hint });
+function badEntry({ name, file }: KubeconfigEntry, fault: string, hint: string): KeelsonError {
+  return new KeelsonError('bad-kubeconfig', `the kubeconfig entry "${name}" ${fault}`, { file, hint });
 }

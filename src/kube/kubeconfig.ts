@@ -14,7 +14,10 @@ const IN_CLUSTER_CONTEXT = 'in-cluster';
 const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 interface KubeconfigOptions {
-  /** One file, as `--kubeconfig`. Default: those in KUBECONFIG, else `~/.kube/config`, else the pod's own account. */
+  /**
+   * One file, as `--kubeconfig`. Default: the files in KUBECONFIG, then `~/.kube/config`, then the pod's
+   * ServiceAccount.
+   */
   kubeconfig?: string;
   /** Default: `process.env`. */
   env?: Record<string, string | undefined>;

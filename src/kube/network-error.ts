@@ -25,7 +25,7 @@ const TLS_HINTS: [code: RegExp, hint: string][] = [
   ],
 ];
 
-/** A failure below HTTP, in one line with a way out. */
+/** Converts a network or TLS failure to a one-line error with a hint. */
 export function networkError(error: unknown, access: ClusterAccess, proxy: URL | undefined): KeelsonError {
   const cause = error instanceof NotSentError ? error.cause : error;
   if (cause instanceof KeelsonError) return cause;
@@ -53,7 +53,7 @@ export function isUnreachable(error: unknown): boolean {
   return hasCode(error, 'cluster-unreachable');
 }
 
-/** Whether a write may or may not have happened, so that only a fresh read can tell how to go on. */
+/** Whether a write may or may not have happened. Only reading the object again can tell. */
 export function isOutcomeUnknown(error: unknown): boolean {
   return isUnreachable(error) || isOutage(error);
 }

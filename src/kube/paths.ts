@@ -3,7 +3,7 @@ import type { ResourceType } from './client.js';
 
 export type QueryParameters = Record<string, string | number | boolean | undefined>;
 
-/** A URL path in which no segment can act as anything but one segment. */
+/** Builds a URL path. Each segment is encoded or refused, so that a name cannot change the rest of the path. */
 export function buildPath(segments: readonly string[], parameters: QueryParameters = {}): string {
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(parameters)) if (value !== undefined) query.set(name, String(value));
@@ -11,7 +11,7 @@ export function buildPath(segments: readonly string[], parameters: QueryParamete
 }
 
 function encodeSegment(segment: string): string {
-  // Servers and proxies decode before they route, so encoding alone would not do for these.
+  // Servers and proxies decode a path before they route it, so encoding does not make these segments safe.
   if (!/^\.{0,2}$|[/%]|\p{Surrogate}/u.test(segment)) return encodeURIComponent(segment);
   throw new KeelsonError('invalid-name', `${JSON.stringify(segment)} cannot be a name in Kubernetes`, {
     hint: 'a name may not be empty, "." or "..", or contain "/" or "%"',

@@ -5,7 +5,7 @@ import { unlessAbsent } from './absence.js';
 import { isApiError } from './api-error.js';
 import { Batches } from './batches.js';
 import type { CallOptions, ClusterReader, GetOptions, ListOptions, ObjectList, Query } from './client.js';
-import { acceptFor, callSettings, type Endpoint, placeObject, placeQuery } from './endpoint.js';
+import { acceptFor, callSettings, type Endpoint, locateObject, locateQuery } from './endpoint.js';
 import { buildPath, versionSegments } from './paths.js';
 import type { ApiRequest } from './requester.js';
 import { fieldSelector } from './selector.js';
@@ -57,7 +57,7 @@ function read<T>(
 function readOpenApi(endpoint: Endpoint, apiVersion: string): Promise<JsonObject | undefined> {
   const path = buildPath(['openapi', 'v3', ...versionSegments(apiVersion)]);
   const request = { subject: `cannot read the schemas of ${apiVersion}`, path, ...callSettings(endpoint, {}) };
-  // As text, since the document has no `kind`, which every other answer in JSON must have.
+  // It is read as text, since `json` refuses a response that has no `kind`, and this document has none.
   return endpoint.requester.text({ ...request, counter: 'reads', method: 'GET' }).then(
     (text) => objectAt(parseJson(text)),
     (error) => (isApiError(error, 403, 404, 503) ? undefined : Promise.reject(error)),
@@ -65,7 +65,7 @@ function readOpenApi(endpoint: Endpoint, apiVersion: string): Promise<JsonObject
 }
 
 async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions): Promise<KubeObject | undefined> {
-  const { collection, title } = await placeObject(endpoint, ref, options);
+  const { collection, title } = await locateObject(endpoint, ref, options);
   const request = {
     subject: `cannot read ${title}`,
     path: buildPath([...collection, ref.name]),
@@ -77,7 +77,7 @@ async function getObject(endpoint: Endpoint, ref: ObjectRef, options: GetOptions
 }
 
 export async function listObjects(endpoint: Endpoint, query: Query, options: ListOptions): Promise<ObjectList> {
-  const { collection, title } = await placeQuery(endpoint, query, options);
+  const { collection, title } = await locateQuery(endpoint, query, options);
   const limit = options.limit ?? Number.POSITIVE_INFINITY;
   const readPage = (size?: number, token?: string) => {
     const path = buildPath(collection, { ...selectorsOf(query), limit: size, continue: token });
@@ -92,7 +92,7 @@ export async function listObjects(endpoint: Endpoint, query: Query, options: Lis
     const token: string | undefined = page?.metadata?.continue;
     page = await readPage(Math.min(PAGE_SIZE, limit - items.length), token).catch((error) => {
       if (!token || !isApiError(error, 410)) throw error;
-      // The snapshot that the pages came from has expired; a single answer cannot.
+      // The continue token has expired. We list again without pages, which needs no token.
       items = [];
       return readPage();
     });
@@ -110,7 +110,9 @@ export function selectorsOf(query: Query): { labelSelector?: string; fieldSelect
   return { labelSelector: query.labelSelector || undefined, fieldSelector: fieldSelector(query.fields) };
 }
 
-/** List items of built-in kinds come without a type, and metadata comes with a type of its own. */
+/**
+ * Sets `apiVersion` and `kind`. List items of built-in kinds lack them, and metadata-only responses have other ones.
+ */
 function withType(object: KubeObject, { apiVersion, kind }: Pick<Query, 'apiVersion' | 'kind'>): KubeObject {
   return object.kind === kind ? object : Object.assign({ apiVersion, kind }, object, { apiVersion, kind });
 }

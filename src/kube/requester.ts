@@ -20,11 +20,11 @@ export const MAX_RETRIES = 4;
 export const MAX_THROTTLED_RETRIES = 10;
 
 export interface ConnectOptions extends PluginOptions {
-  /** Stops every call that brings no signal of its own. */
+  /** Aborts every call that has no signal of its own. */
   signal?: AbortSignal;
   /** Takes each warning of the server, such as that an API is deprecated. */
   onWarning?: (warning: ServerWarning) => void;
-  /** Requests under way at once, watches aside. Default: 32. */
+  /** The most requests that run at the same time. Watches do not count. Default: 32. */
   maxInFlight?: number;
 }
 
@@ -36,7 +36,7 @@ export interface ApiRequest {
   path: string;
   accept?: string;
   content?: { type: string; text: string };
-  /** Whether it does no harm when the server gets it twice. Reads and dry runs always are. */
+  /** Whether it is safe for the server to get this request twice. Reads and dry runs are always safe. */
   repeatable?: boolean;
   /** Skips the queue. */
   urgent?: boolean;
@@ -76,11 +76,12 @@ export class Requester {
       try {
         answer = parseExactJson(text);
       } catch {
-        // HTTP/2 ends the body of a dropped connection like any other, so this is where it shows.
+        // With HTTP/2, a dropped connection ends the body normally, so incomplete JSON is the only sign of it.
         if (isJson(response)) throw new Error('the answer was cut short');
         throw this.#notKubernetes();
       }
-      // A gateway's own JSON would pass for an empty object or list. Of the API's answers, only one has no kind.
+      // JSON from a gateway could be mistaken for an empty object or list. Every response of the API has a `kind`,
+      // except that of /version.
       const isRead = request.counter === 'reads' && request.path !== '/version';
       if (isRead && getAt(answer, 'kind') === undefined) throw this.#notKubernetes();
       return answer as T;
@@ -91,7 +92,7 @@ export class Requester {
     return this.#queue(request, readText);
   }
 
-  /** An answer that does not end. It takes no place among the requests in flight. */
+  /** A streamed response, as for a watch. It does not count towards the limit on requests in flight. */
   stream(request: ApiRequest): Promise<Readable> {
     return this.#retry(request, async ({ body }) => body);
   }
@@ -101,13 +102,14 @@ export class Requester {
     for (const transport of this.#transports.values()) transport.close();
   }
 
-  /** A request keeps its place while it backs off, so that a server asking for less load gets less. */
+  /** A request keeps its slot while it waits to retry, so that an overloaded server really gets fewer requests. */
   #queue<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<T> {
     return request.urgent ? this.#retry(request, read) : this.#limit(() => this.#retry(request, read));
   }
 
   async #retry<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<T> {
-    // By kind of failure, so that a dropped connection does not use up the one try with new credentials.
+    // Retries are counted for each error code, so that a dropped connection does not use up the one retry with new
+    // credentials.
     const retriesByCode = new Map<string, number>();
     for (;;) {
       const attempt = await this.#attempt(request, read);
@@ -145,13 +147,13 @@ export class Requester {
       if (isQuotaConflict(error, request.path)) return { error, retries: MAX_THROTTLED_RETRIES };
       if (request.counter === 'writes' && isStillAllocated(error)) return { error, retries: MAX_RETRIES };
       // A 500 is also the answer to a server-side apply of a wrongly typed object, which no retry fixes.
-      const passing = isOutage(error) || (status === 500 && (request.method === 'GET' || afterMs !== undefined));
-      return { error, retries: passing && repeatable ? MAX_RETRIES : 0, afterMs };
+      const mayRecover = isOutage(error) || (status === 500 && (request.method === 'GET' || afterMs !== undefined));
+      return { error, retries: mayRecover && repeatable ? MAX_RETRIES : 0, afterMs };
     } catch (cause) {
       signal?.throwIfAborted();
       const error = networkError(cause, this.#access, this.#proxy);
       const notSent = cause instanceof NotSentError;
-      // A cluster that could never be dialled is most likely the wrong one, and that should be said at once.
+      // If no connection has ever succeeded, the address is probably wrong, so we report that without retries.
       const worthRetrying = notSent ? [...this.#transports.values()].some((one) => one.hasConnected) : repeatable;
       return { error, retries: isUnreachable(error) && worthRetrying ? MAX_RETRIES : 0 };
     }

@@ -15,7 +15,7 @@ export async function readText(response: HttpResponse): Promise<string> {
   return (compressed ? gunzipSync(bytes, { maxOutputLength: MAX_RESPONSE_BYTES }) : bytes).toString();
 }
 
-/** By events, since setting up an async iterator costs more than reading a typical answer. */
+/** It uses events, since setting up an async iterator costs more than reading a typical response. */
 function readBytes({ body }: HttpResponse): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];

@@ -3,7 +3,7 @@ import { KeelsonError } from '../core/errors.js';
 const LABEL_VALUE = /^(?:[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?)?$/;
 const LABEL_KEY = /^(?:[a-z0-9][a-z0-9.-]{0,252}\/)?[A-Za-z0-9](?:[\w.-]{0,61}[A-Za-z0-9])?$/;
 
-/** A label must equal a value, be one of several, or be absent or anything but one. */
+/** A string requires that value, and a list requires one of its values. `not` accepts any other value, or no label. */
 export type LabelCondition = string | readonly string[] | { not: string };
 
 export function labelSelector(conditions: Readonly<Record<string, LabelCondition>>): string {

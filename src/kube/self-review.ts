@@ -1,4 +1,4 @@
-// Asks the server who the user is and what they may do. It stores nothing for that.
+// Asks the server who the user is and what they may do. The server stores nothing for these requests.
 import { getAt, type Json, type JsonObject, stringAt } from '../core/data/json.js';
 import { isApiError } from './api-error.js';
 import type { Identity, Right } from './client.js';
@@ -9,7 +9,7 @@ export async function isAllowed(endpoint: Endpoint, right: Right): Promise<boole
   const body = { kind: 'SelfSubjectAccessReview', spec: { resourceAttributes: { ...right } } };
   const status = await review(endpoint, 'authorization.k8s.io/v1', body);
   if (getAt(status, 'allowed') === true) return true;
-  // An authorizer that is down has not said no.
+  // If an authorization webhook failed, the answer is unknown and not a refusal.
   return status === undefined || /webhook/i.test(stringAt(status, 'evaluationError') ?? '') ? undefined : false;
 }
 
@@ -23,7 +23,7 @@ async function review(endpoint: Endpoint, apiVersion: string, body: JsonObject):
   try {
     const answer = await endpoint.requester.json<Json>({
       ...callSettings(endpoint, {}),
-      subject: 'cannot ask the cluster about your rights',
+      subject: 'cannot ask the cluster about your permissions',
       counter: 'reads',
       method: 'POST',
       // As a dry run, so that an audit log shows that a plan wrote nothing.
@@ -32,7 +32,7 @@ async function review(endpoint: Endpoint, apiVersion: string, body: JsonObject):
     });
     return getAt(answer, 'status');
   } catch (error) {
-    // Some gateways let no review through.
+    // Some gateways block these requests.
     if (isApiError(error, 403, 404, 405)) return undefined;
     throw error;
   }

@@ -6,14 +6,16 @@ import { TLSSocket } from 'node:tls';
 import { messageOf } from '../core/errors.js';
 import { onAbort, untilAborted } from '../core/system/abort.js';
 import { dial, type Route } from './dial.js';
-import { silence, watchForSilence } from './heartbeat.js';
+import { timeoutError, watchForSilence } from './heartbeat.js';
 
-/** Above the API server's own limit of a minute, so that its answer, which says more, comes first. */
+/**
+ * It is longer than the API server's own timeout of one minute, so that the server's more helpful error arrives first.
+ */
 export const SILENCE_TIMEOUT_MS = 75_000;
-const DOUBT_MS = 3000;
+const SLOW_RESPONSE_MS = 3000;
 /** API servers allow 100 streams a connection; beyond that, requests would queue behind watches that never end. */
 const STREAMS_PER_SESSION = 90;
-/** The default of 64 KiB would cost a large answer one round trip for each such piece. */
+/** With the default window of 64 KiB, a large response would need one round trip for every 64 KiB. */
 const WINDOW_BYTES = 16 * 1024 * 1024;
 
 export interface HttpRequest {
@@ -37,8 +39,8 @@ export class NotSentError extends Error {
   }
 }
 
-interface Lane {
-  /** `undefined` once the server has turned out not to speak HTTP/2. */
+interface Connection {
+  /** It resolves to `undefined` if the server does not support HTTP/2. */
   opened: Promise<ClientHttp2Session | undefined>;
   streams: number;
 }
@@ -48,7 +50,7 @@ export class Transport {
   /** Whether the server was ever reached, even if it has answered nothing yet. */
   hasConnected = false;
   readonly #route: Route;
-  readonly #lanes = new Set<Lane>();
+  readonly #connections = new Set<Connection>();
   readonly #sockets = new Set<Socket>();
   readonly #closed = new AbortController();
   #agent?: http.Agent;
@@ -59,20 +61,21 @@ export class Transport {
 
   async send(request: HttpRequest): Promise<HttpResponse> {
     if (this.#agent) return sendByHttp1(this.#agent, this.#route.server, request);
-    const lane = [...this.#lanes].find(({ streams }) => streams < STREAMS_PER_SESSION) ?? this.#openLane();
-    lane.streams++;
-    const session = await untilAborted(lane.opened, request.signal).catch((error) => {
-      lane.streams--;
+    const connection =
+      [...this.#connections].find(({ streams }) => streams < STREAMS_PER_SESSION) ?? this.#openConnection();
+    connection.streams++;
+    const session = await untilAborted(connection.opened, request.signal).catch((error) => {
+      connection.streams--;
       throw error;
     });
     if (!session) return this.send(request);
     if (session.closed || session.destroyed) {
-      this.#lanes.delete(lane);
+      this.#connections.delete(connection);
       throw new NotSentError(new Error('the connection was closed'));
     }
     session.ref();
     return sendByHttp2(session, request, () => {
-      if (--lane.streams === 0 && !session.destroyed) session.unref();
+      if (--connection.streams === 0 && !session.destroyed) session.unref();
     });
   }
 
@@ -90,8 +93,8 @@ export class Transport {
     return socket.once('close', () => this.#sockets.delete(socket));
   }
 
-  #openLane(): Lane {
-    const retire = () => this.#lanes.delete(lane);
+  #openConnection(): Connection {
+    const retire = () => this.#connections.delete(connection);
     const opened = this.#dial(['h2', 'http/1.1']).then((socket) => {
       if (!(socket instanceof TLSSocket) || socket.alpnProtocol !== 'h2') return this.#fallBack(socket);
       const session = http2.connect(this.#route.server.origin, {
@@ -101,14 +104,14 @@ export class Transport {
       });
       session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
       session.unref();
-      watchForSilence(session, socket, () => lane.streams > 0);
-      // After a GOAWAY the streams under way run to their end, and new ones take a new connection.
+      watchForSilence(session, socket, () => connection.streams > 0);
+      // After a GOAWAY, open streams can finish, and new streams use a new connection.
       return session.on('goaway', retire).on('error', retire).on('close', retire);
     });
     opened.catch(retire);
-    const lane: Lane = { opened, streams: 0 };
-    this.#lanes.add(lane);
-    return lane;
+    const connection: Connection = { opened, streams: 0 };
+    this.#connections.add(connection);
+    return connection;
   }
 
   #fallBack(socket: Socket): undefined {
@@ -133,8 +136,8 @@ function sendByHttp2(session: ClientHttp2Session, request: HttpRequest, onClose:
     const fail = (error: Error) =>
       reject(stream.rstCode === http2.constants.NGHTTP2_REFUSED_STREAM ? new NotSentError(error) : error);
     stream.setTimeout(SILENCE_TIMEOUT_MS, () => {
-      stream.destroy(silence());
-      // The connection may be dead without the system knowing yet.
+      stream.destroy(timeoutError());
+      // The connection may be dead without the operating system knowing yet.
       session.close();
     });
     let isAnswered = false;
@@ -143,9 +146,9 @@ function sendByHttp2(session: ClientHttp2Session, request: HttpRequest, onClose:
       resolve({ status: answer[':status'] ?? 0, headers: answer, body: stream });
     });
     stream.on('error', fail);
-    const letGo = onAbort(signal, () => stream.destroy(cancelled()));
+    const stopListening = onAbort(signal, () => stream.destroy(cancelled()));
     stream.on('close', () => {
-      letGo();
+      stopListening();
       onClose();
       if (!isAnswered) fail(new Error('the connection was closed'));
     });
@@ -157,17 +160,17 @@ function sendByHttp1(agent: http.Agent, server: URL, request: HttpRequest): Prom
   const { method, path, headers, body, signal } = request;
   return new Promise((resolve, reject) => {
     const outgoing = http.request({ agent, method, path, headers: { ...headers, host: server.host } });
-    outgoing.setTimeout(SILENCE_TIMEOUT_MS, () => outgoing.destroy(silence()));
+    outgoing.setTimeout(SILENCE_TIMEOUT_MS, () => outgoing.destroy(timeoutError()));
     // HTTP/1.1 has no ping. If this connection has died, the idle ones most likely have too.
-    const doubt = setTimeout(dropIdleConnections, DOUBT_MS, agent).unref();
-    outgoing.on('close', () => clearTimeout(doubt));
+    const slowTimer = setTimeout(dropIdleConnections, SLOW_RESPONSE_MS, agent).unref();
+    outgoing.on('close', () => clearTimeout(slowTimer));
     outgoing.on('response', (answer) => {
-      clearTimeout(doubt);
+      clearTimeout(slowTimer);
       resolve({ status: answer.statusCode ?? 0, headers: answer.headers, body: answer });
     });
     outgoing.on('error', reject);
-    const letGo = onAbort(signal, () => outgoing.destroy(cancelled()));
-    outgoing.on('close', letGo);
+    const stopListening = onAbort(signal, () => outgoing.destroy(cancelled()));
+    outgoing.on('close', stopListening);
     outgoing.end(body);
   });
 }

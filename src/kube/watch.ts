@@ -5,12 +5,12 @@ import type { KubeObject } from '../core/model/object.js';
 import { pause } from '../core/system/abort.js';
 import { isApiError } from './api-error.js';
 import type { Query, WatchEvent, WatchOptions } from './client.js';
-import { type Endpoint, placeQuery } from './endpoint.js';
+import { type Endpoint, locateQuery } from './endpoint.js';
 import { isUnreachable } from './network-error.js';
 import { buildPath } from './paths.js';
 import { listObjects, selectorsOf } from './reader.js';
 
-/** Below the transport's limit on silence, so that only a dead connection reaches that. */
+/** It is shorter than `SILENCE_TIMEOUT_MS`, so only a dead connection reaches that timeout. */
 const WATCH_SECONDS = 60;
 const MIN_RECONNECT_MS = 250;
 
@@ -19,14 +19,14 @@ interface RawEvent {
   object: KubeObject;
 }
 
-/** Outlasts a restart of the API server: whoever watches has a deadline of their own. */
+/** Reconnects until the signal aborts, so it survives a restart of the API server. The caller sets the deadline. */
 export async function* watchObjects(
   endpoint: Endpoint,
   query: Query,
   options: WatchOptions,
 ): AsyncGenerator<WatchEvent> {
   const { signal } = options;
-  const { collection, title } = await placeQuery(endpoint, query, { signal });
+  const { collection, title } = await locateQuery(endpoint, query, { signal });
   let resourceVersion = options.after;
   for (;;) {
     const started = performance.now();
@@ -56,7 +56,7 @@ export async function* watchObjects(
   }
 }
 
-/** Ends quietly where the stream breaks: the watch resumes after the last whole event. */
+/** Ends without an error if the stream breaks. The watch then resumes after the last complete event. */
 async function* readEvents(body: Readable): AsyncGenerator<RawEvent> {
   let unfinished = '';
   try {

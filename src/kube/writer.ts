@@ -4,7 +4,7 @@ import { type KubeObject, type ObjectRef, refOf } from '../core/model/object.js'
 import { FIELD_MANAGER } from '../core/model/release.js';
 import { unlessAbsent } from './absence.js';
 import type { ObjectWriter, WriteOptions } from './client.js';
-import { acceptFor, callSettings, type Endpoint, placeObject } from './endpoint.js';
+import { acceptFor, callSettings, type Endpoint, locateObject } from './endpoint.js';
 import { buildPath, type QueryParameters } from './paths.js';
 import type { ApiRequest } from './requester.js';
 
@@ -74,7 +74,7 @@ export function updateObject(endpoint: Endpoint, object: KubeObject, options: Wr
 
 async function send(endpoint: Endpoint, write: Write, options: WriteOptions): Promise<KubeObject> {
   const { mode, verb, ref, method, content, repeatable } = write;
-  const { collection, title } = await placeObject(endpoint, ref, options);
+  const { collection, title } = await locateObject(endpoint, ref, options);
   const path = buildPath(
     method === 'POST' ? collection : [...collection, ref.name, ...(options.subresource ? [options.subresource] : [])],
     {

@@ -12,7 +12,7 @@ export function portOf(url: URL): number {
   return Number(url.port) || { 'https:': 443, 'http:': 80 }[url.protocol] || 1080;
 }
 
-/** The proxy that kubectl and Helm would use for this server: that of a kubeconfig, else that of the environment. */
+/** The proxy that kubectl and Helm would use for this server. A kubeconfig's `proxy-url` wins over the environment. */
 export function chooseProxy(
   server: URL,
   proxyUrl?: string,

@@ -1,7 +1,7 @@
 import { once } from '../core/memo.js';
 import type { RecordedChart } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
-import { ownTurn } from '../core/system/event-loop.js';
+import { yieldToEventLoop } from '../core/system/event-loop.js';
 import { decodeText } from '../core/system/text-file.js';
 import { followSecrets } from '../gotemplate/index.js';
 import type { ChartSource, Release } from '../stack/model.js';
@@ -34,7 +34,7 @@ export async function prepareChart(
   const { secrets, signal } = options;
   const { name: releaseName, settings } = release;
   const { tracker } = secrets;
-  await ownTurn();
+  await yieldToEventLoop();
   signal?.throwIfAborted();
   const [fetched, layers] = await Promise.all([loadChartSource(source, options.fetcher), release.loadValues()]);
   const loaded =
@@ -57,7 +57,7 @@ export async function prepareChart(
   let unusedWarnings: Problem[] | undefined;
 
   async function withBuiltin(target: RenderTarget): Promise<SourceDraft> {
-    await ownTurn();
+    await yieldToEventLoop();
     const warnings = await schemaWarnings();
     const renderer = new BuiltinRenderer(releaseName, target, secrets, state);
     const unused = unusedWarnings ? undefined : new UnusedValues(merged, everything);

@@ -24,12 +24,12 @@ export interface ControlPlaneOptions {
 
 export interface ControlPlane extends Credentials {
   server: string;
-  /** Settles when one of the programs has ended. */
+  /** Resolves when one of the programs has ended. */
   ended: Promise<KeelsonError>;
   stop(): Promise<void>;
 }
 
-/** Starts etcd, the API server and the controllers, and waits until the cluster takes pods. */
+/** Starts etcd, the API server and the controllers, and waits until pods can be created. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   const { folder, programs, audit, signal } = options;
   const credentials = createCredentials(folder);

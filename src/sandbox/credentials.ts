@@ -16,7 +16,7 @@ export interface Credentials {
 /** Makes a sandbox's random keys and tokens, and saves them in `folder` under the names that its flags give. */
 export function createCredentials(folder: string): Credentials {
   const authority = createAuthority('keelson-sandbox');
-  // Whoever holds a certificate of the front proxy's authority may speak for any user, so it is one of its own.
+  // A certificate from the front proxy's authority can act as any user, so that authority is a separate one.
   const frontProxyAuthority = createAuthority('keelson-sandbox-front-proxy');
   const pairs = {
     ca: authority,
@@ -49,7 +49,9 @@ export interface KubeconfigEntry {
   token: string;
 }
 
-/** Writes a kubeconfig whose current context is the first of `entries`. JSON is YAML enough for every client. */
+/**
+ * Writes a kubeconfig whose current context is the first of `entries`. It is JSON, which every client reads as YAML.
+ */
 export function writeKubeconfig(file: string, ...entries: KubeconfigEntry[]): string {
   const kubeconfig = {
     apiVersion: 'v1',

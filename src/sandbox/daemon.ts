@@ -20,7 +20,7 @@ const stopping = new AbortController();
 const stopped = once(stopping.signal, 'abort');
 for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stopping.abort());
 
-// The command may be gone by now; the sandbox stays up for `down` to find.
+// The command may have exited by now. The sandbox then keeps running, and `sandbox down` can still find it.
 const report = (message: DaemonReport) => process.send?.(message, undefined, undefined, () => {});
 
 try {
@@ -34,7 +34,7 @@ try {
   });
   try {
     const { context, server, auditLog } = sandbox;
-    // A path that outlives the run, so that a shell's KUBECONFIG still holds after the next `up`.
+    // The link has the same path for every run, so a shell's KUBECONFIG is still valid after the next `up`.
     symlinkSync(sandbox.kubeconfig, path.join(stateFolder, 'kubeconfig'));
     writeState(stateFolder, { ...state, access: { context, server, auditLog } });
     report({});

@@ -8,7 +8,7 @@ import { bundleEntry, startOwnProcess } from '../core/system/own-process.js';
 import type { DaemonOptions, DaemonReport } from './daemon.js';
 import { ensurePrograms } from './programs.js';
 import type { SandboxAccess, SandboxOptions } from './sandbox.js';
-import { claimState, ownProcesses, readState, type SandboxState, stateFile } from './state.js';
+import { createState, ownProcesses, readState, type SandboxState, stateFile } from './state.js';
 
 interface DetachedOptions {
   /** Where the sandbox keeps its state; each sandbox needs its own. Default: a folder in keelson's cache. */
@@ -20,7 +20,7 @@ interface UpOptions extends SandboxOptions, DetachedOptions {
   daemon?: string;
 }
 
-/** Starts a sandbox that outlives this process, unless the folder's own is running already. */
+/** Starts a sandbox that outlives this process, unless one is already running for this folder. */
 export async function sandboxUp(options: UpOptions = {}): Promise<SandboxAccess & { alreadyRunning: boolean }> {
   const folder = resolveFolder(options);
   const earlier = readState(folder);
@@ -33,7 +33,7 @@ export async function sandboxUp(options: UpOptions = {}): Promise<SandboxAccess 
   }
   const kubeconfig = path.join(folder, 'kubeconfig');
   if (existsSync(kubeconfig)) {
-    throw new KeelsonError('sandbox-state', `${kubeconfig} exists and is not a sandbox's`, {
+    throw new KeelsonError('sandbox-state', `${kubeconfig} exists and does not belong to a sandbox`, {
       hint: 'choose another folder',
     });
   }
@@ -42,7 +42,7 @@ export async function sandboxUp(options: UpOptions = {}): Promise<SandboxAccess 
   const programs = await ensurePrograms(options);
   const run = `run-${randomBytes(8).toString('hex')}`;
   mkdirSync(folder, { recursive: true });
-  if (!claimState(folder, { run, pids: [] })) throw alreadyStarting(folder);
+  if (!createState(folder, { run, pids: [] })) throw alreadyStarting(folder);
   mkdirSync(path.join(folder, run), { mode: 0o700 });
 
   const { failure } = await runDaemon(path.join(folder, run), { programs, context, audit }, options);
@@ -78,7 +78,7 @@ function runDaemon(runFolder: string, settings: DaemonOptions, { daemon, signal 
   signal?.addEventListener('abort', cancel);
   return new Promise<DaemonReport>((resolve) => {
     child.once('message', (report: DaemonReport) => resolve(report));
-    child.once('exit', (code) => resolve({ failure: `the sandbox's own process ended with exit code ${code}` }));
+    child.once('exit', (code) => resolve({ failure: `the sandbox's background process ended with exit code ${code}` }));
     child.on('error', (error) => resolve({ failure: error.message }));
   }).finally(() => {
     signal?.removeEventListener('abort', cancel);

@@ -2,8 +2,8 @@
 import { CONTROLLERS_USER, NODE_USER } from './credentials.js';
 
 /**
- * etcd listens on Unix sockets, which the folder's permissions keep private; on a port, any local user could read it.
- * It wants them named like `host:port`, and makes files of those names.
+ * etcd listens on Unix sockets, which the folder's permissions keep private. On a TCP port, any local user could read
+ * its data. etcd requires socket names of the form `host:port`, and creates files with those names.
  */
 export const ETCD_SOCKET = 'etcd-client:0';
 const ETCD_CLIENT_URL = `unix://${ETCD_SOCKET}`;
@@ -62,7 +62,7 @@ export function apiServerFlags({ port, audit }: { port: number; audit: boolean }
     'kubelet-client-key': 'api-server.key',
     'kubelet-preferred-address-types': 'InternalIP',
     'allow-privileged': true,
-    // It taints a new node as not ready, and the controller that would lift the taint is off.
+    // This plugin taints a new node as not ready, and the controller that would remove the taint is off.
     'disable-admission-plugins': 'TaintNodesByCondition',
     profiling: false,
     ...(audit && {

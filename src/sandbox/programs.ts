@@ -25,7 +25,7 @@ export async function ensurePrograms(search: ProgramSearch = {}): Promise<Sandbo
   const fromConda = async (program: string, folder: string) => {
     onProgress?.(`Installing etcd and Kubernetes ${KUBERNETES_MINOR} from conda-forge (once)`);
     const source = ['--override-channels', '--channel', 'conda-forge', `kubernetes-server=${KUBERNETES_MINOR}`, 'etcd'];
-    // Not --quiet, under which micromamba fails without a word.
+    // We do not pass --quiet, because micromamba then fails without a message.
     await runProgram(program, ['create', '--yes', '--prefix', folder, ...source], { signal });
   };
   const fromReleases = async (folder: string) => {
@@ -53,7 +53,9 @@ function findAll(folders: string[]): SandboxPrograms | undefined {
   return { etcd, 'kube-apiserver': apiServer, 'kube-controller-manager': controllerManager };
 }
 
-/** Installs beside `target` and then renames, so that an interrupted or concurrent run leaves no half of anything. */
+/**
+ * Installs beside `target` and then renames, so that an interrupted or concurrent run leaves no partial installation.
+ */
 async function installInto(target: string, install: (folder: string) => Promise<void>): Promise<SandboxPrograms> {
   mkdirSync(path.dirname(target), { recursive: true });
   const scratch = mkdtempSync(`${target}.partial-`);
@@ -68,6 +70,6 @@ async function installInto(target: string, install: (folder: string) => Promise<
     rmSync(scratch, { recursive: true, force: true });
   }
   const programs = inTarget();
-  if (!programs) throw new KeelsonError('sandbox-programs', 'the installation did not bring them all');
+  if (!programs) throw new KeelsonError('sandbox-programs', 'some programs are still missing after the installation');
   return programs;
 }

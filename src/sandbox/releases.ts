@@ -14,15 +14,15 @@ export interface ReleaseSites {
   etcd: string;
 }
 
-const MAKERS: ReleaseSites = {
+const OFFICIAL_SITES: ReleaseSites = {
   kubernetes: 'https://dl.k8s.io/release',
   etcd: 'https://github.com/etcd-io/etcd/releases/download',
 };
 
 const GO_ARCHITECTURES: Record<string, string> = { x64: 'amd64', arm64: 'arm64', ppc64: 'ppc64le', s390x: 's390x' };
 
-/** Downloads the programs into `folder`, each checked against the checksum that its makers publish. */
-export async function downloadReleases(folder: string, { sites = MAKERS, signal, onProgress }: ProgramSearch) {
+/** Downloads the programs into `folder`, each checked against its published checksum. */
+export async function downloadReleases(folder: string, { sites = OFFICIAL_SITES, signal, onProgress }: ProgramSearch) {
   const architecture = GO_ARCHITECTURES[process.arch];
   if (process.platform !== 'linux' || !architecture) {
     throw new KeelsonError(
@@ -79,9 +79,9 @@ function checksumFor(name: string, checksums: string): string | undefined {
 export interface ProgramSearch {
   /** Where PATH and KUBEBUILDER_ASSETS are read. Default: this process's environment. */
   env?: NodeJS.ProcessEnv;
-  /** Default: the makers' own. */
+  /** Default: the official download sites of Kubernetes and etcd. */
   sites?: ReleaseSites;
   signal?: AbortSignal;
-  /** Hears of steps that take a while. */
+  /** Called before each step that takes a while. */
   onProgress?: (message: string) => void;
 }

@@ -27,7 +27,9 @@ export interface SandboxAccess {
 }
 
 interface Sandbox extends SandboxAccess {
-  /** Settles when one of its programs has ended, with the error to report if that was not asked for. */
+  /**
+   * Resolves when one of its programs has ended. The error is to be reported unless the sandbox was stopped on purpose.
+   */
   ended: Promise<KeelsonError>;
   /** Ends its programs and removes its folder. */
   stop(): Promise<void>;
@@ -41,7 +43,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
 
 export type StartOptions = SandboxOptions & Pick<ControlPlaneOptions, 'programs' | 'onProcess'>;
 
-/** The same in a given folder, which must be empty and private. */
+/** As `startSandbox`, in a given folder, which must be empty and private. */
 export async function startSandboxIn(folder: string, options: StartOptions): Promise<Sandbox> {
   const { context = 'keelson-sandbox', audit = false } = options;
   let controlPlane: ControlPlane | undefined;

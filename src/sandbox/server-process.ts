@@ -8,7 +8,7 @@ const LOG_LINES_SHOWN = 8;
 
 export interface ServerProcess {
   pid: number | undefined;
-  /** Settles when the process is gone, with the error to report if that was not asked for. */
+  /** Resolves when the process has ended. The error is to be reported unless it was killed on purpose. */
   ended: Promise<KeelsonError>;
   kill(): void;
 }
@@ -19,10 +19,10 @@ export function startServerProcess(program: string, args: string[], folder: stri
   const logFile = path.join(folder, `${name}.log`);
   const log = openSync(logFile, 'a');
   const child = spawn(program, args, {
-    // The command line then names the folder, which is how `sandbox down` knows the process for one of ours.
+    // The command line then contains the folder, which is how `sandbox down` recognises the process.
     argv0: path.join(folder, name),
     cwd: folder,
-    // The user's ETCD_* and proxy variables must not steer it. Memory is traded for fewer garbage collections.
+    // The user's ETCD_* and proxy variables must not affect it. GOGC trades memory for fewer garbage collections.
     env: { GOGC: '200' },
     stdio: ['ignore', log, log],
   });

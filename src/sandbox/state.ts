@@ -37,8 +37,8 @@ export function readState(folder: string): SandboxState | undefined {
   }
 }
 
-/** False if there is a state already: of two commands that start at once, one wins. */
-export function claimState(folder: string, state: SandboxState): boolean {
+/** Returns false if the state file exists already. So if two commands start at once, only one of them continues. */
+export function createState(folder: string, state: SandboxState): boolean {
   try {
     writeFileSync(stateFile(folder), JSON.stringify({ version: STATE_VERSION, ...state }), { flag: 'wx' });
     return true;

@@ -6,7 +6,7 @@ import { DIALECTS, type Dialect } from './parse.js';
 import { type GoYamlVersion, resolveScalar } from './scalar.js';
 import type { YamlSource } from './syntax-error.js';
 
-/** Matches every text that could earn a warning, so that most files are not parsed a second time. */
+/** Matches every text that could cause a warning, so that most files are not parsed a second time. */
 const SUSPECT =
   /(?<![\w.]|\w-)(?:0\d|\d+\.\d*0(?![\w.-])|[\d.]+[eE][-+]?\d|\d{16}|(?:[yYnN]|NO)\b|(?:on|off|yes|no) *:)/i;
 const NAMES_A_VERSION = /(?:tag|version|release|revision)s?$/i;
@@ -25,7 +25,7 @@ export function findChangedScalars(text: string, options: YamlSource & { dialect
   function visit(node: Outline, steps: (string | number)[]): void {
     const warn = (what: string, typed: string, read: unknown) => {
       const path = formatPath(steps);
-      // Masking knows a password only as it was read.
+      // Masking knows only the parsed value of a password, so it would not hide the text as it was typed.
       const isSecret = what === 'value' && isSecretLikeName(key);
       const message = `${path}: YAML reads ${isSecret ? `the value as a ${typeof read}` : `the ${what} ${typed} as ${read}`}`;
       const hint = `write ${isSecret ? 'it' : `"${typed}"`} in quotes to keep it as typed`;
@@ -44,7 +44,10 @@ export function findChangedScalars(text: string, options: YamlSource & { dialect
   return problems;
 }
 
-/** What `typed` becomes, unless that is what its author will have meant, as with `cpu: 1.0` or `mode: 0644`. */
+/**
+ * The value that YAML reads for `typed`. It is `undefined` if the author surely meant that, as with `cpu: 1.0` or
+ * `mode: 0644`.
+ */
 function surprisingValue(
   typed: string,
   { key, isItem }: { key: string; isItem: boolean },

@@ -22,7 +22,7 @@ export type YamlValue =
 interface EmitterStyle {
   version: GoYamlVersion;
   number(value: number): string;
-  /** What becomes of a string on its way to the emitter. */
+  /** Changes each string before it is written. */
   string?(text: string): string;
   /** Write keys in the order given, as Go does with a struct's fields. */
   keepOrder?: boolean;
@@ -46,7 +46,7 @@ interface Slot {
   keyEnd?: number;
 }
 
-/** Every method starts where its text belongs, and ends at the start of a line. */
+/** Every method continues the current line, and ends its output with a line break. */
 class Emitter {
   output = '';
   private readonly style: EmitterStyle;
@@ -118,7 +118,7 @@ class Emitter {
   }
 }
 
-/** A collection's first entry shares the line of a dash, but not that of a key. */
+/** The first entry of a map or list stays on the line of a preceding dash, but starts a new line after a key. */
 function lineStart(index: number, indent: number, { keyEnd }: Slot): string {
   if (index > 0) return ' '.repeat(indent);
   return keyEnd === undefined ? '' : `\n${' '.repeat(indent)}`;

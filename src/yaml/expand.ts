@@ -5,7 +5,9 @@ import { TOO_DEEP, TOO_MANY_ALIASES, type YamlSource, yamlError } from './syntax
 /** Stands for the merge key, `<<`. */
 export const MERGE = Symbol('merge');
 
-/** The keys behind the placeholders that keep a map's entries in their written order. */
+/**
+ * Maps each placeholder key to the real key. Placeholders keep a map's entries in the order in which they were written.
+ */
 export type Placeholders = Map<string, string | typeof MERGE>;
 
 export function isPlainMap(value: unknown): value is Record<string, unknown> {
@@ -13,14 +15,14 @@ export function isPlainMap(value: unknown): value is Record<string, unknown> {
 }
 
 /**
- * Gives each alias a copy of its own, so that editing one place never edits another, and carries out merges as
- * go-yaml 2 does: like assignments, which overwrite the keys written before them.
+ * Gives each alias its own copy, so that editing one place never edits another. It also applies `<<` merges as go-yaml
+ * 2 does: a merge overwrites the keys that are written before it.
  */
 export function expandAliases(
   documents: unknown[],
   { placeholders, textLength, source }: { placeholders: Placeholders; textLength: number; source: YamlSource },
 ): unknown[] {
-  // A text without aliases holds no more values or characters than it is long.
+  // A text without aliases has no more values or characters than its length, so only aliases can reach these limits.
   let values = MAX_ALIAS_VALUES + textLength;
   let characters = MAX_ALIAS_CHARACTERS + textLength;
 

@@ -1,7 +1,7 @@
 import type { Json } from '../core/data/json.js';
 import { formatFloat32 } from './scalar.js';
 
-/** A scalar as it arrives in a string field of Helm's, where `1.10` has become "1.1". Nothing else fits one. */
+/** Converts a scalar as Helm does for a string field, so `1.10` becomes "1.1". A map or a list gives `undefined`. */
 export function asGoString(value: Json | undefined): string | undefined {
   if (value === null || value === undefined) return '';
   if (typeof value === 'object') return undefined;

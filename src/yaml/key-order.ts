@@ -11,7 +11,7 @@ function isLetter(code: number): boolean {
   return code < 0x80 ? (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a : LETTER.test(String.fromCodePoint(code));
 }
 
-/** The order in which go-yaml writes keys: signs, then numbers by value, then letters. */
+/** The order in which go-yaml writes keys: punctuation, then numbers by value, then letters. */
 export function compareKeys(a: string, b: string, version: GoYamlVersion): number {
   const shorter = Math.min(a.length, b.length);
   let at = 0;
@@ -26,7 +26,7 @@ export function compareKeys(a: string, b: string, version: GoYamlVersion): numbe
     return letterA === lettersFirst ? -1 : 1;
   }
 
-  // Within a number that has begun, zeros count: 100 comes after 19.
+  // A zero in the middle of a number is not a leading zero, so 100 comes after 19.
   let start = at;
   while (a[start - 1] === '0') start--;
   const lead = (a[at] === '0' || b[at] === '0') && isDigit(a, start - 1) ? '1' : '0';

@@ -2,19 +2,22 @@ import { attempt } from '../core/errors.js';
 import { type Outline, outlineDocuments } from './outline.js';
 import type { Dialect } from './parse.js';
 
-/** The line of the key or list item at `path`, else of the nearest one above it that the text holds. The empty path is the document. */
+/**
+ * Gives the line of the key or list item at `path`. If the text lacks it, it gives the line of the nearest parent. The
+ * empty path means the document.
+ */
 export type KeyLocator = (path: readonly (string | number)[]) => number | undefined;
 
 interface LocateOptions {
   /** Default: `helm`. */
   dialect?: Dialect;
-  /** Look in this document alone, counted from 0. Default: in all, where the last wins. */
+  /** Look only in this document, counted from 0. Default: look in all documents, and take the last match. */
   document?: number;
   /** The line at which the text starts. Default: 1. */
   firstLine?: number;
 }
 
-/** Finds keys in a text. It is parsed at the first question, and one that does not parse has no answers. */
+/** Finds the lines of keys in a text. The text is parsed on first use. If it is invalid, no line is found. */
 export function locateKeys(text: string, { dialect = 'helm', document, firstLine }: LocateOptions = {}): KeyLocator {
   let outlines: Outline[] | undefined;
   return (path) => {

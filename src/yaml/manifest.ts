@@ -21,7 +21,7 @@ export function splitDocuments(rendered: string): string[] {
     return at;
   };
   const pieces: string[] = [];
-  // A separator swallows the space after it, so a second `---` right below stays in the next piece.
+  // A separator includes the white space after it, so a second `---` right below it stays in the next piece.
   let start = text.startsWith('---') ? skipSpace(3) : 0;
   for (let cut = text.indexOf('\n---', start); cut !== -1; cut = text.indexOf('\n---', start)) {
     let end = cut;
@@ -35,7 +35,7 @@ export function splitDocuments(rendered: string): string[] {
 
 /** The objects of a manifest, as Helm and kubectl send them: empty documents skipped, lists flattened. */
 export function parseObjects(manifest: string, { file }: { file?: string } = {}): KubeObject[] {
-  // Kubernetes reads line by line, so the last line gains the break that it may lack.
+  // Kubernetes reads line by line, which adds a line break to the last line if it has none.
   const text = manifest.endsWith('\n') ? manifest : `${manifest}\n`;
   const objects: KubeObject[] = [];
   let start = /^\ufeff?---/.exec(text)?.[0].length ?? 0;
@@ -54,7 +54,7 @@ export function parseObjects(manifest: string, { file }: { file?: string } = {})
   return objects;
 }
 
-/** The server keeps the bounds of a schema as floats, and many CRDs name the largest int64 there. */
+/** The API server stores a schema's `minimum` and `maximum` as floats, and many CRDs put the largest int64 there. */
 function withFloatBounds(crd: Json): Json {
   const isBound = (key: string) => key === 'maximum' || key === 'minimum';
   return parseExactJson(
@@ -62,7 +62,7 @@ function withFloatBounds(crd: Json): Json {
   );
 }
 
-/** None for a text that cannot be read, such as a hook that Helm recorded without looking at it. */
+/** Gives no objects for an invalid text, such as a hook that Helm stored without parsing it. */
 export function readableObjects(text: string): KubeObject[] {
   return attempt(() => parseObjects(text)) ?? [];
 }
@@ -84,9 +84,9 @@ function collect(document: Json, objects: KubeObject[], failure: (fault: string)
     return;
   }
   const { name: givenName, namespace, generateName } = objectAt(document, 'metadata') ?? {};
-  if (typeof (givenName ?? '') !== 'string') throw failure(`of kind ${kind} has a name that is no string: quote it`);
+  if (typeof (givenName ?? '') !== 'string') throw failure(`of kind ${kind} has a name that is not a string: quote it`);
   if (typeof (namespace ?? '') !== 'string')
-    throw failure(`of kind ${kind} has a namespace that is no string: quote it`);
+    throw failure(`of kind ${kind} has a namespace that is not a string: quote it`);
   if (!name && !generateName) throw failure(`of kind ${kind} has no metadata.name`);
   const object = document as KubeObject;
   object.metadata.name ??= '';

@@ -3,7 +3,7 @@ import type { NodeObserver } from './read-options.js';
 import { readDocuments } from './reader.js';
 import type { YamlSource } from './syntax-error.js';
 
-/** Where one value stands in the text. The place of a map's member is that of its key. */
+/** The position of one value in the text. For a member of a map, it is the position of the key. */
 export interface Outline {
   line: number;
   column: number;
@@ -35,7 +35,8 @@ export function outlineDocuments(text: string, dialect: Dialect, source: YamlSou
     close({ kind, result }, { plain, key }) {
       const node = open.pop() ?? root;
       const [first] = node.children;
-      // The parser first tries a block's content as a key, so a value may sit inside a node for the same value.
+      // The parser first tries to read a block's content as a key, which can wrap a value in a second node with the
+      // same value.
       const isWrapper = first !== undefined && first.key === undefined && first.value === result;
       if (isWrapper) Object.assign(node, { plain: first.plain, members: first.members });
       else Object.assign(node, { plain, key, members: membersOf(kind, result, node.children) });

@@ -49,8 +49,8 @@ export function parseHelmfileYaml(text: string, source: YamlSource = {}): Json[]
 }
 
 /**
- * As `parseHelmfileYaml`, for callers to whom `1` and `1.0` differ, or who need `1.10` as it was typed.
- * `leaf` makes each scalar that is no string; it must not return a plain object, a list or `undefined`.
+ * As `parseHelmfileYaml`, for callers that must distinguish `1` from `1.0`, or that need `1.10` as it was typed. `leaf`
+ * converts each scalar that is not a string. It must not return a plain object, a list or `undefined`.
  */
 export function parseHelmfileTree<Leaf>(
   text: string,

@@ -3,7 +3,7 @@ import type { YamlSource } from './syntax-error.js';
 
 export interface ReadOptions extends YamlSource {
   version: GoYamlVersion;
-  /** Makes the value of a scalar that is no string. `undefined` refuses it. */
+  /** Converts a scalar that is not a string. If it returns `undefined`, reading fails. */
   convert(value: Exclude<Scalar, string>, text: string): unknown;
   /** Stop after the first document, as Go's `Unmarshal` does, whatever follows. */
   firstOnly?: boolean;
@@ -12,7 +12,7 @@ export interface ReadOptions extends YamlSource {
 
 /** Sees each node as the parser enters and leaves it. */
 export interface NodeObserver {
-  /** A text that needs repair is parsed more than once. */
+  /** Called before each parse. A text that needs a repair is parsed more than once. */
   start(): void;
   open(state: ParserState): void;
   /** `plain` is the text of an unquoted scalar; `key` is set where the node is a map's key. */

@@ -8,7 +8,7 @@ import { type Fault, parserError, TOO_MANY_NODES, yamlError } from './syntax-err
 import { resolveTagged } from './tags.js';
 import { YamlTimestamp } from './timestamp.js';
 
-// js-yaml supplies the syntax alone: this schema lets every tag through, and the listener gives scalars their meaning.
+// We use js-yaml only for the syntax. This schema accepts every tag, and our listener decides the value of each scalar.
 const SYNTAX_ONLY = new yaml.Schema(
   (['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
 );
@@ -87,10 +87,11 @@ class Reader {
     if (++this.nodes > MAX_YAML_NODES) this.fail(TOO_MANY_NODES, state);
 
     if (kind !== 'scalar' && (Array.isArray(result) || isPlainMap(result))) {
-      // The parser turns a map into this text where it is a key with no colon, as in `{{ x }}`.
+      // If a map is used as a key with no colon, as in `{{ x }}`, js-yaml turns it into the text `[object Object]`.
       if (isKey(state) || '[object Object]' in result) this.fail(COLLECTION_KEY, state);
     } else if (tag !== null || (kind === 'scalar' && typeof result === 'string')) {
-      // A scalar that begins a block is closed twice, the second time with the value we gave it the first.
+      // js-yaml closes the first scalar of a block twice. The second time, it has the value that we gave it the first
+      // time.
       let text = typeof result === 'string' ? result : kind === 'scalar' ? this.lastScalar : '';
       if (this.hasFiller) text = text === FILLER ? '' : text.replaceAll(` ${FILLER}`, '');
       this.lastScalar = text;
@@ -114,7 +115,7 @@ class Reader {
     }
   }
 
-  /** js-yaml ends its input with a line break, which Go does not: a block scalar at the very end must not gain it. */
+  /** js-yaml adds a line break to the end of its input, and Go does not. This removes it from a final block scalar. */
   private withoutAddedBreak(scalar: string, { input, position }: ParserState): string {
     if (position < input.length - 1 || /[\r\n]/.test(this.text.slice(-1)) || !scalar.endsWith('\n')) return scalar;
     const shorter = scalar.slice(0, -1);
@@ -141,7 +142,10 @@ class Reader {
     return typeof value === 'number' ? formatFloat32(value) : String(value);
   }
 
-  /** js-yaml merges as go-yaml 3 does. For version 2 order matters, so from the first merge on, keys are numbered. */
+  /**
+   * js-yaml merges `<<` as go-yaml 3 does. In version 2 the order of the keys matters, so from the first merge on, each
+   * key is replaced by a numbered placeholder.
+   */
   private entryName(key: string, state: ParserState): string {
     const isMerge = key === '<<' && (state.tag === PLAIN_TAG || state.tag === MERGE_TAG);
     if (this.options.version === 3) {
@@ -169,7 +173,10 @@ function isKey({ input, position, lineStart, kind }: ParserState): boolean {
   return input.charCodeAt(at + 1) <= 0x20 || (kind === 'scalar' && input.slice(lineStart, at).trim() !== '');
 }
 
-/** Whether Go would stop here too. Stray text that is indented as far as the top-level block is an error to it. */
+/**
+ * Whether go-yaml would end the document here too. It fails on extra text that is indented as far as the top-level
+ * block.
+ */
 function endsDocument({ input, position, lineStart }: ParserState): boolean {
   if (position >= input.length - 1 || /^(?:---|\.\.\.)\s/.test(input.slice(position, position + 4))) return true;
   const [, indent = '', first = ''] = /^(?!---|%)( *)([^\s#])/m.exec(input) ?? [];

@@ -14,7 +14,9 @@ export interface Respelled {
 
 const MAY_BE_RESPELLED = /(?<![\w.-])(?:[-+]?[\d.][\w.+-]*|y|n|yes|no|on|off)(?![\w.-])/gi;
 
-/** Those that are printed as something `wanted`. The text is parsed only where it seems to have one. */
+/**
+ * Finds the scalars whose printed form `wanted` accepts. The text is parsed only if a quick search finds a candidate.
+ */
 export function findRespelled(text: string, dialect: Dialect, wanted: (printed: string) => boolean): Respelled[] {
   const printedAs = (typed: string) => {
     const value = resolveScalar(typed, DIALECTS[dialect].version);

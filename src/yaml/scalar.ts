@@ -72,7 +72,7 @@ export function formatFloat(value: number): string {
   return value.toExponential().replace(/(?<=e[-+])\d$/, '0$&');
 }
 
-/** A float where Helm needs a string, as in a key. On that path Go keeps only the digits of a 32-bit float. */
+/** Formats a float where Helm needs a string, as in a key. There Go keeps only the digits of a 32-bit float. */
 export function formatFloat32(value: number): string {
   const single = Math.fround(value);
   if (!Number.isFinite(single) || single === 0) return formatFloat(single);

@@ -4,7 +4,7 @@ export type StringStyle = 'plain' | 'single' | 'double' | 'literal';
 
 export const LINE_BREAK = /[\r\n\x85\u2028\u2029]/;
 
-/** What go-yaml escapes; to it, all beyond the basic plane is unprintable, emoji included. */
+/** The characters that go-yaml escapes. They include all characters above U+FFFF, such as emoji. */
 const UNPRINTABLE = /[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
 const SPACE_THEN_BREAK = / [\n\u2028\u2029]/;
 const BREAK_THEN_SPACE = /[\n\u2028\u2029] /;

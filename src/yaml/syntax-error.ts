@@ -50,7 +50,10 @@ const FAULTS: [RegExp, Fault][] = [
   [/^duplicated mapping key/, { cause: 'this key appears twice in one map', hint: 'remove one of the two' }],
   [/^bad indentation of a mapping/, { cause: 'this does not fit into the map around it', hint: QUOTE_HINT }],
   [/^bad indentation of a sequence/, { cause: 'this does not fit into the list around it', hint: QUOTE_HINT }],
-  [/colon is missed|multiline key/, { cause: 'a key here or just above lacks its ": "', hint: 'write `key: value`' }],
+  [
+    /colon is missed|multiline key/,
+    { cause: 'a key here or just above is missing its ": "', hint: 'write `key: value`' },
+  ],
   [/within a \w+ quoted scalar/, { cause: 'a quoted string is never closed', hint: 'add the closing quote' }],
   [/within a flow collection/, { cause: 'a [ or { is never closed', hint: 'add the closing bracket' }],
   [/^missed comma/, { cause: 'a comma or a closing bracket is missing', hint: 'check the [ or { before this place' }],
@@ -63,10 +66,10 @@ const FAULTS: [RegExp, Fault][] = [
     { cause: 'this alias has no anchor', hint: 'define it above, or quote a value that starts with *' },
   ],
   [/non-printable|null byte|valid JSON character/, { cause: 'the text holds a control character', hint: 'remove it' }],
-  [/^end of the stream or/, { cause: 'this does not continue what stands above it', hint: QUOTE_HINT }],
+  [/^end of the stream or/, { cause: 'this line does not fit the structure of the lines above it', hint: QUOTE_HINT }],
 ];
 
-/** What the parser trips over without naming it, and how many lines later it may give up. */
+/** Causes that js-yaml's messages do not name. The number says how many lines after the cause the parser may fail. */
 const UNSEEN_CAUSES: [RegExp, Fault, number][] = [
   [/^ *\t/, TAB, 0],
   [

@@ -22,7 +22,7 @@ function wholeOrFloat(value: number): string {
   return typeof read === 'bigint' ? String(read) : formatFloat(value);
 }
 
-// Helm writes JSON, reads that as YAML, and writes the result. These two are what the detour does to a value.
+// Helm writes JSON, reads that as YAML, and writes the result. These two functions change values in the same way.
 
 function numberThroughJson(value: number): string {
   if (!Number.isFinite(value)) throw unwritable(`the number ${value}`);

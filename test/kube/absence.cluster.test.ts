@@ -36,7 +36,7 @@ test.each([
   proxy.intercept = ({ path }) => (path.endsWith('/secrets/source') ? answer : undefined);
   const { blocked, plan } = await planSpec(spec(extra), { kubeconfig: proxy.kubeconfig });
   expect(blocked).toBe(true);
-  expect(plan.problems[0].message).toMatch(/not the API server's answer|does not answer like a Kubernetes API server/);
+  expect(plan.problems[0].message).toMatch(/may come from a proxy|does not answer like a Kubernetes API server/);
 });
 
 test('a 404 that passes is tried again', async () => {

@@ -86,7 +86,7 @@ describe('credentials', () => {
     expect((await client.discover()).apiVersions).toContain('apps/v1');
   });
 
-  test("a pod's own account, but not for a named context", async () => {
+  test("a pod's own ServiceAccount, but not for a named context", async () => {
     const serviceAccountFolder = tempFolder({ token: cluster.token, 'ca.crt': cluster.ca, namespace: 'jobs' });
     const env = {
       HOME: tempFolder(),
@@ -113,7 +113,7 @@ describe('login plugins', () => {
     if (!status) process.exit(3);
     console.log(JSON.stringify({ apiVersion: '${apiVersion}', kind: 'ExecCredential', status }));`;
 
-  /** A plugin that gives these answers in turn, and then fails. */
+  /** A plugin that gives these answers in order, and then fails. */
   function plugin(answers: object[], more: object = {}) {
     const log = path.join(tempFolder({ calls: '' }), 'calls');
     const args = ['-e', script, JSON.stringify(answers)];
@@ -180,7 +180,7 @@ describe('login plugins', () => {
   });
 });
 
-describe('the way to the server', () => {
+describe('connecting to the server', () => {
   function tunnel(socket: net.Socket, port: number) {
     const onward = net.connect(port, '127.0.0.1');
     for (const end of [socket, onward]) end.on('error', () => {});
@@ -198,7 +198,7 @@ describe('the way to the server', () => {
     return { targets, port: await serve(server) };
   }
 
-  test('through an HTTP proxy with a login, to a name that only tls-server-name makes good', async () => {
+  test('through an HTTP proxy with a login, to a name that is valid only with tls-server-name', async () => {
     const { port, targets } = await connectProxy('me:p@ss');
     const server = { server: 'https://cluster.invalid', 'proxy-url': `http://me:p%40ss@127.0.0.1:${port}` };
     const client = clientFor(setUp({ server: { ...server, 'tls-server-name': 'localhost' } }));

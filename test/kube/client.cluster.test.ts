@@ -12,7 +12,7 @@ beforeAll(async () => {
   namespace = await freshNamespace('kube');
 });
 
-/** Meets the requests that match with these verdicts in turn, and lets all others pass. */
+/** Applies these verdicts, in order, to the requests that match, and lets all others pass. */
 function inTurn(verdicts: Verdict[], matches = (_request: ProxiedRequest) => true) {
   return (request: ProxiedRequest) => (matches(request) ? verdicts.shift() : undefined);
 }

@@ -8,23 +8,23 @@ import { admin, TestRelease } from '../support/release.js';
 import { codesOf, deploy, planSpec, read, stepsOf } from '../support/stacks.js';
 
 describe("a controller's items in a list that the server treats as one value", () => {
-  const account = (...names: string[]) =>
+  const serviceAccount = (...names: string[]) =>
     object('ServiceAccount', 'web', names.length > 0 ? { imagePullSecrets: names.map((name) => ({ name })) } : {});
 
   test("stay through changes of the chart's items and hand edits", async () => {
     const app = await TestRelease.create();
-    const names = async () => (await app.get(account())).imagePullSecrets.map(({ name }) => name);
+    const names = async () => (await app.get(serviceAccount())).imagePullSecrets.map(({ name }) => name);
     const write = (manager: string, ...all: string[]) =>
-      app.patch(account(), { imagePullSecrets: account(...all).imagePullSecrets }, manager);
-    await app.deploy([account('a')]);
+      app.patch(serviceAccount(), { imagePullSecrets: serviceAccount(...all).imagePullSecrets }, manager);
+    await app.deploy([serviceAccount('a')]);
     await write('openshift.io/image-registry-pull-secrets_service-account-controller', 'a', 'dockercfg');
-    expect((await app.plan([account('a')])).action).toBe('none');
-    await app.deploy([account('b')]);
+    expect((await app.plan([serviceAccount('a')])).action).toBe('none');
+    await app.deploy([serviceAccount('b')]);
     expect(await names()).toEqual(['b', 'dockercfg']);
     await write('kubectl-edit', 'b', 'dockercfg', 'mine');
-    await app.deploy([account('b')]);
+    await app.deploy([serviceAccount('b')]);
     expect(await names()).toEqual(['b', 'dockercfg']);
-    await app.deploy([account()]);
+    await app.deploy([serviceAccount()]);
     expect(await names()).toEqual(['dockercfg']);
   });
 
@@ -64,11 +64,11 @@ describe("a controller's items in a list that the server treats as one value", (
     const app = await TestRelease.create();
     const rule = (verb: string) => ({ apiGroups: [''], resources: ['pods'], verbs: [verb] });
     const role = object('Role', 'web', { rules: [rule('get')] }, 'rbac.authorization.k8s.io/v1');
-    await app.deploy([account('a'), role]);
-    await app.patch(account(), { imagePullSecrets: [{ name: 'other' }] }, 'controller');
+    await app.deploy([serviceAccount('a'), role]);
+    await app.patch(serviceAccount(), { imagePullSecrets: [{ name: 'other' }] }, 'controller');
     await app.patch(role, { rules: [rule('get'), rule('delete')] }, 'controller');
-    await app.deploy([account('a'), role]);
-    expect([(await app.get(account())).imagePullSecrets, (await app.get(role)).rules]).toEqual([
+    await app.deploy([serviceAccount('a'), role]);
+    expect([(await app.get(serviceAccount())).imagePullSecrets, (await app.get(role)).rules]).toEqual([
       [{ name: 'a' }],
       [rule('get')],
     ]);

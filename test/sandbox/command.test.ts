@@ -4,15 +4,15 @@ import { expect, test } from 'vitest';
 import { keelson } from '../support/keelson.js';
 import { tempFile } from '../support/temp.js';
 
-test("`sandbox run` lends a command a cluster, passes its exit code on, and leaves the user's kubeconfig alone", async () => {
+test("`sandbox run` gives a command a cluster, passes its exit code on, and leaves the user's kubeconfig alone", async () => {
   const kubeconfig = tempFile('config', 'mine');
   const script = 'echo "$KUBECONFIG"; kubectl get nodes -o name; exit 7';
   const { exitCode, stdout } = await keelson(['sandbox', 'run', '--', 'sh', '-c', script], {
     kubeconfig,
     withPrograms: true,
   });
-  const [lent = '', node] = stdout.split('\n');
+  const [kubeconfigPath = '', node] = stdout.split('\n');
   expect({ exitCode, node }).toEqual({ exitCode: 7, node: 'node/sandbox' });
-  expect(existsSync(path.dirname(lent))).toBe(false);
+  expect(existsSync(path.dirname(kubeconfigPath))).toBe(false);
   expect(readFileSync(kubeconfig, 'utf8')).toBe('mine');
 });

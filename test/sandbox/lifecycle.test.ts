@@ -62,11 +62,11 @@ test.each([
 
 test("up does not overwrite somebody's kubeconfig", async () => {
   const folder = tempFolder({ kubeconfig: 'mine' });
-  await expect(sandboxUp(detachedIn(folder))).rejects.toThrow(/is not a sandbox's/);
+  await expect(sandboxUp(detachedIn(folder))).rejects.toThrow(/does not belong to a sandbox/);
   expect(readFileSync(path.join(folder, 'kubeconfig'), 'utf8')).toBe('mine');
 });
 
-test('a program that fails is reported with its last words, and nothing stays', async () => {
+test('a program that fails is reported with the end of its log, and nothing stays', async () => {
   const lastWords = /kube-apiserver ended \(exit code 3\):\nunknown flag/;
   await expect(startSandbox({ env: { PATH: pathWithBrokenApiServer() } })).rejects.toThrow(lastWords);
   const folder = tempFolder();

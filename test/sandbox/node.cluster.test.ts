@@ -50,10 +50,10 @@ describe.concurrent('the simulated node', () => {
     await expect.poll(read, PATIENCE).toMatchObject({ status: { desiredNumberScheduled: 1, numberAvailable: 1 } });
   });
 
-  const claimSpec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const pvcSpec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
 
-  test('runs a StatefulSet and binds its claims', async ({ expect }) => {
-    const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: claimSpec }];
+  test('runs a StatefulSet and binds its PVCs', async ({ expect }) => {
+    const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: pvcSpec }];
     const read = await create(
       at('statefulsets', 'apis/apps/v1'),
       workload('db', { replicas: 2, volumeClaimTemplates }),
@@ -64,13 +64,13 @@ describe.concurrent('the simulated node', () => {
       .toMatchObject({ status: { phase: 'Bound' } });
   });
 
-  test('grows a volume, and deletes it with its claim', async ({ expect }) => {
-    const claims = at('persistentvolumeclaims');
-    const read = await create(claims, { metadata: { name: 'files' }, spec: claimSpec });
+  test('grows a volume, and deletes it with its PVC', async ({ expect }) => {
+    const pvcs = at('persistentvolumeclaims');
+    const read = await create(pvcs, { metadata: { name: 'files' }, spec: pvcSpec });
     await expect.poll(read, PATIENCE).toMatchObject({ status: { phase: 'Bound' } });
-    const { spec } = await api('PATCH', `${claims}/files`, { spec: { resources: { requests: { storage: '2Gi' } } } });
+    const { spec } = await api('PATCH', `${pvcs}/files`, { spec: { resources: { requests: { storage: '2Gi' } } } });
     await expect.poll(read, PATIENCE).toMatchObject({ status: { capacity: { storage: '2Gi' } } });
-    await api('DELETE', `${claims}/files`);
+    await api('DELETE', `${pvcs}/files`);
     await expect
       .poll(() => request('GET', `/api/v1/persistentvolumes/${spec.volumeName}`), PATIENCE)
       .toMatchObject({ status: 404 });

@@ -79,7 +79,7 @@ test('missing programs come from conda-forge alone', async () => {
   expect(requests).toEqual([]);
 });
 
-test("when conda fails, they come from their makers' releases, once", async () => {
+test('when conda fails, they come from the official releases, once', async () => {
   const { sites, requests } = await releaseSites();
   const search = { sites, env: { PATH: folderOf({ conda: 'exit 1' }) } };
   const programs = await ensurePrograms(search);

@@ -50,7 +50,7 @@ describe('parseObjects', () => {
     ['a: 1', 'has no kind'],
     ['kind: A', 'of kind A has no apiVersion'],
     ['kind: A\napiVersion: v1', 'has no metadata.name'],
-    ['kind: A\napiVersion: v1\nmetadata: {name: 1}', 'has a name that is no string'],
+    ['kind: A\napiVersion: v1\nmetadata: {name: 1}', 'has a name that is not a string'],
     ['\tkind: A\n\tb: 1', 'a tab is used'],
   ])('refuses %j at its line', (document, message) => {
     const parse = () => parseObjects(`${object('a')}---\n# Source: c/t.yaml\n${document}`, { file: 'all.yaml' });

@@ -1,10 +1,11 @@
-// JSON text that keeps all 64 bits of an integer. Node 20 shows a reviver no source text, and cannot write a `bigint`.
+// Reads and writes JSON without rounding 64-bit integers. On Node 20, `JSON.parse` does not show a reviver the original
+// digits, and `JSON.stringify` cannot write a `bigint`.
 import { randomUUID } from 'node:crypto';
 
-/** Stands before an integer's digits while they pass through the built-in reader or writer as a string. */
+/** A large integer passes through `JSON.parse` and `JSON.stringify` as a string with this prefix. */
 const MARK = randomUUID();
 const MARKED_INTEGER = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
-/** Any shorter integer fits a `number`. Spelled out, the pattern lets the engine skip ahead, which `\d{16}` does not. */
+/** An integer with fewer than 16 digits fits a `number`. V8 searches faster for 16 times `\d` than for `\d{16}`. */
 const LONG_DIGITS = new RegExp(`${'\\d'.repeat(16)}\\d*`, 'g');
 const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
 
@@ -13,8 +14,8 @@ export function isInt64(integer: bigint): boolean {
 }
 
 /**
- * An integer as `Json` holds it: a `bigint` only where a `number` would be written with other digits, so that equal
- * integers are always of one type. Beyond 64 bits it is rounded, as the API server does.
+ * Chooses the type of an integer in `Json`. It is a `bigint` only if a `number` would print other digits, so equal
+ * integers always have the same type. An integer of more than 64 bits is rounded, as the API server does.
  */
 export function jsonInteger(integer: bigint): number | bigint {
   const rounded = Number(integer);
@@ -51,7 +52,7 @@ function needsBigInt(token: string): boolean {
 
 type Replacer = (key: string, value: ReturnType<typeof JSON.parse>) => unknown;
 
-/** As `JSON.stringify`, but a `bigint` is written as its digits. Use it for all that may hold objects or values. */
+/** As `JSON.stringify`, but a `bigint` is written as its digits. Use it for Kubernetes objects and chart values. */
 export function stringifyExactJson(value: unknown, replacer?: Replacer, indent?: number): string {
   try {
     return JSON.stringify(value, replacer, indent);

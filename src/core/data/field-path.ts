@@ -66,7 +66,7 @@ function badPath(text: string, fault: string): KeelsonError {
   });
 }
 
-/** The steps of a path in a plan. One that cannot be read, being too long, counts as a single key. */
+/** The steps of a path in a plan. A path that cannot be parsed, as when it is too long, counts as a single key. */
 export function stepsOf(path: string): PathStep[] {
   try {
     return parsePath(path).map((step) => (step === ANY_STEP ? '*' : step));
@@ -85,7 +85,7 @@ export function isExactPath(text: string): boolean {
   }
 }
 
-/** Whether a path is another, or leads on from it. */
+/** Whether `inner` is the same path as `outer`, or a path below it. */
 export function isPathWithin(inner: string, outer: string): boolean {
   return inner.startsWith(outer) && /^($|[.[])/.test(inner.slice(outer.length));
 }

@@ -9,12 +9,12 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Reads a key that came from outside, without finding `constructor` and its like on the prototype. */
+/** Reads a key from untrusted input. It does not find inherited members such as `constructor`. */
 export function getOwn<T>(object: Readonly<Record<string, T>>, key: string): T | undefined {
   return Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
-/** Writes a key that came from outside. Plain assignment of `__proto__` would change the prototype instead. */
+/** Writes a key from untrusted input. Plain assignment of `__proto__` would change the prototype instead. */
 export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
   if (key === '__proto__') {
     Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
@@ -23,7 +23,7 @@ export function setOwn<T>(object: Record<string, T>, key: string, value: T): voi
   }
 }
 
-/** A new map with the same keys, whatever they are called. */
+/** A new map with the same keys and changed values. It is safe for any key, including `__proto__`. */
 export function mapValues<From, To>(
   map: Readonly<Record<string, From>>,
   change: (value: From, key: string) => To,
@@ -33,7 +33,7 @@ export function mapValues<From, To>(
   return result;
 }
 
-/** The value under a chain of keys, or `undefined` where the chain breaks. */
+/** The value at a path of keys, or `undefined` if a key on the way is missing. */
 export function getAt(value: Json | undefined, ...keys: string[]): Json | undefined {
   let current = value;
   for (const key of keys) current = isJsonObject(current) ? getOwn(current, key) : undefined;
@@ -55,7 +55,7 @@ export function objectAt(value: Json | undefined, ...keys: string[]): JsonObject
   return isJsonObject(found) ? found : undefined;
 }
 
-/** The maps in the list under a chain of keys; none where there is no list. */
+/** The maps in the list at a path of keys. The result is empty if there is no list. */
 export function objectsAt(value: Json | undefined, ...keys: string[]): JsonObject[] {
   const found = getAt(value, ...keys);
   return Array.isArray(found) ? found.filter(isJsonObject) : [];
@@ -88,7 +88,7 @@ export function leavesOf(value: Json | undefined, steps: Steps = []): [steps: St
   return value === undefined ? [] : [[steps, value]];
 }
 
-/** `undefined` for what is no JSON. The parser's own message is dropped, since it quotes text that may be secret. */
+/** Gives `undefined` for invalid JSON. The parser's message is dropped, since it quotes text that may be secret. */
 export function parseJson(text: string | Buffer): Json | undefined {
   try {
     return JSON.parse(text.toString());

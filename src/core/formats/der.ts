@@ -58,7 +58,10 @@ function derBounds(der: Buffer): [number, number] {
   return [start, start + der.readUIntBE(2, first & 0x7f)];
 }
 
-/** A value less its tag and length; empty for a missing one. Only for DER that Node has written or checked. */
+/**
+ * The content of a value, without its tag and length. It is empty if the value is missing. The input is not validated,
+ * so it must be DER that Node has written or checked.
+ */
 export function derContent(der: Buffer | undefined): Buffer {
   return der ? der.subarray(...derBounds(der)) : Buffer.alloc(0);
 }

@@ -11,13 +11,14 @@ const MAX_BRACE_DEPTH = 100;
 const notSlash = (char: string) => char !== '/';
 
 /**
- * A matcher for a pattern, or `undefined` for a malformed one. It follows all ways through the pattern at once, so
- * that no pattern can make it backtrack.
+ * A matcher for a pattern, or `undefined` if the pattern is malformed. The matcher tracks all possible matches at once,
+ * so no pattern can make it slow by backtracking.
  */
 export function compileGlob(pattern: string, dialect: GlobDialect): ((name: string) => boolean) | undefined {
   const parts = parseSequence([...pattern].reverse(), dialect, 0);
   if (!parts) return undefined;
-  // Each rule of a .helmignore is tried on each file, and the plain text at its ends rules out nearly all of them.
+  // Every rule of a .helmignore is tried on every file. Comparing the literal start and end of the pattern first
+  // rejects nearly all files cheaply.
   const [start = '', ...others] = pattern.split(SPECIAL);
   const end = /[[{]/.test(pattern) ? '' : (others.at(-1) ?? '');
   return (name) => {

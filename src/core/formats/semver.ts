@@ -23,7 +23,7 @@ interface Comparison {
   given: number;
 }
 
-/** Holds when all comparisons of any one alternative do. */
+/** A version satisfies a constraint if it passes all comparisons of at least one alternative. */
 export interface Constraint {
   alternatives: Comparison[][];
 }
@@ -81,7 +81,7 @@ function compareIdentifiers(a: string, b: string): number {
   return isNumber(a) ? ascending(BigInt(a), BigInt(b)) : ascending(a, b);
 }
 
-/** An empty text is no constraint: use `*` for any release. */
+/** An empty text is not a valid constraint. Use `*` to accept every version that is not a prerelease. */
 export function parseConstraint(text: string): Constraint | undefined {
   if (text.length > MAX_CONSTRAINT_LENGTH) return undefined;
   const expanded = text.includes('-') ? text.replace(HYPHEN_RANGE, '>= $1, <= $2 ') : text;

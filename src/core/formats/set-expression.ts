@@ -4,7 +4,9 @@ import { KeelsonError, messageOf } from '../errors.js';
 
 export const MAX_SET_INDEX = 65536;
 export const MAX_SET_DEPTH = 30;
-/** The nulls that fill lists up to the indexes given, over all expressions for one target. */
+/**
+ * Setting `a[5]` fills the items before it with nulls. This limits those nulls, over all expressions for one target.
+ */
 export const MAX_SET_PADDING = 100_000;
 const MAX_SET_STEPS = 1000;
 
@@ -32,8 +34,8 @@ interface SetOptions {
 }
 
 /**
- * Carries out the argument of a flag of Helm's `--set` family on `target`, in place, and says what it set.
- * Errors name the key but never the value, which may be a secret.
+ * Applies the argument of one of Helm's `--set` flags to `target`, in place, and returns what it set. Errors name the
+ * key but never the value, which may be a secret.
  */
 export function applySetExpression(
   target: SetObject,
@@ -103,12 +105,15 @@ function assign(target: SetObject, { path, value }: SetAssignment, flag: SetSynt
     if (step === undefined) return value;
     const inList = typeof path[at - 1] === 'number';
     const clash = (kind: string) =>
-      invalid(flag, `cannot set ${describe(path)}: ${describe(path.slice(0, at))} is already set, and is no ${kind}`);
+      invalid(
+        flag,
+        `cannot set ${describe(path)}: ${describe(path.slice(0, at))} is already set, and is not a ${kind}`,
+      );
     if (typeof step === 'number') {
       const list = present === undefined || (inList && present === null) ? [] : present;
       if (!Array.isArray(list)) throw clash('list');
       const item = place(list[step], at + 1);
-      // Helm loses a list item that is new when the expression ends as in `a[0].b=`.
+      // If the expression ends right after `=`, as in `a[0].b=`, Helm does not add the new list item.
       const isNew = step >= list.length || (list[step] === null && typeof path[at + 1] === 'number');
       if (endsBare && isNew && path.slice(at).some((later) => typeof later === 'string')) return list;
       countPadding(target, step - list.length, flag, path);
@@ -156,7 +161,7 @@ class Scanner {
       // What follows an unescaped comma is often the rest of a password, so it is not repeated.
       if (stop === '' || stop === ',')
         throw invalid(this.flag, `the key that ends at character ${this.at} has no value`);
-      // Helm drops the value of an empty key without a word.
+      // Helm silently drops the value of an empty key.
       if (key === '') throw invalid(this.flag, `a key is empty at character ${this.at}`);
       path.push(key);
       while (stop === '[') {
@@ -237,7 +242,7 @@ class Scanner {
     return this.options.int64 ? whole : jsonInteger(whole);
   }
 
-  /** The text before the next of `stops`, and that stop, which is empty at the end. */
+  /** Reads up to the next character that is in `stops`. The returned stop is empty at the end of the text. */
   private until(stops: string): [text: string, stop: string] {
     let text = '';
     while (!this.done) {

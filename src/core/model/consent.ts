@@ -14,7 +14,7 @@ export interface Consents {
   allowDataLoss?: Consent;
   /** Adopt objects that exist and belong to no release, or to another. */
   takeOwnership?: Consent;
-  /** Generate passwords, certificates and the like anew. */
+  /** Generate passwords, certificates and similar values again. */
   regenerate?: Consent;
 }
 

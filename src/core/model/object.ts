@@ -34,12 +34,12 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
 }
 
-/** An object's identity within a cluster. The version is left out: it is only a view of the same object. */
+/** An object's identity within a cluster. The API version is left out, since all versions show the same object. */
 export function objectKey(ref: ObjectRef): string {
   return `${groupOf(ref.apiVersion)}/${ref.kind}/${ref.namespace ?? ''}/${ref.name}`;
 }
 
-/** The one way to name an object to a person, as in `Deployment shop/web`. */
+/** Names an object in messages, as in `Deployment shop/web`. */
 export function formatRef(ref: Omit<ObjectRef, 'apiVersion'>): string {
   return `${ref.kind} ${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
 }

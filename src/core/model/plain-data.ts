@@ -4,7 +4,7 @@ import { isJsonObject, type Json, type JsonObject, objectAt, setOwn, stringAt } 
 import { KeelsonError } from '../errors.js';
 import type { KubeObject } from './object.js';
 
-/** How deep data written in TypeScript may nest. It also ends the walk through a value that contains itself. */
+/** How deep data written in TypeScript may nest. The limit also stops the copying of a value that contains itself. */
 export const MAX_DATA_DEPTH = 200;
 
 type Path = (string | number)[];
@@ -13,8 +13,8 @@ type Path = (string | number)[];
 export type Replacer = (value: object, path: Readonly<Path>) => unknown;
 
 /**
- * A copy of a value from a user's code as plain data. It honours `toJSON` and drops `undefined` members, as
- * `JSON.stringify` does, but refuses what that would silently lose or turn into null.
+ * Copies a value from a user's code as plain data. Like `JSON.stringify`, it calls `toJSON` and drops `undefined`
+ * members. Unlike it, it fails for values that would be silently lost or become null.
  */
 export function toPlainData(root: unknown, subject: string, replace?: Replacer): Json | undefined {
   const path: Path = [];
@@ -23,7 +23,7 @@ export function toPlainData(root: unknown, subject: string, replace?: Replacer):
     return new KeelsonError('not-plain-data', `${subject} holds ${what}${where}`, { hint });
   };
   const member = (step: string | number, value: unknown): Json | undefined => {
-    if (path.push(step) > MAX_DATA_DEPTH) throw refuse('itself, or nests too deeply,');
+    if (path.push(step) > MAX_DATA_DEPTH) throw refuse('a circular reference or too many levels of nesting');
     const copied = copy(value);
     if (copied === undefined && typeof step === 'number') throw refuse('undefined', 'filter it out of the list');
     path.pop();

@@ -4,7 +4,10 @@ import type { KubeObject, ObjectRef } from './object.js';
 
 export const PLAN_FORMAT_VERSION = 1;
 
-/** What apply would do, as plain data. Readers must expect new members in every set of names. */
+/**
+ * What apply would do, as plain data. Later versions may add actions, reasons and other names, so readers must accept
+ * unknown ones.
+ */
 export interface Plan {
   formatVersion: typeof PLAN_FORMAT_VERSION;
   /** Absent for a stack without a name. */
@@ -16,14 +19,14 @@ export interface Plan {
   problems: Problem[];
   /** Cluster by cluster, each release after those it needs. */
   releases: ReleasePlan[];
-  /** One salted, slow digest over all that is masked, by which a saved plan notices a changed secret. */
+  /** A salted, slow digest of all masked values. With it, applying a saved plan detects that a secret has changed. */
   secretDigest?: { algorithm: 'scrypt'; salt: string; digest: string };
 }
 
 export interface PlanCluster {
   context: string;
   server: string;
-  /** A digest of the certificate authority in the kubeconfig. It tells apart clusters that go by one address. */
+  /** A digest of the certificate authority in the kubeconfig. It distinguishes clusters that have the same address. */
   authority?: string;
 }
 

@@ -3,7 +3,7 @@ type Scalar = string | number | boolean;
 /** Paths as plans print them, each with the value that it must have, or a list of those that it may have. */
 export type FieldValues = Record<string, Scalar | Scalar[]>;
 
-/** When the objects of a kind are ready. It takes the place of keelson's own rules for them. */
+/** Says when the objects of a kind are ready. It replaces keelson's built-in rules for that kind. */
 export interface ReadinessRule {
   /** As `Cluster`, or with its API group as `Cluster.postgresql.cnpg.io`. */
   kind: string;

@@ -7,12 +7,12 @@ export interface ReleaseId {
   name: string;
 }
 
-/** The one way to name a release, as in `shop/web`. */
+/** Names a release in messages, as in `shop/web`. */
 export function formatRelease({ namespace, name }: { namespace?: string; name: string }): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
-/** Helm keeps these labels of a record for itself. */
+/** Helm reserves these labels of a release record. */
 export const HELM_RECORD_LABELS = ['name', 'owner', 'status', 'version', 'createdAt', 'modifiedAt'];
 
 export type HookEvent = `${'pre' | 'post'}-${'install' | 'upgrade' | 'rollback' | 'delete'}` | 'test';
@@ -37,7 +37,9 @@ export interface ChartFile {
   data: Uint8Array;
 }
 
-/** What Helm's release record keeps of a chart. Sources other than charts get metadata alone. */
+/**
+ * The parts of a chart that Helm stores in a release record. A release that is not from a chart has only `metadata`.
+ */
 export interface RecordedChart {
   /** Chart.yaml. */
   metadata: JsonObject & { name: string; version: string; appVersion?: string };
@@ -66,5 +68,5 @@ export interface RenderedRelease extends ReleaseContent {
   crds: { source: string; text: string; objects: KubeObject[] }[];
 }
 
-/** Every write uses Helm's field manager, so that Helm 4 meets no conflict afterwards. */
+/** Every write uses Helm's field manager, so a later run of Helm 4 has no field conflicts. */
 export const FIELD_MANAGER = 'helm';

@@ -1,4 +1,5 @@
-// The one rule for names that suggest a secret: of variables, of keys in values and objects, and of settings in a file.
+// Decides whether a name suggests a secret. It is used for environment variables, for keys in values and objects, and
+// for settings in files.
 
 /**
  * - `certain`: its value is a secret, as with `password` or `clientSecret`.
@@ -17,7 +18,7 @@ const SECRET_WORD = anyOf(String.raw`
   (?:\b|access|account|secret|master|license|signing|encryption)key`);
 const ENDS_IN_SECRET = RegExp(`${SECRET_WORD}s?$|erlang cookie$|master ?auth$|(?:git ?hub|git ?lab|git) pat$`);
 const MENTIONS_SECRET = /secret|token|credential|webhook url|\b(?:pass|pw|keys?|auth|authorization|dsn|salt|pin)\b/;
-/** As in `password2`, `secretKeyBase` and `tokenB64`, which hold what the name without it holds. */
+/** Endings that do not change what a name holds, as in `password2`, `secretKeyBase` and `tokenB64`. */
 const FORM = RegExp(
   `(?: ${anyOf('\\d+ values? data string text plain raw b base encoded hash contents? env vars')})+$`,
 );
@@ -26,7 +27,9 @@ const DESCRIPTION = anyOf(`
   type kind mode method algorithm alg format encoding policy strategy class length size count limit
   timeout interval period duration lifetime expiry expiration seconds version prefix suffix field selector labels?
   annotations? mounts? volumes? items image resources port region audiences? scopes? description optional pub`);
-/** What a secret may be for, as in `passwords.database`, or what stands beside one, as in `credentials.user`. */
+/**
+ * Words for what a secret belongs to, as in `passwords.database`, or for a field next to one, as in `credentials.user`.
+ */
 const SUBJECT = RegExp(`\\b${anyOf('user email database host endpoint header job issuer provider encryption')}$`);
 const PUBLIC_KEY = anyOf(
   'topology label annotation tag map configmap public pub authorized partition sort cache category',
@@ -34,17 +37,17 @@ const PUBLIC_KEY = anyOf(
 const IS_ABOUT = RegExp(
   `\\b${DESCRIPTION}$|\\b${PUBLIC_KEY} keys?$|^(?:num|max|min) |\\bexisting\\b.*secret|secret.*\\bexisting\\b|pull ?secrets?$`,
 );
-/** What a Secret is named after, as in `tlsSecret`. */
+/** Words that come before `Secret` in the name of a reference to a Secret, as in `tlsSecret`. */
 const SECRET_CONTENT = anyOf(`
   tls ssl ca certs? certificates? bundle chain jks keystore truststore env vars from configs? configuration scripts file
   ini json passwords? credentials? token key auths? users? username account external sealed extra db datasource id`);
-/** What a key of a Secret is named after, as in `passwordKey`. */
+/** Words that come before `Key` in the name of a reference to a key of a Secret, as in `passwordKey`. */
 const KEY_CONTENT = anyOf(
   'passwords? token user username login key id keystore truststore region host port url database',
 );
 const MAY_NAME_ONE = RegExp(`\\b${SECRET_CONTENT} secrets?(?: key)?$|\\b${KEY_CONTENT} key$|^key$|\\bkeys$|^secrets$`);
 
-// Values and objects repeat their keys endlessly. The limit is for a process that runs for days.
+// The same keys occur very often, so results are cached. The limit is for a process that runs for days.
 const known = new Map<string, Secrecy>();
 const MAX_KNOWN_NAMES = 50_000;
 
@@ -91,6 +94,6 @@ export function isSecretLikeName(name: string): boolean {
 
 /** Whether the name of an environment variable suggests that it holds a secret. */
 export function isSecretVariable(name: string): boolean {
-  // The shell's own, which hold folders.
+  // The shell sets these two to folders.
   return name !== 'PWD' && name !== 'OLDPWD' && isSecretLikeName(name);
 }

@@ -21,8 +21,8 @@ export interface ReleaseSettings {
   /** Seconds allowed for each hook and for waiting. Default: 300. */
   timeout: number;
   /**
-   * Seconds for which an object may be in trouble, as with an image that cannot be pulled, before a wait fails early.
-   * With 0 it fails only at the timeout, as in Helm. Default: 30.
+   * How many seconds an object may show an error, such as an image that cannot be pulled, before the wait fails early.
+   * With 0 the wait fails only at the timeout, as in Helm. Default: 30.
    */
   failAfter?: number;
   /** When objects of some kinds are ready. A release's rules come before those of the stack's `defaults`. Default: none. */
@@ -45,11 +45,14 @@ export interface ReleaseSettings {
   skipHooks: boolean;
   /** Do not check values against the chart's `values.schema.json`. Default: false. */
   skipSchemaValidation: boolean;
-  /** Plan objects of kinds that are not served yet, because an operator will add them by its turn. Default: false. */
+  /**
+   * Plan objects of kinds that the cluster does not serve yet, because an operator will add those kinds before this
+   * release is applied. Default: false.
+   */
   allowUnknownKinds: boolean;
   /**
-   * Lay the values over those of the last deployed revision. `true` keeps its chart's defaults too, as Helm's
-   * `--reuse-values` does; `new-defaults` is Helm's `--reset-then-reuse-values`. Default: false.
+   * Merge the values over those of the last deployed revision. `true` keeps that revision's chart defaults too, as
+   * Helm's `--reuse-values` does; `new-defaults` is Helm's `--reset-then-reuse-values`. Default: false.
    */
   reuseValues: boolean | 'new-defaults';
   /** `fresh` generates passwords, certificates and the like anew on every run, as Helm does. Default: `stable`. */
@@ -59,13 +62,13 @@ export interface ReleaseSettings {
   /** Default: none. */
   ignore: IgnoreRule[];
   /**
-   * More kinds that hold data, as `Kind` or `Kind.group`. Deleting or replacing an object of one needs `allowDataLoss`.
-   * A release's add to those of the stack's `defaults`. Default: none.
+   * More kinds that hold data, as `Kind` or `Kind.group`. Deleting or replacing an object of such a kind needs
+   * `allowDataLoss`. A release's list is added to the list in the stack's `defaults`. Default: none.
    */
   dataKinds?: string[];
   /**
-   * More field managers through which people edit by hand. A name that ends in `*` stands for all that begin so.
-   * A release's add to those of the stack's `defaults`. Default: none.
+   * More field managers that people use for manual edits. A name that ends in `*` matches every name with that prefix.
+   * A release's list is added to the list in the stack's `defaults`. Default: none.
    */
   manualManagers?: string[];
   /** Consent to delete and recreate objects whose immutable fields change. Default: false. */

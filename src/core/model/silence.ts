@@ -1,10 +1,10 @@
 import type { Problem } from '../problem.js';
 
-/** A warning or notice that is known, and no longer to be shown. */
+/** Hides a warning or notice that the user already knows about. */
 export interface SilenceRule {
   /** As it is printed after the message, such as `unused-value`. */
   code: string;
-  /** As `NAME` or `NAMESPACE/NAME`. Default: any release, and what concerns none. */
+  /** As `NAME` or `NAMESPACE/NAME`. Default: problems of any release, and problems that belong to no release. */
   release?: string;
   /** Why it does no harm, for whoever reads the stack file. */
   reason: string;

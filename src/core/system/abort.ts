@@ -6,8 +6,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const waiting = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**
- * Calls back when the signal aborts, or at once if it has, and gives a function that cancels that. All callers share
- * one listener: hundreds of requests wait on a run's signal, and Node goes through every listener to add one more.
+ * Calls `callback` when the signal aborts, or at once if it already has. Returns a function that removes the callback.
+ * All callers share one listener, because hundreds of requests wait on a run's signal and Node scans every existing
+ * listener when it adds one.
  */
 export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
   if (signal?.aborted) callback();
@@ -28,11 +29,11 @@ function listenTo(signal: AbortSignal): Set<() => void> {
   return callbacks;
 }
 
-/** Stops waiting for work that others share, without stopping the work. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return work;
+/** Waits for a promise until the signal aborts. The operation itself continues, since other callers may share it. */
+export function untilAborted<T>(task: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return task;
   return new Promise((resolve, reject) => {
-    work.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
+    task.then(resolve, reject).finally(onAbort(signal, () => reject(signal.reason)));
   });
 }
 
@@ -48,19 +49,19 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
 interface AbortScope {
   signal: AbortSignal;
   abort(reason?: unknown): void;
-  /** Aborts, and lets go of the parent. */
+  /** Aborts the signal, and stops listening to the parent. */
   end(): void;
 }
 
 /** A signal that follows its parent and can also be aborted alone. */
 export function abortScope(parent: AbortSignal | undefined): AbortScope {
   const controller = new AbortController();
-  const letGo = onAbort(parent, () => controller.abort(parent?.reason));
+  const stopListening = onAbort(parent, () => controller.abort(parent?.reason));
   return {
     signal: controller.signal,
     abort: (reason) => controller.abort(reason),
     end() {
-      letGo();
+      stopListening();
       controller.abort();
     },
   };

@@ -1,6 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 
-/** Writes beside the file and renames, so that neither a reader, a second writer nor a cut run leaves half a file. */
+/** Writes a temporary file and renames it, so the file is never half written, even if the run is interrupted. */
 export function writeAtomically(file: string, content: string | Uint8Array, { mode = 0o666 } = {}): void {
   const draft = `${file}.${crypto.randomUUID().slice(0, 8)}.tmp`;
   try {

@@ -14,7 +14,10 @@ export function callSiteOf(callee: (...args: never[]) => unknown): Location {
   return framesOf(holder.stack)[0] ?? {};
 }
 
-/** The innermost place in a user's code that an error passed: one in the folder of `userFile`, outside packages. */
+/**
+ * The innermost stack frame of an error that is in the user's code: below the folder of `userFile`, and not in
+ * node_modules.
+ */
 export function locateError(error: unknown, userFile: string | undefined): Location | undefined {
   if (!(error instanceof Error) || userFile === undefined) return undefined;
   const folder = path.join(path.dirname(userFile), path.sep);

@@ -1,12 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 
-let lastTurn = Promise.resolve();
+let lastTick = Promise.resolve();
 
 /**
- * Waits for a turn of the event loop that no other caller has. Await it before long synchronous work: charts that
- * become ready together would else be rendered back to back, while no request is sent and no answer or signal heard.
+ * Waits for a tick of the event loop, and gives each caller a separate one. Await it before a long synchronous task.
+ * Otherwise charts that become ready together are rendered one after another, and in that time no request is sent and
+ * no response or signal is handled.
  */
-export function ownTurn(): Promise<void> {
-  lastTurn = lastTurn.then(() => setImmediate());
-  return lastTurn;
+export function yieldToEventLoop(): Promise<void> {
+  lastTick = lastTick.then(() => setImmediate());
+  return lastTick;
 }

@@ -12,13 +12,13 @@ export function isFolder(location: string): boolean {
   return pathExists(location) && statSync(location).isDirectory();
 }
 
-/** Whether a path is a folder or lies in it. Links are not followed. */
+/** Whether `location` is `folder` itself or is inside it. Symbolic links are not followed. */
 export function isWithin(folder: string, location: string): boolean {
   const way = path.relative(folder, location);
   return way.split(path.sep)[0] !== '..' && !path.isAbsolute(way);
 }
 
-/** The files in and below a folder. One that links lead to again is read once, so that a circle of links ends. */
+/** All files in and below a folder. Each real folder is read once, so a cycle of symbolic links does no harm. */
 export function filesBelow(folder: string, seen = new Set<string>()): string[] {
   const real = realpathSync(folder);
   if (seen.has(real)) return [];
@@ -28,7 +28,9 @@ export function filesBelow(folder: string, seen = new Set<string>()): string[] {
     .flatMap((entry) => (isFolder(entry) ? filesBelow(entry, seen) : entry));
 }
 
-/** A place as people want to read it, and as it reads the same on every machine: relative where it lies below `cwd`. */
+/**
+ * Makes the file of a location relative if it is below `cwd`. That is easier to read, and the same on every machine.
+ */
 export function localise<T extends Location>(place: T, cwd: string): T {
   if (place.file === undefined || !path.isAbsolute(place.file) || !isWithin(cwd, place.file)) return place;
   return { ...place, file: path.relative(cwd, place.file).split(path.sep).join('/') || '.' };

@@ -106,7 +106,7 @@ function tooMuchOutput(command: string): KeelsonError {
   });
 }
 
-/** Node throws a TypeError for these. */
+/** Reports the cases for which Node would throw a TypeError. */
 function checkStartable(command: string, args: string[], { cwd, env = {} }: ProgramOptions): void {
   const hasNul = [command, ...args, cwd, ...Object.entries(env).flat()].some((text) => text?.includes('\0'));
   if (command !== '' && !hasNul) return;
@@ -121,14 +121,14 @@ export async function runProgram(command: string, args: string[], options: Progr
   return outputOf(command, await tryProgram(command, args, options));
 }
 
-/** What a program printed, or an error with its complaint if it failed. */
+/** What a program printed. If the program failed, it throws an error that quotes its standard error. */
 export function outputOf<Output>(command: string, { exitCode, stdout, stderr }: ProgramResult<Output>): Output {
   if (exitCode === 0) return stdout;
   throw new KeelsonError('program-failed', `${command} failed with exit code ${exitCode}: ${stderr.trim()}`);
 }
 
 export function startFailure(command: string, cause: unknown, { cwd, installHint }: ProgramOptions = {}): KeelsonError {
-  // Node reports this as it does a missing program.
+  // Node reports a missing working folder with the same code as a missing program.
   if (cwd !== undefined && !isFolder(cwd)) {
     return new KeelsonError('program-failed', `cannot run ${command}: the folder ${cwd} does not exist`, {
       hint: 'check the path',

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { KeelsonError, messageOf } from '../errors.js';
 
-/** Lends a folder that only this user can read. */
+/** Calls `use` with a temporary folder that only this user can read, and deletes the folder afterwards. */
 export async function inTempFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
   const folder = await createTempFolder();
   try {

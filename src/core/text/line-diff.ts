@@ -1,6 +1,9 @@
 import { diffArrays } from 'diff';
 
-/** The search costs the square of this. Past it, all between two anchors counts as replaced: true, but not minimal. */
+/**
+ * The time to find a minimal diff grows with the square of the number of edits. Beyond this limit, all lines between
+ * two anchors are shown as replaced, which is correct but not minimal.
+ */
 const MAX_EDITS = 400;
 
 /** A stretch of lines that is the same on both sides, or one that was replaced. */
@@ -47,7 +50,7 @@ export function diffLines(before: string[], after: string[]): LineBlock[] {
   return blocks;
 }
 
-/** Where both sides hold a line that is unique in each, as far as these come in the same order. */
+/** The index pairs of lines that occur exactly once on each side, and in the same order. */
 function anchors(before: string[], after: string[]): (readonly [number, number])[] {
   const [inBefore, inAfter] = [uniqueLines(before), uniqueLines(after)];
   const found: (readonly [number, number])[] = [];

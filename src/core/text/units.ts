@@ -1,6 +1,6 @@
 const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600 };
 
-/** Of a well-formed duration: plain seconds, or Helm's `5m30s`. */
+/** The seconds in a valid duration, which is either a plain number or in Helm's form, such as `5m30s`. */
 export function secondsOf(duration: string): number {
   const parts = [...duration.matchAll(/([\d.]+)(ms|s|m|h)?/g)];
   return parts.reduce((sum, [, amount, unit = 's']) => sum + Number(amount) * (UNIT_SECONDS[unit] ?? 1), 0);

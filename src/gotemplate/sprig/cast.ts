@@ -48,7 +48,7 @@ export function toGoString(value: Value): ByteString {
   return value instanceof Bytes ? value.data : show(value);
 }
 
-/** A list's items as strings, less the nils; anything else as a list of one. */
+/** A list's items as strings, without the nils. Any other value becomes a list of one string. */
 export function toGoStrings(value: Value): ByteString[] {
   const budget = new WalkBudget();
   return (itemsOf(value) ?? [value])

@@ -28,14 +28,14 @@ function bcrypt(password: ByteString): string {
   if (password.length > BCRYPT_BYTES) {
     return `failed to encrypt string with bcrypt: bcrypt: password length exceeds ${BCRYPT_BYTES} bytes`;
   }
-  // The library takes text, and would hash another password than the one given.
+  // bcryptjs takes text and not bytes, so for invalid UTF-8 it would hash a different password.
   if (fromText(toText(password)) !== password)
     throw new CallError('the password is not valid UTF-8', 'encode it with `b64enc`');
   const { encodeBase64, hashSync } = bcryptjs();
   return hashSync(toText(password), `$2a$${BCRYPT_COST}$${encodeBase64(nodeCrypto().randomBytes(16), 16)}`);
 }
 
-/** Sprig derives no key: it pads or cuts the password. */
+/** Sprig uses no key derivation. It pads or cuts the password to the length of a key. */
 function aesKey(password: ByteString): Buffer {
   return toBuffer(password.slice(0, 32).padEnd(32, '\0'));
 }

@@ -26,7 +26,7 @@ function now(context: CallContext): Time {
   };
 }
 
-/** Sprig takes an integer for a Unix time, and all else that is no time, floats included, for the present. */
+/** Sprig reads an integer as a Unix time. Any other value that is not a time, even a float, means now. */
 function instantOf(date: Value, context: CallContext): bigint {
   if (date instanceof TimeStruct) return date.time.instant;
   return ['int', 'int64'].includes(typeOf(date)) ? BigInt(toInt64(date)) * SECOND : now(context).instant;

@@ -9,7 +9,7 @@ function variable(name: ByteString, { host }: CallContext): ByteString {
   return fromText(host.env?.(toText(name)) ?? '');
 }
 
-/** Runs in a process of its own, and answers through its pipe: the lowest address, IPv4 first, or nothing. */
+/** Runs in a child process. It prints the lowest address, preferring IPv4, or nothing if the name is unknown. */
 const LOOKUP_SCRIPT = `require('dns').lookup(process.argv[1], { all: true }, (error, found) => {
   if (error) return;
   found.sort((a, b) => a.family - b.family || (a.address < b.address ? -1 : 1));
@@ -26,7 +26,7 @@ function resolveHost(name: ByteString): ByteString {
   throw new CallError(`no address was found for "${toText(name)}"`, 'check the name');
 }
 
-/** What a set gains where its host has an environment. */
+/** The functions that a template set gets if its host provides environment variables. */
 export const environmentFunctions: FunctionTable = {
   env: fn(['string'], variable),
   expandenv: fn(['string'], (text, context) =>

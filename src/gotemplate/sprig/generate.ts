@@ -5,21 +5,24 @@ import { toJson } from '../convert.js';
 import type { CallContext } from '../functions.js';
 import type { Value } from '../values.js';
 
-/** One call that depends on chance or the clock. */
+/** One call whose result is random or depends on the clock. */
 interface Generation {
   name: string;
   args: Value[];
   fresh(): Json;
 }
 
-/** The only way from a function to chance and the clock. `read` returns nothing for an answer of the wrong shape. */
+/**
+ * Every function must get random values and the time through this one, so that the host can record and replay them.
+ * `read` returns `undefined` for a result of the wrong shape.
+ */
 export function generate<T>(context: CallContext, call: Generation, read: (answer: Json) => T | undefined): T {
   const { host } = context;
   const answer = host.generate ? host.generate({ ...call, args: call.args.map(toJson) }) : call.fresh();
   const result = read(answer);
   if (result !== undefined) return result;
   throw new KeelsonError('generated-value-invalid', `the remembered result of ${call.name} has the wrong shape`, {
-    hint: 'have the value generated anew',
+    hint: 'generate a new value with --regenerate',
   });
 }
 

@@ -35,7 +35,7 @@ function formatDsaKey(key: KeyObject): string {
 
 export function parseKey(pem: string): KeyObject {
   try {
-    // An empty passphrase makes an encrypted key fail, where none at all could prompt.
+    // With an empty passphrase, an encrypted key fails. With no passphrase, OpenSSL could prompt for one.
     return nodeCrypto().createPrivateKey({ key: pem, passphrase: '' });
   } catch {
     throw new CallError('cannot read the private key', 'give an unencrypted key in PEM format');

@@ -48,7 +48,7 @@ function dig(args: Value[], context: CallContext): Value {
   });
   let current = args.at(-1);
   for (const key of keys) {
-    // Sprig asserts the exact type, so a named map will not do.
+    // Sprig requires exactly this type, so a named map type is refused.
     if (!isMap(current) || typeOf(current) !== PLAIN_MAP) throw wrongType(PLAIN_MAP, current);
     current = read(current, key, context);
     if (current === undefined) return args.at(-2) ?? null;
@@ -56,7 +56,7 @@ function dig(args: Value[], context: CallContext): Value {
   return current ?? null;
 }
 
-/** What the destination lacks is shared with the source, not copied. */
+/** Values that the target lacks are shared with the source, and not copied. */
 function mergeInto(target: GoMap, source: GoMap, overwrites: boolean, budget: WalkBudget, depth: number): void {
   for (const [key, incoming] of source) {
     budget.visit(depth, null);
@@ -138,7 +138,7 @@ export const mapFunctions: FunctionTable = {
   dig: fn(['...any'], dig, PASSES_THROUGH),
   pick: fn(['map', '...string'], pick, PASSES_THROUGH),
   omit: fn(['map', '...string'], omit),
-  // Go's order is random. Sorted is one of its outcomes, and keeps plans stable.
+  // Go returns the keys in random order. Sorted order is one possible result, and it keeps plans stable.
   keys: fn(['...map'], (maps) => stringList(maps.flatMap(sortedKeys))),
   values: fn(['map'], (map) => sortedKeys(map).map((key) => map.get(key) ?? null)),
   ...withMust({ merge: merger(false), mergeOverwrite: merger(true), deepCopy: fn(['any'], deepCopy) }),

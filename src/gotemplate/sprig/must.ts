@@ -2,7 +2,9 @@ import { CallError } from '../errors.js';
 import type { FunctionTable } from '../functions.js';
 import type { Value } from '../values.js';
 
-/** Adds the `must` twins of functions that fail either way: the one by a panic, the other by an error. */
+/**
+ * Adds a `must` variant of each function. In Go one panics and the other returns an error, and both fail the template.
+ */
 export function withMust(functions: FunctionTable): FunctionTable {
   const twins = Object.entries(functions).map(([name, twin]) => {
     return [`must${name.charAt(0).toUpperCase()}${name.slice(1)}`, twin] as const;
@@ -10,7 +12,7 @@ export function withMust(functions: FunctionTable): FunctionTable {
   return { ...functions, ...Object.fromEntries(twins) };
 }
 
-/** Runs `attempt`, and answers its ordinary failure with `fallback`. A limit still stops the template. */
+/** Runs `attempt`, and calls `fallback` if it throws a `CallError`. Exceeding a limit still stops the template. */
 export function orElse(attempt: () => Value, fallback: (error: CallError) => Value): Value {
   try {
     return attempt();

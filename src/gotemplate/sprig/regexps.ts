@@ -10,7 +10,7 @@ import { Output, replaceRunes } from '../output.js';
 import { type GoList, nilList, STRING_LIST, stringList } from '../values.js';
 import { orElse, withMust } from './must.js';
 
-/** Valid until the next match is sought. Offsets are in bytes. */
+/** It is valid only until the search for the next match. Offsets are in bytes. */
 interface Match {
   start: number;
   end: number;
@@ -39,7 +39,7 @@ function byteOffsets(bytes: ByteString): Uint32Array {
   return offsets;
 }
 
-/** Like Go, passes over an empty match that touches the match before it. */
+/** Like Go, it skips an empty match that directly follows another match. */
 function* findMatches(pattern: ByteString, bytes: ByteString): Generator<Match> {
   const regexp = compile(pattern);
   const matcher = regexp.matcher(decodeRunes(bytes));
@@ -81,7 +81,7 @@ function replaceAll(pattern: ByteString, text: ByteString, replacement: (match: 
   return output.text();
 }
 
-/** A name runs as far as it can, so `$1x` means the group named `1x`. */
+/** A group name is as long as possible, so `$1x` means the group named `1x`. */
 function expand(template: ByteString, match: Match): ByteString {
   return template.replace(/\$(?:\$|(\w+)|\{(\w+)\})/g, (_all, bare?: string, braced?: string) => {
     const name = bare ?? braced;

@@ -28,7 +28,7 @@ function replace(old: ByteString, replacement: ByteString, text: ByteString): By
   for (let at = text.indexOf(old); at >= 0; ) {
     output.write(text.slice(kept, at) + replacement);
     kept = at + old.length;
-    // An empty text is found around every character.
+    // An empty string matches before and after every character.
     at = old !== '' ? text.indexOf(old, kept) : at < text.length ? at + runeWidth(text, at) : -1;
   }
   output.write(text.slice(kept));

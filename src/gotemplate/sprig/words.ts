@@ -4,7 +4,7 @@ import { checkItems } from '../limits.js';
 import { Output } from '../output.js';
 import { asText, lowerCharacter, SPACE, titleCharacter, toLower, toUpper, upperCharacter } from '../unicode.js';
 
-/** These functions work piece by piece, which takes many times the room of the text itself. */
+/** These functions split a text into many pieces, which takes many times the memory of the text itself. */
 function editor(edit: (text: string) => string) {
   return fn(['string'], (bytes) => {
     checkItems(bytes.length);
@@ -18,7 +18,7 @@ function lazyPattern(source: string): () => RegExp {
 }
 
 const CONNECTOR = String.raw`\-_${SPACE}`;
-/** Letters, less the Han characters. */
+/** Letters, except Han characters. */
 const LETTER = String.raw`(?![\u3400-\u4d85\u4e00-\u9fcc\u{20000}-\u{2b81d}])\p{L}`;
 const SMALL = String.raw`(?!\p{Lu})${LETTER}`;
 
@@ -48,7 +48,10 @@ function swapCase(text: string): string {
   });
 }
 
-/** `some_HTTP_thing` to `SomeHttpThing`. Of a run of connectors between words, only the last goes. */
+/**
+ * Turns `some_HTTP_thing` into `SomeHttpThing`. If several separators stand between two words, only the last is
+ * removed.
+ */
 function pascalCase(text: string): string {
   const joined = text.replace(connectedWord(), (_all, gap: string, first: string, rest: string, offset: number) => {
     const tail = /\p{Lu}/u.test(first) ? rest.replace(/^\p{Lu}+/u, lowerAll) : rest;

@@ -83,7 +83,7 @@ class TimeParser {
       const value = Number(this.take(pattern));
       if (value > highest) this.fail(`${part} out of range`);
       found[part] = value;
-      // Seconds may bring a fraction that the layout does not mention.
+      // Seconds may be followed by a fraction even if the layout has none.
       if (part === 'second' && !/^[.,]/.test(following)) this.fraction(/^(?:[.,]\d+)?/);
     } else if (element === '06') {
       const year = Number(this.take(/^\d\d/));
@@ -135,7 +135,7 @@ class TimeParser {
     }
     const local = timeAt(clock, LOCAL);
     if (isLocalName(local)) return local;
-    // Go cannot know a foreign abbreviation, and reads the clock as UTC.
+    // Go does not know the offset of another zone's abbreviation, and reads the time as UTC.
     const hours = zoneName.startsWith('GMT') ? Number(zoneName.slice(3)) : 0;
     return { ...timeAt(clock, UTC), zone: fixedZone(zoneName, hours * 3600) };
   }

@@ -47,7 +47,7 @@ function zoneOf(value: Value): Zone {
   throw wrongType(LOCATION.name, value);
 }
 
-/** A plain `int` passes too, since it may have been a constant. */
+/** A plain `int` is accepted too, since it may have been a constant. */
 function nanosecondsOf(value: Value): bigint {
   if (typeof value === 'number') return BigInt(value);
   if (value instanceof Integer && value.goType === DURATION) return BigInt(value.value);

@@ -6,7 +6,7 @@ import type { ClusterClient, Query } from '../../kube/client.js';
 
 export const NODE_NAME = 'sandbox';
 
-/** Not `helm`, so that what the node writes counts as a controller's work. */
+/** The field manager is not `helm`, so that the node's writes count as those of a controller. */
 export const AS_NODE = { fieldManager: 'sandbox-node' };
 
 const RETRY_SECONDS = 1;
@@ -19,7 +19,7 @@ export interface Agent {
 }
 
 export interface Reconciler {
-  /** Takes an object a step further. It may give the seconds after which it wants to see the object again. */
+  /** Moves an object towards its desired state. It may return the seconds after which it must be called again. */
   reconcile(object: KubeObject): Promise<number | undefined>;
   forget?(uid: string): void;
 }
@@ -37,7 +37,7 @@ export async function follow(agent: Agent, query: Query, reconciler: Reconciler)
     busy.add(uid);
     clearTimeout(timers.get(uid));
     const seconds = await reconciler.reconcile(object).catch((error) => {
-      // The object changed or went away meanwhile, which the watch is about to tell.
+      // With 404 or 409 the object has changed or been deleted, and the watch will soon report that.
       if (!isApiError(error, 404, 409) && !signal.aborted) onError(error);
       return RETRY_SECONDS;
     });
@@ -77,7 +77,7 @@ export function uidOf(object: KubeObject): string {
   return object.metadata.uid ?? '';
 }
 
-/** The UID keeps a late write off a newer object of the same name. */
+/** The patch names the UID, so that a late write cannot change a newer object of the same name. */
 export async function writeStatus({ client }: Agent, object: KubeObject, status: JsonObject): Promise<void> {
   const body = { metadata: { uid: uidOf(object) }, status };
   await client.patch(refOf(object), { type: 'merge', body }, { ...AS_NODE, subresource: 'status' });
@@ -97,7 +97,7 @@ export async function recordWarning(agent: Agent, object: KubeObject, warning: {
     firstTimestamp: now,
     lastTimestamp: now,
   };
-  // As for a kubelet, events are a courtesy: a namespace that is being deleted takes none.
+  // As with a real kubelet, a refused event is not an error. A namespace that is being deleted refuses all events.
   await agent.client.create(event, AS_NODE).catch((error) => {
     if (!isApiError(error, 403, 404)) throw error;
   });

@@ -15,11 +15,14 @@ const SLOW_SECONDS = 5;
 interface Simulation {
   /** One of `BEHAVIOURS`, `healthy`, or a mistyped request. */
   behaviour: string;
-  /** How long the pod runs unready before that shows. */
+  /** How long the pod stays unready before the behaviour starts. */
   seconds: number;
 }
 
-/** What a pod, claim or Service asks the node to pretend. An image is for charts that pass no annotations on. */
+/**
+ * The behaviour that a pod, PVC or Service asks the node to simulate. It comes from an annotation or, for charts that
+ * cannot set annotations, from the image name.
+ */
 export function simulationOf(object: KubeObject): Simulation {
   const { annotations = {} } = object.metadata;
   const byImage = objectsAt(object, 'spec', 'containers').map(({ image }) => IMAGE_REQUEST.exec(String(image))?.[1]);

@@ -7,7 +7,7 @@ import { type Agent, AS_NODE, follow, NODE_NAME, timestamp, writeStatus } from '
 import { loadBalancerReconciler } from './load-balancers.js';
 import { createLogServer } from './log-server.js';
 import { podReconciler } from './pods.js';
-import { claimReconciler, DEFAULT_STORAGE_CLASS, volumeReconciler } from './volumes.js';
+import { DEFAULT_STORAGE_CLASS, pvcReconciler, volumeReconciler } from './volumes.js';
 
 const NODE: KubeObject = {
   apiVersion: 'v1',
@@ -21,7 +21,7 @@ const NODE: KubeObject = {
 interface NodeOptions {
   kubeconfig: string;
   authority: KeyPair;
-  /** Hears of requests that failed. They are tried again. */
+  /** Called for each request that fails. The request is tried again. */
   onError(error: unknown): void;
 }
 
@@ -48,7 +48,7 @@ export async function startNode({ kubeconfig, authority, onError }: NodeOptions)
   }
   loops = Object.entries({
     Pod: podReconciler(agent),
-    PersistentVolumeClaim: claimReconciler(agent),
+    PersistentVolumeClaim: pvcReconciler(agent),
     PersistentVolume: volumeReconciler(agent),
     Service: loadBalancerReconciler(agent),
   }).map(([kind, reconciler]) => follow(agent, { apiVersion: 'v1', kind }, reconciler));

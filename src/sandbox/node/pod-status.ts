@@ -3,7 +3,7 @@ import { type JsonObject, objectsAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { ANNOTATIONS, BEHAVIOURS, restartPolicyOf, simulationOf } from './behaviour.js';
 
-/** More than a Job's default `backoffLimit`, so that the Job fails; then the pod is left in peace. */
+/** It is more than a Job's default `backoffLimit`, so that the Job fails. After that the pod is no longer updated. */
 const MAX_RESTARTS = 10;
 
 type Stage = (
@@ -19,7 +19,7 @@ export function stageOf(pod: KubeObject, age: number): Stage {
   const policy = restartPolicyOf(pod);
   if (age < seconds) return { name: 'unready', until: seconds };
   switch (behaviour) {
-    // A pod that is on the node already has no use for `unschedulable`.
+    // `unschedulable` has no effect on a pod that is already on the node.
     case 'healthy':
     case 'slow':
     case 'unschedulable':
@@ -39,7 +39,7 @@ export function stageOf(pod: KubeObject, age: number): Stage {
   }
 }
 
-/** The warning that a kubelet records for a stage, in the words that people and tools know. */
+/** The warning event for a stage, in the same words as a real kubelet. */
 export function warningOf(pod: KubeObject, stage: Stage): { reason: string; message: string } | undefined {
   const [{ name, image } = {}] = objectsAt(pod, 'spec', 'containers');
   const { behaviour } = simulationOf(pod);

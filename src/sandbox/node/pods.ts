@@ -18,12 +18,12 @@ const NO_ROOM = '0/1 nodes are available: 1 Insufficient cpu (simulated).';
 interface RunningPod {
   startedAt: number;
   address: string;
-  /** What was last written, so that each is written once. */
+  /** The status and the warning that were last written, so that neither is written twice. */
   reported?: string;
   warning?: string;
 }
 
-/** Plays both scheduler and kubelet. */
+/** Simulates both the scheduler and the kubelet. */
 export function podReconciler(agent: Agent): Reconciler {
   const running = new Map<string, RunningPod>();
   let started = 0;
@@ -75,7 +75,7 @@ async function schedule(agent: Agent, pod: KubeObject): Promise<void> {
 }
 
 async function finishDeletion(agent: Agent, pod: KubeObject): Promise<void> {
-  // Only finalizers hold it now.
+  // The pod is already deleted, and only finalizers keep it.
   if (pod.metadata.deletionGracePeriodSeconds === 0) return;
   // A Job keeps its finalizer on a pod until the pod has ended.
   if (!isOver(pod) && pod.metadata.finalizers) await writeStatus(agent, pod, { phase: 'Failed' });

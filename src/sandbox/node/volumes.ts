@@ -15,30 +15,30 @@ export const DEFAULT_STORAGE_CLASS: KubeObject = {
   allowVolumeExpansion: true,
 };
 
-/** Gives a volume to each claim that names a class, whichever it is; the real controller then binds the two. */
-export function claimReconciler(agent: Agent): Reconciler {
+/** Creates a volume for each PVC that names any storage class. The real controller then binds the two. */
+export function pvcReconciler(agent: Agent): Reconciler {
   return {
-    async reconcile(claim) {
-      if (claim.metadata.deletionTimestamp || simulationOf(claim).behaviour === 'never-ready') return undefined;
-      const volume = volumeFor(claim);
-      const volumeName = stringAt(claim, 'spec', 'volumeName');
-      if (!volumeName && stringAt(claim, 'spec', 'storageClassName')) {
+    async reconcile(pvc) {
+      if (pvc.metadata.deletionTimestamp || simulationOf(pvc).behaviour === 'never-ready') return undefined;
+      const volume = volumeFor(pvc);
+      const volumeName = stringAt(pvc, 'spec', 'volumeName');
+      if (!volumeName && stringAt(pvc, 'spec', 'storageClassName')) {
         await agent.client.create(volume, AS_NODE).catch((error) => {
           if (!isApiError(error, 409)) throw error;
         });
       }
-      const capacity = { storage: requestedSize(claim) };
-      const size = stringAt(claim, 'status', 'capacity', 'storage');
+      const capacity = { storage: requestedSize(pvc) };
+      const size = stringAt(pvc, 'status', 'capacity', 'storage');
       if (volumeName === volume.metadata.name && size !== undefined && size !== capacity.storage) {
         await agent.client.patch(refOf(volume), { type: 'merge', body: { spec: { capacity } } }, AS_NODE);
-        await writeStatus(agent, claim, { capacity });
+        await writeStatus(agent, pvc, { capacity });
       }
       return undefined;
     },
   };
 }
 
-/** Deletes the node's own volumes once their claims are gone. */
+/** Deletes the node's own volumes once their PVCs are gone. */
 export function volumeReconciler({ client }: Agent): Reconciler {
   return {
     async reconcile(volume) {
@@ -52,22 +52,22 @@ export function volumeReconciler({ client }: Agent): Reconciler {
   };
 }
 
-function requestedSize(claim: KubeObject): string | undefined {
-  return stringAt(claim, 'spec', 'resources', 'requests', 'storage');
+function requestedSize(pvc: KubeObject): string | undefined {
+  return stringAt(pvc, 'spec', 'resources', 'requests', 'storage');
 }
 
-function volumeFor(claim: KubeObject): KubeObject {
-  const name = `pvc-${uidOf(claim)}`;
+function volumeFor(pvc: KubeObject): KubeObject {
+  const name = `pvc-${uidOf(pvc)}`;
   return {
     apiVersion: 'v1',
     kind: 'PersistentVolume',
     metadata: { name, annotations: { [PROVISIONED_BY]: PROVISIONER } },
     spec: {
-      claimRef: { ...refOf(claim), uid: uidOf(claim) },
-      capacity: { storage: requestedSize(claim) },
-      accessModes: getAt(claim, 'spec', 'accessModes'),
-      volumeMode: getAt(claim, 'spec', 'volumeMode'),
-      storageClassName: getAt(claim, 'spec', 'storageClassName'),
+      claimRef: { ...refOf(pvc), uid: uidOf(pvc) },
+      capacity: { storage: requestedSize(pvc) },
+      accessModes: getAt(pvc, 'spec', 'accessModes'),
+      volumeMode: getAt(pvc, 'spec', 'volumeMode'),
+      storageClassName: getAt(pvc, 'spec', 'storageClassName'),
       persistentVolumeReclaimPolicy: 'Delete',
       // Not hostPath: the controller manager would delete such a path from the real disk.
       csi: { driver: 'sandbox.keelson.dev', volumeHandle: name },

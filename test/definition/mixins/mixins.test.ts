@@ -180,7 +180,7 @@ describe('slips are refused', () => {
     [(o) => Object.keys(o).push('x'), 'it returned a number'],
     [(o) => o.metadata, 'has no apiVersion, no kind'],
     [(o) => void Object.assign(o.data, { n: Number.NaN }), 'holds NaN at data.n'],
-    [(o) => void Object.assign(o.data, { self: o }), 'holds itself'],
+    [(o) => void Object.assign(o.data, { self: o }), 'holds a circular reference'],
   ])('in what a transform returns: %#', async (transform, message) => {
     const error = await failureOf(() => run([configMap('a')], transform));
     expect(error.message).toMatch(/^release shop\/web: a transform failed on ConfigMap a: /);
