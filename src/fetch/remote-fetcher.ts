@@ -100,8 +100,8 @@ export class RemoteFetcher implements Fetcher {
   async writeLock({ keepOthers = false } = {}): ReturnType<Fetcher['writeLock']> {
     const file = this.options.lockFile;
     if (file === undefined) {
-      throw new KeelsonError('no-lock-file', 'there is no place for a lock file', {
-        hint: 'run this with a stack file',
+      throw new KeelsonError('no-lock-file', 'a single release has no lock file', {
+        hint: 'declare the release in a stack file or a helmfile, and lock that',
       });
     }
     const pins = await this.resolver.writeLock(file, keepOthers);

@@ -125,7 +125,11 @@ export class Requester {
   async #attempt<T>(request: ApiRequest, read: (response: HttpResponse) => Promise<T>): Promise<Attempt<T>> {
     const { signal } = request;
     signal?.throwIfAborted();
-    if (this.#closed) throw new KeelsonError('connection-closed', `${request.subject}: the connection was closed`);
+    if (this.#closed) {
+      throw new KeelsonError('connection-closed', `${request.subject}: the connection was closed`, {
+        hint: 'call close() only after all other calls have ended',
+      });
+    }
     const credentials = await untilAborted(this.#credentials.get(this.#options), signal);
     const repeatable = request.repeatable || request.counter !== 'writes';
     try {

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { gunzipSync } from 'node:zlib';
 import type { Json } from '../core/data/json.js';
-import { KeelsonError } from '../core/errors.js';
+import { KeelsonError, systemCodeOf } from '../core/errors.js';
 import { firstLineOf } from '../core/text/truncate.js';
 import { formatMebibytes } from '../core/text/units.js';
 import type { HttpResponse } from './transport.js';
@@ -11,8 +11,19 @@ const MAX_RETRY_AFTER_SECONDS = 30;
 
 export async function readText(response: HttpResponse): Promise<string> {
   const bytes = await readBytes(response);
-  const compressed = response.headers['content-encoding'] === 'gzip';
-  return (compressed ? gunzipSync(bytes, { maxOutputLength: MAX_RESPONSE_BYTES }) : bytes).toString();
+  if (response.headers['content-encoding'] !== 'gzip') return bytes.toString();
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_RESPONSE_BYTES }).toString();
+  } catch (error) {
+    throw systemCodeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : error;
+  }
+}
+
+function tooLarge(): KeelsonError {
+  const message = `the cluster sent more than ${formatMebibytes(MAX_RESPONSE_BYTES)} in one answer`;
+  return new KeelsonError('response-too-large', message, {
+    hint: "check that the kubeconfig's server is the API server, and look for a kind with very many or very large objects",
+  });
 }
 
 /** It uses events, since setting up an async iterator costs more than reading a typical response. */
@@ -27,9 +38,7 @@ function readBytes({ body }: HttpResponse): Promise<Buffer> {
     body.on('data', (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size <= MAX_RESPONSE_BYTES) return;
-      const message = `the cluster sent more than ${formatMebibytes(MAX_RESPONSE_BYTES)} at once`;
-      body.destroy(new KeelsonError('response-too-large', message));
+      if (size > MAX_RESPONSE_BYTES) body.destroy(tooLarge());
     });
   });
 }

@@ -117,9 +117,13 @@ function missed(object: KubeObject, text: string, { release, context, schemaOf }
 function checkedResult(result: unknown): KubeObject {
   refusePromise(result);
   if (typeof result !== 'object' || Array.isArray(result)) {
-    throw new KeelsonError('bad-transform', `it returned ${Array.isArray(result) ? 'a list' : `a ${typeof result}`}`, {
-      hint: 'return an object, null to drop it, or nothing; put braces around the body of an arrow function',
-    });
+    throw new KeelsonError(
+      'transform-failed',
+      `it returned ${Array.isArray(result) ? 'a list' : `a ${typeof result}`}`,
+      {
+        hint: 'return an object, null to drop it, or nothing; put braces around the body of an arrow function',
+      },
+    );
   }
   return toKubeObject(result, 'its result');
 }

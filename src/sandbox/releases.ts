@@ -51,7 +51,7 @@ export async function downloadReleases(folder: string, { sites = OFFICIAL_SITES,
     }
     await pipeline(hashed, createWriteStream(path.join(folder, name), { mode: 0o755 }));
     if (hash.digest('hex') !== expected) {
-      throw new KeelsonError('checksum-mismatch', `${site}/${name} does not match its published checksum`);
+      throw new KeelsonError('sandbox-programs', `${site}/${name} does not match its published checksum`);
     }
   };
 

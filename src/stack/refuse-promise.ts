@@ -5,7 +5,7 @@ export function refusePromise(result: unknown): void {
   if (!(result instanceof Promise)) return;
   // Its outcome is of no use, and must not end the process as an unhandled rejection.
   result.catch(() => {});
-  throw new KeelsonError('bad-transform', 'it returned a promise', {
+  throw new KeelsonError('transform-failed', 'it returned a promise', {
     hint: 'a transform cannot be async; await what it needs in `releases`',
   });
 }

@@ -102,5 +102,5 @@ function listSlot(list: Json[], token: string, missing: () => never): Slot {
 }
 
 function badPatch(message: string, hint: string): KeelsonError {
-  return new KeelsonError('bad-patch', message, { hint });
+  return new KeelsonError('transform-failed', message, { hint });
 }

@@ -101,5 +101,5 @@ function directiveOf({ $patch: directive }: JsonObject, place: Place): 'delete' 
 }
 
 function badPatch({ path }: Place, complaint: string, hint: string): KeelsonError {
-  return new KeelsonError('bad-patch', `${formatPath(path.slice(1)) || 'the patch'} ${complaint}`, { hint });
+  return new KeelsonError('transform-failed', `${formatPath(path.slice(1)) || 'the patch'} ${complaint}`, { hint });
 }

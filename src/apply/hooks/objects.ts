@@ -38,7 +38,7 @@ export async function createHookObject(
     }
     if (isApiError(error, 422) && existing) {
       const message = `${formatRef(refOf(object))} already exists and cannot be changed`;
-      throw new KeelsonError('hook-exists', message, { hint: LEFTOVER_HINT, cause: error });
+      throw new KeelsonError('hook-failed', message, { hint: LEFTOVER_HINT, cause: error });
     }
     // Helm 3 accepts some objects that server-side apply cannot take, such as those with a variable set twice.
     if (!isApiError(error, 500) || !error.serverMessage.includes('duplicate entries')) throw error;

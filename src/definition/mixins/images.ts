@@ -87,7 +87,7 @@ export function rewriteImages(rewrite: (image: string) => string, target: Contai
   return imageMixin(mixin, (old) => {
     const image = rewrite(old);
     if (typeof image === 'string' && image !== '') return image;
-    throw new KeelsonError('bad-transform', `rewriteImages() got no image back for ${old}`, {
+    throw new KeelsonError('transform-failed', `rewriteImages() got no image back for ${old}`, {
       hint: 'return the image itself to keep it',
     });
   });

@@ -50,7 +50,7 @@ export function resolveTransforms(
         try {
           const results: unknown = await transform.run(objects, context);
           if (Array.isArray(results)) return results.map((object) => toKubeObject(object, 'an object of its result'));
-          throw new KeelsonError('bad-transform', 'it returned no list', {
+          throw new KeelsonError('transform-failed', 'it returned no list', {
             hint: 'return all objects that should stay',
           });
         } finally {

@@ -57,7 +57,14 @@ export async function planDeclared(
 
   const skip = (declared: Release, cause: Release) => {
     const message = `${formatRelease(declared)} is not planned, since it needs ${formatRelease(cause)}`;
-    const notPlanned = aboutRelease(declared, [{ severity: 'error', code: 'needs-not-planned', message }]);
+    const notPlanned = aboutRelease(declared, [
+      {
+        severity: 'error',
+        code: 'needs-not-planned',
+        message,
+        hint: `correct the error of ${formatRelease(cause)} first`,
+      },
+    ]);
     problems.set(declared, problems.get(declared) ?? notPlanned);
   };
   await allEnded([reading, runSchedule(schedule, { concurrency: run.concurrency, run: planAfterNeeds, skip })]);

@@ -82,7 +82,11 @@ function documentsOf({ body, file, line }: Content): JsonObject[] {
   const documents =
     typeof body === 'string' ? parseHelmfileYaml(body, { file }).filter(Boolean) : [dataToJson(body, jsonInteger)];
   if (documents.every(isJsonObject)) return documents;
-  throw new KeelsonError('bad-patch', 'a patch must be a map', { file, line, hint: 'see docs/helmfile-keys.md' });
+  throw new KeelsonError('transform-failed', 'a patch must be a map', {
+    file,
+    line,
+    hint: 'see docs/helmfile-keys.md',
+  });
 }
 
 async function jsonPatched(
@@ -98,7 +102,7 @@ async function jsonPatched(
   const targetKeys = objectAt(patch, 'target');
   const operations = operationsOf(patch, declared);
   if (!targetKeys || !operations) {
-    throw new KeelsonError('bad-patch', 'a JSON patch needs a target, and a patch or a path', {
+    throw new KeelsonError('transform-failed', 'a JSON patch needs a target, and a patch or a path', {
       file,
       line,
       hint: 'add what it lacks',
@@ -108,7 +112,11 @@ async function jsonPatched(
   const unknown = Object.keys(targetKeys).find((key) => !TARGET_KEYS.some((known) => known === key));
   if (unknown !== undefined) {
     const hint = suggest(unknown, TARGET_KEYS);
-    throw new KeelsonError('bad-patch', `unknown key "${unknown}" in the target of a JSON patch`, { file, line, hint });
+    throw new KeelsonError('transform-failed', `unknown key "${unknown}" in the target of a JSON patch`, {
+      file,
+      line,
+      hint,
+    });
   }
   const target = compileTarget(mapValues(targetKeys, (value) => String(value ?? '')));
   if (!objects.some(target.matches)) {
@@ -164,5 +172,5 @@ function patchedObject(
     match && match !== wanted
       ? `did you mean ${match}?`
       : 'give it the apiVersion, kind, name and namespace of an object of the release';
-  throw new KeelsonError('bad-patch', `there is no ${wanted} to patch`, { file, line, hint });
+  throw new KeelsonError('transform-failed', `there is no ${wanted} to patch`, { file, line, hint });
 }

@@ -4,7 +4,7 @@ import type { Location } from '../../core/problem.js';
 import type { Repository } from '../../fetch/types.js';
 import { reportCredentials } from '../../stack/addresses.js';
 import type { Release, Transform } from '../../stack/model.js';
-import { checkNamespaceName, checkReleaseName } from '../../stack/release-name.js';
+import { checkNamespaceName, checkReleaseName, isNamespaceName, isReleaseName } from '../../stack/release-name.js';
 import type { LoadContext } from '../read/context.js';
 import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
 import { noticeIdleKeys, refuseUnsupportedKeys } from '../read/support.js';
@@ -28,7 +28,8 @@ export function toRelease(
   const declaredAt = spec.place.location;
   const namespace = spec.namespace || undefined;
   // Capitals are harmless in a path, so a release that has them can be listed, as in helmfile.
-  if (enabled) checkNames(spec.name.toLowerCase(), namespace?.toLowerCase(), declaredAt);
+  const isListable = isReleaseName(spec.name.toLowerCase()) && (!namespace || isNamespaceName(namespace.toLowerCase()));
+  if (enabled && !isListable) checkNames(spec.name, namespace, declaredAt);
   reportCredentials(spec.chart, context.options.secrets);
   noticeIdleKeys(spec, context);
 

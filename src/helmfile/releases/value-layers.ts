@@ -80,7 +80,7 @@ function noticeEmpty({ name, place }: SetValueSpec, context: LoadContext): void 
     severity: 'notice',
     code: 'empty-set',
     message,
-    hint: 'set empty text under values',
+    hint: 'give the entry a value; to set an empty string, write it under `values`',
     ...place.location,
   });
 }

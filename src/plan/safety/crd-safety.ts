@@ -51,7 +51,13 @@ export async function droppedFieldsInUse(
   const instances = await instancesOf(live, reader);
   if (!instances) {
     const text = 'its schema drops fields, and its instances cannot be listed to see whether they use them';
-    return [objectWarning(ref, { code: 'crd-unchecked', text })];
+    return [
+      objectWarning(ref, {
+        code: 'crd-unchecked',
+        text,
+        hint: 'ask for the right to list them in all namespaces, or check its conversion webhook',
+      }),
+    ];
   }
   const users = new Map<string, string[]>();
   for (const instance of instances) {

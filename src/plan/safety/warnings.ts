@@ -33,7 +33,14 @@ export function objectWarnings(
   }
   if (live && keepsOldCpuTarget(desired, rules.previous[0])) {
     const text = 'is left out, so the CPU target that was set through autoscaling/v1 stays';
-    warnings.push(objectWarning(ref, { code: 'api-version-change', path: 'spec.metrics', text, hint: 'set it' }));
+    warnings.push(
+      objectWarning(ref, {
+        code: 'api-version-change',
+        path: 'spec.metrics',
+        text,
+        hint: 'list the metrics that the autoscaler should use',
+      }),
+    );
   }
   const stuck = live && stuckField(desired, live, rules.previous[0]);
   if (stuck) {

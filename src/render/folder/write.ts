@@ -130,7 +130,7 @@ function planFiles(releases: readonly FolderRelease[], byContext: boolean, { hol
       const other = files.get(file);
       const owner = ownerName(release, byContext);
       const isSecret = revealsSecret(object, holdsSecret);
-      if (!other) files.set(file, { object, text: toYaml(object), release: owner, isSecret });
+      if (!other) files.set(file, { object, text: yamlOf(object, owner), release: owner, isSecret });
       else if (!jsonEqual(other.object, object)) throw renderedTwice(object, other.release, owner);
     }
   }
@@ -144,6 +144,16 @@ function planGenerated(releases: readonly FolderRelease[], byContext: boolean, {
     const file = contextFolder(release, byContext) + generatedPath(release);
     return [[file, { text: `${JSON.stringify(content)}\n`, release: ownerName(release, byContext), isSecret }]];
   });
+}
+
+function yamlOf(object: KubeObject, release: string): string {
+  try {
+    return toYaml(object);
+  } catch (cause) {
+    if (!(cause instanceof KeelsonError)) throw cause;
+    const message = `${formatRef(refOf(object))} of ${release}: ${cause.message}`;
+    throw new KeelsonError(cause.code, message, { hint: cause.hint, cause });
+  }
 }
 
 function renderedTwice(object: KubeObject, first: string, second: string): KeelsonError {
