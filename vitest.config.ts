@@ -1,7 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
 const clusterTests = 'test/**/*.cluster.test.ts';
-const common = { testTimeout: 120_000, hookTimeout: 240_000 };
+/** It checks what all other tests have asserted, so it runs after them. */
+const lastTest = 'test/problem-codes.test.ts';
+const common = { setupFiles: 'test/support/setup-file.ts', testTimeout: 120_000, hookTimeout: 240_000 };
 
 export default defineConfig({
   test: {
@@ -9,8 +11,9 @@ export default defineConfig({
     // Tests mostly wait for other programs, so even two cores are better used by two workers.
     maxWorkers: '100%',
     projects: [
-      { test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [clusterTests], ...common } },
+      { test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [clusterTests, lastTest], ...common } },
       { test: { name: 'cluster', include: [clusterTests], globalSetup: 'test/support/setup-cluster.ts', ...common } },
+      { test: { name: 'last', include: [lastTest], sequence: { groupOrder: 1 }, ...common } },
     ],
   },
 });

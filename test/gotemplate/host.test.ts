@@ -44,7 +44,9 @@ test('the host learns the function and its arguments', () => {
 });
 
 test('a remembered result of the wrong shape is refused', () => {
-  expect(() => render('{{ genCA "a" 1 }}', { host: { generate: () => 'text' } })).toThrow('wrong shape');
+  expect(() => render('{{ genCA "a" 1 }}', { host: { generate: () => 'text' } })).toThrow(
+    expect.objectContaining({ code: 'generated-value-invalid', message: expect.stringContaining('genCA') }),
+  );
 });
 
 test('the environment exists only where the host gives one', () => {

@@ -68,7 +68,7 @@ test("fetches what charts/ lacks as Helm's dependency update would, and leaves t
 
   writeFileSync(path.join(root, 'near', 'values.yaml'), 'edited: true');
   const stale = (await render(chart)).problems.filter(({ code }) => code === 'stale-dependency');
-  expect(stale).toMatchObject([{ message: expect.stringContaining('near') }]);
+  expect(stale).toMatchObject([{ code: 'stale-dependency', message: expect.stringContaining('near') }]);
 });
 
 test('obeys Chart.lock, and refuses one that is out of date', async () => {

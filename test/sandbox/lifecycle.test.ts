@@ -60,6 +60,15 @@ test.each([
   expect(readdirSync(folder).sort()).toEqual(['keep', 'sandbox.json']);
 });
 
+test('up leaves a sandbox alone that another command is starting', async () => {
+  const folder = tempFolder({ 'sandbox.json': JSON.stringify({ version: 1, run: 'run-0123456789abcdef', pids: [] }) });
+  await expect(sandboxUp(detachedIn(folder))).rejects.toMatchObject({
+    code: 'sandbox-starting',
+    message: expect.stringContaining(folder),
+  });
+  expect(readdirSync(folder)).toEqual(['sandbox.json']);
+});
+
 test("up does not overwrite somebody's kubeconfig", async () => {
   const folder = tempFolder({ kubeconfig: 'mine' });
   await expect(sandboxUp(detachedIn(folder))).rejects.toThrow(/does not belong to a sandbox/);
@@ -67,9 +76,12 @@ test("up does not overwrite somebody's kubeconfig", async () => {
 });
 
 test('a program that fails is reported with the end of its log, and nothing stays', async () => {
-  const lastWords = /kube-apiserver ended \(exit code 3\):\nunknown flag/;
-  await expect(startSandbox({ env: { PATH: pathWithBrokenApiServer() } })).rejects.toThrow(lastWords);
+  const failure = {
+    code: 'sandbox-failed',
+    message: expect.stringMatching(/kube-apiserver ended \(exit code 3\):\nunknown flag/),
+  };
+  await expect(startSandbox({ env: { PATH: pathWithBrokenApiServer() } })).rejects.toMatchObject(failure);
   const folder = tempFolder();
-  await expect(sandboxUp(detachedIn(folder, pathWithBrokenApiServer()))).rejects.toThrow(lastWords);
+  await expect(sandboxUp(detachedIn(folder, pathWithBrokenApiServer()))).rejects.toMatchObject(failure);
   expect(readdirSync(folder)).toEqual([]);
 });

@@ -105,6 +105,9 @@ test.each([
   const { sites, files, fileEndingIn } = await releaseSites();
   if (content === undefined) files.delete(fileEndingIn(end));
   else files.set(fileEndingIn(end), content);
-  await expect(ensurePrograms({ sites, env: {} })).rejects.toThrow(message);
+  await expect(ensurePrograms({ sites, env: {} })).rejects.toMatchObject({
+    code: 'sandbox-programs',
+    message: expect.stringMatching(message),
+  });
   expect(readdirSync(path.join(cache, 'sandbox'))).toEqual([]);
 });

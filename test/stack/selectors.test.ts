@@ -36,7 +36,8 @@ test('any text is either refused clearly or read in full', () => {
     try {
       parsed = parseSelector(selector);
     } catch (error) {
-      return error.code === 'bad-selector';
+      expect(error.code).toBe('bad-selector');
+      return true;
     }
     return parsed.map(({ key, negated, value }) => `${key}${negated ? '!=' : '='}${value}`).join() === selector;
   });

@@ -15,13 +15,13 @@ function complaintOf(line: string): Promise<string> {
 }
 
 test.each([
-  ['keelson render web ./chart -f chart', /values file .*chart is a folder/],
+  ['keelson render web ./chart -f chart', /values file .*chart is a folder \[file-unreadable\]/],
   ['keelson render -f chart', /chart is a chart, not a stack/],
   ['yes "# a comment" | keelson render web ./chart -f -', /standard input is larger than 64 MiB/],
   ['keelson render web ./chart -f - < chart', /standard input is a folder/],
   ['TMPDIR=absent keelson render web ./chart --renderer helm', /cannot make a temporary folder in absent/],
-  ['mkdir gone; cd gone; rmdir ../gone; keelson list', /the working folder no longer exists/],
-  ['keelson render web ./chart 1< chart/Chart.yaml', /the output is incomplete/],
+  ['mkdir gone; cd gone; rmdir ../gone; keelson list', /the working folder no longer exists \[system-error\]/],
+  ['keelson render web ./chart 1< chart/Chart.yaml', /the output is incomplete.* \[output-failed\]/],
 ])('%s', async (line, message) => {
   const complaint = await complaintOf(line);
   expect(complaint).toMatch(message);

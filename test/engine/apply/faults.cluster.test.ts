@@ -33,7 +33,7 @@ describe.concurrent('a run that waits for its pods', () => {
 
       const { exitCode, stdout, stderr } = await result;
       expect([exitCode, stdout]).toEqual([1, expect.stringContaining(`failed: ${namespace}/web`)]);
-      expect(stderr).toContain('interrupted');
+      expect(stderr).toContain('[interrupted]');
       const revisions = JSON.parse(await helm4(['history', 'web', '-n', namespace, '-o', 'json']));
       // Had the first run left its revision pending, the second would have written another description.
       expect(revisions).toMatchObject([

@@ -73,7 +73,7 @@ describe.concurrent('a chart that needs what a hook creates', () => {
     const releases = [{ hooks: [makingSecret('presync')] }];
     const [mine, oracle] = await Promise.all([1, 2].map(() => projectWith(needsLogin, releases)));
     const { stdout, stderr } = await ends(2, ours(mine.cwd, ['plan', '--detailed-exitcode']));
-    expect(stdout + stderr).toMatch(/changes are not known yet.*no login/s);
+    expect(stdout + stderr).toMatch(/\[planned-after-hooks\].*no login/s);
     expect(await read(mine.namespace, 'secrets/login')).toBeUndefined();
     await Promise.all([succeeds(ours(mine.cwd, ['sync'])), succeeds(theirs(oracle.cwd, ['sync']))]);
     expect([await mine.data(), await oracle.data()]).toEqual([{ known: 'true' }, { known: 'true' }]);

@@ -34,6 +34,7 @@ test('a null that only Helm 3 obeys is named, and the way out leaves the release
   expect(codesOf(blocked)).toEqual(['invalid-object']);
   expect(blocked.problems.filter(({ code }) => code === 'null-ignored')).toMatchObject([
     {
+      code: 'null-ignored',
       path: 'db.probe.httpGet',
       file: 'app/values.yaml',
       hint: expect.stringContaining('set db.probe.httpGet to null'),

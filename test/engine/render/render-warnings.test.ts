@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { template } from '../../../src/engine/helmfile/template.js';
 import { chart, defineStack, load, render } from '../../../src/index.js';
-import { definition } from '../../fixtures/workloads.js';
+import { widgetCrd } from '../../fixtures/objects.js';
 import { failureOf } from '../../support/failure.js';
 import { type FileTree, tempFolder } from '../../support/temp.js';
 
@@ -17,7 +17,7 @@ const widgetIf = (condition: string, name: string) =>
 
 const cwd = tempFolder({
   ...chartOf('operator', '', ''),
-  'operator/crds/widgets.yaml': JSON.stringify(definition('example.test')),
+  'operator/crds/widgets.yaml': JSON.stringify(widgetCrd('example.test')),
   ...chartOf('broken', '', '{{ fail "no" }}'),
   ...chartOf(
     'app',
@@ -70,8 +70,8 @@ describe('without a cluster', () => {
   test('a need that is not selected and does not render is a warning, where its CRDs could matter', async () => {
     const releases = [release('broken'), release('app', { needs: ['broken'] }), release('web', { needs: ['broken'] })];
     const { problems } = await renderOf(releases, { selectors: ['name!=broken'] });
-    expect(problems.filter(({ code }) => code === 'needs-not-rendered').map((one) => one.release)).toEqual([
-      'shop/app',
+    expect(problems.filter(({ code }) => code === 'needs-not-rendered')).toMatchObject([
+      { code: 'needs-not-rendered', release: 'shop/app' },
     ]);
   });
 });

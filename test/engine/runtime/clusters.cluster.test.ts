@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, test } from 'vitest';
-import { defineStack, manifests, planDestroy } from '../../../src/index.js';
+import { defineStack, manifests, planDestroy, planRollback } from '../../../src/index.js';
 import { map } from '../../fixtures/workloads.js';
 import { cluster, freshNamespace, kubeconfigFor, uniqueName } from '../../support/cluster.js';
 import { keelson } from '../../support/keelson.js';
@@ -65,6 +65,18 @@ describe.concurrent('two clusters', () => {
     const { releases } = await tryDeploy(spec, both);
     expect(releases.map(({ outcome }) => outcome)).toEqual(['failed', 'applied', 'skipped', 'skipped']);
     expect(await read(namespace, '', second)).toBeUndefined();
+  });
+
+  test('are rolled back only where a failed rollout has been', async ({ expect }) => {
+    const namespace = uniqueName();
+    await deploy(stackOver([first, 'second'], namespace, simple('db')), both);
+    const failing = stackOver([first, 'second'], namespace, { name: 'db', ...failingJob });
+    await tryDeploy(failing, both);
+    const { plan } = await planRollback(await loadSpec(failing, both), { release: 'db' });
+    expect(plan.releases.map(({ context }) => context)).toEqual([first]);
+    expect(plan.problems).toMatchObject([
+      { code: 'not-reached', hint: expect.stringContaining('--kube-context second') },
+    ]);
   });
 
   test('are both left alone if the later one is blocked or cannot be reached', async ({ expect }) => {

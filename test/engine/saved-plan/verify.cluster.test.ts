@@ -59,6 +59,7 @@ describe.concurrent('a saved plan', () => {
       const { exitCode, stderr } = await run('apply', ...release, '--plan', 'plan.json', '--interactive');
       expect(exitCode).toBe(1);
       expect(stderr).toContain('spec.template.spec.containers[name=app].image has another value now');
+      expect(stderr).toContain('[plan-differs]');
       expect(stderr).toContain('nothing was written');
       expect(stderr).not.toContain('Go ahead?');
     });

@@ -29,7 +29,8 @@ test.concurrent.each([
     namespace,
     releases: [{ name, chart: next, reuseValues, values: [{ second: 2 }] }],
   });
-  await deploy(stackOf('ours'));
+  const { plan } = await deploy(stackOf('ours'));
+  expect(codesOf(plan, 'notice')).toEqual(reuseValues === true ? ['old-defaults'] : []);
 
   const { data } = await read(namespace, 'configmaps/ours');
   expect(data).toEqual((await read(namespace, 'configmaps/theirs')).data);

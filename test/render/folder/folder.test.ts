@@ -95,18 +95,24 @@ test('several clusters get a folder each, which goes when its cluster does', () 
 });
 
 test.each([
-  ["the user's file", (folder) => writeFiles(folder, { '1-manifest/configmap_shop_b.yaml': 'mine' }), 'in the way'],
-  ['a link', (folder) => symlinkSync(tempFolder(), path.join(folder, '1-manifest')), 'in the way'],
+  [
+    "the user's file",
+    (folder) => writeFiles(folder, { '1-manifest/configmap_shop_b.yaml': 'mine' }),
+    'output-in-the-way',
+  ],
+  ['a link', (folder) => symlinkSync(tempFolder(), path.join(folder, '1-manifest')), 'output-in-the-way'],
   [
     "a newer keelson's file",
     (folder) => writeFiles(folder, { '0-crd/a.yaml': '# Rendered by keelson (format 2) as 0-crd/a.yaml for a/b\n' }),
-    'newer keelson',
+    'newer-format',
   ],
-])('%s stops the render before any write', (_name, prepare, message) => {
+])('%s stops the render before any write', (_name, prepare, code) => {
   const folder = tempFolder();
   prepare(folder);
   const before = filesIn(folder);
-  expect(() => write(folder, [release('web', [configMap('a'), configMap('b')])])).toThrow(message);
+  expect(() => write(folder, [release('web', [configMap('a'), configMap('b')])])).toThrow(
+    expect.objectContaining({ code, message: expect.stringContaining(folder) }),
+  );
   expect(filesIn(folder)).toEqual(before);
 });
 
