@@ -86,7 +86,7 @@ export async function compareCharts({ corpus, cache, only = '', warnings }: Char
   console.log(
     `charts: ${count.identical} byte for byte, ${count.masked} equal when masked, ${count.refused} refused by both, ${count.different} different`,
   );
-  console.log(`generated values taken over from Helm: ${count.held} cases hold still, ${count.moved} do not`);
+  console.log(`generated values taken over from Helm: ${count.held} cases stay the same, ${count.moved} do not`);
   console.log(`unused values: ${count.unused} warnings in ${count.files} values files`);
   return count.different + count.moved === 0;
 }

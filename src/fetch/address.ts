@@ -35,10 +35,10 @@ export function displayUrl(address: string | URL): string {
 }
 
 export function parseHttpUrl(address: string, base?: URL): URL {
-  // What does not parse may hold a password with a slash or a `#` in it, so all before the last `@` is left out.
+  // An invalid address may hold a password with a `/` or a `#` in it, so everything before the last `@` is left out.
   const shown = displayUrl(address.replace(/(?<=:\/\/).*@/s, ''));
   if (!URL.canParse(address, base?.href)) {
-    throw badAddress(shown, 'it is no valid URL', 'write it as https://host/path, and percent-encode any password');
+    throw badAddress(shown, 'it is not a valid URL', 'write it as https://host/path, and percent-encode any password');
   }
   const url = new URL(address, base);
   if (url.protocol === 'https:' || url.protocol === 'http:') return url;

@@ -1,2 +1,3 @@
-// undici is CommonJS: bundled, it has named exports only when imported statically. This file is what loads lazily.
+// undici is CommonJS, so in the bundle it has named exports only if it is imported statically. To load it lazily, this
+// file is imported dynamically instead.
 export { Agent, ProxyAgent } from 'undici';

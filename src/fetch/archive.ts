@@ -25,7 +25,7 @@ export function readArchive(bytes: Uint8Array, name: string): ChartFile[] {
     failure ??= damaged(name, cause);
   });
   parser.on('ignoredEntry', ({ path }: { path: string }) => {
-    failure ??= unsafe(name, path, 'is no ordinary file');
+    failure ??= unsafe(name, path, 'is not a regular file');
   });
   parser.on('entry', (entry) => {
     const path = entry.path.replaceAll('\\', '/');
@@ -72,10 +72,10 @@ function faultOf(path: string, type: string): string | undefined {
   if (/^\/|^(?:[^/]*\/)?[A-Za-z]:\//.test(path)) return 'is an absolute path';
   if (path.split('/').includes('..')) return 'points outside the archive';
   if (type === 'Link' || type === 'SymbolicLink') return 'is a link';
-  return type === 'Directory' || FILE_TYPES.has(type) ? undefined : 'is no ordinary file';
+  return type === 'Directory' || FILE_TYPES.has(type) ? undefined : 'is not a regular file';
 }
 
-/** The first step stays even when it is `.`, since that is the chart's folder to Helm. */
+/** The first segment stays even if it is `.`, because Helm takes it for the chart's folder. */
 function clean(path: string): string {
   return path
     .split('/')
@@ -85,7 +85,7 @@ function clean(path: string): string {
 
 function unsafe(name: string, path: string, fault: string): KeelsonError {
   return new KeelsonError('unsafe-archive', `${name} is refused: its entry ${JSON.stringify(path)} ${fault}`, {
-    hint: 'have it packaged anew with `helm package`',
+    hint: 'package it again with `helm package`',
   });
 }
 

@@ -9,8 +9,8 @@ import { isWithin } from '../core/system/folders.js';
 import { digestOf } from './digest.js';
 
 /**
- * Downloads on disk. Every entry appears whole, by a rename, so processes share it without locks.
- * The layout's version is in the folder's name, so releases of keelson that differ in it never meet.
+ * The downloads on disk. Each entry is put in place by a rename, so processes can share the cache without locks. The
+ * folder's name holds the version of its layout, so versions of keelson with different layouts do not share it.
  */
 export class Cache {
   private readonly root = cacheFolder('downloads-v1');
@@ -55,7 +55,10 @@ export class Cache {
     return existsSync(this.treePath(commit));
   }
 
-  /** Has `checkOut` fill the folder `tree`, with `scratch` for its own use, and keeps that under the commit it gives. */
+  /**
+   * Calls `checkOut` to fill the folder `tree`, and stores that folder under the commit that `checkOut` returns.
+   * `scratch` is for its temporary files.
+   */
   async writeTree(checkOut: (folders: { tree: string; scratch: string }) => Promise<string>): Promise<string> {
     const scratch = await this.writing(path.join(this.root, 'git'), (folder) => mkdtemp(path.join(folder, 'tmp-')));
     try {
@@ -80,18 +83,18 @@ export class Cache {
     return this.writing(path.dirname(file), () => writeAtomically(file, content));
   }
 
-  private async writing<T>(folder: string, work: (folder: string) => T | Promise<T>): Promise<T> {
+  private async writing<T>(folder: string, write: (folder: string) => T | Promise<T>): Promise<T> {
     try {
       // Private charts and values are for this user alone.
       await mkdir(folder, { recursive: true, mode: 0o700 });
-      return await work(folder);
+      return await write(folder);
     } catch (cause) {
       throw cacheUnwritable(this.root, cause);
     }
   }
 }
 
-/** Whatever keeps an entry from being read also keeps it from being written, and is reported then. */
+/** An unreadable entry counts as absent. The same cause will make the next write fail, and is reported then. */
 async function readIfPresent(file: string): Promise<Buffer | undefined> {
   try {
     return await readFile(file);

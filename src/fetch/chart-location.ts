@@ -4,11 +4,11 @@ import { displayUrl } from './address.js';
 import { isGitAddress } from './git-address.js';
 import type { ChartRef, Repository } from './types.js';
 
-/** Where a remote chart is published. `access` says how to get in. */
+/** Where a remote chart is published. `access` holds the credentials and TLS settings. */
 export type ChartLocation =
   | { type: 'index'; name: string; url: string; access: Repository }
   | { type: 'oci' | 'archive'; url: string; access: Repository }
-  /** With a name, `url` is a folder of charts; without, the chart itself. */
+  /** With a `name`, `url` is a folder of charts. Without one, it is the chart itself. */
   | { type: 'git'; url: string; name?: string };
 
 const HAS_SCHEME = /^[a-z][a-z\d+.-]*(?::\/\/|::)/i;
@@ -52,15 +52,19 @@ function closest(url: string, repositories: Repository[]): Repository | undefine
 
 function unknownRepository({ chart, repo }: ChartRef, name: string | undefined, known: Repository[]): KeelsonError {
   if (name === undefined) {
-    return new KeelsonError('chart-not-found', `the chart ${chart} is no folder, and no repository is given for it`, {
-      hint: "check the path, or give the repository's URL as repo",
-    });
+    return new KeelsonError(
+      'chart-not-found',
+      `the chart ${chart} is not a folder, and no repository is given for it`,
+      {
+        hint: "check the path, or give the repository's URL as repo",
+      },
+    );
   }
   const match = nearest(
     name,
     known.flatMap((repository) => repository.name ?? []),
   );
-  const subject = repo ? `the chart ${chart} cannot be found` : `the chart ${chart} is no folder`;
+  const subject = repo ? `the chart ${chart} cannot be found` : `the chart ${chart} is not a folder`;
   return new KeelsonError('repository-not-found', `${subject}, and no repository is named "${displayUrl(name)}"`, {
     hint: match ? `did you mean "${match}"?` : 'check the path, declare the repository, or add it with `helm repo add`',
   });

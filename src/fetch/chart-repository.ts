@@ -51,7 +51,9 @@ export class ChartRepositories {
     return storeChart(bytes, displayUrl(url), cache);
   }
 
-  /** An index with an ETag is kept, led by that ETag on a line of its own, and downloaded again only if it changed. */
+  /**
+   * An index with an ETag is cached, with the ETag as its first line, and is downloaded again only if it has changed.
+   */
   private async downloadIndex(base: URL, access: Repository): Promise<RepositoryIndex> {
     const { cache, http } = this.services;
     const url = resolveUrl('index.yaml', base);
@@ -70,7 +72,9 @@ export class ChartRepositories {
     return new RepositoryIndex(body, displayUrl(url));
   }
 
-  /** An index may name any host, so credentials go only to the repository's own unless it says otherwise. */
+  /**
+   * An index may name any host, so credentials go only to the repository's own host, unless `passCredentials` is set.
+   */
   private requestTo(url: URL, access: Repository): HttpRequest {
     const home = parseHttpUrl(access.url);
     if (url.origin !== home.origin && !access.passCredentials) {

@@ -1,6 +1,6 @@
 import type { Cache } from './cache.js';
 
-/** Puts a downloaded chart into the cache and gives its digest. Only a sound archive gets in. */
+/** Checks that a download is a valid archive, puts it into the cache and returns its digest. */
 export async function storeChart(bytes: Uint8Array, name: string, cache: Cache): Promise<string> {
   const { readArchive } = await import('./archive.js');
   readArchive(bytes, name);

@@ -27,7 +27,7 @@ export class Connections {
     return this.pools.get(JSON.stringify([proxy, caFile, certFile, keyFile, skipTLSVerify]), async () => {
       const { Agent, ProxyAgent } = await import('./agents.js');
       const tls = {
-        // The public authorities stay, since a private registry often redirects to public storage.
+        // The public CAs stay trusted, because a private registry often redirects to public storage.
         ...(caFile && { ca: [...rootCertificates, readBytes(caFile, 'CA file')] }),
         ...(certFile && { cert: readBytes(certFile, 'client certificate') }),
         ...(keyFile && { key: readBytes(keyFile, 'client key') }),

@@ -15,6 +15,6 @@ export function checkDigest(
   const actual = digestOf(bytes);
   if (actual === expected) return;
   throw new KeelsonError('digest-mismatch', `${subject} has the digest ${actual}, but ${by} says ${expected}`, {
-    hint: 'it was damaged or replaced: try again, and tell its publisher if this stays',
+    hint: 'it was damaged or replaced: try again, and tell its publisher if it happens again',
   });
 }

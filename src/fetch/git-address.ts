@@ -3,7 +3,7 @@ import { badAddress, displayUrl, percentDecoded } from './address.js';
 export interface GitAddress {
   /** What git is given. It may hold credentials. */
   url: string;
-  /** The steps to the file or folder within the repository. */
+  /** The segments of the path to the file or folder within the repository. */
   path: string[];
   /** A branch, tag or commit. Default: the repository's HEAD. */
   ref?: string;
@@ -29,7 +29,7 @@ export function parseGitAddress(address: string): GitAddress {
   if (host !== undefined && (/[#?\\]/.test(host) || !URL.canParse(host))) {
     // This is most often a password that was not encoded, so nothing before the last `@` is shown.
     const shown = displayUrl(address.replace(/(?<=:\/\/).*@/s, '…'));
-    throw badAddress(shown, 'it is no valid URL', `${FORM}, and percent-encode any password`);
+    throw badAddress(shown, 'it is not a valid URL', `${FORM}, and percent-encode any password`);
   }
   const invalid = (fault: string, hint = FORM) => badAddress(displayUrl(address), fault, hint);
   const [, location = '', query = ''] = /^git(?:::|\+)([^?]*)\??(.*)$/s.exec(address) ?? [];
@@ -48,6 +48,7 @@ export function parseGitAddress(address: string): GitAddress {
     else if (name === 'sshkey') throw invalid('sshkey is not supported', 'load the key into ssh-agent');
     else if (!TUNING.includes(name)) throw invalid('it has a parameter other than ref');
   }
-  if (ref !== undefined && BAD_REF.test(ref)) throw invalid(`${JSON.stringify(ref)} is no valid branch, tag or commit`);
+  if (ref !== undefined && BAD_REF.test(ref))
+    throw invalid(`${JSON.stringify(ref)} is not a valid branch, tag or commit`);
   return { url, path, ref };
 }

@@ -14,7 +14,9 @@ interface FolderChart {
   version: string;
 }
 
-/** Finds a chart in a folder that stands for a repository, as helm-git does: the folder itself, or one right in it. */
+/**
+ * Finds a chart in a folder that serves as a repository. As in helm-git, it is the folder itself or a direct subfolder.
+ */
 export function findChartIn(folder: string, wanted: { name: string; version?: string; shownAs: string }): FetchedChart {
   const { name, version = ANY_VERSION, shownAs } = wanted;
   const inside = statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];

@@ -26,7 +26,7 @@ export function gitLogin(address: string): GitLogin {
   if (Object.values(env).some((text) => /\p{Cc}/u.test(text))) {
     throw badAddress(url, 'its credentials hold a control character', 'remove it; a line break is often pasted along');
   }
-  // The empty value sets the user's helpers aside, which would answer first and keep the password.
+  // The empty value disables the user's credential helpers, which would answer first and would store the password.
   const settings = ['credential.helper=', `credential.${parseHttpUrl(url).origin}.helper=${HELPER}`];
   return { url, options: settings.flatMap((setting) => ['-c', setting]), env };
 }

@@ -53,7 +53,7 @@ export class GitRemote {
     });
   }
 
-  /** The commit of a tag or branch; or `ref` itself where it can only be the start of a commit. */
+  /** The commit of a tag or branch. If there is none and `ref` looks like a shortened commit, `ref` itself. */
   private async lookUp(ref: string): Promise<string> {
     const listed = await this.listRefs([ref, `${ref}^{}`]);
     const names = [ref, `refs/tags/${ref}`, `refs/heads/${ref}`].flatMap((name) => [`${name}^{}`, name]);
@@ -77,7 +77,7 @@ export class GitRemote {
     const shallow = COMMIT.test(wanted)
       ? await this.attempt([...fetch, '--depth=1', '--', this.login.url, wanted])
       : undefined;
-    // Not every server hands out a single commit, and none knows a shortened one.
+    // Not every server lets a client fetch a single commit, and none accepts a shortened one.
     if (shallow?.exitCode !== 0) {
       await this.run([
         ...fetch,
@@ -102,7 +102,7 @@ export class GitRemote {
       rmSync(link, { force: true });
       this.services.warn({
         code: 'link-left-out',
-        message: `${name} in ${displayUrl(this.url)} is left out: it links to nothing within the repository`,
+        message: `${name} in ${displayUrl(this.url)} is left out: its target is missing or lies outside the repository`,
         hint: 'if it is needed, commit the file itself',
       });
     }

@@ -13,7 +13,7 @@ export function isBrokenOff(error: unknown): boolean {
   return BROKEN_OFF.test(systemCodeOf(error) ?? '');
 }
 
-/** Explains a request that got no whole answer. */
+/** Explains a request that got no complete response. */
 export function transportError(url: URL, cause: unknown): KeelsonError {
   if (cause instanceof KeelsonError) return cause;
   const code = systemCodeOf(cause) ?? '';

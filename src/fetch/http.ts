@@ -17,13 +17,19 @@ import {
 import type { FetcherOptions } from './types.js';
 
 export interface HttpRequest {
-  /** Goes to the first URL's host and to no other, and so do `form` and the client certificate. */
+  /**
+   * Sent only to the host of the first URL, never to one that it redirects to. So are `form` and the client
+   * certificate.
+   */
   authorization?: string;
   headers?: Record<string, string>;
   /** Makes it a POST. */
   form?: URLSearchParams;
   tls?: TlsSettings;
-  /** Ask for gzip. Not for archives: some servers then label the archive's own compression as the transfer's. */
+  /**
+   * Ask for gzip. Do not use this for archives: some servers then report the archive's own gzip as the content
+   * encoding.
+   */
   compressed?: boolean;
   /** Report progress. */
   progress?: boolean;
@@ -63,7 +69,7 @@ export class Http {
     this.connections = new Connections(options.secrets);
   }
 
-  /** Follows redirects and retries passing faults. It fails only where there is no whole answer. */
+  /** Follows redirects and retries temporary failures. It throws only if no complete response arrives. */
   async send(first: URL, given: HttpRequest = {}): Promise<HttpResponse> {
     let request = { ...given, authorization: given.authorization ?? this.authorizationIn(first) };
     let url = first;
@@ -73,7 +79,7 @@ export class Http {
       if (location === undefined) return response;
       const next = parseHttpUrl(location, url);
       if (url.protocol === 'https:' && next.protocol === 'http:') throw badRedirect(first, 'from HTTPS to plain HTTP');
-      // `host` holds the port unless it is the scheme's own, so a step up from HTTP to HTTPS keeps the credentials.
+      // `host` leaves out a default port, so a redirect from HTTP to HTTPS on the same host keeps the credentials.
       if (next.host !== url.host) {
         const tls = { ...request.tls, certFile: undefined, keyFile: undefined };
         request = { ...request, authorization: undefined, form: undefined, tls };

@@ -11,7 +11,7 @@ import { DIGEST } from './digest.js';
 const LOCK_FORMAT_VERSION = 1;
 export const COMMIT = /^(?:[\da-f]{40}|[\da-f]{64})$/;
 
-/** A remote thing as a stack asks for it. It never holds credentials. */
+/** A chart, file or git repository, as a stack asks for it. It never holds credentials. */
 export interface Request {
   kind: 'chart' | 'file' | 'git';
   source: string;
@@ -19,10 +19,10 @@ export interface Request {
   requested?: string;
 }
 
-/** What a request stood for at one time. */
+/** What a request resolved to. */
 export interface Resolution {
   version?: string;
-  /** Of the chart's archive or the file; for git, the commit. */
+  /** The digest of the chart's archive or of the file. For git, the commit. */
   digest: string;
 }
 
@@ -74,7 +74,7 @@ function isOptionalText(value: Json | undefined): value is string | undefined {
   return value === undefined || typeof value === 'string';
 }
 
-/** Writes the pins in a fixed order, which it gives back. A broken file is replaced, a newer one is not. */
+/** Writes the pins in sorted order, and returns them. A broken file is replaced, but one in a newer format is not. */
 export function writeLockFile(file: string, pins: Pin[]): Pin[] {
   try {
     readLockFile(file);

@@ -2,13 +2,13 @@ import { badAddress, displayUrl } from './address.js';
 import { DIGEST } from './digest.js';
 
 export interface OciAddress {
-  /** With its port. */
+  /** Includes the port. */
   host: string;
   /** The repository within the registry. */
   path: string;
   /** With `+` where the registry has `_`. */
   tag?: string;
-  /** Of the manifest. */
+  /** The digest of the manifest. */
   digest?: string;
 }
 
@@ -17,7 +17,7 @@ const HOST = /^(?:[a-z\d][a-z\d.-]*|\[[\da-f:]+\])(?::\d{1,5})?$/i;
 const PATH_STEP = /^[a-z\d](?:[a-z\d._-]*[a-z\d])?$/;
 export const TAG = /^\w[\w.+-]{0,127}$/;
 
-/** Every part ends up in a URL, so each is held to the form that the OCI specification gives it. */
+/** Every part ends up in a URL, so each is checked against the form that the OCI specification requires. */
 export function parseOciAddress(address: string): OciAddress {
   const [, host = '', path = '', tag, digest] = ADDRESS.exec(address) ?? [];
   const invalid = (fault: string, hint = 'write it as oci://host/path/chart[:tag][@sha256:…]') =>

@@ -35,9 +35,9 @@ export async function findLogin(host: string, access: Repository, services: Serv
 async function loginFromFile(file: string, host: string, services: Services): Promise<Login | undefined> {
   const config = parseJson(readTextFile(file, 'registry credentials file').trim() || '{}');
   if (!isJsonObject(config)) {
-    throw new KeelsonError('bad-credentials-file', 'the registry credentials file is no JSON object', {
+    throw new KeelsonError('bad-credentials-file', 'the registry credentials file is not a JSON object', {
       file,
-      hint: 'mend it, or remove it and log in again',
+      hint: 'correct it, or remove it and log in again',
     });
   }
   const helper = entryFor(host, config, 'credHelpers') ?? config.credsStore;
@@ -64,11 +64,11 @@ function storedLogin(entry: Json | undefined): Login | undefined {
   return password ? { username: username ?? '', password } : undefined;
 }
 
-/** A helper that fails is a warning, since the chart may well be public. */
+/** A helper that fails gives only a warning, because the chart may be public. */
 async function askHelper(helper: string, host: string, { signal, warn }: Services): Promise<Login | undefined> {
   const program = `docker-credential-${helper}`;
   try {
-    if (!/^[\w.-]+$/.test(helper)) throw new Error('that is no valid name for a program');
+    if (!/^[\w.-]+$/.test(helper)) throw new Error('that is not a valid name for a program');
     const input = isDockerHub(host) ? DOCKER_HUB_KEY : host;
     const { exitCode, stdout } = await tryProgram(program, ['get'], { input, signal });
     if (exitCode !== 0 && /credentials not found/i.test(stdout)) return undefined;

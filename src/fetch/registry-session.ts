@@ -34,7 +34,7 @@ export class RegistrySession {
   /** `resource` is relative to the repository, as in `tags/list`. */
   async get(resource: string, request: HttpRequest = {}): Promise<HttpResponse> {
     const response = await this.send(resource, request).catch((error) => {
-      // As with Docker, a registry on this machine may do without TLS.
+      // As with Docker, a registry on this machine does not need TLS.
       if (!(hasCode(error, 'not-https') && isLoopback(this.base))) throw error;
       this.base.protocol = 'http:';
       return this.send(resource, request);

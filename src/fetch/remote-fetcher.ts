@@ -165,14 +165,16 @@ export class RemoteFetcher implements Fetcher {
     return this.resolveUrl('chart', parseHttpUrl(url), download);
   }
 
-  /** URLs that differ only in a credential share a pin, which is right only where they serve the same content. */
+  /**
+   * URLs that differ only in a credential share one pin. So they must serve the same content, which is checked here.
+   */
   private async resolveUrl(kind: 'chart' | 'file', url: URL, download: () => Promise<Resolution>): Promise<Resolution> {
     const request = { kind, source: sourceOf(url) };
     const first = this.firstUrls.get(requestKey(request), () => url.href);
     const shared = await this.resolver.resolve(request, { isExact: false, download });
     if (url.href === first || this.options.offline) return shared;
     if ((await this.laterUrls.get(url.href, download)).digest === shared.digest) return shared;
-    const fault = 'another address differs from it only in a credential, and stands for other content';
+    const fault = 'another address differs from it only in a credential, but serves different content';
     throw badAddress(
       displayUrl(url),
       fault,
@@ -186,12 +188,12 @@ interface Published {
   access: Repository;
 }
 
-/** Narrower than what is masked: `key` or `secretName` may well say which file is meant. */
+/** This matches fewer names than masking does, because `key` or `secretName` may say which file is meant. */
 const CREDENTIAL_PARAMETER = /(?:token|secret|password|signature|credential)$|^(?:sig|api[-_]?key)$/i;
 
 /**
  * A URL as the lock file names it. Credentials are left out, so that a new token keeps the pin. Any other parameter
- * could be one too, so the rest is kept only as a hash.
+ * could be a credential too, so the rest of the query is stored only as a hash.
  */
 function sourceOf(url: URL): string {
   const query = [...url.searchParams].filter(([name]) => !CREDENTIAL_PARAMETER.test(name));

@@ -80,7 +80,7 @@ function findSections(bytes: Buffer): Map<string, Buffer> | undefined {
   return sections;
 }
 
-/** `undefined` where the lines do not stand alone, as when they use an anchor from another chart's. */
+/** `undefined` if the lines cannot be parsed alone, as when they use an anchor from another chart's lines. */
 function parseSection(section: Buffer): Json | undefined {
   const content = attempt(() => parseYaml(section.toString()));
   return isJsonObject(content) ? Object.values(content)[0] : undefined;
@@ -91,7 +91,7 @@ function toEntry(entry: Json): IndexEntry[] {
   const { version, urls, digest } = entry;
   const url = Array.isArray(urls) ? urls[0] : undefined;
   if (typeof url !== 'string' || (typeof version !== 'string' && typeof version !== 'number')) return [];
-  // Some servers fill the field with something else, which promises nothing.
+  // Some servers put something other than a SHA-256 digest into this field. It is then ignored.
   const hex = /^(?:sha256:)?([\da-f]{64})$/i.exec(String(digest))?.[1];
   return [{ version: String(version), url, digest: hex && `sha256:${hex.toLowerCase()}` }];
 }

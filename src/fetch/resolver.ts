@@ -17,7 +17,10 @@ import type { FetcherOptions } from './types.js';
 interface Origin {
   /** The request can only ever mean one thing, so the cache may answer it. */
   isExact: boolean;
-  /** Brings the content into the cache: that of `pin` if there is one, else what the request means now. */
+  /**
+   * Downloads the content into the cache: the pinned content if there is a `pin`, else what the request resolves to
+   * now.
+   */
   download(pin: Resolution | undefined): Promise<Resolution>;
 }
 
@@ -34,11 +37,11 @@ export class Resolver {
     this.locked = options.lockFile === undefined || options.relock ? undefined : readLockFile(options.lockFile);
   }
 
-  /** What a request stands for in this run. Its content is in the cache afterwards. */
+  /** What a request resolves to in this run. Its content is in the cache afterwards. */
   resolve(request: Request, origin: Origin): Promise<Pin> {
     return this.resolved.get(requestKey(request), async () => {
       const pin = this.pinFor(request);
-      const { version, digest } = await (pin ? this.obey(pin, origin) : this.pick(request, origin));
+      const { version, digest } = await (pin ? this.fetchPinned(pin, origin) : this.pick(request, origin));
       return { ...request, version, digest };
     });
   }
@@ -56,7 +59,7 @@ export class Resolver {
     const sameSource = this.locked.filter(({ kind, source }) => kind === request.kind && source === request.source);
     const pin =
       sameSource.find(({ requested }) => requested === request.requested) ??
-      // As when helmfile's lock file has narrowed a range to the very version that it was pinned at.
+      // helmfile's lock file may have replaced a range with the exact version that our pin holds.
       sameSource.find(({ version }) => version !== undefined && version === request.requested);
     if (pin) return pin;
     const stale = sameSource.map(({ requested }) => requested ?? 'the newest').join(' and ');
@@ -70,10 +73,10 @@ export class Resolver {
     return undefined;
   }
 
-  private async obey(pin: Pin, origin: Origin): Promise<Resolution> {
+  private async fetchPinned(pin: Pin, origin: Origin): Promise<Resolution> {
     if (await this.isCached(pin)) return pin;
     const broken = (fault: string, cause?: unknown) =>
-      new KeelsonError('pin-broken', `the pin of ${describe(pin)} no longer holds: ${fault}`, {
+      new KeelsonError('pin-broken', `the pin of ${describe(pin)} no longer matches what is published: ${fault}`, {
         file: this.options.lockFile,
         hint: 'find out why it changed, and run `keelson lock` to accept what is published now',
         cause,
@@ -89,11 +92,11 @@ export class Resolver {
   private async pick(request: Request, origin: Origin): Promise<Resolution> {
     const { offline, relock } = this.options;
     if (offline || (origin.isExact && !relock)) {
-      const last = await this.recall(request);
+      const last = await this.lastResolution(request);
       if (last && (await this.isCached(last))) return last;
     }
     const resolution = await this.download(request, origin, undefined);
-    // What a range brought also answers a later request for that very version.
+    // The version that a range resolved to is also cached for a later request of exactly that version.
     for (const requested of new Set([request.requested, resolution.version ?? request.requested])) {
       const pin = { ...request, ...resolution, requested };
       await this.cache.writeNote(requestKey(pin), JSON.stringify(pin));
@@ -109,7 +112,7 @@ export class Resolver {
     });
   }
 
-  private async recall(request: Request): Promise<Pin | undefined> {
+  private async lastResolution(request: Request): Promise<Pin | undefined> {
     const note = await this.cache.readNote(requestKey(request));
     return note && toPin(parseJson(note) ?? null);
   }

@@ -1,7 +1,7 @@
 import type { ProgressEvent } from '../core/model/events.js';
 import type { SecretSink } from '../core/model/secrets.js';
 
-/** A chart repository or an OCI registry, and how to get into it. */
+/** A chart repository or an OCI registry, with its credentials and TLS settings. */
 export interface Repository {
   /** Lets a chart be named `name/chart`, and a dependency's repository `@name`. Default: none. */
   name?: string;
@@ -57,14 +57,16 @@ export interface FetchedChart {
   version?: string;
 }
 
-/** Brings remote things onto the disk. One serves a whole run, and fetches nothing twice. */
+/** Downloads charts, files and git repositories. One fetcher serves a whole run, and downloads nothing twice. */
 export interface Fetcher {
   chart(ref: ChartRef): Promise<FetchedChart>;
   /** The content of a URL. */
   file(url: string): Promise<Uint8Array>;
   /** The file or folder that a `git::URL[@/path|//path][?ref=…]` address names. */
   gitPath(address: string): Promise<string>;
-  /** Pins all that was fetched so far. With `keepOthers`, as after a run over some releases only, other pins stay. */
+  /**
+   * Pins all that was fetched so far. With `keepOthers`, existing pins stay too, for a run that saw only some releases.
+   */
   writeLock(options?: {
     keepOthers?: boolean;
   }): Promise<{ file: string; pinned: { name: string; version?: string; digest: string }[] }>;

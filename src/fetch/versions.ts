@@ -15,9 +15,13 @@ export function pickVersion(available: string[], requested: string | undefined, 
   if (requested !== undefined && available.includes(requested)) return requested;
   const constraint = parseConstraint(requested ?? '*');
   if (!constraint) {
-    throw new KeelsonError('bad-version', `"${requested}" is no version or range, as asked of the chart ${chart}`, {
-      hint: 'write a version such as 1.2.3, or a range such as ^1.2 or ">=1.2 <2"',
-    });
+    throw new KeelsonError(
+      'bad-version',
+      `"${requested}" is not a version or a range, so the chart ${chart} cannot be fetched`,
+      {
+        hint: 'write a version such as 1.2.3, or a range such as ^1.2 or ">=1.2 <2"',
+      },
+    );
   }
   const match = newestFirst(available).find((version) => satisfies(version, constraint));
   if (!match) throw versionNotFound(available, requested, chart);

@@ -1,6 +1,10 @@
-// Finds the text that templates computed from secrets. Each call that received a secret is repeated with a decoy in its
-// place. Whatever differs between the two results came from the secret, and is masked. The rest of the result stays
-// readable.
+// Finds the texts that templates computed from secrets, so that they are masked too. Masking searches output for known
+// secrets, so by itself it would miss `{{ .Values.password | upper }}`.
+//
+// During a render, `CallLog` records each function call that can change a text. Afterwards, when all secrets are known,
+// each call that received a secret is repeated with a decoy: a text of the same length with other characters. The part
+// of the result that changes came from the secret, and becomes a secret itself. The rest stays readable. The calls are
+// repeated in order, so a secret is followed through any number of them.
 import { attempt } from '../core/errors.js';
 import type { SecretTracker } from '../core/model/secrets.js';
 import { fromText, toText } from './bytes.js';
@@ -158,7 +162,7 @@ function differingPart(text: string, disguised: string, other: string): string {
   while (start < shared && disguised[start] === other[start]) start++;
   while (tail < shared - start && disguised.at(-1 - tail) === other.at(-1 - tail)) tail++;
   let end = text.length - tail;
-  // Two results may start or end alike by chance.
+  // Two results may start or end with the same characters by chance, so the part is widened to whole words.
   const isInWord = (index: number) => [index - 1, index].every((at) => WORD_CHARACTER.test(text.charAt(at)));
   while (isInWord(start)) start--;
   while (isInWord(end)) end++;

@@ -13,7 +13,7 @@ interface ClaimedReleases {
   complete: boolean;
 }
 
-/** Whichever entry file made the claims. */
+/** Whether two claims are from the same stack and environment, even if they come from different stack files. */
 export function sameStack(a: Claim, b: Claim): boolean {
   return a.stack === b.stack && a.environment === b.environment;
 }

@@ -6,7 +6,7 @@ type RecordKind = 'Secret' | 'ConfigMap';
 export function recordKind(driver = process.env.HELM_DRIVER ?? ''): RecordKind {
   if (['', 'secret', 'secrets'].includes(driver)) return 'Secret';
   if (['configmap', 'configmaps'].includes(driver)) return 'ConfigMap';
-  // Looking in the wrong place would plan every release as a fresh install.
+  // If keelson looked for records in the wrong place, it would plan every release as a new install.
   throw new KeelsonError('unsupported-driver', `HELM_DRIVER is "${driver}", where keelson cannot keep releases`, {
     hint: 'keelson works with the drivers "secret" and "configmap"',
   });

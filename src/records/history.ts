@@ -11,8 +11,8 @@ import { decodeState, STATE_OWNER, stateRef } from './state.js';
 import type { ReleaseRecords, Revision } from './types.js';
 
 /**
- * Reads what a plan needs of a release's past. Superseded revisions, which are most of a history, are fetched only
- * where the others do not lead back to a deployed one without a gap.
+ * Reads what a plan needs of a release's history. Most revisions are superseded. Those are fetched only if the other
+ * revisions do not form an unbroken series back to a deployed one.
  */
 export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise<ReleaseRecords> {
   const { namespace, name } = id;

@@ -1,4 +1,4 @@
-// The Secret in which an uninstalled release's generated values wait for a reinstall.
+// The Secret that keeps an uninstalled release's generated values until the release is installed again.
 
 import { type JsonObject, numberAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
@@ -54,7 +54,7 @@ export function fitsInSecret(kept: KeptValues): boolean {
 /** The volumes own the Secret, so the cluster deletes it with the last of them. */
 export async function saveKeptValues(client: ClusterClient, release: ReleaseId, kept: KeptValues): Promise<void> {
   const { apiVersion, kind, namespace, name } = keptValuesRef(release);
-  // With one volume that cannot be an owner, the others must not take the Secret with them.
+  // If one volume cannot be an owner, none is. Otherwise the Secret could be deleted while that volume still needs it.
   const canOwn = (volume: KeptVolume) => volume.uid !== undefined && (volume.namespace ?? namespace) === namespace;
   const ownerReferences = kept.volumes.every(canOwn)
     ? kept.volumes.map(({ apiVersion, kind, name, uid }) => ({ apiVersion, kind, name, uid }))
@@ -68,7 +68,9 @@ export async function saveKeptValues(client: ClusterClient, release: ReleaseId, 
   });
 }
 
-/** What is kept for the releases of one name, in whichever namespace. None without the right to search. */
+/**
+ * The kept values of all releases with this name, in any namespace. Empty if the user may not list Secrets everywhere.
+ */
 export async function findKeptValues(reader: ClusterReader, name: string): Promise<(ReleaseId & KeptValues)[]> {
   const query = { labelSelector: labelSelector({ owner: STATE_OWNER, name }), fields: { type: TYPE } };
   try {

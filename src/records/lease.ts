@@ -12,14 +12,14 @@ import { STATE_OWNER } from './state.js';
 
 const LEASE_SECONDS = 20;
 const RENEWALS_PER_LEASE = 5;
-/** The holder gives up at this share of the lease's time, so that it has stopped before another takes over. */
+/** After this share of the Lease's duration without a renewal, the holder stops, before another run can take over. */
 const GIVE_UP_AT = 0.8;
 const POLL_MS = 400;
 const RELEASE_TIMEOUT_MS = 5000;
 
 interface LeaseOptions {
   signal?: AbortSignal;
-  /** How long to wait for a live holder. A dead one is always waited out. Default: 300. */
+  /** How long to wait for a holder that is alive. The Lease of a dead holder is always waited for. Default: 300. */
   waitSeconds?: number;
   /** Called once for each holder that is waited for. */
   onWaiting?: (holder: string) => void;
@@ -30,11 +30,11 @@ interface LeaseOptions {
 interface Lease {
   /** Aborts with the caller's signal, and when the lease is lost. */
   signal: AbortSignal;
-  /** Never fails: a lease that cannot be deleted runs out. */
+  /** Never fails, because a Lease that cannot be deleted expires by itself. */
   release(): Promise<void>;
 }
 
-interface Bid {
+interface LeaseRequest {
   id: ReleaseId;
   holder: string;
   seconds: number;
@@ -44,13 +44,13 @@ interface Bid {
 export async function acquireLease(client: ClusterClient, id: ReleaseId, options: LeaseOptions = {}): Promise<Lease> {
   const user = process.env.USER ?? process.env.USERNAME;
   const holder = `${user ? `${user}@` : ''}${hostname()} (pid ${process.pid}, run ${randomBytes(4).toString('hex')})`;
-  const bid = { id, holder, seconds: options.durationSeconds ?? LEASE_SECONDS };
-  // An abort must not cut a write of the lease short, or we would hold it without knowing.
-  const steady = client.withSignal(undefined);
-  return hold(steady, bid, await take(steady, bid, options), options.signal);
+  const request = { id, holder, seconds: options.durationSeconds ?? LEASE_SECONDS };
+  // An abort must not interrupt a write of the Lease, or we could hold it without knowing.
+  const uninterruptible = client.withSignal(undefined);
+  return hold(uninterruptible, request, await take(uninterruptible, request, options), options.signal);
 }
 
-async function take(client: ClusterClient, bid: Bid, options: LeaseOptions): Promise<KubeObject> {
+async function take(client: ClusterClient, request: LeaseRequest, options: LeaseOptions): Promise<KubeObject> {
   const { signal, waitSeconds = 300, onWaiting } = options;
   const deadline = performance.now() + waitSeconds * 1000;
   let live: KubeObject | undefined;
@@ -58,57 +58,57 @@ async function take(client: ClusterClient, bid: Bid, options: LeaseOptions): Pro
   for (;;) {
     signal?.throwIfAborted();
     const holder = stringAt(live, 'spec', 'holderIdentity');
-    if (live && holder === bid.holder) return live;
+    if (live && holder === request.holder) return live;
     if (live && holder && live.metadata.resourceVersion !== seen?.version) {
-      if (seen && performance.now() >= deadline) throw locked(bid.id, live);
+      if (seen && performance.now() >= deadline) throw locked(request.id, live);
       if (holder !== seen?.holder) onWaiting?.(holder);
       seen = { version: live.metadata.resourceVersion, holder, since: performance.now() };
     }
-    // Only our own clock counts: the holder is dead once we have watched the lease stand still for its whole time.
+    // Clocks may differ, so only ours is used: the holder is dead if we see no renewal for the Lease's whole duration.
     const lifetime = (numberAt(live, 'spec', 'leaseDurationSeconds') ?? LEASE_SECONDS) * 1000;
     if (holder && seen && performance.now() - seen.since < lifetime)
       await pause(POLL_MS * (0.5 + Math.random()), signal);
     else {
-      const taken = await tryToTake(client, bid, live);
+      const taken = await tryToTake(client, request, live);
       if (taken) return taken;
     }
-    live = await client.get(leaseRef(bid.id), { signal, urgent: true });
+    live = await client.get(leaseRef(request.id), { signal, urgent: true });
   }
 }
 
 async function tryToTake(
   client: ClusterClient,
-  bid: Bid,
+  request: LeaseRequest,
   live: KubeObject | undefined,
 ): Promise<KubeObject | undefined> {
-  const lease = leaseObject(bid);
+  const lease = leaseObject(request);
   try {
     if (live) return await client.update({ ...live, spec: lease.spec }, { urgent: true });
-    const isOurs = (existing: KubeObject) => stringAt(existing, 'spec', 'holderIdentity') === bid.holder;
+    const isOurs = (existing: KubeObject) => stringAt(existing, 'spec', 'holderIdentity') === request.holder;
     return await createOnce(client, lease, { isOurs, urgent: true });
   } catch (error) {
     if (isApiError(error, 409) || (live && isApiError(error, 404))) return undefined;
     if (!isApiError(error, 403) || !error.serverMessage.includes('"leases"')) throw error;
-    throw new KeelsonError('forbidden', `cannot lock ${formatRelease(bid.id)}: ${error.serverMessage}`, {
-      hint: `keelson needs get, create, update, patch and delete on leases.coordination.k8s.io in ${bid.id.namespace}`,
+    throw new KeelsonError('forbidden', `cannot lock ${formatRelease(request.id)}: ${error.serverMessage}`, {
+      hint: `keelson needs get, create, update, patch and delete on leases.coordination.k8s.io in ${request.id.namespace}`,
       cause: error,
     });
   }
 }
 
-function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortSignal | undefined): Lease {
+function hold(client: ClusterClient, request: LeaseRequest, taken: KubeObject, signal: AbortSignal | undefined): Lease {
   const ref = refOf(taken);
   const run = abortScope(signal);
   const renewing = new AbortController();
   let { resourceVersion } = taken.metadata;
   const lose = (why: string) => {
     renewing.abort();
-    const hint = 'check whether another run is at work, and run the command again';
-    run.abort(new KeelsonError('lock-lost', `lost the lock on ${formatRelease(bid.id)}: ${why}`, { hint }));
+    const hint = 'check whether another run is in progress, and run the command again';
+    run.abort(new KeelsonError('lock-lost', `lost the lock on ${formatRelease(request.id)}: ${why}`, { hint }));
   };
-  // Counted from when a renewal was sent, since others may have seen it from then on.
+  // The time counts from when the renewal was sent, because other runs may have seen it from then on.
   const expireAfter = (sent: number) => {
-    const left = sent + bid.seconds * GIVE_UP_AT * 1000 - performance.now();
+    const left = sent + request.seconds * GIVE_UP_AT * 1000 - performance.now();
     return setTimeout(lose, left, 'it could not be renewed in time').unref();
   };
   let expiry = expireAfter(performance.now());
@@ -116,7 +116,7 @@ function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortS
   const renew = async () => {
     const sent = performance.now();
     const body = [
-      { op: 'test', path: '/spec/holderIdentity', value: bid.holder },
+      { op: 'test', path: '/spec/holderIdentity', value: request.holder },
       { op: 'replace', path: '/spec/renewTime', value: microTime() },
     ];
     try {
@@ -125,27 +125,27 @@ function hold(client: ClusterClient, bid: Bid, taken: KubeObject, signal: AbortS
       clearTimeout(expiry);
       if (!renewing.signal.aborted) expiry = expireAfter(sent);
     } catch (error) {
-      // Any other failure is tried again at the next turn, until `expiry` ends it.
+      // After any other failure, the next renewal tries again, until `expiry` fires.
       if (isApiError(error, 404, 422)) lose('something else took or deleted it');
     }
   };
-  const turns = setInterval(() => void renew(), (bid.seconds * 1000) / RENEWALS_PER_LEASE).unref();
+  const renewals = setInterval(() => void renew(), (request.seconds * 1000) / RENEWALS_PER_LEASE).unref();
 
   const remove = async () => {
     const options = { signal: AbortSignal.timeout(RELEASE_TIMEOUT_MS), urgent: true };
     try {
       await client.delete(ref, { ...options, resourceVersion });
     } catch {
-      // A renewal may have crossed the delete.
+      // A renewal that was still under way may have changed the resourceVersion.
       const live = await client.get(ref, options);
-      if (stringAt(live, 'spec', 'holderIdentity') !== bid.holder) return;
+      if (stringAt(live, 'spec', 'holderIdentity') !== request.holder) return;
       await client.delete(ref, { ...options, resourceVersion: live?.metadata.resourceVersion });
     }
   };
   return {
     signal: run.signal,
     async release() {
-      clearInterval(turns);
+      clearInterval(renewals);
       clearTimeout(expiry);
       renewing.abort();
       run.end();
@@ -158,7 +158,7 @@ export function leaseRef({ namespace, name }: ReleaseId): ObjectRef {
   return { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', namespace, name: `keelson.${name}` };
 }
 
-export function leaseObject({ id, holder, seconds }: Bid): KubeObject {
+export function leaseObject({ id, holder, seconds }: LeaseRequest): KubeObject {
   const { apiVersion, kind, ...identity } = leaseRef(id);
   const now = microTime();
   return {

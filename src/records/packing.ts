@@ -4,14 +4,17 @@ import { isJsonObject, type JsonObject } from '../core/data/json.js';
 
 export const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 
-/** Most records fit into one piece of this size. The default of 16 KiB costs a call and a copy for each. */
+/** Most records fit into one chunk of this size. With the default of 16 KiB, each chunk costs a call and a copy. */
 const chunkSize = 256 * 1024;
 
 export function pack(document: JsonObject, level = 4): Buffer {
   return gzipSync(stringifyExactJson(document), { level });
 }
 
-/** Reads JSON that may be gzipped. `undefined` for anything else; the parser's complaint could quote a secret. */
+/**
+ * Reads JSON that may be gzipped. Returns `undefined` for anything else, because the parser's error could quote a
+ * secret.
+ */
 export function unpack(bytes: Buffer): JsonObject | undefined {
   try {
     const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;

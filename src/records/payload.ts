@@ -47,7 +47,7 @@ export function contentFromPayload(
   };
 }
 
-/** The files are most of a record and only a rollback wants them, so they are decoded on use. */
+/** The chart's files are most of a record, and are seldom needed, so they are decoded on first use. */
 function readChart(metadata: JsonObject | undefined, whole: () => JsonObject): RecordedChart {
   const files = (key: string) =>
     objectsAt(whole(), 'chart', key).map((file) => ({

@@ -6,14 +6,14 @@ import type { ClusterReader } from '../kube/client.js';
 import { parseObjects } from '../yaml/manifest.js';
 import type { Revision } from './types.js';
 
-/** Helm holds no lock, so only a long silence tells a dead Helm from a live one. */
+/** Helm holds no lock, so it counts as dead only after it has written nothing for this long. */
 const HELM_SILENCE_MINUTES = 60;
 
 export function isPending({ status }: Pick<Revision, 'status'>): boolean {
   return status.startsWith('pending-');
 }
 
-/** What the newest revision's being pending means for the next apply. */
+/** If the newest revision is pending, says whether the next apply may go on. */
 export function checkPending(
   revision: Revision,
   options: { recover?: boolean; now?: number } = {},
@@ -29,7 +29,7 @@ export function checkPending(
       ? `its hook ${revision.runningHook} is running`
       : `it last wrote ${minutes} min ago`;
     const hint = 'wait for Helm to finish; if it is no longer running, pass --recover';
-    const message = `${subject}, and Helm may still be at work: ${sign}`;
+    const message = `${subject}, and Helm may still be running: ${sign}`;
     return { severity: 'error', code: 'release-pending', message, hint, release };
   }
   const outcome =
@@ -44,7 +44,7 @@ function lastSignOfLife({ lastDeployed, hooks, stored: { object } }: Revision): 
   return Math.max(0, ...[modified, ...times.map((time) => Date.parse(time ?? ''))].filter(Number.isFinite));
 }
 
-/** The record of a Helm that was killed during a hook says `Running` for ever, so the cluster is asked. */
+/** If Helm was killed during a hook, its record says `Running` for ever. So the hook's Job or Pod is checked. */
 export async function findRunningHook(reader: ClusterReader, revision: Revision): Promise<string | undefined> {
   if (!isPending(revision) || revision.writtenBy !== 'helm') return undefined;
   const started = revision.hooks.filter(({ lastRun }) => lastRun?.phase === 'Running');

@@ -28,7 +28,9 @@ export function recordNumber(record: KubeObject): number {
   return Number(RECORD_NAME.exec(record.metadata.name)?.[2]);
 }
 
-/** The chart is most of a record and a plan wants only its name, so the rest is decoded again if it is asked for. */
+/**
+ * The chart is most of a record, and a plan needs only its metadata. The rest is dropped, and decoded again on demand.
+ */
 export function decodeRecord(object: KubeObject): Revision {
   const whole = once(() => payloadOf(object));
   return toRevision(object, payloadOf(object), whole);
@@ -44,7 +46,7 @@ function payloadOf(object: KubeObject): JsonObject {
   });
 }
 
-/** `whole` gives the payload when it is next needed, so that a caller can keep it from staying in memory. */
+/** `whole` returns the payload when it is needed later, so that the caller does not have to keep it in memory. */
 export function toRevision(object: KubeObject, payload: JsonObject, whole: () => JsonObject): Revision {
   const { name, namespace = '', labels = {}, annotations } = object.metadata;
   const info = (key: string) => stringAt(payload, 'info', key) ?? '';
@@ -52,7 +54,7 @@ export function toRevision(object: KubeObject, payload: JsonObject, whole: () =>
     name: RECORD_NAME.exec(name)?.[1] ?? name,
     namespace,
     number: recordNumber(object),
-    // Helm goes by the payload, whatever the label says.
+    // Helm uses the status in the payload, even if the label differs.
     status: (info('status') || 'unknown') as RevisionStatus,
     description: info('description'),
     firstDeployed: info('first_deployed'),
@@ -77,7 +79,10 @@ export function withoutHelmLabels(labels: Record<string, string>): Record<string
   return Object.fromEntries(Object.entries(labels).filter(([key]) => !HELM_RECORD_LABELS.includes(key)));
 }
 
-/** Puts a payload into a record, keeping all else that `base` has. The payload comes back as it was stored. */
+/**
+ * Puts a payload into a record, and keeps all else that `base` has. Also returns the payload, trimmed if it was too
+ * large.
+ */
 export function encodeRecord(base: KubeObject, full: JsonObject): { object: KubeObject; payload: JsonObject } {
   const { payload, bytes } = fitRecord(full);
   const text = bytes.toString('base64');

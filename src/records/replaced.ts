@@ -1,4 +1,5 @@
-// Between the delete and the create of a replace, the old object lives on in a Secret of ours.
+// A replace deletes an object and then creates it. In case the run stops in between, a Secret keeps a copy of the
+// object.
 
 import { numberAt, objectAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
@@ -34,9 +35,9 @@ export async function saveCopy(client: ClusterClient, release: ReleaseId, live: 
   });
 }
 
-/** The objects that a run which did not finish had set out to replace. */
+/** The saved copies of the objects that an unfinished run was replacing. */
 export function savedObjects({ copies = [], active }: ReleaseRecords): KubeObject[] {
-  // A copy that outlived a successful revision, or the release, is out of date.
+  // A copy is out of date once a revision has succeeded or the release is gone.
   return active.length === 0 || active[0]?.status === 'deployed' ? [] : copies.map(decodeCopy);
 }
 

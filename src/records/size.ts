@@ -5,13 +5,15 @@ import type { Problem } from '../core/problem.js';
 import { pack } from './packing.js';
 import { contentToPayload } from './payload.js';
 
-/** What fits into a Secret's or ConfigMap's 1 MiB once Helm's own base64 is on it. */
+/** What fits into the 1 MiB of a Secret or ConfigMap after Helm's own base64 encoding. */
 export const MAX_RECORD_BYTES = (1024 * 1024 * 3) / 4;
 /** Left free by the plan for what apply adds: names, times and a description. */
 const RESERVE_BYTES = 4096;
 
-/** What to leave out of the chart, least missed first. Helm needs none of it to upgrade, roll back or uninstall. */
-const SACRIFICES = [[], ['files'], ['files', 'templates', 'schema'], ['files', 'templates', 'schema', 'values']];
+/**
+ * The parts of the chart to leave out, least useful first. Helm needs none of them to upgrade, roll back or uninstall.
+ */
+const OMISSIONS = [[], ['files'], ['files', 'templates', 'schema'], ['files', 'templates', 'schema', 'values']];
 
 interface FittedRecord {
   payload: JsonObject;
@@ -23,7 +25,7 @@ interface FittedRecord {
 /** Packs a record with as much of its chart as fits. If nothing fits, the result is the smallest there is. */
 export function fitRecord(full: JsonObject, limit = MAX_RECORD_BYTES): FittedRecord {
   let fitted: FittedRecord = { payload: full, bytes: pack(full), omitted: [] };
-  for (const omitted of SACRIFICES) {
+  for (const omitted of OMISSIONS) {
     if (fitted.bytes.length <= limit) break;
     const payload = withoutChartParts(full, omitted);
     fitted = { payload, bytes: pack(payload, 9), omitted };
@@ -36,10 +38,10 @@ export function withoutChartParts(payload: JsonObject, omitted: string[]): JsonO
   return { ...payload, chart: Object.fromEntries(parts.filter(([key]) => !omitted.includes(key))) };
 }
 
-/** An apply plans the same render twice, and packing it is the dearest part of the second plan. */
+/** An apply plans the same render twice, and compressing it would be the slowest part of the second plan. */
 const knownToFit = new WeakSet<ReleaseContent>();
 
-/** Whether a revision can be recorded, and at what cost. */
+/** Reports whether a revision is too large to record, or fits only without parts of its chart. */
 export function checkRecordSize(id: ReleaseId, content: ReleaseContent): Problem[] {
   const problems = knownToFit.has(content) ? [] : sizeProblems(id, content);
   if (problems.length === 0) knownToFit.add(content);

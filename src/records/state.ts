@@ -8,7 +8,7 @@ import { pack, unpack } from './packing.js';
 import type { Claim, Need, ReleaseRecords, ReleaseState } from './types.js';
 
 const STATE_FORMAT_VERSION = 1;
-/** The `owner` label, which keeps Helm from taking the state for one of its records. */
+/** The value of the `owner` label. It keeps Helm from mistaking the state for one of its records. */
 export const STATE_OWNER = 'keelson';
 
 /** One installation of a release. A state counts only for the one it was saved for. */
@@ -20,13 +20,17 @@ export function stateRef({ namespace, name }: ReleaseId): ObjectRef {
   return { apiVersion: 'v1', kind: 'Secret', namespace, name: `keelson.state.${name}` };
 }
 
-/** A label for each claim makes a stack's releases findable. A digest, since not every name is a valid label. */
+/**
+ * Each claim has a label, so that a stack can list its releases. It holds a digest, as not every name is a valid label.
+ */
 export function claimLabel({ stack, environment }: Claim): string {
   const digest = sha256(JSON.stringify([stack, environment]));
   return `keelson.dev/claim-${digest.slice(0, 32)}`;
 }
 
-/** `undefined` for a state that `helm uninstall` left behind, since the release is now another one of the same name. */
+/**
+ * Returns `undefined` for a state that `helm uninstall` left behind: it belongs to an earlier release of the same name.
+ */
 export function decodeState(object: KubeObject, installation: Installation): ReleaseState | undefined {
   const document = unpack(Buffer.from(stringAt(object, 'data', 'state') ?? '', 'base64'));
   const version = numberAt(document, 'formatVersion');
@@ -39,7 +43,7 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
     const message = `${formatRelease(installation)} was last written by a newer keelson (state format ${version})`;
     throw new KeelsonError('newer-format', message, { hint: 'upgrade keelson' });
   }
-  // Helm keeps the moment across revisions, but not its spelling.
+  // Helm keeps this time across revisions, but may format it differently.
   const moment = (time: string | undefined) => Date.parse(time ?? '');
   if (!Object.is(moment(stringAt(document, 'firstDeployed')), moment(installation.firstDeployed))) return undefined;
 
@@ -82,7 +86,10 @@ export async function saveState(
   await client.apply(stateObject(installation, state, diesWith));
 }
 
-/** Whether `state` must be saved. A cut uninstall may have tied the stored one to a record, which saving undoes. */
+/**
+ * Whether `state` must be saved. An interrupted uninstall may have made a record the owner of the stored state, and
+ * saving removes that owner reference.
+ */
 export function hasNewState({ state: stored, last }: ReleaseRecords, state: ReleaseState): boolean {
   return !stored || last?.status === 'uninstalling' || !jsonEqual(stateToJson(stored), stateToJson(state));
 }

@@ -38,7 +38,9 @@ export interface Revision extends ReleaseId, ReleaseContent {
   labels: Record<string, string>;
   /** Who last wrote the record. */
   writtenBy: 'keelson' | 'helm';
-  /** For a newest revision that Helm left pending: a hook that is still at work, as `Kind namespace/name`. */
+  /**
+   * If this is the newest revision and Helm left it pending: a hook that is still running, as `Kind namespace/name`.
+   */
   runningHook?: string;
   /** The record as it was read, so that an update keeps what we do not know. */
   stored: { object: KubeObject; payload: JsonObject };
@@ -63,14 +65,14 @@ export interface Need {
   context?: string;
 }
 
-/** What keelson knows of a release beyond Helm's record. Each slot's format is its owner's affair. */
+/** What keelson stores about a release besides Helm's record. The code that uses a member defines its format. */
 export interface ReleaseState {
   claims: Claim[];
   /** For the planner: the hand-added fields that are older than keelson's first write. */
   inheritedFields?: Json;
   /** For the planner: what the release's own hooks changed in its objects. */
   hookChanges?: Json;
-  /** For the planner: what the server stored otherwise than it was sent. */
+  /** For the planner: the fields that the server stored with another value than was sent. */
   serverRewrites?: Json;
   /** For the renderer: remembered passwords, certificates and the like. */
   generated?: Json;
@@ -78,7 +80,10 @@ export interface ReleaseState {
   sensitive?: Json;
 }
 
-/** What an uninstalled release's data cannot be opened without. It stays for as long as one of its volumes does. */
+/**
+ * The passwords and keys that are needed to open an uninstalled release's data. They are kept for as long as one of its
+ * volumes exists.
+ */
 export interface KeptValues {
   /** The name of the release's chart. */
   chart: string;

@@ -33,7 +33,7 @@ export interface RevisionChange {
   hookRuns?: ReadonlyMap<ChartHook, HookRun>;
 }
 
-/** Creating the next revision is also how Helm takes its turn, so of two runs only one gets past this. */
+/** Helm also starts by creating the next revision. Only one create can succeed, so two runs cannot both go on. */
 export async function createRevision(client: ClusterClient, revision: NewRevision): Promise<Revision> {
   const { name, namespace, number, status, description, firstDeployed } = revision;
   const { apiVersion, kind, ...identity } = recordRef(revision, number);
@@ -63,8 +63,9 @@ export async function createRevision(client: ClusterClient, revision: NewRevisio
 }
 
 /**
- * Helm 4 upgrades a release in the way that its last revision names, and server-side apply refuses some things that
- * the older way accepts. So a release keeps its way, also where Helm 3 named none. A new one gets Helm 4's default.
+ * Helm 4 upgrades a release with the apply method that its last revision names, and server-side apply refuses some
+ * things that client-side apply accepts. So a release keeps its method, or keeps having none if Helm 3 wrote it. A new
+ * release gets Helm 4's default.
  */
 function applyMethodAfter(previous: Revision | undefined): string | undefined {
   return previous ? stringAt(previous.stored.payload, 'apply_method') : 'ssa';
@@ -83,15 +84,17 @@ export async function updateRevision(
   } catch (error) {
     if (!isApiError(error, 404, 409)) throw error;
   }
-  // Our own earlier try, a `helm test` or a new label is no reason to stop. Someone else's verdict is.
+  // The conflict may come from our own earlier attempt, a `helm test` or a new label, and then we try again. We stop if
+  // someone else has changed the status or deleted the record.
   const now = await readRevision(client, revision, revision.number);
   const isSame = now?.stored.object.metadata.uid === object.metadata.uid;
   if (now && isSame && [revision.status, change.status].includes(now.status)) {
     const stored = { object: now.stored.object, payload: { ...now.stored.payload, chart: payload.chart } };
     return updateRevision(client, { ...now, stored }, change);
   }
-  const deed = now && isSame ? `marked revision ${now.number} as ${now.status}` : `deleted revision ${revision.number}`;
-  throw changedByAnother(revision, deed);
+  const action =
+    now && isSame ? `marked revision ${now.number} as ${now.status}` : `deleted revision ${revision.number}`;
+  throw changedByAnother(revision, action);
 }
 
 function changedPayload(payload: JsonObject, { status, description, hookRuns }: RevisionChange): JsonObject {
@@ -109,7 +112,7 @@ function changedPayload(payload: JsonObject, { status, description, hookRuns }: 
   return { ...payload, info, hooks };
 }
 
-/** Throws if a revision has been recorded after this one. `heads` saves the read. */
+/** Throws if a revision has been recorded after this one. Pass `heads` if they have already been read. */
 export async function ensureNewest(
   client: ClusterClient,
   revision: ReleaseId & { number: number },
@@ -120,10 +123,10 @@ export async function ensureNewest(
   throw changedByAnother(revision, `created revision ${recordNumber(newest)}`);
 }
 
-function changedByAnother(id: ReleaseId, deed: string): KeelsonError {
+function changedByAnother(id: ReleaseId, action: string): KeelsonError {
   return new KeelsonError(
     'release-changed',
-    `something else, such as Helm, ${deed} of ${formatRelease(id)} meanwhile`,
+    `something else, such as Helm, ${action} of ${formatRelease(id)} meanwhile`,
     {
       hint: 'wait for it to finish, and run the command again',
     },
@@ -148,7 +151,9 @@ export async function limitHistory(
   await deleteAll(client, candidates.slice(max - heads.length));
 }
 
-/** Deletes all that is stored about a release. The newest record goes last, so that a cut run can be run again. */
+/**
+ * Deletes all that is stored about a release. The newest record goes last, so that an interrupted run can be repeated.
+ */
 export async function deleteRecords(
   client: ClusterClient,
   id: ReleaseId,
@@ -156,7 +161,8 @@ export async function deleteRecords(
 ): Promise<void> {
   const [newest, ...older] = await listRecordHeads(client, id);
   await deleteAll(client, older);
-  // The state must outlive the record, or its stack could not find the release again; yet it must not stay for ever.
+  // The state must exist for as long as the record does, or its stack could not find the release again. The record
+  // becomes its owner, so that the cluster deletes the state even if this run stops before it can.
   if (newest && saved)
     await saveState(client, saved.last, saved.state, { diesWith: newest }).catch(unlessNamespaceIsGoing);
   if (newest) await deleteAll(client, [newest]);

@@ -1,4 +1,4 @@
-// `tag: 1.10` is the number 1.1 to YAML, and `app:1.1` may well exist.
+// YAML reads `tag: 1.10` as the number 1.1. The image `app:1.1` may exist too, and would be deployed with no error.
 import path from 'node:path';
 import { formatPath } from '../core/data/field-path.js';
 import { leavesOf } from '../core/data/json.js';
@@ -14,10 +14,10 @@ import type { ChangedImage } from './types.js';
 import { type MergedValues, originOf } from './values/layers.js';
 import { plainValues } from './values/tree.js';
 
-/** What a release is rendered from, as far as YAML was read for it. */
+/** The inputs of a release that were read as YAML. */
 export interface TypedInput {
   layers: ValueLayer[];
-  /** To be laid into the chart. */
+  /** Files that replace those of the same name in the chart. */
   files?: ChartFile[];
 }
 
@@ -33,14 +33,14 @@ interface Search {
 
 interface Suspect extends Pick<Respelled, 'steps' | 'typed' | 'printed'> {
   at: Location;
-  /** The input, had the value been quoted. */
+  /** The input as it would be with the value in quotes. */
   input?: TypedInput;
 }
 
 const READ_AS_YAML = /^(?:charts\/[^/]+\/)*(?:Chart|values)\.yaml$/;
 const NAMES_A_TAG = /(?:tag|version)$/i;
 
-/** Finds the images that differ from what was typed. A render with the value in quotes tells that from chance. */
+/** Finds the images that differ from what was typed. A second render with the value in quotes confirms each one. */
 export async function findChangedImages(search: Search): Promise<ChangedImage[]> {
   const images = imagesIn(search.objects);
   if (images.length === 0) return [];
@@ -66,7 +66,7 @@ export async function findChangedImages(search: Search): Promise<ChangedImage[]>
   return found;
 }
 
-/** The warning that names the image stands in place of the general one for the same value. */
+/** The warning that names the image replaces the general warning about the same value. */
 export function withChangedImages(problems: Problem[], changed: ChangedImage[]): Problem[] {
   const precise = changed.map(({ problem }) => problem);
   const isCovered = ({ code, file, path }: Problem) =>
@@ -79,7 +79,7 @@ function unlessRefused(error: unknown): undefined {
   throw error;
 }
 
-/** Where a text last has this number, other than as a piece of a longer one. */
+/** The offset of the last occurrence of a number in a text, not counting where it is part of a longer number. */
 function indexOfWhole(text: string, printed: string): number {
   if (!text.includes(printed)) return -1;
   const whole = new RegExp(`(?<!\\d)${printed.replace(/[.+]/g, '\\$&')}(?!\\d)`, 'g');
@@ -107,7 +107,7 @@ function suspectsOf(search: Search, wanted: (printed: string) => boolean): Suspe
   return [...inLayers, ...inChart, ...passedOn];
 }
 
-/** A helmfile has read the value before it became a layer. It is known by what it was turned into. */
+/** A helmfile parses the value before it becomes a layer, so the layers are searched for the number that it became. */
 function throughHelmfile(one: Respelled & Location, { merged, layers, renderWith }: Search): Suspect[] {
   const { typed, printed } = one;
   const suspect = { ...one, at: { file: one.file, line: one.line } };

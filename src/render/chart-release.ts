@@ -15,8 +15,8 @@ import { selectSubcharts, withAllSubcharts } from './chart/subcharts.js';
 import { type Document, readObjects } from './documents.js';
 import type { PreparedSource, SourceDraft } from './prepared-source.js';
 import { RunState } from './run-state.js';
-import { renderWithStableValues } from './stable-values/hold.js';
 import { recordedChart } from './stable-values/recorded-chart.js';
+import { renderWithStableValues } from './stable-values/render.js';
 import type { ChartDescription, RenderOptions, RenderTarget } from './types.js';
 import { withDefaults } from './values/coalesce.js';
 import { ignoredNulls } from './values/ignored-nulls.js';
@@ -62,7 +62,7 @@ export async function prepareChart(
     const renderer = new BuiltinRenderer(releaseName, target, secrets, state);
     const unused = unusedWarnings ? undefined : new UnusedValues(merged, everything);
     const { chart, crds } = fixed();
-    const { problems, ...held } = await renderWithStableValues({
+    const { problems, ...rendered } = await renderWithStableValues({
       release: { name: releaseName, namespace: target.namespace },
       history: target.generated,
       keep: settings.generatedValues === 'stable',
@@ -79,7 +79,7 @@ export async function prepareChart(
     unusedWarnings ??= unused?.warnings(renderer.valuesRead) ?? [];
     const found = [...loaded.problems, ...warnings, ...unusedWarnings, ...problems];
     const nulls = ignoredNulls(configured().chart, merged.values, configured().values);
-    return { ...held, chart, crds, problems: found, ignoredNulls: nulls };
+    return { ...rendered, chart, crds, problems: found, ignoredNulls: nulls };
   }
 
   async function withHelm(target: RenderTarget): Promise<SourceDraft> {

@@ -3,7 +3,7 @@ import { groupOf, type KubeObject } from '../core/model/object.js';
 import { isCustomResource } from '../stack/custom-resources.js';
 import type { ClusterView } from './types.js';
 
-/** The CRD of a kind that a release does not bring itself, where that is known. */
+/** Finds the CRD of a kind that the release does not install itself, if that CRD is known. */
 export type CrdFinder = (type: { apiVersion: string; kind: string }) => Promise<KubeObject | undefined>;
 
 /** A cluster as transforms see it. */
@@ -19,7 +19,7 @@ export function defines(crd: KubeObject, { apiVersion, kind }: { apiVersion: str
   );
 }
 
-/** Gives the schema of each custom resource among a release's objects. The release's own CRD counts first. */
+/** Finds the schema of each custom resource among a release's objects. A CRD in the release itself is preferred. */
 export async function readSchemas(
   objects: readonly KubeObject[],
   findCrd: CrdFinder | undefined,

@@ -39,7 +39,9 @@ export function writeDocument(source: string, object: KubeObject): Document {
   return parseDocument(source, toHelmfileYaml(object, { keepOrder: true }));
 }
 
-/** Throws where `helm template` fails. What only an install would refuse becomes the document's `problem`. */
+/**
+ * Throws where `helm template` would fail. A fault that only an install would find becomes the document's `problem`.
+ */
 export function parseDocument(source: string, text: string): Document {
   const { objects, problem } = readObjects(source, text);
   const head = objects.length === 1 && !/^(items\b|["'{])/m.test(text) ? objects[0] : readHead(source, text);
@@ -71,13 +73,13 @@ export function parseDocument(source: string, text: string): Document {
     deletePolicies: policies('helm.sh/hook-delete-policy'),
     outputLogPolicies: policies('helm.sh/hook-output-log-policy'),
   };
-  // A broken hook harms nothing until its event comes, and a test's may never.
+  // A broken hook does no harm until it runs, and a test hook may never run. So this is only a warning.
   return { source, text, kind, objects, hook, problem: problem && { ...problem, severity: 'warning' } };
 }
 
 export function readObjects(source: string, text: string): { objects: KubeObject[]; problem?: Problem } {
   try {
-    // The manifest adds a line break to each document, which a closing `|+` block takes in.
+    // The manifest adds a line break to each document. If the document ends in a `|+` block, it becomes part of that.
     return { objects: parseObjects(`${text}\n`) };
   } catch (error) {
     if (!(error instanceof KeelsonError)) throw error;

@@ -5,7 +5,8 @@ const isCrd = ({ kind }: { kind: string }) => kind === 'CustomResourceDefinition
 
 /**
  * Puts all CRDs in one place, as helmfile does when it patches a chart: among the templates if the chart has
- * `templates/crds/`, else in `crds/`. Were they in our manifest but not in helmfile's, its next sync would delete them.
+ * `templates/crds/`, else in `crds/`. If they were in our manifest but not in helmfile's, its next sync would delete
+ * them.
  */
 export function gatherCrds({ documents, crds }: Draft, { skipCRDs }: { skipCRDs: boolean }): Draft {
   // A file that could not be read has no objects, and must stay for its problem to be reported.

@@ -25,7 +25,7 @@ interface HelmRequest {
 }
 
 const NOTES_CARRIER = 'templates/0-keelson-notes.yaml';
-/** Deeper templates run first, and this lies deeper than any subchart's. */
+/** Helm runs deeper templates first, and this one lies deeper than those of any subchart. */
 const REVISION_SETTER = `templates/${'0/'.repeat(24)}keelson-revision.yaml`;
 
 /** With a cluster, Helm refuses an object whose CRD is only planned. */
@@ -71,7 +71,7 @@ async function renderIn(folder: string, request: HelmRequest): Promise<HelmRende
   });
 }
 
-/** An install has nothing of its own to find. An upgrade could lose its passwords. */
+/** During an install, the lookups would find none of the release's objects anyway. An upgrade could lose passwords. */
 function lookupUnavailable({ isInstall }: RenderTarget): Problem {
   return {
     severity: isInstall ? 'warning' : 'error',
@@ -83,7 +83,7 @@ function lookupUnavailable({ isInstall }: RenderTarget): Problem {
 
 /** `helm template` prints no notes and always renders revision 1. Two small templates make up for that. */
 function stagedFiles({ files, target }: HelmRequest): ChartFile[] {
-  // The rules were applied when the chart was read, and must not now hide what was added to it.
+  // .helmignore was applied when the chart was read, and must not hide the files that were added since.
   const staged = files.filter(({ name }) => name !== '.helmignore');
   const add = (name: string, text: string) => staged.push({ name, data: Buffer.from(text) });
   if (target.revision !== 1) add(REVISION_SETTER, `{{ $_ := set .Release "Revision" ${target.revision} }}`);
@@ -105,7 +105,7 @@ function releaseFlags({ target, values, skipSchemaValidation }: HelmRequest): st
   ];
 }
 
-/** Who owns an object and whether it is valid are for the plan to judge. */
+/** Helm's checks of ownership and validity are switched off, because the plan makes its own. */
 function clusterFlags({ context, kubeconfig }: ClusterView, isHelm3: boolean): string[] {
   return [
     '--dry-run=server',
@@ -127,7 +127,7 @@ function offlineFlags({
   return [...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []), ...served.map((one) => `--api-versions=${one}`)];
 }
 
-/** A number in a values file is a float to Helm, so the whole numbers of `--set` are handed over as such again. */
+/** Helm reads each number in a values file as a float, so the integers from `--set` are passed with `--set` again. */
 function int64Flags(value: ValueNode | undefined, key: string): string[] {
   if (typeof value === 'bigint') return [`--set=${key}=${value}`];
   if (Array.isArray(value)) return value.flatMap((item, index) => int64Flags(item, `${key}[${index}]`));

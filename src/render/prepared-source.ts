@@ -9,10 +9,10 @@ import type { MergedValues } from './values/layers.js';
 export interface PreparedSource {
   merged: MergedValues;
   layers: ValueLayer[];
-  /** Of a chart. */
+  /** The chart's files. Absent for other sources. */
   files?: ChartFile[];
   draft(target: RenderTarget): Promise<SourceDraft>;
-  /** Reports what the drafts so far computed from secrets. */
+  /** Reports for masking what the templates have computed from secrets so far. */
   followSecrets?(): void;
 }
 

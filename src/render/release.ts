@@ -32,7 +32,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
     });
   }
 
-  /** The objects that other input would give, leaving no trace in the values that this run generates. */
+  /** Renders the objects for other input. The values that this render generates are not kept. */
   async function renderWith(input: TypedInput, chart: ChartSource, target: RenderTarget): Promise<KubeObject[]> {
     const changed = { ...chart, files: [...(chart.files ?? []), ...(input.files ?? [])] };
     const other = await prepareSource({ ...release, loadValues: async () => input.layers }, changed, options);
@@ -45,7 +45,7 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
     async render(target) {
       options.signal?.throwIfAborted();
       const drafted = await draft(target).catch((error) => {
-        // Ciphertext in place of a number or a map is then the likely cause.
+        // If the values hold ciphertext in place of a number or a map, that is the likely cause, so it is reported.
         refuseUnresolvedValues(merged, []);
         throw error;
       });
@@ -97,7 +97,7 @@ export async function describeSource(
   return undefined;
 }
 
-/** A source other than a chart. Its record names a chart all the same, so that Helm can work with the release. */
+/** Prepares a source that is not a chart. Its record still names a chart, so that Helm can work with the release. */
 async function prepareObjects(
   release: Release,
   source: Exclude<Source, ChartSource>,

@@ -1,8 +1,11 @@
+// Tells masking which secrets a release has: those in its values, those in its rendered objects, and the texts that its
+// templates computed from either. gotemplate/derived-text.ts explains how the last kind is found.
+
 import type { SecretTracker } from '../core/model/secrets.js';
 import { readableObjects } from '../yaml/manifest.js';
 import type { PreparedRelease } from './types.js';
 
-/** The same release, which tells `tracker` of the secrets in its values and in each render. */
+/** Wraps a prepared release so that each render reports its secrets to `tracker`. */
 export function trackSecrets(
   prepared: PreparedRelease,
   tracker: SecretTracker | undefined,
@@ -22,7 +25,8 @@ export function trackSecrets(
         for (const object of [...objects, ...hookSecrets]) tracker.addObject(object);
         return result;
       } finally {
-        // Only now, since a value is also secret by landing in a Secret.
+        // This comes last, because a value also becomes secret by ending up in a Secret. It runs after a failure too,
+        // because the error may quote a computed text.
         followSecrets?.();
       }
     },

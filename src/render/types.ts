@@ -49,23 +49,26 @@ export interface RenderTarget {
   /** As `--kube-version` and `--api-versions`. */
   kubeVersion?: string;
   apiVersions?: string[];
-  /** Answers `lookup` where there is no cluster. Default: nothing is found. */
+  /**
+   * Answers `lookup` where there is no cluster. It may be asked more than the final render needs. Default: nothing is
+   * found.
+   */
   offlineLookup?(query: LookupQuery): JsonObject;
-  /** Absent to generate passwords, certificates and the like anew, as `helm template` does. */
+  /** If absent, passwords, certificates and the like get new values, as with `helm template`. */
   generated?: GeneratedHistory;
 }
 
-/** All that is known of the values a release generated before. The setting `generatedValues` is obeyed on top. */
+/** All that is known of the values that a release generated before. The setting `generatedValues` can overrule it. */
 export interface GeneratedHistory {
   /** The `memory` of an earlier render. */
   remembered?: Json;
   /** The last revision, whoever wrote it. */
   previous?: ReleaseContent;
-  /** Where the last revision did not succeed: those before it, whose objects may still be live. */
+  /** If the last revision did not succeed: the revisions before it, whose objects may still be live. */
   older?: ReleaseContent[];
   /** Reads an object that holds a generated value. `namespace` is always given, even for a cluster-scoped kind. */
   readLive(ref: ObjectRef): Promise<KubeObject | undefined>;
-  /** Generate anew the values that reach no Secret, as `sync` does. */
+  /** Generate new values for those that end up in no Secret, as `sync` does. */
   refresh?: boolean;
   /** `--regenerate`, as given. */
   regenerate?: Consent;
@@ -97,21 +100,24 @@ export interface GeneratedChange {
 }
 
 export interface GeneratedOutcome {
-  /** Secret and versioned. To be saved before the first write; absent where there is nothing to remember. */
+  /** What to remember for later runs, if anything. It is secret, and must be saved before the first write. */
   memory?: Json;
-  /** The texts of the fields that give a generated password or key away. Secret. */
+  /** The texts of the fields that reveal a generated password or key. They are secret. */
   passwords?: string[];
   /** Whether a render with `renew` may differ. */
   renewable?: boolean;
   /** Whether a field changes to follow a generated value that was edited in the cluster. */
   followsEdits?: boolean;
-  /** Any entry gives the release the reason `generated`. `problems` already says each in words. */
+  /** If there is any, the plan gives `generated` as a reason for the release. `problems` has a message for each. */
   changes: GeneratedChange[];
-  /** The fields that will hold something else in another run, since a value in them was generated in this one. */
+  /** The fields that hold a value which was generated in this run, and so would be different in another run. */
   freshFields: (GeneratedField & {
     /** The field as this render has it, before transforms. May be secret. */
     value: string;
-    /** The field with what is fresh blanked out: equal in two runs unless something real changed. May be secret. */
+    /**
+     * The field without its newly generated parts. It is equal in two runs unless something else changed. May be
+     * secret.
+     */
     stablePart: string;
   })[];
 }

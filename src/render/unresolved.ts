@@ -1,4 +1,4 @@
-// Text that stands for a secret and is not the secret: sops' ciphertext, and references for vals.
+// Finds text that should have been replaced by a secret before rendering: sops' ciphertext, and references for vals.
 
 import { stringifyExactJson } from '../core/data/exact-json.js';
 import { formatPath } from '../core/data/field-path.js';
@@ -29,20 +29,22 @@ const FORMS = [
 const formOf = (text: unknown) =>
   typeof text === 'string' ? FORMS.find(({ pattern }) => pattern.test(text)) : undefined;
 
-/** A whole file, which something in the cluster may be meant to decrypt. */
+/** Whether the text is a whole encrypted file. Something in the cluster may be meant to decrypt that. */
 const isSopsDocument = (text: string) => /\bmac"?[:=] ?"?ENC\[/.test(text);
 
-/** Custom resources, since an operator may be what resolves them. For sops, that takes the file's metadata. */
+/**
+ * A custom resource may hold such text, because its operator may resolve it. To decrypt, it needs sops' metadata too.
+ */
 function isForOperator(object: KubeObject, code: ProblemCode): boolean {
   const group = groupOf(object.apiVersion);
   const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
   return isCustom && (code !== 'encrypted-values' || stringAt(object, 'sops', 'mac') !== undefined);
 }
 
-/** Refuses such text among the values, whatever a template makes of it, unless it goes to an operator as it is. */
+/** Refuses such text in the values, unless it reaches a custom resource unchanged. */
 export function refuseUnresolvedValues(merged: MergedValues, objects: KubeObject[]): void {
   const leaves = leavesOf(plainValues(merged.values)).filter(([, value]) => formOf(value));
-  // The password's key says more than that of sops' own `mac`.
+  // The `sops` key comes last, because an error that names the password is more useful than one that names `sops.mac`.
   for (const [steps, value] of leaves.sort(([a], [b]) => Number(a[0] === 'sops') - Number(b[0] === 'sops'))) {
     const form = formOf(value);
     const origin = originOf(merged, steps);
@@ -53,7 +55,10 @@ export function refuseUnresolvedValues(merged: MergedValues, objects: KubeObject
   }
 }
 
-/** Finds it in objects, however it got there. Within a file's text it may be meant for the program that reads that. */
+/**
+ * Finds such text in objects, however it got there. Inside an embedded file it is only a warning, because the program
+ * that reads the file may resolve it.
+ */
 export function findUnresolved(objects: KubeObject[]): Problem[] {
   return objects.flatMap((object): Problem[] => {
     const decode = (text: unknown) => Buffer.from(String(text), 'base64').toString();

@@ -36,7 +36,7 @@ test.each([
   ['a drive', tarball({ path: 'web/c:/a' }), 'absolute path'],
   ['a symbolic link', tarball({ path: 'web/a', type: 'SymbolicLink', linkpath: 'b' }), 'is a link'],
   ['a hard link', tarball({ path: 'web/a', type: 'Link', linkpath: 'web/b' }), 'is a link'],
-  ['a pipe', tarball({ path: 'web/a', type: 'FIFO' }), 'no ordinary file'],
+  ['a pipe', tarball({ path: 'web/a', type: 'FIFO' }), 'not a regular file'],
   ['a web page', Buffer.from('<html>'), 'not a gzipped archive'],
   ['half a gzip stream', sound.subarray(0, sound.length / 2), 'damaged'],
   ['half a tar', gzipSync(gunzipSync(sound).subarray(0, 2000)), 'damaged'],

@@ -69,7 +69,7 @@ describe('naming a chart', () => {
     [{ chart: `${web}@sha256:${'0'.repeat(64)}` }, 'has nothing with the digest'],
     [{ chart: `${web}/../db` }, 'its path is not valid'],
     [{ chart: `${web}:a/../b` }, 'its tag is not valid'],
-    [{ chart: web, version: '1.0.0/../x' }, 'is no version or range'],
+    [{ chart: web, version: '1.0.0/../x' }, 'is not a version or a range'],
   ])('explains %j', async (ref, message) => {
     expect((await failureOf(run().chart(ref))).message).toContain(message);
   });
@@ -91,7 +91,7 @@ describe.each([
     expect(fetcher.secrets).toContain(LOGIN.password);
   }
 
-  test('turns away a stranger and a wrong password', async () => {
+  test('refuses a stranger and a wrong password', async () => {
     for (const repositories of [[], [{ url: chart, ...LOGIN, password: 'wrong' }]]) {
       const error = await failureOf(run().chart({ chart, repositories }));
       expect(error).toMatchObject({ code: 'access-denied', hint: expect.stringContaining(`login ${host}`) });

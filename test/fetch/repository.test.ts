@@ -55,13 +55,13 @@ describe('picking a version', () => {
 
   test.each([
     [{ ...web, version: '3.0.0' }, 'version-not-found', 'it has 2.0.0-rc.1, 1.10.0+b7, 1.2.0, 1.0.0'],
-    [{ ...web, version: 'latest' }, 'bad-version', 'no version or range'],
+    [{ ...web, version: 'latest' }, 'bad-version', 'not a version or a range'],
     [{ ...web, chart: 'webb' }, 'chart-not-found', 'did you mean "web"?'],
     [{ ...web, repo: `${open.url}/nowhere` }, 'download-failed', '404'],
     [{ ...web, repo: 's3://bucket/charts' }, 'bad-address', 's3: is not supported'],
-    [{ chart: 'charts/web' }, 'repository-not-found', 'is no folder, and no repository is named "charts"'],
+    [{ chart: 'charts/web' }, 'repository-not-found', 'is not a folder, and no repository is named "charts"'],
     [{ chart: 'shpo/web', repositories: [{ name: 'shop', url: open.url }] }, 'repository-not-found', '"shop"?'],
-    [{ chart: 'web' }, 'chart-not-found', 'is no folder'],
+    [{ chart: 'web' }, 'chart-not-found', 'is not a folder'],
     [{ chart: path.join(folder, 'absent') }, 'chart-not-found', 'does not exist'],
   ])('explains %j', async (ref, code, text) => {
     const error = await failureOf(run().chart(ref));
@@ -138,7 +138,7 @@ describe('the cache', () => {
     expect(statuses).toEqual([200, 304]);
   });
 
-  test('mends a damaged entry', async () => {
+  test('replaces a damaged entry', async () => {
     const { path: file } = await run().chart({ ...web, version: '1.0.0' });
     writeFileSync(file, 'damaged');
     expect(readFileSync((await run().chart({ ...web, version: '1.0.0' })).path)).toEqual(archive('web-1.0.0'));

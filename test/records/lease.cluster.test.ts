@@ -13,20 +13,20 @@ beforeAll(async () => {
 const leases = () => `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`;
 const newRelease = () => ({ namespace, name: uniqueName('r') });
 
-test('five runs take turns, and the last leaves no lease', async () => {
+test('five runs hold the lease one at a time, and the last leaves no lease', async () => {
   const id = newRelease();
-  const turns: string[] = [];
+  const events: string[] = [];
   await Promise.all(
     Array.from({ length: 5 }, async () => {
       const client = clientFor();
       const lease = await acquireLease(client, id);
-      turns.push('in');
+      events.push('in');
       await client.version();
-      turns.push('out');
+      events.push('out');
       await lease.release();
     }),
   );
-  expect(turns.join(' ')).toBe(Array(5).fill('in out').join(' '));
+  expect(events.join(' ')).toBe(Array(5).fill('in out').join(' '));
   expect((await request('GET', `${leases()}/keelson.${id.name}`)).status).toBe(404);
 });
 

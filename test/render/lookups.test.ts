@@ -44,7 +44,7 @@ test('gathers the misses of all files in one round, even past a failure', async 
   expect(reported.flat()).toContain('hunter2');
 });
 
-test('a forbidden lookup fails the render, unless only a void round asked for it', async () => {
+test('a forbidden lookup fails the render, unless only an incomplete render asked for it', async () => {
   const { target } = clusterOf({ a: { found: true } });
   const asking = (name: string) =>
     chartFolder({ 'templates/a.yaml': `{{ if not ${get(name)} }}{{ $_ := ${get('"forbidden"')} }}{{ end }}` });

@@ -63,7 +63,8 @@ async function renderAndCompare(
     refresh: verb.forcesRevision,
     regenerate: options.regenerate,
     renew,
-    ...(plannedObjects && predecessors && { lent: { plannedObjects, fresh: () => new FreshValues(predecessors) } }),
+    ...(plannedObjects &&
+      predecessors && { earlierReleases: { plannedObjects, fresh: () => new FreshValues(predecessors) } }),
   };
   const render = reusableRender(earlier, { records, view, as }) ?? { ...(await renderInCluster(request)), view, as };
   const operation: Operation = {

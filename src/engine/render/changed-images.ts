@@ -4,7 +4,9 @@ import type { ReleaseChangeSet } from '../../plan/types.js';
 import type { RenderResult } from '../../render/types.js';
 import { readableObjects } from '../../yaml/manifest.js';
 
-/** A render's problems, where an image that YAML changed blocks the plan unless it is what already runs. */
+/**
+ * A render's problems. The warning about an image that YAML changed becomes an error, unless that image already runs.
+ */
 export function blockingChangedImages(
   { problems, changedImages }: RenderResult,
   changeSet: ReleaseChangeSet,

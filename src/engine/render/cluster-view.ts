@@ -9,19 +9,19 @@ import type { LookupQuery, Renderer } from '../../render/types.js';
 import { crdFinder } from './find-crd.js';
 
 export interface ObservedView extends CrdSource {
-  /** Whether a chart may have looked anything up, here or in a changed view. */
+  /** Whether a chart may have looked anything up, through this view or one that `changed` made from it. */
   readonly lookedUp: boolean;
-  /** The objects that lookups have found. Absent for the helm program, which does its lookups out of our sight. */
+  /** The objects that lookups have found. Absent with the `helm` renderer, whose lookups keelson cannot see. */
   readonly found?: readonly KubeObject[];
   changed(changes: ViewChanges): ObservedView;
 }
 
 interface ViewChanges {
-  /** Found where the cluster has no object of their name. */
+  /** Objects that a lookup finds if the cluster has none of that name. */
   standIns?: KubeObject[];
-  /** Never found. */
+  /** Objects that a lookup never finds. */
   hidden?: KubeObject[];
-  /** In place of the one that the view was made with. */
+  /** Replaces the planned objects that the view was made with. */
   plannedObjects?: PlannedObjects;
 }
 

@@ -1,5 +1,5 @@
-// A chart may render an object only under `if not (lookup …)` of that object. Taken at its word, it would have the
-// object deleted and created in turn.
+// A chart may render an object only under `if not (lookup …)` of that same object. If keelson simply followed the
+// chart, one apply would delete the object and the next would create it again.
 
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { objectAt } from '../../core/data/json.js';
@@ -48,27 +48,30 @@ export async function keepCreatedOnce(request: Request): Promise<RenderedRelease
     .flatMap(({ lastRun, ...hook }) => readableObjects(hook.manifest).map((object) => ({ hook, object })));
   const droppedHooks = firstOfEach(recordedHooks, keyOf).filter(({ object }) => !present.has(keyOf(object)));
 
-  const thinned = withFewerKeys(firstOfEach([...kept, ...recorded], keyOf), rendered, keyOf);
+  const withLostKeys = withFewerKeys(firstOfEach([...kept, ...recorded], keyOf), rendered, keyOf);
 
-  const found = await request.found([...dropped, ...droppedHooks, ...thinned].map(({ object }) => object));
+  const found = await request.found([...dropped, ...droppedHooks, ...withLostKeys].map(({ object }) => object));
   const ours = found.filter((object) => sameRelease(ownerOf(object) ?? release, release));
   if (ours.length === 0) return rendered;
-  const { returning, blind } = await probe(ours, request);
+  const { returning, withoutObjects } = await probe(ours, request);
   const returns = new Set(returning.map(keyOf));
   const among = (objects: KubeObject[], { object }: ManifestEntry) =>
     objects.find((one) => keyOf(one) === keyOf(object));
   const entries = [
     ...dropped.filter(({ object }) => returns.has(keyOf(object))).map(markCreatedOnce),
-    ...thinned.flatMap((entry) => withReturningKeys(entry, among(blind?.objects ?? [], entry), among(ours, entry))),
+    ...withLostKeys.flatMap((entry) =>
+      withReturningKeys(entry, among(withoutObjects?.objects ?? [], entry), among(ours, entry)),
+    ),
   ];
-  // Without events a hook never runs, yet the record goes on naming its object.
+  // A hook without events never runs, but it keeps the object in the release's record.
   const hooks = droppedHooks
     .filter(({ object }) => returns.has(keyOf(object)))
     .map(({ hook }) => ({ ...hook, events: [] }));
   if (entries.length + hooks.length === 0) return rendered;
 
-  const steady = blind && revisions[0] ? withRecordedChecksums(rendered, blind, revisions[0], keyOf) : [];
-  const manifest = withEntries(rendered.manifest, [...steady, ...entries], release.namespace);
+  const withOldChecksums =
+    withoutObjects && revisions[0] ? withRecordedChecksums(rendered, withoutObjects, revisions[0], keyOf) : [];
+  const manifest = withEntries(rendered.manifest, [...withOldChecksums, ...entries], release.namespace);
   return { ...rendered, manifest, objects: parseObjects(manifest), hooks: [...rendered.hooks, ...hooks] };
 }
 
@@ -76,7 +79,7 @@ function dataKeysOf(object: KubeObject | undefined): string[] {
   return Object.keys({ ...objectAt(object, 'data'), ...objectAt(object, 'stringData') });
 }
 
-/** The rendered Secrets and ConfigMaps that lack a key which they had. A chart may guard one key instead of the object. */
+/** The rendered Secrets and ConfigMaps that have lost a key. A chart may put the condition around a single key. */
 function withFewerKeys(recorded: ManifestEntry[], rendered: RenderedRelease, keyOf: (object: KubeObject) => string) {
   const now = new Map(rendered.objects.map((object) => [keyOf(object), object]));
   return recorded.flatMap(({ source, object: old }): ManifestEntry[] => {
@@ -86,21 +89,27 @@ function withFewerKeys(recorded: ManifestEntry[], rendered: RenderedRelease, key
 }
 
 /** The entry with the live value of each key that the chart renders only while it does not find the object. */
-function withReturningKeys({ source, object }: ManifestEntry, blind?: KubeObject, live?: KubeObject): ManifestEntry[] {
-  const returns = (key: string) => dataKeysOf(blind).includes(key) && !dataKeysOf(object).includes(key);
+function withReturningKeys(
+  { source, object }: ManifestEntry,
+  withoutObjects?: KubeObject,
+  live?: KubeObject,
+): ManifestEntry[] {
+  const returns = (key: string) => dataKeysOf(withoutObjects).includes(key) && !dataKeysOf(object).includes(key);
   const values = Object.entries(objectAt(live, 'data') ?? {}).filter(([key]) => returns(key));
   const data = { ...objectAt(object, 'data'), ...Object.fromEntries(values) };
   return values.length > 0 ? [{ source, object: { ...object, data } }] : [];
 }
 
-/** What the chart renders once `hidden` are gone. One that it cannot render without must stay too. */
+/**
+ * What the chart renders if the `hidden` objects do not exist. If it fails without one of them, that one must stay too.
+ */
 async function probe(
   hidden: KubeObject[],
   request: Request,
-): Promise<{ returning: KubeObject[]; blind?: RenderedRelease }> {
+): Promise<{ returning: KubeObject[]; withoutObjects?: RenderedRelease }> {
   try {
-    const blind = await request.renderWithout(hidden);
-    return { returning: objectsWithHooks(blind), blind };
+    const withoutObjects = await request.renderWithout(hidden);
+    return { returning: objectsWithHooks(withoutObjects), withoutObjects };
   } catch (error) {
     if (!(error instanceof KeelsonError) || error.code === 'interrupted') throw error;
     if (hidden.length === 1) return { returning: hidden };
@@ -109,10 +118,13 @@ async function probe(
   }
 }
 
-/** A checksum over the object's template changes when that renders nothing. The pods have no reason to restart. */
+/**
+ * A checksum over the object's template changes once that template renders nothing. This would restart pods for no
+ * reason, so the recorded checksum is kept.
+ */
 function withRecordedChecksums(
   rendered: RenderedRelease,
-  blind: RenderedRelease,
+  withoutObjects: RenderedRelease,
   last: Revision,
   keyOf: (object: KubeObject) => string,
 ): ManifestEntry[] {
@@ -123,7 +135,7 @@ function withRecordedChecksums(
   }
   const rest = (object?: KubeObject) => stringifyExactJson(object, withoutChecksums);
   const seen = new Map(rendered.objects.map((object) => [keyOf(object), object]));
-  return entriesOf(blind.manifest).filter(({ object }) => {
+  return entriesOf(withoutObjects.manifest).filter(({ object }) => {
     const checksums = stringifyExactJson(object).match(CHECKSUM);
     return checksums?.every((sum) => last.manifest.includes(sum)) && rest(object) === rest(seen.get(keyOf(object)));
   });

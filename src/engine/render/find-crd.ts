@@ -5,7 +5,7 @@ import type { ClusterReader, Discovery } from '../../kube/client.js';
 import type { PlannedObjects } from '../../plan/types.js';
 import { type CrdFinder, defines } from '../../render/crd-schemas.js';
 
-/** CRDs are large, so each is read once for all releases, and again only after discovery has been. */
+/** CRDs are large, so each is read once for all releases. It is read again only after discovery has been repeated. */
 const liveCrds = new WeakMap<Discovery, Memo<Promise<KubeObject | undefined>>>();
 
 /** Finds the CRD of a kind as it will be once the releases before this one are applied. */

@@ -2,14 +2,14 @@ import { type PathStep, stepsOf } from '../../core/data/field-path.js';
 import { isJsonObject, type Json } from '../../core/data/json.js';
 import type { RenderResult } from '../../render/types.js';
 
-/** A shorter text, such as a random minute, may stand in other fields by chance. */
+/** A shorter text, such as a random minute, may occur in other fields by chance. */
 const DISTINCTIVE_LENGTH = 8;
 
 /** The fields that hold something generated in this run, and so would differ in the next. */
 export class FreshValues {
   readonly #stableParts = new Map<string, string>();
 
-  /** Of several releases together, since one may look up what another is about to generate. */
+  /** Takes several releases, because one may look up what another is about to generate. */
   constructor(releases: { render?: RenderResult }[]) {
     for (const { path, value, stablePart } of releases.flatMap(({ render }) => render?.generated.freshFields ?? [])) {
       const key = stepsOf(path).at(-1);
@@ -19,7 +19,7 @@ export class FreshValues {
     }
   }
 
-  /** What another run would share of the scalar under `key`; `undefined` unless it is fresh. */
+  /** The part of the scalar under `key` that another run would have too. `undefined` unless the scalar is fresh. */
   stablePartOf(value: unknown, key: PathStep | undefined): string | undefined {
     const isScalar = typeof value === 'string' || typeof value === 'number';
     return isScalar && this.#stableParts.size > 0 ? this.#stableParts.get(idOf(String(value), key)) : undefined;

@@ -9,10 +9,10 @@ import type { PlannedObjects } from '../../plan/types.js';
 import { savedObjects } from '../../records/replaced.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
-import { borrowedFields } from './borrowed-values.js';
 import { type ObservedView, readIfServed } from './cluster-view.js';
 import { keepCreatedOnce } from './created-once.js';
 import type { FreshValues } from './fresh-values.js';
+import { lookedUpFreshFields } from './looked-up-values.js';
 
 interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'renew'> {
   prepared: PreparedRelease;
@@ -20,11 +20,13 @@ interface Request extends Pick<GeneratedHistory, 'refresh' | 'regenerate' | 'ren
   reader: ClusterReader;
   view: ObservedView;
   as: Pick<RenderTarget, 'revision' | 'isInstall' | 'isUpgrade'>;
-  /** What the releases before it bring, and the values in that which they generate in this run. */
-  lent?: { plannedObjects: PlannedObjects; fresh(): FreshValues };
+  /**
+   * The objects that earlier releases of the plan will write, and the values in them that are generated in this run.
+   */
+  earlierReleases?: { plannedObjects: PlannedObjects; fresh(): FreshValues };
 }
 
-/** Renders a release with all that it brings from its past: generated values, and objects that are created once. */
+/** Renders a release for a cluster, keeping its generated values and the objects that the chart creates only once. */
 export async function renderInCluster(request: Request): Promise<RenderResult> {
   const { prepared, records, reader, as, refresh, regenerate, renew } = request;
   const release = { name: records.name, namespace: records.namespace };
@@ -50,10 +52,10 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
     : result.problems;
   if (!view.lookedUp) return { ...result, problems };
 
-  // Without `previous`, a render leaves nothing behind for the next one of this run.
+  // Without `previous`, these extra renders take nothing over, and so do not affect later renders of this run.
   const history = { remembered: generated.remembered, readLive: generated.readLive };
-  const renderWith = async (sight: Partial<RenderTarget>) =>
-    (await prepared.render({ ...target, ...sight, generated: history })).rendered;
+  const renderWith = async (overrides: Partial<RenderTarget>) =>
+    (await prepared.render({ ...target, ...overrides, generated: history })).rendered;
   const byHelm = view.found === undefined;
   const rendered = await keepCreatedOnce({
     release,
@@ -69,21 +71,21 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
       );
     },
     async renderWithout(hidden) {
-      // Nothing can be hidden from the helm program but the whole cluster.
-      const sight = byHelm
+      // Single objects cannot be hidden from the helm program, so it renders without the cluster.
+      const overrides = byHelm
         ? { cluster: undefined, kubeVersion: view.kubeVersion.gitVersion, apiVersions: [...view.apiVersions] }
         : { cluster: request.view.changed({ standIns, hidden }) };
-      return renderWith(sight);
+      return renderWith(overrides);
     },
   });
-  const lent = request.lent && { plannedObjects: request.lent.plannedObjects, fresh: request.lent.fresh() };
-  if (!lent || !view.found?.some((object) => lent.fresh.occursIn(object, undefined)))
+  const earlier = request.earlierReleases && { ...request.earlierReleases, fresh: request.earlierReleases.fresh() };
+  if (!earlier || !view.found?.some((object) => earlier.fresh.occursIn(object, undefined)))
     return { ...result, rendered, problems };
-  const borrowed = await borrowedFields({
-    ...lent,
+  const lookedUp = await lookedUpFreshFields({
+    ...earlier,
     render: result,
     renderWith: (plannedObjects) => renderWith({ cluster: request.view.changed({ standIns, plannedObjects }) }),
   });
-  const freshFields = [...result.generated.freshFields, ...borrowed];
+  const freshFields = [...result.generated.freshFields, ...lookedUp];
   return { ...result, rendered, problems, generated: { ...result.generated, freshFields } };
 }

@@ -18,7 +18,7 @@ export interface OfflineRender {
   prepared: PreparedRelease;
   rendered: RenderedRelease;
   generated: GeneratedOutcome;
-  /** The CRDs that it installs, by whatever means. */
+  /** The CRDs that the release installs: from `crds/`, from templates or from hooks. */
   crds: KubeObject[];
   problems: Problem[];
 }
@@ -69,8 +69,8 @@ export function offlineRenderer(
     const renderAfter = async (others: Release[]) => {
       const { view, warnings } = await viewAfter(others, declared);
       const apiVersions = [...new Set([...(options.apiVersions ?? []), ...view.apiVersions])];
-      const sight = { kubeVersion: options.kubeVersion, apiVersions, offlineLookup: view.lookup };
-      const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, ...sight };
+      const overrides = { kubeVersion: options.kubeVersion, apiVersions, offlineLookup: view.lookup };
+      const target = { namespace, revision: 1, isInstall: true, isUpgrade: false, ...overrides };
       const renderWith = isSelected.has(declared) ? options.renderWith : undefined;
       const result = await limit(() => renderWith?.(declared, prepared, target) ?? prepared.render(target));
       const problems = [...result.problems, ...view.warnings(result.lookedUp), ...warnings];
@@ -81,7 +81,7 @@ export function offlineRenderer(
     for (const need of needs) for (const further of graph.needsOf(need)) needs.add(further);
     const all = options.ignoresNeeds?.(declared) ? [] : [...new Set([...predecessorsOf(declared), ...needs])];
     const chosen = all.filter((other) => isSelected.has(other));
-    // A release that is not selected is read only where its CRDs can make a difference.
+    // A release that is not selected is rendered only if its CRDs can make a difference to this one.
     const quick = chosen.length < all.length ? await renderAfter(chosen).catch(() => undefined) : undefined;
     const { rendered, generated, problems } = quick && !quick.readsCrds ? quick : await renderAfter(all);
     for (const object of rendered.objects) secrets.addObject(object);
@@ -99,7 +99,7 @@ function needNotRendered(need: Release, { message }: KeelsonError): Problem {
   };
 }
 
-/** As `helm template` has it: the context's namespace where there is such a context, else `default`. */
+/** As with `helm template`, the default is the context's namespace, or `default` if there is no such context. */
 export function offlineNamespace({ namespace, context }: Release, { clusters }: Run): string {
   try {
     return namespace ?? clusters.access(context).namespace;

@@ -14,7 +14,7 @@ export interface LockResult {
   pinned: { name: string; version?: string; digest: string }[];
 }
 
-/** Resolves every chart, URL and git source of a stack anew, and pins them in its lock file. */
+/** Resolves every chart, URL and git source of a stack again, and pins them in its lock file. */
 export async function lock(options: LoadOptions = {}): Promise<LockResult> {
   const session = openSession(options);
   const runtime = await loadRuntime(session, { relock: true });

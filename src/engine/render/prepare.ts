@@ -20,7 +20,10 @@ export function mayReuseValues({ settings }: Release, run: Run): boolean {
   return settings.reuseValues !== false || keepsValuesIfNoneGiven(run);
 }
 
-/** The form `RELEASE CHART` does, as `helm upgrade` does. A stack says all that a release is to have. */
+/**
+ * The command form `RELEASE CHART` keeps the old values if it is given none, as `helm upgrade` does. A stack never
+ * does, because it describes the whole release.
+ */
 function keepsValuesIfNoneGiven({ runtime: { options } }: Run): boolean {
   return options.release !== undefined && options.settings?.reuseValues === undefined;
 }
@@ -31,7 +34,7 @@ export async function prepare(
   { namespace, context, records }: { namespace: string; context?: string; records?: ReleaseRecords },
   run: Run,
 ): Promise<PreparedRelease> {
-  // As in Helm, the values of an upgrade that failed do not live on.
+  // As in Helm, the values of a failed upgrade are not reused.
   const reused = records && (lastSuccessful(records) ?? records.active[0]);
   const prepareWith = (settings: Release['settings']) => {
     const preparing = prepareRelease({ ...release, namespace, context, settings }, { ...renderOptions(run), reused });
@@ -44,7 +47,10 @@ export async function prepare(
   return withStackWarnings(prepared, { release, namespace }, run);
 }
 
-/** Leaves out the warnings that only the whole stack can dismiss. This comes before `--strict` makes errors of them. */
+/**
+ * Drops the warnings that the stack silences, and those about values that another of its releases reads. This must
+ * happen before `--strict` turns warnings into errors.
+ */
 function withStackWarnings(
   prepared: PreparedRelease,
   { release, namespace }: { release: Release; namespace: string },

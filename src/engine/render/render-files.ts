@@ -66,7 +66,10 @@ export function renderToFolder(stack: LoadedStack, options: RenderFolderOptions)
   });
 }
 
-/** Renders with the generated values that the folder has. As in an apply, a change renews those meant to change. */
+/**
+ * Renders with the generated values that the folder holds. As in an apply, the values that are meant to change with
+ * each revision are renewed if anything else changes.
+ */
 async function renderOver(earlier: FolderHistory, prepared: PreparedRelease, target: RenderTarget) {
   const history = earlier.history(prepared.values);
   let result = await prepared.render({ ...target, generated: history });
@@ -80,7 +83,7 @@ async function renderOver(earlier: FolderHistory, prepared: PreparedRelease, tar
     const renew = { configChanged: true, doneHooks: [] };
     result = await prepared.render({ ...target, generated: { ...history, renew } });
   }
-  // The usual way out is a flag of `apply`.
+  // The usual hint names `--regenerate`, which `render` does not have.
   const hint = "for a new value, delete the object's file and the release's file in .generated";
   const problems = result.problems.map((one) => (one.hint?.includes('--regenerate') ? { ...one, hint } : one));
   return { ...result, problems };

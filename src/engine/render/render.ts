@@ -45,7 +45,7 @@ export interface RenderOutput {
   problems: Problem[];
 }
 
-/** Renders the selected releases with no cluster. The result holds secrets in the clear. */
+/** Renders the selected releases with no cluster. Secrets in the result are not masked. */
 export function render(stack: LoadedStack, options: RenderOptions = {}): Promise<RenderOutput> {
   return inRun(runtimeOf(stack), options, async (run) => {
     const { renders, problems } = await renderSelection({ ...options, command: 'template' }, run);

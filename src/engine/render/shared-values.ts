@@ -40,7 +40,7 @@ export async function withoutSharedValues(
       const reading = readings.get(other) ?? read(other, options);
       readings.set(other, reading);
       const found = await reading;
-      // One that names the file and does not render may well read the key.
+      // If the other release names the file but does not render, assume that it reads the key.
       if (found ? found.given.some(isFromThere) && !found.unused.some((key) => isPathWithin(path, key)) : named)
         return true;
     }

@@ -41,7 +41,8 @@ export function values(stack: LoadedStack, options: ValuesOptions): Promise<Rele
     const namespace = offlineNamespace(declared, run);
     const prepared = await prepare(declared, { namespace, context: declared.context }, run);
 
-    // Only a render tells which values end up in a Secret. Values are also asked for because a chart refuses them.
+    // Only a render shows which values end up in a Secret. If it fails, the values are still shown, because the user
+    // may be asking for them to find the cause.
     const found = await prepared.render({ namespace, revision: 1, isInstall: true, isUpgrade: false }).then(
       ({ problems }) => problems,
       (error) => [notRendered(error)],

@@ -37,15 +37,15 @@ export function writeTypes(stack: LoadedStack, options: TypesOptions = {}) {
     const described = await mapLimited(releases, run.concurrency, (release) => chartOf(release, run));
     // Releases may use several versions of one chart, and its type must take the values of each.
     const charts = [...new Map(described.flat().map((chart) => [JSON.stringify(chart), chart])).values()];
-    const brought = await mapLimited(releases, run.concurrency, (release) => crdsOf(release, run));
+    const installed = await mapLimited(releases, run.concurrency, (release) => crdsOf(release, run));
     const found = [
       ...(options.fromCluster ? await clusterCrds(releases, run) : []),
-      ...brought.flatMap((one) => one.crds),
+      ...installed.flatMap((one) => one.crds),
     ];
     const crds = [...new Map(found.map((crd) => [crd.metadata.name, crd])).values()];
     writeOutputFile(file, generateTypes({ charts, crds }));
     const problems = presentProblems(
-      brought.flatMap((one) => one.problems),
+      installed.flatMap((one) => one.problems),
       runtime,
     );
     return { file, charts: new Set(charts.map(({ chart }) => chart)).size, crds: crds.length, problems };
@@ -58,7 +58,7 @@ async function chartOf(release: Release, run: Run): Promise<ChartTypeSource[]> {
   return chart !== undefined && description ? [{ ...description, chart }] : [];
 }
 
-/** Types are wanted most while the values are still wrong, so a release that does not render is only a warning. */
+/** Types help most while the values are still wrong, so a release that does not render gives only a warning. */
 async function crdsOf(release: Release, run: Run): Promise<{ crds: KubeObject[]; problems: Problem[] }> {
   try {
     const { objects } = toOutput(await offlineRenderer([release], { ignoresNeeds: () => true }, run)(release), {});

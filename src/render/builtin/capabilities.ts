@@ -7,7 +7,7 @@ export interface Capabilities {
   apiVersions: readonly string[];
 }
 
-/** The Helm that the built-in renderer agrees with, and what that assumes where it has no cluster. */
+/** The version of Helm that the built-in renderer matches, and the defaults that it uses without a cluster. */
 const HELM_VERSION = 'v4.2.0';
 const DEFAULT_KUBE_VERSION = 'v1.36.0';
 const DEFAULT_GROUPS = {

@@ -26,9 +26,9 @@ import { bytesOf } from './files-object.js';
 import { helmFunctions, withoutNoValue } from './functions.js';
 import { buildScopes, ReleaseObject, toTemplateValues, VALUES } from './scopes.js';
 
-/** A call that depends on chance or the clock. */
+/** A call of a template function whose result depends on chance or on the clock. */
 export interface GeneratorCall {
-  /** The rendered file, the function, and which of its calls in that file this is. */
+  /** Identifies the call by the rendered file, the function, and the number of this call among those in that file. */
   key: string;
   name: string;
   args: Json[];
@@ -70,7 +70,7 @@ interface TemplateFile {
   basePath: string;
 }
 
-/** What all the templates of a chart and its subcharts render. A release's record holds only a fraction of it. */
+/** The most that a chart and its subcharts may render in total. A release's record can hold only a fraction of this. */
 export const MAX_RENDERED_BYTES = 64 * 1024 * 1024;
 
 function tooMuchOutput(file: string): KeelsonError {
@@ -143,7 +143,8 @@ export function executeChart(input: ChartInput, host: ExecutionHost): Execution 
     ['string', 'any'],
     (name, data, context) => {
       const file = toText(name);
-      // A rendered file is included for its checksum, which should be that of what is deployed: the same passwords.
+      // A chart includes a whole template to take its checksum. That must cover what is deployed, so the generator
+      // calls in it get the same keys, and thus the same passwords, as when the template is rendered by itself.
       const isRendered = isMap(data) && underlyingMap(data) === templates.get(file)?.scope && !isPartial(file);
       return isRendered ? asFile(file, () => context.include(name, data)) : context.include(name, data);
     },
@@ -192,6 +193,6 @@ function withInt64(object: JsonObject): Values {
 function memberWithInt64(value: Json | undefined): Json | undefined {
   if (Array.isArray(value)) return value.map((item) => memberWithInt64(item) ?? null);
   if (isJsonObject(value)) return withInt64(value);
-  // By its digits, which past 2^53 are not those of the float's exact value.
+  // Converts the printed digits, because above 2^53 they differ from the float's exact value.
   return Number.isInteger(value) && Math.abs(Number(value)) < 2 ** 63 ? BigInt(String(value)) : value;
 }

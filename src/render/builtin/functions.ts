@@ -29,7 +29,7 @@ import {
 import { parseYaml, toYaml, toYamlPretty, type YamlValue } from '../../yaml/index.js';
 import { decodeToml, encodeToml } from './toml.js';
 
-/** Helm's functions answer bad input with a value. Our own limits still stop the render. */
+/** Helm's functions return a fallback value for bad input, and do not fail. Our own limits still stop the render. */
 function orElse<T>(attempt: () => T, fallback: (message: ByteString) => T): T {
   try {
     return attempt();
@@ -39,7 +39,7 @@ function orElse<T>(attempt: () => T, fallback: (message: ByteString) => T): T {
   }
 }
 
-/** Keeps whole numbers apart from floats. `toJson` must have walked the value first, as it stops at cycles. */
+/** Keeps whole numbers apart from floats. Call `toJson` on the value first, because only that detects cycles. */
 function toYamlValue(value: Value, pretty: boolean): YamlValue {
   if (typeof value === 'number') return BigInt(value);
   if (value instanceof Integer) return BigInt(value.value);
@@ -111,7 +111,7 @@ const nothing = () => '';
 
 export const withoutNoValue = (output: ByteString): ByteString => output.replaceAll('<no value>', '');
 
-/** Helm's own functions, but for `include` and `lookup`, which belong to one render. */
+/** Helm's own functions, except `include` and `lookup`, which each render makes for itself. */
 export const helmFunctions: FunctionTable = {
   toYaml: fn(['any'], encodeYaml),
   mustToYaml: fn(['any'], mustEncodeYaml),

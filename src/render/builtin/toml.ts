@@ -45,7 +45,7 @@ function fromToml(value: unknown): Value {
 
 /** Writes as Helm's TOML library does, which no JavaScript one matches: sorted keys, tables last and indented. */
 export function encodeToml(value: Value): ByteString {
-  // Stops at a value that contains itself, before the walk below would not.
+  // This throws for a value that contains itself, on which the code below would loop for ever.
   toJson(value);
   if (value === null) throw new CallError('toToml cannot write nil');
   const root = tableOf(value);
@@ -83,7 +83,7 @@ function isTableList(value: Value): boolean {
   return isList(value) && value.length > 0 && value.every(tableOf);
 }
 
-/** With keys as they are written. Nulls are left out. */
+/** The members of a table, with keys quoted where needed. Nulls are left out. */
 function members(table: GoMap): [string, Value][] {
   const all = sortedKeys(table)
     .map((key): [string, Value] => [/^[\w-]+$/.test(key) ? key : quoted(key), table.get(key) ?? null])

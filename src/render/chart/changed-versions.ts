@@ -4,7 +4,7 @@ import type { Problem } from '../../core/problem.js';
 import { decodeText } from '../../core/system/text-file.js';
 import { findChangedScalars } from '../../yaml/index.js';
 
-/** Only these are looked for, since a chart's defaults are long and a full check would parse them a second time. */
+/** Only these keys are checked, because a chart's defaults are long and a full check would parse them a second time. */
 const VERSION_KEY = /(?:tag|version)$/i;
 const UNQUOTED_VERSION = /(?:tag|version): +\d+\.\d+0(?![\w.-])/i;
 

@@ -41,7 +41,9 @@ export interface ChartMetadata {
   deprecated: boolean;
   annotations: Record<string, string> | undefined;
   kubeVersion: string;
-  /** To Helm, an empty list differs from none: only with one does it look at the subcharts' own dependencies. */
+  /**
+   * To Helm, an empty list differs from no list: it looks at the subcharts' own dependencies only if there is a list.
+   */
   dependencies: Dependency[] | undefined;
   type: string;
 }
@@ -67,7 +69,7 @@ class Fields {
     return asGoString(value) ?? this.refuse([key], 'a string');
   }
 
-  /** With white space made plain and unprintable characters dropped. */
+  /** A string in which all white space has become spaces, and unprintable characters are dropped. */
   text(key: string, value?: Json): string {
     return this.raw(key, value)
       .replace(/\p{White_Space}/gu, ' ')
@@ -192,7 +194,7 @@ function withoutEmpty(fields: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => isSet(value)));
 }
 
-/** As Chart.yaml and a release record hold it. */
+/** The metadata in the form that Chart.yaml and a release record use. */
 export function metadataToJson(metadata: ChartMetadata): RecordedChart['metadata'] {
   const dependencies = metadata.dependencies?.map(({ importValues, ...dependency }) => ({
     ...withoutEmpty({ ...dependency, 'import-values': importValues }),

@@ -12,9 +12,9 @@ import { parseHelmignore } from './helmignore.js';
 /** Helm's own limits, so that it can still load whatever we can. */
 export const MAX_CHART_FILE_BYTES = 5 * 1024 * 1024;
 export const MAX_CHART_BYTES = 100 * 1024 * 1024;
-/** Links can make a small folder hold any number of them. */
+/** With symbolic links, a small folder can seem to hold any number of files. */
 export const MAX_CHART_ENTRIES = 100_000;
-/** A chart and all beneath it. Aliases multiply them, level by level. */
+/** Counts a chart and all its subcharts. Aliases multiply their number at each level. */
 export const MAX_CHARTS = 2000;
 
 /** Text files that are passed on as bytes but never reach `.Files`, in a chart or an unpacked subchart. */
@@ -70,7 +70,7 @@ export async function readChartFiles(location: string, onLinkOut?: LinkListener)
 
 export function notAChart(location: string): KeelsonError {
   return new KeelsonError('invalid-chart', `${location} has no Chart.yaml`, {
-    hint: 'name the folder that holds Chart.yaml; under charts/, a name that starts with _ or . is passed over',
+    hint: 'name the folder that holds Chart.yaml; under charts/, a name that starts with _ or . is ignored',
   });
 }
 
@@ -108,7 +108,10 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   return files;
 }
 
-/** As `readFileSync`, but `check` can refuse the size first. A chart has many small files, so each call counts. */
+/**
+ * Like `readFileSync`, but `check` can refuse the size first. A chart has many small files, so a separate `stat` call
+ * for each would be slow.
+ */
 function readChecked(file: string, check: (size: number) => void): Buffer {
   const descriptor = openSync(file, 'r');
   try {
@@ -143,7 +146,7 @@ export async function unpackChart(archive: Uint8Array, location: string, budget:
         'invalid-chart',
         `${location} holds ${entry.name}, which lies outside the chart's folder`,
         {
-          hint: 'have it packaged anew with `helm package`',
+          hint: 'package it again with `helm package`',
         },
       );
     }

@@ -25,11 +25,11 @@ interface Loading {
   repositories: ChartRef['repositories'];
   /** The folders whose dependencies are being fetched, outermost first. */
   within: string[];
-  /** Shared by all that one chart depends on. */
+  /** Counts the charts. One counter is shared by a chart and all its dependencies. */
   tally: { charts: number };
 }
 
-/** Fetches and reads a release's chart. What it lacks is added in memory, never in the user's folder. */
+/** Fetches and reads a release's chart. Missing dependencies are added in memory, never in the user's folder. */
 export async function loadChartSource(source: ChartSource, fetcher: Fetcher): Promise<CompleteChart> {
   const loading = { fetcher, repositories: source.repositories, within: [], tally: { charts: 0 } };
   const { path: location } = await fetcher.chart(source);
@@ -66,7 +66,7 @@ async function loadComplete(location: string, outer: Loading, extras: ChartFile[
   checkChartCount(++outer.tally.charts, outer.within[0] ?? location);
   const problems: Problem[] = [];
   const noticeLink = (name: string, target: string) => {
-    // A checkout's links were confined to it when it was fetched.
+    // In a git checkout, links that lead outside were removed when it was fetched.
     if (new Cache().treeAround(location)) return;
     const message = `${name} links to ${target}, outside the chart; as in Helm, it is read as part of the chart`;
     problems.push({ severity: 'notice', code: 'link-followed', message, file: location });
@@ -151,7 +151,10 @@ function refOf({ name, repository }: Dependency): ChartRef {
     : { chart: name, repo: repository };
 }
 
-/** Like Helm, we render what lies in charts/. Tools that rebuild that folder on each run hide that it goes stale. */
+/**
+ * Like Helm, keelson renders the copy in charts/, even if it is outdated. Users of tools that rebuild that folder on
+ * each run may not expect this, so they get a warning.
+ */
 async function findStaleCopy(chart: Chart, dependency: Dependency): Promise<Problem[]> {
   const warn = (fault: string): Problem[] => [
     {

@@ -10,7 +10,7 @@ export function selectSubcharts(chart: Chart, values: Values): Chart {
   return importValues(select(chart, values, []));
 }
 
-/** The chart with every subchart switched on, which is what may be configured. */
+/** The chart with every subchart switched on. Its values are all those that a user may set. */
 export function withAllSubcharts(chart: Chart): Chart {
   const expand = (parent: Chart): Chart => {
     const aliased = applyAliases(parent);
@@ -28,13 +28,13 @@ export function fulfils({ metadata }: Chart, dependency: Dependency): boolean {
   return metadata.name === dependency.name && isInRange(metadata.version, dependency.version);
 }
 
-/** How many charts would render with all switched on, without making that many. */
+/** Counts the charts that would render with every subchart switched on, without creating them. */
 export function countCharts({ metadata: { dependencies = [] }, subcharts }: Chart): number {
   const uses = (subchart: Chart) => dependencies.filter((wanted) => fulfils(subchart, wanted)).length || 1;
   return subcharts.reduce((sum, subchart) => sum + uses(subchart) * countCharts(subchart), 1);
 }
 
-/** A subchart that fulfils no dependency, if only by its version, still renders, under its own name. */
+/** A subchart that matches no dependency still renders under its own name, even if only its version does not match. */
 function applyAliases(chart: Chart): Chart {
   const declared = chart.metadata.dependencies;
   if (!declared) return chart;

@@ -8,7 +8,7 @@ const HEADER = /^# Rendered by keelson \(format (\d+)\) as (\S+) for (\S+)\r?\n/
 const MAX_HEADER_BYTES = 1024;
 const SECTIONS = [CRD_FOLDER, MANIFEST_FOLDER, GENERATED_FOLDER];
 
-/** The first line of a rendered file. It holds the file's own path, so that a copy of it is the user's. */
+/** The first line of a rendered file. It names the file's own path, so that a user's copy is not taken for our file. */
 export function headerFor(file: string, release: string): string {
   return `# Rendered by keelson (format ${FORMAT_VERSION}) as ${file} for ${release}\n`;
 }
@@ -54,7 +54,7 @@ function headOf(file: string): string {
   }
 }
 
-/** Refuses a path that holds something of the user's, or that leads through a link. */
+/** Refuses a path where the user already has a file, or one that leads through a symbolic link. */
 export function checkPathIsFree(folder: string, file: string): void {
   const steps = file.split('/');
   for (let length = 1; length <= steps.length; length++) {

@@ -1,4 +1,4 @@
-// A rendered folder stands in for the cluster, so that generated values stay the same from one render to the next.
+// A rendered folder takes the place of the cluster, so that generated values stay the same from one render to the next.
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { type Json, type JsonObject, jsonEqual } from '../../core/data/json.js';
@@ -11,7 +11,7 @@ import { readMemory } from '../stable-values/memory.js';
 import type { GeneratedHistory, GeneratedOutcome } from '../types.js';
 import { isGeneratedFile } from './names.js';
 
-/** What the folder has of one release. */
+/** The objects and generated values that the folder holds for one release. */
 export class FolderHistory {
   readonly #objects = new Map<string, KubeObject>();
   readonly #texts: string[] = [];
@@ -42,11 +42,11 @@ export class FolderHistory {
     return { readLive, previous: { chart, values, manifest: this.#texts.join('\n---\n'), hooks: [], notes: '' } };
   }
 
-  /** Whether the folder has other objects of the release than these. */
+  /** Whether any of the release's objects in the folder is different or absent in `objects`. */
   differsFrom(objects: KubeObject[]): boolean {
     const placed = (object?: KubeObject) => object && { ...object, metadata: { ...object.metadata, namespace: '' } };
     const ours = new Map(objects.map((object) => [this.#keyOf(refOf(object)), object]));
-    // What two releases both render is filed under only one of them.
+    // An object that two releases render is filed under only one, so an object that the folder lacks is no difference.
     return [...this.#objects].some(([key, object]) => !jsonEqual(placed(object), placed(ours.get(key))));
   }
 }
@@ -63,7 +63,10 @@ function parseGenerated(text: string, file: string): Json {
   }
 }
 
-/** What to keep of a render's generated values: those that are in use. `isSecret` unless all are known to be harmless. */
+/**
+ * The generated values to write into the folder: those in use. They count as secret unless all are known to be
+ * harmless.
+ */
 export function generatedToKeep({ memory, passwords = [] }: GeneratedOutcome) {
   const { calls: all, fields, pins, version } = readMemory(memory);
   const kept = new Set(fields.map(placeOf));

@@ -7,7 +7,7 @@ import { BUILT_IN_KINDS } from '../../generated/kinds.js';
 
 export const CRD_FOLDER = '0-crd';
 export const MANIFEST_FOLDER = '1-manifest';
-/** Its files have no extension, so that kubectl and Argo CD pass them over. */
+/** Its files have no extension, so that kubectl and Argo CD ignore them. */
 export const GENERATED_FOLDER = '.generated';
 
 /** Leaves room for a hash and the extension within the 143 bytes that encrypted home folders allow. */
@@ -18,13 +18,13 @@ export function builtInKindOf({ apiVersion, kind }: KubeObject): { namespaced: b
   return found?.groups.includes(groupOf(apiVersion)) ? found : undefined;
 }
 
-/** An object's place in the folder, as in `1-manifest/deployment_shop_web.yaml`. No other object has a say in it. */
+/** An object's path in the folder, as in `1-manifest/deployment_shop_web.yaml`. It never depends on other objects. */
 export function objectPath(object: KubeObject): string {
   const { apiVersion, kind, metadata } = object;
   const builtIn = builtInKindOf(object);
   const type = [kind.toLowerCase(), builtIn ? '' : groupOf(apiVersion)].filter(Boolean).join('.');
   const name = metadata.name || `${metadata.generateName}${shortHash(stringifyExactJson(object))}`;
-  // A hook often has a namesake in the manifest, or in another event.
+  // A hook often has the same name as an object in the manifest, or as a hook of another event.
   const events = metadata.annotations?.['helm.sh/hook'];
   const hook = events ? `hook.${String(events).replace(/\s*,\s*/g, '.')}` : undefined;
   // kubectl applies a folder in the order of its names, and a namespace must exist before what is in it.
@@ -42,7 +42,7 @@ export function isGeneratedFile(file: string): boolean {
   return file.split('/').at(-2) === GENERATED_FOLDER;
 }
 
-/** One file name that every system accepts. Where that loses anything, even case, a hash keeps names apart. */
+/** A file name that every system accepts. If a character had to be changed, even in case, a hash keeps names apart. */
 export function safeName(parts: string[]): string {
   const stem = parts
     .map((part) => part.toLowerCase().replace(/[^a-z0-9.-]|^\.|\.$/g, '-'))

@@ -22,7 +22,7 @@ interface FolderRelease {
 }
 
 interface FolderOptions {
-  /** Consent to write secrets in the clear. */
+  /** Consent to write secrets unmasked. */
   showSecrets?: boolean;
   /** Whether a text holds a secret that was decrypted, marked or generated. */
   holdsSecret(text: string): boolean;
@@ -73,7 +73,7 @@ export function writeObjectFolder(
   });
 }
 
-/** Reads the folder once, and gives what it has of each release. */
+/** Reads the folder once, and returns a function that gives the files of one release. */
 export function readFolder(folder: string, byContext: boolean): (release: Owner) => FolderHistory {
   const files = inFolder(folder, () => [...findRenderedFiles(folder)]);
   return (release) => {
@@ -92,9 +92,9 @@ export function readFolder(folder: string, byContext: boolean): (release: Owner)
   };
 }
 
-function inFolder<T>(folder: string, work: () => T): T {
+function inFolder<T>(folder: string, action: () => T): T {
   try {
-    return work();
+    return action();
   } catch (cause) {
     if (cause instanceof KeelsonError || systemCodeOf(cause) === undefined) throw cause;
     throw fileUnwritable(folder, cause);
@@ -119,7 +119,7 @@ function planFiles(releases: readonly FolderRelease[], byContext: boolean, { hol
   const files = new Map<string, ObjectFile>();
   for (const release of releases) {
     for (const given of release.objects) {
-      // A file has no release to take its namespace from. kubectl drops one that an unknown kind turns out not to have.
+      // Each file must name its namespace. If an unknown kind turns out to be cluster-scoped, kubectl ignores that.
       const namespaced =
         builtInKindOf(given)?.namespaced ?? !clusterScoped.has(`${groupOf(given.apiVersion)}/${given.kind}`);
       const object =
@@ -163,7 +163,7 @@ function renderedTwice(object: KubeObject, first: string, second: string): Keels
   });
 }
 
-/** Each value is asked about by itself, since YAML would fold or indent a long one. */
+/** Checks each value by itself, because in the YAML text a long value would be folded or indented. */
 function revealsSecret(object: KubeObject, holdsSecret: (text: string) => boolean): boolean {
   const within = (value: Json | undefined): boolean => {
     if (Array.isArray(value)) return value.some(within);
@@ -187,7 +187,7 @@ function refuseSecrets(files: ObjectFile[]): void {
   );
 }
 
-/** By way of a rename, so that a run that is cut short leaves no half file without its header. */
+/** Writes through a rename, so that an interrupted run leaves no partial file without its header. */
 function writeFile(
   folder: string,
   file: string,

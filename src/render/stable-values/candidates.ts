@@ -1,3 +1,7 @@
+// Collects the values that each generator call may have returned before. They come from the memory, or are read out of
+// the live objects and the last revision: if we render `db://app:NEW@host` and the cluster has `db://app:OLD@host`,
+// then OLD is a candidate for the call that returned NEW.
+
 import { addToGroup, groupBy } from '../../core/collections.js';
 import { isJsonObject, type Json, jsonEqual } from '../../core/data/json.js';
 import type { EarlierTexts } from './earlier.js';
@@ -10,10 +14,11 @@ import type { TracedField } from './trace.js';
 /** A value that a call may have returned before. */
 export interface Candidate {
   value: Json;
+  /** The parts of `value` that could not be recovered and hold a placeholder. */
   unknown: string[];
-  /** The digest of the arguments it was made for. Absent for a value that was read off an object. */
+  /** The digest of the arguments that it was generated for. Absent for a value that was read out of an object. */
   args?: string;
-  /** It was set in the cluster, and not by the call. */
+  /** Someone set this value in the cluster. The call did not generate it. */
   edited?: boolean;
 }
 
@@ -26,13 +31,13 @@ export function fieldsByCall(fields: TracedField[]): Map<string, TracedField[]> 
 }
 
 /**
- * Pairs calls with what is remembered, by key. Where a value lands says most about it, since a chart upgrade
- * moves calls and changes their order.
+ * Finds the remembered value of each call, and returns them by the call's key. The fields that a value ends up in
+ * identify it better than its key does, because a chart upgrade can move calls and change their order.
  */
 export function matchMemory(calls: Call[], fields: TracedField[], memory: Memory): Map<string, RememberedCall> {
-  const landings = fieldsByCall(fields);
+  const callFields = fieldsByCall(fields);
   const lastStep = (place: string) => place.slice(place.lastIndexOf('/'));
-  const places = new Map(calls.map(({ key }) => [key, (landings.get(key) ?? []).map(placeOf)]));
+  const places = new Map(calls.map(({ key }) => [key, (callFields.get(key) ?? []).map(placeOf)]));
   const digests = new Map(calls.map((call) => [call.key, argumentsDigest(call)]));
   type Test = (entry: RememberedCall, key: string, ours: string[]) => boolean;
   const sameKey: Test = (entry, key) => entry.key === key;
@@ -46,7 +51,7 @@ export function matchMemory(calls: Call[], fields: TracedField[], memory: Memory
       ours.filter((place) => place.startsWith('Secret/')),
     );
   const renamed: Test = (entry, _, ours) => jsonEqual(entry.places.map(lastStep), ours.map(lastStep));
-  // One checksum covers many values, so sharing only that says little.
+  // One checksum depends on many values, so two calls that share only such a field need not be the same call.
   const outsideSecrets: Test = (entry, _, ours) => !entry.secret && !ours.some((place) => place.startsWith('Secret/'));
   const bestFirst: Test[][] = [
     [sameKey, sameArguments, samePlaces],
@@ -74,7 +79,7 @@ export function matchMemory(calls: Call[], fields: TracedField[], memory: Memory
   return matched;
 }
 
-/** For each call, best first: what is live, what the last revision had, and what is remembered. */
+/** The candidates of each call, best first: from the live objects, from the last revision, and from the memory. */
 export function findCandidates(
   calls: Call[],
   fields: TracedField[],
@@ -83,7 +88,7 @@ export function findCandidates(
   memory: Memory,
 ): Map<string, Candidate[]> {
   const secretsFirst = fields.toSorted((a, b) => Number(isSecretData(b)) - Number(isSecretData(a)));
-  const landings = fieldsByCall(secretsFirst);
+  const callFields = fieldsByCall(secretsFirst);
   const latest = new Map(memory.fields.map((field) => [placeOf(field), field.written[0]]));
   const candidates = new Map(calls.map(({ key }): [string, Candidate[]] => [key, []]));
   const former = memory.calls.filter(({ key }) => key === '');
@@ -101,19 +106,19 @@ export function findCandidates(
       }),
     );
     for (const call of calls) {
-      const own = (landings.get(call.key) ?? []).flatMap((field) => readings.get(field) ?? []);
+      const own = (callFields.get(call.key) ?? []).flatMap((field) => readings.get(field) ?? []);
       type Reading = (typeof own)[number];
       const entry = matched.get(call.key);
       const shows = ({ partsSeen }: Reading, { value }: RememberedCall) => partsSeen({ ...call, value }).length > 0;
       const stillThere = (one: Reading) =>
         entry && ((one.isLatest && entry.places.includes(one.place)) || shows(one, entry));
-      // A rollback brings back values that were set by hand, which no shape would find.
+      // A rollback can bring back a value that was set by hand. It may look like anything, so no pattern would find it.
       const formerIn = (one: Reading) =>
         former.filter(
           (old) => old.name === call.name && old.places.includes(one.place) && !one.isLatest && shows(one, old),
         );
       candidates.get(call.key)?.push(...own.flatMap(formerIn));
-      // The first field that shows the value decides, so that a stale copy elsewhere cannot outvote a Secret.
+      // The first field that contains the value decides. Secrets come first, so they win over an outdated copy.
       const deciding = own.find((one) => stillThere(one) || one.finds.has(call.key));
       if (!deciding) continue;
       const read = toCandidate(
@@ -134,7 +139,7 @@ function toCandidate(call: Call, finds: Find[]): Candidate | undefined {
   const unknown: string[] = [];
   const parts = partsOf(call).map(([part, current]) => {
     const own = finds.filter((find) => find.part === part).sort((a, b) => Number(a.recased) - Number(b.recased));
-    // A short value may by chance also match fixed text, which then reads as itself.
+    // A short value may also occur in the template's fixed text by chance. There, the old text has the same value.
     const best = (current.length < 8 && own.find(({ found }) => found !== current)) || own[0];
     if (!best) unknown.push(part);
     return [part, best?.found ?? current] as const;
@@ -145,7 +150,7 @@ function toCandidate(call: Call, finds: Find[]): Candidate | undefined {
   return { value: typeof call.value === 'number' ? Number(text) : text, unknown };
 }
 
-/** Whether what was read off the objects is the remembered value, which may know more: an authority's key. */
+/** Whether the value read out of the objects is the remembered one, which may have more parts, such as a CA's key. */
 function agrees(entry: RememberedCall, read: Candidate): boolean {
   const seen = new Map(partsOf({ name: entry.name, value: read.value }));
   return partsOf(entry).every(([part, text]) => read.unknown.includes(part) || seen.get(part) === text);

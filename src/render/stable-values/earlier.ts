@@ -11,9 +11,9 @@ import { fitsOutline, outlineOf } from './outline.js';
 export interface EarlierTexts {
   live?: string;
   recorded?: string;
-  /** What it held in the revisions before the last that may still be live, since the last did not succeed. */
+  /** If the last revision did not succeed: what the field held in the revisions before it, which may still be live. */
   older?: string[];
-  /** What someone has since written over the deployed text. `live` is then that deployed text, if there is one. */
+  /** The text that someone wrote over the deployed one. `live` then holds the deployed text, if there is one. */
   edited?: string;
 }
 
@@ -48,7 +48,7 @@ export class EarlierObjects {
     return this.objectsOf(revision).get(objectKey(this.inNamespace(ref)));
   }
 
-  /** Of hooks, only Secrets are read: the others are seldom there, and no one edits them. */
+  /** Of a hook's objects, only Secrets are read. The others are seldom in the cluster, and nobody edits them. */
   async readLive(ref: ObjectRef, hook: boolean): Promise<KubeObject | undefined> {
     if (ref.name === '' || (hook && ref.kind !== 'Secret')) return undefined;
     const full = this.inNamespace(ref);
@@ -64,7 +64,7 @@ export class EarlierObjects {
     return { live: textAt(live, address), recorded: recordedIn(), older };
   }
 
-  /** By field id. An object with a generated name is looked for under any name of that form. */
+  /** The earlier texts, by field id. An object with a generated name is looked for under any name of the same form. */
   async textsOf(fields: Field[], documents: Document[]): Promise<Map<string, EarlierTexts>> {
     const taken = new Set(
       documents.flatMap(({ objects }) => objects.map((object) => objectKey(this.inNamespace(refOf(object))))),

@@ -4,7 +4,7 @@ import { isSecretData, placeOf } from './fields.js';
 import { type Call, isBoundToArguments, isHash, partsOf } from './generators.js';
 import type { Pin } from './memory.js';
 import { type Replacement, readEdit } from './read-edit.js';
-import { finalText, type Resolution, type Resolving } from './resolve.js';
+import { finalText, type Resolution, type ResolveContext } from './resolve.js';
 import { visibleParts } from './search.js';
 import type { TracedField } from './trace.js';
 import { couldReturn, holdsHashFor } from './verify.js';
@@ -12,14 +12,14 @@ import { couldReturn, holdsHashFor } from './verify.js';
 /** A field with generated values that was changed in the cluster. */
 export interface Edit {
   field: TracedField;
-  /** What we would write if it had not been. */
+  /** What keelson would write into the field without the edit. */
   ours: string;
-  /** The pieces of `ours` that are generated, or stand in for what is. */
+  /** The pieces of `ours` that are generated or pinned. */
   generated: string[];
   recorded: string | undefined;
   edited: string;
   replacements: Replacement[];
-  /** The calls whose new arguments ask for another certificate or hash than the edit has. */
+  /** The calls whose arguments have changed, so that the edited certificate or hash no longer fits them. */
   outdated: Call[];
 }
 
@@ -29,25 +29,25 @@ export interface EditedValue extends Candidate {
   sources: (Replacement & { field: TracedField })[];
 }
 
-/** The edits to follow, Secrets first. What is to be generated anew is overwritten. */
-export function findEdits({ forces }: Resolving, deployed: Resolution): Edit[] {
-  const { fields, earlier, pins, verdicts } = deployed;
-  const landingsOf = ({ key }: Call) => fields.filter(({ calls }) => calls.some((call) => call.key === key));
-  // A copy cannot outvote a Secret.
+/** Finds the edits to keep, those in Secrets first. An edit to a value that must be generated again is not kept. */
+export function findEdits({ forces }: ResolveContext, deployed: Resolution): Edit[] {
+  const { fields, earlier, pins, decisions } = deployed;
+  const fieldsOf = ({ key }: Call) => fields.filter(({ calls }) => calls.some((call) => call.key === key));
+  // Where a Secret holds the value, an edit to a copy outside any Secret does not count.
   const isInSecret = ({ call, part }: Replacement) =>
-    landingsOf(call).some((field) => isSecretData(field) && visibleParts(field.text, call).includes(part));
+    fieldsOf(call).some((field) => isSecretData(field) && visibleParts(field.text, call).includes(part));
 
   const edits = fields.flatMap((field): Edit[] => {
     const { recorded, edited } = earlier.get(field.id) ?? {};
     const ours = finalText(field, pins);
     if (edited === undefined || edited === ours) return [];
-    const calls = field.calls.filter((call) => !forces(landingsOf(call)));
+    const calls = field.calls.filter((call) => !forces(fieldsOf(call)));
     if (calls.length === 0) return [];
     const base = recorded && calls.some((call) => visibleParts(recorded, call).length > 0) ? recorded : ours;
     const read = readEdit(base, edited, calls, base === field.text ? field.other.text : undefined);
     const replacements = isSecretData(field) ? read : read.filter((one) => !isInSecret(one));
     const outdated = calls.filter((call) => {
-      if (!isBoundToArguments(call) || verdicts.get(call.key)?.kept) return false;
+      if (!isBoundToArguments(call) || decisions.get(call.key)?.kept) return false;
       if (isHash(call)) return !holdsHashFor(call, edited);
       return visibleParts(ours, call).length > 0 && !fitsArguments(call, deployed);
     });
@@ -80,12 +80,12 @@ function withParts(value: Json, replacements: Replacement[]): Json {
   return typeof value === 'number' ? Number(text) : text;
 }
 
-/** The value that each edited call now has. A field that holds nothing else says it best. */
-export function editedValues(edits: Edit[], { pass, fields, verdicts }: Resolution): EditedValue[] {
+/** The new value of each edited call. A field that holds only this value is the most reliable source. */
+export function editedValues(edits: Edit[], { pass, fields, decisions }: Resolution): EditedValue[] {
   const all = edits
     .filter(({ outdated }) => outdated.length === 0)
     .flatMap(({ field, replacements }) => replacements.map((one) => ({ ...one, field })))
-    // Text that was added next to a value may be no part of it, and must not spread to other fields.
+    // Text that was added next to a value may not be part of it, and must not spread to other fields.
     .filter(({ whole, found, was }) => whole || !found.includes(was))
     .toSorted((a, b) => Number(b.whole) - Number(a.whole));
 
@@ -94,10 +94,10 @@ export function editedValues(edits: Edit[], { pass, fields, verdicts }: Resoluti
     const sources = own.filter((one) => own.find(({ part }) => part === one.part) === one);
     const value = withParts(call.value, sources);
     if (sources.length === 0 || (typeof value === 'number' && !Number.isSafeInteger(value))) return [];
-    // An authority that was replaced without its key can sign nothing.
+    // If a CA's certificate was replaced and its key was not, the CA can no longer sign.
     const hasKey = fields.some(({ text }) => visibleParts(text, call).includes('Key'));
     const isKeyless = sources.some(({ part }) => part === 'Cert') && !hasKey;
-    const unknown = isKeyless ? ['Key'] : (verdicts.get(call.key)?.kept?.unknown ?? []);
+    const unknown = isKeyless ? ['Key'] : (decisions.get(call.key)?.kept?.unknown ?? []);
     return [{ call, value, unknown, edited: true, sources }];
   });
 }

@@ -9,7 +9,7 @@ type Step = Address['steps'][number];
 
 /** A scalar that differs between two renders. A Secret's data is given decoded. */
 export interface Field extends Address {
-  /** Its position, which is the same in every render, whatever the object is called. */
+  /** The field's position in the output. It is the same in every render, even if the object's name is generated. */
   id: string;
   text: string;
   /** The text, and the object's name, in the other render. */
@@ -25,6 +25,7 @@ export function sameObject(a: ObjectRef, b: ObjectRef): boolean {
   return a.kind === b.kind && a.name === b.name && a.namespace === b.namespace;
 }
 
+/** Names a field in a way that stays the same across revisions. A Secret's `stringData` counts as its `data`. */
 export function placeOf(address: Address): string {
   const { kind, namespace = '', name } = address.object;
   const path = pathOf(address);
@@ -45,7 +46,7 @@ export function stepInto(value: Json | undefined, step: Step): Json | undefined 
   return typeof step === 'number' ? value[step] : value.find((item) => stringAt(item, 'name') === step.name);
 }
 
-/** Starts the text of data that is not text, and is followed by its base64. Decoding it would lose bytes. */
+/** Marks binary data, which is kept as base64 after this character. Decoding it as text would lose bytes. */
 const BINARY = '\0';
 
 export function isBinary(text: string): boolean {
@@ -86,7 +87,7 @@ function byPosition(documents: Document[]): Map<string, Document> {
   );
 }
 
-/** The scalars of `documents` that `others` do not have the same. */
+/** The scalars in `documents` that are different or absent in `others`. */
 export function differingFields(documents: Document[], others: Document[]): Field[] {
   const counterparts = byPosition(others);
   const fields: Field[] = [];

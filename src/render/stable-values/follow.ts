@@ -1,3 +1,9 @@
+// Keeps a generated value that someone changed in the cluster, such as a password that was rotated with kubectl.
+//
+// The chart is rendered again with the edited value in place of the generated one, so that its copies, hashes and
+// checksums change with it. If the value cannot be read out of the field, or if it would break the templates' YAML, the
+// edited text is pinned instead.
+
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { isJsonObject } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
@@ -9,17 +15,14 @@ import { type Call, isHash } from './generators.js';
 import { argumentsDigest } from './memory.js';
 import type { Offer } from './offers.js';
 import { holds, isAllGenerated, pinnedText, replacementsBetween } from './pins.js';
-import { type EditOutcome, finalText, type Resolution, type Resolving, type Verdict } from './resolve.js';
+import { type Decision, type EditOutcome, finalText, type Resolution, type ResolveContext } from './resolve.js';
 import { showsText } from './search.js';
 import { trace } from './trace.js';
 
-// A value that was changed in the cluster is given to the templates in place of the generated one, so that copies,
-// hashes and checksums follow it. Where they cannot take it, or it cannot be read, the edited text is pinned instead.
-
-type Rendered = Pick<Resolution, 'pass' | 'verdicts'>;
+type Rendered = Pick<Resolution, 'pass' | 'decisions'>;
 
 /** Turns a render of what was deployed into one that keeps the generated values as the cluster has them. */
-export async function followEdits(context: Resolving, deployed: Resolution): Promise<Resolution> {
+export async function followEdits(context: ResolveContext, deployed: Resolution): Promise<Resolution> {
   const edits = findEdits(context, deployed);
   if (edits.length === 0) return deployed;
   const values = editedValues(edits, deployed);
@@ -31,7 +34,7 @@ export async function followEdits(context: Resolving, deployed: Resolution): Pro
     taken.push(value);
     rendered = trial;
   }
-  const { pass, verdicts } = rendered;
+  const { pass, decisions } = rendered;
   const fields = taken.length > 0 ? await trace(context.run, pass, deployed.fields) : deployed.fields;
   const refused = values.filter((value) => !taken.includes(value));
 
@@ -43,7 +46,7 @@ export async function followEdits(context: Resolving, deployed: Resolution): Pro
     const rendering = finalText(field, pins);
     const copied = withCopies(rendering, refused.filter(uses));
     const edit = edits.find((one) => one.field.id === field.id);
-    const { text, outcome } = edit ? settle(edit, copied, values) : { text: copied, outcome: undefined };
+    const { text, outcome } = edit ? textAfterEdit(edit, copied, values) : { text: copied, outcome: undefined };
     if (text !== rendering) {
       const pin = { object: field.object, steps: field.steps, replace: replacementsBetween(field.text, text) };
       pins = [...pins.filter((one) => placeOf(one) !== placeOf(field)), pin];
@@ -55,13 +58,13 @@ export async function followEdits(context: Resolving, deployed: Resolution): Pro
       outcomes.set(field.id, refused.some(uses) && copied === rendering ? 'stale' : 'follows');
     }
   }
-  return { ...deployed, pass, verdicts, fields, pins, earlier, edits: outcomes };
+  return { ...deployed, pass, decisions, fields, pins, earlier, edits: outcomes };
 }
 
 async function renderWith(
   values: EditedValue[],
   deployed: Resolution,
-  { run }: Resolving,
+  { run }: ResolveContext,
 ): Promise<Rendered | undefined> {
   const edits = new Map(values.map((value) => [value.call.key, value]));
   const offerFor = (call: Call): Offer => {
@@ -75,13 +78,13 @@ async function renderWith(
   };
   try {
     const pass = await run({ offers: new Map(deployed.pass.calls.map((call) => [call.key, [offerFor(call)]])) });
-    const verdicts = new Map<string, Verdict>(deployed.verdicts);
+    const decisions = new Map<string, Decision>(deployed.decisions);
     for (const { key } of pass.calls) {
       const kept = edits.get(key);
-      if (kept) verdicts.set(key, { kept });
-      else if (!pass.takenOffers.has(key)) verdicts.set(key, { reason: 'arguments' });
+      if (kept) decisions.set(key, { kept });
+      else if (!pass.takenOffers.has(key)) decisions.set(key, { reason: 'arguments' });
     }
-    return { pass, verdicts };
+    return { pass, decisions };
   } catch (error) {
     // A template that does not quote a password breaks on some characters.
     if (error instanceof KeelsonError) return undefined;
@@ -89,7 +92,7 @@ async function renderWith(
   }
 }
 
-/** Whether a value came through as text. One that is printed without quotes could add fields, or whole objects. */
+/** Whether the value arrived as plain text. A template that prints it without quotes could gain fields or objects. */
 function isIntact({ documents }: Pass, deployed: Resolution, { sources }: EditedValue): boolean {
   const form = (all: Document[]) =>
     stringifyExactJson(
@@ -111,18 +114,21 @@ function isIntact({ documents }: Pass, deployed: Resolution, { sources }: Edited
   });
 }
 
-/** Puts the values that the templates could not take in the places where the old ones can be seen. */
+/** For values that the templates could not take: replaces each plain copy of the old value with the new one. */
 function withCopies(text: string, refused: EditedValue[]): string {
   return refused
     .flatMap(({ sources }) => sources.filter(({ whole }) => whole))
     .reduce((result, { was, found }) => result.replaceAll(was, () => found), text);
 }
 
-/** The text that an edited field gets, given what the templates now make of it. An edit to the rest of it is drift. */
-function settle(edit: Edit, rendering: string, values: EditedValue[]): { text: string; outcome?: EditOutcome } {
+/**
+ * Chooses the text of an edited field. `rendering` is what the templates produce with the edited values. An edit to the
+ * part of the field that is not generated counts as drift.
+ */
+function textAfterEdit(edit: Edit, rendering: string, values: EditedValue[]): { text: string; outcome?: EditOutcome } {
   const { field, ours, generated, recorded, edited, replacements, outdated } = edit;
   if (outdated.length > 0) {
-    // A hash is of no use once its password is changed on purpose, but a key may be the only copy.
+    // The hash of an old password is useless, but an edited key may be the only copy, so its loss is reported.
     return { text: rendering, outcome: outdated.every(isHash) || recorded === undefined ? undefined : 'lost' };
   }
   const isRead = replacements.length > 0;

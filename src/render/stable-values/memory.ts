@@ -1,3 +1,6 @@
+// The memory is what a release's state stores about its generated values: what each generator call returned, which
+// fields depend on it, and the pins. It is a stored format, so every change must still read what older versions wrote.
+
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import { isJsonObject, type Json, numberAt } from '../../core/data/json.js';
@@ -5,7 +8,7 @@ import { KeelsonError } from '../../core/errors.js';
 import type { GeneratorCall } from '../builtin/execute.js';
 
 export const MEMORY_VERSION = 1;
-/** Values that no template asks for at present are kept too, for a feature that is switched on again. */
+/** Values that no template asks for now are kept too, up to this number, in case a feature is switched on again. */
 export const MAX_IDLE_VALUES = 50;
 
 const address = {
@@ -23,18 +26,20 @@ const rememberedCall = v.object({
   /** The fields that depend on it. */
   places: v.array(v.string()),
   secret: v.boolean(),
-  /** Parts of `value` that stand in for what could not be recovered, such as the key of an authority. */
+  /** The parts of `value` that could not be recovered and hold a placeholder, such as the key of a CA. */
   unknown: v.array(v.string()),
-  /** It was set in the cluster, and may have any shape. One that was replaced since has an empty `key`. */
+  /** Someone set the value in the cluster, so it may look like anything. Once it is replaced, its `key` is empty. */
   edited: v.optional(v.boolean()),
 });
 
 const schema = v.object({
   version: v.literal(MEMORY_VERSION),
   calls: v.array(rememberedCall),
-  /** The fields that hold generated values, with digests of the last texts that we gave them. */
+  /** The fields that hold generated values, with digests of the last texts that keelson wrote into them. */
   fields: v.array(v.object({ ...address, hook: v.boolean(), written: v.array(v.string()) })),
-  /** Pieces of fields that keep what an earlier revision had, where the value behind them is beyond recovery. */
+  /**
+   * Pairs of a rendered text and the earlier text that replaces it, where the value behind that cannot be recovered.
+   */
   pins: v.array(v.object({ ...address, replace: v.array(v.tuple([v.string(), v.string()])) })),
   /** A digest of the render that all this describes. */
   render: v.string(),
@@ -67,7 +72,7 @@ export function fingerprintOf(...texts: string[]): string {
   return hash.digest('base64url');
 }
 
-/** A signing certificate counts without its key, which may be a stand-in. */
+/** A CA among the arguments counts only by its certificate, because its key may be a placeholder. */
 export function argumentsDigest({ args }: GeneratorCall): string {
   return fingerprintOf(JSON.stringify(args.map((arg) => (isJsonObject(arg) && 'Cert' in arg ? arg.Cert : arg))));
 }

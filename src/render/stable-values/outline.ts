@@ -1,10 +1,10 @@
-/** What two renders of a text have in common: the fixed pieces, between each two of which something varies. */
+/** The fixed pieces that two renders of a text have in common. Something varies between each piece and the next. */
 type Outline = string[];
 
 const WORDS = /([\w+/=.$-]+)/;
 const RUNS = /([A-Za-z0-9]+)/;
 
-/** Whole runs of letters and digits vary, so that the outline does not depend on chance likenesses. */
+/** A run of letters and digits varies as a whole, so characters that are equal by chance do not count as fixed. */
 export function outlineOf(text: string, other: string): Outline {
   const fixed: Outline = [];
   let open = '';
@@ -24,7 +24,7 @@ export function outlineOf(text: string, other: string): Outline {
   return [...fixed, open];
 }
 
-/** Cuts both texts at each separator in turn, wherever that gives them the same number of pieces. */
+/** Splits both texts into matching pieces, at each separator that gives both the same number of pieces. */
 function pairUp(a: string, b: string, [separator, ...finer]: RegExp[]): [string, string][] {
   if (a === b || !separator) return [[a, b]];
   const [ours, theirs] = [a.split(separator), b.split(separator)];

@@ -8,7 +8,7 @@ import type { Address, Memory, RememberedCall } from './memory.js';
 import { findObject } from './pins.js';
 import { visibleParts } from './search.js';
 
-/** The fields that give a generated password or key away, each as its text and in base64. */
+/** The texts of the fields that reveal a generated password or key, each plain and in base64. */
 export function passwordTexts({ fields, calls }: Memory, documents: Document[]): string[] {
   const byPlace = new Map<string, RememberedCall[]>();
   for (const call of calls.filter((one) => partsOf(one).length > 0)) {
@@ -27,7 +27,9 @@ export function passwordTexts({ fields, calls }: Memory, documents: Document[]):
   });
 }
 
-/** By its key, or by the name of its list item, as in `env[name=DB_PASSWORD].value`. */
+/**
+ * Whether the field's key suggests a secret, or the name of its list item does, as in `env[name=DB_PASSWORD].value`.
+ */
 export function hasPasswordName({ steps }: Address): boolean {
   const name = String(steps.at(-1) === 'value' ? stringAt(steps.at(-2), 'name') : steps.at(-1));
   return isSecretLikeName(name);

@@ -4,7 +4,10 @@ export const START_LENGTH = 4;
 /** An index costs about as much as this many searches. */
 const SEARCHES_BEFORE_INDEX = 100;
 
-/** Gives the places of a piece in a text. A file may hold thousands of generated values, so it is indexed if need be. */
+/**
+ * Finds every offset of a piece in a text. A file may hold thousands of generated values, so after many searches the
+ * text is indexed.
+ */
 export function pieceFinder(text: string): (piece: string) => number[] {
   let searches = 0;
   const index = new Map<string, number[]>();

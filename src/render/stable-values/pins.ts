@@ -1,3 +1,9 @@
+// A checksum, a formatted date or a password's hash does not reveal the value that it was made from, so a render cannot
+// reproduce it. A pin handles this after the render: "in this field, replace our text with that earlier text".
+//
+// Our text is the same in each render, because the values behind it are remembered. When one of its inputs really
+// changes, our text changes too. The pin then no longer matches, and the field gets the new text.
+
 import { cloneJson, isJsonObject, jsonEqual, objectAt, setOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
@@ -6,13 +12,10 @@ import { encodeData, type Field, isBinary, isEncoded, isSecretData, sameObject, 
 import type { Pin } from './memory.js';
 import { fitsOutline, outlineOf } from './outline.js';
 
-// A checksum, a date or a hashed password does not give back the value it was made from. Where the same inputs
-// made the last revision, its text is pinned to ours instead. Any change to what ours is made from ends the pin.
-
-/** A piece this long is the same value wherever it shows. */
+/** A piece of this length does not occur by chance, so it is the same value wherever it appears. */
 const DISTINCTIVE_LENGTH = 12;
 const MAX_LENGTH_CHANGE = 16;
-/** A time printed with no layout. Go's has a zone of its own, and ends in a reading of the monotonic clock. */
+/** A time that is printed without a format. Go adds its own time zone, and a reading of the monotonic clock. */
 const PRINTED_TIME = /\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+ [+-]\d{4} [\w+-]+(?: m=[+-][\d.]+)?/;
 
 /** Whether a field has no fixed text. */
@@ -20,7 +23,7 @@ export function isAllGenerated({ text, other }: Field): boolean {
   return isBinary(text) || outlineOf(text, other.text).join('') === '';
 }
 
-/** A pin that turns a field into `earlier`, if they differ only where the field varies. */
+/** A pin that turns the field's text into `earlier`, if the two differ only in the generated parts. */
 export function pinTo(field: Field, earlier: string): Pin | undefined {
   const { object, steps, text, other } = field;
   if (isSecretData(field) && isAllGenerated(field) && text && earlier) {
@@ -48,7 +51,10 @@ export function pinTo(field: Field, earlier: string): Pin | undefined {
   return pinnedText(text, pin) === earlier ? pin : undefined;
 }
 
-/** The replacements that turn one text into another, each as small as is unambiguous, so that the rest may change. */
+/**
+ * The replacements that turn one text into another. Each is as short as it can be while it matches only one place, so
+ * that the rest of the text may change later.
+ */
 export function replacementsBetween(ours: string, theirs: string): Pin['replace'] {
   const [ourLines, theirLines] = [ours.split('\n'), theirs.split('\n')];
   const lines = ourLines.map((line, index): [string, string] => [line, theirLines[index] ?? '']);
@@ -59,7 +65,7 @@ export function replacementsBetween(ours: string, theirs: string): Pin['replace'
   return attempts.find((replace) => pinnedText(ours, { replace }) === theirs) ?? [whole];
 }
 
-/** Cuts at the edges of words, and leaves at least one word of ours to find the place by. */
+/** Removes the words that both texts start and end with. At least one word of ours stays, to find the place by. */
 function withoutCommonEnds(texts: [string, string]): [string, string] {
   const [ours = [], theirs = []] = texts.map((text) => text.match(/[\p{L}\p{N}]+|[^\p{L}\p{N}]/gu) ?? []);
   const room = Math.min(ours.length - 1, theirs.length);
@@ -75,8 +81,8 @@ export function pinnedText(text: string, { replace }: Pick<Pin, 'replace'>): str
   return replace.reduce((result, [ours, theirs]) => result.replaceAll(ours, () => theirs), text);
 }
 
-/** A pin for a field that has none of its own, but holds a piece that is pinned in another. */
-export function borrowPin({ object, steps, text }: Field, pins: Pin[]): Pin | undefined {
+/** A pin for a field that has none of its own, but contains a piece that is pinned in another field. */
+export function pinFromOtherFields({ object, steps, text }: Field, pins: Pin[]): Pin | undefined {
   const pieces = new Map(pins.flatMap((pin) => pin.replace));
   const replace = [...pieces].filter(([ours]) => ours.length >= DISTINCTIVE_LENGTH && text.includes(ours));
   return replace.length > 0 ? { object, steps, replace } : undefined;
@@ -106,7 +112,8 @@ export function applyPins(documents: Document[], pins: Pin[]): Document[] {
       return object;
     });
     if (jsonEqual(objects, document.objects)) return document;
-    // Editing the text keeps it as Helm had it, but a piece may be folded, escaped or repeated there, or need quotes.
+    // Editing the YAML text keeps Helm's formatting. That fails where a piece is folded, escaped or repeated, or needs
+    // quotes. The document is then written from the objects.
     const edited = parseIfValid(document.source, text);
     if (edited && jsonEqual(edited.objects, objects)) return edited;
     return objects.map((one) => writeDocument(document.source, one));

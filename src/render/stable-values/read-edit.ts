@@ -1,6 +1,6 @@
 import { isBinary } from './fields.js';
 import { type Call, isPem } from './generators.js';
-import { align, type Find, layersOf, type Sighting, sightingsIn } from './search.js';
+import { align, type Find, layersOf, type Occurrence, occurrencesIn } from './search.js';
 
 const CONTEXT_LENGTHS = [24, 8, 1];
 
@@ -13,40 +13,43 @@ export interface Replacement extends Omit<Find, 'recased'> {
 }
 
 /**
- * Reads the new values out of an edited text by what surrounds them, so they may have any shape.
- * `varied` is the deployed text as rendered with other values, which tells a value from fixed text that equals it.
+ * Reads the new values out of an edited text. They are found by the text around them, so they may look like anything.
+ * `varied` is the deployed text as rendered with decoys. It shows where fixed text equals a value only by chance.
  */
 export function readEdit(deployed: string, edited: string, calls: Call[], varied?: string): Replacement[] {
   if (isBinary(edited) !== isBinary(deployed)) return [];
   const editedLayers = layersOf(edited);
-  const isFixed = ({ start, end }: Sighting) =>
+  const isFixed = ({ start, end }: Occurrence) =>
     varied?.length === deployed.length && varied.startsWith(deployed.slice(start, end), start);
   return layersOf(deployed).flatMap((texts, depth) =>
     texts.flatMap((text, index) => {
-      const sightings = sightingsIn(text, calls).filter((one) => depth > 0 || !isFixed(one));
+      const occurrences = occurrencesIn(text, calls).filter((one) => depth > 0 || !isFixed(one));
       const peers = editedLayers[depth] ?? [];
       const theirs = (peers.length === texts.length ? peers[index] : undefined) ?? peers.join('\n');
-      return sightings.flatMap((sighting, at): Replacement[] => {
-        const { call, part, text: was, start, end } = sighting;
+      return occurrences.flatMap((occurrence, at): Replacement[] => {
+        const { call, part, text: was, start, end } = occurrence;
         const ours = isPem(was) ? was : text.slice(start, end);
         const whole = text === ours && peers.length === texts.length;
-        const found = whole ? theirs : readBetween(text, sightings, at, theirs);
+        const found = whole ? theirs : readBetween(text, occurrences, at, theirs);
         return found && found !== ours ? [{ call, part, was, found, whole }] : [];
       });
     }),
   );
 }
 
-/** What stands between a value's neighbours, taking as much of them as is still there, if that leaves no doubt. */
-function readBetween(text: string, sightings: Sighting[], index: number, edited: string): string | undefined {
-  const sighting = sightings[index];
-  if (!sighting) return undefined;
-  const { call, part, start, end } = sighting;
-  if (isPem(sighting.text)) return align(text, edited, [call]).find((find) => find.part === part)?.found;
+/**
+ * Finds what the edited text has in the place of one value. It looks for the text before and after that value, the
+ * longest pieces first, and accepts only a single match.
+ */
+function readBetween(text: string, occurrences: Occurrence[], index: number, edited: string): string | undefined {
+  const occurrence = occurrences[index];
+  if (!occurrence) return undefined;
+  const { call, part, start, end } = occurrence;
+  if (isPem(occurrence.text)) return align(text, edited, [call]).find((find) => find.part === part)?.found;
 
   // The ends of a text count as ends of lines.
   const [before, after] = [`\n${text.slice(0, start)}`, `${text.slice(end)}\n`];
-  const [previous, next] = [sightings[index - 1], sightings[index + 1]];
+  const [previous, next] = [occurrences[index - 1], occurrences[index + 1]];
   const left = previous ? text.slice(previous.end, start) : before;
   const right = next ? text.slice(end, next.start) : after;
   const lefts = [before, left, left.slice(Math.max(left.lastIndexOf('\n'), 0)), left.slice(-24), left.slice(-8)];

@@ -14,7 +14,7 @@ export function sameChart(ours: RecordedChart, recorded: RecordedChart): boolean
   );
 }
 
-/** The chart of an earlier revision, as far as its record has it. The present subcharts stand in for its own. */
+/** The chart of an earlier revision, from its record. A record has no subcharts, so the current ones are used. */
 export function recordedChart(present: Chart, { metadata, values, templates = [], files = [] }: RecordedChart): Chart {
   const text = JSON.stringify({ ...metadata, dependencies: undefined, kubeVersion: undefined });
   return {

@@ -1,41 +1,42 @@
+// Some values are meant to be different in each revision: a random name makes a hook run again, and a random annotation
+// makes pods restart. The fields that a value ends up in tell these apart from values that must stay the same.
+
 import { groupBy } from '../../core/collections.js';
 import type { GeneratedChange, Renewal } from '../types.js';
 import { type Field, isSecretData, placeOf, sameObject } from './fields.js';
 import type { Address, Memory } from './memory.js';
 import { hasPasswordName } from './passwords.js';
 
-// Some values are generated to be different each time: a hook's name so that it runs, a pod's annotation so that it
-// restarts. Where a value lands tells them from those that must stay.
-
-/** A field that a value lands in. */
-type Landing = Address & Pick<Field, 'hook'>;
+/** A field that a generated value ends up in. */
+type TargetField = Address & Pick<Field, 'hook'>;
 
 const KINDS_WITH_DATA = ['PersistentVolumeClaim', 'PersistentVolume', 'Namespace', 'StatefulSet', 'Secret'];
 
-const isName = ({ steps }: Landing) => steps.length === 2 && steps.join('.') === 'metadata.name';
-const isTask = ({ object }: Landing) => object.kind === 'Job' || object.kind === 'Pod';
-const parentOf = ({ steps }: Landing) => `.${steps.slice(0, -1).join('.')}`;
-const isAnnotation = (field: Landing) => parentOf(field).endsWith('.metadata.annotations');
-const isPodMetadata = (field: Landing) =>
+const isName = ({ steps }: TargetField) => steps.length === 2 && steps.join('.') === 'metadata.name';
+const isTask = ({ object }: TargetField) => object.kind === 'Job' || object.kind === 'Pod';
+const parentOf = ({ steps }: TargetField) => `.${steps.slice(0, -1).join('.')}`;
+const isAnnotation = (field: TargetField) => parentOf(field).endsWith('.metadata.annotations');
+const isPodMetadata = (field: TargetField) =>
   /\.(template\.metadata|podTemplate\.metadata|podMetadata)\.(annotations|labels)$|\.podAnnotations$/.test(
     parentOf(field),
   );
 
 /** Whether something may be lost if the value in these fields changes. */
-export function isPrecious(fields: Landing[]): boolean {
-  // A hook's Secret that is named after its Job only hands that Job its input.
-  const isInput = ({ hook, object }: Landing) =>
+export function isUnsafeToRenew(fields: TargetField[]): boolean {
+  // A hook's Secret that has the same generated name as the hook's Job only passes input to that Job.
+  const isInput = ({ hook, object }: TargetField) =>
     hook && object.kind === 'Secret' && fields.some((field) => field.hook && isName(field) && isTask(field));
-  const namesData = (field: Landing) => isName(field) && KINDS_WITH_DATA.includes(field.object.kind) && !isInput(field);
+  const namesData = (field: TargetField) =>
+    isName(field) && KINDS_WITH_DATA.includes(field.object.kind) && !isInput(field);
   return fields.some((field) => isSecretData(field) || hasPasswordName(field) || namesData(field));
 }
 
-/** What a value is there to bring about, if it is no more than that. */
-function purposeOf(fields: Landing[]): 'hook' | 'config' | undefined {
-  if (isPrecious(fields)) return undefined;
+/** `hook` if the value only makes a hook run, and `config` if it only restarts pods or runs a Job again. */
+function purposeOf(fields: TargetField[]): 'hook' | 'config' | undefined {
+  if (isUnsafeToRenew(fields)) return undefined;
   const jobs = fields.filter((field) => !field.hook && isName(field) && field.object.kind === 'Job');
   const others = fields.filter(({ hook, object }) => !hook && !jobs.some((job) => sameObject(job.object, object)));
-  // The pods of a Job that keeps its name cannot change.
+  // The pod template of a Job cannot be changed, so a Job that keeps its name must keep the value.
   if (others.some(({ object }) => object.kind === 'Job')) return undefined;
   const namesHook = fields.some((field) => field.hook && isName(field));
   if (namesHook || jobs.length > 0) {
@@ -43,7 +44,7 @@ function purposeOf(fields: Landing[]): 'hook' | 'config' | undefined {
     if (!others.every((field) => isAnnotation(field) || field.steps.includes('template'))) return undefined;
     return namesHook ? 'hook' : 'config';
   }
-  const isMetadata = (field: Landing) => isPodMetadata(field) || isAnnotation(field);
+  const isMetadata = (field: TargetField) => isPodMetadata(field) || isAnnotation(field);
   return others.some(isPodMetadata) && fields.every(isMetadata) ? 'config' : undefined;
 }
 

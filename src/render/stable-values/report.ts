@@ -45,19 +45,19 @@ function replacedIn(field: TracedField, resolution: Resolution, memory: Memory):
   const dropsNone = !resolution.idle.some(({ places }) => places.includes(placeOf(field)));
 
   return (visible.length > 0 ? visible : field.calls).flatMap((call): [Call, Reason][] => {
-    const verdict = resolution.verdicts.get(call.key);
+    const decision = resolution.decisions.get(call.key);
     // The plan lists the hooks that run, by their new names.
-    if (!verdict || (verdict.reason === 'hook' && field.hook)) return [];
-    if (!verdict.kept) {
-      const isNew = verdict.reason === 'lost' && (onlyAdds || (isOurs && dropsNone && !hadCall(memory, field, call)));
-      return isNew ? [] : [[call, verdict.reason]];
+    if (!decision || (decision.reason === 'hook' && field.hook)) return [];
+    if (!decision.kept) {
+      const isNew = decision.reason === 'lost' && (onlyAdds || (isOurs && dropsNone && !hadCall(memory, field, call)));
+      return isNew ? [] : [[call, decision.reason]];
     }
     const stays = edit !== undefined || text === recorded || isOurs || onlyAdds || partsSeenBefore(call).length > 0;
     return stays || !isSecretData(field) ? [] : [[call, 'lost']];
   });
 }
 
-/** Whether the field held as many values of this function as it does now. */
+/** Whether the field already held at least as many values of this function as it does now. */
 function hadCall(memory: Memory, field: TracedField, { name }: Call): boolean {
   const before = memory.calls.filter((entry) => entry.name === name && entry.places.includes(placeOf(field)));
   return before.length >= field.calls.filter((call) => call.name === name).length;
@@ -118,16 +118,16 @@ function reportEdit(field: TracedField, { edits }: Resolution): Problem[] {
   return [{ severity: 'warning', code: 'generated-value-stale', message, hint, ...at }];
 }
 
-function toFreshField(field: TracedField, { verdicts, earlier, pins }: Resolution): GeneratedOutcome['freshFields'] {
+function toFreshField(field: TracedField, { decisions, earlier, pins }: Resolution): GeneratedOutcome['freshFields'] {
   const text = finalText(field, pins);
   const { live, recorded } = earlier.get(field.id) ?? {};
-  if (text === (live ?? recorded) || field.calls.every(({ key }) => verdicts.get(key)?.kept)) return [];
+  if (text === (live ?? recorded) || field.calls.every(({ key }) => decisions.get(key)?.kept)) return [];
   const decoys = field.calls.map((call) => ({ ...call, value: decoyOf(call) }));
   const stablePart = outlineOf(blankOut(field.text, field.calls), blankOut(field.other.text, decoys)).join('*');
   return [{ ...toField(field), value: isEncoded(field) ? encodeData(text) : text, stablePart }];
 }
 
-/** Warns of the deployed certificates that end soon. A kept certificate is never renewed unasked. */
+/** Warns of deployed certificates that expire soon, because keelson renews a certificate only when asked to. */
 export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId): Problem[] {
   return memory.calls.flatMap(({ key, value, places, unknown }): Problem[] => {
     const pem = stringAt(value, 'Cert');
@@ -155,7 +155,7 @@ export function reportExpiry(memory: Memory, calls: Call[], release: ReleaseId):
   });
 }
 
-/** What was put in a certificate's place by hand may be anything. */
+/** A certificate that was set by hand may not be valid. */
 function parseCertificate(pem: string): X509Certificate | undefined {
   try {
     return new X509Certificate(pem);
@@ -164,7 +164,10 @@ function parseCertificate(pem: string): X509Certificate | undefined {
   }
 }
 
-/** Warns where `--regenerate` covers a Secret that the chart reads back itself, lest a leaked password pass for renewed. */
+/**
+ * `--regenerate` cannot renew a password that the chart reads back with `lookup`. Without this warning, the user could
+ * believe that a leaked password was replaced.
+ */
 export async function reportLookups(
   { lookedUp, documents }: Pass,
   history: GeneratedHistory | undefined,

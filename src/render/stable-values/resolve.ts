@@ -1,3 +1,8 @@
+// Decides for each generator call whether it returns an earlier value or a new one, and renders the chart that way.
+//
+// A first render, the probe, shows which calls the chart makes. Their candidates are then offered to a second render,
+// in which each call takes the first one that suits its arguments. `toMemory` turns the result into what is stored.
+
 import { addToGroup, groupBy } from '../../core/collections.js';
 import { type Json, jsonEqual } from '../../core/data/json.js';
 import type { Pass } from '../builtin/renderer.js';
@@ -8,34 +13,37 @@ import { isSecretData, placeOf } from './fields.js';
 import { type Call, isBoundToArguments } from './generators.js';
 import { argumentsDigest, fingerprintOf, MAX_IDLE_VALUES, MEMORY_VERSION, type Memory, type Pin } from './memory.js';
 import { LostKey, type Offer } from './offers.js';
-import { borrowPin, holds, pinnedText } from './pins.js';
+import { holds, pinFromOtherFields, pinnedText } from './pins.js';
 import { partFinder } from './search.js';
 import { type Run, type TracedField, trace } from './trace.js';
 
 export type Reason = GeneratedChange['reason'];
 
-export interface Resolving {
+export interface ResolveContext {
   run: Run;
   earlier: EarlierObjects;
   memory: Memory;
-  /** Why a value that lands in these fields is to be generated anew, if it is. */
+  /** Why a value that ends up in these fields must be generated again, if it must. */
   forces(fields: TracedField[]): Reason | undefined;
 }
 
-/** Either the earlier value that a call was answered with, or why it got a new one. */
-export type Verdict = { kept: Candidate; reason?: undefined } | { kept?: undefined; reason: Reason };
+/** Either the earlier value that a call returned, or the reason why it generated a new one. */
+export type Decision = { kept: Candidate; reason?: undefined } | { kept?: undefined; reason: Reason };
 
-/** `follows`: it takes a value from another field's edit. `stale`: it should, but cannot. */
+/**
+ * What happens to a field after an edit in the cluster. `kept` and `lost` are about an edit to the field itself.
+ * `follows` means that it takes the value from an edit to another field, and `stale` that it should but cannot.
+ */
 export type EditOutcome = 'kept' | 'lost' | 'follows' | 'stale';
 
 export interface Resolution {
-  /** Before pins. */
+  /** The render, before pins are applied. */
   pass: Pass;
   fields: TracedField[];
   earlier: Map<string, EarlierTexts>;
-  verdicts: Map<string, Verdict>;
+  decisions: Map<string, Decision>;
   pins: Pin[];
-  /** What was remembered of the calls that this render does not make. */
+  /** The remembered values of calls that this render does not make. */
   idle: Memory['calls'];
   /** What became of the fields that were edited in the cluster, and of those that share their values. By field id. */
   edits?: Map<string, EditOutcome>;
@@ -60,7 +68,7 @@ async function runWithOffers(run: Run, offers: Map<string, Offer[]>, shownCertif
 }
 
 /** A first render. A call gets its remembered value if it has the same key and the same arguments as before. */
-export function probeWithMemory({ run, memory }: Resolving): Promise<Pass> {
+export function probeWithMemory({ run, memory }: ResolveContext): Promise<Pass> {
   const offers = new Map<string, Offer[]>();
   for (const { key, args, value, unknown } of memory.calls) {
     addToGroup(offers, key, { value, unknown, when: { argumentsDigest: args } });
@@ -73,8 +81,11 @@ function toOffer({ args, value, unknown, edited }: Candidate, call: Call): Offer
   return { value, unknown, when: args === undefined ? 'could-return' : { argumentsDigest: args } };
 }
 
-/** Sets edits aside, since only what was deployed can tell a change in the cluster from one in the chart or values. */
-async function deployedTexts({ earlier, memory }: Resolving, fields: TracedField[], { documents }: Pass) {
+/**
+ * The earlier texts of the fields, with edits in the cluster moved from `live` to `edited`. Only a comparison with the
+ * deployed text can tell a change in the cluster from a change in the chart or its values.
+ */
+async function deployedTexts({ earlier, memory }: ResolveContext, fields: TracedField[], { documents }: Pass) {
   const texts = await earlier.textsOf(fields, documents);
   for (const field of fields) {
     const { live, recorded, older = [] } = texts.get(field.id) ?? {};
@@ -85,21 +96,21 @@ async function deployedTexts({ earlier, memory }: Resolving, fields: TracedField
 }
 
 /** Finds what each call of `probe` returned when it was last deployed, and renders with that. */
-export async function resolve(context: Resolving, probe: Pass): Promise<Resolution> {
+export async function resolve(context: ResolveContext, probe: Pass): Promise<Resolution> {
   const { run, memory } = context;
   const probed = await trace(run, probe);
-  const landings = fieldsByCall(probed);
+  const callFields = fieldsByCall(probed);
   const matched = matchMemory(probe.calls, probed, memory);
   const texts = await deployedTexts(context, probed, probe);
   const candidates = findCandidates(probe.calls, probed, texts, matched, memory);
   const finders = new Map(probed.map((field) => [field, partFinder(field.text)]));
-  const forcedFor = (key: string) => context.forces(landings.get(key) ?? []);
+  const forcedFor = (key: string) => context.forces(callFields.get(key) ?? []);
 
   const usable = new Map<string, Candidate[]>();
   const offers = new Map<string, Offer[]>();
   const shownCertificates = new Set<string>();
   for (const call of probe.calls) {
-    const shown = (landings.get(call.key) ?? []).flatMap((field) => finders.get(field)?.(call) ?? []);
+    const shown = (callFields.get(call.key) ?? []).flatMap((field) => finders.get(field)?.(call) ?? []);
     if (shown.includes('Cert')) shownCertificates.add(call.key);
     if (forcedFor(call.key)) continue;
     // The placeholder for a part that could not be recovered must never be deployed.
@@ -111,47 +122,51 @@ export async function resolve(context: Resolving, probe: Pass): Promise<Resoluti
     );
   }
   const pass = await runWithOffers(run, offers, shownCertificates);
-  const verdictOf = (key: string): Verdict => {
+  const decisionFor = (key: string): Decision => {
     const kept = usable.get(key)?.[pass.takenOffers.get(key) ?? -1];
     return kept ? { kept } : { reason: forcedFor(key) ?? (offers.get(key)?.length ? 'arguments' : 'lost') };
   };
-  const verdicts = new Map(pass.calls.map(({ key }) => [key, verdictOf(key)]));
+  const decisions = new Map(pass.calls.map(({ key }) => [key, decisionFor(key)]));
 
   const values = (calls: Call[]): Json => calls.map(({ value }) => value);
   const fields = jsonEqual(values(pass.calls), values(probe.calls)) ? probed : await trace(run, pass, probed);
-  const used = new Set<Candidate | undefined>([...matched.values(), ...[...verdicts.values()].map(({ kept }) => kept)]);
+  const used = new Set<Candidate | undefined>([
+    ...matched.values(),
+    ...[...decisions.values()].map(({ kept }) => kept),
+  ]);
   return {
     pass,
     fields,
     earlier: fields === probed ? texts : await deployedTexts(context, fields, pass),
-    verdicts,
+    decisions,
     pins: carryPins(context, pass, fields),
     idle: memory.calls.filter((entry) => !used.has(entry)),
   };
 }
 
-function carryPins({ memory, forces }: Resolving, pass: Pass, fields: TracedField[]): Pin[] {
-  const landings = fieldsByCall(fields);
-  const isForced = ({ calls }: TracedField) => calls.some(({ key }) => forces(landings.get(key) ?? []));
+/** The remembered pins that still match, and new ones for other fields that contain a pinned piece. */
+function carryPins({ memory, forces }: ResolveContext, pass: Pass, fields: TracedField[]): Pin[] {
+  const callFields = fieldsByCall(fields);
+  const isForced = ({ calls }: TracedField) => calls.some(({ key }) => forces(callFields.get(key) ?? []));
   const forced = new Set(fields.filter(isForced).map(placeOf));
   const pins = memory.pins
     .filter((pin) => !forced.has(placeOf(pin)) && holds(pin, pass.documents))
     // A key may have moved between `data` and `stringData`.
     .map((pin) => ({ ...pin, steps: fields.find((field) => placeOf(field) === placeOf(pin))?.steps ?? pin.steps }));
-  const settled = new Set([...forced, ...pins.map(placeOf)]);
+  const decided = new Set([...forced, ...pins.map(placeOf)]);
   return [
     ...pins,
-    ...fields.flatMap((field) => (settled.has(placeOf(field)) ? [] : (borrowPin(field, memory.pins) ?? []))),
+    ...fields.flatMap((field) => (decided.has(placeOf(field)) ? [] : (pinFromOtherFields(field, memory.pins) ?? []))),
   ];
 }
 
-/** A field as it is deployed. */
+/** The text of a field after its pin is applied, which is what gets deployed. */
 export function finalText(field: TracedField, pins: Pin[]): string {
   const pin = pins.find((one) => placeOf(one) === placeOf(field));
   return (pin && pinnedText(field.text, pin)) ?? field.text;
 }
 
-/** Whether a text is one that we gave the field. Its generated values are then the remembered ones. */
+/** Whether keelson wrote this text into the field. If so, the generated values in it are the remembered ones. */
 export function wroteText(memory: Memory, field: TracedField, text: string): boolean {
   const byPlace = fieldsByPlace.get(memory) ?? groupBy(memory.fields, placeOf);
   fieldsByPlace.set(memory, byPlace);
@@ -164,13 +179,13 @@ export function renderDigest({ documents }: Pass): string {
   return fingerprintOf(...documents.map(({ text }) => text));
 }
 
-export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, before: Memory): Memory {
-  const landings = fieldsByCall(fields);
+export function toMemory({ pass, fields, decisions, pins, idle }: Resolution, before: Memory): Memory {
+  const callFields = fieldsByCall(fields);
   const written = new Map(before.fields.map((field) => [placeOf(field), field.written]));
   const calls = pass.calls.map((call) => {
     const { key, name, value } = call;
-    const own = landings.get(key) ?? [];
-    const { unknown = [], edited } = verdicts.get(key)?.kept ?? {};
+    const own = callFields.get(key) ?? [];
+    const { unknown = [], edited } = decisions.get(key)?.kept ?? {};
     return {
       key,
       name,
@@ -182,7 +197,8 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
       ...(edited && { edited }),
     };
   });
-  // A rollback may bring back the value from either side of an edit, and one cannot be found by the other's shape.
+  // A rollback may bring back the value from before or after an edit. The two may look quite different, so that one
+  // cannot be found by the pattern of the other. Both are remembered.
   const editedKeys = new Set(calls.filter(({ edited }) => edited).map(({ key }) => key));
   const bordersOnEdit = ({ key, edited }: Memory['calls'][number]) => edited || editedKeys.has(key);
   const replaced = before.calls
@@ -192,9 +208,9 @@ export function toMemory({ pass, fields, verdicts, pins, idle }: Resolution, bef
     version: MEMORY_VERSION,
     calls: [...calls, ...[...replaced, ...idle].slice(0, MAX_IDLE_VALUES)],
     fields: fields.map((field) => {
-      // The memory is saved before an apply, which may fail: the cluster can still hold the texts before this one.
-      // But if a rollback brings back a text whose value was renewed since, that is to be taken over again.
-      const isRenewed = field.calls.some(({ key }) => RENEWALS.includes(verdicts.get(key)?.reason));
+      // The memory is saved before an apply, which may fail, so the cluster may still hold one of the earlier texts.
+      // The earlier texts of a renewed value are forgotten: if a rollback brings one back, it must be taken over again.
+      const isRenewed = field.calls.some(({ key }) => RENEWALS.includes(decisions.get(key)?.reason));
       const earlier = isRenewed ? [] : (written.get(placeOf(field)) ?? []);
       const digests = new Set([fingerprintOf(finalText(field, pins)), ...earlier]);
       return {

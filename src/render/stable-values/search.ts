@@ -1,3 +1,6 @@
+// Finds generated values in the text of a field. A value is also found where the template changed its case, indented
+// it, or encoded it in base64, even several times.
+
 import { addToGroup } from '../../core/collections.js';
 import { type Call, escapePattern, isPem, PEM_SHAPE, partsOf, shapeOf } from './generators.js';
 import { pieceFinder, START_LENGTH } from './piece-finder.js';
@@ -9,18 +12,18 @@ const DISTINCTIVE_LENGTH = 10;
 const CONTEXT_LENGTH = 24;
 
 /** Where a part of a generated value stands in a text. */
-export interface Sighting {
+export interface Occurrence {
   call: Call;
   part: string;
   text: string;
   start: number;
   end: number;
-  /** Whether it went through `lower` or `upper`. */
+  /** Whether the template changed its case, with `lower` or `upper`. */
   recased: boolean;
 }
 
-/** What an older text holds where ours holds a generated value. */
-export interface Find extends Pick<Sighting, 'call' | 'part' | 'recased'> {
+/** What an older text has in the place where the new text has a generated value. */
+export interface Find extends Pick<Occurrence, 'call' | 'part' | 'recased'> {
   found: string;
 }
 
@@ -30,7 +33,7 @@ function decodeBase64(token: string): string | undefined {
   return /[^\P{Cc}\s]|\ufffd/u.test(text) ? undefined : text;
 }
 
-/** The text itself, then all that is base64-encoded in it, and so on. */
+/** The text itself, then everything that is base64-encoded in it, then everything encoded in that, and so on. */
 export function layersOf(text: string): string[][] {
   const layers = [[text]];
   for (let last = [text]; last.length > 0 && layers.length <= MAX_ENCODINGS; layers.push(last)) {
@@ -58,7 +61,7 @@ function placesOf(
   return spellingsOf(value).flatMap((found) => startsOf(found).map((start) => ({ found, start })));
 }
 
-export function sightingsIn(text: string, calls: Call[]): Sighting[] {
+export function occurrencesIn(text: string, calls: Call[]): Occurrence[] {
   const startsOf = pieceFinder(text);
   const all = calls.flatMap((call) =>
     partsOf(call).flatMap(([part, value]) =>
@@ -90,7 +93,10 @@ export function partFinder(text: string): (call: Call) => string[] {
     partsOf(call).flatMap(([part, value]) => (placesOf(value, decoded, startsOf).length > 0 ? part : []));
 }
 
-/** Tells for many texts which of the calls can be seen in each. Only values that begin as a text goes on are tried. */
+/**
+ * Finds, for many texts, the calls whose values appear in each. For speed, a value is searched for only if its first
+ * characters occur in the text.
+ */
 export function callFinder(calls: Call[]): (text: string) => Call[] {
   const byStart = new Map<string, Call[]>();
   for (const call of calls) {
@@ -125,7 +131,7 @@ export function showsText(text: string, piece: string): boolean {
 export function blankOut(text: string, calls: Call[], depth = 0): string {
   let blanked = '';
   let reached = 0;
-  for (const { start, end } of sightingsIn(text, calls)) {
+  for (const { start, end } of occurrencesIn(text, calls)) {
     blanked += `${text.slice(reached, start)}*`;
     reached = end;
   }
@@ -138,29 +144,29 @@ export function blankOut(text: string, calls: Call[], depth = 0): string {
   });
 }
 
-/** Lays our text over an older one, and reads off what that has in the places of the generated values. */
+/** Compares our text with an older one, and returns what the older one has in the places of the generated values. */
 export function align(ours: string, older: string, calls: Call[]): Find[] {
   const olderLayers = layersOf(older);
   return layersOf(ours).flatMap((texts, depth) =>
     texts.flatMap((text, index) => {
-      const sightings = sightingsIn(text, calls);
-      if (sightings.length === 0) return [];
+      const occurrences = occurrencesIn(text, calls);
+      if (occurrences.length === 0) return [];
       const peers = olderLayers[depth] ?? [];
       const candidates = peers.length === texts.length ? peers.slice(index, index + 1) : peers;
-      const exact = candidates.map((candidate) => matchWhole(text, sightings, candidate)).filter((one) => one);
-      return sightings.flatMap((sighting, at) => {
-        const found = exact.length === 1 ? exact[0]?.[at] : matchNearby(text, sightings, at, candidates.join('\n'));
+      const exact = candidates.map((candidate) => matchWhole(text, occurrences, candidate)).filter((one) => one);
+      return occurrences.flatMap((occurrence, at) => {
+        const found = exact.length === 1 ? exact[0]?.[at] : matchNearby(text, occurrences, at, candidates.join('\n'));
         if (found === undefined) return [];
-        return { ...sighting, found: found.startsWith('-----BEGIN ') ? plainPem(found) : found };
+        return { ...occurrence, found: found.startsWith('-----BEGIN ') ? plainPem(found) : found };
       });
     }),
   );
 }
 
-function matchWhole(text: string, sightings: Sighting[], older: string): string[] | undefined {
+function matchWhole(text: string, occurrences: Occurrence[], older: string): string[] | undefined {
   const found: string[] = [];
   let [ourAt, olderAt] = [0, 0];
-  for (const { call, text: value, start, end } of sightings) {
+  for (const { call, text: value, start, end } of occurrences) {
     if (!older.startsWith(text.slice(ourAt, start), olderAt)) return undefined;
     const shape = new RegExp(shapeOf(call, value), 'y');
     shape.lastIndex = olderAt + start - ourAt;
@@ -172,13 +178,13 @@ function matchWhole(text: string, sightings: Sighting[], older: string): string[
   return older.slice(olderAt) === text.slice(ourAt) ? found : undefined;
 }
 
-/** For a text that also changed for real: the one value of the right shape with the same text before or after it. */
-function matchNearby(text: string, sightings: Sighting[], index: number, older: string): string | undefined {
-  const sighting = sightings[index];
-  if (!sighting) return undefined;
-  const { call, text: value, start, end } = sighting;
-  const before = text.slice(Math.max(sightings[index - 1]?.end ?? 0, start - 10 * CONTEXT_LENGTH), start);
-  const after = text.slice(end, Math.min(sightings[index + 1]?.start ?? text.length, end + CONTEXT_LENGTH));
+/** For a text whose fixed parts changed too: finds the only value of the right form with the same text next to it. */
+function matchNearby(text: string, occurrences: Occurrence[], index: number, older: string): string | undefined {
+  const occurrence = occurrences[index];
+  if (!occurrence) return undefined;
+  const { call, text: value, start, end } = occurrence;
+  const before = text.slice(Math.max(occurrences[index - 1]?.end ?? 0, start - 10 * CONTEXT_LENGTH), start);
+  const after = text.slice(end, Math.min(occurrences[index + 1]?.start ?? text.length, end + CONTEXT_LENGTH));
   const [lineBefore = '', lineAfter = ''] = [before.split('\n').at(-1), after.split('\n')[0]];
   const contexts = [
     [before, ''],
@@ -188,7 +194,7 @@ function matchNearby(text: string, sightings: Sighting[], index: number, older: 
   ].filter(([left = '', right = '']) => (left + right).trim().length >= 3);
   if (value.length >= DISTINCTIVE_LENGTH) contexts.push([lineBefore.slice(-1), lineAfter.slice(0, 1)]);
 
-  // Without a boundary, the start of a longer password would pass for a shorter one.
+  // Without a word boundary, the start of a longer password would be mistaken for a shorter password.
   const leftEdge = /[A-Za-z0-9]/.test(text.charAt(start - 1)) ? '' : '(?<![A-Za-z0-9])';
   const rightEdge = /[A-Za-z0-9]/.test(text.charAt(end)) ? '' : '(?![A-Za-z0-9])';
   for (const [left = '', right = ''] of contexts) {

@@ -1,3 +1,8 @@
+// Recovers the generated values of a revision that keelson has no memory of, usually because Helm wrote it.
+//
+// That revision is rendered again from the chart and the values in its record. The inputs are the same, so wherever a
+// generated field differs from the recorded one, chance is the only cause. What cannot be read back is then pinned.
+
 import { isJsonObject, jsonEqual } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { refOf } from '../../core/model/object.js';
@@ -14,7 +19,7 @@ import {
   finalText,
   probeWithMemory,
   type Resolution,
-  type Resolving,
+  type ResolveContext,
   resolve,
   toMemory,
   wroteText,
@@ -24,7 +29,7 @@ import { holdsHashFor } from './verify.js';
 
 const CHECKSUM = /\b[\da-f]{64}\b/g;
 
-/** Whether a field that holds a generated value has a text in the cluster that is not of our making. */
+/** Whether a field with a generated value was deployed with a text that keelson did not write. */
 export function hasForeignText({ fields, earlier, pins }: Resolution, memory: Memory): boolean {
   return fields.some((field) => {
     const { live, recorded = live } = earlier.get(field.id) ?? {};
@@ -33,8 +38,9 @@ export function hasForeignText({ fields, earlier, pins }: Resolution, memory: Me
 }
 
 /**
- * A chart that finds its password by `lookup` generates nothing once it is installed. But Helm's first render took
- * the checksum of a second, discarded password, which no later render arrives at.
+ * Whether a checksum may differ from the recorded one for no real reason. A chart that finds its password with `lookup`
+ * generates nothing once it is installed. But during the install, Helm rendered the Secret a second time for the
+ * checksum, with another password that it then discarded. No later render can reproduce that checksum.
  */
 export function mayHaveStrayChecksum({ lookedUp, documents }: Pass, previous: ReleaseContent | undefined): boolean {
   if (!previous || !lookedUp.some(({ kind }) => kind === 'Secret')) return false;
@@ -43,14 +49,20 @@ export function mayHaveStrayChecksum({ lookedUp, documents }: Pass, previous: Re
 }
 
 /** One way to render the last revision again. */
-export interface Reenactment {
-  run: Resolving['run'];
-  /** Whether the chart is the very same. Otherwise a certificate or a hash may differ for a reason. */
+export interface PreviousRender {
+  run: ResolveContext['run'];
+  /**
+   * Whether the chart is exactly the one that was deployed. If not, a certificate or a hash may have really changed.
+   */
   exact: boolean;
 }
 
-/** Learns what the last revision generated, in the first way that renders. */
-export async function takeOver(context: Resolving, previous: ReleaseContent, ways: Reenactment[]): Promise<Memory> {
+/** Recovers what the last revision generated, using the first of `ways` that renders without an error. */
+export async function takeOver(
+  context: ResolveContext,
+  previous: ReleaseContent,
+  ways: PreviousRender[],
+): Promise<Memory> {
   for (const { run, exact } of ways) {
     const asBefore = { ...context, run, forces: () => undefined };
     let resolution: Resolution;
@@ -61,14 +73,14 @@ export async function takeOver(context: Resolving, previous: ReleaseContent, way
       if (error instanceof KeelsonError && /^(template-|invalid-(manifest|chart))/.test(error.code)) continue;
       throw error;
     }
-    return learn(asBefore, resolution, previous, exact);
+    return memoryFromPrevious(asBefore, resolution, previous, exact);
   }
   return context.memory;
 }
 
-/** Since the inputs are those of the last revision, whatever differs in a place that varies is chance. */
-async function learn(
-  context: Resolving,
+/** Builds the memory from a render of the last revision, with a pin for each generated field that still differs. */
+async function memoryFromPrevious(
+  context: ResolveContext,
   resolution: Resolution,
   previous: ReleaseContent,
   exact: boolean,
@@ -86,11 +98,11 @@ async function learn(
   if (mayHaveStrayChecksum(pass, previous)) found.push(...(await pinStrayChecksums(context, resolution)));
 
   const isReplaced = (old: Pin) => found.some((pin) => jsonEqual([pin.object, pin.steps], [old.object, old.steps]));
-  // Helm may have run since, and arrived at our own text.
+  // Helm may have run since the pin was made, and written the same text that we render.
   const isNeedless = (pin: Pin) =>
     textAt(earlier.recorded(pin.object), pin) === textAt(findObject(pass.documents, pin.object), pin);
   const carried = resolution.pins.filter((pin) => !isReplaced(pin) && !isNeedless(pin));
-  // If a subchart was edited, a checksum over its Secret or ConfigMap has changed for real.
+  // If a subchart has changed, a checksum over its Secret or ConfigMap has really changed and must not be pinned.
   const sameData = hasRecordedData(applyPins(pass.documents, [...carried, ...found]), earlier);
   const pins = [...carried, ...found.filter((pin) => sameData || isSecretData(pin))];
   const calls = pass.calls.filter((call) => wasDeployed(call, { ...resolution, pins }));
@@ -98,21 +110,21 @@ async function learn(
 }
 
 /** Whether a certificate or hash in a text was made for other arguments than ours. */
-function hasOtherArguments({ calls }: TracedField, text: string, { verdicts }: Resolution): boolean {
-  const renewed = calls.filter(({ key }) => !verdicts.get(key)?.kept);
+function hasOtherArguments({ calls }: TracedField, text: string, { decisions }: Resolution): boolean {
+  const renewed = calls.filter(({ key }) => !decisions.get(key)?.kept);
   // The hash of a password that was thrown away cannot be checked.
   if (renewed.length > 0 && renewed.every(isHash)) return !renewed.every((call) => holdsHashFor(call, text));
-  return renewed.some(({ key, value }) => isJsonObject(value) && verdicts.get(key)?.reason === 'arguments');
+  return renewed.some(({ key, value }) => isJsonObject(value) && decisions.get(key)?.reason === 'arguments');
 }
 
-/** A value that is neither recovered nor pinned is new in this run, and must not pass for a remembered one. */
-function wasDeployed({ key }: Call, { verdicts, fields, earlier, pins }: Resolution): boolean {
+/** A value that is neither recovered nor pinned is new in this run, and must not be stored as if it were deployed. */
+function wasDeployed({ key }: Call, { decisions, fields, earlier, pins }: Resolution): boolean {
   const own = fields.filter(({ calls }) => calls.some((call) => call.key === key));
   const isAsBefore = (field: TracedField) => {
     const { live, recorded } = earlier.get(field.id) ?? {};
     return [live, recorded].includes(finalText(field, pins));
   };
-  return verdicts.get(key)?.kept !== undefined || own.length === 0 || own.some(isAsBefore);
+  return decisions.get(key)?.kept !== undefined || own.length === 0 || own.some(isAsBefore);
 }
 
 function hasRecordedData(documents: Document[], earlier: EarlierObjects): boolean {
@@ -125,20 +137,23 @@ function hasRecordedData(documents: Document[], earlier: EarlierObjects): boolea
     });
 }
 
-async function pinStrayChecksums({ run, earlier }: Resolving, { pass, fields }: Resolution): Promise<Pin[]> {
+/**
+ * Renders as if the release's Secrets did not exist. The checksums that then change are pinned to the recorded ones.
+ */
+async function pinStrayChecksums({ run, earlier }: ResolveContext, { pass, fields }: Resolution): Promise<Pin[]> {
   const hides = (query: LookupQuery) => query.kind === 'Secret' && earlier.recorded(query) !== undefined;
   if (!pass.lookedUp.some(hides)) return [];
-  let blind: Pass;
+  let withoutSecrets: Pass;
   try {
-    blind = await run({ hides });
+    withoutSecrets = await run({ hides });
   } catch (error) {
-    // Such charts refuse to upgrade without their Secret. An upgrade had no second password either.
+    // Some charts refuse to upgrade without their Secret. Helm's upgrade then generated no second password either.
     if (error instanceof KeelsonError) return [];
     throw error;
   }
-  if (blind.calls.length === 0) return [];
+  if (withoutSecrets.calls.length === 0) return [];
   const traced = new Set(fields.map(({ id }) => id));
-  return differingFields(pass.documents, blind.documents).flatMap((field) => {
+  return differingFields(pass.documents, withoutSecrets.documents).flatMap((field) => {
     const recorded = textAt(earlier.recorded(field.object), field);
     if (traced.has(field.id) || recorded === undefined || recorded === field.text) return [];
     return field.text.match(CHECKSUM)?.[0] === field.text ? (pinTo(field, recorded) ?? []) : [];

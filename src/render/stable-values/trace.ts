@@ -1,3 +1,7 @@
+// Finds the fields that depend on each generator call. A template may pass a value through any function, so searching
+// the output for it is not enough. Instead the chart is rendered again with a decoy in place of the value, and every
+// field that changes depends on that call.
+
 import { KeelsonError } from '../../core/errors.js';
 import type { Pass, PassOptions } from '../builtin/renderer.js';
 import { differingFields, type Field } from './fields.js';
@@ -16,7 +20,10 @@ export interface TracedField extends Field {
 /** Beyond this many calls, they are varied in groups. */
 const MAX_TRIALS = 12;
 
-/** The fields that change when some calls answer otherwise, and with them every call that takes their results. */
+/**
+ * The fields that change when the `varied` calls return decoys. A call whose arguments change as a result returns a
+ * decoy too. `undefined` if the chart does not render with the decoys.
+ */
 async function vary(run: Run, pass: Pass, varied: Call[]): Promise<Field[] | undefined> {
   const keys = new Set(varied.map(({ key }) => key));
   const offersFor = (call: Call): Offer[] => {
@@ -34,15 +41,12 @@ async function vary(run: Run, pass: Pass, varied: Call[]): Promise<Field[] | und
   }
 }
 
-/**
- * Finds where generated values land by rendering again with others, which sees through any function they pass.
- * `like` is the trace of a render with other values for the same calls, which saves most of the trials.
- */
+/** `like` is the trace of a render that made the same calls with other values. It saves most of the extra renders. */
 export async function trace(run: Run, pass: Pass, like?: TracedField[]): Promise<TracedField[]> {
   const { calls } = pass;
   if (calls.length === 0) return [];
   const fields = await vary(run, pass, calls);
-  if (!fields) return traceBySight(pass);
+  if (!fields) return traceBySearch(pass);
   if (fields.length === 0 || calls.length === 1) return fields.map((field) => ({ ...field, calls }));
 
   const known = new Map(like?.map((field) => [field.id, field.calls]));
@@ -66,8 +70,8 @@ export async function trace(run: Run, pass: Pass, like?: TracedField[]): Promise
   return [...traced.values()];
 }
 
-/** Finds only the values that can be seen as they are, but needs no further render. */
-export function traceBySight({ documents, calls }: Pick<Pass, 'documents' | 'calls'>): TracedField[] {
+/** Searches the output for the values. This needs no extra render, but misses what a template computed from them. */
+export function traceBySearch({ documents, calls }: Pick<Pass, 'documents' | 'calls'>): TracedField[] {
   const seenIn = callFinder(calls);
   return differingFields(documents, []).flatMap((field) => {
     const visible = seenIn(field.text);

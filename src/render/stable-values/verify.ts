@@ -6,7 +6,7 @@ import type { GeneratorCall } from '../builtin/execute.js';
 import { BCRYPT_SHAPE } from './generators.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-/** Sprig uses a cost of 10. A hash that claims much more is not worth the time that checking it would take. */
+/** Sprig uses a cost of 10. A hash with a much higher cost would take too long to check. */
 const BCRYPT_PREFIX = /^\$2[aby]\$(0[4-9]|1[0-2])\$/;
 
 function hashes(password: Json | undefined, hash: string): boolean {
@@ -48,9 +48,12 @@ export function couldReturn({ name, args }: GeneratorCall, value: Json, options:
 }
 
 interface CertificateOptions {
-  /** The parts that were not found, and hold a stand-in. */
+  /** The parts that were not found, and hold a placeholder. */
   unknown: string[];
-  /** Whether an authority shows in the output. One that does not was thrown away, and cannot be asked. */
+  /**
+   * Whether a CA's certificate appears in the output. If not, the deployed CA is gone, and its signature is not
+   * checked.
+   */
   isShown(certificate: string): boolean;
 }
 

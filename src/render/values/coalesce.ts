@@ -3,7 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import type { Chart } from '../chart/load.js';
 import { copyValues, isTable, type Values } from './tree.js';
 
-/** What a null does: `delete` the default beneath it, or `keep` its place for a later round. */
+/** What a null does: `delete` the default beneath it, or `keep` the null for a later merge. */
 type Nulls = 'delete' | 'keep';
 
 /** A copy of `values`, completed by the defaults of the chart and its subcharts, with globals handed down. */
@@ -15,7 +15,7 @@ function complete(chart: Chart, values: Values, nulls: Nulls): Values {
   const subchartNames = new Set(chart.subcharts.map(({ metadata }) => metadata.name));
   for (const [key, fallback = null] of Object.entries(copyValues(chart.values))) {
     const given = getOwn(values, key);
-    // Nulls under a subchart's name must last until they meet that subchart's defaults.
+    // Nulls under a subchart's name must be kept until they are merged with that subchart's defaults.
     const inner = given !== undefined && subchartNames.has(key) ? 'keep' : nulls;
     if (inner === 'delete' && isTable(fallback)) dropNulls(fallback);
     if (given === undefined) {
@@ -65,7 +65,7 @@ function inheritGlobals(child: Values, parent: Values): void {
   if (!isTable(own) || !isTable(inherited)) return;
   for (const [key, value] of Object.entries(inherited)) {
     const present = getOwn(own, key);
-    // The copy is one level deep, as Helm's is: a subchart's deeper defaults show through to its parent.
+    // The copy is one level deep, as in Helm. So a subchart's deeper defaults become visible to its parent too.
     if (!isTable(value)) {
       if (!isTable(present)) setOwn(own, key, value);
     } else if (present === undefined) {

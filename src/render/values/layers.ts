@@ -58,7 +58,7 @@ export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions
     merged.layers.push({ values: applyLayer(layer, merged.values, options), text, secret, locate });
     if (text !== undefined && !secret) {
       for (const problem of findChangedScalars(text, { file: origin.file, firstLine: origin.line })) {
-        // A layer that knows its own lines was rendered from a template, whose lines are not the text's.
+        // A layer with `lineOf` was rendered from a template, so the lines of its text are not those of its file.
         const steps = stepsOf(problem.path ?? '').map((step) => (typeof step === 'number' ? step : String(step)));
         merged.problems.push({ ...problem, line: layer.lineOf?.(steps) ?? problem.line });
       }
@@ -71,7 +71,7 @@ export function mergeLayers(layers: readonly ValueLayer[], options: MergeOptions
   return merged;
 }
 
-/** Where a value was set. For one within a list, that is where the list was. */
+/** Where a value was set. For a value within a list, this is where the list was set. */
 export function originOf({ layers }: MergedValues, steps: readonly (string | number)[]): Location {
   const keys = keysBeforeList(steps);
   return layers.findLast(({ values }) => valueAt(values, keys) !== undefined)?.locate(keys) ?? {};
@@ -116,7 +116,7 @@ function editList(list: ValueNode, edit: ListEdit, origin: Location): ValueNode[
   // Charts often write `{}` or `""` for a list that is empty by default.
   const isBlank = list === '' || (isTable(list) && Object.keys(list).length === 0);
   const items = isBlank ? [] : copyValues(list);
-  if (!Array.isArray(items)) throw refuse('the value beneath it is no list', 'set the whole value instead');
+  if (!Array.isArray(items)) throw refuse('the value beneath it is not a list', 'set the whole value instead');
   if (edit.operation !== 'merge')
     return edit.operation === 'append' ? [...items, ...edit.items] : [...edit.items, ...items];
 

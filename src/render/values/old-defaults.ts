@@ -5,7 +5,7 @@ import type { CompleteChart } from '../chart/source.js';
 
 /** Puts an earlier revision's defaults in the place of the chart's own, as Helm's `--reuse-values` does. */
 export function withOldDefaults(loaded: CompleteChart, { metadata, values }: RecordedChart): CompleteChart {
-  // A record that was too large has none.
+  // A record that was too large was stored without the chart's defaults.
   if (!values) return loaded;
   const { chart, files, problems } = loaded;
   const notice: Problem = {

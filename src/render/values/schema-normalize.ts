@@ -2,7 +2,7 @@ import { getAt, isJsonObject, type Json, type JsonObject, stringAt } from '../..
 
 type Draft = '07' | '2019' | '2020';
 
-/** A schema rewritten so that a validator of today reads it as Helm's does. */
+/** A schema that is rewritten so that Ajv reads it as Helm's validator reads the original. */
 export interface NormalSchema {
   root: Json;
   draft: Draft;
@@ -18,7 +18,7 @@ const HOLD_NAMED_SCHEMAS = 'properties patternProperties definitions $defs depen
 /** Extensions that Ajv would obey and Helm does not. */
 const FOREIGN = ['nullable', 'discriminator', '$async', 'id', '$schema'];
 
-/** Takes over `root`, and changes it. */
+/** Changes `root` in place. */
 export function normalizeSchema(root: Json): NormalSchema {
   const declared = stringAt(root, '$schema') ?? '';
   const draft = /draft-0\d/.test(declared) ? '07' : declared.includes('2019-09') ? '2019' : '2020';
@@ -41,7 +41,7 @@ export function normalizeSchema(root: Json): NormalSchema {
     }
   };
   visit(root);
-  // A reference makes a schema of whatever it points to, also under a word that is no keyword.
+  // Whatever a `$ref` points to is a schema, even if it lies under a key that is not a keyword.
   for (const { $ref } of visited) visit(resolveLocal(root, $ref));
   const nodes = [...visited];
 
@@ -50,7 +50,7 @@ export function normalizeSchema(root: Json): NormalSchema {
   for (const node of nodes) {
     const target = typeof node.$ref === 'string' ? node.$ref.replace(/#.*/, '') : '';
     if (!/^(https?|urn):/.test(target) || ids.includes(target)) continue;
-    // Helm, too, lets anything pass for a URN that it cannot resolve.
+    // Like Helm, accept any value for a URN that cannot be resolved.
     if (!target.startsWith('urn:')) remoteRefs.add(target);
     delete node.$ref;
   }

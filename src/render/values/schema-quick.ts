@@ -52,7 +52,7 @@ export const WELL_FORMED: Record<string, (rule: Rule) => boolean> = {
   writeOnly: isFlag,
 };
 
-/** Keywords of JSON Schema that are not understood here. Words that are in neither list mean nothing. */
+/** Keywords of JSON Schema that are not understood here. A word that is in neither list has no effect on validation. */
 const OTHER_KEYWORD =
   /^(\$|min|max|exclusive|unique|multipleOf|contains|content|dependen|unevaluated|additional|prefix|propertyNames|format|if$|then$|else$)/;
 
@@ -75,7 +75,7 @@ function isInRange(size: number, least: Rule, most: Rule): boolean {
   return !(typeof least === 'number' && size < least) && !(typeof most === 'number' && size > most);
 }
 
-/** `false` says only that it could not be shown. */
+/** `true` means that the values are valid. `false` means that they are invalid, or that this check cannot tell. */
 export function surelyValid(schema: NormalSchema, values: Json): boolean {
   if (!isPlain(schema)) return false;
   const sources = schema.nodes.flatMap(({ pattern, patternProperties }) => [

@@ -3,7 +3,10 @@ export interface ValueUse {
   keys: string[];
   /** Whether `keys` starts at `.Values`. Otherwise it is the tail of a path whose start is not known. */
   rooted: boolean;
-  /** `tested`: only its truth or single keys matter. `dumped`: all its keys do. `passed`: it is handed on. */
+  /**
+   * `tested`: only its truth or single keys matter. `dumped`: all its keys are written out. `passed`: a function gets
+   * it.
+   */
   how: 'tested' | 'passed' | 'dumped';
 }
 

@@ -12,7 +12,7 @@ import type { MergedValues } from './layers.js';
 import { findTemplateUses, type TemplateUses, type ValueUse } from './template-uses.js';
 import { isTable, tableAt, type ValueNode, type Values, valueAt } from './tree.js';
 
-/** A key that the user set beside keys that the chart declares. */
+/** A key that the user set and the chart does not declare. `declared` lists the chart's keys at the same level. */
 interface Suspect {
   parent: string[];
   key: string;
@@ -24,8 +24,8 @@ interface Suspect {
 const startsWith = (keys: string[], start: string[]) => start.every((key, index) => keys[index] === key);
 
 /**
- * Finds keys that the chart neither declares nor reads. The render tells what was read; the text of the templates
- * tells what would be read with other features switched on. Any doubt counts as use.
+ * Finds keys that the chart neither declares nor reads. The render shows what was read, and the text of the templates
+ * shows what would be read with other features switched on. In case of doubt, a key counts as used.
  */
 export class UnusedValues {
   private readonly suspects: Suspect[] = [];
@@ -45,7 +45,7 @@ export class UnusedValues {
     return this.suspects.flatMap(({ paths }) => paths);
   }
 
-  /** The ways in which the charts of the tree see a path. Globals reach all charts below the one they are set for. */
+  /** The path as each chart in the tree sees it. A global reaches all charts below the one that it is set for. */
   private viewsOf(path: string[]): { chart: Chart; keys: string[]; local: string[] }[] {
     const global = path.indexOf('global');
     return this.charts.flatMap(({ chart, keys }) => {
@@ -58,7 +58,7 @@ export class UnusedValues {
     const defaults = this.viewsOf(parent).map(({ chart, local }) => tableAt(chart.values, local) ?? {});
     const declared = [...new Set(defaults.flatMap(Object.keys))];
     const isChartRoot = this.charts.some(({ keys }) => keys.length === parent.length && startsWith(parent, keys));
-    // A map that is empty or absent by default is the user's to fill.
+    // If a map is empty or absent in the defaults, the user may put any key into it.
     if (declared.length === 0 && !isChartRoot) return;
     for (const [key, value] of Object.entries(given)) {
       const path = [...parent, key];
@@ -92,7 +92,7 @@ export class UnusedValues {
     });
   }
 
-  /** As a dependency's condition or tag, or in a schema. */
+  /** Whether the key is declared as a dependency's condition or tag, or in a schema. */
   private isDeclaredElsewhere({ parent, key }: Suspect): boolean {
     return this.viewsOf([...parent, key]).some(({ chart, local }) => {
       const dependencies = chart.metadata.dependencies ?? [];
@@ -123,7 +123,7 @@ export class UnusedValues {
 
   private mayBeUsed({ parent, key }: Suspect, { uses, words }: TemplateUses, meant: string | undefined): boolean {
     if (words.has(key)) return true;
-    // A map that is handed to a helper is seldom written out whole, so a near miss in it is still worth a word.
+    // A helper seldom writes out the whole map that it gets, so a key that looks like a typo still gets a warning.
     const isNearMiss =
       meant !== undefined && distance(key.toLowerCase(), meant.toLowerCase()) <= (key.length > 5 ? 2 : 1);
     const takesAll = ({ how }: ValueUse) => how === 'dumped' || (how === 'passed' && !isNearMiss);

@@ -58,7 +58,7 @@ describe('a password in a git address', () => {
 
   test.each(['pass#w0rd', 'pass/w0rd', 'pass?w0rd'])('is refused unseen if it is not encoded: %s', (password) => {
     const parse = () => parseGitAddress(`git::https://me:${password}@example.com/a.git`);
-    expect(parse).toThrow('cannot fetch git::https://…example.com/a.git: it is no valid URL');
+    expect(parse).toThrow('cannot fetch git::https://…example.com/a.git: it is not a valid URL');
   });
 
   test('cannot add lines to what git is told', async () => {

@@ -41,7 +41,7 @@ function changedBesidesRestart(result): string[] {
 }
 
 describe.concurrent('generated values', () => {
-  test('hold still over a second plan, another value, a moved call and a rollback', async () => {
+  test('stay the same over a second plan, another value, a moved call and a rollback', async () => {
     const app = await withTls();
     const { plan } = await app.deploy();
     const generated = async () => [

@@ -72,7 +72,7 @@ export function field(from: RenderResult | Installed, name: string, key: string)
   return text;
 }
 
-export function expectStill(result: RenderResult, state: Installed) {
+export function expectUnchanged(result: RenderResult, state: Installed) {
   expect(result.rendered.objects).toEqual(state.live);
   expect(result.rendered.hooks.map(({ name }) => name)).toEqual(state.previous.hooks.map(({ name }) => name));
   expect(result.generated).toMatchObject({ changes: [], freshFields: [] });

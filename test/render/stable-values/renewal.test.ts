@@ -18,9 +18,9 @@ test.each<[string, string[], 'always' | 'with the config' | 'never']>([
   ["a Job's name", [pods(ANNOTATED, 'Job', NAME)], 'with the config'],
   ['the annotation of a Job that keeps its name', [pods(ANNOTATED, 'Job')], 'never'],
   ["a pod's variable", [pods(variable('ID'))], 'never'],
-  ["a hook's claim", [hook('Job'), hook('PersistentVolumeClaim')], 'never'],
+  ["a hook's PVC", [hook('Job'), hook('PersistentVolumeClaim')], 'never'],
   ["a hook's Secret", [hook('Secret')], 'never'],
-  ["a claim's name", [hook('Job'), object('PersistentVolumeClaim', NAME)], 'never'],
+  ["a PVC's name", [hook('Job'), object('PersistentVolumeClaim', NAME)], 'never'],
   ['a password that is also an annotation', [pods(ANNOTATED), secret('a: "{{ $x }}"')], 'never'],
   ["a password that is also a hook's name", [hook('Job'), pods(variable('DB_PASSWORD'))], 'never'],
   ["an identifier that is also a hook's name", [hook('Job'), configMap('id: "{{ $x }}"')], 'never'],
@@ -47,7 +47,7 @@ test('a checksum that was taken over from Helm is no random annotation', async (
   expect(result.rendered.objects).toEqual(state.live);
 });
 
-test("sync renews neither a claim's name nor a password in a variable", async () => {
+test("sync renews neither a PVC's name nor a password in a variable", async () => {
   for (const document of [object('PersistentVolumeClaim', NAME), pods(variable('DB_PASSWORD'))]) {
     const chart = chartOf({ all: `{{ $x := randAlpha 12 | lower }}\n${document}` });
     const state = await install(chart);

@@ -7,7 +7,7 @@ import {
   CHECKSUM,
   chartOf,
   configMap,
-  expectStill,
+  expectUnchanged,
   field,
   install,
   installed,
@@ -44,21 +44,21 @@ describe.concurrent.each([
 ])('%s', (_name, files) => {
   const chart = chartOf(files);
 
-  test('hold still from memory, and without it', async () => {
+  test('stay the same from memory, and without it', async () => {
     const state = await install(chart);
     const again = await over(chart, state);
-    expectStill(again, state);
+    expectUnchanged(again, state);
     expect(again.generated.memory).toEqual(state.remembered);
-    expectStill(await over(chart, { ...state, remembered: undefined }), state);
+    expectUnchanged(await over(chart, { ...state, remembered: undefined }), state);
   });
 
   test('are taken over from Helm, and again after Helm ran in between', async () => {
     const byHelm = await installedByHelm(chart);
     const taken = await over(chart, byHelm);
-    expectStill(taken, byHelm);
-    expectStill(await over(chart, installed(taken)), byHelm);
+    expectUnchanged(taken, byHelm);
+    expectUnchanged(await over(chart, installed(taken)), byHelm);
     const between = { ...(await installedByHelm(chart)), remembered: installed(taken).remembered };
-    expectStill(await over(chart, between), between);
+    expectUnchanged(await over(chart, between), between);
   });
 });
 
@@ -131,12 +131,12 @@ describe.each([
       const chart = chartOf({ secret: object('Secret', 's', `data:\n  a: ${text}\n`), CHECKSUM });
       const state = await begin(chart);
       const result = await over(chart, state);
-      expectStill(result, state);
-      expectStill(await over(chart, installed(result)), state);
+      expectUnchanged(result, state);
+      expectUnchanged(await over(chart, installed(result)), state);
 
       // A Helm upgrade finds the password too, and writes the true checksum.
       const upgraded = installed(await over(chart, state, '', { previous: undefined, remembered: undefined }));
-      expectStill(await over(chart, { ...upgraded, remembered: installed(result).remembered }), upgraded);
+      expectUnchanged(await over(chart, { ...upgraded, remembered: installed(result).remembered }), upgraded);
     }
   });
 });
@@ -178,7 +178,7 @@ describe('certificates', () => {
   });
 });
 
-describe('generating anew', () => {
+describe('generating a new value', () => {
   const chart = chartOf({
     secret: secret('a: {{ randAlphaNum 12 | sha256sum | quote }}'),
     other: secret('a: {{ randAlphaNum 12 | quote }}', 'other'),

@@ -27,7 +27,7 @@ test.concurrent.each<[string, JsonObject | string, string]>([
   ['a condition', about({ if: { type: 'string' }, else: { minimum: 5 } }), 'a: 4'],
   ['an unresolved URN', about({ $ref: 'urn:example:x' }), 'a: 1'],
   ['a faulty rule that no value reaches', about({ required: true }), 'b: 1'],
-  ['a schema that is no JSON', '{', 'a: 1'],
+  ['a schema that is not JSON', '{', 'a: 1'],
 ])('agrees with Helm on %s', async (_name, schema, values) => {
   const chart = chartFolder({ 'values.schema.json': typeof schema === 'string' ? schema : JSON.stringify(schema) });
   const accepted = await render(chart, { layers: [yamlLayer(values)] }).then(

@@ -46,7 +46,7 @@ describe('list edits', () => {
   });
 
   test.each<[ListEdit, string]>([
-    [{ operation: 'append', path: ['text'], items: [] }, 'no list'],
+    [{ operation: 'append', path: ['text'], items: [] }, 'not a list'],
     [{ operation: 'merge', key: 'name', path: ['env'], items: [{}] }, 'no "name"'],
   ])('say where they cannot apply', async (edit, message) => {
     await expect(prepare(chart, { layers: [edits(edit)] })).rejects.toMatchObject({

@@ -1,4 +1,5 @@
-// A chart may look up what an earlier release of the plan is about to generate, and build fields of its own from it.
+// A chart may look up a value that an earlier release of the same plan is about to generate, and use it in its own
+// fields. Those fields then differ from run to run too, which the check of a saved plan must allow for.
 
 import { formatPath, type PathStep } from '../../core/data/field-path.js';
 import { isJsonObject, type Json } from '../../core/data/json.js';
@@ -14,19 +15,24 @@ import type { FreshValues } from './fresh-values.js';
 
 type FreshField = RenderResult['generated']['freshFields'][number];
 
-interface Borrowing {
+interface Request {
   render: RenderResult;
   plannedObjects: PlannedObjects;
-  /** What the releases behind the outlook generate. */
+  /** The values that the earlier releases generate in this run. */
   fresh: FreshValues;
   renderWith(plannedObjects: PlannedObjects): Promise<RenderedRelease>;
 }
 
-/** Those fields differ from run to run too. A second render, with the same stand-ins in every run, shows which. */
-export async function borrowedFields({ render, plannedObjects, fresh, renderWith }: Borrowing): Promise<FreshField[]> {
+/** Finds those fields by rendering again, with placeholders for the generated values that are the same in every run. */
+export async function lookedUpFreshFields({
+  render,
+  plannedObjects,
+  fresh,
+  renderWith,
+}: Request): Promise<FreshField[]> {
   const objects = new Map([...plannedObjects.objects].map(([key, object]) => [key, withStandIns(object, fresh)]));
   const other = await renderWith({ objects }).catch((error) => {
-    // The chart cannot use the stand-ins, so a saved plan is refused, which is the safe side.
+    // The chart does not render with the placeholders. A saved plan is then refused, which is the safe choice.
     if (error instanceof KeelsonError && error.code === 'template-failed') return undefined;
     throw error;
   });
