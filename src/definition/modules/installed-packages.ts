@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { attempt, KeelsonError } from '../../core/errors.js';
 import { sha256 } from '../../core/sha256.js';
-import { readBytes } from '../../core/system/text-file.js';
+import { pathExists } from '../../core/system/folders.js';
+import { readBytes, readTextFile } from '../../core/system/text-file.js';
 
 const PACKAGE_FOLDER = /^.*node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/;
 
-/** A digest for each file of a package that Node has loaded. It belongs to the process, as Node's copy does. */
+/** A digest of each thing that Node or jiti has read and will not read again. Like their copy, it lasts for the process. */
 const loaded = new Map<string, string>();
 
 /** Whether a file is part of an installed package. A workspace package is not, since its real path lies elsewhere. */
@@ -21,9 +22,25 @@ export function checkPackageUnchanged(file: string): void {
   const digest = [file, path.join(folder, 'package.json')]
     .map((part) => attempt(() => sha256(readBytes(part, 'module'))))
     .join();
-  if (!loaded.has(file)) loaded.set(file, digest);
-  if (loaded.get(file) === digest) return;
-  throw new KeelsonError('stack-failed', `the package in ${folder} has changed since this process imported it`, {
-    hint: 'restart the program, since Node loads an installed package only once',
+  refuseChange(file, digest, `the package in ${folder}`);
+}
+
+/** The files of a workspace package are read anew, but the resolver remembers where its package.json points. */
+export function checkEntryPointsUnchanged(file: string): void {
+  let folder = path.dirname(file);
+  while (!pathExists(path.join(folder, 'package.json'))) {
+    if (folder === path.dirname(folder)) return;
+    folder = path.dirname(folder);
+  }
+  const manifest = path.join(folder, 'package.json');
+  const { main, exports, imports } = JSON.parse(readTextFile(manifest, 'package file'));
+  refuseChange(manifest, sha256(JSON.stringify([main, exports, imports])), `an entry point in ${manifest}`);
+}
+
+function refuseChange(key: string, digest: string, subject: string): void {
+  if (!loaded.has(key)) loaded.set(key, digest);
+  if (loaded.get(key) === digest) return;
+  throw new KeelsonError('stack-failed', `${subject} has changed since this process imported it`, {
+    hint: 'restart the program, since Node reads it only once',
   });
 }

@@ -10,7 +10,7 @@ import { KeelsonError, messageOf } from '../../core/errors.js';
 import { noteExistence, noteUnknownInputs } from '../../core/system/inputs.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import { createCompiler, isCommonJs } from './compile.js';
-import { checkPackageUnchanged, isInstalled } from './installed-packages.js';
+import { checkEntryPointsUnchanged, checkPackageUnchanged, isInstalled } from './installed-packages.js';
 import { resolveByPath, SCRIPT_EXTENSIONS } from './resolve.js';
 
 /** The module by which compiled code asks for our `require` and `import`. */
@@ -78,11 +78,14 @@ export class StackModules {
   #resolve(specifier: string, importer: string, resolvePackage: () => string): string | undefined {
     if (specifier === 'keelson') return undefined;
     if (!nodeModule.isBuiltin(specifier) && !specifier.startsWith('data:')) {
-      const found = resolveByPath(specifier, importer) ?? resolvePackage();
+      const byPath = resolveByPath(specifier, importer);
+      const found = byPath ?? resolvePackage();
       noteExistence(found);
       const file = realpathSync(found);
+      const installed = isInstalled(file, this.#stackFolder);
+      if (!byPath && !installed) checkEntryPointsUnchanged(file);
       if (path.extname(file) === '.json') return file;
-      if (isInstalled(file, this.#stackFolder)) checkPackageUnchanged(file);
+      if (installed) checkPackageUnchanged(file);
       else if (SCRIPT_EXTENSIONS.includes(path.extname(file))) return file;
     }
     if (!/^(node:)?(path|url)$/.test(specifier)) noteUnknownInputs();

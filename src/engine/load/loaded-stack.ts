@@ -18,8 +18,8 @@ interface Reading {
 }
 
 /** Reads a stack for one environment and selects its releases. It reads no values and asks no cluster. */
-export async function load(given: LoadOptions = {}): Promise<LoadedStack> {
-  let session = openSession(given);
+export async function load(options: LoadOptions = {}): Promise<LoadedStack> {
+  let session = openSession(options);
   let last: Reading | undefined = await read(session);
   const { hasPipe } = last.inputs;
   let variables = digestOfVariables();

@@ -115,6 +115,9 @@ describe('a second load sees the new content', () => {
     expect(await tagIn(cwd)).toBe('old');
     writeFiles(cwd, withTag(files, 'new'));
     expect(await tagIn(cwd)).toBe('new');
+
+    writeFiles(cwd, { 'packages/shared/package.json': '{"name": "shared", "exports": "./tag.js"}' });
+    expect((await failureOf(() => tagIn(cwd))).message).toMatch(/^an entry point in .*package.json has changed/);
   });
 
   test('of a checkout whose link now leads to another commit', async () => {
