@@ -5,7 +5,7 @@ import { cloneJson, jsonEqual } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
 import { graft, removeAt, valueAt } from '../../objects/paths.js';
-import { changesBetween } from '../../plan/merge/diff.js';
+import { changesBetween } from '../../plan/merge/changes.js';
 import type { FieldRules } from '../../plan/merge/field-rules.js';
 import { mergeObject } from '../../plan/merge/merge.js';
 import type { ObjectChange, PredictedChange } from '../../plan/object-change.js';

@@ -11,7 +11,7 @@ import { sha256 } from '../../core/sha256.js';
 import { valueAt } from '../../objects/paths.js';
 import type { ReleaseState } from '../../records/types.js';
 import type { PlanRequest } from '../context/request.js';
-import { changesBetween } from '../merge/diff.js';
+import { changesBetween } from '../merge/changes.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { mergeObject } from '../merge/merge.js';
 

@@ -1,6 +1,6 @@
 import type { Json } from '../../core/data/json.js';
 import { ownersOf } from '../../objects/managed-fields.js';
-import { changesBetween } from '../merge/diff.js';
+import { changesBetween } from '../merge/changes.js';
 import { mergeObject } from '../merge/merge.js';
 import type { ObjectChange } from '../object-change.js';
 import { isPredicted, isWrite } from '../object-change.js';

@@ -5,7 +5,7 @@ import type { FieldChange } from '../../core/model/plan.js';
 import { isKind } from '../../objects/kinds.js';
 import { stepOf } from '../../objects/list-items.js';
 import { removeAt, valueAt } from '../../objects/paths.js';
-import { causeOfSideEffects } from '../merge/diff.js';
+import { causeOfSideEffects } from '../merge/changes.js';
 
 const ALLOCATED = ['clusterIP', 'clusterIPs', 'healthCheckNodePort'];
 

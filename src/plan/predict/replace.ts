@@ -5,7 +5,7 @@ import { isApiError } from '../../kube/api-error.js';
 import type { FieldError } from '../../objects/field-error.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { storageClassOf } from '../../objects/quota-usage.js';
-import { causeOfSideEffects } from '../merge/diff.js';
+import { causeOfSideEffects } from '../merge/changes.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
 import type { ExistingPrediction, InPlacePrediction } from '../prediction.js';

@@ -1,7 +1,7 @@
 import { jsonEqual } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { changesBetween } from '../merge/diff.js';
+import { changesBetween } from '../merge/changes.js';
 import { mergeObject } from '../merge/merge.js';
 import type { CreatePrediction } from '../prediction.js';
 import { objectWarning } from '../problems.js';

@@ -9,17 +9,11 @@ import { sha256 } from '../../core/sha256.js';
 import { isRestored, ownersOf } from '../../objects/managed-fields.js';
 import { isZero } from '../../objects/server-defaults.js';
 import type { ReleaseRecords, ReleaseState } from '../../records/types.js';
-import { changesBetween } from '../merge/diff.js';
+import { changesBetween, type Versions } from '../merge/changes.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import { mergeObject } from '../merge/merge.js';
 import type { ObjectChange } from '../object-change.js';
 import { isPredicted } from '../object-change.js';
-
-interface Versions {
-  live: KubeObject;
-  predicted: KubeObject;
-  desired: KubeObject;
-}
 
 /** What a write would change, as far as that can be told with no server to ask. */
 export function likelyChanges(versions: Versions, rules: FieldRules): FieldChange[] {

@@ -7,7 +7,7 @@ import { isBuiltIn } from '../../objects/kinds.js';
 import { hasRole, ownersOf } from '../../objects/managed-fields.js';
 import { MANAGED_BY_LABEL, ownerOf, sameRelease } from '../../objects/ownership.js';
 import { readServerPath, removeAt, valueAt } from '../../objects/paths.js';
-import { changesBetween } from '../merge/diff.js';
+import { changesBetween } from '../merge/changes.js';
 import { type MergeResult, mergeObject } from '../merge/merge.js';
 import { patchBetween } from '../merge/merge-patch.js';
 import { soleOwnerPatch } from '../merge/ownership-patch.js';
