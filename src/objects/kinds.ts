@@ -1,53 +1,36 @@
-import { type JsonObject, objectAt } from '../core/data/json.js';
-import { groupOf, type KubeObject, type ObjectRef } from '../core/model/object.js';
+import { getOwn } from '../core/data/json.js';
+import { groupOf, type ObjectRef } from '../core/model/object.js';
+import { BUILT_IN_KINDS } from '../generated/kinds.js';
 
 export type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
-/** Listed one by one, since `gateway.networking.k8s.io` and its like are custom resources. */
-const BUILT_IN_GROUPS = new Set([
-  '',
-  'admissionregistration.k8s.io',
-  'apiextensions.k8s.io',
-  'apiregistration.k8s.io',
-  'apps',
-  'autoscaling',
-  'batch',
-  'certificates.k8s.io',
-  'coordination.k8s.io',
-  'discovery.k8s.io',
-  'flowcontrol.apiserver.k8s.io',
-  'networking.k8s.io',
-  'node.k8s.io',
-  'policy',
-  'rbac.authorization.k8s.io',
-  'resource.k8s.io',
-  'scheduling.k8s.io',
-  'storage.k8s.io',
-]);
+const BUILT_IN_GROUPS = new Set(Object.values(BUILT_IN_KINDS).flatMap(({ groups }) => groups));
 
-/** Whether the server decodes it into a Go struct, which drops zero values and rewrites quantities. */
+/**
+ * Whether it is no custom resource. The server decodes a built-in kind into a Go struct, which drops zero values and
+ * rewrites quantities. The API group decides, so that the kinds of a newer Kubernetes count too.
+ */
 export function isBuiltIn({ apiVersion }: Typed): boolean {
   return BUILT_IN_GROUPS.has(groupOf(apiVersion));
 }
 
-/** Whether it is one of these built-in kinds, and not a custom resource of the same name. */
+/** What is known about a built-in kind without a cluster. `undefined` for a kind that is not in the generated list. */
+export function builtInKindOf({ apiVersion, kind }: Typed): { namespaced: boolean } | undefined {
+  const found = getOwn(BUILT_IN_KINDS, kind);
+  return found?.groups.includes(groupOf(apiVersion)) ? found : undefined;
+}
+
+/**
+ * Whether it is of one of these kinds, each given as `Kind` or `Kind.group`. The name of a built-in kind never matches
+ * a custom resource of the same name.
+ */
 export function isKind(object: Typed, ...kinds: string[]): boolean {
-  return kinds.includes(object.kind) && isBuiltIn(object);
+  return kinds.some((kind) => {
+    if (kind.includes('.')) return kind === `${object.kind}.${groupOf(object.apiVersion)}`;
+    return kind === object.kind && (!Object.hasOwn(BUILT_IN_KINDS, kind) || builtInKindOf(object) !== undefined);
+  });
 }
 
 export function isCrd(object: Typed): boolean {
   return isKind(object, 'CustomResourceDefinition');
-}
-
-/** The keys that lead to the pod spec of a built-in workload. */
-export function podSpecKeys(object: Typed): string[] | undefined {
-  if (isKind(object, 'Pod')) return ['spec'];
-  if (isKind(object, 'CronJob')) return ['spec', 'jobTemplate', 'spec', 'template', 'spec'];
-  const templated = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController', 'Job'];
-  return isKind(object, ...templated) ? ['spec', 'template', 'spec'] : undefined;
-}
-
-export function podSpecOf(object: KubeObject): JsonObject | undefined {
-  const keys = podSpecKeys(object);
-  return keys && objectAt(object, ...keys);
 }

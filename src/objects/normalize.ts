@@ -1,8 +1,9 @@
 import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, setOwn } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
 import { SERVER_METADATA } from './content.js';
-import { isBuiltIn, isKind, podSpecOf } from './kinds.js';
+import { isBuiltIn, isKind } from './kinds.js';
 import { withStoredNulls } from './nulls.js';
+import { podSpecOf } from './pods.js';
 
 /** What charts put where a controller will inject the real bundle; `Cg==` is a line break. */
 const EMPTY_BUNDLES = new Set<Json | undefined>(['', 'Cg==']);

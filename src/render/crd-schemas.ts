@@ -1,6 +1,6 @@
 import { type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { groupOf, type KubeObject } from '../core/model/object.js';
-import { isCustomResource } from '../stack/custom-resources.js';
+import { isBuiltIn } from '../objects/kinds.js';
 import type { ClusterView } from './types.js';
 
 /** Finds the CRD of a kind that the release does not install itself, if that CRD is known. */
@@ -25,7 +25,7 @@ export async function readSchemas(
   findCrd: CrdFinder | undefined,
 ): Promise<(object: KubeObject) => JsonObject | undefined> {
   const typeOf = ({ apiVersion, kind }: KubeObject) => `${apiVersion}/${kind}`;
-  const types = new Map(objects.filter(isCustomResource).map((object) => [typeOf(object), object]));
+  const types = new Map(objects.filter((object) => !isBuiltIn(object)).map((object) => [typeOf(object), object]));
   const found = [...types].map(async ([type, object]) => {
     const crd = objects.find((candidate) => defines(candidate, object)) ?? (await findCrd?.(object));
     const version = objectsAt(crd, 'spec', 'versions').find(({ name }) => object.apiVersion.endsWith(`/${name}`));

@@ -6,7 +6,7 @@ import { toKubeObject } from '../core/model/plain-data.js';
 import { formatRelease } from '../core/model/release.js';
 import type { Problem } from '../core/problem.js';
 import { locateError } from '../core/system/call-site.js';
-import { isCustomResource } from '../stack/custom-resources.js';
+import { isBuiltIn } from '../objects/kinds.js';
 import type { Transform, TransformContext } from '../stack/model.js';
 import { refusePromise } from '../stack/refuse-promise.js';
 import { type CrdFinder, readSchemas } from './crd-schemas.js';
@@ -101,7 +101,7 @@ function runOnEach(
 
 function missed(object: KubeObject, text: string, { release, context, schemaOf }: TransformContext): Problem {
   const name = formatRef(refOf(object));
-  const lacksSchema = isCustomResource(object) && !schemaOf?.(object);
+  const lacksSchema = !isBuiltIn(object) && !schemaOf?.(object);
   const cause = lacksSchema ? 'its CRD is neither in the release nor could it be read from a cluster; ' : '';
   return {
     severity: 'warning',

@@ -1,8 +1,8 @@
 // An operator's resources have layouts of their own. Their CRD's schema says what may stand where.
 import type { PathStep } from '../core/data/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
-import { groupOf, type KubeObject } from '../core/model/object.js';
-import { BUILT_IN_KINDS } from '../generated/kinds.js';
+import type { KubeObject } from '../core/model/object.js';
+import { isBuiltIn } from '../objects/kinds.js';
 import type { TransformContext } from './model.js';
 
 /** One map within a custom resource. */
@@ -14,13 +14,9 @@ export interface Section {
   parent?: Section;
 }
 
-export function isCustomResource({ apiVersion, kind }: KubeObject): boolean {
-  return !getOwn(BUILT_IN_KINDS, kind)?.groups.includes(groupOf(apiVersion));
-}
-
 /** All maps in a custom resource's `spec`, each before those within it. A built-in kind has none. */
 export function sectionsOf(object: KubeObject, context: TransformContext): Section[] {
-  if (!isCustomResource(object)) return [];
+  if (isBuiltIn(object)) return [];
   const sections: Section[] = [];
   const visit = (value: Json | undefined, path: PathStep[], schema?: JsonObject, parent?: Section) => {
     if (Array.isArray(value)) {

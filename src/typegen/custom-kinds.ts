@@ -1,5 +1,6 @@
 import { objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
+import { isCrd } from '../objects/kinds.js';
 import { shapeOfSchema } from './schema-shape.js';
 import { FREE, type MapShape, type Member, named, type Shape } from './shape.js';
 
@@ -14,7 +15,7 @@ export interface CustomKind {
 export function customKindOf(crd: KubeObject): CustomKind | undefined {
   const kind = stringAt(crd, 'spec', 'names', 'kind');
   const group = stringAt(crd, 'spec', 'group');
-  if (crd.kind !== 'CustomResourceDefinition' || !kind || !group) return undefined;
+  if (!isCrd(crd) || !kind || !group) return undefined;
   const versions = objectsAt(crd, 'spec', 'versions')
     .filter(({ served }) => served !== false)
     .sort((a, b) => Number(b.storage === true) - Number(a.storage === true))

@@ -4,10 +4,10 @@ import { objectAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { sha256 } from '../../core/sha256.js';
 import type { PodSpec } from '../../generated/kubernetes.js';
+import { isKind } from '../../objects/kinds.js';
 import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';
 import type { Transform, TransformContext } from '../../stack/model.js';
 import type { PatchTarget } from '../../transforms/target.js';
-import { isPod } from './pod-templates.js';
 import { podMixin } from './pods.js';
 
 /**
@@ -15,7 +15,7 @@ import { podMixin } from './pods.js';
  * Pods and Jobs are left out, since theirs cannot change. List it after transforms that edit the data.
  */
 export function restartOnConfigChange(target: PatchTarget = {}): Transform {
-  const appliesTo = (object: KubeObject) => !isPod(object) && object.kind !== 'Job';
+  const appliesTo = (object: KubeObject) => !isKind(object, 'Pod') && object.kind !== 'Job';
   const mixin = { maker: restartOnConfigChange, name: 'restartOnConfigChange', target, appliesTo };
   return podMixin(mixin, (pod, owner, context) => {
     const namespace = owner.metadata.namespace || context.release.namespace;
@@ -53,7 +53,7 @@ function checksumsOf({ objects, release }: TransformContext): Map<string, string
   if (known) return known;
   const checksums = new Map<string, string>();
   for (const object of objects) {
-    if (object.apiVersion !== 'v1' || (object.kind !== 'ConfigMap' && object.kind !== 'Secret')) continue;
+    if (!isKind(object, 'ConfigMap', 'Secret')) continue;
     const data = ['data', 'binaryData', 'stringData'].map((field) =>
       sortedByKey(Object.entries(objectAt(object, field) ?? {})),
     );

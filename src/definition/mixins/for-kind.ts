@@ -1,7 +1,6 @@
-import { getOwn } from '../../core/data/json.js';
-import { groupOf, type KubeObject } from '../../core/model/object.js';
+import type { KubeObject } from '../../core/model/object.js';
 import { callSiteOf } from '../../core/system/call-site.js';
-import { BUILT_IN_KINDS } from '../../generated/kinds.js';
+import { isKind as isOfKind } from '../../objects/kinds.js';
 import type { Transform, TransformContext } from '../../stack/model.js';
 import type { KindName, Kinds, ObjectOfKind } from '../declarations/kinds.js';
 import { callback, text } from '../schema/basic-schemas.js';
@@ -15,9 +14,7 @@ export function isKind<Kind extends KindName>(
   object: KubeObject,
   kind: Kind,
 ): object is ObjectOfKind<Kind> extends infer Narrow extends KubeObject ? Narrow : never {
-  const group = groupOf(object.apiVersion);
-  if (kind.includes('.')) return kind === `${object.kind}.${group}`;
-  return object.kind === kind && (getOwn(BUILT_IN_KINDS, kind)?.groups.includes(group) ?? true);
+  return isOfKind(object, kind);
 }
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing

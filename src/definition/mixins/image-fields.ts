@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt
 import type { KubeObject } from '../../core/model/object.js';
 import { fieldOf, fieldsAmong, isListedContainer, type Section, sectionsOf } from '../../stack/custom-resources.js';
 import type { TransformContext } from '../../stack/model.js';
-import { containersOf } from './pod-templates.js';
+import { containersOf, podTemplatesOf } from './pod-templates.js';
 
 export interface ImageField {
   image: string;
@@ -129,8 +129,9 @@ export function otherImagesOf(object: KubeObject, context: TransformContext): Im
         : [],
     ),
   );
-  const specs = [['spec'], ['spec', 'template', 'spec'], ['spec', 'jobTemplate', 'spec', 'template', 'spec']];
-  const volumes = specs.flatMap((keys) => objectsAt(object, ...keys, 'volumes'));
+  // A custom resource may list the volumes of its pods directly in its own spec.
+  const specs = new Set([object.spec, ...podTemplatesOf(object, context).map(({ spec }) => spec)]);
+  const volumes = [...specs].flatMap((spec) => objectsAt(spec, 'volumes'));
   return [...listed, ...volumes.flatMap((volume) => at(objectAt(volume, 'image') ?? {}, 'reference'))];
 }
 

@@ -1,9 +1,10 @@
 import { isJsonObject, objectAt, objectsAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
+import { isKind } from '../../objects/kinds.js';
+import { podTemplateOf } from '../../objects/pods.js';
 import type { Transform } from '../../stack/model.js';
 import type { PatchTarget } from '../../transforms/target.js';
 import { anyText, flag, mapOf, optional } from '../schema/basic-schemas.js';
-import { isPod, podTemplateOf } from './pod-templates.js';
 import { targeted } from './targeted.js';
 
 export interface MetadataTarget extends PatchTarget {
@@ -26,8 +27,9 @@ export function addLabels(labels: Record<string, string>, target: MetadataTarget
     targetExtras,
     run(object, context) {
       if (Object.keys(labels).length === 0) return;
-      if (!isPod(object)) object.metadata.labels = { ...object.metadata.labels, ...labels };
-      const pod = target.pods === false && !isPod(object) ? undefined : podTemplateOf(object);
+      const isPod = isKind(object, 'Pod');
+      if (!isPod) object.metadata.labels = { ...object.metadata.labels, ...labels };
+      const pod = target.pods === false && !isPod ? undefined : podTemplateOf(object);
       if (!pod) return;
       const own = pod.metadata?.labels;
       const kept = Object.entries(own ?? {}).filter(

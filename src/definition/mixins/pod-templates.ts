@@ -1,27 +1,9 @@
-import { getAt, objectAt } from '../../core/data/json.js';
+import { getAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { Container, PodTemplateSpec } from '../../generated/kubernetes.js';
+import { podTemplateOf } from '../../objects/pods.js';
 import { fieldOf, isListedContainer, type Section, sectionsOf } from '../../stack/custom-resources.js';
 import type { TransformContext } from '../../stack/model.js';
-
-/** Where kinds keep a pod template. Custom ones follow suit: Argo's Rollout, KEDA's ScaledJob, Elastic's Kibana. */
-const TEMPLATE_PATHS = [
-  ['spec', 'template'],
-  ['spec', 'jobTemplate', 'spec', 'template'],
-  ['spec', 'jobTargetRef', 'template'],
-  ['spec', 'podTemplate'],
-  ['template'],
-];
-
-export function isPod({ apiVersion, kind }: KubeObject): boolean {
-  return apiVersion === 'v1' && kind === 'Pod';
-}
-
-/** The pod template in one of the usual places, to be edited in place. A Pod is its own. */
-export function podTemplateOf(object: KubeObject): PodTemplateSpec | undefined {
-  const candidates = isPod(object) ? [object] : TEMPLATE_PATHS.map((path) => objectAt(object, ...path));
-  return candidates.find((found) => Array.isArray(getAt(found, 'spec', 'containers'))) as PodTemplateSpec | undefined;
-}
 
 /** All pod templates of an object: the usual one, and those that a custom resource keeps elsewhere. */
 export function podTemplatesOf(object: KubeObject, context: TransformContext): PodTemplateSpec[] {

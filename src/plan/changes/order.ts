@@ -1,6 +1,6 @@
 import { objectsAt } from '../../core/data/json.js';
 import { objectKey } from '../../core/model/object.js';
-import { podSpecKeys } from '../../objects/kinds.js';
+import { podSpecKeys } from '../../objects/pods.js';
 import type { ObjectChange } from '../object-change.js';
 import { awaitsDeleteOf, goesFirst, pvcsFreedBy } from '../object-change.js';
 

@@ -2,8 +2,8 @@ import { formatPath, type PathStep } from '../../core/data/field-path.js';
 import { type JsonObject, objectsAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { podSpecKeys } from '../../objects/kinds.js';
 import { itemsOf, stepOf, usualKeys } from '../../objects/list-items.js';
+import { podSpecKeys } from '../../objects/pods.js';
 import { objectWarning } from '../problems.js';
 
 /** Env names and ports that a pod has twice. Helm 3 deploys them, though server-side apply refuses. */

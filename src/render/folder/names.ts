@@ -1,9 +1,8 @@
 import { stringifyExactJson } from '../../core/data/exact-json.js';
-import { getOwn } from '../../core/data/json.js';
 import { groupOf, type KubeObject } from '../../core/model/object.js';
 import type { ReleaseId } from '../../core/model/release.js';
 import { sha256 } from '../../core/sha256.js';
-import { BUILT_IN_KINDS } from '../../generated/kinds.js';
+import { builtInKindOf } from '../../objects/kinds.js';
 
 export const CRD_FOLDER = '0-crd';
 export const MANIFEST_FOLDER = '1-manifest';
@@ -12,11 +11,6 @@ export const GENERATED_FOLDER = '.generated';
 
 /** Leaves room for a hash and the extension within the 143 bytes that encrypted home folders allow. */
 const MAX_STEM_LENGTH = 120;
-
-export function builtInKindOf({ apiVersion, kind }: KubeObject): { namespaced: boolean } | undefined {
-  const found = getOwn(BUILT_IN_KINDS, kind);
-  return found?.groups.includes(groupOf(apiVersion)) ? found : undefined;
-}
 
 /** An object's path in the folder, as in `1-manifest/deployment_shop_web.yaml`. It never depends on other objects. */
 export function objectPath(object: KubeObject): string {

@@ -6,10 +6,11 @@ import { formatRef, groupOf, type KubeObject, refOf } from '../../core/model/obj
 import { formatRelease } from '../../core/model/release.js';
 import { writeAtomically } from '../../core/system/atomic-file.js';
 import { fileUnwritable } from '../../core/system/file-unwritable.js';
+import { builtInKindOf } from '../../objects/kinds.js';
 import { toYaml } from '../../yaml/index.js';
 import { checkPathIsFree, findRenderedFiles, headerFor } from './files.js';
 import { FolderHistory } from './history.js';
-import { builtInKindOf, generatedPath, objectPath, safeName } from './names.js';
+import { generatedPath, objectPath, safeName } from './names.js';
 
 interface FolderRelease {
   name: string;
