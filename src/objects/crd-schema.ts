@@ -4,6 +4,8 @@ import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt } 
 import type { KubeObject } from '../core/model/object.js';
 import type { FieldError } from './field-error.js';
 
+const ANY_JSON: JsonObject = { nullable: true, 'x-kubernetes-preserve-unknown-fields': true };
+
 export function versionsOf(crd: KubeObject): JsonObject[] {
   return objectsAt(crd, 'spec', 'versions');
 }
@@ -35,7 +37,7 @@ function check(value: Json | undefined, schema: JsonObject, path: PathStep[]): F
   if (Array.isArray(value)) return items ? value.flatMap((item, index) => check(item, items, [...path, index])) : [];
   if (!isJsonObject(value)) return [];
   return Object.entries(value).flatMap(([key, member]): FieldError[] => {
-    if (schema['x-kubernetes-embedded-resource'] && ['apiVersion', 'kind', 'metadata'].includes(key)) return [];
+    if (isResourceField(schema, key)) return [];
     const below = memberSchema(schema, key);
     if (below) return check(member, below, [...path, key]);
     return takesAnyKey(schema)
@@ -58,16 +60,18 @@ export function takesAnyKey(schema: JsonObject): boolean {
   return schema['x-kubernetes-preserve-unknown-fields'] === true || Boolean(schema.additionalProperties);
 }
 
-/** Whether the new schema may prune something that the old one kept. */
-export function dropsFields(old: JsonObject | undefined, next: JsonObject | undefined): boolean {
-  if (!old || !next) return false;
-  if (takesAnyKey(old) && !takesAnyKey(next)) return true;
-  const dropsMember = (key: string) => {
-    const below = memberSchema(next, key);
-    return below ? dropsFields(objectAt(old, 'properties', key), below) : !takesAnyKey(next);
-  };
-  if (Object.keys(objectAt(old, 'properties') ?? {}).some(dropsMember)) return true;
-  return ['items', 'additionalProperties'].some((key) => dropsFields(objectAt(old, key), objectAt(next, key)));
+/** The schema that applies to a member of a map. `undefined` for a member that the server prunes. */
+export function schemaOfMember(schema: JsonObject | undefined, key: string): JsonObject | undefined {
+  return schema && (memberSchema(schema, key) ?? (takesAnyKey(schema) ? ANY_JSON : undefined));
+}
+
+export function schemaOfItems(schema: JsonObject | undefined): JsonObject | undefined {
+  return schema && (objectAt(schema, 'items') ?? (takesAnyKey(schema) ? ANY_JSON : undefined));
+}
+
+/** A whole resource has these fields even if its schema does not name them. */
+export function isResourceField(schema: JsonObject, key: string): boolean {
+  return schema['x-kubernetes-embedded-resource'] === true && ['apiVersion', 'kind', 'metadata'].includes(key);
 }
 
 export function storageVersion(crd: KubeObject): Json | undefined {

@@ -1,14 +1,13 @@
 // Which nulls of a rendered object the server stores. It takes the others for absent fields, or refuses them.
-import { getAt, type Json, type JsonObject, objectAt, setOwn } from '../core/data/json.js';
+import { getAt, type Json, type JsonObject, setOwn } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
-import { memberSchema, takesAnyKey } from './crd-schema.js';
+import { schemaOfItems, schemaOfMember } from './crd-schema.js';
 import { isBuiltIn, isCrd } from './kinds.js';
 
 /** Maps of strings, in which the server reads a null as the empty string. */
 const STRING_MAPS = new Set(['labels', 'annotations', 'matchLabels', 'nodeSelector', 'data', 'stringData']);
 /** Parts of a CRD's schema that hold any JSON, which the server stores as it is. */
 export const SCHEMA_LITERALS = new Set(['default', 'enum', 'example']);
-const ANY_JSON: JsonObject = { nullable: true, 'x-kubernetes-preserve-unknown-fields': true };
 
 export function holdsNull(value: Json | undefined): boolean {
   return typeof value === 'object' && (value === null || Object.values(value).some(holdsNull));
@@ -48,12 +47,4 @@ export function withStoredNulls(object: KubeObject, schema: JsonObject | undefin
 function holdsAnyJson(object: KubeObject, key: string): boolean {
   if (key === 'opaque') return object.apiVersion.startsWith('resource.k8s.io/');
   return SCHEMA_LITERALS.has(key) && isCrd(object);
-}
-
-function schemaOfMember(schema: JsonObject | undefined, key: string): JsonObject | undefined {
-  return schema && (memberSchema(schema, key) ?? (takesAnyKey(schema) ? ANY_JSON : undefined));
-}
-
-function schemaOfItems(schema: JsonObject | undefined): JsonObject | undefined {
-  return schema && (objectAt(schema, 'items') ?? (takesAnyKey(schema) ? ANY_JSON : undefined));
 }

@@ -1,10 +1,14 @@
-import { getAt, stringAt } from '../../core/data/json.js';
+import { addToGroup } from '../../core/collections.js';
+import { formatPath } from '../../core/data/field-path.js';
+import { getAt, type Json, stringAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader, ListOptions } from '../../kube/client.js';
-import { dropsFields, schemaErrors, schemaOf, storageVersion, versionsOf } from '../../objects/crd-schema.js';
+import { mayPruneMore, prunedFields } from '../../objects/crd-pruning.js';
+import { schemaOf, storageVersion, versionsOf } from '../../objects/crd-schema.js';
 import { readServerPath, valueAt } from '../../objects/paths.js';
+import { convertsByWebhook } from '../predict/field-versions.js';
 import { objectError, objectWarning } from '../problems.js';
 
 /** The instances of a live CRD, in all namespaces. `undefined` where they cannot be listed. */
@@ -37,16 +41,22 @@ export function droppedStoredVersions(live: KubeObject, desired: KubeObject): Pr
 }
 
 /**
- * The server silently prunes a field that leaves the schema.
- * `rewritten` gives the objects of the same release, which may give the field up in this very plan.
+ * An error for each field that an instance uses and that the server would prune under the desired CRD.
+ * `rewritten` has the objects that the same release changes, as they will be. They may drop the field in this plan.
  */
 export async function droppedFieldsInUse(
   { live, desired }: { live: KubeObject; desired: KubeObject },
   rewritten: ReadonlyMap<string, KubeObject | undefined>,
   reader: ClusterReader,
 ): Promise<Problem[]> {
-  const version = storageVersion(live);
-  if (!dropsFields(schemaOf(live, version), schemaOf(desired, version))) return [];
+  // Without a webhook, the next write of an instance stores its fields as they are under the new stored version.
+  const nextStored = convertsByWebhook(desired) ? [] : [storageVersion(desired)];
+  const schemasFor = (version: Json | undefined) =>
+    [...new Set([version, ...nextStored])]
+      .map((name) => schemaOf(desired, name))
+      .filter((schema) => schema !== undefined);
+  const old = schemaOf(live, storageVersion(live));
+  if (!old || !schemasFor(storageVersion(live)).some((next) => mayPruneMore(old, next))) return [];
   const ref = refOf(desired);
   const instances = await instancesOf(live, reader);
   if (!instances) {
@@ -62,13 +72,14 @@ export async function droppedFieldsInUse(
   const users = new Map<string, string[]>();
   for (const instance of instances) {
     const key = objectKey(refOf(instance));
-    for (const { code, field = '' } of schemaErrors(instance, desired)) {
-      const path = readServerPath(field, instance);
-      const givenUp = rewritten.has(key) && path && valueAt(rewritten.get(key), path) === undefined;
-      if (code !== 'unknown-field' || givenUp) continue;
-      const general = field.replace(/\[\d+\]/g, '[*]');
-      if (!users.has(general)) users.set(general, []);
-      users.get(general)?.push(formatRef(refOf(instance)));
+    const pruned = schemasFor(instance.apiVersion.split('/')[1]).flatMap((schema) => prunedFields(instance, schema));
+    const staysInUse = (field: string) => {
+      const path = rewritten.has(key) && readServerPath(field, instance);
+      return !path || valueAt(rewritten.get(key), path) !== undefined;
+    };
+    const fields = pruned.map((path) => formatPath(path)).filter(staysInUse);
+    for (const field of new Set(fields.map((path) => path.replace(/\[\d+\]/g, '[*]')))) {
+      addToGroup(users, field, formatRef(refOf(instance)));
     }
   }
   return [...users].map(([path, names]) =>
