@@ -2,11 +2,10 @@ import { parseExactJson, stringifyExactJson } from '../core/data/exact-json.js';
 import type { PathStep } from '../core/data/field-path.js';
 import { getAt, getOwn, isJsonObject, type Json, type JsonObject, jsonEqual } from '../core/data/json.js';
 import { maskChangedLines, splitLines } from './changed-lines.js';
-import { isSecretByPlace } from './named-secrets.js';
+import { isSecretByPath } from './named-secrets.js';
 import type { SecretSet } from './secret-set.js';
 import { HIDDEN, HIDDEN_CHANGED, hideSpans } from './spans.js';
 import {
-  betraysSecrets,
   hideValue,
   isSecretField,
   isSecretObject,
@@ -14,6 +13,7 @@ import {
   mapMembers,
   maskValue,
   nameAt,
+  revealsSecrets,
   scalarsOf,
   stepTo,
 } from './value.js';
@@ -23,16 +23,16 @@ export type Pair = [before: Json | undefined, after: Json | undefined];
 
 export interface ChangeMasking {
   secrets: SecretSet;
-  /** Hears of an old secret that was recognised by its place, and of the name it went by. */
+  /** Is called with an old secret that was recognized because a known secret replaces it, and with its key. */
   onReplaced?: (name: string, secret: string) => void;
 }
 
-/** Masks both sides of a change, with the values that secrets replace, so that the sides still differ. */
+/** Masks both sides of a change, including an old value that a secret replaces. The masked sides still differ. */
 export function maskPair([before, after]: Pair, steps: readonly PathStep[], masking: ChangeMasking): Pair {
   const { secrets } = masking;
   const alone = (value: Json | undefined) => (value === undefined ? undefined : maskValue(value, steps, secrets));
   if (before === undefined || after === undefined || jsonEqual(before, after)) return [alone(before), alone(after)];
-  if (betraysSecrets(steps)) return hidePair([before, after], secrets);
+  if (revealsSecrets(steps)) return hidePair([before, after], secrets);
 
   if (isJsonObject(before) && isJsonObject(after)) {
     return mapPair(before, after, secrets, (pair, key) =>
@@ -48,19 +48,19 @@ export function maskPair([before, after]: Pair, steps: readonly PathStep[], mask
     for (const [lead, secret] of masked.replaced) masking.onReplaced?.(lead, secret);
     return [masked.before, masked.after];
   }
-  if (Array.isArray(before) && Array.isArray(after) && lineUp(before, after)) {
+  if (Array.isArray(before) && Array.isArray(after) && canMatchItems(before, after)) {
     const pairs = before.map((item, index) => maskPair([item, after[index]], [...steps, stepTo(item, index)], masking));
     return [pairs.map(([item]) => item ?? null), pairs.map(([, item]) => item ?? null)];
   }
 
-  // Nothing pairs the two sides up, so any old value that is gone may be what a secret replaced.
+  // The parts of the two sides cannot be matched, so any old value that is gone may be one that a secret replaced.
   const shownAfter = maskValue(after, steps, secrets);
   if (jsonEqual(shownAfter, after)) return [alone(before), shownAfter];
   const shownBefore = hideValue(before, secrets, new Set(scalarsOf(shownAfter)));
   return [shownBefore, jsonEqual(shownBefore, shownAfter) ? markChanged(shownAfter) : shownAfter];
 }
 
-/** Hides both sides altogether, but for which of their members differ. */
+/** Hides all values on both sides, and shows only which members differ. */
 export function hidePair([before, after]: Pair, secrets: SecretSet): Pair {
   if (isJsonObject(before) && isJsonObject(after))
     return mapPair(before, after, secrets, (pair) => hidePair(pair, secrets));
@@ -74,7 +74,7 @@ export function hidePair([before, after]: Pair, secrets: SecretSet): Pair {
 function maskTexts(before: string, after: string, steps: readonly PathStep[], masking: ChangeMasking): Pair {
   const least = leastStrengthAt(steps);
   const find = (text: string) =>
-    isSecretByPlace(text, steps) ? [{ start: 0, end: text.length }] : masking.secrets.find(text, least);
+    isSecretByPath(text, steps) ? [{ start: 0, end: text.length }] : masking.secrets.find(text, least);
   const [inBefore, inAfter] = [find(before), find(after)];
   if (inBefore.length + inAfter.length === 0) return [before, after];
   const masked = maskChangedLines(splitLines(before, inBefore), splitLines(after, inAfter));
@@ -84,7 +84,7 @@ function maskTexts(before: string, after: string, steps: readonly PathStep[], ma
   return [shownBefore, shownBefore === shownAfter ? markChanged(shownAfter) : shownAfter];
 }
 
-/** A key of fifty lines takes one. */
+/** Joins the lines. A run of hidden lines, such as a private key, becomes one line. */
 function joinLines(lines: string[]): string {
   const isHidden = (line: string) => [HIDDEN, HIDDEN_CHANGED].includes(line.trim());
   return lines.filter((line, index) => line !== lines[index - 1] || !isHidden(line)).join('\n');
@@ -111,13 +111,13 @@ function isTextList(value: Json): value is string[] {
   return Array.isArray(value) && value.every((item) => typeof item === 'string' && !item.includes('\n'));
 }
 
-function lineUp(before: Json[], after: Json[]): boolean {
+function canMatchItems(before: Json[], after: Json[]): boolean {
   const isSame = (item: Json, index: number) => getAt(item, 'name') === getAt(after[index], 'name');
   const isNamed = before.every((item) => getAt(item, 'name') !== undefined);
   return before.length === after.length && ((isNamed && before.every(isSame)) || differInOne(before, after));
 }
 
-/** As in `[sh, -c, SCRIPT]`: with all other items in place, the two that differ belong together. */
+/** If only one item differs, as in `[sh, -c, SCRIPT]`, the new item replaces the old one. */
 function differInOne(before: Json[], after: Json[]): boolean {
   return before.filter((item, index) => !jsonEqual(item, after[index])).length === 1;
 }

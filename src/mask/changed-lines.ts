@@ -1,5 +1,5 @@
-// Masks both sides of a changed text. The hard part is the old side: the secret that a new one replaces is often
-// known to nobody any more, and can only be told by its place.
+// Masks both sides of a changed text. The old side is the hard part: keelson often no longer knows the old secret, and
+// can recognize it only because the new secret is in the same position.
 
 import { isSecretLikeName } from '../core/model/secret-names.js';
 import { diffLines } from '../core/text/line-diff.js';
@@ -13,7 +13,7 @@ interface Line {
 interface MaskedLines {
   before: string[];
   after: string[];
-  /** The old secrets whose bounds are certain, each with the start of its line. */
+  /** The old secrets whose start and end are certain, each with the text before it on its line. */
   replaced: [lead: string, secret: string][];
 }
 
@@ -43,7 +43,7 @@ export function maskChangedLines(before: Line[], after: Line[]): MaskedLines {
   const carriedOver = new Set(changes.flatMap(({ old }) => old.filter(hasSecret).map(fingerprint)));
   const isFresh = (line: Line) => hasSecret(line) && !carriedOver.has(fingerprint(line));
   const freshByLead = byLead(changes.flatMap(({ now }) => now.filter(isFresh)));
-  const accountedFor = new Set(changes.flatMap(({ now }) => now.filter((line) => !isFresh(line)).map(leadOf)));
+  const explainedLeads = new Set(changes.flatMap(({ now }) => now.filter((line) => !isFresh(line)).map(leadOf)));
   const masked: MaskedLines = { before: [], after: [], replaced: [] };
 
   for (const [index, { isSame, old, now }] of blocks.entries()) {
@@ -55,7 +55,7 @@ export function maskChangedLines(before: Line[], after: Line[]): MaskedLines {
       }
       continue;
     }
-    // Lines that leave the middle or the end of a multi-line secret were part of it.
+    // A line that is removed next to a line of a multi-line secret was probably part of that secret.
     const neighbours = [blocks[index - 1]?.now.at(-1), blocks[index + 1]?.now[0]];
     const isAtSecret = now.some(isFresh) || neighbours.some((line) => line && hide(line).trim() === HIDDEN);
     const nearby = byLead(now.filter(isFresh));
@@ -68,7 +68,7 @@ export function maskChangedLines(before: Line[], after: Line[]): MaskedLines {
       const faraway = freshByLead.get(lead);
       if (faraway && (lead !== '' || hasSameFrame(line, faraway))) return hideLike(line, faraway, []);
       const isSuspect = isAtSecret || (freshByLead.size > 0 && isSecretLikeName(lead));
-      return isSuspect && (lead === '' || !accountedFor.has(lead)) ? indentOf(line) + HIDDEN : hide(line);
+      return isSuspect && (lead === '' || !explainedLeads.has(lead)) ? indentOf(line) + HIDDEN : hide(line);
     });
     const lookalikes = new Set(shownBefore);
     for (const line of shownBefore) masked.before.push(line);
@@ -104,7 +104,7 @@ function hasSameFrame(old: Line, now: Line): boolean {
   return old.text.startsWith(prefix) && old.text.slice(prefix.length).endsWith(suffix);
 }
 
-/** Shows of an old line only what the new line shows around its secrets. */
+/** Hides an old line, except for the text that the new line also has before and after its secrets. */
 function hideLike(old: Line, now: Line, replaced: MaskedLines['replaced']): string {
   const [prefix, suffix] = frameOf(now);
   const head = old.text.startsWith(prefix) ? prefix : leadOf(old) || indentOf(old);

@@ -19,7 +19,7 @@ export function spellingsOf(text: string): string[] {
   if (/^[\w.-]*$/.test(text)) return [text, base64];
   const escaped = (plain: string) => JSON.stringify(plain).slice(1, -1);
   const json = escaped(text);
-  // The round trip mends a lone surrogate, which encodeURIComponent refuses.
+  // Converting to bytes and back replaces a lone surrogate, which encodeURIComponent refuses.
   const url = encodeURIComponent(Buffer.from(text).toString());
   const goUrl = url.replace(/[!'()*]/g, (character) => `%${codeOf(character, 2).toUpperCase()}`);
   const goJson = json.replace(/[<>&\u2028\u2029]/g, (character) => `\\u${codeOf(character, 4)}`);
@@ -44,7 +44,9 @@ export function hexFormsOf(text: string): string[] {
 /** Long enough for the hex form of any secret that is not trivial. */
 export const HEX_RUN = /[\da-f]{8}[\da-f]*/g;
 
-/** What a text turns into as part of a longer base64 text: one form for each of the three places it can start at. */
+/**
+ * How a text appears within a longer base64 text. There are three forms, since base64 encodes three bytes at a time.
+ */
 export function base64FragmentsOf(text: string): string[] {
   const fragments = [0, 1, 2].map((offset) => {
     const bytes = Buffer.from(' '.repeat(offset) + text);
@@ -54,16 +56,16 @@ export function base64FragmentsOf(text: string): string[] {
   return [...new Set(fragments.flatMap((fragment) => [fragment, fragment.replaceAll('+', '-').replaceAll('/', '_')]))];
 }
 
-/** A fragment's span with the characters at its ends that hold the first and last bits of the secret. */
+/** Widens a fragment's span by the characters at its ends, which hold the first and last bits of the secret. */
 export function widenFragment(text: string, { start, end }: Span): Span {
   const tail = /^[\w+/-]?={0,2}/.exec(text.slice(end, end + 3))?.[0] ?? '';
   return { start: /[\w+/-]/.test(text.charAt(start - 1)) ? start - 1 : start, end: end + tail.length };
 }
 
-/** In a squeezed text: base64 that was wrapped over lines, or a single run of it. */
+/** Matches base64 on one line, or wrapped over lines whose breaks `squeeze` has turned into spaces. */
 const BASE64_RUN = /(?:(?:[A-Za-z0-9+/]{60,76} ){1,1000}[A-Za-z0-9+/]+|[A-Za-z0-9+/]{12}[A-Za-z0-9+/]*)={0,2}/g;
 
-/** The stretches of a squeezed text that are base64 for another text, each with that text. */
+/** The spans that are base64 for some text, each with the decoded text. `text` must come from `squeeze`. */
 export function decodedRuns(text: string): (Span & { decoded: string })[] {
   return [...text.matchAll(BASE64_RUN)]
     .map(({ 0: run, index }) => ({

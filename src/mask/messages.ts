@@ -22,7 +22,7 @@ export function maskError(error: unknown, secrets: SecretSet): Error {
   return copy;
 }
 
-/** These hold no secret, and tell a refusal of the system from a bug. */
+/** These members hold no secret, and callers need them to distinguish an error of the operating system from a bug. */
 function systemMembersOf(error: Error): { code?: string; syscall?: string } {
   return 'syscall' in error ? { code: systemCodeOf(error), syscall: String(error.syscall) } : {};
 }

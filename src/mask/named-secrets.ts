@@ -1,4 +1,4 @@
-// Finds the values that are secret by the key they stand under.
+// Finds the values whose key shows that they are secret.
 import type { PathStep } from '../core/data/field-path.js';
 import { isJsonObject, type Json, type JsonObject } from '../core/data/json.js';
 import { namesSubject, type Secrecy, secrecyOf, wordsOf } from '../core/model/secret-names.js';
@@ -6,7 +6,7 @@ import { decodeBase64Text } from './encodings.js';
 import { documentsIn, settingsIn } from './settings-in-text.js';
 import { isPlainName, looksRandom } from './strength.js';
 
-/** `isDirect`: the key itself says so, not just one above it. */
+/** `isDirect` means that the value's own key suggests a secret, and not only a key further up. */
 export type Found = (secret: string, isDirect: boolean) => void;
 
 interface Place {
@@ -26,14 +26,14 @@ const SENTENCE = /\s\S*\s/;
 /** Rules out most texts before their settings are read. */
 const MAY_SET_SECRET =
   /(?:pass|pw|secret|token|key|cred|salt|dsn)[\w.-]{0,40}["']?[ \t]*[:=>,']|requirepass|masterauth/i;
-/** Holds a secret in one chart, and names a Secret or its key in the next. */
+/** In some charts this key holds a secret. In others it holds the name of a Secret, or of a key in one. */
 const HOLDS_OR_NAMES = /^secret(?:[-_]?key)?$/i;
 const NAMES_ITS_SECRET = ['name', 'secretName', 'existingSecret', 'remoteRef', 'mountPath'];
-/** Of the keys that may hold a secret, those whose members may too. `auth` is a section of plain settings. */
+/** Under these keys, the members of a map may be secrets too. `auth` is not one: it usually holds plain settings. */
 const COLLECTION = /(?:secret|credential|key)s?$/i;
-/** Each member of these is a secret, named for what it opens. */
+/** Each member of these maps is a secret, whose key is the name of a user or a service. */
 const LIST_OF_SECRETS = /passwords?$|tokens$|api_?keys$|^secrets$/i;
-/** These only wrap what the key above them holds. */
+/** These keys say nothing themselves, so the key above them decides. */
 const WRAPPER = /^(?:values?|data|stringData|contents?|plain|default)$/;
 
 const PRIVATE_KEY = /(?<=-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----\s{1,40})[A-Za-z0-9+/][A-Za-z0-9+/=\s]{30,}(?<=\S)/g;
@@ -54,8 +54,8 @@ export function findSecretParts(text: string, found: Found): void {
   for (const [name, value] of settingsIn(text)) visit(value, enter(within, name), found);
 }
 
-/** Whether its place alone makes a value secret, however short or common it is. */
-export function isSecretByPlace(value: Json, steps: readonly PathStep[]): boolean {
+/** Whether the path alone makes a value secret, however short or common the value is. */
+export function isSecretByPath(value: Json, steps: readonly PathStep[]): boolean {
   if (typeof value !== 'string' && typeof value !== 'number') return false;
   const { name, secrecy, depth } = placeAt(steps);
   if (typeof value === 'number' && !/pass|pw/i.test(name)) return false;
@@ -86,7 +86,7 @@ function enter(outer: Place, name: string): Place {
   const isCollection = outer.secrecy === 'possible' && (outer.depth > 0 || COLLECTION.test(outer.name));
   if (outer.secrecy !== 'certain' && !isCollection) return { name, secrecy: 'none', depth: 0 };
   if (WRAPPER.test(name)) return outer;
-  // Further down, the key may as well be the name of a subchart or a feature.
+  // Further down it is only possibly secret, since the secret-like key may be the name of a subchart or a feature.
   const isHeld = outer.depth === 0 && (outer.secrecy === 'certain' || wordsOf(outer.name) === 'secrets');
   return { name, secrecy: isHeld ? 'certain' : 'possible', depth: outer.depth + 1 };
 }
@@ -95,14 +95,14 @@ function visit(value: Json | undefined, place: Place, found: Found): void {
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) visit(item, afterFlag(value[index - 1], item) ?? place, found);
   } else if (isJsonObject(value)) {
-    // A schema has `password` as the name of a property.
+    // CRDs are skipped, because in a schema `password` is only the name of a property.
     if (value.kind !== 'CustomResourceDefinition') visitMembers(value, place, found);
   } else if (value !== null && value !== undefined && typeof value !== 'boolean' && value !== '') {
     visitScalar(String(value), place, found);
   }
 }
 
-/** As in `[--password, hunter2]`. */
+/** An item that follows a flag counts as that flag's value, as in `[--password, hunter2]`. */
 function afterFlag(flag: Json | undefined, item: Json): Place | undefined {
   const isPair = typeof flag === 'string' && /^--?[\w.-]+$/.test(flag) && !String(item).startsWith('-');
   return isPair ? enter(NOWHERE, flag) : undefined;
@@ -113,7 +113,7 @@ function visitMembers(map: JsonObject, place: Place, found: Found): void {
   for (const key of Object.keys(map)) {
     const member = map[key];
     if (member === '' || typeof member === 'boolean' || key === 'managedFields') continue;
-    // A label's key, in a selector or a toleration.
+    // In a selector or a toleration, `key` is the name of a label or a taint.
     if (key === 'key' && (map.operator || map.effect)) continue;
     const isName = typeof member === 'string' && HOLDS_OR_NAMES.test(key) && isPlainName(member);
     if (isName && NAMES_ITS_SECRET.some((sibling) => map[sibling])) continue;

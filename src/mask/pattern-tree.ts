@@ -5,10 +5,10 @@ interface Branch<T> {
   next?: Map<number, Branch<T>>;
 }
 
-/** A radix tree: finding the patterns that start at a place costs the same for ten patterns as for a million. */
+/** A radix tree. Finding the patterns that start at one position takes as long for a million patterns as for ten. */
 export class PatternTree<T> {
   readonly #root: Branch<T> = { label: '' };
-  /** Which pairs of characters start a pattern. It rules out most places in a text without a look at the tree. */
+  /** Marks the pairs of characters that start a pattern. That rules out most positions without a search of the tree. */
   readonly #starts = new Uint8Array(128 * 128);
 
   /** `choose` gets the payload that the pattern has so far, and gives the one it is to have. */

@@ -11,7 +11,7 @@ import { isSecret, isSecretField, maskValue, VALUES } from './value.js';
 
 type Change = FieldChange | ValueChange;
 
-/** A copy of a plan that is fit to be shown. Neither the plan nor the set is changed. */
+/** A copy of a plan with its secrets masked. Neither the plan nor the set is changed. */
 export function maskPlan(plan: Plan, secrets: SecretSet): Plan {
   const known = withSecretsOf(plan.releases, secrets);
   return {
@@ -46,7 +46,7 @@ function withSecretsOf(releases: ReleasePlan[], secrets: SecretSet): SecretSet {
   const masking: ChangeMasking = { secrets: known, onReplaced: (name, secret) => replaced.push([name, secret]) };
   const changes = [...releases.flatMap(({ values = [] }) => values), ...objects.flatMap((object) => object.changes)];
   for (const { path, before, after } of changes) {
-    // Next to a weak secret, such as a word that happens to be one, the old value proves nothing about other places.
+    // If the new value is only a weak secret, such as a common word, the old value is not hidden in other places.
     if (before !== undefined && known.foundIn(after).some((secret) => strengthOf(secret) === 'strong')) {
       maskPair([before, after], stepsOf(path), masking);
     }

@@ -16,23 +16,23 @@ import { findNamedSecrets, findSecretParts } from './named-secrets.js';
 import { PatternTree } from './pattern-tree.js';
 import { hideSpans, mergeSpans, type Span, squeeze, unsqueezeSpans } from './spans.js';
 import {
-  counts,
+  distinctiveLinesOf,
   isAtLeast,
   looksRandom,
   type Strength,
+  shouldHide,
   strengthByName,
   strengthOf,
   strengthOfDerived,
   strengthUnderKey,
-  tellingLinesOf,
 } from './strength.js';
 import { findEncodedUrlCredentials, findUrlCredentials } from './url-credentials.js';
-import { contentOf, isSecret, maskValue, scalarsOf } from './value.js';
+import { isSecret, maskValue, scalarsOf, secretContentOf } from './value.js';
 
-/** Within a match, others are looked for only this near its end, which keeps repetitive text linear. */
+/** Inside a match, further matches are searched only this close to its end. So repetitive text takes linear time. */
 const MAX_OVERLAP = 256;
 const MAX_BASE64_DEPTH = 2;
-/** An error in Go's quotes, within JSON, within a quoted message. */
+/** Enough for a value that Go has quoted, within JSON, within a quoted message. */
 const MAX_ESCAPE_DEPTH = 3;
 
 interface Pattern {
@@ -43,23 +43,26 @@ interface Pattern {
 
 type Match = Span & { secret: string };
 
-/** The secrets met during a run, and the means to find them again in anything that is to be shown. */
+/** The secrets that a run has seen. It finds them again in anything that is to be shown. */
 export class SecretSet implements SecretSink, SecretTracker {
   readonly #strengths = new Map<string, Strength>();
-  /** Indexed on the first search: a run that shows nothing pays nothing. */
+  /** Secrets are indexed on the first search, so a run that shows nothing does not spend that time. */
   readonly #unindexed = new Set<string>();
   readonly #tree = new PatternTree<Pattern>();
-  /** The secret behind each. In the tree they would slow the search at every digit of every text. */
+  /** The secret for each hex form. In the tree, these forms would slow down the search at every digit of every text. */
   readonly #hexForms = new Map<string, string>();
-  /** What templates computed, in order, each with the secrets that it came from. */
+  /** The texts that templates computed from secrets, in order, each with the secrets that it came from. */
   readonly #derived = new Map<string, string[]>();
-  /** Host names, URLs and config files that merely sit in a Secret. What is computed from them is not followed. */
+  /**
+   * Host names, URLs and config files that are secret only because they are in a Secret. What a template computes from
+   * them does not count as secret.
+   */
   readonly #incidental = new Set<string>();
-  /** An object is reported by its render, and again by each plan of it. */
+  /** The objects that were already added. The render adds each object, and every plan of it does so again. */
   readonly #objects = new WeakSet<JsonObject>();
   readonly #parent: SecretSet | undefined;
   #additions = 0;
-  /** Texts in which nothing was found since the last addition. Objects repeat their keys and descriptions endlessly. */
+  /** The texts in which nothing was found since a secret was last added. Objects repeat the same texts very often. */
   #harmless = { additions: 0, texts: new Map<string, Strength>() };
 
   /** A set also knows its parent's secrets, but adds none to it. */
@@ -83,7 +86,7 @@ export class SecretSet implements SecretSink, SecretTracker {
   }
 
   #addContent(secret: JsonObject): void {
-    for (const [field, content] of contentOf(secret)) {
+    for (const [field, content] of secretContentOf(secret)) {
       for (const [key, value] of isJsonObject(content) ? Object.entries(content) : [[field, content] as const]) {
         if (/^data$/i.test(field) && typeof value === 'string') this.#addEncoded(key, value);
         else this.addEntry(key, value);
@@ -114,7 +117,7 @@ export class SecretSet implements SecretSink, SecretTracker {
     this.#note(text, strength);
   }
 
-  /** Takes over what templates computed from this set's secrets, while another set followed them. */
+  /** Adds the texts that another set has recorded as computed by templates, if they came from this set's secrets. */
   addDerivedIn(other: SecretSet): void {
     for (const [text, sources] of other.#derived) {
       if (sources.some((source) => this.#inAnySpelling(source, 'weak').length > 0)) this.addDerived(text, sources);
@@ -126,7 +129,10 @@ export class SecretSet implements SecretSink, SecretTracker {
     for (const word of words) this.#note(word, 'weak');
   }
 
-  /** Notes a value that is secret only by where it was found; its key tells a password from a host name. */
+  /**
+   * Adds a value that is secret only because of where it was found. Its key shows whether it is a password or a host
+   * name.
+   */
   addEntry(key: string, value: Json | undefined): void {
     for (const scalar of scalarsOf(value)) {
       const text = scalar.trim();
@@ -136,8 +142,8 @@ export class SecretSet implements SecretSink, SecretTracker {
   }
 
   /**
-   * Notes the variables with secret-like names, whoever reads them: a stack file, a hook, or the shell that made a flag.
-   * Most have nothing to do with the stack, so those that could turn up by chance are left out.
+   * Adds the environment variables with secret-like names, since a stack file, a hook or a flag may use them. Most have
+   * nothing to do with the stack, so values that could appear in a plan by chance are left out.
    */
   addEnvironment(variables: Record<string, string | undefined>): void {
     for (const [name, value = ''] of Object.entries(variables)) {
@@ -161,11 +167,11 @@ export class SecretSet implements SecretSink, SecretTracker {
 
   /** The known secrets that occur in `value`, in any spelling. Trivial ones are left out. */
   foundIn(value: Json | undefined): string[] {
-    // Host names and the like stay out: `add` would take them back as passwords.
+    // Host names and similar values are left out, because a later `add` of the result would treat them as passwords.
     return this.#secretsIn(value).filter((secret) => !this.#isWeakened(secret));
   }
 
-  /** The computed secrets in `value` that `foundIn` leaves out, for `addWords` to take back. */
+  /** The computed secrets in `value` that `foundIn` leaves out. A later run passes them to `addWords`. */
   wordsIn(value: Json | undefined): string[] {
     if (![...this.#derived.keys()].some((secret) => this.#isWeakened(secret))) return [];
     return this.#secretsIn(value).filter((secret) => this.#isWeakened(secret) && this.#derived.has(secret));
@@ -251,7 +257,7 @@ export class SecretSet implements SecretSink, SecretTracker {
     }
     if (strength !== 'strong') return;
     for (const fragment of base64FragmentsOf(trimmed)) insert(fragment, { secret, strength, isFragment: true });
-    for (const line of tellingLinesOf(trimmed)) insert(line, { secret, strength, isFragment: false });
+    for (const line of distinctiveLinesOf(trimmed)) insert(line, { secret, strength, isFragment: false });
   }
 
   #trees(): PatternTree<Pattern>[] {
@@ -267,7 +273,7 @@ export class SecretSet implements SecretSink, SecretTracker {
     let start = 0;
     let reach = 0;
     const found = ({ secret, strength, isFragment }: Pattern, end: number) => {
-      if (!isAtLeast(strength, least) || !counts(strength, text, start, end)) return;
+      if (!isAtLeast(strength, least) || !shouldHide(strength, text, start, end)) return;
       matches.push({ secret, ...(isFragment ? widenFragment(text, { start, end }) : { start, end }) });
       reach = Math.max(reach, end);
     };
@@ -275,7 +281,7 @@ export class SecretSet implements SecretSink, SecretTracker {
       for (const tree of trees) tree.match(text, start, found);
     }
 
-    // These are never there by chance, however weak their secret.
+    // A hex form or a digest never appears by chance, so it is hidden however weak its secret is.
     for (const { 0: form, index } of text.matchAll(HEX_RUN)) {
       const secret = this.#secretInHex(form);
       if (secret !== undefined) matches.push({ secret, start: index, end: index + form.length });

@@ -19,7 +19,7 @@ const APART = RegExp(
   String.raw`^[ \t]*(requirepass|masterauth)[ \t]+([^\s"']+)|(?<![\w./-])([\w.-]{1,80})(?:["'][ \t]?(?:=>|,)[ \t]*|(?<=PASSWORD|requirepass|masterauth) )(?:${QUOTED})`,
   'gm',
 );
-/** A YAML block, as far as its first line. */
+/** A key with a YAML block scalar, and the first line of that block. */
 const BLOCK = /^[ \t]*(?:- )?([\w.-]{1,80}):[ \t]+[|>][+-]?\r?\n[ \t]+(\S+)[ \t]*$/gm;
 
 /** The names and values that a text sets, whatever its format. */

@@ -30,7 +30,7 @@ export function hideSpans(text: string, spans: Span[], mark = HIDDEN): string {
   return shown + text.slice(at);
 }
 
-/** Every run of white space as one space, so that indenting or folding a secret does not disguise it. */
+/** Turns every run of white space into one space, so that a secret is found even if it is indented or folded. */
 export function squeeze(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, ' ');
 }

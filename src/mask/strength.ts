@@ -1,5 +1,5 @@
-// Hiding every `1`, `true` or `admin` in a plan would leave nothing to read, and the holes would spell the secret out.
-// So how much text around it a secret may have depends on how likely it is to turn up by chance.
+// Hiding every `1`, `true` or `admin` would make a plan unreadable, and a reader could guess the secret from the gaps.
+// So the more likely a secret is to appear by chance, the fewer places it is hidden in.
 import { isSecretLikeName } from '../core/model/secret-names.js';
 
 /**
@@ -23,8 +23,8 @@ export function strengthOf(secret: string): Strength {
 }
 
 /**
- * Secrets also hold user and host names, ports and switches, which the rest of a plan is full of.
- * `undefined` for a value that is not followed out of its Secret at all.
+ * The strength of a value in a Secret. Secrets also hold user names, host names, ports and switches, which appear all
+ * over a plan. `undefined` for a value that is hidden only inside its Secret.
  */
 export function strengthUnderKey(key: string, secret: string): Strength | undefined {
   const strength = strengthOf(secret);
@@ -38,7 +38,7 @@ export function isPlainName(text: string): boolean {
   return text.length < 254 && PLAIN_NAME.test(text);
 }
 
-/** Whether a text holds a stretch that nobody would choose as a name: what tells a key from the name of one. */
+/** Whether a part of the text looks random. That distinguishes a secret key from the name of a key. */
 export function looksRandom(text: string): boolean {
   return (text.match(/[A-Za-z\d]{6,}/g) ?? []).some((run) => {
     if (/^v\d+(?:alpha|beta)\d+$/.test(run)) return false;
@@ -49,8 +49,8 @@ export function looksRandom(text: string): boolean {
 }
 
 /**
- * For a value that is secret only by its key. `isChosen`: the user set it, under a key that leaves no doubt.
- * `undefined` for one so common that it is hidden only under that key.
+ * The strength of a value that is secret only because of its key. `isChosen` means that the user set it, under a key
+ * that leaves no doubt. `undefined` for a value that is so common that it is hidden only under that key.
  */
 export function strengthByName(secret: string, isChosen: boolean): Strength | undefined {
   if (/^(?:\d{1,3}|passwords?|secrets?|tokens?|username|default)$/i.test(secret)) return undefined;
@@ -58,8 +58,9 @@ export function strengthByName(secret: string, isChosen: boolean): Strength | un
 }
 
 /**
- * For a text computed from secrets, the strongest of which is `source`. A word that only happens to be a password
- * gives other words, such as `POSTGRES`, which are just as common. `undefined` for a scrap that is found everywhere.
+ * The strength of a text that was computed from secrets, of which the strongest has the strength `source`. A password
+ * that is a common word gives other common words, such as `POSTGRES`. `undefined` for a text that is so short that it
+ * would be found everywhere.
  */
 export function strengthOfDerived(text: string, source: Strength): Strength | undefined {
   const strength = strengthOf(text);
@@ -67,8 +68,11 @@ export function strengthOfDerived(text: string, source: Strength): Strength | un
   return source === 'strong' || looksRandom(text) ? strength : 'weak';
 }
 
-/** The lines of a secret that are hidden on their own too. A Secret may hold a config file, much like any other. */
-export function tellingLinesOf(secret: string): string[] {
+/**
+ * The lines of a secret that are also hidden when they appear alone. Common lines are left out, because a Secret may
+ * hold a config file that shares them with other files.
+ */
+export function distinctiveLinesOf(secret: string): string[] {
   const lines = secret.split('\n').map((line) => line.trim());
   const setsSecret = (line: string) => isSecretLikeName(line.split(':', 1)[0] ?? '');
   const isCommon = (line: string) => line.endsWith(':') || (COMMON_LINE.test(line) && !setsSecret(line));
@@ -80,11 +84,12 @@ export function isAtLeast(strength: Strength, least: Strength): boolean {
 }
 
 /** Whether an occurrence of a secret, from `start` to `end` in `text`, is to be hidden. */
-export function counts(strength: Strength, text: string, start: number, end: number): boolean {
+export function shouldHide(strength: Strength, text: string, start: number, end: number): boolean {
   if (strength === 'strong') return true;
   const [before, after] = [text.charAt(start - 1), text.charAt(end)];
   if (LETTER_OR_DIGIT.test(before) || LETTER_OR_DIGIT.test(after)) return false;
-  // `cluster-admin` and `grafana/grafana` are names of their own, but a full stop may just end a sentence.
+  // In `cluster-admin` or `grafana/grafana` the word is part of another name. A full stop alone may just end a
+  // sentence.
   const isPartOfName =
     (/[-_./]/.test(before) && LETTER_OR_DIGIT.test(text.charAt(start - 2))) ||
     (/[-_./]/.test(after) && LETTER_OR_DIGIT.test(text.charAt(end + 1)));

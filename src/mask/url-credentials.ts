@@ -4,17 +4,19 @@ import type { Span } from './spans.js';
 const USER_INFO = /:\/\/([^\s/?#"<>:]*)(?::([^\s/"<>]*))?@/dg;
 /** The address of a database as Go's MySQL driver takes it. */
 const GO_DSN = /(?<![\w.-])[\w.-]{1,80}:([^\s"]{1,200}?)@(?:tcp|unix)\(/dg;
-/** Not a valid URL, but what a base64 password makes of one. After a port, the slash begins the path. */
+/**
+ * A password with a slash, as in base64, makes an invalid URL but is still found. A slash after a port starts the path.
+ */
 const SLASH_IN_PASSWORD = /:\/\/[\w.-]{1,80}:(?!\d+\/)([\w+=-]{0,200}\/[\w+=/-]{0,200})@/dg;
 const QUERY_CREDENTIAL = /[?&][\w-]{0,20}(?:token|password|secret|signature|sig|api[_-]?key)=([^\s&#"'<>]+)/dgi;
 
 /** A user name this long is a token, as in `https://TOKEN@host`. */
 const MIN_TOKEN_LENGTH = 20;
 
-/** As in `$(PASSWORD)`, `${PASSWORD}` or `{{password}}`: the place of a credential, not one itself. */
+/** A placeholder for a credential, such as `$(PASSWORD)`, `${PASSWORD}` or `{{password}}`. It is not secret. */
 const PLACEHOLDER = /^(?:\$\(\w+\)|\$\{\w+\}|\$[A-Z_]+|\{\{.*|%s)$/;
 
-/** What `://` becomes in base64, at each of the three places it can start at. */
+/** The three forms that `://` can have in base64, depending on its offset. */
 const ENCODED_SCHEME_END = /Oi8v|ovL|6Ly/;
 
 /** The runs of base64 that hold a URL with credentials. */

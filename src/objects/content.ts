@@ -22,7 +22,7 @@ export const SERVER_METADATA = [
   'selfLink',
 ];
 
-/** Annotations in which tools and controllers keep their books. */
+/** Annotations that tools and controllers write for their own use. */
 export const BOOKKEEPING_ANNOTATIONS = [
   LAST_APPLIED_ANNOTATION,
   RELEASE_NAME_ANNOTATION,
@@ -32,8 +32,8 @@ export const BOOKKEEPING_ANNOTATIONS = [
 ];
 
 /**
- * A shallow copy without anything that a plan never shows.
- * `status` counts only where `desired` has one, as a custom resource without that subresource may.
+ * A shallow copy without the fields that a plan never shows. `status` stays only if `desired` has one, which a custom
+ * resource without a status subresource may.
  */
 export function contentOf(object: KubeObject, desired?: KubeObject): KubeObject {
   const metadata = { ...object.metadata };
@@ -52,7 +52,7 @@ export function contentOf(object: KubeObject, desired?: KubeObject): KubeObject 
   return content;
 }
 
-/** Whether two reads show one object, with one owner, that differs in status and bookkeeping at most. */
+/** Whether two reads show the same object of the same release, with no difference in the fields that a plan shows. */
 export function sameContent(a: KubeObject | undefined, b: KubeObject | undefined): boolean {
   if (!a || !b) return a === b;
   if (a.metadata.uid !== b.metadata.uid || a.metadata.deletionTimestamp !== b.metadata.deletionTimestamp) return false;

@@ -1,4 +1,4 @@
-// A CRD's structural schema, read locally for the time before the server has it.
+// Reads a CRD's structural schema, for checks that must run before the server has that CRD.
 import { formatPath, type PathStep } from '../core/data/field-path.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
@@ -18,7 +18,7 @@ export function schemaOf(crd: KubeObject, version: Json | undefined): JsonObject
   );
 }
 
-/** The unknown fields and wrong types in a custom resource. Its status is the controller's affair. */
+/** The unknown fields and wrong types in a custom resource. The status is not checked, since a controller writes it. */
 export function schemaErrors(object: KubeObject, crd: KubeObject): FieldError[] {
   const schema = schemaOf(crd, object.apiVersion.split('/')[1]);
   const { status: _status, ...content } = object;

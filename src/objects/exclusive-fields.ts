@@ -2,7 +2,7 @@ import type { PathStep } from '../core/data/field-path.js';
 import { getAt, type Json, type JsonObject } from '../core/data/json.js';
 
 const HANDLERS = ['exec', 'httpGet', 'tcpSocket', 'grpc', 'sleep'];
-/** Members of which a built-in structure may have only one, by the structure's name or that of its list. */
+/** Fields that exclude each other in a built-in structure, by the name of the structure or of its list. */
 const ONE_OF = new Map<PathStep | undefined, string[]>([
   ['env', ['value', 'valueFrom']],
   ['valueFrom', ['fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef']],
@@ -14,7 +14,7 @@ const ONE_OF = new Map<PathStep | undefined, string[]>([
   ['spec', ['minAvailable', 'maxUnavailable']],
 ]);
 
-/** Whether a live member cannot stand beside the desired ones, so that it must go whoever owns it. */
+/** Whether the server refuses a live field together with the desired ones. It must then be removed, whoever owns it. */
 export function isDisplacedKey(key: string, desired: JsonObject, path: readonly PathStep[]): boolean {
   const name = path.findLast((step) => typeof step === 'string');
   if (name === 'volumes') return Object.keys(desired).length > 1;
@@ -23,7 +23,10 @@ export function isDisplacedKey(key: string, desired: JsonObject, path: readonly 
   return group?.includes(key) === true && group.some((other) => desired[other] !== undefined);
 }
 
-/** The same for list items. A port whose number was edited is a new item to the server, but its name must be unique. */
+/**
+ * The same for list items. To the server a port with an edited number is another item, and two ports must not have the
+ * same name.
+ */
 export function displacedItems(desired: readonly Json[], path: readonly PathStep[]): (item: Json) => boolean {
   if (path.at(-1) !== 'ports') return () => false;
   const names = new Set(desired.map((port) => getAt(port, 'name')));

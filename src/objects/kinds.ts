@@ -7,7 +7,7 @@ export type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 const BUILT_IN_GROUPS = new Set(Object.values(BUILT_IN_KINDS).flatMap(({ groups }) => groups));
 
 /**
- * Whether it is no custom resource. The server decodes a built-in kind into a Go struct, which drops zero values and
+ * Whether it is built in, and not a custom resource. The server decodes a built-in kind into a Go struct, which drops zero values and
  * rewrites quantities. The API group decides, so that the kinds of a newer Kubernetes count too.
  */
 export function isBuiltIn({ apiVersion }: Typed): boolean {

@@ -1,6 +1,6 @@
 import { getOwn, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 
-/** Whether a Kubernetes label selector, as it stands in an object, selects these labels. None selects all. */
+/** Whether an object's label selector matches these labels. A missing selector matches all labels. */
 export function matchesSelector(selector: JsonObject | undefined, labels: Record<string, string>): boolean {
   const meets = ({ key, operator, values }: JsonObject) => {
     const value = getOwn(labels, String(key));

@@ -4,13 +4,13 @@ import type { PathStep } from '../core/data/field-path.js';
 import { getAt, isJsonObject, type Json } from '../core/data/json.js';
 import type { Owner } from './managed-fields.js';
 
-/** The members that tell a list's items apart; none for a set of scalars. */
+/** The fields that identify the items of a list. A set of scalars has none. */
 export type ItemKeys = readonly string[];
 
 export interface Item {
   value: Json;
   index: number;
-  /** Its identity, which is the same for items that repeat a key. */
+  /** The values of its key fields, as text. Two items of one list may have the same. */
   key: string;
 }
 
@@ -25,7 +25,7 @@ const BUILT_IN_KEYS = new Map<PathStep | undefined, ItemKeys>([
   ['finalizers', []],
 ]);
 
-/** The keys of a list as its field sets show them, so that no schema is needed. */
+/** The keys of a list, read from `managedFields`, so that no schema is needed. */
 export function keysFromOwners(owners: readonly Owner[]): ItemKeys | undefined {
   let keys: string[] | undefined;
   for (const { fields } of owners) {
@@ -40,14 +40,14 @@ export function keysFromOwners(owners: readonly Owner[]): ItemKeys | undefined {
   return keys;
 }
 
-/** The keys of a built-in list of which nobody owns an item. */
+/** The keys of a well-known list in a built-in kind, for when `managedFields` has none of its items. */
 export function usualKeys(name: PathStep | undefined, items: readonly Json[]): ItemKeys | undefined {
   if (name !== 'ports') return BUILT_IN_KEYS.get(name);
   const port = ['containerPort', 'port'].find((key) => getAt(items[0], key) !== undefined);
   return port ? [port, 'protocol'] : undefined;
 }
 
-/** `name`, where every item has one of its own. It pairs up the items of atomic lists. */
+/** Gives `name` as the key if every item has a unique name. That is how the items of atomic lists are matched. */
 export function keysByName(...lists: (readonly Json[])[]): ItemKeys | undefined {
   const named = (list: readonly Json[]) => {
     const names = new Set(list.map((item) => getAt(item, 'name')));
@@ -64,7 +64,10 @@ function keyOf(item: Json, keys: ItemKeys): string {
   return stringifyExactJson(keys.length === 0 ? item : keys.map((name) => keyValue(item, name)));
 }
 
-/** A list's items in order, by an id. Without keys that is the index; items that repeat a key are numbered. */
+/**
+ * A list's items in order, each under a unique id: its key, or its index if the list has no keys. An item that repeats
+ * a key gets a number after the key.
+ */
 export function itemsOf(list: Json | undefined, keys: ItemKeys | undefined): Map<string, Item> {
   const items = new Map<string, Item>();
   const seen = new Map<string, number>();

@@ -6,7 +6,7 @@ import { isAmong, MANUAL_MANAGERS } from './manual-managers.js';
 type Role =
   /** Server-side applies by keelson and Helm 4. */
   | 'ours'
-  /** Plain writes by Helm 3 or keelson, and `before-first-apply`. These also hold what the server defaulted. */
+  /** Creates and patches by Helm 3 or keelson, and `before-first-apply`. These also own the server's defaults. */
   | 'legacy'
   /** kubectl, a dashboard, or a manager that the stack names. */
   | 'hand'
@@ -20,11 +20,11 @@ export interface Manager {
   time?: string;
 }
 
-/** A manager's field set, from one place in the object down. */
+/** The part of a manager's entry in `managedFields` that covers one field and all below it. */
 export interface Owner {
   manager: Manager;
   fields: JsonObject;
-  /** The place lies within an atomic value, which the manager owns as a whole. */
+  /** The field lies within an atomic value, which the manager owns as a whole. */
   within?: true;
 }
 
@@ -69,7 +69,7 @@ export function hasChildren({ fields }: Owner): boolean {
   return false;
 }
 
-/** Whether it owns the place itself, and not merely something below it. */
+/** Whether the manager owns the field itself, and not only something below it. */
 export function isMember(owner: Owner): boolean {
   return '.' in owner.fields || !hasChildren(owner);
 }
@@ -93,7 +93,7 @@ export function ownersOfKey(owners: readonly Owner[], key: string): Owner[] {
   return found;
 }
 
-/** The manager that a change at this place is put down to: the latest one that is not us. */
+/** The manager that a plan names for drift in this field: of the owners other than us, the one that wrote last. */
 export function editorOf(owners: readonly Owner[]): Manager | undefined {
   const others = owners.map(({ manager }) => manager).filter(({ role }) => role === 'hand' || role === 'foreign');
   return others.sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''))[0];

@@ -1,7 +1,7 @@
-// The field managers through which people edit objects. A name that ends in `*` stands for all that begin so.
+// The field managers through which people edit objects. A name that ends in `*` is a prefix.
 import type { PathStep } from '../core/data/field-path.js';
 
-/** All that a state without a list of its own was written with. */
+/** A release state that lists no manual managers was written when this was the only one. */
 export const KUBECTL = 'kubectl*';
 
 /** The server takes a manager's name from the start of the client's User-Agent, unless the client gives one. */
@@ -18,7 +18,7 @@ export const MANUAL_MANAGERS = [
   'rancher',
 ];
 
-/** Rancher's program in the clusters that it manages. Elsewhere the name could be anybody's. */
+/** The manager of Rancher's agent. In a cluster that Rancher does not manage, any program could have this name. */
 export const RANCHER_AGENT = 'agent';
 
 export function isAmong(manager: string, names: readonly string[]): boolean {
@@ -29,7 +29,7 @@ export function isRanchersGroup(apiVersion: string): boolean {
   return /(?:^|\.)cattle\.io\//.test(apiVersion);
 }
 
-/** Rancher's controllers write under the same names as its page does, but only to keys and kinds of their own. */
+/** Rancher's controllers use the same managers as its dashboard, but they write only Rancher's own keys and kinds. */
 export function isRanchersOwn(manager: string | undefined, apiVersion: string, path: readonly PathStep[]): boolean {
   const isOwn = isRanchersGroup(apiVersion) || (path[0] === 'metadata' && isRanchersGroup(String(path.at(-1))));
   return isOwn && (manager === 'rancher' || manager === RANCHER_AGENT);

@@ -5,7 +5,7 @@ import { isBuiltIn, isKind } from './kinds.js';
 import { withStoredNulls } from './nulls.js';
 import { podSpecOf } from './pods.js';
 
-/** What charts put where a controller will inject the real bundle; `Cg==` is a line break. */
+/** The values that charts put in a `caBundle` that a controller will inject. `Cg==` is a line break in base64. */
 const EMPTY_BUNDLES = new Set<Json | undefined>(['', 'Cg==']);
 
 /**
@@ -27,7 +27,7 @@ export function normalize(rendered: KubeObject, namespace: string | undefined, s
   return object;
 }
 
-/** The server never removes a key from `data` that left `stringData`, so we do not send `stringData` at all. */
+/** When a key is dropped from `stringData`, the server leaves it in `data`. So we send only `data`. */
 function foldStringData(secret: KubeObject): void {
   const { data = {}, stringData = {} } = secret;
   if (!isJsonObject(data) || !isJsonObject(stringData)) return;
@@ -36,7 +36,7 @@ function foldStringData(secret: KubeObject): void {
     if (typeof value === 'string') setOwn(data, key, value.replace(/[\r\n]/g, ''));
   }
   for (const [key, value] of Object.entries(stringData)) {
-    // A value of the wrong type stays, for the server to name it.
+    // A value of the wrong type stays, so that the server reports it.
     if (typeof value !== 'string') continue;
     setOwn(data, key, Buffer.from(value).toString('base64'));
     delete stringData[key];

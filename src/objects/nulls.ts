@@ -1,4 +1,4 @@
-// Which nulls of a rendered object the server stores. It takes the others for absent fields, or refuses them.
+// Decides which nulls of a rendered object the server stores. It treats the others as absent fields, or refuses them.
 import { getAt, type Json, type JsonObject, setOwn } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
 import { schemaOfItems, schemaOfMember } from './crd-schema.js';
@@ -38,12 +38,12 @@ export function withStoredNulls(object: KubeObject, schema: JsonObject | undefin
     return members;
   };
   const stored = copy(object, '', schema) as KubeObject;
-  // Generators write this for "no status", and a status subresource never takes it.
+  // Generated manifests often have `status: null` for "no status", and a status subresource never stores it.
   if (stored.status === null) delete stored.status;
   return stored;
 }
 
-/** The few places of built-in kinds that have no schema: a CRD's literals, and the parameters of a device driver. */
+/** The few fields of built-in kinds that have no schema: a CRD's literals, and the parameters of a device driver. */
 function holdsAnyJson(object: KubeObject, key: string): boolean {
   if (key === 'opaque') return object.apiVersion.startsWith('resource.k8s.io/');
   return SCHEMA_LITERALS.has(key) && isCrd(object);

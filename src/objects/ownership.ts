@@ -17,7 +17,7 @@ export function sameRelease(a: ReleaseId | undefined, b: ReleaseId | undefined):
   return a?.name === b?.name && a?.namespace === b?.namespace;
 }
 
-/** The labels and annotations by which Helm knows an object as a release's. */
+/** The labels and annotations by which Helm recognizes the objects of a release. */
 export function ownershipMetadata({ name, namespace }: ReleaseId) {
   return {
     labels: { [MANAGED_BY_LABEL]: 'Helm' },
@@ -34,7 +34,7 @@ export function withOwner(object: KubeObject, release: ReleaseId): KubeObject {
   return { ...object, metadata: { ...metadata, labels, annotations } };
 }
 
-/** Whether it asks to outlive its release. */
+/** Whether the object is to be kept when its release is uninstalled or no longer has it. */
 export function hasKeepPolicy(object: KubeObject): boolean {
   return isKeepPolicy(object.metadata.annotations?.[RESOURCE_POLICY_ANNOTATION]);
 }

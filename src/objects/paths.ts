@@ -39,7 +39,7 @@ export function graft(target: Json, source: Json | undefined, path: readonly Pat
   }
 }
 
-/** A path from a message of the server, with list items named by their keys as far as `object` has them. */
+/** Reads a path in a message of the server. An index becomes the keys of that item, if `object` has the item. */
 export function readServerPath(text: string, object: Json): PathStep[] | undefined {
   let steps: PathStep[];
   try {

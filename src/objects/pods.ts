@@ -44,7 +44,7 @@ export function podSpecOf(object: KubeObject): JsonObject | undefined {
   return keys && objectAt(object, ...keys);
 }
 
-/** The pod template of an object of any kind, if it has one with containers. It is no copy, so it can be edited. */
+/** The pod template of an object of any kind, if it has one with containers. It is not a copy, so it can be edited. */
 export function podTemplateOf(object: KubeObject): PodTemplateSpec | undefined {
   const known = templateKeys(object);
   const candidates = (known ? [known] : USUAL_PLACES).map((keys) => objectAt(object, ...keys));

@@ -15,7 +15,7 @@ const COUNTED: Record<string, string> = {
   services: 'Service',
 };
 
-/** `plural` is that of the object's kind. The result is on the scale of `amountOf`. */
+/** `plural` is the resource name of the object's kind. The result has the same scale as that of `amountOf`. */
 export function usageOf(object: KubeObject, resource: string, plural: string): bigint {
   const group = groupOf(object.apiVersion);
   if (resource === `count/${plural}${group && `.${group}`}`) return ONE;

@@ -1,5 +1,6 @@
-// What the server does to built-in objects on the way in. Knowing it spares dry runs, and keeps defaults from being
-// reported as hand edits. A gap in these tables costs a dry run; a wrong entry would hide a change.
+// What the server changes in a built-in object before it stores it. Knowing this saves dry runs, and keeps defaults
+// from being reported as hand edits. A missing entry in these tables only costs a dry run, but a wrong entry would hide
+// a change.
 import type { PathStep } from '../core/data/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, stringAt } from '../core/data/json.js';
 import { SCHEMA_LITERALS } from './nulls.js';
@@ -21,7 +22,9 @@ const CONTAINER: Defaults = {
 const VOLUME = { defaultMode: 0o644 };
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
-/** By the name of the map that holds them, or of its list. Specs are told apart as `pod` and by their kind. */
+/**
+ * The defaults, by the name of the map or list that has them. A pod's spec is `pod`, and other specs are `Kind.spec`.
+ */
 const DEFAULTS: Record<string, Defaults> = {
   pod: {
     dnsPolicy: 'ClusterFirst',
@@ -90,7 +93,7 @@ const DEFAULTS: Record<string, Defaults> = {
   },
 };
 
-/** Fields that are no pointers in Go, so that their zero value is left out of what the server returns. */
+/** These fields are not pointers in Go, so the server leaves out their zero value. */
 const OMITTED_WHEN_ZERO = new Set([
   ...['labels', 'annotations', 'nodeSelector', 'matchLabels', 'data', 'binaryData', 'limits', 'requests'],
   ...['hard', 'podFixed', 'volumeAttributes', 'options'],
@@ -114,7 +117,10 @@ const OMITTED_WHEN_ZERO = new Set([
   ...['x-kubernetes-int-or-string', 'x-kubernetes-embedded-resource'],
 ]);
 const LIMIT_RANGE_MAPS = ['max', 'min', 'default', 'defaultRequest', 'maxLimitRequestRatio'];
-/** Maps that are left out when empty, under names that other kinds give to a structure, which is stored even so. */
+/**
+ * Maps that the server leaves out when they are empty. They are listed by kind, because in other kinds the same name is
+ * a structure, which is stored even when it is empty.
+ */
 const OMITTED_MAPS: Record<string, string[]> = {
   CustomResourceDefinition: ['properties'],
   LimitRange: LIMIT_RANGE_MAPS,
@@ -155,7 +161,7 @@ export function isOmitted(value: Json, trail: Trail): boolean {
   return Array.isArray(value) || OMITTED_WHEN_ZERO.has(key) || (key === 'priority' && parent.endsWith('Columns'));
 }
 
-/** Maps whose keys are the user's own, each standing for itself. */
+/** Maps whose keys the user chooses, and in which no key depends on another. */
 export function isStringMap(name: PathStep | undefined): boolean {
   return typeof name === 'string' && /^(labels|annotations|data|binaryData|matchLabels|nodeSelector)$/.test(name);
 }

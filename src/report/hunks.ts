@@ -36,7 +36,7 @@ export function hunkOf(change: FieldChange, options: HunkOptions): Hunk {
   const steps = stepsOf(change.path);
   const after = change.unknown && change.after === undefined ? '(known after apply)' : change.after;
   const sides = [change.before, after].map((value) => fieldLines(steps.at(-1), value));
-  // A plan leads from the cluster to the config. Drift is told the way it happened.
+  // A plan shows the change from the cluster to the config. The drift view shows the opposite direction.
   const [old = [], now = []] = options.view === 'drift' ? sides.toReversed() : sides;
   return {
     parent: formatPath(typeof steps.at(-1) === 'number' ? steps : steps.slice(0, -1)),
@@ -47,7 +47,7 @@ export function hunkOf(change: FieldChange, options: HunkOptions): Hunk {
   };
 }
 
-/** Where two masks differ says nothing about where the secrets do. */
+/** Masked lines get no highlight, since the place where they differ is not the place where the secrets differ. */
 function withoutEmphasis({ kind, parts }: Row): Row {
   return { kind, parts: [parts.join(''), '', ''] };
 }
@@ -60,7 +60,7 @@ function fieldLines(step: PathStep | undefined, value: Json | undefined): string
   if (value === undefined) return [];
   if (typeof step !== 'string') return yamlLines([value]);
   if (typeof value !== 'string' || !value.includes('\n')) return yamlLines({ [step]: value });
-  // A YAML writer would put the whole text on one quoted line for the sake of a single trailing space.
+  // This is written by hand, because a YAML writer puts the whole text on one quoted line if any line ends in a space.
   const lines = value.replace(/\n$/, '').split('\n');
   return [`${step}: ${value.endsWith('\n') ? '|' : '|-'}`, ...lines.map((line) => `  ${line}`)];
 }
@@ -97,7 +97,7 @@ function splitAtChange(line: string, other: string, full: boolean): Row['parts']
   while (head < shorter && line[head] === other[head]) head++;
   let tail = 0;
   while (tail < shorter - head && line.at(-1 - tail) === other.at(-1 - tail)) tail++;
-  // Whole words are easier on the eye, and this also keeps the two halves of an emoji together.
+  // The highlight grows to whole words. That is easier to read, and keeps the two halves of an emoji together.
   const isInWord = (character = '') => /[\w\ud800-\udfff]/.test(character);
   for (let room = 20; room > 0 && head > 0 && isInWord(line[head - 1]); room--) head--;
   for (let room = 20; room > 0 && tail > 0 && isInWord(line.at(-tail)); room--) tail--;

@@ -1,4 +1,4 @@
-// Text from outside appears only inside code, where neither markup nor an @mention takes effect.
+// Text from a cluster or a chart appears only inside code, where neither markup nor an @mention takes effect.
 
 import { truncate } from '../core/text/truncate.js';
 import type { Outline, ReleaseOutline } from './outline.js';
@@ -12,9 +12,9 @@ import { count } from './words.js';
 export const MAX_MARKDOWN_LENGTH = 65_536;
 
 const MAX_LINE_LENGTH = 500;
-/** For each of the lists at the top, so that none crowds out the rest. */
+/** The limit for each list at the top, so that one long list leaves room for the rest. */
 const MAX_LIST_LENGTH = 14_000;
-/** For the fences of a block and a note on what it leaves out. */
+/** The room for the fences of a code block, and for the note about lines that are left out. */
 const BLOCK_OVERHEAD = 60;
 const CLOSING_NOTE_ROOM = 400;
 
@@ -100,7 +100,7 @@ function closingNote({ lines, releases, shortened }: { lines: number; releases: 
   return `> **Left out to fit a comment:** ${parts.join(', ')}. \`-o text\` and \`-o html\` show everything.\n`;
 }
 
-/** Only for lines that start with an HTML block's tag, since Markdown is not read in those. */
+/** Use this only in a line that starts with an HTML block tag, because Markdown is not interpreted in such a line. */
 function code(text: string): string {
   return `<code>${escapeHtml(printableLine(truncate(text, 200)))}</code>`;
 }
@@ -123,7 +123,7 @@ function takeWithin(lines: string[], room: number): string[] {
   return end < 0 ? lines : lines.slice(0, end);
 }
 
-/** The most that any one may take, so that small releases are shown whole and only the largest are cut. */
+/** The most room that one release may take, so that small releases are shown whole and only the largest are cut. */
 function fairShare(needs: number[], room: number): number {
   let left = room;
   for (const [index, need] of needs.toSorted((a, b) => a - b).entries()) {

@@ -1,4 +1,4 @@
-// What a report says, in the order it says it. The forms differ only in how they draw this.
+// The content of a report, in order. Text, Markdown and HTML differ only in how they draw it.
 import { stringifyExactJson } from '../core/data/exact-json.js';
 import { formatRef } from '../core/model/object.js';
 import type {
@@ -36,16 +36,16 @@ export interface Outline {
   title: string;
   headline: Note;
   counts: Note[];
-  /** How to read the signs, where that is not the usual way. */
+  /** Explains `-` and `+`, in a view where they do not have their usual meaning. */
   legend?: string;
-  /** All that deletes something. */
+  /** Every change that deletes something. */
   dangers: { action: ObjectAction | 'uninstall'; subject: string; where: string; losesData: boolean }[];
   problems: SharedProblem[];
   clusters: ClusterOutline[];
 }
 
 export interface ClusterOutline extends PlanCluster {
-  /** Only those with something to show. */
+  /** The releases that have something to show. */
   releases: ReleaseOutline[];
   all: ReleasePlan[];
 }
@@ -53,7 +53,7 @@ export interface ClusterOutline extends PlanCluster {
 export interface ReleaseOutline {
   plan: ReleasePlan;
   name: string;
-  /** Its action, in the view's words. */
+  /** The release's action, as this view words it. */
   verb: string;
   reasons: string[];
   values: { text: string; location: string }[];
@@ -69,7 +69,7 @@ export interface Fold {
   cause: Cause;
   note?: Note;
   objects: string[];
-  /** A label or annotation, for which it hardly matters which objects they are. */
+  /** The change is to a label or an annotation, so the text form does not list the objects. */
   isMetadata: boolean;
 }
 
@@ -132,7 +132,7 @@ export function outlineRelease(plan: ReleasePlan, options: HunkOptions): Release
   const { view, full } = options;
   const isDrift = view === 'drift';
   const { folds, folded } = foldRepeats(full || isDrift ? [] : plan.objects);
-  // With read-only rights, or a namespace still to come, this is said once rather than on every line.
+  // With read-only rights, or a namespace that does not exist yet, this note is shown once and not for every object.
   const unverified = plan.objects.filter(({ verification }) => verification === 'unavailable').length;
   const isUnverified = unverified > 1 && (unverified === plan.objects.length || plan.action === 'install');
   const share = unverified < plan.objects.length ? `${unverified} of ${plan.objects.length} objects ` : '';
@@ -171,7 +171,7 @@ function foldRepeats(objects: ObjectPlan[]): { folds: Fold[]; folded: Set<FieldC
   for (const object of objects) {
     for (const change of object.changes) {
       const { path, before, after, cause, manager, sensitive, unknown } = change;
-      // Two masked changes look the same without being so.
+      // Two masked changes can look the same although their values differ.
       if (sensitive || unknown || !fitsInline(before) || !fitsInline(after)) continue;
       const key = stringifyExactJson({ path, before, after, cause, manager });
       const repeat = repeats.get(key) ?? { first: change, changes: [], objects: [] };

@@ -14,7 +14,10 @@ const MAX_RELEASES_NAMED = 3;
 /** A problem that may stand for several, which differ only in their release. */
 export type SharedProblem = Problem & { releases?: string[] };
 
-/** The gravest first, each thing said once, and a hint that several in a row share after the last of them. */
+/**
+ * Sorts problems by severity, and joins those that differ only in their release. If several in a row have the same
+ * hint, only the last one keeps it.
+ */
 export function condense(problems: Problem[]): SharedProblem[] {
   const groups = new Map<string, SharedProblem & { releases: string[] }>();
   for (const { release, ...problem } of problems) {

@@ -10,7 +10,7 @@ const MAX_VALUE_COLUMN = 70;
 interface LineStyle {
   paint: Palette;
   full: boolean;
-  /** Sets a field's sign apart from an object's. A `diff` block needs both in the first column. */
+  /** Indents the `+` or `-` of a field below that of its object. A `diff` block needs both in the first column. */
   indent: string;
 }
 
@@ -30,7 +30,7 @@ export function releaseLines(release: ReleaseOutline, style: LineStyle): string[
   ];
   const paragraphs = [
     section('values:', values),
-    // Objects that take one line each stand close together; the others get room.
+    // There is a blank line between two objects, unless both take only one line.
     entries.flatMap((lines, index) =>
       index > 0 && lines.length + (entries[index - 1]?.length ?? 0) > 2 ? ['', ...lines] : lines,
     ),

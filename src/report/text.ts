@@ -5,7 +5,10 @@ import { formatProblem } from './problem.js';
 import { releaseLines } from './release-lines.js';
 import { ACTIONS } from './words.js';
 
-/** A longer plan has scrolled its summary out of sight by the time the question comes. */
+/**
+ * A longer plan repeats its summary at the end, since the first one has scrolled away when the user is asked to
+ * confirm.
+ */
 const SCREEN_LINES = 30;
 
 interface TextOptions {

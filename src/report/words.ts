@@ -99,7 +99,7 @@ export function reasonsOf({ reasons, chart, lastRevision, rollbackTo }: ReleaseP
   };
   const inWords = (reason: ReleaseReason) => phrases[reason] ?? reason;
   if (rollbackTo === undefined) return reasons.map(inWords);
-  // That a rollback was requested goes without saying; where it leads does not.
+  // Every rollback is requested, so that reason is replaced by the revision that it returns to.
   return [`to revision ${rollbackTo}`, ...reasons.filter((reason) => reason !== 'requested').map(inWords)];
 }
 
@@ -107,7 +107,7 @@ export function objectNotes(object: ObjectPlan, view: View): Note[] {
   const { action, from, cause } = object;
   if (view === 'drift') return action === 'create' ? [{ text: 'deleted from the cluster', tone: 'drift' }] : [];
   const notes: [unknown, string, Tone][] = [
-    [action === 'replace', 'deleted and created anew', 'remove'],
+    [action === 'replace', 'deleted and created again', 'remove'],
     [object.losesData, 'loses data', 'remove'],
     [action === 'adopt', from ? `taken over from ${from}` : 'taken over', 'change'],
     [action === 'move', `moves here from ${from}`, 'change'],
@@ -145,13 +145,13 @@ export function describeTransition(before: Json | undefined, after: Json | undef
     return truncate(text, MAX_INLINE_VALUE);
   };
   const [old, now] = [brief(before), brief(after)];
-  // An image's registry need not be read twice.
+  // If both images have the same long registry path, it is shown only once.
   const folder = now.slice(0, Math.max(now.lastIndexOf('/'), 0));
   const isRepeated = folder.length >= MIN_ELIDED_LENGTH && old.startsWith(`${folder}/`);
   return `${old} → ${isRepeated ? `…${now.slice(folder.length)}` : now}`;
 }
 
-/** A value that does not fit a line is only said to change: the objects below show how. */
+/** For a value that does not fit on a line, this says only that it changed. The objects below show the details. */
 export function describeValueChange({ before, after }: Pick<FieldChange, 'before' | 'after'>): string {
   const isBrief = (value: Json | undefined) => {
     const text = stringifyExactJson(value) ?? '';

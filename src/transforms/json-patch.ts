@@ -22,7 +22,7 @@ export function applyJsonPatch(object: KubeObject, operations: Json): KubeObject
   if (!Array.isArray(operations) || !operations.every(isJsonObject)) {
     throw badPatch('a JSON patch must be a list of operations', 'write it as [{ op, path, value }]');
   }
-  // With the object as a member of a map, the empty pointer is a slot like any other.
+  // The object is wrapped in a map, so that the empty pointer, which means the whole object, needs no special case.
   const holder: JsonObject = { '': cloneJson(object) };
   for (const operation of operations) applyOperation(holder, operation);
   return toKubeObject(holder[''], 'the patched object');
@@ -49,13 +49,13 @@ function applyOperation(holder: JsonObject, { op, path, from, value = null }: Js
       if (jsonEqual(slotAt(holder, path).read(), value)) return;
       throw badPatch(`the test of ${path} failed`, 'the object is not what the patch expects; update the patch');
     default:
-      throw badPatch(`${JSON.stringify(op)} is no JSON patch operation`, suggest(String(op), OPERATIONS));
+      throw badPatch(`${JSON.stringify(op)} is not a JSON patch operation`, suggest(String(op), OPERATIONS));
   }
 }
 
 function slotAt(holder: JsonObject, pointer: Json | undefined): Slot {
   if (typeof pointer !== 'string' || !/^(\/|$)/.test(pointer)) {
-    throw badPatch(`${JSON.stringify(pointer)} is no JSON pointer`, 'write a path such as /spec/replicas');
+    throw badPatch(`${JSON.stringify(pointer)} is not a JSON pointer`, 'write a path such as /spec/replicas');
   }
   const tokens = pointer.split('/');
   const slotIn = (parent: Json, depth: number): Slot => {

@@ -46,7 +46,7 @@ function mergeMap(base: JsonObject, patch: JsonObject, place: Place): JsonObject
   for (const [key, value] of Object.entries(patch)) {
     if (key === '$patch' || value === undefined) continue;
     if (/^\$(retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/.test(key)) {
-      throw badPatch(place, `holds ${key}, which only kubectl knows`, 'use $patch: delete or $patch: replace');
+      throw badPatch(place, `has ${key}, which only kubectl supports`, 'use $patch: delete or $patch: replace');
     }
     const merged = mergeValue(getOwn(result, key), value, { ...place, path: [...place.path, key] });
     if (merged === undefined) delete result[key];
@@ -79,7 +79,8 @@ function mergeItems(base: Json[], patch: Json[], keys: string[], place: Place): 
     patched.set(identity, mergeMap(patched.get(identity) ?? existing.get(identity) ?? {}, item, place));
   }
 
-  // kustomize puts what the patch names first. Where a second key is in use, it moves only what is new.
+  // kustomize moves the items that the patch names to the front. If any item sets a second key, such as `protocol`,
+  // only new items go to the front.
   const usesSecondKey = [...base, ...patch].some(
     (item) => isJsonObject(item) && keys.slice(1).some((key) => key in item),
   );
@@ -97,7 +98,7 @@ function mergeItems(base: Json[], patch: Json[], keys: string[], place: Place): 
 function directiveOf({ $patch: directive }: JsonObject, place: Place): 'delete' | 'replace' | 'merge' | undefined {
   if (directive === undefined || directive === 'delete' || directive === 'replace' || directive === 'merge')
     return directive;
-  throw badPatch(place, `holds $patch: ${stringifyExactJson(directive)}`, 'use delete, replace or merge');
+  throw badPatch(place, `has $patch: ${stringifyExactJson(directive)}`, 'use delete, replace or merge');
 }
 
 function badPatch({ path }: Place, complaint: string, hint: string): KeelsonError {

@@ -58,7 +58,7 @@ export function compileTarget(target: PatchTarget): CompiledTarget {
   };
 }
 
-/** A far longer expression is accepted, and fails only when it is first used. */
+/** `RegExp` accepts a much longer expression, but then fails when it is first used. */
 export const MAX_TARGET_LENGTH = 4096;
 
 function wholeMatch(pattern: string | undefined): (text: string) => boolean {

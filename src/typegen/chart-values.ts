@@ -11,7 +11,7 @@ export interface ChartTypeSource {
   schema?: Json;
   /** values.yaml, parsed. */
   values: JsonObject;
-  /** The text of the templates. With it, values that only they know of are allowed too. */
+  /** The text of the templates. If it is given, the type also allows values that only the templates mention. */
   templates?: readonly string[];
   subcharts?: readonly ChartTypeSource[];
 }
@@ -22,7 +22,7 @@ export function shapeOfChart({ schema, values, templates = [], subcharts = [] }:
   const root: MapShape = shape.type === 'map' ? shape : { type: 'map', members: new Map() };
   for (const subchart of subcharts) {
     const inner = shapeOfChart(subchart);
-    // A parent's condition, by custom `NAME.enabled`, is in neither chart's values.
+    // The condition of a dependency is usually `NAME.enabled`, which may be missing from the values of both charts.
     if (!inner.members.has('enabled')) inner.members.set('enabled', { shape: named('boolean') });
     const own = root.members.get(subchart.chart)?.shape;
     root.members.set(subchart.chart, { shape: own?.type === 'map' ? overlay(inner, own) : inner });
@@ -36,7 +36,7 @@ export function shapeOfChart({ schema, values, templates = [], subcharts = [] }:
 
 function shapeOfDefault(value: Json | undefined, key: string, depth: number): Shape {
   if (value === null || value === undefined || depth > MAX_SCHEMA_DEPTH) return FREE;
-  // A default shows only some of what an item may be.
+  // The default items may not show every field that an item can have.
   if (Array.isArray(value)) {
     const isTextList = value.length > 0 && value.every((item) => typeof item === 'string');
     return { type: 'list', item: isTextList ? named('string') : FREE };
@@ -54,12 +54,12 @@ function shapeOfDefault(value: Json | undefined, key: string, depth: number): Sh
   };
 }
 
-/** The keys of the defaults stay, for editors to offer. */
+/** A map that takes any key. The keys of the defaults are listed too, so that editors can suggest them. */
 function openMap(keys: string[]): MapShape {
   return { type: 'map', members: new Map(keys.map((name) => [name, { shape: FREE }])), rest: FREE };
 }
 
-/** `known` wins where it says anything; `guessed` fills its gaps. */
+/** Uses `known` wherever it gives a type, and `guessed` elsewhere. */
 function overlay(known: Shape, guessed: Shape): Shape {
   if (known.type === 'free') return guessed;
   if (known.type === 'union') {
@@ -70,7 +70,7 @@ function overlay(known: Shape, guessed: Shape): Shape {
   if (known.type !== 'map' || guessed.type !== 'map' || (known.rest && known.members.size === 0)) return known;
   const members = new Map<string, Member>(guessed.members);
   for (const [key, member] of known.members) {
-    // A key that the schema names and leaves free is meant to be free.
+    // If the schema names a key and gives it no type, any value is allowed on purpose.
     const guess = member.shape.type === 'free' ? undefined : guessed.members.get(key);
     members.set(key, { ...member, shape: guess ? overlay(member.shape, guess.shape) : member.shape });
   }

@@ -1,4 +1,4 @@
-/** Keys under which charts, by custom, take whatever the user writes, though their defaults show some keys. */
+/** Under these keys charts usually accept any map, even if their defaults list some keys. */
 const FREE_FORM_KEY = new RegExp(
   [
     '^(global|env|data|files|args|params|parameters|settings|options|spec|selector|requests|limits|lifecycle)$',
@@ -13,7 +13,7 @@ const DATA_KEY = /[./ ]|^[A-Z\d_]+$/;
 
 /** Whether a map in a chart's values takes keys beyond those shown. */
 export function isFreeForm(key: string, members: string[]): boolean {
-  // The root has no key, and is never free-form, though it may hold a `grafana.ini`.
+  // The top level, whose key is empty, is never free-form, even if it has a key such as `grafana.ini`.
   return key !== '' && (FREE_FORM_KEY.test(key) || members.some((member) => DATA_KEY.test(member)));
 }
 

@@ -4,7 +4,7 @@ import type { MapShape, Shape } from './shape.js';
 interface PrintOptions {
   /** How a free shape is written. */
   free: string;
-  /** Each member gets a line, and its description, at this depth. Default: all on one line, with no descriptions. */
+  /** If given, each member is printed on its own line, with its description. Default: one line, and no descriptions. */
   indent?: string;
 }
 
@@ -45,7 +45,7 @@ export function printKey(key: string): string {
   return /^[A-Za-z_$][\w$]*$/.test(key) ? key : JSON.stringify(key);
 }
 
-/** The first paragraph on one line. It comes from a stranger's chart, and must not be able to end its comment. */
+/** The first paragraph, on one line. The text comes from a chart, so it must not be able to end the comment. */
 function summary(description: string): string {
   const text = (description.trim().split(/\n\s*\n/)[0] ?? '').replace(/\s+/g, ' ');
   const short = truncate(text, MAX_DESCRIPTION_LENGTH);

@@ -1,14 +1,16 @@
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { FREE, type MapShape, type Member, named, type Shape, unionOf } from './shape.js';
 
-/** References can make a small schema stand for a huge type. What lies beyond these limits is left free. */
+/** With references, a small schema can describe a huge type. Beyond these limits, any value is allowed. */
 export const MAX_SCHEMA_NODES = 25_000;
 export const MAX_SCHEMA_DEPTH = 40;
 
 interface SchemaOptions {
-  /** The name to write for a reference. Default: it is followed if it is within the schema, and is otherwise free. */
+  /** Gives the type for a `$ref`. By default one within the schema is followed, and any other allows every value. */
   nameReference?(reference: string): Shape;
-  /** Whether a map that says nothing of other keys takes them, by its key. Default: only one with no properties. */
+  /**
+   * Whether the map under `key` takes other keys, if its schema does not say. Default: only if it has no properties.
+   */
   isOpen?(key: string, members: string[]): boolean;
 }
 
@@ -21,7 +23,8 @@ export function shapeOfSchema(root: Json | undefined, options: SchemaOptions = {
     if (!isJsonObject(schema) || open.has(schema) || open.size > MAX_SCHEMA_DEPTH || budget-- <= 0) return FREE;
     open.add(schema);
     const own = ownShape(schema, key);
-    // Conditions and `allOf` only narrow, so one that says nothing of the type does not make the whole free.
+    // `then`, `else` and `allOf` only narrow a type. So if one of them gives no type, the rest of the schema still
+    // counts.
     const parts = [...objectsAt(schema, 'allOf'), schema.then, schema.else].map((part) => convert(part, key));
     const choices = [...objectsAt(schema, 'anyOf'), ...objectsAt(schema, 'oneOf')].map((choice) =>
       convert(choice, key),

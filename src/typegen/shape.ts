@@ -1,4 +1,4 @@
-/** A type, apart from how it is written. */
+/** A TypeScript type, before it is printed. */
 export type Shape =
   /** Anything at all. */
   | { type: 'free' }
@@ -11,7 +11,7 @@ export type Shape =
 export interface MapShape {
   type: 'map';
   members: Map<string, Member>;
-  /** What other keys may hold. Absent where there may be none. */
+  /** The type of the keys that `members` does not list. Absent if no other keys are allowed. */
   rest?: Shape;
 }
 
@@ -27,7 +27,7 @@ export function named(...texts: string[]): Shape {
   return unionOf(texts.map((text) => ({ type: 'text', text })));
 }
 
-/** What is any one of `shapes`. Maps become one map with all their keys, so that a typo in it is still seen. */
+/** The union of `shapes`. Maps are joined into one map with all their keys, so that TypeScript still reports a typo. */
 export function unionOf(shapes: Shape[]): Shape {
   const all = shapes.flatMap((shape) => (shape.type === 'union' ? shape.options : shape));
   if (all.length === 0 || all.some((shape) => shape.type === 'free')) return FREE;

@@ -1,6 +1,6 @@
 export interface ValueRead {
   path: string[];
-  /** Whether all below it is written out or walked, so that any key there has an effect. */
+  /** Whether the template prints or loops over the whole value, so that any key in it has an effect. */
   whole: boolean;
 }
 
@@ -11,14 +11,14 @@ const LOOK_AROUND = 200;
 const WRITES_DOT = /\b(to(Yaml|Json)|range[^}]*|"value") [.$]\w*[\s)|,]|\. \| to(Yaml|Json)/;
 const FIELD_OF_DOT = /(?<=[\s(])\.([a-z]\w*)/g;
 
-/** The `.Values.a.b` that templates name. They show what values.yaml only mentions in a comment, or not at all. */
+/** Finds each `.Values.a.b` in templates. This shows values that values.yaml lacks, or has only in a comment. */
 export function findValueReads(templates: readonly string[]): ValueRead[] {
   return templates.flatMap((text) =>
     [...text.matchAll(REFERENCE)].flatMap(({ 0: reference, 1: keys = '', index }): ValueRead[] => {
       const path = keys.slice(1).split('.');
       const before = text.slice(Math.max(index - LOOK_AROUND, 0), index).replace(/^.*\{\{/s, '');
       const [after = '', ...following] = text.slice(index + reference.length, index + LOOK_AROUND * 2).split('}}');
-      // `with` and a variable hand the value on, usually to the next few actions.
+      // After `with` or an assignment, the value is usually used in the next few actions.
       const handedTo = /\bwith\s|:=/.test(before) ? following.slice(0, 3).join() : '';
       const fields = [...handedTo.matchAll(FIELD_OF_DOT)].map(([, key = '']) => ({
         path: [...path, key],

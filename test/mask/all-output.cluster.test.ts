@@ -114,12 +114,12 @@ describe.concurrent('a secret from any source', () => {
     ],
     ['a field of the wrong type', { 'bad.yaml': template('Service', NAME, `spec: {ports: "${ALL}"}`) }, 'wrong-type'],
     ['a chart hook that fails', { 'bad.yaml': pod('helm.sh/hook: pre-install') }, 'the pod says'],
-  ])('is not let out by %s', async (_name, templates, told) => {
+  ])('is not leaked by %s', async (_name, templates, told) => {
     const { run } = await markedProject(chartOf({ 'secret.yaml': SECRET, ...templates }));
     expect(await run('apply', 1)).toContain(told);
   });
 
-  test('is not let out by a schema, a hook command, a failing pod, or the status and history after it', async () => {
+  test('is not leaked by a schema, a hook command, a failing pod, or the status and history after it', async () => {
     const { run, cwd } = await markedProject(chartOf({ 'secret.yaml': SECRET, 'pod.yaml': CRASHING }), {
       hook: 'exit 3',
     });
@@ -133,7 +133,7 @@ describe.concurrent('a secret from any source', () => {
     expect(await run('plan', 1)).toContain('given.sops');
   });
 
-  test('is not let out by a stack file or a helmfile that breaks on it', async () => {
+  test('is not leaked by a stack file or a helmfile that breaks on it', async () => {
     const { run, cwd } = await markedProject({});
     writeFiles(cwd, {
       'throws.ts': `import { secret } from 'keelson';\nthrow new Error('cannot use ' + secret('${marker('marked')}'));`,

@@ -135,12 +135,12 @@ test('a problem says what, where and the way out', () => {
     severity: 'error',
     code: 'bad',
     message: 'one\ntwo',
-    hint: 'mend it',
+    hint: 'fix it',
     file: 'a.yaml',
     line: 3,
     release: 'shop/web',
   };
-  expect(formatProblem(problem)).toBe('error: one [bad]\n    two\n  at: a.yaml:3, release shop/web\n  hint: mend it');
+  expect(formatProblem(problem)).toBe('error: one [bad]\n    two\n  at: a.yaml:3, release shop/web\n  hint: fix it');
 });
 
 test.each(['text', 'markdown', 'html', 'json'])('no control character reaches the %s form', (format) => {
@@ -175,7 +175,7 @@ notice: shop will be created [new]
 `);
 });
 
-test('one release can be shown alone, and a value that fits no line is only said to change', () => {
+test('one release can be shown alone, and a value that fits no line is shown only as changed', () => {
   const values = [
     { path: 'config', before: 'a\nb', after: 'a\nc', file: 'web.yaml', line: 3 },
     { path: 'replicas', after: 2, file: 'web.yaml', line: 1 },

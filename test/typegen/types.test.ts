@@ -19,7 +19,7 @@ const object = (text) => `k.manifests({ name: 'a', objects: [${text}] })`;
 const stack = (releases) =>
   `k.defineStack({ environments: { dev: { config: { n: 1 } }, prod: { context: ['eu'], config: { n: 3, cdn: 'x' } } }, releases: ${releases} })`;
 
-/** Each pair is code that compiles, and the same code with one slip, which must not. */
+/** Each pair is code that compiles, and the same code with one mistake, which must not. */
 const PAIRS = [
   ["k.forKind('Deployment', (d) => { d.spec.replicas = 2; })", 'replicas', 'replica'],
   ["k.forKind('Deployment', (d) => { d.spec.replicas = 2; })", '2', "'2'"],

@@ -27,7 +27,7 @@ export function restartOnConfigChange(target: PatchTarget = {}): Transform {
   });
 }
 
-/** As `Kind/name`. */
+/** The ConfigMaps and Secrets that a pod uses, each as `Kind/name`. */
 function referencesOf(spec: PodSpec): Set<string> {
   const references = new Set<string>();
   const add = (configMap: string | undefined, secret: string | undefined) => {
@@ -47,7 +47,7 @@ function referencesOf(spec: PodSpec): Set<string> {
 
 const checksumsByRelease = new WeakMap<readonly KubeObject[], Map<string, string>>();
 
-/** By `namespace/Kind/name`. Only data counts: a new chart version in a label restarts nothing. */
+/** The checksums by `namespace/Kind/name`. They cover only data, so a new chart version in a label restarts nothing. */
 function checksumsOf({ objects, release }: TransformContext): Map<string, string> {
   const known = checksumsByRelease.get(objects);
   if (known) return known;

@@ -24,7 +24,10 @@ export const containerExtras = optional({ container: text });
 
 interface ContainerMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
   target: ContainerTarget;
-  /** The one field that it edits. A custom resource may take that beside its own image, with no list of containers. */
+  /**
+   * The only field that the transform edits. A custom resource may have this field beside an image of its own, without
+   * a list of containers.
+   */
   field?: 'env' | 'resources';
 }
 
@@ -51,7 +54,7 @@ function containerMixin({ field, ...mixin }: ContainerMixin, edit: ContainerEdit
   });
 }
 
-/** Whether a section has an image, and this field in the form that a container has it. */
+/** Whether a section's schema has an image, and has this field with the same type as in a container. */
 function takes(field: 'env' | 'resources', { schema }: Section): boolean {
   const declared = fieldOf(schema, field);
   const fits = field === 'env' ? fieldOf(objectAt(declared, 'items'), 'valueFrom') : fieldOf(declared, 'limits');

@@ -12,7 +12,9 @@ export interface ImageField {
   container?: string;
   /** The map that holds it, in a custom resource. */
   section?: Section;
-  /** False where it may as well be a machine's image, or one that is watched and never pulled. */
+  /**
+   * False if it could also be the image of a virtual machine, or one that a controller only watches and never pulls.
+   */
   isCertain: boolean;
 }
 
@@ -20,7 +22,7 @@ const IMAGE_KEY = /^image(Name|Repository)?$|[a-z]Image$/;
 /** These hold a name to which the operator adds the version. */
 const NAME_ONLY_KEYS = ['baseImage', 'imageRepository'];
 const REFERENCE = /^[a-z0-9][\w.-]*(:\d+(?=\/))?(\/[\w.-]+)*(:\w[\w.-]*)?(@\w+:[0-9a-f]+)?$/;
-/** Fields that stand beside the image of a container, and of nothing else. */
+/** If one of these fields is beside an image, that is the image of a container. */
 const CONTAINER_FIELDS = [
   ...['imagePullPolicy', 'imagePullSecret', 'imagePullSecrets', 'pullPolicy'],
   ...['containers', 'env', 'securityContext', 'tolerations', 'volumeMounts'],
@@ -49,7 +51,7 @@ function imagesIn(section: Section): ImageField[] {
       value[key] = NAME_ONLY_KEYS.includes(key) ? splitImage(image).name : image;
     };
     const isVersioned = key !== 'imageName' && splitImage(given).version !== '';
-    // Beside these, it is only the last part of a name.
+    // With a `registry` or `repository` field beside it, the value is only the last part of an image's name.
     const isPart = !given.includes('/') && fieldsAmong(section, ['registry', 'repository']).length > 0;
     return [{ image: given, set, container, section, isCertain: !isPart && (isVersioned || isContainer(section)) }];
   });
@@ -69,14 +71,14 @@ function imageInParts(parts: JsonObject): Pick<ImageField, 'image' | 'set'> | un
       const full = splitImage(image);
       const [host = '', ...path] = (registry ? fullName(full.name) : full.name).split('/');
       Object.assign(parts, registry ? { registry: host, repository: path.join('/') } : { repository: full.name });
-      // The operator joins them with a colon, which a digest alone does not fit behind.
+      // The operator joins repository and tag with a colon, so a digest needs a tag before it.
       if (full.version.startsWith('@')) parts.tag = `${tag ?? 'latest'}${full.version}`;
       else if (full.version) parts.tag = full.version.slice(1);
     },
   };
 }
 
-/** The containers of a custom resource that could name their image, and leave it to the operator. */
+/** The containers of a custom resource that have a field for their image, but leave the choice to the operator. */
 export function sectionsWithoutImage(object: KubeObject, context: TransformContext): Section[] {
   const named = new Set(imageFieldsOf(object, context).map(({ section }) => section?.value));
   return sectionsOf(object, context).filter(
@@ -93,7 +95,8 @@ export function imagesPassedTo(object: KubeObject, context: TransformContext): I
   return containersOf(object, context).flatMap(({ name, command, args, env }) => {
     const passed = (text: unknown, write: (text: string) => unknown): ImageField[] => {
       const [, flag = '', image = ''] = /^(--?[\w.-]+=)?(.*)$/.exec(String(text)) ?? [];
-      // An address such as `db.example.com/orders:5432` has the same form, so the caller must know the registry.
+      // An address such as `db.example.com/orders:5432` looks the same, so this counts as an image only if the
+      // transform names its registry.
       const field = { image, set: (next: string) => write(flag + next), container: name, isCertain: false };
       return REFERENCE.test(image) && HAS_REGISTRY.test(image) && splitImage(image).version !== '' ? [field] : [];
     };

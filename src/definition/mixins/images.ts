@@ -31,14 +31,14 @@ interface ImageMixin extends Omit<Mixin, 'run' | 'appliesTo' | 'target'> {
   target: ContainerTarget;
   /** Default: every image. */
   only?(image: string): boolean;
-  /** It is meant for all images of some registries, so each one that it cannot reach is worth a warning. */
-  isSweeping?: boolean;
-  /** It names registries, which makes an image of any argument or variable that lies in one. */
+  /** The transform is meant to change many images, so it warns about each image that it cannot change. */
+  warnsOfMisses?: boolean;
+  /** The transform names registries, so an argument or variable that starts with one of them counts as an image. */
   namesRegistries?: boolean;
 }
 
 function imageMixin(
-  { only = () => true, isSweeping, namesRegistries, ...mixin }: ImageMixin,
+  { only = () => true, warnsOfMisses, namesRegistries, ...mixin }: ImageMixin,
   rewrite: (image: string) => string,
 ) {
   const { container: wanted } = mixin.target;
@@ -58,7 +58,9 @@ function imageMixin(
     readsSchemas: true,
     appliesTo: (object, context) => chosenIn(object, context).length > 0,
     misses: (object, context) =>
-      isSweeping && wanted === undefined ? imagesOutOfReach(fieldsOf(object, context), { object, context, only }) : [],
+      warnsOfMisses && wanted === undefined
+        ? imagesOutOfReach(fieldsOf(object, context), { object, context, only })
+        : [],
     run(object, context) {
       for (const { image, set } of chosenIn(object, context)) set(rewrite(image));
     },
@@ -83,11 +85,11 @@ function imagesOutOfReach(
 /** Replaces every container's image with what the function returns. */
 export function rewriteImages(rewrite: (image: string) => string, target: ContainerTarget = {}): Transform {
   const given: Mixin['arguments'] = { rewrite: [callback(), rewrite] };
-  const mixin = { maker: rewriteImages, name: 'rewriteImages', arguments: given, target, isSweeping: true };
+  const mixin = { maker: rewriteImages, name: 'rewriteImages', arguments: given, target, warnsOfMisses: true };
   return imageMixin(mixin, (old) => {
     const image = rewrite(old);
     if (typeof image === 'string' && image !== '') return image;
-    throw new KeelsonError('transform-failed', `rewriteImages() got no image back for ${old}`, {
+    throw new KeelsonError('transform-failed', `the function given to rewriteImages() returned no image for ${old}`, {
       hint: 'return the image itself to keep it',
     });
   });
@@ -129,7 +131,7 @@ export function rewriteRegistry(registries: Record<string, string>, target: Cont
       arguments: { registries: [mapOf(text), registries] },
       target,
       only: (image) => moved(image) !== undefined,
-      isSweeping: true,
+      warnsOfMisses: true,
       namesRegistries: true,
       lookingFor: `images from ${Object.keys(registries ?? {}).join(' or ')}`,
     },

@@ -13,13 +13,16 @@ const TYPES = { tolerations: 'array', imagePullSecrets: 'array', nodeSelector: '
 export type PodSetting = keyof typeof TYPES;
 export type PodSettings = Pick<PodSpec, PodSetting>;
 
-/** One of these alone may mean something else: a network's `nodeSelector` names the nodes to configure. */
+/**
+ * One of these fields alone does not show that a map describes pods. For example, the `nodeSelector` of a network
+ * resource names the nodes to configure.
+ */
 const POD_FIELDS = [
   ...Object.keys(TYPES),
   ...['affinity', 'containers', 'image', 'imageName', 'priorityClassName', 'replicas', 'resources'],
 ];
 
-/** Maps that only group settings, so that adding one turns nothing on. */
+/** These maps only group settings, so adding one does not enable a feature of the operator. */
 const GROUPS = [
   'affinity',
   'deployment',
@@ -39,7 +42,7 @@ export function placesFor(setting: PodSetting, object: KubeObject, context: Tran
   const covered = new Set<Section | undefined>();
   for (const section of sectionsOf(object, context)) {
     const isInherited = covered.has(section.parent) && fieldsAmong(section, ['image']).length === 0;
-    // What is set further down takes the place of what is inherited, so there it is only added to.
+    // A setting further down overrides the inherited one. So it is edited there only if it is already set there.
     const keys = isInherited && section.value[setting] === undefined ? undefined : keysTo(setting, section);
     if (keys || isInherited) covered.add(section);
     if (keys && !templates.some((spec) => spec === objectAt(section.value, ...keys))) {
@@ -55,7 +58,10 @@ function groupIn(map: JsonObject, key: string): JsonObject {
   return group;
 }
 
-/** The keys that lead from a section to the map for the setting, through groups that it does not have yet. */
+/**
+ * The keys that lead from a section to the map that takes the setting, through groups that the section does not have
+ * yet.
+ */
 function keysTo(setting: PodSetting, section: Omit<Section, 'parent'>): string[] | undefined {
   if (takes(setting, section)) return [];
   for (const key of GROUPS) {
@@ -72,7 +78,7 @@ function takes(setting: PodSetting, section: Omit<Section, 'parent'>): boolean {
   const { path, value, schema } = section;
   if (!schema) return path.length === 1 && Array.isArray(value[setting]);
   const field = fieldOf(schema, setting);
-  // A list of names, or a label selector, is not what a pod takes.
+  // A list of strings or a label selector is not the type that this setting has in a pod.
   const isOtherShape = stringAt(field, 'items', 'type') === 'string' || getAt(field, 'properties') !== undefined;
   return field?.type === TYPES[setting] && !isOtherShape;
 }
@@ -82,7 +88,7 @@ function describesPods(section: Pick<Section, 'value' | 'schema'>): boolean {
   return fields.length > 1 && fields.some((field) => !['replicas', 'resources', 'image', 'imageName'].includes(field));
 }
 
-/** Lists do not count: an Issuer has pods only for some of its solvers. */
+/** Whether a schema describes pods. Lists are not searched, since an Issuer has pods only for some of its solvers. */
 function declaresPods(schema: JsonObject | undefined): boolean {
   const fields = Object.values(objectAt(schema, 'properties') ?? {});
   return describesPods({ value: {}, schema }) || fields.filter(isJsonObject).some(declaresPods);

@@ -13,7 +13,7 @@ export function podTemplatesOf(object: KubeObject, context: TransformContext): P
   return [...new Set([podTemplateOf(object) ?? [], elsewhere].flat())];
 }
 
-/** Its shape alone does not tell: a policy's pattern for pods has the same. */
+/** The shape of the value is not enough, because a policy's pattern for pods has the same shape. */
 function isPodTemplate({ path, value, schema }: Section): boolean {
   const isDeclared = fieldOf(fieldOf(schema, 'spec'), 'containers') !== undefined || path.at(-1) === 'podTemplate';
   return isDeclared && Array.isArray(getAt(value, 'spec', 'containers'));

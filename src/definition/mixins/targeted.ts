@@ -9,18 +9,21 @@ import { checkArguments, closedMap } from '../schema/validate.js';
 const targetEntries = optional(Object.fromEntries(TARGET_KEYS.map((key) => [key, anyText])));
 
 export interface Mixin {
-  /** The public function that was called; the transform is reported at its call. */
+  /** The public function that was called. Messages give the file and line of that call. */
   maker: (...args: never[]) => Transform;
-  /** Spelled out, since bundling renames functions. */
+  /** The function's name. It is given here because bundling renames functions. */
   name: string;
-  /** Each argument but the target, by name, with what it must be. */
+  /** The schema and value of each argument other than the target, by name. */
   arguments?: Record<string, [schema: v.GenericSchema, value: unknown]>;
   target: PatchTarget;
   /** Options that the target may carry for this transform alone. */
   targetExtras?: v.ObjectEntries;
   /** Narrows the target to the objects that the transform can act on. */
   appliesTo?(object: KubeObject, context: TransformContext): boolean;
-  /** What it should change in an object of its target and cannot, each in words that follow the object's name. */
+  /**
+   * What the transform should change in a targeted object but cannot. In a warning, each text follows the object's
+   * name.
+   */
   misses?(object: KubeObject, context: TransformContext): string[];
   /** It looks into custom resources, so their schemas must be read first. */
   readsSchemas?: boolean;

@@ -20,7 +20,7 @@ export interface Versions {
   desired: KubeObject;
 }
 
-/** For a prediction that was made without a dry run. Each of these leaves out differences that are no real change. */
+/** For a prediction that was made without a dry run. Each of these leaves out differences that are not real changes. */
 interface Assumptions {
   /** The prediction lacks the defaults that the server will put back. */
   isLocal?: boolean;
@@ -53,7 +53,7 @@ export function changesBetween(
   const root = fieldOf({ cursor, desired: wanted, predicted });
   return differences.flatMap((difference) => {
     const field = difference.steps.reduce((parent, step) => parent.child(step), root);
-    return isServersDoing(difference, field, desired, assumptions) ? [] : withCause(difference, field, configChanged);
+    return isCausedByServer(difference, field, desired, assumptions) ? [] : withCause(difference, field, configChanged);
   });
 }
 
@@ -99,7 +99,7 @@ function isUnchangedInConfig({ cursor, desired }: Field): boolean {
 }
 
 /** Whether a difference comes only from how the server stores what we send, so that a write would not change the field. */
-function isServersDoing(
+function isCausedByServer(
   { before, after, steps }: Difference,
   field: Field,
   object: KubeObject,

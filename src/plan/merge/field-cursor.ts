@@ -4,30 +4,30 @@ import { type Item, type ItemKeys, itemsOf, namesItem, ownersByItem, stepOf } fr
 import { isAtomic, isMember, type Owner, ownersOfKey, ownersWithin } from '../../objects/managed-fields.js';
 import type { PathRule } from './field-rules.js';
 
-/** One place in an object, with all that is known about it there. */
+/** One field of an object, with what the merge knows about it. */
 export interface FieldCursor {
   path: PathStep[];
   /** Who owns it in the live object. */
   owners: Owner[];
   /** Its value in each earlier revision. */
   previous: (Json | undefined)[];
-  /** The guards that cover it or lead below it. */
+  /** The rules whose path covers this field or a field below it. */
   pathRules: PathRule[];
 }
 
-function following({ path, pathRules }: FieldCursor, matches: (step: PathStep) => boolean): PathRule[] {
+function rulesAlong({ path, pathRules }: FieldCursor, matches: (step: PathStep) => boolean): PathRule[] {
   return pathRules.filter(({ steps }) => {
     const step = steps[path.length];
     return step === undefined || step === ANY_STEP || matches(step);
   });
 }
 
-/** The places of a map's members. */
+/** Gives the cursor for each member of a map. */
 export function keyCursors(cursor: FieldCursor): (key: string) => FieldCursor {
   const { path, previous } = cursor;
   let { owners } = cursor;
   if (isAtomic(owners)) {
-    // What lies in a map that we only ever wrote empty is not ours, though it looks like an atomic value of ours.
+    // An empty map that we applied looks like an atomic value of ours, but the keys that it has now are not ours.
     const wroteEmpty = previous.length > 0 && previous.every((map) => isJsonObject(map) && !Object.keys(map).length);
     const isOurs = ({ manager, within }: Owner) => !within && (manager.role === 'ours' || manager.role === 'legacy');
     owners = path.length === 0 ? [] : ownersWithin(owners.filter((owner) => !(wroteEmpty && isOurs(owner))));
@@ -36,11 +36,11 @@ export function keyCursors(cursor: FieldCursor): (key: string) => FieldCursor {
     path: [...path, key],
     owners: ownersOfKey(owners, key),
     previous: previous.map((map) => getAt(map, key)),
-    pathRules: following(cursor, (step) => step === key),
+    pathRules: rulesAlong(cursor, (step) => step === key),
   });
 }
 
-/** The places of a list's items, by the ids that `itemsOf` gives for the same keys. */
+/** Gives the cursor for each item of a list, by the id that `itemsOf` gives the item for the same keys. */
 export function itemCursors(cursor: FieldCursor, keys: ItemKeys | undefined): (id: string, item: Item) => FieldCursor {
   const within = isAtomic(cursor.owners) ? ownersWithin(cursor.owners) : undefined;
   const owners = keys && !within ? ownersByItem(cursor.owners, keys) : undefined;
@@ -49,7 +49,7 @@ export function itemCursors(cursor: FieldCursor, keys: ItemKeys | undefined): (i
     path: [...cursor.path, stepOf(item, keys)],
     owners: within ?? owners?.get(item.key) ?? [],
     previous: previous.map((items) => items.get(id)?.value),
-    pathRules: following(cursor, (step) => namesItem(step, item.value, item.index)),
+    pathRules: rulesAlong(cursor, (step) => namesItem(step, item.value, item.index)),
   });
 }
 
@@ -59,8 +59,8 @@ export function wasRendered({ previous }: FieldCursor): boolean {
 }
 
 /**
- * Whether a guard with this effect covers it.
- * One that names a manager covers only a `unit`: a value that is kept or changed as a whole.
+ * Whether a rule with this effect covers the field. A rule that names a field manager counts only if the field is a
+ * `unit`, which is a value that is kept or changed as a whole.
  */
 export function hasPathRule(cursor: FieldCursor, effect: PathRule['effect'], { unit = false } = {}): boolean {
   const owns = (name: string) => cursor.owners.some((owner) => owner.manager.name === name && isMember(owner));

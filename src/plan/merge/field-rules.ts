@@ -11,19 +11,24 @@ export interface FieldRules {
   /** The object in each revision that may have written it, newest first; `undefined` where a revision lacks it. */
   previous: (KubeObject | undefined)[];
   drift: DriftMode | undefined;
-  /** The paths added by hand before keelson's first write; `all` until that write. */
+  /** The paths that were added by hand before keelson's first write. Until that write it is `all`. */
   inherited: 'all' | string[];
-  /** The other paths added by hand that an earlier write kept. Writing an atomic map, or a replace, wipes their owner. */
+  /**
+   * The paths that were added by hand later, and that an earlier write kept. They must be remembered, because a replace
+   * or a write of an atomic map erases their owner from `managedFields`.
+   */
   added: string[];
-  /** The paths of controllers' keys and items in the atomic maps and lists that an earlier write may have taken whole. */
+  /**
+   * The paths of controllers' keys and items in atomic maps and lists, which we own whole once we have written them.
+   */
   foreign: string[];
-  /** The digests of what the server rewrote in the last write. Absent where that write was not seen. */
+  /** The digests of what the server rewrote in the last write. Absent if keelson did not see that write's result. */
   rewrites?: string[];
   /** The field managers that count as people: now, and when we last wrote the release. */
   manualManagers?: { now: string[]; known: string[] };
-  /** Those that name this object. */
+  /** The ignore rules that match this object. */
   ignore: IgnoreRule[];
-  /** The paths that are as the release's own hooks left them. */
+  /** The paths whose values were set by the release's own hooks. */
   setByHooks?: string[];
   deletedByHook?: boolean;
   /** An autoscaler sets `spec.replicas`. */
@@ -39,8 +44,8 @@ export interface PathRule {
   steps: PatternStep[];
   manager?: string;
   /**
-   * `ignore` holds against the desired object. The others hold only where that omits the field:
-   * `keep` always, and `keep-unless-ours` unless an earlier revision set it.
+   * `ignore` keeps the live value even if the desired object sets the field. The other two apply only if it omits the
+   * field: `keep` always keeps the value, and `keep-unless-ours` keeps it unless an earlier revision set it.
    */
   effect: 'ignore' | 'keep' | 'keep-unless-ours';
 }
@@ -53,8 +58,8 @@ function pathRules(effect: PathRule['effect'], paths: string[]): PathRule[] {
 
 export const RESTARTED_AT = ['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt'];
 
-// The fields of controllers and the server. They are named, as well as told by their manager, because a script may
-// write them with kubectl, and an object restored from a backup has kubectl as the owner of all it holds.
+// The fields of controllers and the server. Their field manager is not enough to recognize them: a script may write
+// them with kubectl, and kubectl may own every field of an object that was restored from a backup.
 const OF_EVERY_KIND = [
   ...pathRules('keep', ['status', 'spec.replicas', ...SERVER_METADATA.map((key) => `metadata.${key}`)]),
   ...pathRules('keep', [

@@ -1,4 +1,5 @@
-// Decides about what the live object has and the desired one lacks: most rows of "who wins a field".
+// Decides whether a field stays that the live object has and the desired one lacks. These are most rows of the table
+// "Who wins a field" in docs/plans.md.
 
 import { formatPath } from '../../core/data/field-path.js';
 import { isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../../core/data/json.js';
@@ -11,12 +12,12 @@ import { isServerDefault, isStoredAs, isStringMap, trailOf } from '../../objects
 import { mergeAddedItems } from './added-items.js';
 import { type FieldCursor, hasPathRule, itemCursors, keyCursors, wasRendered } from './field-cursor.js';
 import type { KeptField } from './merge-context.js';
-import { carry, hold, type MergeContext, type MergeOutcome, remove } from './merge-context.js';
+import { keepAndCarryOver, keepLive, type MergeContext, type MergeOutcome, remove } from './merge-context.js';
 
-/** Structures that are invalid once a part is gone, so they leave whole when the chart drops them. */
+/** These structures are invalid if a part is missing, so they are removed whole when the chart drops them. */
 const INDIVISIBLE = /^(?:\w+Probe|conversion)$/;
 
-/** `holder` is the map around it; a list item has none. */
+/** `holder` is the map that has this field. A list item has none. */
 export function mergeLiveOnly(
   live: Json,
   cursor: FieldCursor,
@@ -24,10 +25,10 @@ export function mergeLiveOnly(
   holder?: JsonObject,
 ): MergeOutcome {
   const rendered = wasRendered(cursor);
-  if (hasPathRule(cursor, 'ignore')) return carry(live, cursor, context);
+  if (hasPathRule(cursor, 'ignore')) return keepAndCarryOver(live, cursor, context);
   if (hasPathRule(cursor, 'keep') || (!rendered && hasPathRule(cursor, 'keep-unless-ours'))) {
     context.leftAlone.push(cursor);
-    return hold(live, cursor);
+    return keepLive(live, cursor);
   }
   if (!rendered && isRememberedAsForeign(cursor, context)) return leaveToOthers(live, cursor, context);
   if (
@@ -35,7 +36,7 @@ export function mergeLiveOnly(
     cursor.owners.every(({ manager }) => manager.role === 'foreign') &&
     !holdsRemembered(cursor, context)
   ) {
-    // Whoever wrote a structure also owns its defaults, which are no reason to keep it.
+    // A manager that wrote a structure also owns the defaults in it. Those are no reason to keep the structure.
     return cursor.owners.length === 0 || isDefault(live, cursor, context, holder)
       ? { merged: live }
       : leaveToOthers(live, cursor, context);
@@ -46,15 +47,15 @@ export function mergeLiveOnly(
   if (holder && isJsonObject(live) && Object.keys(live).length > 0) return pruneMap(live, cursor, context);
   const keys = Array.isArray(live) ? listKeys(live, cursor, context) : undefined;
   if (holder && Array.isArray(live) && keys) return pruneList(live, keys, cursor, context);
-  return decide(live, cursor, context, holder);
+  return keepOrRemove(live, cursor, context, holder);
 }
 
-/** The owner of an atomic map is merely whoever wrote it last, so what our state says of a key counts for more. */
+/** The owner of an atomic map is only its last writer, so for a key in it we trust the release's state more. */
 function isRememberedAsForeign({ owners, path }: FieldCursor, { rules: { foreign } }: MergeContext): boolean {
   return foreign.length > 0 && owners.every(({ within }) => within) && foreign.includes(formatPath(path));
 }
 
-/** Whether a field that was added by hand is known to lie here or below, whoever seems to own it now. */
+/** Whether the state lists this field, or one below it, as added by hand. Its present owner does not matter. */
 function holdsRemembered({ path }: FieldCursor, { remembered }: MergeContext): boolean {
   if (remembered.length === 0) return false;
   const here = formatPath(path);
@@ -68,38 +69,40 @@ export function listKeys(list: Json[], { owners, path }: FieldCursor, { builtIn 
 }
 
 function pruneMap(live: JsonObject, cursor: FieldCursor, context: MergeContext): MergeOutcome {
-  const placeOf = keyCursors(cursor);
+  const cursorOf = keyCursors(cursor);
   const merged: JsonObject = {};
   const applyConfig: JsonObject = {};
   let held = false;
   for (const [key, value] of Object.entries(live)) {
     if (value === undefined) continue;
-    const member = mergeLiveOnly(value, placeOf(key), context, live);
+    const member = mergeLiveOnly(value, cursorOf(key), context, live);
     if (member.merged !== undefined) setOwn(merged, key, member.merged);
     if (member.applyConfig !== undefined) setOwn(applyConfig, key, member.applyConfig);
     held ||= member.held === true;
   }
   const untouched = jsonEqual(merged, live);
   const name = cursor.path.at(-1);
-  const madeHere =
+  const isOursOrByHand =
     wasRendered(cursor) ||
-    // The server fills in a StatefulSet's only where all of it is missing.
+    // The server fills in the defaults of a StatefulSet's `updateStrategy` only if the whole field is missing.
     (context.builtIn && name === 'updateStrategy') ||
     cursor.owners.some((owner) => owner.manager.role !== 'foreign' && (isMember(owner) || owner.manager.applies));
-  // The defaults that the server put into a structure go with it. The keys of a string map stand for themselves.
-  const goesWhole = !held && madeHere && !untouched && !isStringMap(name) && name !== 'metadata';
-  const isEmptied = Object.keys(merged).length === 0 && (madeHere || !hasRole(cursor.owners, 'foreign'));
+  // The server's defaults in a structure are removed with it. In a map of strings, each key is decided separately.
+  const goesWhole = !held && isOursOrByHand && !untouched && !isStringMap(name) && name !== 'metadata';
+  const isEmptied = Object.keys(merged).length === 0 && (isOursOrByHand || !hasRole(cursor.owners, 'foreign'));
   if (goesWhole || isEmptied) return remove(cursor, context);
   if (!held && untouched && isAtomic(cursor.owners) && wasRendered(cursor)) return remove(cursor, context);
   if (hasRole(cursor.owners, 'ours')) context.needsPatch = true;
-  // Changing an atomic map takes it from its owner. Unless we claim it, nothing shows any more that it is atomic.
-  if (isAtomic(cursor.owners)) return held && !untouched ? { merged, applyConfig: merged, held } : hold(merged, cursor);
+  // Changing an atomic map takes it from its owner. We then apply it whole, because without an owner `managedFields`
+  // would no longer show that it is atomic.
+  if (isAtomic(cursor.owners))
+    return held && !untouched ? { merged, applyConfig: merged, held } : keepLive(merged, cursor);
   return { merged, applyConfig: Object.keys(applyConfig).length > 0 ? applyConfig : undefined, held };
 }
 
 function pruneList(live: Json[], keys: ItemKeys, cursor: FieldCursor, context: MergeContext): MergeOutcome {
-  const placeOf = itemCursors(cursor, keys);
-  const items = [...itemsOf(live, keys)].map(([id, item]) => mergeLiveOnly(item.value, placeOf(id, item), context));
+  const cursorOf = itemCursors(cursor, keys);
+  const items = [...itemsOf(live, keys)].map(([id, item]) => mergeLiveOnly(item.value, cursorOf(id, item), context));
   const merged = items.flatMap((item) => (item.merged === undefined ? [] : [item.merged]));
   const applyConfig = items.flatMap((item) => (item.applyConfig === undefined ? [] : [item.applyConfig]));
   if (merged.length === 0) return remove(cursor, context);
@@ -111,12 +114,17 @@ function pruneList(live: Json[], keys: ItemKeys, cursor: FieldCursor, context: M
   };
 }
 
-/** For a value that stays or goes as a whole. */
-function decide(live: Json, cursor: FieldCursor, context: MergeContext, holder: JsonObject | undefined): MergeOutcome {
+/** Decides about a value that is kept or removed as a whole. */
+function keepOrRemove(
+  live: Json,
+  cursor: FieldCursor,
+  context: MergeContext,
+  holder: JsonObject | undefined,
+): MergeOutcome {
   const { owners, path } = cursor;
   const members = owners.filter(isMember);
   const rendered = wasRendered(cursor);
-  if (hasPathRule(cursor, 'ignore', { unit: true })) return carry(live, cursor, context);
+  if (hasPathRule(cursor, 'ignore', { unit: true })) return keepAndCarryOver(live, cursor, context);
   const added =
     (rendered || hasRole(owners, 'ours')) &&
     holder &&
@@ -124,7 +132,7 @@ function decide(live: Json, cursor: FieldCursor, context: MergeContext, holder: 
     mergeAddedItems(live, [], cursor, context);
   if (added) return added;
   const others = members.filter(({ manager }) => manager.role === 'foreign');
-  // A tool that deployed the object before us goes on sharing each value that we did not change.
+  // A tool that deployed the object before us still shares the ownership of each value that we did not change.
   const isOursToDrop = () => !holder || others.every(({ within }) => within) || isAsRendered(live, cursor, context);
   if (rendered && isOursToDrop()) return remove(cursor, context);
   const remembered = context.remembered.includes(formatPath(path));
@@ -135,14 +143,15 @@ function decide(live: Json, cursor: FieldCursor, context: MergeContext, holder: 
 
   const hand = members.find(({ manager }) => manager.role === 'hand')?.manager;
   if (remembered || (hand && !ours)) return addedByHand(live, cursor, context, hand);
-  // A key that we never rendered looks ours after a replace, or a restore under our manager's name.
-  if (isKind(context.desired, 'Secret') && path[0] === 'data') return hold(live, cursor);
+  // After a replace, or a restore under our manager's name, we own even the keys that we never rendered.
+  if (isKind(context.desired, 'Secret') && path[0] === 'data') return keepLive(live, cursor);
   if (ours) return remove(cursor, context);
 
-  // Helm 3 also owns all that the server defaulted. Defaults can go stale, and working them out anew would restart pods.
+  // Helm 3 also owns every default that the server filled in. These stay, even if the server would choose another
+  // default today, because a new value would restart pods.
   const byHelm = members.some(({ manager }) => manager.role === 'legacy' && manager.name === 'helm');
-  const hasPast = context.rules.previous.some((object) => object !== undefined);
-  if (byHelm && (!holder || isStringMap(path.at(-2)) || !hasPast)) return remove(cursor, context);
+  const hasEarlierRevision = context.rules.previous.some((object) => object !== undefined);
+  if (byHelm && (!holder || isStringMap(path.at(-2)) || !hasEarlierRevision)) return remove(cursor, context);
   return { merged: live, held: !holder };
 }
 
@@ -160,7 +169,7 @@ function isAsRendered(live: Json, { path, previous }: FieldCursor, { builtIn, de
   return previous.some((old) => old !== undefined && (builtIn ? isStoredAs(old, live, trail) : jsonEqual(old, live)));
 }
 
-/** Writing an atomic map makes all its keys look ours, so those of others are noted for later runs. */
+/** Once we write an atomic map we own all its keys, so the keys of others are noted for later runs. */
 function leaveToOthers(live: Json, cursor: FieldCursor, context: MergeContext): MergeOutcome {
   if (cursor.owners.every(({ within }) => within)) context.foreignKeys.push(formatPath(cursor.path));
   context.leftAlone.push(cursor);
@@ -179,7 +188,7 @@ export function addedByHand(
   const because = reasonToKeep(live, cursor, context, manager);
   if (!because) return remove(cursor, context);
   context.keptDrift.push({ path, before: live, cause: 'drift', manager: manager?.name, time: manager?.time, because });
-  return carry(live, cursor, context);
+  return keepAndCarryOver(live, cursor, context);
 }
 
 function reasonToKeep(

@@ -7,40 +7,40 @@ import { hasChildren, hasRole, type Owner, ownersOfKey } from '../../objects/man
 import type { FieldCursor } from './field-cursor.js';
 import type { FieldRules } from './field-rules.js';
 
-/** What one merge works from, and what it notes on its way. */
+/** The inputs of one merge, and what it collects while it walks the object. */
 export interface MergeContext {
   readonly desired: KubeObject;
   readonly builtIn: boolean;
   readonly rules: FieldRules;
   /** No field manager is ours or Helm's, as after a restore, so the managers do not say who first wrote a value. */
   readonly isRestored: boolean;
-  /** The paths that our state remembers as added by hand. */
+  /** The paths that the release's state lists as added by hand. */
   readonly remembered: readonly string[];
   readonly keptDrift: KeptField[];
-  /** The paths of controllers' keys in atomic maps. */
+  /** The paths of what controllers added to atomic maps and lists. The state keeps them for later runs. */
   readonly foreignKeys: string[];
-  /** The places that hold a value by hand or by an ignore rule, which a replacement must carry over. */
+  /** The paths of kept hand edits and of ignored fields. A replacement must keep their values. */
   readonly carried: PathStep[][];
-  /** The places that hold a value of a controller or the server, which a replacement starts without. */
+  /** The fields that a controller or the server owns. A replacement starts without them. */
   readonly leftAlone: FieldCursor[];
-  /** A server-side apply would not reach the target. */
+  /** A server-side apply would not result in the merged object. */
   needsPatch: boolean;
-  /** Our field set lists something that we no longer set. */
+  /** We own a field that we no longer set. */
   dropsOurs: boolean;
 }
 
-/** The outcome at one place. `undefined` means absent. */
+/** The result of the merge for one field. `undefined` means that the field is absent. */
 export interface MergeOutcome {
-  /** What the live object is to hold. */
+  /** The value that the live object has after the write. */
   merged?: Json;
-  /** What we apply, and so own. */
+  /** The value that we apply, and therefore own. */
   applyConfig?: Json;
-  /** Someone else's value stays here or below, so the place must not be removed whole. */
+  /** Someone else's value stays in this field or below it, so the field must not be removed whole. */
   held?: boolean;
 }
 
 /** Leaves a value as it is. If it is ours we must go on applying it, or the server would remove it. */
-export function hold(live: Json | undefined, cursor: FieldCursor): MergeOutcome {
+export function keepLive(live: Json | undefined, cursor: FieldCursor): MergeOutcome {
   const ours = cursor.owners.find(({ manager }) => manager.role === 'ours');
   return { merged: live, applyConfig: ownedPart(live, ours), held: live !== undefined };
 }
@@ -58,12 +58,12 @@ function ownedPart(value: Json | undefined, owner: Owner | undefined): Json | un
   return items.filter((item) => item !== undefined);
 }
 
-export function carry(live: Json | undefined, cursor: FieldCursor, context: MergeContext): MergeOutcome {
+export function keepAndCarryOver(live: Json | undefined, cursor: FieldCursor, context: MergeContext): MergeOutcome {
   context.carried.push(cursor.path);
-  return hold(live, cursor);
+  return keepLive(live, cursor);
 }
 
-/** An apply removes only what is ours alone. */
+/** Removes a field. An apply can do that only if we are the field's only owner. */
 export function remove({ owners }: FieldCursor, context: MergeContext): MergeOutcome {
   if (hasRole(owners, 'ours')) context.dropsOurs = true;
   if (owners.length !== 1 || !hasRole(owners, 'ours')) context.needsPatch = true;

@@ -5,8 +5,8 @@ import { holdsNull } from '../../objects/nulls.js';
 export type Patch = JsonObject | Json[];
 
 /**
- * The patch that turns `from` into `to`. Lists go whole. It is a merge patch unless it has to write a null, which
- * that format takes for a removal, even within the items of a list.
+ * The patch that turns `from` into `to`. Lists are replaced whole. It is a merge patch unless it has to write a null,
+ * because in a merge patch a null removes the field, even within the items of a list.
  */
 export function patchBetween(from: JsonObject, to: JsonObject): Patch {
   const differences = differencesBetween(from, to, []);
@@ -45,7 +45,8 @@ function mapUnder(holder: JsonObject, key: string): JsonObject {
 
 function toOperations({ parents, key, value }: Difference): Json[] {
   const path = [...parents, key].map((step) => `/${step.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
-  // Removing what is absent would fail, and a CRD that the same run changes may have pruned the field by then.
+  // Removing an absent field fails, and a CRD that the same run changes may have pruned the field by then. So the field
+  // is added first.
   return value === undefined
     ? [
         { op: 'add', path, value: '' },

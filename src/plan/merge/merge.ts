@@ -1,4 +1,5 @@
-// Works out, with no server, what a live object is to become.
+// Merges the desired object into the live one, without a server. "Ours" means that the field manager `helm` owns a
+// field by server-side apply, which is how keelson and Helm 4 write.
 
 import type { PathStep } from '../../core/data/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, jsonEqual, setOwn } from '../../core/data/json.js';
@@ -15,23 +16,23 @@ import { type FieldCursor, hasPathRule, ignoresBelow, itemCursors, keyCursors } 
 import { type FieldRules, pathRulesFor, pathsAddedByHand } from './field-rules.js';
 import { listKeys, mergeLiveOnly } from './live-only-fields.js';
 import type { KeptField } from './merge-context.js';
-import { carry, hold, type MergeContext, type MergeOutcome, remove } from './merge-context.js';
+import { keepAndCarryOver, keepLive, type MergeContext, type MergeOutcome, remove } from './merge-context.js';
 import { mergeFilled, withFilled } from './placeholders.js';
 
 export interface MergeResult {
-  /** The live object as it is to be. It equals the live one wherever the server would make no difference. */
+  /** The live object after the write. It keeps the live value wherever the server would store ours as that value. */
   merged: KubeObject;
-  /** What we apply: the desired object, but for the fields that are to be left alone. */
+  /** The body of the server-side apply: the desired object, without the fields that others are to go on owning. */
   applyConfig: KubeObject;
   keptDrift: KeptField[];
   foreignKeys: string[];
-  /** The places whose live value a replacement must carry over. */
+  /** The paths whose live value a replacement must keep. */
   carried: PathStep[][];
-  /** The places of the fields that controllers and the server hold. */
+  /** The fields that controllers and the server own. */
   leftAlone: FieldCursor[];
-  /** Applying `claim` would not reach `target`. */
+  /** A server-side apply of `applyConfig` would not result in `merged`. */
   needsPatch: boolean;
-  /** Our field set lists something that `claim` lacks. */
+  /** We own a field that `applyConfig` no longer has. */
   dropsOurs: boolean;
 }
 
@@ -77,9 +78,9 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
 }
 
 function mergeValue(live: Json | undefined, desired: Json, cursor: FieldCursor, context: MergeContext): MergeOutcome {
-  if (hasPathRule(cursor, 'ignore')) return carry(live, cursor, context);
+  if (hasPathRule(cursor, 'ignore')) return keepAndCarryOver(live, cursor, context);
   if (live === desired && cursor.pathRules.length === 0) return { merged: live, applyConfig: desired };
-  if (live === undefined && vanishes(desired, cursor, context)) return { applyConfig: desired };
+  if (live === undefined && isOmittedByServer(desired, cursor, context)) return { applyConfig: desired };
   if (live === undefined && !(isJsonObject(desired) && ignoresBelow(cursor)))
     return { merged: desired, applyConfig: desired };
   if (isJsonObject(desired) && (live === undefined || isJsonObject(live))) {
@@ -89,21 +90,21 @@ function mergeValue(live: Json | undefined, desired: Json, cursor: FieldCursor, 
     const keys = listKeys([...desired, ...live], cursor, context);
     if (keys) return mergeList(live, desired, keys, cursor, context);
     if (desired.length === 0 && live.length > 0 && context.builtIn) {
-      // To the server an empty list is an absent one, and charts write it for "none of mine".
+      // The server treats an empty list like an absent one, and a chart writes one to say that it has no items.
       const previous = cursor.previous.map((list) => (list === undefined || isZero(list) ? undefined : list));
       const leftover = mergeLiveOnly(live, { ...cursor, previous }, context, {});
       return leftover.merged === undefined ? { applyConfig: desired } : leftover;
     }
   }
-  if (hasPathRule(cursor, 'ignore', { unit: true })) return carry(live, cursor, context);
+  if (hasPathRule(cursor, 'ignore', { unit: true })) return keepAndCarryOver(live, cursor, context);
   const kept = live !== undefined && mergeFilled(live, desired, cursor, context);
   if (kept) return kept;
   const extended = Array.isArray(desired) && Array.isArray(live) && mergeAddedItems(live, desired, cursor, context);
   if (extended) return extended;
   const isChangedList = !context.builtIn && Array.isArray(desired) && desired.length > 0 && !jsonEqual(live, desired);
   const wanted = isChangedList ? withFilled(live, desired, cursor, context) : desired;
-  // Claiming it would make the controller's next write a conflict.
-  if (isChangedList && jsonEqual(wanted, live)) return hold(live, cursor);
+  // If we applied the list we would own it, and the controller's next write would meet a conflict.
+  if (isChangedList && jsonEqual(wanted, live)) return keepLive(live, cursor);
   const applyConfig = ignoresBelow(cursor) ? withIgnored(live, wanted, cursor) : wanted;
   const trail = trailOf(context.desired.kind, cursor.path);
   const same = live === applyConfig || (context.builtIn && isStoredAs(applyConfig ?? null, live ?? null, trail));
@@ -111,18 +112,18 @@ function mergeValue(live: Json | undefined, desired: Json, cursor: FieldCursor, 
 }
 
 /** Whether the live object lacks a zero value because the server leaves it out, and not because someone removed it. */
-function vanishes(desired: Json, cursor: FieldCursor, { builtIn, desired: object }: MergeContext): boolean {
+function isOmittedByServer(desired: Json, cursor: FieldCursor, { builtIn, desired: object }: MergeContext): boolean {
   if (!isZero(desired) || !(builtIn || cursor.path[0] === 'metadata')) return false;
   const { previous, owners, path } = cursor;
   // A value that the server has not seen yet may be a typo.
   const accepted = previous.length > 0 ? previous.every((value) => jsonEqual(value, desired)) : isCrd(object);
-  // Removing a field takes it out of our set, so one that is still listed was never stored.
+  // When someone removes a field, we stop owning it. So a missing field that we still own was never stored.
   const stillOurs = owners.some(({ manager, within }) => manager.role === 'ours' && !within);
   return accepted && (stillOurs || isOmitted(desired, trailOf(object.kind, path)));
 }
 
 function mergeMap(live: JsonObject, desired: JsonObject, cursor: FieldCursor, context: MergeContext): MergeOutcome {
-  const placeOf = keyCursors(cursor);
+  const cursorOf = keyCursors(cursor);
   const isPod = context.builtIn && cursor.path.at(-1) === 'spec' && Array.isArray(desired.containers);
   const merged: JsonObject = {};
   const applyConfig: JsonObject = {};
@@ -133,32 +134,32 @@ function mergeMap(live: JsonObject, desired: JsonObject, cursor: FieldCursor, co
     held ||= member.held === true;
   };
   for (const [key, value] of Object.entries(desired)) {
-    if (value !== undefined) put(key, mergeValue(getOwn(live, key), value, placeOf(key), context));
+    if (value !== undefined) put(key, mergeValue(getOwn(live, key), value, cursorOf(key), context));
   }
-  // What counts as a default may depend on a neighbour that changes, as a pull policy does on the image.
+  // A default may depend on another field that changes, as the pull policy depends on the image.
   const holder = { ...live, ...merged };
   for (const [key, value] of Object.entries(live)) {
     if (value === undefined || getOwn(desired, key) !== undefined || (isPod && key === 'serviceAccount')) continue;
-    const at = placeOf(key);
+    const at = cursorOf(key);
     const displaced = context.builtIn && isDisplacedKey(key, applyConfig, cursor.path) && !hasPathRule(at, 'ignore');
     put(key, displaced ? remove(at, context) : mergeLiveOnly(value, at, context, holder));
   }
   if (isPod && merged.serviceAccountName === live.serviceAccountName) merged.serviceAccount = live.serviceAccount;
-  // An apply leaves the alias, from which the server would restore the old account.
+  // An apply would leave the alias `serviceAccount`, from which the server would restore the old ServiceAccount.
   else if (isPod && live.serviceAccount && !merged.serviceAccountName) context.needsPatch = true;
-  // An apply that empties a map removes it, and the next one adds it again: two rollouts.
+  // An apply that empties a map removes it, and the next apply adds it again. That would restart pods twice.
   if (Object.keys(desired).length === 0 && !jsonEqual(merged, live)) context.needsPatch = true;
 
   if (!held || !isAtomicMap(cursor, context)) {
     const allIgnored = isZero(merged) && isZero(live) && !isZero(desired);
     return allIgnored ? { applyConfig: isZero(applyConfig) ? undefined : applyConfig } : { merged, applyConfig, held };
   }
-  // An apply replaces an atomic map whole, so we must claim all that is to stay in it, or none of it.
+  // An apply replaces an atomic map whole, so we must apply either all keys that are to stay, or none.
   const leftToOthers = !hasRole(cursor.owners, 'ours') && jsonEqual(merged, live);
   return { merged, applyConfig: leftToOthers ? undefined : merged, held };
 }
 
-/** Where nobody owns a map, as after a replace, only its name can tell. */
+/** If nobody owns a map, as after a replace, only its name shows whether it is atomic. */
 function isAtomicMap({ path, owners }: FieldCursor, { builtIn, desired }: MergeContext): boolean {
   if (owners.length > 0) return path.length > 0 && isAtomic(owners);
   return builtIn && (path.at(-1) === 'nodeSelector' || (desired.kind === 'Service' && path.at(-1) === 'selector'));
@@ -171,23 +172,24 @@ function mergeList(
   cursor: FieldCursor,
   context: MergeContext,
 ): MergeOutcome {
-  const placeOf = itemCursors(cursor, keys);
+  const cursorOf = itemCursors(cursor, keys);
   const [liveItems, desiredItems] = [itemsOf(live, keys), itemsOf(desired, keys)];
   const isDisplaced = displacedItems(context.builtIn ? desired : [], cursor.path);
 
-  // An item that stays goes behind the desired item that it followed, so that an unchanged list keeps its order.
+  // An item that only the live list has stays behind the desired item that it follows now. So a list that does not
+  // change keeps its order.
   const first: MergeOutcome[] = [];
   const following = new Map<string, MergeOutcome[]>();
   let run = first;
   for (const [id, item] of liveItems) {
-    // The server cannot apply to a list that repeats a key.
+    // Server-side apply fails on a list that repeats a key.
     if (id !== item.key) context.needsPatch = true;
     if (desiredItems.has(id)) {
       run = [];
       following.set(id, run);
       continue;
     }
-    const at = placeOf(id, item);
+    const at = cursorOf(id, item);
     const displaced = (id !== item.key || isDisplaced(item.value)) && !hasPathRule(at, 'ignore');
     run.push(displaced ? remove(at, context) : mergeLiveOnly(item.value, at, context));
   }
@@ -195,7 +197,7 @@ function mergeList(
   if (desired.length === 0 && live.length > 0 && !context.builtIn) context.needsPatch = true;
   const items = [...first];
   for (const [id, item] of desiredItems) {
-    const [counterpart, at] = [liveItems.get(id)?.value, placeOf(id, item)];
+    const [counterpart, at] = [liveItems.get(id)?.value, cursorOf(id, item)];
     if (counterpart !== undefined)
       items.push(withKeys(mergeValue(counterpart, item.value, at, context), item.value, keys));
     else if (!hasPathRule(at, 'ignore')) items.push({ merged: item.value, applyConfig: item.value });
@@ -206,28 +208,28 @@ function mergeList(
   return { merged, applyConfig, held: items.some(({ held }) => held) };
 }
 
-/** A claimed item needs its keys, even where they are ignored. */
+/** An item that we apply needs its keys, even if an ignore rule covers them. */
 function withKeys(item: MergeOutcome, desired: Json, keys: ItemKeys): MergeOutcome {
   if (!isJsonObject(item.applyConfig) || !isJsonObject(desired)) return item;
   for (const key of keys) if (item.applyConfig[key] === undefined) setOwn(item.applyConfig, key, getOwn(desired, key));
   return item;
 }
 
-/** An atomic value as desired, but with the live values at the ignored paths within it. */
+/** The desired atomic value, but with the live values at the ignored paths within it. */
 function withIgnored(live: Json | undefined, desired: Json | undefined, cursor: FieldCursor): Json | undefined {
   if (hasPathRule(cursor, 'ignore')) return live;
   if (!ignoresBelow(cursor)) return desired;
   if (isJsonObject(live) && isJsonObject(desired)) {
-    const placeOf = keyCursors(cursor);
+    const cursorOf = keyCursors(cursor);
     const keys = new Set([...Object.keys(desired), ...Object.keys(live)]);
-    const members = [...keys].map((key) => [key, withIgnored(getOwn(live, key), getOwn(desired, key), placeOf(key))]);
+    const members = [...keys].map((key) => [key, withIgnored(getOwn(live, key), getOwn(desired, key), cursorOf(key))]);
     return Object.fromEntries(members.filter(([, value]) => value !== undefined));
   }
   if (!Array.isArray(live) || !Array.isArray(desired)) return desired;
   const keys = keysByName(live, desired);
-  const [placeOf, liveItems, desiredItems] = [itemCursors(cursor, keys), itemsOf(live, keys), itemsOf(desired, keys)];
+  const [cursorOf, liveItems, desiredItems] = [itemCursors(cursor, keys), itemsOf(live, keys), itemsOf(desired, keys)];
   return [...new Map([...desiredItems, ...liveItems])].flatMap(([id, item]) => {
-    const value = withIgnored(liveItems.get(id)?.value, desiredItems.get(id)?.value, placeOf(id, item));
+    const value = withIgnored(liveItems.get(id)?.value, desiredItems.get(id)?.value, cursorOf(id, item));
     return value === undefined ? [] : [value];
   });
 }

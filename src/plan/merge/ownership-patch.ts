@@ -35,7 +35,7 @@ export function soleOwnerPatch(object: KubeObject, ignore: readonly IgnoreRule[]
     const edit = rest ? { op: 'replace', path: `${path}/fieldsV1`, value: rest } : { op: 'remove', path };
     return [{ op: 'test', path, value: entry }, edit];
   });
-  // From the end, so that a removal does not move the entries still to come.
+  // The last entry goes first, so that a removal does not change the indexes of the other entries.
   return operations.reverse().flat();
 }
 

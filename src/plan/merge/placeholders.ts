@@ -1,4 +1,4 @@
-// A chart renders an empty value where a controller is to put the real one. Once that is there, it stays.
+// Some charts render an empty value for a controller to fill in. Once the controller has done so, its value stays.
 import { formatPath } from '../../core/data/field-path.js';
 import { getOwn, isJsonObject, type Json, jsonEqual } from '../../core/data/json.js';
 import { isKind } from '../../objects/kinds.js';
@@ -6,7 +6,7 @@ import { itemsOf, keysByName } from '../../objects/list-items.js';
 import { hasRole } from '../../objects/managed-fields.js';
 import { type FieldCursor, itemCursors, keyCursors, wasRendered } from './field-cursor.js';
 import { addedByHand } from './live-only-fields.js';
-import { hold, type MergeContext, type MergeOutcome } from './merge-context.js';
+import { keepLive, type MergeContext, type MergeOutcome } from './merge-context.js';
 
 /** What `b64enc` makes of an empty block of YAML. */
 const ENCODED_LINE_BREAK = 'Cg==';
@@ -28,7 +28,8 @@ export function mergeFilled(
   const { owners, path, previous } = cursor;
   const realValues = previous.filter((value) => value !== undefined && !awaitsValue(value));
   const isOurs = hasRole(owners, 'ours') || hasRole(owners, 'legacy');
-  // The chart has emptied a value of its own, which a webhook may have rewritten on its way in.
+  // The chart had a real value here and has emptied it. The live value may differ from that one if a webhook rewrote
+  // it.
   if (realValues.some((value) => isOurs || jsonEqual(value, live))) return undefined;
 
   const hand = hasRole(owners, 'foreign') ? undefined : owners.find(({ manager }) => manager.role === 'hand');
@@ -37,10 +38,10 @@ export function mergeFilled(
   }
   const wasFilled = context.rules.foreign.includes(formatPath(path));
   if (hand && !wasFilled && !(context.isRestored && wasRendered(cursor))) return undefined;
-  // Here the field managers will not tell a later run that it was no hand edit.
+  // In these cases a later run cannot see from `managedFields` that a controller filled the value, so it is noted.
   if (hand || owners.some(({ within }) => within)) context.foreignKeys.push(formatPath(path));
   context.leftAlone.push(cursor);
-  return hold(live, cursor);
+  return keepLive(live, cursor);
 }
 
 /** A TLS Secret must have both keys, so some charts put a word there. */
@@ -55,13 +56,13 @@ function mayHoldPlaceholder({ path }: FieldCursor, { builtIn, desired }: MergeCo
   return !builtIn || (isKind(desired, 'Secret', 'ConfigMap') && (path[0] === 'data' || path[0] === 'binaryData'));
 }
 
-/** An atomic value as desired, but with the live values in its filled placeholders. */
+/** The desired atomic value, but with the live values in those placeholders that have been filled. */
 export function withFilled(live: Json | undefined, desired: Json, cursor: FieldCursor, context: MergeContext): Json {
   if (live === undefined) return desired;
   if (isJsonObject(live) && isJsonObject(desired)) {
-    const placeOf = keyCursors(cursor);
+    const cursorOf = keyCursors(cursor);
     const members = Object.entries(desired).flatMap(([key, value]) =>
-      value === undefined ? [] : [[key, withFilled(getOwn(live, key), value, placeOf(key), context)]],
+      value === undefined ? [] : [[key, withFilled(getOwn(live, key), value, cursorOf(key), context)]],
     );
     return Object.fromEntries(members);
   }
@@ -69,14 +70,15 @@ export function withFilled(live: Json | undefined, desired: Json, cursor: FieldC
     return mergeFilled(live, desired, cursor, context) ? live : desired;
   }
   const keys = keysByName(live, desired);
-  const [placeOf, liveItems] = [itemCursors(cursor, keys), itemsOf(live, keys)];
+  const [cursorOf, liveItems] = [itemCursors(cursor, keys), itemsOf(live, keys)];
   return [...itemsOf(desired, keys)].map(([id, item]) => {
     const counterpart = liveItems.get(id)?.value;
-    // Without a name, only the rest of an item, or of the list, shows that it is the one that was filled.
+    // Items without a name are matched by index. That is trusted only if the item's other fields are equal or, for an
+    // item that is itself a placeholder, if the list has the same length.
     const isSameItem =
       keys !== undefined ||
       (isPlaceholder(item.value) ? live.length === desired.length : agreesWith(counterpart, item.value));
-    return isSameItem ? withFilled(counterpart, item.value, placeOf(id, item), context) : item.value;
+    return isSameItem ? withFilled(counterpart, item.value, cursorOf(id, item), context) : item.value;
   });
 }
 

@@ -2,7 +2,7 @@ import { formatPath } from '../../core/data/field-path.js';
 import { getAt, isJsonObject, type Json, jsonEqual } from '../../core/data/json.js';
 import type { ValueChange } from '../../core/model/plan.js';
 
-/** How two sets of values differ, leaf by leaf. A list is a leaf, since layers replace it whole. */
+/** How two sets of values differ, key by key. A list is compared whole, since a later values file replaces it whole. */
 export function valueChanges(before: Json | undefined, after: Json | undefined, path: string[] = []): ValueChange[] {
   if (jsonEqual(before, after)) return [];
   const sides = [before, after].filter((side) => side !== undefined);

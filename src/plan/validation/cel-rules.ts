@@ -1,4 +1,4 @@
-// A CRD's rules in CEL. One that needs a function of Kubernetes' own libraries is left to the server.
+// Evaluates a CRD's CEL rules. A rule that needs a function of Kubernetes' own CEL libraries is left to the server.
 import { Environment, EvaluationError } from '@marcbachmann/cel-js';
 import { ascending } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
@@ -66,7 +66,7 @@ function toCel(value: Json, schema: JsonObject | undefined, sorted: boolean): un
   return new Map(members);
 }
 
-/** A rule spells a field with escapes where its name is no identifier, or is a word of the language. */
+/** A rule writes a field's name with escapes if the name is not an identifier, or is a reserved word of CEL. */
 function namesOf(key: string): string[] {
   return [key.replace(/__|[./-]/g, (special) => `__${ESCAPES[special]}__`), `__${key}__`];
 }

@@ -1,4 +1,4 @@
-// The values of a custom resource, held to a CRD that the server does not have yet.
+// Validates a custom resource against a CRD that the plan brings, and that the server does not have yet.
 
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import type { PathStep } from '../../core/data/field-path.js';
@@ -110,7 +110,7 @@ function keywordErrors({ value, schema, path }: SchemaValue): FieldError[] {
 }
 
 function combinationErrors({ value, schema, path }: SchemaValue): FieldError[] {
-  // Formats are left to the server, so it is not known what a schema with one matches.
+  // Only the server checks `format`, so we cannot know whether a value matches a schema that has one.
   if (stringifyExactJson([schema.oneOf, schema.not] as Json).includes('"format"')) return [];
   const matches = (other: JsonObject) =>
     hasType(value, other.type) &&
@@ -125,7 +125,7 @@ function combinationErrors({ value, schema, path }: SchemaValue): FieldError[] {
     not: !isJsonObject(schema.not) || !matches(schema.not),
   };
   return Object.entries(holds).flatMap(([key, isMet]) =>
-    isMet ? [] : fieldErrorAt(path, `Invalid value: it breaks the schema's ${key}`),
+    isMet ? [] : fieldErrorAt(path, `Invalid value: it does not satisfy the schema's ${key}`),
   );
 }
 

@@ -1,4 +1,4 @@
-// What the server asks of the name, labels and annotations of any custom resource.
+// The server's rules for the name, labels and annotations of any custom resource.
 import type { PathStep } from '../../core/data/field-path.js';
 import { formatPath } from '../../core/data/field-path.js';
 import type { KubeObject } from '../../core/model/object.js';
@@ -27,11 +27,11 @@ export function metadataErrors({ metadata: { name, labels = {}, annotations = {}
     ),
     ...Object.entries(labels).flatMap(([key, value]) => [
       ...check(isQualifiedName(key), ['labels', key], keyRule),
-      ...check(typeof value === 'string' && isLabelValue(value), ['labels', key], `must be a text of ${LABEL_RULE}`),
+      ...check(typeof value === 'string' && isLabelValue(value), ['labels', key], `must be a string of ${LABEL_RULE}`),
     ]),
     ...Object.entries(annotations).flatMap(([key, value]) => [
       ...check(isQualifiedName(key.toLowerCase()), ['annotations', key], keyRule),
-      ...check(typeof value === 'string', ['annotations', key], 'must be a text'),
+      ...check(typeof value === 'string', ['annotations', key], 'must be a string'),
     ]),
   ];
 }

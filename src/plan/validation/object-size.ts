@@ -11,16 +11,16 @@ import { objectError } from '../problems.js';
 export const MAX_OBJECT_BYTES = 1.5 * 1024 * 1024;
 
 export function sizeProblems(object: KubeObject, live?: KubeObject): Problem[] {
-  // The server holds these two to a smaller size itself.
+  // The server itself checks these two kinds against a smaller limit.
   if (isKind(object, 'Secret', 'ConfigMap')) return [];
   const size = storedSize(object);
-  // A larger live object shows that this cluster stores more.
+  // If the live object is over the limit too, this cluster has a higher limit.
   if (size <= MAX_OBJECT_BYTES || (live && storedSize(live) > MAX_OBJECT_BYTES)) return [];
   const text = `takes ${Math.ceil(size / 1024)} KiB, and the cluster stores at most ${MAX_OBJECT_BYTES / 1024} KiB`;
   return [objectError(refOf(object), { code: 'object-too-large', text, hint: 'split it, or make it smaller' })];
 }
 
-/** At least this much. Built-in kinds are stored as protobuf, which leaves out the names of fields. */
+/** A lower bound of the stored size. Built-in kinds are stored as protobuf, which leaves out the names of fields. */
 function storedSize(object: KubeObject): number {
   const content = contentOf(object);
   return isBuiltIn(object) && !isCrd(object) ? textSize(content) : Buffer.byteLength(stringifyExactJson(content));

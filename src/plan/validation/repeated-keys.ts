@@ -6,7 +6,7 @@ import { itemsOf, stepOf, usualKeys } from '../../objects/list-items.js';
 import { podSpecKeys } from '../../objects/pods.js';
 import { objectWarning } from '../problems.js';
 
-/** Env names and ports that a pod has twice. Helm 3 deploys them, though server-side apply refuses. */
+/** Warns of env names and ports that a container has twice. Helm 3 deploys them, but server-side apply refuses them. */
 export function repeatedKeys(object: KubeObject): Problem[] {
   const pod = podSpecKeys(object);
   if (!pod) return [];

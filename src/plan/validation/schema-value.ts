@@ -2,7 +2,7 @@ import { formatPath, type PathStep } from '../../core/data/field-path.js';
 import type { Json, JsonObject } from '../../core/data/json.js';
 import type { FieldError } from '../../objects/field-error.js';
 
-/** One value of the object, with its schema and what the live object has in its place. */
+/** One value of the object, with its schema and the value that the live object has at the same path. */
 export interface SchemaValue {
   value: Json;
   old: Json | undefined;

@@ -5,7 +5,7 @@ import { html, type Markup } from './markup.js';
 
 const BOX = { width: 256, height: 28, characters: 33 };
 const STEP = { x: 296, y: 36 };
-const LONER_COLUMNS = 4;
+const GRID_COLUMNS = 4;
 
 interface Box {
   release: ReleasePlan;
@@ -13,7 +13,7 @@ interface Box {
   y: number;
 }
 
-/** Each release to the right of those it needs. Releases that stand alone fill a grid below. */
+/** Draws each release to the right of those that it needs. Releases with no such link are in a grid below. */
 export function releaseGraph(releases: ReleasePlan[], anchorOf: (release: ReleasePlan) => string | undefined): Markup {
   const boxes = layOut(releases);
   const all = [...boxes.values()];
@@ -26,7 +26,7 @@ export function releaseGraph(releases: ReleasePlan[], anchorOf: (release: Releas
         <path class="arrow" d="M${to.x} ${y2}l-6 -3.5v7z"/>`;
     }),
   );
-  // The namespace is in the tooltip, and takes room in a box only where it tells two releases apart.
+  // The tooltip has the namespace. The box shows it only if two releases have the same name.
   const uses = new Map<string, number>();
   for (const { name } of releases) uses.set(name, (uses.get(name) ?? 0) + 1);
   const labelOf = (release: ReleasePlan) => (uses.get(release.name) === 1 ? release.name : formatRelease(release));
@@ -60,7 +60,7 @@ function layOut(releases: ReleasePlan[]): Map<string, Box> {
 
   const top = heights.length > 0 ? Math.max(...heights) + STEP.y / 3 : 0;
   for (const [index, release] of releases.filter((each) => !entered.has(each)).entries()) {
-    const [column, row] = [index % LONER_COLUMNS, Math.floor(index / LONER_COLUMNS)];
+    const [column, row] = [index % GRID_COLUMNS, Math.floor(index / GRID_COLUMNS)];
     boxes.set(formatRelease(release), { release, x: column * STEP.x, y: top + row * STEP.y });
   }
   return boxes;

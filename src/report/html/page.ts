@@ -8,7 +8,7 @@ import { badge, releaseCard } from './release.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';
 
-/** One page that needs no other file, and whose policy lets it load and run nothing but itself. */
+/** A page that needs no other file. Its Content-Security-Policy allows only its own style and script. */
 export function formatHtml(outline: Outline): string {
   const { title, headline, counts, legend, clusters, dangers, problems } = outline;
   const allow = (source: string) => `'sha256-${createHash('sha256').update(source).digest('base64')}'`;

@@ -1,4 +1,4 @@
-/** Search and filters. It only hides and shows what is on the page, which reads as well without it. */
+/** Search and filters. The script only hides and shows parts of the page, so the page can be read without it. */
 export const SCRIPT = `
 const all = (root, selector) => [...root.querySelectorAll(selector)];
 const texts = new Map();

@@ -130,7 +130,7 @@ test('the checksum follows the data of what the pod uses, and nothing else', asy
   expect(await checksum(configMap('unused'))).toBeUndefined();
 });
 
-test("a built-in kind's name does not match a custom namesake", async () => {
+test("a built-in kind's name does not match a custom resource of the same name", async () => {
   const services = [object('v1', 'Service'), object('serving.knative.dev/v1', 'Service')];
   expect(
     (
@@ -174,7 +174,7 @@ test('context.objects shows the objects as they were before the transform', asyn
   ]);
 });
 
-describe('slips are refused', () => {
+describe('mistakes are refused', () => {
   test.each([
     [async () => {}, 'it returned a promise'],
     [(o) => Object.keys(o).push('x'), 'it returned a number'],

@@ -12,7 +12,7 @@ const settings = { drift: 'keep-added' } as const;
 describe.concurrent.each([
   ['spec.template.spec.nodeSelector', (nodeSelector) => deployment({ pod: { nodeSelector } })],
   ['spec.selector', (selector) => service({ selector })],
-])('a key in the one-owner map %s', (path, withMap) => {
+])('a key in the atomic map %s', (path, withMap) => {
   const mapOf = (live) => path.split('.').reduce((value, key) => value[key], live);
 
   test.each([undefined, {}, { zone: 'b' }])('added by hand is known after the chart goes to %j', async (next) => {
@@ -29,7 +29,7 @@ describe.concurrent.each([
     expect(mapOf(await app.get(withMap({})))?.disk).toBeUndefined();
   });
 
-  test('is known for whose it is, whoever wrote the map last', async () => {
+  test('keeps its real owner, whoever wrote the map last', async () => {
     const app = await TestRelease.create();
     await app.deploy([withMap({ zone: 'a' })]);
     await app.patch(withMap({}), withMap({ pool: 'a' }), 'operator');
@@ -123,7 +123,7 @@ describe.concurrent('a Secret with a value that was written by hand needs the co
     expect((await app.plan([secret({ a: '1' })])).records.last).toMatchObject({ number: 3, status: 'deployed' });
   });
 
-  test('to be made anew by its hook', async () => {
+  test('to be created again by its hook', async () => {
     const app = await TestRelease.create();
     const options = { hooks: [hook(secret({ a: '1' }), ['pre-install', 'pre-upgrade'])], force: true };
     await app.deploy([], options);

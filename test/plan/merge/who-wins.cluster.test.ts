@@ -250,7 +250,7 @@ describe.concurrent('fields added by hand', () => {
     expect((await app.get(space)).metadata.labels.mesh).toBe('on');
   });
 
-  test('that cannot stand beside the chart give a way out', async () => {
+  test('that the server refuses together with the chart give an error with a way out', async () => {
     const app = await TestRelease.create();
     const settings = { drift: 'keep-added' } as const;
     const volumes = [{ name: 'tmp', emptyDir: {} }];
