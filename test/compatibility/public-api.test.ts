@@ -4,12 +4,13 @@ import { runProgram } from '../../src/core/system/program.js';
 import * as library from '../../src/index.js';
 import { root } from '../support/checkout.js';
 import { tempFolder } from '../support/temp.js';
+import { typeErrors } from '../support/tsc.js';
 import { describePublicApi } from './public-api.js';
 
+const out = tempFolder();
 let api: string;
 
 beforeAll(async () => {
-  const out = tempFolder();
   const flags = ['--declaration', '--emitDeclarationOnly', '--removeComments', '--outDir', out];
   await runProgram(process.execPath, ['node_modules/typescript/bin/tsc', ...flags], { cwd: root });
   api = describePublicApi(path.join(out, 'index.d.ts'));
@@ -26,3 +27,10 @@ test('the snapshot covers all that the library exports', () => {
 });
 
 test('the public API has no `any`', () => expect(api.match(/.*\bany\b.*/g)).toBeNull());
+
+test('a program may use any string as a problem code', async () => {
+  const program = `import { KeelsonError, type Problem } from 'keelson';
+export const own = (code: string) => new KeelsonError(code, 'no region');
+export const isOwn = (found: KeelsonError | Problem) => found.code === 'no-region';`;
+  expect(await typeErrors({ 'program.ts': program }, path.relative(root, path.join(out, 'index.d.ts')))).toEqual([]);
+});
