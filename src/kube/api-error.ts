@@ -58,6 +58,12 @@ export function isApiError(error: unknown, ...statuses: number[]): error is ApiE
   return error instanceof ApiError && (statuses.length === 0 || statuses.includes(error.status));
 }
 
+/** For `.catch`: gives `undefined` if the user has no right to make the request, and throws any other error again. */
+export function unlessForbidden(error: unknown): undefined {
+  if (isApiError(error, 403)) return undefined;
+  throw error;
+}
+
 /** Messages for a brief failure of etcd or of another server behind the API server, as during a leader election. */
 const STORAGE_FAILURE =
   /^(?:Internal error occurred: )?(?:rpc error: code = (?:Unavailable|DeadlineExceeded)|(?:rpc error: .*)?etcdserver: (?:leader changed|no leader|request timed out|too many requests|server stopped)|resource quota evaluation timed out)/;

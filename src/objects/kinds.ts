@@ -31,6 +31,11 @@ export function isKind(object: Typed, ...kinds: string[]): boolean {
   });
 }
 
+/** Whether a user's `Kind` or `Kind.group`, in any case, means this object's kind. */
+export function namesKind(name: string, { apiVersion, kind }: Typed): boolean {
+  return [kind, `${kind}.${groupOf(apiVersion)}`].some((one) => one.toLowerCase() === name.toLowerCase());
+}
+
 export function isCrd(object: Typed): boolean {
   return isKind(object, 'CustomResourceDefinition');
 }

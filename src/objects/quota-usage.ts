@@ -3,6 +3,7 @@ import { getAt, getOwn, type JsonObject, objectsAt, stringAt } from '../core/dat
 import { groupOf, type KubeObject } from '../core/model/object.js';
 import { isKind } from './kinds.js';
 import { amountOf, largest, ONE } from './quantity.js';
+import { sizeOf } from './storage.js';
 
 /** The core kinds that a quota may count under their bare plural. */
 const COUNTED: Record<string, string> = {
@@ -36,10 +37,7 @@ function pvcUsage(pvc: KubeObject, resource: string): bigint {
   const own = resource.replace(`${storageClassOf(pvc)}.storageclass.storage.k8s.io/`, '');
   if (own === 'persistentvolumeclaims') return ONE;
   if (own !== 'requests.storage') return 0n;
-  const sizes = [
-    getAt(pvc, 'spec', 'resources', 'requests', 'storage'),
-    getAt(pvc, 'status', 'allocatedResources', 'storage'),
-  ];
+  const sizes = [sizeOf(pvc), getAt(pvc, 'status', 'allocatedResources', 'storage')];
   return largest(sizes.map((size) => amountOf(size) ?? 0n));
 }
 

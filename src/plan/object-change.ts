@@ -5,6 +5,7 @@ import type { Cause, FieldChange, Verification } from '../core/model/plan.js';
 import type { ReleaseId } from '../core/model/release.js';
 import type { ReleaseSettings } from '../core/model/settings.js';
 import type { Problem } from '../core/problem.js';
+import type { DataLoss } from './loss.js';
 import type { FieldRules } from './merge/field-rules.js';
 import type { CreatePrediction, NoWritePrediction, ReplacePrediction, UpdatePrediction, Write } from './prediction.js';
 
@@ -53,7 +54,7 @@ interface Predicted extends Omit<Rendered, 'live'> {
 }
 
 interface Destructive {
-  dataLoss: string | undefined;
+  dataLoss: DataLoss | undefined;
   /** The PVCs that can be replaced only after this change has removed the pods that mount them. */
   freedPvcs: ObjectRef[];
 }
@@ -221,7 +222,7 @@ export function takeoverOf(change: ObjectChange): Takeover | undefined {
   return isAdoption(change) || change.action === 'replace' ? change.takeover : undefined;
 }
 
-export function dataLossOf(change: ObjectChange): string | undefined {
+export function dataLossOf(change: ObjectChange): DataLoss | undefined {
   return isDestructive(change) ? change.dataLoss : undefined;
 }
 

@@ -5,6 +5,7 @@ import type { ChartHook, HookEvent, ReleaseContent, ReleaseId, RenderedRelease }
 import type { ReleaseSettings } from '../core/model/settings.js';
 import type { Problem } from '../core/problem.js';
 import type { KeptValues, KeptVolume, ReleaseRecords, ReleaseState, Revision } from '../records/types.js';
+import type { DataLoss } from './loss.js';
 import type { ObjectChange, Takeover } from './object-change.js';
 
 export type Operation =
@@ -73,7 +74,7 @@ export interface ExistingHookObject {
   desired: KubeObject;
   /** Set if the object is not this release's. */
   takeover: Takeover | undefined;
-  dataLoss: string | undefined;
+  dataLoss: DataLoss | undefined;
   problems: Problem[];
 }
 

@@ -1,15 +1,16 @@
 import { getAt, objectAt, stringAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { formatRef, type KubeObject, objectKey } from '../../core/model/object.js';
+import { formatRef, objectKey } from '../../core/model/object.js';
 import { isError } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy } from '../../objects/ownership.js';
+import { deletesItsPvcs } from '../../objects/storage.js';
 import { NOT_UNDONE, withoutBlockedChanges } from '../../plan/changes/partial-rollback.js';
 import { checkAcrossReleases } from '../../plan/compare/cross-release.js';
+import { describeLoss } from '../../plan/loss.js';
 import type { CreateChange, DeleteChange, ObjectChange } from '../../plan/object-change.js';
 import { dataLossOf, isDelete, isPredicted, isWrite, takeoverOf } from '../../plan/object-change.js';
 import { planRelease } from '../../plan/release/plan-release.js';
-import { MARKED_KEEP, SCALED_AWAY } from '../../plan/safety/data-loss.js';
 import type { Operation, ReleaseChangeSet } from '../../plan/types.js';
 import { lastSuccessful, readRecords } from '../../records/history.js';
 import { ensureNewest } from '../../records/write.js';
@@ -52,7 +53,9 @@ export async function planUndo(
   const plain = await planRelease(request, applyContext.client.reader);
   const edits = editsIn(plain, failedRun);
   const edited = new Map(edits.map(({ ref, object }) => [objectKey(ref), object]));
-  const unscaled = plain.objectChanges.filter(isWrite).filter((change) => dataLossOf(change) === SCALED_AWAY);
+  const unscaled = plain.objectChanges
+    .filter(isWrite)
+    .filter((change) => dataLossOf(change)?.type === 'scaled-down-pvcs');
   for (const { ref, desired, live } of unscaled) {
     const object = edited.get(objectKey(ref)) ?? desired;
     const spec = { ...objectAt(object, 'spec'), replicas: getAt(live, 'spec', 'replicas') };
@@ -99,7 +102,10 @@ export async function planUndo(
     ...changeSet.problems
       .filter(({ code }) => [NOT_UNDONE, 'field-stays', 'claim-size-kept'].includes(code))
       .map(({ message }) => message),
-    ...unscaled.map(({ ref }) => `${formatRef(ref)}: keeps its replicas, since it deletes ${SCALED_AWAY}`),
+    ...unscaled.map(
+      ({ ref }) =>
+        `${formatRef(ref)}: keeps its replicas, since it deletes ${describeLoss({ type: 'scaled-down-pvcs' })}`,
+    ),
     ...edits.map(({ ref, paths }) => `${formatRef(ref)}: keeps what was set outside this run: ${paths.join(', ')}`),
     ...(spared.length > 0 ? [`left in place, as it may hold older data: ${spared.join(', ')}`] : []),
   ];
@@ -123,7 +129,7 @@ function editsIn(rollback: ReleaseChangeSet, { changeSet, deployment }: FailedRu
 /** On the way back as on the way there, a Secret takes its keys along, and a StatefulSet leaves its pods and claims. */
 function keepsItsData(change: ObjectChange): boolean {
   if (isKind(change.ref, 'Secret')) return true;
-  return change.action === 'replace' && change.cascade === 'orphan' && change.dataLoss === MARKED_KEEP;
+  return change.action === 'replace' && change.cascade === 'orphan' && change.dataLoss?.type === 'keep-policy';
 }
 
 function mayDelete(change: DeleteChange, original: ObjectChange | undefined, operation: Operation): boolean {
@@ -143,7 +149,8 @@ function startsEmpty({ ref, desired }: CreateChange): boolean {
 /** Deletes the objects that a failed upgrade added, for `cleanupOnFail`. */
 export async function cleanUp(context: ReleaseApplyContext, written: Written): Promise<void> {
   const added = [...written].filter(([change, object]) => {
-    const mayHoldData = isKind(object, 'PersistentVolumeClaim', 'PersistentVolume') || deletesItsPvcs(object);
+    const mayHoldData =
+      isKind(object, 'PersistentVolumeClaim', 'PersistentVolume') || deletesItsPvcs(object, 'whenDeleted');
     const isNew = change.action === 'create' && change.cause !== 'drift';
     return isNew && !hasKeepPolicy(object) && (!mayHoldData || startsEmpty(change));
   });
@@ -154,8 +161,4 @@ export async function cleanUp(context: ReleaseApplyContext, written: Written): P
     // Its operator may be the next to go.
     if (isHeldByController(live)) await waitForControllers(context, [live]);
   }
-}
-
-function deletesItsPvcs(object: KubeObject): boolean {
-  return stringAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
 }

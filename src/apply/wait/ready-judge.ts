@@ -4,10 +4,10 @@ import { groupBy } from '../../core/collections.js';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { stepsOf } from '../../core/data/field-path.js';
 import { getAt } from '../../core/data/json.js';
-import { groupOf, type KubeObject } from '../../core/model/object.js';
+import type { KubeObject } from '../../core/model/object.js';
 import type { FieldValues, ReadinessRule } from '../../core/model/readiness-rule.js';
 import type { ClusterReader } from '../../kube/client.js';
-import { isBuiltIn } from '../../objects/kinds.js';
+import { isBuiltIn, namesKind } from '../../objects/kinds.js';
 import { valueAt } from '../../objects/paths.js';
 import { conditionOf, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 import { hasStatus } from './custom-resources.js';
@@ -71,14 +71,9 @@ export class ReadyJudge {
   }
 }
 
-function ruleFor(
-  { apiVersion, kind, metadata }: KubeObject,
-  { readiness = [] }: ReadyOptions,
-): ReadinessRule | undefined {
-  const names = [kind, `${kind}.${groupOf(apiVersion)}`].map((name) => name.toLowerCase());
-  return readiness.find(
-    (rule) => names.includes(rule.kind.toLowerCase()) && (rule.name ?? metadata.name) === metadata.name,
-  );
+function ruleFor(object: KubeObject, { readiness = [] }: ReadyOptions): ReadinessRule | undefined {
+  const { name } = object.metadata;
+  return readiness.find((rule) => namesKind(rule.kind, object) && (rule.name ?? name) === name);
 }
 
 function byRule(object: KubeObject, { ready, failed = {} }: ReadinessRule): Readiness {

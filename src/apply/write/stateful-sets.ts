@@ -3,10 +3,11 @@ import { KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import { pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
+import { sizeOf } from '../../objects/storage.js';
 import { countsOldPods, hasTemplateOf, isObserved, isUnready } from '../../plan/changes/stuck-pods.js';
 import type { DeleteChange, GrowPvcChange } from '../../plan/object-change.js';
 import { send } from '../../plan/predict/dry-run.js';
-import { isSmaller, sizeOf } from '../../plan/predict/pvc-size.js';
+import { isSmaller } from '../../plan/predict/pvc-size.js';
 import { outdatedPlanError, type WriteObjectOptions, withRetries } from './retry.js';
 
 const POLL_MS = 100;

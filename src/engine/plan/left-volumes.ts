@@ -6,18 +6,11 @@ import type { Problem } from '../../core/problem.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { hasKeepPolicy, ownerOf } from '../../objects/ownership.js';
+import { PVC } from '../../objects/storage.js';
 import type { ObjectChange } from '../../plan/object-change.js';
 import { isRendered } from '../../plan/object-change.js';
 import { formatVolumes } from '../../plan/release/kept-values.js';
-import {
-  isUsedBy,
-  LiveVolumes,
-  PVC,
-  type PvcUse,
-  pvcUses,
-  volumesAfter,
-  volumesOf,
-} from '../../plan/safety/volumes.js';
+import { isUsedBy, LiveVolumes, type PvcUse, pvcUses, volumesAfter, volumesOf } from '../../plan/safety/volumes.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
 import { findClaimedReleases } from '../../records/claims.js';
 import { findKeptValues } from '../../records/kept-values.js';

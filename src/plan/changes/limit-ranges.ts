@@ -5,6 +5,7 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
+import { sizeOf } from '../../objects/storage.js';
 import type { PlanContext } from '../context/context.js';
 import type { ObjectChange, WriteChange } from '../object-change.js';
 import { goesFirst, isWrite, writtenObjectOf } from '../object-change.js';
@@ -56,7 +57,7 @@ export async function limitProblems(
 
 function brokenLimits(pvc: KubeObject, all: readonly KubeObject[]): Problem[] {
   const ref = refOf(pvc);
-  const size = getAt(pvc, 'spec', 'resources', 'requests', 'storage');
+  const size = sizeOf(pvc);
   const requested = amountOf(size);
   if (requested === undefined) return [];
   const ranges = all.filter((one) => one.metadata.namespace === ref.namespace);

@@ -4,12 +4,14 @@ import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/o
 import type { FieldChange } from '../../core/model/plan.js';
 import type { Problem } from '../../core/problem.js';
 import { ownerOf } from '../../objects/ownership.js';
+import { PVC, sizeOf } from '../../objects/storage.js';
 import type { PlanContext } from '../context/context.js';
 import type { GrowPvcChange, LeaveChange, ObjectChange, PredictedChange } from '../object-change.js';
 import { dryRun } from '../predict/dry-run.js';
-import { isSmaller, SIZE_PATH, sizeKeptWarning, sizeOf, withSize } from '../predict/pvc-size.js';
+import { isSmaller, SIZE_PATH, sizeKeptWarning, withSize } from '../predict/pvc-size.js';
 import type { Write } from '../prediction.js';
 import { objectWarning } from '../problems.js';
+import { pvcsMadeBy } from '../safety/dependents.js';
 import { changeBase } from './new-change.js';
 
 /** The fields of a template that no existing claim can follow. */
@@ -21,12 +23,12 @@ export async function planTemplatePvcs(set: PredictedChange, context: PlanContex
   if (action !== 'create' && action !== 'replace') return [];
   const templates = objectsAt(desired, 'spec', 'volumeClaimTemplates');
   if (templates.length === 0) return [];
-  if (live && !(await context.pvcs.inNamespace(ref.namespace))) {
+  if (live && !(await context.lists.list(PVC, ref.namespace))) {
     const text = 'its existing claims stay as they are, since your rights do not allow listing claims';
     const hint = 'if a claim template grows, grow its claims by hand';
     context.problems.push(objectWarning(ref, { code: 'claim-stays', text, hint }));
   }
-  const steps = (await context.pvcs.madeBy(desired)).map(async (listed) => {
+  const steps = (await pvcsMadeBy(desired, context.lists)).map(async (listed) => {
     // A claim that a release renders itself follows that manifest.
     if (ownerOf(listed) || context.desired.has(objectKey(refOf(listed)))) return [];
     const pvc = await context.reader.get(refOf(listed));

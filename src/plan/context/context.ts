@@ -17,7 +17,7 @@ import { objectWarning } from '../problems.js';
 import { Catalog } from './catalog.js';
 import { knownManagers } from './inherited-fields.js';
 import { LiveObjects } from './live-objects.js';
-import { PvcIndex } from './pvc-index.js';
+import { MetadataLists } from './metadata-lists.js';
 import type { PlanRequest } from './request.js';
 
 /** Objects in normal form, in order, by `objectKey`. */
@@ -29,7 +29,7 @@ export interface PlanContext {
   reader: ClusterReader;
   live: LiveObjects;
   catalog: Catalog;
-  pvcs: PvcIndex;
+  lists: MetadataLists;
   /** The manifest's objects, with their owner. */
   desired: ObjectSet;
   /** The objects in `crds/`, which have no owner. */
@@ -124,7 +124,7 @@ export async function loadPlanContext(
     reader,
     live,
     catalog,
-    pvcs: new PvcIndex(reader),
+    lists: new MetadataLists(reader),
     desired,
     crds: shared,
     previous,

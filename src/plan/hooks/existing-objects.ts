@@ -1,5 +1,6 @@
 // What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
-import { getAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { isDeepStrictEqual } from 'node:util';
+import { objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ChartHook, HookDeletePolicy, HookEvent } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
@@ -11,11 +12,8 @@ import { hasKeepPolicy, RESOURCE_POLICY_ANNOTATION, sameRelease } from '../../ob
 import type { PlanContext } from '../context/context.js';
 import { exceededLimits } from '../predict/quotas.js';
 import { checkSuccessor } from '../predict/successor.js';
-import { droppedFieldsInUse } from '../safety/crd-safety.js';
-import { misspeltDataKinds } from '../safety/data-kinds.js';
-import type { Removal } from '../safety/data-loss.js';
-import { dataLostBy } from '../safety/data-loss.js';
 import { findHookOwner, hooksMaking } from '../safety/hook-owner.js';
+import { lossesByHook } from '../safety/mark-losses.js';
 import { mountedError, podsMounting } from '../safety/mounted-pvcs.js';
 import type { ExistingHookObject, PlannedHook } from '../types.js';
 
@@ -82,23 +80,6 @@ async function planExistingObject(
   return [{ ...existing, problems: [...existing.problems, ...unfit] }];
 }
 
-async function lossesByHook(
-  { action, ref, live, desired, takeover }: ExistingHookObject,
-  context: PlanContext,
-): Promise<Pick<ExistingHookObject, 'dataLoss' | 'problems'>> {
-  if (action === 'delete') {
-    context.problems.push(...(await misspeltDataKinds([ref], context)));
-    const removal: Removal = { type: 'delete', successor: desired, cascade: 'background' };
-    return { dataLoss: await dataLostBy(live, removal, context), problems: [] };
-  }
-  // The values that another release wrote are in the revisions of that release.
-  const reverts = (key: string) => takeover?.from !== undefined && getAt(desired, 'data', key) !== undefined;
-  return {
-    dataLoss: await dataLostBy(live, { type: 'overwrite', result: overwritten(live, desired), reverts }, context),
-    problems: isCrd(desired) ? await droppedFieldsInUse({ live, desired }, new Map(), context.reader) : [],
-  };
-}
-
 /** Why a hook may not delete an object that is worth keeping in order to create it again. */
 export async function successorProblems(
   existing: ExistingHookObject,
@@ -122,13 +103,6 @@ function deletes({ hook, objects }: PlannedHook, object: KubeObject): boolean {
   if (isCrd(object)) return false;
   if (hasDeletePolicy(hook, 'before-hook-creation') || hasDeletePolicy(hook, 'hook-succeeded')) return true;
   return hasDeletePolicy(hook, 'hook-failed') && objects.some(runsPods);
-}
-
-/** An apply leaves the keys of a Secret that it does not name. */
-function overwritten(live: KubeObject, desired: KubeObject): KubeObject {
-  return isKind(live, 'Secret')
-    ? { ...desired, data: { ...objectAt(live, 'data'), ...objectAt(desired, 'data') } }
-    : desired;
 }
 
 /** Whether it was made to last for one run, and is still there only because that run was cut short. */
@@ -175,5 +149,5 @@ export function exceedsShown(
   const same = shown.find(
     (one) => objectKey(one.ref) === objectKey(ref) && sameRelease(one.takeover?.from, takeover?.from),
   );
-  return Boolean((takeover && !same?.takeover) || (dataLoss && dataLoss !== same?.dataLoss));
+  return Boolean((takeover && !same?.takeover) || (dataLoss && !isDeepStrictEqual(dataLoss, same?.dataLoss)));
 }

@@ -3,6 +3,7 @@ import { cloneJson, getAt, type Json, objectAt, stringAt } from '../../core/data
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
+import { sizeOf } from '../../objects/storage.js';
 import { mergeObject } from '../merge/merge.js';
 import type { ExistingPrediction } from '../prediction.js';
 import { objectWarning } from '../problems.js';
@@ -10,11 +11,6 @@ import type { DryRunContext, Update } from './dry-run.js';
 import { predictUpdate } from './update.js';
 
 export const SIZE_PATH = 'spec.resources.requests.storage';
-
-/** The size that a claim or a claim template asks for. */
-export function sizeOf(pvc: Json | undefined): Json | undefined {
-  return getAt(pvc, 'spec', 'resources', 'requests', 'storage');
-}
 
 export function withSize(pvc: KubeObject, storage: Json | undefined): KubeObject {
   const copy = cloneJson(pvc);

@@ -3,6 +3,7 @@
 import { type Json, objectAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
+import { listNames } from '../../core/text/truncate.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { fitsInSecret, keptValuesRef } from '../../records/kept-values.js';
@@ -10,8 +11,7 @@ import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../../rec
 import type { PlanContext } from '../context/context.js';
 import type { ObjectChange } from '../object-change.js';
 import { isDelete, isRendered } from '../object-change.js';
-import { ONLY_COPY } from '../safety/data-loss.js';
-import { formsOf, keysHeldOnlyBy, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
+import { formsOf, isFromChart, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
 import { LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
 import type { KeptObject, ReleaseChangeSet, ValuesToKeep } from '../types.js';
 import { deployAction } from './reasons.js';
@@ -94,8 +94,7 @@ export function reuseNotice({ volumes }: KeptValues): Problem {
 }
 
 export function formatVolumes(volumes: readonly KeptVolume[]): string {
-  const more = volumes.length > 3 ? ` and ${volumes.length - 3} more` : '';
-  return `${volumes.slice(0, 3).map(formatRef).join(', ')}${more}`;
+  return listNames(volumes.map(formatRef), 3);
 }
 
 /** The garbage collector may not have caught up with the volumes' deletion. */
@@ -106,10 +105,9 @@ async function stillKept({ kept }: Pick<ReleaseRecords, 'kept'>, live: LiveVolum
 
 /** A Secret is worth keeping unless each of its values was deployed as it stands in the values or in a template. */
 function isWorthKeeping(secret: KubeObject, last: Revision): boolean {
-  const isChart = last.chart.metadata.version !== '0.0.0' || Boolean(last.chart.templates?.length);
   const wasDeployed = (value: Json | undefined) => formsOf(value).some((form) => last.manifest.includes(form));
   return (
-    isChart &&
+    isFromChart(last) &&
     Object.values(objectAt(secret, 'data') ?? {}).some((value) => mayBeGenerated(value, last) || !wasDeployed(value))
   );
 }
@@ -119,21 +117,14 @@ export function withoutKeptLosses(
   objectChanges: ObjectChange[],
   { toKeep, kept }: Keeping,
   context: PlanContext,
-): Promise<ObjectChange[]> {
-  const keys = new Set(kept.length > 0 ? toKeep?.secrets.map((secret) => objectKey(refOf(secret))) : []);
-  return Promise.all(
-    objectChanges.map(async (change) => {
-      if (!isDelete(change)) return change;
-      const { ref, live, dataLoss } = change;
-      if (!live || !dataLoss?.startsWith(ONLY_COPY) || !keys.has(objectKey(ref))) return change;
-      const lost = await keysHeldOnlyBy(
-        live,
-        { rendered: [], isAtRisk: (key) => !wasGenerated(ref, key, context) },
-        context,
-      );
-      return lost.length > 0 ? change : { ...change, dataLoss: undefined };
-    }),
-  );
+): ObjectChange[] {
+  const keptSecrets = new Set(kept.length > 0 ? toKeep?.secrets.map((secret) => objectKey(refOf(secret))) : []);
+  return objectChanges.map((change) => {
+    if (!isDelete(change) || change.dataLoss?.type !== 'secret-keys' || !keptSecrets.has(objectKey(change.ref)))
+      return change;
+    const isReused = change.dataLoss.keys.every((key) => wasGenerated(change.ref, key, context));
+    return isReused ? { ...change, dataLoss: undefined } : change;
+  });
 }
 
 function copyOf({ apiVersion, kind, metadata, type, data, immutable }: KubeObject): KubeObject {

@@ -23,7 +23,7 @@ import { valueChanges } from '../merge/value-changes.js';
 import type { ObjectChange } from '../object-change.js';
 import { isVisible } from '../object-change.js';
 import { expectingRewrites } from '../predict/server-rewrites.js';
-import { markLosses } from '../safety/data-loss.js';
+import { markLosses } from '../safety/mark-losses.js';
 import { checkMounts } from '../safety/mounted-pvcs.js';
 import type { KeptObject, ReleaseChangeSet } from '../types.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
@@ -93,7 +93,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   return {
     ...emptyChangeSet(request, findings),
     ...planned,
-    objectChanges: [...(await withoutKeptLosses(objectChanges, keeping, context)), ...ofFinishedHooks],
+    objectChanges: [...withoutKeptLosses(objectChanges, keeping, context), ...ofFinishedHooks],
     action,
     reasons,
     rollbackTo,
@@ -171,7 +171,7 @@ async function listKept(objectChanges: ObjectChange[], context: PlanContext): Pr
   const { operation, records } = context.request;
   return [
     ...objectChanges.flatMap((change) => (change.action === 'keep' ? [{ ...change.ref, reason: change.reason }] : [])),
-    ...(await keptPvcs(objectChanges, context.pvcs)),
+    ...(await keptPvcs(objectChanges, context.lists)),
     ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, context) : []),
   ];
 }

@@ -9,10 +9,11 @@ import { changeBase, deleteFields } from '../changes/new-change.js';
 import { recordedCrds } from '../changes/recorded-crds.js';
 import type { PlanContext } from '../context/context.js';
 import { sharedCrds } from '../context/inherited-fields.js';
-import type { PvcIndex } from '../context/pvc-index.js';
+import type { MetadataLists } from '../context/metadata-lists.js';
 import { readHookObject } from '../hooks/existing-objects.js';
 import type { ObjectChange } from '../object-change.js';
 import { isDelete } from '../object-change.js';
+import { pvcsMadeBy } from '../safety/dependents.js';
 import { findHookOwner } from '../safety/hook-owner.js';
 import type { KeptObject, PlannedHook } from '../types.js';
 
@@ -65,8 +66,8 @@ export function keptCrds(last: Revision, context: PlanContext): KeptObject[] {
 }
 
 /** The claims that outlive the StatefulSets that are deleted. */
-export async function keptPvcs(objectChanges: readonly ObjectChange[], pvcs: PvcIndex): Promise<KeptObject[]> {
+export async function keptPvcs(objectChanges: readonly ObjectChange[], lists: MetadataLists): Promise<KeptObject[]> {
   const sets = objectChanges.filter(isDelete).filter(({ ref, dataLoss }) => isKind(ref, 'StatefulSet') && !dataLoss);
-  const made = await Promise.all(sets.map(({ live }) => (live ? pvcs.madeBy(live) : [])));
+  const made = await Promise.all(sets.map(({ live }) => (live ? pvcsMadeBy(live, lists) : [])));
   return made.flat().map((pvc) => ({ ...refOf(pvc), reason: 'a StatefulSet leaves its claims behind' }));
 }

@@ -3,13 +3,13 @@ import { type Consents, consentFlag, isConsented } from '../../core/model/consen
 import { type ObjectRef, objectKey } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { isKind } from '../../objects/kinds.js';
 import { sameRelease } from '../../objects/ownership.js';
+import type { DataLoss } from '../loss.js';
+import { describeLoss } from '../loss.js';
 import type { ObjectChange, Takeover } from '../object-change.js';
 import { isDestructive, takeoverOf } from '../object-change.js';
 import { type Finding, objectError, objectWarning } from '../problems.js';
 import type { ReleaseChangeSet } from '../types.js';
-import { ALL_CONTENTS } from './data-loss.js';
 import { markedOwnerOf } from './hook-owner.js';
 
 type CheckedChangeSet = Pick<ReleaseChangeSet, 'release' | 'settings' | 'hooks'>;
@@ -38,7 +38,7 @@ export class ConsentCheck {
       );
     }
     if (dataLoss) {
-      const text = `${action === 'delete' ? 'deleting' : action === 'replace' ? 'replacing' : 'changing'} it loses ${dataLoss}`;
+      const text = `${action === 'delete' ? 'deleting' : action === 'replace' ? 'replacing' : 'changing'} it loses ${describeLoss(dataLoss)}`;
       const keep = action === 'delete' ? 'to keep it, annotate it with helm.sh/resource-policy=keep; ' : '';
       const missing = this.#require('allowDataLoss', ref, {
         code: 'data-loss',
@@ -46,7 +46,7 @@ export class ConsentCheck {
         hint: `${keep}to accept the loss`,
       });
       // What goes with a Namespace shows nowhere else in the plan.
-      const takesMore = missing.length === 0 && isKind(ref, 'Namespace') && dataLoss !== ALL_CONTENTS;
+      const takesMore = missing.length === 0 && takesOthersAlong(dataLoss);
       problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
     }
     const isLeftByOwnHook = live !== undefined && sameRelease(markedOwnerOf(live), this.#changeSet.release);
@@ -73,7 +73,7 @@ export class ConsentCheck {
         this.#require(consent, ref, finding)[0] ?? objectWarning(ref, { ...finding, hint: undefined });
       const problems: Problem[] = [];
       if (dataLoss) {
-        const text = `${deed}, which loses ${dataLoss}`;
+        const text = `${deed}, which loses ${describeLoss(dataLoss)}`;
         problems.push(ask('allowDataLoss', { code: 'data-loss', text, hint: 'to accept the loss' }));
       }
       if (takeover) {
@@ -95,4 +95,10 @@ export class ConsentCheck {
 
 function ownerInWords({ from }: Takeover): string {
   return from ? `the release ${formatRelease(from)}` : 'no release';
+}
+
+function takesOthersAlong(loss: DataLoss): boolean {
+  return (
+    loss.type === 'namespace' && [loss.releases, loss.pvcs].some((names) => names === 'unlisted' || names.length > 0)
+  );
 }

@@ -1,183 +1,186 @@
-// The one place that says what data is lost when an object is deleted or overwritten.
-import { getAt, numberAt, objectsAt, stringAt } from '../../core/data/json.js';
-import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+// The rules that say what data is lost when an object is deleted or overwritten. They are pure functions:
+// `loss-facts.ts` reads what they need to know about the cluster.
+import { ascending } from '../../core/collections.js';
+import type { JsonObject } from '../../core/data/json.js';
+import { getAt, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { refOf } from '../../core/model/object.js';
+import type { ReleaseId } from '../../core/model/release.js';
+import { formatRelease } from '../../core/model/release.js';
 import type { ReleaseSettings } from '../../core/model/settings.js';
 import { finalizersOf } from '../../objects/finalizers.js';
-import { isBuiltIn, isCrd, isKind } from '../../objects/kinds.js';
-import { hasKeepPolicy } from '../../objects/ownership.js';
-import type { PlanContext } from '../context/context.js';
-import type { DestructiveChange, ObjectChange } from '../object-change.js';
-import { isDestructive, isInPlaceWrite, isVisible, takeoverOf, writtenObjectOf } from '../object-change.js';
-import { droppedFieldsInUse, instancesOf } from './crd-safety.js';
-import { isDataKind, misspeltDataKinds } from './data-kinds.js';
-import { contentsOf } from './namespace-contents.js';
-import { keysHeldOnlyBy, wasGenerated } from './secret-keys.js';
+import { isBuiltIn, isCrd, isKind, namesKind } from '../../objects/kinds.js';
+import { hasKeepPolicy, ownerOf, sameRelease } from '../../objects/ownership.js';
+import { deletesItsPvcs, isRetained } from '../../objects/storage.js';
+import type { DataLoss } from '../loss.js';
+import type { DestructiveChange, Takeover } from '../object-change.js';
+import { takeoverOf } from '../object-change.js';
+import type { ExistingHookObject } from '../types.js';
+import type { OwnedPvcs } from './dependents.js';
+import { keysHeldOnlyBy } from './secret-keys.js';
 
-/** The loss of an object that holds no data that we know of, but asks not to be deleted. */
-export const MARKED_KEEP = 'an object that is marked helm.sh/resource-policy: keep';
-/** How the loss of a custom resource begins, where all that we know of it is that it has a finalizer. */
-export const FINALIZED = 'whatever its controller removes with it';
-/** The loss of a Namespace in which no other release and no claim was found. */
-export const ALL_CONTENTS = 'everything in it';
+/** What will happen to a live object. All objects are in normal form, as `Catalog.place` gives it. */
+export type Removal = Deletion | Overwrite;
 
-export const SCALED_AWAY = 'the claims of the pods that go';
-/** How the loss of a Secret's values begins. */
-export const ONLY_COPY = 'the only copy of its';
-
-/** What is to happen to a live object. */
-export type Removal =
-  /** `successor` is the new object, where it is to be created again. */
-  | { type: 'delete'; successor?: KubeObject; cascade?: ReleaseSettings['cascade'] }
-  /** `result` is the whole object after the write. `reverts` names the Secret keys that are put back as drift. */
-  | { type: 'overwrite'; result: KubeObject; reverts?: (key: string) => boolean; restartsPods?: boolean };
-
-/**
- * What data is lost with a live object, in words that follow "loses", or `undefined` for none. Whatever deletes or
- * overwrites an object asks here first. The objects in `fate` are in normal form, as `Catalog.place` gives it.
- */
-export function dataLostBy(live: KubeObject, removal: Removal, context: PlanContext): Promise<string | undefined> {
-  return removal.type === 'delete' ? lostByDelete(live, removal, context) : lostByOverwrite(live, removal, context);
+export interface Deletion {
+  type: 'delete';
+  /** The new object, if it is created again. */
+  successor?: KubeObject;
+  cascade: ReleaseSettings['cascade'];
 }
 
-/** Marks the steps that destroy data, and the CRD changes that would cut it out of other objects. */
-export async function markLosses(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
-  const deleted = objectChanges.filter(({ action }) => action === 'delete' || action === 'replace');
-  context.problems.push(
-    ...(await misspeltDataKinds(
-      deleted.map(({ ref }) => ref),
-      context,
-    )),
-  );
-  const rewritten = new Map(
-    objectChanges.filter(isVisible).map((change) => [objectKey(change.ref), writtenObjectOf(change)]),
-  );
-  return Promise.all(
-    objectChanges.map(async (change) => {
-      if (!isDestructive(change) || !change.live) return change;
-      const dataLoss = await dataLostBy(change.live, removalOf(change, context), context);
-      // A change that is reused from an earlier plan may have this warning already.
-      const problems = change.problems.filter(({ code }) => code !== 'crd-unchecked');
-      if (isInPlaceWrite(change) && isCrd(change.desired)) {
-        problems.push(...(await droppedFieldsInUse(change, rewritten, context.reader)));
-      }
-      return { ...change, dataLoss, problems };
-    }),
-  );
+export interface Overwrite {
+  type: 'overwrite';
+  /** The whole object after the write. */
+  result: KubeObject;
+  /** The keys of a Secret that are overwritten on purpose, so that their values do not count as lost. */
+  revertedKeys: string[];
+  restartsPods: boolean;
 }
 
-function removalOf(change: DestructiveChange, context: PlanContext): Removal {
+/** What the rules need to know besides the object itself. A list that the user may not read is `unlisted`. */
+export interface LossFacts {
+  release: ReleaseId;
+  isUninstall: boolean;
+  dataKinds: readonly string[];
+  /** For a Secret: the Secret as the release's revisions have it. */
+  recordedVersions: KubeObject[];
+  /** For a Namespace: the releases that are installed in it. */
+  releasesInside: ReleaseId[] | 'unlisted';
+  /** For a Namespace: its PVCs. */
+  pvcsInside: KubeObject[] | 'unlisted';
+  /** For a CRD: at least one instance, if it has any. */
+  instances: KubeObject[] | 'unlisted';
+  /** For a StatefulSet: the PVCs that it made from its templates. */
+  templatePvcs: KubeObject[];
+  owned: OwnedPvcs;
+  /** The metadata of the Secrets in the object's namespace. */
+  secrets: KubeObject[];
+}
+
+/** The data that is lost with a live object, if any. If several rules apply, the first one decides. */
+export function dataLostBy(live: KubeObject, removal: Removal, facts: LossFacts): DataLoss | undefined {
+  const keys = keysLostBy(live, removal, facts.recordedVersions);
+  if (keys.length > 0) return { type: 'secret-keys', keys };
+  return removal.type === 'delete' ? lostByDelete(live, removal, facts) : lostByOverwrite(live, removal, facts);
+}
+
+/** The keys of a Secret whose values are afterwards neither in the cluster nor in one of `recorded`. */
+export function keysLostBy(live: KubeObject, removal: Removal, recorded: KubeObject[]): string[] {
+  if (removal.type === 'delete')
+    return keysHeldOnlyBy(live, removal.successor ? [removal.successor, ...recorded] : recorded);
+  return keysHeldOnlyBy(live, [removal.result, ...recorded]).filter((key) => !removal.revertedKeys.includes(key));
+}
+
+/** `mayBeRotated` says whether a key may hold a new password that the rendered Secret does not know of. */
+export function removalOf(change: DestructiveChange, mayBeRotated: (key: string) => boolean): Removal {
   if (change.action === 'delete') return { type: 'delete', cascade: change.cascade };
   // A replace saves the keys that it carries over, so they are not lost even if the run is interrupted.
   if (change.action === 'replace') return { type: 'delete', successor: change.write.body, cascade: change.cascade };
-  const { ref, desired, predicted, rules, restartsPods } = change;
-  const from = takeoverOf(change)?.from;
-  // A deploy follows a rotated password. A rollback does not render, and pre- hooks run after the render.
-  const mayMissRotation = context.request.operation.type === 'rollback' || context.request.afterHooks;
+  const { desired, predicted, rules, restartsPods } = change;
   const wasRendered = (key: string) => rules.previous.some((old) => getAt(old, 'data', key) !== undefined);
-  // The plan shows these as hand edits that are undone. What another release wrote is in that one's revisions.
-  const isDrift = (key: string) => wasRendered(key) && !(mayMissRotation && wasGenerated(ref, key, context));
-  const reverts = (key: string) => getAt(desired, 'data', key) !== undefined && (from !== undefined || isDrift(key));
-  return { type: 'overwrite', result: predicted, reverts, restartsPods };
+  // The plan shows these as edits by hand that are undone.
+  const isDrift = (key: string) => wasRendered(key) && !mayBeRotated(key);
+  const revertedKeys = [...keysOfOtherRelease(desired, takeoverOf(change)), ...keysOf(desired).filter(isDrift)];
+  return { type: 'overwrite', result: predicted, revertedKeys, restartsPods };
 }
 
-async function lostByOverwrite(
+export function removalByHook({ action, live, desired, takeover }: ExistingHookObject): Removal {
+  if (action === 'delete') return { type: 'delete', successor: desired, cascade: 'background' };
+  // An apply leaves the keys of a Secret that it does not name.
+  const result = isKind(live, 'Secret')
+    ? { ...desired, data: { ...objectAt(live, 'data'), ...objectAt(desired, 'data') } }
+    : desired;
+  return { type: 'overwrite', result, revertedKeys: keysOfOtherRelease(desired, takeover), restartsPods: false };
+}
+
+/** The values that another release wrote are in the revisions of that release. */
+function keysOfOtherRelease(desired: KubeObject, takeover: Takeover | undefined): string[] {
+  return takeover?.from ? keysOf(desired) : [];
+}
+
+function keysOf(secret: KubeObject): string[] {
+  return Object.keys(objectAt(secret, 'data') ?? {});
+}
+
+function lostByOverwrite(
   live: KubeObject,
-  { result, reverts, restartsPods }: Removal & { type: 'overwrite' },
-  context: PlanContext,
-) {
-  const keys = await keysHeldOnlyBy(live, { rendered: [result], isAtRisk: (key) => !reverts?.(key) }, context);
-  if (keys.length > 0) return onlyCopyOf(keys);
-  if (isKind(live, 'PersistentVolume')) return releasedDisk(live, result);
-  return scaledAwayPvcs(live, result) ?? (restartsPods ? terminatingPvcs(live, context) : undefined);
+  { result, restartsPods }: Overwrite,
+  facts: LossFacts,
+): DataLoss | undefined {
+  if (isKind(live, 'PersistentVolume')) {
+    const isLost = stringAt(live, 'status', 'phase') === 'Released' && isRetained(live) && !isRetained(result);
+    return isLost ? { type: 'released-volume' } : undefined;
+  }
+  if (deletesPvcsByScaling(live, result)) return { type: 'scaled-down-pvcs' };
+  // A PVC that was deleted stays only while its pod runs.
+  const names = namesOf(facts.templatePvcs.filter(({ metadata }) => metadata.deletionTimestamp));
+  return restartsPods && names.length > 0 ? { type: 'terminating-pvcs', names } : undefined;
 }
 
-function releasedDisk(live: KubeObject, next: KubeObject): string | undefined {
-  const isRetained = (volume: KubeObject) => stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
-  const isLost = stringAt(live, 'status', 'phase') === 'Released' && isRetained(live) && !isRetained(next);
-  return isLost ? 'the data in its volume, which has no claim and is no longer retained' : undefined;
+function lostByDelete(live: KubeObject, { successor, cascade }: Deletion, facts: LossFacts): DataLoss | undefined {
+  if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return { type: 'volume' };
+  if (isKind(live, 'Namespace')) return lostWithNamespace(live.metadata.name, facts);
+  if (isCrd(live)) return lostInstances(facts);
+  if (facts.dataKinds.some((name) => namesKind(name, live))) return { type: 'data-kind' };
+  if (successor && deletesPvcsByScaling(live, successor)) return { type: 'scaled-down-pvcs' };
+  const dependents = cascade === 'orphan' ? undefined : (lostPvcs(live, facts) ?? lostSecrets(live, facts));
+  return dependents ?? (hasKeepPolicy(live) ? { type: 'keep-policy' } : lostToFinalizers(live, facts));
 }
 
-/** A claim that was deleted stays only while its pod runs. */
-async function terminatingPvcs(live: KubeObject, { pvcs }: PlanContext): Promise<string | undefined> {
-  const names = (await pvcs.madeBy(live))
-    .filter(({ metadata }) => metadata.deletionTimestamp)
-    .map(({ metadata }) => metadata.name);
-  return names.length > 0
-    ? `the claims that are being deleted, once their pods restart: ${names.join(', ')}`
-    : undefined;
+function lostWithNamespace(namespace: string, { release, releasesInside, pvcsInside }: LossFacts): DataLoss {
+  const isOther = (one: ReleaseId) => !sameRelease(one, release);
+  // A release whose records are in another namespace may keep its data here.
+  const nameOf = (pvc: KubeObject) => {
+    const owner = ownerOf(pvc);
+    const isElsewhere = owner && owner.namespace !== namespace && isOther(owner);
+    return isElsewhere ? `${pvc.metadata.name} (of ${formatRelease(owner)})` : pvc.metadata.name;
+  };
+  const sorted = (names: string[]) => [...new Set(names)].sort(ascending);
+  return {
+    type: 'namespace',
+    releases: releasesInside === 'unlisted' ? 'unlisted' : sorted(releasesInside.filter(isOther).map(formatRelease)),
+    pvcs: pvcsInside === 'unlisted' ? 'unlisted' : sorted(pvcsInside.map(nameOf)),
+  };
 }
 
-async function lostByDelete(
-  live: KubeObject,
-  { successor, cascade }: Removal & { type: 'delete' },
-  context: PlanContext,
-) {
-  if (isKind(live, 'PersistentVolumeClaim', 'PersistentVolume')) return 'the data in its volume';
-  if (isKind(live, 'Namespace')) return lostContents(live, context);
-  if (isCrd(live)) return lostInstances(live, context);
-  const keys = await keysHeldOnlyBy(live, { rendered: successor ? [successor] : [] }, context);
-  if (keys.length > 0) return onlyCopyOf(keys);
-  if (isDataKind(live, context)) return 'its data, since dataKinds names its kind';
-  return (
-    (successor && scaledAwayPvcs(live, successor)) ??
-    (cascade === 'orphan' ? undefined : ((await lostPvcs(live, context)) ?? (await lostSecrets(live, context)))) ??
-    (hasKeepPolicy(live) ? MARKED_KEEP : lostToFinalizers(live, context))
-  );
+function lostInstances({ instances }: LossFacts): DataLoss | undefined {
+  if (instances === 'unlisted') return { type: 'unlisted-instances' };
+  return instances[0] && { type: 'instances', example: refOf(instances[0]) };
 }
 
-async function lostContents({ metadata }: KubeObject, context: PlanContext): Promise<string> {
-  const contents = await contentsOf(metadata.name, context);
-  return contents ? `${ALL_CONTENTS}, including ${contents}` : ALL_CONTENTS;
-}
-
-/** Whoever uninstalls a release means its resources to go. In an upgrade, a new name is enough to delete one. */
-function lostToFinalizers(live: KubeObject, { request }: PlanContext): string | undefined {
-  const finalizers = finalizersOf(live);
-  const isMeant = request.operation.type === 'uninstall' || live.metadata.deletionTimestamp !== undefined;
-  if (isMeant || isBuiltIn(live) || finalizers.length === 0) return undefined;
-  return `${FINALIZED} (${finalizers.length > 1 ? 'finalizers' : 'finalizer'} ${finalizers.join(', ')})`;
-}
-
-function onlyCopyOf(keys: string[]): string {
-  return `${ONLY_COPY} ${keys.length > 1 ? 'keys' : 'key'} ${keys.join(', ')}, which no revision has`;
-}
-
-async function lostInstances(crd: KubeObject, { reader }: PlanContext): Promise<string | undefined> {
-  const instances = await instancesOf(crd, reader, { metadataOnly: true, limit: 1 });
-  if (!instances) return 'any instances that it has, which cannot be listed';
-  return instances[0] && `its instances, such as ${formatRef(refOf(instances[0]))}`;
-}
-
-async function lostPvcs(live: KubeObject, { pvcs }: PlanContext): Promise<string | undefined> {
-  if (deletesPvcs(live, 'whenDeleted')) return 'its claims, by its persistentVolumeClaimRetentionPolicy';
-  // Listing the claims of every namespace is worth it only for an operator's object.
-  if (live.metadata.namespace === undefined && isBuiltIn(live)) return undefined;
-  const { claims: goingPvcs, unlisted } = await pvcs.ownedBy(live);
-  if (goingPvcs.length > 0)
-    return `the claims that it owns: ${goingPvcs.map(({ metadata }) => metadata.name).join(', ')}`;
+function lostPvcs(live: KubeObject, { owned: { pvcs, unlistedKind } }: LossFacts): DataLoss | undefined {
+  if (deletesItsPvcs(live, 'whenDeleted')) return { type: 'retention-policy' };
+  if (pvcs.length > 0) return { type: 'owned-pvcs', names: namesOf(pvcs) };
   const mayOwnPvcs = !isBuiltIn(live) || objectsAt(live, 'spec', 'volumeClaimTemplates').length > 0;
-  if (!unlisted || !mayOwnPvcs) return undefined;
-  return `any claims that it owns, which are not known without the right to list the kind ${unlisted}`;
+  return unlistedKind && mayOwnPvcs ? { type: 'unlisted-pvcs', kind: unlistedKind } : undefined;
 }
 
-async function lostSecrets(live: KubeObject, { pvcs }: PlanContext): Promise<string | undefined> {
-  const names = (await pvcs.secretsTiedTo(live)).map(({ metadata }) => metadata.name);
-  return names.length > 0 ? `the Secrets that it owns: ${names.join(', ')}` : undefined;
+/** A Secret does not count if a controller made it and would make it again, or if a release has it in its revisions. */
+function lostSecrets({ metadata: { uid } }: KubeObject, { secrets }: LossFacts): DataLoss | undefined {
+  const isTied = (reference: JsonObject) =>
+    reference.uid === uid && !reference.controller && reference.kind !== 'ServiceAccount';
+  const lost = secrets.filter(
+    (secret) => !ownerOf(secret) && objectsAt(secret, 'metadata', 'ownerReferences').some(isTied),
+  );
+  return lost.length > 0 ? { type: 'owned-secrets', names: namesOf(lost) } : undefined;
 }
 
-function scaledAwayPvcs(live: KubeObject, next: KubeObject): string | undefined {
-  const isLost = deletesPvcs(next, 'whenScaled') && dropsOrdinals(live, next);
-  return isLost ? SCALED_AWAY : undefined;
+/** Someone who uninstalls a release wants its resources deleted. In an upgrade, a rename deletes one by accident. */
+function lostToFinalizers(live: KubeObject, { isUninstall }: LossFacts): DataLoss | undefined {
+  const names = finalizersOf(live);
+  const isIntended = isUninstall || live.metadata.deletionTimestamp !== undefined;
+  return isIntended || isBuiltIn(live) || names.length === 0 ? undefined : { type: 'finalizers', names };
 }
 
-/** Whether a StatefulSet no longer has a pod that it has now. */
-function dropsOrdinals(live: KubeObject, predicted: KubeObject): boolean {
-  const [count = 0, newCount = count] = [live, predicted].map((set) => numberAt(set, 'spec', 'replicas'));
-  const [start = 0, newStart = 0] = [live, predicted].map((set) => numberAt(set, 'spec', 'ordinals', 'start'));
-  return count > 0 && (newStart > start || newStart + newCount < start + count);
+/** Whether a StatefulSet stops having a pod that it has now, and deletes the PVCs of such pods. */
+function deletesPvcsByScaling(live: KubeObject, next: KubeObject): boolean {
+  const [count = 0, newCount = count] = [live, next].map((set) => numberAt(set, 'spec', 'replicas'));
+  const [start = 0, newStart = 0] = [live, next].map((set) => numberAt(set, 'spec', 'ordinals', 'start'));
+  const dropsPods = count > 0 && (newStart > start || newStart + newCount < start + count);
+  return dropsPods && deletesItsPvcs(next, 'whenScaled');
 }
 
-function deletesPvcs(object: KubeObject, when: 'whenDeleted' | 'whenScaled'): boolean {
-  const policy = stringAt(object, 'spec', 'persistentVolumeClaimRetentionPolicy', when);
-  return policy === 'Delete' && objectsAt(object, 'spec', 'volumeClaimTemplates').length > 0;
+function namesOf(objects: KubeObject[]): string[] {
+  return objects.map(({ metadata }) => metadata.name);
 }

@@ -4,12 +4,11 @@ import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
+import { isRetained, PVC } from '../../objects/storage.js';
 import type { KeptVolume } from '../../records/types.js';
 import type { DeleteChange, ObjectChange } from '../object-change.js';
 import { isDelete } from '../object-change.js';
 import type { HeldVolume } from '../types.js';
-
-export const PVC = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
 /** A claim that an object is, mounts, or makes from a template. */
 export interface PvcUse {
@@ -103,10 +102,6 @@ export class LiveVolumes {
     };
     return (await Promise.all(volumes.map(read))).flat();
   }
-}
-
-function isRetained(volume: KubeObject | undefined): boolean {
-  return stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
 }
 
 /** The claims that these objects use, and the volumes that outlive those. */

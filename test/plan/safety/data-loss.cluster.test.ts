@@ -110,7 +110,7 @@ describe.concurrent('claims that go with their owner', () => {
     expect(errorsOf(changeSet).map(({ message }) => message.replace(` ${release.namespace}/web`, ''))).toEqual(
       ['Widget', 'StatefulSet'].map(
         (kind) =>
-          `${kind}: deleting it loses any claims that it owns, which are not known without the right to list the kind PersistentVolumeClaim`,
+          `${kind}: deleting it loses any PVCs that it owns, which are not known without the right to list the kind PersistentVolumeClaim`,
       ),
     );
   });
@@ -122,7 +122,7 @@ describe.concurrent('claims that go with their owner', () => {
     await createOwned(release, statefulSet('1Gi'), deployment());
     await createOwned(release, pvc('data'), statefulSet('1Gi'));
     expect(lossesOf(await release.planUninstall())).toEqual([
-      'data-loss: deleting it loses the claims that it owns: data',
+      'data-loss: deleting it loses the PVCs that it owns: data',
     ]);
     const client = clientFor(await createUser(rights('persistentvolumeclaims'), release));
     expect(lossesOf(await release.planUninstall({ client }))).toEqual([
