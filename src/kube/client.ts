@@ -78,7 +78,7 @@ export interface WriteOptions extends GetOptions {
 
 type Patch = { type: 'merge' | 'strategic'; body: JsonObject } | { type: 'json'; body: Json[] };
 
-interface DeleteOptions extends CallOptions {
+export interface DeleteOptions extends CallOptions {
   /** Preconditions: the server answers 409 if the live object has others. */
   uid?: string;
   resourceVersion?: string;

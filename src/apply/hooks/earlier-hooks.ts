@@ -1,12 +1,12 @@
 // A run that was killed may have left a hook's Job at work. Half a migration, or two at once, may be worse than none.
 
 import { groupBy } from '../../core/collections.js';
-import { objectAt, objectsAt } from '../../core/data/json.js';
+import { objectAt } from '../../core/data/json.js';
 import { hasCode, KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { isHookObject, ownerOf, sameRelease } from '../../objects/ownership.js';
-import { runsPods } from '../../plan/hooks/existing-objects.js';
+import { containerStatusesOf, runsToCompletion } from '../../objects/workloads.js';
 import type { HookedRelease } from '../../plan/hooks/hooks.js';
 import { markedOwnerOf } from '../../plan/safety/hook-owner.js';
 import type { PlannedHook } from '../../plan/types.js';
@@ -46,7 +46,7 @@ async function findEarlierHooks(
   hooks: PlannedHook[],
   hookedRelease: HookedRelease,
 ): Promise<KubeObject[]> {
-  const refs = hooks.flatMap(({ objects }) => objects.filter(runsPods).map(refOf));
+  const refs = hooks.flatMap(({ objects }) => objects.filter(runsToCompletion).map(refOf));
   const recorded = hookedRelease.records.active.flatMap(({ hooks }) => hooks);
   const isEarlierHook = (live: KubeObject) => {
     if (refs.some((ref) => objectKey(ref) === objectKey(refOf(live)))) return isHookObject(live) || !ownerOf(live);
@@ -61,13 +61,11 @@ async function findEarlierHooks(
   const lists = [...places.values()].map(async (group) => {
     const [first] = group;
     if (!first) return [];
-    try {
-      return (await client.list({ apiVersion: first.apiVersion, kind: first.kind, namespace: first.namespace })).items;
-    } catch (error) {
-      if (!isApiError(error, 403)) throw error;
-      const found = await Promise.all(group.filter(({ name }) => name).map((ref) => client.get(ref)));
-      return found.filter((live) => live !== undefined);
-    }
+    const { apiVersion, kind, namespace } = first;
+    const listed = await client.list({ apiVersion, kind, namespace }).catch(unlessForbidden);
+    if (listed) return listed.items;
+    const found = await Promise.all(group.filter(({ name }) => name).map((ref) => client.get(ref)));
+    return found.filter((live) => live !== undefined);
   });
   return (await Promise.all(lists)).flat().filter(isEarlierHook);
 }
@@ -75,15 +73,10 @@ async function findEarlierHooks(
 /** One that cannot start, or crashes over and over, is what the new run is meant to replace. */
 async function isStillRunning({ client }: ReleaseApplyContext, object: KubeObject): Promise<boolean> {
   if (object.metadata.deletionTimestamp || completionOf(object).state !== 'progressing') return false;
-  try {
-    return (await podsOf(client, object)).current.some(isRunning);
-  } catch (error) {
-    if (isApiError(error, 403)) return true;
-    throw error;
-  }
+  const pods = await podsOf(client, object).catch(unlessForbidden);
+  return pods?.current.some(isRunning) ?? true;
 }
 
 function isRunning(pod: KubeObject): boolean {
-  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
-  return containers.some((status) => objectAt(status, 'state', 'running'));
+  return containerStatusesOf(pod).some((status) => objectAt(status, 'state', 'running'));
 }

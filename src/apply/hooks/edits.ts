@@ -8,7 +8,6 @@ import type { ObjectChange } from '../../plan/object-change.js';
 import { isDelete, isPredicted, isRendered } from '../../plan/object-change.js';
 import { planAfterHooks } from '../../plan/release/after-hooks.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
-import type { ReleaseState } from '../../records/types.js';
 
 /** The object of each step at one moment. */
 export type Snapshot = ReadonlyMap<ObjectChange, KubeObject | undefined>;
@@ -49,14 +48,4 @@ export async function changeSetAfterPreHooks(
     { outdated: new Set([...after.keys()].filter(isOutdated)), live },
     reader,
   );
-}
-
-/** The release's state, with what has changed since the snapshot from before the post- hooks. */
-export async function stateAfterPostHooks(
-  changeSet: ReleaseChangeSet,
-  before: Snapshot,
-  reader: ClusterReader,
-): Promise<ReleaseState> {
-  const observations = observationsBetween(before, await takeSnapshot(changeSet, reader));
-  return withHookChanges(changeSet.state, observations, { by: 'chart', time: 'after' });
 }

@@ -1,8 +1,10 @@
 import { jsonEqual } from '../../core/data/json.js';
 import { type KeelsonError, messageOf } from '../../core/errors.js';
+import { once } from '../../core/memo.js';
 import type { ReleaseContent } from '../../core/model/release.js';
 import { firstLineOf } from '../../core/text/truncate.js';
-import { runsPods } from '../../plan/hooks/existing-objects.js';
+import { runsToCompletion } from '../../objects/workloads.js';
+import { withHookChanges } from '../../plan/changes/hook-edits.js';
 import type { ObjectChange } from '../../plan/object-change.js';
 import { dataLossOf, isDelete } from '../../plan/object-change.js';
 import { withServerRewrites } from '../../plan/predict/server-rewrites.js';
@@ -15,7 +17,8 @@ import { saveState, stateToJson } from '../../records/state.js';
 import type { Revision } from '../../records/types.js';
 import { ensureNewest, updateRevision } from '../../records/write.js';
 import { type ReleaseApplyContext, toFailure, uninterrupted, type Written, withFollowUp } from '../context.js';
-import { changeSetAfterPreHooks, stateAfterPostHooks, takeSnapshot } from '../hooks/edits.js';
+import type { Snapshot } from '../hooks/edits.js';
+import { changeSetAfterPreHooks, observationsBetween, takeSnapshot } from '../hooks/edits.js';
 import { HookRunner } from '../hooks/runner.js';
 import { blameNewerRevision, stopAtNewerRevision } from '../revision/newer-revision.js';
 import { beginRevision, completeRevision, failRevision } from '../revision/revision.js';
@@ -62,7 +65,7 @@ async function deployRevision(
   const isPutOff = (change: ObjectChange) => settings.atomic && comesAfterSuccess(change, changeSet.objectChanges);
   // Were the run killed, the next try would otherwise repeat what is meant to happen once.
   const recordRun = async ({ objects }: PlannedHook) => {
-    if (changeSet.action !== 'install' || !objects.some(runsPods)) return;
+    if (changeSet.action !== 'install' || !objects.some(runsToCompletion)) return;
     pending = await uninterrupted(context, (client) => updateRevision(client, pending, { hookRuns: hooks.runs }));
   };
   const [shared, written]: [Written, Written] = [new Map(), new Map()];
@@ -86,13 +89,17 @@ async function deployRevision(
     if (hooksAt('post').length > 0 || changeSet.objectChanges.some(isPutOff))
       await ensureNewest(context.client, pending);
     await hooks.runAll(hooksAt('post'), recordRun);
+    const readAfterHooks = once(() => takeSnapshot(changeSet, context.client.reader));
     // A pod may have begun to crash meanwhile. What a hook has deleted is not waited for.
     if (beforeHooks && (settings.wait || settings.atomic))
-      await waitForWritten(context, await stillThere(written, context), settings);
+      await waitForWritten(context, stillThere(written, await readAfterHooks()), settings);
     stage = 'finishing';
     // Only now: what hooks changed in a run that failed is for the next one to put right.
     const afterHooks = beforeHooks
-      ? await stateAfterPostHooks(changeSet, beforeHooks, context.client.reader)
+      ? withHookChanges(changeSet.state, observationsBetween(beforeHooks, await readAfterHooks()), {
+          by: 'chart',
+          time: 'after',
+        })
       : changeSet.state;
     const state = withServerRewrites(afterHooks, new Map([...shared, ...written]));
     if (!jsonEqual(stateToJson(state), stateToJson(planned.state))) await saveState(context.client, pending, state);
@@ -125,11 +132,13 @@ async function deployRevision(
   return { revision: pending.number, undoable: false, written };
 }
 
-async function stillThere(written: Written, { client }: ReleaseApplyContext): Promise<Written> {
-  const read = await Promise.all(
-    [...written.keys()].map(async (change) => [change, await client.get(change.ref)] as const),
+function stillThere(written: Written, snapshot: Snapshot): Written {
+  return new Map(
+    [...written.keys()].flatMap((change) => {
+      const live = snapshot.get(change);
+      return live && !live.metadata.deletionTimestamp ? [[change, live]] : [];
+    }),
   );
-  return new Map(read.flatMap(([change, live]) => (live && !live.metadata.deletionTimestamp ? [[change, live]] : [])));
 }
 
 /** An undo could bring back a deleted claim, but not its data. What a controller needs for such a delete stays too. */

@@ -1,14 +1,14 @@
 import { hasCode, type KeelsonError } from '../../core/errors.js';
 import { groupOf, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import type { ReadinessRule } from '../../core/model/readiness-rule.js';
-import { isApiError } from '../../kube/api-error.js';
+import { isApiError, unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
+import { expires } from '../../objects/workloads.js';
 import type { Revision } from '../../records/types.js';
 import { parseObjects } from '../../yaml/manifest.js';
 import { cannotRun, lacksPods, podsOf, troublesOf } from '../wait/pods.js';
 import { describeTrouble } from '../wait/progress.js';
-import { expires } from '../wait/ready.js';
 import { ReadyJudge } from '../wait/ready-judge.js';
 
 export interface ObjectStatus {
@@ -76,9 +76,7 @@ async function stateOf(
   const readiness = rules.judge(live);
   if (readiness.state === 'ready' && !lacksPods(live)) return { state: 'ready', reason: '' };
 
-  const pods = await podsOf(reader, live).catch((thrown) => {
-    if (!isApiError(thrown, 403)) throw thrown;
-  });
+  const pods = await podsOf(reader, live).catch(unlessForbidden);
   const [trouble] = troublesOf(pods?.current ?? []);
   const isBroken = trouble !== undefined && cannotRun(trouble);
   if (readiness.state === 'ready') {

@@ -1,4 +1,4 @@
-import { type JsonObject, objectsAt } from '../../core/data/json.js';
+import type { JsonObject } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 
 export type Readiness =
@@ -9,10 +9,6 @@ export type Readiness =
 export const READY: Readiness = { state: 'ready' };
 export const progressing = (reason: string): Readiness => ({ state: 'progressing', reason });
 export const NOT_SEEN = progressing('its controller has not seen the change yet');
-
-export function conditionOf(object: KubeObject, type: string): JsonObject | undefined {
-  return objectsAt(object, 'status', 'conditions').find((condition) => condition.type === type);
-}
 
 export function describeCondition({ type, status, reason, message }: JsonObject): string {
   return [reason, message].filter(Boolean).join(': ') || `${type} is ${status}`;

@@ -1,9 +1,10 @@
 // What a CRD tells about the status that its instances will get.
 import { getAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
-import { groupOf, type KubeObject } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { schemaOf, versionsOf } from '../../objects/crd-schema.js';
+import { readCrd } from '../../plan/predict/served-schema.js';
 import { PHASE_FIELDS, READY_CONDITIONS } from './custom-resources.js';
 
 export interface ExpectedStatus {
@@ -20,16 +21,8 @@ const UNKNOWN: ExpectedStatus = { conditions: [], graceSeconds: GRACE_SECONDS.un
 const SURE_CONDITIONS = READY_CONDITIONS.filter((type) => type !== 'Programmed');
 
 export async function readExpectedStatus(object: KubeObject, reader: ClusterReader): Promise<ExpectedStatus> {
-  const type = (await reader.discover()).find(object.apiVersion, object.kind);
-  const name = `${type?.plural}.${groupOf(object.apiVersion)}`;
-  try {
-    const crd =
-      type && (await reader.get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name }));
-    return crd ? expectedStatus(crd, object.apiVersion.split('/')[1]) : UNKNOWN;
-  } catch (error) {
-    if (isApiError(error, 403)) return UNKNOWN;
-    throw error;
-  }
+  const crd = await readCrd(object, reader).catch(unlessForbidden);
+  return crd ? expectedStatus(crd, object.apiVersion.split('/')[1]) : UNKNOWN;
 }
 
 export function expectedStatus(crd: KubeObject, versionName: string | undefined): ExpectedStatus {

@@ -1,8 +1,9 @@
-import { type JsonObject, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { type JsonObject, numberAt, objectAt, stringAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { labelSelector } from '../../kube/selector.js';
-import { conditionOf, describeCondition } from './conditions.js';
+import { conditionOf, containerStatusesOf, isOwnedBy, matchLabelsOf } from '../../objects/workloads.js';
+import { describeCondition } from './conditions.js';
 import { groupKind } from './readiness.js';
 
 export const MAX_PODS_INSPECTED = 200;
@@ -45,9 +46,7 @@ export async function podsOf(
   const isSeen = workload.kind === 'Job' || numberAt(workload, 'status', 'observedGeneration') === generation;
   if (!hasPods(workload) || !isSeen) return { current: [], old: [] };
 
-  const matchLabels = Object.entries(objectAt(workload, 'spec', 'selector', 'matchLabels') ?? {});
-  const selector = labelSelector(Object.fromEntries(matchLabels.map(([key, value]) => [key, String(value)])));
-  const query = { namespace, labelSelector: selector };
+  const query = { namespace, labelSelector: labelSelector(matchLabelsOf(workload)) };
   const [pods, sets] = await Promise.all([
     reader.list({ ...query, apiVersion: 'v1', kind: 'Pod' }, { limit: MAX_PODS_INSPECTED }),
     workload.kind === 'Deployment'
@@ -78,10 +77,6 @@ export async function podsOf(
   return { current: owned.filter(isCurrent), old: owned.filter((pod) => !isCurrent(pod)) };
 }
 
-function isOwnedBy(object: KubeObject, owner: KubeObject): boolean {
-  return objectsAt(object, 'metadata', 'ownerReferences').some(({ uid }) => uid === owner.metadata.uid);
-}
-
 /** The troubles of these pods, the most telling first. */
 export function troublesOf(pods: KubeObject[]): PodTrouble[] {
   return pods.flatMap((pod) => troubleOf(pod) ?? []).sort(byWeight);
@@ -100,8 +95,9 @@ function troubleOf(pod: KubeObject): PodTrouble | undefined {
   const evicted = stringAt(pod, 'status', 'reason') && objectAt(pod, 'status');
   if (evicted) return { pod, type: 'other', reason: describeCondition(evicted) };
 
-  const containers = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
-  const [worst] = containers.flatMap((container) => containerTrouble(container) ?? []).sort(byWeight);
+  const [worst] = containerStatusesOf(pod)
+    .flatMap((container) => containerTrouble(container) ?? [])
+    .sort(byWeight);
   return { pod, ...(worst ?? { type: 'starting', reason: 'not started yet' }) };
 }
 

@@ -1,15 +1,8 @@
 import { getAt, numberAt, objectAt, stringAt } from '../../core/data/json.js';
 import { groupOf, type KubeObject } from '../../core/model/object.js';
 import { isBuiltIn } from '../../objects/kinds.js';
-import {
-  conditionOf,
-  describeCondition,
-  isOutdated,
-  NOT_SEEN,
-  progressing,
-  READY,
-  type Readiness,
-} from './conditions.js';
+import { conditionOf, hasSucceeded, runsToCompletion } from '../../objects/workloads.js';
+import { describeCondition, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 import { customReadiness } from './custom-resources.js';
 
 /** `group/Kind`, as in `apps/Deployment` and `/Pod`. */
@@ -50,15 +43,14 @@ export function readinessOf(object: KubeObject): Readiness {
 
 /** Whether a Job or Pod has run to its end, and well. Anything else counts as done by existing. */
 export function completionOf(object: KubeObject): Readiness {
-  if (groupKind(object) === 'batch/Job') {
-    if (conditionOf(object, 'Complete')?.status === 'True') return READY;
+  if (!runsToCompletion(object) || hasSucceeded(object)) return READY;
+  if (object.kind === 'Job') {
     const failed = conditionOf(object, 'Failed');
     return failed?.status === 'True' ? { state: 'failed', reason: describeCondition(failed) } : progressing('running');
   }
-  if (groupKind(object) !== '/Pod') return READY;
   const phase = stringAt(object, 'status', 'phase') ?? 'Pending';
   if (phase === 'Failed') return { state: 'failed', reason: stringAt(object, 'status', 'message') ?? 'it failed' };
-  return phase === 'Succeeded' ? READY : progressing(phase.toLowerCase());
+  return progressing(phase.toLowerCase());
 }
 
 const count = (object: KubeObject, field: string) => numberAt(object, 'status', field) ?? 0;
@@ -125,8 +117,7 @@ function replicaSet(object: KubeObject): Readiness {
 }
 
 function pod(object: KubeObject): Readiness {
-  const hasEnded = completionOf(object).state === 'ready';
-  return hasEnded || conditionOf(object, 'Ready')?.status === 'True' ? READY : progressing('not ready');
+  return hasSucceeded(object) || conditionOf(object, 'Ready')?.status === 'True' ? READY : progressing('not ready');
 }
 
 function pvc(object: KubeObject): Readiness {

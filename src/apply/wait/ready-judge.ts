@@ -9,7 +9,8 @@ import type { FieldValues, ReadinessRule } from '../../core/model/readiness-rule
 import type { ClusterReader } from '../../kube/client.js';
 import { isBuiltIn, namesKind } from '../../objects/kinds.js';
 import { valueAt } from '../../objects/paths.js';
-import { conditionOf, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
+import { conditionOf } from '../../objects/workloads.js';
+import { isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 import { hasStatus } from './custom-resources.js';
 import { type ExpectedStatus, readExpectedStatus } from './expected-status.js';
 import { completionOf, groupKind, hasBuiltInRule, readinessOf } from './readiness.js';

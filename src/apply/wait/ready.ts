@@ -1,10 +1,9 @@
-import { getAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
+import { expires } from '../../objects/workloads.js';
 import type { ObjectChange } from '../../plan/object-change.js';
 import type { ReleaseApplyContext, Written } from '../context.js';
 import { READY, type Readiness } from './conditions.js';
 import type { Judge } from './progress.js';
-import { groupKind } from './readiness.js';
 import { ReadyJudge, type ReadyOptions } from './ready-judge.js';
 import { END_UNSEEN, waitFor } from './wait.js';
 
@@ -47,11 +46,6 @@ export function waitForWritten(
   const isNew = ({ action }: ObjectChange) => action === 'create' || action === 'replace';
   const created = new Set([...written].filter(([change]) => isNew(change)).map(([, { metadata }]) => metadata.uid));
   return waitUntilReady(context, [...written.values()], { ...options, created });
-}
-
-/** Whether it is a Job that the cluster removes once it has ended. */
-export function expires(object: KubeObject): boolean {
-  return groupKind(object) === 'batch/Job' && getAt(object, 'spec', 'ttlSecondsAfterFinished') !== undefined;
 }
 
 function noticeMissingStatus(context: ReleaseApplyContext, [first, ...others]: KubeObject[]): void {

@@ -2,6 +2,7 @@ import { getAt } from '../../core/data/json.js';
 import { hasCode, KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { abortScope, pause } from '../../core/system/abort.js';
+import { listNames } from '../../core/text/truncate.js';
 import type { ClusterClient } from '../../kube/client.js';
 import type { ReleaseApplyContext } from '../context.js';
 import { progressing, READY, type Readiness } from './conditions.js';
@@ -149,6 +150,8 @@ async function inspectPods(client: ClusterClient, progress: Progress): Promise<v
 }
 
 function nameOf(unready: Unready[]): string {
-  const names = unready.slice(0, 3).map(({ object }) => formatRef(refOf(object)));
-  return names.join(', ') + (unready.length > names.length ? ` and ${unready.length - names.length} more` : '');
+  return listNames(
+    unready.map(({ object }) => formatRef(refOf(object))),
+    3,
+  );
 }

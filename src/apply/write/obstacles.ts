@@ -4,7 +4,7 @@ import type { ObjectChange } from '../../plan/object-change.js';
 import { awaitsDeleteOf, goesFirst } from '../../plan/object-change.js';
 import type { Written } from '../context.js';
 import { type ReleaseApplyContext, withFollowUp } from '../context.js';
-import { putBack } from './replace.js';
+import { isKnownToBeGone, putBack } from './replace.js';
 
 /** Puts back each object that was deleted to make way for one of its kind which then failed. Gives the failure. */
 export async function restoreObstacles(
@@ -20,11 +20,7 @@ export async function restoreObstacles(
     if (!old) continue;
     const successors = objectChanges.filter((other) => other.ref.kind === ref.kind && awaitsDeleteOf(other, change));
     if (successors.length === 0 || successors.some((successor) => written.has(successor))) continue;
-    const isGone = await context.client.get(ref, { metadataOnly: true }).then(
-      (live) => !live,
-      () => false,
-    );
-    if (!isGone) continue;
+    if (!(await isKnownToBeGone(ref, context.client))) continue;
     failure = withFollowUp(failure, `${formatRef(ref)} had been deleted to make way`);
     failure = await putBack({ old, change, failure }, context.client, { signal: context.signal });
   }

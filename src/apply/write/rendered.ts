@@ -18,7 +18,7 @@ import { objectWarning } from '../../plan/problems.js';
 import { saveCopy } from '../../records/replaced.js';
 import { withFollowUp } from '../context.js';
 import { waitUntilNameIsFree } from './delete.js';
-import { dropCopy, ensureSuccessorFits, putBack } from './replace.js';
+import { dropCopy, ensureSuccessorFits, isKnownToBeGone, putBack } from './replace.js';
 import { isFailedTest, outdatedPlanError, retryPolicy, type WriteObjectOptions } from './retry.js';
 
 type SentChange = WriteChange | FixOwnershipChange;
@@ -59,11 +59,7 @@ export async function writeRendered(
   } catch (failure) {
     const { old } = progress;
     if (!old || !(failure instanceof KeelsonError) || options.signal?.aborted) throw failure;
-    // Where the cluster does not answer, the saved copy is all that can be done.
-    const isGone = await client.get(change.ref, { metadataOnly: true }).then(
-      (live) => !live,
-      () => false,
-    );
+    const isGone = await isKnownToBeGone(change.ref, client);
     throw isGone ? await putBack({ old, change, failure }, client, options) : failure;
   }
 }

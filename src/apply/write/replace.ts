@@ -2,6 +2,7 @@
 
 import { getAt } from '../../core/data/json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
+import type { ObjectRef } from '../../core/model/object.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { pause } from '../../core/system/abort.js';
@@ -53,6 +54,14 @@ export async function ensureSuccessorFits(client: ClusterClient, replacement: Re
     // The quota controller counts what other steps have freed or raised a moment later.
     return { problems: exceededLimits(refOf(live), quotas), mayPass: true };
   });
+}
+
+/** False also if the cluster does not answer, because nothing can be put back then. */
+export function isKnownToBeGone(ref: ObjectRef, client: ClusterClient): Promise<boolean> {
+  return client.get(ref, { metadataOnly: true }).then(
+    (live) => !live,
+    () => false,
+  );
 }
 
 /** Creates the old object again after its successor failed, and gives the failure with what came of that. */

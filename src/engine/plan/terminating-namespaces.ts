@@ -3,7 +3,7 @@
 import { groupBy } from '../../core/collections.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import type { Run } from '../runtime/run.js';
 import { allEnded } from '../runtime/schedule.js';
@@ -28,7 +28,6 @@ export async function inTerminatingNamespaces(targets: readonly Target[], { clus
 }
 
 async function findTerminating(names: string[], reader: ClusterReader): Promise<KubeObject[]> {
-  const unlessForbidden = (error: unknown) => (isApiError(error, 403) ? undefined : Promise.reject(error));
   const query = { ...NAMESPACE, fields: { 'status.phase': 'Terminating' } };
   const listed = names.length > 1 ? await reader.list(query, { metadataOnly: true }).catch(unlessForbidden) : undefined;
   const read = (name: string) => reader.get({ ...NAMESPACE, name }, { metadataOnly: true }).catch(unlessForbidden);

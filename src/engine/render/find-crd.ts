@@ -1,6 +1,6 @@
 import { Memo } from '../../core/memo.js';
 import { groupOf, type KubeObject } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader, Discovery } from '../../kube/client.js';
 import type { PlannedObjects } from '../../plan/types.js';
 import { type CrdFinder, defines } from '../../render/crd-schemas.js';
@@ -22,8 +22,6 @@ export function crdFinder(
     if (planned || !served) return planned;
     const name = `${served.plural}.${groupOf(type.apiVersion)}`;
     const ref = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name };
-    return known.get(name, () =>
-      reader.get(ref).catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error))),
-    );
+    return known.get(name, () => reader.get(ref).catch(unlessForbidden));
   };
 }

@@ -1,6 +1,6 @@
 import { getAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { formatRef, groupOf, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { isKind } from '../../objects/kinds.js';
 import { managerOf } from '../../objects/managed-fields.js';
 import type { PlanContext } from '../context/context.js';
@@ -65,10 +65,5 @@ function targetOf(scaler: KubeObject): string {
 
 /** `undefined` without the right to list them. */
 async function listAutoscalers({ reader, catalog }: PlanContext, namespace: string | undefined) {
-  try {
-    return catalog.isServed(HPA) ? (await reader.list({ ...HPA, namespace })).items : undefined;
-  } catch (error) {
-    if (isApiError(error, 403)) return undefined;
-    throw error;
-  }
+  return catalog.isServed(HPA) ? (await reader.list({ ...HPA, namespace }).catch(unlessForbidden))?.items : undefined;
 }

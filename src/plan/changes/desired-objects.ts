@@ -25,9 +25,9 @@ import { objectWarnings } from '../safety/warnings.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { findAutoscalers } from './autoscalers.js';
 import { isCreatedOnce } from './created-once.js';
-import { isLookedUp } from './deferred-refusals.js';
 import { leftByHooks } from './hook-edits.js';
 import { changeBase, changeFromPrediction, withReadError } from './new-change.js';
+import { isLookedUp } from './refusal-causes.js';
 
 /** One step for each object in `crds/` and in the manifest, in that order. */
 export function planObjects(context: PlanContext): Promise<RenderedChange[]> {

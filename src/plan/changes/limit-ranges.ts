@@ -1,7 +1,7 @@
 import { getAt, objectsAt } from '../../core/data/json.js';
 import { type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
@@ -46,9 +46,7 @@ export async function limitProblems(
 ): Promise<Problem[]> {
   if (!isKind(pvc, 'PersistentVolumeClaim')) return [];
   const query = { apiVersion: 'v1', kind: 'LimitRange', namespace: pvc.metadata.namespace };
-  const live = wasRefused
-    ? await reader.list(query).catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)))
-    : undefined;
+  const live = wasRefused ? await reader.list(query).catch(unlessForbidden) : undefined;
   const all = [...(live?.items ?? []), ...written.filter((one) => isKind(one, 'LimitRange'))];
   const ranges = new Map(all.map((range) => [objectKey(refOf(range)), range]));
   for (const ref of deleted) ranges.delete(objectKey(ref));

@@ -6,7 +6,7 @@ import { hasKeepPolicy, ownerOf, sameRelease } from '../../objects/ownership.js'
 import { savedObject } from '../../records/replaced.js';
 import type { PlanContext } from '../context/context.js';
 import type { DeleteChange, LeaveChange, ObjectChange } from '../object-change.js';
-import { isRefusal, refusalOf } from '../predict/rejection.js';
+import { dryRunDelete } from '../predict/dry-run.js';
 import { objectWarning } from '../problems.js';
 import type { PlannedHook } from '../types.js';
 import { changeBase, deleteFields, withReadError } from './new-change.js';
@@ -94,20 +94,12 @@ async function verifyDelete(change: DeleteChange, { reader, earlier }: PlanConte
   if (!isBuiltIn(change.ref)) return change;
   const before = earlier.get(objectKey(change.ref));
   if (before?.action === 'delete' && before.verification === 'server') return { ...change, verification: 'server' };
-  try {
-    await reader.dryRun.delete(change.ref, { cascade: change.cascade });
-    return { ...change, verification: 'server' };
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    const { type } = refusalOf(error);
-    if (type === 'no-rights') return { ...change, verification: 'unavailable', withoutRights: true };
-    if (['no-answer', 'conflict', 'missing'].includes(type)) return { ...change, verification: 'unavailable' };
-    // A warning so far: the plan's earlier steps may put it right.
-    const finding = {
-      code: 'delete-refused',
-      text: error.serverMessage,
-      hint: 'apply fails here unless that changes by then',
-    } as const;
-    return { ...change, verification: 'unavailable', problems: [objectWarning(change.ref, finding)] };
-  }
+  const refusal = await dryRunDelete(reader, change.ref, { cascade: change.cascade });
+  if (!refusal) return { ...change, verification: 'server' };
+  const unverified: DeleteChange = { ...change, verification: 'unavailable' };
+  if (refusal.type === 'no-rights') return { ...unverified, withoutRights: true };
+  if (['no-answer', 'conflict', 'missing'].includes(refusal.type)) return unverified;
+  // Only a warning for now, because an earlier change in the plan may remove the cause.
+  const [text, hint] = [refusal.error.serverMessage, 'apply fails here unless that changes by then'];
+  return { ...unverified, problems: [objectWarning(change.ref, { code: 'delete-refused', text, hint })] };
 }

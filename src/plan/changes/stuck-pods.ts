@@ -1,12 +1,13 @@
 // A StatefulSet replaces no pod while one is not ready, not even that one. So a bad template outlives its fix.
-import { getAt, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { getAt, numberAt, stringAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { labelSelector } from '../../kube/selector.js';
+import { conditionOf, containerStatusesOf, isOwnedBy, matchLabelsOf } from '../../objects/workloads.js';
 import type { PlanContext } from '../context/context.js';
 import type { DeleteChange, ObjectChange, PredictedChange } from '../object-change.js';
 import { isWrite } from '../object-change.js';
-import { isRefusal, refusalOf } from '../predict/rejection.js';
+import { dryRunDelete } from '../predict/dry-run.js';
 import { objectNotice, objectWarning } from '../problems.js';
 import { changeBase, deleteFields } from './new-change.js';
 
@@ -40,10 +41,7 @@ export function countsOldPods(set: KubeObject): boolean {
 }
 
 export function isUnready(pod: KubeObject): boolean {
-  const isReady = objectsAt(pod, 'status', 'conditions').some(
-    ({ type, status }) => type === 'Ready' && status === 'True',
-  );
-  return !isReady && !pod.metadata.deletionTimestamp;
+  return conditionOf(pod, 'Ready')?.status !== 'True' && !pod.metadata.deletionTimestamp;
 }
 
 /** Whether the status of a StatefulSet is about its present spec. */
@@ -85,45 +83,32 @@ function isUpdatedBy(set: KubeObject, pod: KubeObject): boolean {
 }
 
 async function listPods(set: KubeObject, { reader, problems }: PlanContext): Promise<KubeObject[]> {
-  const { namespace, uid } = set.metadata;
-  const labels = Object.entries(objectAt(set, 'spec', 'selector', 'matchLabels') ?? {});
-  const selector = labelSelector(Object.fromEntries(labels.map(([key, value]) => [key, String(value)])));
-  try {
-    const { items } = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace, labelSelector: selector });
-    return items.filter((pod) => objectsAt(pod, 'metadata', 'ownerReferences').some((owner) => owner.uid === uid));
-  } catch (error) {
-    if (!isApiError(error, 403)) throw error;
-    const text = 'has a pod that is not ready and may hold up the rollout, and your rights do not allow listing pods';
-    problems.push(
-      objectWarning(refOf(set), { code, text, hint: 'if it still has the old template afterwards, delete it' }),
-    );
-    return [];
-  }
+  const query = { apiVersion: 'v1', kind: 'Pod', namespace: set.metadata.namespace };
+  const pods = await reader.list({ ...query, labelSelector: labelSelector(matchLabelsOf(set)) }).catch(unlessForbidden);
+  if (pods) return pods.items.filter((pod) => isOwnedBy(pod, set));
+  const text = 'has a pod that is not ready and may hold up the rollout, and your rights do not allow listing pods';
+  const hint = 'if it still has the old template afterwards, delete it';
+  problems.push(objectWarning(refOf(set), { code, text, hint }));
+  return [];
 }
 
 async function planDelete(pod: KubeObject, set: ObjectChange, context: PlanContext): Promise<ObjectChange> {
   const change = { ...changeBase(pod, 'statefulset', context), live: pod };
-  const statuses = ['initContainerStatuses', 'containerStatuses'].flatMap((key) => objectsAt(pod, 'status', key));
-  const reason = statuses.map((status) => getAt(status, 'state', 'waiting', 'reason')).find(Boolean);
+  const reason = containerStatusesOf(pod)
+    .map((status) => getAt(status, 'state', 'waiting', 'reason'))
+    .find(Boolean);
   const finding = `is not ready${reason ? ` (${reason})` : ''} and has an old template, so ${formatRef(set.ref)} would never replace it`;
   const notice = objectNotice(change.ref, { code, text: `${finding}; it is deleted, and its claims stay` });
   // A pod without a node would be gone at once. In the foreground it stays until its controller has stopped counting it.
   const deletes: DeleteChange = { ...change, ...deleteFields('foreground'), problems: [notice] };
-  try {
-    await context.reader.dryRun.delete(change.ref, {});
-    return { ...deletes, verification: 'server' };
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    const isReadOnly = refusalOf(error).type === 'no-rights' && set.verification === 'unavailable';
-    if (isReadOnly) return { ...deletes, verification: 'unavailable', withoutRights: true };
-    // Blocking would hold back the fix, which has to be in place before anybody deletes the pod.
-    const text = `${finding}, and it cannot be deleted: ${error.serverMessage}`;
-    return {
-      ...change,
-      action: 'leave',
-      problems: [objectWarning(change.ref, { code, text, hint: 'have it deleted after this apply' })],
-    };
-  }
+  const refusal = await dryRunDelete(context.reader, change.ref);
+  if (!refusal) return { ...deletes, verification: 'server' };
+  const isReadOnly = refusal.type === 'no-rights' && set.verification === 'unavailable';
+  if (isReadOnly) return { ...deletes, verification: 'unavailable', withoutRights: true };
+  // An error would also block the new template, which must be in place before anybody deletes the pod.
+  const text = `${finding}, and it cannot be deleted: ${refusal.error.serverMessage}`;
+  const hint = 'have it deleted after this apply';
+  return { ...change, action: 'leave', problems: [objectWarning(change.ref, { code, text, hint })] };
 }
 
 function leaveAlone(pod: KubeObject, set: ObjectChange, context: PlanContext): ObjectChange {

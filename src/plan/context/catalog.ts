@@ -6,8 +6,8 @@ import { schemaOf, versionsOf } from '../../objects/crd-schema.js';
 import { isBuiltIn, isCrd, type Typed } from '../../objects/kinds.js';
 import { normalize } from '../../objects/normalize.js';
 import { holdsNull } from '../../objects/nulls.js';
+import { readServedSchema } from '../predict/served-schema.js';
 import type { Finding } from '../problems.js';
-import { readServedSchema } from './served-schema.js';
 
 /** The kinds that the cluster serves, and those that planned CRDs will add. */
 export class Catalog {

@@ -4,7 +4,7 @@ import { once } from '../../core/memo.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseContent } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader, Discovery } from '../../kube/client.js';
 import { isRanchersGroup, MANUAL_MANAGERS, RANCHER_AGENT } from '../../objects/manual-managers.js';
 import { withOwner } from '../../objects/ownership.js';
@@ -107,13 +107,11 @@ export async function loadPlanContext(
 
   const isNamespaceMissing = async (name: string) => {
     if (name === release.namespace && records.last) return false;
-    try {
-      return (await live.get({ apiVersion: 'v1', kind: 'Namespace', name })) === undefined;
-    } catch (error) {
-      // Someone with rights in one namespace may not read the Namespace itself.
-      if (isApiError(error, 403)) return false;
-      throw error;
-    }
+    // A user with rights in only one namespace may not read the Namespace itself.
+    const isMissing = await live
+      .get({ apiVersion: 'v1', kind: 'Namespace', name })
+      .then((found) => !found, unlessForbidden);
+    return isMissing ?? false;
   };
   // Asked now, so that it costs no round trip of its own.
   isNamespaceMissing(release.namespace).catch(() => {});

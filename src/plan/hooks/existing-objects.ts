@@ -1,14 +1,15 @@
 // What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
 import { isDeepStrictEqual } from 'node:util';
-import { objectAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { objectAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ChartHook, HookDeletePolicy, HookEvent } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { ownersOf, ownersOfKey } from '../../objects/managed-fields.js';
 import { hasKeepPolicy, RESOURCE_POLICY_ANNOTATION, sameRelease } from '../../objects/ownership.js';
+import { hasSucceeded, runsToCompletion } from '../../objects/workloads.js';
 import type { PlanContext } from '../context/context.js';
 import { exceededLimits } from '../predict/quotas.js';
 import { checkSuccessor } from '../predict/successor.js';
@@ -21,27 +22,9 @@ export function hasDeletePolicy({ deletePolicies }: ChartHook, policy: HookDelet
   return deletePolicies.length === 0 ? policy === 'before-hook-creation' : deletePolicies.includes(policy);
 }
 
-/** Whether a hook of this kind runs something. Any other is done once it exists, and so cannot fail. */
-export function runsPods(object: KubeObject): boolean {
-  return isKind(object, 'Job', 'Pod');
-}
-
-/** Such a Job or Pod never runs again, so it makes way for the next run of its hook, whatever the policy. */
-export function hasSucceeded(object: KubeObject): boolean {
-  const isComplete = objectsAt(object, 'status', 'conditions').some(
-    ({ type, status }) => type === 'Complete' && status === 'True',
-  );
-  return runsPods(object) && (isComplete || stringAt(object, 'status', 'phase') === 'Succeeded');
-}
-
-export async function readHookObject(object: KubeObject, { live }: PlanContext): Promise<KubeObject | undefined> {
-  try {
-    return await live.get(refOf(object));
-  } catch (error) {
-    // Whoever may not read it cannot run this hook either.
-    if (isApiError(error, 403)) return undefined;
-    throw error;
-  }
+/** A user who may not read the object cannot run its hook either, and the check of rights reports that. */
+export function readHookObject(object: KubeObject, { live }: PlanContext): Promise<KubeObject | undefined> {
+  return live.get(refOf(object)).catch(unlessForbidden);
 }
 
 /** The hooks, each with a `delete` or an `update` for every object that exists under one of its names. */
@@ -68,6 +51,7 @@ async function planExistingObject(
   if (!live) return [];
   const owner = await findHookOwner(live, desired, context);
   const isOurs = sameRelease(owner, context.request.release);
+  // A Job or Pod that has succeeded never runs again, so it is deleted whatever the hook's policy says.
   const action = deletes(hook, desired) || hasSucceeded(live) ? 'delete' : 'overwrite';
   const takeover = isOurs ? undefined : { from: owner };
   const harmless: ExistingHookObject = { action, ref, live, desired, takeover, dataLoss: undefined, problems: [] };
@@ -76,7 +60,8 @@ async function planExistingObject(
   const atRisk = isOurs ? withoutHooksOwn(live, desired, hook.event, context) : live;
   const existing = { ...harmless, ...(await lossesByHook({ ...harmless, live: atRisk }, context)) };
   // An earlier hook may stop the pods, or create what a pod needs, so only apply can check those.
-  const unfit = !inCluster || runsPods(desired) ? [] : await successorProblems(existing, hook, context.reader, 'plan');
+  const unfit =
+    !inCluster || runsToCompletion(desired) ? [] : await successorProblems(existing, hook, context.reader, 'plan');
   return [{ ...existing, problems: [...existing.problems, ...unfit] }];
 }
 
@@ -102,7 +87,7 @@ export async function successorProblems(
 function deletes({ hook, objects }: PlannedHook, object: KubeObject): boolean {
   if (isCrd(object)) return false;
   if (hasDeletePolicy(hook, 'before-hook-creation') || hasDeletePolicy(hook, 'hook-succeeded')) return true;
-  return hasDeletePolicy(hook, 'hook-failed') && objects.some(runsPods);
+  return hasDeletePolicy(hook, 'hook-failed') && objects.some(runsToCompletion);
 }
 
 /** Whether it was made to last for one run, and is still there only because that run was cut short. */

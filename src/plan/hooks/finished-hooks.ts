@@ -4,13 +4,14 @@ import type { ChartHook, HookEvent } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { isCrd } from '../../objects/kinds.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
+import { runsToCompletion } from '../../objects/workloads.js';
 import type { RecordedHook } from '../../records/types.js';
 import { changeBase, deleteFields } from '../changes/new-change.js';
 import type { PlanContext } from '../context/context.js';
 import type { ObjectChange } from '../object-change.js';
 import { markedOwnerOf } from '../safety/hook-owner.js';
 import type { PlannedHook } from '../types.js';
-import { hasDeletePolicy, readHookObject, runsPods } from './existing-objects.js';
+import { hasDeletePolicy, readHookObject } from './existing-objects.js';
 
 /** Helm makes that try an upgrade, so a hook of these events runs again under Helm too. */
 const UPGRADE_EVENT: Partial<Record<HookEvent, HookEvent>> = {
@@ -65,7 +66,7 @@ async function stateOf(
     .flatMap(({ hooks }) => hooks.filter((recorded) => isSameHook(recorded, hooks, hook, current)))
     .find(({ lastRun }) => lastRun?.startedAt !== undefined);
   if (lastTry?.lastRun?.phase !== 'Succeeded') return 'due';
-  if (objects.some(runsPods)) return 'done';
+  if (objects.some(runsToCompletion)) return 'done';
   if (hasDeletePolicy(hook, 'hook-succeeded')) return 'removed';
   const live = await Promise.all(objects.map((object) => object.metadata.name && readHookObject(object, context)));
   return lastTry.manifest === hook.manifest && !live.includes(undefined) ? 'done' : 'due';

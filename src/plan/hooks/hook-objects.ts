@@ -3,8 +3,10 @@
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
-import { refusedForNow, writesBehind } from '../changes/deferred-refusals.js';
+import { runsToCompletion } from '../../objects/workloads.js';
+import { refusedForNow } from '../changes/deferred-refusals.js';
 import { limitProblems } from '../changes/limit-ranges.js';
+import { writesBehind } from '../changes/refusal-causes.js';
 import { missingNamespaceOf, namespaceKey, type PlanContext } from '../context/context.js';
 import type { ObjectChange } from '../object-change.js';
 import { isDelete, isVisible, writtenObjectOf } from '../object-change.js';
@@ -16,7 +18,7 @@ import { fieldErrorProblems, objectError, objectWarning } from '../problems.js';
 import type { PlannedHook } from '../types.js';
 import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { sizeProblems } from '../validation/object-size.js';
-import { readHookObject, runsPods } from './existing-objects.js';
+import { readHookObject } from './existing-objects.js';
 
 /** `steps` are those of the manifest, which are written between the pre- and the post- hooks. */
 export async function hookObjectProblems(
@@ -125,6 +127,6 @@ function lateNamespace(object: KubeObject, before: KubeObject[], { request, desi
   // A command, or the Job of an earlier hook, may create it.
   const mayArrive =
     request.settings.allowUnknownKinds ||
-    (!isInManifest && before.some((other) => other !== object && runsPods(other)));
+    (!isInManifest && before.some((other) => other !== object && runsToCompletion(other)));
   return [(mayArrive ? objectWarning : objectError)(refOf(object), { code: 'namespace-missing', text, hint })];
 }

@@ -2,7 +2,7 @@ import { isJsonObject } from '../../core/data/json.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { ApiError, isApiError } from '../../kube/api-error.js';
-import type { ClusterReader, ObjectWriter, WriteOptions } from '../../kube/client.js';
+import type { ClusterReader, DeleteOptions, ObjectWriter, WriteOptions } from '../../kube/client.js';
 import { isBuiltIn } from '../../objects/kinds.js';
 import type { FieldRules } from '../merge/field-rules.js';
 import type { Write } from '../prediction.js';
@@ -91,15 +91,25 @@ export async function dryRun(
   }
 }
 
-/** The server's words, if a policy or a webhook refuses to delete an object of a built-in kind. */
-export async function deniedDelete(ref: ObjectRef, reader: ClusterReader): Promise<string | undefined> {
+/** Dry-runs a delete, and gives the refusal if there is one. An aggregated API may ignore the dry run and really delete. */
+export async function dryRunDelete(
+  reader: ClusterReader,
+  ref: ObjectRef,
+  options?: DeleteOptions,
+): Promise<Refused | undefined> {
   try {
-    if (isBuiltIn(ref)) await reader.dryRun.delete(ref);
+    await reader.dryRun.delete(ref, options);
     return undefined;
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return refusalOf(error).type === 'denied' ? error.serverMessage : undefined;
+    return { ...refusalOf(error), error };
   }
+}
+
+/** The server's message, if a policy or a webhook refuses to delete an object of a built-in kind. */
+export async function deniedDelete(ref: ObjectRef, reader: ClusterReader): Promise<string | undefined> {
+  const refusal = isBuiltIn(ref) ? await dryRunDelete(reader, ref) : undefined;
+  return refusal?.type === 'denied' ? refusal.error.serverMessage : undefined;
 }
 
 /** What a refusal means that is no verdict on the object's fields. */

@@ -3,12 +3,13 @@
 import { parsePath } from '../../core/data/field-path.js';
 import { type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { attempt } from '../../core/errors.js';
-import { groupOf, type KubeObject } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import type { KubeObject } from '../../core/model/object.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { schemaOf } from '../../objects/crd-schema.js';
 import type { FieldError } from '../../objects/field-error.js';
 import { isBuiltIn, isCrd } from '../../objects/kinds.js';
+import { readCrd, readPublishedSchema } from './served-schema.js';
 
 const MEMBERS = String.raw`((?:\.\??\w+)*)`;
 /** A comparison of one value with its old self, as a whole operand. */
@@ -68,21 +69,8 @@ function schemasAlong(field: string, root: JsonObject | undefined): JsonObject[]
   return nodes.filter((node) => node !== undefined);
 }
 
-/** From the CRD or, for a user who may not read it, from what the server publishes to everybody. */
+/** From the CRD or, if the kind has none or the user may not read it, from the OpenAPI document. */
 async function readSchema(object: KubeObject, reader: ClusterReader): Promise<JsonObject | undefined> {
-  const { apiVersion, kind } = object;
-  const version = apiVersion.split('/')[1];
-  const crd = await readCrd(object, reader);
-  if (crd) return schemaOf(crd, version);
-  const schemas = Object.values(objectAt(await reader.openApi(apiVersion), 'components', 'schemas') ?? {});
-  const isOfKind = (type: JsonObject) => type.kind === kind && type.version === version;
-  return objectAt(schemas.find((schema) => objectsAt(schema, 'x-kubernetes-group-version-kind').some(isOfKind)));
-}
-
-/** The CRD of an object's kind, if it has one and the user may read it. */
-export async function readCrd({ apiVersion, kind }: KubeObject, reader: ClusterReader) {
-  const name = `${(await reader.discover()).find(apiVersion, kind)?.plural}.${groupOf(apiVersion)}`;
-  return reader
-    .get({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', name })
-    .catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
+  const crd = await readCrd(object, reader).catch(unlessForbidden);
+  return crd ? schemaOf(crd, object.apiVersion.split('/')[1]) : readPublishedSchema(object, reader);
 }

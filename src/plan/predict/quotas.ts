@@ -2,7 +2,7 @@
 import { getAt, jsonEqual, objectAt, objectsAt } from '../../core/data/json.js';
 import { formatRef, groupOf, type KubeObject, type ObjectRef, objectKey } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf, formatAmount } from '../../objects/quantity.js';
@@ -19,6 +19,25 @@ export function isQuotaExceeded(serverMessage: string): boolean {
   return EXCEEDED.test(serverMessage);
 }
 
+/** `undefined` without the right to list them. */
+export async function readQuotas(namespace: string, reader: ClusterReader): Promise<KubeObject[] | undefined> {
+  return (await reader.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }).catch(unlessForbidden))?.items;
+}
+
+/** How much more of a quota's resource is in use after a write. It is negative if the write frees some. */
+export function growthOf(
+  { before, after }: { before?: KubeObject; after?: KubeObject },
+  resource: string,
+  plural: string,
+): bigint {
+  const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
+  return usage(after) - usage(before);
+}
+
+export function describeExcess({ resource, used, hard }: Pick<QuotaLimit, 'resource' | 'used' | 'hard'>): string {
+  return `${resource} would be ${formatAmount(used)}, and is limited to ${formatAmount(hard)}`;
+}
+
 /** `refusal` is what the server said of the successor, if it exceeds a quota together with the old object. */
 export async function readQuotaLimits(
   reader: ClusterReader,
@@ -27,10 +46,7 @@ export async function readQuotaLimits(
   const { namespace } = live.metadata;
   if (namespace === undefined) return [];
   const plural = (await reader.discover()).find(live.apiVersion, live.kind)?.plural ?? '';
-  const quotas = await reader.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }).then(
-    ({ items }) => items,
-    (error) => (isApiError(error, 403) ? [] : Promise.reject(error)),
-  );
+  const quotas = (await readQuotas(namespace, reader)) ?? [];
   const limits = new Map<string, QuotaLimit>();
   for (const quota of quotas.filter((one) => !hasScopes(one))) {
     for (const [resource, hard] of Object.entries(objectAt(quota, 'status', 'hard') ?? {})) {
@@ -90,10 +106,9 @@ function scopesOf(object: KubeObject) {
 export function exceededLimits(ref: ObjectRef, limits: readonly QuotaLimit[], others: ObjectRef[] = []): Problem[] {
   return limits
     .filter(({ used, hard }) => used > hard)
-    .map(({ quota, resource, used, hard }) => {
+    .map((limit) => {
       const together = others.length > 0 ? `, together with ${others.map(formatRef).join(', ')}` : '';
-      const figures = `${resource} would be ${formatAmount(used)}, and is limited to ${formatAmount(hard)}`;
-      const text = `cannot be replaced, as the new object would exceed the quota ${quota}${together}: ${figures}`;
+      const text = `cannot be replaced, as the new object would exceed the quota ${limit.quota}${together}: ${describeExcess(limit)}`;
       return objectError(ref, { code: 'replacement-refused', text, hint: 'ask for less, or raise the quota' });
     });
 }
@@ -115,7 +130,7 @@ export function quotaProblems(
     const growths = changeSets.flatMap((changeSet) =>
       changeSet.objectChanges
         .filter(isPeer)
-        .map((other) => ({ ref: other.ref, amount: growthOf(other, limit) }))
+        .map((other) => ({ ref: other.ref, amount: growthBy(other, limit) }))
         // Another release may be applied later, so the room that it frees cannot be relied on.
         .filter(({ amount }) => amount > 0n || (amount < 0n && changeSet === own)),
     );
@@ -125,11 +140,10 @@ export function quotaProblems(
   });
 }
 
-function growthOf(change: ObjectChange, { resource, plural }: QuotaLimit): bigint {
+function growthBy(change: ObjectChange, { resource, plural }: QuotaLimit): bigint {
   if (plural === undefined || !isVisible(change) || (isDelete(change) && !change.goesFirst)) return 0n;
-  const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
   const after = isWrite(change) && change.write?.method === 'create' ? change.write.body : writtenObjectOf(change);
-  return usage(after) - usage(change.live);
+  return growthOf({ before: change.live, after }, resource, plural);
 }
 
 /** A release writes its quotas before what they count. */

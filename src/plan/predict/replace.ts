@@ -1,7 +1,7 @@
 import { getAt, objectAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { FieldError } from '../../objects/field-error.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { storageClassOf } from '../../objects/quota-usage.js';
@@ -94,10 +94,9 @@ function refusedChanges(fieldErrors: FieldError[], sent: KubeObject): Problem[] 
 async function unknownClass({ live, desired }: Update, { reader }: DryRunContext): Promise<Problem[]> {
   const name = isKind(desired, 'PersistentVolumeClaim') ? storageClassOf(desired) : undefined;
   if (!name || name === storageClassOf(live)) return [];
-  const isMissing = await reader.get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name }).then(
-    (found) => !found,
-    (error) => (isApiError(error, 403) ? false : Promise.reject(error)),
-  );
+  const isMissing = await reader
+    .get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name })
+    .then((found) => !found, unlessForbidden);
   const text = `the cluster has no StorageClass ${name} now, so the new claim may stay Pending`;
   return isMissing ? [objectWarning(refOf(desired), { code: 'unknown-class', text, hint: 'check its spelling' })] : [];
 }

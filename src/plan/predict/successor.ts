@@ -2,14 +2,14 @@
 import { stringAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isBuiltIn, isKind } from '../../objects/kinds.js';
 import type { QuotaLimit } from '../prediction.js';
 import { fieldErrorProblems, objectError } from '../problems.js';
-import { dryRun, type Refused } from './dry-run.js';
-import { readCrd } from './immutability.js';
+import { dryRun, dryRunDelete, type Refused } from './dry-run.js';
 import { isQuotaExceeded, readQuotaLimits } from './quotas.js';
-import { isRefusal, refusalOf } from './rejection.js';
+import { readCrd } from './served-schema.js';
 import { takenAddressErrors, withoutNumbersOf } from './service-addresses.js';
 
 export interface Replacement {
@@ -54,15 +54,9 @@ export async function checkSuccessor({ live, successor }: Replacement, reader: C
 
 async function tryDelete(live: KubeObject, reader: ClusterReader): Promise<Refused | undefined> {
   // An extension's own API server may not know dry runs, and would delete for real.
-  const knowsDryRuns = isBuiltIn(live) || (await readCrd(live, reader)) !== undefined;
-  try {
-    await reader.dryRun.delete(refOf(live), knowsDryRuns ? {} : { uid: NO_UID });
-    return undefined;
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    const refusal = refusalOf(error);
-    return refusal.type === 'conflict' ? undefined : { ...refusal, error };
-  }
+  const knowsDryRuns = isBuiltIn(live) || (await readCrd(live, reader).catch(unlessForbidden)) !== undefined;
+  const refusal = await dryRunDelete(reader, refOf(live), knowsDryRuns ? {} : { uid: NO_UID });
+  return refusal?.type === 'conflict' ? undefined : refusal;
 }
 
 function refused(live: KubeObject, deed: string, refusal: Refused): Fit {

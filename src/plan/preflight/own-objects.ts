@@ -7,7 +7,7 @@ import type { ClusterReader } from '../../kube/client.js';
 import { leaseObject } from '../../records/lease.js';
 import { encodeRecord, recordRef } from '../../records/record.js';
 import { hasNewState, stateObject } from '../../records/state.js';
-import { writesBehind } from '../changes/deferred-refusals.js';
+import { writesBehind } from '../changes/refusal-causes.js';
 import { plannedObjectsOf } from '../context/planned-objects.js';
 import { deniedDelete, dryRun } from '../predict/dry-run.js';
 import { isQuotaExceeded } from '../predict/quotas.js';

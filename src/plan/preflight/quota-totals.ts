@@ -3,16 +3,14 @@ import { getAt, objectAt } from '../../core/data/json.js';
 import { formatRef, groupOf, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader, Discovery } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
-import { amountOf, formatAmount } from '../../objects/quantity.js';
-import { usageOf } from '../../objects/quota-usage.js';
+import { amountOf } from '../../objects/quantity.js';
 import { recordRef } from '../../records/record.js';
 import { stateRef } from '../../records/state.js';
 import { hasDeletePolicy } from '../hooks/existing-objects.js';
 import { isVisible, writtenObjectOf } from '../object-change.js';
-import { hasScopes } from '../predict/quotas.js';
+import { describeExcess, growthOf, hasScopes, readQuotas } from '../predict/quotas.js';
 import type { ReleaseChangeSet } from '../types.js';
 
 /** One write, as a quota sees it. */
@@ -48,13 +46,6 @@ export async function quotaTotalProblems(
     context: reader.context,
   };
   return [...found.flatMap(({ problems }) => problems), ...(unread.length > 0 ? [notice] : [])];
-}
-
-function readQuotas(namespace: string, reader: ClusterReader): Promise<KubeObject[] | undefined> {
-  return reader.list({ apiVersion: 'v1', kind: 'ResourceQuota', namespace }).then(
-    ({ items }) => items,
-    (error) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
-  );
 }
 
 function changesOf(changeSet: ReleaseChangeSet): Change[] {
@@ -113,18 +104,16 @@ function firstExcess({ name, resource, current }: Limit, changes: Change[], disc
   const counted: string[] = [];
   for (const { changeSet, ref, before, after } of changes) {
     const plural = discovery.findInGroup(groupOf(ref.apiVersion), ref.kind)?.plural ?? '';
-    const usage = (object: KubeObject | undefined) => (object ? usageOf(object, resource, plural) : 0n);
-    const growth = usage(after) - usage(before);
+    const growth = growthOf({ before, after }, resource, plural);
     used += growth;
     if (growth > 0n) counted.push(formatRef(ref));
     if (growth > 0n && hard !== undefined && used > hard) {
       const who =
         counted.length > 4 ? `${counted.slice(-3).join(', ')} and ${counted.length - 3} more` : counted.join(', ');
-      const figures = `${resource} would be ${formatAmount(used)}, and is limited to ${formatAmount(hard)}`;
       return {
         severity: 'error',
         code: 'quota-exceeded',
-        message: `${who} would exceed the quota ${name}: ${figures}`,
+        message: `${who} would exceed the quota ${name}: ${describeExcess({ resource, used, hard })}`,
         hint: 'ask for less, or raise the quota',
         release: formatRelease(changeSet.release),
         context: changeSet.context,

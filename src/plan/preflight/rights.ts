@@ -5,6 +5,7 @@ import { getAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { Memo } from '../../core/memo.js';
 import { groupOf, type KubeObject } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
+import { listNames } from '../../core/text/truncate.js';
 import type { ClusterReader, Discovery, Right } from '../../kube/client.js';
 import { isCrd, isKind } from '../../objects/kinds.js';
 import { plannedObjectsOf } from '../context/planned-objects.js';
@@ -79,8 +80,8 @@ function describe(lacks: Lack[]): Problem {
     [...new Set(values)].filter((one) => one !== undefined).join(', ');
   const { group, resource, namespace } = lacks[0] ?? {};
   const where = `${resource}${group ? `.${group}` : ''}${namespace ? ` in ${namespace}` : ''}`;
-  const uses = [...new Set(lacks.map(({ purpose, name }) => purpose ?? name))];
-  const purposes = `${uses.slice(0, 3).join(', ')}${uses.length > 3 ? ` and ${uses.length - 3} more` : ''}`;
+  const uses = [...new Set(lacks.map(({ purpose, name }) => purpose ?? name ?? ''))];
+  const purposes = listNames(uses, 3);
   const message = `you may not ${distinct(lacks.map(({ verb }) => verb))} ${where}, which apply needs for ${purposes}`;
   return { severity: 'error', code: 'forbidden', message };
 }

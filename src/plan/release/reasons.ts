@@ -1,8 +1,8 @@
 // "What counts as a change": whether a release needs a new revision, and why.
-import { getAt, jsonEqual } from '../../core/data/json.js';
+import { jsonEqual } from '../../core/data/json.js';
 import type { Cause, ReleaseReason, ValueChange } from '../../core/model/plan.js';
 import type { ReleaseContent } from '../../core/model/release.js';
-import { isKind } from '../../objects/kinds.js';
+import { expires } from '../../objects/workloads.js';
 import type { ReleaseRecords, Revision } from '../../records/types.js';
 import type { PlanContext } from '../context/context.js';
 import { hooksDiffer } from '../hooks/hooks.js';
@@ -31,9 +31,8 @@ export function chartName({ chart: { metadata } }: ReleaseContent): string {
 export function withoutExpiredJobs(objectChanges: readonly ObjectChange[]): ObjectChange[] {
   return objectChanges.map((change) => {
     if (change.action !== 'create') return change;
-    const { ref, cause, desired, rules } = change;
-    const expires = isKind(ref, 'Job') && getAt(desired, 'spec', 'ttlSecondsAfterFinished') !== undefined;
-    const expired = expires && cause === 'drift' && jsonEqual(rules.previous[0], desired);
+    const { cause, desired, rules } = change;
+    const expired = expires(desired) && cause === 'drift' && jsonEqual(rules.previous[0], desired);
     return expired || rules.deletedByHook ? { ...baseOf(change), action: 'stay-deleted', desired, rules } : change;
   });
 }

@@ -2,7 +2,7 @@
 import { hasCode } from '../../core/errors.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { formatRelease, type ReleaseId } from '../../core/model/release.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import { isHookObject, ownerOf, sameRelease } from '../../objects/ownership.js';
 import { recordKind } from '../../records/driver.js';
 import { decodeRecord } from '../../records/record.js';
@@ -79,10 +79,13 @@ function otherReleases(namespace: string | undefined, context: PlanContext): Pro
   const labelSelector = 'owner=helm,status notin (superseded,uninstalled)';
   const list =
     lists.get(namespace) ??
-    context.reader.list({ apiVersion: 'v1', kind: recordKind(), namespace, labelSelector }).then(
-      ({ items }) => items.flatMap(readableRevision).filter((one) => !sameRelease(one, context.request.release)),
-      (error) => (isApiError(error, 403) ? [] : Promise.reject(error)),
-    );
+    context.reader
+      .list({ apiVersion: 'v1', kind: recordKind(), namespace, labelSelector })
+      .catch(unlessForbidden)
+      .then(
+        (records) =>
+          records?.items.flatMap(readableRevision).filter((one) => !sameRelease(one, context.request.release)) ?? [],
+      );
   listed.set(context, lists.set(namespace, list));
   return list;
 }

@@ -6,7 +6,8 @@ import type { ObjectRef } from '../../core/model/object.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseId } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { listNames } from '../../core/text/truncate.js';
+import { isApiError, unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { ownerOf } from '../../objects/ownership.js';
@@ -24,13 +25,8 @@ const MAX_OWNERS = 6;
 /** The pods that keep a claim from going, finished ones too. `undefined` without the right to list pods. */
 export async function podsMounting(pvc: KubeObject, reader: ClusterReader): Promise<KubeObject[] | undefined> {
   const { namespace, name } = pvc.metadata;
-  try {
-    const { items } = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace });
-    return items.filter((pod) => stringAt(pod, 'spec', 'nodeName') && mounts(pod, name));
-  } catch (error) {
-    if (isApiError(error, 403)) return undefined;
-    throw error;
-  }
+  const pods = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace }).catch(unlessForbidden);
+  return pods?.items.filter((pod) => stringAt(pod, 'spec', 'nodeName') && mounts(pod, name));
 }
 
 function mounts(workload: KubeObject, pvc: string): boolean {
@@ -44,9 +40,7 @@ export function mountedError(pvc: KubeObject, pods: readonly KubeObject[] | unde
 }
 
 export function namePods(pods: readonly KubeObject[]): string {
-  const names = pods.slice(0, MAX_PODS_NAMED).map((pod) => formatRef(refOf(pod)));
-  const more = pods.length > names.length ? ` and ${pods.length - names.length} more` : '';
-  return `${names.join(', ')}${more}`;
+  return listNames(pods.map(refOf).map(formatRef), MAX_PODS_NAMED);
 }
 
 function mountedFinding(pods: readonly KubeObject[] | undefined): Finding {

@@ -1,7 +1,7 @@
 // Which claims a release's objects use, and which of those exist.
 import { isJsonObject, type Json, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import { isApiError, unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { isRetained, PVC } from '../../objects/storage.js';
@@ -66,10 +66,9 @@ export class LiveVolumes {
   pvcsIn(namespace: string): Promise<KubeObject[] | undefined> {
     const list =
       this.#lists.get(namespace) ??
-      this.#reader.list({ ...PVC, namespace }).then(
-        ({ items }) => items.filter(({ metadata }) => !metadata.deletionTimestamp),
-        (error) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
-      );
+      this.#reader
+        .list({ ...PVC, namespace })
+        .then(({ items }) => items.filter(({ metadata }) => !metadata.deletionTimestamp), unlessForbidden);
     this.#lists.set(namespace, list);
     return list;
   }
@@ -85,7 +84,7 @@ export class LiveVolumes {
   async retainedVolumeOf(pvc: KubeObject): Promise<KubeObject | undefined> {
     const name = stringAt(pvc, 'spec', 'volumeName');
     const reading = name ? this.#reader.get({ apiVersion: 'v1', kind: 'PersistentVolume', name }) : undefined;
-    const volume = await reading?.catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
+    const volume = await reading?.catch(unlessForbidden);
     return isRetained(volume) ? volume : undefined;
   }
 
