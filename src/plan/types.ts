@@ -34,6 +34,8 @@ export interface ReleaseChangeSet {
   /** What was asked for and, once it is settled, allowed. Both are needed to plan again after the pre- hooks. */
   operation?: Operation;
   consents?: Consents;
+  /** For `installed: false`: the release is uninstalled after the other releases are applied, and not before. */
+  uninstallsLate?: true;
   /** The number of the revision that a rollback returns to. */
   rollbackTo?: number;
   /** What the new revision records. Absent for an uninstall. */

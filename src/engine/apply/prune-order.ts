@@ -1,12 +1,11 @@
 // A pruned release is in no graph, so its order comes from the `needs` that were stored with the stack's claim.
 
 import pLimit, { type LimitFunction } from 'p-limit';
-import { awaitsController } from '../../apply/write/finalized.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Need } from '../../records/types.js';
+import { storedNeeds } from '../plan/late-uninstalls.js';
 import { releaseHasChanges } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
-import { claimOf, splitClaims } from '../runtime/claims.js';
 import type { Run } from '../runtime/run.js';
 import { allEnded } from '../runtime/schedule.js';
 import type { Target } from '../runtime/targets.js';
@@ -56,20 +55,6 @@ export class Uninstalls {
   }
 }
 
-/** The releases whose uninstall must wait for the upgrades, because they may have to remove a deleted object's finalizer. */
-export function neededByDeletes(leaving: PlannedRelease[], upgrades: PlannedRelease[], run: Run): PlannedRelease[] {
-  const deleting = upgrades.filter(({ changeSet }) => changeSet.objectChanges.some(awaitsController));
-  const mayNeed = (release: PlannedRelease, { target }: PlannedRelease) =>
-    storedNeeds(release, run)?.some(
-      ({ name, namespace = target.namespace }) => name === target.name && namespace === target.namespace,
-    ) ?? true;
-  const isNeeded = leaving.some(
-    (other) => releaseHasChanges(other) && deleting.some((release) => mayNeed(release, other)),
-  );
-  // They may need each other, so all of them wait.
-  return isNeeded ? leaving : [];
-}
-
 function findPrunedDependents({ stackChanges }: ApplyProgress, run: Run): Map<Target, Target[]> {
   const installedAt = ({ changeSet }: PlannedRelease) => Date.parse(changeSet.records.last?.firstDeployed ?? '') || 0;
   const leaving = stackChanges.releases
@@ -101,8 +86,4 @@ function findPrunedDependents({ stackChanges }: ApplyProgress, run: Run): Map<Ta
   }
   leaving.forEach(enter);
   return dependents;
-}
-
-function storedNeeds({ changeSet }: PlannedRelease, { runtime }: Run): Need[] | undefined {
-  return splitClaims(changeSet.records.state, claimOf(runtime)).own.find(({ needs }) => needs)?.needs;
 }

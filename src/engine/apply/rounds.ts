@@ -7,7 +7,7 @@ import type { Run } from '../runtime/run.js';
 import { allEnded, mapLimited, runSchedule } from '../runtime/schedule.js';
 import type { Target } from '../runtime/targets.js';
 import type { ApplyProgress } from './progress.js';
-import { neededByDeletes, Uninstalls } from './prune-order.js';
+import { Uninstalls } from './prune-order.js';
 import { runRelease } from './release.js';
 import { withdrawClaim } from './save-claims.js';
 
@@ -36,7 +36,7 @@ export async function applyRounds(progress: ApplyProgress, run: Run): Promise<vo
     const declared = members.filter(({ target }) => target.declared);
     const others = declared.filter(({ intent }) => intent.type !== 'uninstall');
     const leaving = declared.filter(({ intent }) => intent.type === 'uninstall');
-    const late = neededByDeletes(leaving, others, run);
+    const late = leaving.filter(({ changeSet }) => changeSet.uninstallsLate);
     const removals = leaving.filter((release) => !late.includes(release));
     const uninstall = { reverse: true, apply: (target: Target) => uninstalls.uninstall(target) };
     if (progress.failed) {

@@ -39,11 +39,13 @@ export async function checkCluster(cluster: string, planned: PlannedRelease[], r
   return { cluster, releases, moveTargets, missingRights, problems: [...problems, ...ofVolumes, ...checked.problems] };
 }
 
-/** Removals come first, and pruning last. */
+/** Uninstalls come first, unless they are marked as late. Pruning comes last. */
 function inOrderOfApply(releases: PlannedRelease[], { runtime }: Run): ReleaseChangeSet[] {
   const places = new Map<Release | undefined, number>(runtime.graph.order.map((release, at) => [release, at]));
-  const placeOf = ({ target: { declared }, intent }: PlannedRelease) =>
-    declared && intent.type === 'uninstall' ? -1 : (places.get(declared) ?? places.size);
+  const placeOf = ({ target: { declared }, intent, changeSet }: PlannedRelease) => {
+    if (changeSet.uninstallsLate) return places.size;
+    return declared && intent.type === 'uninstall' ? -1 : (places.get(declared) ?? places.size + 1);
+  };
   return releases.toSorted((a, b) => placeOf(a) - placeOf(b)).map(({ changeSet }) => changeSet);
 }
 

@@ -6,6 +6,7 @@ import { checkCluster, inCluster } from './cluster.js';
 import { assignRounds } from './cluster-order.js';
 import { planDeclared } from './declared.js';
 import { readInput } from './input.js';
+import { markLateUninstalls } from './late-uninstalls.js';
 import { findLeftovers } from './prune.js';
 import { planTarget, problemsOf } from './release.js';
 import { inTerminatingNamespaces } from './terminating-namespaces.js';
@@ -28,7 +29,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackC
     inTerminatingNamespaces(staying, run),
   ]);
 
-  const planned = [...declared.releases, ...leftovers.releases];
+  const planned = markLateUninstalls([...declared.releases, ...leftovers.releases], rounds, run);
   const clusters = await allEnded(
     [...new Set(contexts.map((context) => run.clusters.clusterOf(context)))].map((cluster) =>
       checkCluster(cluster, inCluster(planned, cluster, run), request, run),

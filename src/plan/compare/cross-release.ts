@@ -7,17 +7,16 @@ import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { contentOf } from '../../objects/content.js';
-import { isKind } from '../../objects/kinds.js';
 import { ownerOf, sameRelease } from '../../objects/ownership.js';
 import { stayingObstacles } from '../changes/obstacles.js';
 import type { ObjectChange, RenderedChange } from '../object-change.js';
 import { baseOf, isAdoption, isRendered, isVisible, takeoverOf } from '../object-change.js';
 import { quotaProblems } from '../predict/quotas.js';
-import { addressesOf, nodePortsOf, takenPortIn } from '../predict/service-addresses.js';
 import { objectError } from '../problems.js';
 import { ConsentCheck } from '../safety/consents.js';
 import { mountProblems, ownersOfMounts } from '../safety/mounted-pvcs.js';
 import type { ExistingHookObject, ReleaseChangeSet } from '../types.js';
+import { servicesOfUninstalls, withoutFreedAddresses } from './freed-addresses.js';
 
 /** The steps of all releases that want an object, by its `objectKey`. */
 type Wanted = ReadonlyMap<string, RenderedChange[]>;
@@ -53,19 +52,9 @@ export function checkAcrossReleases(
       ?.some(({ release, origin }) => origin === 'manifest' && sameRelease(release, from));
   };
 
-  // Releases that are no longer to be installed go before the others.
-  const removed = changeSets
-    .filter(({ reasons }) => reasons.includes('not-installed'))
-    .flatMap(({ objectChanges }) => objectChanges);
-  const freed = removed
-    .filter(({ action, ref }) => action === 'delete' && isKind(ref, 'Service') && !wanted.has(objectKey(ref)))
-    .map(({ live }) => live);
-  const isFreedFirst = (problem: Problem) =>
-    freed.some(
-      (service) =>
-        nodePortsOf(service).includes(takenPortIn(problem) ?? 0) ||
-        addressesOf(service).some((address) => problem.message.includes(`: ${address} is already allocated`)),
-    );
+  const leavingServices = servicesOfUninstalls(changeSets).filter(
+    ({ service }) => !wanted.has(objectKey(refOf(service))),
+  );
 
   return changeSets.map((changeSet) => {
     const objectChanges = changeSet.objectChanges.map((change): ObjectChange => {
@@ -111,7 +100,7 @@ export function checkAcrossReleases(
         handedOver.has(key) ? [] : [object],
       ),
       problems: [
-        ...changeSet.findings.filter((problem) => !isFreedFirst(problem)),
+        ...withoutFreedAddresses(changeSet.findings, leavingServices),
         ...found.map((problem) => ({ ...problem, release: formatRelease(release), context })),
       ],
     };

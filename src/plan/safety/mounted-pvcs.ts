@@ -164,9 +164,11 @@ export function mountProblems(
 ): Problem[] {
   if (!removesObject(change) || change.mountedBy.length === 0) return [];
   const { action, ref, mountedBy } = change;
-  // Only the uninstalls of declared releases are sure to come before a replace.
+  // Only the uninstall of a release with `installed: false` is sure to come before a replace, unless it is late.
   const others = changeSets.filter(
-    (changeSet) => changeSet !== own && (action === 'delete' || changeSet.reasons.includes('not-installed')),
+    (changeSet) =>
+      changeSet !== own &&
+      (action === 'delete' || (changeSet.reasons.includes('not-installed') && !changeSet.uninstallsLate)),
   );
   const deletes = others
     .flatMap(({ objectChanges }) => objectChanges)

@@ -1,8 +1,9 @@
 import { describe, test } from 'vitest';
 import { planDestroy } from '../../../src/index.js';
 import { pack, unpack } from '../../../src/records/packing.js';
+import { object, pvc } from '../../fixtures/objects.js';
 import { definition, map, workload } from '../../fixtures/workloads.js';
-import { api, freshNamespace, request } from '../../support/cluster.js';
+import { api, eventually, freshNamespace, request } from '../../support/cluster.js';
 import { carryOut, codesOf, deploy, loadSpec, planSpec, read, revisionsIn, tryDeploy } from '../../support/stacks.js';
 
 const finalizers = ['example.com/cleanup'];
@@ -150,4 +151,53 @@ test('an operator that is no longer installed outlives a resource that another r
   await deploy(stack(ofOperator, { name: 'app', objects: [map('web'), widget], needs: ['operator'] }));
   const next = stack({ ...ofOperator, installed: false }, { name: 'app', objects: [map('web')] });
   expect(await carryOutWithOperator(await planSpec(next, consents))).toEqual(clean);
+});
+
+describe.concurrent('an operator that must outlive a resource frees nothing for the other releases', () => {
+  /** Plans a run that uninstalls the operator's release, and in which `app` drops its Widget and gets `next`. */
+  async function planWithLateUninstall(onTestFinished, { ofOperator, ofApp = [], next }) {
+    const { namespace, crd, widget, stack, cleanUp } = await withOperator();
+    onTestFinished(cleanUp);
+    const leaving = { name: 'operator', objects: ofOperator, crds: [crd] };
+    await deploy(stack(leaving, { name: 'app', objects: [...ofApp, widget], needs: ['operator'] }));
+    const spec = stack({ ...leaving, installed: false }, { name: 'app', objects: await next(namespace) });
+    const { plan } = await planSpec(spec, { ...consents, allowReplace: true });
+    return plan.problems.filter(({ severity }) => severity === 'error');
+  }
+
+  test('not a node port', async ({ expect, onTestFinished }) => {
+    const onPort = (name: string, nodePort?: number) =>
+      object('Service', name, { spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+    const next = async (namespace) => [onPort('new', (await read(namespace, 'services/old')).spec.ports[0].nodePort)];
+    expect(await planWithLateUninstall(onTestFinished, { ofOperator: [onPort('old')], next })).toMatchObject([
+      { message: expect.stringContaining('already allocated'), hint: expect.stringContaining('/operator holds it') },
+    ]);
+  });
+
+  test('not room in a quota', async ({ expect, onTestFinished }) => {
+    const quota = object('ResourceQuota', 'few', { spec: { hard: { 'count/services': '2' } } });
+    const named = (name: string) => object('Service', name, { spec: { ports: [{ port: 80 }] } });
+    const next = async (namespace) => {
+      await api('POST', `/api/v1/namespaces/${namespace}/resourcequotas`, quota);
+      await eventually(async () => (await read(namespace, 'resourcequotas/few')).status.used?.['count/services']).toBe(
+        '1',
+      );
+      return [named('a'), named('b')];
+    };
+    expect(await planWithLateUninstall(onTestFinished, { ofOperator: [named('old')], next })).toMatchObject([
+      { code: 'quota-exceeded' },
+    ]);
+  });
+
+  test('not a PVC that its pod mounts', async ({ expect, onTestFinished }) => {
+    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+    const user = object('Pod', 'user', { spec: { volumes, containers: [{ name: 'main', image: 'nginx:1' }] } });
+    const next = async (namespace) => {
+      await eventually(async () => (await read(namespace, 'pods/user')).spec.nodeName).toBeDefined();
+      return [pvc('data', {}, '1Gi', 'fast')];
+    };
+    expect(
+      await planWithLateUninstall(onTestFinished, { ofOperator: [user], ofApp: [pvc('data')], next }),
+    ).toMatchObject([{ code: 'claim-mounted' }]);
+  });
 });

@@ -178,7 +178,7 @@ test.concurrent('deleting a Namespace names the other releases and the claims in
   await new TestRelease(shared, 'db').deploy([pvc('data')]);
   await new TestRelease(release.namespace, 'visitor').deploy([pvc('cache', { namespace: shared })]);
 
-  const contents = `the release ${shared}/db and the claims cache (of ${release.namespace}/visitor), data, ours`;
+  const contents = `the release ${shared}/db and the PVCs cache (of ${release.namespace}/visitor), data, ours`;
   const message = `Namespace ${shared}: deleting it loses everything in it, including ${contents}`;
   expect(errorsOf(await release.plan([filler])).map((problem) => problem.message)).toContain(message);
   expect((await release.plan([filler], { consents })).problems).toMatchObject([{ severity: 'warning', message }]);
