@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { runtimeOf } from '../../src/engine/runtime/runtime.js';
-import { load, render, secret, values } from '../../src/index.js';
+import { chart, defineStack, load, render, secret, values } from '../../src/index.js';
 import { base64 } from '../support/base64.js';
-import { loadSpec } from '../support/stacks.js';
 import { tempFolder } from '../support/temp.js';
 
 const H = '<hidden>';
@@ -21,15 +20,18 @@ const GIVEN = {
 
 /** What an action gives, and how the same run then masks it. */
 async function compute(action: string) {
-  const objects = [
-    `{{ define "doc" }}name: {{ .Values.name }}\nlogin: {{ .Values.password }}\nlevel: debug{{ end }}
+  const cwd = tempFolder({
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'web/templates/config.yaml': `{{ define "doc" }}name: {{ .Values.name }}\nlogin: {{ .Values.password }}\nlevel: debug{{ end }}
 {{ define "out" }}${action}{{ end }}
 {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"out": {{ include "out" . | toJson }} } }`,
-    { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a' }, stringData: { a: '{{ .Values.inSecret }}' } },
-  ];
-  const stack = await loadSpec({ namespace: 'shop', releases: [{ name: 'web', objects, values: [GIVEN] }] });
-  const { releases } = await render(stack);
-  const text = releases[0].objects.find(({ kind }) => kind === 'ConfigMap').data.out;
+    'web/templates/secret.yaml':
+      'apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {a: "{{ .Values.inSecret }}"}',
+  });
+  const releases = [chart({ name: 'web', namespace: 'shop', chart: './web', values: [GIVEN] })];
+  const stack = await load({ cwd, definition: defineStack({ releases }) });
+  const { objects } = (await render(stack)).releases[0];
+  const text = objects.find(({ kind }) => kind === 'ConfigMap').data.out;
   return { text, masked: runtimeOf(stack).secrets.maskText(text) };
 }
 
