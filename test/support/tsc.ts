@@ -4,7 +4,7 @@ import { root } from './checkout.js';
 import { type FileTree, tempFolder } from './temp.js';
 
 /** What the real compiler finds in `files`, as `file(line,column): error …`, with `keelson` standing for `entry`. */
-export async function typeErrors(files: FileTree, entry = 'src/stack/authoring.ts'): Promise<string[]> {
+export async function typeErrors(files: FileTree, entry = 'src/definition/authoring.ts'): Promise<string[]> {
   const compilerOptions = {
     target: 'es2023',
     module: 'preserve',
