@@ -32,7 +32,7 @@ async function compute(action: string) {
   const stack = await load({ cwd, definition: defineStack({ releases }) });
   const { objects } = (await render(stack)).releases[0];
   const text = objects.find(({ kind }) => kind === 'ConfigMap').data.out;
-  return { text, masked: runtimeOf(stack).secrets.maskText(text) };
+  return { text, masked: (await runtimeOf(stack)).secrets.maskText(text) };
 }
 
 test.each([
