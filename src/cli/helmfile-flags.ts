@@ -8,7 +8,7 @@ import type { FlagName, Flags } from './flags.js';
 import type { Invocation } from './invocation.js';
 import { loadOptions } from './load-options.js';
 
-/** helmfile cannot tell `=false` from leaving these out, so they never overrule a release's `true`. */
+/** helmfile treats `=false` on these flags as leaving them out, so they never override a release's `true`. */
 const ONLY_TURN_ON = [
   'wait',
   'wait-for-jobs',
@@ -56,7 +56,7 @@ const HOOKS_STILL_RUN: Problem = {
   hint: 'to skip them, pass --args=--no-hooks',
 };
 
-/** helmfile moves to its file's folder before it reads `--values`. */
+/** helmfile changes to its file's folder before it reads `--values`. If the file is not there, the name is kept. */
 function besideHelmfile(name: string, helmfile: string): string {
   const beside = path.resolve(path.dirname(helmfile), name);
   return existsSync(beside) ? beside : name;

@@ -7,7 +7,7 @@ import { type HelmfileLoadOptions, LoadContext } from './read/context.js';
 import type { State } from './read/environment.js';
 import type { HelmfileProject } from './read/project.js';
 import type { SkippedState } from './read/state.js';
-import { noticeIdleKeys } from './read/support.js';
+import { noticeIgnoredKeys } from './read/support.js';
 import { visitStates } from './read/visit.js';
 import { declareReleases } from './releases/declare.js';
 import { hooksOf } from './releases/hooks.js';
@@ -66,9 +66,9 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
 
 function checkState(state: State, context: LoadContext): void {
   const { helmDefaults, repositories = [] } = state.spec;
-  for (const spec of [state.spec, ...repositories]) noticeIdleKeys(spec, context);
+  for (const spec of [state.spec, ...repositories]) noticeIgnoredKeys(spec, context);
   if (!helmDefaults) return;
-  noticeIdleKeys(helmDefaults, context);
+  noticeIgnoredKeys(helmDefaults, context);
 
   const { ignored, refused } = state.helmFlags;
   const place = helmDefaults.place.at(helmDefaults.args ? 'args' : 'syncArgs');

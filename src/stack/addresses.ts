@@ -6,7 +6,7 @@ import type { Fetcher } from '../fetch/types.js';
 
 export { isGitAddress, reportCredentials };
 
-/** Whether an address is a URL or a `git::` address, and so no path on this machine. */
+/** Whether an address is a URL or a `git::` address, and not a local path. */
 export function isRemote(address: string): boolean {
   return /^(git::|[a-z][a-z0-9+.-]+:\/\/)/i.test(address);
 }

@@ -1,4 +1,4 @@
-// An operator's resources have layouts of their own. Their CRD's schema says what may stand where.
+// Each operator lays out its custom resources differently. The schema in the CRD says which fields are allowed where.
 import type { PathStep } from '../core/data/field-path.js';
 import { getOwn, isJsonObject, type Json, type JsonObject, objectAt } from '../core/data/json.js';
 import type { KubeObject } from '../core/model/object.js';
@@ -9,7 +9,7 @@ import type { TransformContext } from './model.js';
 export interface Section {
   path: PathStep[];
   value: JsonObject;
-  /** Absent where the CRD is not known, or takes anything here. */
+  /** Absent if the CRD is not known, or if it allows any content here. */
   schema?: JsonObject;
   parent?: Section;
 }
@@ -38,12 +38,12 @@ export function fieldOf(schema: JsonObject | undefined, key: string): JsonObject
   return objectAt(schema, 'properties', key);
 }
 
-/** Those of these fields that a section has, or may have. */
+/** The given keys that the section has, or that its schema allows. */
 export function fieldsAmong({ value, schema }: Pick<Section, 'value' | 'schema'>, keys: string[]): string[] {
   return keys.filter((key) => getOwn(value, key) !== undefined || fieldOf(schema, key));
 }
 
-/** Whether it is an item of `containers`, `initContainers` or their like. */
+/** Whether the section is an item of `containers`, `initContainers` or a similar list. */
 export function isListedContainer({ path }: Section): boolean {
   return typeof path.at(-1) === 'number' && /(containers|sidecars)$/i.test(String(path.at(-2)));
 }

@@ -1,4 +1,4 @@
-// A failed download, redirect or script leaves nothing behind. Taken as a wish, that would delete a release's objects.
+// A failed download, redirect or script leaves an empty file. Deploying that would delete a release's objects.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { getAt } from '../core/data/json.js';
@@ -10,7 +10,7 @@ import { parseYaml } from '../yaml/index.js';
 
 const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
-/** Whether nothing was written into it. A comment is something that a person wrote. */
+/** Whether a file has no content. A file with a comment is not blank, because a person wrote that on purpose. */
 export function isBlank(text: string): boolean {
   return /^[\s\0-]*$/.test(text);
 }
@@ -20,11 +20,11 @@ export function refuseBlankManifest(text: string, file: string): string {
   if (!isBlank(text.replace(/^null$/gm, ''))) return text;
   throw new KeelsonError('empty-source', `the manifest ${file} is empty`, {
     file,
-    hint: 'restore its content; if its objects are meant to go, remove the file or write a comment into it',
+    hint: 'restore its content; to delete its objects, remove the file or write a comment into it',
   });
 }
 
-/** `source` completes "… gives no objects". */
+/** `source` is the subject of the message "… gives no objects". */
 export function requireObjects(objects: KubeObject[], source: string): KubeObject[] {
   if (objects.length > 0) return objects;
   throw new KeelsonError('empty-source', `${source} gives no objects`, {
@@ -32,7 +32,7 @@ export function requireObjects(objects: KubeObject[], source: string): KubeObjec
   });
 }
 
-/** Kustomize passes over an empty file. Call this once it has built the folder, which rules out a circle. */
+/** Kustomize skips an empty file silently. Call this after it has built the folder, so that no cycle is possible. */
 export function refuseBlankResources(folder: string): void {
   const file = KUSTOMIZATION_FILES.map((name) => path.join(folder, name)).find(existsSync);
   if (!file) return;

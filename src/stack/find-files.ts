@@ -4,14 +4,14 @@ import { KeelsonError } from '../core/errors.js';
 import { isFolder } from '../core/system/folders.js';
 
 /**
- * The files that a folder or a glob stands for, sorted, or `undefined` for the path of a single file. Finding none is
- * an error, since a release that came out empty would delete all that its last revision had.
+ * The sorted files of a folder or a glob, or `undefined` for the path of a single file. It is an error if none is
+ * found, because an empty release would delete all objects of its last revision.
  */
 export async function findFiles(
   address: string,
   patternInFolder: string,
 ): Promise<{ folder: string; names: string[] } | undefined> {
-  // The part that exists is never read as a pattern, so a project may lie in a folder such as `app [old]`.
+  // The part of the path that exists is never read as a pattern, so a project can be in a folder such as `app [old]`.
   let folder = address;
   while (!existsSync(folder) && path.dirname(folder) !== folder) folder = path.dirname(folder);
   if (!isFolder(folder)) return undefined;

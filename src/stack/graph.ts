@@ -11,13 +11,16 @@ interface SelectOptions {
   includeTransitiveNeeds?: boolean;
 }
 
-/** One unit of a schedule. It may start once all of `needs` and `after` have settled. */
+/** One unit of a schedule. It may start once all of `needs` and `after` have ended. */
 export interface Step<T> {
-  /** Absent where a step only passes the order on: between two stages, or for a release that is not selected. */
+  /**
+   * Absent for a step that only keeps others in order: one between two stages, or one for a release that is not
+   * selected.
+   */
   release?: T;
-  /** Must have succeeded. */
+  /** These steps must have succeeded. */
   needs: Step<T>[];
-  /** Need only have ended. */
+  /** These steps must have ended, with or without success. */
   after: Step<T>[];
 }
 
@@ -32,14 +35,14 @@ export interface ReleaseGraph<T> {
   schedule(selected: Iterable<T>, options?: { reverse?: boolean }): Step<T>[];
 }
 
-/** Resolves `needs`, and refuses duplicates, unknown names and cycles, all at once. */
+/** Resolves `needs`. It reports all duplicates, unknown names and cycles in one error. */
 export function buildGraph<T extends GraphNode>(nodes: readonly T[]): ReleaseGraph<T> {
   const { needs, problems } = resolveNeeds(nodes);
   const needsOf = (node: T) => needs.get(node) ?? [];
   const { sorted, cycles } = sortByNeeds(nodes, needsOf);
   refuse([...problems, ...cycles]);
 
-  // Stages yield to needs: a release that needs one of a later stage moves to that stage.
+  // `needs` beats stages: a release that needs one of a later stage moves to that stage.
   const stages = new Map<T, number>();
   const stageOf = (node: T) => stages.get(node) ?? node.stage;
   const dependents = new Map(nodes.map((node): [T, T[]] => [node, []]));
@@ -81,7 +84,7 @@ function closure<T>(start: T[], next: (node: T) => T[]): Set<T> {
   return reached;
 }
 
-/** Depth first, with a stack of its own, since a chain of needs may be longer than the call stack is deep. */
+/** A depth-first search without recursion, because a chain of needs may be deeper than the call stack allows. */
 function sortByNeeds<T extends GraphNode>(nodes: readonly T[], needsOf: (node: T) => T[]) {
   const sorted: T[] = [];
   const cycles: Problem[] = [];
@@ -130,7 +133,7 @@ function refuse(problems: Problem[]): void {
   });
 }
 
-/** One empty step stands between two stages, where an edge for each pair of releases would be quadratic. */
+/** An empty step separates two stages. Without it, every pair of releases in those stages would need an edge. */
 function toSteps<T>(
   order: T[],
   selected: Set<T>,

@@ -21,12 +21,14 @@ export interface Stack {
   contexts: string[];
   /** The helmfile that is the entry file, or those that the stack file wraps with `helmfile()`. */
   helmfiles: Helmfile[];
-  /** Why `releases` may be less than the project declares, such as a skipped file. Any entry forbids pruning. */
+  /**
+   * Reasons why `releases` may lack some that the project declares, such as a skipped file. Any reason forbids pruning.
+   */
   whyIncomplete(): Promise<string[]>;
   /** Warnings and notices from loading; errors are thrown. */
   problems: Problem[];
   silence?: readonly SilenceRule[];
-  /** What is known only once every release has rendered: the stack's transforms that matched nothing. */
+  /** Warnings that are known only after every release has rendered: the stack's transforms that matched nothing. */
   problemsAfterRender?(): Problem[];
 }
 
@@ -46,19 +48,23 @@ export interface Release {
   needs: string[];
   /** Releases of an earlier stage finish first, as helmfile's sub-helmfiles do, unless `needs` says otherwise. */
   stage: number;
-  /** Set where the project itself decided, as a sub-helmfile's `selectors` do. It stands in place of the run's selectors. */
+  /**
+   * Set where the project itself selects releases, as a sub-helmfile's `selectors` do. It replaces the run's selectors.
+   */
   selected?: boolean;
   source: Source;
-  /** Looks at what `source` names just before rendering: a hook may have made it, and a folder need not be a chart. */
+  /** Inspects `source` just before rendering. A hook may have created the folder by then, and it may not be a chart. */
   resolveSource?(source: Source): Promise<Source>;
   /**
    * Reads, templates and decrypts the values, lowest precedence first. Called only when it is rendered.
    * Layers of the type `set` at the end of the list are flags for Helm: see `withFlagLayers`.
    */
   loadValues(): Promise<ValueLayer[]>;
-  /** Whether its values list a file of this name, told without reading them; `undefined` where that cannot be. */
+  /** Whether its values include a file of this name. It reads no file, and gives `undefined` if it would have to. */
   namesValuesFile?(file: string): boolean | undefined;
-  /** What YAML changed before `loadValues` got it, as in a helmfile's state values. */
+  /**
+   * Finds scalars that YAML changed (`1.10` to `1.1`) before `loadValues` got them, as in a helmfile's state values.
+   */
   findRespelled?(wanted: (printed: string) => boolean): (Respelled & Location)[];
   /** In order: the release's own, then the stack's. */
   transforms: Transform[];
@@ -98,7 +104,7 @@ export interface ChartSource extends ChartRef {
   type: 'chart';
   /** The `chart` option as a stack file wrote it, under which the types of its values are found. */
   declaredAs?: string;
-  /** Laid into the chart before it renders, by their path within it. */
+  /** Files that are added to the chart before it renders, named by their path within it. */
   files?: { name: string; data: Uint8Array }[];
   /** Added to the chart's own dependencies. */
   dependencies?: (ChartRef & { alias?: string })[];
@@ -113,7 +119,7 @@ export interface ManifestsSource {
   /** Files, folders, globs and URLs. */
   files: string[];
   objects: KubeObject[];
-  /** The chart that the release record names, where another tool has to recognise it. */
+  /** The chart name and version to write in the release record, so that helmfile recognises the release. */
   recordAs?: { name: string; version: string };
 }
 
@@ -144,7 +150,7 @@ export type ValueLayer = {
   secret?: boolean;
   /** The line in `origin.file` that sets a key, where the layer's own text does not show it, as with a template. */
   lineOf?(path: readonly (string | number)[]): number | undefined;
-  /** Replaces the references for vals in what the layer holds. */
+  /** Replaces the `ref+` references in the layer's values with what vals resolved them to. */
   substitute?(values: JsonObject): JsonObject;
 } /** The text of a values file, to be read as Helm reads it. */ & (
   | { type: 'yaml'; text: string }
@@ -168,7 +174,7 @@ export interface TransformContext {
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that edits in place returns nothing
 export type ObjectTransform = (object: KubeObject, context: TransformContext) => KubeObject | null | undefined | void;
 
-/** A step over the rendered objects of a release. */
+/** An edit of the rendered objects of a release. */
 export type Transform =
   | {
       type: 'each';
@@ -178,7 +184,10 @@ export type Transform =
         description: string;
         optional?: boolean;
         matches(object: KubeObject, context: TransformContext): boolean;
-        /** What it should change in an object and cannot, each in words that follow the object's name. */
+        /**
+         * What the transform should change in an object but cannot. Each text continues a sentence after the object's
+         * name.
+         */
         misses?(object: KubeObject, context: TransformContext): string[];
       };
       /** @internal */
@@ -186,10 +195,10 @@ export type Transform =
       /** @internal */
       declaredAt?: Location;
     }
-  /** A step over all objects at once, such as a post-renderer. It gives back those that should be there. */
+  /** An edit of all objects at once, such as a post-renderer. It returns the objects that the release should have. */
   | {
       type: 'all';
-      /** What an error calls it. */
+      /** Its name in error messages. */
       description: string;
       run(objects: KubeObject[], context: TransformContext): KubeObject[] | Promise<KubeObject[]>;
     };
@@ -203,7 +212,7 @@ export interface CommandHook {
   events: CommandEvent[];
   showLogs: boolean;
   cwd: string;
-  /** The program and its arguments, which are templates over the event. */
+  /** The program and its arguments for one event. They are templates that can read the event. */
   commandFor(event: { name: CommandEvent; command: string; error?: string }): string[];
 }
 
@@ -224,7 +233,9 @@ export interface LoadOptions {
   chart?: string;
   /** helmfile's `--kustomize-binary`. */
   kustomizeBinary?: string;
-  /** helmfile's `--post-renderer`, which yields to a release's own and beats that of `helmDefaults`. */
+  /**
+   * `--post-renderer`. In a helmfile, a release's own post-renderer beats it, and it beats the one in `helmDefaults`.
+   */
   postRenderer?: { command: string; args?: string[] };
   /** Ignore the versions that a helmfile's lock file pins. */
   relock?: boolean;

@@ -22,7 +22,7 @@ export function resolveNeeds<T extends GraphNode>(nodes: readonly T[]): { needs:
   const byIdentity = new Map<string, T>();
   for (const node of nodes) {
     const earlier = byIdentity.get(keyOf(node));
-    // Two conditions that exclude each other may each declare the same release.
+    // A release may be declared twice if its conditions enable only one of the two.
     if (earlier === undefined || earlier.enabled === false) byIdentity.set(keyOf(node), node);
     else if (node.enabled !== false) problems.push(duplicate(node, earlier));
   }
@@ -74,8 +74,8 @@ function duplicate(node: GraphNode, earlier: GraphNode): Problem {
 function unknownNeed(need: string, node: GraphNode, nodes: readonly GraphNode[]): Problem {
   const others = nodes.filter((other) => other !== node);
   const name = nearest(completeNeed(need, node).name, new Set(others.map((other) => other.name)));
-  const namesakes = others.filter((other) => other.name === name);
-  const spellings = namesakes.map((other) => spellNeed(other, node));
+  const sameName = others.filter((other) => other.name === name);
+  const spellings = sameName.map((other) => spellNeed(other, node));
   const closest = nearest(need, spellings) ?? spellings[0];
   return problemAt(node, {
     code: 'unknown-need',

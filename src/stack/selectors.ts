@@ -24,7 +24,9 @@ export function parseSelector(selector: string): Requirement[] {
   });
 }
 
-/** A test for labels that meet every requirement of any one selector. With no selector, all do. */
+/**
+ * Gives a function that says whether labels meet every requirement of at least one selector. Without selectors, all do.
+ */
 export function compileSelectors(selectors: readonly string[] = []): (labels: Labels) => boolean {
   const alternatives = selectors.map(parseSelector);
   return (labels) =>
@@ -32,7 +34,9 @@ export function compileSelectors(selectors: readonly string[] = []): (labels: La
     alternatives.some((all) => all.every(({ key, value, negated }) => (getOwn(labels, key) === value) !== negated));
 }
 
-/** A test for the releases that the selectors pick. A sub-helmfile with selectors of its own has already decided. */
+/**
+ * Gives a function that says whether a release is selected. A sub-helmfile's own selectors replace those given here.
+ */
 export function releaseSelector(
   selectors?: readonly string[],
 ): (release: Pick<Release, 'labels' | 'selected'>) => boolean {

@@ -11,7 +11,9 @@ export interface SingleRelease {
   chart: string;
   /** The URL of the chart's repository. Default: none. */
   repo?: string;
-  /** How to get into `repo`, or into the registry that `chart` names. Default: as Helm would. */
+  /**
+   * Credentials and TLS options for `repo`, or for the registry that `chart` names. Default: those that Helm would use.
+   */
   repository?: Omit<Repository, 'name' | 'url'>;
   /** A version or a range. Default: the newest stable one. */
   version?: string;

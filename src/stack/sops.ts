@@ -11,7 +11,7 @@ interface SopsOptions {
   signal?: AbortSignal;
 }
 
-/** A sink lives as long as its run, so plain text is neither kept past the run nor reused by the next. */
+/** Each run has its own `SecretSink`, so decrypted text is not kept after the run or reused by the next one. */
 const decryptedByRun = new WeakMap<SecretSink, Map<string, Promise<string>>>();
 
 /** The plain text of a file that sops encrypted. It is decrypted once in a run, and never written to disk. */
@@ -27,7 +27,7 @@ export function decryptSops(file: string, options: SopsOptions): Promise<string>
 
 async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<string> {
   const encrypted = readTextFile(file, 'secrets file');
-  // sops refuses such a file, though it has nothing to hide.
+  // sops refuses a file without values. It holds no secret, so it counts as empty.
   if (documentsOf(encrypted)?.every((document) => document === null || jsonEqual(document, {}))) return '';
   const { exitCode, stdout, stderr } = await tryProgram('sops', ['--decrypt', file], {
     signal,
@@ -51,7 +51,7 @@ function documentsOf(text: string): Json[] | undefined {
   return attempt(() => parseYamlDocuments(text));
 }
 
-/** What `encrypted_regex` and its like left readable in the file, such as `kind: Secret`, is no secret. */
+/** Options such as `encrypted_regex` leave some values readable, like `kind: Secret`. Those are not masked. */
 function reportEncrypted(plain: Json | undefined, stored: Json | undefined, secrets: SecretSink): void {
   if (Array.isArray(plain) && Array.isArray(stored) && plain.length === stored.length) {
     for (const [index, item] of plain.entries()) reportEncrypted(item, stored[index], secrets);

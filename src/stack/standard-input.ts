@@ -7,7 +7,7 @@ import { decodeText, fileTooLarge, MAX_FILE_BYTES, readFailure } from '../core/s
 
 export const STANDARD_INPUT = 'standard input';
 
-/** `-f -`, once it is resolved against the working folder, which the piped file's paths then start from. */
+/** Whether a resolved path came from `-f -`. Relative paths in the piped file then start at the working folder. */
 export function namesStandardInput(file: string): boolean {
   return path.basename(file) === '-' && !existsSync(file);
 }

@@ -182,7 +182,7 @@ describe('helmfile()', () => {
     expect((await load({ file: 'staged.yaml', environment: 'production' })).releases).toHaveLength(2);
   });
 
-  test('HELMFILE_KUBE_CONTEXT may not part its releases from the clusters of the stack', async () => {
+  test('HELMFILE_KUBE_CONTEXT may not send its releases to another cluster than the stack names', async () => {
     vi.stubEnv('HELMFILE_KUBE_CONTEXT', 'trial');
     expect((await failureOf(() => load({ file: 'plain.yaml' }))).message).toContain('is trial, but');
     const placeless = await loadDefined(defineStack({ releases: [helmfile({ file: 'plain.yaml' })] }), { cwd });
@@ -193,7 +193,7 @@ describe('helmfile()', () => {
     const folder = tempFolder({ 'helmfile.yaml': 'releases: [{name: raw, chart: ./raw}]', 'raw/a.yaml': '' });
     const file = path.join(folder, 'helmfile.yaml');
     const error = await failureOf(() => load({ file, release: (r) => ({ ...r, chart: './chart' }) }));
-    expect(error.message).toContain('the release is of no chart');
+    expect(error.message).toContain('the release has no chart');
   });
 
   test('a mistyped edit is refused', async () => {

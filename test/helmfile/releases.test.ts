@@ -211,7 +211,7 @@ releases:
     expect(await sameValues(folder, ['-l', 'name=a'])).toEqual({ a: {} });
   });
 
-  test('namesakes are an error, unless a selector picks one', async () => {
+  test('two releases of one name are an error, unless a selector picks one', async () => {
     const folder = releases(`releases:
   - {name: web, chart: ./echo, labels: {size: small}, values: [{replicas: 1}]}
   - {name: web, chart: ./echo, labels: {size: large}, values: [{replicas: 9}]}

@@ -80,7 +80,9 @@ function checkContextVariable({ context, options }: Scope, declaredAt: Location)
   throw new KeelsonError('conflicting-flag', message, { ...declaredAt, hint: 'unset it, or use --kube-context' });
 }
 
-/** A helmfile without environments is loaded for any. One that defines only others is refused: its values may be wrong. */
+/**
+ * A helmfile without environments is loaded for any. One that defines only others is refused: its values may be wrong.
+ */
 async function loadForStack(load: (environment: string) => Promise<Stack>, environment: string): Promise<Stack> {
   try {
     return await load(environment);
@@ -122,7 +124,7 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
   const { name = release.name, namespace, context, chart, version, values = [], files = {} } = edited;
   let source: Source = release.source;
   if (source.type !== 'chart' && (chart ?? version) !== undefined) {
-    throw new KeelsonError('invalid-stack', `${description}, set a chart or version, but the release is of no chart`, {
+    throw new KeelsonError('invalid-stack', `${description}, set a chart or version, but the release has no chart`, {
       ...declaredAt,
       hint: 'set them only where `release.chart` is present',
     });
@@ -151,7 +153,9 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
   };
 }
 
-/** Only changed keys are checked, because a helmfile may hold values that a stack file may not, such as `timeout: -1`. */
+/**
+ * Only changed keys are checked, because a helmfile may hold values that a stack file may not, such as `timeout: -1`.
+ */
 function splitChanges(edited: unknown, before: HelmfileRelease): { changed: unknown; unchanged: object } {
   if (!isPlainMap(edited)) return { changed: edited, unchanged: {} };
   const isUnchanged = ([key, value]: [string, unknown]) =>

@@ -15,13 +15,13 @@ import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, runtimeOf } from '../runtime/runtime.js';
 
 interface TemplateOptions extends RenderOptions {
-  /** What helmfile hooks are told is running. */
+  /** The command name that hooks get as `.HelmfileCommand`. */
   command: 'template' | 'lint';
   /** Render a helmfile's releases as `helmfile template` does: without the CRDs of the releases that they need. */
   asHelmfile?: boolean;
   /** Only the documents of these templates, as in `templates/service.yaml` or `templates/*.yaml`. */
   showOnly?: string[];
-  /** As helmfile's flags: a file for each template, in place of text. */
+  /** helmfile's flags of the same names. With either, each template is written to a file and no text is returned. */
   outputDir?: string;
   outputDirTemplate?: string;
 }
@@ -51,7 +51,7 @@ export function template(
   });
 }
 
-/** What `--args` and `helmDefaults.args` ask of `helm template`. */
+/** The flags for `helm template` that `--args` and `helmDefaults.args` give to each release. */
 async function flagsForHelm({ runtime }: Run): Promise<(one: OfflineRender) => RenderOptions> {
   const args = runtime.options.helmfile?.args ?? [];
   if (runtime.stack.helmfiles.length === 0 && args.length === 0) return () => ({});
@@ -75,7 +75,7 @@ function onlyFrom(templates: string[], texts: string[]): string[] {
   const missing = templates.find((name) => !known.some(matching(name)));
   if (missing !== undefined) {
     throw new KeelsonError('unknown-template', `no release renders anything from ${missing}`, {
-      hint: 'name it as it lies in the chart, such as templates/service.yaml',
+      hint: 'give its path within the chart, such as templates/service.yaml',
     });
   }
   const wanted = ({ source }: { source: string }) => templates.some((name) => matching(name)(withinChart(source)));

@@ -87,7 +87,9 @@ async function postRendererOf({ postRenderer, signal }: LoadOptions, cwd: string
   return postRendererTransform({ command: postRenderer.command, args: postRenderer.args ?? [], cwd, signal });
 }
 
-/** helmfile gives `--diff-args` only to helm-diff. A plan shows what apply does, so it takes no arguments of its own. */
+/**
+ * helmfile gives `--diff-args` only to helm-diff. A plan shows what apply does, so it takes no arguments of its own.
+ */
 function checkDiffArgs(args: string[]): Problem[] {
   if (args.every((given) => given.trim() === '')) return [];
   const { sets, valuesFiles } = readHelmFlags(args);

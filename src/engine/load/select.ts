@@ -4,7 +4,9 @@ import { releaseSelector } from '../../stack/selectors.js';
 import type { LoadOptions } from '../runtime/options.js';
 import { optionsFor } from './release-options.js';
 
-/** The releases that the selectors match, and their needs. The release that matched decides how far needs are followed. */
+/**
+ * The releases that the selectors match, and their needs. The release that matched decides how far needs are followed.
+ */
 export function selectReleases(graph: ReleaseGraph<Release>, options: LoadOptions): Release[] {
   const matches = releaseSelector(options.selectors);
   const matching = (depth: LoadOptions['includeNeeds']) => (release: Release) =>

@@ -47,7 +47,7 @@ async function releaseKeysOf(declared: HelmfileDeclaration, embedValues: boolean
   };
 }
 
-/** Keys without what loading added to them, and without those that say nothing. */
+/** The keys as the user wrote them: without `place`, and without empty values. */
 function asWritten(spec: Record<string, unknown>): Record<string, YamlValue> {
   const isSpec = spec.place instanceof Place;
   const isEmpty = (key: string, value: unknown) =>

@@ -3,7 +3,7 @@ import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
 
 type ReleaseNode = GraphNode & { declared: HelmfileDeclaration };
 
-/** Releases as helmfile's own reports name them, which is without the context of the environment. */
+/** The releases as `build` and `show-dag` name them, which is without the environment's `kubeContext`. */
 export function graphNodesOf({ states, releases }: HelmfileProject): ReleaseNode[] {
   const stages = new Map(states.map((state, stage) => [state, stage]));
   return releases.map((declared) => {

@@ -4,7 +4,10 @@ import { resolveNeeds, spellNeed } from '../../stack/needs.js';
 import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
 import { graphNodesOf, helmfileId } from './release-nodes.js';
 
-/** As helmfile's `show-dag`: a table for each state file, with releases in the groups that can be deployed together. */
+/**
+ * The output of `helmfile show-dag`: a table for each state file, with releases in groups that can be deployed
+ * together.
+ */
 export function formatDag(project: HelmfileProject): string {
   const { states, releases } = project;
   // In a stack file, a release may need one that the helmfile does not declare. The tables leave those needs out.

@@ -33,7 +33,7 @@ export async function valuesFiles(
     // The copies of a release for several clusters have the same values, so they share a file.
     if (owners.has(file) && owners.get(file)?.declared !== origin.declared) {
       throw new KeelsonError('output-conflict', `the values of two releases would both be written to ${file}`, {
-        hint: 'tell them apart in --output-file-template, as with {{ .Release.Namespace }}/{{ .Release.Name }}.yaml',
+        hint: 'give each its own path in --output-file-template, such as {{ .Release.Namespace }}/{{ .Release.Name }}.yaml',
       });
     }
     owners.set(file, named);

@@ -2,7 +2,10 @@ import { type Json, type JsonObject, mapValues } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { isPlainMap, locateKeys, parseHelmfileTree, type YamlSource, YamlTimestamp } from '../../yaml/index.js';
 
-/** Values as helmfile holds them. Templates tell integers from floats, so a `bigint` is one and a `number` the other. */
+/**
+ * Values as helmfile holds them. Templates treat integers and floats differently, so an integer is a `bigint` and a
+ * float is a `number`.
+ */
 export type Data = null | boolean | bigint | number | string | YamlTimestamp | Data[] | DataMap;
 
 export interface DataMap {
@@ -43,7 +46,7 @@ export function dataToJson(data: Data, convert: IntegerToJson = Number): Json {
 
 type Plain = null | undefined | boolean | bigint | number | string | Plain[] | { [key: string]: Plain };
 
-/** Takes whole numbers for integers. */
+/** Whole numbers become integers. */
 export function dataFromJson(json: { [key: string]: Plain }): DataMap;
 export function dataFromJson(json: Plain): Data;
 export function dataFromJson(json: Plain): Data {

@@ -1,7 +1,7 @@
 import { getOwn, setOwn } from '../../core/data/json.js';
 import { type Data, type DataMap, isDataMap } from './data.js';
 
-// Neither merge changes its arguments, and results share what they did not touch.
+// These merges do not change their arguments. A result shares the unchanged parts with them.
 
 /** How the entries of one values list combine: maps merge, and anything else replaces, null included. */
 export function overwrite(lower: DataMap, upper: DataMap): DataMap {
@@ -13,25 +13,25 @@ export function overwrite(lower: DataMap, upper: DataMap): DataMap {
   return result;
 }
 
-/** Which lists merge item by item: all, or only those that leave a gap with a null. */
+/** Which lists merge item by item: all, or only those in which a null item keeps the lower list's item. */
 type ListMerge = 'all' | 'with-gaps';
 
-/** How layers of state values combine. Here null means "as before". */
-export function layOver(lower: DataMap, upper: DataMap, lists: ListMerge = 'with-gaps'): DataMap {
+/** How layers of state values combine. A null keeps the value of the lower layer. */
+export function mergeStateValues(lower: DataMap, upper: DataMap, lists: ListMerge = 'with-gaps'): DataMap {
   const result = { ...lower };
   for (const [key, value] of Object.entries(upper)) {
     const old = getOwn(lower, key);
     const byItem = Array.isArray(old) && Array.isArray(value) && (lists === 'all' || value.includes(null));
-    setOwn(result, key, byItem ? layItems(old, value, lists) : layOne(old, value, lists));
+    setOwn(result, key, byItem ? mergeItems(old, value, lists) : mergeValue(old, value, lists));
   }
   return result;
 }
 
-function layItems(lower: Data[], upper: Data[], lists: ListMerge): Data[] {
+function mergeItems(lower: Data[], upper: Data[], lists: ListMerge): Data[] {
   const length = Math.max(lower.length, upper.length);
-  return Array.from({ length }, (_, index) => layOne(lower[index], upper[index], lists));
+  return Array.from({ length }, (_, index) => mergeValue(lower[index], upper[index], lists));
 }
 
-function layOne(lower: Data | undefined, upper: Data | undefined, lists: ListMerge): Data {
-  return isDataMap(lower) && isDataMap(upper) ? layOver(lower, upper, lists) : (upper ?? lower ?? null);
+function mergeValue(lower: Data | undefined, upper: Data | undefined, lists: ListMerge): Data {
+  return isDataMap(lower) && isDataMap(upper) ? mergeStateValues(lower, upper, lists) : (upper ?? lower ?? null);
 }

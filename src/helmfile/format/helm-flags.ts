@@ -3,7 +3,7 @@ import { secondsOf } from '../../core/text/units.js';
 import { SET_FLAGS } from '../../stack/layer-order.js';
 import type { SetFlag } from '../../stack/model.js';
 
-/** What some arguments meant for Helm mean here. */
+/** The effect that a list of Helm's arguments has in keelson. */
 export interface HelmFlags {
   settings: Partial<ReleaseSettings>;
   sets: { flag: SetFlag; expression: string }[];
@@ -11,7 +11,7 @@ export interface HelmFlags {
   kubeContext?: string;
   kubeVersion?: string;
   apiVersions: string[];
-  /** For `template` alone. */
+  /** Only `template` uses this and `skipTests`. */
   includeCRDs?: boolean;
   skipTests?: boolean;
   /** Flags that make no difference here. Their values are left out, since they may be secrets. */
@@ -52,14 +52,14 @@ const HARMLESS = new Set(
   --strip-trailing-cr --allow-unreleased --include-tests --find-renames`.split(/\s+/),
 );
 
-/** Reads `helmDefaults.args` and its like. As in helmfile, one item may hold several arguments. */
+/** Reads arguments for Helm, such as `helmDefaults.args`. As in helmfile, one item may hold several arguments. */
 export function readHelmFlags(args: readonly string[]): HelmFlags {
   const flags: HelmFlags = { settings: {}, sets: [], valuesFiles: [], apiVersions: [], ignored: [], refused: [] };
   const words = args.flatMap((argument) => argument.split(/\s+/)).filter(Boolean);
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     const [, name, joined] = /^(-[^=]+)(?:=(.*))?$/.exec(word) ?? [];
     const value = joined ?? (words[0]?.startsWith('-') ? undefined : words.shift());
-    if (name === undefined) flags.refused.push('an argument that is no flag');
+    if (name === undefined) flags.refused.push('an argument that is not a flag');
     else if (HARMLESS.has(name)) flags.ignored.push(name);
     else if (!follow(flags, name, value)) flags.refused.push(name);
   }

@@ -2,12 +2,15 @@ import { getOwn, setOwn } from '../../core/data/json.js';
 import { isDataMap } from '../data/data.js';
 import type { EnvironmentSpec, StateSpec } from './spec.js';
 
-/** Whether Go takes a value for "not set". Such a value never replaces another, so `wait: false` loses to `true`. */
+/** Whether Go treats a value as "not set". Such a value never replaces another, so `wait: false` loses to `true`. */
 export function isUnset(value: unknown): boolean {
   return !value || (Array.isArray(value) && value.length === 0);
 }
 
-/** Lays one set of keys over another. In a map of names (labels, templates), each member replaces its namesake. */
+/**
+ * Merges the keys of `upper` over those of `lower`. In maps such as `labels`, each entry replaces the one of the same
+ * name.
+ */
 export function mergeFields<Spec extends object>(lower: Spec, upper: Spec, lists: 'append' | 'replace'): Spec {
   const result: Record<string, unknown> = Object.fromEntries(Object.entries(lower));
   for (const [key, value] of Object.entries(upper)) {
@@ -21,7 +24,9 @@ export function mergeFields<Spec extends object>(lower: Spec, upper: Spec, lists
   return result as Spec;
 }
 
-/** Lays a state over one of its bases. Only here do environments of one name add up. */
+/**
+ * Merges a state file over one of its bases. This is the only place where two environments of the same name are merged.
+ */
 export function mergeOverBase(base: StateSpec, state: StateSpec): StateSpec {
   const environments = { ...base.environments };
   for (const [name, environment] of Object.entries(state.environments ?? {})) {

@@ -9,7 +9,9 @@ import { type StateSpec, stateKeys } from './spec.js';
 
 const TOP_KEY = /^([A-Za-z]+):/;
 
-/** Cuts a state file at its `---` lines. Blank lines lead each part, so that its line numbers are the file's. */
+/**
+ * Cuts a state file at its `---` lines. Each part starts with blank lines, so that its line numbers match the file's.
+ */
 export function cutIntoParts(text: string): string[] {
   let linesBefore = 0;
   return text.split('\n---\n').map((part) => {
@@ -19,7 +21,9 @@ export function cutIntoParts(text: string): string[] {
   });
 }
 
-/** helmfile refuses a file whose releases could not see its environment. */
+/**
+ * helmfile requires `bases` and `environments` to come before `releases`, and `environments` to be in an earlier part.
+ */
 export function checkKeyOrder(text: string, file: string): KeelsonError | undefined {
   let hasReleases = false;
   let environments: 'none' | 'this-part' | 'earlier-part' = 'none';
@@ -40,7 +44,9 @@ export function checkKeyOrder(text: string, file: string): KeelsonError | undefi
   return undefined;
 }
 
-/** A part with every line blanked that does not belong to one of some top-level keys. */
+/**
+ * Keeps only the lines of the given top-level keys. The other lines become blank, so that line numbers stay the same.
+ */
 export function keepTopKeys(part: string, keys: string[]): string {
   let keep = false;
   const lines = part.split('\n').map((line) => {
@@ -75,19 +81,19 @@ export function parsePart(text: string, template: string, file: string): StateSp
   throw new KeelsonError(first.code, first.message + more, { ...first, problems });
 }
 
-/** Warns of values that YAML reads otherwise than typed, such as `tag: 1.10`, at the lines of their template. */
+/** Warns about values that YAML changes, such as `tag: 1.10`. The warnings name the lines of the template. */
 export function changedValuesIn(text: string, template: string, file: string): Problem[] {
   const sourceLine = sourceLineFinder(template, text);
   return findChangedScalars(text, { file, dialect: 'helmfile' }).flatMap((problem) => {
     const line = problem.line && sourceLine(problem.line);
-    // What an action wrote was typed elsewhere, and may be a secret.
+    // A value that a template action produced comes from elsewhere and may be a secret, so it gets no warning here.
     const wasTyped =
       template === text || text.split('\n')[(problem.line ?? 0) - 1] === template.split('\n')[(line ?? 0) - 1];
     return wasTyped ? { ...problem, line } : [];
   });
 }
 
-/** Parses a template's output, and puts a failure down to the template's line. */
+/** Parses a template's output. An error names the line of the template, not that of the output. */
 export function inTemplate<T>(template: string, output: string, parse: () => T): T {
   try {
     return parse();
@@ -95,6 +101,6 @@ export function inTemplate<T>(template: string, output: string, parse: () => T):
     if (!(cause instanceof KeelsonError) || cause.line === undefined || template === output) throw cause;
     const { code, message, file, hint } = cause;
     const line = sourceLineFinder(template, output)(cause.line);
-    throw new KeelsonError(code, `once the template has run: ${message}`, { file, line, hint, cause });
+    throw new KeelsonError(code, `in the output of the template: ${message}`, { file, line, hint, cause });
   }
 }

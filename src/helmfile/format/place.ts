@@ -5,7 +5,7 @@ import type { KeyLocator } from '../../yaml/index.js';
 
 type Step = string | number;
 
-/** A key or list item in a state file. Its line is looked up only when someone asks. */
+/** The position of a key or list item in a state file. Its line number is looked up only when it is needed. */
 export class Place {
   constructor(
     readonly file: string | undefined,

@@ -6,7 +6,7 @@ import { OLD_BOOLEANS, type Scalar, type YamlTree } from '../../yaml/index.js';
 import { type Data, type DataMap, isDataMap } from '../data/data.js';
 import type { Place } from './place.js';
 
-/** A scalar that YAML takes for something other than a string. A key that wants text gets it as typed: `1.10`. */
+/** A scalar that YAML does not read as a string. A key that expects a string gets the original text, such as `1.10`. */
 export class TypedScalar {
   constructor(
     readonly value: Exclude<Scalar, string>,
@@ -16,7 +16,7 @@ export class TypedScalar {
 
 export type Node = YamlTree<TypedScalar | null>;
 
-/** Reads one node of a state file as Go's YAML decoder would. What does not fit is added to `problems`. */
+/** Reads one node of a state file as Go's YAML decoder would. A node of the wrong type adds to `problems`. */
 export type Reader<T> = (node: Exclude<Node, null>, place: Place, problems: Problem[]) => T | undefined;
 
 type Read<R> = R extends Reader<infer T> ? T : never;

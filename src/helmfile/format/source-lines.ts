@@ -3,8 +3,8 @@ import { addToGroup } from '../../core/collections.js';
 const COMPARED_LINES = 8;
 
 /**
- * Maps a line of a template's output to the line of the template that most likely wrote it: one with the same key, and
- * with the most lines alike around it. Text that an action made is put down to that action. Lines count from 1.
+ * Maps a line of a template's output to the template line that most likely produced it: the one with the same key and
+ * the most equal lines around it. Text that an action produced maps to that action. Lines count from 1.
  */
 export function sourceLineFinder(template: string, output: string): (line: number) => number {
   if (template === output) return (line) => line;
@@ -19,7 +19,8 @@ export function sourceLineFinder(template: string, output: string): (line: numbe
       const candidates =
         byKey.get(key) ?? madeKeys.filter(({ start }) => key.startsWith(start)).map(({ number }) => number);
       for (const candidate of candidates) {
-        const score = likeness(source, candidate, made, at) - Math.abs(candidate - at) / (source.length + made.length);
+        const score =
+          similarity(source, candidate, made, at) - Math.abs(candidate - at) / (source.length + made.length);
         if (!best || score > best.score) best = { line: candidate + 1, score };
       }
       if (!best) continue;
@@ -39,7 +40,7 @@ function buildIndex(template: string, output: string) {
     const key = keyOf(text);
     if (key.trim() !== '') addToGroup(byKey, key, number);
   }
-  // A key that an action completes, such as `app-{{ . }}:`, is known by its start.
+  // A key that contains an action, such as `app-{{ . }}:`, is matched by the text before the action.
   const madeKeys = source.flatMap((text, number) => {
     const [start = '', action] = keyOf(text).split('{{');
     return action !== undefined && /\w/.test(start) ? { start, number } : [];
@@ -52,7 +53,7 @@ function keyOf(line: string): string {
   return line.slice(0, line.indexOf(':') + 1) || line.trimEnd();
 }
 
-function likeness(source: string[], from: number, made: string[], at: number): number {
+function similarity(source: string[], from: number, made: string[], at: number): number {
   let score = source[from] === made[at] ? COMPARED_LINES : 0;
   for (let step = 1; step <= COMPARED_LINES; step++) {
     if (source[from - step] === made[at - step]) score += 1 / step;

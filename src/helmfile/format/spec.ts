@@ -36,7 +36,7 @@ export const hookKeys = {
 const setValueKeys = { name: text, value: text, file: text, values: texts };
 const setValues = listOf(fields(setValueKeys));
 
-/** What a release may set, and `helmDefaults` for all. */
+/** The keys that a release can set for itself, and that `helmDefaults` can set for all releases. */
 export const sharedKeys = {
   kubeContext: text,
   verify: flag,

@@ -9,7 +9,7 @@ import { Templates } from '../templates/templates.js';
 
 export interface HelmfileLoadOptions extends LoadOptions {
   file: string;
-  /** State values, taken as those of a last `--state-values-file`. */
+  /** State values. They rank like a last `--state-values-file`. */
   values?: JsonObject;
   /**
    * Templates and hooks see `kubeContext` as usual, but each release keeps the context that the files name.
@@ -18,7 +18,7 @@ export interface HelmfileLoadOptions extends LoadOptions {
   keepsContexts?: boolean;
 }
 
-/** What all the files of one project share while it loads, and later while its releases do. */
+/** The state that all files of one project share, both during loading and later when releases read their values. */
 export class LoadContext {
   readonly environment: string;
   readonly namespace: string | undefined;
@@ -28,9 +28,9 @@ export class LoadContext {
   readonly templates: Templates;
   readonly references: SecretReferences;
   problems: Problem[] = [];
-  /** Why the releases may be less than the project declares. */
+  /** Reasons why the loaded releases may lack some that the project declares. */
   readonly incomplete: string[] = [];
-  /** The YAML that values were read from, under `keys`. `source` is the template, where `text` is its output. */
+  /** The YAML texts that hold values, limited to `keys` if given. If `text` was rendered, `source` is its template. */
   readonly valuesTexts: { text: string; source: string; file: string; keys?: RegExp }[] = [];
   private readonly reported = new Set<string>();
 
@@ -59,9 +59,10 @@ export class LoadContext {
     this.problems = problems;
   }
 
-  /** Says each thing once, however many releases or files give cause. */
+  /** Reports a problem once, even if several releases or files have it. */
   report(problem: Problem): void {
-    // A message about a value names its key alone, which other files may hold too.
+    // A message about a value names only its key. Other files may have the same key, so the file is part of the
+    // identity.
     const key = problem.path === undefined ? problem.message : `${problem.file}: ${problem.message}`;
     if (this.reported.has(key)) return;
     this.reported.add(key);

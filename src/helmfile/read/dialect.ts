@@ -4,13 +4,16 @@ import { parseHelmfileYaml } from '../../yaml/index.js';
 import { checkKeyOrder, cutIntoParts } from '../format/parts.js';
 import type { LoadContext } from './context.js';
 
-/** An action that only prints a text, which is how a template passes another on to the second round. */
+/**
+ * An action that only prints a string. A state file uses it to leave a template for when the release's keys are
+ * rendered.
+ */
 const ESCAPE = /\{\{-?\s*(`[^`]*`|"[^"]*")\s*-?\}\}/g;
 const USES_RELEASE = /^[^#\n]*\{\{[^`"}\n]*\.Release\b/m;
 
 /**
- * How a state file is read. Before version 1, helmfile rendered them all; a plain file is read that way only if it makes
- * no sense otherwise, so that what helmfile 1 accepts keeps its meaning.
+ * Decides whether a state file is a template. Before version 1, helmfile rendered every state file. keelson renders a
+ * plain `.yaml` file only if it makes no sense otherwise, so a file that helmfile 1 accepts keeps its meaning.
  */
 export function dialectOf(text: string, file: string, context: LoadContext): 'plain' | 'template' | 'old-template' {
   const misplaced = checkKeyOrder(text, file);
@@ -22,10 +25,11 @@ export function dialectOf(text: string, file: string, context: LoadContext): 'pl
 
   const documents = tryParse(text, file);
   const failure = documents instanceof KeelsonError ? documents : misplaced;
-  // Only the second round knows `.Release`, so a file that uses it openly was never rendered whole.
+  // `.Release` exists only when a release's keys are rendered. A file that uses it unescaped was never a template as a
+  // whole.
   const isNew = USES_RELEASE.test(text.replace(ESCAPE, ''));
   if (failure && isNew) throw failure;
-  if (!failure && (isNew || !(Array.isArray(documents) && documents.some(hasStrandedAction)))) return 'plain';
+  if (!failure && (isNew || !(Array.isArray(documents) && documents.some(hasUnrenderedAction)))) return 'plain';
 
   context.report({
     severity: 'notice',
@@ -46,8 +50,8 @@ function tryParse(text: string, file: string): Json[] | KeelsonError {
   }
 }
 
-/** Whether a path, an address or a name holds an action that no round of templating would reach. */
-function hasStrandedAction(state: Json): boolean {
+/** Whether a path, an address or a name holds a template action that helmfile 1 would never render. */
+function hasUnrenderedAction(state: Json): boolean {
   const environments = Object.values(objectAt(state, 'environments') ?? {});
   const texts = [
     ...['bases', 'values', 'helmfiles', 'namespace', 'kubeContext'].map((key) => getAt(state, key)),

@@ -1,9 +1,9 @@
 import type { DataMap } from '../data/data.js';
-import { layOver } from '../data/merge-values.js';
+import { mergeStateValues } from '../data/merge-values.js';
 import type { HelmFlags } from '../format/helm-flags.js';
 import type { StateSpec } from '../format/spec.js';
 
-/** The state values of one environment, in the three layers that helmfile keeps apart. */
+/** The state values of one environment, in the three layers that helmfile keeps separate. */
 export interface Environment {
   name: string;
   kubeContext?: string;
@@ -21,13 +21,13 @@ export function emptyEnvironment(name: string): Environment {
 
 /** What templates see as `.Values`. */
 export function stateValuesOf({ defaults, values, overrides }: Environment): DataMap {
-  return layOver(layOver(defaults, values), overrides, 'all');
+  return mergeStateValues(mergeStateValues(defaults, values), overrides, 'all');
 }
 
 /** One state file with its parts and bases merged, for one environment. */
 export interface State {
   file: string;
-  /** Where its relative paths start, those written in its bases too. */
+  /** Where its relative paths start, including those in its bases. */
   folder: string;
   spec: StateSpec;
   /** The keys that decide the context of its releases. They differ from those of `spec` only under `keepsContexts`. */

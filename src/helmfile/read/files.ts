@@ -17,7 +17,10 @@ export interface FileRequest extends MissingFileSpec {
   place: Place;
 }
 
-/** The files that a path, a pattern or an address names. None is an error, unless `missingFileHandler` allows it. */
+/**
+ * The files that a path, a pattern or an address names. Finding none is an error, unless `missingFileHandler` allows
+ * it.
+ */
 export async function locateFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
   const { what, folder, place, missingFileHandler = 'Error' } = request;
   const files =
@@ -42,9 +45,9 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
     throw place.error('remote-forbidden', message, 'unset it, or keep a copy of the file in the project');
   }
   if (/^https?:\/\//.test(address) && URL.canParse(address))
-    return [keepDownload(address, await fetcher.file(address))];
+    return [cacheDownload(address, await fetcher.file(address))];
   if (!isGitAddress(address)) {
-    const hint = 'use a git:: or https:// address, or download the file in a step before';
+    const hint = 'use a git:: or https:// address, or download the file before you run keelson';
     throw place.error('unsupported', `keelson cannot fetch the ${what} ${displayAddress(address)}`, hint);
   }
   try {
@@ -57,8 +60,8 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
   }
 }
 
-/** Its name is kept, since the ending says whether it is a template. */
-function keepDownload(url: string, content: Uint8Array): string {
+/** Saves a download in the cache under its own name, because the extension says whether it is a template. */
+function cacheDownload(url: string, content: Uint8Array): string {
   const folder = cacheFolder('helmfile', sha256(content));
   const name = path.posix.basename(new URL(url).pathname).replace(/^\.+|[^\w.-]/g, '_');
   const file = path.join(folder, name || 'download');

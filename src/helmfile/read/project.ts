@@ -9,9 +9,9 @@ export interface HelmfileDeclaration {
   state: VisitedState;
   /** The kubeconfig context that the release goes to, if the helmfile names one. */
   context?: string;
-  /** The one that the lock file pins, else the declared one. */
+  /** The version that the lock file pins, or else the declared one. */
   version?: string;
-  /** Why the lock file cannot be obeyed. It matters only if the release is rendered. */
+  /** Set if the lock file has no fitting version. It is thrown only if the release is rendered. */
   lockFailure?: Error;
   enabled: boolean;
   /** Whether the selectors that apply to its file pick it. */

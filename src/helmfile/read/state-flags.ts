@@ -3,7 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import { applySetExpression, type SetObject } from '../../core/formats/set-expression.js';
 import { type DataMap, dataFromJson } from '../data/data.js';
 import { matchPaths } from '../data/glob.js';
-import { layOver } from '../data/merge-values.js';
+import { mergeStateValues } from '../data/merge-values.js';
 import { Place } from '../format/place.js';
 import { Entry } from '../format/readers.js';
 import type { LoadContext } from './context.js';
@@ -22,7 +22,7 @@ export function overridesFromFlags({ options, incomplete }: LoadContext, folder:
   const { files = [], set = [], setString = [] } = options.stateValues ?? {};
   if (files.length + set.length + setString.length > 0) incomplete.push('state values are set on the command line');
 
-  // helmfile looks beside the state file; people expect the working folder.
+  // helmfile looks beside the state file. If nothing is there, try the working folder, where people expect it.
   const paths = files.map((file) => {
     const isBeside = matchPaths(file, folder).length > 0 || matchPaths(file, options.cwd).length === 0;
     return isBeside ? file : path.resolve(options.cwd, file);
@@ -39,7 +39,7 @@ export function overridesFromFlags({ options, incomplete }: LoadContext, folder:
     'set',
     set.flatMap((argument) => argument.split(',')),
   );
-  return { entries, set: layOver(texts, typed) };
+  return { entries, set: mergeStateValues(texts, typed) };
 }
 
 /** Keys and types are as in Helm's `--set`, but a value is taken as it stands. */

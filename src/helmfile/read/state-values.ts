@@ -6,7 +6,7 @@ import { withoutBlocking } from '../../core/system/without-blocking.js';
 import { displayAddress } from '../../stack/addresses.js';
 import { decryptSops } from '../../stack/sops.js';
 import { type DataMap, isDataMap, parseDataMap } from '../data/data.js';
-import { layOver, overwrite } from '../data/merge-values.js';
+import { mergeStateValues, overwrite } from '../data/merge-values.js';
 import { changedValuesIn, inTemplate } from '../format/parts.js';
 import type { Entry } from '../format/readers.js';
 import type { EnvironmentSpec, StateSpec } from '../format/spec.js';
@@ -17,12 +17,12 @@ import { stateData } from './template-data.js';
 
 interface Surroundings {
   folder: string;
-  /** What came before, which is all that templates in the list can see. */
+  /** The environment before this list. Templates in the list see only this. */
   environment: Environment;
   context: LoadContext;
 }
 
-/** The environment once a part of a state file has added to it. */
+/** The environment after the values and secrets of one part of a state file are added. */
 export async function addStateValues(spec: StateSpec, around: Surroundings): Promise<Environment> {
   const before = around.environment;
   const chosen = getOwn(spec.environments ?? {}, before.name);
@@ -32,7 +32,7 @@ export async function addStateValues(spec: StateSpec, around: Surroundings): Pro
     ...before,
     kubeContext: before.kubeContext || chosen?.kubeContext,
     defaults: overwrite(before.defaults, await readValuesList(spec.values ?? [], around)),
-    values: layOver(before.values, overwrite(values, secrets)),
+    values: mergeStateValues(before.values, overwrite(values, secrets)),
   };
 }
 
@@ -44,7 +44,7 @@ export async function readValuesList(
   const earlierWins = mergeStrategy === 'fallback';
   let result: DataMap = {};
   const add = (values: DataMap) => {
-    result = earlierWins ? layOver(values, result) : overwrite(result, values);
+    result = earlierWins ? mergeStateValues(values, result) : overwrite(result, values);
   };
   const data = () => stateData(environment, '', overwrite(earlierWins ? result : {}, stateValuesOf(environment)));
 
@@ -104,14 +104,14 @@ async function readSecrets(
   return maps.reduce(overwrite, {});
 }
 
-/** State values can decide which releases are declared, so a stack that lacks some must not be pruned. */
+/** State values can decide which releases are declared, so a missing file forbids pruning. */
 async function findStateFiles(name: string, request: FileRequest, context: LoadContext): Promise<string[]> {
   const files = await locateFiles(name, request, context);
   if (files.length === 0) context.incomplete.push(`the ${request.what} ${displayAddress(name)} does not exist`);
   return files;
 }
 
-/** The path in a list that takes nothing else. */
+/** The path of an entry, in a list that allows only paths. */
 export function pathOf({ value, place }: Entry): string {
   if (typeof value === 'string') return value;
   throw place.error('wrong-type', 'this list takes paths, not maps', 'put the content in a file, and name that');

@@ -5,7 +5,7 @@ import { withoutBlocking } from '../../core/system/without-blocking.js';
 import { isBlank } from '../../stack/empty-sources.js';
 import { namesStandardInput, readStandardInput } from '../../stack/standard-input.js';
 import type { DataMap } from '../data/data.js';
-import { layOver } from '../data/merge-values.js';
+import { mergeStateValues } from '../data/merge-values.js';
 import { readHelmFlags } from '../format/helm-flags.js';
 import { mergeFields, mergeOverBase } from '../format/merge-specs.js';
 import { changedValuesIn, cutIntoParts, keepTopKeys, parsePart } from '../format/parts.js';
@@ -22,7 +22,7 @@ import { stateData } from './template-data.js';
 
 const INLINE_VALUE = /(^|\.)values(Template)?\[\d+\][.[]/;
 
-/** A state file that does not know the environment. */
+/** A state file that is skipped, because it does not define the chosen environment. */
 export interface SkippedState {
   file: string;
   environments: NonNullable<StateSpec['environments']>;
@@ -33,7 +33,7 @@ interface Reading {
   folder: string;
   context: LoadContext;
   isBase: boolean;
-  /** Laid over the environment before each part. */
+  /** State values from outside the file. They are merged over the environment before each part is read. */
   given: DataMap;
 }
 
@@ -53,7 +53,7 @@ export async function loadState(
   const { spec, environment } = await readParts({ file, folder, context, isBase: false, given }, start);
 
   const environments = spec.environments ?? {};
-  // A file that names no environments takes part in any, provided that it was handed values.
+  // A file that defines no environments is loaded for any environment, but only if it was given state values.
   const takesAny = Object.keys(environments).length === 0 && (overrides.entries.length > 0 || overrides.set);
   if (!knowsEnvironment(spec, context) && !takesAny) return { file, environments };
   const helmFlags = readHelmFlags([...(spec.helmDefaults?.syncArgs ?? []), ...(spec.helmDefaults?.args ?? [])]);
@@ -77,20 +77,22 @@ async function readParts(reading: Reading, start: Environment): Promise<{ spec: 
   let spec: StateSpec = { place: new Place(file) };
   let environment = start;
   for (const [index, source] of parts.entries()) {
-    environment = { ...environment, values: layOver(environment.values, given) };
+    environment = { ...environment, values: mergeStateValues(environment.values, given) };
     const seen = dialect === 'old-template' ? await lookAhead(source, environment, reading) : environment;
     const part = await readPart(source, dialect === 'plain' ? undefined : seen, environment, reading);
     spec = mergeFields(spec, part, 'replace');
-    // What a base's last part adds is read by the file that includes it.
+    // The state values of a base's last part are read by the file that includes the base.
     if (isBase && index === parts.length - 1) break;
     environment = await addStateValues(part, { folder, environment, context });
-    // Later parts may lean on values that only a known environment has.
+    // Stop here if the environment is not defined, because later parts may need its values.
     if (!isBase && Object.keys(spec.environments ?? {}).length > 0 && !knowsEnvironment(spec, context)) break;
   }
   return { spec, environment };
 }
 
-/** `seen` is what the part's template sees, if it is one; `environment` is what its bases start from. */
+/**
+ * `seen` is the environment for the part's template, if it is one. `environment` is the one that its bases start with.
+ */
 async function readPart(source: string, seen: Environment | undefined, environment: Environment, reading: Reading) {
   const { file, folder, context, isBase } = reading;
   const data = () => stateData(seen ?? environment, context.namespace);
@@ -115,7 +117,7 @@ async function readPart(source: string, seen: Environment | undefined, environme
   return [...bases, part].reduce(mergeOverBase);
 }
 
-/** An old template could see the values that its own part declares. */
+/** Before helmfile 1, a template could read the values that the same part declares. This reads those values first. */
 async function lookAhead(source: string, environment: Environment, reading: Reading): Promise<Environment> {
   const { folder, context, given } = reading;
   let declarations: StateSpec;
@@ -127,12 +129,12 @@ async function lookAhead(source: string, environment: Environment, reading: Read
       reading,
     );
   } catch (error) {
-    // Those keys may not stand alone. A fault of their own comes up again when the whole part is read.
+    // These keys may fail to render without the rest of the part. A real error shows again when the whole part is read.
     if (error instanceof KeelsonError) return environment;
     throw error;
   }
   const ahead = await addStateValues(declarations, { folder, environment, context });
-  return { ...ahead, values: layOver(ahead.values, given) };
+  return { ...ahead, values: mergeStateValues(ahead.values, given) };
 }
 
 function withFlags(

@@ -2,28 +2,28 @@ import { isUnset } from '../format/merge-specs.js';
 import type { Place } from '../format/place.js';
 import type { LoadContext } from './context.js';
 
-const PLAN_IS_OURS = 'it tunes helm-diff, and keelson makes its own plan';
+const ONLY_FOR_HELM_DIFF = 'it tunes helm-diff, and keelson makes its own plan';
 const NO_KUBEDOG = 'keelson waits by itself, for all objects, and fails if they do not get ready';
 const DEPENDENCIES = 'keelson fetches only what a chart lacks, and leaves its folder alone';
 
 /** Keys that are accepted with a notice, and why they do nothing here. */
 export const NOTICED_KEYS: Readonly<Record<string, string>> = {
-  helmBinary: 'keelson needs no helm',
-  filepath: 'it is only a remark of `build`',
-  renderedvalues: 'it is only a remark of `build`',
+  helmBinary: 'keelson does not need the helm program',
+  filepath: '`build` writes it only for information',
+  renderedvalues: '`build` writes it only for information',
   directory: 'chart names the folder',
   forceGoGetter: 'a git:: address is always fetched',
   keyring: 'keelson checks no signatures',
   waitRetries: 'keelson retries by itself while it waits',
-  forceConflicts: 'keelson always takes the fields that a release sets, and shows it in the plan',
+  forceConflicts: 'keelson always takes ownership of the fields that a release sets, and shows it in the plan',
   disableOpenAPIValidation: 'only the API server validates objects',
   skipDeps: DEPENDENCIES,
   skipRefresh: DEPENDENCIES,
   unitTests: 'keelson does not run helm-unittest',
-  diffArgs: PLAN_IS_OURS,
-  suppressDiff: PLAN_IS_OURS,
-  suppressOutputLineRegex: PLAN_IS_OURS,
-  disableAutoDetectedKubeVersionForDiff: PLAN_IS_OURS,
+  diffArgs: ONLY_FOR_HELM_DIFF,
+  suppressDiff: ONLY_FOR_HELM_DIFF,
+  suppressOutputLineRegex: ONLY_FOR_HELM_DIFF,
+  disableAutoDetectedKubeVersionForDiff: ONLY_FOR_HELM_DIFF,
   trackLogs: NO_KUBEDOG,
   trackKinds: NO_KUBEDOG,
   skipKinds: NO_KUBEDOG,
@@ -33,9 +33,9 @@ export const NOTICED_KEYS: Readonly<Record<string, string>> = {
   kubedogBurst: NO_KUBEDOG,
 };
 
-/** Keys that would change the outcome and that we cannot follow, with the way out. */
+/** Keys that would change the outcome and that keelson does not support, each with the hint for its error. */
 export const REFUSED_KEYS: Readonly<Record<string, string>> = {
-  verify: 'check the signature with `helm verify` in a step before, and pin the chart with `keelson lock`',
+  verify: 'check the signature with `helm verify` before you run keelson, and pin the chart with `keelson lock`',
   enableDNS: 'look the name up beforehand, and pass the address as a value',
   recreatePods: 'Helm 4 dropped it too; put a checksum of the config in an annotation of the pods',
   adopt: 'use takeOwnership',
@@ -48,7 +48,7 @@ function keysInUse(spec: object, table: Readonly<Record<string, string>>): [key:
     .map((key) => [key, table[key] ?? '']);
 }
 
-export function noticeIdleKeys(spec: { place: Place }, context: LoadContext): void {
+export function noticeIgnoredKeys(spec: { place: Place }, context: LoadContext): void {
   for (const [key, why] of keysInUse(spec, NOTICED_KEYS)) {
     const message = `${key} has no effect: ${why}`;
     context.report({ severity: 'notice', code: 'ignored-key', message, ...spec.place.at(key).location });

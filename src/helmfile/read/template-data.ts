@@ -1,13 +1,13 @@
 import { fromText, type GoMap, STRING_MAP, Struct, stringList, type Value, withType } from '../../gotemplate/index.js';
 import type { DataMap } from '../data/data.js';
-import { layOver } from '../data/merge-values.js';
+import { mergeStateValues } from '../data/merge-values.js';
 import { flag, number, text } from '../format/readers.js';
 import { type ReleaseSpec, releaseKeys } from '../format/spec.js';
 import { pointerTo, toValue } from '../templates/template-values.js';
 import type { State } from './environment.js';
 import { type Environment, stateValuesOf } from './environment.js';
 
-// What `.` is in each kind of template.
+// The data that each kind of template gets as `.`.
 
 export function environmentStruct({ name, kubeContext = '', values, defaults, overrides }: Environment): Struct {
   return new Struct(
@@ -22,21 +22,21 @@ export function environmentStruct({ name, kubeContext = '', values, defaults, ov
   );
 }
 
-/** For the parts of a state file, and for environment values files. */
+/** The data for the parts of a state file, and for an environment's values files. */
 export function stateData(
   environment: Environment,
   namespace = '',
   values: DataMap = stateValuesOf(environment),
 ): Value {
   const Values = toValue(values);
-  const shown = { ...environment, values: layOver(environment.values, environment.overrides, 'all') };
+  const shown = { ...environment, values: mergeStateValues(environment.values, environment.overrides, 'all') };
   return new Struct(
     { name: 'state.EnvironmentTemplateData' },
     { Environment: environmentStruct(shown), Namespace: fromText(namespace), Values, StateValues: Values },
   );
 }
 
-/** For a release's own keys and its values files. Results of one maker share their `.Values`. */
+/** The data for a release's own keys and its values files. All releases of a state file share one `.Values`. */
 export function releaseDataMaker(state: State): (release: ReleaseSpec) => Value {
   let shared: Record<string, Value> | undefined;
   return ({ name = '', namespace = '', labels, chart = '', version = '', kubeContext = '' }) => {

@@ -14,14 +14,14 @@ export const MAX_HELMFILE_DEPTH = 32;
 export const MAX_HELMFILES = 10_000;
 
 export interface VisitedState extends State {
-  /** Where they are not those of the run. */
+  /** The selectors of a sub-helmfile, if they replace those of the run. */
   ownSelectors?: string[];
 }
 
 interface Visit {
   overrides: Overrides;
   ownSelectors?: string[];
-  /** The files that led here. */
+  /** The files that include this one, outermost first. */
   chain: string[];
 }
 
@@ -62,7 +62,7 @@ function stateFilesIn(fileOrFolder: string): string[] {
   return ['*.y*ml', '*.y*ml.gotmpl'].flatMap((pattern) => matchPaths(pattern, fileOrFolder)).sort();
 }
 
-/** A file may include itself with other values, so only depth shows a cycle. */
+/** A file may include itself with other values, so a repeated file is not yet a cycle. Only the depth shows one. */
 function checkLimits(chain: string[], count: number): void {
   if (chain.length <= MAX_HELMFILE_DEPTH && count <= MAX_HELMFILES) return;
   const file = chain.at(-1) ?? '';
@@ -71,7 +71,7 @@ function checkLimits(chain: string[], count: number): void {
     count > MAX_HELMFILES ? `number more than ${MAX_HELMFILES}` : `nest more than ${MAX_HELMFILE_DEPTH} deep`;
   throw new KeelsonError('include-cycle', `helmfiles ${limit}: ${cycle.join(' → ')}`, {
     file,
-    hint: 'see that no file includes itself, as a pattern such as *.yaml can make it do',
+    hint: 'check that no file includes itself; a pattern such as *.yaml can cause that',
   });
 }
 

@@ -38,7 +38,10 @@ function releasesOf(state: VisitedState, context: LoadContext): HelmfileDeclarat
   }));
 }
 
-/** Namesakes are allowed where a selector or a condition picks one of them. */
+/**
+ * Whether the later of two releases with the same identity wins. Two are allowed if a selector or a condition picks
+ * one.
+ */
 function replaces(later: HelmfileDeclaration, earlier: HelmfileDeclaration, context: LoadContext): boolean {
   const rank = ({ enabled, selected }: HelmfileDeclaration) => Number(enabled) * 2 + Number(selected);
   if (rank(later) !== rank(earlier) || !later.enabled || !later.selected) return rank(later) > rank(earlier);
@@ -47,11 +50,11 @@ function replaces(later: HelmfileDeclaration, earlier: HelmfileDeclaration, cont
   const message = `the release ${formatRelease(later.spec)} is also declared at ${formatLocation(earlier.spec.place.location)}`;
   const hint = 'give one of them another name, namespace or kubeContext';
   if (later.state === earlier.state) throw place.error('duplicate-release', message, hint);
-  // helmfile deploys one over the other, which leaves the last.
+  // helmfile deploys both, one after the other, so the last one remains.
   context.report({
     severity: 'warning',
     code: 'duplicate-release',
-    message: `${message}; only this one counts`,
+    message: `${message}; only this one is deployed`,
     hint,
     ...place.location,
   });

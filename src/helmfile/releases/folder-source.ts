@@ -17,7 +17,7 @@ import { dataOf } from './release-files.js';
 /** The values that helmfile hands to a kustomization. */
 const KUSTOMIZE_VALUES = ['images', 'namePrefix', 'nameSuffix', 'namespace', 'sortOptions'];
 
-/** Helm, which helmfile has render the folder, passes over names that start with `_` or `.`. */
+/** helmfile lets Helm render the folder, and Helm skips names that start with `_` or `.`. */
 const MANIFEST = /^[^_.].*\.ya?ml(\.gotmpl)?$/;
 
 /** The objects of a folder that is named as a chart but holds manifests or a kustomization. */
@@ -25,18 +25,14 @@ export async function buildFolder(
   folder: string,
   isKustomization: boolean,
   declared: HelmfileDeclaration,
-  around: SourceSurroundings,
+  around: SourceContext,
 ): Promise<KubeObject[]> {
   return isKustomization
     ? kustomized(folder, declared, around)
     : withoutBlocking(() => manifestsIn(folder, declared, around));
 }
 
-function manifestsIn(
-  folder: string,
-  { spec }: HelmfileDeclaration,
-  { files, context }: SourceSurroundings,
-): KubeObject[] {
+function manifestsIn(folder: string, { spec }: HelmfileDeclaration, { files, context }: SourceContext): KubeObject[] {
   const paths = filesBelow(folder).filter((file) => MANIFEST.test(path.basename(file)));
   const all = new Set(paths);
   const objects = paths
@@ -59,13 +55,13 @@ function manifestsIn(
 async function kustomized(
   folder: string,
   { spec, state }: HelmfileDeclaration,
-  { files, context }: SourceSurroundings,
+  { files, context }: SourceContext,
 ): Promise<KubeObject[]> {
   const [set] = spec.set ?? [];
   if (set)
     throw set.place.error(
       'unsupported',
-      'a kustomization takes no set',
+      '`set` cannot be used with a kustomization',
       `use values, with ${KUSTOMIZE_VALUES.join(', ')}`,
     );
   const edits: JsonObject = {};
@@ -80,15 +76,18 @@ async function kustomized(
   return requireObjects(objects, `the kustomization ${folder}`);
 }
 
-/** kustomize refuses `newTag: 2`, which helmfile takes. */
+/** kustomize refuses `newTag: 2`, but helmfile accepts it. */
 function withTextTag<Image>(image: Image): Image {
   return typeof image === 'object' && image !== null && 'newTag' in image
     ? { ...image, newTag: String(image.newTag) }
     : image;
 }
 
-export interface SourceSurroundings {
-  /** Those of the release's own file, then those of the others: `helm repo add` makes a name known to all. */
+export interface SourceContext {
+  /**
+   * The repositories of the release's own file, then those of the other files. In helmfile, `helm repo add` shares them
+   * all.
+   */
   repositories: Repository[];
   files: ReleaseFiles;
   context: LoadContext;

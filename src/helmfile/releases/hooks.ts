@@ -17,7 +17,7 @@ const RELEASE_EVENTS: CommandEvent[] = [
   'postuninstall',
 ];
 
-type Occasion = Parameters<CommandHook['commandFor']>[0];
+type HookEvent = Parameters<CommandHook['commandFor']>[0];
 
 /** The hooks of a release, or with none, those of the state file itself. */
 export function hooksOf(state: State, release: ReleaseSpec | undefined, context: LoadContext): CommandHook[] {
@@ -28,9 +28,9 @@ export function hooksOf(state: State, release: ReleaseSpec | undefined, context:
       events: eventsOf(hook, release ? RELEASE_EVENTS : FILE_EVENTS, context),
       showLogs: hook.showlogs ?? false,
       cwd: state.folder,
-      commandFor(occasion) {
+      commandFor(event) {
         let data: Value | undefined;
-        const request = { folder: state.folder, data: () => (data ??= hookData(occasion, state, release)) };
+        const request = { folder: state.folder, data: () => (data ??= hookData(event, state, release)) };
         return words.map((word) => context.templates.renderField(word, hook.place, request));
       },
     };
@@ -66,7 +66,7 @@ function eventsOf({ events = [], place }: HookSpec, known: CommandEvent[], conte
   return known.filter((event) => events.includes(event));
 }
 
-function hookData({ name, command, error }: Occasion, state: State, release: ReleaseSpec | undefined): GoMap {
+function hookData({ name, command, error }: HookEvent, state: State, release: ReleaseSpec | undefined): GoMap {
   const data = new Map<string, Value>([
     ['Environment', environmentStruct(state.environment)],
     ['Namespace', fromText(state.spec.namespace ?? '')],

@@ -10,8 +10,9 @@ import type { LoadContext } from '../read/context.js';
 export const MAX_INHERITED_TEMPLATES = 10_000;
 
 /**
- * helmfile keeps these keys behind pointers, which `inherit` shares. So a release that overrides one also changes the
- * template for the releases after it. We do the same, since it decides what is installed today, and warn.
+ * helmfile stores these keys as pointers, and `inherit` copies the pointer. So a release that overrides one also
+ * changes the template for the releases after it. keelson does the same, since that decides what is installed, and
+ * warns.
  */
 const SHARED_KEYS = Object.entries(releaseKeys)
   .filter(([, reader]) => reader === flag || reader === number)
@@ -19,7 +20,7 @@ const SHARED_KEYS = Object.entries(releaseKeys)
   .filter((key) => !['insecureSkipTLSVerify', 'plainHttp', 'forceGoGetter'].includes(key))
   .concat('missingFileHandler', 'postRenderer', 'cascade', 'installedTemplate', 'waitTemplate', 'verifyTemplate');
 
-interface Cell {
+interface SharedValue {
   value: unknown;
   template: string;
   /** The release that changed it. */
@@ -28,10 +29,10 @@ interface Cell {
 
 interface Layer {
   spec: ReleaseSpec;
-  cells: Map<string, Cell>;
+  sharedValues: Map<string, SharedValue>;
 }
 
-/** The releases of a state file, each laid over the templates that it inherits. */
+/** The releases of a state file, each merged over the templates that it inherits. */
 export function inheritTemplates(state: StateSpec, context: LoadContext): ReleaseSpec[] {
   const { templates = {}, defaultInherit = [], releases = [] } = state;
   const layers = new Map(Object.entries(templates).map(([name, spec]) => [name, layerOf(spec, name)]));
@@ -45,14 +46,14 @@ export function inheritTemplates(state: StateSpec, context: LoadContext): Releas
         if (!name) return [];
         const layer = layers.get(name) ?? unknownTemplate(name, [...layers.keys()], place);
         if (chain.includes(name) || --budget < 0) {
-          const message = `templates inherit without end: ${[...chain, name].join(' → ')}`;
+          const message = `release templates inherit in a cycle, or too many times: ${[...chain, name].join(' → ')}`;
           throw place.error('inherit-cycle', message, 'remove one of these inherits');
         }
-        const { spec, cells } = resolve(layer, layer.spec.inherit ?? [], [...chain, name]);
+        const { spec, sharedValues } = resolve(layer, layer.spec.inherit ?? [], [...chain, name]);
         for (const key of except) delete spec[key];
-        return { spec, cells };
+        return { spec, sharedValues };
       });
-      const blank: Layer = { spec: { place: own.spec.place }, cells: new Map() };
+      const blank: Layer = { spec: { place: own.spec.place }, sharedValues: new Map() };
       return [...parents, own].reduce((lower, upper) => mergeLayers(lower, upper, release), blank);
     }
 
@@ -60,26 +61,30 @@ export function inheritTemplates(state: StateSpec, context: LoadContext): Releas
     const byDefault = defaultInherit
       .filter((name) => !named.some(({ template }) => template === name))
       .map((template) => ({ template, place: state.place.at('defaultInherit') }));
-    const { spec, cells } = resolve(layerOf(release, ''), [...byDefault, ...named], []);
-    for (const [key, cell] of cells) warnOfSurprise(release, key, cell, context);
-    return { ...spec, ...Object.fromEntries([...cells].map(([key, { value }]) => [key, value])), inherit: undefined };
+    const { spec, sharedValues } = resolve(layerOf(release, ''), [...byDefault, ...named], []);
+    for (const [key, entry] of sharedValues) warnAboutSharedValue(release, key, entry, context);
+    return {
+      ...spec,
+      ...Object.fromEntries([...sharedValues].map(([key, { value }]) => [key, value])),
+      inherit: undefined,
+    };
   });
 }
 
 function layerOf(spec: ReleaseSpec, template: string): Layer {
   const shared = Object.entries(spec).filter(([key]) => SHARED_KEYS.includes(key));
-  return { spec, cells: new Map(shared.map(([key, value]) => [key, { value, template }])) };
+  return { spec, sharedValues: new Map(shared.map(([key, value]) => [key, { value, template }])) };
 }
 
 function mergeLayers(lower: Layer, upper: Layer, release: ReleaseSpec): Layer {
-  const cells = new Map(lower.cells);
-  for (const [key, cell] of upper.cells) {
-    const old = cells.get(key);
-    if (!old) cells.set(key, cell);
-    else if (!isUnset(cell.value) && cell.value !== old.value)
-      Object.assign(old, { value: cell.value, changedBy: release });
+  const sharedValues = new Map(lower.sharedValues);
+  for (const [key, entry] of upper.sharedValues) {
+    const old = sharedValues.get(key);
+    if (!old) sharedValues.set(key, entry);
+    else if (!isUnset(entry.value) && entry.value !== old.value)
+      Object.assign(old, { value: entry.value, changedBy: release });
   }
-  return { spec: mergeFields(lower.spec, upper.spec, 'append'), cells };
+  return { spec: mergeFields(lower.spec, upper.spec, 'append'), sharedValues };
 }
 
 function unknownTemplate(name: string, known: string[], place: Place): never {
@@ -87,10 +92,10 @@ function unknownTemplate(name: string, known: string[], place: Place): never {
   throw place.error('unknown-template', `there is no release template "${name}"`, hint);
 }
 
-function warnOfSurprise(
+function warnAboutSharedValue(
   release: ReleaseSpec,
   key: string,
-  { value, template, changedBy }: Cell,
+  { value, template, changedBy }: SharedValue,
   context: LoadContext,
 ): void {
   const own = getOwn<unknown>(release, key);

@@ -12,7 +12,7 @@ import type { State } from '../read/environment.js';
 
 const FLAGS = ['--load-restrictor=LoadRestrictionsNone', '--enable-alpha-plugins', '--enable-helm'];
 
-/** Builds a kustomization of `edits` over a folder, with the freedoms that helmfile gives kustomize. */
+/** Builds a kustomization that applies `edits` to a folder, with the same flags that helmfile gives to kustomize. */
 export function buildKustomization(
   { folder, edits }: { folder?: string; edits: JsonObject },
   state: State,
@@ -28,7 +28,10 @@ export function buildKustomization(
   });
 }
 
-/** Runs kustomize transformers. It cannot read standard input, so it gets what may hold secrets over loopback. */
+/**
+ * Runs kustomize transformers. The objects may hold secrets, so they must not be written to disk. kustomize cannot read
+ * standard input, so it fetches them from a server on the loopback address.
+ */
 export async function runTransformers(
   { objects, transformers }: { objects: KubeObject[]; transformers: string[] },
   state: State,

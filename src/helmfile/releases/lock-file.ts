@@ -30,7 +30,7 @@ function readPins(file: string): Pin[] | undefined {
   }));
 }
 
-/** The chart's name and repository, if it is one that a lock file covers: those of the state file's own repositories. */
+/** The chart's name and repository. A lock file covers only charts from the repositories of its own state file. */
 function lockedChart(chart: string, state: State): Omit<Pin, 'version'> | undefined {
   const repository = repositoryOf(chart, state);
   return repository && { name: chart.slice(chart.indexOf('/') + 1), repository: repositoryUrl(repository) };
@@ -57,7 +57,10 @@ export function versionPinner(
   };
 }
 
-/** Pins the newest fitting version of each chart in the lock files that helmfile reads, and names those files. */
+/**
+ * Pins the newest fitting version of each chart in the lock files that helmfile reads. Returns the paths of those
+ * files.
+ */
 export async function writeHelmfileLocks(projects: HelmfileProject[], fetcher: Fetcher): Promise<string[]> {
   // Several helmfiles may share one lock file, so the charts of all are gathered first.
   const wanted = new Map<string, (() => Promise<Pin>)[]>();
@@ -81,7 +84,7 @@ export async function writeHelmfileLocks(projects: HelmfileProject[], fetcher: F
     addToGroup(wanted, file, resolve);
   }
 
-  // Every chart is found before any file is written.
+  // All charts are resolved before any file is written, so that a failure changes no lock file.
   const locks = await Promise.all(
     [...wanted].map(async ([file, all]) => ({ file, pins: await Promise.all(all.map((resolve) => resolve())) })),
   );

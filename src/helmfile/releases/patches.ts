@@ -27,13 +27,13 @@ import type { Content, ReleaseFiles } from './release-files.js';
 export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFiles, context: LoadContext): Transform[] {
   const { spec, state } = declared;
   const { forceNamespace, jsonPatches = [], strategicMergePatches = [], transformers = [] } = spec;
-  const steps: Transform[] = [];
+  const transforms: Transform[] = [];
   const add = (description: string, run: Extract<Transform, { type: 'all' }>['run']) =>
-    steps.push({ type: 'all', description, run });
+    transforms.push({ type: 'all', description, run });
 
   if (forceNamespace) {
-    // Despite its name, helmfile's key leaves a namespace that an object has.
-    steps.push({
+    // Despite its name, `forceNamespace` does not replace a namespace that an object already has.
+    transforms.push({
       type: 'each',
       run({ metadata }) {
         metadata.namespace ??= forceNamespace;
@@ -75,7 +75,7 @@ export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFil
       return runTransformers({ objects, transformers: texts }, state, context);
     });
   }
-  return steps;
+  return transforms;
 }
 
 function documentsOf({ body, file, line }: Content): JsonObject[] {
@@ -105,10 +105,10 @@ async function jsonPatched(
     throw new KeelsonError('transform-failed', 'a JSON patch needs a target, and a patch or a path', {
       file,
       line,
-      hint: 'add what it lacks',
+      hint: 'add the missing key',
     });
   }
-  // Left out, a mistyped key would widen the patch to objects that it was not meant for.
+  // If a mistyped key were ignored, the patch would match objects that it was not meant for.
   const unknown = Object.keys(targetKeys).find((key) => !TARGET_KEYS.some((known) => known === key));
   if (unknown !== undefined) {
     const hint = suggest(unknown, TARGET_KEYS);
@@ -143,7 +143,9 @@ function operationsOf(patch: JsonObject | undefined, { spec, state }: HelmfileDe
   return parseHelmfileYaml(readTextFile(file, 'patch'), { file })[0];
 }
 
-/** An object with no namespace is in the release's, and kustomize takes it to be in `default`. */
+/**
+ * The object that a patch names. A missing namespace means `default` to kustomize, and the release's namespace to Helm.
+ */
 function patchedObject(
   objects: KubeObject[],
   patch: JsonObject,

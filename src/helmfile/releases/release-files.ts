@@ -15,7 +15,7 @@ import { locateFiles } from '../read/files.js';
 import type { HelmfileDeclaration } from '../read/project.js';
 import { releaseDataMaker } from '../read/template-data.js';
 
-/** What one entry of a release's values, secrets or patches holds. Text is left for its user to parse. */
+/** The content of one entry of a release's values, secrets or patches. The caller parses it if it is text. */
 export interface Content {
   body: string | DataMap;
   file?: string;
@@ -101,7 +101,7 @@ export class ReleaseFiles {
       what,
       place,
       folder: state.folder,
-      // As in helmfile, a missing secrets file is excused only by the release itself.
+      // As in helmfile, only the release's own `missingFileHandler` can allow a missing secrets file.
       missingFileHandler:
         spec.missingFileHandler ?? (what === 'secrets file' ? 'Error' : state.spec.missingFileHandler),
       missingFileHandlerConfig: spec.missingFileHandlerConfig ?? state.spec.missingFileHandlerConfig,

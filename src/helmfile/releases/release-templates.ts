@@ -54,7 +54,7 @@ function contextOf(release: ReleaseSpec, { helmFlags, placement, spec, environme
   );
 }
 
-/** Keys may refer to each other through `.Release`, so each round sees what the last one made. */
+/** Keys can refer to each other through `.Release`, so they are rendered again until the result stays the same. */
 function renderUntilStable(release: ReleaseSpec, rendererFor: (known: ReleaseSpec) => Render): ReleaseSpec {
   let known = release;
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -63,7 +63,7 @@ function renderUntilStable(release: ReleaseSpec, rendererFor: (known: ReleaseSpe
     if (identityOf(next) === identityOf(known)) return renderRest(next, render);
     known = next;
   }
-  const message = `the keys of release "${release.name}" refer to each other without end`;
+  const message = `the keys of release "${release.name}" refer to each other in a cycle`;
   throw release.place.error('release-template-cycle', message, 'give one of them a value that does not use .Release');
 }
 

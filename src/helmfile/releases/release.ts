@@ -7,17 +7,19 @@ import type { Release, Transform } from '../../stack/model.js';
 import { checkNamespaceName, checkReleaseName, isNamespaceName, isReleaseName } from '../../stack/release-name.js';
 import type { LoadContext } from '../read/context.js';
 import type { HelmfileDeclaration, HelmfileProject } from '../read/project.js';
-import { noticeIdleKeys, refuseUnsupportedKeys } from '../read/support.js';
+import { noticeIgnoredKeys, refuseUnsupportedKeys } from '../read/support.js';
 import { hooksOf } from './hooks.js';
 import { patchTransforms } from './patches.js';
 import { postRendererTransform } from './post-renderer.js';
 import { ReleaseFiles } from './release-files.js';
 import { repositoryOf } from './repositories.js';
 import { settingsOf, withHelmDefaults } from './settings.js';
-import { addressOf, settleSource, sourceOf } from './source.js';
+import { addressOf, resolveSource, sourceOf } from './source.js';
 import { valueLayers } from './value-layers.js';
 
-/** A declared release in the form that every later stage knows. Nothing is read or fetched until it is asked for. */
+/**
+ * Turns a helmfile's release into a `Release`. No file is read and no chart is fetched until the release is rendered.
+ */
 export function toRelease(
   declared: HelmfileDeclaration,
   { index, stage, repositories }: { index: number; stage: number; repositories: Repository[] },
@@ -27,11 +29,12 @@ export function toRelease(
   const { spec, state, enabled, selected } = declared;
   const declaredAt = spec.place.location;
   const namespace = spec.namespace || undefined;
-  // Capitals are harmless in a path, so a release that has them can be listed, as in helmfile.
+  // The name is used in paths, so it is checked now. Capital letters are refused only when the release is rendered,
+  // so that `list` accepts them, as it does in helmfile.
   const isListable = isReleaseName(spec.name.toLowerCase()) && (!namespace || isNamespaceName(namespace.toLowerCase()));
   if (enabled && !isListable) checkNames(spec.name, namespace, declaredAt);
   reportCredentials(spec.chart, context.options.secrets);
-  noticeIdleKeys(spec, context);
+  noticeIgnoredKeys(spec, context);
 
   const keys = withHelmDefaults(declared);
   const files = new ReleaseFiles(declared, context);
@@ -51,11 +54,13 @@ export function toRelease(
     selected: state.ownSelectors ? selected : undefined,
     source,
     async resolveSource(given) {
-      // A stack file may have put another source in its place, or added to this one.
+      // A stack file may have replaced the source, or added to it.
       if (addressOf(given) !== addressOf(source)) return given;
       if (declared.lockFailure) throw declared.lockFailure;
-      const settled = await settleSource(declared, around);
-      return settled.type === 'chart' && settled.chart === addressOf(given) && given.type === 'chart' ? given : settled;
+      const resolved = await resolveSource(declared, around);
+      return resolved.type === 'chart' && resolved.chart === addressOf(given) && given.type === 'chart'
+        ? given
+        : resolved;
     },
     async loadValues() {
       checkNames(spec.name, namespace, declaredAt);
@@ -84,7 +89,10 @@ function checkNames(name: string, namespace: string | undefined, declaredAt: Loc
   checkNamespaceName(namespace, declaredAt);
 }
 
-/** Only a release that is rendered is refused, so that the others can be deployed, and all can be listed. */
+/**
+ * Unsupported keys are refused only when a release is rendered, so that all can be listed and the others can be
+ * deployed.
+ */
 function refuseUnsupported(declared: HelmfileDeclaration): void {
   const { spec, state } = declared;
   const defaults = state.spec.helmDefaults ?? state.spec;
@@ -109,7 +117,7 @@ function postRendererOf(
   const render = (text: string) =>
     context.templates.renderField(text, place.at('postRendererArgs'), { folder: state.folder, data: files.data });
   const args = [spec.postRendererArgs, flag?.args].find((given) => given?.length) ?? postRendererArgs.map(render);
-  // helmfile reads the flag's path from the state file's folder too; the working folder is what people expect.
+  // helmfile resolves the flag's path against the state file's folder. If nothing is there, try the working folder too.
   const fromWorkingFolder = command === flag?.command && !existsSync(path.resolve(state.folder, command));
   const cwd = fromWorkingFolder && command !== path.basename(command) ? context.options.cwd : state.folder;
   return postRendererTransform({ command, args, cwd, signal: context.options.signal });

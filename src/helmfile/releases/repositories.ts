@@ -14,12 +14,12 @@ export function repositoryOf(chart: string, { spec }: State): RepositorySpec | u
   return spec.repositories?.findLast(({ name }) => chart.startsWith(`${name}/`));
 }
 
-/** Where a name repeats, the last entry comes first, since `helm repo add` would have kept that one. */
+/** The repositories in reverse order. If a name repeats, the last entry must win, as it does with `helm repo add`. */
 export function repositoriesOf({ spec, folder }: State, secrets: SecretSink): Repository[] {
   const file = (name: string | undefined) => (name ? path.resolve(folder, name) : undefined);
   return (spec.repositories ?? []).toReversed().map((repository) => {
     const { name, url, place, passCredentials, skipTLSVerify, plainHttp } = repository;
-    if (!name || !url) throw place.error('missing-key', 'a repository needs a name and a url', 'add the one it lacks');
+    if (!name || !url) throw place.error('missing-key', 'a repository needs a name and a url', 'add the missing key');
     const variable = (suffix: string) =>
       process.env[`${name.toUpperCase().replaceAll('-', '_')}_${suffix}`] || undefined;
     const password = repository.password || variable('PASSWORD');

@@ -4,12 +4,12 @@ import type { ChartRef } from '../../fetch/types.js';
 import { isGitAddress, isRemote, localPathOf } from '../../stack/addresses.js';
 import type { Source } from '../../stack/model.js';
 import type { HelmfileDeclaration } from '../read/project.js';
-import type { SourceSurroundings } from './folder-source.js';
+import type { SourceContext } from './folder-source.js';
 import { buildFolder } from './folder-source.js';
 import { withHelmDefaults } from './settings.js';
 
-/** What a release's `chart` is, by what is on the disk now. */
-export function sourceOf(declared: HelmfileDeclaration, around: SourceSurroundings): Source {
+/** The kind of source that a release's `chart` names, judged by what is on disk now. */
+export function sourceOf(declared: HelmfileDeclaration, around: SourceContext): Source {
   const { spec, state, version } = declared;
   const ref = chartRef(spec.chartPath || state.spec.chart || spec.chart, version, declared, around);
   if (isPlainFolder(ref.chart)) {
@@ -31,8 +31,8 @@ export function sourceOf(declared: HelmfileDeclaration, around: SourceSurroundin
   };
 }
 
-/** The source as it is once hooks have run and git has been asked. A folder without Chart.yaml becomes its objects. */
-export async function settleSource(declared: HelmfileDeclaration, around: SourceSurroundings): Promise<Source> {
+/** The source after hooks have run and git has fetched it. A folder without Chart.yaml is turned into its objects. */
+export async function resolveSource(declared: HelmfileDeclaration, around: SourceContext): Promise<Source> {
   const source = sourceOf(declared, around);
   const address = addressOf(source);
   const folder = await localPathOf(address, around.context.options.fetcher);
@@ -40,7 +40,7 @@ export async function settleSource(declared: HelmfileDeclaration, around: Source
 
   const { spec, version } = declared;
   if (spec.dependencies?.length) {
-    const message = `${address} is no chart, so it cannot have dependencies`;
+    const message = `${address} is not a chart, so it cannot have dependencies`;
     throw spec.place.at('dependencies').error('unsupported', message, 'give each a release of its own');
   }
   const objects = await buildFolder(folder, isKustomization(folder), declared, around);
@@ -75,7 +75,7 @@ function chartRef(
   chart: string,
   version: string | undefined,
   declared: HelmfileDeclaration,
-  { repositories }: SourceSurroundings,
+  { repositories }: SourceContext,
 ): ChartRef {
   const repository = repositories.find(({ name }) => chart.startsWith(`${name}/`));
   const local = path.resolve(declared.state.folder, chart);
@@ -89,6 +89,6 @@ function chartRef(
   if (!plainHttp && !skipTLSVerify) return ref;
   const own = repository ??
     repositories.find(({ url }) => chart.startsWith(url)) ?? { url: chart.slice(0, chart.lastIndexOf('/')) };
-  const loosened = { ...own, plainHttp: plainHttp || own.plainHttp, skipTLSVerify: skipTLSVerify || own.skipTLSVerify };
-  return { ...ref, repositories: [loosened, ...repositories] };
+  const insecure = { ...own, plainHttp: plainHttp || own.plainHttp, skipTLSVerify: skipTLSVerify || own.skipTLSVerify };
+  return { ...ref, repositories: [insecure, ...repositories] };
 }

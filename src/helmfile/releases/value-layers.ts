@@ -65,7 +65,7 @@ function toLayer({ body, file, line, lineOf, secret }: Content): ValueLayer {
     : { type: 'data', values: dataToJson(body), ...about };
 }
 
-/** A backslash is left alone, so that it can protect a dot in a name. */
+/** Escapes text for `--set`. A backslash is not escaped, so that a name can use it to escape a dot. */
 function escapeText(data: Data): string {
   const json = dataToJson(data);
   return (typeof json === 'string' ? json : typeof data === 'bigint' ? String(data) : JSON.stringify(json)).replace(

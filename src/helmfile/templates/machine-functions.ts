@@ -34,16 +34,20 @@ export interface Machine {
   trusted: boolean;
 }
 
-/** helmfile's functions that reach outside the template. Relative paths start at `folder`. */
+/** helmfile's functions that read files and variables or run programs. Relative paths start at `folder`. */
 export function machineFunctions(folder: string, { secrets, references, trusted }: Machine): FunctionTable {
   const resolve = (name: string) => path.resolve(folder, toText(name));
   const expand = (data: DataMap) => references.resolveNow(data, folder);
 
   function run(variables: GoMap, command: string, args: GoList, input = ''): Value {
     if (command === '') throw new CallError('the name of the program is empty', 'check the value that gives it');
-    const env = Object.fromEntries([...variables].map(([name, value]) => [wantText(name), wantText(value)]));
+    const env = Object.fromEntries([...variables].map(([name, value]) => [requireText(name), requireText(value)]));
     noteUnknownInputs();
-    const result = tryProgramSync(wantText(command), args.map(wantText), { cwd: folder, env, input: toBuffer(input) });
+    const result = tryProgramSync(requireText(command), args.map(requireText), {
+      cwd: folder,
+      env,
+      input: toBuffer(input),
+    });
     return fromBuffer(outputOf(toText(command), result));
   }
 
@@ -75,7 +79,7 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
     fetchSecretValue: fn(['string'], (reference) => {
       const { value } = expand({ value: toText(reference) });
       if (typeof value === 'string') return fromText(value);
-      throw new CallError(`${toText(reference)} does not name a text`, 'use expandSecretRefs for maps');
+      throw new CallError(`${toText(reference)} does not resolve to a string`, 'use expandSecretRefs for maps');
     }),
     expandSecretRefs: fn(['map'], (map) => {
       const data = fromValue(map);
@@ -84,7 +88,7 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
   };
 }
 
-function wantText(value: Value): string {
+function requireText(value: Value): string {
   if (typeof value !== 'string') {
     throw new CallError(`a program takes only text, not ${typeOf(value)}`, 'pass the value through toString');
   }

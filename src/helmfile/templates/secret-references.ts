@@ -10,9 +10,9 @@ const REFERENCE = /(?:secret)?ref\+[^+:\s]{1,64}:\/\/[^+\s]*[^+\s",]/g;
 const ARGUMENTS = ['eval', '-f', '-'];
 const INSTALL_HINT = 'ref+ references are resolved by vals: install it from https://github.com/helmfile/vals';
 
-/** Resolves `ref+BACKEND://…` through the `vals` program, each reference once. They travel on its standard input. */
+/** Resolves `ref+BACKEND://…` with the `vals` program, each reference once. They are passed on its standard input. */
 export class SecretReferences {
-  /** By folder, since `ref+file` and its like take relative paths. */
+  /** The resolved values by folder, because backends such as `ref+file` take relative paths. */
   private readonly known = new Map<string, Map<string, Data>>();
 
   constructor(private readonly options: { secrets: SecretSink; signal?: AbortSignal }) {}
@@ -24,7 +24,7 @@ export class SecretReferences {
     return substituteMap(data, known);
   }
 
-  /** For template functions, which cannot wait. */
+  /** The synchronous form, for template functions. */
   resolveNow(data: DataMap, folder: string): DataMap {
     const { texts, known } = this.missing(data, folder);
     if (texts.length > 0)
@@ -62,7 +62,10 @@ export class SecretReferences {
   }
 }
 
-/** Each text that holds references, and each reference alone, so that its value is masked wherever else it lands. */
+/**
+ * Each string that holds references, and also each reference by itself, so that its value is masked wherever it
+ * appears.
+ */
 function* referencesIn(data: Data): Generator<string> {
   if (typeof data === 'string') {
     const references = data.includes('ref+') ? data.match(REFERENCE) : null;

@@ -36,7 +36,10 @@ function timeValue(timestamp: YamlTimestamp): Struct {
   return value;
 }
 
-/** A Go pointer or error. A test is true whenever it is set, even to `false`, and otherwise it prints as `<nil>`. */
+/**
+ * A Go pointer or error. `if` treats it as true whenever it is set, even to `false`. If it is not set, it prints as
+ * `<nil>`.
+ */
 export function pointerTo(value: string | number | boolean | undefined): Value {
   const print = fn(['any'], () => fromText(String(value ?? '<nil>')));
   const type = { name: '*interface {}', methods: { String: print, Error: print } };

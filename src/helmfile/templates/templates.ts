@@ -25,7 +25,7 @@ import { valueFunctions } from './value-functions.js';
 import { readVariable } from './variables.js';
 
 interface RenderRequest {
-  /** What errors call the text. */
+  /** The name of the template in error messages. */
   name: string;
   /** Where `_*.tpl` files are looked for, and where relative paths start. */
   folder: string;
@@ -62,7 +62,9 @@ export class Templates {
     }
   }
 
-  /** A template may put a state value such as `dbPassword` under any other key. */
+  /**
+   * Tells the masking about the state values, because a template may copy one such as `dbPassword` to any other key.
+   */
   private noteStateValues(dot: Value): void {
     const values = dot instanceof Struct ? dot.fields.get('Values') : undefined;
     if (!isMap(values) || this.notedValues.has(values)) return;
@@ -70,7 +72,7 @@ export class Templates {
     this.machine.secrets.tracker?.addValues(attempt(() => toJson(values)));
   }
 
-  /** Renders the value of one key of a state file. A failure is put down to that key's line. */
+  /** Renders the value of one key of a state file. An error names that key's line. */
   renderField(text: string, place: Place, request: Pick<RenderRequest, 'folder' | 'data'>): string {
     if (!text.includes('{{')) return text;
     try {

@@ -17,12 +17,12 @@ import { toYamlPretty } from '../../yaml/index.js';
 import { isDataMap, parseDataDocuments } from '../data/data.js';
 import { fromValue, toValue } from './template-values.js';
 
-/** What helmfile adds to Sprig that needs nothing but its arguments. */
+/** The functions that helmfile adds to Sprig and that depend only on their arguments. */
 export const valueFunctions: FunctionTable = {
   ...(sprig.get && { sprigGet: sprig.get }),
   get: fn(['string', '...any'], (path, rest) => {
     if (rest.length !== 1 && rest.length !== 2) {
-      throw new CallError('get takes a path, perhaps a default, and a map', 'write get "a.b" "default" .Values');
+      throw new CallError('get takes a path, an optional default, and a map', 'write get "a.b" "default" .Values');
     }
     const found = follow(path, rest.at(-1) ?? null);
     if ('value' in found) return found.value;
@@ -37,7 +37,7 @@ export const valueFunctions: FunctionTable = {
     const cut = path.lastIndexOf('.');
     const parent = follow(path.slice(0, Math.max(cut, 0)), root);
     if (!('value' in parent)) throw parent.error();
-    if (!isMap(parent.value)) throw new CallError(`cannot set "${toText(path)}": what should hold it is not a map`);
+    if (!isMap(parent.value)) throw new CallError(`cannot set "${toText(path)}": its parent is not a map`);
     parent.value.set(path.slice(cut + 1), value);
     return root;
   }),

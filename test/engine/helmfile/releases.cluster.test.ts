@@ -77,7 +77,7 @@ describe('the way over and the way back', () => {
   });
 });
 
-test('the CRDs of a patched chart are where helmfile has them, so neither tool deletes or claims them', async () => {
+test('the CRDs of a patched chart are where helmfile has them, so neither tool deletes them or takes them over', async () => {
   const group = `${uniqueName()}.example.com`;
   const crd = (plural: string) =>
     json({
