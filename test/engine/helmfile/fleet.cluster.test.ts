@@ -2,6 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { wrapped } from '../../support/both-ways.js';
 import { type Access, api, cluster, eventually, kubeconfigFor, request } from '../../support/cluster.js';
 import { type SecondCluster, startSecondCluster } from '../../support/second-cluster.js';
 import { revisionsIn } from '../../support/stacks.js';
@@ -24,8 +25,12 @@ function fleet(folder: string) {
   cpSync(fileURLToPath(new URL('../../../examples/helmfile-fleet', import.meta.url)), root, { recursive: true });
   const KUBECONFIG = kubeconfigFor({ ...staging, context: 'staging' }, { ...production, context: 'production' });
   return {
-    run: (exitCode: number, line: string) =>
-      ends(exitCode, ours(path.join(root, folder), line.split(' '), { KUBECONFIG })),
+    /** A plan writes nothing, so it is also made for the wrapped helmfile, and must end the same way. */
+    async run(exitCode: number, line: string) {
+      const tools = line.includes(' diff ') ? [ours, wrapped] : [ours];
+      const runs = tools.map((tool) => ends(exitCode, tool(path.join(root, folder), line.split(' '), { KUBECONFIG })));
+      return (await Promise.all(runs))[0];
+    },
     edit(file: string, from: string, to: string) {
       writeFileSync(path.join(root, file), readFileSync(path.join(root, file), 'utf8').replace(from, to));
     },

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { BOTH_WAYS } from '../../support/both-ways.js';
 import { cluster, freshNamespace, kubeconfig, kubeconfigFor, uniqueName } from '../../support/cluster.js';
 import { startProxy } from '../../support/proxy.js';
 import { read, revisionsIn } from '../../support/stacks.js';
@@ -18,38 +19,45 @@ async function oneRelease(keys: object, top: object = {}, files = {}) {
   return { namespace, cwd: project({ 'helmfile.yaml': yaml({ ...top, releases }), ...files }) };
 }
 
-test("a hook's kubectl and helm reach the release's cluster, and the kubeconfig stays as it is", async () => {
-  const { elsewhere, config } = await pointingElsewhere();
-  const inNamespace = ['--namespace', '{{ .Release.Namespace }}'];
-  const hooks = [
-    { events: ['prepare', 'presync'], command: 'kubectl', args: ['create', 'cm', '{{ .Event.Name }}', ...inNamespace] },
-    { events: ['postsync'], command: 'helm', args: ['list', '--short', ...inNamespace], showlogs: true },
-  ];
-  const { namespace, cwd } = await oneRelease({ kubeContext: cluster.context, hooks }, {}, { 'ci/config': config });
+test.each(BOTH_WAYS)(
+  "a hook's kubectl and helm reach the release's cluster, and the kubeconfig stays as it is: %s",
+  async (_way, tool) => {
+    const { elsewhere, config } = await pointingElsewhere();
+    const inNamespace = ['--namespace', '{{ .Release.Namespace }}'];
+    const hooks = [
+      {
+        events: ['prepare', 'presync'],
+        command: 'kubectl',
+        args: ['create', 'cm', '{{ .Event.Name }}', ...inNamespace],
+      },
+      { events: ['postsync'], command: 'helm', args: ['list', '--short', ...inNamespace], showlogs: true },
+    ];
+    const { namespace, cwd } = await oneRelease({ kubeContext: cluster.context, hooks }, {}, { 'ci/config': config });
 
-  const args = ['-f', '../helmfile.yaml', 'apply'];
-  const { stderr } = await succeeds(ours(path.join(cwd, 'ci'), args, { KUBECONFIG: 'config' }));
-  expect(stderr).toMatch(/postsync hook "helm".*\bweb$/ms);
-  for (const name of ['prepare', 'presync']) expect(await read(namespace, `configmaps/${name}`)).toBeDefined();
-  expect(elsewhere.requests).toEqual([]);
-  expect(readFileSync(path.join(cwd, 'ci/config'))).toEqual(config);
-  await elsewhere.close();
-});
+    const args = ['-f', '../helmfile.yaml', 'apply'];
+    const { stderr } = await succeeds(tool(path.join(cwd, 'ci'), args, { KUBECONFIG: 'config' }));
+    expect(stderr).toMatch(/postsync hook "helm".*\bweb$/ms);
+    for (const name of ['prepare', 'presync']) expect(await read(namespace, `configmaps/${name}`)).toBeDefined();
+    expect(elsewhere.requests).toEqual([]);
+    expect(readFileSync(path.join(cwd, 'ci/config'))).toEqual(config);
+    await elsewhere.close();
+  },
+);
 
-test('a prepare hook may choose the context, as it may under helmfile', async () => {
+test.each(BOTH_WAYS)('a prepare hook may choose the context, as it may under helmfile: %s', async (_way, tool) => {
   const { elsewhere, config } = await pointingElsewhere();
   const hooks = [{ events: ['prepare'], command: 'kubectl', args: ['config', 'use-context', cluster.context] }];
   const { namespace, cwd } = await oneRelease({}, { hooks }, { config });
-  await succeeds(ours(cwd, ['apply'], { KUBECONFIG: 'config' }));
+  await succeeds(tool(cwd, ['apply'], { KUBECONFIG: 'config' }));
   expect(await revisionsIn(namespace)).toEqual({ web: ['deployed'] });
   expect(elsewhere.requests).toEqual([]);
   await elsewhere.close();
 });
 
-test('a prepare hook may fetch the credentials', async () => {
+test.each(BOTH_WAYS)('a prepare hook may fetch the credentials: %s', async (_way, tool) => {
   const hooks = [{ events: ['prepare'], command: 'sh', args: ['-c', 'cp "$1" "$KUBECONFIG"', 'sh', kubeconfig] }];
   const { namespace, cwd } = await oneRelease({ kubeContext: cluster.context }, { hooks });
-  await succeeds(ours(cwd, ['apply', '--kubeconfig', 'fetched']));
+  await succeeds(tool(cwd, ['apply', '--kubeconfig', 'fetched']));
   expect(await revisionsIn(namespace)).toEqual({ web: ['deployed'] });
 });
 
