@@ -5,6 +5,7 @@ import type { ChartHook, HookEvent, ReleaseContent, ReleaseId, RenderedRelease }
 import type { ReleaseSettings } from '../core/model/settings.js';
 import type { Problem } from '../core/problem.js';
 import type { KeptValues, KeptVolume, ReleaseRecords, ReleaseState, Revision } from '../records/types.js';
+import type { DataLoss } from './loss.js';
 import type { ObjectChange, Takeover } from './object-change.js';
 
 export type Operation =
@@ -33,6 +34,8 @@ export interface ReleaseChangeSet {
   /** What was asked for and, once it is settled, allowed. Both are needed to plan again after the pre- hooks. */
   operation?: Operation;
   consents?: Consents;
+  /** For `installed: false`: the release is uninstalled after the other releases are applied, and not before. */
+  uninstallsLate?: true;
   /** The number of the revision that a rollback returns to. */
   rollbackTo?: number;
   /** What the new revision records. Absent for an uninstall. */
@@ -73,7 +76,7 @@ export interface ExistingHookObject {
   desired: KubeObject;
   /** Set if the object is not this release's. */
   takeover: Takeover | undefined;
-  dataLoss: string | undefined;
+  dataLoss: DataLoss | undefined;
   problems: Problem[];
 }
 

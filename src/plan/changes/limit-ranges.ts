@@ -1,10 +1,11 @@
 import { getAt, objectsAt } from '../../core/data/json.js';
 import { type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
-import { isApiError } from '../../kube/api-error.js';
+import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import { amountOf } from '../../objects/quantity.js';
+import { sizeOf } from '../../objects/storage.js';
 import type { PlanContext } from '../context/context.js';
 import type { ObjectChange, WriteChange } from '../object-change.js';
 import { goesFirst, isWrite, writtenObjectOf } from '../object-change.js';
@@ -45,9 +46,7 @@ export async function limitProblems(
 ): Promise<Problem[]> {
   if (!isKind(pvc, 'PersistentVolumeClaim')) return [];
   const query = { apiVersion: 'v1', kind: 'LimitRange', namespace: pvc.metadata.namespace };
-  const live = wasRefused
-    ? await reader.list(query).catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)))
-    : undefined;
+  const live = wasRefused ? await reader.list(query).catch(unlessForbidden) : undefined;
   const all = [...(live?.items ?? []), ...written.filter((one) => isKind(one, 'LimitRange'))];
   const ranges = new Map(all.map((range) => [objectKey(refOf(range)), range]));
   for (const ref of deleted) ranges.delete(objectKey(ref));
@@ -56,7 +55,7 @@ export async function limitProblems(
 
 function brokenLimits(pvc: KubeObject, all: readonly KubeObject[]): Problem[] {
   const ref = refOf(pvc);
-  const size = getAt(pvc, 'spec', 'resources', 'requests', 'storage');
+  const size = sizeOf(pvc);
   const requested = amountOf(size);
   if (requested === undefined) return [];
   const ranges = all.filter((one) => one.metadata.namespace === ref.namespace);

@@ -7,12 +7,13 @@ import { readOldFailures } from '../../records/history.js';
 import { checkPending } from '../../records/pending.js';
 import { checkRecordSize } from '../../records/size.js';
 import { keepingCreatedOnce } from '../changes/created-once.js';
-import { blockRefusedDeletes, deferRefusals } from '../changes/deferred-refusals.js';
+import { deferRefusals } from '../changes/deferred-refusals.js';
 import { planObjects } from '../changes/desired-objects.js';
 import { withPlannedLimits } from '../changes/limit-ranges.js';
 import { clearObstacles } from '../changes/obstacles.js';
 import { withObstaclesFirst, withPvcsFreed, withWebhookFixesFirst } from '../changes/order.js';
 import { withoutRefusedFields } from '../changes/partial-rollback.js';
+import { blockRefusedDeletes } from '../changes/refused-deletes.js';
 import { planRemovals } from '../changes/removals.js';
 import { withPvcsAndPods } from '../changes/stateful-sets.js';
 import { loadPlanContext, namespaceKey, type PlanContext, plainNamespace } from '../context/context.js';
@@ -23,7 +24,7 @@ import { valueChanges } from '../merge/value-changes.js';
 import type { ObjectChange } from '../object-change.js';
 import { isVisible } from '../object-change.js';
 import { expectingRewrites } from '../predict/server-rewrites.js';
-import { markLosses } from '../safety/data-loss.js';
+import { markLosses } from '../safety/mark-losses.js';
 import { checkMounts } from '../safety/mounted-pvcs.js';
 import type { KeptObject, ReleaseChangeSet } from '../types.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
@@ -93,7 +94,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   return {
     ...emptyChangeSet(request, findings),
     ...planned,
-    objectChanges: [...(await withoutKeptLosses(objectChanges, keeping, context)), ...ofFinishedHooks],
+    objectChanges: [...withoutKeptLosses(objectChanges, keeping, context), ...ofFinishedHooks],
     action,
     reasons,
     rollbackTo,
@@ -171,7 +172,7 @@ async function listKept(objectChanges: ObjectChange[], context: PlanContext): Pr
   const { operation, records } = context.request;
   return [
     ...objectChanges.flatMap((change) => (change.action === 'keep' ? [{ ...change.ref, reason: change.reason }] : [])),
-    ...(await keptPvcs(objectChanges, context.pvcs)),
+    ...(await keptPvcs(objectChanges, context.lists)),
     ...(operation.type === 'uninstall' && records.last ? keptCrds(records.last, context) : []),
   ];
 }

@@ -1,15 +1,14 @@
 // Which claims a release's objects use, and which of those exist.
 import { isJsonObject, type Json, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
-import { isApiError } from '../../kube/api-error.js';
+import { isApiError, unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
+import { isRetained, PVC } from '../../objects/storage.js';
 import type { KeptVolume } from '../../records/types.js';
 import type { DeleteChange, ObjectChange } from '../object-change.js';
 import { isDelete } from '../object-change.js';
 import type { HeldVolume } from '../types.js';
-
-export const PVC = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
 /** A claim that an object is, mounts, or makes from a template. */
 export interface PvcUse {
@@ -67,10 +66,9 @@ export class LiveVolumes {
   pvcsIn(namespace: string): Promise<KubeObject[] | undefined> {
     const list =
       this.#lists.get(namespace) ??
-      this.#reader.list({ ...PVC, namespace }).then(
-        ({ items }) => items.filter(({ metadata }) => !metadata.deletionTimestamp),
-        (error) => (isApiError(error, 403) ? undefined : Promise.reject(error)),
-      );
+      this.#reader
+        .list({ ...PVC, namespace })
+        .then(({ items }) => items.filter(({ metadata }) => !metadata.deletionTimestamp), unlessForbidden);
     this.#lists.set(namespace, list);
     return list;
   }
@@ -86,7 +84,7 @@ export class LiveVolumes {
   async retainedVolumeOf(pvc: KubeObject): Promise<KubeObject | undefined> {
     const name = stringAt(pvc, 'spec', 'volumeName');
     const reading = name ? this.#reader.get({ apiVersion: 'v1', kind: 'PersistentVolume', name }) : undefined;
-    const volume = await reading?.catch((error) => (isApiError(error, 403) ? undefined : Promise.reject(error)));
+    const volume = await reading?.catch(unlessForbidden);
     return isRetained(volume) ? volume : undefined;
   }
 
@@ -103,10 +101,6 @@ export class LiveVolumes {
     };
     return (await Promise.all(volumes.map(read))).flat();
   }
-}
-
-function isRetained(volume: KubeObject | undefined): boolean {
-  return stringAt(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
 }
 
 /** The claims that these objects use, and the volumes that outlive those. */

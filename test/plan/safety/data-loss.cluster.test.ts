@@ -110,7 +110,7 @@ describe.concurrent('claims that go with their owner', () => {
     expect(errorsOf(changeSet).map(({ message }) => message.replace(` ${release.namespace}/web`, ''))).toEqual(
       ['Widget', 'StatefulSet'].map(
         (kind) =>
-          `${kind}: deleting it loses any claims that it owns, which are not known without the right to list the kind PersistentVolumeClaim`,
+          `${kind}: deleting it loses any PVCs that it owns, which are not known without the right to list the kind PersistentVolumeClaim`,
       ),
     );
   });
@@ -122,7 +122,7 @@ describe.concurrent('claims that go with their owner', () => {
     await createOwned(release, statefulSet('1Gi'), deployment());
     await createOwned(release, pvc('data'), statefulSet('1Gi'));
     expect(lossesOf(await release.planUninstall())).toEqual([
-      'data-loss: deleting it loses the claims that it owns: data',
+      'data-loss: deleting it loses the PVCs that it owns: data',
     ]);
     const client = clientFor(await createUser(rights('persistentvolumeclaims'), release));
     expect(lossesOf(await release.planUninstall({ client }))).toEqual([
@@ -178,7 +178,7 @@ test.concurrent('deleting a Namespace names the other releases and the claims in
   await new TestRelease(shared, 'db').deploy([pvc('data')]);
   await new TestRelease(release.namespace, 'visitor').deploy([pvc('cache', { namespace: shared })]);
 
-  const contents = `the release ${shared}/db and the claims cache (of ${release.namespace}/visitor), data, ours`;
+  const contents = `the release ${shared}/db and the PVCs cache (of ${release.namespace}/visitor), data, ours`;
   const message = `Namespace ${shared}: deleting it loses everything in it, including ${contents}`;
   expect(errorsOf(await release.plan([filler])).map((problem) => problem.message)).toContain(message);
   expect((await release.plan([filler], { consents })).problems).toMatchObject([{ severity: 'warning', message }]);
