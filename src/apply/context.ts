@@ -6,7 +6,7 @@ import { onAbort } from '../core/system/abort.js';
 import type { ClusterClient } from '../kube/client.js';
 import type { ObjectChange } from '../plan/object-change.js';
 
-/** How long the writes that put a record in order may take once the run has been told to stop. */
+/** How long the writes that finish a release's record may take after the run has been told to stop. */
 const WIND_DOWN_MS = 15_000;
 
 export interface ReleaseApplyOptions {
@@ -18,7 +18,7 @@ export interface ReleaseApplyOptions {
   maskText?: (text: string) => string;
 }
 
-/** What all parts of one release's apply work with. */
+/** What all parts of one release's apply share. */
 export interface ReleaseApplyContext {
   /** Its calls stop with `signal`. */
   client: ClusterClient;
@@ -45,7 +45,7 @@ export function createApplyContext(
   };
 }
 
-/** Does writes that an abort must not cut short, since it would leave a revision pending. */
+/** Does writes that an abort must not interrupt, because that would leave a revision pending. */
 export async function uninterrupted<T>(
   context: ReleaseApplyContext,
   write: (client: ClusterClient) => Promise<T>,
@@ -63,18 +63,18 @@ export async function uninterrupted<T>(
   }
 }
 
-/** What was thrown, as a failure to report. A bug is thrown on. */
+/** Turns what was thrown into a failure to report. A bug is thrown again. */
 export function toFailure(context: ReleaseApplyContext, error: unknown): KeelsonError {
   if (error instanceof KeelsonError) return error;
   if (!context.signal?.aborted) throw error;
   return new KeelsonError('interrupted', 'the run was interrupted', { hint: 'run the command again to finish' });
 }
 
-/** The same failure, with what came of it in a further line. */
+/** The same failure, with a further line that says what happened next. */
 export function withFollowUp(failure: KeelsonError, followUp: string): KeelsonError {
   const { code, message, hint } = failure;
   return new KeelsonError(code, `${message}\n${followUp}`, { hint, cause: failure });
 }
 
-/** The objects as they were after their steps. */
+/** Each object as it was after its change was carried out. */
 export type Written = Map<ObjectChange, KubeObject>;

@@ -10,7 +10,7 @@ import { holdsQuantity, trailOf } from '../objects/server-defaults.js';
 
 export interface Finding {
   code: ProblemCode;
-  /** What is the matter, without the object's name. */
+  /** What is wrong, without the object's name. */
   text: string;
   hint?: string;
   path?: string;
@@ -32,7 +32,7 @@ const HINTS: Record<FieldError['code'], string> = {
   'invalid-object': 'correct it in the chart or its values',
 };
 
-/** The path of a fault as plans print it. `sent` is the object that the server found it in. */
+/** The path of a field error as plans print it. `sent` is the object in which the server found the error. */
 export function fieldErrorPath({ field: named, message }: FieldError, sent: KubeObject): string | undefined {
   const field = named ?? (/quantit/.test(message) ? findBadQuantity(sent, []) : undefined);
   const steps = field === undefined ? undefined : readServerPath(field, sent);

@@ -15,13 +15,13 @@ export type Operation =
   | { type: 'rollback'; to: Revision; edited?: ReadonlyMap<string, KubeObject> }
   | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned' };
 
-/** What the releases that this one needs will have brought by its turn. */
+/** What the releases that this one needs will have written before this one is applied. */
 export interface PlannedObjects {
   /** The objects that they create or change, CRDs and Namespaces among them, as predicted, by `objectKey`. */
   objects: ReadonlyMap<string, KubeObject>;
 }
 
-/** All that is to be done to one release. It holds secrets in the clear. */
+/** All that is to be done to one release. It holds unmasked secrets. */
 export interface ReleaseChangeSet {
   release: ReleaseId;
   context: string;
@@ -31,7 +31,10 @@ export interface ReleaseChangeSet {
   reasons: ReleaseReason[];
   /** The records that it was planned from. */
   records: ReleaseRecords;
-  /** What was asked for and, once it is settled, allowed. Both are needed to plan again after the pre- hooks. */
+  /**
+   * What was asked for, and the consents that `checkAcrossReleases` was given. Both are needed to plan again after the
+   * pre- hooks.
+   */
   operation?: Operation;
   consents?: Consents;
   /** For `installed: false`: the release is uninstalled after the other releases are applied, and not before. */
@@ -52,7 +55,7 @@ export interface ReleaseChangeSet {
   kept: KeptObject[];
   /** For an uninstall: the generated values that stay with the release's volumes. */
   toKeep?: ValuesToKeep;
-  /** What planning found, that of the steps included. */
+  /** The problems that planning this release alone has found, including those of its object changes. */
   findings: Problem[];
   /** The findings, and the missing consents and clashes that `checkAcrossReleases` adds. */
   problems: Problem[];
@@ -84,12 +87,12 @@ export interface KeptObject extends ObjectRef {
   reason: string;
 }
 
-/** What an uninstall keeps if one of `volumes` stays. That is known only from its final steps. */
+/** What an uninstall keeps if one of `volumes` stays. That is known only after `checkAcrossReleases`. */
 export interface ValuesToKeep extends Omit<KeptValues, 'volumes'> {
   volumes: HeldVolume[];
 }
 
-/** A volume that a release has, and the objects whose deletion would take it along. */
+/** A volume of a release, and the objects with which it would be deleted. */
 export interface HeldVolume {
   volume: KeptVolume;
   /** By `uid`. */

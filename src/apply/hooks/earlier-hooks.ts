@@ -1,4 +1,5 @@
-// A run that was killed may have left a hook's Job at work. Half a migration, or two at once, may be worse than none.
+// A run that was killed may have left a hook's Job running. To stop a migration halfway, or to run two at once, may do
+// more harm than to run none.
 
 import { groupBy } from '../../core/collections.js';
 import { objectAt } from '../../core/data/json.js';
@@ -15,7 +16,10 @@ import { podsOf } from '../wait/pods.js';
 import { completionOf } from '../wait/readiness.js';
 import { waitUntilComplete } from '../wait/wait.js';
 
-/** Lets what is left of an earlier run of these hooks end. Call it before any of them, which may replace its account. */
+/**
+ * Waits until the Jobs and Pods from an earlier run of these hooks have ended. Call it before any hook runs, because a
+ * hook may replace the ServiceAccount that they use.
+ */
 export async function waitForEarlierHooks(
   context: ReleaseApplyContext,
   hooks: PlannedHook[],
@@ -40,7 +44,10 @@ export async function waitForEarlierHooks(
   }
 }
 
-/** The Jobs and Pods with these hooks' names, and the release's others of the same event, since names may be generated. */
+/**
+ * Finds the Jobs and Pods that have the names of these hooks. Since names may be generated, it also finds the release's
+ * other Jobs and Pods of the same event.
+ */
 async function findEarlierHooks(
   { client }: ReleaseApplyContext,
   hooks: PlannedHook[],
@@ -53,7 +60,7 @@ async function findEarlierHooks(
     const events = live.metadata.annotations?.['helm.sh/hook'] ?? '';
     if (!hooks.some(({ event }) => events.includes(event))) return false;
     const owner = markedOwnerOf(live);
-    // Helm leaves no mark on a hook.
+    // Helm does not mark a hook's object with its release.
     if (!owner) return recorded.some(({ kind, name }) => kind === live.kind && name === live.metadata.name);
     return sameRelease(owner, hookedRelease.release);
   };
@@ -70,7 +77,7 @@ async function findEarlierHooks(
   return (await Promise.all(lists)).flat().filter(isEarlierHook);
 }
 
-/** One that cannot start, or crashes over and over, is what the new run is meant to replace. */
+/** A hook that cannot start, or that keeps crashing, does not count as running: the new run is meant to replace it. */
 async function isStillRunning({ client }: ReleaseApplyContext, object: KubeObject): Promise<boolean> {
   if (object.metadata.deletionTimestamp || completionOf(object).state !== 'progressing') return false;
   const pods = await podsOf(client, object).catch(unlessForbidden);

@@ -9,7 +9,7 @@ import { isDelete, isPredicted, isRendered } from '../../plan/object-change.js';
 import { planAfterHooks } from '../../plan/release/after-hooks.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
 
-/** The object of each step at one moment. */
+/** The object of each change, as it was at one moment. */
 export type Snapshot = ReadonlyMap<ObjectChange, KubeObject | undefined>;
 
 /** Reads the objects that a release has or deletes. */
@@ -31,7 +31,7 @@ export function observationsBetween(before: Snapshot, after: Snapshot): Observat
   });
 }
 
-/** The work that is left once the pre- hooks have run, against the cluster as they left it. */
+/** The changes that remain after the pre- hooks have run, planned against the cluster as the hooks left it. */
 export async function changeSetAfterPreHooks(
   changeSet: ReleaseChangeSet,
   reader: ClusterReader,

@@ -1,4 +1,4 @@
-// Looks at what has a hook's names at the moment that the hook is due.
+// Just before a hook runs, checks the objects that already have its names.
 import { KeelsonError } from '../../core/errors.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import { sameContent } from '../../objects/content.js';
@@ -10,8 +10,8 @@ import { unlessKindIsGone } from '../wait/wait.js';
 import { outdatedPlanError } from '../write/retry.js';
 
 /**
- * The objects that the hook is about to overwrite or delete. One that the plan did not see as it is, and that this run
- * has not `created`, is checked now, and stops the run if it needs a consent.
+ * The objects that the hook is about to overwrite or delete. If the plan did not see one as it is now, and this run has
+ * not `created` it, it is checked again. The run stops if it needs a consent that the plan did not show.
  */
 export async function readExistingObjects(
   context: ReleaseApplyContext,
@@ -35,7 +35,7 @@ export async function readExistingObjects(
   return now.map(({ live }) => live);
 }
 
-/** Throws, before anything is deleted, unless what is worth keeping can be created again. */
+/** Throws if the hook would delete an object that holds data or is not ours, and could not create it again. */
 export async function checkSuccessors(
   { client }: ReleaseApplyContext,
   plannedHook: PlannedHook,

@@ -18,7 +18,10 @@ const MAX_PREFIX_LENGTH = 58;
 const LEFTOVER_HINT =
   'delete the object that an earlier run of the hook left, or add before-hook-creation to its helm.sh/hook-delete-policy';
 
-/** Applies as Helm 4 does, which lets a run go on with a hook that a cut run created. It overwrites only `namesake`. */
+/**
+ * Uses server-side apply, as Helm 4 does, so that a run can continue with a hook that an interrupted run created. It
+ * overwrites no object other than `existing`.
+ */
 export async function createHookObject(
   { client }: ReleaseApplyContext,
   object: KubeObject,
@@ -46,7 +49,10 @@ export async function createHookObject(
   }
 }
 
-/** Makes up the name as the server would, so that a create whose answer was lost can be sent again and run once. */
+/**
+ * Generates the name as the server would. If the answer is lost, the create can then be sent again without running the
+ * hook twice.
+ */
 function createNamed(client: ClusterClient, object: KubeObject): Promise<KubeObject> {
   const suffix = Array.from({ length: 5 }, () => NAME_CHARACTERS[randomInt(NAME_CHARACTERS.length)]).join('');
   const name = String(object.metadata.generateName).slice(0, MAX_PREFIX_LENGTH) + suffix;
@@ -58,14 +64,14 @@ export async function deleteHookObjects(context: ReleaseApplyContext, objects: K
   const toDelete = objects.filter((object) => !isCrd(object));
   for (const object of toDelete) {
     await context.client.delete(refOf(object), { uid: object.metadata.uid }).catch((error) => {
-      // The name has passed to an object that is not ours to delete.
+      // Another object has the name now, and it is not ours to delete.
       if (!isApiError(error, 409)) throw error;
     });
   }
   await waitUntilGone(context, toDelete);
 }
 
-/** Passes on what the containers of a hook's Jobs and Pods printed. A log that cannot be read fails nothing. */
+/** Emits the logs of a hook's Jobs and Pods. A log that cannot be read is not a failure. */
 export async function emitHookLogs(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
   const excuse = (error: unknown) => {
     if (!(error instanceof KeelsonError)) throw error;

@@ -30,7 +30,7 @@ export class HookRunner {
   readonly #release: HookedRelease;
   readonly #allLogs: boolean;
 
-  /** With `allLogs`, logs are passed on whatever a hook's policy says. */
+  /** With `allLogs`, logs are emitted whatever a hook's policy says. */
   constructor(
     context: ReleaseApplyContext,
     hookedRelease: HookedRelease,
@@ -132,7 +132,7 @@ function hookFailure({ event, hook }: PlannedHook, cause: KeelsonError): Keelson
     !hasDeletePolicy(hook, 'before-hook-creation') &&
     !hasDeletePolicy(hook, 'hook-failed');
   const hint = stays
-    ? `mend the cause and delete the ${hook.kind}, which its delete policy leaves in the way`
+    ? `fix the cause and delete the ${hook.kind}, which its delete policy leaves in the way`
     : cause.hint;
   return new KeelsonError('hook-failed', `the ${event} hook ${hook.name} failed: ${cause.message}`, { hint, cause });
 }

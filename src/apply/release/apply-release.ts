@@ -20,8 +20,8 @@ export type ReleaseApplyResult =
   | { outcome: 'failed' | 'rolled-back'; error: KeelsonError; revision?: number };
 
 /**
- * Carries out one release's settled work, which must have been planned under the release's lease.
- * A failure or an abort is a result; only a bug is thrown.
+ * Applies one release's change set. It must have been planned under the release's lease, and checked by
+ * `checkAcrossReleases`. A failure or an abort is returned as a result. Only a bug is thrown.
  */
 export async function applyRelease(
   changeSet: ReleaseChangeSet,
@@ -62,7 +62,7 @@ async function afterFailure(
     error: followUp ? withFollowUp(error, followUp) : error,
     revision: deployment.revision,
   });
-  // Whoever interrupts a run wants it to stop writing, and a run that lost its lock must.
+  // A user who interrupts a run wants it to stop writing, and a run that has lost its lock must stop.
   if (!deployment.undoable || context.signal?.aborted) return failed();
   const { atomic, cleanupOnFail } = changeSet.settings;
   const operation = atomic ? undoOperation(changeSet) : undefined;

@@ -14,7 +14,7 @@ import { HookRunner } from '../hooks/runner.js';
 export interface TestOptions extends ReleaseApplyOptions {
   /** Seconds allowed for each test. */
   timeout: number;
-  /** Pass on the logs of all test pods. Default: as each test's output policy says. */
+  /** Emit the logs of all test pods. Default: as each test's output policy says. */
   logs?: boolean;
   /** The release's records, where they have been read already. */
   records?: ReleaseRecords;

@@ -32,12 +32,14 @@ export interface Deployment {
   revision: number;
   /** Absent where it succeeded. */
   error?: KeelsonError;
-  /** Whether the failure is on record and lies with the objects or hooks, so that undoing them makes sense. */
+  /** Whether the failure is recorded and was caused by the objects or hooks, so that undoing them makes sense. */
   undoable: boolean;
   written: Written;
 }
 
-/** Carries out an install, upgrade or rollback. It throws only where no revision was begun, and so nothing changed. */
+/**
+ * Carries out an install, upgrade or rollback. It throws only if no revision was begun, so that nothing has changed.
+ */
 export async function deploy(
   context: ReleaseApplyContext,
   changeSet: ReleaseChangeSet,
@@ -63,7 +65,8 @@ async function deployRevision(
   const hooks = new HookRunner(context, changeSet);
   const hooksAt = (time: 'pre' | 'post') => changeSet.hooks.filter(({ event }) => event.startsWith(time));
   const isPutOff = (change: ObjectChange) => settings.atomic && comesAfterSuccess(change, changeSet.objectChanges);
-  // Were the run killed, the next try would otherwise repeat what is meant to happen once.
+  // Each hook's result is recorded at once. Otherwise, if the run is killed, the next try repeats a hook that must run
+  // only once.
   const recordRun = async ({ objects }: PlannedHook) => {
     if (changeSet.action !== 'install' || !objects.some(runsToCompletion)) return;
     pending = await uninterrupted(context, (client) => updateRevision(client, pending, { hookRuns: hooks.runs }));
@@ -90,11 +93,11 @@ async function deployRevision(
       await ensureNewest(context.client, pending);
     await hooks.runAll(hooksAt('post'), recordRun);
     const readAfterHooks = once(() => takeSnapshot(changeSet, context.client.reader));
-    // A pod may have begun to crash meanwhile. What a hook has deleted is not waited for.
+    // A pod may have begun to crash while the hooks ran. Objects that a hook has deleted are not waited for.
     if (beforeHooks && (settings.wait || settings.atomic))
       await waitForWritten(context, stillThere(written, await readAfterHooks()), settings);
     stage = 'finishing';
-    // Only now: what hooks changed in a run that failed is for the next one to put right.
+    // What the hooks changed is remembered only after a success. After a failure, the next run should revert it.
     const afterHooks = beforeHooks
       ? withHookChanges(changeSet.state, observationsBetween(beforeHooks, await readAfterHooks()), {
           by: 'chart',
@@ -109,7 +112,7 @@ async function deployRevision(
     await uninterrupted(context, (client) => completeRevision(client, changeSet, pending, hooks.runs));
   } catch (caught) {
     const thrown = await blameNewerRevision(context, pending, caught);
-    // Until its deletes are done, only the older records know which objects are still to go.
+    // Until the deletes are done, only the older records list the objects that are still to be deleted.
     const hasDeletesLeft = stage === 'writing' || changeSet.objectChanges.some(isPutOff);
     const spared = hasDeletesLeft ? changeSet.records.active : [lastSuccessful(changeSet.records) ?? pending];
     const reason = firstLineOf(
@@ -141,7 +144,10 @@ function stillThere(written: Written, snapshot: Snapshot): Written {
   );
 }
 
-/** An undo could bring back a deleted claim, but not its data. What a controller needs for such a delete stays too. */
+/**
+ * Under --atomic, a delete that loses data is put off, because an undo could bring back a PVC but not its data. If such
+ * a delete needs a controller, all other deletes are put off too, since the controller may be among them.
+ */
 function comesAfterSuccess(change: ObjectChange, objectChanges: ObjectChange[]): boolean {
   if (!isDelete(change) || change.origin !== 'manifest' || change.goesFirst) return false;
   return change.dataLoss !== undefined || objectChanges.some((other) => dataLossOf(other) && awaitsController(other));

@@ -1,4 +1,4 @@
-// Tells what a failed run changed from what others did, so that its undo takes back only the former.
+// Separates what a failed run changed from what others changed, so that the undo reverts only the run's own changes.
 
 import { formatPath, type PathStep, stepsOf } from '../../core/data/field-path.js';
 import { cloneJson, jsonEqual } from '../../core/data/json.js';
@@ -14,9 +14,9 @@ import { SIZE_PATH } from '../../plan/predict/pvc-size.js';
 
 /** What the failed run did to one object. */
 export interface ObjectHistory {
-  /** Its step, as it was planned before any hook ran. */
+  /** The change as it was planned before any hook ran. */
   planned: ObjectChange;
-  /** Its step as it was carried out, and the object after it. Absent where the run did not get that far. */
+  /** The change as it was carried out, and the object after it. Absent if the run did not get that far. */
   written?: { change: ObjectChange; object: KubeObject };
   /** Whether the run's hooks may have changed it since. */
   hooksRanLast: boolean;
@@ -29,8 +29,8 @@ export interface KeptEdits {
 }
 
 /**
- * The edits that a plain rollback's step would lose: those from before the run, whether or not it wrote over them, and
- * those that others made while it ran.
+ * The edits by others that a plain rollback would lose: those from before the run, even if the run overwrote them, and
+ * those that were made while it ran.
  */
 export function editsToKeep(rollback: PredictedChange, history: ObjectHistory): KeptEdits | undefined {
   const { desired, rules, live, predicted } = rollback;
@@ -51,9 +51,10 @@ export function editsToKeep(rollback: PredictedChange, history: ObjectHistory): 
     const source = now && !agree(now, before) && !agree(now, after) ? now : before;
     const isAsIn = (failure?: KubeObject) =>
       failure && !pathsThatDiffer(source, failure, rules).some((other) => overlap(stepsOf(other), path));
-    // What an earlier failed revision left is no edit: the release returns to the last one that worked.
+    // What an earlier failed revision left is not an edit to keep: the release returns to the last revision that
+    // succeeded.
     if (agree(source, predicted) || earlierFailures.some(isAsIn)) return false;
-    // The plan of the undo keeps a claim's size, and says why.
+    // The plan of the undo keeps a PVC's size by itself, and says why.
     if (text === SIZE_PATH && isKind(rollback.ref, 'PersistentVolumeClaim')) return false;
     copyField(object, source, path);
     return true;
@@ -66,7 +67,7 @@ function predictedOf(change: ObjectChange): KubeObject | undefined {
   return change.action === 'skip' ? change.live : undefined;
 }
 
-/** Controllers' fields and the server's defaults are not among them. */
+/** The fields of controllers and the server's defaults are left out. */
 function pathsThatDiffer(live: KubeObject, desired: KubeObject, rules: FieldRules): string[] {
   const reverting: FieldRules = { ...rules, drift: 'revert' };
   const { merged, keptDrift } = mergeObject(live, desired, reverting);

@@ -21,7 +21,7 @@ import { editsToKeep } from './undo-edits.js';
 
 interface Undo {
   changeSet: ReleaseChangeSet;
-  /** What stays otherwise than a plain rollback or uninstall would leave it, in words. */
+  /** One sentence for each thing that the undo leaves different from a plain rollback or uninstall. */
   stays: string[];
 }
 
@@ -30,7 +30,9 @@ interface FailedRun {
   deployment: Deployment;
 }
 
-/** How to undo a failed run. `undefined` for a release that has never worked, yet is older than this run. */
+/**
+ * How to undo a failed run. `undefined` if the release existed before this run and has never had a successful revision.
+ */
 export function undoOperation({ records }: ReleaseChangeSet): Operation | undefined {
   const to = lastSuccessful(records);
   if (to) return { type: 'rollback', to };
@@ -47,7 +49,8 @@ export async function planUndo(
   const { release, context } = failed;
   const settings = { ...failed.settings, atomic: false, wait: true, allowDataLoss: false, takeOwnership: false };
   const records = await readRecords(applyContext.client, release);
-  // Whoever records a revision after this read takes the number that the undo needs, which stops it too.
+  // If someone records a revision after this check, it takes the number that the undo needs, and that stops the undo
+  // too.
   await ensureNewest(applyContext.client, { ...release, number: deployment.revision });
   const request = { release, context, operation, records, settings };
   const plain = await planRelease(request, applyContext.client.reader);
@@ -87,13 +90,13 @@ export async function planUndo(
   const allowReplace = scopes(replaced);
   const deleted = objectChanges.filter(isDelete);
   const allowDataLoss = scopes([...deleted, ...replaced.filter(keepsItsData)]);
-  // The passwords that go back into the cluster are the ones to remember.
+  // Our state must remember the passwords that the undo puts back into the cluster.
   const state = { ...planned.state, generated: failed.records.state?.generated ?? planned.state.generated };
-  const [settled = planned] = checkAcrossReleases([{ ...planned, objectChanges, state }], {
+  const [checked = planned] = checkAcrossReleases([{ ...planned, objectChanges, state }], {
     allowReplace,
     allowDataLoss,
   });
-  const changeSet = withoutBlockedChanges(settled, () => true);
+  const changeSet = withoutBlockedChanges(checked, () => true);
 
   const obstacle = changeSet.problems.find(isError);
   if (obstacle) throw new KeelsonError(obstacle.code, obstacle.message);
@@ -126,7 +129,10 @@ function editsIn(rollback: ReleaseChangeSet, { changeSet, deployment }: FailedRu
   });
 }
 
-/** On the way back as on the way there, a Secret takes its keys along, and a StatefulSet leaves its pods and claims. */
+/**
+ * These lose nothing when they are replaced again: a Secret carries its keys over, and a StatefulSet leaves its pods
+ * and PVCs.
+ */
 function keepsItsData(change: ObjectChange): boolean {
   if (isKind(change.ref, 'Secret')) return true;
   return change.action === 'replace' && change.cascade === 'orphan' && change.dataLoss?.type === 'keep-policy';
@@ -138,7 +144,9 @@ function mayDelete(change: DeleteChange, original: ObjectChange | undefined, ope
   return wasOurs && change.dataLoss === undefined;
 }
 
-/** A new claim that names its volume, a new volume or a new StatefulSet may well be a new handle on old data. */
+/**
+ * Whether a new object cannot hold older data. A PVC that names its volume, a PersistentVolume and a StatefulSet can.
+ */
 function startsEmpty({ ref, desired }: CreateChange): boolean {
   if (isKind(ref, 'PersistentVolumeClaim')) {
     return !stringAt(desired, 'spec', 'volumeName') && !objectAt(desired, 'spec', 'selector');
@@ -158,7 +166,7 @@ export async function cleanUp(context: ReleaseApplyContext, written: Written): P
     const live = await context.client.get(change.ref, { metadataOnly: true });
     if (!live || !(await context.client.delete(change.ref, { uid: metadata.uid }))) continue;
     context.emit({ type: 'object-written', object: change.ref, action: 'delete' });
-    // Its operator may be the next to go.
+    // Its operator may be the next object to be deleted.
     if (isHeldByController(live)) await waitForControllers(context, [live]);
   }
 }

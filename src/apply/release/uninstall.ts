@@ -14,12 +14,15 @@ import { waitUntilGone } from '../wait/wait.js';
 import { writeChanges } from '../write/changes.js';
 import { waitUntilFinalized } from '../write/finalized.js';
 
-/** Removes a release. Its newest record goes last, so that whatever stops it, it can be run again. */
+/**
+ * Removes a release. Its newest record is deleted last, so that an uninstall that stops for any reason can be run
+ * again.
+ */
 export async function uninstall(context: ReleaseApplyContext, changeSet: ReleaseChangeSet): Promise<void> {
   const { release, settings, records } = changeSet;
   const hooks = new HookRunner(context, changeSet);
   const hooksAt = (wanted: string) => changeSet.hooks.filter(({ event }) => event === wanted);
-  // The records live in it, and the post-delete hooks run in it.
+  // The release's own Namespace is deleted last, because it holds the records, and the post-delete hooks run in it.
   const isHome = ({ ref }: ObjectChange) => isKind(ref, 'Namespace') && ref.name === release.namespace;
   const manifest = changeSet.objectChanges.filter((change) => change.origin === 'manifest' && !isHome(change));
   const leftovers = changeSet.objectChanges.filter((change) => change.origin === 'hook' && !isHome(change));
@@ -34,13 +37,13 @@ export async function uninstall(context: ReleaseApplyContext, changeSet: Release
     await updateRevision(context.client, current, { status: 'uninstalling', description: 'Deletion in progress' });
   }
   await writeChanges(context, manifest);
-  // Their controller may be in the release that is uninstalled next.
+  // The controller that removes their finalizers may be in the release that is uninstalled next.
   await waitUntilFinalized(context, manifest);
   if (settings.waitForDeletion) await waitUntilGone(context, deletedBy(manifest));
   await hooks.runAll(hooksAt('post-delete'));
 
   await writeChanges(context, leftovers);
-  // The plan cannot know the names that the server made up for this run's hooks.
+  // The plan cannot know the names that were generated for this run's hooks.
   const nameless = hooks.created.filter((object) => object.metadata.generateName && isKind(object, 'Job', 'Pod'));
   await deleteHookObjects(
     context,
@@ -48,7 +51,7 @@ export async function uninstall(context: ReleaseApplyContext, changeSet: Release
   );
 
   context.signal?.throwIfAborted();
-  // The lock goes with the namespace, and its loss must not stop these last steps.
+  // The lock is deleted with the namespace, and losing it must not stop these last writes.
   await uninterrupted(context, async (client) => {
     await writeChanges({ ...context, client, signal: undefined }, home);
     await deleteCopies(client, records);

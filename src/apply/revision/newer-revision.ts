@@ -1,4 +1,5 @@
-// Helm holds no Lease, and `helm rollback` does not even stop at a pending revision. Only its record gives it away.
+// Helm takes no Lease, and `helm rollback` does not even stop at a pending revision. So only a new record shows that
+// Helm is changing the release too.
 import { hasCode, KeelsonError } from '../../core/errors.js';
 import { abortScope, pause } from '../../core/system/abort.js';
 import type { Revision } from '../../records/types.js';
@@ -7,7 +8,7 @@ import type { ReleaseApplyContext } from '../context.js';
 
 const POLL_MS = 2000;
 
-/** The same run, but one that stops when a newer revision than `pending` appears. Call `end` once it is over. */
+/** Gives a context that aborts when a revision newer than `pending` appears. Call `end` when the run is over. */
 export function stopAtNewerRevision(
   outer: ReleaseApplyContext,
   pending: Revision,
@@ -18,7 +19,7 @@ export function stopAtNewerRevision(
     for (;;) {
       await pause(POLL_MS, scope.signal);
       await ensureNewest(run.client, pending).catch((error) => {
-        // A read that fails proves nothing, and the check at the end of the run is not left out.
+        // A failed read is ignored, since the check is made again at the end of the run.
         if (!(error instanceof KeelsonError) || error.code === 'release-changed') throw error;
       });
     }
@@ -27,7 +28,7 @@ export function stopAtNewerRevision(
   return { run, end: scope.end };
 }
 
-/** What to report for a failure. Objects that Helm has changed or deleted meanwhile are only its symptom. */
+/** The error to report for a failure. If Helm has recorded a newer revision meanwhile, that is the real cause. */
 export async function blameNewerRevision(
   context: ReleaseApplyContext,
   pending: Revision,

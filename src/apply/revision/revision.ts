@@ -37,7 +37,7 @@ function wording({ action, rollbackTo }: ReleaseChangeSet): {
   };
 }
 
-/** Closes a dead run's revision, saves our state, and records the new revision as pending. */
+/** Marks the revision of a dead run as failed, saves our state, and records the new revision as pending. */
 export async function beginRevision(
   client: ClusterClient,
   changeSet: ReleaseChangeSet,
@@ -70,7 +70,10 @@ export async function beginRevision(
   return withRoomForRecords(client, changeSet, () => createRevision(client, revision));
 }
 
-/** Marks the new revision as deployed only after the old is superseded: a run cut between leaves pending work, not two. */
+/**
+ * Marks the new revision as deployed only after the old one is superseded. A run that is interrupted in between then
+ * leaves a pending revision, and never two deployed ones.
+ */
 export async function completeRevision(
   client: ClusterClient,
   changeSet: ReleaseChangeSet,
@@ -97,7 +100,8 @@ export async function completeRevision(
 
   const description = (changeSet.action !== 'rollback' && changeSet.settings.description) || wording(changeSet).done;
   const deployed = await updateRevision(client, pending, { status: 'deployed', description, hookRuns });
-  // A Helm that starts after this read finds the revision deployed, and supersedes it. One that started before may not.
+  // A Helm run that starts after this read finds the revision deployed, and supersedes it. One that started earlier may
+  // not.
   await ensureNewest(client, deployed).catch(async (error) => {
     if (!hasCode(error, 'release-changed')) return leaveToNextRun(error);
     await updateRevision(client, deployed, { status: 'failed' });
@@ -110,7 +114,7 @@ interface Failure {
   /** One line, masked. */
   reason: string;
   hookRuns: RevisionChange['hookRuns'];
-  /** The revisions that the history limit must spare. */
+  /** The revisions that the history limit must not delete. */
   keep: number[];
 }
 
@@ -129,7 +133,7 @@ export async function failRevision(
     .catch(leaveToNextRun);
 }
 
-/** What goes wrong once the outcome is on record changes nothing about how the release fared. */
+/** A failure after the outcome is recorded does not change that outcome. */
 function leaveToNextRun(error: unknown): void {
   if (!(error instanceof KeelsonError)) throw error;
 }

@@ -2,11 +2,14 @@ import { pause } from '../../core/system/abort.js';
 import type { ClusterClient } from '../../kube/client.js';
 import type { ReleaseChangeSet } from '../../plan/types.js';
 import { limitHistory, listRecordHeads } from '../../records/write.js';
-import { isOverQuota, SETTLING_SECONDS } from '../write/retry.js';
+import { isOverQuota, TAKE_EFFECT_SECONDS } from '../write/retry.js';
 
 const POLL_MS = 150;
 
-/** History is trimmed once a revision has ended. Where a quota leaves no room until then, it is trimmed first, as in Helm. */
+/**
+ * The history is normally trimmed after a revision has ended. If a quota has no room for the new record, it is trimmed
+ * first, as in Helm.
+ */
 export async function withRoomForRecords<T>(
   client: ClusterClient,
   changeSet: ReleaseChangeSet,
@@ -23,8 +26,8 @@ export async function withRoomForRecords<T>(
         const keep = [...records.active.map(({ number }) => number), rollbackTo ?? 0];
         await limitHistory(client, await listRecordHeads(client, release), { max: settings.historyMax - 1, keep });
       }
-      // The quota's controller frees the room a moment later.
-      deadline ??= Date.now() + SETTLING_SECONDS * 1000;
+      // The quota controller counts the deleted records a moment later.
+      deadline ??= Date.now() + TAKE_EFFECT_SECONDS * 1000;
       await pause(POLL_MS);
     }
   }

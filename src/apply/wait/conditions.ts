@@ -3,7 +3,7 @@ import type { KubeObject } from '../../core/model/object.js';
 
 export type Readiness =
   | { state: 'ready' }
-  /** `stuck` may still pass, and fails a wait only after the release's `failAfter`; `failed` is final. */
+  /** `stuck` may still recover, and fails a wait only after the release's `failAfter`. `failed` is final. */
   | { state: 'progressing' | 'stuck' | 'failed'; reason: string };
 
 export const READY: Readiness = { state: 'ready' };

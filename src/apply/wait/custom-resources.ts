@@ -1,9 +1,9 @@
-// What the status of a custom resource says, by the names that operators commonly use.
+// Reads the status of a custom resource, using the names that operators commonly use.
 import { getAt, type Json, numberAt, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { describeCondition, isOutdated, NOT_SEEN, progressing, READY, type Readiness } from './conditions.js';
 
-/** Conditions that are true once all is well, the most telling first. */
+/** Conditions that are true when all is well, the most significant first. */
 export const READY_CONDITIONS = [
   'Ready',
   'Available',
@@ -30,7 +30,8 @@ export function customReadiness(object: KubeObject): Readiness {
   const all = holders.flatMap((holder) => objectsAt(holder, 'conditions'));
   const conditions = READY_CONDITIONS.flatMap((wanted) => all.filter(({ type }) => type === wanted));
   const [first] = conditions;
-  // Some controllers leave the generation of a lesser condition as it is until that condition changes.
+  // Only the first is checked: some controllers update the generation of another condition only when that condition
+  // changes.
   if (isOutdated(first, object)) return NOT_SEEN;
   const unmet = conditions.find(({ status }) => status !== 'True');
   if (unmet) return progressing(describeCondition(unmet));

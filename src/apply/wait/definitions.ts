@@ -23,7 +23,8 @@ export async function waitUntilServed(context: ReleaseApplyContext, objects: Kub
     if (waiting[0] === undefined || round === 0) continue;
 
     const delay = Math.min(FIRST_PAUSE_MS * 2 ** (round - 1), LONGEST_PAUSE_MS);
-    // One at a time, as they are large. One that is refused stays, and so comes to be the first.
+    // CRDs are large, so only the first is read. One that is refused is never served, so it becomes the first in the
+    // end.
     if (delay === LONGEST_PAUSE_MS) await checkNotRefused(context, waiting[0]);
     if (performance.now() >= deadline) {
       const message = `timed out after ${context.timeout} s waiting for ${formatRef(refOf(waiting[0]))} to be established`;

@@ -10,11 +10,11 @@ import { PHASE_FIELDS, READY_CONDITIONS } from './custom-resources.js';
 export interface ExpectedStatus {
   /** The conditions that `kubectl get` shows for the kind. Its controller is sure to set them. */
   conditions: string[];
-  /** How old an instance without a status must be to pass. */
+  /** How old an instance without a status must be to count as ready. */
   graceSeconds: number;
 }
 
-/** Many kinds declare a status that nothing ever writes, so no declaration is waited on for good. */
+/** Many kinds declare a status that nothing ever writes, so every wait for a status has a time limit. */
 const GRACE_SECONDS = { impossible: 0, unknown: 10, declared: 30 };
 const UNKNOWN: ExpectedStatus = { conditions: [], graceSeconds: GRACE_SECONDS.unknown };
 /** Kong shows `Programmed` for its plugins, and does not set it. */

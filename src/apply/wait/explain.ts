@@ -48,7 +48,7 @@ export async function explain(patient: ClusterClient, unready: Unready[]): Promi
   return lines.map((line) => `  ${line}`).join('\n');
 }
 
-/** The last warnings; where there are none, the last word, such as that a claim waits for its first consumer. */
+/** The last warning events. For a PVC without any, its last event, such as that it waits for its first consumer. */
 async function recentEvents(client: ClusterClient, { kind, metadata }: KubeObject): Promise<string[]> {
   const fields = { 'involvedObject.uid': metadata.uid ?? '' };
   const { items } = await client.list({
@@ -73,7 +73,7 @@ async function lastLogLines(client: ClusterClient, trouble: PodTrouble | undefin
   if (!trouble?.log) return [];
   const { name, namespace = '' } = trouble.pod.metadata;
   const text = await client.logs({ namespace, name }, { ...trouble.log, tailLines: LOG_LINES });
-  // A line is left out rather than cut: half a secret would get past the masking.
+  // A long line is left out and not shortened, because masking would not recognise half a secret.
   const shown = (line: string) => (line.length > MAX_LINE_LENGTH ? `(a line of ${line.length} characters)` : line);
   return text.trim() === '' ? [] : text.trimEnd().split(/\r?\n/).map(shown);
 }

@@ -13,7 +13,7 @@ const JOB_POLL_MS = 200;
 /** Takes an object's key and its new state; `undefined` once it is gone. */
 type Observer = (key: string, live: KubeObject | undefined) => void;
 
-/** Follows objects from the state given, until the signal ends it by throwing. */
+/** Reports each change of the objects after the given state. It ends only by throwing, when the signal aborts. */
 export async function observe(
   client: ClusterClient,
   objects: KubeObject[],
@@ -60,7 +60,7 @@ async function watchGroup(
     }
     const key = keys.get(event.object.metadata.name);
     if (key === undefined) continue;
-    // The last state of a deleted Job may be the only word on how it ended.
+    // The last state of a deleted Job may be the only sign of how it ended.
     see(key, event.object);
     if (event.type === 'deleted') see(key, undefined);
   }

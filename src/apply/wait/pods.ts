@@ -15,7 +15,7 @@ const STARTING = ['ContainerCreating', 'PodInitializing'];
 /** Why one pod is not ready. */
 export interface PodTrouble {
   pod: KubeObject;
-  /** `image` and `crash` fail a wait early; the rest may be a matter of time, such as for a new node. */
+  /** `image` and `crash` fail a wait early. The others may pass with time, as when a new node starts. */
   type: 'image' | 'crash' | 'other' | 'starting';
   reason: string;
   /** The container whose log may say more. */
@@ -26,7 +26,7 @@ export function hasPods(object: KubeObject): boolean {
   return groupKind(object) === '/Pod' || WORKLOADS.includes(groupKind(object));
 }
 
-/** A paused Deployment counts as ready whatever its count, so its pods must tell. */
+/** A paused Deployment counts as ready even if it lacks pods, so its pods must be looked at. */
 export function lacksPods(object: KubeObject): boolean {
   const wanted = hasPods(object) ? numberAt(object, 'spec', 'replicas') : undefined;
   return (numberAt(object, 'status', 'readyReplicas') ?? 0) < (wanted ?? 0);
@@ -36,7 +36,9 @@ export function cannotRun({ type }: PodTrouble): boolean {
   return type === 'image' || type === 'crash';
 }
 
-/** A workload's pods. `current` are those of its present template: an old pod's trouble is what a deploy mends. */
+/**
+ * A workload's pods. `current` are those of its present template. Trouble in an old pod may be what the deploy fixes.
+ */
 export async function podsOf(
   reader: ClusterReader,
   workload: KubeObject,
@@ -77,7 +79,7 @@ export async function podsOf(
   return { current: owned.filter(isCurrent), old: owned.filter((pod) => !isCurrent(pod)) };
 }
 
-/** The troubles of these pods, the most telling first. */
+/** The troubles of these pods, the most serious first. */
 export function troublesOf(pods: KubeObject[]): PodTrouble[] {
   return pods.flatMap((pod) => troubleOf(pod) ?? []).sort(byWeight);
 }

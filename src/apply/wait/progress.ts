@@ -3,7 +3,7 @@ import { progressing, type Readiness } from './conditions.js';
 import type { Unready } from './explain.js';
 import { cannotRun, hasPods, lacksPods, type PodTrouble } from './pods.js';
 
-/** Says how far an object is, given its live state, if it exists, and the state it was last seen in. */
+/** Gives the readiness of an object from its live state, if it exists, and from the state in which it was last seen. */
 export type Judge = (live: KubeObject | undefined, last: KubeObject) => Readiness;
 
 interface Followed {
@@ -16,7 +16,7 @@ interface Followed {
   troubledSince: Map<string | undefined, number>;
 }
 
-/** Which of some objects are still awaited, why, and whether there is hope. Times are in milliseconds. */
+/** Tracks which objects are not ready yet, why, and whether they can still become ready. Times are in milliseconds. */
 export class Progress {
   readonly total: number;
   /** Whether any object was ever seen not to be ready. */
@@ -83,7 +83,7 @@ export class Progress {
     else if (!lacksPods(followed.latest)) followed.troubles = [];
   }
 
-  /** Judges the awaited objects again, as some pass with time alone. */
+  /** Checks the awaited objects again, since some become ready only because time has passed. */
   tick(now: number): void {
     for (const { latest, isGone } of this.#awaited)
       this.see(objectKey(refOf(latest)), isGone ? undefined : latest, now);
@@ -118,7 +118,10 @@ export class Progress {
     );
   }
 
-  /** A Job has its own limit on retries, and a server often crashes only until its database has come up. */
+  /**
+   * Whether crashes may fail the wait early. They may not for a Job, which has its own limit on retries, nor while
+   * other objects are starting: a server often crashes only until its database is up.
+   */
   #crashCounts({ latest }: Followed): boolean {
     const isLooping = ({ troubles, troubledSince }: Followed) =>
       troubledSince.size > 0 || troubles[0]?.type === 'crash';

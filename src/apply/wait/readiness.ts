@@ -29,7 +29,7 @@ export function hasBuiltInRule(object: KubeObject): boolean {
 
 /** Whether an object has reached what its spec asks for, as far as its status says. The built-in kinds follow kstatus. */
 export function readinessOf(object: KubeObject): Readiness {
-  // Asked first, since a Job that has failed may be on its way out already.
+  // This is checked first, since a Job that has failed may be being deleted already.
   const completion = completionOf(object);
   if (completion.state === 'failed') return completion;
   if (object.metadata.deletionTimestamp) return progressing('it is being deleted');
@@ -41,7 +41,7 @@ export function readinessOf(object: KubeObject): Readiness {
   return isBuiltIn(object) ? (RULES[groupKind(object)]?.(object) ?? READY) : customReadiness(object);
 }
 
-/** Whether a Job or Pod has run to its end, and well. Anything else counts as done by existing. */
+/** Whether a Job or Pod has succeeded, has failed or still runs. Any other object is complete as soon as it exists. */
 export function completionOf(object: KubeObject): Readiness {
   if (!runsToCompletion(object) || hasSucceeded(object)) return READY;
   if (object.kind === 'Job') {

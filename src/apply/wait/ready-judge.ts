@@ -33,7 +33,7 @@ export class ReadyJudge {
     this.#expected = expected;
   }
 
-  /** CRDs are large, so one is read only for a kind whose objects do not speak for themselves. */
+  /** CRDs are large, so one is read only if its instances have no Ready condition and no readiness rule. */
   static async of(objects: KubeObject[], options: ReadyOptions, reader: ClusterReader): Promise<ReadyJudge> {
     const unclear = objects.filter((one) => !isBuiltIn(one) && !ruleFor(one, options) && !conditionOf(one, 'Ready'));
     const kinds = [...groupBy(unclear, groupKind).values()].flatMap((same) => same.slice(0, 1));
@@ -41,7 +41,7 @@ export class ReadyJudge {
     return new ReadyJudge(options, new Map(await Promise.all(expected)));
   }
 
-  /** False for a kind that is ready by existing. */
+  /** False for a kind that is ready as soon as it exists. */
   canChange(object: KubeObject): boolean {
     return !isBuiltIn(object) || hasBuiltInRule(object) || ruleFor(object, this.#options) !== undefined;
   }
@@ -60,7 +60,7 @@ export class ReadyJudge {
     return !hasStatus(object) && isYoung ? progressing('its controller has not given it a status yet') : READY;
   }
 
-  /** Whether it passes only because nothing is known against it. */
+  /** Whether it counts as ready only because it has no status that could say otherwise. */
   hasNoStatus(object: KubeObject): boolean {
     const isReported = hasStatus(object) || getAt(object, 'status', 'observedGeneration') !== undefined;
     return !isBuiltIn(object) && !ruleFor(object, this.#options) && !isReported;
@@ -80,7 +80,7 @@ function ruleFor(object: KubeObject, { readiness = [] }: ReadyOptions): Readines
 function byRule(object: KubeObject, { ready, failed = {} }: ReadinessRule): Readiness {
   const isWaitedFor = Object.keys(ready).length > 0;
   if (isWaitedFor && object.metadata.deletionTimestamp) return progressing('it is being deleted');
-  // A condition that a path leads into may be older than the spec, as the whole status may.
+  // Like the whole status, a condition that a rule's path leads into may be about an older spec.
   const holders = [['status'], ...Object.keys(ready).map((path) => stepsOf(path).slice(0, -1))];
   const generations = holders.map((path) => ({ observedGeneration: valueAt(object, [...path, 'observedGeneration']) }));
   if (isWaitedFor && generations.some((report) => isOutdated(report, object))) return NOT_SEEN;

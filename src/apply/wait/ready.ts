@@ -10,8 +10,8 @@ import { END_UNSEEN, waitFor } from './wait.js';
 const ABSENT: Readiness = { state: 'stuck', reason: 'it does not exist' };
 
 /**
- * Waits until objects are all ready at the same moment, and says whether any was not at first.
- * They are given as they were last seen; one without a UID was found missing.
+ * Waits until all objects are ready at the same moment, and returns whether it had to wait. Pass the objects as they
+ * were last seen. One without a UID was found missing.
  */
 export async function waitUntilReady(
   context: ReleaseApplyContext,

@@ -12,7 +12,7 @@ import { podsOf, troublesOf } from './pods.js';
 import { type Judge, Progress } from './progress.js';
 import { completionOf } from './readiness.js';
 
-/** How often what the watches brought is looked at. It sends no request. */
+/** How often the results of the watches are checked. That sends no request. */
 const TICK_MS = 25;
 const INSPECTION_MS = 2000;
 export const MAX_WORKLOADS_INSPECTED = 20;
@@ -27,7 +27,7 @@ interface WaitCondition {
   verb: string;
   judge: Judge;
   inspectsPods: boolean;
-  /** All must hold at the same moment. Otherwise an object is done with once it has reached the goal. */
+  /** All objects must meet the condition at the same moment. Otherwise each has to meet it only once. */
   together?: boolean;
 }
 
@@ -37,7 +37,7 @@ export async function waitUntilComplete(context: ReleaseApplyContext, objects: K
   await waitFor(context, objects, { verb: 'complete', judge, inspectsPods: true });
 }
 
-/** Waits until objects that were told to go are gone. */
+/** Waits until objects that were deleted are gone. */
 export async function waitUntilGone(context: ReleaseApplyContext, objects: KubeObject[]): Promise<void> {
   const judge: Judge = (live, last) => {
     if (!live || live.metadata.uid !== last.metadata.uid) return READY;
@@ -59,7 +59,7 @@ export function unlessKindIsGone(error: unknown): undefined {
   throw error;
 }
 
-/** Waits until each of the objects, given as they were last seen, has reached the goal. */
+/** Waits until each object meets the condition. Pass the objects as they were last seen. */
 export async function waitFor(
   context: ReleaseApplyContext,
   objects: KubeObject[],
@@ -81,7 +81,10 @@ export async function waitFor(
   return progress;
 }
 
-/** Once all seems done, reads again what is still followed: a watch may lag, and a poll or a plan's read be old. */
+/**
+ * When all seems done, reads the followed objects again, because what a watch, a poll or the plan saw may be out of
+ * date.
+ */
 async function isConfirmed({ client }: ReleaseApplyContext, progress: Progress): Promise<boolean> {
   if (!progress.isDone) return false;
   const refs = new Map(progress.all.map((object) => [object, refOf(object)]));
@@ -125,7 +128,7 @@ async function decide(
   }
 }
 
-/** A quick rollout is over before the first look. */
+/** It pauses first, so that a quick rollout needs no list of pods. */
 async function keepInspectingPods(
   context: ReleaseApplyContext,
   progress: Progress,
@@ -141,7 +144,7 @@ async function keepInspectingPods(
 async function inspectPods(client: ClusterClient, progress: Progress): Promise<void> {
   const inspections = progress.workloads.slice(0, MAX_WORKLOADS_INSPECTED).map(async (workload) => {
     const pods = await podsOf(client, workload).catch((error) => {
-      // Without a view of the pods the wait is still right, only not as quick to fail.
+      // If the pods cannot be read, the wait is still correct. It only takes longer to fail.
       if (!(error instanceof KeelsonError)) throw error;
     });
     progress.seePods(workload, troublesOf(pods?.current ?? []), performance.now());

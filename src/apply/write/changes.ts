@@ -13,8 +13,8 @@ import { writeObject } from './object.js';
 const MAX_FAILURES_SHOWN = 10;
 
 /**
- * Writes steps tier by tier, noting each result in `written`, also where a later one fails. A tier is always seen to
- * its end, so that no write is still under way when the failure is recorded.
+ * Carries out changes tier by tier, and notes each result in `written`, even if a later change fails. It always waits
+ * for a whole tier, so that no write is still in progress when the failure is recorded.
  */
 export async function writeChanges(
   context: ReleaseApplyContext,
@@ -36,7 +36,7 @@ async function writeFreeingPvcs(
   const at = objectChanges.findIndex((change) => change.action === 'replace' && change.freedPvcs.length > 0);
   const owner = objectChanges[at];
   if (!owner) return writeTiers(context, objectChanges, written);
-  // A workload that is replaced along with its claim is gone while the claim is replaced.
+  // If a workload is replaced together with its PVC, the PVC is replaced between the workload's delete and its create.
   const pvcs = new Set(objectChanges.flatMap(pvcsFreedBy).map(objectKey));
   const end =
     Math.max(

@@ -13,7 +13,7 @@ export function deleteObject(change: DeleteChange, client: ClusterClient, option
   return whileOurs(change, client, options, async (live) => {
     const { uid, resourceVersion } = live.metadata;
     if (hasKeepPolicy(live)) return;
-    // The uninstall's own hooks make their objects anew.
+    // The uninstall's own hooks create their objects again, so those have a new UID.
     if (change.origin !== 'hook' && uid !== change.live?.metadata.uid)
       throw outdatedPlanError(change, 'was created anew');
     await client.delete(change.ref, { uid, resourceVersion, cascade: change.cascade, signal: options.signal });
@@ -21,8 +21,8 @@ export function deleteObject(change: DeleteChange, client: ClusterClient, option
 }
 
 /**
- * Marks an object as its next owner's. Were it only left alone, a run that is cut before that release's turn would
- * leave it to a release that no longer knows it, or no longer exists.
+ * Marks an object as belonging to its next owner. Otherwise, if the run is interrupted before that release is applied,
+ * the object would belong to a release that no longer lists it, or no longer exists.
  */
 export function handOver(change: HandOverChange, client: ClusterClient, options: WriteObjectOptions) {
   return whileOurs(change, client, options, async ({ metadata: { resourceVersion } }) => {
@@ -31,7 +31,10 @@ export function handOver(change: HandOverChange, client: ClusterClient, options:
   });
 }
 
-/** `write` must fail on any other version than the one it is given, so that the owner cannot change unseen. */
+/**
+ * Calls `write` if the object is still this release's. `write` must fail if the object has another version than the one
+ * it is given, so that the owner cannot change unnoticed.
+ */
 async function whileOurs(
   change: DeleteChange | HandOverChange,
   client: ClusterClient,
@@ -57,7 +60,7 @@ async function whileOurs(
   }
 }
 
-/** Waits until the old object of a replace has left its name free. */
+/** Waits until a deleted object is gone, so that its name can be used again. */
 export async function waitUntilNameIsFree(
   old: KubeObject,
   { ref }: ObjectChange,

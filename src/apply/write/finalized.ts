@@ -1,4 +1,5 @@
-// An object with a finalizer goes only when its controller lets it, so that controller and all it uses must outlive it.
+// An object with a finalizer stays until its controller removes that. So the controller, and all that it uses, must be
+// deleted later than the object.
 import { hasCode, KeelsonError } from '../../core/errors.js';
 import type { KubeObject } from '../../core/model/object.js';
 import { finalizersOf } from '../../objects/finalizers.js';
@@ -9,7 +10,7 @@ import { isDelete, isVisible } from '../../plan/object-change.js';
 import type { ReleaseApplyContext } from '../context.js';
 import { waitUntilGone } from '../wait/wait.js';
 
-/** Those of the control plane, which no release takes away. */
+/** The finalizers of the control plane, whose controllers no release can remove. */
 const BUILT_IN_FINALIZER = /^(batch\.|networking\.|resource\.)?(kubernetes|k8s)\.io\//;
 
 /** Whether the change deletes an object that stays until a controller has acted. */
@@ -50,8 +51,8 @@ export async function waitForControllers(context: ReleaseApplyContext, deleted: 
 }
 
 /**
- * Splits off the closing deletes that must wait until the objects with finalizers are gone. Those objects are all
- * deleted before the wait, since one may be held until another has gone.
+ * Splits off the final deletes that must wait until the objects with finalizers are gone. All objects with finalizers
+ * are deleted before the wait, since one may be held until another is gone.
  */
 export function splitAtFinalized(objectChanges: ObjectChange[]): { first: ObjectChange[]; later: ObjectChange[] } {
   const lastWrite = objectChanges.findLastIndex((change) => isVisible(change) && !isDelete(change));

@@ -12,13 +12,13 @@ interface NamespaceOptions {
   body?: KubeObject;
 }
 
-/** Sees to it that a release's namespace can hold its lock and records. */
+/** Makes sure that a release's namespace exists and can hold its lock and records. */
 export async function ensureNamespace(client: ClusterClient, name: string, options: NamespaceOptions): Promise<void> {
   let live: KubeObject | undefined;
   try {
     live = await client.get({ apiVersion: 'v1', kind: 'Namespace', name }, { metadataOnly: true });
   } catch (error) {
-    // A user with rights in one namespace only may not see even that one.
+    // A user with rights in only one namespace may not read even that Namespace.
     if (isApiError(error, 403)) return;
     throw error;
   }

@@ -6,7 +6,10 @@ import type { Written } from '../context.js';
 import { type ReleaseApplyContext, withFollowUp } from '../context.js';
 import { isKnownToBeGone, putBack } from './replace.js';
 
-/** Puts back each object that was deleted to make way for one of its kind which then failed. Gives the failure. */
+/**
+ * If an object was deleted early for a new one of its kind, and the new one failed, puts the old one back. Gives the
+ * failure to report.
+ */
 export async function restoreObstacles(
   context: ReleaseApplyContext,
   objectChanges: ObjectChange[],

@@ -32,7 +32,7 @@ interface Remaining {
   recreate: boolean;
 }
 
-/** How far a replace has come. It outlasts the retries. */
+/** How far a replace has got. It is kept across retries. */
 interface Progress {
   isSaved?: boolean;
   /** The old object, from the moment its delete is sent until its successor exists. */
@@ -41,8 +41,8 @@ interface Progress {
 }
 
 /**
- * Carries out one step: the write that was dry-run, then the writes that put field ownership right.
- * Only the first changes content, so a run may be cut between any two. Gives the object as it is afterwards.
+ * Sends the write that was dry-run, and then the writes that correct the field managers. Only the first changes
+ * content, so the run may be interrupted between any two. Gives the object as it is afterwards.
  */
 export async function writeRendered(
   change: SentChange,
@@ -53,7 +53,8 @@ export async function writeRendered(
   try {
     const object = await writeWithRetries(change, progress, client, options);
     if (progress.isSaved) await dropCopy(change, client, options);
-    // A replace that turned out to be done already still owes the steps that it was to enclose.
+    // If a retry found the replace done already, the changes that belong between its delete and its create are still to
+    // do.
     await (progress.meanwhile ?? options.meanwhile?.());
     return object;
   } catch (failure) {
@@ -94,7 +95,9 @@ interface Task {
   progress: Progress;
 }
 
-/** Deletes the old object of a replace, once its successor is known to fit and what it keeps is saved. */
+/**
+ * Deletes the old object of a replace, after checking that the new one will be accepted and saving the fields to keep.
+ */
 async function makeRoom({ change, remaining, progress }: Task, client: ClusterClient, options: WriteObjectOptions) {
   const { live, write } = remaining;
   if (change.action === 'replace' && live && !live.metadata.deletionTimestamp && write && write.method !== 'patch') {
@@ -140,7 +143,7 @@ async function carryOut({ change, remaining, progress }: Task, client: ClusterCl
     return body.length > 0 ? await client.patch(ref, { type: 'json', body }, { signal }) : remaining.live;
   } catch (error) {
     if (!isVerdict(error)) throw error;
-    // These only put field ownership right. The content is as planned, so the release has not failed.
+    // These writes only correct the field managers. The content is as planned, so the release has not failed.
     options.onWarning?.(ownershipRefused(change, error));
     return remaining.live;
   }
@@ -159,21 +162,24 @@ function ownershipRefused({ ref }: ObjectChange, error: ApiError): Problem {
   });
 }
 
-/** Whether the server has judged the request, and would judge it the same again. */
+/** Whether the server has refused the request itself, and would refuse it again. */
 function isVerdict(error: unknown): error is ApiError {
   if (!isRefusal(error) || isFailedTest(error)) return false;
   const { type } = refusalOf(error);
   return ['repeated-key', 'malformed', 'invalid'].includes(type) || (type === 'denied' && error.status < 500);
 }
 
-/** An apply replaces some maps whole, and removes others that it leaves with nothing of ours. No plan has shown that. */
+/**
+ * An apply replaces some maps as a whole, and removes others in which no field of ours remains. The plan has not shown
+ * that.
+ */
 async function wouldChangeContent({ live, applyConfig }: Remaining, client: ClusterClient): Promise<boolean> {
   if (!live || !applyConfig) return false;
   const answer = await dryRun(client.reader, refOf(live), { method: 'apply', body: applyConfig });
   return answer.type === 'accepted' && !jsonEqual(contentOf(answer.object), contentOf(live));
 }
 
-/** After a conflict or a lost answer: reads again, and goes on only with what the plan showed. */
+/** After a conflict or a lost answer, reads the object again. It continues only with changes that the plan showed. */
 async function reconsider(
   change: SentChange,
   remaining: Remaining,
@@ -200,7 +206,8 @@ async function reconsider(
   const refused = again.problems.find(isError);
   if (refused) throw new KeelsonError(refused.code, refused.message, { hint: refused.hint });
   if (again.action === 'unchanged' || again.action === 'fix-ownership') {
-    // Our write arrived, or another did the same. All that may be left is to mark the object and its fields as ours.
+    // Our write arrived, or someone else made the same one. At most, the object and its fields must still be marked as
+    // ours.
     return {
       live: again.live,
       write: isOurs ? undefined : again.write,
@@ -210,7 +217,7 @@ async function reconsider(
   }
   const changes = again.action === 'update' || again.action === 'replace' ? again.changes : [];
   const surprise = unapprovedChange(changes, isNew ? [] : fieldChangesOf(change));
-  // The new object is as planned, and only the ownership of its fields was left to put right.
+  // The new object was created as planned, and only its field managers were still to be corrected.
   if (surprise && isNew && !remaining.write) return { live, write: undefined, applyConfig: undefined, recreate: false };
   if (surprise) throw outdatedPlanError(change, `was changed at ${surprise.path}`);
   if (again.action !== 'update' && again.action !== change.action) throw outdatedPlanError(change, 'was changed');

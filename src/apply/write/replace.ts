@@ -1,4 +1,4 @@
-// What makes a replace safe: the last check before its delete, and the way back if its create fails.
+// What makes a replace safe: a last check before the delete, and putting the old object back if the create fails.
 
 import { getAt } from '../../core/data/json.js';
 import { KeelsonError, messageOf } from '../../core/errors.js';
@@ -16,18 +16,18 @@ import { checkSuccessor, type Replacement } from '../../plan/predict/successor.j
 import { mountedError, podsMounting } from '../../plan/safety/mounted-pvcs.js';
 import { copyRef } from '../../records/replaced.js';
 import { withFollowUp } from '../context.js';
-import { isOverQuota, SETTLING_SECONDS, type WriteObjectOptions } from './retry.js';
+import { isOverQuota, TAKE_EFFECT_SECONDS, type WriteObjectOptions } from './retry.js';
 
 const POLL_MS = 250;
 
 export interface FitOptions extends WriteObjectOptions {
   /** Something that this run has just written may have to take effect first. */
   provisional?: boolean;
-  /** The pods that mount the old claim have been told to go. */
+  /** The pods that mount the old PVC are being removed. */
   awaitsPods?: boolean;
 }
 
-/** Throws unless the old object can go and its successor will be accepted. Call it just before the delete. */
+/** Throws unless the old object can be deleted and the new one will be accepted. Call it just before the delete. */
 export async function ensureSuccessorFits(client: ClusterClient, replacement: Replacement, options: FitOptions = {}) {
   const { signal, timeout = 300, provisional, awaitsPods } = options;
   const { reader } = signal ? client.withSignal(signal) : client;
@@ -48,10 +48,10 @@ export async function ensureSuccessorFits(client: ClusterClient, replacement: Re
       return { problems: pods?.length === 0 ? [] : [mountedError(live, pods)], mayPass };
     });
   }
-  await insist(Math.min(timeout, SETTLING_SECONDS), async () => {
+  await insist(Math.min(timeout, TAKE_EFFECT_SECONDS), async () => {
     const { problems, quotas, refusal } = await checkSuccessor(replacement, reader);
     if (problems.length > 0) return { problems, mayPass: provisional || refusal?.type === 'no-answer' };
-    // The quota controller counts what other steps have freed or raised a moment later.
+    // The quota controller needs a moment to count what earlier changes have freed, or a limit that they have raised.
     return { problems: exceededLimits(refOf(live), quotas), mayPass: true };
   });
 }
@@ -64,7 +64,9 @@ export function isKnownToBeGone(ref: ObjectRef, client: ClusterClient): Promise<
   );
 }
 
-/** Creates the old object again after its successor failed, and gives the failure with what came of that. */
+/**
+ * Creates the old object again after the new one has failed. Gives the failure, with a line that says how that went.
+ */
 export async function putBack(
   { old, change, failure }: { old: KubeObject; change: ObjectChange; failure: KeelsonError },
   client: ClusterClient,
@@ -73,7 +75,7 @@ export async function putBack(
   const gone = 'the old object is deleted, and the next apply creates the new one';
   if (isKind(old, 'Job')) return withFollowUp(failure, `${gone}; the old Job was not put back, as it would run again`);
   if (isKind(old, 'PersistentVolumeClaim')) {
-    return withFollowUp(failure, `${gone}; the old claim was not put back, as it would not have its data`);
+    return withFollowUp(failure, `${gone}; the old PVC was not put back, as it would not have its data`);
   }
   try {
     await recreate(old, client, options);
@@ -88,7 +90,7 @@ export async function putBack(
 async function recreate(old: KubeObject, client: ClusterClient, { signal }: WriteObjectOptions): Promise<void> {
   const body = { ...old, status: undefined, metadata: { ...old.metadata } };
   for (const key of SERVER_METADATA) delete body.metadata[key];
-  for (const deadline = Date.now() + SETTLING_SECONDS * 1000; ; await pause(POLL_MS, signal)) {
+  for (const deadline = Date.now() + TAKE_EFFECT_SECONDS * 1000; ; await pause(POLL_MS, signal)) {
     try {
       await createOnce(client, body, { signal, isOurs: () => true });
       break;

@@ -7,7 +7,7 @@ import { isApiError } from '../../kube/api-error.js';
 import { isOutcomeUnknown } from '../../kube/network-error.js';
 import type { ObjectChange } from '../../plan/object-change.js';
 import { isPredicted } from '../../plan/object-change.js';
-import { isSettlingNamespace } from '../../plan/predict/dry-run.js';
+import { isNamespaceNotReady } from '../../plan/predict/dry-run.js';
 import { isQuotaExceeded } from '../../plan/predict/quotas.js';
 import { refusalOf } from '../../plan/predict/rejection.js';
 
@@ -15,7 +15,7 @@ import { refusalOf } from '../../plan/predict/rejection.js';
 export const MAX_CONFLICTS = 20;
 export const MAX_LOST_ANSWERS = 2;
 /** How long a new CRD, ServiceAccount or webhook may take to become usable. */
-export const SETTLING_SECONDS = 30;
+export const TAKE_EFFECT_SECONDS = 30;
 
 export interface WriteObjectOptions {
   signal?: AbortSignal;
@@ -26,7 +26,10 @@ export interface WriteObjectOptions {
   onWarning?(problem: Problem): void;
 }
 
-/** Gives a function that waits if a failed write is worth another try from a fresh read, and else throws its error. */
+/**
+ * Gives a function to call with a failed write's error. It pauses if the write should be tried again after a fresh
+ * read, and otherwise throws the error.
+ */
 export function retryPolicy(change: ObjectChange, options: WriteObjectOptions): (error: unknown) => Promise<void> {
   const { signal, timeout = 300 } = options;
   let since: number | undefined;
@@ -40,7 +43,7 @@ export function retryPolicy(change: ObjectChange, options: WriteObjectOptions): 
     since ??= Date.now();
     // The quota controller frees what the old object used a moment after it is gone.
     const awaitsRoom = change.action === 'replace' && isOverQuota(error);
-    const seconds = awaitsRoom ? timeout : isSettling(error, change) ? SETTLING_SECONDS : 0;
+    const seconds = awaitsRoom ? timeout : mayPassSoon(error, change) ? TAKE_EFFECT_SECONDS : 0;
     if (Date.now() >= since + seconds * 1000) throw error;
     return pause(150, signal);
   };
@@ -79,15 +82,15 @@ function isGone(error: unknown, { ref, live }: ObjectChange): boolean {
   return live !== undefined && isApiError(error, 404) && error.details.name === ref.name;
 }
 
-function isSettling(error: unknown, change: ObjectChange): boolean {
+function mayPassSoon(error: unknown, change: ObjectChange): boolean {
   const provisional = isPredicted(change) && change.provisional;
   const awaitsOthers = isPredicted(change) && change.awaitedWrites.length + change.awaitedDeletes.length > 0;
   if (!isApiError(error)) return provisional && hasCode(error, 'unknown-kind');
   const { type } = refusalOf(error);
-  // The server goes by an old webhook, policy or limit for a moment longer.
+  // The server keeps using a changed or deleted webhook, policy or limit for a moment.
   if (awaitsOthers && (type === 'denied' || error.serverMessage.includes('already allocated'))) return true;
-  // An earlier step may have started the webhook, or freed the room.
-  if (type === 'no-answer' || isSettlingNamespace(error.serverMessage) || isOverQuota(error)) return true;
+  // An earlier change may have just started the webhook, or freed room in the quota.
+  if (type === 'no-answer' || isNamespaceNotReady(error.serverMessage) || isOverQuota(error)) return true;
   return (
     provisional &&
     (type === 'missing' || type === 'malformed' || /not found|was found|failed quota/.test(error.serverMessage))

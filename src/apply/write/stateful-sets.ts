@@ -1,4 +1,4 @@
-// Writes to the claims and pods that a StatefulSet has made, which are in no manifest.
+// Writes to the PVCs and pods that a StatefulSet has made. No manifest lists them.
 import { KeelsonError } from '../../core/errors.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import { pause } from '../../core/system/abort.js';
@@ -66,7 +66,10 @@ async function deleteWhileStuck(
   }
 }
 
-/** A pod that takes longer to go has been counted out by then, so its successor needs no check. */
+/**
+ * The pod that replaces a deleted one. If that takes longer to appear, the controller no longer counts the old pod, and
+ * the new one needs no check.
+ */
 async function successorOf(pod: KubeObject, client: ClusterClient, { signal }: WriteObjectOptions) {
   for (const deadline = Date.now() + SUCCESSOR_MS; Date.now() < deadline; await pause(POLL_MS, signal)) {
     const next = await client.get(refOf(pod), { signal });

@@ -12,7 +12,8 @@ export function findAutoscalers(
   context: PlanContext,
 ): (desired: KubeObject, live: KubeObject) => Promise<string | undefined> {
   const planned = [...context.expected.values(), ...context.desired.values()].filter(isAutoscaler);
-  // Those of this release count as the plan leaves them, or an autoscaler that it removes would hold the count once more.
+  // This release's own autoscalers count as they will be after the plan. Otherwise one that the plan removes would
+  // still keep the live replica count.
   const isOurs = (key: string) => context.desired.has(key) || context.previous.some((set) => set.has(key));
   const read = async (namespace: string | undefined) => {
     const live = await listAutoscalers(context, namespace);
@@ -24,7 +25,7 @@ export function findAutoscalers(
   for (const [key, object] of context.desired) {
     const { namespace } = object.metadata;
     if (!setsReplicas(object) || byNamespace.has(namespace) || !context.previous.some((set) => set.has(key))) continue;
-    // Started beside the reads of the objects, to save a round trip.
+    // This starts together with the reads of the objects, to save a round trip.
     byNamespace.set(namespace, read(namespace));
     byNamespace.get(namespace)?.catch(() => {});
   }
@@ -42,7 +43,7 @@ export function findAutoscalers(
   };
 }
 
-/** An autoscaler leaves a workload at 0 alone, so the chart's count has to start it again. */
+/** An autoscaler does not scale a workload up from 0, so the chart's replica count has to start it again. */
 function isStoppedByHook(live: KubeObject, { request, earlier }: PlanContext): boolean {
   const before = earlier.get(objectKey(refOf(live)))?.live;
   return (

@@ -34,7 +34,7 @@ export function entriesOf(manifest: string): ManifestEntry[] {
   });
 }
 
-/** The manifest with each of `entries` in the place of the object of its name, or else at the end. */
+/** The manifest in which each of `entries` replaces the object of the same name. The others are added at the end. */
 export function withEntries(manifest: string, entries: ManifestEntry[], namespace: string): string {
   const keyOf = ({ object }: ManifestEntry) => keyInRelease(object, namespace);
   const format = ({ source, object }: ManifestEntry) =>
@@ -50,7 +50,10 @@ export function withEntries(manifest: string, entries: ManifestEntry[], namespac
   return [...documents, ...entries.filter((entry) => !placed.has(keyOf(entry))).map(format)].join('');
 }
 
-/** A rollback leaves such objects alone too. Helm may have made its revision while one was deleted, or had another key. */
+/**
+ * A rollback leaves such objects alone too. The old revision may lack one, or have it with another key, if Helm made
+ * that revision.
+ */
 export function keepingCreatedOnce(request: PlanRequest): PlanRequest {
   const { operation, records, release } = request;
   const [last] = records.active;

@@ -1,4 +1,5 @@
-// A dry run sees the cluster as it is. This finds the refusals that the plan's own earlier writes may lift.
+// A dry run sees the cluster as it is now. So the server may refuse a write that it will accept after earlier writes of
+// the same plan. Such a refusal does not block the plan.
 
 import { formatRef, type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
@@ -11,7 +12,7 @@ import type { PlannedHook } from '../types.js';
 import { mayPassLater, writesBehind } from './refusal-causes.js';
 import { splitIntoTiers } from './tiers.js';
 
-/** Leaves each write that an earlier one may make acceptable for apply to try. `steps` are in the order of writing. */
+/** Turns each refusal that an earlier write may end into a notice. `objectChanges` are in the order of writing. */
 export async function deferRefusals(
   objectChanges: ObjectChange[],
   hooks: readonly PlannedHook[],
@@ -24,7 +25,8 @@ export async function deferRefusals(
   ];
   const judged: ObjectChange[] = [];
   for (const tier of splitIntoTiers(objectChanges)) {
-    // The objects of one tier are written at once, and a refused one is tried again.
+    // The objects of one tier are written at the same time, and a refused one is tried again. So they all count as
+    // earlier.
     before.push(...tier.flatMap((change) => writtenObjectOf(change) ?? []));
     judged.push(
       ...(await Promise.all(
@@ -37,7 +39,7 @@ export async function deferRefusals(
   return judged;
 }
 
-/** A Service may take a node port that another of the release gives up, unless that one waits for a port itself. */
+/** A Service may take a node port that another Service of the release gives up, unless that one is refused itself. */
 function awaitingPorts(change: PredictedChange, tier: ObjectChange[]): PredictedChange {
   const wanted = takenPortsOf(change);
   const frees = (other: ObjectChange, port: number) =>
@@ -58,7 +60,7 @@ function takenPortsOf({ problems }: ObjectChange): number[] {
   return problems.flatMap((problem) => takenPortIn(problem) ?? []);
 }
 
-/** A refusal that names a field is a verdict of the server's own validation. */
+/** A refusal that names a field comes from the server's own validation, and no other object can change that. */
 function refusalOfChange({ problems }: ObjectChange): Problem | undefined {
   return problems.find(({ code, path }) => code === 'object-refused' && path === undefined);
 }
@@ -73,12 +75,12 @@ async function deferRefusal(
   const { ref } = change;
   const message = refusal.message.slice(`${formatRef(ref)}: `.length);
   const found = await writesBehind(message, ref, before, context.reader, context.desired.values());
-  // What the releases before this one brought exists by now, but a webhook may learn of it a moment later.
+  // When apply plans again, the objects of earlier releases exist, but a webhook may need a moment to see them.
   const earlier = context.earlier.get(objectKey(ref));
   const awaitedEarlier = earlier && isPredicted(earlier) ? earlier.awaitedWrites : [];
   const awaitedWrites = found.length > 0 ? found.map(refOf) : awaitedEarlier;
   if (awaitedWrites.length === 0) {
-    // A command may bring what is missed. The release is planned again once that has run.
+    // A hook command may create what is missing. The release is planned again after that command has run.
     if (!context.request.settings.allowUnknownKinds || !mayPassLater(message)) return change;
     const warning = objectWarning(ref, {
       code: 'unverified',

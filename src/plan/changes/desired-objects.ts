@@ -29,7 +29,7 @@ import { leftByHooks } from './hook-edits.js';
 import { changeBase, changeFromPrediction, withReadError } from './new-change.js';
 import { isLookedUp } from './refusal-causes.js';
 
-/** One step for each object in `crds/` and in the manifest, in that order. */
+/** One change for each object in `crds/` and in the manifest, in that order. */
 export function planObjects(context: PlanContext): Promise<RenderedChange[]> {
   const { earlier, catalog } = context;
   const autoscalerOf = findAutoscalers(context);
@@ -73,7 +73,7 @@ export function planObjects(context: PlanContext): Promise<RenderedChange[]> {
     const problems = [
       ...(obstacle ? [obstacle] : []),
       ...(plannedNamespace ? missingNamespace(desired, context) : []),
-      // The server refuses a dropped version too, in words that explain less.
+      // The server refuses a dropped version too, but its message explains less.
       ...(stored.length > 0 ? stored : planned.problems),
       ...(isWrite(planned) ? await storageProblems(planned, context) : []),
       ...objectWarnings(planned, autoscaler),
@@ -115,7 +115,7 @@ function rulesFor(
 ): FieldRules {
   const { records, settings } = request;
   const versions = previous.map((set) => set.get(key));
-  // A revision that failed may never have written the object, so it is no proof that an unmarked one is ours.
+  // A failed revision may never have written the object, so it does not prove that an object without an owner is ours.
   const isUnmarked = live !== undefined && ownerOf(live) === undefined;
   const proves = ({ status }: Revision) => !isUnmarked || status === 'deployed' || status === 'superseded';
   const isNewcomer = !records.active.some((revision, at) => versions[at] !== undefined && proves(revision));
@@ -143,13 +143,13 @@ function dryRunContextFor(object: KubeObject, crd: KubeObject | undefined, conte
   return {
     reader,
     verifyAll: request.verifyAll,
-    isMendedByPlan: isFixedByPlan,
+    isFixedByPlan,
     crd,
     mayBeMutated: crd && planned().some(mutates),
   };
 }
 
-/** What keeps an object from being stored that its dry run does not show. */
+/** Finds what a dry run does not: an object that is too large to store, and an address that is taken. */
 async function storageProblems(
   { action, desired, live, predicted }: WriteChange,
   context: PlanContext,
@@ -168,14 +168,14 @@ function missingNamespace(object: KubeObject, { request, desired, expected }: Pl
   return [(request.settings.allowUnknownKinds ? objectWarning : objectError)(refOf(object), finding)];
 }
 
-/** An earlier step holds as long as nothing that it was worked out from has changed. */
+/** A change from an earlier plan is still valid if nothing that it was computed from has changed. */
 function reuse(
   change: ObjectChange | undefined,
   { desired, live, rules }: ObjectVersions,
 ): PredictedChange | undefined {
   if (!change || !isPredicted(change)) return undefined;
   if (change.provisional || change.withoutRights || change.problems.some(isError)) return undefined;
-  // Whether these fit depends on other objects too.
+  // Whether the server accepts these also depends on other objects.
   if (change.action === 'replace' || change.awaitedDeletes.length > 0) return undefined;
   const asJson = ({ previous, ...rest }: FieldRules) => ({
     rest: JSON.stringify(rest),

@@ -38,7 +38,7 @@ function digestAt(object: KubeObject | undefined, path: string | undefined): str
   return sha256(stringifyExactJson(value, inOrder)).slice(0, 32);
 }
 
-/** A change is the hooks' for as long as neither the cluster nor the chart has another value there. */
+/** A change counts as made by a hook until the cluster or the chart gets another value in that field. */
 function standingChanges(state: ReleaseState | undefined, desired: KubeObject, live?: KubeObject): HookChange[] {
   return objectsAt(state?.hookChanges, objectKey(refOf(desired)))
     .map(({ by, path, live, rendered }) => ({
@@ -58,7 +58,8 @@ export function leftByHooks(
 ): Pick<FieldRules, 'setByHooks' | 'deletedByHook'> {
   if (operation.type === 'uninstall') return {};
   const content = operation.type === 'deploy' ? operation.rendered : operation.to;
-  // Once the hooks are gone, the chart's values count again. What they added stays, as under Helm.
+  // If the release no longer has such hooks, the chart's values apply again. Fields that the hooks added stay, as under
+  // Helm.
   const changes = standingChanges(records.state, desired, live).filter(
     ({ by, rendered }) => rendered === ABSENT || (by === 'chart' ? hasPostHooks(content) : hasPostsync),
   );
@@ -74,8 +75,8 @@ function hasPostHooks({ hooks }: ReleaseContent): boolean {
 }
 
 /**
- * The state with what these hooks changed. The manifest is written after the hooks that run `before` it, so of their
- * changes only the fields that it does not set are theirs.
+ * Adds to the state what these hooks changed. The manifest is written after the hooks that run `before` it, so for
+ * those hooks only the fields that the manifest does not set are remembered.
  */
 export function withHookChanges(
   state: ReleaseState,
@@ -97,7 +98,7 @@ export function withHookChanges(
   return { ...state, hookChanges: entries.length > 0 ? hookChanges : undefined };
 }
 
-/** Where the object changed so that a plan would report it. What controllers do is left alone in any case. */
+/** The changed paths that a plan would report. The fields of controllers are left alone in any case. */
 function changedPaths({ desired, rules, before, after }: Observation): (string | undefined)[] {
   if (!before || before.metadata.resourceVersion === after?.metadata.resourceVersion) return [];
   if (!after || after.metadata.deletionTimestamp) return [undefined];

@@ -11,7 +11,9 @@ import type { ObjectChange, WriteChange } from '../object-change.js';
 import { goesFirst, isWrite, writtenObjectOf } from '../object-change.js';
 import { objectError } from '../problems.js';
 
-/** Holds each claim that is written to the LimitRanges as the plan leaves them, which no dry run has seen. */
+/**
+ * Checks each PVC that is written against the LimitRanges as they will be after the plan. No dry run has seen those.
+ */
 export async function withPlannedLimits(
   objectChanges: ObjectChange[],
   { request, reader }: PlanContext,
@@ -35,7 +37,7 @@ export async function withPlannedLimits(
 interface Earlier {
   written: readonly KubeObject[];
   deleted?: readonly ObjectRef[];
-  /** Its refusal was put off, but may have come from a LimitRange that the plan leaves as it is. */
+  /** The dry run was refused, and that was deferred. The cause may be a LimitRange that the plan does not change. */
   wasRefused: boolean;
 }
 

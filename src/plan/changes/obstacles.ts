@@ -1,4 +1,4 @@
-// Deletes come last, except that of an object which stands in the way of a write. This finds those.
+// Deletes come last, unless the object is in the way of a write. This file finds such objects.
 import { objectsAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
@@ -16,7 +16,7 @@ type Delete = DeleteChange & { live: KubeObject };
 
 interface Candidates {
   deletes: Delete[];
-  /** Those whose room another new object takes already. */
+  /** The deleted objects whose room in a quota another new object has taken already. */
   spent: Set<Delete>;
 }
 
@@ -24,9 +24,9 @@ const WEBHOOKS = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguratio
 /** The problems that quote the server's refusal of a write. */
 const REFUSALS = ['object-refused', 'replacement-refused', 'webhook-unavailable'];
 
-/** Judges each write as if what stands in its way and is deleted anyway were gone, and marks those deletes. */
+/** Checks each write as if the deleted objects that are in its way were gone, and marks those deletes to go first. */
 export async function clearObstacles(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
-  // What holds data is never given up for a write that may yet fail.
+  // An object that holds data is never deleted early, because the write may still fail.
   const deletes = objectChanges.filter(
     (change): change is Delete =>
       change.action === 'delete' && change.live !== undefined && change.dataLoss === undefined,
@@ -56,7 +56,9 @@ function waitingFor(change: WriteChange, obstacles: readonly Delete[]): WriteCha
   return { ...change, awaitedDeletes: [...change.awaitedDeletes, ...obstacles.map(({ ref }) => objectKey(ref))] };
 }
 
-/** A Service that asks for an address or a node port of one that goes is tried without them. */
+/**
+ * If a Service asks for the address or node port of one that is deleted, it is dry-run without that address or port.
+ */
 async function withNumbersFreed(change: WriteChange, deletes: Delete[], { reader }: PlanContext): Promise<WriteChange> {
   const { desired, live, rules, action } = change;
   if (!isKind(desired, 'Service')) return change;
@@ -79,13 +81,13 @@ async function withNumbersFreed(change: WriteChange, deletes: Delete[], { reader
   ]);
   if (tried.action === 'replace') return change;
   const { provisional, withoutRights } = tried;
-  // The changes of an update stay those that were worked out locally.
+  // An update keeps the field changes that were computed locally.
   const verification = action === 'create' ? tried.verification : 'unavailable';
   const problems = [...tried.problems, ...fieldErrorProblems(taken, desired)];
   return waitingFor({ ...change, verification, provisional, withoutRights, problems }, holders);
 }
 
-/** A write that is refused because of objects that go is left for apply to try, once they are gone. */
+/** If a write is refused because of objects that are deleted, apply tries it after they are gone. */
 async function withoutRefusal(
   change: WriteChange,
   { deletes, spent }: Candidates,
@@ -117,12 +119,14 @@ function policiesBehind(message: string, { ref }: ObjectChange, deletes: Delete[
     return isKind(live, 'LimitRange') && /(?:maximum|minimum) \S+ usage per |limit to request ratio per /.test(message);
   };
   const found = deletes.filter(isBehind);
-  // The server names only the first webhook that fails, and those of one release mostly share a server.
+  // The server names only the first webhook that fails, and the webhooks of one release usually share one server.
   const isWebhook = ({ ref }: Delete) => isKind(ref, ...WEBHOOKS);
   return found.some(isWebhook) ? deletes.filter(isWebhook) : found;
 }
 
-/** The objects of the same kind that use up a quota, or have what only one may have, such as an Ingress's host. */
+/**
+ * The deleted objects of the same kind that use up a quota, or that hold something unique, such as an Ingress's host.
+ */
 async function competitorsBehind(
   { message }: Problem,
   change: WriteChange,
@@ -142,12 +146,12 @@ async function competitorsBehind(
   const words = new Set(message.split(/[\s"'/,:()]+|\.(?:\s|$)/));
   const competitor = peers.find((one) => words.has(one.ref.name));
   if (!competitor) return [];
-  // Under the old object's name, the new one has no rival, so the server can say whether that was all.
+  // Under the old object's name the new one competes with nothing, so a dry run shows whether anything else is wrong.
   const body = { ...desired, metadata: { ...desired.metadata, name: competitor.ref.name } };
   return (await dryRun(reader, refOf(body), { method: 'apply', body })).type === 'accepted' ? [competitor] : [];
 }
 
-/** An object that serves is not deleted for a successor that a webhook has yet to judge. */
+/** A working object is not deleted for a new one that could not be checked because a webhook is down. */
 function blockIfUnchecked(change: WriteChange, deletes: Delete[]): WriteChange {
   const obstacles = deletes.filter((one) => awaitsDeleteOf(change, one));
   if (obstacles.length === 0 || change.problems.some(isError)) return change;
@@ -159,7 +163,10 @@ function blockIfUnchecked(change: WriteChange, deletes: Delete[]): WriteChange {
   return { ...change, problems: [...change.problems, error] };
 }
 
-/** An obstacle stays after all where another release takes it over. `steps` are those of the step's release. */
+/**
+ * An error for each object in the way that stays because another release takes it over. `objectChanges` are those of
+ * the same release.
+ */
 export function stayingObstacles(change: ObjectChange, objectChanges: readonly ObjectChange[]): Problem[] {
   if (!isWrite(change) || change.awaitedDeletes.length === 0) return [];
   return objectChanges

@@ -5,8 +5,8 @@ import type { ObjectChange } from '../object-change.js';
 import { awaitsDeleteOf, goesFirst, pvcsFreedBy } from '../object-change.js';
 
 /**
- * Puts a replaced claim behind the steps that remove its pods. They all go before the first other workload: by then
- * the new pods have all else that they need, and none has come to mount the old claim.
+ * Moves each replaced PVC after the changes that remove its pods. All of them come before the first other workload. At
+ * that point the new pods have everything else that they need, and no new pod has mounted the old PVC.
  */
 export function withPvcsFreed(objectChanges: readonly ObjectChange[]): ObjectChange[] {
   const freesPvcs = (change: ObjectChange) => pvcsFreedBy(change).length > 0;
@@ -19,14 +19,17 @@ export function withPvcsFreed(objectChanges: readonly ObjectChange[]): ObjectCha
   return [
     ...objectChanges.slice(0, firstWorkload).filter(stays),
     ...freeing.filter(({ action }) => action !== 'replace'),
-    // These are deleted here, and created again only after the claims.
+    // These are deleted here, and created again only after the PVCs.
     ...freeing.filter(({ action }) => action === 'replace'),
     ...pvcs,
     ...objectChanges.slice(firstWorkload).filter(stays),
   ];
 }
 
-/** A webhook that does not answer holds up every write that it guards, so the release's own change to it comes first. */
+/**
+ * A webhook that does not answer blocks every write that it checks, so the release's own change to that webhook comes
+ * first.
+ */
 export function withWebhookFixesFirst(objectChanges: readonly ObjectChange[]): ObjectChange[] {
   const failures = objectChanges
     .flatMap(({ problems }) => problems)
@@ -40,8 +43,8 @@ export function withWebhookFixesFirst(objectChanges: readonly ObjectChange[]): O
 }
 
 /**
- * Moves the deletes that go first. An object that makes way for one of its kind goes just before that one, so that the
- * gap is short. Webhooks, policies and limits go before all of the manifest.
+ * Moves the deletes that go first. An object that makes room for one of its kind is deleted just before that one is
+ * written, so that the gap is short. Webhooks, policies and limits are deleted before the whole manifest.
  */
 export function withObstaclesFirst(objectChanges: readonly ObjectChange[]): ObjectChange[] {
   const ordered: ObjectChange[] = objectChanges.filter((change) => !goesFirst(change));

@@ -15,14 +15,14 @@ import { changeFromPrediction } from './new-change.js';
 /** The code of a warning about something that a rollback leaves as it is. */
 export const NOT_UNDONE = 'not-undone';
 
-/** The errors of a change that the cluster does not take back, whatever the consents. */
+/** The errors for a change that the cluster refuses to undo, whatever the consents are. */
 const REFUSALS = ['object-refused', 'invalid-object'];
-/** The errors of a step that would destroy data, or cut it out of other objects. */
+/** The errors for a change that would destroy data, or remove it from other objects. */
 const LOSSES = ['data-loss', 'crd-drops-stored-version', 'crd-drops-field'];
 
 /**
- * Plans each refused update again with the fields that the cluster does accept. Where that leaves nothing at all to
- * do, the refusals stand, so that a rollback that changes nothing does not pass for one that worked.
+ * Plans each refused update again with only the fields that the cluster accepts. If that leaves nothing to do, the
+ * errors stay, so that a rollback that changes nothing does not look like a success.
  */
 export async function withoutRefusedFields(
   objectChanges: ObjectChange[],
@@ -42,7 +42,8 @@ async function acceptedPartOf(change: ObjectChange, context: PlanContext): Promi
   const attempt = (paths: string[]) => predict({ desired, live, rules: holding(rules, paths) }, { reader });
   let best = await attempt(staying);
   if (!isAccepted(best)) return change;
-  // A refusal need not name its field, so each is tried. One that was refused may pass once another has gone back.
+  // A refusal may not name its field, so each field is tried. A refused one may be accepted after another is rolled
+  // back.
   for (let count = Number.POSITIVE_INFINITY; staying.length < count; ) {
     count = staying.length;
     for (const path of staying) {
@@ -69,14 +70,17 @@ function isAccepted({ action, problems }: Prediction): boolean {
   return action !== 'create' && action !== 'replace' && !problems.some(isError);
 }
 
-/** Settled work in which a rollback leaves alone what it could take back only by losing data without consent. */
+/**
+ * For a rollback: leaves alone the objects whose change would lose data without consent. Call it after
+ * `checkAcrossReleases`.
+ */
 export function withoutLosses(changeSet: ReleaseChangeSet): ReleaseChangeSet {
   if (changeSet.action !== 'rollback') return changeSet;
   const narrowed = withoutBlockedChanges(changeSet, ({ code }) => LOSSES.includes(code));
   return narrowed.objectChanges.some(isVisible) ? narrowed : changeSet;
 }
 
-/** Settled work without the steps that such errors block. Each becomes a warning that the object stays as it is. */
+/** Removes the changes that the counted errors block. Each error becomes a warning that the object stays as it is. */
 export function withoutBlockedChanges(
   changeSet: ReleaseChangeSet,
   counts: (error: Problem) => boolean,

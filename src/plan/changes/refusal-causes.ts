@@ -10,7 +10,7 @@ import { admitterOf } from '../predict/admitters.js';
 
 /** The kinds that the server looks up by name when it admits another object. */
 const LOOKED_UP = ['ServiceAccount', 'Role', 'ClusterRole', 'PriorityClass', 'RuntimeClass', 'ResourceQuota'];
-/** How webhooks say that they miss something, as against not liking what they see. */
+/** The words by which webhooks say that an object is missing, and not that the checked object is wrong. */
 const ABSENCE =
   /not (?:be )?found|(?:not|n't|must|to) exist|no such|not (?:yet )?ready|\b(?:yet|until|first|before)\b/i;
 
@@ -19,7 +19,10 @@ export function mayPassLater(message: string): boolean {
   return ABSENCE.test(message) || message.includes('violates PodSecurity');
 }
 
-/** Those among the objects that are written first which may change the server's answer about `ref`. `all` has the later ones too. */
+/**
+ * The objects among `written` that may change the server's answer about `ref`. `written` are written before `ref`, and
+ * `all` also has the later ones.
+ */
 export async function writesBehind(
   message: string,
   ref: ObjectRef,
@@ -43,7 +46,7 @@ export async function writesBehind(
   });
 }
 
-/** Whether the server's own refusal is about this object, which it does not find, or finds too strict. */
+/** Whether the server's own refusal is about this object: one that it cannot find, or a quota that is too strict. */
 export function isLookedUp(object: KubeObject, message: string): boolean {
   if (!isKind(object, ...LOOKED_UP) || !/not found|was found|(?:exceeded|failed) quota/.test(message)) return false;
   const namesKind = message.toLowerCase().includes(object.kind.replace(/^Resource/, '').toLowerCase());
@@ -54,7 +57,7 @@ function wordsOf(text: string): Set<string> {
   return new Set(text.toLowerCase().split(/[\s"'`/,()[\]{}=]+|[.:](?:\s|$)/));
 }
 
-/** A webhook can look at anything, so only its words tell what it looked at. */
+/** A webhook can look at any object, so only its message shows which one it looked at. */
 function behindWebhook(
   { name, reason }: Admitter & { type: 'webhook' },
   ref: ObjectRef,
@@ -63,13 +66,14 @@ function behindWebhook(
 ) {
   const words = wordsOf(reason);
   const namesKind = ({ kind }: KubeObject) => [kind, `${kind}s`].some((word) => words.has(word.toLowerCase()));
-  // A chart gives most of its objects one name, and most refusals name the object that they refuse.
+  // A chart gives most of its objects the same name, and most refusals name the refused object. So that name alone is
+  // not enough.
   const isNamed = (object: KubeObject) =>
     words.has(object.metadata.name.toLowerCase()) &&
     (![ref.name, ref.namespace].includes(object.metadata.name) || (namesKind(object) && object.kind !== ref.kind));
   const configures = (object: KubeObject) => objectsAt(object, 'webhooks').some((webhook) => webhook.name === name);
   const named = written.filter((object) => configures(object) || isNamed(object));
-  // What it names may be written only later.
+  // If the named object is written only later, no earlier write can help.
   if (named.length > 0 || all.some(isNamed)) return named;
   const ofNamedKind = written.filter((object) => namesKind(object) && object.kind !== ref.kind);
   if (ofNamedKind.length > 0 && /missing|need|requir|without|must have|\bno\b/i.test(reason)) return ofNamedKind;

@@ -9,7 +9,10 @@ import { writesBehind } from './refusal-causes.js';
 /** How webhooks say that other objects must be deleted first. */
 const IN_USE = /in use|used by|still|refer|depend|exist|contains|not empty/i;
 
-/** A refused delete blocks, unless the plan changes what refuses it, or a webhook only objects to the order of things. */
+/**
+ * A refused delete blocks the plan, unless the plan changes what refuses it, or a webhook only wants other objects
+ * deleted first.
+ */
 export function blockRefusedDeletes(
   objectChanges: ObjectChange[],
   { request, reader }: PlanContext,

@@ -11,7 +11,10 @@ import { objectWarning } from '../problems.js';
 import type { PlannedHook } from '../types.js';
 import { changeBase, deleteFields, withReadError } from './new-change.js';
 
-/** What others lean on goes last, in this order. Admission webhooks go first, lest they block the rest once unserved. */
+/**
+ * The kinds that are deleted first and last, in this order. Webhooks and APIServices go first, because they would block
+ * other deletes once their server is gone. The kinds that other objects depend on go last.
+ */
 const FIRST = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration', 'APIService'];
 const LAST = [
   'CustomResourceDefinition',
@@ -22,9 +25,10 @@ const LAST = [
   'PriorityClass',
 ];
 
-/** One step for each object of an active revision that is no longer wanted and still exists. */
+/** One change for each object of an active revision that is no longer rendered and still exists. */
 export async function planRemovals(context: PlanContext, hooks: readonly PlannedHook[]): Promise<ObjectChange[]> {
-  // What a hook of this run makes is the hook's from now on, and stays or goes by the hook's policy.
+  // An object that a hook of this run creates belongs to that hook from now on, and the hook's delete policy applies to
+  // it.
   const ofHooks = new Set(
     context.request.operation.type === 'uninstall'
       ? []
@@ -48,7 +52,10 @@ export async function planRemovals(context: PlanContext, hooks: readonly Planned
   return objectChanges.filter((change) => change !== undefined);
 }
 
-/** Custom resources go before the operator that must see to their finalizers; the rest in reverse install order. */
+/**
+ * Custom resources are deleted before the operator that must remove their finalizers. The rest go in reverse install
+ * order.
+ */
 function rank(object: Typed): number {
   if (!isBuiltIn(object)) return -1;
   return FIRST.includes(object.kind) ? -2 : LAST.indexOf(object.kind) + 1;
@@ -60,7 +67,7 @@ export function isDeletedFirst(object: Typed): boolean {
 
 async function planRemoval(recorded: KubeObject, context: PlanContext): Promise<ObjectChange | undefined> {
   const { release, settings, operation } = context.request;
-  // An API that has vanished since gives no object, or the same one in the version that is served now.
+  // If the recorded API version is no longer served, this gives the object in the served version, or nothing.
   const live = await context.live.get(refOf(recorded));
   if (!live) return removalOfCopy(recorded, context);
   const change = { ...changeBase(live, 'manifest', context), live };
@@ -82,7 +89,10 @@ async function planRemoval(recorded: KubeObject, context: PlanContext): Promise<
   return verifyDelete({ ...change, ...deleteFields(cascade) }, context);
 }
 
-/** A Secret that a replace deleted lives on in its saved copy, which may be the last to hold some of its keys. */
+/**
+ * An interrupted replace may have left a Secret only as a saved copy, which may be the only place that has some of its
+ * keys.
+ */
 function removalOfCopy(recorded: KubeObject, context: PlanContext): ObjectChange | undefined {
   const live = isKind(recorded, 'Secret') ? savedObject(context.request.records, refOf(recorded)) : undefined;
   return live && { ...changeBase(live, 'manifest', context), live, ...deleteFields('background') };
@@ -90,7 +100,7 @@ function removalOfCopy(recorded: KubeObject, context: PlanContext): ObjectChange
 
 /** Admission may refuse a delete too. */
 async function verifyDelete(change: DeleteChange, { reader, earlier }: PlanContext): Promise<ObjectChange> {
-  // An extension's own API server may not know dry runs, and would delete for real.
+  // An aggregated API server may ignore the dry run, and really delete the object.
   if (!isBuiltIn(change.ref)) return change;
   const before = earlier.get(objectKey(change.ref));
   if (before?.action === 'delete' && before.verification === 'server') return { ...change, verification: 'server' };

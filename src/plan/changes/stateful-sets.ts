@@ -6,8 +6,9 @@ import { planStuckPods } from './stuck-pods.js';
 import { planTemplatePvcs } from './template-pvcs.js';
 
 /**
- * Adds the steps for what StatefulSets have made and would leave as it is. Claims grow before their StatefulSet is
- * replaced, so that a run that is cut in between still finds the change. Pods go last, once their template is in place.
+ * Adds the changes for the PVCs and pods that StatefulSets have made and would not update. PVCs grow before their
+ * StatefulSet is replaced, so that the next run still finds the change if this one is interrupted in between. Pods are
+ * deleted last, when their new template is in place.
  */
 export async function withPvcsAndPods(
   objectChanges: readonly ObjectChange[],

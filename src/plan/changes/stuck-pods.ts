@@ -1,4 +1,5 @@
-// A StatefulSet replaces no pod while one is not ready, not even that one. So a bad template outlives its fix.
+// While one of its pods is not ready, a StatefulSet replaces no pod, not even that one. So a pod with a broken template
+// stays after the template is fixed.
 import { getAt, numberAt, stringAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { unlessForbidden } from '../../kube/api-error.js';
@@ -13,7 +14,7 @@ import { changeBase, deleteFields } from './new-change.js';
 
 const code = 'pod-stuck';
 
-/** A delete for each pod that is not ready, and whose template the StatefulSet no longer has after its step. */
+/** A delete for each pod that is not ready and has an older template than the StatefulSet has after its change. */
 export async function planStuckPods(set: PredictedChange, context: PlanContext): Promise<ObjectChange[]> {
   if (set.action === 'create' || !rollsInOrder(set.predicted)) return [];
   const { action, live, predicted } = set;
@@ -67,7 +68,7 @@ function rollsInOrder(set: KubeObject): boolean {
   return !isOnDelete && stringAt(set, 'spec', 'podManagementPolicy') !== 'Parallel';
 }
 
-/** Spares a healthy StatefulSet the list of its pods. */
+/** Avoids listing the pods of a healthy StatefulSet. */
 function mayHaveStuckPods(set: KubeObject, getsNewTemplate: boolean): boolean {
   const count = (field: string) => numberAt(set, 'status', field) ?? 0;
   return (
@@ -75,7 +76,7 @@ function mayHaveStuckPods(set: KubeObject, getsNewTemplate: boolean): boolean {
   );
 }
 
-/** Pods below the partition keep their template, and those beyond the count go anyway. */
+/** Pods below the partition keep their template, and those beyond the replica count are removed anyway. */
 function isUpdatedBy(set: KubeObject, pod: KubeObject): boolean {
   const position = positionOf(set, pod);
   const partition = numberAt(set, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0;
@@ -98,7 +99,7 @@ async function planDelete(pod: KubeObject, set: ObjectChange, context: PlanConte
     .map((status) => getAt(status, 'state', 'waiting', 'reason'))
     .find(Boolean);
   const finding = `is not ready${reason ? ` (${reason})` : ''} and has an old template, so ${formatRef(set.ref)} would never replace it`;
-  const notice = objectNotice(change.ref, { code, text: `${finding}; it is deleted, and its claims stay` });
+  const notice = objectNotice(change.ref, { code, text: `${finding}; it is deleted, and its PVCs stay` });
   // A pod without a node would be gone at once. In the foreground it stays until its controller has stopped counting it.
   const deletes: DeleteChange = { ...change, ...deleteFields('foreground'), problems: [notice] };
   const refusal = await dryRunDelete(context.reader, change.ref);

@@ -1,4 +1,4 @@
-// A StatefulSet uses its claim templates only for claims that do not exist yet. Those that do are planned here.
+// A StatefulSet uses its volumeClaimTemplates only for PVCs that do not exist yet. This file plans the PVCs that exist.
 import { getAt, type JsonObject, jsonEqual, objectsAt, stringAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { FieldChange } from '../../core/model/plan.js';
@@ -14,22 +14,22 @@ import { objectWarning } from '../problems.js';
 import { pvcsMadeBy } from '../safety/dependents.js';
 import { changeBase } from './new-change.js';
 
-/** The fields of a template that no existing claim can follow. */
+/** The fields of a template that cannot be changed in an existing PVC. */
 const FIXED_FIELDS = ['storageClassName', 'accessModes', 'volumeMode'];
 
-/** A step for each existing claim of a StatefulSet that is created or replaced. Its action is `none` if it stays. */
+/** A change for each existing PVC of a StatefulSet that is created or replaced. */
 export async function planTemplatePvcs(set: PredictedChange, context: PlanContext): Promise<ObjectChange[]> {
   const { action, desired, live, ref } = set;
   if (action !== 'create' && action !== 'replace') return [];
   const templates = objectsAt(desired, 'spec', 'volumeClaimTemplates');
   if (templates.length === 0) return [];
   if (live && !(await context.lists.list(PVC, ref.namespace))) {
-    const text = 'its existing claims stay as they are, since your rights do not allow listing claims';
-    const hint = 'if a claim template grows, grow its claims by hand';
+    const text = 'its existing PVCs stay as they are, since your rights do not allow listing PVCs';
+    const hint = 'if a volumeClaimTemplate grows, grow its PVCs by hand';
     context.problems.push(objectWarning(ref, { code: 'claim-stays', text, hint }));
   }
-  const steps = (await pvcsMadeBy(desired, context.lists)).map(async (listed) => {
-    // A claim that a release renders itself follows that manifest.
+  const objectChanges = (await pvcsMadeBy(desired, context.lists)).map(async (listed) => {
+    // A PVC that a release renders itself follows that release's manifest.
     if (ownerOf(listed) || context.desired.has(objectKey(refOf(listed)))) return [];
     const pvc = await context.reader.get(refOf(listed));
     const stem = listed.metadata.name.replace(/-\d+$/, '');
@@ -38,7 +38,7 @@ export async function planTemplatePvcs(set: PredictedChange, context: PlanContex
     const change = await planSize(pvc, template, set, context);
     return [{ ...change, problems: [...change.problems, ...fixedFieldWarnings(pvc, template, set)] }];
   });
-  return (await Promise.all(steps)).flat();
+  return (await Promise.all(objectChanges)).flat();
 }
 
 async function planSize(
@@ -62,10 +62,10 @@ async function planSize(
     return { ...grows, verification: 'unavailable', withoutRights: true };
   }
   const isBound = stringAt(pvc, 'status', 'phase') === 'Bound';
-  const reason = isBound ? answer.error.serverMessage : 'only a bound claim can grow';
+  const reason = isBound ? answer.error.serverMessage : 'only a bound PVC can grow';
   const text = `stays at ${before} though the template of ${formatRef(set.ref)} asks for ${after}: ${reason}`;
   const hint =
-    'only new claims get the new size; grow this one by hand once that is possible, or copy its data to a new one';
+    'only new PVCs get the new size; grow this one by hand once that is possible, or copy its data to a new one';
   return { ...change, problems: [objectWarning(change.ref, { code: 'claim-stays', path: SIZE_PATH, text, hint })] };
 }
 
@@ -74,7 +74,7 @@ function fixedFieldWarnings(pvc: KubeObject, template: JsonObject, set: ObjectCh
     const [has, wanted] = [pvc, template].map((one) => getAt(one, 'spec', field));
     if (!wanted || jsonEqual(has, wanted)) return [];
     const text = `stays ${has ?? 'unset'} though the template of ${formatRef(set.ref)} asks for ${wanted}`;
-    const hint = 'only new claims get the new value; to change this one, copy its data to a new claim';
+    const hint = 'only new PVCs get the new value; to change this one, copy its data to a new PVC';
     return [objectWarning(refOf(pvc), { code: 'claim-stays', path: `spec.${field}`, text, hint })];
   });
 }

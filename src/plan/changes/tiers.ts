@@ -1,8 +1,9 @@
 import type { ObjectChange } from '../object-change.js';
 
 /**
- * Runs of neighbours in Helm's install order in which no kind needs another to exist first. So a service account
- * precedes its token Secret, a role its binding, and a Service the pods that get its address as variables.
+ * Groups of kinds that are next to each other in Helm's install order, and do not need each other. So a ServiceAccount
+ * still comes before its token Secret, a Role before its binding, and a Service before the pods that get its address as
+ * environment variables.
  */
 const TIERS = [
   ['PriorityClass', 'Namespace'],
@@ -29,7 +30,10 @@ const TIERS = [
 
 const TIER_OF_KIND = new Map(TIERS.flatMap((kinds, tier) => kinds.map((kind) => [kind, tier])));
 
-/** Cuts changes, in their order, into groups that may each be written at once. Any other kind is a group of its own. */
+/**
+ * Splits changes, in their order, into groups that may be written at the same time. A kind that is not listed is a
+ * group of its own.
+ */
 export function splitIntoTiers<Change extends Pick<ObjectChange, 'ref' | 'action'>>(changes: Change[]): Change[][] {
   const tiers: Change[][] = [];
   let current: string | undefined;

@@ -8,8 +8,9 @@ import { dataLossOf, fieldChangesOf, isRendered, isVisible } from '../object-cha
 import type { ReleaseChangeSet } from '../types.js';
 
 /**
- * Whether a new plan of a release does something that the approved one did not show. Doing less is no such thing, nor
- * is writing the approved manifest over the objects, given by `objectKey`, that the release's own hooks have changed.
+ * Whether a new plan of a release does something that the approved one did not show. Doing less does not count. Nor
+ * does writing the approved manifest over an object that the release's own hooks have changed. `changedByHooks` has the
+ * `objectKey` of each such object.
  */
 export function exceedsApproved(
   replan: ReleaseChangeSet,

@@ -1,4 +1,4 @@
-// What can be known only by looking at all releases of a cluster together.
+// The checks that need all releases of a cluster together.
 
 import { groupBy } from '../../core/collections.js';
 import { jsonEqual } from '../../core/data/json.js';
@@ -18,15 +18,15 @@ import { mountProblems, ownersOfMounts } from '../safety/mounted-pvcs.js';
 import type { ExistingHookObject, ReleaseChangeSet } from '../types.js';
 import { servicesOfUninstalls, withoutFreedAddresses } from './freed-addresses.js';
 
-/** The steps of all releases that want an object, by its `objectKey`. */
+/** The changes of all releases that render an object, by its `objectKey`. */
 type Wanted = ReadonlyMap<string, RenderedChange[]>;
 
-/** An object that a release renders, where that release is not among those that are planned. */
+/** An object that is rendered by a release which is not being planned. */
 export type MoveTarget = Pick<ObjectChange, 'ref' | 'release' | 'origin'>;
 
 /**
- * Turns a delete and an adoption of one object into a move, and adds an error for each clash and each missing consent.
- * It is pure, keeps the order, and takes works that it has settled before.
+ * Turns a delete and an adoption of the same object into a move, and adds an error for each clash and each missing
+ * consent. It is pure and keeps the order. It also accepts change sets that it has checked before.
  */
 export function checkAcrossReleases(
   changeSets: readonly ReleaseChangeSet[],
@@ -43,7 +43,7 @@ export function checkAcrossReleases(
   );
   const moveTargetOf = new Map(moveTargets.map((moveTarget) => [objectKey(moveTarget.ref), moveTarget]));
   const planned = new Set(changeSets.map(({ release }) => formatRelease(release)));
-  // The old owner need not be about to delete it: a run that was cut short may have got that far already.
+  // The old owner's plan need not delete the object: an interrupted run may have removed it from that release already.
   const isMove = (change: ObjectChange) => {
     const from = takeoverOf(change)?.from;
     if (!from || !planned.has(formatRelease(from))) return false;
@@ -58,7 +58,7 @@ export function checkAcrossReleases(
 
   return changeSets.map((changeSet) => {
     const objectChanges = changeSet.objectChanges.map((change): ObjectChange => {
-      // The hook of another release takes its place, and it then stays or goes by that hook's policy.
+      // A hook of another release takes the object over, and that hook's delete policy applies to it from then on.
       const takers =
         change.action === 'delete' && change.origin === 'manifest' ? hooked.get(objectKey(change.ref)) : undefined;
       if (takers?.some(({ release }) => !sameRelease(release, change.release)))
@@ -70,7 +70,7 @@ export function checkAcrossReleases(
     const found = objectChanges.flatMap((change) => {
       if (!isRendered(change)) return check.ofChange(change, false);
       const others = wanted.get(objectKey(change.ref)) ?? [];
-      // Consent cannot settle a clash, so none is asked for.
+      // No consent can resolve a clash, so none is asked for.
       if (others.filter(({ origin }) => origin === 'manifest').length > 1) return clashes(change, others);
       return [...clashes(change, others), ...check.ofChange(change, isMove(change))];
     });
@@ -108,8 +108,8 @@ export function checkAcrossReleases(
 }
 
 /**
- * Tells the works that can change how `work` is settled. Settling it among those alone gives the same, and keeps an
- * apply from going through every object of the stack at each release's turn.
+ * Gives a test for the releases that can change what `checkAcrossReleases` says about this one. Checking it against
+ * only those gives the same result, and saves apply from going through the whole stack for each release.
  */
 export function affects(changeSet: ReleaseChangeSet): (other: ReleaseChangeSet) => boolean {
   const keys = new Set(changeSet.objectChanges.map(({ ref }) => objectKey(ref)));
@@ -151,7 +151,7 @@ function handOver(change: ObjectChange, wanted: Wanted, moveTargetOf: ReadonlyMa
   return isVisible(change) ? { ...base, action: 'leave' } : change;
 }
 
-/** Reported once, by the last release that wants the object. */
+/** A clash is reported once, for the last release that renders the object. */
 function clashes(change: RenderedChange, all: readonly RenderedChange[]): Problem[] {
   if (all.length < 2 || !sameRelease(all.at(-1)?.release, change.release)) return [];
   const names = (objectChanges: readonly ObjectChange[]) =>
@@ -170,7 +170,10 @@ function clashes(change: RenderedChange, all: readonly RenderedChange[]): Proble
   ];
 }
 
-/** Created bare, a Namespace that another release renders would have to be adopted by it. */
+/**
+ * If another release renders the missing Namespace, it is created as rendered. Otherwise that release would have to
+ * adopt it.
+ */
 function renderedNamespace(namespace: KubeObject, wanted: Wanted): KubeObject {
   return wanted.get(objectKey(refOf(namespace)))?.[0]?.desired ?? namespace;
 }

@@ -6,8 +6,9 @@ import type { ObjectChange } from '../object-change.js';
 import { isPredicted, isWrite } from '../object-change.js';
 
 /**
- * What a step finds in its object that a reviewer relies on: the values it overwrites, and those added by hand.
- * It asks no server, so it is the same whatever rights the plan was made with. Controllers' own fields are not in it.
+ * What a reviewer relies on in the live object: the values that the change overwrites, and those that were added by
+ * hand. The fields of controllers are left out. It sends no request, so the result does not depend on the user's
+ * rights.
  */
 export function overwrittenBy(change: ObjectChange): Json[] {
   const { live } = change;

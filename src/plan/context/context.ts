@@ -23,7 +23,7 @@ import type { PlanRequest } from './request.js';
 /** Objects in normal form, in order, by `objectKey`. */
 type ObjectSet = ReadonlyMap<string, KubeObject>;
 
-/** All that the planning of one release's objects shares. */
+/** What all stages of planning one release share. */
 export interface PlanContext {
   request: PlanRequest;
   reader: ClusterReader;
@@ -36,9 +36,12 @@ export interface PlanContext {
   crds: ObjectSet;
   /** The manifest of each revision whose objects may be in the cluster, newest first. */
   previous: ObjectSet[];
-  /** What will be in the cluster besides: the outlook, and the objects of the hooks. */
+  /**
+   * What else will be in the cluster: the planned objects of the releases that this one needs, and the objects of the
+   * hooks.
+   */
   expected: ObjectSet;
-  /** The steps of an earlier plan of the same release. */
+  /** The changes of an earlier plan of the same release, by `objectKey`. */
   earlier: ReadonlyMap<string, ObjectChange>;
   manualManagers: NonNullable<FieldRules['manualManagers']>;
   problems: Problem[];
@@ -76,7 +79,7 @@ export async function loadPlanContext(
   const plannedObjects = [...(request.plannedObjects?.objects.values() ?? [])];
   const discovery = await reader.discover();
   const catalog = new Catalog(discovery, [...plannedObjects, ...crds, ...hookObjects, ...objects]);
-  // A release that was applied since discovery was read may have brought the kind.
+  // A release that was applied after discovery was read may have added the kind.
   const fromNeeds = new Catalog(discovery, plannedObjects);
   if (objects.some((object) => !catalog.isServed(object) && !fromNeeds.plannedCrd(object)))
     await catalog.refresh(reader);
@@ -113,7 +116,7 @@ export async function loadPlanContext(
       .then((found) => !found, unlessForbidden);
     return isMissing ?? false;
   };
-  // Asked now, so that it costs no round trip of its own.
+  // This starts now, so that it costs no round trip of its own.
   isNamespaceMissing(release.namespace).catch(() => {});
   const expected = new Map([...(request.plannedObjects?.objects ?? []), ...toSet(hookObjects.map(place))]);
   const earlier = new Map(request.earlier?.objectChanges.map((change) => [objectKey(change.ref), change]));

@@ -21,7 +21,7 @@ export function rememberedFields(
   key: string,
   isInManifest: boolean,
 ): Pick<FieldRules, Table> {
-  // What an object brings along that is new to the release is older than our first write to it, too.
+  // If an object is new to the release, all of its existing fields are older than our first write to it.
   const wasWritten =
     state?.inheritedFields !== undefined && (isInManifest || sharedCrds(state).some((ref) => objectKey(ref) === key));
   return {
@@ -31,13 +31,13 @@ export function rememberedFields(
   };
 }
 
-/** The state after these steps. A field that is gone is forgotten, so that adding it again is plain drift. */
+/** The state after these changes. A field that is gone is forgotten, so that adding it again is ordinary drift. */
 export function withInheritedFields(
   state: ReleaseState | undefined,
   objectChanges: readonly ObjectChange[],
   managers: string[],
 ): ReleaseState {
-  // They stay in the cluster when the chart drops them, and so they stay on this list.
+  // Objects from crds/ stay in the cluster when the chart drops them, so they stay on this list too.
   const current = objectChanges.filter(({ origin }) => origin === 'crds').map(({ ref }) => ref);
   const shared = [...sharedCrds(state).map((ref) => ({ ...ref, dropped: true })), ...current];
   const crds = new Map(shared.map((ref) => [objectKey(ref), { ...ref }]));
@@ -48,7 +48,7 @@ export function withInheritedFields(
     for (const key of crds.keys()) entries[key] = storedPaths(state, table, key);
     for (const change of objectChanges) {
       const [key, paths] = [objectKey(change.ref), isPredicted(change) ? pathsOf(change) : []];
-      // A delete may never happen, so its entry stays.
+      // The run may fail before it deletes the object, so its entry stays.
       if (!isRendered(change)) entries[key] = storedPaths(state, table, key);
       else entries[key] = paths.length > 0 ? paths : undefined;
     }
@@ -64,7 +64,7 @@ export function withInheritedFields(
   return { claims: [], ...state, inheritedFields: { ...tables, crds: [...crds.values()], managers } };
 }
 
-/** The field managers that counted as people at our last write. */
+/** The field managers whose writes counted as edits by hand at our last write. */
 export function knownManagers(state: ReleaseState | undefined): string[] {
   return [getAt(state?.inheritedFields, 'managers') ?? KUBECTL].flat().map(String);
 }

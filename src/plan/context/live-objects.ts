@@ -20,7 +20,7 @@ export class LiveObjects {
   readonly #reader: ClusterReader;
   readonly #reads = new Map<string, Read>();
   readonly #missingNamespaces = new Set<string | undefined>();
-  #surveyed: BatchListed = new Map();
+  #batchListed: BatchListed = new Map();
   #started: Promise<unknown> = Promise.resolve();
 
   constructor(reader: ClusterReader) {
@@ -34,7 +34,7 @@ export class LiveObjects {
     return this.#known(ref) ?? this.#remember(ref, this.#readOne(ref));
   }
 
-  /** Reads a namespace before anything else. If it is missing, that answers for all the objects in it. */
+  /** Reads a namespace before anything else. If it is missing, no object in it has to be read. */
   startWithNamespace(name: string): void {
     this.#started = this.get({ apiVersion: 'v1', kind: 'Namespace', name }).then(
       (namespace) => namespace ?? this.#missingNamespaces.add(name),
@@ -43,16 +43,16 @@ export class LiveObjects {
     );
   }
 
-  /** Waits for a survey before anything else, and reads only what that missed. */
-  startWithBatch(surveying: Promise<BatchListed>): void {
-    this.#started = surveying.then((batchListed) => {
-      this.#surveyed = batchListed;
+  /** Waits for a list that is shared with other releases, and then reads only the objects that it missed. */
+  startWithBatch(listing: Promise<BatchListed>): void {
+    this.#started = listing.then((batchListed) => {
+      this.#batchListed = batchListed;
     });
   }
 
   /**
-   * Starts to read many objects, by lists where that pays. `expected` says whether they most likely exist.
-   * Those without a namespace, of a kind that has one, are looked for in `namespace`.
+   * Starts to read many objects, with lists where that is cheaper. `expected` says whether they most likely exist. A
+   * namespaced object that names no namespace is looked for in `namespace`.
    */
   prefetch(objects: readonly KubeObject[], options: { namespace: string; expected: boolean }): void {
     // Whatever fails here fails again, and is reported, when the object is asked for.
@@ -113,11 +113,11 @@ export class LiveObjects {
 
   #known(ref: ObjectRef): KubeObject | Read | undefined {
     const key = readKey(ref);
-    return this.#surveyed.get(key) ?? this.#reads.get(key);
+    return this.#batchListed.get(key) ?? this.#reads.get(key);
   }
 
   #remember(ref: ObjectRef, read: Read): Read {
-    // A read that nobody comes back for must not end the process.
+    // A failed read that nobody awaits must not end the process.
     read.catch(() => {});
     this.#reads.set(readKey(ref), read);
     return read;

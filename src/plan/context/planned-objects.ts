@@ -14,7 +14,7 @@ export function plannedObjectsOf(changeSets: readonly ReleaseChangeSet[]): Plann
   return { objects };
 }
 
-/** Every release of a later stage asks for the same ones. */
+/** A cache, since every release that comes later asks for the same objects. */
 const written = new WeakMap<ReleaseChangeSet, [key: string, object: KubeObject][]>();
 
 function writtenBy(changeSet: ReleaseChangeSet): [key: string, object: KubeObject][] {
@@ -29,7 +29,7 @@ function writtenBy(changeSet: ReleaseChangeSet): [key: string, object: KubeObjec
   return entries;
 }
 
-/** What the outlook's CRDs add to `.Capabilities.APIVersions`. */
+/** What the planned CRDs add to `.Capabilities.APIVersions`. */
 export function plannedApiVersions({ objects }: PlannedObjects): string[] {
   return [...objects.values()].filter(isCrd).flatMap((crd) => {
     const kind = stringAt(crd, 'spec', 'names', 'kind');

@@ -8,10 +8,10 @@ import { LiveObjects } from './live-objects.js';
 /** Starts to read the objects of the last revision, so that they arrive while the chart renders. */
 export async function readAhead(reader: ClusterReader, reading: Promise<ReleaseRecords>): Promise<LiveObjects> {
   const skimming = reading.then(({ active, namespace }) => inNamespace(skim(active[0]?.manifest ?? ''), namespace));
-  const surveying = batchList(reader, skimming);
+  const listing = batchList(reader, skimming);
   const [{ last, namespace }, objects] = await Promise.all([reading, skimming]);
   const live = new LiveObjects(reader);
-  if (last) live.startWithBatch(surveying);
+  if (last) live.startWithBatch(listing);
   else live.startWithNamespace(namespace);
   live.prefetch(objects, { namespace, expected: true });
   return live;

@@ -1,4 +1,5 @@
-// What a hook does to the objects that already have its names, as steps that get the same checks as the manifest's.
+// Plans what a hook does to the objects that already have its names. They get the same safety checks as the manifest's
+// objects.
 import { isDeepStrictEqual } from 'node:util';
 import { objectAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
@@ -27,7 +28,7 @@ export function readHookObject(object: KubeObject, { live }: PlanContext): Promi
   return live.get(refOf(object)).catch(unlessForbidden);
 }
 
-/** The hooks, each with a `delete` or an `update` for every object that exists under one of its names. */
+/** The hooks, each with its `existingObjects` filled in. */
 export function withExistingObjects(hooks: readonly PlannedHook[], context: PlanContext): Promise<PlannedHook[]> {
   return Promise.all(
     hooks.map(async (plannedHook) => {
@@ -65,7 +66,7 @@ async function planExistingObject(
   return [{ ...existing, problems: [...existing.problems, ...unfit] }];
 }
 
-/** Why a hook may not delete an object that is worth keeping in order to create it again. */
+/** If a hook deletes and recreates an object that holds data or is not ours: the reasons why the new one would fail. */
 export async function successorProblems(
   existing: ExistingHookObject,
   { hook }: PlannedHook,
@@ -90,7 +91,7 @@ function deletes({ hook, objects }: PlannedHook, object: KubeObject): boolean {
   return hasDeletePolicy(hook, 'hook-failed') && objects.some(runsToCompletion);
 }
 
-/** Whether it was made to last for one run, and is still there only because that run was cut short. */
+/** Whether the object was meant to last for one run, and is still there only because that run did not finish. */
 function isScratch(live: KubeObject, context: PlanContext): boolean {
   const { last } = context.request.records;
   if (!last || last.status === 'deployed') return false;
@@ -98,10 +99,10 @@ function isScratch(live: KubeObject, context: PlanContext): boolean {
   return policies.includes('hook-succeeded') && hooksMaking(live, last, context).length > 0;
 }
 
-/** A hook's own leftover, less what the hooks put there and will put there again. */
+/** A hook's own object from an earlier run, without what the hooks put there and will put there again. */
 function withoutHooksOwn(live: KubeObject, desired: KubeObject, event: HookEvent, context: PlanContext): KubeObject {
   const annotations = { ...live.metadata.annotations };
-  // In a hook's template it is meant for the uninstall. Helm deletes by the hook's policy all the same.
+  // In a hook's template, the keep policy is meant for the uninstall. Helm still follows the hook's delete policy.
   if (hasKeepPolicy(desired)) delete annotations[RESOURCE_POLICY_ANNOTATION];
   const rest = { ...live, metadata: { ...live.metadata, annotations } };
   if (!isKind(live, 'Secret')) return rest;
@@ -119,7 +120,7 @@ function wasFilledByHook(secret: KubeObject, key: string, event: HookEvent, { re
     .flatMap(({ hooks }) => hooks)
     .filter(({ events }) => events.some((other) => verbOf(other) === verbOf(event)))
     .flatMap(({ kind, lastRun }) => (lastRun && (kind === 'Job' || kind === 'Pod') ? [lastRun] : []));
-  // The server cuts its times to the second, so only one that lies wholly before the hook's end is proof.
+  // The server rounds its times down to the second, so only a second that ended before the hook did is proof.
   const secondOf = (time = '') => Math.floor(Date.parse(time) / 1000);
   const isDuringRun = (second: number) =>
     runs.some(({ startedAt, completedAt }) => secondOf(startedAt) <= second && second < secondOf(completedAt));

@@ -19,7 +19,9 @@ const UPGRADE_EVENT: Partial<Record<HookEvent, HookEvent>> = {
   'post-install': 'post-upgrade',
 };
 
-/** The hooks that are still to run, a notice that names the others, and the deletes that those still owe. */
+/**
+ * Gives the hooks that are still to run, a notice that names the finished ones, and deletes for what those left behind.
+ */
 export async function withoutFinishedHooks(
   hooks: readonly PlannedHook[],
   context: PlanContext,
@@ -50,7 +52,7 @@ async function leftoversOf(finished: readonly PlannedHook[], context: PlanContex
   );
 }
 
-/** `removed` is an object that lasts only for its event, such as the service account of a later Job. */
+/** `removed` means that the hook's object lasts only for its event, such as the ServiceAccount of a later Job. */
 async function stateOf(
   plannedHook: PlannedHook,
   all: readonly PlannedHook[],
@@ -72,7 +74,10 @@ async function stateOf(
   return lastTry.manifest === hook.manifest && !live.includes(undefined) ? 'done' : 'due';
 }
 
-/** A name may hold the revision's number or a random part. Then the template tells, if it has no other such hook. */
+/**
+ * A name may contain the revision's number or a random part. Then the template identifies the hook, if it has only one
+ * hook of that kind.
+ */
 function isSameHook(recorded: RecordedHook, before: ChartHook[], hook: ChartHook, now: ChartHook[]): boolean {
   const isAlike = ({ kind, path }: ChartHook) => kind === hook.kind && path === hook.path;
   if (recorded.kind !== hook.kind) return false;

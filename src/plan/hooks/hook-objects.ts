@@ -1,4 +1,4 @@
-// Whether the server will take the objects of a release's hooks.
+// Checks whether the server will accept the objects of a release's hooks.
 
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isError, type Problem } from '../../core/problem.js';
@@ -10,7 +10,7 @@ import { writesBehind } from '../changes/refusal-causes.js';
 import { missingNamespaceOf, namespaceKey, type PlanContext } from '../context/context.js';
 import type { ObjectChange } from '../object-change.js';
 import { isDelete, isVisible, writtenObjectOf } from '../object-change.js';
-import { dryRun, isSettlingNamespace, withExactPaths } from '../predict/dry-run.js';
+import { dryRun, isNamespaceNotReady, withExactPaths } from '../predict/dry-run.js';
 import { isQuotaExceeded } from '../predict/quotas.js';
 import { withoutNumbersOf } from '../predict/service-addresses.js';
 import { refusalInStandIn, STAND_IN_NAMESPACE } from '../predict/stand-in-namespace.js';
@@ -20,15 +20,15 @@ import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { readHookObject } from './existing-objects.js';
 
-/** `steps` are those of the manifest, which are written between the pre- and the post- hooks. */
+/** `objectChanges` are those of the manifest, which is written between the pre- and the post- hooks. */
 export async function hookObjectProblems(
   hooks: readonly PlannedHook[],
   objectChanges: readonly ObjectChange[],
   context: PlanContext,
 ) {
   const { earlier, plannedObjects } = context.request;
-  const isSettled = earlier && !earlier.namespace && !earlier.findings.some(isError);
-  const seen = new Set(isSettled ? earlier.hooks.map(({ hook }) => hook.manifest) : []);
+  const wasChecked = earlier && !earlier.namespace && !earlier.findings.some(isError);
+  const seen = new Set(wasChecked ? earlier.hooks.map(({ hook }) => hook.manifest) : []);
   const found = hooks.flatMap(({ event, hook, objects }, at) => {
     if (seen.has(hook.manifest)) return [];
     seen.add(hook.manifest);
@@ -45,7 +45,7 @@ export async function hookObjectProblems(
   return (await Promise.all(found)).flat();
 }
 
-/** What has happened by a hook's turn. */
+/** What has happened before a hook runs. */
 interface Earlier {
   /** The objects that were written. */
   before: KubeObject[];
@@ -106,8 +106,8 @@ async function serverProblems(
   }
   if (answer?.type !== 'denied') return [];
   const text = answer.error.serverMessage;
-  // This dry run counts the hook's old object too, so quotas are added up with the rest of the plan.
-  if (isQuotaExceeded(text) || isSettlingNamespace(text)) return [];
+  // This dry run also counts the hook's old object. So quotas are checked later, together with the rest of the plan.
+  if (isQuotaExceeded(text) || isNamespaceNotReady(text)) return [];
   const awaited = await writesBehind(text, ref, before, reader, context.desired.values());
   if (awaited.length > 0) return [refusedForNow(ref, text, awaited.map(refOf))];
   const hint = 'the cluster refuses this hook as it is: change it, or the policy that the message names';

@@ -26,7 +26,7 @@ export function hooksFor(
   last?: Revision,
 ): PlannedHook[] {
   const verb = action === 'uninstall' ? 'delete' : action;
-  // An uninstall that is taken up again is past its first hooks, and what they need may be gone.
+  // A resumed uninstall has run its pre-delete hooks already, and what they need may be gone.
   const isResumed = action === 'uninstall' && last?.status === 'uninstalling';
   return hooksAt(isResumed ? ['post-delete'] : [`pre-${verb}`, `post-${verb}`], content);
 }
@@ -75,7 +75,7 @@ export function hooksDiffer(before: readonly ChartHook[], after: readonly ChartH
   return !jsonEqual(onlyIn(before, after), onlyIn(after, before));
 }
 
-/** The hooks that are to run, with what exists under their names, and what is wrong with their objects themselves. */
+/** Gives the hooks that will run, with the objects that already have their names, and all problems with either. */
 export async function checkHooks(
   all: readonly PlannedHook[],
   objectChanges: readonly ObjectChange[],

@@ -10,8 +10,8 @@ import { causeOfSideEffects } from '../merge/changes.js';
 const ALLOCATED = ['clusterIP', 'clusterIPs', 'healthCheckNodePort'];
 
 /**
- * A dry run makes up the addresses and ports that a real write would allocate.
- * Gives the prediction without them, and their paths.
+ * A dry run invents the addresses and ports that a real write would allocate. This gives the prediction without them,
+ * and their paths.
  */
 export function withoutAllocations(predicted: KubeObject, desired: KubeObject, live?: KubeObject) {
   if (!isKind(predicted, 'Service')) return { predicted, unknown: [] };

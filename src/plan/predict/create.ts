@@ -11,7 +11,10 @@ import { type DryRunContext, type DryRunResult, dryRun, MUST_NOT_EXIST, otherRef
 import { withoutNumbersOf } from './service-addresses.js';
 import { refusalInStandIn } from './stand-in-namespace.js';
 
-/** `leaving` is an object of the same name that is Terminating. `undefined` means that one has just appeared. */
+/**
+ * `leaving` is an object of the same name that is Terminating. Gives `undefined` if an object of that name has just
+ * appeared.
+ */
 export async function predictCreate(
   desired: KubeObject,
   dryRunContext: DryRunContext,
@@ -61,7 +64,10 @@ export async function predictCreate(
   return { ...local, ...other, problems: [...problems, ...other.problems, ...fieldErrorProblems(hidden, desired)] };
 }
 
-/** The server looks for a pod's account and classes before it validates the pod. */
+/**
+ * The server looks up a pod's ServiceAccount and classes before it validates the pod. So the pod is tried again without
+ * them.
+ */
 async function ownErrorsOfPod(pod: KubeObject, dryRunContext: DryRunContext): Promise<FieldError[]> {
   const alone = {
     serviceAccountName: undefined,

@@ -9,7 +9,10 @@ import type { Write } from '../prediction.js';
 import { objectError, objectNotice, objectWarning } from '../problems.js';
 import { isRefusal, type Refusal, refusalOf } from './rejection.js';
 
-/** The cluster that one object is tried against, and what the plan will have changed in it by the object's turn. */
+/**
+ * The cluster that one object is dry-run against, and what the plan will have changed there before the object is
+ * written.
+ */
 export interface DryRunContext {
   reader: ClusterReader;
   verifyAll?: boolean;
@@ -19,23 +22,23 @@ export interface DryRunContext {
   isShared?: boolean;
   /** The cluster does not serve its kind, or not in this version. */
   unserved?: boolean;
-  /** A webhook that the plan brings may change the object before its CRD's schema is applied. */
+  /** A webhook that the plan creates may change the object before it is validated against its CRD. */
   mayBeMutated?: boolean;
   /** Its namespace as it is planned, where that does not exist yet. */
   plannedNamespace?: KubeObject;
-  /** Whether a refusal is about another object that the plan brings, such as a ServiceAccount. */
-  isMendedByPlan?(message: string): boolean;
+  /** Whether a refusal is about another object that the plan creates, such as a ServiceAccount. */
+  isFixedByPlan?(message: string): boolean;
 }
 
 /** No object has this version, so an apply that asks for it can create but never overwrite. */
 export const MUST_NOT_EXIST = { resourceVersion: '1' };
 
 export interface SendOptions extends WriteOptions {
-  /** The server answers 409 if the live object has others. */
+  /** The server answers 409 if the live object has another UID or version. */
   expect?: { uid?: string; resourceVersion?: string };
 }
 
-/** Sends a write, for real or as a dry run, which is what makes the one the same as the other. */
+/** Sends a write. Both dry runs and real writes use this function, so that they are the same request. */
 export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options: SendOptions = {}) {
   const { expect, ...rest } = options;
   const strict: WriteOptions = { fieldValidation: 'Strict', ...rest };
@@ -64,7 +67,9 @@ export function send(writer: ObjectWriter, ref: ObjectRef, write: Write, options
   }
 }
 
-/** An aggregated API may have no server-side apply, or, as Calico's, refuse a new object that has a version. */
+/**
+ * An aggregated API may have no server-side apply. Or it may refuse a new object that has a version, as Calico's does.
+ */
 function needsPlainCreate(error: unknown): boolean {
   return (
     isApiError(error, 405, 415) || (isApiError(error, 400, 422, 500) && /resourceVersion/i.test(error.serverMessage))
@@ -112,7 +117,7 @@ export async function deniedDelete(ref: ObjectRef, reader: ClusterReader): Promi
   return refusal?.type === 'denied' ? refusal.error.serverMessage : undefined;
 }
 
-/** What a refusal means that is no verdict on the object's fields. */
+/** Interprets a refusal that is not about the object's fields. */
 export function otherRefusal(
   answer: Refused,
   object: KubeObject,
@@ -123,9 +128,9 @@ export function otherRefusal(
   if (answer.type === 'no-dry-run') {
     return { problems: [objectNotice(refOf(object), { code: 'unverified', text: `is not checked, since ${text}` })] };
   }
-  if (dryRunContext.isMendedByPlan?.(text) || isSettlingNamespace(text)) return { problems: [], provisional: true };
+  if (dryRunContext.isFixedByPlan?.(text) || isNamespaceNotReady(text)) return { problems: [], provisional: true };
   if (answer.type === 'no-answer') {
-    // Blocking here would also block the very release that mends the webhook.
+    // An error here would also block the release that fixes the webhook.
     const hint = 'apply fails too unless the webhook answers by then';
     return { problems: [objectWarning(refOf(object), { code: 'webhook-unavailable', text, hint })], provisional: true };
   }
@@ -133,8 +138,11 @@ export function otherRefusal(
   return { problems: [objectError(refOf(object), { code: 'object-refused', text, hint })] };
 }
 
-/** A new namespace gets its default account, and a new quota its figures, from a controller a moment later. */
-export function isSettlingNamespace(message: string): boolean {
+/**
+ * Controllers need a moment to create the default ServiceAccount of a new namespace, and to count the usage of a new
+ * quota.
+ */
+export function isNamespaceNotReady(message: string): boolean {
   return /serviceaccount "default" not found|status unknown for quota/.test(message);
 }
 

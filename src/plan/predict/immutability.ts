@@ -1,4 +1,4 @@
-// Tells a field that can never change from any other reason to refuse an update.
+// Tells whether an update was refused because a field can never change, or for another reason.
 
 import { parsePath } from '../../core/data/field-path.js';
 import { type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
@@ -18,31 +18,31 @@ const EQUALITY = new RegExp(
   'g',
 );
 
-/** The faults of a refused update that are not about an immutable field. The object must be valid as a new one. */
+/** The errors of a refused update that are not about an immutable field. The object must be valid as a new one. */
 export async function errorsBesidesImmutability(
   fieldErrors: readonly FieldError[],
   object: KubeObject,
   reader: ClusterReader,
 ): Promise<FieldError[]> {
-  // A refused change of a CRD is never worth all its instances, unless it is a change of scope.
+  // Replacing a CRD deletes all its instances, so it is offered only for a change of scope.
   if (isCrd(object)) return fieldErrors.some(({ field }) => field === 'spec.scope') ? [] : [...fieldErrors];
   if (isBuiltIn(object)) return fieldErrors.filter(({ field }) => field === 'metadata.finalizers');
   const schema = await readSchema(object, reader);
   return fieldErrors.filter((fieldError) => {
     const rules = rulesBehind(fieldError, schema);
-    // An extension's own API server has no rules, and uses the words of the built-in kinds.
+    // An aggregated API server has no CEL rules, and uses the same words as the built-in kinds.
     return rules.length > 0 ? !rules.every(forbidsAnyChange) : !fieldError.message.endsWith(': field is immutable');
   });
 }
 
-/** Whether a CEL rule allows no new value but the old one. It may say when it holds, as once the field is set. */
+/** Whether a CEL rule allows no value but the old one. The rule may have a condition, such as that the field is set. */
 export function forbidsAnyChange(rule: string): boolean {
   const compact = rule.replace(/\s+/g, '');
   const rest = compact.replace(EQUALITY, '');
   return rest !== compact && !/\bself\b/.test(rest.replace(/\bhas\([\w.?]+\)/g, ''));
 }
 
-/** The rules about old values that may have given this fault. */
+/** The CEL rules that use `oldSelf` and may have caused this error. */
 function rulesBehind({ field = '', message }: FieldError, schema: JsonObject | undefined): string[] {
   const rules = schemasAlong(field, schema)
     .flatMap((node, at, all) =>
@@ -52,7 +52,7 @@ function rulesBehind({ field = '', message }: FieldError, schema: JsonObject | u
   const wordsOf = (one: JsonObject) => stringAt(one, 'message')?.trim() ?? `failed rule: ${String(one.rule).trim()}`;
   const named = rules.filter((one) => message.endsWith(`: ${wordsOf(one)}`));
   const candidates = named.length > 0 ? named : rules.filter(({ messageExpression }) => messageExpression);
-  // Two reasons of a rule make the server leave its message out.
+  // If a rule's `reason` is Duplicate or Required, the server leaves out the rule's message.
   const isWordless = /^Duplicate value|^Required value$/.test(message);
   return (candidates.length === 0 && isWordless ? rules : candidates).map(({ rule }) => String(rule));
 }

@@ -1,4 +1,4 @@
-// A volume cannot shrink, so a claim that has grown past its manifest keeps its size.
+// A volume cannot shrink, so a PVC that is larger than its manifest says keeps its size.
 import { cloneJson, getAt, type Json, objectAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
@@ -18,19 +18,19 @@ export function withSize(pvc: KubeObject, storage: Json | undefined): KubeObject
   return copy;
 }
 
-/** False where either is no quantity, which is for the server to refuse. */
+/** False if either is not a quantity. The server reports that error. */
 export function isSmaller(size: Json | undefined, than: Json | undefined): boolean {
   const [one, other] = [amountOf(size), amountOf(than)];
   return one !== undefined && other !== undefined && one < other;
 }
 
-/** Whether writing the manifest would ask a bound claim to shrink. */
+/** Whether writing the manifest would ask a bound PVC to shrink. */
 export function wouldShrink({ live, desired, rules }: Update): boolean {
   if (!isKind(live, 'PersistentVolumeClaim') || stringAt(live, 'status', 'phase') !== 'Bound') return false;
   return isSmaller(sizeOf(mergeObject(live, desired, rules).merged), sizeOf(live));
 }
 
-/** Predicts the update of a claim that `wouldShrink`, with all of its other changes. */
+/** Predicts the update of a PVC that `wouldShrink`: the size stays, and all other changes are made. */
 export async function predictKeepingSize(
   update: Update,
   dryRunContext: DryRunContext,
@@ -42,7 +42,7 @@ export async function predictKeepingSize(
     if (lowered?.action !== 'replace') return lowered;
   }
   const prediction = await predictUpdate({ ...update, desired: withSize(desired, sizeOf(live)) }, dryRunContext);
-  // A claim that is replaced for another reason starts anew, at the manifest's size.
+  // A PVC that is replaced for another reason is new, so it gets the manifest's size.
   if (prediction?.action === 'replace') return predictUpdate(update, dryRunContext);
   const warning = sizeKeptWarning(live, sizeOf(desired));
   return prediction && { ...prediction, problems: [...prediction.problems, warning] };
@@ -53,6 +53,6 @@ export function sizeKeptWarning(pvc: KubeObject, wanted: Json | undefined) {
     code: 'claim-size-kept',
     path: SIZE_PATH,
     text: `stays at ${sizeOf(pvc)} though the manifest asks for ${wanted}, since a volume cannot shrink`,
-    hint: `set the size to ${sizeOf(pvc)} in the chart or its values; for a smaller volume, copy the data to a new claim`,
+    hint: `set the size to ${sizeOf(pvc)} in the chart or its values; for a smaller volume, copy the data to a new PVC`,
   });
 }

@@ -1,4 +1,5 @@
-// Whether a successor fits its quotas once the old object is gone. A dry run cannot say: it counts both.
+// Checks whether the new object of a replace fits its quotas after the old one is gone. A dry run cannot tell, because
+// it counts both.
 import { getAt, jsonEqual, objectAt, objectsAt } from '../../core/data/json.js';
 import { formatRef, groupOf, type KubeObject, type ObjectRef, objectKey } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
@@ -38,7 +39,7 @@ export function describeExcess({ resource, used, hard }: Pick<QuotaLimit, 'resou
   return `${resource} would be ${formatAmount(used)}, and is limited to ${formatAmount(hard)}`;
 }
 
-/** `refusal` is what the server said of the successor, if it exceeds a quota together with the old object. */
+/** `refusal` is the server's message about the new object, if that exceeds a quota together with the old one. */
 export async function readQuotaLimits(
   reader: ClusterReader,
   { live, successor, refusal = '' }: { live: KubeObject; successor: KubeObject; refusal?: string },
@@ -59,7 +60,8 @@ export async function readQuotaLimits(
     }
   }
 
-  // The server's own figures count for more: they include defaults and scopes, and need no right to read quotas.
+  // The figures in the server's message take precedence: they include defaults and scopes, and need no right to read
+  // quotas.
   const [, quota = '', ...lists] = EXCEEDED.exec(refusal) ?? [];
   const [requests, inUse, hards] = lists.map(parseAmounts);
   const known = quotas.find(({ metadata }) => metadata.name === quota);
@@ -93,7 +95,7 @@ export function hasScopes(quota: KubeObject): boolean {
   return getAt(quota, 'spec', 'scopes') !== undefined || getAt(quota, 'spec', 'scopeSelector') !== undefined;
 }
 
-/** What decides the scopes that a pod or a claim falls under. */
+/** The fields that decide which quota scopes a pod or a PVC is in. */
 function scopesOf(object: KubeObject) {
   const asksForResources = objectsAt(object, 'spec', 'containers').some(
     (container) => getAt(container, 'resources', 'requests') ?? getAt(container, 'resources', 'limits'),
@@ -102,7 +104,7 @@ function scopesOf(object: KubeObject) {
   return [...classes, asksForResources, getAt(object, 'spec', 'activeDeadlineSeconds') !== undefined];
 }
 
-/** An error for each limit that is passed. `others` are the other objects that were counted in. */
+/** An error for each limit that is exceeded. `others` are the other objects that were counted. */
 export function exceededLimits(ref: ObjectRef, limits: readonly QuotaLimit[], others: ObjectRef[] = []): Problem[] {
   return limits
     .filter(({ used, hard }) => used > hard)
@@ -113,7 +115,10 @@ export function exceededLimits(ref: ObjectRef, limits: readonly QuotaLimit[], ot
     });
 }
 
-/** Holds a replace to its quotas, with all else that the plan writes. `works` are the releases of its cluster. */
+/**
+ * Checks a replace against its quotas, together with all else that the plan writes. `changeSets` are the releases of
+ * its cluster.
+ */
 export function quotaProblems(
   change: ObjectChange,
   own: ReleaseChangeSet,
@@ -146,7 +151,7 @@ function growthBy(change: ObjectChange, { resource, plural }: QuotaLimit): bigin
   return growthOf({ before: change.live, after }, resource, plural);
 }
 
-/** A release writes its quotas before what they count. */
+/** The limit as it will be after the plan. A release writes its quotas before the objects that they count. */
 function plannedHard(
   { quota: name, resource, hard }: QuotaLimit,
   { namespace }: ObjectRef,

@@ -19,7 +19,7 @@ const MAX_MESSAGE_LENGTH = 300;
 const DENIAL =
   /^admission webhook "[^"]*" denied the request|^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy /;
 
-/** Whether the server judged the request. An overloaded one has not. */
+/** Whether the server has looked at the request and refused it. An overloaded server has not. */
 export function isRefusal(error: unknown): error is ApiError {
   return isApiError(error) && error.status !== 429 && error.status <= 500 && !isOutage(error);
 }
@@ -39,7 +39,7 @@ export function refusalOf({ status, serverMessage: message, causes, details }: A
   return {
     type: 'invalid',
     fieldErrors: findings
-      // A custom resource with a wrong type gets this remark on top.
+      // The server adds this remark when a custom resource has a value of the wrong type.
       .filter((cause) => !cause.message.includes('some validation rules were not checked'))
       .map(({ reason, field, message: text }) => ({
         code: reason === 'FieldValueTypeInvalid' ? 'wrong-type' : 'invalid-object',
@@ -73,7 +73,7 @@ function decodingErrors(message: string): FieldError[] {
   return text ? [{ code: 'wrong-type', message: text }] : [];
 }
 
-/** A long value is left out whole: were it cut, masking would miss a secret at the cut. */
+/** A long value is left out and not shortened, because masking would not recognise half a secret. */
 function withoutDump(message: string): string {
   if (message.length <= MAX_MESSAGE_LENGTH || !message.startsWith('Invalid value: ')) return message;
   const end = Math.max(...['}: ', '": ', ']: '].map((mark) => message.lastIndexOf(mark)));

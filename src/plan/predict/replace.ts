@@ -54,7 +54,7 @@ export async function explainInvalid(update: InvalidUpdate, dryRunContext: DryRu
   if (others.length > 0) return { ...local, verification: 'server', problems: refusedChanges(others, merged.merged) };
 
   // Apply checks again before it deletes.
-  const provisional = refusal !== undefined && dryRunContext.isMendedByPlan?.(refusal.error.serverMessage) === true;
+  const provisional = refusal !== undefined && dryRunContext.isFixedByPlan?.(refusal.error.serverMessage) === true;
   const { removals, applyConfig } = withoutOthersFields(body, update, local.applyConfig);
   const changes = local.action === 'update' ? local.changes : [];
   const cause = causeOfSideEffects(changes);
@@ -90,14 +90,14 @@ function refusedChanges(fieldErrors: FieldError[], sent: KubeObject): Problem[] 
   );
 }
 
-/** Only a warning: volumes that were made by hand may have a class that is no object. */
+/** This is only a warning, because volumes that were made by hand may name a class for which no StorageClass exists. */
 async function unknownClass({ live, desired }: Update, { reader }: DryRunContext): Promise<Problem[]> {
   const name = isKind(desired, 'PersistentVolumeClaim') ? storageClassOf(desired) : undefined;
   if (!name || name === storageClassOf(live)) return [];
   const isMissing = await reader
     .get({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name })
     .then((found) => !found, unlessForbidden);
-  const text = `the cluster has no StorageClass ${name} now, so the new claim may stay Pending`;
+  const text = `the cluster has no StorageClass ${name} now, so the new PVC may stay Pending`;
   return isMissing ? [objectWarning(refOf(desired), { code: 'unknown-class', text, hint: 'check its spelling' })] : [];
 }
 
@@ -111,7 +111,7 @@ function strandedPods({ live, desired }: Update): Problem[] {
       code: 'pods-not-selected',
       path: 'spec.selector',
       text: 'the running pods stay but do not match the new selector, and their names block new ones',
-      hint: 'give the pods the new labels before you apply, or delete them afterwards; their claims stay',
+      hint: 'give the pods the new labels before you apply, or delete them afterwards; their PVCs stay',
     }),
   ];
 }

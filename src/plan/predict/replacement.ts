@@ -1,4 +1,4 @@
-// The object that takes an old one's place, with all that must survive the change.
+// Builds the new object of a replace, with all that it must carry over from the old one.
 import { formatPath } from '../../core/data/field-path.js';
 import { cloneJson, jsonEqual } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
@@ -21,7 +21,7 @@ export function replacementOf({ live, desired, merged: { carried, merged } }: Re
   const body = cloneJson(desired);
   const unlessSet = [['spec', 'replicas'], RESTARTED_AT].filter((path) => valueAt(desired, path) === undefined);
   for (const path of [...carried, ...unlessSet]) {
-    // An ignore rule over all of `metadata` does not mean the uid.
+    // An ignore rule for all of `metadata` must not carry over the UID.
     if (path.length > 1 || (path[0] !== 'metadata' && path[0] !== 'status')) graft(body, live, path);
   }
   // Keys that a controller wrote may be the only copy too.
@@ -29,7 +29,10 @@ export function replacementOf({ live, desired, merged: { carried, merged } }: Re
   return body;
 }
 
-/** What controllers and the server had put on the old object, as removals, and our claim without those fields. */
+/**
+ * Gives the fields that controllers and the server had put on the old object, as removals, and our apply configuration
+ * without them.
+ */
 export function withoutOthersFields(
   body: KubeObject,
   { live, merged }: ReplacementInput,
@@ -43,7 +46,7 @@ export function withoutOthersFields(
     if (before === undefined || jsonEqual(before, valueAt(body, cursor.path))) continue;
     if (applyConfig) removeAt(applyConfig, cursor.path);
     const isSetAnew = hasPathRule(cursor, 'keep');
-    // Every Job gets its selector and labels from its own uid, which is no news.
+    // Every Job gets its selector and labels from its own UID, so the plan need not show that.
     if (isSetAnew && isKind(live, 'Job')) continue;
     removals.push({ path: formatPath(cursor.path), before, ...(isSetAnew && { unknown: true }) });
   }

@@ -1,5 +1,6 @@
-// The server stores some values otherwise than they were sent: a default, another spelling, a webhook's rewrite.
-// Without a dry run that looks like drift, so our state remembers it as `{ <objectKey>: [digest of a change] }`.
+// The server does not store every value as it was sent: it may use a default or another spelling, or a webhook may
+// rewrite it. Without a dry run that looks like drift, so our state remembers it as `{ <objectKey>: [digest of a
+// change] }`.
 
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import { getAt, type JsonObject, objectAt } from '../../core/data/json.js';
@@ -15,7 +16,7 @@ import { mergeObject } from '../merge/merge.js';
 import type { ObjectChange } from '../object-change.js';
 import { isPredicted } from '../object-change.js';
 
-/** What a write would change, as far as that can be told with no server to ask. */
+/** What a write would change, as far as that is known without a dry run. */
 export function likelyChanges(versions: Versions, rules: FieldRules): FieldChange[] {
   const { rewrites } = rules;
   const assumptions = { isLocal: true, assumeSpelling: true, trustOwners: rewrites === undefined };
@@ -34,8 +35,8 @@ function digestOf({ path, before, after }: FieldChange): string {
 }
 
 /**
- * `undefined` where the last write was not seen, as after one by Helm, so that the field managers must tell.
- * Where a restore has wiped those, what the server made of our own last write is all that is known.
+ * Gives `undefined` if we did not make the last write, as after an upgrade by Helm. The field managers must then
+ * decide. But if a restore from a backup has erased those, the rewrites of our own last write are all that is known.
  */
 export function rememberedRewrites(
   { last, state }: ReleaseRecords,
@@ -47,20 +48,23 @@ export function rememberedRewrites(
   return [getAt(state.serverRewrites, key) ?? []].flat().map(String);
 }
 
-/** The state with what the server made of these steps' objects. */
+/** Adds to the state how the server rewrote the written objects. */
 export function withServerRewrites(state: ReleaseState, written: ReadonlyMap<ObjectChange, KubeObject>): ReleaseState {
   const serverRewrites: JsonObject = {};
   for (const [change, live] of written) {
     if (!isPredicted(change) || !change.write) continue;
     const { ref, desired, rules } = change;
-    const settled = { ...rules, previous: [desired], rewrites: [] };
-    const changes = likelyChanges({ live, predicted: mergeObject(live, desired, settled).merged, desired }, settled);
+    const afterWrite = { ...rules, previous: [desired], rewrites: [] };
+    const changes = likelyChanges(
+      { live, predicted: mergeObject(live, desired, afterWrite).merged, desired },
+      afterWrite,
+    );
     if (changes.length > 0) serverRewrites[objectKey(ref)] = changes.map(digestOf);
   }
   return { ...state, serverRewrites };
 }
 
-/** Where the server rewrites nothing, the state that is saved before the writes needs no second save. */
+/** Starts with an empty table, so that the state needs no second save if the server rewrites nothing. */
 export function expectingRewrites(state: ReleaseState): ReleaseState {
   return { ...state, serverRewrites: objectAt(state.serverRewrites) ?? {} };
 }

@@ -26,7 +26,7 @@ export function addressesOf(service: KubeObject | undefined): string[] {
   return [...new Set(all)].flatMap((one) => (typeof one === 'string' && one !== '' && one !== 'None' ? one : []));
 }
 
-/** A Service without the addresses and ports that `holders` have, so that a dry run gets to judge the rest. */
+/** A Service without the addresses and ports that `holders` have, so that a dry run can check the rest of it. */
 export function withoutNumbersOf(service: KubeObject, holders: readonly KubeObject[]): KubeObject {
   if (!isKind(service, 'Service')) return service;
   const copy = cloneJson(service);
@@ -41,7 +41,10 @@ export function withoutNumbersOf(service: KubeObject, holders: readonly KubeObje
   return copy;
 }
 
-/** A dry run accepts an address that is taken, so its holder is looked for, as far as the user may look. */
+/**
+ * A dry run accepts an address that is taken. So this looks for a Service that has it, as far as the user's rights
+ * allow.
+ */
 export async function takenAddressErrors(service: KubeObject, reader: ClusterReader): Promise<FieldError[]> {
   const [address] = isKind(service, 'Service') ? addressesOf(service) : [];
   if (address === undefined) return [];

@@ -1,4 +1,5 @@
-// A missing namespace hides all else that is wrong with an object, so the object is tried in one that exists.
+// If an object's namespace is missing, the server reports nothing else. So the object is dry-run in a namespace that
+// exists.
 import { getAt, type JsonObject, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
@@ -12,8 +13,8 @@ export const STAND_IN_NAMESPACE = 'default';
 const SECOND_STAND_IN = 'kube-public';
 
 /**
- * Dry-runs the create of an object whose namespace is only planned, as `namespace`. Gives the refusal if it would
- * hold there too. A namespace has limits, quotas and policies of its own, so any other answer says nothing.
+ * Dry-runs the create of an object whose `namespace` is only planned. Gives the refusal if the planned namespace would
+ * get it too. Any other answer means nothing, since each namespace has its own limits, quotas and policies.
  */
 export async function refusalInStandIn(
   { object, method, namespace }: { object: KubeObject; method: 'apply' | 'create'; namespace: KubeObject },
@@ -27,21 +28,25 @@ export async function refusalInStandIn(
   const answer = await tryIn(STAND_IN_NAMESPACE);
   if (answer.type === 'malformed' || answer.type === 'repeated-key') return answer;
   if (answer.type === 'invalid') {
-    // A LimitRange or a mutating webhook may have made it so.
+    // A LimitRange or a mutating webhook of that namespace may have made the object invalid.
     const second = await tryIn(SECOND_STAND_IN);
     return second.type === 'accepted' ? undefined : answer;
   }
   const admitter = answer.type === 'denied' ? admitterOf(answer.error.serverMessage) : undefined;
   if (answer.type !== 'denied' || !admitter || !(await coversAlike(admitter, namespace, reader))) return undefined;
   if (admitter.type === 'policy') return answer;
-  // What a webhook goes by cannot be read. One that says the same in two namespaces is taken not to go by them.
+  // We cannot see what a webhook checks. If it gives the same answer in two namespaces, we assume that the namespace
+  // does not matter.
   const second = await tryIn(SECOND_STAND_IN);
   const { serverMessage } = answer.error;
   const isSame = second.type === 'denied' && second.error.serverMessage === serverMessage;
   return isSame && !/namespace/i.test(serverMessage) ? answer : undefined;
 }
 
-/** Whether a policy or webhook is known to treat the planned namespace as it does any other that it covers. */
+/**
+ * Whether a policy or webhook is known to cover the planned namespace, and to treat all namespaces that it covers
+ * alike.
+ */
 async function coversAlike(admitter: Admitter, namespace: KubeObject, reader: ClusterReader): Promise<boolean> {
   const labels = { ...namespace.metadata.labels, 'kubernetes.io/metadata.name': namespace.metadata.name };
   const selects = (holder: JsonObject | undefined) => matchesSelector(objectAt(holder, 'namespaceSelector'), labels);
@@ -62,7 +67,7 @@ async function coversAlike(admitter: Admitter, namespace: KubeObject, reader: Cl
     }
     const read = async (ref: ObjectRef) => objectAt(await reader.get(ref), 'spec');
     const [policy, binding] = await Promise.all([read(admitter.policy), read(admitter.binding)]);
-    // Parameters that name no namespace are looked for in that of the object.
+    // If the parameters name no namespace, the server looks for them in the object's namespace.
     const hasLocalParameters = getAt(binding, 'paramRef') && !stringAt(binding, 'paramRef', 'namespace');
     if (!policy || !binding || hasLocalParameters || goesByNamespace(policy)) return false;
     return selects(objectAt(policy, 'matchConstraints')) && selects(objectAt(binding, 'matchResources'));

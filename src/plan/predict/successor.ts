@@ -1,4 +1,5 @@
-// The one check before any object is deleted to be created again: that its successor will be accepted.
+// Before any object is deleted in order to create it again, this checks that the new object, its successor, will be
+// accepted.
 import { stringAt } from '../../core/data/json.js';
 import { type KubeObject, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
@@ -20,11 +21,13 @@ export interface Replacement {
 export interface Fit {
   /** Errors: why the old object may not be deleted. Quotas are not among them. */
   problems: Problem[];
-  /** The limits to hold the successor to, alone (`exceededLimits`) or with the rest of a plan (`quotaProblems`). */
+  /**
+   * The limits to check the new object against, alone (`exceededLimits`) or with the rest of a plan (`quotaProblems`).
+   */
   quotas: QuotaLimit[];
-  /** The successor's own fields are at fault. */
+  /** The new object's own fields are invalid. */
   isInvalid?: true;
-  /** The server's refusal behind the problems, where it is no verdict on the successor's fields. */
+  /** The refusal that caused the problems, if it is not about the new object's fields. */
   refusal?: Refused;
 }
 
@@ -45,7 +48,7 @@ export async function checkSuccessor({ live, successor }: Replacement, reader: C
     return { problems: fieldErrorProblems(fieldErrors, successor), quotas: [], isInvalid: true };
 
   const refusal = created.type === 'accepted' || created.type === 'conflict' ? undefined : created;
-  // Quotas are checked last of all, so all else has passed where one is exceeded.
+  // The server checks quotas last, so if one is exceeded, all other checks have passed.
   if (refusal && !isQuotaExceeded(refusal.error.serverMessage)) return refused(live, 'create the new one', refusal);
   if (deleted) return refused(live, 'delete the old one', deleted);
   const quotas = await readQuotaLimits(reader, { live, successor, refusal: refusal?.error.serverMessage });
@@ -53,7 +56,7 @@ export async function checkSuccessor({ live, successor }: Replacement, reader: C
 }
 
 async function tryDelete(live: KubeObject, reader: ClusterReader): Promise<Refused | undefined> {
-  // An extension's own API server may not know dry runs, and would delete for real.
+  // An aggregated API server may ignore the dry run, and really delete the object.
   const knowsDryRuns = isBuiltIn(live) || (await readCrd(live, reader).catch(unlessForbidden)) !== undefined;
   const refusal = await dryRunDelete(reader, refOf(live), knowsDryRuns ? {} : { uid: NO_UID });
   return refusal?.type === 'conflict' ? undefined : refusal;
@@ -71,7 +74,7 @@ function refused(live: KubeObject, deed: string, refusal: Refused): Fit {
 function boundVolumeProblems(live: KubeObject): Problem[] {
   if (!isKind(live, 'PersistentVolume') || stringAt(live, 'status', 'phase') !== 'Bound') return [];
   const pvc = ['namespace', 'name'].map((key) => stringAt(live, 'spec', 'claimRef', key)).join('/');
-  const text = `cannot be replaced while the claim ${pvc} is bound to it: it would stay Terminating`;
-  const hint = 'give the new volume and its claim other names, or remove the claim first';
+  const text = `cannot be replaced while the PVC ${pvc} is bound to it: it would stay Terminating`;
+  const hint = 'give the new volume and its PVC other names, or remove the PVC first';
   return [objectError(refOf(live), { code: 'volume-in-use', text, hint })];
 }

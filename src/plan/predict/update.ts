@@ -55,7 +55,7 @@ export async function predictUpdate(
     problems,
   };
   if (matches && !dryRunContext.verifyAll && !dryRunContext.crd) {
-    // Most objects end here, and a large stack would hold a copy of each for nothing.
+    // Most objects end here. Dropping the apply configuration saves a large stack a copy of each.
     return needsOwnershipFix ? unchanged : { ...unchanged, applyConfig: undefined };
   }
 
@@ -99,7 +99,7 @@ export async function predictUpdate(
     const stays = ({ path }: FieldChange) =>
       valueAt(answer.object, readServerPath(path, answer.object) ?? []) !== undefined;
     const keptDrift = merged.keptDrift.filter(stays);
-    // The server has judged it by the CRD that it has now.
+    // The server has checked the object against the current CRD, and not against the planned one.
     const verification = crd ? 'unavailable' : 'server';
     return { ...outcome(predicted, changes), keptDrift, verification, provisional: crd !== undefined };
   }
@@ -113,7 +113,7 @@ export async function predictUpdate(
     return { ...local(), verification: 'server', problems: [...problems, ...fieldErrorProblems(exact, merged.merged)] };
   }
   const refused = local();
-  // Nothing is to be written, so a refusal is in nobody's way.
+  // Nothing will be written, so the refusal does not matter.
   if (refused.action !== 'update' && answer.type === 'denied' && !dryRunContext.verifyAll) return refused;
   const verdict =
     answer.type === 'invalid'
@@ -175,8 +175,9 @@ function lacksContainer(stored: Json | undefined, wanted: Json | undefined): boo
 }
 
 /**
- * Helm 3 lets unknown fields pass. One that is deployed already must not keep the release from ever changing.
- * No revision tells what was deployed from `crds/`, and Helm never looks there again.
+ * Helm 3 accepts unknown fields. One that is deployed already must not block every later change of the release. For
+ * `crds/`, any unknown field is tolerated: no revision says what was deployed from there, and Helm never reads it
+ * again.
  */
 async function withoutOldUnknowns(
   fieldErrors: FieldError[],

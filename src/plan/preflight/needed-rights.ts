@@ -1,4 +1,4 @@
-// What the user must be allowed to do for a release's work to go through.
+// The rights that the user needs to apply a release's changes.
 import { jsonEqual } from '../../core/data/json.js';
 import { type ObjectRef, refOf } from '../../core/model/object.js';
 import { isCrd } from '../../objects/kinds.js';
@@ -42,7 +42,7 @@ function rightsForOwnObjects({ release, action, records, toKeep }: ReleaseChange
     const saves = toKeep ? APPLY_NEW : records.state ? ['patch'] : [];
     return [...lock, ...ofRecord(['update', 'delete'], last), ...ofState([...saves, 'delete'])];
   }
-  // What the server and the hooks make of the objects may have to be saved, even where the state is the same so far.
+  // What the server and the hooks change in the objects may have to be saved, even if the planned state is unchanged.
   const saves = records.state ? ['patch'] : APPLY_NEW;
   return [...lock, ...ofRecord(['create', 'update'], last + 1), ...ofState(saves)];
 }

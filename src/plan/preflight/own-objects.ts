@@ -1,4 +1,4 @@
-// Keelson writes a lock, its state and a record beside a release's objects. Quotas and policies hold for those too.
+// Keelson writes a lock, its state and a record beside a release's objects. Quotas and policies apply to those too.
 
 import { formatRef, type KubeObject, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
@@ -21,13 +21,13 @@ interface Attempt {
   method: 'apply' | 'create' | 'update' | 'delete';
 }
 
-/** Dry-runs them for the first release of each namespace. `works` are the releases of one cluster, in order. */
+/** Dry-runs those writes for one release of each namespace. `changeSets` are the releases of one cluster, in order. */
 export async function ownObjectProblems(
   changeSets: readonly ReleaseChangeSet[],
   reader: ClusterReader,
 ): Promise<Problem[]> {
   const changing = changeSets.filter(({ action }) => action !== 'none');
-  // A release that has no state yet is the harder case.
+  // A release that has no state yet is preferred, because it needs more writes.
   const inOrder = [
     ...changing.filter(({ records }) => records.state),
     ...changing.filter(({ records }) => !records.state).reverse(),

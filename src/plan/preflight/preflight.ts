@@ -1,4 +1,4 @@
-// What no dry run of a single object can show, checked once for all releases of a cluster.
+// Checks, once for all releases of a cluster, what no dry run of a single object can show.
 
 import { formatRef, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
@@ -19,7 +19,7 @@ export interface Preflight {
   missingRights: Problem[];
 }
 
-/** `works` are in the order in which they are applied. */
+/** `changeSets` are in the order in which they are applied. */
 export async function preflight(changeSets: readonly ReleaseChangeSet[], reader: ClusterReader): Promise<Preflight> {
   if (changeSets.every(({ action }) => action === 'none')) return { problems: [], missingRights: [] };
   const [rights, ofBookkeeping, ofQuotas] = await Promise.all([
@@ -41,7 +41,7 @@ export async function preflight(changeSets: readonly ReleaseChangeSet[], reader:
   };
 }
 
-/** A dry run allocates nothing, so two Services pass it with one address or node port. */
+/** A dry run allocates nothing, so it does not notice that two Services ask for the same address or node port. */
 function sharedNumbers(changeSets: readonly ReleaseChangeSet[]): Problem[] {
   const holders = new Map<string | number, string>();
   const writtenBy = ({ objectChanges, hooks }: ReleaseChangeSet) => [
@@ -65,7 +65,7 @@ function sharedNumbers(changeSets: readonly ReleaseChangeSet[]): Problem[] {
   );
 }
 
-/** A chart may well render nothing, but so does one whose templates were misplaced. */
+/** A chart may render nothing on purpose, but it also does so if its templates are in the wrong folder. */
 function emptied({ operation, objectChanges, release, context }: ReleaseChangeSet): Problem[] {
   const isEmpty = operation?.type === 'deploy' && operation.rendered.objects.length === 0;
   if (!isEmpty || !objectChanges.some(isDelete)) return [];

@@ -1,4 +1,4 @@
-// Each dry run is held to a quota alone. This adds up all that a plan writes, in the order of writing.
+// A dry run checks only its own object against a quota. This adds up all that a plan writes, in the order of writing.
 import { getAt, objectAt } from '../../core/data/json.js';
 import { formatRef, groupOf, type KubeObject, type ObjectRef, refOf } from '../../core/model/object.js';
 import { formatRelease } from '../../core/model/release.js';
@@ -21,7 +21,7 @@ interface Change {
   after?: KubeObject;
 }
 
-/** `works` are the releases of one cluster, in order. */
+/** `changeSets` are the releases of one cluster, in order. */
 export async function quotaTotalProblems(
   changeSets: readonly ReleaseChangeSet[],
   reader: ClusterReader,
@@ -57,16 +57,16 @@ function changesOf(changeSet: ReleaseChangeSet): Change[] {
     const hooks = changeSet.hooks.filter(({ event }) => event.startsWith(time));
     const started = hooks.flatMap(({ objects, existingObjects }) => [
       ...existingObjects.map(({ live }) => removed(live)),
-      // A pod that has ended counts no longer.
+      // A quota does not count a pod that has ended.
       ...objects.filter((object) => !isKind(object, 'Pod')).map(created),
     ]);
     const ended = hooks.flatMap(({ hook, objects }) => (hasDeletePolicy(hook, 'hook-succeeded') ? objects : []));
     return [...started, ...ended.filter((object) => !isKind(object, 'Pod')).map(removed)];
   };
-  const steps = changeSet.objectChanges
+  const ofManifest = changeSet.objectChanges
     .filter(isVisible)
     .map((change): Change => ({ changeSet, ref: change.ref, before: change.live, after: writtenObjectOf(change) }));
-  const own = [...hooksAt('pre'), ...steps, ...hooksAt('post')];
+  const own = [...hooksAt('pre'), ...ofManifest, ...hooksAt('post')];
   if (action === 'uninstall') return own;
   const number = (records.last?.number ?? 0) + 1;
   const record = stub(recordRef(release, number));

@@ -14,7 +14,7 @@ import { type NeededRight, rightsNeededBy } from './needed-rights.js';
 
 type Lack = Right & Pick<NeededRight, 'purpose'>;
 
-/** An error for each kind and namespace in which a right is missing. `works` are the releases of one cluster. */
+/** An error for each kind and namespace in which a right is missing. `changeSets` are the releases of one cluster. */
 export async function missingRights(
   changeSets: readonly ReleaseChangeSet[],
   reader: ClusterReader,
@@ -23,7 +23,7 @@ export async function missingRights(
   const answers = new Memo<Promise<boolean | undefined>>();
   const ask = (right: Right) => answers.get(JSON.stringify(right), () => reader.isAllowed(right));
   const everything = { verb: '*', group: '*', resource: '*' };
-  // An administrator is known after one question, and so is a cluster that answers none.
+  // One request is enough for an administrator, and for a cluster that does not answer such requests.
   if (needed.length === 0 || (await ask(everything)) !== false) return [];
   const isRefused = async ({ name, ...right }: Right) => {
     const wider = [{ ...everything, namespace: right.namespace }, { ...right, verb: '*' }, right];
@@ -52,7 +52,7 @@ export async function missingRights(
 /** `undefined` where the right cannot be asked about yet. */
 function resourceOf(group: string, kind: string, discovery: Discovery, written: KubeObject[]): string | undefined {
   const served = discovery.findInGroup(group, kind)?.plural;
-  // A chart that brings a kind often adds it to the roles that users have already.
+  // A chart that adds a kind often also adds it to the roles that users already have.
   const extendsRoles = (object: KubeObject) =>
     isKind(object, 'ClusterRole') &&
     Object.keys(object.metadata.labels ?? {}).some((label) => label.includes('aggregate-to')) &&

@@ -15,12 +15,12 @@ import type { Operation, ReleaseChangeSet } from '../types.js';
 import { planRelease } from './plan-release.js';
 
 interface AfterHooks {
-  /** The steps whose objects are no longer as they were planned from. */
+  /** The changes whose objects have changed since they were planned. */
   outdated: ReadonlySet<ObjectChange>;
   live: LiveObjects;
 }
 
-/** The work with those steps planned anew. It throws where one of them is refused, or lacks a consent. */
+/** The change set with the outdated changes planned again. It throws if one of them is refused, or lacks a consent. */
 export async function planAfterHooks(
   changeSet: ReleaseChangeSet,
   { outdated, live }: AfterHooks,
@@ -78,8 +78,9 @@ function forced(operation: Operation): Operation {
 }
 
 /**
- * Whether taking an object over needs no further consent: the plan showed it, a hook of this release is that object,
- * or it appeared while the hooks ran and keeps all of its values. Helm 4 stops at another value too.
+ * Whether taking an object over needs no further consent. That is so if the plan showed it, if a hook of this release
+ * created the object, or if it appeared while the hooks ran and none of its values is overwritten. Helm 4 also stops if
+ * a value would be overwritten.
  */
 function mayAdopt(change: ObjectChange, planned: ObjectChange): boolean {
   const [from, shown] = [takeoverOf(change)?.from, takeoverOf(planned)];

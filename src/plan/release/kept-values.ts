@@ -1,4 +1,5 @@
-// While an uninstalled release's volumes stay, so do the generated values that open the data on them.
+// As long as the volumes of an uninstalled release exist, its generated values are kept, since the data may need those
+// passwords.
 
 import { type Json, objectAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
@@ -22,7 +23,7 @@ interface Keeping {
   problems: Problem[];
 }
 
-/** For an uninstall. What an earlier one kept, or a cut try of this one, is carried along. */
+/** Plans what an uninstall keeps. That includes what an earlier uninstall kept, or an interrupted try of this one. */
 export async function planKeptValues(
   objectChanges: ObjectChange[],
   { request, reader, previous }: PlanContext,
@@ -75,13 +76,13 @@ export function valuesKeptBy({
   return hasValues && volumes.length > 0 ? { ...toKeep, volumes } : undefined;
 }
 
-/** What an install builds on. So does the upgrade of a release whose uninstall was cut. */
+/** The kept values for an install, or for the upgrade of a release whose uninstall was interrupted. */
 export function keptForReinstall(records: ReleaseRecords, reader: ClusterReader): Promise<KeptValues | undefined> {
   const isReinstall = deployAction(records) === 'install' || records.last?.status === 'uninstalling';
   return stillKept(isReinstall ? records : {}, new LiveVolumes(reader));
 }
 
-/** Whether a release that has been deployed holds all that was kept for it, so that the copy can go. */
+/** Whether a deployed release renders all Secrets that were kept for it, so that the copy can be deleted. */
 export function holdsKeptValues({ records, objectChanges }: ReleaseChangeSet): boolean {
   const desired = new Set(objectChanges.filter(isRendered).map(({ ref }) => objectKey(ref)));
   return records.kept?.secrets.every((secret) => desired.has(objectKey(refOf(secret)))) ?? false;
@@ -97,13 +98,16 @@ export function formatVolumes(volumes: readonly KeptVolume[]): string {
   return listNames(volumes.map(formatRef), 3);
 }
 
-/** The garbage collector may not have caught up with the volumes' deletion. */
+/** The volumes are checked, because the garbage collector may not have deleted the kept values yet. */
 async function stillKept({ kept }: Pick<ReleaseRecords, 'kept'>, live: LiveVolumes): Promise<KeptValues | undefined> {
   const volumes = await live.remaining(kept?.volumes ?? []);
   return kept && volumes.length > 0 ? { ...kept, volumes } : undefined;
 }
 
-/** A Secret is worth keeping unless each of its values was deployed as it stands in the values or in a template. */
+/**
+ * A Secret is worth keeping unless each of its values was deployed, and is written literally in the values or in a
+ * template.
+ */
 function isWorthKeeping(secret: KubeObject, last: Revision): boolean {
   const wasDeployed = (value: Json | undefined) => formsOf(value).some((form) => last.manifest.includes(form));
   return (

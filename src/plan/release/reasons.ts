@@ -1,4 +1,4 @@
-// "What counts as a change": whether a release needs a new revision, and why.
+// Decides whether a release needs a new revision, and why. See "What counts as a change" in the manual.
 import { jsonEqual } from '../../core/data/json.js';
 import type { Cause, ReleaseReason, ValueChange } from '../../core/model/plan.js';
 import type { ReleaseContent } from '../../core/model/release.js';
@@ -25,8 +25,8 @@ export function chartName({ chart: { metadata } }: ReleaseContent): string {
 }
 
 /**
- * A Job that its TTL removed has not drifted, and is no reason for a revision. Nor is an object that a hook deleted.
- * It is created again only with one that is made anyway, as under Helm.
+ * A Job that its TTL removed is not drift, and is no reason for a new revision. The same holds for an object that a
+ * hook deleted. As under Helm, they are created again only if a revision is made for another reason.
  */
 export function withoutExpiredJobs(objectChanges: readonly ObjectChange[]): ObjectChange[] {
   return objectChanges.map((change) => {
@@ -48,7 +48,7 @@ export function deployReasons(
   const reasons: ReleaseReason[] = [];
   if (chartName(last) !== chartName(content)) reasons.push('chart');
   if (values.length > 0) reasons.push('values');
-  // Other objects and hooks need a word only where the chart and values do not account for them.
+  // Changed objects and hooks are named as reasons only if no change of the chart or the values explains them.
   if (reasons.length === 0) {
     if (objectChanges.some((change) => hasCause(change, 'config')) || isRecordOutdated(objectChanges, context))
       reasons.push('manifest');
@@ -69,8 +69,9 @@ function hasCause(change: ObjectChange, wanted: Cause): boolean {
 }
 
 /**
- * Whether the manifest differs in a way that takes no write: an object left but is kept or gone, or a hand edit was
- * written into the chart. Without a new revision, it would be reported as drift for ever.
+ * Whether the manifest has changed in a way that needs no write. Either an object has left it and is kept or gone
+ * already, or an edit by hand has been copied into the chart. Without a new revision, that would be reported as drift
+ * for ever.
  */
 function isRecordOutdated(objectChanges: ObjectChange[], { desired, previous: [recorded] }: PlanContext): boolean {
   if (!recorded || recorded === desired) return false;

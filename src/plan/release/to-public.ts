@@ -15,7 +15,7 @@ import {
 import type { ReleaseChangeSet } from '../types.js';
 import { chartName, currentRevision } from './reasons.js';
 
-/** The part of the work that people read. It is not masked yet. */
+/** The public plan of a release. It is not masked yet. */
 export function toReleasePlan(changeSet: ReleaseChangeSet): ReleasePlan {
   const { release, context, action, reasons, records, content, values, kept } = changeSet;
   const current = currentRevision(records);

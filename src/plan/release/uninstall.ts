@@ -1,4 +1,4 @@
-// What an uninstall clears away besides the manifest's objects, and what it leaves on purpose.
+// What an uninstall deletes besides the manifest's objects, and what it leaves on purpose.
 
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isKind } from '../../objects/kinds.js';
@@ -20,7 +20,7 @@ import type { KeptObject, PlannedHook } from '../types.js';
 /** Hook objects that hold no data, in the order to delete them. */
 const DISPOSABLE = ['Job', 'Pod', 'RoleBinding', 'ClusterRoleBinding', 'Role', 'ClusterRole', 'ServiceAccount'];
 
-/** One step for each hook object that exists, or that the uninstall's own hooks will leave. */
+/** One change for each hook object that exists, or that the uninstall's own hooks will leave. */
 export async function planHookLeftovers(
   context: PlanContext,
   running: readonly PlannedHook[],
@@ -65,9 +65,9 @@ export function keptCrds(last: Revision, context: PlanContext): KeptObject[] {
   return [...unique.values()].map((ref) => ({ ...ref, reason: 'what comes from crds/ is never deleted' }));
 }
 
-/** The claims that outlive the StatefulSets that are deleted. */
+/** The PVCs that stay after their StatefulSets are deleted. */
 export async function keptPvcs(objectChanges: readonly ObjectChange[], lists: MetadataLists): Promise<KeptObject[]> {
   const sets = objectChanges.filter(isDelete).filter(({ ref, dataLoss }) => isKind(ref, 'StatefulSet') && !dataLoss);
   const made = await Promise.all(sets.map(({ live }) => (live ? pvcsMadeBy(live, lists) : [])));
-  return made.flat().map((pvc) => ({ ...refOf(pvc), reason: 'a StatefulSet leaves its claims behind' }));
+  return made.flat().map((pvc) => ({ ...refOf(pvc), reason: 'a StatefulSet leaves its PVCs behind' }));
 }

@@ -14,7 +14,7 @@ import { markedOwnerOf } from './hook-owner.js';
 
 type CheckedChangeSet = Pick<ReleaseChangeSet, 'release' | 'settings' | 'hooks'>;
 
-/** Checks one release's needs against the consents of the run and its own settings. */
+/** Checks that the run's flags or the release's settings give each consent that a release's changes need. */
 export class ConsentCheck {
   readonly #changeSet: CheckedChangeSet;
   readonly #consents: Consents;
@@ -24,7 +24,7 @@ export class ConsentCheck {
     this.#consents = consents;
   }
 
-  /** An error for each consent that a step lacks. `isMove` excuses the change of owner. */
+  /** An error for each consent that a change lacks. With `isMove`, the change of owner needs none. */
   ofChange(change: ObjectChange, isMove: boolean): Problem[] {
     if (!isDestructive(change)) return [];
     const { ref, action, dataLoss, live } = change;
@@ -45,7 +45,7 @@ export class ConsentCheck {
         text,
         hint: `${keep}to accept the loss`,
       });
-      // What goes with a Namespace shows nowhere else in the plan.
+      // The plan shows nowhere else what is deleted with a Namespace, so a warning stays even with the consent.
       const takesMore = missing.length === 0 && takesOthersAlong(dataLoss);
       problems.push(...(takesMore ? [objectWarning(ref, { code: 'data-loss', text })] : missing));
     }
@@ -58,12 +58,15 @@ export class ConsentCheck {
     return problems;
   }
 
-  /** The same for what hooks overwrite or delete. The plan lists no object for that, so a consent leaves a warning. */
+  /**
+   * The same for the objects that hooks overwrite or delete. The plan does not list those, so a warning stays even with
+   * the consent.
+   */
   ofHooks(): Problem[] {
     const touched = this.#changeSet.hooks.flatMap(({ event, existingObjects }) =>
       existingObjects.map((change) => ({ event, change })),
     );
-    // Once a hook has run, the object is no longer the one that was there.
+    // Only the first hook counts: after it has run, the original object is gone.
     const firsts = [...groupBy(touched, ({ change }) => objectKey(change.ref)).values()].flatMap((all) =>
       all.slice(0, 1),
     );

@@ -5,8 +5,8 @@ import { namesKind } from '../../objects/kinds.js';
 import type { PlanContext } from '../context/context.js';
 
 /**
- * Warns of each entry that looks like a slip for the kind of an object that is to be deleted. An entry that is merely
- * not served is none: a stack's defaults are for all its clusters.
+ * Warns of each entry of `dataKinds` that looks like a misspelling of the kind of a deleted object. An entry that the
+ * cluster does not serve is otherwise fine, since a stack's defaults apply to all its clusters.
  */
 export async function misspeltDataKinds(deleted: Typed[], { request, reader }: PlanContext): Promise<Problem[]> {
   const { dataKinds = [] } = request.settings;

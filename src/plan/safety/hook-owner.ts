@@ -1,4 +1,5 @@
-// Whose a hook's object is. Helm does not mark hooks with their release, so we do, and read the records for the rest.
+// Finds the release that owns a hook's object. Helm does not mark hooks with their release. We do, and for unmarked
+// objects we read the records.
 import { hasCode } from '../../core/errors.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { formatRelease, type ReleaseId } from '../../core/model/release.js';

@@ -1,4 +1,4 @@
-// A deleted claim stays Terminating while a pod mounts it, and cannot be brought back.
+// A deleted PVC stays Terminating while a pod mounts it, and the delete cannot be undone.
 
 import { getAt, type Json, objectsAt, stringAt } from '../../core/data/json.js';
 import { hasCode } from '../../core/errors.js';
@@ -22,7 +22,7 @@ const MAX_PODS_NAMED = 5;
 /** A pod, its Job and its CronJob, with room for operators above. */
 const MAX_OWNERS = 6;
 
-/** The pods that keep a claim from going, finished ones too. `undefined` without the right to list pods. */
+/** The pods that keep a PVC from being deleted, finished ones included. `undefined` without the right to list pods. */
 export async function podsMounting(pvc: KubeObject, reader: ClusterReader): Promise<KubeObject[] | undefined> {
   const { namespace, name } = pvc.metadata;
   const pods = await reader.list({ apiVersion: 'v1', kind: 'Pod', namespace }).catch(unlessForbidden);
@@ -53,7 +53,7 @@ function mountedFinding(pods: readonly KubeObject[] | undefined): Finding {
   return { code: 'claim-mounted', text, hint };
 }
 
-/** Finds who mounts the claims that are replaced or deleted, and marks the steps that remove those pods in time. */
+/** Finds the pods that mount each replaced or deleted PVC, and marks the changes that remove those pods in time. */
 export async function checkMounts(objectChanges: ObjectChange[], context: PlanContext): Promise<ObjectChange[]> {
   const checked = new Map<ObjectChange, ObjectChange>();
   const freed: { pvc: ObjectRef; by: ObjectChange }[] = [];
@@ -93,7 +93,7 @@ function waitsForDeletion({ request }: PlanContext): boolean {
   return request.operation.type === 'uninstall' && request.settings.waitForDeletion;
 }
 
-/** `undefined` where an owner is gone, so that the garbage collector is about to delete the pod. */
+/** `undefined` if an owner is gone, because the garbage collector is then about to delete the pod. */
 async function traceMount(pod: KubeObject, reader: ClusterReader): Promise<Mount | undefined> {
   const mount: Mount = [pod];
   for (let last = pod; mount.length <= MAX_OWNERS; ) {
@@ -115,7 +115,10 @@ async function traceMount(pod: KubeObject, reader: ClusterReader): Promise<Mount
   return mount;
 }
 
-/** Whether the pod goes without this release's doing: it is on its way, or a release that this one needs sees to it. */
+/**
+ * Whether the pod ends without a change in this release: it is being deleted, its controller will end it, or a release
+ * that this one needs changes its workload.
+ */
 function isEnding(mount: Mount, pvc: KubeObject, { request }: PlanContext): boolean {
   const [pod, ...owners] = mount;
   const top = owners.at(-1);
@@ -123,7 +126,7 @@ function isEnding(mount: Mount, pvc: KubeObject, { request }: PlanContext): bool
   return pod.metadata.deletionTimestamp !== undefined || (top !== undefined && dropsPod(planned ?? top, pvc));
 }
 
-/** Whether a workload's controller ends every pod that mounts the claim. */
+/** Whether a workload's controller ends every pod that mounts the PVC. */
 function dropsPod(workload: KubeObject, pvc: KubeObject): boolean {
   const spec = (...keys: string[]): Json | undefined => getAt(workload, 'spec', ...keys);
   if (!isKind(workload, 'Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController')) return false;
@@ -156,7 +159,7 @@ function isAbout({ live }: ObjectChange, mount: Mount): boolean {
   return mount.some(({ metadata }) => metadata.uid === live?.metadata.uid);
 }
 
-/** Names the pods that no release of the plan removes in time. `works` are the releases of the claim's cluster. */
+/** Reports the pods that no release of the plan removes in time. `changeSets` are the releases of the PVC's cluster. */
 export function mountProblems(
   change: ObjectChange,
   own: ReleaseChangeSet,
@@ -178,7 +181,7 @@ export function mountProblems(
   return pods.length === 0 ? [] : [(waits ? objectError : objectWarning)(ref, mountedFinding(pods))];
 }
 
-/** The releases whose pods mount the claims that this one deletes or replaces. */
+/** The releases whose pods mount the PVCs that this release deletes or replaces. */
 export function ownersOfMounts({ objectChanges }: ReleaseChangeSet): ReleaseId[] {
   return objectChanges
     .filter(removesObject)

@@ -27,7 +27,8 @@ export function isFromChart({ chart }: ReleaseContent): boolean {
 
 /**
  * Whether a value of a Secret may have been generated. Helm does not record that, and a chart that looks its password
- * up generates nothing after the first time. So each value counts that no value and no template spells out.
+ * up generates it only the first time. So any value counts that is not written literally in the values or in a
+ * template.
  */
 export function mayBeGenerated(encoded: Json | undefined, content: ReleaseContent): boolean {
   if (encoded === undefined || !isFromChart(content)) return false;

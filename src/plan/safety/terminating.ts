@@ -10,7 +10,7 @@ import { namePods, podsMounting } from './mounted-pvcs.js';
 
 const code = 'object-terminating';
 
-/** What to say about a live object that the release wants. It blocks where waiting cannot put things right. */
+/** The problems of a rendered object that is Terminating. It is an error if waiting does not help. */
 export async function terminatingProblems(live: KubeObject | undefined, reader: ClusterReader): Promise<Problem[]> {
   if (!live?.metadata.deletionTimestamp) return [];
   const obstacle = await findObstacle(live, reader);
@@ -29,7 +29,7 @@ async function findObstacle(live: KubeObject, reader: ClusterReader) {
   }
   const hint = 'a delete cannot be taken back: save the data, stop what uses it, and run the command again';
   if (isKind(live, 'PersistentVolume') && stringAt(live, 'status', 'phase') === 'Bound') {
-    return { text: 'is being deleted, and stays only while its claim is bound to it', hint };
+    return { text: 'is being deleted, and stays only while its PVC is bound to it', hint };
   }
   const pods = isKind(live, 'PersistentVolumeClaim') ? await podsMounting(live, reader) : [];
   const staying = pods?.filter(({ metadata }) => !metadata.deletionTimestamp);

@@ -1,4 +1,4 @@
-// Which claims a release's objects use, and which of those exist.
+// Finds the PVCs that a release's objects use, and which of those exist.
 import { isJsonObject, type Json, objectAt, objectsAt, stringAt } from '../../core/data/json.js';
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import { isApiError, unlessForbidden } from '../../kube/api-error.js';
@@ -10,10 +10,10 @@ import type { DeleteChange, ObjectChange } from '../object-change.js';
 import { isDelete } from '../object-change.js';
 import type { HeldVolume } from '../types.js';
 
-/** A claim that an object is, mounts, or makes from a template. */
+/** A PVC that an object is, mounts, or makes from a template. */
 export interface PvcUse {
   namespace: string;
-  /** For a template, that of the first pod's claim. */
+  /** For a template, the name of the first pod's PVC. */
   name: string;
   how: 'is' | 'mounts' | 'template';
   /** Whether it is given a new, empty volume when it is created. */
@@ -53,7 +53,7 @@ export function isUsedBy({ namespace, name }: { namespace?: string; name: string
   return namespace === use.namespace && (use.how === 'template' ? name.replace(/-\d+$/, '-0') : name) === use.name;
 }
 
-/** Reads claims, each namespace once. What is being deleted counts as gone. */
+/** Reads PVCs, each namespace once. One that is being deleted counts as gone. */
 export class LiveVolumes {
   readonly #reader: ClusterReader;
   readonly #lists = new Map<string, Promise<KubeObject[] | undefined>>();
@@ -73,14 +73,14 @@ export class LiveVolumes {
     return list;
   }
 
-  /** Where they may not be listed, the first one is taken to exist, and has no `uid`. */
+  /** If PVCs may not be listed, the first one is assumed to exist, and has no `uid`. */
   async pvcsOf(use: PvcUse): Promise<KubeObject[]> {
     const pvcs = await this.pvcsIn(use.namespace);
     if (!pvcs) return [{ ...PVC, metadata: { namespace: use.namespace, name: use.name } }];
     return pvcs.filter((pvc) => isUsedBy(refOf(pvc), use));
   }
 
-  /** A claim's volume, if that outlives the claim. */
+  /** A PVC's volume, if it stays after the PVC is deleted. */
   async retainedVolumeOf(pvc: KubeObject): Promise<KubeObject | undefined> {
     const name = stringAt(pvc, 'spec', 'volumeName');
     const reading = name ? this.#reader.get({ apiVersion: 'v1', kind: 'PersistentVolume', name }) : undefined;
@@ -88,7 +88,7 @@ export class LiveVolumes {
     return isRetained(volume) ? volume : undefined;
   }
 
-  /** Those that still exist, or may. */
+  /** The volumes that still exist, or that the user may not read. */
   async remaining(volumes: readonly KeptVolume[]): Promise<KeptVolume[]> {
     const read = async ({ uid, ...ref }: KeptVolume): Promise<KeptVolume[]> => {
       try {
@@ -103,7 +103,7 @@ export class LiveVolumes {
   }
 }
 
-/** The claims that these objects use, and the volumes that outlive those. */
+/** The PVCs that these objects use, and the retained volumes of those PVCs. */
 export async function volumesOf(objects: KubeObject[], namespace: string, live: LiveVolumes): Promise<HeldVolume[]> {
   const found = await Promise.all(pvcUses(objects, namespace).map((use) => live.pvcsOf(use)));
   const pvcs = [...new Map(found.flat().map((pvc) => [objectKey(refOf(pvc)), pvc])).values()];
@@ -124,7 +124,7 @@ export async function volumesOf(objects: KubeObject[], namespace: string, live: 
   ];
 }
 
-/** The volumes that are still there after these steps. */
+/** The volumes that still exist after these changes. */
 export function volumesAfter(held: readonly HeldVolume[], objectChanges: readonly ObjectChange[]): KeptVolume[] {
   const deletes = objectChanges.filter(isDelete);
   const takes = ({ ref, live, cascade }: DeleteChange, { volume, goesWith }: HeldVolume) => {

@@ -16,7 +16,7 @@ const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
   'keep-policy': { why: 'is kept, as it guards the object against deletion', hint: REMOVE },
 };
 
-/** What is worth a warning about an object that stays. `autoscaler` names the one that holds its count. */
+/** The warnings about an object that stays in the release. `autoscaler` names the one that sets its replica count. */
 export function objectWarnings(
   { ref, keptDrift, desired, live, rules }: PredictedChange,
   autoscaler?: string,
@@ -51,7 +51,7 @@ export function objectWarnings(
   return warnings;
 }
 
-/** The key of a setting that the chart drops, and that looks to the server like a value it allocated itself. */
+/** The key of a field that the chart drops, but that the server keeps as if it had allocated the value itself. */
 function stuckField(desired: KubeObject, live: KubeObject, previous: KubeObject | undefined): string | undefined {
   if (!isKind(desired, 'Service', 'PersistentVolumeClaim')) return undefined;
   const key = desired.kind === 'Service' ? 'clusterIP' : 'storageClassName';

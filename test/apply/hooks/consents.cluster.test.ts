@@ -36,7 +36,7 @@ describe.concurrent("a hook with the name of someone else's object", () => {
   test.for([
     ['before-hook-creation', ['data-loss', 'not-owned']],
     ['hook-succeeded', ['data-loss', 'not-owned']],
-    // A claim or a Secret cannot fail, so it is only overwritten.
+    // A PVC or a Secret cannot fail, so it is only overwritten.
     ['hook-failed', ['not-owned']],
   ] as const)('needs the consents under the policy %s', async ([policy, wanted], { expect }) => {
     const app = await TestRelease.create();
@@ -136,7 +136,7 @@ describe.concurrent('what a hook left', () => {
     expect((await app.deploy([], { hooks })).problems).toEqual([]);
   });
 
-  test('needs the consent to lose data where it is a StatefulSet that deletes its claims', async ({ expect }) => {
+  test('needs the consent to lose data where it is a StatefulSet that deletes its PVCs', async ({ expect }) => {
     const set = (whenDeleted: string) =>
       workload('db', 'app:1', 'StatefulSet', {
         replicas: 0,
@@ -170,7 +170,7 @@ describe.concurrent('what a hook left', () => {
     expect((await app.deploy([], { hooks: hooksWith('second') })).problems).toEqual([]);
   });
 
-  test('is not deleted where the new claim would exceed a quota', async ({ expect }) => {
+  test('is not deleted where the new PVC would exceed a quota', async ({ expect }) => {
     const app = await TestRelease.create();
     const spec = { hard: { 'requests.storage': '3Gi' } };
     const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'disk' }, spec };
@@ -185,7 +185,7 @@ describe.concurrent('what a hook left', () => {
     expect(codes(await app.plan([], { hooks: sized('3Gi'), consents }))).toEqual([]);
   });
 
-  test('is not deleted where it is a claim that a pod mounts', async ({ expect }) => {
+  test('is not deleted where it is a PVC that a pod mounts', async ({ expect }) => {
     const app = await TestRelease.create();
     const options = { hooks: [chartHook(pvc('data'), always)], force: true, consents: { allowDataLoss: true } };
     await app.deploy([], options);

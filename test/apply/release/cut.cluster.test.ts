@@ -45,7 +45,7 @@ async function remains(release: TestRelease) {
     objects: objects.map(({ metadata, data }) => [metadata.name.slice(release.name.length), data]),
     hasState: (await names(release, 'Secret')).includes(`keelson.state.${release.name}`),
     claims: (await readRecords(admin, release)).state?.claims,
-    unsettled: statuses.filter((status) => status !== 'superseded' && status !== 'failed'),
+    current: statuses.filter((status) => status !== 'superseded' && status !== 'failed'),
     last: statuses.at(-1),
   };
 }
@@ -89,7 +89,7 @@ describe.concurrent.each(['install', 'upgrade', 'uninstall'] as const)('an %s', 
       const expected = await remains(undisturbed.release);
       expect(undisturbed.writes).toBeGreaterThan(6);
       expect(expected).toMatchObject(
-        action === 'uninstall' ? { objects: [], hasState: false } : { unsettled: ['deployed'], claims },
+        action === 'uninstall' ? { objects: [], hasState: false } : { current: ['deployed'], claims },
       );
       for (let cutAt = 1; cutAt <= undisturbed.writes; cutAt++) {
         const { release } = await attempt(`cut${cutAt}`, cutAt);

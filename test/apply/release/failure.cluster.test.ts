@@ -36,7 +36,7 @@ describe.concurrent('atomic', () => {
     }
   });
 
-  test('the undo loses nothing older than the run: no dropped claim, adopted object or named volume', async ({
+  test('the undo loses nothing older than the run: no dropped PVC, adopted object or named volume', async ({
     expect,
   }) => {
     const release = await TestRelease.create();

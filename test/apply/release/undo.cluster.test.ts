@@ -102,7 +102,7 @@ data:
 describe.concurrent('what cannot be undone stays and is listed, and the rest is undone', () => {
   const sized = (storage: string) => pvc('data', {}, storage);
 
-  test.for(['atomic', 'rollback'])('by %s: a claim that grew', async (how, { expect }) => {
+  test.for(['atomic', 'rollback'])('by %s: a PVC that grew', async (how, { expect }) => {
     const release = await TestRelease.create();
     const { namespace } = release;
     const spec = (objects: object[]) => ({ namespace, releases: [{ name: 'app', objects }] });

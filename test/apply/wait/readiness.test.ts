@@ -91,12 +91,12 @@ test('a crash loop counts only once nothing else is coming up, and across the mo
 test('kinds share a tier only where neither needs the other', () => {
   const kinds =
     'ServiceAccount Secret ConfigMap ClusterRole Role RoleBinding Service Deployment Job Issuer Issuer Widget';
-  const steps = kinds
+  const changes = kinds
     .split(' ')
     .map((kind) => ({ action: 'create' as const, ref: { apiVersion: 'v1', kind, name: 'x' } }));
   const removal = { action: 'delete' as const, ref: { apiVersion: 'v1', kind: 'Widget', name: 'y' } };
   expect(
-    splitIntoTiers([...steps, removal])
+    splitIntoTiers([...changes, removal])
       .map((tier) => tier.map(({ ref }) => ref.kind).join('+'))
       .join(' '),
   ).toBe(

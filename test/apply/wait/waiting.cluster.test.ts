@@ -62,7 +62,7 @@ describe.concurrent('waiting', () => {
     ]);
   });
 
-  test('the broken pods of the last revision do not fail the upgrade that mends them', async ({ expect }) => {
+  test('the broken pods of the last revision do not fail the upgrade that fixes them', async ({ expect }) => {
     const release = await TestRelease.create();
     await deploy(release, [workload('web', 'simulate/image-pull-error')], { settings });
     expect(await deploy(release, [workload('web', 'simulate/slow')], { settings })).toMatchObject({

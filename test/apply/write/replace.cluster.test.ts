@@ -139,7 +139,7 @@ describe.concurrent('when the create of a replace fails', () => {
 
   test.for([
     ['Job', plainJob('web'), plainJob('web', 'busybox:2'), 'busybox:2'],
-    ['claim', pvc('web'), pvc('web', {}, '1Gi', 'fast'), 'fast'],
+    ['PVC', pvc('web'), pvc('web', {}, '1Gi', 'fast'), 'fast'],
   ])('a %s is not, and the error says so', async ([word, before, after, text]) => {
     const app = await TestRelease.create();
     await app.deploy([before], { settings: { wait: true } });

@@ -75,7 +75,7 @@ describe.concurrent('a Service that is deleted anyway goes first', () => {
     expect(await errors({ clusterIP: other.clusterIP })).toEqual(['invalid-object']);
     const changeSets = [
       await app.plan([onPort('new', nodePort)]),
-      await new TestRelease(app.namespace, 'heir').plan([onPort('old')]),
+      await new TestRelease(app.namespace, 'taker').plan([onPort('old')]),
     ];
     expect(checkAcrossReleases(changeSets, {}).flatMap(errorsOf)).toMatchObject([{ code: 'object-refused' }]);
     await install([webhook(app, { resource: 'services', operations: ['CREATE'] })], onTestFinished);
@@ -125,7 +125,7 @@ describe.concurrent('what the release drops goes before the writes that it would
     expect(codesOf(await app.plan([configMap('new', { bad: '1' })]))).toEqual(['object-refused']);
   });
 
-  test('but never a claim', async () => {
+  test('but never a PVC', async () => {
     const app = await TestRelease.create();
     await app.deploy([pvc('old')]);
     await setQuota(app, { persistentvolumeclaims: '1' });

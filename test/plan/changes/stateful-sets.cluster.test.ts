@@ -26,8 +26,8 @@ async function withBoundClaims(set) {
   return app;
 }
 
-describe.concurrent('when a claim template changes', () => {
-  test('its claims grow, also those without a pod, and keep their size in a rollback', async () => {
+describe.concurrent('when a volumeClaimTemplate changes', () => {
+  test('its PVCs grow, also those without a pod, and keep their size in a rollback', async () => {
     const app = await withBoundClaims(sized('1Gi', 3));
     await app.deploy([sized('1Gi', 1)]);
     await app.patch(pvc('data-web-1'), { spec: { resources: { requests: { storage: '9Gi' } } } });
@@ -44,7 +44,7 @@ describe.concurrent('when a claim template changes', () => {
     expect(await Promise.all([0, 1, 2].map((ordinal) => sizeOf(app, ordinal)))).toEqual(['5Gi', '9Gi', '5Gi']);
   });
 
-  test('a claim stays, with a warning, if its class cannot grow or is another', async ({ onTestFinished }) => {
+  test('a PVC stays, with a warning, if its class cannot grow or is another', async ({ onTestFinished }) => {
     const name = `fixed-${Date.now()}`;
     await install(
       [object('StorageClass', name, { provisioner: 'example.com/a' }, 'storage.k8s.io/v1')],

@@ -9,18 +9,18 @@ const ids = ['a', 'b', 'c', 'd'].map((name) => ({ name, namespace: 'shop' }));
 const namespace = (name: string, labels = {}) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
 const objectName = fc.constantFrom(...'stuvwxyz');
 
-const step = fc.record({
+const objectChange = fc.record({
   name: objectName,
   action: fc.constantFrom('create', 'adopt', 'delete'),
   origin: fc.constantFrom('manifest', 'crds'),
   from: fc.constantFrom(...ids),
 });
 const sketch = fc.record({
-  objectChanges: fc.uniqueArray(step, { maxLength: 2, selector: ({ name }) => name }),
+  objectChanges: fc.uniqueArray(objectChange, { maxLength: 2, selector: ({ name }) => name }),
   missing: fc.option(objectName),
 });
 
-function workOf({ objectChanges, missing }, release) {
+function changeSetOf({ objectChanges, missing }, release) {
   return {
     ...emptyChangeSet({ release, context: 'test', settings: defaultSettings, records: { ...release, active: [] } }),
     namespace: missing ? namespace(missing) : undefined,
@@ -34,13 +34,13 @@ function workOf({ objectChanges, missing }, release) {
   };
 }
 
-test('a release is settled the same among those that bear on it as among all', () => {
+test('a release gets the same result when it is checked against only the releases that affect it', () => {
   let leftOut = 0;
   const property = fc.property(fc.tuple(sketch, sketch, sketch, sketch), (sketches) => {
-    const [changeSet, ...others] = sketches.map((one, index) => workOf(one, ids[index]));
-    const bearing = others.filter(affects(changeSet));
-    leftOut += others.length - bearing.length;
-    expect(checkAcrossReleases([...bearing, changeSet], {}).at(-1)).toEqual(
+    const [changeSet, ...others] = sketches.map((one, index) => changeSetOf(one, ids[index]));
+    const affecting = others.filter(affects(changeSet));
+    leftOut += others.length - affecting.length;
+    expect(checkAcrossReleases([...affecting, changeSet], {}).at(-1)).toEqual(
       checkAcrossReleases([...others, changeSet], {}).at(-1),
     );
   });

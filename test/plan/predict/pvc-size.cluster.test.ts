@@ -7,7 +7,7 @@ const sizeOf = async (app: TestRelease, name: string) => (await app.get(pvc(name
 const bound = (app: TestRelease, name: string) =>
   until(async () => expect((await app.get(pvc(name)))?.status.phase).toBe('Bound'));
 
-describe.concurrent('a claim that is larger than its manifest', () => {
+describe.concurrent('a PVC that is larger than its manifest', () => {
   test.for(['kubectl-patch', 'pvc-autoresizer'])('keeps the size that %s gave it', async (manager) => {
     const app = await TestRelease.create();
     await app.deploy([configMap('web'), pvc('data')]);

@@ -186,7 +186,7 @@ describe.concurrent('an immutable change needs consent, and then replaces the ob
     expect(codesOf(await app.plan([set('2Gi')], { consents: { allowReplace: true } }))).toEqual(['data-loss']);
   });
 
-  test('a claim needs the consent to lose data as well', async () => {
+  test('a PVC needs the consent to lose data as well', async () => {
     const app = await TestRelease.create();
     await app.deploy([pvc('data')]);
     const other = { ...pvc('data'), spec: { ...(pvc('data').spec as object), accessModes: ['ReadWriteMany'] } };
@@ -221,14 +221,14 @@ describe.concurrent('what server-side apply gets wrong', () => {
       undefined,
     ],
     [
-      'a dropped account',
+      'a dropped ServiceAccount',
       pod({ serviceAccountName: 'old' }),
       pod({}),
       (live) => podOf(live).serviceAccountName,
       undefined,
     ],
     [
-      "the account's old name",
+      "the ServiceAccount's old name",
       pod({ serviceAccount: 'old' }),
       pod({ serviceAccount: 'new' }),
       (live) => podOf(live).serviceAccountName,
@@ -329,7 +329,7 @@ describe('where the server cannot answer', () => {
     expect((await app.get(widget(group, {}))).spec).toEqual({ size: 2, mode: 'auto' });
   });
 
-  test('a Pod whose account comes in the same release', async () => {
+  test('a Pod whose ServiceAccount comes in the same release', async () => {
     const app = await TestRelease.create();
     const pod = object('Pod', 'web', {
       spec: { serviceAccountName: 'web', containers: [{ name: 'web', image: 'nginx:1' }] },

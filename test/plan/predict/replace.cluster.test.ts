@@ -26,7 +26,7 @@ const errorsFor = async (app: TestRelease, objects, options = {}) =>
 describe.concurrent('a successor and its quotas', () => {
   const fast = (name: string, size: string) => pvc(name, {}, size, 'fast');
 
-  test('one that is too large blocks, and one that fits without the old claim is created', async () => {
+  test('one that is too large blocks, and one that fits without the old PVC is created', async () => {
     const app = await releaseWith([pvc('data', {}, '2Gi')]);
     await setQuota(app, { 'requests.storage': '3Gi' });
     const tooLarge = refusal('requests.storage would be 9Gi, and is limited to 3Gi');
@@ -35,7 +35,7 @@ describe.concurrent('a successor and its quotas', () => {
     expect((await app.get(pvc('data'))).spec.storageClassName).toBe('fast');
   });
 
-  test("the old claim frees nothing in another class's quota", async () => {
+  test("the old PVC frees nothing in another class's quota", async () => {
     const app = await releaseWith([pvc('data', {}, '2Gi')]);
     await setQuota(app, { 'fast.storageclass.storage.k8s.io/requests.storage': '1Gi' });
     expect(await errorsFor(app, [fast('data', '2Gi')])).toMatchObject(refusal('would be 2Gi, and is limited to 1Gi'));

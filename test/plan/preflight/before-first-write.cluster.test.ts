@@ -109,7 +109,7 @@ test.each([
   );
 });
 
-test("a pod's own fault shows although its account comes with the plan", async () => {
+test("a pod's own fault shows although its ServiceAccount comes with the plan", async () => {
   const pod = object('Pod', 'web', {
     spec: { serviceAccountName: 'web', containers: [{ name: 'a', image: 'a', imagePullPolicy: 'always' }] },
   });
@@ -119,30 +119,30 @@ test("a pod's own fault shows although its account comes with the plan", async (
 });
 
 describe('a quota', () => {
-  const claims = (size: string) => ['a', 'b'].map((name) => pvc(name, {}, size));
+  const pvcs = (size: string) => ['a', 'b'].map((name) => pvc(name, {}, size));
 
   test('is held to all that a plan writes, across releases', async () => {
     const namespace = await freshNamespace();
     await addQuota(namespace, { 'requests.storage': '3Gi' });
     const exceeded = [expect.stringMatching(/^quota-exceeded: .*\/a, .*\/b .* would be 4Gi, and is limited to 3Gi$/)];
-    expect(await errorsIn(stackOf(namespace, claims('2Gi')))).toEqual(exceeded);
-    const releases = claims('2Gi').map((one) => ({ name: one.metadata.name, objects: [one] }));
+    expect(await errorsIn(stackOf(namespace, pvcs('2Gi')))).toEqual(exceeded);
+    const releases = pvcs('2Gi').map((one) => ({ name: one.metadata.name, objects: [one] }));
     expect(await errorsIn({ namespace, releases })).toEqual(exceeded);
-    expect(await errorsIn(stackOf(namespace, claims('1536Mi')))).toEqual([]);
+    expect(await errorsIn(stackOf(namespace, pvcs('1536Mi')))).toEqual([]);
   });
 
   test('counts as the release itself sets it', async () => {
     const namespace = await freshNamespace();
     const quota = (size: string) => object('ResourceQuota', 'own', { spec: { hard: { 'requests.storage': size } } });
     await deploy(stackOf(namespace, [quota('1Gi')]));
-    expect(await errorsIn(stackOf(namespace, [quota('3Gi'), ...claims('2Gi')]))).toHaveLength(1);
-    expect((await deploy(stackOf(namespace, [quota('4Gi'), ...claims('2Gi')]))).outcomes).toEqual({ app: 'applied' });
+    expect(await errorsIn(stackOf(namespace, [quota('3Gi'), ...pvcs('2Gi')]))).toHaveLength(1);
+    expect((await deploy(stackOf(namespace, [quota('4Gi'), ...pvcs('2Gi')]))).outcomes).toEqual({ app: 'applied' });
   });
 
   test('that cannot be read gives a notice', async () => {
     const namespace = await freshNamespace();
     const { kubeconfig } = await userWithout(namespace, 'list', 'resourcequotas');
-    const { plan } = await planSpec(stackOf(namespace, claims('2Gi')), { kubeconfig });
+    const { plan } = await planSpec(stackOf(namespace, pvcs('2Gi')), { kubeconfig });
     expect(plan.problems).toMatchObject([{ severity: 'notice', code: 'quota-unchecked' }]);
   });
 });

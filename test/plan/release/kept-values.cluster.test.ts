@@ -128,7 +128,7 @@ describe('a release that starts on an empty volume', () => {
       .filter(({ code }) => code === 'volume-left-behind')
       .map(({ message }) => message);
 
-  test('is warned of when its StatefulSet or its claim is renamed', async () => {
+  test('is warned of when its StatefulSet or its PVC is renamed', async () => {
     const { spec, namespace, bound } = await releaseOf(database(), keptClaim('files'));
     await deploy(spec());
     await bound();

@@ -163,7 +163,7 @@ describe.concurrent('revisions', () => {
 });
 
 describe.concurrent('data', () => {
-  test('a replaced StatefulSet keeps its pods and claims, and an uninstall lists the claims', async () => {
+  test('a replaced StatefulSet keeps its pods and PVCs, and an uninstall lists the PVCs', async () => {
     const app = await TestRelease.create();
     const [pod, data] = [object('Pod', 'web-0'), pvc('data-web-0')];
     await app.deploy([statefulSet('1Gi', { spec: { replicas: 1 } })]);
@@ -208,7 +208,7 @@ describe.concurrent('data', () => {
     expect(await app.get(kept)).toBeDefined();
   });
 
-  test('so does a StatefulSet that sheds claims as it is replaced or renumbered', async () => {
+  test('so does a StatefulSet that sheds PVCs as it is replaced or renumbered', async () => {
     const app = await TestRelease.create();
     const persistentVolumeClaimRetentionPolicy = { whenScaled: 'Delete' };
     const set = (storage: string, spec: object) =>
@@ -220,7 +220,7 @@ describe.concurrent('data', () => {
     expect(await codes(set('1Gi', { ordinals: { start: 1 } }))).toEqual(['data-loss']);
   });
 
-  test('so does a hook that would delete a claim to make it anew', async () => {
+  test('so does a hook that would delete a PVC to make it anew', async () => {
     const app = await TestRelease.create();
     const hooks = [hook(pvc('scratch'), ['pre-install', 'pre-upgrade'])];
     await app.deploy([], { hooks });
@@ -358,14 +358,14 @@ describe.concurrent('owners', () => {
       [order, 'upgraded'],
       [order, 'uninstalled'],
     ]),
-  )('a claim moves, %s, from a release that is %s', async (order, fate) => {
+  )('a PVC moves, %s, from a release that is %s', async (order, fate) => {
     const old = await TestRelease.create();
-    const heir = new TestRelease(old.namespace, 'heir');
+    const taker = new TestRelease(old.namespace, 'taker');
     await old.deploy([pvc('data', { labels: { from: 'old' } })]);
     const uid = await uidOf(old, pvc('data'));
     const planners = [
       (earlier?) => (fate === 'upgraded' ? old.plan([], { earlier }) : old.planUninstall({ earlier })),
-      (earlier?) => heir.plan([pvc('data')], { earlier }),
+      (earlier?) => taker.plan([pvc('data')], { earlier }),
     ];
     const changeSets = checkAcrossReleases(await Promise.all(planners.map((plan) => plan())), {});
     expect(changeSets.map(({ problems, kept }) => [...problems, ...kept])).toEqual([[], []]);
@@ -374,15 +374,15 @@ describe.concurrent('owners', () => {
     ]);
 
     if (order === 'at once') await Promise.all(changeSets.map((changeSet) => apply(changeSet)));
-    for (const turn of { 'old first': [0, 1], 'new first': [1, 0], 'cut after the old': [0] }[order] ?? []) {
-      const again = checkAcrossReleases(changeSets.with(turn, await planners[turn](changeSets[turn])), {})[turn];
-      expect(exceedsApproved(again, changeSets[turn])).toBe(false);
+    for (const index of { 'old first': [0, 1], 'new first': [1, 0], 'cut after the old': [0] }[order] ?? []) {
+      const again = checkAcrossReleases(changeSets.with(index, await planners[index](changeSets[index])), {})[index];
+      expect(exceedsApproved(again, changeSets[index])).toBe(false);
       await apply(again);
     }
-    await heir.deploy([pvc('data')]);
-    const { metadata } = await heir.get(pvc('data'));
+    await taker.deploy([pvc('data')]);
+    const { metadata } = await taker.get(pvc('data'));
     expect([metadata.uid, metadata.deletionTimestamp, metadata.labels.from]).toEqual([uid, undefined, undefined]);
-    expect(metadata.annotations['meta.helm.sh/release-name']).toBe('heir');
+    expect(metadata.annotations['meta.helm.sh/release-name']).toBe('taker');
     expect((await planners[0]()).action).toBe('none');
   });
 });

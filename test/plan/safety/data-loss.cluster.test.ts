@@ -90,7 +90,7 @@ describe.concurrent("a Secret's value that no revision has", () => {
   });
 });
 
-describe.concurrent('claims that go with their owner', () => {
+describe.concurrent('PVCs that go with their owner', () => {
   const rights = (...resources: string[]) => [
     { apiGroups: ['*'], resources: ['secrets', 'configmaps', 'leases', 'widgets', ...resources], verbs: ['*'] },
   ];
@@ -169,7 +169,7 @@ describe.concurrent('a custom resource', () => {
   });
 });
 
-test.concurrent('deleting a Namespace names the other releases and the claims in it', async ({ expect }) => {
+test.concurrent('deleting a Namespace names the other releases and the PVCs in it', async ({ expect }) => {
   const release = await TestRelease.create();
   const shared = await freshNamespace('shared');
   await release.deploy([filler, object('Namespace', shared), pvc('ours', { namespace: shared })], {

@@ -32,7 +32,7 @@ async function running(workload) {
   return { app, mounted: [{ code: 'claim-mounted', message: expect.stringContaining(await scheduledPod(app)) }] };
 }
 
-describe.concurrent('a claim that a pod mounts', () => {
+describe.concurrent('a PVC that a pod mounts', () => {
   test.for([
     ['stays', web(), web()],
     ['only restarts', web(), deployment({ pod: { volumes, hostname: 'new' }, spec: { replicas: 1 } })],

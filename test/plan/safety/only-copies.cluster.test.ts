@@ -103,7 +103,7 @@ describe('consent to lose data is needed', () => {
     expect(codesOf((await planSpec(stackOf(namespace, [map('web')]))).plan)).toEqual(['data-loss']);
   });
 
-  test('to restart a pod that alone keeps its deleted claim', async () => {
+  test('to restart a pod that alone keeps its deleted PVC', async () => {
     const namespace = await freshNamespace();
     await deploy(stackOf(namespace, [database()]));
     await bound(namespace);
@@ -111,7 +111,7 @@ describe('consent to lose data is needed', () => {
     expect(codesOf((await planSpec(stackOf(namespace, [database('app:2')]))).plan)).toEqual(['data-loss']);
   });
 
-  test('to stop retaining a volume that has lost its claim', async ({ onTestFinished }) => {
+  test('to stop retaining a volume that has lost its PVC', async ({ onTestFinished }) => {
     const namespace = await freshNamespace();
     const path = `/api/v1/persistentvolumes/${namespace}`;
     onTestFinished(async () => void (await request('DELETE', path)));
@@ -138,7 +138,7 @@ test('a chart that stops rendering anything is warned of', async () => {
   expect(codesOf((await planSpec(stackOf(namespace, []))).plan, 'warning')).toEqual(['renders-nothing']);
 });
 
-test('an undo keeps the replicas of a StatefulSet that would delete claims, and takes back the rest', async () => {
+test('an undo keeps the replicas of a StatefulSet that would delete PVCs, and takes back the rest', async () => {
   const namespace = await freshNamespace();
   const version = (image: string, replicas: number) =>
     stackOf(

@@ -26,7 +26,7 @@ describe.concurrent('an object that is Terminating', () => {
     expect((await app.plan([one])).action).toBe('none');
   });
 
-  test('blocks if it is a claim that a pod mounts', async () => {
+  test('blocks if it is a PVC that a pod mounts', async () => {
     const app = await TestRelease.create();
     const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
     const objects = [pvc('data'), deployment({ pod: { volumes }, spec: { replicas: 1 } })];
