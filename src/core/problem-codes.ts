@@ -220,6 +220,7 @@ export const PROBLEM_CODES = [
   'stack-syntax',
   'stale-dependency',
   'stale-pin',
+  'submodule-left-out',
   'system-error',
   'template-failed',
   'template-limit',

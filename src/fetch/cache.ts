@@ -43,36 +43,36 @@ export class Cache {
   /** The checkout that a path lies in, if any. */
   treeAround(location: string): string | undefined {
     const trees = this.treePath('');
-    const [commit] = path.relative(trees, location).split(path.sep);
-    return commit && isWithin(trees, location) ? this.treePath(commit) : undefined;
+    const [name] = path.relative(trees, location).split(path.sep);
+    return name && isWithin(trees, location) ? this.treePath(name) : undefined;
   }
 
-  treePath(commit: string): string {
-    return path.join(this.root, 'git', commit);
+  treePath(name: string): string {
+    return path.join(this.root, 'git', name);
   }
 
-  hasTree(commit: string): boolean {
-    return existsSync(this.treePath(commit));
+  hasTree(name: string): boolean {
+    return existsSync(this.treePath(name));
   }
 
-  /**
-   * Calls `checkOut` to fill the folder `tree`, and stores that folder under the commit that `checkOut` returns.
-   * `scratch` is for its temporary files.
-   */
-  async writeTree(checkOut: (folders: { tree: string; scratch: string }) => Promise<string>): Promise<string> {
+  /** Lends `work` an empty folder `tree` to fill, and `scratch` for temporary files. Both are removed afterwards. */
+  async withScratch<T>(work: (folders: { tree: string; scratch: string }) => Promise<T>): Promise<T> {
     const scratch = await this.writing(path.join(this.root, 'git'), (folder) => mkdtemp(path.join(folder, 'tmp-')));
     try {
       const tree = path.join(scratch, 'tree');
       await mkdir(tree);
-      const commit = await checkOut({ tree, scratch });
-      await rename(tree, this.treePath(commit)).catch((error) => {
-        // Another process may have been quicker, with the same content.
-        if (!this.hasTree(commit)) throw cacheUnwritable(this.root, error);
-      });
-      return commit;
+      return await work({ tree, scratch });
     } finally {
       await rm(scratch, { recursive: true, force: true });
     }
+  }
+
+  /** Moves the `tree` of `withScratch` into the cache. */
+  async keepTree(tree: string, name: string): Promise<void> {
+    await rename(tree, this.treePath(name)).catch((error) => {
+      // Another process may have been quicker, with the same content.
+      if (!this.hasTree(name)) throw cacheUnwritable(this.root, error);
+    });
   }
 
   private notePath(key: string): string {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { badAddress, displayUrl, percentDecoded } from './address.js';
 
 export interface GitAddress {
@@ -51,4 +52,15 @@ export function parseGitAddress(address: string): GitAddress {
   if (ref !== undefined && BAD_REF.test(ref))
     throw invalid(`${JSON.stringify(ref)} is not a valid branch, tag or commit`);
   return { url, path, ref };
+}
+
+export function isLocalRepository(url: string): boolean {
+  return /^(?:file:)?\//.test(url);
+}
+
+/** A URL in `.gitmodules` may be relative to the repository's own. It then keeps that host and its credentials. */
+export function resolveSubmoduleUrl(url: string, parent: string): string {
+  if (!/^\.\.?\//.test(url)) return url;
+  const [, host = '', location = ''] = /^(\w+:\/\/[^/]*|[^/]*:|)(.*)$/s.exec(parent) ?? [];
+  return host + posix.join(location, url);
 }

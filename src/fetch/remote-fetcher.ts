@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
 import { sha256 } from '../core/sha256.js';
@@ -9,12 +7,12 @@ import { badAddress, displayUrl, parseHttpUrl, reportCredentials } from './addre
 import { Cache } from './cache.js';
 import { type ChartLocation, locateChart } from './chart-location.js';
 import { ChartRepositories } from './chart-repository.js';
-import { GitRemote } from './git.js';
-import { isGitAddress, parseGitAddress } from './git-address.js';
+import { isGitAddress } from './git-address.js';
 import { findChartIn } from './git-charts.js';
+import { GitSources } from './git-sources.js';
 import { readHelmRepositories } from './helm-config.js';
 import { bodyOf, Http } from './http.js';
-import { COMMIT, type Resolution, requestKey } from './lock-file.js';
+import { type Resolution, requestKey } from './lock-file.js';
 import { parseOciAddress } from './oci-address.js';
 import { ociName, Registries } from './registry.js';
 import { Resolver } from './resolver.js';
@@ -29,6 +27,7 @@ export class RemoteFetcher implements Fetcher {
   private readonly resolver: Resolver;
   private readonly repositories: ChartRepositories;
   private readonly registries: Registries;
+  private readonly git: GitSources;
   private readonly firstUrls = new Memo<string>();
   private readonly laterUrls = new Memo<Promise<Resolution>>();
   private helmRepositories: Repository[] | undefined;
@@ -46,6 +45,7 @@ export class RemoteFetcher implements Fetcher {
     this.resolver = new Resolver(options, this.services.cache);
     this.repositories = new ChartRepositories(this.services);
     this.registries = new Registries(this.services);
+    this.git = new GitSources(this.services, this.resolver);
   }
 
   async chart(ref: ChartRef): Promise<FetchedChart> {
@@ -81,20 +81,8 @@ export class RemoteFetcher implements Fetcher {
     return readFile(cache.blobPath(digest));
   }
 
-  async gitPath(address: string): Promise<string> {
-    reportCredentials(address, this.services.secrets);
-    const git = parseGitAddress(address);
-    const { digest: commit } = await this.resolver.resolve(
-      { kind: 'git', source: displayUrl(git.url), requested: git.ref },
-      {
-        isExact: COMMIT.test(git.ref ?? ''),
-        download: async (pin) => ({ digest: await new GitRemote(git, this.services).download(pin?.digest ?? git.ref) }),
-      },
-    );
-    const found = path.join(this.services.cache.treePath(commit), ...git.path);
-    if (existsSync(found)) return found;
-    const message = `${displayUrl(git.url)} has no ${git.path.join('/')} at ${git.ref ?? 'HEAD'} (${commit.slice(0, 12)})`;
-    throw new KeelsonError('file-not-found', message, { hint: 'check the path and the ref' });
+  gitPath(address: string): Promise<string> {
+    return this.git.pathOf(address);
   }
 
   async writeLock({ keepOthers = false } = {}): ReturnType<Fetcher['writeLock']> {

@@ -14,9 +14,11 @@ import {
 import type { FetcherOptions } from './types.js';
 
 /** How to get one request from where it is published. */
-interface Origin {
+export interface Origin {
   /** The request can only ever mean one thing, so the cache may answer it. */
   isExact: boolean;
+  /** For content that is not one file. Default: whether the cache has a file with the digest. */
+  isCached?(resolution: Resolution): boolean;
   /**
    * Downloads the content into the cache: the pinned content if there is a `pin`, else what the request resolves to
    * now.
@@ -73,8 +75,9 @@ export class Resolver {
     return undefined;
   }
 
-  private async fetchPinned(pin: Pin, origin: Origin): Promise<Resolution> {
-    if (await this.isCached(pin)) return pin;
+  /** Brings the content of a pin into the cache, unless it is there. */
+  async fetchPinned(pin: Pin, origin: Origin): Promise<Resolution> {
+    if (await this.isCached(pin, origin)) return pin;
     const broken = (fault: string, cause?: unknown) =>
       new KeelsonError('pin-broken', `the pin of ${describe(pin)} no longer matches what is published: ${fault}`, {
         file: this.options.lockFile,
@@ -93,7 +96,7 @@ export class Resolver {
     const { offline, relock } = this.options;
     if (offline || (origin.isExact && !relock)) {
       const last = await this.lastResolution(request);
-      if (last && (await this.isCached(last))) return last;
+      if (last && (await this.isCached(last, origin))) return last;
     }
     const resolution = await this.download(request, origin, undefined);
     // The version that a range resolved to is also cached for a later request of exactly that version.
@@ -117,8 +120,8 @@ export class Resolver {
     return note && toPin(parseJson(note) ?? null);
   }
 
-  private async isCached({ kind, digest }: Pin): Promise<boolean> {
-    return kind === 'git' ? this.cache.hasTree(digest) : (await this.cache.readBlob(digest)) !== undefined;
+  private async isCached(pin: Pin, origin: Origin): Promise<boolean> {
+    return origin.isCached?.(pin) ?? (await this.cache.readBlob(pin.digest)) !== undefined;
   }
 }
 

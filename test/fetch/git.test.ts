@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
-import { describe, expect, test, vi } from 'vitest';
-import { parseGitAddress } from '../../src/fetch/git-address.js';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { parseGitAddress, resolveSubmoduleUrl } from '../../src/fetch/git-address.js';
 import { failureOf } from '../support/failure.js';
 import { type FileTree, tempFile, tempFolder, writeFiles } from '../support/temp.js';
 import { behindPassword, chartYaml, exec, filesIn, run, serve, USER_INFO, useFreshCache } from './harness.js';
@@ -124,6 +124,9 @@ test('leaves out links to files outside the repository, and says so', async () =
   const fetcher = run();
   expect(readdirSync(await fetcher.gitPath(`git::${linked.url}`)).sort()).toEqual(['a', 'inside']);
   expect(fetcher.problems()).toMatchObject([{ code: 'link-left-out', message: expect.stringMatching(/^outside /) }]);
+  const later = run({ offline: true });
+  await later.gitPath(`git::${linked.url}`);
+  expect(later.problems()).toEqual(fetcher.problems());
 });
 
 test("gives the same bytes whatever the user's git settings, and leaves the user's repository alone", async () => {
@@ -137,4 +140,130 @@ test("gives the same bytes whatever the user's git settings, and leaves the user
 test('two runs may fetch one commit at once', async () => {
   const address = `git::${url}@a.yaml?ref=${first}`;
   expect(await Promise.all([contentAt(address), contentAt(address)])).toEqual(['one\n', 'one\n']);
+});
+
+describe("the settings of the user's checkout", async () => {
+  const checkout = await createRepository();
+  await checkout.git('config', 'http.extraheader', 'x-job-token: 1');
+  const gitDir = path.join(checkout.folder, '.git');
+
+  async function tokensSent() {
+    const server = await serve(filesIn(folder));
+    expect(await contentAt(`git::${server.url}/.git@a.yaml?ref=v1`)).toBe('one\n');
+    return [...new Set(server.requests.map(({ headers }) => headers['x-job-token']))];
+  }
+
+  test.each([
+    ['the working folder', {}],
+    ['a cache inside it', { KEELSON_CACHE_HOME: path.join(checkout.folder, 'cache') }],
+    ['GIT_DIR', { GIT_DIR: gitDir }],
+    ['GIT_COMMON_DIR', { GIT_COMMON_DIR: gitDir }],
+    ["a calling git's -c", { GIT_CONFIG_PARAMETERS: "'http.extraheader=x-job-token: 1'" }],
+  ])('do not come in through %s', async (_name, env) => {
+    const before = process.cwd();
+    onTestFinished(() => process.chdir(before));
+    process.chdir(checkout.folder);
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    expect(await tokensSent()).toEqual([undefined]);
+  });
+
+  test('are not those that the user gives every git command', async () => {
+    vi.stubEnv('GIT_CONFIG_COUNT', '1');
+    vi.stubEnv('GIT_CONFIG_KEY_0', 'http.extraheader');
+    vi.stubEnv('GIT_CONFIG_VALUE_0', 'x-job-token: 2');
+    expect(await tokensSent()).toEqual(['2']);
+  });
+});
+
+describe('submodules', async () => {
+  /** A repository whose one commit has `files` and the submodules, each as its path, URL, commit and more settings. */
+  async function withSubmodules(submodules: string[][], files: FileTree = {}, links: Record<string, string> = {}) {
+    const repository = await createRepository();
+    const sections = submodules.map(
+      ([name, address, , more = '']) => `[submodule "a.${name}"]\npath = ${name}\nurl = ${address}\n${more}\n`,
+    );
+    writeFiles(repository.folder, { ...files, '.gitmodules': sections.join('') });
+    for (const [name, target] of Object.entries(links)) symlinkSync(target, path.join(repository.folder, name));
+    await repository.git('add', '.');
+    for (const [name, , at] of submodules) {
+      await repository.git('update-index', '--add', '--cacheinfo', `160000,${at},${name}`);
+    }
+    await repository.git('commit', '-m', 'Add submodules');
+    await repository.git('update-server-info');
+    return { ...repository, head: await repository.git('rev-parse', 'HEAD') };
+  }
+  const relative = (target: string) => `../${path.basename(target)}`;
+  const middle = await withSubmodules([['inner', relative(folder), first]], {}, { out: tempFile('private', 'x') });
+  const outer = await withSubmodules([['vendor/lib', middle.url, middle.head]], {}, { a: 'vendor/lib/inner/a.yaml' });
+  const filesOf = (tree: string) =>
+    readdirSync(tree, { recursive: true, encoding: 'utf8' })
+      .filter((name) => !/(?:^|\/)\.git(?:\/|$)/.test(name))
+      .sort();
+
+  test('are those that git clones, at the recorded commits, without links that lead out', async () => {
+    const clone = tempFolder();
+    await exec('git', ['-c', 'protocol.file.allow=always', 'clone', '--recurse-submodules', outer.url, clone]);
+    const fetcher = run();
+    const tree = await fetcher.gitPath(`git::${outer.url}`);
+    expect(filesOf(tree)).toEqual(filesOf(clone).filter((name) => name !== 'vendor/lib/out'));
+    expect(fetcher.problems()).toMatchObject([{ code: 'link-left-out' }]);
+    expect(await contentAt(`git::${outer.url}@a`, { offline: true })).toBe('one\n');
+  });
+
+  test('are fetched although the cache has the commit without them', async () => {
+    const cached = path.join(process.env.KEELSON_CACHE_HOME ?? '', 'downloads-v1', 'git', middle.head);
+    writeFiles(cached, { '.gitmodules': '' });
+    expect(await contentAt(`git::${middle.url}@inner/a.yaml?ref=${middle.head}`)).toBe('one\n');
+  });
+
+  test("get the address's password on its own host only", async () => {
+    const other = await serve(behindPassword(filesIn(folder)));
+    const home = await serve(behindPassword(filesIn(path.dirname(folder))));
+    const addressOf = (parent: { folder: string }) =>
+      `git::${home.url.replace('//', `//${USER_INFO}`)}/${path.basename(parent.folder)}/.git@lib/a.yaml`;
+    const near = await withSubmodules([['lib', `../${relative(folder)}/.git`, first]]);
+    expect(await contentAt(addressOf(near))).toBe('one\n');
+    const far = await withSubmodules([['lib', `${other.url}/.git`, first]]);
+    expect(await failureOf(contentAt(addressOf(far)))).toMatchObject({ code: 'git-failed' });
+    expect(new Set(other.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));
+  });
+
+  test('of a repository from the network may not lie on this machine', async () => {
+    const server = await serve(filesIn(outer.folder));
+    const { message } = await failureOf(run().gitPath(`git::${server.url}/.git`));
+    expect(message).toMatch(/^the submodule vendor\/lib of .*transport 'file' not allowed/);
+  });
+
+  test("that cannot be fetched stop go-getter's address, and helm-git's only within its path", async () => {
+    const parent = await withSubmodules(
+      [
+        ['lib', url, first],
+        ['theme', `${url}-absent`, first],
+      ],
+      {},
+      { look: 'theme' },
+    );
+    const fetcher = run();
+    expect(await fetcher.chart({ chart: 'web', repo: `git+${parent.url}@lib/charts` })).toMatchObject({
+      version: '1.0.0',
+    });
+    expect(fetcher.problems()).toMatchObject([{ code: 'link-left-out' }]);
+    for (const address of [`git::${parent.url}@lib`, `git+${parent.url}@theme`]) {
+      expect((await failureOf(fetcher.gitPath(address))).message).toContain('the submodule theme of');
+    }
+  });
+
+  test('with `update = none` are left out, as by git, with a warning', async () => {
+    const parent = await withSubmodules([['lib', url, first, 'update = none']]);
+    const fetcher = run();
+    expect(readdirSync(await fetcher.gitPath(`git::${parent.url}@lib`))).toEqual([]);
+    expect(fetcher.problems()).toMatchObject([{ code: 'submodule-left-out' }]);
+  });
+
+  test.each([
+    ['../c.git', 'https://me:pw@example.com/a/b.git', 'https://me:pw@example.com/a/c.git'],
+    ['../../../other.example/c', 'https://example.com/a/b/', 'https://example.com/other.example/c'],
+    ['../../d/c.git', 'git@example.com:a/b.git', 'git@example.com:d/c.git'],
+    ['./c', 'ssh://git@example.com:22/b', 'ssh://git@example.com:22/b/c'],
+  ])('%s in %s is %s', (address, parent, expected) => expect(resolveSubmoduleUrl(address, parent)).toBe(expected));
 });
