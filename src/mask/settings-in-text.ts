@@ -19,6 +19,9 @@ const APART = RegExp(
   String.raw`^[ \t]*(requirepass|masterauth)[ \t]+([^\s"']+)|(?<![\w./-])([\w.-]{1,80})(?:["'][ \t]?(?:=>|,)[ \t]*|(?<=PASSWORD|requirepass|masterauth) )(?:${QUOTED})`,
   'gm',
 );
+/** A statement that sets a user's password, in any case. Lower-case words count only here, since prose has them too. */
+const SQL =
+  /\b(?:create|alter|grant)\s[^;]{0,400}?\b(?:password|identified(?:\s+with\s+\w+)?\s+by)\s+(?:'((?:[^'\n]|''){1,4096})'|"([^"\n]{1,4096})")/gi;
 /** A key with a YAML block scalar, and the first line of that block. */
 const BLOCK = /^[ \t]*(?:- )?([\w.-]{1,80}):[ \t]+[|>][+-]?\r?\n[ \t]+(\S+)[ \t]*$/gm;
 
@@ -35,6 +38,7 @@ export function* settingsIn(text: string): Generator<[name: string, value: strin
   for (const [, directive, bare, name = '', double, single = ''] of text.matchAll(APART)) {
     yield [directive ?? name, bare ?? double ?? single];
   }
+  for (const [, single, double = ''] of text.matchAll(SQL)) yield ['password', single ?? double];
   for (const [, name = '', value = ''] of text.matchAll(BLOCK)) yield [name, value];
 }
 

@@ -116,8 +116,10 @@ const IMAGE_LINE = /^[\s-]*"?image"?:[ \t]*["']?([^\s"',]+)/gm;
 export function otherImagesOf(object: KubeObject, context: TransformContext): ImageField[] {
   const at = (holder: JsonObject | Json[], key: string | number): ImageField[] => {
     const image: unknown = Reflect.get(holder, key);
-    const isImage = typeof image === 'string' && REFERENCE.test(image) && splitImage(image).version !== '';
-    return isImage ? [{ image, set: (next) => void Reflect.set(holder, key, next), isCertain: true }] : [];
+    if (typeof image !== 'string' || !REFERENCE.test(image)) return [];
+    // In a list, a name with no version may be one that a policy matches or a controller watches.
+    const isCertain = splitImage(image).version !== '';
+    return [{ image, set: (next) => void Reflect.set(holder, key, next), isCertain }];
   };
   if (object.kind === 'ConfigMap') {
     const lines = Object.values(objectAt(object, 'data') ?? {}).flatMap((text) => [
@@ -135,7 +137,8 @@ export function otherImagesOf(object: KubeObject, context: TransformContext): Im
   // A custom resource may list the volumes of its pods directly in its own spec.
   const specs = new Set([object.spec, ...podTemplatesOf(object, context).map(({ spec }) => spec)]);
   const volumes = [...specs].flatMap((spec) => objectsAt(spec, 'volumes'));
-  return [...listed, ...volumes.flatMap((volume) => at(objectAt(volume, 'image') ?? {}, 'reference'))];
+  const mounted = volumes.flatMap((volume) => at(objectAt(volume, 'image') ?? {}, 'reference'));
+  return [...listed, ...mounted.map((field) => ({ ...field, isCertain: true }))];
 }
 
 /** A colon before the last slash belongs to the registry's port. */

@@ -50,6 +50,13 @@ test("an image volume is rewritten, and an image in a ConfigMap's file is named"
   expect(problems).toMatchObject([{ code: 'incomplete-transform', message: expect.stringContaining('quay.io/b:1') }]);
 });
 
+test('with no tag, the image of a volume is rewritten, and one in a list is named', async () => {
+  const spec = { volumes: [{ name: 'a', image: { reference: 'quay.io/a' } }], images: ['quay.io/b'] };
+  const result = await transform(undefined, spec, mirror);
+  expect(result.spec).toEqual({ ...spec, volumes: [{ name: 'a', image: { reference: 'mirror.test/quay/a' } }] });
+  expect(result.warnings).toEqual([expect.stringContaining('quay.io/b')]);
+});
+
 describe('tolerations go', () => {
   const pod = map({ spec: map({ containers, ...scheduling }) });
   const own = [{ key: 'own' }];
