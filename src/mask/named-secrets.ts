@@ -25,7 +25,7 @@ const CODE = /^[$%`|>&*!{[(<\\]|\$[({]|\{\{|\w[([].*[)\]]/;
 const SENTENCE = /\s\S*\s/;
 /** Rules out most texts before their settings are read. */
 const MAY_SET_SECRET =
-  /(?:pass|pw|secret|token|key|cred|salt|dsn)[\w.-]{0,40}["']?[ \t]*[:=>,']|requirepass|masterauth/i;
+  /(?:pass|pw|secret|token|key|cred|salt|dsn)[\w.-]{0,40}["']?[ \t]*[:=>,'"]|requirepass|masterauth|identified/i;
 /** In some charts this key holds a secret. In others it holds the name of a Secret, or of a key in one. */
 const HOLDS_OR_NAMES = /^secret(?:[-_]?key)?$/i;
 const NAMES_ITS_SECRET = ['name', 'secretName', 'existingSecret', 'remoteRef', 'mountPath'];
