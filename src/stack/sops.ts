@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { getOwn, isJsonObject, type Json, jsonEqual } from '../core/data/json.js';
+import { getOwn, isJsonObject, type Json, jsonEqual, parseJson } from '../core/data/json.js';
 import { attempt, KeelsonError } from '../core/errors.js';
 import type { SecretSink } from '../core/model/secrets.js';
 import { tryProgram } from '../core/system/program.js';
@@ -29,7 +29,9 @@ async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<
   const encrypted = readTextFile(file, 'secrets file');
   // sops refuses a file without values. It holds no secret, so it counts as empty.
   if (documentsOf(encrypted)?.every((document) => document === null || jsonEqual(document, {}))) return '';
-  const { exitCode, stdout, stderr } = await tryProgram('sops', ['--decrypt', file], {
+  const format = formatOf(encrypted, file);
+  const formatFlags = format ? ['--input-type', format, '--output-type', format] : [];
+  const { exitCode, stdout, stderr } = await tryProgram('sops', ['--decrypt', ...formatFlags, file], {
     signal,
     installHint: 'install sops (https://getsops.io), which decrypts secrets files',
   });
@@ -45,6 +47,18 @@ async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<
   if (plain?.every(isJsonObject)) reportEncrypted(plain, documentsOf(encrypted), secrets);
   else secrets.add(stdout);
   return stdout;
+}
+
+/**
+ * sops guesses the format from the file's name, and guesses wrong for one such as `secrets.yaml.gotmpl`. Like
+ * helm-secrets, keelson goes by the content. Dotenv and INI files are left to their names.
+ */
+function formatOf(encrypted: string, file: string): 'yaml' | 'json' | 'binary' | undefined {
+  const json = parseJson(encrypted);
+  if (!isJsonObject(json)) return /^sops:/m.test(encrypted) ? 'yaml' : undefined;
+  // A file that was encrypted as a whole is stored as JSON, with its content under `data`.
+  const isWhole = typeof json.data === 'string' && Object.keys(json).length === 2 && !file.endsWith('.json');
+  return isWhole ? 'binary' : 'json';
 }
 
 function documentsOf(text: string): Json[] | undefined {

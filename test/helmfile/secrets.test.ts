@@ -5,7 +5,7 @@ import { runProgram } from '../../src/core/system/program.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
-import { load, project, refusal, STATE_FILE, sameValues } from './project.js';
+import { bothRefuse, load, project, refusal, SHOW_STATE, STATE_FILE, sameValues } from './project.js';
 
 function putOnPath(name: string, script: string): string {
   const folder = tempFolder({ [name]: script });
@@ -19,17 +19,15 @@ async function encrypter() {
   const key = await runProgram(programs.ageKeygen, []);
   vi.stubEnv('SOPS_AGE_KEY', key);
   const [recipient] = /age1\w+/.exec(key);
-  return (text: string) =>
-    runProgram(programs.sops, ['--encrypt', '--age', recipient, 'plain.yaml'], {
-      cwd: tempFolder({ 'plain.yaml': text }),
-    });
+  return (text: string, name = 'plain.yaml') =>
+    runProgram(programs.sops, ['--encrypt', '--age', recipient, name], { cwd: tempFolder({ [name]: text }) });
 }
 
 /** helmfile decrypts through the helm-secrets plugin. This one does what it asks of that plugin, with the real sops. */
-function installSecretsPlugin(): void {
+function installSecretsPlugin(format = 'yaml'): void {
   const plugins = tempFolder({
     'secrets/plugin.yaml': 'name: secrets\nversion: 4.6.0\ncommand: $HELM_PLUGIN_DIR/run\n',
-    'secrets/run': `#!/bin/sh\nexec "${programs.sops}" --decrypt "$2"\n`,
+    'secrets/run': `#!/bin/sh\nexec "${programs.sops}" --decrypt --input-type ${format} --output-type ${format} "$2"\n`,
   });
   chmodSync(path.join(plugins, 'secrets/run'), 0o755);
   vi.stubEnv('HELM_PLUGINS', plugins);
@@ -71,6 +69,31 @@ releases:
   // The helmfile is loaded twice, plain and wrapped.
   const calls = readFileSync(path.join(spy, 'calls'), 'utf8').match(/\w+\.yaml/g);
   expect(calls).toEqual(['env.yaml', 'env.yaml', 'release.yaml', 'release.yaml']);
+});
+
+test.each([
+  ['yaml', 'plain.yaml', 'password: marker-of-{{ .Release.Name }}\n'],
+  ['json', 'plain.json', '{"password": "marker-of-{{ .Release.Name }}"}'],
+  ['binary', 'plain.txt', '{{ if true }}password: marker-of-{{ .Release.Name }}{{ end }}\n'],
+])('secrets.yaml.gotmpl, encrypted as %s, is decrypted and then rendered', async (format, name, text) => {
+  installSecretsPlugin(format);
+  const folder = project({
+    'secrets.yaml.gotmpl': await (await encrypter())(text, name),
+    'helmfile.yaml': 'releases: [{name: web, chart: ./echo, secrets: [secrets.yaml.gotmpl]}]\n',
+  });
+  expect(await sameValues(folder)).toEqual({ web: { password: 'marker-of-web' } });
+  const { template, secrets } = await load(folder);
+  expect(secrets.maskText(await template())).not.toContain('marker-of');
+});
+
+test("an environment's secrets.yaml.gotmpl is decrypted, and not rendered", async () => {
+  installSecretsPlugin();
+  const folder = project({
+    ...STATE_FILE,
+    'secrets.yaml.gotmpl': await (await encrypter())('password: a-{{ 1 }}\n'),
+    'helmfile.yaml': `environments: {default: {secrets: [secrets.yaml.gotmpl]}}\n---\n${SHOW_STATE}`,
+  });
+  expect(await sameValues(folder)).toEqual({ state: { password: 'a-{{ 1 }}' } });
 });
 
 test('secrets may be written inline', async () => {
@@ -117,6 +140,55 @@ test('references are resolved by vals wherever helmfile resolves them, once each
   const masked = secrets.maskText(`${await template()} marker-inline`);
   expect(masked).not.toContain('marker-');
   expect(masked).not.toContain(a.fetched);
+});
+
+/** `vals eval -f -`, answered by the vals that is built into helmfile. */
+const VALS_IN_HELMFILE = `#!/bin/sh
+work=$(mktemp -d -p "$(dirname "$0")")
+cat > "$work/input"
+echo 'values: [{{ readFile "'"$work"'/input" | fromYaml | expandSecretRefs | toJson }}]' > vals.yaml.gotmpl
+"${programs.helmfile}" -f vals.yaml.gotmpl --allow-no-matching-release build > "$work/output" || exit 1
+sed '1,/^renderedvalues:/d' "$work/output"
+`;
+
+const withValues = (values: object) =>
+  project({
+    'db.yaml': 'key: marker-in-a-file\n',
+    'helmfile.yaml': `releases: [{name: a, chart: ./echo, values: [${JSON.stringify(values)}]}]\n`,
+  });
+
+test('a reference may hold others, and a key may include a document', async () => {
+  vi.stubEnv('NAME', 'db');
+  putOnPath('vals', VALS_IN_HELMFILE);
+  const folder = withValues({
+    nested: 'ref+file://ref+envsubst://$NAME.yaml+#/key',
+    within: 'a ref+echo://marker-ref+envsubst://$NAME+-one+:ref+echo://marker-two b',
+    included: { key: 'own', other: 1, 'ref+file://db.yaml': {} },
+    'ref+file://not-evaluated': 'text',
+  });
+  expect((await sameValues(folder)).a).toEqual({
+    nested: 'marker-in-a-file',
+    within: 'a marker-db-one:marker-two b',
+    included: { key: 'marker-in-a-file', other: 1 },
+    'ref+file://not-evaluated': 'text',
+  });
+  const { template, secrets } = await load(folder);
+  await template();
+  expect(secrets.maskText('marker-in-a-file marker-db-one marker-two')).not.toContain('marker-');
+});
+
+test.each(['absent', 'key/below'])('a reference to the missing key %s is an error that shows no value', async (key) => {
+  putOnPath('vals', VALS_IN_HELMFILE);
+  const { code, message } = await bothRefuse(withValues({ a: `ref+file://db.yaml#/${key}` }));
+  expect([code, message]).toEqual(['program-failed', expect.stringContaining(`db.yaml#/${key}`)]);
+  expect(message).not.toContain('marker-');
+});
+
+test('HELMFILE_VALS_FAIL_ON_MISSING_KEY_IN_MAP=false lets vals give null for a missing key', async () => {
+  vi.stubEnv('HELMFILE_VALS_FAIL_ON_MISSING_KEY_IN_MAP', 'false');
+  putOnPath('vals', '#!/bin/sh\ncat > /dev/null\n[ "$4" = --fail-on-missing-key-in-map=false ] && echo key0: null\n');
+  const { template } = await load(withValues({ a: ['ref+file://db.yaml#/absent'] }));
+  expect(valuesIn(await template())).toEqual([{ a: [null] }]);
 });
 
 test('without vals, a reference is an error that says what to install', async () => {

@@ -2,12 +2,14 @@ import { getOwn, setOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 import { noteUnknownInputs } from '../../core/system/inputs.js';
-import { outputOf, type ProgramOptions, tryProgram, tryProgramSync } from '../../core/system/program.js';
+import { type ProgramOptions, type ProgramResult, tryProgram, tryProgramSync } from '../../core/system/program.js';
 import { toYamlPretty } from '../../yaml/index.js';
 import { type Data, type DataMap, dataToJson, isDataMap, parseDataMap } from '../data/data.js';
 
-const REFERENCE = /(?:secret)?ref\+[^+:\s]{1,64}:\/\/[^+\s]*[^+\s",]/g;
-const ARGUMENTS = ['eval', '-f', '-'];
+/** The start of a reference, or a character that may end one. */
+const TOKEN = /(?:secret)?ref\+[^+:\s]{1,64}:\/\/|[+\s]/g;
+/** When a path of keys leads into a value that is not a map, vals prints that value after these words. */
+const PRINTED_VALUE = /(for key at \d+=.*? in \[.*?\]|cannot unmarshal !!\w+).*/s;
 const INSTALL_HINT = 'ref+ references are resolved by vals: install it from https://github.com/helmfile/vals';
 
 /** Resolves `ref+BACKEND://…` with the `vals` program, each reference once. They are passed on its standard input. */
@@ -20,20 +22,16 @@ export class SecretReferences {
   async resolve(data: DataMap, folder: string): Promise<DataMap> {
     const { texts, known } = this.missing(data, folder);
     if (texts.length > 0)
-      this.learn(texts, outputOf('vals', await tryProgram('vals', ARGUMENTS, this.request(texts, folder))), known);
-    return substituteMap(data, known);
+      this.learn(texts, await tryProgram('vals', argumentsForVals(), this.request(texts, folder)), known);
+    return this.substituteMap(data, known);
   }
 
   /** The synchronous form, for template functions. */
   resolveNow(data: DataMap, folder: string): DataMap {
     const { texts, known } = this.missing(data, folder);
     if (texts.length > 0)
-      this.learn(
-        texts,
-        outputOf('vals', tryProgramSync('vals', ARGUMENTS, this.request(texts, folder))).toString(),
-        known,
-      );
-    return substituteMap(data, known);
+      this.learn(texts, tryProgramSync('vals', argumentsForVals(), this.request(texts, folder)), known);
+    return this.substituteMap(data, known);
   }
 
   private missing(data: DataMap, folder: string): { texts: string[]; known: Map<string, Data> } {
@@ -49,8 +47,9 @@ export class SecretReferences {
     return { cwd, input, signal: this.options.signal, installHint: INSTALL_HINT };
   }
 
-  private learn(texts: string[], output: string, known: Map<string, Data>): void {
-    const answers = parseDataMap(output, 'the output of vals');
+  private learn(texts: string[], result: ProgramResult<string | Buffer>, known: Map<string, Data>): void {
+    if (result.exitCode !== 0) throw failureOf(result.stderr);
+    const answers = parseDataMap(result.stdout.toString(), 'the output of vals');
     for (const [index, text] of texts.entries()) {
       const answer = getOwn(answers, `key${index}`);
       if (answer === undefined) {
@@ -60,6 +59,44 @@ export class SecretReferences {
       known.set(text, answer);
     }
   }
+
+  private substitute(data: Data, known: Map<string, Data>): Data {
+    if (typeof data === 'string') return known.has(data) ? (known.get(data) ?? null) : data;
+    if (Array.isArray(data)) return data.map((item) => this.substitute(item, known));
+    return isDataMap(data) ? this.substituteMap(data, known) : data;
+  }
+
+  private substituteMap(map: DataMap, known: Map<string, Data>): DataMap {
+    const result: DataMap = {};
+    let included: DataMap = {};
+    for (const [key, value] of Object.entries(map)) {
+      // As in vals, `ref+…: {}` stands for the members of the YAML document that it names, and they beat the others.
+      const document = isDataMap(value) ? known.get(key) : undefined;
+      if (document === undefined || document === key) {
+        setOwn(result, key, this.substitute(value, known));
+        continue;
+      }
+      const members = isDataMap(document) ? document : parseDataMap(String(document), key);
+      this.options.secrets.add(dataToJson(members));
+      included = { ...included, ...members };
+    }
+    return { ...result, ...included };
+  }
+}
+
+/** A missing key is an error, as in vals and helmfile 1.5, unless helmfile's variable asks for null in its place. */
+function argumentsForVals(): string[] {
+  const allowsMissing = /^\s*(0|f|false)\s*$/i.test(process.env.HELMFILE_VALS_FAIL_ON_MISSING_KEY_IN_MAP ?? '');
+  return ['eval', '-f', '-', ...(allowsMissing ? ['--fail-on-missing-key-in-map=false'] : [])];
+}
+
+function failureOf(stderr: string): KeelsonError {
+  const reason = stderr.trim().replace(PRINTED_VALUE, '$1');
+  return new KeelsonError('program-failed', `vals cannot resolve a reference: ${reason}`, {
+    hint: reason.includes(' for key ')
+      ? 'correct the keys after #, or add the value where the reference points'
+      : 'try the reference with `vals get`',
+  });
 }
 
 /**
@@ -68,28 +105,29 @@ export class SecretReferences {
  */
 function* referencesIn(data: Data): Generator<string> {
   if (typeof data === 'string') {
-    const references = data.includes('ref+') ? data.match(REFERENCE) : null;
-    if (references) yield* [data, ...references];
+    const references = data.includes('ref+') ? outermostReferences(data) : [];
+    if (references.length > 0) yield* [data, ...references];
   } else if (Array.isArray(data)) {
     for (const item of data) yield* referencesIn(item);
   } else if (isDataMap(data)) {
-    for (const member of Object.entries(data)) yield* referencesIn(member);
+    for (const [key, value] of Object.entries(data)) yield* referencesIn(isDataMap(value) ? [key, value] : value);
   }
 }
 
-function substitute(data: Data, known: Map<string, Data>): Data {
-  if (typeof data === 'string') return known.has(data) ? (known.get(data) ?? null) : data;
-  if (Array.isArray(data)) return data.map((item) => substitute(item, known));
-  return isDataMap(data) ? substituteMap(data, known) : data;
-}
-
-function substituteMap(map: DataMap, known: Map<string, Data>): DataMap {
-  const result: DataMap = {};
-  for (const [key, value] of Object.entries(map)) {
-    // A reference used as a key stands for the members of the map that it names.
-    const spread = known.get(key);
-    const members = isDataMap(spread) ? Object.entries(spread) : [[key, substitute(value, known)] as const];
-    for (const [name, member] of members) setOwn(result, name, member);
+/** A reference may hold others in its address. A `+` ends the innermost one, and white space ends them all. */
+function outermostReferences(text: string): string[] {
+  const references: string[] = [];
+  let open: number[] = [];
+  const close = (end: number) => {
+    const reference = text.slice(open[0] ?? end, end).replace(/[",]+$/, '');
+    if (reference !== '' && !reference.endsWith('://')) references.push(reference);
+    open = [];
+  };
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (token === '+' && open.length > 1) open.pop();
+    else if (token.length === 1) close(index);
+    else open.push(index);
   }
-  return result;
+  close(text.length);
+  return references;
 }
