@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { withoutBlocking } from '../core/system/without-blocking.js';
-import { nearest, suggest } from '../core/text/suggest.js';
+import { listChoices } from '../core/text/suggest.js';
 import type { Stack } from '../stack/model.js';
 import { type HelmfileLoadOptions, LoadContext } from './read/context.js';
 import type { State } from './read/environment.js';
@@ -88,10 +88,10 @@ function checkState(state: State, context: LoadContext): void {
 
 function unknownEnvironment(skipped: SkippedState[], { environment }: LoadContext): KeelsonError {
   const known = new Map(skipped.flatMap(({ environments }) => Object.entries(environments)));
-  const closest = known.get(nearest(environment, known.keys()) ?? '') ?? [...known.values()][0];
+  const [first] = known.values();
   return new KeelsonError('no-release-matched', `the environment "${environment}" is not defined`, {
-    ...(closest?.place.location ?? { file: skipped[0]?.file }),
-    hint: known.size > 0 ? suggest(environment, [...known.keys()]) : 'define it under environments, or leave out -e',
+    ...(first?.place.location ?? { file: skipped[0]?.file }),
+    hint: known.size > 0 ? listChoices([...known.keys()]) : 'define it under environments, or leave out -e',
   });
 }
 

@@ -39,8 +39,8 @@ test.each([
 describe('environments', () => {
   const two = defineStack({ environments: { staging: {}, prod: {} }, releases: [] });
   test.each([
-    [two, {}, 'environment-needed', 'choose one, as with -e staging'],
-    [two, { environment: 'prd' }, 'unknown-environment', 'did you mean "prod"?'],
+    [two, {}, 'environment-needed', 'choose one with -e NAME'],
+    [two, { environment: 'pre' }, 'unknown-environment', 'choose one of: staging, prod'],
     [defineStack({ releases: [] }), { environment: 'prod' }, 'unknown-environment', expect.any(String)],
     [two, { environment: 'prod', stateValues: { set: ['a=b'] } }, 'bad-flag', expect.any(String)],
     [two, { environment: 'prod', chart: './other' }, 'bad-flag', 'name the chart in the stack file'],

@@ -178,10 +178,10 @@ helmDefault: {}
     ]);
   });
 
-  test('an environment defined nowhere matches nothing, and gets the nearest name', async () => {
+  test('an environment defined nowhere matches nothing, and gets the list of names', async () => {
     const folder = project({ 'helmfile.yaml': `environments:\n  test: {}\n  production: {}\n---\n${SHOW_STATE}` });
     const error = await bothRefuse(folder, ['-e', 'prodution'], 3);
-    expect(error).toMatchObject({ code: 'no-release-matched', line: 3, hint: 'did you mean "production"?' });
+    expect(error).toMatchObject({ code: 'no-release-matched', line: 2, hint: 'choose one of: test, production' });
   });
 
   test('a value that YAML changes gets a warning, but a version that keeps its text does not', async () => {

@@ -14,5 +14,10 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
 /** A hint for an unknown name: the nearest valid one, else all of them. */
 export function suggest(name: string, candidates: readonly string[]): string {
   const match = nearest(name, candidates);
-  return match === undefined ? `choose one of: ${candidates.join(', ')}` : `did you mean "${match}"?`;
+  return match === undefined ? listChoices(candidates) : `did you mean "${match}"?`;
+}
+
+/** A hint that favours no name. It is for environments, where the nearest name to `pre` or `poc` is `prod`. */
+export function listChoices(candidates: readonly string[]): string {
+  return `choose one of: ${candidates.join(', ')}`;
 }

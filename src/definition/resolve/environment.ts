@@ -1,6 +1,6 @@
 import { getOwn } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
-import { suggest } from '../../core/text/suggest.js';
+import { listChoices } from '../../core/text/suggest.js';
 import type { StackInput } from '../schema/schemas.js';
 
 interface Environment {
@@ -21,11 +21,11 @@ export function chooseEnvironment({ environments = {} }: StackInput, asked?: str
   if (name === undefined) {
     throw new KeelsonError('environment-needed', `the stack has several environments: ${names.join(', ')}`, {
       file,
-      hint: `choose one, as with -e ${names[0]}`,
+      hint: 'choose one with -e NAME',
     });
   }
   const found = getOwn(environments, name);
-  if (!found) throw unknownEnvironment(name, suggest(name, names), file);
+  if (!found) throw unknownEnvironment(name, listChoices(names), file);
   return { name, contexts: [found.context ?? []].flat(), config: found.config ?? {}, isDeclared: true };
 }
 
