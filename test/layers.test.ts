@@ -13,7 +13,7 @@ const LAYERS: Record<string, string[]> = {
     ...['report', 'records', 'kube', 'gotemplate', 'typegen'],
   ],
   definition: ['stack', 'helmfile', 'fetch'],
-  helmfile: ['stack', 'gotemplate', 'fetch'],
+  helmfile: ['stack', 'gotemplate', 'hcl', 'fetch'],
   stack: ['fetch'],
   fetch: [],
   render: ['stack', 'fetch', 'gotemplate'],
@@ -23,6 +23,7 @@ const LAYERS: Record<string, string[]> = {
   records: ['kube'],
   kube: [],
   gotemplate: [],
+  hcl: ['gotemplate'],
   sandbox: ['kube'],
   typegen: [],
 };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { isJsonObject, type Json, jsonEqual, stringAt } from '../../src/core/data/json.js';
-import { KeelsonError, messageOf } from '../../src/core/errors.js';
+import { messageOf } from '../../src/core/errors.js';
 import { listReleases } from '../../src/helmfile/commands/list.js';
 import { valuesFiles } from '../../src/helmfile/commands/write-values.js';
 import { parseHelmfileYaml, parseYamlDocuments } from '../../src/yaml/index.js';
@@ -31,7 +31,7 @@ interface Totals {
 /** Compares `list`, `write-values` and `template` with helmfile's, prints a line a case, and says whether all agree. */
 export async function compareHelmfiles(options: HelmfileParityOptions): Promise<boolean> {
   const { cases }: { cases: HelmfileCase[] } = JSON.parse(readFileSync(options.cases, 'utf8'));
-  const counts = { same: 0, different: 0, hcl: 0 };
+  const counts = { same: 0, different: 0 };
   const totals: Totals = { releases: 0, valuesFiles: 0, objects: 0 };
   for (const testCase of cases) {
     const name = `${path.posix.join(testCase.repo, testCase.subfolder, testCase.file ?? '')} (${testCase.environment})`;
@@ -40,15 +40,14 @@ export async function compareHelmfiles(options: HelmfileParityOptions): Promise<
     const expected = await askHelmfile(testCase, cwd, options.cache);
     const started = performance.now();
     const differences = await withVariables(testCase.env, () => compareCase(testCase, cwd, expected, totals)).catch(
-      (error: unknown) =>
-        error instanceof KeelsonError && error.message.includes('HCL') ? undefined : [messageOf(error)],
+      (error: unknown) => [messageOf(error)],
     );
-    const outcome = differences ? (differences.length > 0 ? 'different' : 'same') : 'hcl';
+    const outcome = differences.length > 0 ? 'different' : 'same';
     counts[outcome]++;
     console.log(`${outcome.padEnd(9)} ${name} ${Math.round(performance.now() - started)} ms`);
-    for (const difference of differences?.slice(0, 10) ?? []) console.log(`  ${difference}`);
+    for (const difference of differences.slice(0, 10)) console.log(`  ${difference}`);
   }
-  console.log(`helmfile: ${counts.same} same, ${counts.different} different, ${counts.hcl} refused for HCL`);
+  console.log(`helmfile: ${counts.same} same, ${counts.different} different`);
   console.log(`compared: ${totals.releases} releases, ${totals.valuesFiles} values files, ${totals.objects} objects`);
   return counts.different === 0;
 }

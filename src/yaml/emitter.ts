@@ -1,7 +1,7 @@
 import { compareKeys } from './key-order.js';
 import { MAX_YAML_DEPTH } from './limits.js';
 import type { GoYamlVersion } from './scalar.js';
-import { LINE_BREAK, styleOf } from './string-style.js';
+import { LINE_BREAK, type StringStyle, styleOf } from './string-style.js';
 import { writeString } from './string-writer.js';
 import { TOO_DEEP, yamlError } from './syntax-error.js';
 import { YamlTimestamp } from './timestamp.js';
@@ -26,6 +26,8 @@ interface EmitterStyle {
   string?(text: string): string;
   /** Write keys in the order given, as Go does with a struct's fields. */
   keepOrder?: boolean;
+  /** Put every string in double quotes, keys too, unless it can be written as a block of lines. */
+  quoteAll?: boolean;
 }
 
 const FOLD_COLUMN = 80;
@@ -65,13 +67,18 @@ class Emitter {
     else this.map(value instanceof Map ? [...value] : Object.entries(value), slot);
   }
 
+  private styleOf(text: string): StringStyle {
+    const style = styleOf(text, this.style.version);
+    return this.style.quoteAll && style !== 'literal' ? 'double' : style;
+  }
+
   private word(text: string, { keyEnd }: Slot): void {
     this.output += keyEnd === undefined ? `${text}\n` : ` ${text}\n`;
   }
 
   private string(text: string, { indent, keyEnd }: Slot): void {
     const { version } = this.style;
-    const written = writeString(text, styleOf(text, version), {
+    const written = writeString(text, this.styleOf(text), {
       column: keyEnd === undefined ? indent : keyEnd + 1,
       indent: indent || 2,
       width: version === 2 ? FOLD_COLUMN : Infinity,
@@ -110,7 +117,7 @@ class Emitter {
         this.output += `${' '.repeat(indent)}: `;
         this.node(value, inner);
       } else {
-        const written = writeString(key, styleOf(key, version), { column: 0, indent, width: Infinity, version });
+        const written = writeString(key, this.styleOf(key), { column: 0, indent, width: Infinity, version });
         this.output += `${written}:`;
         this.node(value, { indent: inner.indent, depth: inner.depth, keyEnd: indent + written.length + 1 });
       }

@@ -96,6 +96,57 @@ test("an environment's secrets.yaml.gotmpl is decrypted, and not rendered", asyn
   expect(await sameValues(folder)).toEqual({ state: { password: 'a-{{ 1 }}' } });
 });
 
+test('HCL secrets and values refer to each other, and what comes from a secret is masked', async () => {
+  const encrypt = await encrypter();
+  installSecretsPlugin();
+  const hcl = `locals { part = "marker-of-a-local" }
+values {
+  db = { word = "marker-of-hcl", address = "\${hv.host}/\${local.part}" }
+  both = "marker-of-the-overridden"
+  yaml = "marker-of-the-loser"
+}
+`;
+  const folder = project({
+    ...STATE_FILE,
+    'secrets.hcl': await encrypt(hcl, 'plain.hcl'),
+    'secrets.yaml': await encrypt('yaml: marker-of-yaml\n'),
+    'values.hcl': `values {
+  host = lower("READABLE-HOST")
+  both = "plain"
+  loud = upper(hv.db.word)
+  backwards = [for word in split(",", hv.loud) : strrev(word)]
+  password = "marker-of-a-name"
+  other = upper(hv.password)
+}
+`,
+    'helmfile.yaml': `environments: {default: {secrets: [secrets.yaml, secrets.hcl], values: [values.hcl]}}
+---
+${SHOW_STATE}`,
+  });
+  expect((await sameValues(folder)).state).toMatchObject({
+    db: { address: 'readable-host/marker-of-a-local' },
+    both: 'plain',
+    yaml: 'marker-of-yaml',
+    backwards: ['LCH-FO-REKRAM'],
+  });
+  const { template, secrets } = await load(folder);
+  const masked = secrets.maskText(`${await template()} marker-of-a-local`);
+  expect(masked).not.toMatch(/marker|rekram/i);
+  expect(masked).toContain('readable-host');
+});
+
+test('an error in an HCL secret quotes none of it, and an encrypted file is no values file', async () => {
+  const encrypt = await encrypter();
+  const folder = project({
+    'secrets.hcl': await encrypt('values {\n  word = marker_with_no_quotes\n}\n', 'plain.hcl'),
+    'helmfile.yaml': 'environments: {default: {secrets: [secrets.hcl]}, wrong: {values: [secrets.hcl]}}\n',
+  });
+  const error = await refusal(folder);
+  expect(error).toMatchObject({ file: path.join(folder, 'secrets.hcl'), line: 2 });
+  expect(error.message + error.hint).not.toContain('marker');
+  expect((await refusal(folder, ['-e', 'wrong'])).code).toBe('encrypted-values');
+});
+
 test('secrets may be written inline', async () => {
   const encrypted = await (await encrypter())('z: marker-inline\na: other\n');
   const inline = encrypted.replaceAll('\n', '\n        ');

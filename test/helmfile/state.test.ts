@@ -142,11 +142,6 @@ ${SHOW_STATE}`,
     vi.stubEnv('HELMFILE_GO_YAML_V3', 'false');
     expect((await refusal(project({ 'helmfile.yaml': SHOW_STATE }))).code).toBe('unsupported');
   });
-
-  test('HCL is refused by name', async () => {
-    const folder = project({ 'a.hcl': 'values { a = 1 }', 'helmfile.yaml': 'values: [a.hcl]\n' });
-    expect(await refusal(folder)).toMatchObject({ code: 'unsupported', message: expect.stringContaining('HCL') });
-  });
 });
 
 describe('mistakes', () => {

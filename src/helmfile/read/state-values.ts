@@ -1,8 +1,9 @@
 import path from 'node:path';
-import { getOwn } from '../../core/data/json.js';
+import { getOwn, parseJson, stringAt } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import { withoutBlocking } from '../../core/system/without-blocking.js';
+import type { Source } from '../../hcl/index.js';
 import { displayAddress } from '../../stack/addresses.js';
 import { decryptSops } from '../../stack/sops.js';
 import { type DataMap, isDataMap, parseDataMap } from '../data/data.js';
@@ -26,22 +27,29 @@ interface Surroundings {
 export async function addStateValues(spec: StateSpec, around: Surroundings): Promise<Environment> {
   const before = around.environment;
   const chosen = getOwn(spec.environments ?? {}, before.name);
-  const values = await readValuesList(chosen?.values ?? [], around, chosen);
   const secrets = await readSecrets(chosen?.secrets ?? [], { ...spec, ...chosen }, around);
+  const values = await readValuesList(chosen?.values ?? [], around, { ...chosen, hclSecrets: secrets.hcl });
   return {
     ...before,
     kubeContext: before.kubeContext || chosen?.kubeContext,
     defaults: overwrite(before.defaults, await readValuesList(spec.values ?? [], around)),
-    values: mergeStateValues(before.values, overwrite(values, secrets)),
+    values: mergeStateValues(before.values, overwrite(values, secrets.values)),
   };
 }
 
+interface ListOptions extends Partial<EnvironmentSpec> {
+  /** They count as the first HCL files of the list, so that values and secrets can refer to each other. */
+  hclSecrets?: Source[];
+}
+
+/** The HCL files of a list are read together, and count as its last entry wherever they stand. */
 export async function readValuesList(
   entries: Entry[],
   { folder, environment, context }: Surroundings,
-  { mergeStrategy, missingFileHandler }: Partial<EnvironmentSpec> = {},
+  { mergeStrategy, missingFileHandler, hclSecrets = [] }: ListOptions = {},
 ): Promise<DataMap> {
   const earlierWins = mergeStrategy === 'fallback';
+  const hcl = [...hclSecrets];
   let result: DataMap = {};
   const add = (values: DataMap) => {
     result = earlierWins ? mergeStateValues(values, result) : overwrite(result, values);
@@ -56,8 +64,13 @@ export async function readValuesList(
     }
     const request = { what: 'state values file', folder, place, missingFileHandler };
     for (const file of await findStateFiles(value, request, context)) {
-      refuseHcl(file, entry);
       const source = readTextFile(file, request.what);
+      if (isHcl(file)) {
+        // sops stores a file of a format that it does not know as JSON.
+        if (stringAt(parseJson(source), 'sops', 'mac')) throw encryptedValues(file);
+        hcl.push({ file, text: source });
+        continue;
+      }
       const isTemplate = file.endsWith('.gotmpl');
       const text = isTemplate
         ? await withoutBlocking(() =>
@@ -74,12 +87,19 @@ export async function readValuesList(
       for (const problem of changedValuesIn(text, source, file)) context.report(problem);
     }
   }
+  if (hcl.length > 0) add((await import('./hcl-values.js')).readHclValues(hcl, context.options.secrets));
   return result;
 }
 
+const isHcl = (file: string) => file.endsWith('.hcl');
+
 function refuseEncrypted(values: DataMap, file: string): DataMap {
   if (!isDataMap(values.sops) || !String(values.sops.mac).startsWith('ENC[')) return values;
-  throw new KeelsonError('encrypted-values', `the state values file ${file} is encrypted with sops`, {
+  throw encryptedValues(file);
+}
+
+function encryptedValues(file: string): KeelsonError {
+  return new KeelsonError('encrypted-values', `the state values file ${file} is encrypted with sops`, {
     file,
     hint: "list it under an environment's `secrets`",
   });
@@ -89,19 +109,17 @@ async function readSecrets(
   entries: Entry[],
   { missingFileHandler, missingFileHandlerConfig }: Partial<EnvironmentSpec>,
   { folder, context }: Surroundings,
-): Promise<DataMap> {
+): Promise<{ values: DataMap; hcl: Source[] }> {
   const files: string[] = [];
   for (const entry of entries) {
     const request = { what: 'secrets file', folder, place: entry.place, missingFileHandler, missingFileHandlerConfig };
-    for (const file of await findStateFiles(pathOf(entry), request, context)) {
-      refuseHcl(file, entry);
-      files.push(file);
-    }
+    files.push(...(await findStateFiles(pathOf(entry), request, context)));
   }
-  const maps = await Promise.all(
-    files.map(async (file) => parseDataMap(await decryptSops(file, context.options), file)),
+  const sources = await Promise.all(
+    files.map(async (file) => ({ file, text: await decryptSops(file, context.options), isSecret: true })),
   );
-  return maps.reduce(overwrite, {});
+  const maps = sources.filter(({ file }) => !isHcl(file)).map(({ file, text }) => parseDataMap(text, file));
+  return { values: maps.reduce(overwrite, {}), hcl: sources.filter(({ file }) => isHcl(file)) };
 }
 
 /** State values can decide which releases are declared, so a missing file forbids pruning. */
@@ -115,9 +133,4 @@ async function findStateFiles(name: string, request: FileRequest, context: LoadC
 export function pathOf({ value, place }: Entry): string {
   if (typeof value === 'string') return value;
   throw place.error('wrong-type', 'this list takes paths, not maps', 'put the content in a file, and name that');
-}
-
-function refuseHcl(file: string, { place }: Entry): void {
-  if (!file.endsWith('.hcl')) return;
-  throw place.error('unsupported', `keelson cannot read values written in HCL: ${file}`, 'write them as YAML');
 }
