@@ -48,8 +48,10 @@ export function commonType(types: readonly Type[]): Type | undefined {
 
   const isMapping = areAmong('object', 'map');
   if (!isMapping && !areAmong('tuple', 'list', 'set')) return undefined;
+  // Among sequences that include a set, the lists decide alone, or else the sets.
+  if (kinds.has('set')) return commonType(known.filter(({ kind }) => kind === (kinds.has('list') ? 'list' : 'set')));
   const element = commonType(known.flatMap(innerTypes));
-  return element && { kind: isMapping ? 'map' : kinds.has('set') && !kinds.has('list') ? 'set' : 'list', element };
+  return element && { kind: isMapping ? 'map' : 'list', element };
 }
 
 function commonByPosition(shape: Type, types: readonly Type[]): Type | undefined {
