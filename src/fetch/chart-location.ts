@@ -6,7 +6,7 @@ import type { ChartRef, Repository } from './types.js';
 
 /** Where a remote chart is published. `access` holds the credentials and TLS settings. */
 export type ChartLocation =
-  | { type: 'index'; name: string; url: string; access: Repository }
+  | { type: 'index'; name: string; url: string; access: Repository; registryAccess(url: string): Repository }
   | { type: 'oci' | 'archive'; url: string; access: Repository }
   /** With a `name`, `url` is a folder of charts. Without one, it is the chart itself. */
   | { type: 'git'; url: string; name?: string };
@@ -16,7 +16,14 @@ const HAS_SCHEME = /^[a-z][a-z\d+.-]*(?::\/\/|::)/i;
 /** `helmRepositories` is called only when the stack's own repositories have no answer. */
 export function locateChart(ref: ChartRef, helmRepositories: () => Repository[]): ChartLocation {
   const { chart, repo, repositories = [] } = ref;
-  const accessTo = (url: string) => closest(url, repositories) ?? closest(url, helmRepositories()) ?? { url };
+  const withLogin = (access: Repository) => withLoginOfHost(access, repositories);
+  const accessTo = (url: string) =>
+    withLogin(closest(url, repositories) ?? closest(url, helmRepositories()) ?? { url });
+  const inRepository = (name: string, url: string, access: Repository): ChartLocation => {
+    if (isGitAddress(url)) return { type: 'git', url, name };
+    if (url.startsWith('oci://')) return { type: 'oci', url: `${url.replace(/\/+$/, '')}/${name}`, access };
+    return { type: 'index', name, url, access, registryAccess: accessTo };
+  };
   const named = (name: string) => {
     const matches = (repository: Repository) => repository.name === name;
     return repositories.find(matches) ?? helmRepositories().find(matches);
@@ -33,13 +40,23 @@ export function locateChart(ref: ChartRef, helmRepositories: () => Repository[])
   const repositoryName = repo ? repo.replace(/^(?:@|alias:)/, '') : prefix;
   const repository = repositoryName === undefined ? undefined : named(repositoryName);
   if (!repository) throw unknown(repositoryName);
-  return inRepository(name, repository.url, repository);
+  // The flags of `RELEASE CHART` are filed under the chart as it was typed. As in Helm, the repository's settings win.
+  const flags = repositories.find(({ url }) => url === (repo ?? chart));
+  const settings = Object.entries(repository).filter(([, value]) => value);
+  return inRepository(
+    name,
+    repository.url,
+    withLogin({ ...flags, ...Object.fromEntries(settings), url: repository.url }),
+  );
 }
 
-function inRepository(name: string, url: string, access: Repository): ChartLocation {
-  if (isGitAddress(url)) return { type: 'git', url, name };
-  if (url.startsWith('oci://')) return { type: 'oci', url: `${url.replace(/\/+$/, '')}/${name}`, access };
-  return { type: 'index', name, url, access };
+/** helmfile logs in to a registry's whole host, so the login of one repository serves the others on that host. */
+function withLoginOfHost(access: Repository, repositories: Repository[]): Repository {
+  const hostOf = ({ url }: Repository) => /^oci:\/\/([^/]+)/.exec(url)?.[1]?.toLowerCase();
+  const host = hostOf(access);
+  if (host === undefined || access.password || access.registryConfig) return access;
+  const other = repositories.find((one) => hostOf(one) === host && one.username && one.password);
+  return other ? { ...access, username: other.username, password: other.password } : access;
 }
 
 /** The repository with the longest URL that `url` lies under. */

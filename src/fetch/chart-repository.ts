@@ -3,14 +3,16 @@ import { Memo } from '../core/memo.js';
 import { nearest } from '../core/text/suggest.js';
 import { displayUrl, parseHttpUrl, percentDecoded, reportCredentials } from './address.js';
 import { storeChart } from './chart-store.js';
-import { checkDigest } from './digest.js';
 import { basicAuthorization, bodyOf, type HttpRequest } from './http.js';
-import { type IndexEntry, RepositoryIndex } from './repository-index.js';
+import type { IndexEntry } from './index-entry.js';
+import { RepositoryIndex } from './repository-index.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';
-import { pickVersion, versionNotFound } from './versions.js';
+import { newestInRange, pickVersion, versionNotFound } from './versions.js';
 
 const LOGIN_HINT = "check the repository's username and password";
+/** What Helm sends. Without it, GitHub's API describes a release asset instead of sending it. */
+const ARCHIVE_HEADERS = { accept: 'application/gzip,application/octet-stream' };
 
 /** Chart repositories that serve an index.yaml over HTTP. */
 export class ChartRepositories {
@@ -23,32 +25,64 @@ export class ChartRepositories {
   }
 
   /** The entry for a version or range, with its URL made absolute. */
-  async find(chart: { name: string; url: string; access: Repository }, requested?: string): Promise<IndexEntry> {
+  async find(
+    chart: { name: string; url: string; access: Repository },
+    requested?: string,
+    { isDependency = false } = {},
+  ): Promise<IndexEntry> {
     const { name, access } = chart;
     const base = parseHttpUrl(chart.url);
     base.pathname = base.pathname.replace(/\/*$/, '/');
-    const entries = await this.entries.get(`${base} ${name}`, async () => {
+    const listed = await this.entries.get(`${base} ${name}`, async () => {
       const index = await this.indexes.get(base.href, () => this.downloadIndex(base, access));
       return index.entriesOf(name) ?? chartNotListed(name, base, index);
     });
 
+    // For a dependency, Helm passes over entries without a URL, and does not prefer a version that is spelt alike.
+    const entries = isDependency ? listed.filter(({ url }) => url) : listed;
     const versions = entries.map(({ version }) => version);
     const subject = `${name} in ${displayUrl(base)}`;
-    const version = pickVersion(versions, requested, subject);
+    const version = (isDependency ? newestInRange : pickVersion)(versions, requested, subject);
     const entry = entries[versions.indexOf(version)];
     if (!entry) throw versionNotFound(versions, requested, subject);
+    if (!entry.url) {
+      throw new KeelsonError('bad-index', `version ${version} of ${subject} has no URL to download it from`, {
+        hint: "ask for another version, or tell the repository's owner",
+      });
+    }
     return URL.canParse(entry.url) ? entry : { ...entry, url: resolveUrl(entry.url, base).href };
   }
 
-  /** Downloads an archive into the cache, unless it is there, and gives its digest. */
-  async download({ url: address, digest }: Omit<IndexEntry, 'version'>, access: Repository): Promise<string> {
-    const { cache, http, secrets } = this.services;
-    if (digest && (await cache.readBlob(digest))) return digest;
+  /**
+   * Downloads an archive into the cache, and gives its digest. An index may list the digest of another archive, so the
+   * cache answers only if this URL has served that digest before, and never with `afresh`.
+   */
+  async download(
+    { url: address, digest }: Omit<IndexEntry, 'version'>,
+    access: Repository,
+    { afresh = false } = {},
+  ): Promise<string> {
+    const { cache, http, secrets, warn } = this.services;
+    const noteKey = `archive ${address}`;
+    if (digest && !afresh && String(await cache.readNote(noteKey)) === digest && (await cache.readBlob(digest)))
+      return digest;
     reportCredentials(address, secrets);
     const url = parseHttpUrl(address);
-    const bytes = bodyOf(await http.send(url, this.requestTo(url, access)), LOGIN_HINT);
-    if (digest) checkDigest(bytes, digest, { subject: displayUrl(url), by: "the repository's index" });
-    return storeChart(bytes, displayUrl(url), cache);
+    const bytes = bodyOf(
+      await http.send(url, { ...this.requestTo(url, access), headers: ARCHIVE_HEADERS }),
+      LOGIN_HINT,
+    );
+    const actual = await storeChart(bytes, displayUrl(url), cache);
+    if (digest === undefined) return actual;
+    await cache.writeNote(noteKey, actual);
+    if (actual !== digest) {
+      warn({
+        code: 'digest-mismatch',
+        message: `${displayUrl(url)} has the digest ${actual}, but the repository's index says ${digest}`,
+        hint: "as in Helm, the archive is used; tell the repository's owner, and pin it with `keelson lock`",
+      });
+    }
+    return actual;
   }
 
   /**
@@ -82,8 +116,9 @@ export class ChartRepositories {
     }
     const username = access.username || percentDecoded(home.username);
     const password = access.password || percentDecoded(home.password);
+    // As in Helm, a user name without a password is not sent, unless it stands in the URL, where it is a token.
     const authorization =
-      username || password ? basicAuthorization(username, password, this.services.secrets) : undefined;
+      password || home.username ? basicAuthorization(username, password, this.services.secrets) : undefined;
     return { authorization, tls: access, progress: true };
   }
 }

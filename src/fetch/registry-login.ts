@@ -19,17 +19,20 @@ export interface Login {
 export const TOKEN_USER = '<token>';
 const DOCKER_HUB_KEY = 'https://index.docker.io/v1/';
 
-/** The repository's own credentials, else those of its credentials file, Helm's, or Docker's. */
+/**
+ * The repository's own credentials, else those of its credentials file, Helm's, or Docker's. A user name without a
+ * password counts for nothing: that is what a helmfile gives when the variable with the password is not set.
+ */
 export async function findLogin(host: string, access: Repository, services: Services): Promise<Login | undefined> {
   const { username = '', password = '', registryConfig } = access;
-  if (username || password) return { username, password };
+  if (username && password) return { username, password };
   const dockerConfig = path.join(process.env.DOCKER_CONFIG || path.join(homedir(), '.docker'), 'config.json');
   const usualFiles = [helmRegistryConfig(), dockerConfig].filter((file) => existsSync(file));
   for (const file of registryConfig ? [registryConfig, ...usualFiles] : usualFiles) {
     const login = await loginFromFile(file, host, services);
     if (login) return login;
   }
-  return undefined;
+  return password ? { username, password } : undefined;
 }
 
 async function loginFromFile(file: string, host: string, services: Services): Promise<Login | undefined> {

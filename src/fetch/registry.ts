@@ -1,21 +1,20 @@
-import { getAt, objectsAt, parseJson, stringAt } from '../core/data/json.js';
+import { getAt, parseJson, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
-import { parseVersion } from '../core/formats/semver.js';
+import { parseConstraint, parseVersion } from '../core/formats/semver.js';
 import { Memo } from '../core/memo.js';
 import { storeChart } from './chart-store.js';
 import { checkDigest, DIGEST, digestOf } from './digest.js';
 import { bodyOf } from './http.js';
+import { chartLayerOf, findChartManifest, MANIFEST_TYPES } from './image-index.js';
 import type { Resolution } from './lock-file.js';
 import { type OciAddress, TAG, tagOfVersion, versionOfTag } from './oci-address.js';
 import { findLogin, type Login } from './registry-login.js';
 import { RegistrySession } from './registry-session.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';
-import { isExactVersion, pickVersion, versionNotFound } from './versions.js';
+import { pickTag, tagNotFound, versionNotFound } from './versions.js';
 
-const MANIFEST_REQUEST = { headers: { accept: 'application/vnd.oci.image.manifest.v1+json' } };
-/** The second is what Helm pushed before 3.7. */
-const CHART_LAYERS = ['application/vnd.cncf.helm.chart.content.v1.tar+gzip', 'application/tar+gzip'];
+const MANIFEST_REQUEST = { headers: { accept: MANIFEST_TYPES.join(', ') } };
 const MAX_TAG_PAGES = 1000;
 
 export function ociName({ host, path }: OciAddress): string {
@@ -42,13 +41,15 @@ export class Registries {
     const session = new RegistrySession(address, { repository, login }, this.services);
     const name = ociName(address);
 
-    let version = address.tag ?? (isExactVersion(range) ? range : undefined);
-    if (digest === undefined) version ??= pickVersion(await listVersions(session, name), range, name);
+    const wanted = address.tag ?? range;
+    // As in Helm, whatever reads as a version is a tag, even `1.2`. An address may also have a tag such as `latest`.
+    const isTag = wanted !== undefined && (parseVersion(wanted) || (address.tag && !parseConstraint(wanted)));
+    let version = isTag ? wanted : undefined;
+    if (digest === undefined) version ??= pickTag(await listVersions(session, name), wanted, name);
     if (version !== undefined && !TAG.test(version)) throw versionNotFound([], version, name);
-    const manifest = parseJson(await downloadManifest(session, { ...address, tag: version }));
+    const manifest = await downloadManifest(session, { ...address, tag: version });
 
-    const layer = objectsAt(manifest, 'layers').find(({ mediaType }) => CHART_LAYERS.includes(String(mediaType)));
-    const layerDigest = stringAt(layer, 'digest') ?? '';
+    const layerDigest = stringAt(chartLayerOf(manifest), 'digest') ?? '';
     const subject = `${name} (${version ?? digest})`;
     if (!DIGEST.test(layerDigest)) {
       throw new KeelsonError('not-a-chart', `${subject} is not a Helm chart`, { hint: 'check the address' });
@@ -58,17 +59,25 @@ export class Registries {
       checkDigest(bytes, layerDigest, { subject, by: 'its manifest' });
       await storeChart(bytes, subject, this.services.cache);
     }
-    version ??= stringAt(manifest, 'annotations', 'org.opencontainers.image.version');
+    version ??= stringAt(parseJson(manifest), 'annotations', 'org.opencontainers.image.version');
     return { version, digest: layerDigest };
   }
 }
 
+/** The manifest of the chart at the address's tag or digest, which may name an image index. */
 async function downloadManifest(session: RegistrySession, address: OciAddress): Promise<Buffer> {
+  const subject = `${ociName(address)} (${address.tag ?? address.digest})`;
+  return findChartManifest(await downloadAddressed(session, address), subject, (digest) =>
+    downloadAddressed(session, { ...address, tag: undefined, digest }),
+  );
+}
+
+async function downloadAddressed(session: RegistrySession, address: OciAddress): Promise<Buffer> {
   const { tag, digest } = address;
   const name = ociName(address);
   const tagged = tag === undefined ? undefined : await session.get(`manifests/${tagOfVersion(tag)}`, MANIFEST_REQUEST);
   if (tagged && digest === undefined) {
-    if (tagged.status === 404) throw versionNotFound(await listVersions(session, name), tag, name);
+    if (tagged.status === 404) throw tagNotFound(await listVersions(session, name), tag, name);
     return bodyOf(tagged, session.loginHint);
   }
   // As in Helm, a tag beside a digest need not exist, but must not name something else.
@@ -104,6 +113,5 @@ async function listVersions(session: RegistrySession, name: string): Promise<str
     if (Array.isArray(tags)) for (const tag of tags) versions.push(versionOfTag(String(tag)));
     next = /<([^>]+)>\s*;\s*rel="?next/.exec(response.header('link') ?? '')?.[1];
   }
-  // A tag such as `7` or `2024.1` would parse as a version, but Helm counts only full ones.
-  return versions.filter((version) => isExactVersion(version) && parseVersion(version));
+  return versions;
 }

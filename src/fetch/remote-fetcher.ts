@@ -64,7 +64,7 @@ export class RemoteFetcher implements Fetcher {
       return name ? findChartIn(found, { name, version: requested, shownAs: displayUrl(url) }) : { path: found };
     }
     if (location.access.password) secrets.add(location.access.password);
-    const { version, digest } = await this.archive(location, requested, ref.devel ? ANY_VERSION : undefined);
+    const { version, digest } = await this.archive(location, { ...ref, version: requested });
     return { path: cache.blobPath(digest), version };
   }
 
@@ -101,14 +101,12 @@ export class RemoteFetcher implements Fetcher {
     return { file, pinned };
   }
 
-  private archive(
-    location: Exclude<ChartLocation, { type: 'git' }>,
-    version: string | undefined,
-    defaultRange: string | undefined,
-  ): Promise<Resolution> {
+  private archive(location: Exclude<ChartLocation, { type: 'git' }>, ref: ChartRef): Promise<Resolution> {
+    const { version, devel, isDependency } = ref;
+    const defaultRange = devel ? ANY_VERSION : undefined;
     switch (location.type) {
       case 'index':
-        return this.fromIndex(location, version ?? defaultRange);
+        return this.fromIndex(location, version ?? defaultRange, isDependency);
       case 'oci':
         return this.fromRegistry(location, version, defaultRange);
       case 'archive':
@@ -116,26 +114,39 @@ export class RemoteFetcher implements Fetcher {
     }
   }
 
-  private fromIndex(chart: Extract<ChartLocation, { type: 'index' }>, requested?: string): Promise<Resolution> {
+  private fromIndex(
+    chart: Extract<ChartLocation, { type: 'index' }>,
+    requested?: string,
+    isDependency = false,
+  ): Promise<Resolution> {
     const { name, access } = chart;
     const url = parseHttpUrl(chart.url);
     url.pathname = `${url.pathname.replace(/\/+$/, '')}/${encodeURIComponent(name)}`;
     // Credentials in the chart's own `repo` count as the repository's.
     const home = url.username ? { ...access, url: chart.url } : access;
     const download = async (pin: Resolution | undefined) => {
-      const entry = await this.repositories.find({ ...chart, access: home }, pin?.version ?? requested);
+      const entry = await this.repositories.find({ ...chart, access: home }, pin?.version ?? requested, {
+        isDependency: isDependency && !pin,
+      });
       if (!entry.url.startsWith('oci://')) {
-        return { version: entry.version, digest: await this.repositories.download(entry, home) };
+        const afresh = pin !== undefined || this.options.relock;
+        return { version: entry.version, digest: await this.repositories.download(entry, home, { afresh }) };
       }
-      const { digest } = await this.registries.pull(parseOciAddress(entry.url), entry.version, { url: entry.url });
+      const { digest } = await this.registries.pull(
+        parseOciAddress(entry.url),
+        entry.version,
+        chart.registryAccess(entry.url),
+      );
       return { version: entry.version, digest };
     };
     const request = { kind: 'chart', source: sourceOf(url), requested } as const;
     return this.resolver.resolve(request, { isExact: isExactVersion(requested), download });
   }
 
-  private fromRegistry({ url, access }: Published, version?: string, defaultRange?: string): Promise<Resolution> {
-    const address = parseOciAddress(url);
+  private fromRegistry({ url, access }: Published, given?: string, defaultRange?: string): Promise<Resolution> {
+    // In a helmfile, a digest may follow the version.
+    const [, version, digestPart = ''] = /^([^@]+)?(@.*)?$/s.exec(given ?? '') ?? [];
+    const address = parseOciAddress(url.endsWith(digestPart) ? url : url + digestPart);
     const { tag, digest } = address;
     if (tag !== undefined && version !== undefined && tag !== version) {
       throw badAddress(url, `its tag is not the version asked for, ${version}`, 'give the version in one place');

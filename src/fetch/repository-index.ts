@@ -1,17 +1,13 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt, parseJson } from '../core/data/json.js';
 import { attempt, KeelsonError, messageOf } from '../core/errors.js';
-import { parseYaml } from '../yaml/index.js';
-
-export interface IndexEntry {
-  version: string;
-  url: string;
-  /** As `sha256:…`. */
-  digest?: string;
-}
+import { parseLargeYaml } from '../yaml/index.js';
+import { type IndexEntry, shrinkEntry, toEntries } from './index-entry.js';
 
 /**
  * A repository's index.yaml. Parsing 30 MB takes seconds, so where it is laid out as Helm writes it, one scan
- * finds each chart's lines and only those of the wanted chart are parsed. Any other layout is parsed whole.
+ * finds each chart's lines and only those of the wanted chart are parsed. Any other layout is parsed whole,
+ * and of each entry only a few keys are kept.
  */
 export class RepositoryIndex {
   private readonly bytes: Buffer;
@@ -34,7 +30,7 @@ export class RepositoryIndex {
     const section = this.sections?.get(chart);
     if (this.sections && !section) return undefined;
     const listed = (section && parseSection(section)) ?? getAt(this.allEntries(), chart);
-    return Array.isArray(listed) ? listed.flatMap(toEntry) : undefined;
+    return Array.isArray(listed) ? toEntries(listed) : undefined;
   }
 
   private allEntries(): JsonObject {
@@ -43,14 +39,14 @@ export class RepositoryIndex {
   }
 
   private parseWhole(): JsonObject {
-    const text = this.bytes.toString();
+    const text = legacyHookDecode(this.bytes);
     const invalid = (fault: string) =>
       new KeelsonError('bad-index', `${this.name} is not the index of a chart repository: ${fault}`, {
         hint: "check the repository's URL: it is the folder that holds index.yaml",
       });
     let content: Json;
     try {
-      content = parseJson(text) ?? parseYaml(text);
+      content = parseJson(text) ?? parseLargeYaml(text, shrinkEntry);
     } catch (error) {
       throw invalid(messageOf(error));
     }
@@ -66,7 +62,7 @@ function findSections(bytes: Buffer): Map<string, Buffer> | undefined {
   if (!entries) return undefined;
 
   // Matches each line that starts a chart, and the first that is not indented.
-  const boundary = /\n(?: {2}[^\s#-].*|[^\s#])/g;
+  const boundary = /\n(?: {2}[^\s#-].*|[^\s#].*)/g;
   boundary.lastIndex = entries.index;
   const sections = new Map<string, Buffer>();
   let line = boundary.exec(text);
@@ -77,21 +73,12 @@ function findSections(bytes: Buffer): Map<string, Buffer> | undefined {
     sections.set(name, bytes.subarray(line.index, next?.index));
     line = next;
   }
-  return sections;
+  // Within quotes or brackets, a line need not be indented. The scan has then stopped too early.
+  return line === null || /^\n(?:\w+:(?: |$)|\.\.\.|---)/.test(line[0]) ? sections : undefined;
 }
 
 /** `undefined` if the lines cannot be parsed alone, as when they use an anchor from another chart's lines. */
 function parseSection(section: Buffer): Json | undefined {
-  const content = attempt(() => parseYaml(section.toString()));
+  const content = attempt(() => parseLargeYaml(section.toString(), shrinkEntry));
   return isJsonObject(content) ? Object.values(content)[0] : undefined;
-}
-
-function toEntry(entry: Json): IndexEntry[] {
-  if (!isJsonObject(entry)) return [];
-  const { version, urls, digest } = entry;
-  const url = Array.isArray(urls) ? urls[0] : undefined;
-  if (typeof url !== 'string' || (typeof version !== 'string' && typeof version !== 'number')) return [];
-  // Some servers put something other than a SHA-256 digest into this field. It is then ignored.
-  const hex = /^(?:sha256:)?([\da-f]{64})$/i.exec(String(digest))?.[1];
-  return [{ version: String(version), url, digest: hex && `sha256:${hex.toLowerCase()}` }];
 }

@@ -34,6 +34,8 @@ export interface ChartRef {
   version?: string;
   /** Let pre-releases satisfy an absent `version`. */
   devel?: boolean;
+  /** `version` is a dependency's range, which Helm resolves a little differently. */
+  isDependency?: boolean;
   /** Searched by name and by URL, before those known to the user's Helm. */
   repositories?: Repository[];
 }

@@ -3,7 +3,14 @@ export type { YamlValue } from './emitter.js';
 export { isPlainMap } from './expand.js';
 export { asGoString } from './go-string.js';
 export { type KeyLocator, locateKeys } from './locate.js';
-export { parseHelmfileTree, parseHelmfileYaml, parseYaml, parseYamlDocuments, type YamlTree } from './parse.js';
+export {
+  parseHelmfileTree,
+  parseHelmfileYaml,
+  parseLargeYaml,
+  parseYaml,
+  parseYamlDocuments,
+  type YamlTree,
+} from './parse.js';
 export { OLD_BOOLEANS, type Scalar } from './scalar.js';
 export type { YamlSource } from './syntax-error.js';
 export { YamlTimestamp } from './timestamp.js';

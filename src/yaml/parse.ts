@@ -1,5 +1,5 @@
 import { jsonInteger } from '../core/data/exact-json.js';
-import type { Json } from '../core/data/json.js';
+import type { Json, JsonObject } from '../core/data/json.js';
 import type { ReadOptions } from './read-options.js';
 import { readDocuments } from './reader.js';
 import type { Scalar } from './scalar.js';
@@ -31,6 +31,16 @@ export const DIALECTS: Record<Dialect, Pick<ReadOptions, 'version' | 'convert'>>
 /** The first document as Helm reads it, or null if there is none. As in Helm, what follows it is not looked at. */
 export function parseYaml(text: string, source: YamlSource = {}): Json {
   return (readDocuments(text, { ...source, ...DIALECTS.helm, firstOnly: true })[0] ?? null) as Json;
+}
+
+/**
+ * The first document of a text that is too large to keep whole. `shrink` sees each map as soon as it is read, and may
+ * give a smaller one to keep. A repeated key is an error.
+ */
+export function parseLargeYaml(text: string, shrink: (map: JsonObject) => JsonObject | undefined): Json {
+  // Version 3 merges `<<` while it reads, so `shrink` sees the merged keys.
+  const options = { version: 3, convert: DIALECTS.helm.convert, firstOnly: true, shrink } as const;
+  return (readDocuments(text, options)[0] ?? null) as Json;
 }
 
 /** Every document as Helm reads it. An empty one is null. */

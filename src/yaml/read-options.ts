@@ -8,6 +8,8 @@ export interface ReadOptions extends YamlSource {
   /** Stop after the first document, as Go's `Unmarshal` does, whatever follows. */
   firstOnly?: boolean;
   observer?: NodeObserver;
+  /** May give a smaller map to keep in place of one that was just read. Only its keys then count as nodes. */
+  shrink?(map: Record<string, unknown>): Record<string, unknown> | undefined;
 }
 
 /** Sees each node as the parser enters and leaves it. */

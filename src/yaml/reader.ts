@@ -42,6 +42,8 @@ class Reader {
   private readonly options: ReadOptions;
   private readonly placeholders: Placeholders = new Map();
   private nodes = 0;
+  /** For each open node, how many nodes were counted before it. */
+  private readonly nodesBefore: number[] = [];
   private sawAnchor = false;
   private lastScalar = '';
   private firstDocument: unknown;
@@ -69,7 +71,7 @@ class Reader {
       maxDepth: MAX_YAML_DEPTH,
       maxTotalMergeKeys: MAX_ALIAS_VALUES,
       listener: (event: string, state: unknown) =>
-        event === 'close' ? this.close(state as ParserState) : observer?.open(state as ParserState),
+        event === 'close' ? this.close(state as ParserState) : this.open(state as ParserState),
     };
     try {
       return yaml.loadAll(this.text, null, settings);
@@ -79,7 +81,13 @@ class Reader {
     }
   }
 
+  private open(state: ParserState): void {
+    this.nodesBefore.push(this.nodes);
+    this.options.observer?.open(state);
+  }
+
   private close(state: ParserState): void {
+    const nodesBefore = this.nodesBefore.pop() ?? 0;
     const { result, kind, tag, anchor } = state;
     const { version, observer } = this.options;
     const plain = tag === PLAIN_TAG && typeof result === 'string' ? result : undefined;
@@ -89,6 +97,12 @@ class Reader {
     if (kind !== 'scalar' && (Array.isArray(result) || isPlainMap(result))) {
       // If a map is used as a key with no colon, as in `{{ x }}`, js-yaml turns it into the text `[object Object]`.
       if (isKey(state) || '[object Object]' in result) this.fail(COLLECTION_KEY, state);
+      const smaller = Array.isArray(result) ? undefined : this.options.shrink?.(result);
+      if (smaller) {
+        state.result = smaller;
+        if (anchor !== null) state.anchorMap[anchor] = smaller;
+        this.nodes = nodesBefore + Object.keys(smaller).length;
+      }
     } else if (tag !== null || (kind === 'scalar' && typeof result === 'string')) {
       // js-yaml closes the first scalar of a block twice. The second time, it has the value that we gave it the first
       // time.

@@ -108,6 +108,25 @@ describe.each([
     await expectToGetIn();
   });
 
+  test("takes Docker's file when the repository has a user name and no password", async () => {
+    useDockerConfig({ auths: { [host]: { auth } } });
+    await expectToGetIn({ username: 'other', password: '' });
+  });
+
+  test('takes the credentials of another repository on the same host, and of no other host', async () => {
+    const team = { name: 'team', url: `oci://${host}/team`, ...LOGIN };
+    for (const url of [`oci://${open}/private`, `oci://${host}0/private`, `https://${host}/team`]) {
+      const error = await failureOf(run().chart({ chart, repositories: [{ ...team, url }] }));
+      expect(error).toMatchObject({ code: 'access-denied' });
+    }
+    const index = JSON.stringify({ entries: { db: [{ version: '0.1.0', urls: [chart] }] } });
+    const { url: repo } = await serve((_request, response) => response.end(index));
+    const repositories = [{ name: 'own', url: `oci://${host}/private` }, team];
+    for (const ref of [{ chart }, { chart: 'own/db' }, { chart: 'db', repo }]) {
+      expect(await run().chart({ ...ref, repositories })).toMatchObject({ version: '0.1.0' });
+    }
+  });
+
   test('asks a credential helper', async () => {
     const answer = JSON.stringify({ Username: LOGIN.username, Secret: LOGIN.password });
     const helper = tempFile(

@@ -21,6 +21,7 @@ import {
   run,
   serve,
   USER_INFO,
+  useFreshCache,
 } from './harness.js';
 import { tarball } from './tarball.js';
 
@@ -177,7 +178,6 @@ describe('a bad download is explained and leaves the cache sound', () => {
   const endless: Handler = (_request, response) => response.writeHead(200, { 'content-length': 2 ** 30 }).write('x');
 
   test.each<[string, Handler, Buffer]>([
-    ['digest-mismatch', sending(archive('web-1.2.0'))[0], good],
     ['download-truncated', cutOff, good],
     ['download-too-large', endless, good],
     ['unsafe-archive', ...sending(tarball({ path: 'web/../../x' }))],
@@ -197,6 +197,63 @@ describe('a bad download is explained and leaves the cache sound', () => {
   });
 });
 
+describe("an index that lists another archive's digest", () => {
+  const entry = (version: string) => ({
+    version,
+    urls: [`web-${version}.tgz`],
+    digest: digestOf(archive('web-1.0.0')),
+  });
+  const text = toYamlPretty({ entries: { web: [entry('1.0.0'), entry('1.2.0')] } });
+  const serveWith = async (archives: Handler) => {
+    const { url } = await serve((request, response) =>
+      request.url === '/index.yaml' ? response.end(text) : archives(request, response),
+    );
+    return { chart: 'web', repo: url };
+  };
+
+  test('gives a warning and the archive at its URL, whatever is cached', async () => {
+    const ref = await serveWith(filesIn(folder));
+    for (const [version, served, warnings] of [
+      ['1.0.0', '1.0.0', 0],
+      ['^1', '1.2.0', 1],
+      ['^1', '1.2.0', 1],
+      ['~1.0', '1.0.0', 0],
+    ] as const) {
+      const fetcher = run();
+      expect(readFileSync((await fetcher.chart({ ...ref, version })).path)).toEqual(archive(`web-${served}`));
+      expect(fetcher.problems()).toMatchObject(Array(warnings).fill({ code: 'digest-mismatch', severity: 'warning' }));
+    }
+    expect(readFileSync((await run({ offline: true }).chart({ ...ref, version: '1.2.0' })).path)).toEqual(
+      archive('web-1.2.0'),
+    );
+  });
+
+  test('is pinned by what it serves, and a change of that is an error', async () => {
+    let served = archive('web-1.0.0');
+    const ref = await serveWith((_request, response) => response.end(served));
+    await run().chart(ref);
+    served = archive('web-1.2.0');
+    const lockFile = path.join(tempFolder(), 'keelson.lock');
+    const locking = run({ lockFile, relock: true });
+    await locking.chart(ref);
+    expect((await locking.writeLock()).pinned).toMatchObject([{ digest: digestOf(served) }]);
+    useFreshCache();
+    served = archive('web-1.0.0');
+    expect(await failureOf(run({ lockFile }).chart(ref))).toMatchObject({ code: 'pin-broken' });
+    served = archive('web-1.2.0');
+    expect(readFileSync((await run({ lockFile }).chart(ref)).path)).toEqual(served);
+  });
+});
+
+test('sends the Accept header that Helm sends, and no user name without a password', async () => {
+  const { url: repo, requests } = await serve(filesIn(folder));
+  const sent = () => requests.splice(0).map(({ url, headers }) => [url, headers.accept, headers.authorization]);
+  await helm('show', 'chart', 'web', '--repo', repo, '--username', 'me');
+  const byHelm = sent();
+  await run().chart({ chart: 'web', repo, repositories: [{ url: repo, username: 'me' }] });
+  expect(sent()).toEqual(byHelm);
+});
+
 describe('the index', () => {
   const versionsIn = (text: string | Buffer, chart: string) =>
     new RepositoryIndex(Buffer.from(text), 'index.yaml').entriesOf(chart)?.map(({ version }) => version);
@@ -208,8 +265,11 @@ describe('the index', () => {
     ['deeper indentation', index.toString().replace(/^ {2}/gm, '    ')],
     ['quoted names', index.toString().replace('  db:', '  "db":')],
     ["a fault in another chart's lines, which are not parsed", index.toString().replace('name: web', 'name: [')],
+    ['flow style', `{entries: {db: [{version: v0.3.0, urls: [a]}]}}`],
+    ['UTF-16', Buffer.from(`\ufeff${index}`, 'utf16le')],
+    ['charts named like the keys of an entry', 'entries: {urls: [], version: [], db: [{version: v0.3.0, urls: [a]}]}'],
     ['anchors', 'entries:\n  web: &a\n  - {version: v0.3.0, urls: [a]}\n  db: *a\n'],
-    ['entries that cannot be used', 'entries:\n  db:\n  -\n  - version: 1.0.0\n  - {version: v0.3.0, urls: [a]}'],
+    ['entries that cannot be used', 'entries:\n  db:\n  -\n  - version: latest\n  - {version: v0.3.0, urls: [a]}'],
   ])('may have %s', (_name, text) => {
     expect(versionsIn(text, 'db')).toEqual(['v0.3.0']);
     expect(versionsIn(text, 'constructor')).toBeUndefined();

@@ -133,7 +133,12 @@ async function fetchDependency(chart: Chart, dependency: Dependency, loading: Lo
   if (chart.locked && !pin && !folder) {
     throw refuse(`is wanted as ${range}, which the chart's lock file does not pin`, 'run `helm dependency update`');
   }
-  const ref = { ...refOf(dependency), version: pin?.version ?? range, repositories: loading.repositories };
+  const ref = {
+    ...refOf(dependency),
+    version: pin?.version ?? range,
+    isDependency: !pin,
+    repositories: loading.repositories,
+  };
   if (folder && !isFolder(folder)) throw refuse(`is not at ${folder}`, 'correct its repository');
   const loaded = await loadComplete(folder ?? (await loading.fetcher.chart(ref)).path, loading);
   const found = loaded.chart.metadata;
