@@ -27,7 +27,10 @@ async function encrypter() {
 function installSecretsPlugin(format = 'yaml'): void {
   const plugins = tempFolder({
     'secrets/plugin.yaml': 'name: secrets\nversion: 4.6.0\ncommand: $HELM_PLUGIN_DIR/run\n',
-    'secrets/run': `#!/bin/sh\nexec "${programs.sops}" --decrypt --input-type ${format} --output-type ${format} "$2"\n`,
+    'secrets/run': `#!/bin/sh
+case "$2" in *.hcl) format=binary ;; *) format=${format} ;; esac
+exec "${programs.sops}" --decrypt --input-type $format --output-type $format "$2"
+`,
   });
   chmodSync(path.join(plugins, 'secrets/run'), 0o755);
   vi.stubEnv('HELM_PLUGINS', plugins);
