@@ -7,7 +7,6 @@ import type { Plan } from '../../core/model/plan.js';
 import { CHECKSUM_ANNOTATION } from '../../objects/ownership.js';
 import { overwrittenBy } from '../../plan/compare/overwritten.js';
 import { exceedsShown } from '../../plan/hooks/existing-objects.js';
-import { describeLoss } from '../../plan/loss.js';
 import { isRendered } from '../../plan/object-change.js';
 import { FreshValues } from '../render/fresh-values.js';
 import type { PlannedRelease } from './types.js';
@@ -52,7 +51,7 @@ function boundContent({ changeSet }: PlannedRelease) {
       objects,
       ...existingObjects
         .filter((change) => exceedsShown(change))
-        .map(({ ref, takeover, dataLoss }) => [ref, takeover?.from, dataLoss && describeLoss(dataLoss)]),
+        .map(({ ref, takeover, dataLoss }) => [ref, takeover?.from, dataLoss]),
     ]),
   };
 }
