@@ -1,4 +1,5 @@
 import { tryProgram } from '../../src/core/system/program.js';
+import { programs } from '../../test/support/programs.js';
 import type { Command } from './measure.js';
 import type { BenchStack } from './stacks.js';
 import { environment } from './workspace.js';
@@ -24,5 +25,5 @@ export function templateIntoDiff({ releases }: BenchStack): Command {
 }
 
 export async function hasHelmDiff(): Promise<boolean> {
-  return (await tryProgram('helm', ['diff', 'version'], { env: environment })).exitCode === 0;
+  return (await tryProgram(programs.helm4, ['diff', 'version'], { env: environment })).exitCode === 0;
 }

@@ -1,3 +1,3 @@
 // undici is CommonJS, so in the bundle it has named exports only if it is imported statically. To load it lazily, this
 // file is imported dynamically instead.
-export { Agent, ProxyAgent } from 'undici';
+export { Pool } from 'undici';

@@ -112,7 +112,7 @@ export class ChartRepositories {
   private requestTo(url: URL, access: Repository): HttpRequest {
     const home = parseHttpUrl(access.url);
     if (url.origin !== home.origin && !access.passCredentials) {
-      return { tls: { caFile: access.caFile, skipTLSVerify: access.skipTLSVerify }, progress: true };
+      return { tls: { ...access, certFile: undefined, keyFile: undefined }, progress: true };
     }
     const username = access.username || percentDecoded(home.username);
     const password = access.password || percentDecoded(home.password);

@@ -25,17 +25,20 @@ export function transportError(url: URL, cause: unknown): KeelsonError {
   if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
     return failure('not-https', 'the server does not speak HTTPS', 'use http://, or set plainHttp for a registry');
   }
-  if (/CERT|SIGNATURE|SSL|TLS/.test(code)) {
-    return failure('tls-failed', messageOf(cause).trim(), "check the repository's caFile, certFile and keyFile");
+  if (/CERT|SIGNATURE|ISSUER|INVALID_CA|SSL|TLS/.test(code)) {
+    const hint =
+      "check the repository's caFile, certFile and keyFile; without a caFile, the system's authorities count";
+    return failure('tls-failed', messageOf(cause).trim(), hint);
   }
   return failure('host-unreachable', messageOf(cause) || code, 'check the address, the network and HTTPS_PROXY');
 }
 
 /** Explains an answer other than 200. Its body is left out, since servers echo credentials. */
-export function statusError(url: URL, status: number, loginHint: string): KeelsonError {
+export function statusError(url: URL, status: number, loginHint: string, retryAfterMs?: number): KeelsonError {
   const message = `cannot download ${displayUrl(url)}: the server answered ${status} ${STATUS_CODES[status] ?? ''}`;
   if (status === 401 || status === 403) return new KeelsonError('access-denied', message, { hint: loginHint });
-  const hint = isTransient(status) ? 'try again later' : 'check the address';
+  const when = retryAfterMs ? `in ${Math.ceil(retryAfterMs / 1000)} seconds, as the server asks` : 'later';
+  const hint = isTransient(status) ? `try again ${when}` : 'check the address';
   return new KeelsonError('download-failed', message.trim(), { hint });
 }
 

@@ -1,8 +1,9 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import type { SecretSink } from '../core/model/secrets.js';
+import { pause } from '../core/system/abort.js';
+import { backoff, MAX_RETRY_AFTER_MS, retryAfter } from '../net/retry.js';
 import { displayUrl, parseHttpUrl, percentDecoded } from './address.js';
 import { Connections, type TlsSettings } from './connections.js';
 import {
@@ -45,7 +46,9 @@ export interface HttpResponse {
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const RETRY_DELAYS_MS = [200, 800];
+const MAX_RETRIES = 3;
+/** For a server that says that it is busy. Helm tries a registry as often. */
+const MAX_THROTTLED_RETRIES = 5;
 const PROGRESS_INTERVAL_MS = 100;
 
 export function basicAuthorization(username: string, password: string, secrets: SecretSink): string {
@@ -55,9 +58,18 @@ export function basicAuthorization(username: string, password: string, secrets: 
 }
 
 /** The body of a successful response. */
-export function bodyOf({ url, status, body }: HttpResponse, loginHint: string): Buffer {
-  if (status !== 200) throw statusError(url, status, loginHint);
+export function bodyOf({ url, status, header, body }: HttpResponse, loginHint: string): Buffer {
+  if (status !== 200) throw statusError(url, status, loginHint, retryAfter(header));
   return body;
+}
+
+/** How long to wait before the request is sent again, or `undefined` if this response is final. */
+function pauseAfter({ status, header }: HttpResponse, retried: number): number | undefined {
+  if (!isTransient(status)) return undefined;
+  const asked = retryAfter(header);
+  const retries = status === 429 || asked !== undefined ? MAX_THROTTLED_RETRIES : MAX_RETRIES;
+  if (retried >= retries || (asked ?? 0) > MAX_RETRY_AFTER_MS) return undefined;
+  return Math.max(asked ?? 0, backoff(retried));
 }
 
 export class Http {
@@ -66,7 +78,7 @@ export class Http {
 
   constructor(options: FetcherOptions) {
     this.options = options;
-    this.connections = new Connections(options.secrets);
+    this.connections = new Connections(options);
   }
 
   /** Follows redirects and retries temporary failures. It throws only if no complete response arrives. */
@@ -96,25 +108,23 @@ export class Http {
 
   private async withRetries(url: URL, request: HttpRequest, shownAs: URL): Promise<HttpResponse> {
     const { signal } = this.options;
-    for (let attempt = 0; ; attempt++) {
-      const pause = RETRY_DELAYS_MS[attempt];
+    for (let retried = 0; ; retried++) {
+      let wait: number | undefined;
       try {
         const response = await this.exchange(url, request, shownAs);
-        if (pause === undefined || !isTransient(response.status)) return response;
+        wait = pauseAfter(response, retried);
+        if (wait === undefined) return response;
       } catch (error) {
         signal?.throwIfAborted();
-        if (pause === undefined || !isBrokenOff(error)) throw transportError(url, error);
+        if (retried >= MAX_RETRIES || !isBrokenOff(error)) throw transportError(url, error);
       }
-      await delay(pause);
+      await pause(wait ?? backoff(retried), signal);
     }
   }
 
   private async exchange(url: URL, request: HttpRequest, shownAs: URL): Promise<HttpResponse> {
     const { authorization, form, compressed, tls = {} } = request;
-    const dispatcher = await this.connections.to(url, tls);
-    const response = await dispatcher.request({
-      origin: url.origin,
-      path: url.pathname + url.search,
+    const response = await this.connections.request(url, tls, {
       method: form ? 'POST' : 'GET',
       body: form?.toString(),
       headers: {

@@ -73,7 +73,7 @@ async function askHelper(helper: string, host: string, { signal, warn }: Service
   try {
     if (!/^[\w.-]+$/.test(helper)) throw new Error('that is not a valid name for a program');
     const input = isDockerHub(host) ? DOCKER_HUB_KEY : host;
-    const { exitCode, stdout } = await tryProgram(program, ['get'], { input, signal });
+    const { exitCode, stdout } = await tryProgram(program, ['get'], { input, signal, mayLeaveOutputOpen: true });
     if (exitCode !== 0 && /credentials not found/i.test(stdout)) return undefined;
     const answer = exitCode === 0 ? parseJson(stdout) : undefined;
     if (answer === undefined) throw new Error(`it gave no credentials, and the exit code ${exitCode}`);

@@ -9,7 +9,7 @@ export interface Repository {
   url: string;
   username?: string;
   password?: string;
-  /** A PEM file of authorities to trust. */
+  /** A PEM file of certificates to trust, in place of the system's authorities. */
   caFile?: string;
   /** A client certificate, with `keyFile`. */
   certFile?: string;

@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
-import { type JsonObject, parseJson, stringAt } from '../core/data/json.js';
-import { KeelsonError } from '../core/errors.js';
-import { type ProgramResult, startFailure } from '../core/system/program.js';
+import { type Json, type JsonObject, parseJson, stringAt } from '../core/data/json.js';
+import { attempt, KeelsonError } from '../core/errors.js';
+import { tryProgram } from '../core/system/program.js';
+import { parseYaml } from '../yaml/index.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
 
 export interface PluginOptions {
@@ -38,13 +38,21 @@ export async function runExecPlugin(
     spec: { interactive, cluster },
   });
 
-  const { exitCode, stdout, stderr } = await run(plugin, info, { ...options, interactive });
+  const { exitCode, stdout, stderr } = await tryProgram(plugin.command, plugin.args, {
+    env: { ...plugin.env, KUBERNETES_EXEC_INFO: info },
+    inherit: { stdin: interactive, stderr: interactive || process.stderr.isTTY === true },
+    onStderr: options.onPluginOutput,
+    // It may have started a browser or an agent.
+    mayLeaveOutputOpen: true,
+    installHint: plugin.installHint,
+    signal: options.signal,
+  });
   if (exitCode !== 0) {
     const lastLines = stderr.trim().split('\n').slice(-3).join(' ');
     throw failure(`failed with exit code ${exitCode}${lastLines && `: ${lastLines}`}`);
   }
 
-  const answer = parseJson(stdout);
+  const answer = parseAnswer(stdout);
   if (stringAt(answer, 'kind') !== 'ExecCredential' || stringAt(answer, 'apiVersion') !== plugin.apiVersion) {
     throw failure(`did not print an ExecCredential of version ${plugin.apiVersion}`);
   }
@@ -57,6 +65,11 @@ export async function runExecPlugin(
   return { token, clientCertificate, expires: Number.isNaN(expires) ? Number.POSITIVE_INFINITY : expires };
 }
 
+/** kubectl takes JSON or YAML. A syntax error is dropped, since it could quote the token. */
+function parseAnswer(text: string): Json | undefined {
+  return parseJson(text) ?? attempt(() => parseYaml(text));
+}
+
 function describeCluster(access: ClusterAccess): JsonObject {
   return {
     server: access.server,
@@ -66,26 +79,4 @@ function describeCluster(access: ClusterAccess): JsonObject {
     'disable-compression': access.disableCompression || undefined,
     'proxy-url': access.proxyUrl,
   };
-}
-
-function run(plugin: ExecPlugin, info: string, options: PluginOptions): Promise<ProgramResult> {
-  const { interactive, signal, onPluginOutput } = options;
-  return new Promise((resolve, reject) => {
-    const child = spawn(plugin.command, plugin.args, {
-      env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: info },
-      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', interactive || process.stderr.isTTY ? 'inherit' : 'pipe'],
-      signal,
-    });
-    let stdout = '';
-    let stderr = '';
-    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
-      stdout += text;
-    });
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      stderr += text;
-      onPluginOutput?.(text);
-    });
-    child.on('error', (cause) => reject(signal?.aborted ? signal.reason : startFailure(plugin.command, cause, plugin)));
-    child.on('close', (exitCode) => resolve({ exitCode: exitCode ?? 1, stdout, stderr }));
-  });
 }

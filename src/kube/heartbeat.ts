@@ -1,6 +1,7 @@
 // A connection can die without the operating system noticing, as when a NAT or a load balancer drops it.
 import type { ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
+import { timeoutError } from '../net/dial.js';
 
 const TICK_MS = 1000;
 const TICKS_BEFORE_PING = 2;
@@ -20,8 +21,4 @@ export function watchForSilence(session: ClientHttp2Session, socket: Socket, isW
     session.destroy(timeoutError());
     socket.destroy();
   }, TICK_MS).unref();
-}
-
-export function timeoutError(): Error {
-  return Object.assign(new Error('no answer in time'), { code: 'ETIMEDOUT' });
 }

@@ -1,4 +1,5 @@
 import { hasCode, KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
+import { ProxyRefusal } from '../net/tunnel.js';
 import type { ClusterAccess } from './access.js';
 import { isOutage } from './api-error.js';
 import { NotSentError } from './transport.js';
@@ -15,6 +16,7 @@ const CAUSES: Record<string, string> = {
 };
 
 const TLS_HINTS: [code: RegExp, hint: string][] = [
+  [/NO_PEM_CERTIFICATE/, 'correct certificate-authority or certificate-authority-data in the kubeconfig'],
   [/ALTNAME/, 'use a name that the certificate has, or set tls-server-name in the kubeconfig'],
   [/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/, "check this machine's clock, or have the cluster's certificate renewed"],
   [/WRONG_VERSION_NUMBER|PACKET_LENGTH/, 'that port does not speak TLS; check the server address in the kubeconfig'],
@@ -29,6 +31,10 @@ const TLS_HINTS: [code: RegExp, hint: string][] = [
 export function networkError(error: unknown, access: ClusterAccess, proxy: URL | undefined): KeelsonError {
   const cause = error instanceof NotSentError ? error.cause : error;
   if (cause instanceof KeelsonError) return cause;
+  if (cause instanceof ProxyRefusal) {
+    const hint = "check the proxy's address and login, or add the cluster to NO_PROXY";
+    return new KeelsonError('cluster-unreachable', cause.message, { hint });
+  }
   const code = systemCodeOf(cause) ?? '';
   const where = `${access.context} at ${access.server}${proxy ? ` through the proxy ${proxy.host}` : ''}`;
 

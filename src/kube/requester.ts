@@ -6,13 +6,14 @@ import { getAt, type Json } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { pause, untilAborted } from '../core/system/abort.js';
 import { chooseProxy } from '../net/proxy.js';
+import { backoff } from '../net/retry.js';
 import type { ClusterAccess } from './access.js';
 import { ApiError, isOutage, isQuotaConflict, isStillAllocated } from './api-error.js';
 import type { RequestCounts, ServerWarning } from './client.js';
 import { CredentialSource, type Credentials } from './credentials.js';
 import type { PluginOptions } from './exec-plugin.js';
 import { isUnreachable, networkError, unauthorized } from './network-error.js';
-import { errorBody, isJson, readText, retryAfter } from './response.js';
+import { errorBody, isJson, readText, requestedPause } from './response.js';
 import { type HttpResponse, NotSentError, Transport } from './transport.js';
 
 const DEFAULT_MAX_IN_FLIGHT = 32;
@@ -117,8 +118,7 @@ export class Requester {
       const retried = retriesByCode.get(attempt.error.code) ?? 0;
       if (retried >= attempt.retries) throw attempt.error;
       retriesByCode.set(attempt.error.code, retried + 1);
-      const backoff = Math.min(100 * 3 ** retried, 5000) * (0.5 + Math.random() / 2);
-      await pause(attempt.afterMs ?? backoff, request.signal);
+      await pause(attempt.afterMs ?? backoff(retried), request.signal);
     }
   }
 
@@ -146,7 +146,7 @@ export class Requester {
           afterMs: 0,
         };
       }
-      const afterMs = retryAfter(response.headers);
+      const afterMs = requestedPause(response);
       if (status === 429) return { error, retries: MAX_THROTTLED_RETRIES, afterMs };
       if (isQuotaConflict(error, request.path)) return { error, retries: MAX_THROTTLED_RETRIES };
       if (request.counter === 'writes' && isStillAllocated(error)) return { error, retries: MAX_RETRIES };
@@ -188,7 +188,7 @@ export class Requester {
         server: this.#server,
         proxy: this.#proxy,
         tlsServerName,
-        tls: { ca, rejectUnauthorized: !insecureSkipTlsVerify, ...clientCertificate },
+        tls: { ca, skipVerify: insecureSkipTlsVerify, ...clientCertificate },
       });
     this.#transports.set(identity, transport);
     return transport;

@@ -1,13 +1,12 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import { gunzipSync } from 'node:zlib';
 import type { Json } from '../core/data/json.js';
 import { KeelsonError, systemCodeOf } from '../core/errors.js';
 import { firstLineOf } from '../core/text/truncate.js';
 import { formatMebibytes } from '../core/text/units.js';
+import { MAX_RETRY_AFTER_MS, retryAfter } from '../net/retry.js';
 import type { HttpResponse } from './transport.js';
 
 export const MAX_RESPONSE_BYTES = 500 * 1024 * 1024;
-const MAX_RETRY_AFTER_SECONDS = 30;
 
 export async function readText(response: HttpResponse): Promise<string> {
   const bytes = await readBytes(response);
@@ -56,8 +55,7 @@ export function errorBody(text: string, response: HttpResponse): Json | undefine
   }
 }
 
-export function retryAfter(headers: IncomingHttpHeaders): number | undefined {
-  const value = headers['retry-after'] ?? '';
-  const seconds = /^\d+$/.test(value) ? Number(value) : (Date.parse(value) - Date.now()) / 1000;
-  return Number.isNaN(seconds) ? undefined : Math.min(Math.max(seconds, 0), MAX_RETRY_AFTER_SECONDS) * 1000;
+export function requestedPause({ headers }: HttpResponse): number | undefined {
+  const wait = retryAfter((name) => headers[name]);
+  return wait && Math.min(wait, MAX_RETRY_AFTER_MS);
 }

@@ -5,8 +5,8 @@ import type { Readable } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import { messageOf } from '../core/errors.js';
 import { onAbort, untilAborted } from '../core/system/abort.js';
-import { dial, type Route } from './dial.js';
-import { timeoutError, watchForSilence } from './heartbeat.js';
+import { dial, type Route, timeoutError } from '../net/dial.js';
+import { watchForSilence } from './heartbeat.js';
 
 /**
  * It is longer than the API server's own timeout of one minute, so that the server's more helpful error arrives first.

@@ -1,6 +1,5 @@
-import { spawn } from 'node:child_process';
 import { KeelsonError } from '../../core/errors.js';
-import { startFailure } from '../../core/system/program.js';
+import { startFailure, startProgram } from '../../core/system/program.js';
 import { formatJson } from '../../report/index.js';
 import { sandboxDown, sandboxUp } from '../../sandbox/detached.js';
 import { type SandboxOptions, startSandbox } from '../../sandbox/sandbox.js';
@@ -66,7 +65,7 @@ async function runInside(program: string, args: string[], call: Invocation): Pro
   try {
     call.signal.throwIfAborted();
     const env = { ...process.env, KUBECONFIG: sandbox.kubeconfig, KEELSON_SANDBOX_AUDIT_LOG: sandbox.auditLog };
-    const child = spawn(program, args, { stdio: 'inherit', env });
+    const child = startProgram(program, args, { stdio: 'inherit', env });
     // On a terminal, Ctrl-C already reaches the program. A second signal from us would interrupt its clean stop.
     for (const signal of process.stdin.isTTY ? ['SIGTERM'] : ['SIGTERM', 'SIGINT'])
       process.on(signal, () => child.kill());

@@ -1,22 +1,33 @@
-import { spawn, spawnSync } from 'node:child_process';
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
+import spawn from 'cross-spawn';
 import pLimit from 'p-limit';
 import { KeelsonError, messageOf, systemCodeOf } from '../errors.js';
 import { sha256 } from '../sha256.js';
 import { formatMebibytes } from '../text/units.js';
 import { isFolder } from './folders.js';
+import { afterOutput } from './program-output.js';
 import { MAX_FILE_BYTES } from './text-file.js';
 import { waitFor } from './without-blocking.js';
 
 export interface ProgramOptions {
   cwd?: string;
-  /** Added to this process's environment; `undefined` removes a variable. */
+  /** Added to this process's environment; `undefined` removes a variable. The program is not looked for in its PATH. */
   env?: Record<string, string | undefined>;
   input?: string | Uint8Array;
   signal?: AbortSignal;
   /** How to get the program, for when it is missing. */
   installHint?: string;
+  /**
+   * Whether a program that it leaves running may hold its standard output. Set it only where output that is cut short
+   * does no harm. Default: that is an error.
+   */
+  mayLeaveOutputOpen?: boolean;
+  /** The streams that it shares with this process, so that it can talk to the user. */
+  inherit?: { stdin: boolean; stderr: boolean };
+  /** Receives its standard error as it arrives. */
+  onStderr?: (text: string) => void;
 }
 
 export interface ProgramResult<Output = string> {
@@ -25,7 +36,7 @@ export interface ProgramResult<Output = string> {
   stderr: string;
 }
 
-/** Runs a program to its end, never through a shell. It fails only when the program cannot be started. */
+/** Runs a program to its end. No shell interprets the arguments. An exit code other than 0 is no error here. */
 export async function tryProgram(
   command: string,
   args: string[],
@@ -57,39 +68,64 @@ function spawnProgram(
   options: ProgramOptions,
   maxOutputBytes = Number.POSITIVE_INFINITY,
 ): Promise<ProgramResult<Buffer>> {
-  const { cwd, env, input, signal } = options;
+  const { cwd, env, input, signal, inherit, onStderr } = options;
   return new Promise((resolve, reject) => {
     checkStartable(command, args, options);
-    const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, signal });
+    const child = startProgram(locate(command, options), args, {
+      cwd,
+      env: { ...process.env, ...env },
+      stdio: [inherit?.stdin ? 'inherit' : 'pipe', 'pipe', inherit?.stderr ? 'inherit' : 'pipe'],
+      signal,
+    });
     const stdout: Buffer[] = [];
-    const stderr: Buffer[] = [];
+    let stderr = '';
     let outputBytes = 0;
-    const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
-      chunks.push(chunk);
-      outputBytes += chunk.length;
+    const count = (chunk: Buffer | string) => {
+      outputBytes += Buffer.byteLength(chunk);
       if (outputBytes <= maxOutputBytes) return;
       reject(tooMuchOutput(command));
       // Closing the pipes also stops the programs that it has started.
-      child.stdout.destroy();
-      child.stderr.destroy();
+      child.stdout?.destroy();
+      child.stderr?.destroy();
       child.kill();
     };
-    child.stdout.on('data', collect(stdout));
-    child.stderr.on('data', collect(stderr));
+    child.stdout?.on('data', count).on('data', (chunk: Buffer) => stdout.push(chunk));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      count(text);
+      stderr += text;
+      onStderr?.(text);
+    });
     // A program may exit without reading its input; its exit code tells the rest.
-    child.stdin.on('error', () => {});
-    child.stdin.end(input);
+    child.stdin?.on('error', () => {}).end(input);
     child.on('error', (cause) => reject(signal?.aborted ? signal.reason : startFailure(command, cause, options)));
-    child.on('close', (exitCode) =>
-      resolve({ exitCode: exitCode ?? 1, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
-    );
+    child.on('exit', async (code) => {
+      const needsAll = code === 0 && !options.mayLeaveOutputOpen;
+      const isComplete = await afterOutput(child, { needsAll });
+      if (needsAll && !isComplete) reject(outputLeftOpen(command));
+      else resolve({ exitCode: code ?? 1, stdout: Buffer.concat(stdout), stderr });
+    });
   });
+}
+
+/** As Node's `spawn`, but on Windows it also starts `.cmd` and `.bat` programs, and escapes their arguments. */
+export function startProgram(command: string, args: string[], options: SpawnOptions): ChildProcess {
+  return spawn(command, args, options);
+}
+
+/** Node would look for a program in the PATH that the program is given. kubectl and helmfile look in their own. */
+function locate(command: string, options: ProgramOptions): string {
+  const setsPath = Object.keys(options.env ?? {}).some((name) => name.toUpperCase() === 'PATH');
+  if (!setsPath || path.basename(command) !== command) return command;
+  const file = findProgram(command);
+  if (file === undefined)
+    throw startFailure(command, Object.assign(new Error('not on PATH'), { code: 'ENOENT' }), options);
+  return file;
 }
 
 function spawnProgramSync(command: string, args: string[], options: ProgramOptions): ProgramResult<Buffer> {
   const { cwd, env, input } = options;
   checkStartable(command, args, options);
-  const { error, status, stdout, stderr } = spawnSync(command, args, {
+  const { error, status, stdout, stderr } = spawn.sync(locate(command, options), args, {
     cwd,
     env: { ...process.env, ...env },
     input,
@@ -98,6 +134,13 @@ function spawnProgramSync(command: string, args: string[], options: ProgramOptio
   if (systemCodeOf(error) === 'ENOBUFS') throw tooMuchOutput(command);
   if (error && systemCodeOf(error) !== 'EPIPE') throw startFailure(command, error, options);
   return { exitCode: status ?? 1, stdout, stderr: stderr.toString() };
+}
+
+function outputLeftOpen(command: string): KeelsonError {
+  const message = `${command} has ended, but its output may be incomplete: a program that it started still holds it open`;
+  return new KeelsonError('program-failed', message, {
+    hint: 'have it wait for that program, or start that program with `>/dev/null`',
+  });
 }
 
 function tooMuchOutput(command: string): KeelsonError {
@@ -144,8 +187,13 @@ export function startFailure(command: string, cause: unknown, { cwd, installHint
 
 /** The full path of a program in `folders`, which are those of PATH by default. */
 export function findProgram(name: string, folders = process.env.PATH?.split(path.delimiter) ?? []): string | undefined {
-  const fileName = process.platform === 'win32' ? `${name}.exe` : name;
-  return folders.map((folder) => path.resolve(folder, fileName)).find(isExecutable);
+  return folders.flatMap((folder) => fileNamesOf(name).map((file) => path.resolve(folder, file))).find(isExecutable);
+}
+
+function fileNamesOf(program: string): string[] {
+  if (process.platform !== 'win32') return [program];
+  const extensions = (process.env.PATHEXT || '.com;.exe;.bat;.cmd').toLowerCase().split(';').filter(Boolean);
+  return extensions.includes(path.extname(program).toLowerCase()) ? [program] : extensions.map((one) => program + one);
 }
 
 function isExecutable(file: string): boolean {

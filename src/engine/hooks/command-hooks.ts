@@ -93,7 +93,12 @@ async function runHook(
   const [command = '', ...args] = await withoutBlocking(() => hook.commandFor(call));
   // Hooks that clean up must also run after an interrupt.
   const signal = call.name === 'cleanup' || call.name === 'postsync' ? undefined : run.signal;
-  const { exitCode, stdout, stderr } = await tryProgram(command, args, { cwd: hook.cwd, env, signal });
+  const { exitCode, stdout, stderr } = await tryProgram(command, args, {
+    cwd: hook.cwd,
+    env,
+    signal,
+    mayLeaveOutputOpen: true,
+  });
   const source = `${call.name} hook "${hook.name}"${release ? ` of ${formatRelease(release)}` : ''}`;
   if (hook.showLogs && stdout !== '') run.emit({ type: 'command-output', source, text: stdout });
   if (exitCode === 0) return;

@@ -2,8 +2,11 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import querystring from 'node:querystring';
-import { KeelsonError, messageOf, systemCodeOf } from '../core/errors.js';
-import { hostOf, portOf } from '../net/proxy.js';
+import { messageOf, systemCodeOf } from '../core/errors.js';
+import { hostOf, portOf } from './proxy.js';
+
+/** The proxy was reached, and did not connect to the server. */
+export class ProxyRefusal extends Error {}
 
 /** Asks the proxy at the other end of `socket` to pass all further bytes to the server. */
 export function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
@@ -12,12 +15,10 @@ export function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<voi
 
 async function tunnelByConnect(socket: Socket, proxy: URL, server: URL): Promise<void> {
   const target = `${server.hostname}:${portOf(server)}`;
-  const { userId, password } = loginOf(proxy);
-  const login = Buffer.from(`${userId}:${password}`).toString('base64');
   const request = http.request({
     method: 'CONNECT',
     path: target,
-    headers: { Host: target, Connection: 'keep-alive', ...(userId && { 'Proxy-Authorization': `Basic ${login}` }) },
+    headers: { Host: target, Connection: 'keep-alive', ...proxyHeaders(proxy) },
     createConnection: () => socket,
   });
   const [answer] = await once(request.end(), 'connect').catch((error) => {
@@ -45,16 +46,16 @@ async function tunnelBySocks(socket: Socket, proxy: URL, server: URL): Promise<v
   }
 }
 
+/** The login in an HTTP proxy's address, as a header. */
+export function proxyHeaders(proxy: URL): Record<string, string> {
+  const { userId, password } = loginOf(proxy);
+  return userId ? { 'Proxy-Authorization': `Basic ${Buffer.from(`${userId}:${password}`).toString('base64')}` } : {};
+}
+
 function loginOf(proxy: URL): { userId: string; password: string } {
   return { userId: querystring.unescape(proxy.username), password: querystring.unescape(proxy.password) };
 }
 
-function proxyFailure(proxy: URL, server: URL, reason: string): KeelsonError {
-  return new KeelsonError(
-    'cluster-unreachable',
-    `the proxy ${proxy.host} did not connect to ${server.host}: ${reason}`,
-    {
-      hint: "check the proxy's address and login, or add the cluster to NO_PROXY",
-    },
-  );
+function proxyFailure(proxy: URL, server: URL, reason: string): ProxyRefusal {
+  return new ProxyRefusal(`the proxy ${proxy.host} did not connect to ${server.host}: ${reason}`);
 }
