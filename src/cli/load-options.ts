@@ -23,6 +23,7 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
     namespace: flags.namespace || undefined,
     kubeContext: flags['kube-context'] || undefined,
     kubeconfig: flags.kubeconfig || undefined,
+    ...impersonationOf(flags),
     stackName: flags.stack || undefined,
     selectors: flags.selector,
     includeNeeds: flags['include-transitive-needs'] ? 'transitive' : direct,
@@ -53,6 +54,15 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
       diffArgs: flags['diff-args'],
     },
   };
+}
+
+/** Each flag has kubectl's name and Helm's. */
+function impersonationOf(flags: Flags): Pick<LoadOptions, 'as' | 'asGroups'> {
+  const [as, other] = new Set([flags.as, flags['kube-as-user']].filter(Boolean));
+  if (other) {
+    throw new KeelsonError('conflicting-flag', '--as and --kube-as-user name different users', { hint: 'remove one' });
+  }
+  return { as, asGroups: [flags['as-group'], flags['kube-as-group']].flatMap((given) => given ?? []).filter(Boolean) };
 }
 
 function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pick<LoadOptions, 'file' | 'release'> {

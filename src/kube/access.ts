@@ -22,6 +22,7 @@ export interface UserAccess {
   tokenFile?: string;
   basic?: { username: string; password: string };
   exec?: ExecPlugin;
+  oidc?: OidcProvider;
   impersonate?: Impersonation;
 }
 
@@ -35,6 +36,23 @@ export interface Impersonation {
   uid?: string;
   groups: string[];
   extra: Record<string, string[]>;
+}
+
+/** The `oidc` auth provider. */
+export interface OidcProvider {
+  /** The kubeconfig's user, where new tokens are saved. Contexts with the same user share this object. */
+  entry: { file: string; name: string };
+  issuer?: string;
+  clientId?: string;
+  clientSecret?: string;
+  caData?: Buffer;
+  caFile?: string;
+  tokens: OidcTokens;
+}
+
+export interface OidcTokens {
+  idToken?: string;
+  refreshToken?: string;
 }
 
 /** A program that prints credentials. */

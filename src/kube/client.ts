@@ -18,7 +18,7 @@ export interface ResourceType {
 
 /** What the cluster serves. */
 export interface Discovery {
-  /** Every `group/version` and `group/version/Kind`, as `.Capabilities.APIVersions` has them. */
+  /** Every `group/version` and `group/version/Kind` that answers, as `.Capabilities.APIVersions` has them. */
   readonly apiVersions: readonly string[];
   readonly types: readonly ResourceType[];
   /** The `group/version`s that are registered but do not answer, such as those of a broken APIService. */

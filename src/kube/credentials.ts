@@ -3,6 +3,7 @@ import { KeelsonError } from '../core/errors.js';
 import { readTextFile } from '../core/system/text-file.js';
 import type { ClientCertificate, ClusterAccess, Impersonation } from './access.js';
 import { type IssuedCredentials, type PluginOptions, runExecPlugin } from './exec-plugin.js';
+import { logInWithOidc } from './oidc.js';
 
 const TOKEN_FILE_LIFETIME_MS = 60_000;
 /** How long a failed login is remembered, so that the queued requests do not each try to log in again. */
@@ -51,8 +52,8 @@ export class CredentialSource {
 
   /** Records that the server refused these credentials. Returns whether `get` may now give different ones. */
   refuse(credentials: Credentials): boolean {
-    const { exec, tokenFile } = this.#access.user;
-    if (!exec && !tokenFile) return false;
+    const { exec, tokenFile, oidc } = this.#access.user;
+    if (!exec && !tokenFile && !oidc) return false;
     if (this.#current === credentials) this.#current = undefined;
     return true;
   }
@@ -81,11 +82,12 @@ export class CredentialSource {
   }
 
   async #issue(options: PluginOptions): Promise<IssuedCredentials> {
-    const { token, tokenFile, clientCertificate, basic, exec } = this.#access.user;
+    const { token, tokenFile, clientCertificate, basic, exec, oidc } = this.#access.user;
     if (tokenFile) {
       const expires = Date.now() + TOKEN_FILE_LIFETIME_MS;
       return { token: readTextFile(tokenFile, 'token file'), clientCertificate, expires };
     }
+    if (oidc && !token) return { ...(await logInWithOidc(oidc, this.#access, options)), clientCertificate };
     if (exec && !token && !clientCertificate && !basic) return runExecPlugin(exec, this.#access, options);
     return { token, clientCertificate, expires: Number.POSITIVE_INFINITY };
   }

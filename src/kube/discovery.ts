@@ -108,7 +108,8 @@ function indexVersions(versions: ServedVersion[]): Discovery {
   // Reversed, so that the first of several, which is the preferred one, ends up in the map.
   const byVersion = new Map(types.toReversed().map((type) => [`${type.apiVersion}/${type.kind}`, type]));
   const byGroup = new Map(types.toReversed().map((type) => [`${groupOf(type.apiVersion)}/${type.kind}`, type]));
-  const apiVersions = versions.flatMap(({ apiVersion, types = [], subresourceKinds }) => [
+  const working = versions.filter((version) => version.types);
+  const apiVersions = working.flatMap(({ apiVersion, types = [], subresourceKinds }) => [
     apiVersion,
     ...[...types.map(({ kind }) => kind), ...subresourceKinds].map((kind) => `${apiVersion}/${kind}`),
   ]);

@@ -1,8 +1,9 @@
-import { type Json, type JsonObject, parseJson, stringAt } from '../core/data/json.js';
+import { type Json, parseJson, stringAt } from '../core/data/json.js';
 import { attempt, KeelsonError } from '../core/errors.js';
 import { tryProgram } from '../core/system/program.js';
 import { parseYaml } from '../yaml/index.js';
 import type { ClientCertificate, ClusterAccess, ExecPlugin } from './access.js';
+import { clusterFields } from './kubeconfig-export.js';
 
 export interface PluginOptions {
   /** Whether a login plugin may use the terminal. Default: whether standard input is one. */
@@ -31,7 +32,7 @@ export async function runExecPlugin(
   if (plugin.interactiveMode === 'Always' && !interactive) {
     throw failure('needs a terminal', 'run keelson in a terminal, or use credentials that need no prompt');
   }
-  const cluster = plugin.provideClusterInfo ? { ...describeCluster(access), config: plugin.clusterConfig } : undefined;
+  const cluster = plugin.provideClusterInfo ? { ...clusterFields(access), config: plugin.clusterConfig } : undefined;
   const info = JSON.stringify({
     apiVersion: plugin.apiVersion,
     kind: 'ExecCredential',
@@ -68,15 +69,4 @@ export async function runExecPlugin(
 /** kubectl takes JSON or YAML. A syntax error is dropped, since it could quote the token. */
 function parseAnswer(text: string): Json | undefined {
   return parseJson(text) ?? attempt(() => parseYaml(text));
-}
-
-function describeCluster(access: ClusterAccess): JsonObject {
-  return {
-    server: access.server,
-    'certificate-authority-data': access.certificateAuthority?.toString('base64'),
-    'tls-server-name': access.tlsServerName,
-    'insecure-skip-tls-verify': access.insecureSkipTlsVerify || undefined,
-    'disable-compression': access.disableCompression || undefined,
-    'proxy-url': access.proxyUrl,
-  };
 }

@@ -2,9 +2,17 @@ import path from 'node:path';
 import { getAt, type Json, type JsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { readBytes } from '../core/system/text-file.js';
-import type { ClientCertificate, ClusterAccess, ExecPlugin, Impersonation, UserAccess } from './access.js';
+import type {
+  ClientCertificate,
+  ClusterAccess,
+  ExecPlugin,
+  Impersonation,
+  OidcProvider,
+  OidcTokens,
+  UserAccess,
+} from './access.js';
 
-const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
+export const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
 const EXEC_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
 /** A named cluster, user or context, with the file that its relative paths start from. */
@@ -58,10 +66,11 @@ export function readUser(entry: KubeconfigEntry, cluster: KubeconfigEntry): User
   const username = textAt(fields, 'username');
   return {
     clientCertificate: readClientCertificate(entry),
-    token: textAt(fields, 'token') ?? providerToken(entry),
+    token: textAt(fields, 'token'),
     tokenFile: tokenFile && besideEntry(entry, tokenFile),
     basic: username ? { username, password: textAt(fields, 'password') ?? '' } : undefined,
     exec: readExec(entry, cluster),
+    oidc: textAt(fields, 'token') ? undefined : readAuthProvider(entry),
     impersonate: readImpersonation(entry),
   };
 }
@@ -74,12 +83,32 @@ function readClientCertificate(entry: KubeconfigEntry): ClientCertificate | unde
   return { cert, key };
 }
 
-function providerToken(entry: KubeconfigEntry): string | undefined {
-  const provider = textAt(entry.fields, 'auth-provider', 'name');
-  if (provider === undefined) return undefined;
-  const token = provider === 'oidc' ? textAt(entry.fields, 'auth-provider', 'config', 'id-token') : undefined;
-  if (token) return token;
-  throw badEntry(entry, `logs in through the auth-provider "${provider}"`, "switch to the provider's exec plugin");
+function readAuthProvider(entry: KubeconfigEntry): OidcProvider | undefined {
+  const name = textAt(entry.fields, 'auth-provider', 'name');
+  if (name === undefined) return undefined;
+  if (name !== 'oidc') {
+    throw badEntry(entry, `logs in through the auth-provider "${name}"`, "switch to the provider's exec plugin");
+  }
+  const config = objectAt(entry.fields, 'auth-provider', 'config');
+  const tokens = readOidcTokens(config);
+  if (!tokens.idToken && !tokens.refreshToken) {
+    throw badEntry(entry, 'has neither an id-token nor a refresh-token', 'log in again');
+  }
+  const caData = textAt(config, 'idp-certificate-authority-data');
+  return {
+    entry,
+    issuer: textAt(config, 'idp-issuer-url'),
+    clientId: textAt(config, 'client-id'),
+    clientSecret: textAt(config, 'client-secret'),
+    caData: caData === undefined ? undefined : Buffer.from(caData, 'base64'),
+    // Unlike the other paths of a kubeconfig, kubectl takes this one from the working folder.
+    caFile: textAt(config, 'idp-certificate-authority'),
+    tokens,
+  };
+}
+
+export function readOidcTokens(config: JsonObject | undefined): OidcTokens {
+  return { idToken: textAt(config, 'id-token'), refreshToken: textAt(config, 'refresh-token') };
 }
 
 function readExec(entry: KubeconfigEntry, cluster: KubeconfigEntry): ExecPlugin | undefined {

@@ -8,12 +8,13 @@ import { suggest } from '../core/text/suggest.js';
 import { locateKeys, parseYaml } from '../yaml/index.js';
 import type { ClusterAccess, Kubeconfig } from './access.js';
 import { withHelmVariables } from './helm-variables.js';
+import { type ImpersonationOptions, withImpersonation } from './impersonation.js';
 import { type KubeconfigEntry, readCluster, readUser, textAt } from './kubeconfig-entries.js';
 
 const IN_CLUSTER_CONTEXT = 'in-cluster';
 const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-interface KubeconfigOptions {
+interface KubeconfigOptions extends ImpersonationOptions {
   /**
    * One file, as `--kubeconfig`. Default: the files in KUBECONFIG, then `~/.kube/config`, then the pod's
    * ServiceAccount.
@@ -31,7 +32,7 @@ type Entries = Map<string, KubeconfigEntry>;
 
 /** Finds and merges kubeconfig files as kubectl does, but never falls back to a guessed server. */
 export function loadKubeconfig(options: KubeconfigOptions = {}): Kubeconfig {
-  return withHelmVariables(findKubeconfig(options), options.env ?? process.env);
+  return withImpersonation(withHelmVariables(findKubeconfig(options), options.env ?? process.env), options);
 }
 
 function findKubeconfig(options: KubeconfigOptions): Kubeconfig {
@@ -48,9 +49,12 @@ function findKubeconfig(options: KubeconfigOptions): Kubeconfig {
   }
 
   const usual = path.join(env.HOME || homedir(), '.kube', 'config');
-  if (existsSync(usual)) return mergeFiles([usual]);
+  const atHome = existsSync(usual) ? mergeFiles([usual]) : undefined;
+  // Images and tools leave an empty file there, which must not hide the pod's service account.
+  if (atHome && (atHome.contexts.length > 0 || atHome.currentContext)) return atHome;
   const inCluster = inClusterAccess(env, options.serviceAccountFolder ?? SERVICE_ACCOUNT_FOLDER);
   if (inCluster) return onlyContext(inCluster);
+  if (atHome) return atHome;
   throw new KeelsonError('kubeconfig-not-found', `no cluster is configured: ${usual} does not exist`, {
     hint: 'pass --kubeconfig or set KUBECONFIG; `keelson sandbox up` starts a cluster to try things on',
   });

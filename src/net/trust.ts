@@ -18,7 +18,7 @@ const FOLDERS = ['/etc/ssl/certs', '/etc/pki/tls/certs'];
 const PEM_CERTIFICATE = /-----BEGIN ((?:TRUSTED )?CERTIFICATE)-----[^-]+-----END \1-----/g;
 
 export interface TlsOptions {
-  /** Certificates as PEM. They are trusted in place of the system's authorities. */
+  /** Certificates as PEM. They are trusted in place of the system's authorities, unless it is empty. */
   ca?: Buffer;
   /** Trust the system's authorities as well as `ca`. */
   alsoSystem?: boolean;
@@ -30,12 +30,12 @@ export interface TlsOptions {
 
 export function secureContextFor({ ca, alsoSystem, skipVerify, cert, key }: TlsOptions): SecureContext {
   const given = ca ? certificatesIn(ca) : [];
-  if (ca && given.length === 0) {
+  if (ca?.length && given.length === 0) {
     throw Object.assign(new Error('the given certificate authority holds no certificate in PEM format'), {
       code: 'NO_PEM_CERTIFICATE',
     });
   }
-  const system = skipVerify || (ca && !alsoSystem) ? [] : systemAuthorities();
+  const system = skipVerify || (given.length > 0 && !alsoSystem) ? [] : systemAuthorities();
   // OpenSSL would otherwise follow each chain to a root, even past a trusted intermediate or leaf.
   return tls.createSecureContext({ ca: [...given, ...system], allowPartialTrustChain: true, cert, key });
 }

@@ -63,7 +63,8 @@ async function renderIn(folder: string, request: HelmRequest): Promise<HelmRende
     result = undefined;
   }
   if (request.usesLookup && target.offlineLookup) problems.push(lookupWithoutCluster('objects'));
-  const { exitCode, stdout, stderr } = result ?? (await template(offlineFlags(target)));
+  const { exitCode, stdout, stderr } =
+    result ?? (await template([...offlineFlags(target), ...assumedApiFlags(request)]));
   if (exitCode === 0) return { ...parseHelmOutput(stdout), problems };
   const complaint = (/^Error: ([\s\S]*)/m.exec(stderr)?.[1] ?? stderr).replace(/Use --debug flag.*/, '');
   throw new KeelsonError('template-failed', `helm: ${complaint.trim()}`, {
@@ -106,7 +107,7 @@ function releaseFlags({ target, values, skipSchemaValidation }: HelmRequest): st
 }
 
 /** Helm's checks of ownership and validity are switched off, because the plan makes its own. */
-function clusterFlags({ context, kubeconfig }: ClusterView, isHelm3: boolean): string[] {
+function clusterFlags({ context, kubeconfig, as, asGroups = [] }: ClusterView, isHelm3: boolean): string[] {
   return [
     '--dry-run=server',
     // Helm 3 takes its capabilities from the cluster only with this flag, which Helm 4 refuses beside --dry-run.
@@ -115,6 +116,8 @@ function clusterFlags({ context, kubeconfig }: ClusterView, isHelm3: boolean): s
     '--disable-openapi-validation',
     `--kube-context=${context}`,
     ...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []),
+    ...(as ? [`--kube-as-user=${as}`] : []),
+    ...asGroups.map((group) => `--kube-as-group=${group}`),
   ];
 }
 
@@ -125,6 +128,15 @@ function offlineFlags({
 }: RenderTarget): string[] {
   const served = [...(cluster?.apiVersions ?? []), ...apiVersions];
   return [...(kubeVersion ? [`--kube-version=${kubeVersion}`] : []), ...served.map((one) => `--api-versions=${one}`)];
+}
+
+/** Helm needs each kind by name, so an assumed API gets the kinds that the chart's files or values name with it. */
+function assumedApiFlags({ target, files, values }: HelmRequest): string[] {
+  const { assumedApiVersions: assumed = [] } = target;
+  if (assumed.length === 0) return [];
+  const words = [toYaml(values), ...files.map(({ data }) => Buffer.from(data).toString())].join(' ').split(/[^\w./-]+/);
+  const kinds = words.filter((word) => assumed.some((apiVersion) => word.startsWith(`${apiVersion}/`)));
+  return [...new Set([...assumed, ...kinds])].map((one) => `--api-versions=${one}`);
 }
 
 /** Helm reads each number in a values file as a float, so the integers from `--set` are passed with `--set` again. */

@@ -31,6 +31,9 @@ export interface ClusterView {
   context: string;
   /** The kubeconfig file that was asked for, which the `helm` renderer must use too. */
   kubeconfig?: string;
+  /** The user and groups that were asked for, which the `helm` renderer must impersonate too. */
+  as?: string;
+  asGroups?: readonly string[];
   kubeVersion: { gitVersion: string; major: string; minor: string };
   /** Every `group/version` and `group/version/Kind` that is served. */
   apiVersions: readonly string[];
@@ -49,6 +52,8 @@ export interface RenderTarget {
   /** As `--kube-version` and `--api-versions`. */
   kubeVersion?: string;
   apiVersions?: string[];
+  /** `group/version`s that count as served, with any kind that a chart asks for. Their kinds are not known. */
+  assumedApiVersions?: readonly string[];
   /**
    * Answers `lookup` where there is no cluster. It may be asked more than the final render needs. Default: nothing is
    * found.

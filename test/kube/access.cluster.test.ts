@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
 import http2 from 'node:http2';
 import https from 'node:https';
@@ -140,6 +140,17 @@ describe('login plugins', () => {
     const told = { server: cluster.server, 'certificate-authority-data': base64(cluster.ca) };
     expect(calls()).toEqual([{ apiVersion, kind: 'ExecCredential', spec: { interactive: false, cluster: told } }]);
     expect(said.join('')).toBe('visit the login page\n');
+  });
+
+  test('may answer in YAML, have a PATH of their own, and leave a program running', async () => {
+    const answer = `apiVersion: ${apiVersion}\nkind: ExecCredential\nstatus:\n  token: ${cluster.token}\n  expirationTimestamp: 2999-01-01T00:00:00Z`;
+    const running = path.join(tempFolder({ running: '' }), 'running');
+    onTestFinished(() => rmSync(running));
+    const args = ['-c', 'while [ -e "$0" ]; do /bin/sleep 0.2; done & echo "$1"', running, answer];
+    const exec = { apiVersion, command: 'sh', args, env: [{ name: 'PATH', value: tempFolder() }] };
+    expect(await whoAmI(clientFor(setUp({ user: { exec } }), { interactive: false }))).toEqual(
+      await whoAmI(clientFor()),
+    );
   });
 
   test('run again when the token expires or is refused', async () => {

@@ -69,6 +69,18 @@ users: [{name: me, user: {token: second}}]`,
     );
   });
 
+  test.each(['', 'apiVersion: v1\nkind: Config\ncontexts: null\ncurrent-context: ""\n'])(
+    "%j in the home folder does not hide a pod's service account, but a named file does",
+    (text) => {
+      const HOME = tempFolder({ '.kube/config': text });
+      const env = { HOME, KUBERNETES_SERVICE_HOST: 'api.example', KUBERNETES_SERVICE_PORT: '443' };
+      const inPod = { env, serviceAccountFolder: tempFolder({ token: 'x', 'ca.crt': 'x' }) };
+      expect(loadKubeconfig(inPod).resolve().context).toBe('in-cluster');
+      const named = loadKubeconfig({ ...inPod, kubeconfig: path.join(HOME, '.kube/config') });
+      expect(() => named.resolve()).toThrow(failure('unknown-context', /no context in/));
+    },
+  );
+
   test.each([
     ['an empty file', '', 'unknown-context', /no context in/],
     ['a file of another kind', '- a list', 'bad-kubeconfig', /not a kubeconfig/],

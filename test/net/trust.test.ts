@@ -75,6 +75,7 @@ test.each([
   ['another leaf of the same authority', issueCertificate(intermediate, 'server').cert, {}, false],
   ['a root after a damaged certificate, with CRLF', (damaged + root.cert).replaceAll('\n', '\r\n'), {}, true],
   ['a file with no certificate', 'text', { SSL_CERT_FILE: pem(root.cert) }, false],
+  ["the system's root beside an empty file", '', { SSL_CERT_FILE: pem(root.cert) }, true],
   ['nothing', undefined, {}, false],
   ['SSL_CERT_FILE', undefined, { SSL_CERT_FILE: pem(root.cert) }, true],
   ['an intermediate in SSL_CERT_FILE', undefined, { SSL_CERT_FILE: pem(intermediate.cert) }, true],
@@ -82,7 +83,7 @@ test.each([
   ["the system's root beside another given one", stranger.cert, { SSL_CERT_FILE: pem(root.cert) }, false],
 ])('%s is trusted exactly where Helm and kubectl trust it', async (_name, ca, variables, trusted) => {
   useSystem(variables);
-  const caFile = ca && pem(ca);
+  const caFile = ca === undefined ? undefined : pem(ca);
   const kubeconfig = kubeconfigWith({ 'certificate-authority-data': ca && base64(ca) });
   const exitsWell = async (program: string, args: string[]) => (await tryProgram(program, args)).exitCode === 0;
   const results = await Promise.all([

@@ -1,9 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import type { JsonObject } from '../../core/data/json.js';
 import { attempt } from '../../core/errors.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
+import { kubeconfigOf } from '../../kube/kubeconfig-export.js';
 import type { CommandEvent } from '../../stack/model.js';
+import type { LoadOptions } from '../runtime/options.js';
 import type { Run } from '../runtime/run.js';
 
 interface HookTarget {
@@ -19,10 +22,19 @@ interface HookEnvironment {
 }
 
 /** The environment in which a hook's `kubectl` and `helm` reach the release's cluster. */
-export function hookEnvironment(
-  { context, event, ofRelease }: HookTarget,
-  { runtime, clusters }: Run,
-): HookEnvironment {
+export function hookEnvironment(target: HookTarget, run: Run): HookEnvironment {
+  const { env, dispose } = kubeconfigEnvironment(target, run);
+  return { env: { ...env, ...impersonationVariables(run.runtime.options) }, dispose };
+}
+
+/** Helm's variables win over a kubeconfig, so those that this process inherited must not contradict the flags. */
+function impersonationVariables({ as, asGroups = [] }: LoadOptions): HookEnvironment['env'] {
+  // Helm would split a name at its commas, and so impersonate other groups.
+  const groups = asGroups.some((group) => group.includes(',')) ? undefined : asGroups.join(',');
+  return { ...(as && { HELM_KUBEASUSER: as }), ...(asGroups.length > 0 && { HELM_KUBEASGROUPS: groups }) };
+}
+
+function kubeconfigEnvironment({ context, event, ofRelease }: HookTarget, { runtime, clusters }: Run): HookEnvironment {
   const { cwd, options } = runtime;
   // A hook runs in its file's folder, where a relative path means something else.
   const named = options.kubeconfig ? [options.kubeconfig] : process.env.KUBECONFIG?.split(path.delimiter);
@@ -36,6 +48,11 @@ export function hookEnvironment(
     preparing ? loadKubeconfig({ kubeconfig: options.kubeconfig, cwd }) : clusters.kubeconfig,
   );
   const wanted = context ?? kubeconfig?.currentContext;
+  const files = kubeconfig?.files ?? [];
+  // kubectl has no variable for impersonation, and merges no fields of a user, so it needs a whole entry.
+  if (wanted !== undefined && !preparing && (options.as || options.asGroups?.length)) {
+    return withFirstFile(kubeconfigOf(clusters.access(wanted)), wanted, files);
+  }
   const inPod = kubeconfig?.files.length === 0;
   if (wanted === undefined || inPod) return unchanged;
   // A `prepare` hook may write to the kubeconfig. kubectl writes to the first file, so none of ours may come before it.
@@ -44,14 +61,14 @@ export function hookEnvironment(
   if (preparing && (makesContext || isCurrent)) {
     return { ...unchanged, env: { KUBECONFIG, HELM_KUBECONTEXT: context } };
   }
-  return withCurrentContext(wanted, kubeconfig?.files ?? []);
+  return withFirstFile({ apiVersion: 'v1', kind: 'Config', 'current-context': wanted }, wanted, files);
 }
 
-/** The first file in KUBECONFIG decides the current context: no credential is copied, and other contexts stay usable. */
-function withCurrentContext(context: string, files: string[]): HookEnvironment {
+/** The first file in KUBECONFIG decides the current context, and other contexts stay usable. */
+function withFirstFile(config: JsonObject, context: string, files: string[]): HookEnvironment {
   const folder = mkdtempSync(path.join(tmpdir(), 'keelson-hook-'));
   const first = path.join(folder, 'kubeconfig');
-  writeFileSync(first, JSON.stringify({ apiVersion: 'v1', kind: 'Config', 'current-context': context }));
+  writeFileSync(first, JSON.stringify(config), { mode: 0o600 });
   return {
     env: { KUBECONFIG: [first, ...files].join(path.delimiter), HELM_KUBECONTEXT: context },
     dispose: () => rmSync(folder, { recursive: true, force: true }),

@@ -5,7 +5,7 @@ import type { ClusterReader, Discovery } from '../../kube/client.js';
 import { plannedApiVersions } from '../../plan/context/planned-objects.js';
 import type { PlannedObjects } from '../../plan/types.js';
 import type { CrdSource } from '../../render/crd-schemas.js';
-import type { LookupQuery, Renderer } from '../../render/types.js';
+import type { ClusterView, LookupQuery, Renderer } from '../../render/types.js';
 import { crdFinder } from './find-crd.js';
 
 export interface ObservedView extends CrdSource {
@@ -31,8 +31,10 @@ export async function viewCluster(
   {
     plannedObjects,
     kubeconfig,
+    as,
+    asGroups,
     renderer,
-  }: { plannedObjects?: PlannedObjects; kubeconfig?: string; renderer?: Renderer },
+  }: { plannedObjects?: PlannedObjects; renderer?: Renderer } & Pick<ClusterView, 'kubeconfig' | 'as' | 'asGroups'>,
 ): Promise<ObservedView> {
   const [kubeVersion, discovery] = await Promise.all([reader.version(), reader.discover()]);
   const planned = plannedObjects ? plannedApiVersions(plannedObjects) : [];
@@ -61,6 +63,8 @@ export async function viewCluster(
     return {
       context: reader.context,
       kubeconfig,
+      as,
+      asGroups,
       kubeVersion,
       apiVersions,
       get lookedUp() {

@@ -9,6 +9,7 @@ import type { PlannedObjects } from '../../plan/types.js';
 import { savedObjects } from '../../records/replaced.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import type { GeneratedHistory, PreparedRelease, RenderResult, RenderTarget } from '../../render/types.js';
+import { checkBrokenApis } from './broken-apis.js';
 import { type ObservedView, readIfServed } from './cluster-view.js';
 import { keepCreatedOnce } from './created-once.js';
 import type { FreshValues } from './fresh-values.js';
@@ -47,16 +48,38 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
   };
   const target = { ...as, namespace, cluster: view, generated };
   const result = await prepared.render(target);
-  const problems = kept
-    ? [...result.problems, { ...reuseNotice(kept), release: formatRelease(release) }]
-    : result.problems;
-  if (!view.lookedUp) return { ...result, problems };
 
   // Without `previous`, these extra renders take nothing over, and so do not affect later renders of this run.
   const history = { remembered: generated.remembered, readLive: generated.readLive };
   const renderWith = async (overrides: Partial<RenderTarget>) =>
     (await prepared.render({ ...target, ...overrides, generated: history })).rendered;
+  // Nothing that the helm program sees in the cluster can be changed, so for these it renders without the cluster.
   const byHelm = view.found === undefined;
+  const withoutCluster = () => ({
+    cluster: undefined,
+    kubeVersion: view.kubeVersion.gitVersion,
+    apiVersions: [...view.apiVersions],
+  });
+
+  const { broken } = await reader.discover();
+  const outages =
+    broken.length > 0 && result.readsApiVersions
+      ? await checkBrokenApis({
+          broken,
+          namespace,
+          deployed: records.active,
+          rendered: result.rendered,
+          renderAssuming: (assumedApiVersions) =>
+            renderWith({
+              assumedApiVersions,
+              ...(byHelm ? withoutCluster() : { cluster: request.view.changed({ standIns }) }),
+            }),
+        })
+      : [];
+  const own = [...(kept ? [reuseNotice(kept)] : []), ...outages];
+  const problems = [...result.problems, ...own.map((problem) => ({ ...problem, release: formatRelease(release) }))];
+  if (!view.lookedUp) return { ...result, problems };
+
   const rendered = await keepCreatedOnce({
     release,
     rendered: result.rendered,
@@ -70,13 +93,8 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
         keys.has(key) ? [live] : [],
       );
     },
-    async renderWithout(hidden) {
-      // Single objects cannot be hidden from the helm program, so it renders without the cluster.
-      const overrides = byHelm
-        ? { cluster: undefined, kubeVersion: view.kubeVersion.gitVersion, apiVersions: [...view.apiVersions] }
-        : { cluster: request.view.changed({ standIns, hidden }) };
-      return renderWith(overrides);
-    },
+    renderWithout: (hidden) =>
+      renderWith(byHelm ? withoutCluster() : { cluster: request.view.changed({ standIns, hidden }) }),
   });
   const earlier = request.earlierReleases && { ...request.earlierReleases, fresh: request.earlierReleases.fresh() };
   if (!earlier || !view.found?.some((object) => earlier.fresh.occursIn(object, undefined)))

@@ -4,9 +4,10 @@ import { isApiError } from '../../kube/api-error.js';
 import type { ClusterClient, ServerWarning } from '../../kube/client.js';
 import { connect } from '../../kube/connect.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
+import type { LoadOptions } from './options.js';
 import { ServerWarnings } from './server-warnings.js';
 
-interface ClustersOptions {
+interface ClustersOptions extends Pick<LoadOptions, 'as' | 'asGroups'> {
   kubeconfig?: string;
   cwd: string;
   interactive?: boolean;
@@ -33,7 +34,8 @@ export class Clusters {
 
   /** @internal Left out of the declarations, which must not need Node's types. */
   get kubeconfig(): Kubeconfig {
-    this.#kubeconfig ??= loadKubeconfig({ kubeconfig: this.#options.kubeconfig, cwd: this.#options.cwd });
+    const { kubeconfig, cwd, as, asGroups } = this.#options;
+    this.#kubeconfig ??= loadKubeconfig({ kubeconfig, cwd, as, asGroups });
     return this.#kubeconfig;
   }
 

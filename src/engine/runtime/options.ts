@@ -43,6 +43,10 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   kubeContext?: string;
   /** Default: the files in KUBECONFIG, else `~/.kube/config`, else the pod's service account. */
   kubeconfig?: string;
+  /** The user to impersonate in every cluster. Default: the kubeconfig's `as`, else none. */
+  as?: string;
+  /** The groups to impersonate, together with a user. Default: the kubeconfig's `as-groups`, else none. */
+  asGroups?: string[];
   /** Let a login plugin use the terminal. Default: false. */
   interactive?: boolean;
   /** Default: `builtin`. */

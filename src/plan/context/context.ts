@@ -138,8 +138,8 @@ export async function loadPlanContext(
   };
 }
 
-function manualManagersOf({ settings }: PlanRequest, { apiVersions }: Discovery): string[] {
-  const ofRancher = apiVersions.some(isRanchersGroup) ? [RANCHER_AGENT] : [];
+function manualManagersOf({ settings }: PlanRequest, { apiVersions, broken }: Discovery): string[] {
+  const ofRancher = [...apiVersions, ...broken].some(isRanchersGroup) ? [RANCHER_AGENT] : [];
   return [...new Set([...MANUAL_MANAGERS, ...ofRancher, ...(settings.manualManagers ?? [])])];
 }
 

@@ -5,6 +5,7 @@ import type { RenderTarget } from '../types.js';
 export interface Capabilities {
   kubeVersion: { version: string; major: string; minor: string; forConstraints: string };
   apiVersions: readonly string[];
+  assumedApiVersions: readonly string[];
 }
 
 /** The version of Helm that the built-in renderer matches, and the defaults that it uses without a cluster. */
@@ -39,14 +40,20 @@ const DEFAULT_API_VERSIONS = [
   ...Object.entries(DEFAULT_GROUPS).flatMap(([group, all]) => all.split(' ').map((version) => `${group}/${version}`)),
 ];
 
-export function capabilitiesOf({ cluster, kubeVersion, apiVersions = [] }: RenderTarget): Capabilities {
+export function capabilitiesOf({
+  cluster,
+  kubeVersion,
+  apiVersions = [],
+  assumedApiVersions = [],
+}: RenderTarget): Capabilities {
   const served = cluster?.kubeVersion;
   return {
     kubeVersion:
       served && !kubeVersion
         ? { version: served.gitVersion, major: served.major, minor: served.minor, forConstraints: served.gitVersion }
         : parseKubeVersion(kubeVersion || DEFAULT_KUBE_VERSION),
-    apiVersions: [...(cluster?.apiVersions ?? DEFAULT_API_VERSIONS), ...apiVersions],
+    apiVersions: [...(cluster?.apiVersions ?? DEFAULT_API_VERSIONS), ...apiVersions, ...assumedApiVersions],
+    assumedApiVersions,
   };
 }
 
@@ -82,14 +89,20 @@ const BUILD_INFO: GoType = {
 };
 
 /** `.Capabilities`. `onApiVersions` is called when anything looks into that list. */
-export function capabilitiesObject({ kubeVersion, apiVersions }: Capabilities, onApiVersions: () => void): Struct {
+export function capabilitiesObject(
+  { kubeVersion, apiVersions, assumedApiVersions }: Capabilities,
+  onApiVersions: () => void,
+): Struct {
   const version = fromText(kubeVersion.version);
   const methods = { GitVersion: fn(['any'], () => version), String: fn(['any'], () => kubeVersion.forConstraints) };
   const all = withType<GoList>(VERSION_SET, apiVersions.map(fromText));
+  const includes = (wanted: Value) =>
+    all.includes(wanted) ||
+    assumedApiVersions.some((one) => typeof wanted === 'string' && wanted.startsWith(`${one}/`));
   const watched = new Proxy(all, {
     get(list, key) {
       if (key !== 'goType') onApiVersions();
-      return key === 'includes' ? list.includes.bind(list) : Reflect.get(list, key);
+      return key === 'includes' ? includes : Reflect.get(list, key);
     },
   });
   return new Struct(
