@@ -77,6 +77,8 @@ export const planning = {
     'create-namespace',
     'diff-args',
     'sync-args',
+    'template-args',
+    'skip-diff-validation-on-install',
   ),
   Consents: named('prune', 'allow-replace', 'allow-data-loss', 'take-ownership', 'regenerate'),
 };
@@ -111,6 +113,7 @@ export const printing = {
     'show-only',
     'output-dir',
     'output-dir-template',
+    'template-args',
   ),
 };
 export const listing = { Output: named('output') };

@@ -10,11 +10,6 @@ import type { Flags } from './flags.js';
 export function loadOptions(flags: Flags, chart?: { name: string; chart: string }): LoadOptions {
   const concurrency = readCount(flags, 'concurrency');
   const postRenderer = flags['post-renderer'];
-  if (!postRenderer && flags['post-renderer-args']) {
-    throw new KeelsonError('bad-flag', '--post-renderer-args goes with --post-renderer', {
-      hint: 'name the program too',
-    });
-  }
   const direct = flags['include-needs'] ? 'direct' : undefined;
   return {
     ...stackSource(flags, chart),
@@ -52,6 +47,8 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
       skipCharts: flags['skip-charts'],
       args: [flags.args, flags['sync-args']].flatMap((given) => given ?? []),
       diffArgs: flags['diff-args'],
+      templateArgs: flags['template-args'],
+      postRendererArgs: postRenderer ? undefined : flags['post-renderer-args'],
     },
   };
 }
@@ -110,6 +107,7 @@ function settingsOf(flags: Flags): Partial<ReleaseSettings> {
     skipHooks: flags['no-hooks'],
     skipSchemaValidation: flags['skip-schema-validation'],
     reuseValues: flags['reset-values'] ? false : flags['reuse-values'],
+    allowUnknownKinds: flags['skip-diff-validation-on-install'] || undefined,
     drift: flags.drift,
     description: flags.description,
   };

@@ -13,7 +13,13 @@ type Body = (stack: LoadedStack) => Promise<number>;
 /** The flags as options for `load`, with progress shown and Ctrl-C heard. */
 export async function optionsFor(call: Invocation, chart?: { name: string; chart: string }): Promise<LoadOptions> {
   const forHelmfile = optionsForHelmfile(call);
-  return { ...loadOptions(call.flags, chart), forHelmfile, signal: call.signal, onEvent: await showProgress(call) };
+  return {
+    ...loadOptions(call.flags, chart),
+    command: call.command,
+    forHelmfile,
+    signal: call.signal,
+    onEvent: await showProgress(call),
+  };
 }
 
 /** Runs a command on the stack, or on the one release that the arguments `RELEASE CHART` name. */

@@ -5,7 +5,7 @@ import { listChoices } from '../core/text/suggest.js';
 import type { Stack } from '../stack/model.js';
 import { type HelmfileLoadOptions, LoadContext } from './read/context.js';
 import type { State } from './read/environment.js';
-import type { HelmfileProject } from './read/project.js';
+import type { HelmfileDeclaration, HelmfileProject } from './read/project.js';
 import type { SkippedState } from './read/state.js';
 import { noticeIgnoredKeys } from './read/support.js';
 import { visitStates } from './read/visit.js';
@@ -27,6 +27,8 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
   if (declared.releases.length === 0 && skipped.length > 0) throw unknownEnvironment(skipped, context);
   for (const state of skipped) noticeSkipped(state, context);
   for (const state of states) checkState(state, context);
+
+  noticeUnusedRendererArgs(declared.releases, context);
 
   const file = path.resolve(options.cwd, options.file);
   const hooks = states.flatMap((state) => hooksOf(state, undefined, context));
@@ -67,6 +69,7 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
 function checkState(state: State, context: LoadContext): void {
   const { helmDefaults, repositories = [] } = state.spec;
   for (const spec of [state.spec, ...repositories]) noticeIgnoredKeys(spec, context);
+  context.options.secrets.add(state.spec.llm?.apiKey);
   if (!helmDefaults) return;
   noticeIgnoredKeys(helmDefaults, context);
 
@@ -84,6 +87,13 @@ function checkState(state: State, context: LoadContext): void {
       ...place.location,
     });
   }
+}
+
+function noticeUnusedRendererArgs(releases: HelmfileDeclaration[], context: LoadContext): void {
+  if (!context.options.postRendererArgs?.length) return;
+  if (releases.some(({ spec, state }) => spec.postRenderer || state.spec.helmDefaults?.postRenderer)) return;
+  const message = `--post-renderer-args has no effect: no release of ${context.options.file} has a post-renderer`;
+  context.report({ severity: 'notice', code: 'ignored-flag', message });
 }
 
 function unknownEnvironment(skipped: SkippedState[], { environment }: LoadContext): KeelsonError {

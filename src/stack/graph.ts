@@ -35,12 +35,20 @@ export interface ReleaseGraph<T> {
   schedule(selected: Iterable<T>, options?: { reverse?: boolean }): Step<T>[];
 }
 
-/** Resolves `needs`. It reports all duplicates, unknown names and cycles in one error. */
-export function buildGraph<T extends GraphNode>(nodes: readonly T[]): ReleaseGraph<T> {
+/**
+ * Resolves `needs`. It reports all duplicates, unknown names and cycles in one error. With `onUnmetNeed`, the last two
+ * go there instead, and the order is not fit for deploying.
+ */
+export function buildGraph<T extends GraphNode>(
+  nodes: readonly T[],
+  onUnmetNeed?: (problem: Problem) => void,
+): ReleaseGraph<T> {
   const { needs, problems } = resolveNeeds(nodes);
   const needsOf = (node: T) => needs.get(node) ?? [];
   const { sorted, cycles } = sortByNeeds(nodes, needsOf);
-  refuse([...problems, ...cycles]);
+  const found = [...problems, ...cycles];
+  refuse(onUnmetNeed ? found.filter(({ code }) => code === 'duplicate-release') : found);
+  for (const problem of found) onUnmetNeed?.(problem);
 
   // `needs` beats stages: a release that needs one of a later stage moves to that stage.
   const stages = new Map<T, number>();

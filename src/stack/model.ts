@@ -237,6 +237,12 @@ export interface LoadOptions {
    * `--post-renderer`. In a helmfile, a release's own post-renderer beats it, and it beats the one in `helmDefaults`.
    */
   postRenderer?: { command: string; args?: string[] };
+  /** `--post-renderer-args` without `--post-renderer`, for the post-renderers that a helmfile names. */
+  postRendererArgs?: string[];
+  /** helmfile's `--template-args`. */
+  templateArgs?: string[];
+  /** The stack is loaded for `template`, where a helmfile's `templateArgs` hold for every release. */
+  isForTemplate?: boolean;
   /** Ignore the versions that a helmfile's lock file pins. */
   relock?: boolean;
   fetcher: Fetcher;

@@ -166,3 +166,14 @@ test('what a hook makes after loading is used', async () => {
   writeFiles(folder, { ...echoChart('made/chart'), 'made/plain/a.yaml': configMap('plain'), 'made.yaml': 'late: 1' });
   expect(await template()).toMatch(/name: plain.*late/s);
 });
+
+test('a release can list its own chart as a dependency, under aliases', async () => {
+  const folder = project({
+    'echo/templates/echo.yaml': '{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Chart.Name }}"}}\n',
+    'helmfile.yaml': `releases:
+  - {name: web, chart: ./echo, dependencies: [{chart: ./echo, version: 1.0.0, alias: one}, {chart: ./echo, version: 1.0.0, alias: two}]}
+`,
+  });
+  const objects = await sameObjects(folder, [], { fetches: true });
+  expect(objects.map(({ metadata }) => metadata.name).sort()).toEqual(['echo', 'one', 'two']);
+});

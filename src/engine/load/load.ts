@@ -6,13 +6,12 @@ import { createFetcher } from '../../fetch/fetcher.js';
 import type { Fetcher } from '../../fetch/types.js';
 import { maskError, maskEvent } from '../../mask/messages.js';
 import { findStackFile } from '../../stack/find-stack-file.js';
-import { buildGraph } from '../../stack/graph.js';
 import type { Stack, LoadOptions as StackOptions } from '../../stack/model.js';
 import { singleReleaseStack } from '../../stack/single-release.js';
 import type { LoadOptions } from '../runtime/options.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { Session } from '../runtime/session.js';
-import { checkNeeds } from './check-needs.js';
+import { checkNeeds, graphOf } from './check-needs.js';
 import { loadStack } from './load-stack.js';
 import { applyOverrides } from './overrides.js';
 import { optionsForStack } from './release-options.js';
@@ -48,7 +47,7 @@ export async function loadRuntime(session: Session, { relock = false } = {}): Pr
     });
     const declared = await readStack(options, { ...stackOptions(options, cwd, fetcher, sink), file, relock });
     const stack = await applyOverrides(declared, options, { cwd, fetcher });
-    const graph = buildGraph(stack.releases);
+    const graph = graphOf(stack, options);
     const selected = selectReleases(graph, options);
     const state = { stack, cwd, graph, selected, fetcher, secrets, declaredSecrets, listeners, cleanups };
     const runtime = { ...state, options: optionsForStack(stack, options) };
@@ -74,7 +73,7 @@ function stackOptions(options: LoadOptions, cwd: string, fetcher: Fetcher, secre
   const { stateValuesFile: files, stateValuesSet: set, stateValuesSetString: setString } = helmfile;
   const stateValues = files || set || setString ? { files, set, setString } : undefined;
   const placing = { environment, namespace, kubeContext, selectors };
-  const { chart, kustomizeBinary } = helmfile;
+  const { chart, kustomizeBinary, postRendererArgs, templateArgs } = helmfile;
   return {
     ...placing,
     cwd,
@@ -82,6 +81,9 @@ function stackOptions(options: LoadOptions, cwd: string, fetcher: Fetcher, secre
     chart,
     kustomizeBinary,
     postRenderer: options.postRenderer,
+    postRendererArgs,
+    templateArgs,
+    isForTemplate: options.command === 'template',
     fetcher,
     secrets,
     signal,

@@ -7,6 +7,7 @@ import { type HelmFlags, readHelmFlags } from '../../helmfile/format/helm-flags.
 import { fetchFlagLayers } from '../../stack/flag-values.js';
 import { withFlagLayers } from '../../stack/layer-order.js';
 import type { Release, Source, Stack, Transform, ValueLayer } from '../../stack/model.js';
+import { isNamespaceName, isReleaseName } from '../../stack/release-name.js';
 import { releaseSelector } from '../../stack/selectors.js';
 import { readStandardInput } from '../../stack/standard-input.js';
 import type { LoadOptions } from '../runtime/options.js';
@@ -23,6 +24,7 @@ export async function applyOverrides(stack: Stack, options: LoadOptions, around:
   const passedOn = readHelmFlags(args);
   // The list stays the same one, because a helmfile adds to it while its values are read.
   stack.problems.push(...checkDiffArgs(diffArgs), ...checkArgs(passedOn));
+  if (stack.helmfiles.length === 0) refuseHelmfileArgs(options);
   const postRenderer = await postRendererOf(options, around.cwd);
   const layersFor = flagLayerReader(passedOn, around);
 
@@ -36,6 +38,7 @@ export async function applyOverrides(stack: Stack, options: LoadOptions, around:
     const last = fromHelmfile ? fromHelmfile.postRendererFromFlag : postRenderer;
     releases.push({
       ...release,
+      enabled: release.enabled && !cannotExist(release),
       source: overrideSource(release.source, passedOn, asked),
       loadValues: async () => withFlagLayers(await release.loadValues(), await layersFor(asked)),
       settings: overrideSettings(release, passedOn, asked),
@@ -43,6 +46,24 @@ export async function applyOverrides(stack: Stack, options: LoadOptions, around:
     });
   }
   return { ...stack, name: options.stackName ?? stack.name, releases };
+}
+
+/** No cluster can have a release with an invalid name or namespace, so there is nothing to uninstall. */
+function cannotExist({ installed, name, namespace }: Release): boolean {
+  return !installed && !(isReleaseName(name) && (namespace === undefined || isNamespaceName(namespace)));
+}
+
+function refuseHelmfileArgs({ helmfile }: LoadOptions): void {
+  if (helmfile?.postRendererArgs?.length) {
+    throw new KeelsonError('bad-flag', '--post-renderer-args goes with --post-renderer', {
+      hint: 'name the program too',
+    });
+  }
+  if (helmfile?.templateArgs?.some(Boolean)) {
+    throw new KeelsonError('bad-flag', '--template-args was given, but the stack holds no helmfile', {
+      hint: 'give its flags to `template` directly',
+    });
+  }
 }
 
 /** `--values` may name another file for each helmfile. Each list of files is read once, and so is standard input. */

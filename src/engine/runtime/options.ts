@@ -59,6 +59,8 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   postRenderer?: { command: string; args?: string[] };
   /** The options that work only with a helmfile. Default: none. */
   helmfile?: HelmfileFlags;
+  /** @internal The command that the stack is loaded for, since helmfile reads some keys only for some commands. */
+  command?: string;
   /** @internal What replaces these options for the releases of a helmfile, since helmfile reads some flags its own way. */
   forHelmfile?(file: string): Pick<LoadOptions, 'includeNeeds' | 'settings' | 'values'>;
 }
@@ -79,6 +81,10 @@ export interface HelmfileFlags {
   args?: string[];
   /** helm-diff's flags. They never reach what is applied. */
   diffArgs?: string[];
+  /** Flags for `helm template`, in place of `helmDefaults.templateArgs`. */
+  templateArgs?: string[];
+  /** The arguments for the post-renderers that the helmfile names, in place of those in `helmDefaults`. */
+  postRendererArgs?: string[];
 }
 
 export interface RevealOptions {

@@ -1,10 +1,12 @@
 import type { Release } from '../../stack/model.js';
 import { type HelmFlags, readHelmFlags } from '../format/helm-flags.js';
 import { originOf } from '../read/project.js';
+import { helmFlagsOf } from '../releases/template-args.js';
 
-/** What `helmDefaults.args`, and `args` from the command line, ask of `template` for a release. */
+/** What `helmDefaults`, and `args` from the command line, ask of `template` for a release. */
 export function templateFlagsOf(release: Release, args: string[] = []): Pick<HelmFlags, 'includeCRDs' | 'skipTests'> {
-  const defaults = originOf(release)?.declared.state.helmFlags;
+  const origin = originOf(release);
+  const defaults = origin && helmFlagsOf(origin.declared, origin.project.context);
   const { includeCRDs = defaults?.includeCRDs, skipTests = defaults?.skipTests } = readHelmFlags(args);
   return { includeCRDs, skipTests };
 }

@@ -61,6 +61,9 @@ export const anything: Reader<Data> = toData;
 
 export const text: Reader<string> = (node, ...rest) => textOf(node) ?? mismatch('text', node, ...rest);
 
+/** A scalar as it was typed, or a map or a list. */
+export const textOrData: Reader<Data> = (node) => textOf(node) ?? toData(node);
+
 export const flag: Reader<boolean> = (node, ...rest) => {
   const value = typeof node === 'string' ? OLD_BOOLEANS.get(node) : toData(node);
   return typeof value === 'boolean' ? value : mismatch('true or false', node, ...rest);
@@ -98,7 +101,10 @@ export function oneOf<const Word extends string>(...words: Word[]): Reader<Word>
 export function listOf<T>(item: Reader<T>): Reader<T[]> {
   return (node, place, problems) => {
     if (!Array.isArray(node)) return mismatch('a list', node, place, problems);
-    return node.flatMap((member, index) => (member === null ? [] : (item(member, place.at(index), problems) ?? [])));
+    return node.flatMap((member, index) => {
+      const read = member === null ? undefined : item(member, place.at(index), problems);
+      return read === undefined ? [] : [read];
+    });
   };
 }
 

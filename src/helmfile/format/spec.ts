@@ -11,9 +11,10 @@ import {
   oneOrListOf,
   type Reader,
   text,
+  textOrData,
 } from './readers.js';
 
-// The keys of a state file, as helmfile 1.5 has them. docs/helmfile-keys.md describes each.
+// The keys of a state file, as helmfile 1.7 has them. docs/helmfile-keys.md describes each.
 
 const texts = listOf(text);
 const entries = listOf(entry);
@@ -33,7 +34,7 @@ export const hookKeys = {
   showlogs: flag,
 };
 
-const setValueKeys = { name: text, value: text, file: text, values: texts };
+const setValueKeys = { name: text, value: text, file: text, values: listOf(textOrData) };
 const setValues = listOf(fields(setValueKeys));
 
 /** The keys that a release can set for itself, and that `helmDefaults` can set for all releases. */
@@ -50,8 +51,10 @@ export const sharedKeys = {
   recreatePods: flag,
   force: flag,
   atomic: flag,
+  rollbackOnFailure: flag,
   cleanupOnFail: flag,
   forceConflicts: flag,
+  serverSide: oneOf('true', 'false', 'auto'),
   historyMax: number,
   createNamespace: flag,
   skipDeps: flag,
@@ -72,9 +75,17 @@ export const sharedKeys = {
   syncReleaseLabels: flag,
   takeOwnership: flag,
   trackMode: oneOf('helm', 'helm-legacy', 'kubedog'),
+  helmStuckGrace: number,
 };
 
-export const defaultsKeys = { args: texts, diffArgs: texts, syncArgs: texts, skipCRDs: flag, ...sharedKeys };
+export const defaultsKeys = {
+  args: texts,
+  diffArgs: texts,
+  syncArgs: texts,
+  templateArgs: texts,
+  skipCRDs: flag,
+  ...sharedKeys,
+};
 
 const inheritKeys = {
   template: text,
@@ -93,6 +104,7 @@ export const releaseKeys = {
   installed: flag,
   installedTemplate: text,
   condition: text,
+  conditionTemplate: text,
   needs: texts,
   inherit: oneOrListOf(fields(inheritKeys)),
   values: entries,
@@ -122,6 +134,7 @@ export const releaseKeys = {
   verifyTemplate: text,
   trackTimeout: number,
   trackLogs: flag,
+  trackFailedLogs: flag,
   trackKinds: texts,
   skipKinds: texts,
   trackResources: listOf(fields({ kind: text, name: text, namespace: text })),
@@ -157,7 +170,15 @@ export const environmentKeys = {
   ...missingFileKeys,
 };
 
-export const subHelmfileKeys = { path: text, selectors: texts, selectorsInherited: flag, values: entries };
+export const subHelmfileKeys = {
+  path: text,
+  selectors: texts,
+  selectorsInherited: flag,
+  inherits: listOf(
+    oneOf('repositories', 'helmDefaults', 'commonLabels', 'apiVersions', 'kubeVersion', 'templates', 'environments'),
+  ),
+  values: entries,
+};
 
 const subHelmfile: Reader<SubHelmfileSpec> = (node, ...rest) =>
   fields(subHelmfileKeys)(typeof node === 'string' ? { path: node } : node, ...rest);
@@ -177,6 +198,7 @@ export const stateKeys = {
   repositories: listOf(fields(repositoryKeys)),
   commonLabels: labels,
   releases: listOf(fields(releaseKeys)),
+  llm: fields({ baseURL: text, apiKey: text, model: text, timeout: text, maxTokens: number, temperature: number }),
   apiVersions: texts,
   kubeVersion: text,
   hooks: listOf(fields(hookKeys)),

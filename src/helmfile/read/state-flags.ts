@@ -7,13 +7,15 @@ import { mergeStateValues } from '../data/merge-values.js';
 import { Place } from '../format/place.js';
 import { Entry } from '../format/readers.js';
 import type { LoadContext } from './context.js';
+import type { ParentKeys } from './parent-keys.js';
 
-/** State values from outside a file: from the command line, or from the helmfile that includes it. */
+/** State values and keys from outside a file: from the command line, or from the helmfile that includes it. */
 export interface Overrides {
   entries: Entry[];
   /** Where the paths among `entries` start. Default: beside the file that is loaded. */
   folder?: string;
   set?: DataMap;
+  inherited?: ParentKeys;
 }
 
 const STRING_ASSIGNMENT = /[^\s=,]+=(?:"[^"]*"|'[^']*'|[^,]*)/g;

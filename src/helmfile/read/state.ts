@@ -16,6 +16,7 @@ import { dialectOf } from './dialect.js';
 import type { State } from './environment.js';
 import { type Environment, emptyEnvironment, stateValuesOf } from './environment.js';
 import { locateFiles } from './files.js';
+import { withParentKeys } from './parent-keys.js';
 import type { Overrides } from './state-flags.js';
 import { addStateValues, pathOf, readValuesList } from './state-values.js';
 import { stateData } from './template-data.js';
@@ -49,13 +50,16 @@ export async function loadState(
     environment: empty,
     context,
   });
-  const start = { ...empty, overrides: overrides.set ?? {} };
-  const { spec, environment } = await readParts({ file, folder, context, isBase: false, given }, start);
+  const { inherited = {} } = overrides;
+  const start = inherited.environment ?? { ...empty, overrides: overrides.set ?? {} };
+  const { spec: own, environment } = await readParts({ file, folder, context, isBase: false, given }, start);
 
-  const environments = spec.environments ?? {};
+  const environments = own.environments ?? {};
   // A file that defines no environments is loaded for any environment, but only if it was given state values.
-  const takesAny = Object.keys(environments).length === 0 && (overrides.entries.length > 0 || overrides.set);
-  if (!knowsEnvironment(spec, context) && !takesAny) return { file, environments };
+  const wasGivenValues = overrides.entries.length > 0 || overrides.set || inherited.environment;
+  const takesAny = Object.keys(environments).length === 0 && wasGivenValues;
+  if (!knowsEnvironment(own, context) && !takesAny) return { file, environments };
+  const spec = withParentKeys(own, inherited, context);
   const helmFlags = readHelmFlags([...(spec.helmDefaults?.syncArgs ?? []), ...(spec.helmDefaults?.args ?? [])]);
   const flagged = withFlags(spec, context);
   const placement = context.options.keepsContexts ? spec : flagged;

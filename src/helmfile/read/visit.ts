@@ -7,6 +7,7 @@ import type { SubHelmfileSpec } from '../format/spec.js';
 import type { LoadContext } from './context.js';
 import type { State } from './environment.js';
 import { locateFiles } from './files.js';
+import { parentKeysFor } from './parent-keys.js';
 import { loadState, type SkippedState } from './state.js';
 import { type Overrides, overridesFromFlags } from './state-flags.js';
 
@@ -42,7 +43,7 @@ export async function visitStates(context: LoadContext): Promise<{ states: Visit
       }
       for (const sub of state.spec.helmfiles ?? []) {
         const next = {
-          overrides: { entries: sub.values ?? [], folder: state.folder },
+          overrides: { entries: sub.values ?? [], folder: state.folder, inherited: parentKeysFor(sub, state) },
           ownSelectors: selectorsFor(sub, ownSelectors),
           chain: [...chain, file],
         };

@@ -3,13 +3,15 @@ import { nearest } from '../../core/text/suggest.js';
 import { type DataMap, isDataMap } from '../data/data.js';
 import type { ReleaseSpec } from '../format/spec.js';
 
-/** Whether the state value that a release's `condition` names is `true`. */
+/** Whether a release's `condition` is `true`, or names a state value that is. */
 export function meetsCondition({ condition, place }: ReleaseSpec, values: DataMap): boolean {
   if (!condition) return true;
+  if (/^(true|false)$/i.test(condition)) return condition.toLowerCase() === 'true';
   const refuse = (why: string, hint: string) =>
     place.at('condition').error('bad-condition', `the condition ${condition} ${why}`, hint);
   const keys = condition.split('.');
-  if (keys.pop() !== 'enabled') throw refuse('does not end in .enabled', 'write it as NAME.enabled');
+  if (keys.pop() !== 'enabled')
+    throw refuse('does not end in .enabled', 'write it as NAME.enabled, or as true or false');
 
   let holder = values;
   for (const key of keys) {

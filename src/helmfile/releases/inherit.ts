@@ -18,7 +18,16 @@ const SHARED_KEYS = Object.entries(releaseKeys)
   .filter(([, reader]) => reader === flag || reader === number)
   .map(([key]) => key)
   .filter((key) => !['insecureSkipTLSVerify', 'plainHttp', 'forceGoGetter'].includes(key))
-  .concat('missingFileHandler', 'postRenderer', 'cascade', 'installedTemplate', 'waitTemplate', 'verifyTemplate');
+  .concat(
+    'missingFileHandler',
+    'postRenderer',
+    'cascade',
+    'serverSide',
+    'conditionTemplate',
+    'installedTemplate',
+    'waitTemplate',
+    'verifyTemplate',
+  );
 
 interface SharedValue {
   value: unknown;

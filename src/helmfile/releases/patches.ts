@@ -28,8 +28,13 @@ export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFil
   const { spec, state } = declared;
   const { forceNamespace, jsonPatches = [], strategicMergePatches = [], transformers = [] } = spec;
   const transforms: Transform[] = [];
+  // A chart whose values switch everything off has nothing to patch, and helmfile skips its patches.
   const add = (description: string, run: Extract<Transform, { type: 'all' }>['run']) =>
-    transforms.push({ type: 'all', description, run });
+    transforms.push({
+      type: 'all',
+      description,
+      run: (objects, given) => (objects.length > 0 ? run(objects, given) : objects),
+    });
 
   if (forceNamespace) {
     // Despite its name, `forceNamespace` does not replace a namespace that an object already has.
@@ -43,7 +48,7 @@ export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFil
   if (jsonPatches.length > 0) {
     add('jsonPatches', async (objects) => {
       let result = objects;
-      for (const patch of await files.read(jsonPatches, 'patch'))
+      for (const patch of await files.readPatches(jsonPatches, 'patch'))
         result = await jsonPatched(result, patch, declared, context);
       return result;
     });
@@ -52,7 +57,7 @@ export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFil
     add('strategicMergePatches', async (objects, { release }) => {
       const { applyStrategicMerge } = await import('../../transforms/strategic-merge.js');
       let result = objects;
-      for (const content of await files.read(strategicMergePatches, 'patch')) {
+      for (const content of await files.readPatches(strategicMergePatches, 'patch')) {
         for (const patch of documentsOf(content)) {
           const target = patchedObject(result, patch, release.namespace, content);
           const change = {
@@ -69,7 +74,7 @@ export function patchTransforms(declared: HelmfileDeclaration, files: ReleaseFil
   }
   if (transformers.length > 0) {
     add('transformers', async (objects) => {
-      const texts = (await files.read(transformers, 'transformer')).map(({ body }) =>
+      const texts = (await files.readPatches(transformers, 'transformer')).map(({ body }) =>
         typeof body === 'string' ? body : toYamlPretty(body),
       );
       return runTransformers({ objects, transformers: texts }, state, context);

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import { once } from '../../core/memo.js';
 import { inTempFolder } from '../../core/system/temp-folder.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import { withoutBlocking } from '../../core/system/without-blocking.js';
@@ -14,6 +15,7 @@ import type { LoadContext } from '../read/context.js';
 import { locateFiles } from '../read/files.js';
 import type { HelmfileDeclaration } from '../read/project.js';
 import { releaseDataMaker } from '../read/template-data.js';
+import { patchValues } from './patch-values.js';
 
 /** The content of one entry of a release's values, secrets or patches. The caller parses it if it is text. */
 export interface Content {
@@ -33,6 +35,7 @@ export function dataOf({ body, file }: Content): DataMap {
 export class ReleaseFiles {
   private templateData: Value | undefined;
   private values: Promise<Content[]> | undefined;
+  private plainValues: Promise<Content[]> | undefined;
 
   constructor(
     private readonly declared: HelmfileDeclaration,
@@ -48,12 +51,18 @@ export class ReleaseFiles {
 
   /** `values`, then `secrets`. They are read once, since templates may run programs. */
   readValues(): Promise<Content[]> {
-    const { values = [], secrets = [], valuesPathPrefix } = this.declared.spec;
+    const { secrets = [] } = this.declared.spec;
     this.values ??= Promise.all([
-      this.read(values, 'values file', valuesPathPrefix),
+      this.readPlainValues(),
       Promise.all(secrets.map((entry) => this.readSecrets(entry))),
     ]).then((lists) => lists.flat(2));
     return this.values;
+  }
+
+  private readPlainValues(): Promise<Content[]> {
+    const { values = [], valuesPathPrefix } = this.declared.spec;
+    this.plainValues ??= this.read(values, 'values file', valuesPathPrefix);
+    return this.plainValues;
   }
 
   /** For `Release.namesValuesFile`. */
@@ -66,16 +75,28 @@ export class ReleaseFiles {
     return names.some((name) => /[*?[]/.test(name)) ? undefined : false;
   }
 
-  async read(entries: Entry[], what: string, prefix = ''): Promise<Content[]> {
+  async read(entries: Entry[], what: string, prefix = '', { isPatch = false } = {}): Promise<Content[]> {
     const contents: Content[] = [];
     for (const entry of entries) {
       if (typeof entry.value !== 'string') contents.push(inline(entry, await this.resolveReferences(entry.value)));
       else
         for (const file of await this.find(prefix + entry.value, entry, what)) {
-          contents.push(await this.render(readTextFile(file, what), file));
+          contents.push(await this.render(readTextFile(file, what), file, { isPatch }));
         }
     }
     return contents;
+  }
+
+  /** Patches or transformers. Their templates also find the release's `values` in `.Values`. */
+  readPatches(entries: Entry[], what: string): Promise<Content[]> {
+    return this.read(entries, what, '', { isPatch: true });
+  }
+
+  private async patchData(source: string, file: string): Promise<() => Value> {
+    const { spec, state, version } = this.declared;
+    const own = (await this.readPlainValues()).map(dataOf);
+    const values = patchValues({ state: state.values, release: own, source, file }, this.context);
+    return once(() => releaseDataMaker({ ...state, values })({ ...spec, version }));
   }
 
   private async readSecrets(entry: Entry): Promise<Content[]> {
@@ -112,11 +133,11 @@ export class ReleaseFiles {
     throw place.error('ambiguous-file', message, 'list them one by one');
   }
 
-  private async render(source: string, file: string, { isSecret = false } = {}): Promise<Content> {
-    const request = { name: file, folder: path.dirname(file), data: this.data };
-    const text = file.endsWith('.gotmpl')
-      ? await withoutBlocking(() => this.context.templates.render(source, request))
-      : source;
+  private async render(source: string, file: string, { isSecret = false, isPatch = false } = {}): Promise<Content> {
+    const isTemplate = file.endsWith('.gotmpl');
+    const data = isTemplate && isPatch ? await this.patchData(source, file) : this.data;
+    const request = { name: file, folder: path.dirname(file), data };
+    const text = isTemplate ? await withoutBlocking(() => this.context.templates.render(source, request)) : source;
     const [locate, sourceLine] = [locateKeys(text), sourceLineFinder(source, text)];
     const lineOf: KeyLocator = (keys) => {
       const line = locate(keys);

@@ -94,13 +94,11 @@ function renderRest(release: ReleaseSpec, render: Render): ReleaseSpec {
     name: set.name && render(set.name, set.place),
     value: set.value && render(set.value, set.place),
     file: set.file && render(set.file, set.place),
-    values: set.values?.map((value) => render(value, set.place)),
+    values: set.values?.map((value) => (typeof value === 'string' ? render(value, set.place) : value)),
   });
-  const flag = (key: 'installed' | 'wait' | 'verify') => {
-    const template = release[`${key}Template`];
-    if (template === undefined) return release[key];
-    const at = place.at(`${key}Template`);
-    return parseFlag(render(template, at).trim(), at);
+  const flag = (key: `${'installed' | 'condition' | 'wait' | 'verify'}Template`) => {
+    const template = release[key];
+    return template === undefined ? undefined : parseFlag(render(template, place.at(key)).trim(), place.at(key));
   };
 
   const valuesTemplate = release.valuesTemplate?.map(content);
@@ -114,9 +112,11 @@ function renderRest(release: ReleaseSpec, render: Render): ReleaseSpec {
     secrets: release.secrets?.map(path),
     setTemplate,
     set: [...(setTemplate ?? []), ...(release.set ?? [])],
-    installed: flag('installed'),
-    wait: flag('wait'),
-    verify: flag('verify'),
+    installed: flag('installedTemplate') ?? release.installed,
+    condition: flag('conditionTemplate')?.toString() ?? release.condition,
+    wait: flag('waitTemplate') ?? release.wait,
+    verify: flag('verifyTemplate') ?? release.verify,
+    conditionTemplate: undefined,
     installedTemplate: undefined,
     waitTemplate: undefined,
     verifyTemplate: undefined,

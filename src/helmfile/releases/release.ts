@@ -15,6 +15,7 @@ import { ReleaseFiles } from './release-files.js';
 import { repositoryOf } from './repositories.js';
 import { settingsOf, withHelmDefaults } from './settings.js';
 import { addressOf, resolveSource, sourceOf } from './source.js';
+import { checkTemplateArgs, helmFlagsOf } from './template-args.js';
 import { valueLayers } from './value-layers.js';
 
 /**
@@ -32,7 +33,7 @@ export function toRelease(
   // The name is used in paths, so it is checked now. Capital letters are refused only when the release is rendered,
   // so that `list` accepts them, as it does in helmfile.
   const isListable = isReleaseName(spec.name.toLowerCase()) && (!namespace || isNamespaceName(namespace.toLowerCase()));
-  if (enabled && !isListable) checkNames(spec.name, namespace, declaredAt);
+  if (enabled && spec.installed !== false && !isListable) checkNames(spec.name, namespace, declaredAt);
   reportCredentials(spec.chart, context.options.secrets);
   noticeIgnoredKeys(spec, context);
 
@@ -65,13 +66,18 @@ export function toRelease(
     async loadValues() {
       checkNames(spec.name, namespace, declaredAt);
       refuseUnsupported(declared);
+      checkTemplateArgs(declared, context);
       return valueLayers(declared, files, context);
     },
     namesValuesFile: (file) => files.names(file),
     findRespelled: (wanted) => context.findRespelled(wanted),
     transforms: [...patchTransforms(declared, files, context), ...(postRenderer && !usesFlag ? [postRenderer] : [])],
     gathersCrds: [spec.jsonPatches, spec.strategicMergePatches, spec.transformers].some((given) => given?.length),
-    settings: { ...settingsOf(keys, state), ...(spec.cascade && { cascade: spec.cascade }) },
+    settings: {
+      ...settingsOf(keys, state),
+      ...helmFlagsOf(declared, context).settings,
+      ...(spec.cascade && { cascade: spec.cascade }),
+    },
     destroyTimeout: keys.deleteTimeout || undefined,
     hooks: spec.hooks ? hooksOf(state, { ...spec, version: declared.version }, context) : [],
     declaredAt,
@@ -110,13 +116,13 @@ function postRendererOf(
   context: LoadContext,
 ): Transform | undefined {
   const { spec, state } = declared;
-  const { postRenderer: flag } = context.options;
+  const { postRenderer: flag, postRendererArgs: flagArgs = flag?.args } = context.options;
   const command = spec.postRenderer || flag?.command || state.spec.helmDefaults?.postRenderer;
   if (!command) return undefined;
   const { postRendererArgs = [], place = spec.place } = state.spec.helmDefaults ?? {};
   const render = (text: string) =>
     context.templates.renderField(text, place.at('postRendererArgs'), { folder: state.folder, data: files.data });
-  const args = [spec.postRendererArgs, flag?.args].find((given) => given?.length) ?? postRendererArgs.map(render);
+  const args = [spec.postRendererArgs, flagArgs].find((given) => given?.length) ?? postRendererArgs.map(render);
   // helmfile resolves the flag's path against the state file's folder. If nothing is there, try the working folder too.
   const fromWorkingFolder = command === flag?.command && !existsSync(path.resolve(state.folder, command));
   const cwd = fromWorkingFolder && command !== path.basename(command) ? context.options.cwd : state.folder;

@@ -22,7 +22,7 @@ export function settingsOf(keys: ReleaseSpec, state: State): ReleaseSettings {
     wait: Boolean(keys.wait || tracks),
     waitForJobs: Boolean(keys.waitForJobs),
     timeout: timeout || defaultSettings.timeout,
-    atomic: Boolean(keys.atomic),
+    atomic: Boolean(keys.atomic || keys.rollbackOnFailure),
     cleanupOnFail: Boolean(keys.cleanupOnFail),
     waitForDeletion: Boolean(keys.deleteWait),
     cascade: keys.cascade ?? defaultSettings.cascade,
@@ -36,7 +36,6 @@ export function settingsOf(keys: ReleaseSpec, state: State): ReleaseSettings {
     takeOwnership: Boolean(keys.takeOwnership),
     recordLabels: keys.syncReleaseLabels || defaults?.syncReleaseLabels ? recordLabelsOf(keys) : {},
     description: keys.description || undefined,
-    ...state.helmFlags.settings,
   };
 }
 

@@ -7,6 +7,7 @@ import type { HelmfileDeclaration } from '../read/project.js';
 import type { SourceContext } from './folder-source.js';
 import { buildFolder } from './folder-source.js';
 import { withHelmDefaults } from './settings.js';
+import { helmFlagsOf } from './template-args.js';
 
 /** The kind of source that a release's `chart` names, judged by what is on disk now. */
 export function sourceOf(declared: HelmfileDeclaration, around: SourceContext): Source {
@@ -17,7 +18,7 @@ export function sourceOf(declared: HelmfileDeclaration, around: SourceContext): 
       ? { type: 'kustomize', path: ref.chart }
       : { type: 'manifests', files: [ref.chart], objects: [] };
   }
-  const flags = state.helmFlags;
+  const flags = helmFlagsOf(declared, around.context);
   const apiVersions = [...(spec.apiVersions ?? []), ...flags.apiVersions];
   return {
     type: 'chart',

@@ -1,12 +1,15 @@
+import { encodeJson, toText } from '../../gotemplate/index.js';
 import { SET_FLAGS } from '../../stack/layer-order.js';
 import type { SetFlag, ValueLayer } from '../../stack/model.js';
-import { type Data, dataToJson } from '../data/data.js';
+import { type Data, dataToJson, isDataMap } from '../data/data.js';
 import { Entry } from '../format/readers.js';
 import type { SetValueSpec } from '../format/spec.js';
 import type { LoadContext } from '../read/context.js';
 import type { HelmfileDeclaration } from '../read/project.js';
+import { toValue } from '../templates/template-values.js';
 import { readVariable } from '../templates/variables.js';
 import type { Content, ReleaseFiles } from './release-files.js';
+import { helmFlagsOf } from './template-args.js';
 
 type SetLayer = Extract<ValueLayer, { type: 'set' }>;
 
@@ -17,7 +20,7 @@ export async function valueLayers(
   context: LoadContext,
 ): Promise<ValueLayer[]> {
   const { spec, state } = declared;
-  const flags = state.helmFlags;
+  const flags = helmFlagsOf(declared, context);
   const flagsPlace = (state.spec.helmDefaults ?? state.spec).place.at('args');
   const flagFiles = flags.valuesFiles.map((file) => new Entry(file, flagsPlace));
   const contents = [...(await files.readValues()), ...(await files.read(flagFiles, 'values file'))];
@@ -65,13 +68,14 @@ function toLayer({ body, file, line, lineOf, secret }: Content): ValueLayer {
     : { type: 'data', values: dataToJson(body), ...about };
 }
 
-/** Escapes text for `--set`. A backslash is not escaped, so that a name can use it to escape a dot. */
+/**
+ * Escapes a value for `--set`; a map or a list becomes JSON text. A backslash is not escaped, so that a name can use it
+ * to escape a dot.
+ */
 function escapeText(data: Data): string {
-  const json = dataToJson(data);
-  return (typeof json === 'string' ? json : typeof data === 'bigint' ? String(data) : JSON.stringify(json)).replace(
-    /[{},]/g,
-    '\\$&',
-  );
+  const isScalar = !Array.isArray(data) && !isDataMap(data);
+  const text = isScalar ? String(dataToJson(data, String)) : toText(encodeJson(toValue(data)));
+  return text.replace(/[{},]/g, '\\$&');
 }
 
 function noticeEmpty({ name, place }: SetValueSpec, context: LoadContext): void {

@@ -25,13 +25,14 @@ interface Loading {
   repositories: ChartRef['repositories'];
   /** The folders whose dependencies are being fetched, outermost first. */
   within: string[];
+  isSubchart: boolean;
   /** Counts the charts. One counter is shared by a chart and all its dependencies. */
   tally: { charts: number };
 }
 
 /** Fetches and reads a release's chart. Missing dependencies are added in memory, never in the user's folder. */
 export async function loadChartSource(source: ChartSource, fetcher: Fetcher): Promise<CompleteChart> {
-  const loading = { fetcher, repositories: source.repositories, within: [], tally: { charts: 0 } };
+  const loading = { fetcher, repositories: source.repositories, within: [], isSubchart: false, tally: { charts: 0 } };
   const { path: location } = await fetcher.chart(source);
   const loaded = await loadComplete(location, loading, source.files);
   const { chart } = loaded;
@@ -80,11 +81,11 @@ async function loadComplete(location: string, outer: Loading, extras: ChartFile[
       hint: 'remove one of these dependencies',
     });
   }
-  const loading = { ...outer, within: [...outer.within, real] };
+  const loading = { ...outer, within: [...outer.within, real], isSubchart: true };
   const declared = chart.metadata.dependencies ?? [];
   const isPresent = ({ name }: Dependency) => chart.subcharts.some(({ metadata }) => metadata.name === name);
   // Helm checks only the outermost chart, and an archive is taken as it was published.
-  const missing = outer.within.length > 0 && !isFolder(location) ? [] : declared.filter((one) => !isPresent(one));
+  const missing = outer.isSubchart && !isFolder(location) ? [] : declared.filter((one) => !isPresent(one));
   const fetched = await Promise.all(missing.map((dependency) => fetchDependency(chart, dependency, loading)));
   const stale = await Promise.all(declared.filter(isPresent).map((dependency) => findStaleCopy(chart, dependency)));
   return withSubcharts({ chart, files, problems: [...problems, ...stale.flat()] }, fetched);
@@ -190,7 +191,8 @@ async function addDependencies(
   refs: NonNullable<ChartSource['dependencies']>,
   loading: Loading,
 ): Promise<CompleteChart> {
-  const inner = { ...loading, within: [realpathSync(parent.chart.location)] };
+  // These are not in the parent's Chart.yaml, so one of them may be the parent's own chart without making a cycle.
+  const inner = { ...loading, isSubchart: true };
   const added = await Promise.all(
     refs.map(async (ref) =>
       loadComplete((await loading.fetcher.chart({ repositories: loading.repositories, ...ref })).path, inner),

@@ -122,6 +122,7 @@ describe("template gives helmfile's objects", () => {
     for (const name of ['own', 'flag', 'common']) chmodSync(path.join(cwd, name), 0o755);
     // Helm 4 takes only plugins.
     await sameObjects(cwd, ['-b', programs.helm3, '--post-renderer', './flag', '--post-renderer-args', 'x']);
+    await sameObjects(cwd, ['-b', programs.helm3, '--post-renderer-args', 'x']);
   });
 
   test('as files with --output-dir', async () => {
@@ -193,7 +194,8 @@ test('a flag with no effect gets a notice, which -q and HELMFILE_QUIET hide', as
 test.each([
   ['sync --args=--dry-run', '--args holds --dry-run'],
   ['diff --diff-args=--set=a=b', '--diff-args holds values'],
-  ['template --post-renderer-args x', 'goes with --post-renderer'],
+  ['template --template-args=--enable-dns', '--template-args holds --enable-dns'],
+  ['template a ./echo --post-renderer-args x', 'goes with --post-renderer'],
 ])('%s would change the outcome, and is refused', async (line, reason) => {
   expect((await ends(1, ours(shop(), line.split(' ')))).stderr).toContain(reason);
 });
