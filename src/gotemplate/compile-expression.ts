@@ -15,19 +15,22 @@ export function compilePipeline(pipeline: Pipeline): Expression {
   const evaluate = pipeline.commands
     .map((command, index) => compileCommand(command, index > 0))
     .reduce((before, command) => (run, dot) => command(run, dot, before(run, dot) ?? undefined));
-  const { variables, assigns, at } = pipeline;
-  if (variables.length === 0) return (run, dot) => evaluate(run, dot) ?? undefined;
+  if (pipeline.variables.length === 0) return (run, dot) => evaluate(run, dot) ?? undefined;
   return (run, dot) => {
     const value = evaluate(run, dot) ?? undefined;
-    for (const name of variables) {
-      if (assigns) run.variable(name, at).value = value;
-      else run.declare(name, value);
-    }
+    setVariables(run, pipeline, value);
     return value;
   };
 }
 
-function compileCommand(command: Command, isPiped: boolean): Expression {
+export function setVariables(run: ExecutionState, { variables, assigns, at }: Pipeline, value: Result): void {
+  for (const name of variables) {
+    if (assigns) run.variable(name, at).value = value;
+    else run.declare(name, value);
+  }
+}
+
+export function compileCommand(command: Command, isPiped: boolean): Expression {
   const first = command[0];
   if (first.kind === 'function') return compileCall(first.name, first.at, command.slice(1), isPiped);
   if (first.kind === 'fields') return compileFields(first, command.slice(1), isPiped);
@@ -36,9 +39,10 @@ function compileCommand(command: Command, isPiped: boolean): Expression {
   return compileOperand(first);
 }
 
-function compileOperand(operand: Operand): Expression {
+export function compileOperand(operand: Operand): Expression {
   switch (operand.kind) {
     case 'constant':
+    case 'computed':
       return () => operand.value;
     case 'overflow':
       return (run) => run.fail('the number overflows int', operand.at);

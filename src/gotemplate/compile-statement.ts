@@ -45,7 +45,7 @@ function compileStatement(statement: Statement): Step | string {
       return (run, dot) => {
         const value = data?.(run, dot);
         run.at = statement.at;
-        run.write(run.include(statement.name, value ?? null));
+        run.write(run.callTemplate(statement.name, value ?? null));
         return undefined;
       };
     }
@@ -57,12 +57,15 @@ function compileAction(pipeline: Pipeline): Step {
   const prints = pipeline.variables.length === 0;
   return (run, dot) => {
     const value = evaluate(run, dot);
-    if (!prints) return undefined;
-    run.at = pipeline.at;
-    run.readWhole(value);
-    run.write(typeof value === 'string' ? value : showInAction(value));
+    if (prints) writeAction(run, value, pipeline.at);
     return undefined;
   };
+}
+
+export function writeAction(run: ExecutionState, value: Result, at: number): void {
+  run.at = at;
+  run.readWhole(value);
+  run.write(typeof value === 'string' ? value : showInAction(value));
 }
 
 function compileBranch({ kind, pipeline, body, otherwise }: Control): Step {
@@ -78,14 +81,14 @@ function compileBranch({ kind, pipeline, body, otherwise }: Control): Step {
   };
 }
 
-/** The iterations of a loop. */
-interface Rounds {
+/** What a loop goes through. */
+interface Entries {
   count: number;
   key(index: number): Value;
   item(index: number): Value;
 }
 
-function roundsOf(run: ExecutionState, value: Result, { at, variables }: Pipeline): Rounds {
+function entriesOf(run: ExecutionState, value: Result, { at, variables }: Pipeline): Entries {
   if (isMap(value)) {
     const keys = sortedKeys(value);
     const items = keys.map((key) => value.get(key));
@@ -106,25 +109,37 @@ function sameType({ kind, goType }: Integer, value: number): Value {
   return kind === 'int' && !goType ? value : new Integer(value, kind, goType);
 }
 
+/** The iterations of a loop over `value`. `start` sets the loop's variables for one of them, and gives its dot. */
+export function roundsOf(
+  run: ExecutionState,
+  value: Result,
+  pipeline: Pipeline,
+): { count: number; start(index: number): Value } {
+  const { at, variables } = pipeline;
+  run.readWhole(value);
+  const { count, key, item } = entriesOf(run, value, pipeline);
+  const [itemVariable, keyVariable] = variables.map((name) => run.variable(name, at)).reverse();
+  const start = (index: number) => {
+    run.at = at;
+    run.step();
+    const current = item(index);
+    if (keyVariable) keyVariable.value = key(index);
+    if (itemVariable) itemVariable.value = current;
+    return current;
+  };
+  return { count, start };
+}
+
 function compileRange({ pipeline, body, otherwise }: Control): Step {
   const evaluate = compilePipeline(pipeline);
   const round = compileBlock(body);
   const whenEmpty = otherwise && compileBlock(otherwise);
-  const { at, variables } = pipeline;
   return (run, dot) => {
     const outer = run.variables;
-    const value = evaluate(run, dot);
-    run.readWhole(value);
-    const { count, key, item } = roundsOf(run, value, pipeline);
+    const { count, start } = roundsOf(run, evaluate(run, dot), pipeline);
     const scope = run.variables;
-    const [itemVariable, keyVariable] = variables.map((name) => run.variable(name, at)).reverse();
     for (let index = 0; index < count; index++) {
-      run.at = at;
-      run.step();
-      const current = item(index);
-      if (keyVariable) keyVariable.value = key(index);
-      if (itemVariable) itemVariable.value = current;
-      const jump = round(run, current);
+      const jump = round(run, start(index));
       run.variables = scope;
       if (jump === 'break') break;
     }

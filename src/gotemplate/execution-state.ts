@@ -27,6 +27,8 @@ export interface ExecutionState extends CallContext {
   readonly functions: ReadonlyMap<string, GoFunction>;
   readonly observer: ReadObserver | undefined;
   readonly missingKey: MissingKey;
+  /** As `include`, for the `template` action, which Helm does not count against `MAX_INCLUDE_DEPTH`. */
+  callTemplate(name: ByteString, data: Value): ByteString;
   declare(name: string, value: Result): void;
   variable(name: string, at: number): Variable;
   write(text: ByteString): void;

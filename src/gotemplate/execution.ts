@@ -1,28 +1,57 @@
 import { KeelsonError } from '../core/errors.js';
 import { nearest } from '../core/text/suggest.js';
 import { formatMebibytes } from '../core/text/units.js';
-import { type ByteString, fromText, toText } from './bytes.js';
+import { type ByteString, toText } from './bytes.js';
+import { type DeepState, runWithoutRecursion } from './deep-calls.js';
 import { CallError, TemplateError } from './errors.js';
 import type { ExecutionState, MissingKey, Result, Variable } from './execution-state.js';
+import type { Finish } from './functions.js';
 import type { Host, ReadObserver } from './host.js';
-import { checkBytes, checkItems, limitError, MAX_ALLOCATED_BYTES, MAX_CALL_DEPTH, MAX_STEPS } from './limits.js';
+import {
+  checkBytes,
+  checkItems,
+  limitError,
+  MAX_ALLOCATED_BYTES,
+  MAX_INCLUDE_DEPTH,
+  MAX_STEPS,
+  RECURSION_HINT,
+} from './limits.js';
 import type { CallSite } from './position.js';
 import type { Scope } from './scope.js';
-import { locate, positionIn, type Source, type Template } from './source.js';
+import { locate, positionsOf, type Source, type Template } from './source.js';
 import type { GoFunction } from './values.js';
 import { type GoMap, isList, isMap, type Value } from './values.js';
 
-const RECURSION_HINT = 'look for a template that includes itself';
+/** Calls that are nested deeper than this run without recursion. Few charts get that deep. */
+export const RECURSIVE_CALLS = 20;
 
-/** The state of running one template, with all that it includes. */
-export class Execution implements ExecutionState {
+interface Call {
+  template: Template;
+  scope: Scope;
+  data: Value;
+  isInclude?: boolean;
+  finish?: Finish;
+}
+
+/** The state of a template while it waits for one that it has called. */
+interface Caller extends Pick<ExecutionState, 'at' | 'output' | 'variables' | 'calling'> {
+  template: Template;
+  scope: Scope;
+  call: Call;
+}
+
+/** The state of running one template, with all that it includes. After an error it stays as it was at that point. */
+export class Execution implements DeepState {
   output: ByteString = '';
   variables: Variable | undefined;
   at = 0;
   calling: string | undefined;
   readonly functions: ReadonlyMap<string, GoFunction>;
   readonly observer: ReadObserver | undefined;
-  private readonly callers: { template: Template; at: number }[] = [];
+  private readonly callers: Caller[] = [];
+  /** How many `include`s of each name have not ended. */
+  private readonly openIncludes = new Map<ByteString, number>();
+  private requested: Call | undefined;
   private steps = 0;
   private allocated = 0;
 
@@ -36,13 +65,9 @@ export class Execution implements ExecutionState {
     this.observer = host.observer;
   }
 
-  /** Runs the current template from its start. */
   run(data: Value): ByteString {
-    this.output = '';
-    this.at = 0;
-    this.calling = undefined;
-    this.variables = { name: '$', value: data ?? undefined, outer: undefined };
     try {
+      this.start(data);
       this.template.body.run(this, data ?? undefined);
       this.countResult(this.output, false);
       return this.output;
@@ -51,18 +76,27 @@ export class Execution implements ExecutionState {
     }
   }
 
-  include(name: ByteString, data: Value): ByteString {
-    const template = this.scope.find(name);
-    if (template) return this.call(template, this.scope, data);
-    throw unknownTemplate(toText(name), this.scope);
+  callTemplate(name: ByteString, data: Value): ByteString {
+    return this.call({ template: this.find(name), scope: this.scope, data });
   }
 
-  evaluate(text: ByteString, data: Value, name = 'tpl'): ByteString {
-    if (!text.includes('{{')) return text;
+  include(name: ByteString, data: Value, finish?: Finish): ByteString {
+    return this.call({ template: this.find(name), scope: this.scope, data, isInclude: true, finish });
+  }
+
+  evaluate(text: ByteString, data: Value, finish?: Finish): ByteString {
+    if (!text.includes('{{')) return finish ? finish(text) : text;
+    const name = 'tpl';
     const source = this.load(name, text);
     const scope = source.defines.length > 0 ? this.scope.derive() : this.scope;
     scope.addDefines(name, source);
-    return this.call({ name: fromText(name), file: name, text, body: source.body }, scope, data);
+    return this.call({ template: { name, file: name, text, body: source.body }, scope, data, finish });
+  }
+
+  private find(name: ByteString): Template {
+    const template = this.scope.find(name);
+    if (template) return template;
+    throw unknownTemplate(toText(name), this.scope);
   }
 
   private load(name: string, text: ByteString): Source {
@@ -75,31 +109,75 @@ export class Execution implements ExecutionState {
     }
   }
 
-  private call(callee: Template, calleeScope: Scope, data: Value): ByteString {
+  private call(call: Call): ByteString {
+    const depth = this.callers.length;
+    if (depth > RECURSIVE_CALLS) {
+      // `runWithoutRecursion` is running. It makes the call, and uses its result in place of this one.
+      this.requested = call;
+      return '';
+    }
+    const { body } = call.template;
+    this.enter(call);
+    if (depth < RECURSIVE_CALLS) body.run(this, call.data ?? undefined);
+    else runWithoutRecursion(this, body.statements, call.data ?? undefined);
+    return this.leave();
+  }
+
+  enterRequested(): ReturnType<DeepState['enterRequested']> {
+    const call = this.requested;
+    if (!call) return undefined;
+    this.requested = undefined;
+    this.enter(call);
+    return { statements: call.template.body.statements, dot: call.data ?? undefined };
+  }
+
+  private enter(call: Call): void {
     this.step();
-    if (this.callers.length >= MAX_CALL_DEPTH) {
-      throw limitError(`templates are nested more than ${MAX_CALL_DEPTH} calls deep`, RECURSION_HINT);
-    }
+    if (call.isInclude) this.countInclude(call.template.name, 1);
     const { template, scope, at, output, variables, calling } = this;
-    this.callers.push({ template, at });
-    this.template = callee;
-    this.scope = calleeScope;
-    try {
-      return this.run(data);
-    } finally {
-      this.callers.pop();
-      this.template = template;
-      this.scope = scope;
-      this.at = at;
-      this.output = output;
-      this.variables = variables;
-      this.calling = calling;
+    this.callers.push({ template, scope, at, output, variables, calling, call });
+    this.template = call.template;
+    this.scope = call.scope;
+    this.start(call.data);
+  }
+
+  private start(data: Value): void {
+    this.output = '';
+    this.at = 0;
+    this.calling = undefined;
+    this.variables = { name: '$', value: data ?? undefined, outer: undefined };
+  }
+
+  leave(): ByteString {
+    const { output } = this;
+    this.countResult(output, false);
+    const caller = this.callers.pop();
+    if (!caller) return output;
+    const { template, isInclude, finish } = caller.call;
+    if (isInclude) this.countInclude(template.name, -1);
+    this.template = caller.template;
+    this.scope = caller.scope;
+    this.at = caller.at;
+    this.output = caller.output;
+    this.variables = caller.variables;
+    this.calling = caller.calling;
+    return finish ? finish(output) : output;
+  }
+
+  private countInclude(name: ByteString, change: number): void {
+    const open = (this.openIncludes.get(name) ?? 0) + change;
+    // The outermost include is not nested in another.
+    if (open - 1 > MAX_INCLUDE_DEPTH) {
+      throw limitError(`"${toText(name)}" includes itself more than ${MAX_INCLUDE_DEPTH} deep`, RECURSION_HINT);
     }
+    this.openIncludes.set(name, open);
   }
 
   private site(): CallSite {
-    const chain = this.callers.map(({ template, at }) => positionIn(template, at)).reverse();
-    return { ...positionIn(this.template, this.at), chain };
+    const { template, at } = this;
+    const { line, column } = locate(template.text, at);
+    const chain = positionsOf(this.callers).reverse();
+    return { file: template.file, template: toText(template.name), line, column, chain };
   }
 
   declare(name: string, value: Result): void {
@@ -162,7 +240,7 @@ export class Execution implements ExecutionState {
   private placed(error: unknown): unknown {
     if (error instanceof TemplateError) return error;
     let failure = error;
-    // The depth of calls, of blocks and of values each has a limit, but together they can still overflow the stack.
+    // The depth of blocks and of values each has a limit, but together they can still overflow the stack.
     if (error instanceof RangeError && /call stack/.test(error.message)) {
       failure = limitError('templates, blocks and values are nested too deeply', RECURSION_HINT);
     } else if (error instanceof RangeError && /Invalid (string|array) length/.test(error.message)) {

@@ -13,13 +13,21 @@ type Argument<P> = P extends ParameterType
 
 type Arguments<P extends readonly Parameter[]> = { -readonly [I in keyof P]: Argument<P[I]> };
 
-/** What a function can ask of the execution that calls it. Valid only during the call. */
+/** Gets the output of a template once it has run, and gives the result of the function that called it. */
+export type Finish = (output: ByteString) => ByteString;
+
+/**
+ * What a function can ask of the execution that calls it. Valid only during the call.
+ *
+ * A deeply nested template runs only after the function has returned. So a function must return the result of `include`
+ * or `evaluate` as it is, and leave all further work to `finish`.
+ */
 export interface CallContext {
   readonly host: Host;
   /** Runs a named template of the current set. */
-  include(name: ByteString, data: Value): ByteString;
+  include(name: ByteString, data: Value, finish?: Finish): ByteString;
   /** Runs text as a template that sees the current set. Its own `define`s last only while it runs. */
-  evaluate(source: ByteString, data: Value, name?: string): ByteString;
+  evaluate(source: ByteString, data: Value, finish?: Finish): ByteString;
   /**
    * Counts extra memory against the limit. It is for results with new nested values, since only the top level is
    * counted automatically.

@@ -1,8 +1,10 @@
 import { KeelsonError } from '../core/errors.js';
 import { formatMebibytes } from '../core/text/units.js';
 
-/** Calls of `template`, `include` and `tpl` inside one another. */
-export const MAX_CALL_DEPTH = 400;
+/** How often a template may `include` itself, directly or through others. It is the same in Helm and helmfile. */
+export const MAX_INCLUDE_DEPTH = 1000;
+/** Calls, blocks and expressions that have begun and not ended. It leaves room for Go's 100,000 `template` calls. */
+export const MAX_OPEN_TASKS = 500_000;
 /** Blocks and parentheses inside one another, each `else if` counting as one. */
 export const MAX_SYNTAX_DEPTH = 500;
 /** Maps and lists inside one another, when printed, copied, compared or encoded. */
@@ -15,6 +17,8 @@ export const MAX_ITEMS = 2_000_000;
 export const MAX_STEPS = 5_000_000;
 /** The estimated size of all that one execution computes and writes. */
 export const MAX_ALLOCATED_BYTES = 256 * 1024 * 1024;
+
+export const RECURSION_HINT = 'look for a template that includes itself';
 
 export function limitError(message: string, hint = 'look for a runaway loop or a huge count'): KeelsonError {
   return new KeelsonError('template-limit', message, { hint });

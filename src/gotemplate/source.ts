@@ -8,6 +8,7 @@ import type { SourcePosition } from './position.js';
 import { type Statement, SyntaxFault } from './syntax.js';
 
 interface Body {
+  readonly statements: Statement[];
   readonly run: Step;
   readonly isBlank: boolean;
 }
@@ -35,7 +36,11 @@ export function loadSource(file: string, text: ByteString): Source {
 }
 
 function parseSource(file: string, text: ByteString): Source {
-  const toBody = (statements: Statement[]): Body => ({ run: compileBlock(statements), isBlank: isBlank(statements) });
+  const toBody = (statements: Statement[]): Body => ({
+    statements,
+    run: compileBlock(statements),
+    isBlank: isBlank(statements),
+  });
   try {
     const { body, defines, functions } = parse(text);
     return { text, body: toBody(body), defines: [...defines].map(([name, part]) => [name, toBody(part)]), functions };
@@ -50,9 +55,15 @@ export function syntaxError(file: string, text: ByteString, fault: SyntaxFault, 
   return new TemplateError(failure, { file, template: file, line, column, chain: [] }, sourceLine);
 }
 
-export function positionIn({ name, file, text }: Template, at: number): SourcePosition {
-  const { line, column } = locate(text, at);
-  return { file, template: toText(name), line, column };
+/** Runaway recursion passes through a few places very many times, so each is located only once. */
+export function positionsOf(places: { template: Template; at: number }[]): SourcePosition[] {
+  const located = new Map<Body, Map<number, { line: number; column: number }>>();
+  return places.map(({ template: { name, file, text, body }, at }) => {
+    const inBody = located.get(body) ?? new Map();
+    const { line, column } = inBody.get(at) ?? locate(text, at);
+    located.set(body, inBody.set(at, { line, column }));
+    return { file, template: toText(name), line, column };
+  });
 }
 
 export function locate(text: ByteString, at: number): { line: number; column: number; sourceLine: string } {

@@ -7,6 +7,8 @@ export type Operand =
   | { kind: 'constant'; at: number; value: Value }
   /** An integer that is too large for an int64. It is an error only if it is evaluated. */
   | { kind: 'overflow'; at: number }
+  /** The value of an operand that was evaluated beforehand. The parser makes none. */
+  | { kind: 'computed'; at: number; value: Value | undefined }
   | { kind: 'dot'; at: number }
   | { kind: 'variable'; at: number; name: string }
   | { kind: 'function'; at: number; name: string }

@@ -21,7 +21,7 @@ export const REFUSED = Symbol('refused');
 type Outcome = string | typeof REFUSED;
 
 /** The dot of every case. */
-const DATA = JSON.stringify({
+export const DATA = JSON.stringify({
   s: 'text',
   blank: '',
   wide: 'é😀',

@@ -121,15 +121,6 @@ export function executeChart(input: ChartInput, host: ExecutionHost): Execution 
 
   const calls = new Map<string, Execution['calls'][number]>();
   let running = { file: '', counts: new Map<string, number>() };
-  const asFile = <T>(file: string, run: () => T): T => {
-    const outer = running;
-    running = { file, counts: new Map() };
-    try {
-      return run();
-    } finally {
-      running = outer;
-    }
-  };
   const generate = ({ name, args, fresh }: ImpureCall): Json => {
     const count = (running.counts.get(name) ?? 0) + 1;
     running.counts.set(name, count);
@@ -146,7 +137,13 @@ export function executeChart(input: ChartInput, host: ExecutionHost): Execution 
       // A chart includes a whole template to take its checksum. That must cover what is deployed, so the generator
       // calls in it get the same keys, and thus the same passwords, as when the template is rendered by itself.
       const isRendered = isMap(data) && underlyingMap(data) === templates.get(file)?.scope && !isPartial(file);
-      return isRendered ? asFile(file, () => context.include(name, data)) : context.include(name, data);
+      if (!isRendered) return context.include(name, data);
+      const outer = running;
+      running = { file, counts: new Map() };
+      return context.include(name, data, (output) => {
+        running = outer;
+        return output;
+      });
     },
     PASSES_THROUGH,
   );
@@ -172,7 +169,8 @@ export function executeChart(input: ChartInput, host: ExecutionHost): Execution 
     if (isPartial(name)) continue;
     scope.set('Template', withType(VALUES, fromJson({ Name: name, BasePath: basePath })));
     try {
-      const output = asFile(name, () => set.execute(name, scope));
+      running = { file: name, counts: new Map() };
+      const output = set.execute(name, scope);
       size += output.length;
       if (size > MAX_RENDERED_BYTES) throw tooMuchOutput(name);
       const printed = withoutNoValue(output);

@@ -125,7 +125,7 @@ export const helmFunctions: FunctionTable = {
   toToml: fn(['any'], (value) => orElse(() => encodeToml(value), String)),
   mustToToml: fn(['any'], encodeToml),
   fromToml: decoder('map', decodeToml),
-  tpl: fn(['string', 'any'], (text, data, context) => withoutNoValue(context.evaluate(text, data)), PASSES_THROUGH),
+  tpl: fn(['string', 'any'], (text, data, context) => context.evaluate(text, data, withoutNoValue), PASSES_THROUGH),
   required: fn(
     ['string', 'any'],
     (message, value) => {
