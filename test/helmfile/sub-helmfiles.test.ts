@@ -116,4 +116,11 @@ releases:
 `,
   });
   expect(await sameValues(folder)).toEqual({ state: { from: 'git' }, plain: {}, web: { from: 'git' } });
+
+  // helmfile takes a dependency from git only after 1.5.2.
+  const dependent = project({
+    'echo/templates/echo.yaml': '',
+    'helmfile.yaml': `releases:\n${release('web', `dependencies: [{chart: ${at('echo')}, alias: added}]`)}`,
+  });
+  expect(await (await load(dependent)).template()).toContain('# Source: echo/charts/added/templates/echo.yaml');
 });
