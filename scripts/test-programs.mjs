@@ -26,6 +26,9 @@ export const systemPrograms = {
   jsonnet: { names: ['jsonnet'], debian: 'jsonnet' },
   htpasswd: { names: ['htpasswd'], debian: 'apache2-utils' },
   chromium: { names: ['chromium', 'google-chrome', 'chromium-browser'], debian: 'chromium' },
+  gpg: { names: ['gpg'], debian: 'gnupg' },
+  gpgv: { names: ['gpgv'], debian: 'gpgv' },
+  aws: { names: ['aws'], debian: 'awscli' },
   zsh: { names: ['zsh'], debian: 'zsh' },
   fish: { names: ['fish'], debian: 'fish' },
 };

@@ -8,6 +8,8 @@ export const CHART_FLAGS = named(
   'version',
   'repo',
   'devel',
+  'verify',
+  'keyring',
   'username',
   'password',
   'ca-file',

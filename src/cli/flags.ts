@@ -72,6 +72,8 @@ export const FLAGS = {
   version: value('RANGE', 'the version of CHART; default: the newest'),
   repo: value('URL', 'the repository that CHART is in'),
   devel: on('let the newest version be a pre-release'),
+  verify: on('refuse CHART unless a key of the keyring has signed it'),
+  keyring: value('PATH', 'the public keys for --verify; default: ~/.gnupg/pubring.gpg'),
   username: value('NAME', 'the user name for the repository or registry'),
   password: value('TEXT', 'the password for the repository or registry'),
   'ca-file': value('PATH', "the CA bundle that verifies the repository's certificate"),

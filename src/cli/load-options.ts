@@ -75,7 +75,7 @@ function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pic
       hint: 'name a values file with -f or --values',
     });
   }
-  const { repo, version, devel, username, password } = flags;
+  const { repo, version, devel, verify, keyring, username, password } = flags;
   const caFile = flags['ca-file'] && path.resolve(flags['ca-file']);
   const access = {
     username,
@@ -85,7 +85,7 @@ function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pic
     skipTLSVerify: flags['insecure-skip-tls-verify'],
   };
   const repository = Object.values(access).some((given) => given !== undefined) ? access : undefined;
-  return { release: { ...chart, repo, version: version || undefined, devel, repository } };
+  return { release: { ...chart, repo, version: version || undefined, devel, verify, keyring, repository } };
 }
 
 function settingsOf(flags: Flags): Partial<ReleaseSettings> {

@@ -157,6 +157,7 @@ export const PROBLEM_CODES = [
   'not-https',
   'not-installed',
   'not-locked',
+  'not-verified',
   'not-owned',
   'not-plain-data',
   'not-pruning',

@@ -19,6 +19,11 @@ export function reportCredentials(address: string | undefined, secrets: SecretSi
   if (found.length > 0) secrets.add(found);
 }
 
+/** Whether it is an address of the plugin helm-secrets, which answers with what it has decrypted. */
+export function isDecrypted(address: string): boolean {
+  return /^secrets(?:\+[\w+.-]+)?:\/\//i.test(address);
+}
+
 export function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);

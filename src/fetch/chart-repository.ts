@@ -1,10 +1,12 @@
 import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
 import { nearest } from '../core/text/suggest.js';
-import { displayUrl, parseHttpUrl, percentDecoded, reportCredentials } from './address.js';
+import { displayUrl, percentDecoded, reportCredentials } from './address.js';
 import { storeChart } from './chart-store.js';
 import { basicAuthorization, bodyOf, type HttpRequest } from './http.js';
 import type { IndexEntry } from './index-entry.js';
+import { downloadWithProgram, needsProgram, parseDownloadUrl } from './other-schemes.js';
+import type { Provenance } from './provenance.js';
 import { RepositoryIndex } from './repository-index.js';
 import type { Services } from './services.js';
 import type { Repository } from './types.js';
@@ -14,7 +16,7 @@ const LOGIN_HINT = "check the repository's username and password";
 /** What Helm sends. Without it, GitHub's API describes a release asset instead of sending it. */
 const ARCHIVE_HEADERS = { accept: 'application/gzip,application/octet-stream' };
 
-/** Chart repositories that serve an index.yaml over HTTP. */
+/** Chart repositories that serve an index.yaml, over HTTP or through a Helm plugin. */
 export class ChartRepositories {
   private readonly services: Services;
   private readonly indexes = new Memo<Promise<RepositoryIndex>>();
@@ -31,7 +33,7 @@ export class ChartRepositories {
     { isDependency = false } = {},
   ): Promise<IndexEntry> {
     const { name, access } = chart;
-    const base = parseHttpUrl(chart.url);
+    const base = parseDownloadUrl(chart.url);
     base.pathname = base.pathname.replace(/\/*$/, '/');
     const listed = await this.entries.get(`${base} ${name}`, async () => {
       const index = await this.indexes.get(base.href, () => this.downloadIndex(base, access));
@@ -62,16 +64,13 @@ export class ChartRepositories {
     access: Repository,
     { afresh = false } = {},
   ): Promise<string> {
-    const { cache, http, secrets, warn } = this.services;
+    const { cache, secrets, warn } = this.services;
     const noteKey = `archive ${address}`;
     if (digest && !afresh && String(await cache.readNote(noteKey)) === digest && (await cache.readBlob(digest)))
       return digest;
     reportCredentials(address, secrets);
-    const url = parseHttpUrl(address);
-    const bytes = bodyOf(
-      await http.send(url, { ...this.requestTo(url, access), headers: ARCHIVE_HEADERS }),
-      LOGIN_HINT,
-    );
+    const url = parseDownloadUrl(address);
+    const bytes = await this.get(address, access);
     const actual = await storeChart(bytes, displayUrl(url), cache);
     if (digest === undefined) return actual;
     await cache.writeNote(noteKey, actual);
@@ -85,12 +84,26 @@ export class ChartRepositories {
     return actual;
   }
 
+  /** The provenance file that lies beside an archive. */
+  async provenanceOf(address: string, access: Repository): Promise<Provenance> {
+    const archiveName = percentDecoded(parseDownloadUrl(address).pathname.replace(/.*\//s, ''));
+    return { archiveName, content: await this.get(address.replace(/(?=[?#])|$/, '.prov'), access) };
+  }
+
+  private async get(address: string, access: Repository): Promise<Buffer> {
+    if (needsProgram(address)) return downloadWithProgram(address, access, this.services);
+    const url = parseDownloadUrl(address);
+    const request = { ...this.requestTo(url, access), headers: ARCHIVE_HEADERS };
+    return bodyOf(await this.services.http.send(url, request), LOGIN_HINT);
+  }
+
   /**
    * An index with an ETag is cached, with the ETag as its first line, and is downloaded again only if it has changed.
    */
   private async downloadIndex(base: URL, access: Repository): Promise<RepositoryIndex> {
     const { cache, http } = this.services;
     const url = resolveUrl('index.yaml', base);
+    if (needsProgram(url)) return new RepositoryIndex(await this.get(url.href, access), displayUrl(url));
     const noteKey = `index ${url}`;
     const kept = await cache.readNote(noteKey);
     const keptEtag = /^([ -~]+)\n/.exec(kept?.toString('latin1', 0, 1024) ?? '')?.[1];
@@ -110,7 +123,7 @@ export class ChartRepositories {
    * An index may name any host, so credentials go only to the repository's own host, unless `passCredentials` is set.
    */
   private requestTo(url: URL, access: Repository): HttpRequest {
-    const home = parseHttpUrl(access.url);
+    const home = parseDownloadUrl(access.url);
     if (url.origin !== home.origin && !access.passCredentials) {
       return { tls: { ...access, certFile: undefined, keyFile: undefined }, progress: true };
     }
@@ -125,8 +138,8 @@ export class ChartRepositories {
 
 /** As in Helm, the repository's query, which may be a signature, goes with every file in it. */
 function resolveUrl(relative: string, base: URL): URL {
-  const url = parseHttpUrl(relative, base);
-  if (base.search && url.origin === base.origin) url.search = base.search;
+  const url = parseDownloadUrl(relative, base);
+  if (base.search && url.protocol === base.protocol && url.host === base.host) url.search = base.search;
   return url;
 }
 

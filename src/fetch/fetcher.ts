@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
-import type { FetchedChart, Fetcher, FetcherOptions } from './types.js';
+import type { ChartRef, FetchedChart, Fetcher, FetcherOptions } from './types.js';
 
 /** A fetcher for one run. A stack with only local charts loads none of the code for remote ones. */
 export function createFetcher(options: FetcherOptions): Fetcher {
@@ -11,16 +11,30 @@ export function createFetcher(options: FetcherOptions): Fetcher {
     return loading;
   };
   return {
-    chart: async (ref) => (path.isAbsolute(ref.chart) ? localChart(ref.chart) : (await remote()).chart(ref)),
+    async chart(ref) {
+      if (ref.keyring !== undefined && ref.verify === undefined) {
+        throw new KeelsonError(
+          'missing-option',
+          'a keyring is given without verify, so no signature would be checked',
+          {
+            hint: 'add verify, or remove the keyring',
+          },
+        );
+      }
+      return path.isAbsolute(ref.chart) ? localChart(ref, options) : (await remote()).chart(ref);
+    },
     file: async (url) => (await remote()).file(url),
     gitPath: async (address) => (await remote()).gitPath(address),
     writeLock: async (lockOptions) => (await remote()).writeLock(lockOptions),
   };
 }
 
-function localChart(location: string): FetchedChart {
-  if (existsSync(location)) return { path: location };
-  throw new KeelsonError('chart-not-found', `the chart ${location} does not exist`, {
-    hint: "check the path: it is the chart's folder or its .tgz archive",
-  });
+async function localChart({ chart, verify, keyring }: ChartRef, { signal }: FetcherOptions): Promise<FetchedChart> {
+  if (!existsSync(chart)) {
+    throw new KeelsonError('chart-not-found', `the chart ${chart} does not exist`, {
+      hint: "check the path: it is the chart's folder or its .tgz archive",
+    });
+  }
+  if (verify) await (await import('./provenance.js')).verifyLocalChart(chart, { subject: chart, keyring, signal });
+  return { path: chart };
 }

@@ -6,8 +6,7 @@ import { userFolder } from '../core/system/user-folders.js';
 import { parseYaml } from '../yaml/index.js';
 import type { Repository } from './types.js';
 
-/** Helm's own cache is never read, so only these two of its folders are needed. */
-function helmFolder(kind: 'config' | 'data'): string {
+function helmFolder(kind: 'cache' | 'config' | 'data'): string {
   return process.env[`HELM_${kind.toUpperCase()}_HOME`] || path.join(userFolder(kind), 'helm');
 }
 
@@ -22,9 +21,41 @@ export function helmRegistryConfig(): string {
   return process.env.HELM_REGISTRY_CONFIG || path.join(helmFolder('config'), 'registry', 'config.json');
 }
 
+function helmRepositoryConfig(): string {
+  return process.env.HELM_REPOSITORY_CONFIG || path.join(helmFolder('config'), 'repositories.yaml');
+}
+
+/** The variables that Helm sets for a plugin: what the user has set, or else Helm's defaults. */
+export function helmVariables(): Record<string, string> {
+  const defaults = {
+    HELM_CACHE_HOME: helmFolder('cache'),
+    HELM_CONFIG_HOME: helmFolder('config'),
+    HELM_DATA_HOME: helmFolder('data'),
+    HELM_PLUGINS: helmPluginFolders().join(path.delimiter),
+    HELM_REGISTRY_CONFIG: helmRegistryConfig(),
+    HELM_REPOSITORY_CONFIG: helmRepositoryConfig(),
+    HELM_REPOSITORY_CACHE: path.join(helmFolder('cache'), 'repository'),
+    HELM_CONTENT_CACHE: path.join(helmFolder('cache'), 'content'),
+    HELM_DEBUG: 'false',
+    HELM_NAMESPACE: 'default',
+    HELM_MAX_HISTORY: '10',
+    HELM_BURST_LIMIT: '100',
+    HELM_QPS: '0.00',
+    HELM_KUBECONTEXT: '',
+    HELM_KUBETOKEN: '',
+    HELM_KUBEASUSER: '',
+    HELM_KUBEASGROUPS: '',
+    HELM_KUBEAPISERVER: '',
+    HELM_KUBECAFILE: '',
+    HELM_KUBEINSECURE_SKIP_TLS_VERIFY: 'false',
+    HELM_KUBETLS_SERVER_NAME: '',
+  };
+  return Object.fromEntries(Object.entries(defaults).map(([name, value]) => [name, process.env[name] || value]));
+}
+
 /** What the user has added with `helm repo add`. */
 export function readHelmRepositories(): Repository[] {
-  const file = process.env.HELM_REPOSITORY_CONFIG || path.join(helmFolder('config'), 'repositories.yaml');
+  const file = helmRepositoryConfig();
   if (!existsSync(file)) return [];
   const content = parseYaml(readTextFile(file, "Helm's repository file"), { file });
   return objectsAt(content, 'repositories').map((entry) => {

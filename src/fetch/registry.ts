@@ -1,4 +1,4 @@
-import { getAt, parseJson, stringAt } from '../core/data/json.js';
+import { getAt, objectsAt, parseJson, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { parseConstraint, parseVersion } from '../core/formats/semver.js';
 import { Memo } from '../core/memo.js';
@@ -8,6 +8,7 @@ import { bodyOf } from './http.js';
 import { chartLayerOf, findChartManifest, MANIFEST_TYPES } from './image-index.js';
 import type { Resolution } from './lock-file.js';
 import { type OciAddress, TAG, tagOfVersion, versionOfTag } from './oci-address.js';
+import { NO_PROVENANCE_HINT, notVerified, type Provenance } from './provenance.js';
 import { findLogin, type Login } from './registry-login.js';
 import { RegistrySession } from './registry-session.js';
 import type { Services } from './services.js';
@@ -15,6 +16,7 @@ import type { Repository } from './types.js';
 import { pickTag, tagNotFound, versionNotFound } from './versions.js';
 
 const MANIFEST_REQUEST = { headers: { accept: MANIFEST_TYPES.join(', ') } };
+const PROVENANCE_LAYER = 'application/vnd.cncf.helm.chart.provenance.v1.prov';
 const MAX_TAG_PAGES = 1000;
 
 export function ociName({ host, path }: OciAddress): string {
@@ -32,13 +34,8 @@ export class Registries {
 
   /** Downloads into the cache the chart at the address's digest or tag, or else the best for `range`. */
   async pull(address: OciAddress, range: string | undefined, repository: Repository): Promise<Resolution> {
-    const { host, digest } = address;
-    const { username, password, registryConfig } = repository;
-    const login = () =>
-      this.logins.get(JSON.stringify([host, username, password, registryConfig]), () =>
-        findLogin(host, repository, this.services),
-      );
-    const session = new RegistrySession(address, { repository, login }, this.services);
+    const { digest } = address;
+    const session = this.sessionFor(address, repository);
     const name = ociName(address);
 
     const wanted = address.tag ?? range;
@@ -61,6 +58,35 @@ export class Registries {
     }
     version ??= stringAt(parseJson(manifest), 'annotations', 'org.opencontainers.image.version');
     return { version, digest: layerDigest };
+  }
+
+  /** The provenance file that `helm push` stored with this version of a chart. */
+  async provenanceOf(address: OciAddress, version: string | undefined, repository: Repository): Promise<Provenance> {
+    const session = this.sessionFor(address, repository);
+    const manifest = parseJson(
+      await downloadManifest(session, address.digest ? address : { ...address, tag: version }),
+    );
+    const layer = objectsAt(manifest, 'layers').find(({ mediaType }) => mediaType === PROVENANCE_LAYER);
+    const layerDigest = stringAt(layer, 'digest') ?? '';
+    if (!DIGEST.test(layerDigest)) {
+      throw notVerified(
+        `${ociName(address)} (${version})`,
+        'it was pushed with no provenance file',
+        NO_PROVENANCE_HINT,
+      );
+    }
+    const content = bodyOf(await session.get(`blobs/${layerDigest}`), session.loginHint);
+    return { archiveName: `${address.path.split('/').at(-1)}-${version}.tgz`, content };
+  }
+
+  private sessionFor(address: OciAddress, repository: Repository): RegistrySession {
+    const { host } = address;
+    const { username, password, registryConfig } = repository;
+    const login = () =>
+      this.logins.get(JSON.stringify([host, username, password, registryConfig]), () =>
+        findLogin(host, repository, this.services),
+      );
+    return new RegistrySession(address, { repository, login }, this.services);
   }
 }
 

@@ -3,7 +3,7 @@ import { KeelsonError } from '../core/errors.js';
 import { Memo } from '../core/memo.js';
 import { sha256 } from '../core/sha256.js';
 import { readBytes } from '../core/system/text-file.js';
-import { badAddress, displayUrl, parseHttpUrl, reportCredentials } from './address.js';
+import { badAddress, displayUrl, isDecrypted, reportCredentials } from './address.js';
 import { Cache } from './cache.js';
 import { type ChartLocation, locateChart } from './chart-location.js';
 import { ChartRepositories } from './chart-repository.js';
@@ -11,10 +11,14 @@ import { isGitAddress } from './git-address.js';
 import { findChartIn } from './git-charts.js';
 import { GitSources } from './git-sources.js';
 import { readHelmRepositories } from './helm-config.js';
+import { decryptWithPlugin } from './helm-secrets.js';
 import { bodyOf, Http } from './http.js';
-import { type Resolution, requestKey } from './lock-file.js';
-import { parseOciAddress } from './oci-address.js';
+import { type Pin, type Resolution, requestKey } from './lock-file.js';
+import { type OciAddress, parseOciAddress } from './oci-address.js';
+import { downloadWithProgram, needsProgram, parseDownloadUrl } from './other-schemes.js';
+import { type Provenance, verifyLocalChart } from './provenance.js';
 import { ociName, Registries } from './registry.js';
+import { verifyCachedChart } from './remote-provenance.js';
 import { Resolver } from './resolver.js';
 import type { Services } from './services.js';
 import type { ChartRef, FetchedChart, Fetcher, FetcherOptions, Repository } from './types.js';
@@ -30,6 +34,7 @@ export class RemoteFetcher implements Fetcher {
   private readonly git: GitSources;
   private readonly firstUrls = new Memo<string>();
   private readonly laterUrls = new Memo<Promise<Resolution>>();
+  private readonly verified = new Memo<Promise<void>>();
   private helmRepositories: Repository[] | undefined;
 
   constructor(options: FetcherOptions) {
@@ -38,6 +43,7 @@ export class RemoteFetcher implements Fetcher {
     this.services = {
       secrets,
       signal,
+      onEvent,
       cache: new Cache(),
       http: new Http(options),
       warn: (problem) => onEvent?.({ type: 'problem', problem: { severity: 'warning', ...problem } }),
@@ -57,14 +63,26 @@ export class RemoteFetcher implements Fetcher {
     });
     reportCredentials(location.url, secrets);
     const requested = ref.version?.trim() || undefined;
+    const { verify, keyring } = ref;
+    const { signal, offline } = this.options;
 
     if (location.type === 'git') {
       const { url, name } = location;
       const found = await this.gitPath(url);
-      return name ? findChartIn(found, { name, version: requested, shownAs: displayUrl(url) }) : { path: found };
+      const shownAs = displayUrl(url);
+      const chart = name ? findChartIn(found, { name, version: requested, shownAs }) : { path: found };
+      if (verify) await verifyLocalChart(chart.path, { subject: shownAs, keyring, signal });
+      return chart;
     }
     if (location.access.password) secrets.add(location.access.password);
-    const { version, digest } = await this.archive(location, { ...ref, version: requested });
+    const { source, version, digest } = await this.archive(location, { ...ref, version: requested });
+    if (verify) {
+      const subject = version ? `${source} (${version})` : source;
+      const downloadProvenance = offline ? undefined : () => this.provenanceOf(location, requested, version);
+      await this.verified.get(JSON.stringify([subject, digest, keyring]), () =>
+        verifyCachedChart({ source, version, digest, downloadProvenance }, { subject, keyring, signal }, cache),
+      );
+    }
     return { path: cache.blobPath(digest), version };
   }
 
@@ -72,10 +90,13 @@ export class RemoteFetcher implements Fetcher {
     if (isGitAddress(address)) return readBytes(await this.gitPath(address), 'file');
     const { secrets, cache, http } = this.services;
     reportCredentials(address, secrets);
-    const url = parseHttpUrl(address);
+    if (isDecrypted(address)) return decryptWithPlugin(address, this.services);
+    const url = parseDownloadUrl(address);
     const download = async () => {
-      const response = await http.send(url, { progress: true });
-      return { digest: await cache.writeBlob(bodyOf(response, 'check the credentials in the URL')) };
+      const bytes = needsProgram(address)
+        ? await downloadWithProgram(address, undefined, this.services)
+        : bodyOf(await http.send(url, { progress: true }), 'check the credentials in the URL');
+      return { digest: await cache.writeBlob(bytes) };
     };
     const { digest } = await this.resolveUrl('file', url, download);
     return readFile(cache.blobPath(digest));
@@ -101,7 +122,7 @@ export class RemoteFetcher implements Fetcher {
     return { file, pinned };
   }
 
-  private archive(location: Exclude<ChartLocation, { type: 'git' }>, ref: ChartRef): Promise<Resolution> {
+  private archive(location: Exclude<ChartLocation, { type: 'git' }>, ref: ChartRef): Promise<Pin> {
     const { version, devel, isDependency } = ref;
     const defaultRange = devel ? ANY_VERSION : undefined;
     switch (location.type) {
@@ -114,16 +135,31 @@ export class RemoteFetcher implements Fetcher {
     }
   }
 
+  private async provenanceOf(
+    location: Exclude<ChartLocation, { type: 'git' }>,
+    requested?: string,
+    version?: string,
+  ): Promise<Provenance> {
+    const { url, access } = location;
+    if (location.type === 'oci')
+      return this.registries.provenanceOf(withDigestOf(url, requested).address, version, access);
+    if (location.type !== 'index') return this.repositories.provenanceOf(url, access);
+    const home = homeOf(location);
+    const entry = await this.repositories.find({ ...location, access: home }, version);
+    return entry.url.startsWith('oci://')
+      ? this.registries.provenanceOf(parseOciAddress(entry.url), version, location.registryAccess(entry.url))
+      : this.repositories.provenanceOf(entry.url, home);
+  }
+
   private fromIndex(
     chart: Extract<ChartLocation, { type: 'index' }>,
     requested?: string,
     isDependency = false,
-  ): Promise<Resolution> {
-    const { name, access } = chart;
-    const url = parseHttpUrl(chart.url);
+  ): Promise<Pin> {
+    const { name } = chart;
+    const url = parseDownloadUrl(chart.url);
     url.pathname = `${url.pathname.replace(/\/+$/, '')}/${encodeURIComponent(name)}`;
-    // Credentials in the chart's own `repo` count as the repository's.
-    const home = url.username ? { ...access, url: chart.url } : access;
+    const home = homeOf(chart);
     const download = async (pin: Resolution | undefined) => {
       const entry = await this.repositories.find({ ...chart, access: home }, pin?.version ?? requested, {
         isDependency: isDependency && !pin,
@@ -143,10 +179,8 @@ export class RemoteFetcher implements Fetcher {
     return this.resolver.resolve(request, { isExact: isExactVersion(requested), download });
   }
 
-  private fromRegistry({ url, access }: Published, given?: string, defaultRange?: string): Promise<Resolution> {
-    // In a helmfile, a digest may follow the version.
-    const [, version, digestPart = ''] = /^([^@]+)?(@.*)?$/s.exec(given ?? '') ?? [];
-    const address = parseOciAddress(url.endsWith(digestPart) ? url : url + digestPart);
+  private fromRegistry({ url, access }: Published, given?: string, defaultRange?: string): Promise<Pin> {
+    const { address, version } = withDigestOf(url, given);
     const { tag, digest } = address;
     if (tag !== undefined && version !== undefined && tag !== version) {
       throw badAddress(url, `its tag is not the version asked for, ${version}`, 'give the version in one place');
@@ -159,15 +193,15 @@ export class RemoteFetcher implements Fetcher {
     return this.resolver.resolve({ kind: 'chart', source, requested: wanted }, { isExact, download });
   }
 
-  private fromUrl({ url, access }: Published): Promise<Resolution> {
+  private fromUrl({ url, access }: Published): Promise<Pin> {
     const download = async () => ({ digest: await this.repositories.download({ url }, access) });
-    return this.resolveUrl('chart', parseHttpUrl(url), download);
+    return this.resolveUrl('chart', parseDownloadUrl(url), download);
   }
 
   /**
    * URLs that differ only in a credential share one pin. So they must serve the same content, which is checked here.
    */
-  private async resolveUrl(kind: 'chart' | 'file', url: URL, download: () => Promise<Resolution>): Promise<Resolution> {
+  private async resolveUrl(kind: 'chart' | 'file', url: URL, download: () => Promise<Resolution>): Promise<Pin> {
     const request = { kind, source: sourceOf(url) };
     const first = this.firstUrls.get(requestKey(request), () => url.href);
     const shared = await this.resolver.resolve(request, { isExact: false, download });
@@ -187,6 +221,17 @@ interface Published {
   access: Repository;
 }
 
+/** In a helmfile, a digest may follow the version. */
+function withDigestOf(url: string, given = ''): { address: OciAddress; version?: string } {
+  const [, version, digestPart = ''] = /^([^@]+)?(@.*)?$/s.exec(given) ?? [];
+  return { address: parseOciAddress(url.endsWith(digestPart) ? url : url + digestPart), version };
+}
+
+/** Credentials in the chart's own `repo` count as the repository's. */
+function homeOf({ url, access }: Published): Repository {
+  return parseDownloadUrl(url).username ? { ...access, url } : access;
+}
+
 /** This matches fewer names than masking does, because `key` or `secretName` may say which file is meant. */
 const CREDENTIAL_PARAMETER = /(?:token|secret|password|signature|credential)$|^(?:sig|api[-_]?key)$/i;
 
@@ -198,5 +243,5 @@ function sourceOf(url: URL): string {
   const query = [...url.searchParams].filter(([name]) => !CREDENTIAL_PARAMETER.test(name));
   if (url.hash) query.push(['#', url.hash]);
   const mark = query.length > 0 ? `#query-${sha256(JSON.stringify(query)).slice(0, 16)}` : '';
-  return url.origin + url.pathname + mark;
+  return displayUrl(url.href.replace(/#.*/s, '')) + mark;
 }

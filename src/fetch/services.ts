@@ -4,7 +4,7 @@ import type { Http } from './http.js';
 import type { FetcherOptions } from './types.js';
 
 /** What every kind of source works with. */
-export interface Services extends Pick<FetcherOptions, 'secrets' | 'signal'> {
+export interface Services extends Pick<FetcherOptions, 'secrets' | 'signal' | 'onEvent'> {
   cache: Cache;
   http: Http;
   warn(problem: { code: ProblemCode; message: string; hint: string }): void;

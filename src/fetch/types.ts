@@ -5,7 +5,7 @@ import type { SecretSink } from '../core/model/secrets.js';
 export interface Repository {
   /** Lets a chart be named `name/chart`, and a dependency's repository `@name`. Default: none. */
   name?: string;
-  /** `https://…`, `http://…` or `oci://…`. */
+  /** `https://…`, `http://…`, `oci://…`, or a scheme that an installed Helm plugin downloads. */
   url: string;
   username?: string;
   password?: string;
@@ -36,6 +36,10 @@ export interface ChartRef {
   devel?: boolean;
   /** `version` is a dependency's range, which Helm resolves a little differently. */
   isDependency?: boolean;
+  /** Refuse the chart unless a key in `keyring` has signed its provenance file. */
+  verify?: boolean;
+  /** The absolute path of a file of public keys. Default: Helm's. */
+  keyring?: string;
   /** Searched by name and by URL, before those known to the user's Helm. */
   repositories?: Repository[];
 }

@@ -6,9 +6,9 @@ import type { Fetcher } from '../fetch/types.js';
 
 export { isGitAddress, reportCredentials };
 
-/** Whether an address is a URL or a `git::` address, and not a local path. */
+/** Whether an address is a URL, a `git::` or an `s3::` address, and not a local path. */
 export function isRemote(address: string): boolean {
-  return /^(git::|[a-z][a-z0-9+.-]+:\/\/)/i.test(address);
+  return /^(git::|s3::|[a-z][a-z0-9+.-]+:\/\/)/i.test(address);
 }
 
 /** Makes a path absolute, and leaves a remote address as it is. */

@@ -1,6 +1,8 @@
 import { KeelsonError } from '../core/errors.js';
+import { applySetExpression } from '../core/formats/set-expression.js';
+import { decodeText } from '../core/system/text-file.js';
 import type { Fetcher } from '../fetch/types.js';
-import { resolveAddress } from './addresses.js';
+import { displayAddress, isRemote, resolveAddress } from './addresses.js';
 import { SET_FLAGS } from './layer-order.js';
 import type { ValueLayer } from './model.js';
 import { readStandardInput, STANDARD_INPUT } from './standard-input.js';
@@ -35,7 +37,21 @@ export async function fetchFlagLayers(
         ? { type: 'yaml', text: await readInput(), origin: { file: STANDARD_INPUT } }
         : readValuesFile(resolveAddress(file, cwd), fetcher),
   );
-  return [...(await Promise.all(files)), ...setLayers(flags, cwd)];
+  return Promise.all([...files, ...setLayers(flags, cwd).map((layer) => withDownloads(layer, fetcher))]);
+}
+
+/** As in Helm, `--set-file` takes URLs too. They are fetched now, because values are merged without waiting. */
+async function withDownloads(layer: ValueLayer, fetcher: Fetcher): Promise<ValueLayer> {
+  if (layer.type !== 'set' || layer.flag !== 'set-file') return layer;
+  const urls: string[] = [];
+  const readFile = (file: string) => {
+    if (isRemote(file)) urls.push(file);
+    return '';
+  };
+  applySetExpression({}, layer.flag, layer.expression, { readFile });
+  if (urls.length === 0) return layer;
+  const download = async (url: string) => [url, decodeText(await fetcher.file(url), displayAddress(url))] as const;
+  return { ...layer, downloads: new Map(await Promise.all(urls.map(download))) };
 }
 
 /** `/dev/stdin` cannot be read as a file on every system, and never when it is a socket. */

@@ -156,7 +156,14 @@ export type ValueLayer = {
   | { type: 'yaml'; text: string }
   | { type: 'data'; values: JsonObject; listEdits?: ListEdit[] }
   /** The argument of a flag of the `--set` family. The paths of `set-file` are relative to `cwd`. */
-  | { type: 'set'; flag: SetFlag; expression: string; cwd?: string }
+  | {
+      type: 'set';
+      flag: SetFlag;
+      expression: string;
+      cwd?: string;
+      /** The text of each URL that `set-file` names. */
+      downloads?: Map<string, string>;
+    }
 );
 
 export interface TransformContext {

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { defaultSettings } from '../core/model/settings.js';
 import type { Repository } from '../fetch/types.js';
 import { resolveChart } from './addresses.js';
@@ -19,6 +20,10 @@ export interface SingleRelease {
   version?: string;
   /** Let a pre-release be the newest version. Default: false. */
   devel?: boolean;
+  /** Refuse the chart unless a key in `keyring` has signed its provenance file. It needs `gpgv`. Default: false. */
+  verify?: boolean;
+  /** The file of public keys for `verify`. Default: Helm's, which is `pubring.gpg` in `GNUPGHOME` or `~/.gnupg`. */
+  keyring?: string;
 }
 
 interface SingleReleaseOptions extends SingleRelease {
@@ -29,10 +34,11 @@ interface SingleReleaseOptions extends SingleRelease {
 
 /** The stack that `keelson plan RELEASE CHART` stands for. It has no name, so it never prunes. */
 export function singleReleaseStack(options: SingleReleaseOptions): Stack {
-  const { name, repo, repository, version, devel, namespace, kubeContext, cwd } = options;
+  const { name, repo, repository, version, devel, verify, namespace, kubeContext, cwd } = options;
   checkReleaseName(name);
   checkNamespaceName(namespace);
   const chart = resolveChart(options.chart, repo, cwd);
+  const keyring = options.keyring && path.resolve(cwd, options.keyring);
   const repositories = repository && [{ ...repository, url: repo ?? chart }];
   const release: Release = {
     name,
@@ -43,7 +49,7 @@ export function singleReleaseStack(options: SingleReleaseOptions): Stack {
     enabled: true,
     needs: [],
     stage: 0,
-    source: { type: 'chart', chart, repo, version, devel, repositories },
+    source: { type: 'chart', chart, repo, version, devel, verify, keyring, repositories },
     loadValues: async () => [],
     transforms: [],
     settings: { ...defaultSettings },

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../core/errors.js';
 import { decodeText, readTextFile } from '../core/system/text-file.js';
+import { isDecrypted } from '../fetch/address.js';
 import type { Fetcher } from '../fetch/types.js';
 import { displayAddress, isGitAddress, isRemote, localPathOf } from './addresses.js';
 import type { ValueLayer } from './model.js';
@@ -11,7 +12,12 @@ export async function readValuesFile(address: string, fetcher: Fetcher): Promise
     isRemote(address) && !isGitAddress(address)
       ? decodeText(await fetcher.file(address), file)
       : readTextFile(await localPathOf(address, fetcher), 'values file');
-  return { type: 'yaml', text: refuseTemplate(text, file), origin: { file } };
+  return {
+    type: 'yaml',
+    text: refuseTemplate(text, file),
+    origin: { file },
+    ...(isDecrypted(address) && { secret: true }),
+  };
 }
 
 /** Only a helmfile renders the `.gotmpl` files that it names. Elsewhere, their actions would be deployed as text. */

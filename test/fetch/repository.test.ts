@@ -59,7 +59,7 @@ describe('picking a version', () => {
     [{ ...web, version: 'latest' }, 'bad-version', 'not a version or a range'],
     [{ ...web, chart: 'webb' }, 'chart-not-found', 'did you mean "web"?'],
     [{ ...web, repo: `${open.url}/nowhere` }, 'download-failed', '404'],
-    [{ ...web, repo: 's3://bucket/charts' }, 'bad-address', 's3: is not supported'],
+    [{ ...web, repo: 's3://bucket/charts' }, 'bad-address', 'no installed Helm plugin downloads s3://'],
     [{ chart: 'charts/web' }, 'repository-not-found', 'is not a folder, and no repository is named "charts"'],
     [{ chart: 'shpo/web', repositories: [{ name: 'shop', url: open.url }] }, 'repository-not-found', '"shop"?'],
     [{ chart: 'web' }, 'chart-not-found', 'is not a folder'],

@@ -312,8 +312,8 @@ releases:
 
   test('an idle key gets one notice; an unsupported one stops only the release that has it', async () => {
     const folder = releases(`releases:
-  - {name: a, chart: ./echo, suppressDiff: true, verify: false}
-  - {name: b, chart: ./echo, suppressDiff: true, verify: true}
+  - {name: a, chart: ./echo, suppressDiff: true, recreatePods: false}
+  - {name: b, chart: ./echo, suppressDiff: true, recreatePods: true}
 `);
     const { stack, template } = await load(folder, ['-l', 'name=a']);
     expect(stack.problems).toMatchObject([{ severity: 'notice', code: 'ignored-key', line: 2 }]);

@@ -23,6 +23,8 @@ export const programs = {
   registry: system(systemPrograms.registry),
   htpasswd: system(systemPrograms.htpasswd),
   chromium: system(systemPrograms.chromium),
+  gpg: system(systemPrograms.gpg),
+  gpgconf: system({ names: ['gpgconf'] }),
   zsh: system(systemPrograms.zsh),
   fish: system(systemPrograms.fish),
 };

@@ -46,6 +46,15 @@ export async function tryProgram(
   return { ...result, stdout: result.stdout.toString() };
 }
 
+/** As `tryProgram`, for output that may be binary. More of it than `maxBytes` is an error. */
+export function tryProgramForBytes(
+  command: string,
+  args: string[],
+  options: ProgramOptions & { maxBytes: number },
+): Promise<ProgramResult<Buffer>> {
+  return spawnProgram(command, args, options, options.maxBytes);
+}
+
 /** The programs of templates run one after another, since they may ask for a password or share a login's cache. */
 const oneAtATime = pLimit(1);
 
@@ -83,7 +92,7 @@ function spawnProgram(
     const count = (chunk: Buffer | string) => {
       outputBytes += Buffer.byteLength(chunk);
       if (outputBytes <= maxOutputBytes) return;
-      reject(tooMuchOutput(command));
+      reject(tooMuchOutput(command, maxOutputBytes));
       // Closing the pipes also stops the programs that it has started.
       child.stdout?.destroy();
       child.stderr?.destroy();
@@ -143,8 +152,8 @@ function outputLeftOpen(command: string): KeelsonError {
   });
 }
 
-function tooMuchOutput(command: string): KeelsonError {
-  return new KeelsonError('program-failed', `${command} printed more than ${formatMebibytes(MAX_FILE_BYTES)}`, {
+function tooMuchOutput(command: string, limit = MAX_FILE_BYTES): KeelsonError {
+  return new KeelsonError('program-failed', `${command} printed more than ${formatMebibytes(limit)}`, {
     hint: 'have it print less',
   });
 }

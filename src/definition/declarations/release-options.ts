@@ -38,6 +38,10 @@ export interface ChartOptions<Chart extends string = string> extends ReleaseOpti
   version?: string;
   /** Let a pre-release be the newest version. Default: false. */
   devel?: boolean;
+  /** Refuse the chart unless a key in `keyring` has signed its provenance file. It needs `gpgv`. Default: false. */
+  verify?: boolean;
+  /** The file of public keys for `verify`. Default: Helm's, which is `pubring.gpg` in `GNUPGHOME` or `~/.gnupg`. */
+  keyring?: string;
   /** Merged in order over the chart's defaults, and read only when the release is selected. Default: none. */
   values?: NoInfer<readonly Values<ValuesOf<Chart>>[] | Values<ValuesOf<Chart>>>;
   /** Files that are added to the chart before it renders, so that `.Files` finds them. Default: none. */

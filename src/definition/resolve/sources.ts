@@ -35,7 +35,7 @@ export function resolveDeclaration(declaration: ReleaseDeclaration, scope: Scope
 }
 
 function chartRelease(input: v.InferOutput<typeof chartSchema>, at: Location, scope: Scope): Release {
-  const { version, devel, kubeVersion, apiVersions, values = [], files } = input;
+  const { version, devel, verify, keyring, kubeVersion, apiVersions, values = [], files } = input;
   const own = typeof input.repo === 'object' ? [input.repo] : [];
   const repo = typeof input.repo === 'object' ? input.repo.url : input.repo;
   for (const address of [input.chart, repo]) reportCredentials(address, scope.options.secrets);
@@ -46,6 +46,8 @@ function chartRelease(input: v.InferOutput<typeof chartSchema>, at: Location, sc
     repo,
     version,
     devel,
+    verify,
+    keyring: keyring && path.resolve(scope.folder, keyring),
     repositories: [...own, ...(scope.stack.repositories ?? [])].map((given) => resolveRepository(given, scope)),
     kubeVersion,
     apiVersions,

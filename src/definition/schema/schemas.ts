@@ -154,6 +154,8 @@ export const chartSchema = closedMap({
     repo: v.union([text, repository], 'a URL or { url, … }'),
     version: text,
     devel: flag,
+    verify: flag,
+    keyring: text,
     values,
     files: chartFiles,
     kubeVersion: text,

@@ -1,14 +1,10 @@
-import { existsSync, mkdirSync } from 'node:fs';
-import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
-import { sha256 } from '../../core/sha256.js';
-import { writeAtomically } from '../../core/system/atomic-file.js';
-import { cacheFolder, cacheUnwritable } from '../../core/system/cache-folder.js';
 import { displayAddress, isGitAddress, isRemote, reportCredentials, resolveAddress } from '../../stack/addresses.js';
 import { matchPaths } from '../data/glob.js';
 import type { Place } from '../format/place.js';
 import type { MissingFileSpec } from '../format/spec.js';
 import type { LoadContext } from './context.js';
+import { downloadFile, downloadFromBucket } from './downloads.js';
 
 export interface FileRequest extends MissingFileSpec {
   /** What the file is for, as in `values file`. */
@@ -44,10 +40,10 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
     const message = `HELMFILE_DISABLE_INSECURE_FEATURES forbids fetching the ${what} ${displayAddress(address)}`;
     throw place.error('remote-forbidden', message, 'unset it, or keep a copy of the file in the project');
   }
-  if (/^https?:\/\//.test(address) && URL.canParse(address))
-    return [cacheDownload(address, await fetcher.file(address))];
+  if (/^https?:\/\//.test(address) && URL.canParse(address)) return [await downloadFile(address, fetcher)];
+  if (/^s3:(?::|\/\/)/.test(address)) return downloadFromBucket(address, fetcher);
   if (!isGitAddress(address)) {
-    const hint = 'use a git:: or https:// address, or download the file before you run keelson';
+    const hint = 'use a git::, s3:: or https:// address, or download the file before you run keelson';
     throw place.error('unsupported', `keelson cannot fetch the ${what} ${displayAddress(address)}`, hint);
   }
   try {
@@ -58,18 +54,4 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
     if (code === 'git-ref-not-found' && missingFileHandlerConfig?.ignoreMissingGitBranch) return [];
     throw error;
   }
-}
-
-/** Saves a download in the cache under its own name, because the extension says whether it is a template. */
-function cacheDownload(url: string, content: Uint8Array): string {
-  const folder = cacheFolder('helmfile', sha256(content));
-  const name = path.posix.basename(new URL(url).pathname).replace(/^\.+|[^\w.-]/g, '_');
-  const file = path.join(folder, name || 'download');
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (!existsSync(file)) writeAtomically(file, content, { mode: 0o600 });
-  } catch (cause) {
-    throw cacheUnwritable(folder, cause);
-  }
-  return file;
 }

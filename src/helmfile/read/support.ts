@@ -13,7 +13,6 @@ export const NOTICED_KEYS: Readonly<Record<string, string>> = {
   renderedvalues: '`build` writes it only for information',
   directory: 'chart names the folder',
   forceGoGetter: 'a git:: address is always fetched',
-  keyring: 'keelson checks no signatures',
   waitRetries: 'keelson retries by itself while it waits',
   forceConflicts: 'keelson always takes ownership of the fields that a release sets, and shows it in the plan',
   serverSide: 'keelson always uses server-side apply',
@@ -39,7 +38,6 @@ export const NOTICED_KEYS: Readonly<Record<string, string>> = {
 
 /** Keys that would change the outcome and that keelson does not support, each with the hint for its error. */
 export const REFUSED_KEYS: Readonly<Record<string, string>> = {
-  verify: 'check the signature with `helm verify` before you run keelson, and pin the chart with `keelson lock`',
   enableDNS: 'look the name up beforehand, and pass the address as a value',
   recreatePods: 'Helm 4 dropped it too; put a checksum of the config in an annotation of the pods',
   adopt: 'use takeOwnership',

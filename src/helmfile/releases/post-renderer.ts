@@ -1,13 +1,10 @@
-import path from 'node:path';
-import { getAt, objectsAt, stringAt } from '../../core/data/json.js';
+import { objectsAt, stringAt } from '../../core/data/json.js';
 import { findProgram, runProgram } from '../../core/system/program.js';
-import { readTextFile } from '../../core/system/text-file.js';
-import { helmPluginFolders } from '../../fetch/helm-config.js';
+import { installedPlugins, platformCommand } from '../../fetch/helm-plugins.js';
 import { requireObjects } from '../../stack/empty-sources.js';
 import type { Transform } from '../../stack/model.js';
-import { parseYaml, toYaml } from '../../yaml/index.js';
+import { toYaml } from '../../yaml/index.js';
 import { parseObjects } from '../../yaml/manifest.js';
-import { matchPaths } from '../data/glob.js';
 
 interface PostRenderer {
   /** A program, as Helm 3 takes, or the name of an installed plugin, as Helm 4 does. */
@@ -40,14 +37,8 @@ export function postRendererTransform({ command, args, cwd, signal }: PostRender
 }
 
 function pluginCommand(name: string): string[] | undefined {
-  const system = process.platform === 'win32' ? 'windows' : process.platform;
-  for (const file of helmPluginFolders().flatMap((folder) => matchPaths('*/plugin.yaml', folder))) {
-    const plugin = parseYaml(readTextFile(file, 'Helm plugin'), { file });
-    if (stringAt(plugin, 'name') !== name) continue;
-    const commands = objectsAt(plugin, 'runtimeConfig', 'platformCommand');
-    const chosen = commands.find(({ os }) => os === system) ?? commands.find(({ os }) => !os);
-    const words = [...(stringAt(chosen, 'command')?.split(' ') ?? []), ...[getAt(chosen, 'args') ?? []].flat()];
-    return words.map((word) => String(word).replace(/\$\{?HELM_PLUGIN_DIR\}?/g, () => path.dirname(file)));
-  }
-  return undefined;
+  const plugin = installedPlugins().find(({ metadata }) => stringAt(metadata, 'name') === name);
+  if (!plugin) return undefined;
+  const words = platformCommand(objectsAt(plugin.metadata, 'runtimeConfig', 'platformCommand'));
+  return words.map((word) => word.replace(/\$\{?HELM_PLUGIN_DIR\}?/g, () => plugin.folder));
 }

@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { isFolder, pathExists } from '../../core/system/folders.js';
 import type { ChartRef } from '../../fetch/types.js';
-import { isGitAddress, isRemote, localPathOf } from '../../stack/addresses.js';
+import { displayAddress, isGitAddress, isRemote, localPathOf } from '../../stack/addresses.js';
 import type { Source } from '../../stack/model.js';
 import type { HelmfileDeclaration } from '../read/project.js';
 import type { SourceContext } from './folder-source.js';
 import { buildFolder } from './folder-source.js';
+import { repositoryOf } from './repositories.js';
 import { withHelmDefaults } from './settings.js';
 import { helmFlagsOf } from './template-args.js';
 
@@ -40,6 +41,9 @@ export async function resolveSource(declared: HelmfileDeclaration, around: Sourc
   if (!isPlainFolder(folder)) return source;
 
   const { spec, version } = declared;
+  if (verificationOf(spec.chart, declared).verify) {
+    throw (await import('../../fetch/provenance.js')).folderNotVerified(displayAddress(address));
+  }
   if (spec.dependencies?.length) {
     const message = `${address} is not a chart, so it cannot have dependencies`;
     throw spec.place.at('dependencies').error('unsupported', message, 'give each a release of its own');
@@ -72,6 +76,15 @@ function isKustomization(folder: string): boolean {
   );
 }
 
+/** As in helmfile, the release decides, then the chart's repository, then `helmDefaults`. */
+function verificationOf(chart: string, { spec, state }: HelmfileDeclaration): Pick<ChartRef, 'verify' | 'keyring'> {
+  const repository = repositoryOf(chart, state);
+  const defaults = state.spec.helmDefaults;
+  if (!(spec.verify ?? (repository?.verify || defaults?.verify))) return {};
+  const keyring = spec.keyring || repository?.keyring || defaults?.keyring;
+  return { verify: true, keyring: keyring ? path.resolve(state.folder, keyring) : undefined };
+}
+
 function chartRef(
   chart: string,
   version: string | undefined,
@@ -83,10 +96,11 @@ function chartRef(
   const looksLikePath =
     chart.startsWith('.') || path.isAbsolute(chart) || (!repository && chart.split('/').length !== 2);
   const isLocal = !isRemote(chart) && !repository?.url.startsWith('oci://') && (looksLikePath || pathExists(local));
-  if (isLocal) return { chart: local, repositories };
+  const verification = verificationOf(chart, declared);
+  if (isLocal) return { chart: local, ...verification, repositories };
 
   const { devel, plainHttp, insecureSkipTLSVerify: skipTLSVerify } = withHelmDefaults(declared);
-  const ref = { chart, version: version || undefined, devel, repositories };
+  const ref = { chart, version: version || undefined, devel, ...verification, repositories };
   if (!plainHttp && !skipTLSVerify) return ref;
   const own = repository ??
     repositories.find(({ url }) => chart.startsWith(url)) ?? { url: chart.slice(0, chart.lastIndexOf('/')) };

@@ -81,7 +81,8 @@ export function originOf({ layers }: MergedValues, steps: readonly (string | num
 function applyLayer(layer: ValueLayer, values: Values, { secrets, defaults }: MergeOptions): Values {
   const report = (value: ValueNode) => layer.secret && secrets.add(plainValues(value));
   if (layer.type === 'set') {
-    const readFile = (file: string) => readTextFile(path.resolve(layer.cwd ?? '', file), '--set-file');
+    const readFile = (file: string) =>
+      layer.downloads?.get(file) ?? readTextFile(path.resolve(layer.cwd ?? '', file), '--set-file');
     const own: Values = {};
     for (const set of applySetExpression(values, layer.flag, layer.expression, { readFile, int64: true })) {
       report(set.value);
