@@ -181,6 +181,21 @@ export const COMMANDS: Command[] = [
     run: async (call) => (await project()).lockCommand(call),
   },
   {
+    name: 'fetch',
+    takes: [0],
+    summary: "download the charts into the cache, or a helmfile's into a folder",
+    flags: { Output: named('output-dir', 'output-dir-template', 'write-output'), ...stack },
+    run: async (call) => (await helmfile()).fetchCommand(call),
+  },
+  {
+    name: 'cache',
+    usage: 'info | cleanup',
+    takes: [1],
+    summary: 'show or empty the cache of downloads',
+    flags: {},
+    run: async (call) => (await import('./commands/cache.js')).cacheCommand(call),
+  },
+  {
     name: 'types',
     takes: [0],
     summary: "write types for the charts' values and for CRDs",

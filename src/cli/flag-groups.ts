@@ -13,6 +13,10 @@ export const CHART_FLAGS = named(
   'username',
   'password',
   'ca-file',
+  'cert-file',
+  'key-file',
+  'pass-credentials',
+  'dependency-update',
   'plain-http',
   'insecure-skip-tls-verify',
 );

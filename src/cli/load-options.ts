@@ -76,16 +76,29 @@ function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pic
     });
   }
   const { repo, version, devel, verify, keyring, username, password } = flags;
-  const caFile = flags['ca-file'] && path.resolve(flags['ca-file']);
+  const [caFile, certFile, keyFile] = [flags['ca-file'], flags['cert-file'], flags['key-file']].map(
+    (file) => file && path.resolve(file),
+  );
+  if (!certFile !== !keyFile) {
+    throw new KeelsonError('bad-flag', '--cert-file and --key-file go together', {
+      hint: 'give both; if one file holds the certificate and its key, name it twice',
+    });
+  }
   const access = {
     username,
     password,
     caFile,
+    certFile,
+    keyFile,
+    passCredentials: flags['pass-credentials'],
     plainHttp: flags['plain-http'],
     skipTLSVerify: flags['insecure-skip-tls-verify'],
   };
   const repository = Object.values(access).some((given) => given !== undefined) ? access : undefined;
-  return { release: { ...chart, repo, version: version || undefined, devel, verify, keyring, repository } };
+  const dependencyUpdate = flags['dependency-update'];
+  return {
+    release: { ...chart, dependencyUpdate, repo, version: version || undefined, devel, verify, keyring, repository },
+  };
 }
 
 function settingsOf(flags: Flags): Partial<ReleaseSettings> {

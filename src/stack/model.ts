@@ -108,6 +108,8 @@ export interface ChartSource extends ChartRef {
   files?: { name: string; data: Uint8Array }[];
   /** Added to the chart's own dependencies. */
   dependencies?: (ChartRef & { alias?: string })[];
+  /** As Helm's `--dependency-update`. */
+  dependencyUpdate?: boolean;
   /** Used in place of the cluster's, and where there is no cluster. */
   kubeVersion?: string;
   /** Added to those of the cluster. */

@@ -24,6 +24,8 @@ export interface SingleRelease {
   verify?: boolean;
   /** The file of public keys for `verify`. Default: Helm's, which is `pubring.gpg` in `GNUPGHOME` or `~/.gnupg`. */
   keyring?: string;
+  /** If the chart's folder lacks a dependency, resolve all of them anew, whatever Chart.lock pins. Default: false. */
+  dependencyUpdate?: boolean;
 }
 
 interface SingleReleaseOptions extends SingleRelease {
@@ -34,7 +36,7 @@ interface SingleReleaseOptions extends SingleRelease {
 
 /** The stack that `keelson plan RELEASE CHART` stands for. It has no name, so it never prunes. */
 export function singleReleaseStack(options: SingleReleaseOptions): Stack {
-  const { name, repo, repository, version, devel, verify, namespace, kubeContext, cwd } = options;
+  const { name, repo, repository, version, devel, verify, dependencyUpdate, namespace, kubeContext, cwd } = options;
   checkReleaseName(name);
   checkNamespaceName(namespace);
   const chart = resolveChart(options.chart, repo, cwd);
@@ -49,7 +51,7 @@ export function singleReleaseStack(options: SingleReleaseOptions): Stack {
     enabled: true,
     needs: [],
     stage: 0,
-    source: { type: 'chart', chart, repo, version, devel, verify, keyring, repositories },
+    source: { type: 'chart', chart, repo, version, devel, verify, keyring, repositories, dependencyUpdate },
     loadValues: async () => [],
     transforms: [],
     settings: { ...defaultSettings },

@@ -2,6 +2,7 @@ import { buildState, repositories, showDag, writeValues } from '../../engine/hel
 import { loadProblems } from '../../engine/helmfile/list.js';
 import type { LoadedStack } from '../../engine/runtime/runtime.js';
 import { printable, printableLine } from '../../report/printable.js';
+import { count } from '../../report/words.js';
 import { optionsForHelmfile } from '../helmfile-flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
@@ -20,6 +21,22 @@ export function writeValuesCommand(call: Invocation): Promise<number> {
   const options = { template: call.flags['output-file-template'], extraFiles };
   return onHelmfile(call, async (stack) => {
     for (const file of await writeValues(stack, options)) call.terminal.say(printableLine(`Wrote ${file}`));
+  });
+}
+
+export async function fetchCommand(call: Invocation): Promise<number> {
+  const { fetchCharts } = await import('../../engine/helmfile/fetch.js');
+  const { flags, terminal } = call;
+  const options = {
+    outputDir: flags['output-dir'],
+    outputDirTemplate: flags['output-dir-template'],
+    writeOutput: flags['write-output'],
+  };
+  return onHelmfile(call, async (stack) => {
+    const { releases, folders, helmfile } = await fetchCharts(stack, options);
+    for (const folder of folders) terminal.say(printableLine(`Wrote ${folder}`));
+    terminal.say(`Fetched the charts of ${count(releases, 'release')}.`);
+    if (helmfile) terminal.result(helmfile);
   });
 }
 

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { displayUrl } from '../../fetch/address.js';
+import { isGitAddress } from '../../fetch/git-address.js';
 import { fromText, Struct, type Value } from '../../gotemplate/index.js';
-import type { Release } from '../../stack/model.js';
+import type { ChartSource, Release } from '../../stack/model.js';
 import type { ReleaseOrigin } from '../read/project.js';
 import { environmentStruct, wholeReleaseStruct } from '../read/template-data.js';
 
@@ -21,6 +23,32 @@ export function outputFolder(
     text,
     more: { OutputDir: fromText(outputDir) },
   });
+}
+
+const CHART_FOLDER = [
+  '{{ .OutputDir }}{{ with .Release.Namespace }}/{{ . }}{{ end }}{{ with .Release.KubeContext }}/{{ . }}{{ end }}',
+  '{{ .Release.Name }}/{{ .ChartName }}/{{ .Release.Version | default "latest" }}',
+].join('/');
+
+/** Where `fetch --output-dir` puts a release's chart. `name` is the one in its Chart.yaml. */
+export function chartFolder(
+  release: NamedRelease,
+  { source, name }: { source: ChartSource; name: string },
+  { outputDir, template }: { outputDir?: string; template?: string },
+): string {
+  const folderFor = (chartName: string) =>
+    renderPath(release, {
+      flag: '--output-dir-template',
+      text: template || CHART_FOLDER,
+      more: { OutputDir: fromText(outputDir || '.'), ChartName: fromText(chartName) },
+    });
+  const { chart, repositories = [] } = source;
+  if (path.isAbsolute(chart)) return folderFor(path.basename(chart));
+  if (isGitAddress(chart)) return folderFor(name);
+  // helmfile lets Helm unpack a download, which adds a folder. For a registry, it leaves out the repository's name.
+  const registry = repositories.find((one) => chart.startsWith(`${one.name}/`) && one.url.startsWith('oci://'));
+  const inRegistry = registry ? chart.slice(chart.indexOf('/') + 1) : /^oci:.*\/([^:@]*)/.exec(chart)?.[1];
+  return path.join(folderFor(inRegistry ?? displayUrl(chart)), name);
 }
 
 /** Where `write-values` puts a release's values. */

@@ -34,7 +34,7 @@ interface Loading {
 export async function loadChartSource(source: ChartSource, fetcher: Fetcher): Promise<CompleteChart> {
   const loading = { fetcher, repositories: source.repositories, within: [], isSubchart: false, tally: { charts: 0 } };
   const { path: location } = await fetcher.chart(source);
-  const loaded = await loadComplete(location, loading, source.files);
+  const loaded = await loadComplete(location, loading, source);
   const { chart } = loaded;
   checkChartCount(countCharts(chart), location);
   if (chart.metadata.type === 'library') {
@@ -63,7 +63,11 @@ function withExtraFiles(files: ChartFile[], extras: ChartFile[]): ChartFile[] {
   return [...files.filter(({ name }) => !added.has(name)), ...added.values()];
 }
 
-async function loadComplete(location: string, outer: Loading, extras: ChartFile[] = []): Promise<CompleteChart> {
+async function loadComplete(
+  location: string,
+  outer: Loading,
+  { files: extras = [], dependencyUpdate }: Pick<ChartSource, 'files' | 'dependencyUpdate'> = {},
+): Promise<CompleteChart> {
   checkChartCount(++outer.tally.charts, outer.within[0] ?? location);
   const problems: Problem[] = [];
   const noticeLink = (name: string, target: string) => {
@@ -72,7 +76,8 @@ async function loadComplete(location: string, outer: Loading, extras: ChartFile[
     const message = `${name} links to ${target}, outside the chart; as in Helm, it is read as part of the chart`;
     problems.push({ severity: 'notice', code: 'link-followed', message, file: location });
   };
-  const files = withExtraFiles(await readChartFiles(location, noticeLink), extras);
+  const given = withExtraFiles(await readChartFiles(location, noticeLink), extras);
+  const files = dependencyUpdate && isFolder(location) ? await withoutResolved(given, location) : given;
   const chart = await buildChart(files, location);
   if (isFolder(location)) problems.push(...findChangedVersions(files, location));
   const real = realpathSync(location);
@@ -89,6 +94,22 @@ async function loadComplete(location: string, outer: Loading, extras: ChartFile[
   const fetched = await Promise.all(missing.map((dependency) => fetchDependency(chart, dependency, loading)));
   const stale = await Promise.all(declared.filter(isPresent).map((dependency) => findStaleCopy(chart, dependency)));
   return withSubcharts({ chart, files, problems: [...problems, ...stale.flat()] }, fetched);
+}
+
+/** If a dependency is missing, Helm's `--dependency-update` drops the lock file and the downloaded archives. */
+async function withoutResolved(files: ChartFile[], location: string): Promise<ChartFile[]> {
+  const { metadata, subcharts } = await buildChart(files, location);
+  const declared = metadata.dependencies ?? [];
+  if (declared.every(({ name }) => subcharts.some((subchart) => subchart.metadata.name === name))) return files;
+  const isVendored = (subchart: Chart) =>
+    declared.some(({ name, repository }) => name === subchart.metadata.name && repository === '');
+  const archives = subcharts.filter((subchart) => subchart.location.endsWith('.tgz') && !isVendored(subchart));
+  const dropped = [
+    'Chart.lock',
+    'requirements.lock',
+    ...archives.map((one) => `charts/${path.basename(one.location)}`),
+  ];
+  return files.filter(({ name }) => !dropped.includes(name));
 }
 
 function withSubcharts(parent: CompleteChart, subcharts: CompleteChart[]): CompleteChart {

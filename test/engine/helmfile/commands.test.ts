@@ -11,7 +11,7 @@ import { programs } from '../../support/programs.js';
 import { tempFolder } from '../../support/temp.js';
 import { ends, ours, project, succeeds, theirs, type Variables, yaml } from './tools.js';
 
-const COMMANDS = 'diff apply sync template list destroy status deps repos test lint build write-values show-dag';
+const COMMANDS = 'diff apply sync template list destroy status deps repos test lint build write-values show-dag fetch';
 
 const shop = () =>
   project({
