@@ -13,6 +13,8 @@ export interface ObservedView extends CrdSource {
   readonly lookedUp: boolean;
   /** The objects that lookups have found. Absent with the `helm` renderer, whose lookups keelson cannot see. */
   readonly found?: readonly KubeObject[];
+  /** The `group/version`s that are missing from `apiVersions` only because they did not answer. */
+  readonly broken: readonly string[];
   changed(changes: ViewChanges): ObservedView;
 }
 
@@ -67,6 +69,7 @@ export async function viewCluster(
       asGroups,
       kubeVersion,
       apiVersions,
+      broken: discovery.broken,
       get lookedUp() {
         return lookedUp;
       },

@@ -61,7 +61,7 @@ export async function renderInCluster(request: Request): Promise<RenderResult> {
     apiVersions: [...view.apiVersions],
   });
 
-  const { broken } = await reader.discover();
+  const { broken } = view;
   const outages =
     broken.length > 0 && result.readsApiVersions
       ? await checkBrokenApis({
