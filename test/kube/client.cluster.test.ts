@@ -43,7 +43,7 @@ describe('objects', () => {
     const other = configMap(namespace, uniqueName());
     const { reader } = client;
     expect(Object.keys(reader).sort().join(' ')).toBe(
-      'context discover dryRun get identity isAllowed list namespace offersDryRun openApi requests server version',
+      'batches context discover dryRun get identity isAllowed list namespace offersDryRun openApi requests server version',
     );
 
     expect((await reader.dryRun.apply(configMap(namespace, object.metadata.name, { a: '2' }))).data).toEqual({
