@@ -7,7 +7,7 @@ import { kubeconfigAs, reader, userWithout } from './cluster/roles.js';
 import type { Data } from './data.js';
 import { choose } from './draw.js';
 import { checkAsPlanned, checkAsRendered, checkNothingLost, checkUntouched } from './promises/objects.js';
-import { checkHelmCanUpgrade, checkHelmIsRefusedToo, checkNoSecret } from './promises/releases.js';
+import { checkHelmCanUpgrade, checkHelmIsRefusedToo, checkHistoryLeft, checkNoSecret } from './promises/releases.js';
 import { WrongResult } from './promises/wrong-result.js';
 import type { Step } from './sequence.js';
 import type { World } from './world.js';
@@ -33,7 +33,7 @@ async function planStep(step: Step, world: World, options: Data): Promise<Prepar
   const consents = step.consents ? CONSENTS : {};
   const stack = await load(world, options);
   if (step.type === 'deploy') return keelson.plan(stack, consents);
-  if (step.type === 'uninstall') return keelson.planDestroy(stack, consents);
+  if (step.type === 'uninstall') return keelson.planDestroy(stack, { ...consents, keepHistory: step.keepHistory });
   const own = (await world.records()).map(({ metadata }) => metadata.labels).filter(({ name }) => name === 'first');
   const revision = choose(
     own.map(({ version }) => Number(version)).sort((a, b) => a - b),
@@ -125,6 +125,7 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
   if (step.type === 'rollback')
     return checkNextPlan(plan, (await keelson.drift(await load(world, {}))).plan, 'drift after a rollback');
   world.wasCut = false;
+  if (step.type === 'uninstall') await checkHistoryLeft(step, written, world);
   await checkNextPlan(plan, (await planStep(step, world, {}))?.plan, 'the next plan');
   if (step.type !== 'deploy') return;
   checkAsRendered(after, plan, world);

@@ -43,7 +43,7 @@ const stepOf = (type: string, ...more: Draw[]) => joined(pick({ type }), ...more
 const step = weighted(
   [22, stepOf('deploy', all({ edits: chartEdits }), manner)],
   [3, stepOf('rollback', all({ revision: position }), manner)],
-  [1, stepOf('uninstall', manner)],
+  [2, stepOf('uninstall', all({ keepHistory: pick(true, false) }), manner)],
   [
     10,
     stepOf('hand edit', all({ object: position, at: position, how: pick('copy', 'copy', 'remove', 'add', 'delete') })),

@@ -78,7 +78,7 @@ export const COMMANDS: Command[] = [
     name: 'drift',
     takes: [0],
     summary: 'compare the cluster with what was last applied; exits with 2 on drift',
-    flags: { ...report, Planning: named('drift'), ...stack },
+    flags: { ...report, Planning: named('drift', 'ignore'), ...stack },
     run: async (call) => (await deploy()).driftCommand(call),
   },
   {
@@ -93,6 +93,7 @@ export const COMMANDS: Command[] = [
         'wait',
         'timeout',
         'cascade',
+        'keep-history',
         'no-hooks',
         'recover',
         'deleteWait',
@@ -113,7 +114,7 @@ export const COMMANDS: Command[] = [
     flags: {
       ...applying,
       ...report,
-      Planning: named('drift', 'verify-all', 'recover', 'no-hooks'),
+      Planning: named('drift', 'ignore', 'verify-all', 'recover', 'no-hooks'),
       Consents: named('allow-replace', 'allow-data-loss', 'take-ownership'),
       ...stack,
     },

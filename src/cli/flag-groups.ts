@@ -76,6 +76,7 @@ export const report = {
 export const planning = {
   Planning: named(
     'drift',
+    'ignore',
     'verify-all',
     'reuse-values',
     'reset-values',

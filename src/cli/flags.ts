@@ -24,7 +24,7 @@ const ignored = <const K extends Flag['kind']>(kind: K, noEffect: string) => ({ 
 const NARROWED = 'RELEASE[/KIND/NAME]';
 const NO_HELM = 'keelson runs no helm program';
 const NO_FILES = 'keelson leaves no temporary files';
-const WHOLE_PLAN = 'a plan shows every change; use `ignore` rules for fields that keelson should not manage';
+const WHOLE_PLAN = 'a plan shows every change; use --ignore for fields that keelson should not manage';
 
 /** Every flag, each with one meaning wherever it is used. */
 export const FLAGS = {
@@ -92,6 +92,7 @@ export const FLAGS = {
   'detailed-exitcode': on('exit with 2 when there are changes'),
 
   drift: oneOf(['revert', 'keep-added'], 'what happens to fields that were added by hand'),
+  ignore: list('KEY=VALUE,…', 'leave alone the fields that match this kind, name, path and manager'),
   'verify-all': on('dry-run even the objects that already match'),
   'reuse-values': on('merge the values into those of the last revision'),
   'reset-values': on(),
@@ -116,6 +117,7 @@ export const FLAGS = {
   'cleanup-on-fail': on('delete the objects that a failed upgrade created'),
   'create-namespace': on(),
   'history-max': value('N', 'revisions to keep; 0 keeps all; default: 10'),
+  'keep-history': on('keep the revisions, so that the release can be rolled back'),
   cascade: oneOf(['background', 'foreground', 'orphan'], 'what happens to the dependents of deleted objects'),
   description: value('TEXT', "the revision's description"),
   'hide-notes': on("do not print the charts' notes"),

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
+import { parseIgnoreFlag } from '../core/model/ignore-rules.js';
 import type { ReleaseSettings } from '../core/model/settings.js';
 import type { LoadOptions } from '../engine/runtime/options.js';
 import { CHART_FLAGS } from './flag-groups.js';
@@ -35,6 +36,7 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
     setFile: flags['set-file'],
     setLiteral: flags['set-literal'],
     settings: settingsOf(flags),
+    ignore: flags.ignore?.map(parseIgnoreFlag),
     postRenderer: postRenderer ? { command: postRenderer, args: flags['post-renderer-args'] } : undefined,
     helmfile: {
       stateValuesFile: flags['state-values-file'],

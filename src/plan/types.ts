@@ -13,7 +13,7 @@ export type Operation =
   | { type: 'deploy'; rendered: RenderedRelease; force?: boolean; reasons?: ReleaseReason[] }
   /** `edited` takes the place of the revision's own objects, by `objectKey`. The record gets the revision as it was. */
   | { type: 'rollback'; to: Revision; edited?: ReadonlyMap<string, KubeObject> }
-  | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned' };
+  | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned'; keepHistory?: boolean };
 
 /** What the releases that this one needs will have written before this one is applied. */
 export interface PlannedObjects {
@@ -39,6 +39,8 @@ export interface ReleaseChangeSet {
   consents?: Consents;
   /** For `installed: false`: the release is uninstalled after the other releases are applied, and not before. */
   uninstallsLate?: true;
+  /** For an uninstall: the records and the state stay. */
+  keepsHistory?: boolean;
   /** The number of the revision that a rollback returns to. */
   rollbackTo?: number;
   /** What the new revision records. Absent for an uninstall. */

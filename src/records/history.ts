@@ -36,16 +36,18 @@ export async function readRecords(reader: ClusterReader, id: ReleaseId): Promise
   const kept = keptObject && decodeKeptValues(keptObject);
   const copies = (apart ?? objects).filter(isCopy);
   const [last] = recent;
-  if (!last || last.status === 'uninstalled') return { namespace, name, last, active: [], kept, copies };
-  last.runningHook = await findRunningHook(reader, last);
   const stateObject = ours(stateRef(id));
+  const state = last && stateObject && decodeState(stateObject, last);
+  if (!last || last.status === 'uninstalled')
+    return { namespace, name, last, active: [], formerState: state, kept, copies };
+  last.runningHook = await findRunningHook(reader, last);
   return {
     namespace,
     name,
     last,
     deployed: recent.find(({ status }) => status === 'deployed'),
     active: recent.filter(({ status }) => status !== 'uninstalled'),
-    state: stateObject && decodeState(stateObject, last),
+    state,
     kept,
     copies,
   };

@@ -114,6 +114,8 @@ export interface ReleaseRecords extends ReleaseId {
   active: Revision[];
   /** Absent until keelson first writes the release, and where the stored one is left from an earlier installation. */
   state?: ReleaseState;
+  /** The state of a release that is uninstalled and has kept its history. Nobody claims such a release. */
+  formerState?: ReleaseState;
   /** What an earlier uninstall kept. Its volumes may have gone since. */
   kept?: KeptValues;
   /** The Secrets in which a replace saved its old object, and that are still there. */

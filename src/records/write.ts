@@ -101,6 +101,7 @@ function changedPayload(payload: JsonObject, { status, description, hookRuns }: 
   const info = {
     ...objectAt(payload, 'info'),
     ...(status && { status }),
+    ...(status === 'uninstalled' && { deleted: new Date().toISOString() }),
     ...(description !== undefined && { description: description.slice(0, MAX_DESCRIPTION_LENGTH) }),
   };
   if (!hookRuns?.size) return { ...payload, info };

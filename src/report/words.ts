@@ -81,7 +81,7 @@ export function summaryOf({ releases, summary, problems }: Plan, view: View): { 
 }
 
 /** Why a release changes. */
-export function reasonsOf({ reasons, chart, lastRevision, rollbackTo }: ReleasePlan): string[] {
+export function reasonsOf({ reasons, chart, lastRevision, rollbackTo, keepsHistory }: ReleasePlan): string[] {
   const phrases: Record<ReleaseReason, string> = {
     new: chart?.after ? `new, chart ${chart.after}` : 'new',
     chart: `chart ${chart?.before ?? '?'} → ${chart?.after ?? '?'}`,
@@ -98,7 +98,7 @@ export function reasonsOf({ reasons, chart, lastRevision, rollbackTo }: ReleaseP
     pruned: 'no longer declared',
   };
   const inWords = (reason: ReleaseReason) => phrases[reason] ?? reason;
-  if (rollbackTo === undefined) return reasons.map(inWords);
+  if (rollbackTo === undefined) return [...reasons.map(inWords), ...(keepsHistory ? ['history is kept'] : [])];
   // Every rollback is requested, so that reason is replaced by the revision that it returns to.
   return [`to revision ${rollbackTo}`, ...reasons.filter((reason) => reason !== 'requested').map(inWords)];
 }

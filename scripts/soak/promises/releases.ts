@@ -16,17 +16,32 @@ export function checkNoSecret(printed: unknown[]): void {
 
 /** Helm refuses to upgrade a release whose last revision is pending, and picks the wrong one of two that are deployed. */
 export async function checkRecords(world: World): Promise<void> {
-  const labels = (await world.records()).map(({ metadata }) => metadata.labels);
   for (const release of world.charts.releases) {
-    const statuses = labels
-      .filter(({ name }) => name === release)
-      .sort((a, b) => a.version - b.version)
-      .map(({ status }) => status);
+    const statuses = await statusesOf(release, world);
     const isStuck = !world.wasCut && /pending|uninstalling/.test(statuses.at(-1) ?? '');
     if (isStuck || statuses.filter((status) => status === 'deployed').length > 1) {
       throw new WrongResult('the records are not fit for Helm', `${release}: ${statuses.join(', ')}`);
     }
   }
+}
+
+/** After an uninstall a release has no records, or with `keepHistory` ends in an uninstalled one and has no deployed one. */
+export async function checkHistoryLeft({ keepHistory }: Step, uninstalled: string[], world: World): Promise<void> {
+  for (const release of uninstalled) {
+    const statuses = await statusesOf(release, world);
+    const isKept = statuses.at(-1) === 'uninstalled' && !statuses.includes('deployed');
+    if (keepHistory ? !isKept : statuses.length > 0)
+      throw new WrongResult('an uninstall left the wrong history', `${release}: ${statuses.join(', ')}`);
+    if (isKept) world.setting.count('uninstalls that kept the history');
+  }
+}
+
+async function statusesOf(release: string, world: World): Promise<string[]> {
+  return (await world.records())
+    .map(({ metadata }) => metadata.labels)
+    .filter(({ name }) => name === release)
+    .sort((a, b) => a.version - b.version)
+    .map(({ status }) => status);
 }
 
 /** Quotas, policies and controllers stand in Helm's way whoever deployed last. Anything else is keelson's doing. */

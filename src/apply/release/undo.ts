@@ -36,7 +36,9 @@ interface FailedRun {
 export function undoOperation({ records }: ReleaseChangeSet): Operation | undefined {
   const to = lastSuccessful(records);
   if (to) return { type: 'rollback', to };
-  return records.active.length === 0 ? { type: 'uninstall', reason: 'requested' } : undefined;
+  // The history that an earlier uninstall kept must outlast a failed try to bring the release back.
+  const keepHistory = records.last !== undefined;
+  return records.active.length === 0 ? { type: 'uninstall', reason: 'requested', keepHistory } : undefined;
 }
 
 /** Plans the undo. Nobody is asked, so it has consent only to reverse what the failed run itself did. */

@@ -10,13 +10,14 @@ import { deleteRecords, updateRevision } from '../../records/write.js';
 import { type ReleaseApplyContext, uninterrupted } from '../context.js';
 import { deleteHookObjects } from '../hooks/objects.js';
 import { HookRunner } from '../hooks/runner.js';
+import { markUninstalled } from '../revision/revision.js';
 import { waitUntilGone } from '../wait/wait.js';
 import { writeChanges } from '../write/changes.js';
 import { waitUntilFinalized } from '../write/finalized.js';
 
 /**
- * Removes a release. Its newest record is deleted last, so that an uninstall that stops for any reason can be run
- * again.
+ * Removes a release. Its newest record is deleted or marked last, so that an uninstall that stops for any reason can be
+ * run again.
  */
 export async function uninstall(context: ReleaseApplyContext, changeSet: ReleaseChangeSet): Promise<void> {
   const { release, settings, records } = changeSet;
@@ -30,11 +31,12 @@ export async function uninstall(context: ReleaseApplyContext, changeSet: Release
 
   const kept = valuesKeptBy(changeSet);
   if (kept) await saveKeptValues(context.client, release, kept);
-  const [current] = records.active;
+  let [current] = records.active;
   // Once a release is `uninstalling`, its pre-delete hooks have succeeded, and what they need may be gone.
   if (current && current.status !== 'uninstalling') {
     await hooks.runAll(hooksAt('pre-delete'));
-    await updateRevision(context.client, current, { status: 'uninstalling', description: 'Deletion in progress' });
+    const change = { status: 'uninstalling', description: 'Deletion in progress' } as const;
+    current = await updateRevision(context.client, current, change);
   }
   await writeChanges(context, manifest);
   // The controller that removes their finalizers may be in the release that is uninstalled next.
@@ -55,6 +57,7 @@ export async function uninstall(context: ReleaseApplyContext, changeSet: Release
   await uninterrupted(context, async (client) => {
     await writeChanges({ ...context, client, signal: undefined }, home);
     await deleteCopies(client, records);
+    if (changeSet.keepsHistory && current) return markUninstalled(client, changeSet, current, hooks.runs);
     await deleteRecords(client, release, current && records.state && { last: current, state: records.state });
   });
 }

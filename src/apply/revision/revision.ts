@@ -44,7 +44,8 @@ export async function beginRevision(
   content: ReleaseContent,
 ): Promise<Revision> {
   const { last, active } = changeSet.records;
-  const [current] = active;
+  // As in Helm, a rollback goes on with the installation that was uninstalled.
+  const current = changeSet.action === 'rollback' ? last : active[0];
   const installation = { ...changeSet.release, firstDeployed: current?.firstDeployed ?? new Date().toISOString() };
   if (last && isPending(last)) {
     await updateRevision(client, last, { status: 'failed', description: `Interrupted while ${last.status}` });
@@ -108,6 +109,23 @@ export async function completeRevision(
     throw error;
   });
   await limitHistory(client, heads, { max: changeSet.settings.historyMax, keep: [] }).catch(leaveToNextRun);
+}
+
+/** Leaves the records as `helm uninstall --keep-history` does. The newest changes last, so that a run can be repeated. */
+export async function markUninstalled(
+  client: ClusterClient,
+  { release, records }: ReleaseChangeSet,
+  current: Revision,
+  hookRuns: RevisionChange['hookRuns'],
+): Promise<void> {
+  const heads = await listRecordHeads(client, release);
+  await ensureNewest(client, current, heads);
+  for (const head of heads.filter(({ metadata }) => metadata.labels?.status === 'deployed')) {
+    const older = await readRevision(client, release, recordNumber(head));
+    if (older) await updateRevision(client, older, { status: 'superseded' });
+  }
+  if (records.state && hasNewState(records, records.state)) await saveState(client, current, records.state);
+  await updateRevision(client, current, { status: 'uninstalled', description: 'Uninstallation complete', hookRuns });
 }
 
 interface Failure {

@@ -32,7 +32,8 @@ export function applyCommand(call: Invocation, purpose: 'apply' | 'sync'): Promi
 }
 
 export function destroyCommand(call: Invocation): Promise<number> {
-  const planStack = (stack: LoadedStack) => planDestroy(stack, { ...planOptions(call.flags), release: call.args[0] });
+  const options = { ...planOptions(call.flags), release: call.args[0], keepHistory: call.flags['keep-history'] };
+  const planStack = (stack: LoadedStack) => planDestroy(stack, options);
   return withStackOrRelease(call, carryOut(call, { planStack, ask: 'always' }));
 }
 

@@ -74,6 +74,8 @@ export interface ReleasePlan {
   lastRevision?: { number: number; status: string };
   /** The revision that a rollback restores. */
   rollbackTo?: number;
+  /** An uninstall leaves the release's revisions. */
+  keepsHistory?: true;
   /** The releases it needs, as `namespace/name`. */
   needs?: string[];
   /** How the values differ from the last revision's. */

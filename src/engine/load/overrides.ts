@@ -84,6 +84,7 @@ function overrideSettings(release: Release, passedOn: HelmFlags, options: LoadOp
     .flatMap(Object.entries)
     .filter(([key, value]) => value !== undefined && !kept.includes(key));
   const settings: ReleaseSettings = { ...release.settings, ...Object.fromEntries(asked) };
+  if (options.ignore) settings.ignore = [...settings.ignore, ...options.ignore];
   if (!options.helmfile?.syncReleaseLabels) return settings;
   // `name` is one of Helm's own labels on a release record.
   const { name: _name, ...labels } = release.labels;

@@ -47,6 +47,8 @@ export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<Pre
 export interface DestroyOptions extends PlanningOptions {
   /** As `NAME` or `NAMESPACE/NAME`. Default: every selected release. */
   release?: string;
+  /** Keep the revisions, as `helm uninstall --keep-history` does, so that a rollback is possible. Default: false. */
+  keepHistory?: boolean;
 }
 
 /** Works out what uninstalling releases would do. */
@@ -60,8 +62,10 @@ export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): P
       const timeout = run.runtime.options.settings?.timeout ?? declared.destroyTimeout ?? settings.timeout;
       return { ...target, settings: { ...settings, timeout } };
     });
-    const inputOf = (target: Target) => readInput(target, { type: 'uninstall', reason: 'requested' }, run);
-    return toPreparedPlan(await planStack({ verb: VERBS.destroy, options, targets, single, inputOf }, run), run);
+    const { keepHistory } = options;
+    const inputOf = (target: Target) => readInput(target, { type: 'uninstall', reason: 'requested', keepHistory }, run);
+    const request = { verb: VERBS.destroy, options, targets, single, keepHistory, inputOf };
+    return toPreparedPlan(await planStack(request, run), run);
   });
 }
 

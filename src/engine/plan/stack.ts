@@ -82,12 +82,12 @@ function contextsOf({ verb, single, targets }: StackRequest, { runtime, clusters
   return contexts.length > 0 ? contexts : [clusters.access(runtime.options.kubeContext).context];
 }
 
-async function planLeftovers({ verb, options, single }: StackRequest, contexts: string[], run: Run) {
+async function planLeftovers({ verb, options, single, keepHistory }: StackRequest, contexts: string[], run: Run) {
   if (single) return { releases: [], disowned: [], problems: [] };
   const search = { contexts, prune: options.prune, destroying: verb.removesAll };
   const { pruned, disowned, problems } = await findLeftovers(search, run);
   const releases = await mapLimited(pruned, run.concurrency, async (target) => {
-    const input = await readInput(target, { type: 'uninstall', reason: 'pruned' }, run);
+    const input = await readInput(target, { type: 'uninstall', reason: 'pruned', keepHistory }, run);
     return planTarget(input, { verb, options }, run);
   });
   return { releases, disowned, problems };

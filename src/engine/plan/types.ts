@@ -17,6 +17,8 @@ export interface StackRequest {
   targets: DeclaredTarget[];
   /** Whether one release was asked for by name. If so, no other release is reported or pruned. */
   single?: boolean;
+  /** Whether the releases that are pruned keep their revisions. */
+  keepHistory?: boolean;
   /** Problems that were found while the targets were chosen. */
   problems?: Problem[];
   inputOf(target: DeclaredTarget): Promise<ReleaseInput>;

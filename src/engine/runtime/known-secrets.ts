@@ -98,7 +98,8 @@ export function secretsToRemember(rendered: RenderedRelease, records: ReleaseRec
 type RememberedList = 'values' | 'words';
 
 function remembered(release: ReleaseRecords, list: RememberedList): string[] {
-  const stored = release.state?.sensitive;
+  // The revisions from before an uninstall can still be shown and rolled back to.
+  const stored = (release.state ?? release.formerState)?.sensitive;
   if ((numberAt(stored, 'formatVersion') ?? 0) > FORMAT_VERSION) {
     throw new KeelsonError('newer-format', `the state of ${formatRelease(release)} was written by a newer keelson`, {
       hint: 'upgrade keelson',

@@ -1,7 +1,7 @@
 import type { Consents } from '../../core/model/consent.js';
 import type { ProgressEvent } from '../../core/model/events.js';
 import type { ReleasePlan } from '../../core/model/plan.js';
-import type { ReleaseSettings } from '../../core/model/settings.js';
+import type { IgnoreRule, ReleaseSettings } from '../../core/model/settings.js';
 import type { StackDefinition } from '../../definition/declarations/brand.js';
 import type { Renderer } from '../../render/types.js';
 import type { ValueOverrides } from '../../stack/flag-values.js';
@@ -55,6 +55,8 @@ export interface LoadOptions extends RunOptions, ValueOverrides {
   offline?: boolean;
   /** These override the settings of every release. Default: none. */
   settings?: Partial<ReleaseSettings>;
+  /** These are added to the ignore rules of every release. Default: none. */
+  ignore?: readonly IgnoreRule[];
   /** A program that the objects of every release are piped through. Default: none. */
   postRenderer?: { command: string; args?: string[] };
   /** The options that work only with a helmfile. Default: none. */

@@ -60,6 +60,7 @@ function compareReleases(
       `its last revision was ${revisionOf(saved)}, and now is ${revisionOf(now)}`,
     ],
     [jsonEqual(saved.chart, now.chart), `the chart goes from ${now.chart?.before} to ${now.chart?.after} now`],
+    [!saved.keepsHistory === !now.keepsHistory, `its history would be ${now.keepsHistory ? 'kept' : 'deleted'} now`],
     [matches(saved.hooks, now.hooks, fresh), 'other hooks would run'],
   ];
   return [

@@ -25,6 +25,7 @@ const savedPlan = v.object({
       namespace: v.string(),
       context: v.string(),
       action: v.string(),
+      keepsHistory: v.optional(v.boolean()),
       chart: v.optional(v.object({ before: v.optional(v.string()), after: v.optional(v.string()) })),
       lastRevision: v.optional(v.object({ number: v.number(), status: v.string() })),
       values: v.optional(v.array(change)),

@@ -26,6 +26,7 @@ import { sizeProblems } from '../validation/object-size.js';
 import { findAutoscalers } from './autoscalers.js';
 import { isCreatedOnce } from './created-once.js';
 import { leftByHooks } from './hook-edits.js';
+import { annotatedRules, ignoreAnnotationProblems } from './ignore-annotation.js';
 import { changeBase, changeFromPrediction, withReadError } from './new-change.js';
 import { isLookedUp } from './refusal-causes.js';
 
@@ -77,6 +78,7 @@ export function planObjects(context: PlanContext): Promise<RenderedChange[]> {
       ...(stored.length > 0 ? stored : planned.problems),
       ...(isWrite(planned) ? await storageProblems(planned, context) : []),
       ...objectWarnings(planned, autoscaler),
+      ...ignoreAnnotationProblems(desired, live, context.previous[0]?.get(key)),
       ...(await terminatingProblems(planned.live, context.reader)),
     ];
     return { ...planned, problems };
@@ -125,7 +127,12 @@ function rulesFor(
     ...rememberedFields(records.state, key, !isNewcomer),
     rewrites: rememberedRewrites(records, key, live),
     manualManagers,
-    ignore: rulesNaming(desired, settings.ignore),
+    ignore: [
+      ...rulesNaming(desired, settings.ignore),
+      ...annotatedRules(desired),
+      // The revision that a rollback returns to may be older than the annotation.
+      ...(request.operation.type === 'rollback' && versions[0] !== desired ? annotatedRules(versions[0]) : []),
+    ],
     ...leftByHooks(desired, live, request),
     autoscaled,
   };

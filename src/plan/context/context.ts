@@ -16,6 +16,7 @@ import type { ObjectChange } from '../object-change.js';
 import { objectWarning } from '../problems.js';
 import { Catalog } from './catalog.js';
 import { knownManagers } from './inherited-fields.js';
+import { withKeptEdits } from './kept-secrets.js';
 import { LiveObjects } from './live-objects.js';
 import { MetadataLists } from './metadata-lists.js';
 import type { PlanRequest } from './request.js';
@@ -90,7 +91,8 @@ export async function loadPlanContext(
   const place = (object: KubeObject) => catalog.place(object, release.namespace);
   const own = (object: KubeObject) => withOwner(place(object), release);
   const recorded = toSet(objects.map(own), problems);
-  const edited = request.operation.type === 'rollback' ? request.operation.edited : undefined;
+  const { operation } = request;
+  const edited = operation.type === 'rollback' ? (operation.edited ?? withKeptEdits(recorded, records)) : undefined;
   const desired = edited ? new Map([...recorded, ...edited]) : recorded;
   const previous = records.active.map((revision) =>
     revision.manifest === manifest ? recorded : toSet(objectsOf(revision).map(own)),

@@ -33,14 +33,15 @@ export function rightsNeededBy(changeSet: ReleaseChangeSet): NeededRight[] {
   ];
 }
 
-function rightsForOwnObjects({ release, action, records, toKeep }: ReleaseChangeSet): NeededRight[] {
+function rightsForOwnObjects({ release, action, records, toKeep, keepsHistory }: ReleaseChangeSet): NeededRight[] {
   const last = records.last?.number ?? 0;
   const ofState = (verbs: string[]) => to(verbs, stateRef(release), "keelson's state");
   const ofRecord = (verbs: string[], number: number) => to(verbs, recordRef(release, number), "the release's records");
   const lock = to(['create', 'patch', 'delete'], leaseRef(release), 'the lock');
   if (action === 'uninstall') {
     const saves = toKeep ? APPLY_NEW : records.state ? ['patch'] : [];
-    return [...lock, ...ofRecord(['update', 'delete'], last), ...ofState([...saves, 'delete'])];
+    const deletes = keepsHistory ? [] : ['delete'];
+    return [...lock, ...ofRecord(['update', ...deletes], last), ...ofState([...saves, ...deletes])];
   }
   // What the server and the hooks change in the objects may have to be saved, even if the planned state is unchanged.
   const saves = records.state ? ['patch'] : APPLY_NEW;

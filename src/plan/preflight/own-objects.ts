@@ -76,12 +76,13 @@ async function refusalOfAttempt({ body, method }: Attempt, namespace: KubeObject
   return answer?.type === 'denied' ? answer.error.serverMessage : undefined;
 }
 
-function attemptsOf({ release, action, records, state, settings }: ReleaseChangeSet): Attempt[] {
+function attemptsOf({ release, action, records, state, settings, keepsHistory }: ReleaseChangeSet): Attempt[] {
   const lease = leaseObject({ id: release, holder: 'a plan', seconds: 1 });
   const lock: Attempt = { what: "the release's lock", body: lease, method: 'create' };
   const ofLast = (what: string, method: Attempt['method']): Attempt[] =>
     records.last ? [{ what, body: records.last.stored.object, method }] : [];
   const update = ofLast("to update the release's record", 'update');
+  if (keepsHistory) return [lock, ...update];
   if (action === 'uninstall') return [lock, ...update, ...ofLast("to delete the release's record", 'delete')];
   const version = (records.last?.number ?? 0) + 1;
   const { apiVersion, kind, ...identity } = recordRef(release, version);

@@ -16,7 +16,7 @@ type DriftRequest = Pick<PlanRequest, 'release' | 'context' | 'records' | 'setti
 export async function planDrift(request: DriftRequest, reader: ClusterReader): Promise<ReleaseChangeSet> {
   const last = currentRevision(request.records);
   if (!last) return emptyChangeSet(request);
-  const records = { ...request.records, active: [last] };
+  const records = { ...request.records, active: [last], kept: undefined };
   const context = await loadPlanContext({ ...request, records, operation: { type: 'rollback', to: last } }, reader, []);
   const found = await Promise.all([deletedCrds(last, context), planObjects(context)]);
   const objectChanges = withoutExpiredJobs(found.flat().map(asDrift));

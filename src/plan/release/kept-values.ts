@@ -1,7 +1,7 @@
 // As long as the volumes of an uninstalled release exist, its generated values are kept, since the data may need those
 // passwords.
 
-import { type Json, objectAt } from '../../core/data/json.js';
+import { objectAt } from '../../core/data/json.js';
 import { formatRef, type KubeObject, objectKey, refOf } from '../../core/model/object.js';
 import type { Problem } from '../../core/problem.js';
 import { listNames } from '../../core/text/truncate.js';
@@ -10,9 +10,10 @@ import { isKind } from '../../objects/kinds.js';
 import { fitsInSecret, keptValuesRef } from '../../records/kept-values.js';
 import type { KeptValues, KeptVolume, ReleaseRecords, Revision } from '../../records/types.js';
 import type { PlanContext } from '../context/context.js';
+import { wasDeployed } from '../context/kept-secrets.js';
 import type { ObjectChange } from '../object-change.js';
 import { isDelete, isRendered } from '../object-change.js';
-import { formsOf, isFromChart, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
+import { isFromChart, mayBeGenerated, wasGenerated } from '../safety/secret-keys.js';
 import { LiveVolumes, volumesAfter, volumesOf } from '../safety/volumes.js';
 import type { KeptObject, ReleaseChangeSet, ValuesToKeep } from '../types.js';
 import { deployAction } from './reasons.js';
@@ -109,10 +110,11 @@ async function stillKept({ kept }: Pick<ReleaseRecords, 'kept'>, live: LiveVolum
  * template.
  */
 function isWorthKeeping(secret: KubeObject, last: Revision): boolean {
-  const wasDeployed = (value: Json | undefined) => formsOf(value).some((form) => last.manifest.includes(form));
   return (
     isFromChart(last) &&
-    Object.values(objectAt(secret, 'data') ?? {}).some((value) => mayBeGenerated(value, last) || !wasDeployed(value))
+    Object.values(objectAt(secret, 'data') ?? {}).some(
+      (value) => mayBeGenerated(value, last) || !wasDeployed(value, last),
+    )
   );
 }
 

@@ -29,13 +29,14 @@ import { checkMounts } from '../safety/mounted-pvcs.js';
 import type { KeptObject, ReleaseChangeSet } from '../types.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
-import { keptCrds, keptPvcs, planHookLeftovers } from './uninstall.js';
+import { historyProblems, keptCrds, keptPvcs, planHookLeftovers } from './uninstall.js';
 
 /** What an operation asks for, before the cluster is looked at. */
 interface ResolvedOperation {
   action: Exclude<ReleaseAction, 'none'>;
   content?: ReleaseContent;
   rollbackTo?: number;
+  keepsHistory?: boolean;
   /** It is carried out even if nothing differs. */
   forced: boolean;
   reasons: ReleaseReason[];
@@ -43,11 +44,11 @@ interface ResolvedOperation {
 
 /** Works out all that an operation would do to one release. It only reads and dry-runs. */
 export async function planRelease(asked: PlanRequest, reader: ClusterReader): Promise<ReleaseChangeSet> {
-  const request = keepingCreatedOnce(asked);
+  const request = keepingCreatedOnce(withFormerState(asked));
   const { records, settings } = request;
   const resolved = resolveOperation(request);
   if (!resolved) return emptyChangeSet(request);
-  const { action, content, rollbackTo } = resolved;
+  const { action, content, rollbackTo, keepsHistory } = resolved;
   const last = currentRevision(records);
 
   const rendered = settings.skipHooks ? [] : hooksFor(action, content ?? last, last);
@@ -88,7 +89,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
     planKeptValues(objectChanges, context),
   ]);
   kept.push(...keeping.kept);
-  findings.push(...keeping.problems);
+  findings.push(...keeping.problems, ...(keepsHistory ? historyProblems(objectChanges, context) : []));
   findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(context) : []));
   const reasons = [...new Set([...found, ...resolved.reasons])];
   return {
@@ -98,12 +99,20 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
     action,
     reasons,
     rollbackTo,
+    keepsHistory,
     values,
     hooks,
     namespace,
     kept,
     toKeep: keeping.toKeep,
   };
+}
+
+/** A rollback brings an uninstalled release back with its claims and generated values. An install starts afresh. */
+function withFormerState(request: PlanRequest): PlanRequest {
+  const { operation, records } = request;
+  if (operation.type !== 'rollback' || !records.formerState) return request;
+  return { ...request, records: { ...records, state: records.formerState } };
 }
 
 /** An uninstall is the last chance to remove what any failed revision left. */
@@ -125,9 +134,10 @@ function resolveOperation({ operation, records }: PlanRequest): ResolvedOperatio
       return { action: 'rollback', content: to, rollbackTo: to.number, forced: true, reasons: ['requested'] };
     }
     case 'uninstall': {
-      // The history that `helm uninstall --keep-history` leaves is "not installed" already, but `destroy` removes it.
-      const exists = operation.reason === 'not-installed' ? currentRevision(records) : records.last;
-      return exists && { action: 'uninstall', forced: true, reasons: [operation.reason] };
+      const { reason, keepHistory } = operation;
+      // The history that `--keep-history` leaves is "not installed" already, but a plain `destroy` removes it.
+      const exists = reason === 'not-installed' || keepHistory ? currentRevision(records) : records.last;
+      return exists && { action: 'uninstall', keepsHistory: keepHistory, forced: true, reasons: [reason] };
     }
   }
 }

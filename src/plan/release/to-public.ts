@@ -29,6 +29,7 @@ export function toReleasePlan(changeSet: ReleaseChangeSet): ReleasePlan {
     ...((current || content) && { chart }),
     ...(records.last && { lastRevision: { number: records.last.number, status: records.last.status } }),
     ...(changeSet.rollbackTo !== undefined && { rollbackTo: changeSet.rollbackTo }),
+    ...(changeSet.keepsHistory && { keepsHistory: true }),
     ...(values.length > 0 && { values }),
     hooks: changeSet.hooks.map(({ event, hook: { kind, name, weight } }) => ({
       type: 'chart',

@@ -1,6 +1,7 @@
 // What an uninstall deletes besides the manifest's objects, and what it leaves on purpose.
 
 import { type KubeObject, objectKey, refOf } from '../../core/model/object.js';
+import type { Problem } from '../../core/problem.js';
 import { isKind } from '../../objects/kinds.js';
 import { hasKeepPolicy, ownerOf, sameRelease } from '../../objects/ownership.js';
 import type { Revision } from '../../records/types.js';
@@ -70,4 +71,13 @@ export async function keptPvcs(objectChanges: readonly ObjectChange[], lists: Me
   const sets = objectChanges.filter(isDelete).filter(({ ref, dataLoss }) => isKind(ref, 'StatefulSet') && !dataLoss);
   const made = await Promise.all(sets.map(({ live }) => (live ? pvcsMadeBy(live, lists) : [])));
   return made.flat().map((pvc) => ({ ...refOf(pvc), reason: 'a StatefulSet leaves its PVCs behind' }));
+}
+
+/** The records are in the release's namespace, so they cannot outlast it. */
+export function historyProblems(objectChanges: readonly ObjectChange[], { request }: PlanContext): Problem[] {
+  const { namespace } = request.release;
+  if (!objectChanges.filter(isDelete).some(({ ref }) => isKind(ref, 'Namespace') && ref.name === namespace)) return [];
+  const message = `the history cannot be kept, since the uninstall deletes the namespace ${namespace}, which holds it`;
+  const hint = 'annotate the Namespace with helm.sh/resource-policy: keep, or leave out --keep-history';
+  return [{ severity: 'error', code: 'unsupported-flag', message, hint }];
 }

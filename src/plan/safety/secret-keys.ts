@@ -38,7 +38,7 @@ export function mayBeGenerated(encoded: Json | undefined, content: ReleaseConten
   return !formsOf(encoded).some((text) => given.has(text) || templates.some((template) => template.includes(text)));
 }
 
-export function formsOf(encoded: Json | undefined): string[] {
+function formsOf(encoded: Json | undefined): string[] {
   return [String(encoded), Buffer.from(String(encoded), 'base64').toString()];
 }
 

@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { drift, planRollback } from '../../../src/index.js';
+import { api, freshNamespace } from '../../support/cluster.js';
+import { keelson } from '../../support/keelson.js';
+import { carryOut, chartFiles, codesOf, deploy, loadSpec, planSpec, read, stepsOf } from '../../support/stacks.js';
+import { tempFolder, writeFiles } from '../../support/temp.js';
+
+const settings = (version: string, ignore?: string) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'settings', ...(ignore && { annotations: { 'keelson.dev/ignore': ignore } }) },
+  data: { version, mode: 'chart' },
+});
+const stackOf = (namespace: string, version: string, ignore?: string) => ({
+  namespace,
+  releases: [{ name: 'web', objects: [settings(version, ignore)] }],
+});
+const edit = (namespace: string, patch: object) =>
+  api('PATCH', `/api/v1/namespaces/${namespace}/configmaps/settings?fieldManager=kubectl-edit`, patch);
+const dataIn = async (namespace: string) => (await read(namespace, 'configmaps/settings')).data;
+
+test('a rendered annotation holds for apply, drift and a rollback to a revision without it', async () => {
+  const namespace = await freshNamespace();
+  await deploy(stackOf(namespace, '1'));
+  await edit(namespace, { data: { mode: 'hand' } });
+  const annotated = stackOf(namespace, '2', 'data.mode');
+  await deploy(annotated);
+  expect(await dataIn(namespace)).toEqual({ version: '2', mode: 'hand' });
+  expect((await drift(await loadSpec(annotated))).drifted).toBe(false);
+  await carryOut(await planRollback(await loadSpec(annotated), { release: 'web' }));
+  expect(await dataIn(namespace)).toEqual({ version: '1', mode: 'hand' });
+});
+
+test('an annotation on the live object hides nothing, and one that cannot be read blocks', async () => {
+  const namespace = await freshNamespace();
+  await deploy(stackOf(namespace, '1'));
+  await edit(namespace, { metadata: { annotations: { 'keelson.dev/ignore': '*' } }, data: { mode: 'hand' } });
+  const { plan } = await planSpec(stackOf(namespace, '1'));
+  expect(stepsOf(plan)).toEqual(['web: update ConfigMap/settings']);
+  expect(codesOf(plan, 'warning')).toContain('ignored-key');
+  expect(codesOf((await planSpec(stackOf(namespace, '1', '/data/mode'))).plan)).toEqual(['invalid-path']);
+});
+
+test('--ignore holds for a helmfile, and a saved plan is refused without it', async () => {
+  const namespace = await freshNamespace();
+  const chartAt = (version: string) => chartFiles({ name: 'web', objects: [settings(version)] }, 'web');
+  const releases = [{ name: 'web', namespace, chart: './web' }];
+  const cwd = tempFolder({ ...chartAt('1'), 'helmfile.yaml': JSON.stringify({ releases }) });
+  const run = (...args: string[]) => keelson(args, { cwd });
+  const flag = '--ignore=kind=ConfigMap,path=data.mode';
+  await run('apply');
+  await edit(namespace, { data: { mode: 'hand' } });
+  expect((await run('drift', flag)).exitCode).toBe(0);
+
+  writeFiles(cwd, chartAt('2'));
+  writeFiles(cwd, { 'plan.json': (await run('plan', '-o', 'json', flag)).stdout });
+  expect((await run('apply', '--plan', 'plan.json')).stderr).toContain('data.mode changes too');
+  expect((await run('apply', '--plan', 'plan.json', flag)).exitCode).toBe(0);
+  expect(await dataIn(namespace)).toEqual({ version: '2', mode: 'hand' });
+  expect((await run('rollback', 'web', flag)).exitCode).toBe(0);
+  expect(await dataIn(namespace)).toEqual({ version: '1', mode: 'hand' });
+});
