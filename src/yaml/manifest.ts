@@ -42,7 +42,8 @@ export function parseObjects(manifest: string, { file }: { file?: string } = {})
   let firstLine = 1;
   while (start < text.length) {
     const end = text.indexOf('\n---', start) + 1 || text.length;
-    const piece = text.slice(start, end);
+    // Files that were joined by `---` keep their byte-order marks, and kubectl accepts that.
+    const piece = text.slice(start, end).replace(/^(\s*\n)\ufeff/, '$1');
     for (const document of parseManifestDocuments(piece, { file, firstLine })) {
       const isCrd = stringAt(document, 'kind') === 'CustomResourceDefinition';
       const read = isCrd && /mum"?: *-?\d{16}/.test(piece) ? withFloatBounds(document) : document;

@@ -7,6 +7,11 @@ import { tempFolder } from '../support/temp.js';
 const object = (name: string) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
 const names = (text: string) => parseObjects(text).map(({ kind, metadata }) => `${kind}/${metadata.name}`);
 
+test('joined files may each start with a byte-order mark', () => {
+  const joined = ['a', 'b'].map((name) => `\ufeff${object(name)}`).join('---\r\n');
+  expect(names(joined)).toEqual(['ConfigMap/a', 'ConfigMap/b']);
+});
+
 test('splits documents as Helm does', () => {
   const templates = [
     'a: 1\n---\nb: 1\n\n',

@@ -1,5 +1,6 @@
 // Decides whether a name suggests a secret. It is used for environment variables, for keys in values and objects, and
 // for settings in files.
+import { sharedMemo } from '../memo.js';
 
 /**
  * - `certain`: its value is a secret, as with `password` or `clientSecret`.
@@ -47,18 +48,12 @@ const KEY_CONTENT = anyOf(
 );
 const MAY_NAME_ONE = RegExp(`\\b${SECRET_CONTENT} secrets?(?: key)?$|\\b${KEY_CONTENT} key$|^key$|\\bkeys$|^secrets$`);
 
-// The same keys occur very often, so results are cached. The limit is for a process that runs for days.
-const known = new Map<string, Secrecy>();
-const MAX_KNOWN_NAMES = 50_000;
+// The same keys occur very often. A key can be a slice of a text with secrets, so `close` must clear this memo.
+const known = sharedMemo<Secrecy>(1024 * 1024);
 
 /** What a name says of its value, whether it is written in camelCase, kebab-case, SNAKE_CASE or with dots. */
 export function secrecyOf(name: string): Secrecy {
-  let secrecy = known.get(name);
-  if (secrecy) return secrecy;
-  secrecy = judge(wordsOf(name).replace(FORM, ''));
-  if (known.size >= MAX_KNOWN_NAMES) known.clear();
-  known.set(name, secrecy);
-  return secrecy;
+  return known.get(name, () => judge(wordsOf(name).replace(FORM, '')));
 }
 
 /** `dbAPIKey2` as `db api key 2`. */

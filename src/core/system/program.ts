@@ -190,6 +190,13 @@ export function startFailure(command: string, cause: unknown, { cwd, installHint
   if (systemCodeOf(cause) !== 'ENOENT') {
     return new KeelsonError('program-failed', `cannot run ${command}: ${messageOf(cause)}`, { cause });
   }
+  // The system gives the same code for a script whose interpreter is missing.
+  const script = path.basename(command) === command ? findProgram(command) : path.resolve(cwd ?? '', command);
+  if (script !== undefined && isExecutable(script)) {
+    const message = `cannot run ${command}: the interpreter that its first line names was not found`;
+    const hint = 'check its #! line, and save it with LF line endings: a CR counts as part of the name';
+    return new KeelsonError('program-failed', message, { hint, cause });
+  }
   const hint = installHint ?? 'install it, or add its folder to PATH';
   return new KeelsonError('program-not-found', `the program ${command} was not found`, { hint, cause });
 }

@@ -27,6 +27,11 @@ export function decodeText(bytes: Uint8Array, file: string | undefined, subject 
   });
 }
 
+/** For text of which only a part is read, such as a first line or all but the comments. It puts U+FFFD for bad bytes. */
+export function decodeLeniently(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes);
+}
+
 /** Why and where `text` is not a true reading of `bytes`. */
 export function findEncodingFault(bytes: Uint8Array, text: string): { cause: string; line: number } | undefined {
   const faultAt = (index: number, cause: string) => ({ cause, line: text.slice(0, index).split('\n').length });

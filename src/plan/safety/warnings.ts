@@ -10,7 +10,7 @@ const REVERT = 'add it to the chart or its values, or remove it with --drift rev
 const REMOVE = 'add it to the chart or its values, or remove it by hand';
 const KEPT: Record<KeptField['because'], { why: string; hint: string }> = {
   'keep-added': { why: 'is kept under --drift keep-added', hint: REVERT },
-  inherited: { why: "is kept, as it is older than keelson's first write", hint: REVERT },
+  inherited: { why: 'is kept, as it was there before keelson first wrote the object', hint: REVERT },
   'secret-key': { why: 'is kept, as it may be the only copy', hint: REMOVE },
   'namespace-metadata': { why: 'is kept, as other workloads may need it', hint: REMOVE },
   'keep-policy': { why: 'is kept, as it guards the object against deletion', hint: REMOVE },

@@ -5,7 +5,7 @@ import { ascending } from '../../core/collections.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
 import type { ChartFile } from '../../core/model/release.js';
 import { isFolder, isWithin } from '../../core/system/folders.js';
-import { decodeText, readBytes, readTextFile } from '../../core/system/text-file.js';
+import { decodeLeniently, decodeText, readBytes } from '../../core/system/text-file.js';
 import { formatMebibytes } from '../../core/text/units.js';
 import { parseHelmignore } from './helmignore.js';
 
@@ -76,7 +76,9 @@ export function notAChart(location: string): KeelsonError {
 
 function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   const ignoreFile = path.join(root, '.helmignore');
-  const ignores = parseHelmignore(existsSync(ignoreFile) ? readTextFile(ignoreFile, 'file') : '', ignoreFile);
+  // Helm accepts a comment in any encoding.
+  const rules = existsSync(ignoreFile) ? decodeLeniently(readBytes(ignoreFile, 'file')) : '';
+  const ignores = parseHelmignore(rules, ignoreFile);
   const realRoot = realpathSync.native(root);
   const budget = new SizeBudget();
   const files: ChartFile[] = [];

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, lstatSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../../core/errors.js';
+import { decodeLeniently } from '../../core/system/text-file.js';
 import { CRD_FOLDER, GENERATED_FOLDER, MANIFEST_FOLDER } from './names.js';
 
 const FORMAT_VERSION = 1;
@@ -48,7 +49,7 @@ function headOf(file: string): string {
   const descriptor = openSync(file, 'r');
   try {
     const buffer = Buffer.alloc(MAX_HEADER_BYTES);
-    return buffer.toString('utf8', 0, readSync(descriptor, buffer));
+    return decodeLeniently(buffer.subarray(0, readSync(descriptor, buffer)));
   } finally {
     closeSync(descriptor);
   }

@@ -1,10 +1,11 @@
 // A rendered folder takes the place of the cluster, so that generated values stay the same from one render to the next.
-import { readFileSync } from 'node:fs';
+
 import path from 'node:path';
 import { type Json, type JsonObject, jsonEqual } from '../../core/data/json.js';
 import { KeelsonError } from '../../core/errors.js';
 import { type KubeObject, type ObjectRef, objectKey, refOf } from '../../core/model/object.js';
 import type { ReleaseId } from '../../core/model/release.js';
+import { readTextFile } from '../../core/system/text-file.js';
 import { readableObjects } from '../../yaml/manifest.js';
 import { placeOf } from '../stable-values/fields.js';
 import { readMemory } from '../stable-values/memory.js';
@@ -23,7 +24,7 @@ export class FolderHistory {
     private readonly release: ReleaseId,
   ) {
     for (const file of files) {
-      const text = readFileSync(path.join(folder, file), 'utf8');
+      const text = readTextFile(path.join(folder, file), 'rendered file');
       if (isGeneratedFile(file)) this.#remembered = parseGenerated(text, path.join(folder, file));
       else this.#texts.push(text);
     }

@@ -12,6 +12,14 @@ test('a missing working folder is not taken for a missing program', async () => 
   expect(() => tryProgramSync('true', [], { cwd })).toThrow(message);
 });
 
+test('a script that was saved with CRLF is not reported as missing', async () => {
+  const cwd = tempFolder({ 'run.sh': '#!/bin/sh\r\necho\r\n' });
+  chmodSync(path.join(cwd, 'run.sh'), 0o755);
+  const error = { code: 'program-failed', hint: expect.stringContaining('LF line endings') };
+  await expect(tryProgram('./run.sh', [], { cwd })).rejects.toMatchObject(error);
+  await expect(tryProgram('./none.sh', [], { cwd })).rejects.toMatchObject({ code: 'program-not-found' });
+});
+
 test('output past the limit gives an error that names the limit', () => {
   const args = ['-c', String(MAX_FILE_BYTES + 1), '/dev/zero'];
   expect(() => tryProgramSync('head', args)).toThrow('head printed more than 64 MiB');

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -36,6 +36,16 @@ test('files are named from kind, namespace and name, with CRDs and namespaces fi
   ]);
   const [read] = parseObjects(readFileSync(path.join(folder, '1-manifest/configmap_shop_a.yaml'), 'utf8'));
   expect(read).toEqual({ ...configMap('a'), metadata: { name: 'a', namespace: 'shop' } });
+});
+
+test.each(['utf8', 'utf16le'])('a file that was saved again with a byte-order mark in %s is still ours', (encoding) => {
+  const folder = tempFolder();
+  const releases = [release('web', [configMap('a')])];
+  const file = path.join(folder, write(folder, releases).written[0]);
+  const rendered = readFileSync(file, 'utf8');
+  writeFileSync(file, `\ufeff${rendered}`, encoding);
+  write(folder, releases);
+  expect(readFileSync(file, 'utf8')).toBe(rendered);
 });
 
 test('any two names give two safe files, also where case is ignored', () => {
