@@ -5,7 +5,7 @@ import { DIGEST } from './digest.js';
 export const MANIFEST_TYPES = ['application/vnd.oci.image.manifest.v1+json', 'application/vnd.oci.image.index.v1+json'];
 /** The second is what Helm pushed before 3.7. */
 const CHART_LAYERS = ['application/vnd.cncf.helm.chart.content.v1.tar+gzip', 'application/tar+gzip'];
-const MAX_INDEXED_MANIFESTS = 100;
+export const MAX_INDEXED_MANIFESTS = 100;
 
 export function chartLayerOf(manifest: Buffer): JsonObject | undefined {
   return objectsAt(parseJson(manifest), 'layers').find(({ mediaType }) => CHART_LAYERS.includes(String(mediaType)));

@@ -21,7 +21,7 @@ export function listCache(...inside: string[]): string[] {
 export function cleanCache(): string[] {
   const names = [
     ...listCache().filter((name) => /^(?:downloads-v\d+|stack-files)$/.test(name)),
-    ...listCache('helmfile').flatMap((name) => (/^[\da-f]{64}$/.test(name) ? `helmfile/${name}` : [])),
+    ...listCache('helmfile').flatMap((name) => (/^[\da-f]{64}(?:-unpacked)?$/.test(name) ? `helmfile/${name}` : [])),
   ];
   try {
     for (const name of names) rmSync(cacheFolder(name), { recursive: true, force: true });

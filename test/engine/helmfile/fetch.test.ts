@@ -78,6 +78,7 @@ test('fetch fills the cache, `cache info` lists it, and `cache cleanup` removes 
     'sandbox/default/state': '',
     'helmfile/mine.yaml': '',
     [`helmfile/${'0'.repeat(64)}/a`]: '',
+    [`helmfile/${'0'.repeat(64)}-unpacked/a`]: '',
   });
   const options = { cwd: project(), env: { KEELSON_CACHE_HOME: cache } };
   await keelson(['fetch'], options);
