@@ -38,7 +38,10 @@ export function uniqueName(prefix = 'test'): string {
   return `${prefix}-${randomBytes(4).toString('hex')}`;
 }
 
-const agent = new https.Agent({ keepAlive: true });
+/** The API server closes a connection after 90 idle seconds, and a request that crosses that close would fail. */
+export const KEEP_ALIVE = { keepAlive: true, timeout: 30_000 };
+
+const agent = new https.Agent(KEEP_ALIVE);
 
 /** One request, far cheaper than starting kubectl. A PATCH is a merge patch. Its field manager is `test`. */
 export function request(method: string, urlPath: string, body?: unknown, { server, ca, token }: Access = cluster) {

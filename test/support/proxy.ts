@@ -3,7 +3,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
-import { type Access, cluster, kubeconfigFor } from './cluster.js';
+import { type Access, cluster, KEEP_ALIVE, kubeconfigFor } from './cluster.js';
 import { sandboxCertificate } from './users.js';
 
 export interface ProxiedRequest {
@@ -43,7 +43,7 @@ const passedOn = (headers: http2.IncomingHttpHeaders) =>
 
 /** A loopback proxy (HTTP/2 and 1.1) in front of an API server. Its `kubeconfig` leads through it. */
 export async function startProxy(intercept?: Interceptor, target: Access = cluster): Promise<ApiProxy> {
-  const agent = new https.Agent({ keepAlive: true, ca: target.ca });
+  const agent = new https.Agent({ ...KEEP_ALIVE, ca: target.ca });
   const sockets = new Set<Socket>();
   let inFlight = 0;
 

@@ -2,7 +2,7 @@
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cluster } from '../../../test/support/cluster.js';
+import { cluster, KEEP_ALIVE } from '../../../test/support/cluster.js';
 import { type Data, parse, stringify } from '../data.js';
 
 export interface Answer {
@@ -11,7 +11,7 @@ export interface Answer {
   body: Data;
 }
 
-const agent = new https.Agent({ keepAlive: true, ca: cluster.ca });
+const agent = new https.Agent({ ...KEEP_ALIVE, ca: cluster.ca });
 
 export const MERGE_PATCH = 'application/merge-patch+json';
 
