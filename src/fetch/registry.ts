@@ -17,7 +17,7 @@ import { pickTag, tagNotFound, versionNotFound } from './versions.js';
 
 const MANIFEST_REQUEST = { headers: { accept: MANIFEST_TYPES.join(', ') } };
 const PROVENANCE_LAYER = 'application/vnd.cncf.helm.chart.provenance.v1.prov';
-const MAX_TAG_PAGES = 1000;
+export const MAX_TAG_PAGES = 1000;
 
 export function ociName({ host, path }: OciAddress): string {
   return `oci://${host}/${path}`;
