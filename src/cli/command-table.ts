@@ -69,9 +69,24 @@ export const COMMANDS: Command[] = [
   },
   {
     name: 'template',
-    ...onCharts,
+    usage: '[[RELEASE] CHART]',
+    takes: [0, 1, 2],
     summary: 'print the objects as helm template does, with crds/ only on request',
-    flags: { ...printing, ...rendering, ...stack },
+    flags: {
+      ...printing,
+      ...rendering,
+      ...stack,
+      'As in Helm': named(
+        'is-upgrade',
+        'dry-run',
+        'validate',
+        'take-ownership',
+        'enable-dns',
+        'name-template',
+        'generate-name',
+        'release-name',
+      ),
+    },
     run: async (call) => (await render()).renderCommand(call, { includeCRDs: false }),
   },
   {
@@ -232,6 +247,13 @@ export const COMMANDS: Command[] = [
     summary: 'print a helmfile with its templates and bases resolved',
     flags: { Output: named('embed-values'), ...stack },
     run: async (call) => (await helmfile()).buildCommand(call),
+  },
+  {
+    name: 'print-env',
+    takes: [0],
+    summary: "print a helmfile's environment and its state values, as yaml or with -o json",
+    flags: { ...listing, ...stack },
+    run: async (call) => (await helmfile()).printEnvCommand(call),
   },
   {
     name: 'write-values',

@@ -6,7 +6,7 @@ import type { Invocation } from './invocation.js';
 
 export const PLAN_FORMATS: readonly PlanFormat[] = ['text', 'json', 'markdown', 'html'];
 
-/** helm-diff's formats, which scripts pass to `helmfile diff`. */
+/** helm-diff's other formats, which scripts pass to `helmfile diff`. */
 const HELM_DIFF_FORMATS = ['diff', 'simple', 'template', 'dyff'];
 
 export function readCount(flags: Flags, name: 'concurrency' | 'context' | 'history-max'): number | undefined {
@@ -50,7 +50,8 @@ export function wantsJson({ output }: Flags, ...aliases: string[]): boolean {
   return readChoice('output', output, ['text', 'json', ...aliases]) === 'json';
 }
 
-export function readPlanFormat({ flags, terminal }: Invocation): PlanFormat {
+export function readPlanFormat({ command, flags, terminal }: Invocation): PlanFormat | 'structured' {
+  if (flags.output === 'structured' && command !== 'drift') return 'structured';
   if (!HELM_DIFF_FORMATS.includes(flags.output ?? ''))
     return readChoice('output', flags.output, PLAN_FORMATS) ?? 'text';
   const message = `--output ${flags.output} is a format of helm-diff; the plan is shown as text`;

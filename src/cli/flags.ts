@@ -1,16 +1,21 @@
 import type { Problem } from '../core/problem.js';
 
 interface Flag {
-  /** A `list` may be repeated. A `consent` has no value, or a value after `=` that limits it. */
-  kind: 'switch' | 'value' | 'list' | 'consent';
+  /**
+   * A `list` may be repeated. A `consent` has no value, or a value after `=` that limits it. A `mode` has one of its
+   * choices after `=`, or else the first.
+   */
+  kind: 'switch' | 'value' | 'list' | 'consent' | 'mode';
   short?: string;
   /** The placeholder for its value in help. */
   argument?: string;
   /** Absent for a flag that exists only so that helmfile's scripts keep working. */
   help?: string;
   choices?: readonly string[];
-  /** Why the flag has no effect in keelson. A notice tells the user. */
+  /** Why the flag has no effect in keelson, but for the commands that list it. A notice tells the user. */
   noEffect?: string;
+  /** Set if only `template` takes the flag, since other commands must not ignore it. It is the hint for them. */
+  onlyTemplate?: string;
 }
 
 const on = (help?: string, short?: string) => ({ kind: 'switch', help, short }) as const;
@@ -21,6 +26,10 @@ const oneOf = <const T extends string>(choices: T[], help?: string) =>
   ({ kind: 'value', argument: choices.join('|'), help, choices }) as const;
 const ignored = <const K extends Flag['kind']>(kind: K, noEffect: string) => ({ kind, noEffect }) as const;
 
+const ofTemplate = <const F extends Flag>(flag: F, onlyTemplate = 'leave it out') =>
+  ({ ...flag, onlyTemplate }) as const;
+
+const NOTHING_INSTALLED = '`template` installs nothing';
 const NARROWED = 'RELEASE[/KIND/NAME]';
 const NO_HELM = 'keelson runs no helm program';
 const NO_FILES = 'keelson leaves no temporary files';
@@ -32,7 +41,7 @@ export const FLAGS = {
   quiet: on('print only results, warnings and errors', 'q'),
   color: on('colour the output even if it is not a terminal'),
   'no-color': on('never colour the output'),
-  debug: on('print the stack trace of an error'),
+  debug: on('print the stack trace of an error; when rendering, also invalid YAML'),
   'log-level': value('LEVEL'),
 
   file: value('PATH', 'the stack file; default: keelson.config.ts, else what helmfile would find', 'f'),
@@ -84,7 +93,7 @@ export const FLAGS = {
   'plain-http': on('reach the registry without TLS'),
   'insecure-skip-tls-verify': on("do not check the repository's certificate"),
 
-  output: value('FORMAT', 'text or json; for a plan also markdown or html; default: text', 'o'),
+  output: value('FORMAT', 'text or json; for a plan also markdown, html or structured; default: text', 'o'),
   context: value('N', 'unchanged lines around a change in a long text; default: 3'),
   full: on('show new objects and long lines in full, and shorten nothing'),
   'suppress-diff': on('show which releases change, without their objects'),
@@ -139,6 +148,29 @@ export const FLAGS = {
   dir: value('DIR', "where the sandbox keeps its state; default: in keelson's cache"),
   audit: on('keep an audit log'),
 
+  'is-upgrade': ofTemplate(on('set .Release.IsUpgrade in place of .Release.IsInstall')),
+  'dry-run': ofTemplate(
+    {
+      ...oneOf(['client', 'server'], 'with server, charts see the cluster, and kinds and owners are checked'),
+      kind: 'mode',
+    },
+    '`keelson plan` shows what would change, and writes nothing',
+  ),
+  'enable-dns': ofTemplate(on('let getHostByName resolve names'), 'look the name up first, and pass it as a value'),
+  'name-template': ofTemplate(value('TEMPLATE', 'a template for the name of the release, if only CHART is given')),
+  'release-name': ofTemplate(on("with --output-dir, write into a folder of the release's name")),
+  'generate-name': ofTemplate(on(undefined, 'g'), 'name the release'),
+
+  // Helm's flags that `template` accepts, but that have no effect.
+  force: ofTemplate(ignored('switch', NOTHING_INSTALLED), 'use --allow-replace'),
+  'force-replace': ofTemplate(ignored('switch', NOTHING_INSTALLED), 'use --allow-replace'),
+  'rollback-on-failure': ofTemplate(ignored('switch', NOTHING_INSTALLED), 'use --atomic'),
+  replace: ofTemplate(ignored('switch', NOTHING_INSTALLED)),
+  labels: ofTemplate(ignored('list', NOTHING_INSTALLED)),
+  'render-subchart-notes': ofTemplate(ignored('switch', '`template` prints no notes')),
+  'force-conflicts': ignored('switch', 'keelson always takes ownership of the fields that a release sets'),
+  'disable-openapi-validation': ignored('switch', 'only the API server validates objects'),
+
   // helmfile's flags that keelson follows, or that ask for what keelson does anyway.
   chart: value('CHART', undefined, 'c'),
   args: list('FLAGS'),
@@ -175,7 +207,7 @@ export const FLAGS = {
   'strip-trailing-cr': ignored('switch', WHOLE_PLAN),
   'skip-diff-on-install': ignored('switch', 'a new object takes one line of the plan'),
   'include-tests': ignored('switch', 'a plan lists only the hooks that will run'),
-  validate: ignored('switch', 'every plan is checked by the cluster, and rendering uses none'),
+  validate: ignored('switch', 'every plan is checked by the cluster, and only `template` renders with one'),
   'track-logs': ignored('switch', 'logs are shown when a pod fails'),
   'track-failed-logs': ignored('switch', 'logs are shown when a pod fails'),
   'helm-stuck-grace': ignored('value', NO_HELM),

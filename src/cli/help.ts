@@ -27,7 +27,7 @@ export function formatHelp({ name, usage, summary, flags }: Command): string {
 
 export function spellFlag(name: FlagName): string {
   const { kind, short, argument } = flagNamed(name);
-  const tail = kind === 'consent' ? `[=${argument}]` : argument === undefined ? '' : ` ${argument}`;
+  const tail = kind === 'consent' || kind === 'mode' ? `[=${argument}]` : argument === undefined ? '' : ` ${argument}`;
   return `${short === undefined ? '' : `-${short}, `}--${name}${tail}`;
 }
 

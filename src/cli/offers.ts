@@ -26,7 +26,8 @@ function offersFor(current: string, earlier: string[]): Offer[] {
     return valuesOf(last.name as FlagName, command).map((value) => [value]);
   }
   const [, joined = ''] = /^--([^=]+)=/.exec(current) ?? [];
-  if (needsValue(joined)) return valuesOf(joined as FlagName, command).map((value) => [`--${joined}=${value}`]);
+  if (needsValue(joined) || joined === 'dry-run')
+    return valuesOf(joined as FlagName, command).map((value) => [`--${joined}=${value}`]);
   if (current.startsWith('-')) return flagOffers(command ? [command] : COMMANDS);
   if (name === undefined) return COMMANDS.flatMap((one) => namesOf(one).map((word): Offer => [word, one.summary]));
   // The fixed words among the arguments, such as `up` and `down`, are the ones in lower case.
@@ -39,6 +40,7 @@ function needsValue(name: string): boolean {
 
 function valuesOf(flag: FlagName, command: Command | undefined): readonly string[] {
   if (flag !== 'output') return flagNamed(flag).choices ?? [];
+  if (command?.name === 'print-env') return ['yaml', 'json'];
   const showsPlan = !command || flagsOf(command).includes('detailed-exitcode');
   return showsPlan ? PLAN_FORMATS : ['text', 'json'];
 }

@@ -4,6 +4,7 @@ import type { Problem } from '../core/problem.js';
 import { nearest } from '../core/text/suggest.js';
 import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './command-table.js';
 import { FLAGS, type FlagName, type Flags, flagNamed, ignoredFlag } from './flags.js';
+import { leftOutCommand } from './left-out-commands.js';
 
 interface CommandLine {
   /** Absent if the command line names none. */
@@ -24,19 +25,22 @@ interface GivenFlag {
 /** The spellings that Go's flag package takes, since helmfile's scripts write `--wait=false`. */
 const TRUTHS: Record<string, boolean> = { true: true, t: true, '1': true, false: false, f: false, '0': false };
 
+/** What Helm 4 takes after `--wait=`, and whether each waits for the objects. */
+const WAIT_STRATEGIES: Record<string, boolean> = { watcher: true, legacy: true, hookOnly: false };
+
 /** Reads the command line. Flags may stand before or after the command. */
 export function parseCommandLine(argv: string[]): CommandLine {
   const { tokens, positionals } = splitCommandLine(argv);
   const asksForHelp = positionals[0] === 'help';
   const [name, ...args] = positionals.slice(asksForHelp ? 1 : 0);
   const command = name === undefined ? undefined : findCommand(name);
-  const withChart = command?.usage?.includes('CHART') === true && args.length === 2;
+  const withChart = command?.usage?.includes('CHART') === true && args.length > 0;
 
   const flags: Record<string, unknown> = asksForHelp ? { help: true } : {};
   const notices = new Map<FlagName, Problem>();
   for (const given of tokens.filter((token) => token.kind === 'option')) {
-    // With RELEASE CHART, -f names a values file, as in Helm.
-    const flag = withChart && given.rawName === '-f' ? 'values' : knownFlag(given, command);
+    const flag = (withChart && asHelmReads(given.rawName, command)) || knownFlag(given, command);
+    refuseOutsideTemplate(flag, command);
     const value = readValue(flag, given, flags[flag]);
     const idle = whyIdle(flag, command);
     if (idle === undefined) flags[flag] = value;
@@ -49,7 +53,11 @@ export function parseCommandLine(argv: string[]): CommandLine {
 
 /** Splits the command line into flags, their values and arguments. It checks nothing. */
 export function splitCommandLine(argv: string[]) {
-  return parseArgs({ args: argv, options: parserOptions(), strict: false, tokens: true });
+  // helmfile's --server-side needs a value, while Helm's is a switch that must not swallow the next argument.
+  const isBare = (word: string, at: number) =>
+    word === '--server-side' && !/^(true|false|auto)$/.test(argv[at + 1] ?? '') && !argv.slice(0, at).includes('--');
+  const args = argv.map((word, at) => (isBare(word, at) ? `${word}=true` : word));
+  return parseArgs({ args, options: parserOptions(), strict: false, tokens: true });
 }
 
 function parserOptions() {
@@ -64,9 +72,23 @@ function parserOptions() {
 function findCommand(name: string): Command {
   const command = commandNamed(name);
   if (command) return command;
+  const leftOut = leftOutCommand(name);
+  if (leftOut) throw leftOut;
   const meant = nearest(name, COMMANDS.flatMap(namesOf));
   const hint = meant ? `did you mean \`keelson ${meant}\`?` : '`keelson --help` lists the commands';
   throw new KeelsonError('unknown-command', `there is no command "${name}"`, { hint });
+}
+
+/** With a CHART among the arguments, these short flags mean what they mean to Helm. */
+function asHelmReads(rawName: string, command: Command | undefined): FlagName | undefined {
+  if (rawName === '-f') return 'values';
+  return rawName === '-l' && command?.name === 'template' ? 'labels' : undefined;
+}
+
+function refuseOutsideTemplate(flag: FlagName, command: Command | undefined): void {
+  const hint = flagNamed(flag).onlyTemplate;
+  if (hint === undefined || !command || command.name === 'template') return;
+  throw new KeelsonError('bad-flag', `\`${command.name}\` does not take --${flag}`, { hint });
 }
 
 function knownFlag({ name, rawName }: GivenFlag, command: Command | undefined): FlagName {
@@ -79,9 +101,8 @@ function knownFlag({ name, rawName }: GivenFlag, command: Command | undefined): 
 }
 
 function whyIdle(flag: FlagName, command: Command | undefined): string | undefined {
-  const { noEffect } = flagNamed(flag);
-  if (noEffect !== undefined || !command || flagsOf(command).includes(flag)) return noEffect;
-  return `\`${command.name}\` does not use it`;
+  if (command && flagsOf(command).includes(flag)) return undefined;
+  return flagNamed(flag).noEffect ?? (command && `\`${command.name}\` does not use it`);
 }
 
 function readValue(flag: FlagName, given: GivenFlag, earlier: unknown): unknown {
@@ -93,6 +114,8 @@ function readValue(flag: FlagName, given: GivenFlag, earlier: unknown): unknown 
   const refuse = (what: string, hint: string) => new KeelsonError('bad-flag', `${rawName} ${what}`, { hint });
   const before = Array.isArray(earlier) ? earlier : [];
 
+  if (kind === 'mode' && truth === true) return choices?.[0];
+  if (flag === 'wait' && value !== undefined && Object.hasOwn(WAIT_STRATEGIES, value)) return WAIT_STRATEGIES[value];
   if (kind === 'switch') {
     if (typeof truth !== 'boolean') throw refuse('takes no value', `write ${rawName}, or ${rawName}=false`);
     return truth;

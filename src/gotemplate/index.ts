@@ -12,6 +12,7 @@ export { retyped, underlyingMap } from './map-view.js';
 export { formatFloat } from './numbers.js';
 export { outputToText } from './output-text.js';
 export { decryptAes } from './sprig/crypto.js';
+export { dnsFunctions } from './sprig/environment.js';
 export { sprig } from './sprig/index.js';
 export { bcryptjs } from './sprig/libraries.js';
 export { TemplateSet } from './template-set.js';

@@ -34,6 +34,15 @@ export async function assemble(
   };
 }
 
+/** A document's own problem is one that `helm template` lets pass, and that only an install would find. */
+export function withOnlyWarnings({ documents, crds }: Draft): Draft {
+  const soften = ({ problem, ...document }: Document): Document => ({
+    ...document,
+    problem: problem && { ...problem, severity: 'warning' },
+  });
+  return { documents: documents.map(soften), crds: crds.map(soften) };
+}
+
 async function transformDraft(
   { documents, crds }: Draft,
   transforms: readonly Transform[],

@@ -31,6 +31,8 @@ const HOOK_EVENTS: HookEvent[] = [
   'test',
 ];
 
+const DEBUG_HINT = '`keelson template --debug` prints the text';
+
 export function formatDocument({ source, text }: Pick<Document, 'source' | 'text'>): string {
   return `---\n# Source: ${source}\n${text}\n`;
 }
@@ -98,7 +100,7 @@ function readHead(source: string, text: string): Json {
     const where = cause.line ? ` at line ${cause.line} of a document${key ? ` (key "${key}")` : ''}` : '';
     throw new KeelsonError('invalid-manifest', `the template renders invalid YAML${where}: ${cause.message}`, {
       file: source,
-      hint: 'check the indentation and quoting there, and the type of the value that fills it',
+      hint: `check the indentation and quoting there, and the type of the value that fills it; ${DEBUG_HINT}`,
       cause,
     });
   }
@@ -108,7 +110,7 @@ function checkHead(head: Json | undefined, file: string): { kind: string; name: 
   const refuse = (what: string, expected: string): never => {
     throw new KeelsonError('invalid-manifest', `the template renders a document in which ${what} is not ${expected}`, {
       file,
-      hint: 'check the indentation there, and the type of the value that fills it',
+      hint: `check the indentation there, and the type of the value that fills it; ${DEBUG_HINT}`,
     });
   };
   const map = (value: Json | undefined, what: string) => {

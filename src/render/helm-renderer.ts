@@ -9,6 +9,7 @@ import { inTempFolder } from '../core/system/temp-folder.js';
 import { toYaml } from '../yaml/index.js';
 import { lookupWithoutCluster } from './builtin/lookups.js';
 import { type Document, parseDocument } from './documents.js';
+import { documentsOf } from './output.js';
 import type { ClusterView, RenderTarget } from './types.js';
 import { isTable, type ValueNode, type Values } from './values/tree.js';
 
@@ -66,6 +67,8 @@ async function renderIn(folder: string, request: HelmRequest): Promise<HelmRende
   const { exitCode, stdout, stderr } =
     result ?? (await template([...offlineFlags(target), ...assumedApiFlags(request)]));
   if (exitCode === 0) return { ...parseHelmOutput(stdout), problems };
+  const printed = documentsOf(stdout).filter(({ source }) => !source.endsWith(NOTES_CARRIER));
+  if (printed.length > 0) target.onInvalidYaml?.(printed.map(({ text }) => text).join(''));
   const complaint = (/^Error: ([\s\S]*)/m.exec(stderr)?.[1] ?? stderr).replace(/Use --debug flag.*/, '');
   throw new KeelsonError('template-failed', `helm: ${complaint.trim()}`, {
     hint: 'check the values, or correct the chart',
@@ -102,6 +105,8 @@ function releaseFlags({ target, values, skipSchemaValidation }: HelmRequest): st
     '--values=-',
     ...int64Flags(values, ''),
     ...(target.isUpgrade ? ['--is-upgrade'] : []),
+    ...(target.enableDns ? ['--enable-dns'] : []),
+    ...(target.onInvalidYaml ? ['--debug'] : []),
     ...(skipSchemaValidation ? ['--skip-schema-validation'] : []),
   ];
 }

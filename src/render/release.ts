@@ -1,7 +1,7 @@
 import type { KubeObject } from '../core/model/object.js';
 import { formatRelease } from '../core/model/release.js';
 import type { ChartSource, Release, Source } from '../stack/model.js';
-import { assemble } from './assemble.js';
+import { assemble, withOnlyWarnings } from './assemble.js';
 import { findChangedImages, type TypedInput, withChangedImages } from './changed-images.js';
 import type { CrdSource } from './crd-schemas.js';
 import { objectsWithHooks, writeDocument } from './documents.js';
@@ -23,7 +23,8 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
 
   async function transform(drafted: SourceDraft, target: RenderTarget) {
     const cluster: CrdSource | undefined = target.cluster;
-    return assemble(release.gathersCrds ? gatherCrds(drafted, release.settings) : drafted, release.transforms, {
+    const gathered = release.gathersCrds ? gatherCrds(drafted, release.settings) : drafted;
+    return assemble(target.acceptsNonObjects ? withOnlyWarnings(gathered) : gathered, release.transforms, {
       release: { name: release.name, namespace: target.namespace },
       environment: options.environment,
       context: cluster?.context ?? release.context,

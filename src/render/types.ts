@@ -59,6 +59,12 @@ export interface RenderTarget {
    * found.
    */
   offlineLookup?(query: LookupQuery): JsonObject;
+  /** Let `getHostByName` resolve names. Default: false, so it gives an empty string. */
+  enableDns?: boolean;
+  /** Only warn of a document that is no Kubernetes object, for a caller that prints the text. Default: an error. */
+  acceptsNonObjects?: boolean;
+  /** Is given all that the templates printed, not masked, before the render fails for invalid YAML. */
+  onInvalidYaml?(output: string): void;
   /** If absent, passwords, certificates and the like get new values, as with `helm template`. */
   generated?: GeneratedHistory;
 }

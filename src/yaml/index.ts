@@ -2,6 +2,7 @@ export { findChangedScalars } from './changed-scalars.js';
 export type { YamlValue } from './emitter.js';
 export { isPlainMap } from './expand.js';
 export { asGoString } from './go-string.js';
+export { compareKeys } from './key-order.js';
 export { type KeyLocator, locateKeys } from './locate.js';
 export {
   parseHelmfileTree,

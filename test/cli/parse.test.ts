@@ -51,7 +51,7 @@ describe('flags', () => {
 test.each([
   ['plna', 'there is no command "plna"', 'did you mean `keelson plan`?'],
   ['apply --atomc', 'there is no flag --atomc', 'did you mean --atomic?'],
-  ['apply --dry-run', 'there is no flag --dry-run', '`keelson apply --help` lists the flags'],
+  ['apply --rehearse', 'there is no flag --rehearse', '`keelson apply --help` lists the flags'],
   ['plan --constructor', 'there is no flag --constructor', '`keelson plan --help` lists the flags'],
   ['plan -e', '-e needs a value', 'write -e NAME'],
   ['apply -e --yes', '-e needs a value', 'write -e NAME'],

@@ -13,6 +13,8 @@ const HELMFILE = { ...ECHO_CHART, 'helmfile.yaml': 'releases: [{name: web, chart
 
 test.each([
   ['aply', {}, 1, 'unknown-command', 'keelson apply'],
+  ['upgrade', {}, 1, 'unsupported', 'keelson apply RELEASE CHART'],
+  ['unittest', {}, 1, 'unsupported', 'a command of helmfile'],
   ['init', STACK, 1, 'file-exists', 'keelson.config.ts'],
   ['build', STACK, 1, 'needs-helmfile', '`build`'],
   ['repos', HELMFILE, 0, 'nothing-to-do', 'repositories'],

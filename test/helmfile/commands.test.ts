@@ -5,11 +5,11 @@ import { runProgram } from '../../src/core/system/program.js';
 import { formatState } from '../../src/helmfile/commands/build.js';
 import { formatReleaseTable, listReleases } from '../../src/helmfile/commands/list.js';
 import { outputFolder } from '../../src/helmfile/commands/output-paths.js';
+import { formatEnvironments } from '../../src/helmfile/commands/print-env.js';
 import { formatDag } from '../../src/helmfile/commands/show-dag.js';
 import { templateFlagsOf } from '../../src/helmfile/commands/template-flags.js';
 import { valuesFiles } from '../../src/helmfile/commands/write-values.js';
 import { originOf } from '../../src/helmfile/read/project.js';
-import { parseHelmfileYaml } from '../../src/yaml/index.js';
 import { helmfile, load, project } from './project.js';
 
 const shop = () =>
@@ -80,18 +80,59 @@ test.each([undefined, '{{ .OutputDir }}/{{ .Release.Namespace }}/{{ .Release.Nam
   },
 );
 
-test.each([false, true])('build prints the same releases and state values; embedded: %s', async (embedValues) => {
+test.each([false, true])('build prints the same bytes; embedded: %s', async (embedValues) => {
   const folder = shop();
-  const essentials = (text: string) =>
-    parseHelmfileYaml(text).map(({ filepath, environments, helmfiles, releases, renderedvalues }) => ({
-      filepath,
-      environments,
-      helmfiles,
-      renderedvalues,
-      releases: releases.map(({ chartPath: _, ...release }) => release),
-    }));
   const theirs = await helmfile(folder, ['build', `--embed-values=${embedValues}`]);
-  expect(essentials(await formatState((await load(folder)).project, { embedValues }))).toEqual(essentials(theirs));
+  expect(await formatState((await load(folder)).project, { embedValues })).toBe(theirs);
+});
+
+const everyKind = () =>
+  project({
+    'base.yaml': 'commonLabels: {team: a}',
+    'empty.yaml': 'helmDefaults: {wait: false}',
+    'apps/sub.yaml': 'helmBinary: helm\nreleases: [{name: first, chart: ../echo/}]',
+    'helmfile.yaml': `environments:
+  other: {}
+  default:
+    kubeContext: eu
+    mergeStrategy: override
+    missingFileHandler: Warn
+    values: [{text: <é>, map: {}, list: [], day: 2020-01-01, b10: 1, b9: 0, place: false}]
+---
+bases: [base.yaml]
+values: [{z: 1.5, flag: {enabled: false}}]
+helmDefaults: {wait: true, skipCRDs: false, createNamespace: false, historyMax: 0, args: [--skip-crds]}
+helmfiles: [apps/sub.yaml, {path: empty.yaml, values: [{a: 1}], selectors: []}]
+repositories: [{url: "https://charts.example.com", name: far, oci: false}]
+templates: {base: {namespace: shop, chart: ./echo, labels: {}}}
+hooks: [{events: [presync], command: echo}]
+kubeVersion: 1.30.0
+releases:
+  - name: web
+    inherit: [{template: base}]
+    setString: [{value: out, name: left}]
+    set: [{name: list, values: [a, b]}]
+    plainHttp: false
+    timeout: 0
+    postRenderer: ""
+    installedTemplate: "true"
+    missingFileHandlerConfig: {ignoreMissingGitBranch: false}
+    hooks: [{events: [presync], kubectlApply: {filename: a}}]
+  - {name: gone, chart: far/x, dependencies: [{chart: ./echo}], installed: false}
+  - {name: remote, chart: far/x, version: 1.0.0}
+  - {name: off, chart: ./echo, condition: flag.enabled}
+`,
+  });
+
+test('build prints unset and empty keys as helmfile does', async () => {
+  const folder = everyKind();
+  expect(await formatState((await load(folder)).project)).toBe(await helmfile(folder, ['build']));
+});
+
+test.each(['yaml', 'json'] as const)('print-env prints the same %s', async (format) => {
+  const [folder, flags] = [everyKind(), ['--state-values-set', 'map.a=1']];
+  const theirs = await helmfile(folder, ['print-env', '--output', format, ...flags]);
+  expect(formatEnvironments([(await load(folder, flags)).project], format)).toBe(theirs);
 });
 
 test('hooks get the same arguments, never through a shell', async () => {

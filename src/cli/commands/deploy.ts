@@ -21,7 +21,7 @@ export function planCommand(call: Invocation): Promise<number> {
   const printer = planPrinter(call);
   return withStack(call, async (stack) => {
     const prepared = await plan(stack, { ...planOptions(call.flags), purpose: 'diff' });
-    printer.print(prepared.plan);
+    printer.print(prepared);
     return prepared.blocked ? EXIT.failed : exitCodeFor(prepared, call.flags);
   });
 }
@@ -55,7 +55,7 @@ export async function driftCommand(call: Invocation): Promise<number> {
   const { drift } = await import('../../engine/inspect/drift.js');
   return withStack(call, async (stack) => {
     const report = await drift(stack, { showSecrets: showsSecrets(call.flags) });
-    printer.print(report.plan);
+    printer.print(report);
     if (report.plan.problems.some(isError)) return EXIT.failed;
     return report.drifted ? EXIT.changes : EXIT.done;
   });
@@ -92,7 +92,7 @@ function carryOut(call: Invocation, how: { planStack(stack: LoadedStack): Promis
   const reviewed = flags.plan === undefined ? undefined : readSavedPlan(flags.plan);
   return async (stack: LoadedStack): Promise<number> => {
     const prepared = await how.planStack(stack);
-    printer.print(prepared.plan);
+    printer.print(prepared);
     // The empty line keeps the question, error or progress that follows apart from the last diff.
     if (printer.format === 'text' && (prepared.hasChanges || prepared.blocked)) terminal.say('');
     if (reviewed !== undefined)

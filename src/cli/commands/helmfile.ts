@@ -1,8 +1,9 @@
-import { buildState, repositories, showDag, writeValues } from '../../engine/helmfile/commands.js';
+import { buildState, printEnv, repositories, showDag, writeValues } from '../../engine/helmfile/commands.js';
 import { loadProblems } from '../../engine/helmfile/list.js';
 import type { LoadedStack } from '../../engine/runtime/runtime.js';
 import { printable, printableLine } from '../../report/printable.js';
 import { count } from '../../report/words.js';
+import { readChoice } from '../flag-readers.js';
 import { optionsForHelmfile } from '../helmfile-flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
 import { withStack } from '../with-stack.js';
@@ -10,6 +11,11 @@ import { withStack } from '../with-stack.js';
 export function buildCommand(call: Invocation): Promise<number> {
   const embedValues = call.flags['embed-values'];
   return onHelmfile(call, async (stack) => call.terminal.result(await buildState(stack, { embedValues })));
+}
+
+export function printEnvCommand(call: Invocation): Promise<number> {
+  const format = readChoice('output', call.flags.output, ['yaml', 'json']) ?? 'yaml';
+  return onHelmfile(call, async (stack) => call.terminal.result(await printEnv(stack, format)));
 }
 
 export function showDagCommand(call: Invocation): Promise<number> {

@@ -4,9 +4,10 @@ import type { RenderOptions } from '../../engine/render/render.js';
 import { count } from '../../report/words.js';
 import type { Flags } from '../flags.js';
 import { EXIT, type Invocation } from '../invocation.js';
+import { releaseAndChart, templateOptions } from '../template-flags.js';
 import { withStack } from '../with-stack.js';
 
-export function renderCommand(call: Invocation, defaults: { includeCRDs: boolean }): Promise<number> {
+export async function renderCommand(call: Invocation, defaults: { includeCRDs: boolean }): Promise<number> {
   const { flags, terminal } = call;
   const options = { ...renderOptions(flags), includeCRDs: flags['include-crds'] ?? defaults.includeCRDs };
   const [showOnly, outputDir, outputDirTemplate] = [
@@ -19,12 +20,13 @@ export function renderCommand(call: Invocation, defaults: { includeCRDs: boolean
       hint: 'use it without --show-only and --output-dir',
     });
   }
-  return withStack(call, async (stack) => {
+  const helmOptions = templateOptions(call);
+  return withStack({ ...call, args: await releaseAndChart(call) }, async (stack) => {
     if (flags.out === undefined) {
       const rendered = await template(stack, {
         ...options,
         command: 'template',
-        asHelmfile: call.command === 'template',
+        ...helmOptions,
         showOnly,
         outputDir,
         outputDirTemplate,

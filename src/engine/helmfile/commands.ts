@@ -1,5 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import { formatState } from '../../helmfile/commands/build.js';
+import { formatEnvironments } from '../../helmfile/commands/print-env.js';
 import { listRepositories } from '../../helmfile/commands/repos.js';
 import { formatDag } from '../../helmfile/commands/show-dag.js';
 import { valuesFiles, type WriteValuesOptions } from '../../helmfile/commands/write-values.js';
@@ -15,6 +16,13 @@ export function buildState(stack: LoadedStack, options: { embedValues?: boolean 
     await runPrepareHooks(run.runtime.selected, 'build', run);
     return (await Promise.all(projects.map((project) => formatState(project, options)))).join('');
   });
+}
+
+/** As `helmfile print-env`. */
+export function printEnv(stack: LoadedStack, format: 'yaml' | 'json'): Promise<string> {
+  return onHelmfiles(stack, { command: 'print-env', instead: 'values RELEASE' }, async (projects) =>
+    formatEnvironments(projects, format),
+  );
 }
 
 /** As `helmfile show-dag`. */

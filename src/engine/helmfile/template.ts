@@ -1,29 +1,42 @@
 import path from 'node:path';
 import { groupBy } from '../../core/collections.js';
 import { KeelsonError } from '../../core/errors.js';
-import { compileGlob } from '../../core/formats/glob.js';
+import type { Consent } from '../../core/model/consent.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { originOf } from '../../helmfile/read/project.js';
 import { safeName } from '../../render/folder/names.js';
-import { formatTemplateOutput } from '../../render/output.js';
+import { documentsOf, formatTemplateOutput } from '../../render/output.js';
+import type { RenderTarget } from '../../render/types.js';
 import type { Release } from '../../stack/model.js';
-import type { OfflineRender } from '../render/offline.js';
+import type { OfflineOptions, OfflineRender } from '../render/offline.js';
 import { outputOptions, type RenderOptions, renderSelection } from '../render/render.js';
 import { writeOutputFile } from '../render/render-files.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, runtimeOf } from '../runtime/runtime.js';
+import { requireTemplates, showOnly } from './show-only.js';
 
-interface TemplateOptions extends RenderOptions {
+export interface TemplateOptions extends RenderOptions {
   /** The command name that hooks get as `.HelmfileCommand`. */
   command: 'template' | 'lint';
-  /** Render a helmfile's releases as `helmfile template` does: without the CRDs of the releases that they need. */
-  asHelmfile?: boolean;
+  /**
+   * Do as `helm template` and `helmfile template` do: print documents that are no objects, and render a helmfile's
+   * releases without the CRDs of the releases that they need.
+   */
+  asTemplate?: boolean;
   /** Only the documents of these templates, as in `templates/service.yaml` or `templates/*.yaml`. */
   showOnly?: string[];
   /** helmfile's flags of the same names. With either, each template is written to a file and no text is returned. */
   outputDir?: string;
   outputDirTemplate?: string;
+  /** Helm's flags `--release-name`, `--is-upgrade`, `--enable-dns`, `--dry-run=server` and `--take-ownership`. */
+  releaseNameInPath?: boolean;
+  isUpgrade?: boolean;
+  enableDns?: boolean;
+  withServer?: boolean;
+  takeOwnership?: Consent;
+  /** Is given the text of each release that fails for invalid YAML, not masked, before the error is thrown. */
+  onInvalidYaml?(text: string): void;
 }
 
 /** As `helmfile template`: the text of every release, or files named after their templates. */
@@ -32,15 +45,15 @@ export function template(
   options: TemplateOptions,
 ): Promise<{ releases: number; text: string; files: string[]; problems: Problem[] }> {
   return inRun(runtimeOf(stack), options, async (run) => {
-    const ignoresNeeds = ({ fromHelmfile }: Release) => Boolean(options.asHelmfile && fromHelmfile);
-    const { renders, problems } = await renderSelection({ ...options, ignoresNeeds }, run);
+    const { renders, problems } = await renderAsHelm(options, run);
     const askedOfHelm = await flagsForHelm(run);
     const texts = renders.map((one) => {
       const { includeCRDs, skipTests } = askedOfHelm(one);
       const asked = { includeCRDs: includeCRDs || options.includeCRDs, skipTests: skipTests || options.skipTests };
       return formatTemplateOutput(one.rendered, outputOptions(one, asked));
     });
-    const shown = options.showOnly?.length ? onlyFrom(options.showOnly, texts) : texts;
+    requireTemplates(options.showOnly ?? [], texts);
+    const shown = texts.map((text) => shownOf(text, options));
     const result = { releases: renders.length, problems };
     if (options.outputDir === undefined && options.outputDirTemplate === undefined) {
       return { ...result, text: shown.join(''), files: [] };
@@ -59,30 +72,51 @@ async function flagsForHelm({ runtime }: Run): Promise<(one: OfflineRender) => R
   return ({ declared }) => templateFlagsOf(declared, args);
 }
 
-function documentsOf(text: string): { source: string; text: string }[] {
-  return text.split(/^(?=---\n# Source: )/m).flatMap((document) => {
-    const source = /^---\n# Source: (.*)/.exec(document)?.[1];
-    return source === undefined ? [] : [{ source, text: document }];
-  });
-}
-
-function onlyFrom(templates: string[], texts: string[]): string[] {
-  const withinChart = (source: string) => source.slice(source.indexOf('/') + 1);
-  const documents = texts.map(documentsOf);
-  const known = documents.flat().map(({ source }) => withinChart(source));
-  const matching = (name: string) => (source: string) =>
-    source === name || compileGlob(name, 'path')?.(source) === true;
-  const missing = templates.find((name) => !known.some(matching(name)));
-  if (missing !== undefined) {
-    throw new KeelsonError('unknown-template', `no release renders anything from ${missing}`, {
-      hint: 'give its path within the chart, such as templates/service.yaml',
-    });
+/** Renders the releases as Helm's own flags ask. */
+async function renderAsHelm(options: TemplateOptions, run: Run): ReturnType<typeof renderSelection> {
+  const { asTemplate = false, isUpgrade = false, enableDns, takeOwnership, onInvalidYaml } = options;
+  const invalid = new Map<Release, string>();
+  const renderWith: OfflineOptions['renderWith'] = async (declared, prepared, offline) => {
+    const withServer = options.withServer || (asTemplate && (await helmfileAsksForServer(declared)));
+    const target: RenderTarget = {
+      ...offline,
+      isInstall: !isUpgrade,
+      isUpgrade,
+      enableDns,
+      acceptsNonObjects: asTemplate && !withServer,
+      onInvalidYaml: onInvalidYaml && ((text) => invalid.set(declared, text)),
+    };
+    const result = await (withServer
+      ? (await import('../render/server-dry-run.js')).renderWithServer(
+          { declared, prepared, target, takeOwnership },
+          run,
+        )
+      : prepared.render(target));
+    // A render that succeeds may have tried other values that did not.
+    invalid.delete(declared);
+    return result;
+  };
+  const ignoresNeeds = ({ fromHelmfile }: Release) => Boolean(asTemplate && fromHelmfile);
+  try {
+    return await renderSelection({ ...options, ignoresNeeds, renderWith }, run);
+  } catch (error) {
+    for (const text of run.runtime.selected.flatMap((release) => invalid.get(release) ?? [])) {
+      onInvalidYaml?.(shownOf(text, options));
+    }
+    throw error;
   }
-  const wanted = ({ source }: { source: string }) => templates.some((name) => matching(name)(withinChart(source)));
-  return documents.map((some) => some.flatMap((one) => (wanted(one) ? one.text : [])).join(''));
 }
 
-/** A helmfile's releases get the folders that helmfile gives them. The others get `NAMESPACE/NAME`. */
+async function helmfileAsksForServer(release: Release): Promise<boolean> {
+  if (!release.fromHelmfile) return false;
+  return (await import('../../helmfile/commands/template-flags.js')).rendersWithServer(release);
+}
+
+function shownOf(text: string, options: TemplateOptions): string {
+  return options.showOnly?.length ? showOnly(options.showOnly, text) : text;
+}
+
+/** A helmfile's releases get the folders that helmfile gives them. A single chart gets Helm's, and the others `NAMESPACE/NAME`. */
 async function outputFolders(renders: OfflineRender[], options: TemplateOptions, { runtime }: Run): Promise<string[]> {
   const { outputDir, outputDirTemplate: template } = options;
   const { outputFolder } = await import('../../helmfile/commands/output-paths.js');
@@ -102,6 +136,9 @@ async function outputFolders(renders: OfflineRender[], options: TemplateOptions,
     if (template !== undefined) {
       const message = `--output-dir-template works only for the releases of a helmfile, and ${formatRelease(release)} is not one`;
       throw new KeelsonError('needs-helmfile', message, { hint: 'use --out, or leave the release out with -l' });
+    }
+    if (runtime.options.release) {
+      return path.resolve(runtime.cwd, outputDir ?? '.', options.releaseNameInPath ? release.name : '');
     }
     const clusters = runtime.stack.contexts.length > 1 ? [cluster] : [];
     return path.resolve(runtime.cwd, outputDir ?? '.', ...clusters, namespace, release.name);

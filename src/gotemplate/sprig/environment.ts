@@ -26,6 +26,8 @@ function resolveHost(name: ByteString): ByteString {
   throw new CallError(`no address was found for "${toText(name)}"`, 'check the name');
 }
 
+export const dnsFunctions: FunctionTable = { getHostByName: fn(['string'], resolveHost) };
+
 /** The functions that a template set gets if its host provides environment variables. */
 export const environmentFunctions: FunctionTable = {
   env: fn(['string'], variable),
@@ -35,7 +37,7 @@ export const environmentFunctions: FunctionTable = {
       return name ? variable(name, context) : '';
     }),
   ),
-  getHostByName: fn(['string'], resolveHost),
+  ...dnsFunctions,
 };
 
 /** As in Helm, a template that may not read the environment may not ask the network either. */

@@ -13,6 +13,10 @@ function templateArgsOf({ spec }: State, { options }: LoadContext): string[] {
   return given.flatMap((argument) => argument.split(/\s+/)).filter(Boolean);
 }
 
+export function asksForServer({ state }: HelmfileDeclaration, context: LoadContext): boolean {
+  return Boolean(context.options.isForTemplate) && templateArgsOf(state, context).includes('--dry-run=server');
+}
+
 function withoutDryRun(args: string[]): string[] {
   return args.filter((argument) => !DRY_RUN.test(argument));
 }
@@ -47,9 +51,6 @@ export function checkTemplateArgs(declared: HelmfileDeclaration, context: LoadCo
   const notice = (message: string) =>
     context.report({ severity: 'notice', code: isFlag ? 'ignored-flag' : 'ignored-key', message, ...location });
 
-  if (context.options.isForTemplate && args.includes('--dry-run=server')) {
-    notice(`--dry-run=server in ${name} has no effect on \`template\`, so lookup finds nothing`);
-  }
   if (withoutDryRun(args).length === 0) return;
   if (!usesTemplateArgs(declared, context)) {
     notice(`${name} is used only by \`template\`, and for releases with patches, transformers or dependencies`);

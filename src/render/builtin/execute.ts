@@ -4,6 +4,7 @@ import { KeelsonError } from '../../core/errors.js';
 import { formatMebibytes } from '../../core/text/units.js';
 import {
   type CallLog,
+  dnsFunctions,
   fn,
   fromJson,
   fromText,
@@ -44,6 +45,7 @@ export interface ConfiguredChart {
 export interface ChartInput extends ConfiguredChart {
   release: { name: string; namespace: string; revision: number; isInstall: boolean; isUpgrade: boolean };
   capabilities: Capabilities;
+  enableDns?: boolean;
 }
 
 /** How `renderChart` answers and watches the templates while they run. */
@@ -158,7 +160,7 @@ export function executeChart(input: ChartInput, host: ExecutionHost): Execution 
   });
 
   const set = new TemplateSet({
-    functions: { ...helmFunctions, include, lookup },
+    functions: { ...helmFunctions, ...(input.enableDns && dnsFunctions), include, lookup },
     missingKey: 'zero',
     host: { generate, observer: host.observe?.(values), calls: host.callLog },
   });

@@ -1,5 +1,6 @@
-// One run through a chart's templates, from data to data. It does no I/O, calls nothing of its caller's, and changes
-// nothing that it is given. Reading the cluster and rendering again are the job of `BuiltinRenderer`.
+// One run through a chart's templates, from data to data. It does no I/O but for `enableDns`, calls nothing of its
+// caller's, and changes nothing that it is given. Reading the cluster and rendering again are the job of
+// `BuiltinRenderer`.
 
 import { join } from 'node:path';
 import type { Json, JsonObject } from '../../core/data/json.js';
@@ -46,7 +47,8 @@ type Outcome =
   | { type: 'rendered'; output: ChartOutput }
   /** The caller must answer `missedLookups` and render again. */
   | { type: 'incomplete' }
-  | { type: 'failed'; error: unknown };
+  /** `unparsed` is what the templates printed, if they all ran and the fault is in their YAML. */
+  | { type: 'failed'; error: unknown; unparsed?: { source: string; text: string }[] };
 
 /** A failure is returned and not thrown, because the other members matter then too: an error may quote a secret. */
 export interface RenderChartResult {
@@ -82,10 +84,11 @@ export function renderChart(input: RenderChartInput): RenderChartResult {
     return answer?.found ?? {};
   }
 
+  let unparsed: { source: string; text: string }[] | undefined;
   function run(): Outcome {
     checkKubeVersion(input);
     const { files: texts, ...execution } = executeChart(
-      { chart, values, release, capabilities },
+      { chart, values, release, capabilities, enableDns: input.enableDns },
       {
         lookup,
         answer: (call, generate) => chooser.answer(call, generate),
@@ -95,7 +98,9 @@ export function renderChart(input: RenderChartInput): RenderChartResult {
       },
     );
     if (isIncomplete()) return { type: 'incomplete' };
-    const files = parseFiles(texts, input.earlierFiles);
+    const names = [...texts.keys()].filter((name) => !name.endsWith('NOTES.txt')).sort();
+    unparsed = names.map((source) => ({ source, text: texts.get(source) ?? '' }));
+    const files = parseFiles(unparsed, input.earlierFiles);
     const documents = [...files.values()].flatMap((file) => file.documents);
     const notes = texts.get(`${chart.metadata.name}/templates/NOTES.txt`) ?? '';
     const { takenOffers } = chooser;
@@ -106,7 +111,11 @@ export function renderChart(input: RenderChartInput): RenderChartResult {
   try {
     outcome = run();
   } catch (error) {
-    outcome = { type: 'failed', error: error instanceof TemplateError ? withFileOnDisk(error, chart) : error };
+    outcome = {
+      type: 'failed',
+      error: error instanceof TemplateError ? withFileOnDisk(error, chart) : error,
+      unparsed,
+    };
   }
   return {
     outcome,
@@ -117,11 +126,10 @@ export function renderChart(input: RenderChartInput): RenderChartResult {
   };
 }
 
-function parseFiles(texts: Map<string, string>, earlierFiles: RenderedFiles | undefined): RenderedFiles {
-  const names = [...texts.keys()].filter((name) => !name.endsWith('NOTES.txt')).sort();
+function parseFiles(texts: { source: string; text: string }[], earlierFiles: RenderedFiles | undefined): RenderedFiles {
   return new Map(
-    names.map((name) => {
-      const [text, earlier] = [texts.get(name) ?? '', earlierFiles?.get(name)];
+    texts.map(({ source: name, text }) => {
+      const earlier = earlierFiles?.get(name);
       if (earlier?.text === text) return [name, earlier];
       return [name, { text, documents: splitDocuments(text).map((piece) => parseDocument(name, piece)) }];
     }),

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
+import { formatUnparsed } from '../output.js';
 import type { RunState } from '../run-state.js';
 import type { GeneratorAnswers } from '../stable-values/offers.js';
 import type { LookupQuery, RenderTarget } from '../types.js';
@@ -49,6 +50,7 @@ export class BuiltinRenderer {
         ...chart,
         release: { name: this.releaseName, namespace, revision, isInstall, isUpgrade },
         capabilities: capabilitiesOf(target),
+        enableDns: target.enableDns,
         hasCluster: target.cluster !== undefined,
         lookups: this.lookups.answers.map((one) => (hides?.(one.query) ? { query: one.query, found: {} } : one)),
         generators: { ...generators, generated: state.generated },
@@ -62,7 +64,10 @@ export class BuiltinRenderer {
 
       const foundAny = await this.lookups.answer(missedLookups);
       if (foundAny || outcome.type === 'incomplete') continue;
-      if (outcome.type === 'failed') throw outcome.error;
+      if (outcome.type === 'failed') {
+        if (outcome.unparsed) target.onInvalidYaml?.(formatUnparsed(outcome.unparsed));
+        throw outcome.error;
+      }
       const { files, ...pass } = outcome.output;
       this.firstFiles ??= files;
       return pass;

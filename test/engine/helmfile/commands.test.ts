@@ -2,6 +2,8 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:f
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { objectsByKey } from '../../../scripts/parity/helmfile.js';
+import { commandNamed } from '../../../src/cli/command-table.js';
+import { leftOutCommand } from '../../../src/cli/left-out-commands.js';
 import { parseCommandLine } from '../../../src/cli/parse.js';
 import { runProgram } from '../../../src/core/system/program.js';
 import { parseYaml } from '../../../src/yaml/index.js';
@@ -11,7 +13,8 @@ import { programs } from '../../support/programs.js';
 import { tempFolder } from '../../support/temp.js';
 import { ends, ours, project, succeeds, theirs, type Variables, yaml } from './tools.js';
 
-const COMMANDS = 'diff apply sync template list destroy status deps repos test lint build write-values show-dag fetch';
+const COMMANDS =
+  'diff apply sync template list destroy status deps repos test lint build write-values show-dag fetch print-env';
 
 const shop = () =>
   project({
@@ -80,6 +83,27 @@ test("every flag in helmfile's help is known, and takes a value where helmfile's
       }
     }
   }
+});
+
+test.each(['print-env -e prod -l name=none', 'print-env --output json', 'build'])(
+  '%s prints the same',
+  async (line) => {
+    const [mine, real] = await both(shop(), line.split(' '));
+    expect(mine).toBe(real);
+  },
+);
+
+test.each([
+  ['helmfile', programs.helmfile],
+  ['Helm', programs.helm4],
+])('every command of %s is known, or is left out by name', async (_name, program) => {
+  const listing = /^Available Commands:\n(.*?)\n\n/ms.exec(await runProgram(program, ['--help']))?.[1];
+  const names = listing.match(/(?<=^ {2})[a-z-]+/gm);
+  const unknown = [...names, 'doctor'].filter(
+    (name) => name !== 'help' && !commandNamed(name) && !leftOutCommand(name),
+  );
+  expect(names.length).toBeGreaterThan(20);
+  expect(unknown).toEqual([]);
 });
 
 describe("template gives helmfile's objects", () => {
