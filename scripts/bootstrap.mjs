@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { condaEnvironments, findOnPath, programsFolder, systemPrograms } from './test-programs.mjs';
+import { condaEnvironments, findOnPath, prefixOf, systemPrograms } from './test-programs.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const findConda = () => findOnPath(['micromamba', 'mamba', 'conda']);
@@ -18,7 +18,7 @@ function run(command, args) {
   console.error(`$ ${command} ${args.join(' ')}`);
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
   const { status } = spawnSync(command, args, { cwd: root, env, stdio: ['inherit', process.stderr, process.stderr] });
-  if (status !== 0) fail(`${command} failed; mend what it says above and run this again`);
+  if (status !== 0) fail(`${command} failed; fix what it says above and run this again`);
 }
 
 function readText(...file) {
@@ -35,7 +35,7 @@ function installPackages() {
 }
 
 function installEnvironment(name) {
-  const prefix = path.join(programsFolder, name);
+  const prefix = prefixOf(name);
   const packages = condaEnvironments[name];
   // Written last, so that an interrupted installation is done again.
   const receipt = path.join(prefix, 'installed.txt');
@@ -43,7 +43,7 @@ function installEnvironment(name) {
   const conda =
     findConda() ?? fail('the tests get Helm and Kubernetes from conda-forge: install micromamba, mamba or conda');
   rmSync(prefix, { recursive: true, force: true });
-  mkdirSync(programsFolder, { recursive: true });
+  mkdirSync(path.dirname(prefix), { recursive: true });
   run(conda, ['create', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', ...packages]);
   writeFileSync(receipt, packages.join(' '));
 }

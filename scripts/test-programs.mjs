@@ -7,14 +7,17 @@ import path from 'node:path';
 const userCache =
   process.env.XDG_CACHE_HOME || path.join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
 
-export const programsFolder = path.resolve(
-  process.env.KEELSON_CACHE_HOME || path.join(userCache, 'keelson'),
-  'test-programs',
-);
+const programsFolder = path.resolve(process.env.KEELSON_CACHE_HOME || path.join(userCache, 'keelson'), 'test-programs');
+
+export const OLDEST_KUBE_VERSION = '1.29';
+const NEWEST_KUBE_VERSION = '1.34';
+
+/** The Kubernetes that the tests and the soak test run on. */
+export const kubeVersion = process.env.KEELSON_TEST_KUBE_VERSION?.replace(/^v/, '') || NEWEST_KUBE_VERSION;
 
 /** Conda environments. Two versions of a program cannot share one, and the demo needs only `cluster`. */
 export const condaEnvironments = {
-  cluster: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
+  cluster: [`kubernetes-server=${kubeVersion}`, `kubernetes-client=${kubeVersion}`, 'etcd'],
   peers: ['kubernetes-helm=4.2.0', 'helmfile=1.5.2', 'go-sops', 'age', 'kustomize', 'actionlint'],
   helm3: ['kubernetes-helm=3.19'],
   node: ['nodejs'],
@@ -33,8 +36,13 @@ export const systemPrograms = {
   fish: { names: ['fish'], debian: 'fish' },
 };
 
+export function prefixOf(environment) {
+  const isOlder = environment === 'cluster' && kubeVersion !== NEWEST_KUBE_VERSION;
+  return path.join(programsFolder, isOlder ? `cluster-${kubeVersion}` : environment);
+}
+
 export function binFolder(environment) {
-  return path.join(programsFolder, environment, 'bin');
+  return path.join(prefixOf(environment), 'bin');
 }
 
 export function findOnPath(names) {

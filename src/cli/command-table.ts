@@ -230,7 +230,7 @@ export const COMMANDS: Command[] = [
     usage: 'up | down | run -- COMMAND…',
     takes: 'any',
     summary: 'start or stop a local control plane, or run a command against a fresh one',
-    flags: { Sandbox: named('dir', 'audit', 'kube-context', 'output') },
+    flags: { Sandbox: named('dir', 'audit', 'kube-context', 'output', 'kube-version') },
     run: async (call) => (await import('./commands/sandbox.js')).sandboxCommand(call),
   },
   {

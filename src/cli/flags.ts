@@ -132,7 +132,7 @@ export const FLAGS = {
   'hide-notes': on("do not print the charts' notes"),
 
   out: value('DIR', 'write one file for each object'),
-  'kube-version': value('VERSION', 'the Kubernetes version that charts see'),
+  'kube-version': value('VERSION', 'the Kubernetes version that charts see, or that the sandbox runs'),
   'api-versions': list('GROUP/VERSION', 'an API version that charts see', 'a'),
   'include-crds': on("include the chart's crds/"),
   'skip-tests': on("leave out the chart's tests"),

@@ -18,6 +18,7 @@ export interface ControlPlaneOptions {
   folder: string;
   programs: SandboxPrograms;
   audit: boolean;
+  extraApiServerFlags?: string[];
   signal?: AbortSignal;
   onProcess?: (pid: number) => void;
 }
@@ -31,7 +32,7 @@ export interface ControlPlane extends Credentials {
 
 /** Starts etcd, the API server and the controllers, and waits until pods can be created. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
-  const { folder, programs, audit, signal } = options;
+  const { folder, programs, audit, extraApiServerFlags = [], signal } = options;
   const credentials = createCredentials(folder);
   const port = await freePort();
   const server = `https://127.0.0.1:${port}`;
@@ -76,7 +77,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     start(programs.etcd, etcdFlags());
     // An API server that finds no etcd waits a whole second before it tries again.
     await waitFor('etcd', async () => existsSync(path.join(folder, ETCD_SOCKET)));
-    start(programs['kube-apiserver'], apiServerFlags({ port, audit }));
+    start(programs['kube-apiserver'], [...apiServerFlags({ port, audit }), ...extraApiServerFlags]);
     await waitFor('the API server', () => answers('/readyz', access));
     start(programs['kube-controller-manager'], controllerManagerFlags());
     await waitFor('the controllers', () => answers('/api/v1/namespaces/default/serviceaccounts/default', access));

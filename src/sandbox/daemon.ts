@@ -6,7 +6,7 @@ import { messageOf } from '../core/errors.js';
 import { type StartOptions, startSandboxIn } from './sandbox.js';
 import { type SandboxState, writeState } from './state.js';
 
-export type DaemonOptions = Pick<StartOptions, 'programs' | 'context' | 'audit'>;
+export type DaemonOptions = Pick<StartOptions, 'programs' | 'context' | 'audit' | 'extraApiServerFlags'>;
 
 /** The daemon's one message to the command that started it. */
 export interface DaemonReport {

@@ -5,10 +5,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { KeelsonError, systemCodeOf } from '../core/errors.js';
 import { cacheFolder } from '../core/system/cache-folder.js';
 import { bundleEntry, startOwnProcess } from '../core/system/own-process.js';
+import { connect } from '../kube/connect.js';
+import { loadKubeconfig } from '../kube/kubeconfig.js';
 import type { DaemonOptions, DaemonReport } from './daemon.js';
 import { ensurePrograms } from './programs.js';
 import type { SandboxAccess, SandboxOptions } from './sandbox.js';
 import { createState, ownProcesses, readState, type SandboxState, stateFile } from './state.js';
+import { isVersion, parseVersion } from './versions.js';
 
 interface DetachedOptions {
   /** Where the sandbox keeps its state; each sandbox needs its own. Default: a folder in keelson's cache. */
@@ -23,11 +26,15 @@ interface UpOptions extends SandboxOptions, DetachedOptions {
 /** Starts a sandbox that outlives this process, unless one is already running for this folder. */
 export async function sandboxUp(options: UpOptions = {}): Promise<SandboxAccess & { alreadyRunning: boolean }> {
   const folder = resolveFolder(options);
+  const version = options.kubeVersion === undefined ? undefined : parseVersion(options.kubeVersion);
   const earlier = readState(folder);
   if (earlier) {
     const alive = await ownProcesses(earlier);
     const access = accessOf(folder, earlier);
-    if (access && alive.length === earlier.pids.length) return { ...access, alreadyRunning: true };
+    if (access && alive.length === earlier.pids.length) {
+      if (version !== undefined) await checkRunningVersion(access, version, options.signal);
+      return { ...access, alreadyRunning: true };
+    }
     if (!access && (alive.length > 0 || earlier.pids.length === 0)) throw alreadyStarting(folder);
     await sandboxDown({ folder });
   }
@@ -38,14 +45,15 @@ export async function sandboxUp(options: UpOptions = {}): Promise<SandboxAccess 
     });
   }
 
-  const { context, audit, signal } = options;
+  const { context, audit, extraApiServerFlags, signal } = options;
   const programs = await ensurePrograms(options);
   const run = `run-${randomBytes(8).toString('hex')}`;
   mkdirSync(folder, { recursive: true });
   if (!createState(folder, { run, pids: [] })) throw alreadyStarting(folder);
   mkdirSync(path.join(folder, run), { mode: 0o700 });
 
-  const { failure } = await runDaemon(path.join(folder, run), { programs, context, audit }, options);
+  const settings = { programs, context, audit, extraApiServerFlags };
+  const { failure } = await runDaemon(path.join(folder, run), settings, options);
   const access = failure === undefined ? accessOf(folder, readState(folder)) : undefined;
   if (access) return { ...access, alreadyRunning: false };
   await sandboxDown({ folder });
@@ -69,6 +77,15 @@ export async function sandboxDown(options: DetachedOptions = {}): Promise<{ wasR
   rmSync(path.join(folder, state.run), { recursive: true, force: true, maxRetries: 3 });
   rmSync(stateFile(folder), { force: true });
   return { wasRunning: pids.length > 0 };
+}
+
+async function checkRunningVersion({ kubeconfig }: SandboxAccess, version: string, signal?: AbortSignal) {
+  const client = connect(loadKubeconfig({ kubeconfig, env: {} }).resolve(), { signal });
+  const { gitVersion } = await client.version().finally(() => client.close());
+  if (isVersion(gitVersion, version)) return;
+  throw new KeelsonError('sandbox-state', `the running sandbox has Kubernetes ${gitVersion}, not ${version}`, {
+    hint: 'run `keelson sandbox down` first, or start a second one with --dir',
+  });
 }
 
 function runDaemon(runFolder: string, settings: DaemonOptions, { daemon, signal }: UpOptions): Promise<DaemonReport> {

@@ -5,8 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import { KeelsonError, messageOf } from '../core/errors.js';
+import { releaseOf } from './versions.js';
 
-export const KUBERNETES_VERSION = 'v1.34.3';
 export const ETCD_VERSION = 'v3.6.5';
 
 export interface ReleaseSites {
@@ -22,7 +22,11 @@ const OFFICIAL_SITES: ReleaseSites = {
 const GO_ARCHITECTURES: Record<string, string> = { x64: 'amd64', arm64: 'arm64', ppc64: 'ppc64le', s390x: 's390x' };
 
 /** Downloads the programs into `folder`, each checked against its published checksum. */
-export async function downloadReleases(folder: string, { sites = OFFICIAL_SITES, signal, onProgress }: ProgramSearch) {
+export async function downloadReleases(
+  folder: string,
+  version: string,
+  { sites = OFFICIAL_SITES, signal, onProgress }: ProgramSearch,
+) {
   const architecture = GO_ARCHITECTURES[process.arch];
   if (process.platform !== 'linux' || !architecture) {
     throw new KeelsonError(
@@ -58,7 +62,7 @@ export async function downloadReleases(folder: string, { sites = OFFICIAL_SITES,
   mkdirSync(folder, { recursive: true });
   try {
     for (const name of ['kube-apiserver', 'kube-controller-manager']) {
-      await download(`${sites.kubernetes}/${KUBERNETES_VERSION}/bin/linux/${architecture}`, name, `${name}.sha256`);
+      await download(`${sites.kubernetes}/${releaseOf(version)}/bin/linux/${architecture}`, name, `${name}.sha256`);
     }
     const etcd = `etcd-${ETCD_VERSION}-linux-${architecture}`;
     await download(`${sites.etcd}/${ETCD_VERSION}`, `${etcd}.tar.gz`, 'SHA256SUMS');
@@ -77,6 +81,8 @@ function checksumFor(name: string, checksums: string): string | undefined {
 }
 
 export interface ProgramSearch {
+  /** As in `1.29` or `1.29.4`. Default: that of the programs that are found, else the newest supported one. */
+  kubeVersion?: string;
   /** Where PATH and KUBEBUILDER_ASSETS are read. Default: this process's environment. */
   env?: NodeJS.ProcessEnv;
   /** Default: the official download sites of Kubernetes and etcd. */

@@ -13,6 +13,8 @@ export interface SandboxOptions extends Omit<ProgramSearch, 'sites'> {
   context?: string;
   /** Log each request of users (not those of the controllers) to `auditLog`. Default: false. */
   audit?: boolean;
+  /** Such as feature gates. Default: none. */
+  extraApiServerFlags?: string[];
 }
 
 /** How to reach a sandbox. */

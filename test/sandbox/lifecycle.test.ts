@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { kubeVersion } from '../../scripts/test-programs.mjs';
 import { runProgram } from '../../src/core/system/program.js';
 import { sandboxDown, sandboxUp } from '../../src/sandbox/detached.js';
 import { startSandbox } from '../../src/sandbox/sandbox.js';
@@ -30,6 +31,8 @@ test('up starts one private sandbox, and down leaves only what was there before'
   expect(await runProgram(programs.kubectl, nodes)).toMatch(/^sandbox +Ready /);
   expect(statSync(sandbox.folder).mode & 0o077).toBe(0);
   expect(await sandboxUp(detachedIn(folder))).toEqual({ ...sandbox, alreadyRunning: true });
+  expect(await sandboxUp({ ...detachedIn(folder), kubeVersion })).toMatchObject({ alreadyRunning: true });
+  await expect(sandboxUp({ ...detachedIn(folder), kubeVersion: '1.31.99' })).rejects.toThrow(/, not 1.31.99/);
 
   const state = readState(folder);
   expect(await ownProcesses(state)).toHaveLength(4);

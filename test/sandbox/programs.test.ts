@@ -7,7 +7,7 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { runProgram } from '../../src/core/system/program.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { ensurePrograms } from '../../src/sandbox/programs.js';
-import { ETCD_VERSION, KUBERNETES_VERSION } from '../../src/sandbox/releases.js';
+import { ETCD_VERSION } from '../../src/sandbox/releases.js';
 import { tempFolder } from '../support/temp.js';
 
 let cache: string;
@@ -27,8 +27,8 @@ function folderOf(scripts: Record<string, string>) {
   return folder;
 }
 
-/** A server laid out like the makers' sites, whose programs print their own names. */
-async function releaseSites() {
+/** A server laid out like the makers' sites, whose programs print their own names and `suffix`. */
+async function releaseSites(release = 'v1.34.3', suffix = '') {
   const architecture = process.arch === 'x64' ? 'amd64' : process.arch;
   const etcd = `etcd-${ETCD_VERSION}-linux-${architecture}`;
   const archive = path.join(tempFolder(), 'etcd.tar.gz');
@@ -44,8 +44,9 @@ async function releaseSites() {
     ],
   ]);
   for (const name of ['kube-apiserver', 'kube-controller-manager']) {
-    const url = `/kubernetes/${KUBERNETES_VERSION}/bin/linux/${architecture}/${name}`;
-    files.set(url, script(`echo ${name}`)).set(`${url}.sha256`, sha256(script(`echo ${name}`)));
+    const url = `/kubernetes/${release}/bin/linux/${architecture}/${name}`;
+    const program = script(`echo ${name}${suffix}`);
+    files.set(url, program).set(`${url}.sha256`, sha256(program));
   }
   const requests: string[] = [];
   const server = http.createServer(({ url = '' }, response) => {
@@ -110,4 +111,44 @@ test.each([
     message: expect.stringMatching(message),
   });
   expect(readdirSync(path.join(cache, 'sandbox'))).toEqual([]);
+});
+
+const programsOf = (release: string) => {
+  const report = `echo Kubernetes ${release}`;
+  return folderOf({ etcd: '', 'kube-apiserver': report, 'kube-controller-manager': report });
+};
+
+test.each(['1.30', 'v1.30', '1.30.1'])('version %s passes over programs of other versions', async (kubeVersion) => {
+  const { sites } = await releaseSites();
+  const folders = ['v1.34.3', 'v1.300.1', 'v1.30.1'].map(programsOf);
+  const found = await ensurePrograms({ sites, kubeVersion, env: { PATH: folders.join(path.delimiter) } });
+  expect([found['kube-apiserver'], found['kube-controller-manager']].map(path.dirname)).toEqual([
+    folders[2],
+    folders[2],
+  ]);
+});
+
+test.each([
+  ['1.29', 'v1.29.4'],
+  ['1.29.1', 'v1.29.1'],
+])('version %s is downloaded as %s where PATH has another', async (kubeVersion, release) => {
+  const { sites } = await releaseSites(release, ` ${release}`);
+  const found = await ensurePrograms({ sites, kubeVersion, env: { PATH: programsOf('v1.34.3') } });
+  expect(await runProgram(found['kube-apiserver'], [])).toBe(`kube-apiserver ${release}\n`);
+});
+
+test('an installation of another version than the one asked for is an error, and does not stay', async () => {
+  const { sites } = await releaseSites('v1.29.1', ' v1.29.10');
+  await expect(ensurePrograms({ sites, kubeVersion: '1.29.1', env: {} })).rejects.toThrow(
+    /cannot install Kubernetes 1.29.1: .*another version/,
+  );
+  expect(readdirSync(path.join(cache, 'sandbox'))).toEqual([]);
+});
+
+test.each(['1.28', '1.35.0', '1.3', 'latest', '', '1.29/../x'])('version "%s" is refused', async (kubeVersion) => {
+  const { sites } = await releaseSites();
+  await expect(ensurePrograms({ sites, kubeVersion, env: {} })).rejects.toMatchObject({
+    code: 'invalid-kube-version',
+    hint: expect.stringContaining('1.29, 1.30, 1.31, 1.32, 1.33, 1.34'),
+  });
 });

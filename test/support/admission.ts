@@ -4,6 +4,7 @@ import type { JsonObject } from '../../src/core/data/json.js';
 import { type KubeObject, refOf } from '../../src/core/model/object.js';
 import { object } from '../fixtures/objects.js';
 import { uniqueName, until } from './cluster.js';
+import { POLICY_API } from './kube-version.js';
 import { admin, type TestRelease } from './release.js';
 
 const ADMISSION = 'admissionregistration.k8s.io/v1';
@@ -44,8 +45,8 @@ export function policy(app: TestRelease, guarded: Guarded, expression: string, m
   const spec = { matchConstraints: { namespaceSelector, resourceRules }, validations: [{ expression, message }] };
   const binding = { policyName: app.namespace, validationActions: ['Deny'] };
   return [
-    object('ValidatingAdmissionPolicy', app.namespace, { spec }, ADMISSION),
-    object('ValidatingAdmissionPolicyBinding', app.namespace, { spec: binding }, ADMISSION),
+    object('ValidatingAdmissionPolicy', app.namespace, { spec }, POLICY_API),
+    object('ValidatingAdmissionPolicyBinding', app.namespace, { spec: binding }, POLICY_API),
   ];
 }
 

@@ -5,6 +5,7 @@ import { onTestFinished } from 'vitest';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { base64 } from './base64.js';
 import { api, cluster, eventually, request, uniqueName } from './cluster.js';
+import { POLICY_API } from './kube-version.js';
 import { sandboxCertificate } from './users.js';
 
 const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
@@ -49,8 +50,8 @@ export async function addPolicy({ namespaces, resources, operations, expression,
     },
   ];
   const spec = { matchConstraints, validations, paramKind };
-  await createForTest(`${ADMISSION}/validatingadmissionpolicies`, { metadata: { name }, spec });
-  await createForTest(`${ADMISSION}/validatingadmissionpolicybindings`, {
+  await createForTest(`/apis/${POLICY_API}/validatingadmissionpolicies`, { metadata: { name }, spec });
+  await createForTest(`/apis/${POLICY_API}/validatingadmissionpolicybindings`, {
     metadata: { name },
     spec: { policyName: name, validationActions: ['Deny'], paramRef },
   });

@@ -3,6 +3,7 @@ import https from 'node:https';
 import { json } from 'node:stream/consumers';
 import { listenOnLoopback } from '../../../src/sandbox/control-plane.js';
 import { cluster } from '../../../test/support/cluster.js';
+import { POLICY_API } from '../../../test/support/kube-version.js';
 import { sandboxCertificate } from '../../../test/support/users.js';
 import { type Data, pathsIn, valueAt } from '../data.js';
 import { create, get, until } from './client.js';
@@ -104,8 +105,8 @@ function installPolicy(name: string, policy: Policy, fixtures: Fixtures): Promis
   const spec = { matchConstraints: { resourceRules, ...selectors }, validations: [{ expression, message: name }] };
   const binding = { policyName: metadata.name, validationActions: ['Deny'] };
   return fixtures.install(
-    { apiVersion: ADMISSION, kind: 'ValidatingAdmissionPolicy', metadata, spec },
-    { apiVersion: ADMISSION, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: binding },
+    { apiVersion: POLICY_API, kind: 'ValidatingAdmissionPolicy', metadata, spec },
+    { apiVersion: POLICY_API, kind: 'ValidatingAdmissionPolicyBinding', metadata, spec: binding },
   );
 }
 

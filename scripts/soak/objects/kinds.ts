@@ -1,6 +1,7 @@
 // The built-in kinds that charts use. A new kind is one more entry in KINDS.
 // Words with a `$` are filled in for each sequence; see chart.ts. What is cluster-wide matches nothing outside the run.
 import fc from 'fast-check';
+import { POLICY_API } from '../../../test/support/kube-version.js';
 import { ADMISSION } from '../cluster/admission.js';
 import type { Data } from '../data.js';
 import { all, type Draw, joined, listBy, listOf, pick, some, sometimes, strings, weighted } from '../draw.js';
@@ -322,7 +323,7 @@ export const KINDS: Record<string, Kind> = {
     body: webhooks({ reinvocationPolicy: pick('Never', 'IfNeeded') }),
   },
   ValidatingAdmissionPolicy: {
-    apiVersion: ADMISSION,
+    apiVersion: POLICY_API,
     clusterWide: true,
     body: spec(
       pick({ matchConstraints: { resourceRules: [admissionRule] } }),
@@ -330,7 +331,7 @@ export const KINDS: Record<string, Kind> = {
     ),
   },
   ValidatingAdmissionPolicyBinding: {
-    apiVersion: ADMISSION,
+    apiVersion: POLICY_API,
     clusterWide: true,
     body: spec(all({ policyName: pick('$NS-absent'), validationActions: pick(['Deny'], ['Warn', 'Audit']) })),
   },

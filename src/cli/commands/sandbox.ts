@@ -25,7 +25,13 @@ function noticeUnused({ flags, terminal }: Invocation, names: FlagName[], reason
 }
 
 function sandboxOptions({ flags, terminal, signal }: Invocation): SandboxOptions {
-  return { audit: flags.audit, context: flags['kube-context'], signal, onProgress: (message) => terminal.say(message) };
+  return {
+    audit: flags.audit,
+    context: flags['kube-context'],
+    kubeVersion: flags['kube-version'],
+    signal,
+    onProgress: (message) => terminal.say(message),
+  };
 }
 
 async function up(call: Invocation): Promise<number> {
@@ -53,7 +59,7 @@ function shellWord(text: string): string {
 
 async function down(call: Invocation): Promise<number> {
   const { flags, terminal } = call;
-  noticeUnused(call, ['audit', 'kube-context', 'output'], '`sandbox down` does not use it');
+  noticeUnused(call, ['audit', 'kube-context', 'kube-version', 'output'], '`sandbox down` does not use it');
   const { wasRunning } = await sandboxDown({ folder: flags.dir });
   terminal.say(wasRunning ? 'The sandbox is down.' : 'No sandbox was running.');
   return EXIT.done;

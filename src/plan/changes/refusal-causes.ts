@@ -6,7 +6,7 @@ import { unlessForbidden } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { isKind } from '../../objects/kinds.js';
 import type { Admitter } from '../predict/admitters.js';
-import { admitterOf } from '../predict/admitters.js';
+import { admitterOf, readPolicyObject } from '../predict/admitters.js';
 
 /** The kinds that the server looks up by name when it admits another object. */
 const LOOKED_UP = ['ServiceAccount', 'Role', 'ClusterRole', 'PriorityClass', 'RuntimeClass', 'ResourceQuota'];
@@ -83,9 +83,9 @@ function behindWebhook(
 /** A policy sees only the object, its namespace and its parameters. */
 async function behindPolicy(admitter: Admitter & { type: 'policy' }, written: KubeObject[], reader: ClusterReader) {
   const keys = [admitter.policy, admitter.binding].map(objectKey);
-  const policy = await reader.get(admitter.policy).catch(unlessForbidden);
+  const policy = await readPolicyObject(admitter.policy, reader).catch(unlessForbidden);
   const parameterKind = stringAt(policy, 'spec', 'paramKind', 'kind');
-  const binding = parameterKind && (await reader.get(admitter.binding).catch(() => undefined));
+  const binding = parameterKind && (await readPolicyObject(admitter.binding, reader).catch(() => undefined));
   const parameterName = stringAt(binding, 'spec', 'paramRef', 'name');
   const isParameter = ({ kind, metadata: { name } }: KubeObject) =>
     kind === parameterKind && name === (parameterName ?? name);

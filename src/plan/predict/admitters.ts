@@ -1,7 +1,9 @@
 // Who refused a write: the server names the policy or the webhook in its message.
-import type { ObjectRef } from '../../core/model/object.js';
+import type { KubeObject, ObjectRef } from '../../core/model/object.js';
+import type { ClusterReader } from '../../kube/client.js';
 
-export const ADMISSION_API = 'admissionregistration.k8s.io/v1';
+const ADMISSION_GROUP = 'admissionregistration.k8s.io';
+export const ADMISSION_API = `${ADMISSION_GROUP}/v1`;
 
 export type Admitter =
   | { type: 'policy'; policy: ObjectRef; binding: ObjectRef }
@@ -18,4 +20,10 @@ export function admitterOf(message: string): Admitter | undefined {
     policy: { apiVersion: ADMISSION_API, kind: 'ValidatingAdmissionPolicy', name: policy },
     binding: { apiVersion: ADMISSION_API, kind: 'ValidatingAdmissionPolicyBinding', name: binding },
   };
+}
+
+/** Reads a policy or a binding in the version that the cluster serves, which is a beta before Kubernetes 1.30. */
+export async function readPolicyObject(ref: ObjectRef, reader: ClusterReader): Promise<KubeObject | undefined> {
+  const type = (await reader.discover()).findInGroup(ADMISSION_GROUP, ref.kind);
+  return type && reader.get({ ...ref, apiVersion: type.apiVersion });
 }

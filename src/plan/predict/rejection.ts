@@ -18,6 +18,8 @@ const MAX_MESSAGE_LENGTH = 300;
 /** Policies and webhooks choose their own status and words, which may be those of the server's validation. */
 const DENIAL =
   /^admission webhook "[^"]*" denied the request|^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy /;
+/** For an apply that would create, older servers give only the authorizer's reason, which with RBAC is mostly empty. */
+const NO_RIGHTS = / cannot (?:create|patch|update|delete) resource |^\S+ "[^"]*" is forbidden:(?: RBAC: |\s*$)/;
 
 /** Whether the server has looked at the request and refused it. An overloaded server has not. */
 export function isRefusal(error: unknown): error is ApiError {
@@ -27,7 +29,7 @@ export function isRefusal(error: unknown): error is ApiError {
 export function refusalOf({ status, serverMessage: message, causes, details }: ApiError): Refusal {
   if (DENIAL.test(message)) return { type: 'denied' };
   if (/failed calling webhook|does not support dry run/.test(message)) return { type: 'no-answer' };
-  if (status === 403 && / cannot (?:create|patch|update|delete) resource /.test(message)) return { type: 'no-rights' };
+  if (status === 403 && NO_RIGHTS.test(message)) return { type: 'no-rights' };
   if (status === 404 && details.kind === 'namespaces') return { type: 'no-namespace' };
   if (status === 404) return { type: 'missing' };
   if (status === 409) return { type: 'conflict' };

@@ -52,10 +52,14 @@ export async function takenAddressErrors(service: KubeObject, reader: ClusterRea
   const search = (scope: { namespace?: string; fields?: Record<string, string> }) =>
     reader.list({ apiVersion: 'v1', kind: 'Service', ...scope }).then(
       ({ items }) => items,
-      // Servers before 1.31 cannot select by address.
       (error) => (isApiError(error, 400, 403) ? undefined : Promise.reject(error)),
     );
-  const found = (await search({ fields: { 'spec.clusterIP': address } })) ?? (await search({ namespace })) ?? [];
+  const found =
+    (await search({ fields: { 'spec.clusterIP': address } })) ??
+    // Servers before 1.31 cannot select by address.
+    (await search({})) ??
+    (await search({ namespace })) ??
+    [];
   return found
     .filter((other) => addressesOf(other).includes(address))
     .filter(({ metadata }) => metadata.name !== name || metadata.namespace !== namespace)

@@ -5,7 +5,7 @@ import { type KubeObject, type ObjectRef, refOf } from '../../core/model/object.
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterReader } from '../../kube/client.js';
 import { matchesSelector } from '../../objects/label-selector.js';
-import { ADMISSION_API, type Admitter, admitterOf } from './admitters.js';
+import { ADMISSION_API, type Admitter, admitterOf, readPolicyObject } from './admitters.js';
 import { type DryRunResult, dryRun, MUST_NOT_EXIST } from './dry-run.js';
 
 export const STAND_IN_NAMESPACE = 'default';
@@ -65,7 +65,7 @@ async function coversAlike(admitter: Admitter, namespace: KubeObject, reader: Cl
       const named = webhooks.filter(({ name }) => name === admitter.name);
       return named.length > 0 && named.every((webhook) => selects(webhook) && !goesByNamespace(webhook));
     }
-    const read = async (ref: ObjectRef) => objectAt(await reader.get(ref), 'spec');
+    const read = async (ref: ObjectRef) => objectAt(await readPolicyObject(ref, reader), 'spec');
     const [policy, binding] = await Promise.all([read(admitter.policy), read(admitter.binding)]);
     // If the parameters name no namespace, the server looks for them in the object's namespace.
     const hasLocalParameters = getAt(binding, 'paramRef') && !stringAt(binding, 'paramRef', 'namespace');

@@ -13,7 +13,7 @@ import { patchBetween } from '../merge/merge-patch.js';
 import { soleOwnerPatch } from '../merge/ownership-patch.js';
 import type { ExistingPrediction, InPlacePrediction, NoWritePrediction, Write } from '../prediction.js';
 import { fieldErrorPath, fieldErrorProblems, objectWarning } from '../problems.js';
-import { plannedCrdErrors } from '../validation/custom-resource.js';
+import { plannedCrdErrors, validatesUnchangedValues } from '../validation/custom-resource.js';
 import { repeatedKeys } from '../validation/repeated-keys.js';
 import { withoutAllocations, withUnknowns } from './allocations.js';
 import type { Update } from './dry-run.js';
@@ -78,7 +78,10 @@ export async function predictUpdate(
   };
   const { crd } = dryRunContext;
   const admitted = answer?.type === 'accepted' ? answer.object : merged.merged;
-  const fieldErrors = crd ? await plannedCrdErrors({ desired, live, merged: admitted }, { ...dryRunContext, crd }) : [];
+  const checksUnchanged = crd && (await validatesUnchangedValues(dryRunContext.reader)) && local().action === 'update';
+  const fieldErrors = crd
+    ? await plannedCrdErrors({ desired, live, merged: admitted, checksUnchanged }, { ...dryRunContext, crd })
+    : [];
   if (
     fieldErrors.length > 0 ||
     !answer ||

@@ -13,6 +13,7 @@ import {
   objectsAt,
 } from '../../core/data/json.js';
 import type { KubeObject } from '../../core/model/object.js';
+import type { ClusterReader } from '../../kube/client.js';
 import { hasType, memberSchema, schemaErrors, schemaOf } from '../../objects/crd-schema.js';
 import type { FieldError } from '../../objects/field-error.js';
 import { itemsOf } from '../../objects/list-items.js';
@@ -26,18 +27,20 @@ interface Versions {
   /** For an update: the object before and after it. */
   live?: KubeObject;
   merged?: KubeObject;
+  /** Also validate the values that the update leaves as they are. Default: false. */
+  checksUnchanged?: boolean;
 }
 
 /** Why the server will refuse a custom resource once it has the planned CRD. */
 export async function plannedCrdErrors(
-  { desired, live, merged: object = desired }: Versions,
+  { desired, live, merged: object = desired, checksUnchanged }: Versions,
   { crd, mayBeMutated }: { crd: KubeObject; mayBeMutated?: boolean },
 ): Promise<FieldError[]> {
   const malformed = [...metadataErrors(desired), ...schemaErrors(desired, crd)];
   const schema = schemaOf(crd, object.apiVersion.split('/')[1]);
   if (!schema || malformed.length > 0) return malformed;
   const root = { value: withDefaults(object, schema), old: live && withDefaults(live, schema), schema, path: [] };
-  const values = changedValues(root);
+  const values = valuesToCheck(root, checksUnchanged);
   const fieldErrors = values.flatMap((one) => [
     ...keywordErrors(one),
     ...(mayBeMutated ? [] : [...missingMembers(one), ...combinationErrors(one)]),
@@ -61,12 +64,18 @@ function withDefaults(value: Json, schema: JsonObject | undefined): Json {
   return Object.fromEntries(members);
 }
 
-/** The server lets a value pass that an update leaves as it is, even where the schema now forbids it. */
-function changedValues(at: SchemaValue): SchemaValue[] {
+/** Since Kubernetes 1.30, a value that an update leaves as it is passes, even where the schema now forbids it. */
+export async function validatesUnchangedValues(reader: ClusterReader): Promise<boolean> {
+  return Number.parseInt((await reader.version()).minor, 10) < 30;
+}
+
+function valuesToCheck(at: SchemaValue, checksUnchanged = false): SchemaValue[] {
   const { value, old, schema, path } = at;
-  if (value === null || jsonEqual(value, old)) return [];
+  if (value === null || (!checksUnchanged && jsonEqual(value, old))) return [];
   const below = (step: PathStep, member: Json | undefined, was: Json | undefined, of: JsonObject | undefined) =>
-    of && member !== undefined ? changedValues({ value: member, old: was, schema: of, path: [...path, step] }) : [];
+    of && member !== undefined
+      ? valuesToCheck({ value: member, old: was, schema: of, path: [...path, step] }, checksUnchanged)
+      : [];
   if (Array.isArray(value)) {
     const keys = mapKeysOf(schema);
     const olds = itemsOf(keys && old, keys);
@@ -114,7 +123,7 @@ function combinationErrors({ value, schema, path }: SchemaValue): FieldError[] {
   if (stringifyExactJson([schema.oneOf, schema.not] as Json).includes('"format"')) return [];
   const matches = (other: JsonObject) =>
     hasType(value, other.type) &&
-    changedValues({ value, old: undefined, schema: other, path }).every((one) =>
+    valuesToCheck({ value, old: undefined, schema: other, path }).every((one) =>
       [keywordErrors, missingMembers, combinationErrors].every((check) => check(one).length === 0),
     );
   const count = (key: string) => objectsAt(schema, key).filter(matches).length;

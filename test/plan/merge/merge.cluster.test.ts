@@ -45,7 +45,9 @@ function asFixture({ apiVersion, kind, metadata, status: _status, ...fields }: K
     .map((entry) => ({ ...entry, time: `2025-01-01T12:0${minuteOf(entry)}:00Z` }))
     .sort((a, b) => minuteOf(a) - minuteOf(b));
   const stable = { name, namespace, labels, annotations, finalizers, managedFields };
+  // Before Kubernetes 1.34, a pod template is stored with a null for its time of creation.
   return dump({ apiVersion, kind, metadata: stable, ...fields }, { quotingType: '"' })
+    .replace(/^ +creationTimestamp: null\n/gm, '')
     .replace(/\b\d+\.\d+\.\d+\.\d+$/gm, '10.0.0.10')
     .replace(/nodePort: \d+/, 'nodePort: 30080');
 }

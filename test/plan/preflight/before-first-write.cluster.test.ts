@@ -3,6 +3,7 @@ import { configMap, deployment, object, plainJob, pvc, service, widget, widgetCr
 import { api, freshNamespace, request, uniqueName } from '../../support/cluster.js';
 import { addPolicy, addQuota, addWebhook } from '../../support/company.js';
 import { keelson } from '../../support/keelson.js';
+import { isAtLeast } from '../../support/kube-version.js';
 import { asHook, errorsIn, freshGroup, proxyForTest, stackOf, withMetadata } from '../../support/one-release.js';
 import { carryOut, codesOf, deploy, planSpec, stackFiles } from '../../support/stacks.js';
 import { tempFolder } from '../../support/temp.js';
@@ -244,7 +245,7 @@ describe('a resource of a CRD in the same plan', () => {
     },
   );
 
-  test('is not called verified while its CRD changes, and may keep an old value', async () => {
+  test('is not called verified while its CRD changes, and may keep an old value where the server lets it', async () => {
     const [namespace, group] = [await freshNamespace(), freshGroup()];
     const version = (mode, spec) =>
       stackOf(namespace, [widgetCrd(group, { mode, size: integer }), widget(group, spec)]);
@@ -252,7 +253,12 @@ describe('a resource of a CRD in the same plan', () => {
     expect(await errorsIn(version(properties.mode, { mode: 'c' }))).toEqual([
       expect.stringContaining('Unsupported value'),
     ]);
-    const { plan } = await deploy(version(properties.mode, { mode: 'old', size: 1 }));
+    expect(await errorsIn(version(properties.mode, { mode: 'old' }))).toEqual([]);
+    const keepsOld = isAtLeast('1.30');
+    expect(await errorsIn(version(properties.mode, { mode: 'old', size: 1 }))).toEqual(
+      keepsOld ? [] : [expect.stringContaining('Unsupported value: "old"')],
+    );
+    const { plan } = await deploy(version(properties.mode, { mode: keepsOld ? 'old' : 'a', size: 1 }));
     expect(plan.releases[0].objects.at(-1)).toMatchObject({ kind: 'Widget', verification: 'unavailable' });
   });
 });
