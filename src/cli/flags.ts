@@ -32,6 +32,7 @@ const ofTemplate = <const F extends Flag>(flag: F, onlyTemplate = 'leave it out'
 const NOTHING_INSTALLED = '`template` installs nothing';
 const NARROWED = 'RELEASE[/KIND/NAME]';
 const NO_HELM = 'keelson runs no helm program';
+const OWN_CACHE = 'keelson has a cache of its own';
 const NO_FILES = 'keelson leaves no temporary files';
 const WHOLE_PLAN = 'a plan shows every change; use --ignore for fields that keelson should not manage';
 
@@ -161,7 +162,7 @@ export const FLAGS = {
   'release-name': ofTemplate(on("with --output-dir, write into a folder of the release's name")),
   'generate-name': ofTemplate(on(undefined, 'g'), 'name the release'),
 
-  // Helm's flags that `template` accepts, but that have no effect.
+  // Helm's flags that keelson accepts, but that have no effect.
   force: ofTemplate(ignored('switch', NOTHING_INSTALLED), 'use --allow-replace'),
   'force-replace': ofTemplate(ignored('switch', NOTHING_INSTALLED), 'use --allow-replace'),
   'rollback-on-failure': ofTemplate(ignored('switch', NOTHING_INSTALLED), 'use --atomic'),
@@ -169,6 +170,10 @@ export const FLAGS = {
   labels: ofTemplate(ignored('list', NOTHING_INSTALLED)),
   'render-subchart-notes': ofTemplate(ignored('switch', '`template` prints no notes')),
   'force-conflicts': ignored('switch', 'keelson always takes ownership of the fields that a release sets'),
+  qps: ignored('value', NO_HELM),
+  'burst-limit': ignored('value', NO_HELM),
+  'content-cache': ignored('value', OWN_CACHE),
+  'repository-cache': ignored('value', OWN_CACHE),
   'disable-openapi-validation': ignored('switch', 'only the API server validates objects'),
 
   // helmfile's flags that keelson follows, or that ask for what keelson does anyway.

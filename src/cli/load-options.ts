@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
 import { parseIgnoreFlag } from '../core/model/ignore-rules.js';
@@ -29,7 +30,7 @@ export function loadOptions(flags: Flags, chart?: { name: string; chart: string 
     interactive: process.stdin.isTTY === true,
     renderer: flags.renderer,
     offline: flags.offline,
-    values: flags.values,
+    values: chart ? flags.values?.flatMap(splitAsHelm) : flags.values,
     set: flags.set,
     setString: flags['set-string'],
     setJson: flags['set-json'],
@@ -62,6 +63,11 @@ function impersonationOf(flags: Flags): Pick<LoadOptions, 'as' | 'asGroups'> {
     throw new KeelsonError('conflicting-flag', '--as and --kube-as-user name different users', { hint: 'remove one' });
   }
   return { as, asGroups: [flags['as-group'], flags['kube-as-group']].flatMap((given) => given ?? []).filter(Boolean) };
+}
+
+/** Helm takes several values files in one flag. A file whose own name has a comma is left whole. */
+function splitAsHelm(files: string): string[] {
+  return existsSync(files) ? [files] : files.split(',');
 }
 
 function stackSource(flags: Flags, chart?: { name: string; chart: string }): Pick<LoadOptions, 'file' | 'release'> {

@@ -15,6 +15,7 @@ const FACTS = '{{ .Release | toJson }} {{ .Values | toJson }} {{ getHostByName "
 const chart = () =>
   chartFolder({
     'more.yaml': 'a: 1',
+    'most.yaml': 'b: 2',
     'templates/a.yaml': `${object('Service', 'a')}\n---\n${object('ConfigMap', 'a', `data:\n  a: '${FACTS}'`)}\n\n`,
     'templates/b.yaml': object('Secret', 'b'),
     'templates/blank.yaml': '{{ if .Values.broken }}\na: b: c\n{{ end }}\n',
@@ -37,7 +38,7 @@ test.each([
   'web . -s templates/b.yaml',
   'web . -s templates/hook.yaml -s templates/a.yaml -s templates/no-kind.yaml -s templates/[ab].yaml',
   'web . --is-upgrade --enable-dns --dry-run',
-  '. -f more.yaml -g --dry-run=client',
+  '. -f more.yaml,most.yaml -g --dry-run=client --qps 5',
   '. --name-template {{"WEB"|lower}}',
   '--server-side web . -l a=b --wait=legacy --force-replace --replace --render-subchart-notes --release-name',
   'web . --set broken=1',
