@@ -4,7 +4,7 @@ import path from 'node:path';
 import { getAt, isJsonObject, objectAt, objectsAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { readBytes, readTextFile } from '../core/system/text-file.js';
-import { suggest } from '../core/text/suggest.js';
+import { listChoices, suggest } from '../core/text/suggest.js';
 import { locateKeys, parseYaml } from '../yaml/index.js';
 import type { ClusterAccess, Kubeconfig } from './access.js';
 import { withHelmVariables } from './helm-variables.js';
@@ -134,7 +134,7 @@ function missingContext(name: string | undefined, contexts: string[], where: str
     });
   }
   return new KeelsonError('unknown-context', `there is no context "${name}" in ${where}`, {
-    hint: suggest(name, contexts),
+    hint: listChoices(contexts),
   });
 }
 

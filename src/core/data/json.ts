@@ -89,9 +89,9 @@ export function leavesOf(value: Json | undefined, steps: Steps = []): [steps: St
 }
 
 /** Gives `undefined` for invalid JSON. The parser's message is dropped, since it quotes text that may be secret. */
-export function parseJson(text: string | Buffer): Json | undefined {
+export function parseJson(text: string | Uint8Array): Json | undefined {
   try {
-    return JSON.parse(text.toString());
+    return JSON.parse(typeof text === 'string' ? text : new TextDecoder().decode(text));
   } catch {
     return undefined;
   }

@@ -17,7 +17,7 @@ export function suggest(name: string, candidates: readonly string[]): string {
   return match === undefined ? listChoices(candidates) : `did you mean "${match}"?`;
 }
 
-/** A hint that favours no name. It is for environments, where the nearest name to `pre` or `poc` is `prod`. */
+/** A hint that favours no name. It is for environments and contexts, where the nearest name to `pre` or `poc` is `prod`. */
 export function listChoices(candidates: readonly string[]): string {
   return `choose one of: ${candidates.join(', ')}`;
 }
