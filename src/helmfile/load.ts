@@ -32,7 +32,7 @@ export async function loadHelmfile(options: HelmfileLoadOptions): Promise<Stack>
 
   const file = path.resolve(options.cwd, options.file);
   const hooks = states.flatMap((state) => hooksOf(state, undefined, context));
-  const project: HelmfileProject = { file, hooks, states, ...declared, context };
+  const project: HelmfileProject = { file, hooks, states, ...declared, context, texts: [...context.valuesTexts] };
   const repositories = states.map((state) => repositoriesOf(state, options.secrets));
   const everyRepository = repositories.toReversed().flat();
   const surroundings = new Map(

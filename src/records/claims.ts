@@ -2,7 +2,7 @@ import type { KubeObject } from '../core/model/object.js';
 import type { ReleaseId } from '../core/model/release.js';
 import { isApiError } from '../kube/api-error.js';
 import type { ClusterReader } from '../kube/client.js';
-import { labelSelector } from '../kube/selector.js';
+import { type LabelCondition, labelSelector } from '../kube/selector.js';
 import { readRecords } from './history.js';
 import { claimLabel, STATE_OWNER } from './state.js';
 import type { Claim, ReleaseRecords } from './types.js';
@@ -28,7 +28,18 @@ export async function findClaimedReleases(
   fallbackNamespaces: Iterable<string>,
   { skip }: { skip?: (id: ReleaseId) => boolean } = {},
 ): Promise<ClaimedReleases> {
-  const selector = labelSelector({ owner: STATE_OWNER, [claimLabel(claim)]: 'true' });
+  const { found, complete } = await findStates(reader, { [claimLabel(claim)]: 'true' }, fallbackNamespaces);
+  const releases = await Promise.all(found.filter((id) => !skip?.(id)).map((id) => readRecords(reader, id)));
+  return { releases: releases.filter(({ state }) => state?.claims.some((other) => sameStack(claim, other))), complete };
+}
+
+/** The releases whose state has these labels: in the whole cluster, or else in `fallbackNamespaces`. */
+export async function findStates(
+  reader: ClusterReader,
+  labels: Record<string, LabelCondition>,
+  fallbackNamespaces: Iterable<string>,
+): Promise<{ found: (ReleaseId & { labels: Record<string, string> })[]; complete: boolean }> {
+  const selector = labelSelector({ owner: STATE_OWNER, ...labels });
   const search = async (namespace?: string): Promise<KubeObject[] | undefined> => {
     try {
       const query = { apiVersion: 'v1', kind: 'Secret', namespace, labelSelector: selector };
@@ -41,14 +52,11 @@ export async function findClaimedReleases(
 
   const everywhere = await search();
   const states =
-    everywhere ?? (await Promise.all([...new Set(fallbackNamespaces)].map(search))).flatMap((found) => found ?? []);
-  const ids = states.map(({ metadata }) => ({
+    everywhere ?? (await Promise.all([...new Set(fallbackNamespaces)].map(search))).flatMap((some) => some ?? []);
+  const found = states.map(({ metadata }) => ({
     namespace: metadata.namespace ?? '',
     name: metadata.labels?.name ?? '',
+    labels: metadata.labels ?? {},
   }));
-  const releases = await Promise.all(ids.filter((id) => !skip?.(id)).map((id) => readRecords(reader, id)));
-  return {
-    releases: releases.filter(({ state }) => state?.claims.some((other) => sameStack(claim, other))),
-    complete: everywhere !== undefined,
-  };
+  return { found, complete: everywhere !== undefined };
 }

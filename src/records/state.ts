@@ -1,15 +1,21 @@
-import { type JsonObject, jsonEqual, numberAt, objectsAt, stringAt } from '../core/data/json.js';
+import { type JsonObject, jsonEqual, numberAt, objectAt, objectsAt, stringAt } from '../core/data/json.js';
 import { KeelsonError } from '../core/errors.js';
 import { formatRef, type KubeObject, type ObjectRef, refOf } from '../core/model/object.js';
 import { formatRelease, type ReleaseId } from '../core/model/release.js';
 import { sha256 } from '../core/sha256.js';
 import type { ClusterClient } from '../kube/client.js';
 import { pack, unpack } from './packing.js';
-import type { Claim, Need, ReleaseRecords, ReleaseState } from './types.js';
+import type { Claim, Need, Origin, ReleaseRecords, ReleaseState } from './types.js';
 
 const STATE_FORMAT_VERSION = 1;
 /** The value of the `owner` label. It keeps Helm from mistaking the state for one of its records. */
 export const STATE_OWNER = 'keelson';
+/** With these a helmfile finds what it deployed, and need not read the records of other teams. */
+export const ORIGIN_LABELS = {
+  entry: 'keelson.dev/origin-entry',
+  location: 'keelson.dev/origin-location',
+  repository: 'keelson.dev/origin-repository',
+};
 
 /** One installation of a release. A state counts only for the one it was saved for. */
 export interface Installation extends ReleaseId {
@@ -47,10 +53,24 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
   const moment = (time: string | undefined) => Date.parse(time ?? '');
   if (!Object.is(moment(stringAt(document, 'firstDeployed')), moment(installation.firstDeployed))) return undefined;
 
-  return { claims: objectsAt(document, 'claims').map(readClaim), ...slotsOf(document) };
+  const origin = objectAt(document, 'origin');
+  const claims = objectsAt(document, 'claims').map(readClaim);
+  return { claims, ...(origin && { origin: readOrigin(origin) }), ...slotsOf(document) };
 }
 
-function slotsOf({ inheritedFields, hookChanges, serverRewrites, generated, sensitive }: Omit<ReleaseState, 'claims'>) {
+function readOrigin(origin: JsonObject): Origin {
+  const text = (key: string) => stringAt(origin, key) ?? '';
+  const repository = stringAt(origin, 'repository');
+  return { entry: text('entry'), location: text('location'), repository, releases: text('releases') };
+}
+
+function slotsOf({
+  inheritedFields,
+  hookChanges,
+  serverRewrites,
+  generated,
+  sensitive,
+}: Omit<ReleaseState, 'claims' | 'origin'>) {
   return { inheritedFields, hookChanges, serverRewrites, generated, sensitive };
 }
 
@@ -73,7 +93,7 @@ export function claimToJson({ needs, ...claim }: Claim): JsonObject {
 }
 
 export function stateToJson(state: ReleaseState): JsonObject {
-  return { claims: state.claims.map(claimToJson), ...slotsOf(state) };
+  return { claims: state.claims.map(claimToJson), origin: state.origin && { ...state.origin }, ...slotsOf(state) };
 }
 
 /** With `diesWith`, the cluster deletes the state once that object is gone. */
@@ -107,7 +127,12 @@ export function stateObject(installation: Installation, state: ReleaseState, die
     metadata: {
       name,
       namespace,
-      labels: { owner: STATE_OWNER, name: installation.name, ...claimLabels },
+      labels: {
+        owner: STATE_OWNER,
+        name: installation.name,
+        ...claimLabels,
+        ...(state.origin && originLabels(state.origin)),
+      },
       ownerReferences,
     },
     type: 'keelson.dev/state',
@@ -115,6 +140,11 @@ export function stateObject(installation: Installation, state: ReleaseState, die
       state: pack({ formatVersion: STATE_FORMAT_VERSION, firstDeployed, ...stateToJson(state) }).toString('base64'),
     },
   };
+}
+
+function originLabels({ entry, location, repository }: Origin): Record<string, string> {
+  const labels = { [ORIGIN_LABELS.entry]: entry, [ORIGIN_LABELS.location]: location };
+  return repository ? { ...labels, [ORIGIN_LABELS.repository]: repository } : labels;
 }
 
 export async function deleteState(client: ClusterClient, id: ReleaseId): Promise<void> {

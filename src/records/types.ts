@@ -65,9 +65,25 @@ export interface Need {
   context?: string;
 }
 
+/**
+ * The helmfile that last deployed a release, where the stack had no name. Unlike a claim it guards nothing. Its members
+ * but `releases` are digests.
+ */
+export interface Origin {
+  /** Of the entry file's path in its repository, the environment and `-n`. */
+  entry: string;
+  /** Of the machine and the entry file's full path. */
+  location: string;
+  /** Of the git remote's owner and name. */
+  repository?: string;
+  /** All that the helmfile declared in the cluster, as `namespace/name`. One text, since each release has a copy. */
+  releases: string;
+}
+
 /** What keelson stores about a release besides Helm's record. The code that uses a member defines its format. */
 export interface ReleaseState {
   claims: Claim[];
+  origin?: Origin;
   /** For the planner: the hand-added fields that are older than keelson's first write. */
   inheritedFields?: Json;
   /** For the planner: what the release's own hooks changed in its objects. */

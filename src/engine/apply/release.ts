@@ -13,6 +13,7 @@ import type { PlannedRelease } from '../plan/types.js';
 import { claimOf, formatClaims, otherClaims } from '../runtime/claims.js';
 import { secretsToRemember } from '../runtime/known-secrets.js';
 import { underLock } from '../runtime/lease.js';
+import { originAfterDeploy } from '../runtime/origin.js';
 import type { Run } from '../runtime/run.js';
 import { problemsOfFailure, type Target } from '../runtime/targets.js';
 import { endStateOf, isSuccess, type ReleaseEndState } from './end-state.js';
@@ -82,7 +83,7 @@ async function change(target: Target, progress: ApplyProgress, run: Run): Promis
       return { outcome: 'unchanged' };
     }
     const result = await applyRelease(
-      { ...current.changeSet, state: stateToSave(current, run) },
+      { ...current.changeSet, state: await stateToSave(current, progress.stackChanges.removed, run) },
       {
         client,
         signal,
@@ -104,11 +105,16 @@ function checkStillOursAlone({ target, changeSet }: PlannedRelease, { runtime }:
   });
 }
 
-function stateToSave({ target, changeSet, render }: PlannedRelease, run: Run): ReleaseState {
+async function stateToSave(
+  { target, changeSet, render }: PlannedRelease,
+  removed: Target[],
+  run: Run,
+): Promise<ReleaseState> {
   if (!render) return changeSet.state;
   return {
     ...changeSet.state,
     claims: claimsAfterDeploy(target, changeSet.state, run),
+    origin: await originAfterDeploy(target, { before: changeSet.state.origin, removed }, run),
     generated: render.generated.memory,
     sensitive: secretsToRemember(render.rendered, changeSet.records, run.runtime.secrets),
   };

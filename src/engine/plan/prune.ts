@@ -5,6 +5,7 @@ import type { Problem } from '../../core/problem.js';
 import { findClaimedReleases } from '../../records/claims.js';
 import type { Claim, ReleaseRecords } from '../../records/types.js';
 import { claimOf, formatClaims, lacksClaim, otherClaims } from '../runtime/claims.js';
+import { overridesStateValues } from '../runtime/origin.js';
 import { readReleaseRecords } from '../runtime/records.js';
 import type { Run } from '../runtime/run.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -58,18 +59,34 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
   return leftovers;
 }
 
+/**
+ * What becomes of the releases that were removed from a helmfile. No claim proves that they are this stack's, so each is
+ * pruned only if `--prune` names it.
+ */
+export async function judgeRemoved(
+  removed: Target[],
+  { prune, destroying }: LeftoverSearch,
+  { runtime }: Run,
+): Promise<Omit<Leftovers, 'disowned'>> {
+  const mayPrune = removed.length > 0 && (await obstacleToPruning(runtime, destroying)) === undefined;
+  const isNamed = runtime.stack.name !== undefined;
+  const pruned = mayPrune && isNamed && Array.isArray(prune) ? removed.filter((one) => isConsented(prune, one)) : [];
+  const warn = (target: Target): Problem[] => {
+    const flags = `${isNamed ? '' : '--stack NAME '}${consentFlag('prune', target)}`;
+    const message = `${formatRelease(target)} is still installed, and this helmfile no longer declares it`;
+    const hint = `to uninstall it, declare it with installed: false${mayPrune ? `, or pass ${flags}` : ''}; if it has moved to another helmfile, sync it there`;
+    return aboutRelease(target, [{ severity: 'warning', code: 'undeclared-release', message, hint }]);
+  };
+  return { pruned, problems: removed.filter((target) => !pruned.includes(target)).flatMap(warn) };
+}
+
 /** Why the loaded stack may lack some of its releases, which pruning would then uninstall by mistake. */
-async function obstacleToPruning(
-  { stack, options, selected }: Runtime,
-  destroying: boolean,
-): Promise<string | undefined> {
-  const { stateValuesFile, stateValuesSet, stateValuesSetString } = options.helmfile ?? {};
+async function obstacleToPruning(runtime: Runtime, destroying: boolean): Promise<string | undefined> {
+  const { stack, options, selected } = runtime;
   if (options.selectors?.length) return 'a selector is given';
   if (options.namespace !== undefined) return 'a namespace is given with -n';
   if (options.release) return 'a single release is named';
-  if ([stateValuesFile, stateValuesSet, stateValuesSetString].some((given) => given?.length)) {
-    return 'state values are overridden';
-  }
+  if (overridesStateValues(runtime)) return 'state values are overridden';
   const reasons = await stack.whyIncomplete();
   if (reasons.length > 0) return reasons.join('; ');
   if (selected.length === 0 && !destroying) return 'the stack is empty; `keelson destroy --prune` removes all of it';

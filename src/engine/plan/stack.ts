@@ -7,10 +7,11 @@ import { assignRounds } from './cluster-order.js';
 import { planDeclared } from './declared.js';
 import { readInput } from './input.js';
 import { markLateUninstalls } from './late-uninstalls.js';
-import { findLeftovers } from './prune.js';
+import { findLeftovers, judgeRemoved } from './prune.js';
 import { planTarget, problemsOf } from './release.js';
+import { findRemoved } from './removed-releases.js';
 import { inTerminatingNamespaces } from './terminating-namespaces.js';
-import type { StackChangeSet, StackRequest } from './types.js';
+import type { PlannedRelease, StackChangeSet, StackRequest } from './types.js';
 
 /** Plans each release, declared or to be pruned, and then checks the releases of each cluster together. */
 export async function planStack(request: StackRequest, run: Run): Promise<StackChangeSet> {
@@ -21,11 +22,12 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackC
   await run.clusters.identify(contexts);
   refuseAliases(targets, run);
   const staying = verb.removesAll ? [] : targets.filter((target) => target.declared.installed);
+  const planning = planDeclared(request, run);
   const [, declared, leftovers, ofNamespaces] = await allEnded([
     // A cluster that cannot be reached is one failure, not one for each of its releases.
     Promise.all(contexts.map((context) => run.clusters.client(context).discover())),
-    planDeclared(request, run),
-    planLeftovers(request, contexts, run),
+    planning,
+    planLeftovers(request, { contexts, planning }, run),
     inTerminatingNamespaces(staying, run),
   ]);
 
@@ -58,6 +60,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackC
     rounds,
     releases,
     disowned: leftovers.disowned,
+    removed: leftovers.removed,
     moveTargets,
     problems,
     missingRights,
@@ -82,13 +85,23 @@ function contextsOf({ verb, single, targets }: StackRequest, { runtime, clusters
   return contexts.length > 0 ? contexts : [clusters.access(runtime.options.kubeContext).context];
 }
 
-async function planLeftovers({ verb, options, single, keepHistory }: StackRequest, contexts: string[], run: Run) {
-  if (single) return { releases: [], disowned: [], problems: [] };
+async function planLeftovers(
+  { verb, options, single, keepHistory }: StackRequest,
+  { contexts, planning }: { contexts: string[]; planning: Promise<{ releases: PlannedRelease[] }> },
+  run: Run,
+) {
+  if (single) return { releases: [], disowned: [], removed: [], problems: [] };
   const search = { contexts, prune: options.prune, destroying: verb.removesAll };
-  const { pruned, disowned, problems } = await findLeftovers(search, run);
-  const releases = await mapLimited(pruned, run.concurrency, async (target) => {
+  // `planStack` reports the failure.
+  const planned = planning.then(
+    ({ releases }) => releases,
+    () => [],
+  );
+  const [claimed, removed] = await allEnded([findLeftovers(search, run), findRemoved(contexts, planned, run)]);
+  const unclaimed = await judgeRemoved(removed, search, run);
+  const releases = await mapLimited([...claimed.pruned, ...unclaimed.pruned], run.concurrency, async (target) => {
     const input = await readInput(target, { type: 'uninstall', reason: 'pruned', keepHistory }, run);
     return planTarget(input, { verb, options }, run);
   });
-  return { releases, disowned, problems };
+  return { releases, disowned: claimed.disowned, removed, problems: [...claimed.problems, ...unclaimed.problems] };
 }

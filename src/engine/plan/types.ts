@@ -69,6 +69,8 @@ export interface StackChangeSet {
   releases: PlannedRelease[];
   /** Releases that the stack no longer declares and that others claim too. The stack gives up its claim on them. */
   disowned: Target[];
+  /** Releases that were removed from the helmfile, and that nobody claims. */
+  removed: Target[];
   /** For each cluster, the objects that unselected releases render. Empty unless the plan deletes an object. */
   moveTargets: Map<string, MoveTarget[]>;
   problems: Problem[];

@@ -46,7 +46,7 @@ export function formatClaims(claims: Claim[]): string {
  * A path that is the same in every checkout. It starts at the top of the git repository, or else at the outermost folder
  * that has a stack file or is `cwd`. The file name alone would not tell `helmfile.yaml` from `apps/helmfile.yaml`.
  */
-function portablePath(file: string, cwd: string): string {
+export function portablePath(file: string, cwd: string): string {
   const folders: string[] = [];
   for (let folder = path.dirname(file); !folders.includes(folder); folder = path.dirname(folder)) folders.push(folder);
   const top =

@@ -26,6 +26,8 @@ export interface HelmfileProject extends Helmfile {
   /** Also those that another release of the same name, namespace and context replaced. */
   withDuplicates: HelmfileDeclaration[];
   context: LoadContext;
+  /** The files that decide which releases there are: its state files and their state values. */
+  texts: LoadContext['valuesTexts'];
 }
 
 /** Only `loadHelmfile` makes a `Helmfile`. The stack's model leaves out the members that only this folder reads. */

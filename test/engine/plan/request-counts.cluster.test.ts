@@ -38,11 +38,11 @@ beforeAll(async () => {
 
 describe.each([1, 4])('%i releases, each in a new namespace', (count) => {
   const releases = applications(count);
-  const unchanged = { reads: 4 + 5 * count, dryRuns: 0, writes: 0, roundTrips: 2 };
+  const unchanged = { reads: 5 + 5 * count, dryRuns: 0, writes: 0, roundTrips: 2 };
 
   test('are installed in a number of round trips that does not grow', async () => {
     expect(await trafficOf(() => deploy(releases))).toEqual({
-      reads: 8 + 12 * count,
+      reads: 9 + 12 * count,
       dryRuns: 11 * count,
       writes: 10 * count,
       roundTrips: 22,
@@ -78,14 +78,14 @@ describe('eight releases', () => {
 
   test('share one list for each kind but ConfigMaps', async () => {
     const traffic = await trafficOf(() => planUnchanged(releases));
-    expect(traffic).toEqual({ reads: 4 + 3 + 2 * 8, dryRuns: 0, writes: 0, roundTrips: 3 });
+    expect(traffic).toEqual({ reads: 5 + 3 + 2 * 8, dryRuns: 0, writes: 0, roundTrips: 3 });
   });
 
   test('are read one by one for a user who may not list across namespaces', async () => {
     const user = await createUser([]);
     await Promise.all(namespaces.map((namespace) => grant(user, READ_RIGHTS, { namespace })));
     const { reads } = await trafficOf(() => planUnchanged(releases, { kubeconfig: user.kubeconfig }));
-    expect(reads).toBe(4 + 3 + 6 * 8);
+    expect(reads).toBe(6 + 3 + 7 * 8);
   });
 
   test('show every hand edit, also one that hides an object from those lists', async () => {
@@ -108,7 +108,7 @@ test('many objects of one kind are read by one list, which leaves out those of o
   const releases = [{ name: 'many', namespace, chart: tempFolder(manyObjectsChart(20)) }];
   await deploy(releases);
   expect(await trafficOf(() => planUnchanged(releases))).toEqual({
-    reads: 4 + 2,
+    reads: 5 + 2,
     dryRuns: 0,
     writes: 0,
     roundTrips: 2,
