@@ -1,6 +1,7 @@
 import { KeelsonError, systemCodeOf, toProblems } from '../core/errors.js';
 import { isError } from '../core/problem.js';
 import { localise } from '../core/system/folders.js';
+import { switchOf } from '../core/system/variables.js';
 import { printable } from '../report/printable.js';
 import { readChoice } from './flag-readers.js';
 import type { Flags } from './flags.js';
@@ -34,7 +35,7 @@ async function run(argv: string[]): Promise<number> {
       return EXIT.done;
     }
     const { command, args, notices, flags: given } = parseCommandLine(argv);
-    flags = given;
+    flags = { ...given, debug: given.debug ?? debugByVariable() };
     terminal = new Terminal(flags);
     if (!command || flags.help) {
       terminal.result(command ? formatHelp(command) : formatOverview());
@@ -48,6 +49,10 @@ async function run(argv: string[]): Promise<number> {
   } finally {
     terminal.overlay?.clear();
   }
+}
+
+function debugByVariable(): boolean | undefined {
+  return process.env.HELMFILE_DEBUG === 'true' || switchOf(process.env.HELM_DEBUG);
 }
 
 /** The first interrupt asks for a clean stop, and a second one does not wait for it. */
@@ -64,7 +69,7 @@ function interruptSignal(terminal: Terminal): AbortSignal {
 
 function reportFailure(error: unknown, flags: Flags, terminal: Terminal): number {
   const trace = printable(error instanceof Error ? (error.stack ?? error.message) : String(error));
-  const debug = flags.debug ?? process.env.HELMFILE_DEBUG === 'true';
+  const debug = flags.debug ?? debugByVariable();
   // An error from the operating system is not our bug. Its message already names the call and the path.
   if (error instanceof Error && 'syscall' in error) {
     const message = error.syscall === 'uv_cwd' ? 'the working folder no longer exists' : error.message;

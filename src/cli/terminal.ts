@@ -97,6 +97,8 @@ function wantsColor(stream: NodeJS.WriteStream, flags: Flags): boolean {
   if (flags['no-color']) return false;
   if (flags.color !== undefined) return flags.color;
   if (NO_COLOR || HELMFILE_NO_COLOR === 'true') return false;
+  const helmColor = process.env.HELM_COLOR;
+  if (helmColor === 'never' || helmColor === 'always') return helmColor === 'always';
   if (FORCE_COLOR !== undefined) return FORCE_COLOR !== '0';
   return stream.isTTY === true && TERM !== 'dumb';
 }

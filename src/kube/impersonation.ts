@@ -17,7 +17,7 @@ export function withImpersonation(kubeconfig: Kubeconfig, { as, asGroups = [] }:
       const user = as || own?.user;
       if (!user) {
         throw new KeelsonError('bad-flag', 'groups can be impersonated only together with a user', {
-          hint: 'name the user with --as',
+          hint: 'name the user with --as or HELM_KUBEASUSER',
         });
       }
       const groups = asGroups.length > 0 ? [...asGroups] : (own?.groups ?? []);

@@ -50,12 +50,16 @@ export function readCluster(entry: KubeconfigEntry): Omit<ClusterAccess, 'contex
 }
 
 function readServer(entry: KubeconfigEntry): string {
-  const given = textAt(entry.fields, 'server') ?? '';
+  const server = serverAddress(textAt(entry.fields, 'server') ?? '');
+  if (server) return server;
+  throw badEntry(entry, 'has no usable server address', 'set "server" to an address like https://host:6443');
+}
+
+/** `undefined` if the text is no server's address. */
+export function serverAddress(given: string): string | undefined {
   const server = given.includes('://') ? given : `https://${given}`;
   const url = URL.canParse(server) ? new URL(server) : undefined;
-  if (!url || !['https:', 'http:'].includes(url.protocol)) {
-    throw badEntry(entry, 'has no usable server address', 'set "server" to an address like https://host:6443');
-  }
+  if (!url || !['https:', 'http:'].includes(url.protocol)) return undefined;
   // The address is printed in every plan, so a password in it is removed.
   return `${url.origin}${url.pathname.replace(/\/+$/, '')}`;
 }

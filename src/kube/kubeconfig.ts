@@ -7,7 +7,7 @@ import { readBytes, readTextFile } from '../core/system/text-file.js';
 import { listChoices, suggest } from '../core/text/suggest.js';
 import { locateKeys, parseYaml } from '../yaml/index.js';
 import type { ClusterAccess, Kubeconfig } from './access.js';
-import { withHelmVariables } from './helm-variables.js';
+import { impersonationFrom, withHelmVariables } from './helm-variables.js';
 import { type ImpersonationOptions, withImpersonation } from './impersonation.js';
 import { type KubeconfigEntry, readCluster, readUser, textAt } from './kubeconfig-entries.js';
 
@@ -32,7 +32,9 @@ type Entries = Map<string, KubeconfigEntry>;
 
 /** Finds and merges kubeconfig files as kubectl does, but never falls back to a guessed server. */
 export function loadKubeconfig(options: KubeconfigOptions = {}): Kubeconfig {
-  return withImpersonation(withHelmVariables(findKubeconfig(options), options.env ?? process.env), options);
+  const { env = process.env, cwd = process.cwd() } = options;
+  const kubeconfig = withHelmVariables(() => findKubeconfig(options), env, cwd);
+  return withImpersonation(kubeconfig, impersonationFrom(options, env));
 }
 
 function findKubeconfig(options: KubeconfigOptions): Kubeconfig {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { defaultSettings } from '../core/model/settings.js';
+import { helmDefaultSettings } from '../core/model/settings.js';
 import type { Repository } from '../fetch/types.js';
 import { resolveChart } from './addresses.js';
 import type { Release, Stack } from './model.js';
@@ -54,7 +54,7 @@ export function singleReleaseStack(options: SingleReleaseOptions): Stack {
     source: { type: 'chart', chart, repo, version, devel, verify, keyring, repositories, dependencyUpdate },
     loadValues: async () => [],
     transforms: [],
-    settings: { ...defaultSettings },
+    settings: helmDefaultSettings(),
     hooks: [],
     declaredAt: {},
   };

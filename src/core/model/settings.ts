@@ -1,3 +1,4 @@
+import { integerOf } from '../system/variables.js';
 import type { ReadinessRule } from './readiness-rule.js';
 
 /** Fields that plan, apply and the exit code leave alone. A field must match every member that is given. */
@@ -37,7 +38,7 @@ export interface ReleaseSettings {
   cascade: 'background' | 'foreground' | 'orphan';
   /** Create the release's namespace when it is missing. Default: true. */
   createNamespace: boolean;
-  /** Revisions to keep; 0 keeps all. Default: 10. */
+  /** Revisions to keep; 0 keeps all. Default: HELM_MAX_HISTORY, else 10. */
   historyMax: number;
   /** Leave the chart's `crds/` alone. Default: false. */
   skipCRDs: boolean;
@@ -111,3 +112,9 @@ export const defaultSettings: Required<ReleaseSettings> = {
   recordLabels: {},
   description: undefined,
 };
+
+/** The defaults with Helm's variable. They are not for a helmfile's releases: helmfile always passes `--history-max`. */
+export function helmDefaultSettings(): Required<ReleaseSettings> {
+  const historyMax = integerOf(process.env.HELM_MAX_HISTORY) ?? defaultSettings.historyMax;
+  return { ...defaultSettings, historyMax: Math.max(0, historyMax) };
+}

@@ -1,7 +1,7 @@
 import { KeelsonError } from '../../core/errors.js';
 import { toKubeObject } from '../../core/model/plain-data.js';
 import type { SecretSink } from '../../core/model/secrets.js';
-import { defaultSettings, type ReleaseSettings } from '../../core/model/settings.js';
+import { helmDefaultSettings, type ReleaseSettings } from '../../core/model/settings.js';
 import type { Location } from '../../core/problem.js';
 import type { ObjectTransform, Release, Source, Transform } from '../../stack/model.js';
 import { releaseLabels } from '../../stack/single-release.js';
@@ -13,7 +13,7 @@ import type { Scope } from './scope.js';
 export function resolveRelease(input: ReleaseInput, source: Source, declaredAt: Location, scope: Scope): Release {
   const { name, namespace = scope.options.namespace, context, installed = true, enabled = true, needs = [] } = input;
   const chart = source.type === 'chart' ? source.chart : undefined;
-  const defaults = overlaySettings(defaultSettings, scope.stack.defaults ?? {});
+  const defaults = overlaySettings(helmDefaultSettings(), scope.stack.defaults ?? {});
   return {
     name,
     namespace,

@@ -1,6 +1,7 @@
 import { KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import { tryProgram } from '../../core/system/program.js';
+import { switchForbidding } from '../../core/system/variables.js';
 import { withoutBlocking } from '../../core/system/without-blocking.js';
 import type { CommandEvent, CommandHook, Release } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
@@ -31,11 +32,23 @@ export async function runCommandHooks(release: Release | undefined, call: HookCa
   return anyRan;
 }
 
+/** As in helmfile, to have a hook is an error, whatever its events. To skip it might deploy half of what was meant. */
+export function refuseForbiddenHooks([hook]: CommandHook[], release: Release | undefined): void {
+  const forbiddenBy = hook && switchForbidding('hooks');
+  if (!forbiddenBy) return;
+  const subject = `the hook "${hook.name}"${release ? ` of ${formatRelease(release)}` : ''}`;
+  throw new KeelsonError('command-forbidden', `${forbiddenBy} forbids ${subject}`, {
+    ...release?.declaredAt,
+    hint: 'unset it, or remove the hook',
+  });
+}
+
 async function runHooksIn(
   context: string | undefined,
   { hooks: all, release, call }: { hooks: CommandHook[]; release?: Release; call: HookCall },
   run: Run,
 ): Promise<boolean> {
+  refuseForbiddenHooks(all, release);
   const hooks = hooksFor(all, call.name);
   if (hooks.length === 0) return false;
   const cluster = hookEnvironment({ context, event: call.name, ofRelease: release !== undefined }, run);

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { JsonObject } from '../../core/data/json.js';
 import { attempt } from '../../core/errors.js';
+import { overridesAccess } from '../../kube/helm-variables.js';
 import { loadKubeconfig } from '../../kube/kubeconfig.js';
 import { kubeconfigOf } from '../../kube/kubeconfig-export.js';
 import type { CommandEvent } from '../../stack/model.js';
@@ -49,8 +50,9 @@ function kubeconfigEnvironment({ context, event, ofRelease }: HookTarget, { runt
   );
   const wanted = context ?? kubeconfig?.currentContext;
   const files = kubeconfig?.files ?? [];
-  // kubectl has no variable for impersonation, and merges no fields of a user, so it needs a whole entry.
-  if (wanted !== undefined && !preparing && (options.as || options.asGroups?.length)) {
+  // kubectl knows neither our flags nor Helm's variables, and merges no fields of a user, so it needs a whole entry.
+  const isOverridden = options.as || options.asGroups?.length || overridesAccess(process.env);
+  if (wanted !== undefined && !preparing && isOverridden) {
     return withFirstFile(kubeconfigOf(clusters.access(wanted)), wanted, files);
   }
   const inPod = kubeconfig?.files.length === 0;

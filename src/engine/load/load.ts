@@ -14,6 +14,7 @@ import type { Session } from '../runtime/session.js';
 import { checkNeeds, graphOf } from './check-needs.js';
 import { loadStack } from './load-stack.js';
 import { applyOverrides } from './overrides.js';
+import { ignoredVariables } from './peer-variables.js';
 import { optionsForStack } from './release-options.js';
 import { selectReleases } from './select.js';
 
@@ -47,6 +48,7 @@ export async function loadRuntime(session: Session, { relock = false } = {}): Pr
     });
     const declared = await readStack(options, { ...stackOptions(options, cwd, fetcher, sink), file, relock });
     const stack = await applyOverrides(declared, options, { cwd, fetcher });
+    stack.problems.push(...ignoredVariables(stack));
     const graph = graphOf(stack, options);
     const selected = selectReleases(graph, options);
     const state = { stack, cwd, graph, selected, fetcher, secrets, declaredSecrets, listeners, cleanups };

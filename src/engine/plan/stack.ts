@@ -1,4 +1,5 @@
 import type { Problem } from '../../core/problem.js';
+import { refuseForbiddenHooks } from '../hooks/command-hooks.js';
 import type { Run } from '../runtime/run.js';
 import { allEnded, mapLimited } from '../runtime/schedule.js';
 import { refuseAliases } from '../runtime/targets.js';
@@ -17,6 +18,8 @@ import type { PlannedRelease, StackChangeSet, StackRequest } from './types.js';
 export async function planStack(request: StackRequest, run: Run): Promise<StackChangeSet> {
   const { verb, options, targets } = request;
   const { stack, options: loadOptions } = run.runtime;
+  // Some releases get their first event only when others have been written.
+  if (verb.hooks.command) for (const { declared } of targets) refuseForbiddenHooks(declared.hooks, declared);
   const rounds = assignRounds(targets, run.runtime);
   const contexts = contextsOf(request, run);
   await run.clusters.identify(contexts);

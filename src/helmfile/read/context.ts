@@ -23,8 +23,6 @@ export class LoadContext {
   readonly environment: string;
   readonly namespace: string | undefined;
   readonly kubeContext: string | undefined;
-  /** Whether files may run programs, read other files and fetch from elsewhere. */
-  readonly trusted = !/^(1|t|true)$/i.test(process.env.HELMFILE_DISABLE_INSECURE_FEATURES ?? '');
   readonly templates: Templates;
   readonly references: SecretReferences;
   problems: Problem[] = [];
@@ -42,7 +40,7 @@ export class LoadContext {
     // Like -n, it moves every release, and those in the namespaces that the files name would look undeclared.
     if (!options.namespace && HELMFILE_NAMESPACE) this.incomplete.push('HELMFILE_NAMESPACE is set');
     this.references = new SecretReferences(options);
-    this.templates = new Templates({ secrets: options.secrets, references: this.references, trusted: this.trusted });
+    this.templates = new Templates({ secrets: options.secrets, references: this.references });
   }
 
   findRespelled(wanted: (printed: string) => boolean): (Respelled & Location)[] {

@@ -1,4 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
+import { switchForbidding } from '../../core/system/variables.js';
 import { displayAddress, isGitAddress, isRemote, reportCredentials, resolveAddress } from '../../stack/addresses.js';
 import { matchPaths } from '../data/glob.js';
 import type { Place } from '../format/place.js';
@@ -36,8 +37,9 @@ async function fetchRemote(address: string, request: FileRequest, context: LoadC
   const { what, place, missingFileHandlerConfig } = request;
   const { fetcher, secrets } = context.options;
   reportCredentials(address, secrets);
-  if (!context.trusted) {
-    const message = `HELMFILE_DISABLE_INSECURE_FEATURES forbids fetching the ${what} ${displayAddress(address)}`;
+  const forbiddenBy = switchForbidding('remote files');
+  if (forbiddenBy) {
+    const message = `${forbiddenBy} forbids fetching the ${what} ${displayAddress(address)}`;
     throw place.error('remote-forbidden', message, 'unset it, or keep a copy of the file in the project');
   }
   if (/^https?:\/\//.test(address) && URL.canParse(address)) return [await downloadFile(address, fetcher)];

@@ -7,6 +7,7 @@ import { isFolder, pathExists } from '../../core/system/folders.js';
 import { noteContent, noteUnknownInputs } from '../../core/system/inputs.js';
 import { outputOf, tryProgramSync } from '../../core/system/program.js';
 import { readBytes } from '../../core/system/text-file.js';
+import { switchForbidding } from '../../core/system/variables.js';
 import {
   CallError,
   type FunctionTable,
@@ -30,12 +31,10 @@ import { readVariable } from './variables.js';
 export interface Machine {
   secrets: SecretSink;
   references: SecretReferences;
-  /** Whether templates may run programs and read files. */
-  trusted: boolean;
 }
 
 /** helmfile's functions that read files and variables or run programs. Relative paths start at `folder`. */
-export function machineFunctions(folder: string, { secrets, references, trusted }: Machine): FunctionTable {
+export function machineFunctions(folder: string, { secrets, references }: Machine): FunctionTable {
   const resolve = (name: string) => path.resolve(folder, toText(name));
   const expand = (data: DataMap) => references.resolveNow(data, folder);
 
@@ -63,12 +62,13 @@ export function machineFunctions(folder: string, { secrets, references, trusted 
     }),
     readDirEntries: fn(['string'], (name) => listFolder(resolve(name)).map(folderEntry)),
   };
+  const forbiddenBy = switchForbidding('functions');
   const refused = fn(['...any'], () => {
-    throw new CallError('HELMFILE_DISABLE_INSECURE_FEATURES forbids this function', 'unset it, or remove the call');
+    throw new CallError(`${forbiddenBy} forbids this function`, 'unset it, or remove the call');
   });
 
   return {
-    ...(trusted ? guarded : Object.fromEntries(Object.keys(guarded).map((name) => [name, refused]))),
+    ...(forbiddenBy ? Object.fromEntries(Object.keys(guarded).map((name) => [name, refused])) : guarded),
     isFile: fn(['string'], (name) => pathExists(resolve(name)) && !isFolder(resolve(name))),
     isDir: fn(['string'], (name) => isFolder(resolve(name))),
     requiredEnv: fn(['string'], (name) => {

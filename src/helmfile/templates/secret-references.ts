@@ -3,6 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 import { noteUnknownInputs } from '../../core/system/inputs.js';
 import { type ProgramOptions, type ProgramResult, tryProgram, tryProgramSync } from '../../core/system/program.js';
+import { switchForbidding } from '../../core/system/variables.js';
 import { toYamlPretty } from '../../yaml/index.js';
 import { type Data, type DataMap, dataToJson, isDataMap, parseDataMap } from '../data/data.js';
 
@@ -41,6 +42,7 @@ export class SecretReferences {
   }
 
   private request(texts: string[], cwd: string): ProgramOptions {
+    refuseForbiddenExec(texts);
     // A reference can name a file.
     noteUnknownInputs();
     const input = toYamlPretty(Object.fromEntries(texts.map((text, index) => [`key${index}`, text])));
@@ -130,4 +132,13 @@ function outermostReferences(text: string): string[] {
   }
   close(text.length);
   return references;
+}
+
+/** Such a reference would be a way around the switches that forbid `exec`. */
+function refuseForbiddenExec(texts: string[]): void {
+  const forbiddenBy = switchForbidding('functions');
+  if (!forbiddenBy || !texts.some((text) => text.includes('ref+exec://'))) return;
+  throw new KeelsonError('command-forbidden', `${forbiddenBy} forbids ref+exec://, which runs a program`, {
+    hint: 'unset it, or remove the reference',
+  });
 }

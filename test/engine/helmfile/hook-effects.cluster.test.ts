@@ -61,12 +61,10 @@ test.each(BOTH_WAYS)('a prepare hook may fetch the credentials: %s', async (_way
   expect(await revisionsIn(namespace)).toEqual({ web: ['deployed'] });
 });
 
-test("Helm's variables choose the context and the namespace, or are refused", async () => {
+test("Helm's variables choose the context and the namespace", async () => {
   const { elsewhere, config } = await pointingElsewhere();
   const { namespace, cwd } = await oneRelease({ namespace: undefined }, {}, { config });
   const env = { KUBECONFIG: 'config', HELM_KUBECONTEXT: cluster.context, HELM_NAMESPACE: namespace };
-  const refused = await ends(1, ours(cwd, ['apply'], { ...env, HELM_KUBEAPISERVER: elsewhere.server }));
-  expect(refused.stderr).toContain('does not support HELM_KUBEAPISERVER');
   await succeeds(ours(cwd, ['apply'], env));
   expect(await revisionsIn(namespace)).toEqual({ web: ['deployed'] });
   expect(elsewhere.requests).toEqual([]);
