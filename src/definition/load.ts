@@ -158,10 +158,11 @@ async function resolveCluster(scope: Scope, subject: Subject): Promise<Release[]
     throw stackCodeFailure(cause, subject.declaredAt.file ?? options.file);
   }
   const releases: Release[] = [];
-  for (const declaration of validate(releasesSchema, { releases: given }, subject, problems)?.releases ?? []) {
+  const declarations = validate(releasesSchema, { releases: given }, subject, problems)?.releases ?? [];
+  for (const declaration of declarations) {
     if (declaration[BRAND] === 'helmfile') {
       const { wrappedReleases } = await import('./resolve/wrapped-helmfile.js');
-      releases.push(...(await wrappedReleases(declaration, scope)));
+      releases.push(...(await wrappedReleases(declaration, scope, { isAlone: declarations.length === 1 })));
       continue;
     }
     try {

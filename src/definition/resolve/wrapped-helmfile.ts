@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
-import { KeelsonError } from '../../core/errors.js';
+import { hasCode, KeelsonError } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { Location } from '../../core/problem.js';
 import { loadHelmfile } from '../../helmfile/load.js';
@@ -25,7 +25,11 @@ import { loadLayers, namesValuesFile, plainMap } from './values.js';
 type Editor = (release: HelmfileRelease) => unknown;
 
 /** The releases that a call of `helmfile()` declares. If its options are wrong, the scope gets the problems. */
-export async function wrappedReleases(declaration: ReleaseDeclaration, scope: Scope): Promise<Release[]> {
+export async function wrappedReleases(
+  declaration: ReleaseDeclaration,
+  scope: Scope,
+  { isAlone }: { isAlone: boolean },
+): Promise<Release[]> {
   const { declaredAt } = declaration;
   const input = validate(
     helmfileSchema,
@@ -44,8 +48,14 @@ export async function wrappedReleases(declaration: ReleaseDeclaration, scope: Sc
   checkContextVariable(scope, declaredAt);
   const values = input.stateValues && plainMap(input.stateValues, 'stateValues');
   const key = stringifyExactJson([file, input.environment ?? scope.environment, values ?? {}]);
+  const isWholeStack = isAlone && !input.environment && !hasOwnEnvironments(scope.stack);
   const loaded =
-    scope.helmfiles.get(key) ?? (await loadWrapped({ file, environment: input.environment, values }, scope));
+    scope.helmfiles.get(key) ??
+    (await loadWrapped({ file, environment: input.environment, values }, scope).catch((error) => {
+      // helmfile takes an unknown environment for one without releases. That is true only if the stack has no others.
+      if (isWholeStack || !hasCode(error, 'no-release-matched')) throw error;
+      throw unknownEnvironment(path.relative(scope.folder, file), input.environment ?? scope.environment, declaredAt);
+    }));
   scope.helmfiles.set(key, loaded);
 
   return loaded.releases.map((original): Release => {
@@ -63,12 +73,22 @@ async function loadWrapped(
 ): Promise<Stack> {
   const keepsContexts = options.kubeContext !== undefined;
   const load = (name: string) => loadHelmfile({ ...options, file, environment: name, values, keepsContexts });
-  const hasOwnEnvironments = Object.keys(stack.environments ?? {}).length > 0;
-  const loaded = await (environment || !hasOwnEnvironments
+  const loaded = await (environment || !hasOwnEnvironments(stack)
     ? load(environment ?? ofStack)
     : loadForStack(load, ofStack));
   for (const helmfile of loaded.helmfiles) projectOf(helmfile).context.reportTo(problems);
   return loaded;
+}
+
+function hasOwnEnvironments({ environments = {} }: Scope['stack']): boolean {
+  return Object.keys(environments).length > 0;
+}
+
+function unknownEnvironment(file: string, environment: string, declaredAt: Location): KeelsonError {
+  return new KeelsonError('unknown-environment', `the environment "${environment}" is not defined in ${file || '.'}`, {
+    ...declaredAt,
+    hint: `add it under that helmfile's \`environments\`, or name one of those, as in helmfile({ environment: 'default' })`,
+  });
 }
 
 /** Only the helmfile reads this variable, so its releases would go to another cluster than the rest of the stack. */
