@@ -18,7 +18,9 @@ import { ignoredVariables } from './peer-variables.js';
 import { optionsForStack } from './release-options.js';
 import { selectReleases } from './select.js';
 
-const LOCK_FILE = 'keelson.lock';
+export function lockFileOf(stackFile: string | undefined, cwd: string): string {
+  return path.join(stackFile ? path.dirname(stackFile) : cwd, 'keelson.lock');
+}
 
 /** Reads the stack and selects its releases. `relock` ignores the pins in lock files, so that new ones can be written. */
 export async function loadRuntime(session: Session, { relock = false } = {}): Promise<Runtime> {
@@ -36,7 +38,7 @@ export async function loadRuntime(session: Session, { relock = false } = {}): Pr
   try {
     const file = stackFileOf(options, cwd);
     const fetcher = createFetcher({
-      lockFile: options.release ? undefined : path.join(file ? path.dirname(file) : cwd, LOCK_FILE),
+      lockFile: options.release ? undefined : lockFileOf(file, cwd),
       relock,
       offline: options.offline,
       secrets,

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { runProgram } from '../../../src/core/system/program.js';
 import { parseYaml } from '../../../src/yaml/index.js';
 import { filesIn, serve } from '../../fetch/harness.js';
+import { BOTH_WAYS } from '../../support/both-ways.js';
 import { programs } from '../../support/programs.js';
 import { tempFolder, writeFiles } from '../../support/temp.js';
 import { ends, ours, project, succeeds, theirs, yaml } from '../helmfile/tools.js';
@@ -100,4 +101,58 @@ test('deps pins what both tools then render, also from within helmfile()', async
   expect((await succeeds(afresh(cwd, 'lock'))).stderr).toContain('helmfile.lock');
   expect(await afresh(cwd, 'template')).toMatchObject({ stdout: expect.stringContaining('v1.1.0'), stderr: '' });
   expect((await succeeds(theirs(cwd, ['template']))).stdout).toContain('v1.1.0');
+});
+
+describe.each(BOTH_WAYS)("a narrowed deps leaves the other pins of a helmfile's lock files: %s", (_way, tool) => {
+  const versionsIn = async (rendering) => (await succeeds(rendering)).stdout.match(/(?<=name: v)[\d.]+/g);
+  const echo = (name: string, version: string, more = {}) => ({ name, chart: 'shop/echo', version, ...more });
+
+  /** The files are locked while 1.0.0 and 2.0.0 are the newest versions. */
+  async function locked(
+    filesWith: (state: (releases: object[]) => string) => Record<string, string>,
+    ...lines: string[]
+  ) {
+    const { url, publish } = await repository();
+    await publish('1.0.0', '2.0.0');
+    const cwd = tempFolder(filesWith((releases) => yaml({ repositories: [{ name: 'shop', url }], releases })));
+    const run = (line: string) => tool(cwd, line.split(' '), { HOME: tempFolder() });
+    for (const line of lines) await succeeds(run(line));
+    await publish('1.1.0', '2.1.0');
+    return { cwd, run };
+  }
+
+  test('under a selector, in the same file and in another', async () => {
+    const { cwd, run } = await locked(
+      (state) => ({
+        'helmfile.yaml': 'helmfiles: [web.yaml, db.yaml]',
+        'web.yaml': state([echo('web', '^1'), echo('cache', '^2')]),
+        'db.yaml': state([echo('db', '^1.0')]),
+      }),
+      'deps',
+    );
+    await succeeds(run('deps -l name=web'));
+    for (const rendering of [run('template'), theirs(cwd, ['template', '--concurrency=1'])])
+      expect((await versionsIn(rendering)).sort()).toEqual(['1.0.0', '1.1.0', '2.0.0']);
+  });
+
+  test('for another environment', async () => {
+    const range = '{{ if eq .Environment.Name `prod` }}~1.0.0{{ else }}^1{{ end }}';
+    const { cwd, run } = await locked(
+      (state) => ({ 'helmfile.yaml.gotmpl': `environments: {dev: {}, prod: {}}\n---\n${state([echo('web', range)])}` }),
+      'deps -e prod',
+    );
+    await succeeds(run('deps -e dev'));
+    expect(await versionsIn(run('template -e dev'))).toEqual(['1.1.0']);
+    for (const rendering of [run('template -e prod'), theirs(cwd, ['template', '-e', 'prod'])])
+      expect(await versionsIn(rendering)).toEqual(['1.0.0']);
+  });
+
+  test('and writes nothing where an unselected release shares the pin', async () => {
+    const { run } = await locked(
+      (state) => ({ 'helmfile.yaml': state([echo('web', '^1'), echo('db', '^1')]) }),
+      'deps',
+    );
+    expect((await ends(1, run('deps -l name=web'))).stderr).toMatch(/db is not selected.*\[conflicting-flag\]/s);
+    expect(await versionsIn(run('template'))).toEqual(['1.0.0', '1.0.0']);
+  });
 });
