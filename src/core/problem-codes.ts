@@ -260,6 +260,7 @@ export const PROBLEM_CODES = [
   'unwritable-yaml',
   'value-looked-up',
   'values-not-kept',
+  'values-not-final',
   'values-schema',
   'version-not-found',
   'volume-in-use',

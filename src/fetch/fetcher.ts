@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { KeelsonError } from '../core/errors.js';
+import { Reading } from '../core/system/reading.js';
 import type { ChartRef, FetchedChart, Fetcher, FetcherOptions } from './types.js';
 
 /** A fetcher for one run. A stack with only local charts loads none of the code for remote ones. */
 export function createFetcher(options: FetcherOptions): Fetcher {
   let loading: Promise<Fetcher> | undefined;
-  const remote = () => {
-    loading ??= import('./remote-fetcher.js').then(({ RemoteFetcher }) => new RemoteFetcher(options));
-    return loading;
-  };
+  const remote = <T>(ask: (fetcher: Fetcher) => Promise<T>) =>
+    Reading.unrecorded(() => {
+      loading ??= import('./remote-fetcher.js').then(({ RemoteFetcher }) => new RemoteFetcher(options));
+      return loading.then(ask);
+    });
   return {
     async chart(ref) {
       if (ref.keyring !== undefined && ref.verify === undefined) {
@@ -21,11 +23,11 @@ export function createFetcher(options: FetcherOptions): Fetcher {
           },
         );
       }
-      return path.isAbsolute(ref.chart) ? localChart(ref, options) : (await remote()).chart(ref);
+      return path.isAbsolute(ref.chart) ? localChart(ref, options) : remote((fetcher) => fetcher.chart(ref));
     },
-    file: async (url) => (await remote()).file(url),
-    gitPath: async (address) => (await remote()).gitPath(address),
-    writeLock: async (lockOptions) => (await remote()).writeLock(lockOptions),
+    file: (url) => remote((fetcher) => fetcher.file(url)),
+    gitPath: (address) => remote((fetcher) => fetcher.gitPath(address)),
+    writeLock: (lockOptions) => remote((fetcher) => fetcher.writeLock(lockOptions)),
   };
 }
 

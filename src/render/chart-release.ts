@@ -29,9 +29,9 @@ import { UnusedValues } from './values/unused.js';
 export async function prepareChart(
   release: Release,
   source: ChartSource,
-  options: RenderOptions,
+  options: RenderOptions & { state?: RunState },
 ): Promise<PreparedSource> {
-  const { secrets, signal } = options;
+  const { secrets, signal, state = new RunState() } = options;
   const { name: releaseName, settings } = release;
   const { tracker } = secrets;
   await yieldToEventLoop();
@@ -53,7 +53,6 @@ export async function prepareChart(
   const schemaWarnings = once(async () =>
     settings.skipSchemaValidation ? [] : checkSchemas(configured().chart, configured().values, merged.layers),
   );
-  const state = new RunState();
   let unusedWarnings: Problem[] | undefined;
 
   async function withBuiltin(target: RenderTarget): Promise<SourceDraft> {

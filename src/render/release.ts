@@ -7,6 +7,7 @@ import type { CrdSource } from './crd-schemas.js';
 import { objectsWithHooks, writeDocument } from './documents.js';
 import { gatherCrds } from './gather-crds.js';
 import type { PreparedSource, SourceDraft } from './prepared-source.js';
+import type { RunState } from './run-state.js';
 import { trackSecrets } from './track-secrets.js';
 import type { ChartDescription, PreparedRelease, RenderOptions, RenderTarget } from './types.js';
 import { findUnresolved, refuseUnresolvedValues } from './unresolved.js';
@@ -14,11 +15,15 @@ import { explainValues } from './values/explain.js';
 import { mergeLayers } from './values/layers.js';
 import { plainValues } from './values/tree.js';
 
-/** Fetches a release's source and merges its values. */
-export async function prepareRelease(release: Release, options: RenderOptions): Promise<PreparedRelease> {
+/** Fetches a release's source and merges its values. With the `state` of an earlier call, it generates the same values. */
+export async function prepareRelease(
+  release: Release,
+  options: RenderOptions,
+  state?: RunState,
+): Promise<PreparedRelease> {
   options.signal?.throwIfAborted();
   const source = (await release.resolveSource?.(release.source)) ?? release.source;
-  const { merged, layers, files, draft, followSecrets } = await prepareSource(release, source, options);
+  const { merged, layers, files, draft, followSecrets } = await prepareSource(release, source, { ...options, state });
   const values = plainValues(merged.values);
 
   async function transform(drafted: SourceDraft, target: RenderTarget) {
@@ -82,7 +87,11 @@ export async function prepareRelease(release: Release, options: RenderOptions): 
   return trackSecrets(prepared, options.secrets.tracker, followSecrets);
 }
 
-async function prepareSource(release: Release, source: Source, options: RenderOptions): Promise<PreparedSource> {
+async function prepareSource(
+  release: Release,
+  source: Source,
+  options: RenderOptions & { state?: RunState },
+): Promise<PreparedSource> {
   if (source.type !== 'chart') return prepareObjects(release, source, options);
   return (await import('./chart-release.js')).prepareChart(release, source, options);
 }

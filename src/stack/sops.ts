@@ -2,6 +2,7 @@ import path from 'node:path';
 import { getOwn, isJsonObject, type Json, jsonEqual, parseJson } from '../core/data/json.js';
 import { attempt, KeelsonError } from '../core/errors.js';
 import type { SecretSink } from '../core/model/secrets.js';
+import { sha256 } from '../core/sha256.js';
 import { tryProgram } from '../core/system/program.js';
 import { readTextFile } from '../core/system/text-file.js';
 import { parseYamlDocuments } from '../yaml/index.js';
@@ -14,19 +15,20 @@ interface SopsOptions {
 /** Each run has its own `SecretSink`, so decrypted text is not kept after the run or reused by the next one. */
 const decryptedByRun = new WeakMap<SecretSink, Map<string, Promise<string>>>();
 
-/** The plain text of a file that sops encrypted. It is decrypted once in a run, and never written to disk. */
-export function decryptSops(file: string, options: SopsOptions): Promise<string> {
+/** The plain text of a file that sops encrypted. It is decrypted once in a run unless it changes, and never written to disk. */
+export async function decryptSops(file: string, options: SopsOptions): Promise<string> {
   const decrypted = decryptedByRun.get(options.secrets) ?? new Map<string, Promise<string>>();
   decryptedByRun.set(options.secrets, decrypted);
   // An absolute path cannot be mistaken for an option.
   const absolute = path.resolve(file);
-  const text = decrypted.get(absolute) ?? decrypt(absolute, options);
-  decrypted.set(absolute, text);
+  const encrypted = readTextFile(absolute, 'secrets file');
+  const key = `${sha256(encrypted)} ${absolute}`;
+  const text = decrypted.get(key) ?? decrypt(absolute, encrypted, options);
+  decrypted.set(key, text);
   return text;
 }
 
-async function decrypt(file: string, { secrets, signal }: SopsOptions): Promise<string> {
-  const encrypted = readTextFile(file, 'secrets file');
+async function decrypt(file: string, encrypted: string, { secrets, signal }: SopsOptions): Promise<string> {
   // sops refuses a file without values. It holds no secret, so it counts as empty.
   if (documentsOf(encrypted)?.every((document) => document === null || jsonEqual(document, {}))) return '';
   const format = formatOf(encrypted, file);

@@ -5,6 +5,7 @@ import { runProgram } from '../../src/core/system/program.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
 import { programs } from '../support/programs.js';
 import { tempFolder } from '../support/temp.js';
+import { VALS } from '../support/vals.js';
 import { bothRefuse, load, project, refusal, SHOW_STATE, STATE_FILE, sameValues } from './project.js';
 
 function putOnPath(name: string, script: string): string {
@@ -35,15 +36,6 @@ exec "${programs.sops}" --decrypt --input-type $format --output-type $format "$2
   chmodSync(path.join(plugins, 'secrets/run'), 0o755);
   vi.stubEnv('HELM_PLUGINS', plugins);
 }
-
-/** Speaks `vals eval -f -` for the echo and file backends, which helmfile has built in. */
-const VALS = `#!${process.execPath}
-const fs = require('node:fs');
-if (process.argv.slice(2).join(' ') !== 'eval -f -') process.exit(2);
-fs.appendFileSync(__dirname + '/calls', 'x');
-const value = (_, backend, rest) => (backend === 'echo' ? rest : fs.readFileSync(rest, 'utf8'));
-process.stdout.write(fs.readFileSync(0, 'utf8').replace(/ref\\+(echo|file):\\/\\/([^+\\s]+)\\+?/g, value));
-`;
 
 const valuesIn = (manifest: string) => parseObjects(manifest).map(({ data }) => JSON.parse(data.values));
 

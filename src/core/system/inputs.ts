@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { sha256 } from '../sha256.js';
+import { Reading } from './reading.js';
 
 /** Keelson refuses to read a larger file. */
 const MAX_COMPARED_BYTES = 64 * 1024 * 1024;
@@ -41,6 +42,7 @@ export class Inputs {
 
 /** Call it before reading a file or listing a folder. Content is compared, since times can be too coarse. */
 export function noteContent(location: string): void {
+  Reading.noteFile(location);
   current.getStore()?.note(`content ${location}`, () => {
     const found = statSync(location);
     if (found.isDirectory()) return readdirSync(location).sort().join('/');
@@ -63,6 +65,7 @@ export function noteUnknownInputs(): void {
 }
 
 export function notePipe(): void {
+  Reading.note('pipe');
   const inputs = current.getStore();
   if (inputs) inputs.hasPipe = true;
 }

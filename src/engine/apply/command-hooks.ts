@@ -1,5 +1,5 @@
 import type { CommandEvent, Release } from '../../stack/model.js';
-import { cleanUpNow, deferCleanupHooks, type HookCall, runCommandHooks } from '../hooks/command-hooks.js';
+import { cleanUpNow, deferCleanupHooks, type HookCall, hooksFor, runCommandHooks } from '../hooks/command-hooks.js';
 import { commandEventsAround } from '../hooks/events.js';
 import { releaseHasChanges } from '../plan/to-public.js';
 import type { PlannedRelease, StackChangeSet } from '../plan/types.js';
@@ -14,7 +14,8 @@ export class CommandHooks {
   readonly #planOf: (target: Target) => PlannedRelease;
   readonly #run: Run;
   readonly #changed = new Map<Target, Set<string>>();
-  #anyRan = false;
+  readonly #ran: { release: Release; event: CommandEvent }[] = [];
+  #anyCleanupStarted = false;
 
   /** `planOf` gives a release's current plan, which changes when the release is planned again. */
   constructor(stackChanges: StackChangeSet, planOf: (target: Target) => PlannedRelease, run: Run) {
@@ -25,7 +26,16 @@ export class CommandHooks {
 
   /** A command can do anything, so once one has run, any plan may be out of date. */
   get anyRan(): boolean {
-    return this.#anyRan;
+    return this.#ran.length > 0;
+  }
+
+  get anyCleanupStarted(): boolean {
+    return this.#anyCleanupStarted;
+  }
+
+  /** How often the commands of these releases have run. Every `preapply` counts, since those come before all releases. */
+  runsAmong(releases: Release[]): number {
+    return this.#ran.filter(({ release, event }) => event === 'preapply' || releases.includes(release)).length;
   }
 
   /** The `objectKey` of each of the release's objects that its own commands changed. */
@@ -84,7 +94,8 @@ export class CommandHooks {
 
   async #fire(declared: Release, call: HookCall): Promise<void> {
     const fire = async () => {
-      if (await runCommandHooks(declared, call, this.#run)) this.#anyRan = true;
+      if (call.name === 'cleanup' && hooksFor(declared.hooks, 'cleanup').length > 0) this.#anyCleanupStarted = true;
+      if (await runCommandHooks(declared, call, this.#run)) this.#ran.push({ release: declared, event: call.name });
     };
     const target = this.#stackChanges.releases.find((one) => one.target.declared === declared)?.target;
     if (!target) return fire();

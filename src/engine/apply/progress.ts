@@ -13,6 +13,7 @@ import { aboutRelease, type Target } from '../runtime/targets.js';
 import { Approvals } from './approvals.js';
 import { CommandHooks } from './command-hooks.js';
 import { isSuccess, type ReleaseEndState } from './end-state.js';
+import { Rereading, type StepsDone } from './rereading.js';
 import type { ReleaseResult } from './result.js';
 
 /** The state of one apply: each release's current plan, and the outcome of each release that has finished. */
@@ -20,6 +21,7 @@ export class ApplyProgress {
   readonly stackChanges: StackChangeSet;
   readonly hooks: CommandHooks;
   readonly #approvals: Approvals;
+  readonly #rereading: Rereading;
   readonly #run: Run;
   readonly #plans: Map<Target, PlannedRelease>;
   readonly #endStates = new Map<Target, ReleaseEndState>();
@@ -30,6 +32,7 @@ export class ApplyProgress {
     this.stackChanges = stackChanges;
     this.hooks = new CommandHooks(stackChanges, (target) => this.planOf(target), run);
     this.#approvals = new Approvals(options, run);
+    this.#rereading = new Rereading(stackChanges, run);
     this.#run = run;
     this.#plans = new Map(stackChanges.releases.map((release) => [release.target, release]));
     this.#predecessorsOf = predecessorsIn(run.runtime.graph.schedule(run.runtime.selected));
@@ -47,18 +50,21 @@ export class ApplyProgress {
 
   /** Whether this run did something after which a release that was planned as unchanged may have changes. */
   mayBeOutdated(target: Target): boolean {
-    const { render } = this.planOf(target);
+    const planned = this.planOf(target);
+    if (this.#rereading.isDue(planned, this.#stepsDoneFor(target))) return true;
+    const { render } = planned;
     const readsCluster = render !== undefined && (render.view.lookedUp || render.readsApiVersions);
     return this.hooks.anyRan || (readsCluster && this.#appliedBefore(target).length > 0);
   }
 
-  /** Plans a release against the cluster as it is now. Throws if that plan is blocked or is not approved. */
+  /** Plans a release against the cluster and its values as they are now. Throws if that plan is blocked or is not approved. */
   async replan(target: Target): Promise<PlannedRelease> {
     const approved = this.planOf(target);
     const { release, errors, unapproved } = await replanRelease(
       {
         stackChanges: this.stackChanges,
         approved,
+        intent: await this.#rereading.intentOf(approved, this.#stepsDoneFor(target)),
         others: () => [...this.#plans.values()].filter((one) => one !== approved),
         appliedBefore: this.#appliedBefore(target),
         afterHookCommands: this.hooks.anyRan,
@@ -101,6 +107,16 @@ export class ApplyProgress {
     const { name, namespace, context } = target;
     const { outcome = 'skipped', revision, problems = [] } = this.#endStates.get(target) ?? {};
     return { name, namespace, context, action: this.planOf(target).changeSet.action, outcome, revision, problems };
+  }
+
+  /** A program can ask any cluster, so the releases before it count wherever they are. */
+  #stepsDoneFor({ declared }: Target): StepsDone {
+    const before = declared && (this.hooks.anyRan || this.#applied.size > 0) ? this.#predecessorsOf(declared) : [];
+    return {
+      commands: this.hooks.runsAmong(declared ? [declared, ...before] : []),
+      releases: before.filter((other) => this.#applied.has(other)).length,
+      anyCleanup: this.hooks.anyCleanupStarted,
+    };
   }
 
   #appliedBefore({ declared, context }: Target): PlannedRelease[] {

@@ -8,6 +8,7 @@ import type { Run } from '../runtime/run.js';
 import { allEnded, predecessorsIn, runSchedule } from '../runtime/schedule.js';
 import { aboutRelease, type DeclaredTarget, problemsOfFailure } from '../runtime/targets.js';
 import { inCluster } from './cluster.js';
+import { stepsBefore, withValuesNotice } from './earlier-steps.js';
 import { planTarget } from './release.js';
 import type { PlannedRelease, StackRequest } from './types.js';
 
@@ -23,6 +24,7 @@ export async function planDeclared(
 ): Promise<PlannedDeclared> {
   const problems = new Map<Release, Problem[]>();
   const planned = new Map<Release, PlannedRelease>();
+  const skipped = new Set<Release>();
   const inputs = new Map(targets.map((target) => [target.declared, attempt(target, () => inputOf(target))]));
   const schedule = run.runtime.graph.schedule(inputs.keys());
   const predecessorsOf = predecessorsIn(schedule);
@@ -45,9 +47,12 @@ export async function planDeclared(
     const plannedObjects = plannedObjectsOf(predecessors.map(({ changeSet }) => changeSet));
     const kindsMayArrive = mayBringKinds(declared, needed);
     const target = { ...input.target, declared };
+    const steps = stepsBefore(target, needed, verb, run);
     const release = await attempt(target, () =>
-      planTarget(input, { verb, options, plannedObjects, predecessors, kindsMayArrive }, run).catch(async (error) =>
-        (await import('./postponed.js')).postponeRelease({ input, error, needed, verb, plannedObjects }, run),
+      planTarget(input, { verb, options, plannedObjects, predecessors, kindsMayArrive }, run).then(
+        (made) => withValuesNotice(made, steps),
+        async (error) =>
+          (await import('./postponed.js')).postponeRelease({ input, error, needed, steps, verb, plannedObjects }, run),
       ),
     );
     if (release) planned.set(declared, release);
@@ -66,8 +71,15 @@ export async function planDeclared(
       },
     ]);
     problems.set(declared, problems.get(declared) ?? notPlanned);
+    skipped.add(declared);
   };
   await allEnded([reading, runSchedule(schedule, { concurrency: run.concurrency, run: planAfterNeeds, skip })]);
+  // A release's own error says more than that it was not planned.
+  for (const target of targets.filter(({ declared }) => skipped.has(declared))) {
+    const intent = (await inputs.get(target.declared))?.intent;
+    if (intent?.type === 'deploy' && intent.failure)
+      problems.set(target.declared, problemsOfFailure(target, intent.failure, run));
+  }
   return {
     releases: targets.flatMap(({ declared }) => planned.get(declared) ?? []),
     problems: targets.flatMap(({ declared }) => problems.get(declared) ?? []),

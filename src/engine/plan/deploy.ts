@@ -10,7 +10,7 @@ import type { Run } from '../runtime/run.js';
 import { changeSetFor } from './change-set.js';
 import { renewalFor } from './renewal.js';
 import { nextRevision, type RevisionFacts, recordedRevision, sameRevision } from './revision-facts.js';
-import type { PlannedRelease, ReleaseInput, ReleasePlanOptions } from './types.js';
+import type { PlannedRelease, ReleaseInput, ReleaseIntent, ReleasePlanOptions } from './types.js';
 
 type DeployInput = ReleaseInput & { intent: { type: 'deploy' } };
 
@@ -66,7 +66,11 @@ async function renderAndCompare(
     ...(plannedObjects &&
       predecessors && { earlierReleases: { plannedObjects, fresh: () => new FreshValues(predecessors) } }),
   };
-  const render = reusableRender(earlier, { records, view, as }) ?? { ...(await renderInCluster(request)), view, as };
+  const render = reusableRender(earlier, { intent, records, view, as }) ?? {
+    ...(await renderInCluster(request)),
+    view,
+    as,
+  };
   const operation: Operation = {
     type: 'deploy',
     rendered: render.rendered,
@@ -79,10 +83,11 @@ async function renderAndCompare(
 /** The render of an earlier plan, if nothing that its templates read has changed since. */
 function reusableRender(
   earlier: PlannedRelease | undefined,
-  now: { records: ReleaseRecords; view: ObservedView; as: RevisionFacts },
+  now: { intent: ReleaseIntent; records: ReleaseRecords; view: ObservedView; as: RevisionFacts },
 ): PlannedRelease['render'] {
   const render = earlier?.render;
-  if (!render || render.view.lookedUp || render.generated.memory !== undefined) return undefined;
+  if (!render || earlier.intent !== now.intent) return undefined;
+  if (render.view.lookedUp || render.generated.memory !== undefined) return undefined;
   const same =
     earlier.changeSet.records.last?.number === now.records.last?.number &&
     (!render.readsRevision || sameRevision(render.as, now.as)) &&

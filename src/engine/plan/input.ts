@@ -1,6 +1,7 @@
 // Reads what planning a release needs. None of it depends on other releases, so all releases are read at once.
 import { readAhead } from '../../plan/context/prefetch.js';
-import { mayReuseValues, prepare } from '../render/prepare.js';
+import { mayReuseValues } from '../render/prepare.js';
+import { readRelease } from '../render/release-reader.js';
 import { readReleaseRecords } from '../runtime/records.js';
 import type { Run } from '../runtime/run.js';
 import type { DeclaredTarget, Target } from '../runtime/targets.js';
@@ -15,11 +16,8 @@ export async function readInput(target: Target, intent: ReleaseIntent, run: Run)
 export async function readDeployInput(target: DeclaredTarget, run: Run): Promise<ReleaseInput> {
   const reading = readFromCluster(target, run);
   const past = mayReuseValues(target.declared, run) ? (await reading).records : undefined;
-  const [{ records, live }, prepared] = await Promise.all([
-    reading,
-    prepare(target.declared, { ...target, records: past }, run),
-  ]);
-  return { target, intent: { type: 'deploy', prepared }, records, live };
+  const [{ records, live }, read] = await Promise.all([reading, readRelease(target, past, run)]);
+  return { target, intent: { type: 'deploy', ...read }, records, live };
 }
 
 async function readFromCluster(target: Target, run: Run): Promise<Pick<ReleaseInput, 'records' | 'live'>> {

@@ -64,7 +64,7 @@ export async function findMoveTargets(planned: PlannedRelease[], chosen: Target[
     .filter(({ awaitsHooks }) => awaitsHooks)
     .map(({ target, changeSet }) => ({
       name: formatRelease(changeSet.release),
-      reason: 'does not render until hooks have run',
+      reason: 'does not render until the apply is under way',
       namespaces: namespacesOf(target, changeSet.records),
     }));
   const unrendered = [...found.flatMap((one) => one.unrendered), ...late];

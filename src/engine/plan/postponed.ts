@@ -1,4 +1,4 @@
-// A chart may fail to render only because it looks up an object that a hook has not created yet.
+// A release may fail to render only because its chart or its values need something that the apply has not made yet.
 
 import { randomBytes } from 'node:crypto';
 import { stringifyExactJson } from '../../core/data/exact-json.js';
@@ -14,9 +14,11 @@ import type { ChartDescription, ClusterView, LookupQuery } from '../../render/ty
 import { hooksFor } from '../hooks/command-hooks.js';
 import { viewCluster } from '../render/cluster-view.js';
 import { prepare } from '../render/prepare.js';
+import type { ReadRelease } from '../render/release-reader.js';
 import type { Run } from '../runtime/run.js';
 import { idOf } from '../runtime/targets.js';
 import type { Verb } from '../runtime/verbs.js';
+import { type EarlierSteps, lackOf } from './earlier-steps.js';
 import { nextRevision } from './revision-facts.js';
 import { releaseHasChanges } from './to-public.js';
 import type { PlannedRelease, ReleaseInput } from './types.js';
@@ -26,26 +28,30 @@ interface Failure {
   error: unknown;
   /** The releases that it needs. */
   needed: PlannedRelease[];
+  steps: EarlierSteps;
   verb: Verb;
   plannedObjects: PlannedObjects;
 }
 
-/** Gives an empty plan, which says that the release is planned after the hooks. Rethrows any other failure. */
+/** Why a release cannot be planned now, and the step of the apply after which it can. */
+interface Delay {
+  lack: string;
+  step: string;
+}
+
+/** Gives an empty plan, which says that the release is planned during the apply. Rethrows any other failure. */
 export async function postponeRelease(failure: Failure, run: Run): Promise<PlannedRelease> {
   const { input, error } = failure;
   const { target, intent, records } = input;
-  const hook = firstHookBefore(failure);
-  const isRenderFailure = hasCode(error, 'template-failed') || hasCode(error, 'unknown-kind');
-  if (!hook || intent.type !== 'deploy' || !isRenderFailure) throw error;
-  const lasting = await errorThatStays(failure, error, run);
-  if (lasting) throw lasting;
+  if (!(error instanceof KeelsonError) || intent.type !== 'deploy') throw error;
+  const { lack, step } = valuesAwait(failure, intent) ?? (await chartAwaits(failure, intent, run));
 
   const { file, line, column } = error;
   const problem: Problem = {
     severity: 'warning',
     code: 'planned-after-hooks',
-    message: `its changes are not known yet: the chart needs something that the cluster lacks, so it is planned after ${hook}\n${error.message}`,
-    hint: 'apply shows that plan, and stops if it needs a consent; with a saved plan it stops after the hook, so plan again',
+    message: `its changes are not known yet: ${lack}, so it is planned after ${step}\n${error.message}`,
+    hint: 'apply shows that plan, and stops if it needs a consent; with a saved plan it stops there, so plan again',
     file,
     line,
     column,
@@ -59,6 +65,24 @@ export async function postponeRelease(failure: Failure, run: Run): Promise<Plann
     awaitsHooks: true,
     changeSet: { ...changeSet, action, reasons: [records.last ? 'manifest' : 'new'] },
   };
+}
+
+function valuesAwait({ error, steps }: Failure, read: ReadRelease): Delay | undefined {
+  const lacking = lackOf(error, read);
+  if (lacking === 'file' && steps.command) return { lack: 'a file that it needs is not there', step: steps.command };
+  const step = steps.release ?? steps.command;
+  return lacking === 'answer' && step ? { lack: 'its values cannot be read now', step } : undefined;
+}
+
+/** Throws the error that blocks the plan, unless a hook can fix it. */
+async function chartAwaits(failure: Failure, read: ReadRelease, run: Run): Promise<Delay> {
+  const { error } = failure;
+  const step = firstHookBefore(failure);
+  const isRenderFailure = hasCode(error, 'template-failed') || hasCode(error, 'unknown-kind');
+  if (!step || read.failure || !isRenderFailure) throw error;
+  const lasting = await errorThatStays(failure, error, run);
+  if (lasting) throw lasting;
+  return { lack: 'the chart needs something that the cluster lacks', step };
 }
 
 /** Names a hook that will run before the release is applied. */

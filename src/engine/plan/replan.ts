@@ -12,7 +12,7 @@ import type { Run } from '../runtime/run.js';
 import { checkTogether, inCluster, withoutDataLoss } from './cluster.js';
 import { planTarget, problemsOf } from './release.js';
 import { describeRelease, releaseHasChanges } from './to-public.js';
-import type { PlannedRelease, StackChangeSet } from './types.js';
+import type { PlannedRelease, ReleaseIntent, StackChangeSet } from './types.js';
 
 /** How long the server may take to list the kinds of a CRD that is established. */
 const DISCOVERY_WAIT_MS = 10_000;
@@ -21,6 +21,8 @@ const DISCOVERY_POLL_MS = 100;
 interface ReplanRequest {
   stackChanges: StackChangeSet;
   approved: PlannedRelease;
+  /** That of `approved`, unless its values were read again. */
+  intent: ReleaseIntent;
   /** Gives the current plans of the run's other releases. They may be planned again while this one is. */
   others(): PlannedRelease[];
   /** The releases that it needs and that this run has applied in its cluster. */
@@ -40,9 +42,9 @@ export interface Replanned {
 }
 
 export async function replanRelease(request: ReplanRequest, run: Run): Promise<Replanned> {
-  const { approved, stackChanges } = request;
+  const { approved, intent, stackChanges } = request;
   const { verb, options, moveTargets } = stackChanges;
-  const { target, intent } = approved;
+  const { target } = approved;
   const [records] = await Promise.all([readReleaseRecords(target, run), refreshDiscovery(request, run)]);
   const alone = await planTarget({ target, intent, records }, { verb, options, earlier: approved }, run);
 

@@ -6,6 +6,7 @@ import { refuseAliases } from '../runtime/targets.js';
 import { checkCluster, inCluster } from './cluster.js';
 import { assignRounds } from './cluster-order.js';
 import { planDeclared } from './declared.js';
+import { filesReadBy } from './files-read.js';
 import { readInput } from './input.js';
 import { markLateUninstalls } from './late-uninstalls.js';
 import { findLeftovers, judgeRemoved } from './prune.js';
@@ -65,6 +66,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackC
     disowned: leftovers.disowned,
     removed: leftovers.removed,
     moveTargets,
+    filesRead: filesReadBy(releases, run),
     problems,
     missingRights,
   };

@@ -3,12 +3,14 @@ import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import type { LiveObjects } from '../../plan/context/live-objects.js';
 import type { Operation, PlannedObjects, ReleaseChangeSet } from '../../plan/types.js';
 import type { ReleaseRecords } from '../../records/types.js';
-import type { PreparedRelease, RenderResult } from '../../render/types.js';
+import type { RenderResult } from '../../render/types.js';
 import type { Release } from '../../stack/model.js';
 import type { ObservedView } from '../render/cluster-view.js';
+import type { ReadRelease } from '../render/release-reader.js';
 import type { PlanOptions } from '../runtime/options.js';
 import type { DeclaredTarget, Target } from '../runtime/targets.js';
 import type { Verb } from '../runtime/verbs.js';
+import type { FilesRead } from './files-read.js';
 import type { RevisionFacts } from './revision-facts.js';
 
 export interface StackRequest {
@@ -25,7 +27,7 @@ export interface StackRequest {
 }
 
 /** What is wanted of a release. */
-export type ReleaseIntent = { type: 'deploy'; prepared: PreparedRelease } | Exclude<Operation, { type: 'deploy' }>;
+export type ReleaseIntent = ({ type: 'deploy' } & ReadRelease) | Exclude<Operation, { type: 'deploy' }>;
 
 /** What can be read for a release before the releases that it needs are planned. */
 export interface ReleaseInput {
@@ -52,7 +54,7 @@ export interface PlannedRelease {
   target: Target;
   intent: ReleaseIntent;
   changeSet: ReleaseChangeSet;
-  /** Its chart does not render until hooks have run. So `changeSet` is empty, and apply plans the release. */
+  /** It does not render until hooks have run or the releases that it needs are applied. So `changeSet` is empty, and apply plans the release. */
   awaitsHooks?: true;
   /** For a deploy: the render that `changeSet` was made from, and what its templates saw. */
   render?: RenderResult & { view: ObservedView; as: RevisionFacts };
@@ -73,6 +75,7 @@ export interface StackChangeSet {
   removed: Target[];
   /** For each cluster, the objects that unselected releases render. Empty unless the plan deletes an object. */
   moveTargets: Map<string, MoveTarget[]>;
+  filesRead: Map<Target, FilesRead>;
   problems: Problem[];
   /** They stop an apply but do not block the plan, since someone with more rights may apply it. */
   missingRights: Problem[];

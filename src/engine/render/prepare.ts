@@ -2,11 +2,13 @@ import type { JsonObject } from '../../core/data/json.js';
 import { formatRelease } from '../../core/model/release.js';
 import { isSilenced } from '../../core/model/silence.js';
 import { untilAborted } from '../../core/system/abort.js';
+import { Reading } from '../../core/system/reading.js';
 import { lastSuccessful } from '../../records/history.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import { prepareRelease } from '../../render/release.js';
+import type { RunState } from '../../render/run-state.js';
 import type { PreparedRelease, RenderOptions } from '../../render/types.js';
-import type { Release } from '../../stack/model.js';
+import type { Release, Transform } from '../../stack/model.js';
 import type { Run } from '../runtime/run.js';
 import { withoutSharedValues } from './shared-values.js';
 
@@ -28,16 +30,32 @@ function keepsValuesIfNoneGiven({ runtime: { options } }: Run): boolean {
   return options.release !== undefined && options.settings?.reuseValues === undefined;
 }
 
-/** Fetches a release's source and merges its values. `records` are needed only where it `mayReuseValues`. */
+interface Circumstances {
+  namespace: string;
+  context?: string;
+  /** Needed only where the release `mayReuseValues`. */
+  records?: ReleaseRecords;
+  /** Learns what the source, the values and the patches depend on. */
+  reading?: Reading;
+  state?: RunState;
+}
+
+/** Fetches a release's source and merges its values. */
 export async function prepare(
   release: Release,
-  { namespace, context, records }: { namespace: string; context?: string; records?: ReleaseRecords },
+  { namespace, context, records, reading = new Reading(), state }: Circumstances,
   run: Run,
 ): Promise<PreparedRelease> {
   // As in Helm, the values of a failed upgrade are not reused.
   const reused = records && (lastSuccessful(records) ?? records.active[0]);
+  // A helmfile's patches are read when they run.
+  const transforms = release.transforms.map(
+    (one): Transform =>
+      one.type === 'all' ? { ...one, run: (objects, given) => reading.record(() => one.run(objects, given)) } : one,
+  );
   const prepareWith = (settings: Release['settings']) => {
-    const preparing = prepareRelease({ ...release, namespace, context, settings }, { ...renderOptions(run), reused });
+    const placed = { ...release, namespace, context, settings, transforms };
+    const preparing = reading.record(() => prepareRelease(placed, { ...renderOptions(run), reused }, state));
     // Downloads belong to the loaded stack and may outlive this run.
     return untilAborted(preparing, run.signal);
   };

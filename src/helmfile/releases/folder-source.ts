@@ -32,7 +32,7 @@ export async function buildFolder(
     : withoutBlocking(() => manifestsIn(folder, declared, around));
 }
 
-function manifestsIn(folder: string, { spec }: HelmfileDeclaration, { files, context }: SourceContext): KubeObject[] {
+function manifestsIn(folder: string, { spec }: HelmfileDeclaration, { files }: SourceContext): KubeObject[] {
   const paths = filesBelow(folder).filter((file) => MANIFEST.test(path.basename(file)));
   const all = new Set(paths);
   const objects = paths
@@ -41,7 +41,7 @@ function manifestsIn(folder: string, { spec }: HelmfileDeclaration, { files, con
     .flatMap((file) => {
       const source = refuseBlankManifest(readTextFile(file, 'manifest'), file);
       const request = { name: file, folder, data: files.data, missingKey: 'default' } as const;
-      return parseObjects(file.endsWith('.gotmpl') ? context.templates.render(source, request) : source, { file });
+      return parseObjects(file.endsWith('.gotmpl') ? files.renderTemplate(source, request) : source, { file });
     });
   if (objects.length === 0) {
     const hint = 'point chart at a folder with a Chart.yaml, a kustomization.yaml or manifests';

@@ -1,6 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { once } from '../../core/memo.js';
+import type { Json } from '../../core/data/json.js';
+import { Memo, once } from '../../core/memo.js';
+import { Reading } from '../../core/system/reading.js';
 import { inTempFolder } from '../../core/system/temp-folder.js';
 import { readTextFile } from '../../core/system/text-file.js';
 import { withoutBlocking } from '../../core/system/without-blocking.js';
@@ -15,6 +17,8 @@ import type { LoadContext } from '../read/context.js';
 import { locateFiles } from '../read/files.js';
 import type { HelmfileDeclaration } from '../read/project.js';
 import { releaseDataMaker } from '../read/template-data.js';
+import { keepingGenerated } from '../templates/restartable.js';
+import type { RenderRequest } from '../templates/templates.js';
 import { patchValues } from './patch-values.js';
 
 /** The content of one entry of a release's values, secrets or patches. The caller parses it if it is text. */
@@ -33,36 +37,38 @@ export function dataOf({ body, file }: Content): DataMap {
 
 /** Finds, decrypts and renders the files that one release names. */
 export class ReleaseFiles {
-  private templateData: Value | undefined;
-  private values: Promise<Content[]> | undefined;
-  private plainValues: Promise<Content[]> | undefined;
+  private readonly generated = new Memo<Memo<Json>>();
 
   constructor(
     private readonly declared: HelmfileDeclaration,
     private readonly context: LoadContext,
   ) {}
 
-  /** What `.` is in the release's templates. */
-  readonly data = (): Value => {
+  /** What `.` is in the release's templates. They can change it, so each reading starts with its own. */
+  readonly data = Reading.once((): Value => {
     const { spec, state, version } = this.declared;
-    this.templateData ??= releaseDataMaker(state)({ ...spec, version });
-    return this.templateData;
-  };
+    return releaseDataMaker(state)({ ...spec, version });
+  });
 
-  /** `values`, then `secrets`. They are read once, since templates may run programs. */
-  readValues(): Promise<Content[]> {
+  /** `values`, then `secrets`. They are read once in a reading, since templates may run programs. */
+  readonly readValues = Reading.once(async (): Promise<Content[]> => {
     const { secrets = [] } = this.declared.spec;
-    this.values ??= Promise.all([
+    const lists = await Promise.all([
       this.readPlainValues(),
       Promise.all(secrets.map((entry) => this.readSecrets(entry))),
-    ]).then((lists) => lists.flat(2));
-    return this.values;
-  }
+    ]);
+    return lists.flat(2);
+  });
 
-  private readPlainValues(): Promise<Content[]> {
+  private readonly readPlainValues = Reading.once((): Promise<Content[]> => {
     const { values = [], valuesPathPrefix } = this.declared.spec;
-    this.plainValues ??= this.read(values, 'values file', valuesPathPrefix);
-    return this.plainValues;
+    return this.read(values, 'values file', valuesPathPrefix);
+  });
+
+  /** Renders one of the release's files. Its random values and its time stay the same when it is read again. */
+  renderTemplate(source: string, request: RenderRequest): string {
+    const generated = this.generated.get(request.name, () => new Memo());
+    return keepingGenerated(generated, () => this.context.templates.render(source, request));
   }
 
   /** For `Release.namesValuesFile`. */
@@ -137,7 +143,7 @@ export class ReleaseFiles {
     const isTemplate = file.endsWith('.gotmpl');
     const data = isTemplate && isPatch ? await this.patchData(source, file) : this.data;
     const request = { name: file, folder: path.dirname(file), data };
-    const text = isTemplate ? await withoutBlocking(() => this.context.templates.render(source, request)) : source;
+    const text = isTemplate ? await withoutBlocking(() => this.renderTemplate(source, request)) : source;
     const [locate, sourceLine] = [locateKeys(text), sourceLineFinder(source, text)];
     const lineOf: KeyLocator = (keys) => {
       const line = locate(keys);

@@ -6,6 +6,7 @@ import type { SecretSink } from '../../core/model/secrets.js';
 import { isFolder, pathExists } from '../../core/system/folders.js';
 import { noteContent, noteUnknownInputs } from '../../core/system/inputs.js';
 import { outputOf, tryProgramSync } from '../../core/system/program.js';
+import { Reading } from '../../core/system/reading.js';
 import { readBytes } from '../../core/system/text-file.js';
 import { switchForbidding } from '../../core/system/variables.js';
 import {
@@ -42,11 +43,13 @@ export function machineFunctions(folder: string, { secrets, references }: Machin
     if (command === '') throw new CallError('the name of the program is empty', 'check the value that gives it');
     const env = Object.fromEntries([...variables].map(([name, value]) => [requireText(name), requireText(value)]));
     noteUnknownInputs();
+    Reading.note('program');
     const result = tryProgramSync(requireText(command), args.map(requireText), {
       cwd: folder,
       env,
       input: toBuffer(input),
     });
+    if (result.stdout.length === 0) Reading.note('no-answer');
     return fromBuffer(outputOf(toText(command), result));
   }
 

@@ -3,6 +3,7 @@
 
 import { stringifyExactJson } from '../../core/data/exact-json.js';
 import type { Json } from '../../core/data/json.js';
+import type { Memo } from '../../core/memo.js';
 import { repeatably, undoOnRestart } from '../../core/system/without-blocking.js';
 import {
   type FunctionTable,
@@ -20,6 +21,9 @@ const DEEP_CHANGES = ['setValueAtPath', 'merge', 'mustMerge', 'mergeOverwrite', 
 /** The program may have changed the files that these look at. */
 const FILE_FUNCTIONS = ['readFile', 'readDir', 'readDirEntries', 'isFile', 'isDir'];
 
+/** Set only while the synchronous work of `keepingGenerated` runs. */
+let keeping: { generated: Memo<Json>; calls: Map<string, number> } | undefined;
+
 /** helmfile's `functions` and Sprig's that change maps, wrapped. `folder` is where relative paths start. */
 export function restartable(functions: FunctionTable, folder: string): FunctionTable {
   const ofSprig = Object.entries(sprig).filter(([name]) => [...SHALLOW_CHANGES, ...DEEP_CHANGES].includes(name));
@@ -29,7 +33,22 @@ export function restartable(functions: FunctionTable, folder: string): FunctionT
 
 /** For `Host.generate`: random values and the time stay the same when the template starts again. */
 export function generate({ name, args, fresh }: ImpureCall): Json {
-  return repeatably(stringifyExactJson([name, args]), fresh);
+  const key = stringifyExactJson([name, args]);
+  if (!keeping) return repeatably(key, fresh);
+  const index = keeping.calls.get(key) ?? 0;
+  keeping.calls.set(key, index + 1);
+  return keeping.generated.get(`${index} ${key}`, fresh);
+}
+
+/** Renders one template so that it generates the same values whenever it is given the same `generated`. */
+export function keepingGenerated<T>(generated: Memo<Json>, render: () => T): T {
+  const outer = keeping;
+  keeping = { generated, calls: new Map() };
+  try {
+    return render();
+  } finally {
+    keeping = outer;
+  }
 }
 
 function wrap(name: string, original: GoFunction, folder: string): GoFunction {

@@ -3,6 +3,7 @@ import { KeelsonError } from '../../core/errors.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 import { noteUnknownInputs } from '../../core/system/inputs.js';
 import { type ProgramOptions, type ProgramResult, tryProgram, tryProgramSync } from '../../core/system/program.js';
+import { Reading } from '../../core/system/reading.js';
 import { switchForbidding } from '../../core/system/variables.js';
 import { toYamlPretty } from '../../yaml/index.js';
 import { type Data, type DataMap, dataToJson, isDataMap, parseDataMap } from '../data/data.js';
@@ -13,10 +14,10 @@ const TOKEN = /(?:secret)?ref\+[^+:\s]{1,64}:\/\/|[+\s]/g;
 const PRINTED_VALUE = /(for key at \d+=.*? in \[.*?\]|cannot unmarshal !!\w+).*/s;
 const INSTALL_HINT = 'ref+ references are resolved by vals: install it from https://github.com/helmfile/vals';
 
-/** Resolves `ref+BACKEND://…` with the `vals` program, each reference once. They are passed on its standard input. */
+/** Resolves `ref+BACKEND://…` with the `vals` program, each reference once in a reading. They are passed on its standard input. */
 export class SecretReferences {
   /** The resolved values by folder, because backends such as `ref+file` take relative paths. */
-  private readonly known = new Map<string, Map<string, Data>>();
+  private readonly known = Reading.once(() => new Map<string, Map<string, Data>>());
 
   constructor(private readonly options: { secrets: SecretSink; signal?: AbortSignal }) {}
 
@@ -36,9 +37,11 @@ export class SecretReferences {
   }
 
   private missing(data: DataMap, folder: string): { texts: string[]; known: Map<string, Data> } {
-    const known = this.known.get(folder) ?? new Map<string, Data>();
-    this.known.set(folder, known);
-    return { texts: [...new Set(referencesIn(data))].filter((text) => !known.has(text)), known };
+    const known = this.known().get(folder) ?? new Map<string, Data>();
+    this.known().set(folder, known);
+    const texts = [...new Set(referencesIn(data))];
+    if (texts.length > 0) Reading.note('program');
+    return { texts: texts.filter((text) => !known.has(text)), known };
   }
 
   private request(texts: string[], cwd: string): ProgramOptions {

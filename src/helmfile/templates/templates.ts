@@ -24,7 +24,7 @@ import { generate, restartable } from './restartable.js';
 import { valueFunctions } from './value-functions.js';
 import { readVariable } from './variables.js';
 
-interface RenderRequest {
+export interface RenderRequest {
   /** The name of the template in error messages. */
   name: string;
   /** Where `_*.tpl` files are looked for, and where relative paths start. */

@@ -5,6 +5,7 @@ import { ascending } from '../../core/collections.js';
 import { KeelsonError, messageOf, systemCodeOf } from '../../core/errors.js';
 import type { ChartFile } from '../../core/model/release.js';
 import { isFolder, isWithin } from '../../core/system/folders.js';
+import { Reading } from '../../core/system/reading.js';
 import { decodeLeniently, decodeText, readBytes } from '../../core/system/text-file.js';
 import { formatMebibytes } from '../../core/text/units.js';
 import { parseHelmignore } from './helmignore.js';
@@ -84,6 +85,7 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
   const files: ChartFile[] = [];
   let count = 0;
   const walk = (folder: string, prefix: string, linked: string[]): void => {
+    Reading.noteFile(folder);
     const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => ascending(a.name, b.name));
     for (const entry of entries) {
       const [file, name] = [folder + path.sep + entry.name, prefix + entry.name];
@@ -93,6 +95,7 @@ function readFolder(root: string, onLinkOut?: LinkListener): ChartFile[] {
       const target = entry.isSymbolicLink() ? realpathSync.native(file) : undefined;
       if (target && !isWithin(realRoot, target)) onLinkOut?.(name, target);
       if (kind.isFile()) {
+        Reading.noteFile(file);
         const data = readChecked(file, (size) => budget.spend(size, name, root));
         files.push(withoutMark(name, data, root));
         continue;
