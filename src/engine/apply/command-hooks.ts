@@ -48,7 +48,11 @@ export class CommandHooks {
     const { verb, releases } = this.#stackChanges;
     const { preapply, unchanged } = verb.hooks;
     if (preapply) {
-      if (!releases.some(releaseHasChanges)) return;
+      if (!releases.some(releaseHasChanges)) {
+        // helmfile runs no release's `cleanup` when it finds nothing to apply.
+        for (const { target } of releases) if (target.declared) this.#run.runtime.cleanups.cancel(target.declared);
+        return;
+      }
       for (const declared of dependentsFirst(this.#run))
         await this.#fire(declared, { name: 'preapply', command: 'apply' });
     }

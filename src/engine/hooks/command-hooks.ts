@@ -67,18 +67,52 @@ export function prepareStack(command: string, run: Run): Promise<void> {
 
 /**
  * Runs the `prepare` hooks of the stack and then of each release. Call it before reading a chart, values or the
- * kubeconfig, since any of them may make or change those. As in helmfile, no `cleanup` follows one that fails.
+ * kubeconfig, since any of them may make or change those. One that fails gets no `cleanup`, but those before it do.
  */
 export async function runPrepareHooks(releases: Release[], command: string, run: Run): Promise<void> {
   const { runtime } = run;
   if (runtime.options.helmfile?.skipCharts) return;
+  const preparing = withPrepareHooks(releases);
+  const cleaned = await cleanUpEarlierCalls(preparing, run);
   await runCommandHooks(undefined, { name: 'prepare', command }, run);
-  for (const release of releases) {
-    if (release.installed) await runCommandHooks(release, { name: 'prepare', command }, run);
-  }
   runtime.cleanups.deferForStack(() =>
     runCommandHooks(undefined, { name: 'cleanup', command, error: runtime.cleanups.failure }, run),
   );
+  for (const [index, release] of preparing.entries()) {
+    await runCommandHooks(release, { name: 'prepare', command }, run).catch((error) => {
+      deferCleanupHooks(preparing.slice(0, index), command, run);
+      throw error;
+    });
+  }
+  deferCleanupHooks(cleaned, command, run);
+}
+
+/** The releases whose `prepare` hooks `runPrepareHooks` runs. Their `cleanup` may have a secret to remove. */
+function withPrepareHooks(releases: Release[]): Release[] {
+  return releases.filter(({ installed, hooks }) => installed && hooksFor(hooks, 'prepare').length > 0);
+}
+
+/** As `runPrepareHooks`, for a plan. It may never be applied, so `close` cleans up unless an apply has taken over. */
+export async function prepareForPlan(releases: Release[], command: string, run: Run): Promise<void> {
+  await runPrepareHooks(releases, command, run);
+  if (!run.runtime.options.helmfile?.skipCharts) deferCleanupHooks(withPrepareHooks(releases), command, run);
+}
+
+/**
+ * Runs the `cleanup` that an earlier call left, where its `prepare` is about to run again. Gives the releases that had
+ * one. Calls that overlap share a `cleanup`, since each may still need the files.
+ */
+async function cleanUpEarlierCalls(preparing: Release[], run: Run): Promise<Release[]> {
+  const { cleanups, stack } = run.runtime;
+  if (cleanups.calls > 1) return [];
+  const preparesStack = stack.helmfiles.some(({ hooks }) => hooksFor(hooks, 'prepare').length > 0);
+  const cleaned: Release[] = [];
+  for (const release of [...preparing, ...(preparesStack ? [undefined] : [])]) {
+    const cleanup = cleanups.take(release);
+    await cleanup?.().catch((error) => warnOfCleanup(error, run));
+    if (cleanup && release) cleaned.push(release);
+  }
+  return cleaned;
 }
 
 /** Leaves the `cleanup` hooks of releases for `close`. */
@@ -91,11 +125,14 @@ export function deferCleanupHooks(releases: Release[], command: string, run: Run
 /** Runs the `cleanup` hooks of releases that have nothing to do. As in helmfile, a failure is only a warning. */
 export async function cleanUpNow(releases: Release[], command: string, run: Run): Promise<void> {
   for (const release of releases) {
-    await runCommandHooks(release, { name: 'cleanup', command }, run).catch((error) => {
-      if (!(error instanceof KeelsonError)) throw error;
-      run.emit({ type: 'problem', problem: { severity: 'warning', code: error.code, message: error.message } });
-    });
+    run.runtime.cleanups.cancel(release);
+    await runCommandHooks(release, { name: 'cleanup', command }, run).catch((error) => warnOfCleanup(error, run));
   }
+}
+
+function warnOfCleanup(error: unknown, run: Run): void {
+  if (!(error instanceof KeelsonError)) throw error;
+  run.emit({ type: 'problem', problem: { severity: 'warning', code: error.code, message: error.message } });
 }
 
 async function runHook(

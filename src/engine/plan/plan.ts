@@ -4,7 +4,7 @@ import { formatRelease } from '../../core/model/release.js';
 import { listRevisions } from '../../records/history.js';
 import type { Revision } from '../../records/types.js';
 import type { Release } from '../../stack/model.js';
-import { deferCleanupHooks, runPrepareHooks } from '../hooks/command-hooks.js';
+import { deferCleanupHooks, prepareForPlan } from '../hooks/command-hooks.js';
 import type { PlanningOptions, PlanOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
 import { type LoadedStack, requireSelection, runtimeOf } from '../runtime/runtime.js';
@@ -27,7 +27,7 @@ export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<Pre
       });
     }
     const releases = selectedReleases(run);
-    await runPrepareHooks(releases, purpose, run);
+    await prepareForPlan(releases, purpose, run);
     const targets = targetsOf(releases, run);
     const inputOf = (target: DeclaredTarget) =>
       target.declared.installed
@@ -56,7 +56,7 @@ export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): P
   return inRun(runtimeOf(stack), options, async (run) => {
     const single = options.release !== undefined;
     const releases = single ? releasesNamed(options.release, run.runtime) : selectedReleases(run);
-    await runPrepareHooks(releases.toReversed(), 'destroy', run);
+    await prepareForPlan(releases.toReversed(), 'destroy', run);
     const targets = targetsOf(releases, run).map((target) => {
       const { declared, settings } = target;
       const timeout = run.runtime.options.settings?.timeout ?? declared.destroyTimeout ?? settings.timeout;

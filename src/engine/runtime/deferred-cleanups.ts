@@ -6,6 +6,8 @@ type Cleanup = () => Promise<unknown>;
 export class DeferredCleanups {
   /** Why the last call of the library failed, with secrets masked. The stack's own hooks are told. */
   failure?: string;
+  /** How many calls of the library are under way. */
+  calls = 0;
   /** By `keyOf`, so that a hook runs once, however often the stack was read. */
   readonly #ofReleases = new Map<string, Cleanup>();
   #ofStack?: Cleanup;
@@ -20,6 +22,14 @@ export class DeferredCleanups {
 
   cancel(release: Release): void {
     this.#ofReleases.delete(keyOf(release));
+  }
+
+  /** Removes the cleanup of a release, or else the stack's own, and gives it to the caller to run. */
+  take(release: Release | undefined): Cleanup | undefined {
+    const cleanup = release ? this.#ofReleases.get(keyOf(release)) : this.#ofStack;
+    if (release) this.cancel(release);
+    else this.#ofStack = undefined;
+    return cleanup;
   }
 
   /** Runs those of the releases and then the stack's own. One that fails does not stop the others. Gives the errors. */

@@ -42,6 +42,7 @@ export async function inRun<T>(
   const clusters = new Clusters({ ...runtime.options, cwd: runtime.cwd, signal, emit }, options.earlier);
   const run: Run = { runtime, clusters, concurrency, signal, emit };
   runtime.listeners.add(run);
+  runtime.cleanups.calls++;
   try {
     signal?.throwIfAborted();
     return await (runtime.inputs ? runtime.inputs.record(() => body(run)) : body(run));
@@ -50,6 +51,7 @@ export async function inRun<T>(
     throw signal?.aborted && error === signal.reason ? error : maskError(error, runtime.secrets);
   } finally {
     runtime.listeners.delete(run);
+    runtime.cleanups.calls--;
     clusters.close();
   }
 }

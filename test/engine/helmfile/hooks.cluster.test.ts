@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { load, plan } from '../../../src/index.js';
 import { BOTH_WAYS, wrapped } from '../../support/both-ways.js';
-import { freshNamespace } from '../../support/cluster.js';
+import { freshNamespace, kubeconfig } from '../../support/cluster.js';
 import { revisionsIn } from '../../support/stacks.js';
 import { writeFiles } from '../../support/temp.js';
 import { ours, project, type Tool, takeLog, theirs, yaml } from './tools.js';
@@ -86,7 +87,7 @@ describe("hooks run in helmfile's order", () => {
       return runs;
     }));
 
-  test.each(['all.prepare', 'store.prepare', 'store.presync', 'store.postsync', 'store.cleanup', 'all.cleanup'])(
+  test.each(['all.prepare', 'store.presync', 'store.postsync', 'store.cleanup', 'all.cleanup'])(
     'when %s fails',
     (event) => sameStory(async ({ run }) => [await run('sync -l name=store', event)]),
   );
@@ -94,6 +95,41 @@ describe("hooks run in helmfile's order", () => {
   test.each(['old.preuninstall', 'old.postuninstall'])('when %s fails', (event) =>
     sameStory(async ({ run }) => [await run('sync -l name=old'), await run('destroy -l name=old', event)]),
   );
+});
+
+test('a run that ends early adds to what helmfile runs only the cleanup of what was prepared', async () => {
+  const [real, ...mine] = await Promise.all(
+    [theirs, ours, wrapped].map(async (tool) =>
+      (await site(tool)).run('sync -l name=store -l name=web', 'web.prepare'),
+    ),
+  );
+  const log = [...real.log, 'store.cleanup sync', 'all.cleanup sync failed'];
+  expect(mine).toEqual([
+    { ...real, log },
+    { ...real, log },
+  ]);
+});
+
+test.each(BOTH_WAYS)('a blocked apply cleans up what it prepared: %s', async (_way, tool) => {
+  const { run, declare } = await site(tool);
+  declare({ old: { chart: './missing' } });
+  const { exitCode, log } = await run('apply -l name=old');
+  expect([exitCode, ...log.map((line) => line.split(' ')[0])]).toEqual([
+    1,
+    'all.prepare',
+    'old.prepare',
+    'old.cleanup',
+    'all.cleanup',
+  ]);
+});
+
+test('each plan of the library is cleaned up, though none is applied', async () => {
+  const { cwd } = await site(ours);
+  const stack = await load({ cwd, kubeconfig, selectors: ['name=old'] });
+  for (const _ of [1, 2, 3]) await plan(stack);
+  await stack.close();
+  const once = ['all.prepare apply', 'old.prepare apply', 'old.cleanup apply', 'all.cleanup apply'];
+  expect(takeLog(cwd)).toEqual([...once, ...once, ...once]);
 });
 
 // helmfile needs the helm-diff plugin for these. The order is what helmfile 1.5.2 logged with it.
@@ -113,7 +149,7 @@ test.each(BOTH_WAYS)('diff and apply run hooks in the order that helmfile does: 
   declare({ old: { installed: false }, web: { values: [{ n: 2 }] } });
   expect(await logOf('diff')).toBe(`${prepared('diff')}, store.cleanup diff, web.cleanup diff, all.cleanup diff`);
   expect(await logOf('apply', 'web.preapply')).toBe(
-    `${prepared('apply')}, web.preapply apply, all.cleanup apply failed`,
+    `${prepared('apply')}, web.preapply apply, store.cleanup apply, web.cleanup apply, all.cleanup apply failed`,
   );
   const uninstalled = synced('old', 'old.preuninstall sync, old.postuninstall sync, ');
   expect(await logOf('apply')).toBe(
