@@ -68,7 +68,7 @@ function describeReleaseEvent(event: ReleaseEvent, call: Invocation): Update {
     case 'release-replanned':
       return {
         weight: 'alert',
-        text: `the cluster changed since the plan was shown:\n${formatReplan(event.plan, call)}`,
+        text: `its values or the cluster changed since the plan was shown:\n${formatReplan(event.plan, call)}`,
       };
     case 'lock-waiting':
       return line('alert', `waiting for its lock, held by ${event.holder}`);

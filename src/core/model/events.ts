@@ -8,7 +8,7 @@ export type ReleaseOutcome = 'applied' | 'unchanged' | 'failed' | 'rolled-back' 
 export type ReleaseEvent =
   | { type: 'release-started'; action: ReleaseAction }
   | { type: 'release-finished'; action: ReleaseAction; outcome: ReleaseOutcome }
-  /** The cluster changed since the plan was shown; this is what is applied instead. */
+  /** Its values or the cluster changed since the plan was shown; this is what is applied instead. */
   | { type: 'release-replanned'; plan: ReleasePlan }
   | { type: 'lock-waiting'; holder: string }
   | { type: 'object-written'; object: ObjectRef; action: ObjectAction }

@@ -1,7 +1,6 @@
 // helmfile reads a release's values when it comes to that release, so they hold what the run has done so far.
 import { existsSync } from 'node:fs';
-import type { FilesRead } from '../plan/files-read.js';
-import type { PlannedRelease, ReleaseIntent, StackChangeSet } from '../plan/types.js';
+import type { FilesRead, PlannedRelease, ReleaseIntent, StackChangeSet } from '../plan/types.js';
 import type { Run } from '../runtime/run.js';
 import { aboutRelease, type Target } from '../runtime/targets.js';
 

@@ -8,7 +8,7 @@ import type { Run } from '../runtime/run.js';
 import { allEnded, predecessorsIn, runSchedule } from '../runtime/schedule.js';
 import { aboutRelease, type DeclaredTarget, problemsOfFailure } from '../runtime/targets.js';
 import { inCluster } from './cluster.js';
-import { stepsBefore, withValuesNotice } from './earlier-steps.js';
+import { stepsBefore, withValuesWarning } from './earlier-steps.js';
 import { planTarget } from './release.js';
 import type { PlannedRelease, StackRequest } from './types.js';
 
@@ -50,7 +50,7 @@ export async function planDeclared(
     const steps = stepsBefore(target, needed, verb, run);
     const release = await attempt(target, () =>
       planTarget(input, { verb, options, plannedObjects, predecessors, kindsMayArrive }, run).then(
-        (made) => withValuesNotice(made, steps),
+        (made) => withValuesWarning(made, steps),
         async (error) =>
           (await import('./postponed.js')).postponeRelease({ input, error, needed, steps, verb, plannedObjects }, run),
       ),

@@ -25,10 +25,10 @@ export function stepsBefore(target: Target, needed: PlannedRelease[], verb: Verb
   const other =
     (verb.hooks.preapply ? runtime.selected.find(({ hooks }) => hooksFor(hooks, 'preapply').length > 0) : undefined) ??
     changing.find((one) => hooksFor(one.target.declared?.hooks, ...before, ...after).length > 0)?.target;
-  const last = changing[0];
+  const [written] = changing;
   return {
     command: own ? `its hook "${own.name}"` : other && `the hooks of ${formatRelease(other)}`,
-    release: last && formatRelease(last.target),
+    release: written && formatRelease(written.target),
   };
 }
 
@@ -42,16 +42,18 @@ export function lackOf(error: unknown, { reading, failure }: ReadRelease): 'file
   return isFromValues && (hasCode(error, 'template-failed') || hasCode(error, 'values-schema')) ? 'answer' : undefined;
 }
 
-/** Adds a notice to the plan of a release whose values come from a program that apply will run again. */
-export function withValuesNotice(planned: PlannedRelease, { command, release }: EarlierSteps): PlannedRelease {
+/** Adds a warning to the plan of a release whose values come from a program that apply will run again. */
+export function withValuesWarning(planned: PlannedRelease, { command, release }: EarlierSteps): PlannedRelease {
   const { intent, changeSet } = planned;
   const step = release ?? command;
   if (!step || intent.type !== 'deploy' || !intent.reading.has('program')) return planned;
-  const notice: Problem = {
-    severity: 'notice',
+  const warning: Problem = {
+    severity: 'warning',
     code: 'values-not-final',
     message: `its values are not final: they come from \`exec\` or a \`ref+\` reference, and are read again after ${step}`,
     hint: 'if that changes more, apply shows the new plan first; with a saved plan it stops there, so plan again',
   };
-  return { ...planned, changeSet: { ...changeSet, problems: [...changeSet.problems, notice] } };
+  const findings = [...changeSet.findings, warning];
+  const problems = [...changeSet.problems, warning];
+  return { ...planned, changeSet: { ...changeSet, findings, problems } };
 }

@@ -2,13 +2,7 @@ import { existsSync } from 'node:fs';
 import { Inputs, noteContent } from '../../core/system/inputs.js';
 import type { Run } from '../runtime/run.js';
 import type { Target } from '../runtime/targets.js';
-import type { PlannedRelease } from './types.js';
-
-/** The files of a release, as they were when its plan was finished. */
-export interface FilesRead {
-  inputs: Inputs;
-  existing: string[];
-}
+import type { FilesRead, PlannedRelease } from './types.js';
 
 /** Only for the releases that an apply may read again, since it costs a second look at each file. */
 export function filesReadBy(releases: PlannedRelease[], { runtime }: Run): Map<Target, FilesRead> {

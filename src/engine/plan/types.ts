@@ -1,4 +1,5 @@
 import type { Problem } from '../../core/problem.js';
+import type { Inputs } from '../../core/system/inputs.js';
 import type { MoveTarget } from '../../plan/compare/cross-release.js';
 import type { LiveObjects } from '../../plan/context/live-objects.js';
 import type { Operation, PlannedObjects, ReleaseChangeSet } from '../../plan/types.js';
@@ -10,7 +11,6 @@ import type { ReadRelease } from '../render/release-reader.js';
 import type { PlanOptions } from '../runtime/options.js';
 import type { DeclaredTarget, Target } from '../runtime/targets.js';
 import type { Verb } from '../runtime/verbs.js';
-import type { FilesRead } from './files-read.js';
 import type { RevisionFacts } from './revision-facts.js';
 
 export interface StackRequest {
@@ -58,6 +58,12 @@ export interface PlannedRelease {
   awaitsHooks?: true;
   /** For a deploy: the render that `changeSet` was made from, and what its templates saw. */
   render?: RenderResult & { view: ObservedView; as: RevisionFacts };
+}
+
+/** The files of a release, as they were when its plan was finished. */
+export interface FilesRead {
+  inputs: Inputs;
+  existing: string[];
 }
 
 /** The plan of a whole run, unmasked. */
