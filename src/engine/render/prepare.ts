@@ -48,11 +48,7 @@ export async function prepare(
 ): Promise<PreparedRelease> {
   // As in Helm, the values of a failed upgrade are not reused.
   const reused = records && (lastSuccessful(records) ?? records.active[0]);
-  // A helmfile's patches are read when they run.
-  const transforms = release.transforms.map(
-    (one): Transform =>
-      one.type === 'all' ? { ...one, run: (objects, given) => reading.record(() => one.run(objects, given)) } : one,
-  );
+  const transforms = release.transforms.map((transform) => recordedIn(reading, transform));
   const prepareWith = (settings: Release['settings']) => {
     const placed = { ...release, namespace, context, settings, transforms };
     const preparing = reading.record(() => prepareRelease(placed, { ...renderOptions(run), reused }, state));
@@ -63,6 +59,13 @@ export async function prepare(
   const keeps = keepsValuesIfNoneGiven(run) && !hasValues(given) && hasValues(reused);
   const prepared = keeps ? await prepareWith({ ...release.settings, reuseValues: 'new-defaults' }) : given;
   return withStackWarnings(prepared, { release, namespace }, run);
+}
+
+/** A helmfile's patches are read when they run. */
+function recordedIn(reading: Reading, transform: Transform): Transform {
+  if (transform.type !== 'all') return transform;
+  const run: typeof transform.run = (objects, context) => reading.record(() => transform.run(objects, context));
+  return { ...transform, run };
 }
 
 /**
