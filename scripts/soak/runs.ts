@@ -6,6 +6,7 @@ import { troubledNetwork } from './cluster/network.js';
 import { kubeconfigAs, reader, userWithout } from './cluster/roles.js';
 import type { Data } from './data.js';
 import { choose } from './draw.js';
+import { checkNamespaceLabels, namespaceLabelsOf } from './promises/namespace.js';
 import { checkAsPlanned, checkAsRendered, checkNothingLost, checkUntouched } from './promises/objects.js';
 import { checkHelmCanUpgrade, checkHelmIsRefusedToo, checkHistoryLeft, checkNoSecret } from './promises/releases.js';
 import { WrongResult } from './promises/wrong-result.js';
@@ -14,7 +15,7 @@ import type { World } from './world.js';
 
 const CONSENTS = { allowReplace: true, allowDataLoss: true, takeOwnership: true };
 
-function load({ setting: { keelson }, charts, namespace }: World, options: Data) {
+function load({ setting: { keelson }, charts, namespace, sequence }: World, options: Data) {
   const releases = charts.releases.map((name, index) =>
     keelson.chart({
       name,
@@ -22,6 +23,7 @@ function load({ setting: { keelson }, charts, namespace }: World, options: Data)
       chart: `./${name}`,
       values: [VALUES],
       timeout: 30,
+      namespaceLabels: namespaceLabelsOf(name, sequence),
       needs: charts.releases.slice(0, index),
     }),
   );
@@ -129,6 +131,7 @@ async function applyAndCheck({ step, prepared, options, printed, network }: Atte
   await checkNextPlan(plan, (await planStep(step, world, {}))?.plan, 'the next plan');
   if (step.type !== 'deploy') return;
   checkAsRendered(after, plan, world);
+  await checkNamespaceLabels(world);
   if (step.checkAsReader)
     await checkNextPlan(plan, (await planStep(step, world, await asReader(world)))?.plan, "a reader's next plan");
   if (step.thenHelm) await checkHelmCanUpgrade(step.thenHelm, world);

@@ -13,12 +13,16 @@ export type { ObjectTransform, Transform, TransformContext } from '../stack/mode
 export type { PatchTarget } from '../transforms/target.js';
 export type { ReleaseDeclaration, StackDefinition } from './declarations/brand.js';
 export { chart, defineStack, helmfile, jsonnet, kustomize, manifests } from './declarations/declare.js';
+export { type Deferred, sopsValue, vals } from './declarations/deferred.js';
 export type { CustomKinds, KindName, ManifestObject, ObjectOfKind } from './declarations/kinds.js';
 export type {
   ChartFiles,
   ChartOptions,
   HelmfileOptions,
   HelmfileRelease,
+  Hook,
+  HookEvent,
+  Hooks,
   JsonnetOptions,
   KustomizeOptions,
   ManifestsOptions,

@@ -11,6 +11,7 @@ import { reportMarkedSecrets } from './declarations/secret.js';
 import { type ClusterReleases, confineReleases, placeReleases } from './resolve/clusters.js';
 import { chooseEnvironment, unknownEnvironment } from './resolve/environment.js';
 import { stackCodeFailure, userCodeFailure } from './resolve/failure.js';
+import { shareNamespaceLabels } from './resolve/namespace-labels.js';
 import { resolveTransforms } from './resolve/release.js';
 import type { Scope } from './resolve/scope.js';
 import { resolveDeclaration } from './resolve/sources.js';
@@ -80,7 +81,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
   const { transforms, unmatched } = watchMatches(
     resolveTransforms(stack.transforms, subject.declaredAt, options.secrets),
   );
-  const releases = placed.map((release) => ({
+  const releases = shareNamespaceLabels(placed, scope).map((release) => ({
     ...release,
     transforms: [...release.transforms, ...transforms],
     settings: {

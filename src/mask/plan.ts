@@ -1,5 +1,5 @@
 import { type PathStep, stepsOf } from '../core/data/field-path.js';
-import { type Json, type JsonObject, jsonEqual } from '../core/data/json.js';
+import { type Json, type JsonObject, jsonEqual, mapValues } from '../core/data/json.js';
 import type { KubeObject, ObjectRef } from '../core/model/object.js';
 import type { FieldChange, HookPlan, ObjectPlan, Plan, ReleasePlan, ValueChange } from '../core/model/plan.js';
 import { type ChangeMasking, hidePair, maskPair, type Pair } from './change.js';
@@ -60,11 +60,12 @@ function nest([field, key]: PathStep[], value: Json | undefined): JsonObject {
 }
 
 function maskRelease(release: ReleasePlan, secrets: SecretSet): ReleasePlan {
-  const { values, kept, chart } = release;
+  const { values, kept, chart, namespaceLabels } = release;
   const maskChart = (name: string | undefined) => name && secrets.maskName(name);
   return {
     ...release,
     ...(chart && { chart: { before: maskChart(chart.before), after: maskChart(chart.after) } }),
+    ...(namespaceLabels && { namespaceLabels: mapValues(namespaceLabels, (value) => secrets.maskText(value)) }),
     ...(values && { values: values.map((change) => maskChange(change, { root: [VALUES], secrets })) }),
     hooks: release.hooks.map((hook) => maskHook(hook, secrets)),
     objects: release.objects.map((object) => maskObject(object, secrets)),

@@ -212,16 +212,25 @@ export type Transform =
       run(objects: KubeObject[], context: TransformContext): KubeObject[] | Promise<KubeObject[]>;
     };
 
+/** `predeploy` and `postdeploy` are a stack file's, and `preuninstall` and `postuninstall` are shared with helmfile. */
 export type CommandEvent =
-  'prepare' | 'preapply' | 'presync' | 'postsync' | 'preuninstall' | 'postuninstall' | 'cleanup';
+  | 'prepare'
+  | 'preapply'
+  | 'presync'
+  | 'predeploy'
+  | 'postdeploy'
+  | 'postsync'
+  | 'preuninstall'
+  | 'postuninstall'
+  | 'cleanup';
 
-/** A program that a helmfile asks to run at some events. */
+/** A program that a helmfile or a stack file asks to run at some events. */
 export interface CommandHook {
   name: string;
   events: CommandEvent[];
   showLogs: boolean;
   cwd: string;
-  /** The program and its arguments for one event. They are templates that can read the event. */
+  /** The program and its arguments for one event. In a helmfile, they are templates that can read the event. */
   commandFor(event: { name: CommandEvent; command: string; error?: string }): string[];
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runProgram } from '../../src/core/system/program.js';
@@ -13,6 +13,8 @@ import {
   prepend,
   secret,
   sops,
+  sopsValue,
+  vals,
 } from '../../src/definition/authoring.js';
 import { decryptSops } from '../../src/stack/sops.js';
 import { parseObjects } from '../../src/yaml/manifest.js';
@@ -27,6 +29,8 @@ const cwd = tempFolder({
   'boards/a.json': 'A',
   'boards/more/b.txt': 'B',
   'secrets.yaml': 'user: visible-name\npassword: hidden-password\n',
+  'nested.yaml':
+    'db: {password: db-password, port: 5432, tls: true, none: null}\nusers: [{name: a, "tls.key": "007"}]\n',
   'secret-object.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: object-password}\n',
   'plain.yaml': 'releases: [{name: web, chart: ./chart, values: [{own: 1}]}, {name: old, chart: ./chart}]',
   'staged.yaml': 'environments: {production: {}}\n---\nreleases: [{name: web, chart: ./chart}]',
@@ -118,6 +122,7 @@ describe('sops', () => {
         cwd,
       });
     }
+    await runProgram(programs.sops, ['-e', '-i', '--age', recipient, 'nested.yaml'], { cwd });
   });
   const useKey = (file) => vi.stubEnv('PATH', pathWithPrograms()).stubEnv('SOPS_AGE_KEY_FILE', file);
 
@@ -143,11 +148,79 @@ describe('sops', () => {
     expect(options.secrets.noted).toEqual(['object-password']);
   });
 
+  const nested = (at, type?) => sopsValue('nested.yaml', at, type);
+
+  test('one value goes anywhere in values, with its type', async () => {
+    useKey(keyFile);
+    const options = runOptions();
+    const values = {
+      db: { password: nested('db.password'), port: nested('db.port', 'number'), tls: nested('db.tls', 'boolean') },
+      list: append([nested('users[name=a]["tls.key"]')]),
+    };
+    expect((await echo({ values: [values] }, options)).seen).toMatchObject({
+      db: { password: 'db-password', port: 5432, tls: true },
+      list: ['a', 'b', '007'],
+    });
+    expect(options.secrets.noted).toEqual(expect.arrayContaining(['db-password', '007']));
+  });
+
+  test('one value goes into an object, and is decrypted only when that is rendered', async () => {
+    const options = runOptions();
+    const stringData = { password: nested('db.password') };
+    const objects = [{ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'db' }, stringData }];
+    useKey(path.join(cwd, 'no-key.txt'));
+    const stack = await loadDefined(defineStack({ releases: [manifests({ name: 'db', objects })] }), {
+      cwd,
+      ...options,
+    });
+    expect(options.secrets.noted).not.toContain('db-password');
+    useKey(keyFile);
+    expect((await renderRelease(stack.releases[0], options)).objects[0].stringData).toEqual({
+      password: 'db-password',
+    });
+    expect(options.secrets.noted).toContain('db-password');
+  });
+
+  test.each([
+    [() => nested('db.pasword'), 'nested.yaml has no db.pasword'],
+    [() => nested('db.port'), 'is a number, not a string'],
+    [() => nested('db.password', 'number'), 'is a string, not a number'],
+    [() => nested('db'), 'is a map, not a string'],
+    [() => nested('db.none'), 'is empty, not a string'],
+    [() => nested('db.*'), 'the path of one value'],
+    [() => nested('db.port', 'int'), 'an unknown type'],
+    [() => `db://app:${nested('db.password')}@db`, 'sopsValue() cannot be used here'],
+    [() => JSON.stringify({ a: nested('db.password') }), 'sopsValue() cannot be used here'],
+    [() => vals('vault://db'), 'vals() takes a text with a reference'],
+  ])('a mistake with one value is named, and shows no secret: %#', async (value, message) => {
+    useKey(keyFile);
+    const failure = await failureOf(() => echo({ values: [() => ({ a: value() })] }));
+    expect(failure.message).toContain(message);
+    expect(failure.message).not.toMatch(/db-password|5432/);
+  });
+
   test('a missing key, and ciphertext listed as plain values, are errors', async () => {
     useKey(path.join(cwd, 'no-key.txt'));
     expect((await failureOf(() => echo({ values: [sops('secrets.yaml')] }))).code).toBe('decryption-failed');
     expect((await failureOf(() => echo({ values: ['secrets.yaml'] }))).code).toBe('encrypted-values');
   });
+});
+
+test('vals() goes into values and objects, and other references in objects stay as they are', async () => {
+  const bin = tempFolder({ vals: "#!/bin/sh\nsed -E 's#ref[+]echo://([a-z-]+)[+]?#\\1#g'\n" });
+  chmodSync(path.join(bin, 'vals'), 0o755);
+  vi.stubEnv('PATH', bin + path.delimiter + process.env.PATH);
+  expect((await echo({ values: [{ a: vals('ref+echo://in-values') }] })).seen.a).toBe('in-values');
+
+  const options = runOptions();
+  const spec = { url: vals('db:ref+echo://in-a-text+@host'), ref: 'ref+echo://for-the-operator' };
+  const objects = [{ apiVersion: 'example.com/v1', kind: 'Database', metadata: { name: 'db' }, spec }];
+  const stack = await loadDefined(defineStack({ releases: [manifests({ name: 'db', objects })] }), { cwd, ...options });
+  expect((await renderRelease(stack.releases[0], options)).objects[0].spec).toEqual({
+    ...spec,
+    url: 'db:in-a-text@host',
+  });
+  expect(options.secrets.noted).toContain('in-a-text');
 });
 
 describe('helmfile()', () => {

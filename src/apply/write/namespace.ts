@@ -10,6 +10,8 @@ interface NamespaceOptions {
   create: boolean;
   /** What to create, where the plan has it. Default: a plain Namespace, as Helm makes it. */
   body?: KubeObject;
+  /** More labels for the plain Namespace. */
+  labels?: Record<string, string>;
 }
 
 /** Makes sure that a release's namespace exists and can hold its lock and records. */
@@ -28,7 +30,7 @@ export async function ensureNamespace(client: ClusterClient, name: string, optio
     });
   }
   if (live) return;
-  if (options.create) return createNamespace(client, options.body ?? plainNamespace(name));
+  if (options.create) return createNamespace(client, options.body ?? plainNamespace(name, options.labels));
   throw new KeelsonError('namespace-missing', `the namespace ${name} does not exist`, {
     hint: 'create it, or turn createNamespace on for the release',
   });

@@ -78,6 +78,8 @@ export interface ReleasePlan {
   keepsHistory?: true;
   /** The releases it needs, as `namespace/name`. */
   needs?: string[];
+  /** For a first install: the labels that its namespace gets if keelson creates it. */
+  namespaceLabels?: Record<string, string>;
   /** How the values differ from the last revision's. */
   values?: ValueChange[];
   /** Only those that will run. */
@@ -97,7 +99,7 @@ export interface ValueChange extends Location {
 
 export type HookPlan =
   | { type: 'chart'; event: string; kind: string; name: string; weight: number }
-  /** A helmfile's hook command. What it does is not predicted. */
+  /** A hook command of a helmfile or a stack file. What it does is not predicted. */
   | { type: 'command'; event: string; name: string; command: string[]; unpredicted: true };
 
 export type ObjectAction = 'create' | 'update' | 'replace' | 'delete' | 'adopt' | 'move';

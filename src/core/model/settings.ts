@@ -38,6 +38,11 @@ export interface ReleaseSettings {
   cascade: 'background' | 'foreground' | 'orphan';
   /** Create the release's namespace when it is missing. Default: true. */
   createNamespace: boolean;
+  /**
+   * Labels for the release's namespace, if keelson creates it. The labels of all releases in that namespace are added
+   * to those in the stack's `defaults`. Default: none.
+   */
+  namespaceLabels?: Record<string, string>;
   /** Revisions to keep; 0 keeps all. Default: HELM_MAX_HISTORY, else 10. */
   historyMax: number;
   /** Leave the chart's `crds/` alone. Default: false. */
@@ -95,6 +100,7 @@ export const defaultSettings: Required<ReleaseSettings> = {
   waitForDeletion: false,
   cascade: 'background',
   createNamespace: true,
+  namespaceLabels: {},
   historyMax: 10,
   skipCRDs: false,
   skipHooks: false,

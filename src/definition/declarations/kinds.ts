@@ -1,5 +1,7 @@
 import type { KubeObject } from '../../core/model/object.js';
 import type { BuiltInKinds } from '../../generated/kubernetes.js';
+import type { Deferred } from './deferred.js';
+import type { Widened } from './values.js';
 
 /** The types of custom resources, by `Kind` and by `Kind.group`. `keelson types` fills it in. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
@@ -33,10 +35,14 @@ type Exactly<Given, Wanted> = [Wanted] extends [never] ? unknown : Member<Given,
 
 type Member<Given, Wanted> = [Wanted] extends [never]
   ? never
-  : Given extends readonly unknown[]
-    ? { readonly [Index in keyof Given]: Member<Given[Index], Extract<Wanted, unknown[]>[number]> }
-    : Given extends object
-      ? { [Key in keyof Given]: Member<Given[Key], MemberOf<Exclude<Wanted, unknown[]>, Key>> }
-      : Wanted | undefined;
+  : Given extends Deferred<unknown>
+    ? unknown extends Wanted
+      ? Given
+      : Deferred<Widened<Wanted>>
+    : Given extends readonly unknown[]
+      ? { readonly [Index in keyof Given]: Member<Given[Index], Extract<Wanted, unknown[]>[number]> }
+      : Given extends object
+        ? { [Key in keyof Given]: Member<Given[Key], MemberOf<Exclude<Wanted, unknown[]>, Key>> }
+        : Wanted | undefined;
 
 type MemberOf<Wanted, Key> = Wanted extends object ? (Key extends keyof Wanted ? Wanted[Key] : never) : never;

@@ -10,6 +10,23 @@ export type Transforms = readonly (ObjectTransform | Transform | Transforms | fa
 /** Each key is a path in the chart. Its value is a file, folder or glob to read from, or the content itself. */
 export type ChartFiles = Record<string, string | { content: string | Uint8Array }>;
 
+export type HookEvent = 'predeploy' | 'postdeploy' | 'preuninstall' | 'postuninstall';
+
+/** A program that runs before or after a release changes. The plan lists it, but cannot predict what it does. */
+export interface Hook {
+  /** `predeploy` and `postdeploy` surround an install or upgrade. Hooks that follow a change need it to succeed. */
+  on: HookEvent | readonly HookEvent[];
+  /** The program and its arguments. It runs in the stack file's folder, without a shell, on the release's cluster. */
+  command: readonly string[];
+  /** Its name in plans and messages. Default: the program. */
+  name?: string;
+  /** Show its masked output even if it succeeds. Default: false. */
+  showLogs?: boolean;
+}
+
+/** In the order they run. Lists may nest, and `false` is skipped. */
+export type Hooks = readonly (Hook | Hooks | false)[];
+
 /** What every release takes. A setting that is left out comes from the stack's `defaults`. */
 export interface ReleaseOptions extends Partial<ReleaseSettings> {
   name: string;
@@ -27,6 +44,8 @@ export interface ReleaseOptions extends Partial<ReleaseSettings> {
   needs?: readonly string[];
   /** They edit every object, including hooks and CRDs, and run before the stack's transforms. Default: none. */
   transforms?: Transforms;
+  /** Commands to run before and after the release changes. Default: none. */
+  hooks?: Hooks;
 }
 
 export interface ChartOptions<Chart extends string = string> extends ReleaseOptions {
@@ -94,6 +113,8 @@ export interface HelmfileRelease extends ReleaseSettings {
   files: ChartFiles;
   /** Run after the helmfile's own patches, which are not listed here. */
   transforms: Transforms[number][];
+  /** Run in addition to the helmfile's own hooks, which are not listed here. */
+  hooks?: Hooks;
 }
 
 export interface HelmfileOptions {

@@ -1,5 +1,6 @@
 import { KeelsonError } from '../../core/errors.js';
 import { BRAND, brandOf } from './brand.js';
+import type { Deferred } from './deferred.js';
 
 /** The types of each chart's values, by the `chart` option as written. `keelson types` fills it in. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be augmented
@@ -15,7 +16,10 @@ type Overrides<T> = unknown extends T
     ? readonly Overrides<Item>[] | ListChange<Overrides<Item>>
     : T extends object
       ? { [Key in keyof T]?: Overrides<T[Key]> | null }
-      : T;
+      : T | Deferred<Widened<T>>;
+
+/** What is read later can be checked to be a string, but not to be a particular one. */
+export type Widened<T> = T extends string ? string : T extends number ? number : T extends boolean ? boolean : never;
 
 export interface ValuesContext {
   release: { name: string; namespace?: string };
@@ -80,7 +84,11 @@ export function sops(file: string): SopsFile {
   if (typeof file !== 'string' || file === '') {
     throw new KeelsonError('invalid-stack', 'sops() takes the path of a file', { hint: "write sops('secrets.yaml')" });
   }
-  return { [BRAND]: 'sops', file, ...neverData('sops', 'make it an entry of `values` by itself') };
+  return {
+    [BRAND]: 'sops',
+    file,
+    ...neverData('sops', 'make it an entry of `values` by itself; for one value, use sopsValue()'),
+  };
 }
 
 /** Makes a marker fail when it is used as data. In the wrong place it would otherwise reach the cluster as a map. */

@@ -3,7 +3,7 @@ import { toKubeObject } from '../../core/model/plain-data.js';
 import type { SecretSink } from '../../core/model/secrets.js';
 import { helmDefaultSettings, type ReleaseSettings } from '../../core/model/settings.js';
 import type { Location } from '../../core/problem.js';
-import type { ObjectTransform, Release, Source, Transform } from '../../stack/model.js';
+import type { CommandHook, ObjectTransform, Release, Source, Transform } from '../../stack/model.js';
 import { releaseLabels } from '../../stack/single-release.js';
 import { reportMarkedSecrets } from '../declarations/secret.js';
 import type { ReleaseInput } from '../schema/schemas.js';
@@ -26,8 +26,13 @@ export function resolveRelease(input: ReleaseInput, source: Source, declaredAt: 
     source,
     loadValues: async () => [],
     transforms: resolveTransforms(input.transforms, declaredAt, scope.options.secrets),
-    settings: { ...overlaySettings(defaults, input), ignore: [...defaults.ignore, ...(input.ignore ?? [])] },
-    hooks: [],
+    settings: {
+      ...overlaySettings(defaults, input),
+      ignore: [...defaults.ignore, ...(input.ignore ?? [])],
+      // Those of the `defaults` are added for each namespace, once all releases are known.
+      namespaceLabels: input.namespaceLabels,
+    },
+    hooks: resolveHooks(input.hooks, scope),
     declaredAt,
   };
 }
@@ -36,6 +41,16 @@ export function resolveRelease(input: ReleaseInput, source: Source, declaredAt: 
 export function overlaySettings(base: ReleaseSettings, given: Partial<ReleaseSettings>): ReleaseSettings {
   const set = Object.entries(given).filter(([key, value]) => value !== undefined && Object.hasOwn(base, key));
   return { ...base, ...Object.fromEntries(set) };
+}
+
+export function resolveHooks(given: ReleaseInput['hooks'], { folder }: Scope): CommandHook[] {
+  return (given ?? []).map(({ on, command, name = String(command[0]), showLogs = false }) => ({
+    name,
+    events: on,
+    showLogs,
+    cwd: folder,
+    commandFor: () => [...command],
+  }));
 }
 
 export function resolveTransforms(

@@ -13,6 +13,8 @@ import { BRAND } from '../declarations/brand.js';
 import { chartSchema, jsonnetSchema, kustomizeSchema, manifestsSchema } from '../schema/schemas.js';
 import { validate } from '../schema/validate.js';
 import { withFiles } from './chart-files.js';
+import { DeferredValues } from './deferred.js';
+import { userCodeFailure } from './failure.js';
 import { resolveRelease } from './release.js';
 import type { Scope } from './scope.js';
 import { loadLayers, namesValuesFile, plainMap } from './values.js';
@@ -78,19 +80,29 @@ function manifestsRelease(input: v.InferOutput<typeof manifestsSchema>, at: Loca
     });
   }
   const files = (input.files ?? []).map((entry) => address(typeof entry === 'string' ? entry : entry.file, scope));
+  const deferred = new DeferredValues();
   const objects = (input.objects ?? []).flatMap((given, index) =>
-    plainObjects(given, `manifests "${input.name}": objects[${index}]`),
+    plainObjects(given, `manifests "${input.name}": objects[${index}]`, deferred),
   );
-  return resolveRelease(input, { type: 'manifests', files, objects }, at, scope);
+  const release = resolveRelease(input, { type: 'manifests', files, objects }, at, scope);
+  if (deferred.isEmpty) return release;
+  release.resolveSource = async () => {
+    const fill = await deferred.read(scope).catch((cause) => {
+      scope.options.signal?.throwIfAborted();
+      throw userCodeFailure(cause, `the objects of manifests "${input.name}" failed`, at);
+    });
+    return { type: 'manifests', files, objects: objects.map(fill) };
+  };
+  return release;
 }
 
 /** cdk8s spells it `toJson`, and gives a list for a whole chart. */
-function plainObjects(given: unknown, subject: string): KubeObject[] {
+function plainObjects(given: unknown, subject: string, deferred: DeferredValues): KubeObject[] {
   const isConstruct = given instanceof Object && 'toJson' in given && typeof given.toJson === 'function';
-  const data = toPlainData(isConstruct ? (given as { toJson(): unknown }).toJson() : given, subject);
-  if (Array.isArray(data)) return data.flatMap((item) => plainObjects(item, subject));
+  const data = toPlainData(isConstruct ? (given as { toJson(): unknown }).toJson() : given, subject, deferred.hold);
+  if (Array.isArray(data)) return data.flatMap((item) => plainObjects(item, subject, deferred));
   const isList = stringAt(data, 'kind')?.endsWith('List') && data instanceof Object && Array.isArray(data.items);
-  return isList ? plainObjects(data.items, subject) : [toKubeObject(data, subject)];
+  return isList ? plainObjects(data.items, subject, deferred) : [toKubeObject(data, subject)];
 }
 
 function kustomizeRelease(input: v.InferOutput<typeof kustomizeSchema>, at: Location, scope: Scope): Release {

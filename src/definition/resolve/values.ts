@@ -12,6 +12,7 @@ import { reportMarkedSecrets } from '../declarations/secret.js';
 import { isListChange, isSopsFile } from '../declarations/values.js';
 import { staticValues, type ValuesInput } from '../schema/schemas.js';
 import { invalidStack, validate } from '../schema/validate.js';
+import { DeferredValues } from './deferred.js';
 import { userCodeFailure } from './failure.js';
 import type { Scope } from './scope.js';
 
@@ -44,7 +45,7 @@ async function layersOf(entry: ValuesInput[number], release: Owner, scope: Scope
       return await loadLayers(entries, release, scope);
     }
     if (typeof entry !== 'string' && !isSopsFile(entry)) {
-      return [await resolved(dataLayer(entry, subject, release.declaredAt), scope)];
+      return [await resolved(await dataLayer(entry, subject, release.declaredAt, scope), scope)];
     }
 
     const address = resolveAddress(typeof entry === 'string' ? entry : entry.file, scope.folder);
@@ -72,16 +73,20 @@ async function resolved(layer: ValueLayer, { folder, options }: Scope): Promise<
   return (await import('./references.js')).withReferences(layer, folder, options);
 }
 
-function dataLayer(map: object, subject: string, origin: Location): ValueLayer {
+async function dataLayer(map: object, subject: string, origin: Location, scope: Scope): Promise<ValueLayer> {
+  const deferred = new DeferredValues();
   const listEdits: ListEdit[] = [];
   const liftListChange: Replacer = (value, steps) => {
     const path = steps.filter((step) => typeof step === 'string');
-    if (!isListChange(value) || path.length < steps.length) return value;
-    const items = toPlainData(value.items, subject);
+    if (!isListChange(value) || path.length < steps.length) return deferred.hold(value, steps);
+    const items = toPlainData(value.items, subject, deferred.hold);
     listEdits.push({ ...value.edit, path, items: Array.isArray(items) ? items : [] });
     return undefined;
   };
-  return { type: 'data', values: plainMap(map, subject, liftListChange), listEdits, origin };
+  const values = plainMap(map, subject, liftListChange);
+  const fill = await deferred.read(scope);
+  const edits = listEdits.map((edit) => ({ ...edit, items: fill(edit.items) }));
+  return { type: 'data', values: fill(values), listEdits: edits, origin };
 }
 
 export function plainMap(map: object, subject: string, replace?: Replacer): JsonObject {

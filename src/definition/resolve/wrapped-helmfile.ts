@@ -18,7 +18,7 @@ import { helmfileReleaseSchema, helmfileSchema } from '../schema/schemas.js';
 import { validate } from '../schema/validate.js';
 import { withFiles } from './chart-files.js';
 import { userCodeFailure } from './failure.js';
-import { overlaySettings, resolveTransforms } from './release.js';
+import { overlaySettings, resolveHooks, resolveTransforms } from './release.js';
 import type { Scope } from './scope.js';
 import { loadLayers, namesValuesFile, plainMap } from './values.js';
 
@@ -169,6 +169,7 @@ function editRelease(release: Release, edit: Editor, declaredAt: Location, scope
     loadValues: async () => withAddedLayers(await release.loadValues(), await loadLayers(values, owner, scope)),
     namesValuesFile: (file) => release.namesValuesFile?.(file) || namesValuesFile(values, file),
     transforms: [...release.transforms, ...resolveTransforms(edited.transforms, declaredAt, scope.options.secrets)],
+    hooks: [...release.hooks, ...resolveHooks(edited.hooks, scope)],
     settings: overlaySettings(release.settings, edited),
   };
 }

@@ -65,6 +65,7 @@ const settingEntries = optional({
   waitForDeletion: flag,
   cascade: oneOf('background', 'foreground', 'orphan'),
   createNamespace: flag,
+  namespaceLabels: mapOf(anyText),
   historyMax: wholeNumber('a whole number, 0 or more'),
   skipCRDs: flag,
   skipHooks: flag,
@@ -94,6 +95,17 @@ const transforms = flatListOf(
     'a function or a ready-made transform',
   ),
 );
+
+const hookEvent = oneOf('predeploy', 'postdeploy', 'preuninstall', 'postuninstall');
+
+const hook = closedMap({
+  on: v.pipe(oneOrMore(hookEvent), v.nonEmpty('one or more events')),
+  command: v.pipe(
+    v.array(anyText, 'a list of the program and its arguments'),
+    v.check(([program]) => Boolean(program), 'a list that starts with a program'),
+  ),
+  ...optional({ name: text, showLogs: flag }),
+});
 
 const sopsFile = v.custom<SopsFile>(isSopsFile);
 
@@ -143,6 +155,7 @@ const releaseEntries = {
     installed: flag,
     enabled: flag,
     needs: listOf(text),
+    hooks: flatListOf(hook),
     transforms,
   }),
 };

@@ -35,7 +35,7 @@ export async function watchCommands(
     }
     return undefined;
   };
-  const time = event === 'preapply' || event === 'presync' ? 'before' : 'after';
+  const time = ['preapply', 'presync', 'predeploy'].includes(event) ? 'before' : 'after';
   const hasObjects = changeSet.content !== undefined && (time === 'after' || changeSet.records.active.length > 0);
   const isWatched = hasObjects && hooksFor(target.declared?.hooks, event).length > 0;
   const before = isWatched ? await takeSnapshot(changeSet, reader).catch(warn) : undefined;

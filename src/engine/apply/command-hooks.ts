@@ -8,7 +8,7 @@ import type { Target } from '../runtime/targets.js';
 import { watchCommands } from './command-changes.js';
 import { endStateOf, type ReleaseEndState } from './end-state.js';
 
-/** Runs a helmfile's hook commands during one apply, and remembers what they did. */
+/** Runs the hook commands during one apply, and remembers what they did. */
 export class CommandHooks {
   readonly #stackChanges: StackChangeSet;
   readonly #planOf: (target: Target) => PlannedRelease;
@@ -86,7 +86,7 @@ export class CommandHooks {
     );
     for (const name of after) {
       const error = endState.problems?.[0]?.message;
-      if (error !== undefined && name === 'postuninstall') continue;
+      if (error !== undefined && (name === 'postdeploy' || name === 'postuninstall')) continue;
       const told = name === 'postsync' && error !== undefined ? run.runtime.secrets.maskText(error) : undefined;
       const { problems } = await endStateOf(target, run, () => fire(name, told).then(() => endState));
       if (problems === endState.problems || !problems) continue;

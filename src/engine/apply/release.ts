@@ -73,7 +73,11 @@ async function change(target: Target, progress: ApplyProgress, run: Run): Promis
   if (!changeSet.records.last) {
     // The release may render its own Namespace. The plan then holds it, and it is created whatever the setting.
     const create = target.settings.createNamespace || changeSet.namespace !== undefined;
-    await ensureNamespace(client, target.namespace, { create, body: changeSet.namespace });
+    await ensureNamespace(client, target.namespace, {
+      create,
+      body: changeSet.namespace,
+      labels: target.settings.namespaceLabels,
+    });
   }
   return underLock(target, run, async (signal) => {
     const current = await progress.replan(target);

@@ -25,7 +25,7 @@ export async function changeSetFor(
       live,
       verifyAll: options.verifyAll,
       recover: options.recover,
-      hasPostsync: target.declared && hooksFor(target.declared.hooks, 'postsync', 'cleanup').length > 0,
+      hasPostsync: target.declared && hooksFor(target.declared.hooks, 'postdeploy', 'postsync', 'cleanup').length > 0,
     },
     run.clusters.client(target.context).reader,
   );

@@ -88,10 +88,11 @@ export async function planDeclared(
 
 /** A hook command can install CRDs, and what it does is not predicted. */
 function mayBringKinds({ settings, hooks }: Release, needed: PlannedRelease[]): boolean {
+  const before = ['preapply', 'presync', 'predeploy'] as const;
   return (
     settings.allowUnknownKinds ||
-    hooksFor(hooks, 'preapply', 'presync').length > 0 ||
+    hooksFor(hooks, ...before).length > 0 ||
     needed.some(({ awaitsHooks }) => awaitsHooks) ||
-    needed.some(({ target }) => hooksFor(target.declared?.hooks, 'preapply', 'presync', 'postsync').length > 0)
+    needed.some(({ target }) => hooksFor(target.declared?.hooks, ...before, 'postdeploy', 'postsync').length > 0)
   );
 }

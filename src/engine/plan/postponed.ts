@@ -89,10 +89,12 @@ async function chartAwaits(failure: Failure, read: ReadRelease, run: Run): Promi
 function firstHookBefore({ input, needed, verb }: Failure): string | undefined {
   // `preapply` runs for every release, and the other events only for one that changes.
   const always = verb.hooks.preapply ? (['preapply'] as const) : [];
-  const [own] = hooksFor(input.target.declared?.hooks, 'presync', ...always);
+  const [own] = hooksFor(input.target.declared?.hooks, 'presync', 'predeploy', ...always);
   if (own) return `its hook "${own.name}"`;
   const withHooks = needed.find((one) => {
-    const events = releaseHasChanges(one) ? ([...always, 'presync', 'postsync'] as const) : always;
+    const events = releaseHasChanges(one)
+      ? ([...always, 'presync', 'predeploy', 'postdeploy', 'postsync'] as const)
+      : always;
     return (
       one.awaitsHooks || one.changeSet.hooks.length > 0 || hooksFor(one.target.declared?.hooks, ...events).length > 0
     );

@@ -7,7 +7,7 @@ export interface EventsAround {
   after: CommandEvent[];
 }
 
-/** Which of a helmfile's hook commands run. The events, their order and the names are helmfile's. */
+/** Which hook commands run. For helmfile's events, the order and the names of the commands are helmfile's. */
 export interface HookRules {
   /** Whether every selected release gets its `preapply` first. If so, no hook runs unless some release changes. */
   preapply: boolean;
@@ -34,7 +34,7 @@ const NO_HOOKS: HookRules = { preapply: false, deploy: NO_EVENTS, uninstall: NO_
 
 const SYNC_HOOKS: HookRules = {
   preapply: false,
-  deploy: { before: ['presync'], after: ['postsync', 'cleanup'] },
+  deploy: { before: ['presync', 'predeploy'], after: ['postdeploy', 'postsync', 'cleanup'] },
   uninstall: { before: ['presync', 'preuninstall'], after: ['postuninstall', 'postsync', 'cleanup'] },
   command: 'sync',
   unchanged: { when: 'on-close', command: 'sync' },

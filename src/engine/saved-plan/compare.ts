@@ -62,6 +62,7 @@ function compareReleases(
     [jsonEqual(saved.chart, now.chart), `the chart goes from ${now.chart?.before} to ${now.chart?.after} now`],
     [!saved.keepsHistory === !now.keepsHistory, `its history would be ${now.keepsHistory ? 'kept' : 'deleted'} now`],
     [matches(saved.hooks, now.hooks, fresh), 'other hooks would run'],
+    [jsonEqual(saved.namespaceLabels, now.namespaceLabels), 'its namespace would get other labels'],
   ];
   return [
     ...checks.flatMap(([holds, otherwise]) => (holds ? [] : certain(otherwise))),

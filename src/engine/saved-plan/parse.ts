@@ -28,6 +28,7 @@ const savedPlan = v.object({
       keepsHistory: v.optional(v.boolean()),
       chart: v.optional(v.object({ before: v.optional(v.string()), after: v.optional(v.string()) })),
       lastRevision: v.optional(v.object({ number: v.number(), status: v.string() })),
+      namespaceLabels: v.optional(v.record(v.string(), v.string())),
       values: v.optional(v.array(change)),
       hooks: v.array(v.object({ event: v.string(), name: v.string(), command: v.optional(v.array(v.string())) })),
       objects: v.array(

@@ -23,6 +23,7 @@ import { droppedStoredVersions } from '../safety/crd-safety.js';
 import { terminatingProblems } from '../safety/terminating.js';
 import { objectWarnings } from '../safety/warnings.js';
 import { sizeProblems } from '../validation/object-size.js';
+import { podSecurityProblems } from '../validation/pod-security.js';
 import { findAutoscalers } from './autoscalers.js';
 import { isCreatedOnce } from './created-once.js';
 import { leftByHooks } from './hook-edits.js';
@@ -73,7 +74,9 @@ export function planObjects(context: PlanContext): Promise<RenderedChange[]> {
     const stored = live && isCrd(desired) && isWrite(planned) ? droppedStoredVersions(live, desired) : [];
     const problems = [
       ...(obstacle ? [obstacle] : []),
-      ...(plannedNamespace ? missingNamespace(desired, context) : []),
+      ...(plannedNamespace
+        ? [...missingNamespace(desired, context), ...podSecurityProblems(desired, plannedNamespace)]
+        : []),
       // The server refuses a dropped version too, but its message explains less.
       ...(stored.length > 0 ? stored : planned.problems),
       ...(isWrite(planned) ? await storageProblems(planned, context) : []),

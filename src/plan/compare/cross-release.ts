@@ -13,6 +13,7 @@ import type { ObjectChange, RenderedChange } from '../object-change.js';
 import { baseOf, isAdoption, isRendered, isVisible, takeoverOf } from '../object-change.js';
 import { quotaProblems } from '../predict/quotas.js';
 import { objectError } from '../problems.js';
+import { unappliedLabels } from '../release/namespace.js';
 import { ConsentCheck } from '../safety/consents.js';
 import { mountProblems, ownersOfMounts } from '../safety/mounted-pvcs.js';
 import type { ExistingHookObject, ReleaseChangeSet } from '../types.js';
@@ -90,11 +91,13 @@ export function checkAcrossReleases(
         change.action === 'keep' ? [{ ...change.ref, reason: change.reason }] : [],
       ),
     ];
+    const namespace = changeSet.namespace && renderedNamespace(changeSet.namespace, wanted);
+    if (namespace) found.push(...unappliedLabels(namespace, changeSet.settings));
     const { release, context } = changeSet;
     return {
       ...changeSet,
       consents,
-      namespace: changeSet.namespace && renderedNamespace(changeSet.namespace, wanted),
+      namespace,
       objectChanges,
       kept: [...new Map(kept.map((object) => [objectKey(object), object]))].flatMap(([key, object]) =>
         handedOver.has(key) ? [] : [object],

@@ -53,9 +53,9 @@ export interface PlanContext {
 
 export const namespaceKey = (name: string): string => objectKey({ apiVersion: 'v1', kind: 'Namespace', name });
 
-/** A namespace as Helm creates it for a release. */
-export function plainNamespace(name: string): KubeObject {
-  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name } } };
+/** A namespace as Helm creates it for a release, with any more labels. */
+export function plainNamespace(name: string, labels?: Record<string, string>): KubeObject {
+  return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels: { name, ...labels } } };
 }
 
 /** An object's namespace as it will be, if it does not exist yet. */
@@ -65,7 +65,9 @@ export async function missingNamespaceOf(
 ): Promise<KubeObject | undefined> {
   const name = metadata.namespace;
   if (name === undefined || !(await context.isNamespaceMissing(name))) return undefined;
-  return context.expected.get(namespaceKey(name)) ?? context.desired.get(namespaceKey(name)) ?? plainNamespace(name);
+  const { release, settings } = context.request;
+  const planned = context.expected.get(namespaceKey(name)) ?? context.desired.get(namespaceKey(name));
+  return planned ?? plainNamespace(name, name === release.namespace ? settings.namespaceLabels : undefined);
 }
 
 export async function loadPlanContext(

@@ -19,7 +19,7 @@ export interface PlanRequest {
   verifyAll?: boolean;
   /** Take over a pending revision that Helm left, however young it is. Default: false. */
   recover?: boolean;
-  /** Whether the release has a `postsync` command. Default: it may have one. */
+  /** Whether the release has a command that runs after it is deployed. Default: it may have one. */
   hasPostsync?: boolean;
   /** The release's pre- hooks have run since `earlier` was planned. */
   afterHooks?: boolean;

@@ -18,6 +18,7 @@ import { fieldErrorProblems, objectError, objectWarning } from '../problems.js';
 import type { PlannedHook } from '../types.js';
 import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { sizeProblems } from '../validation/object-size.js';
+import { podSecurityProblems } from '../validation/pod-security.js';
 import { readHookObject } from './existing-objects.js';
 
 /** `objectChanges` are those of the manifest, which is written between the pre- and the post- hooks. */
@@ -55,7 +56,10 @@ interface Earlier {
 async function checkObject(object: KubeObject, { before, changed }: Earlier, context: PlanContext): Promise<Problem[]> {
   const { catalog } = context;
   const namespace = await missingNamespaceOf(object, context);
-  const local = [...sizeProblems(object), ...(namespace ? lateNamespace(object, before, context) : [])];
+  const local = [
+    ...sizeProblems(object),
+    ...(namespace ? [...lateNamespace(object, before, context), ...podSecurityProblems(object, namespace)] : []),
+  ];
   const crd = catalog.plannedCrd(object);
   if (crd) {
     const fieldErrors = await plannedCrdErrors({ desired: object }, { crd, mayBeMutated: true });

@@ -1,4 +1,3 @@
-import type { KubeObject } from '../../core/model/object.js';
 import type { ReleaseAction, ReleaseReason } from '../../core/model/plan.js';
 import { formatRelease, type ReleaseContent } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
@@ -16,7 +15,7 @@ import { withoutRefusedFields } from '../changes/partial-rollback.js';
 import { blockRefusedDeletes } from '../changes/refused-deletes.js';
 import { planRemovals } from '../changes/removals.js';
 import { withPvcsAndPods } from '../changes/stateful-sets.js';
-import { loadPlanContext, namespaceKey, type PlanContext, plainNamespace } from '../context/context.js';
+import { loadPlanContext, type PlanContext } from '../context/context.js';
 import { withInheritedFields } from '../context/inherited-fields.js';
 import type { PlanRequest } from '../context/request.js';
 import { checkHooks, hooksFor, placeHooks } from '../hooks/hooks.js';
@@ -28,6 +27,7 @@ import { markLosses } from '../safety/mark-losses.js';
 import { checkMounts } from '../safety/mounted-pvcs.js';
 import type { KeptObject, ReleaseChangeSet } from '../types.js';
 import { planKeptValues, withoutKeptLosses } from './kept-values.js';
+import { checkExistingNamespace, checkNewNamespace, namespaceToCreate } from './namespace.js';
 import { currentRevision, deployAction, deployReasons, withoutExpiredJobs } from './reasons.js';
 import { historyProblems, keptCrds, keptPvcs, planHookLeftovers } from './uninstall.js';
 
@@ -76,6 +76,7 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
     ...context.problems,
     ...objectChanges.flatMap(({ problems }) => problems),
     ...lackOfRights(objectChanges),
+    ...(await checkExistingNamespace(context)),
   ];
   const state = expectingRewrites(withInheritedFields(records.state, objectChanges, context.manualManagers.now));
   const planned = { operation: request.operation, content, objectChanges, state };
@@ -90,7 +91,11 @@ export async function planRelease(asked: PlanRequest, reader: ClusterReader): Pr
   ]);
   kept.push(...keeping.kept);
   findings.push(...keeping.problems, ...(keepsHistory ? historyProblems(objectChanges, context) : []));
-  findings.push(...problems, ...recordProblems(request, content), ...(namespace ? namespaceProblems(context) : []));
+  findings.push(
+    ...problems,
+    ...recordProblems(request, content),
+    ...(namespace ? await checkNewNamespace(namespace, context) : []),
+  );
   const reasons = [...new Set([...found, ...resolved.reasons])];
   return {
     ...emptyChangeSet(request, findings),
@@ -160,22 +165,6 @@ function lackOfRights(objectChanges: ObjectChange[]): Problem[] {
 function recordProblems({ release, records, recover }: PlanRequest, content: ReleaseContent | undefined): Problem[] {
   const pending = records.last && checkPending(records.last, { recover });
   return [...(pending ? [pending] : []), ...(content ? checkRecordSize(release, content) : [])];
-}
-
-async function namespaceToCreate(context: PlanContext): Promise<KubeObject | undefined> {
-  const name = context.request.release.namespace;
-  const key = namespaceKey(name);
-  if (context.request.plannedObjects?.objects.has(key) || !(await context.isNamespaceMissing(name))) return undefined;
-  return context.desired.get(key) ?? plainNamespace(name);
-}
-
-function namespaceProblems({ request: { release, settings }, desired }: PlanContext): Problem[] {
-  if (desired.has(namespaceKey(release.namespace))) return [];
-  const message = `the namespace ${release.namespace} does not exist`;
-  if (settings.createNamespace) {
-    return [{ severity: 'notice', code: 'namespace-created', message: `${message} and will be created` }];
-  }
-  return [{ severity: 'error', code: 'namespace-missing', message, hint: 'create it, or turn on createNamespace' }];
 }
 
 async function listKept(objectChanges: ObjectChange[], context: PlanContext): Promise<KeptObject[]> {

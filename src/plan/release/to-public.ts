@@ -20,6 +20,8 @@ export function toReleasePlan(changeSet: ReleaseChangeSet): ReleasePlan {
   const { release, context, action, reasons, records, content, values, kept } = changeSet;
   const current = currentRevision(records);
   const chart = { ...(current && { before: chartName(current) }), ...(content && { after: chartName(content) }) };
+  const { namespaceLabels = {} } = changeSet.settings;
+  const mayLabel = content && !records.last && Object.keys(namespaceLabels).length > 0;
   return {
     name: release.name,
     namespace: release.namespace,
@@ -30,6 +32,7 @@ export function toReleasePlan(changeSet: ReleaseChangeSet): ReleasePlan {
     ...(records.last && { lastRevision: { number: records.last.number, status: records.last.status } }),
     ...(changeSet.rollbackTo !== undefined && { rollbackTo: changeSet.rollbackTo }),
     ...(changeSet.keepsHistory && { keepsHistory: true }),
+    ...(mayLabel && { namespaceLabels }),
     ...(values.length > 0 && { values }),
     hooks: changeSet.hooks.map(({ event, hook: { kind, name, weight } }) => ({
       type: 'chart',
