@@ -10,6 +10,7 @@ import type { PredictedChange } from '../../../src/plan/object-change.js';
 import { withoutAllocations } from '../../../src/plan/predict/allocations.js';
 import { deployment, object, widget, widgetCrd } from '../../fixtures/objects.js';
 import { freshNamespace, uniqueName } from '../../support/cluster.js';
+import { isAtLeast } from '../../support/kube-version.js';
 import { admin, apply, changesOf, errorsOf, TestRelease } from '../../support/release.js';
 
 const CASES = Number(process.env.PLAN_CASES ?? 6);
@@ -82,6 +83,8 @@ const KINDS: Record<string, fc.Arbitrary<KubeObject>> = {
   }),
   StatefulSet: workload({
     updateStrategy: pick({ type: 'OnDelete' }, { type: 'RollingUpdate', rollingUpdate: { partition: 1 } }),
+    // Before Kubernetes 1.31 it is immutable.
+    ...(!isAtLeast('1.31') && { revisionHistoryLimit: pick(10) }),
   }).map((set) => ({ ...set, kind: 'StatefulSet' })),
   Service: joined(
     all({ ports: fc.uniqueArray(port, { minLength: 1, selector: ({ name }) => name }) }),
