@@ -34,6 +34,7 @@ export type { EnvironmentOptions, Releases, StackContext, StackOptions } from '.
 export {
   append,
   type ChartValues,
+  type DeferredValuesOf,
   type ListChange,
   mergeBy,
   prepend,

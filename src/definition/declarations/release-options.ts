@@ -2,7 +2,7 @@ import type { ReleaseSettings } from '../../core/model/settings.js';
 import type { Repository } from '../../fetch/types.js';
 import type { ObjectTransform, Transform } from '../../stack/model.js';
 import type { CheckedObjects, ManifestObject } from './kinds.js';
-import type { SopsFile, Values, ValuesOf } from './values.js';
+import type { DeferredValuesOf, SopsFile, Values, ValuesOf } from './values.js';
 
 /** Functions and ready-made transforms, in the order they run. Lists may nest, and `false` is skipped. */
 export type Transforms = readonly (ObjectTransform | Transform | Transforms | false)[];
@@ -48,6 +48,9 @@ export interface ReleaseOptions extends Partial<ReleaseSettings> {
   hooks?: Hooks;
 }
 
+/** Both forms are named, since the compiler cannot compare them while `Chart` is a type parameter. */
+type ValuesEntry<Chart extends string> = Values<DeferredValuesOf<Chart> | ValuesOf<Chart>>;
+
 export interface ChartOptions<Chart extends string = string> extends ReleaseOptions {
   /** A folder or archive, a name in `repo`, `repository/name`, `oci://…`, an archive's URL, or `git::…`. */
   chart: Chart;
@@ -62,7 +65,7 @@ export interface ChartOptions<Chart extends string = string> extends ReleaseOpti
   /** The file of public keys for `verify`. Default: Helm's, which is `pubring.gpg` in `GNUPGHOME` or `~/.gnupg`. */
   keyring?: string;
   /** Merged in order over the chart's defaults, and read only when the release is selected. Default: none. */
-  values?: NoInfer<readonly Values<ValuesOf<Chart>>[] | Values<ValuesOf<Chart>>>;
+  values?: NoInfer<readonly ValuesEntry<Chart>[] | ValuesEntry<Chart>>;
   /** Files that are added to the chart before it renders, so that `.Files` finds them. Default: none. */
   files?: ChartFiles;
   /** The Kubernetes version that the chart sees. Default: the cluster's. */

@@ -12,11 +12,24 @@ export type ValuesOf<Chart extends string> = Chart extends keyof ChartValues ? O
 /** Every key may be left out, or set to null to remove its default, and every list may be edited instead of replaced. */
 type Overrides<T> = unknown extends T
   ? unknown
-  : T extends readonly (infer Item)[]
-    ? readonly Overrides<Item>[] | ListChange<Overrides<Item>>
-    : T extends object
-      ? { [Key in keyof T]?: Overrides<T[Key]> | null }
-      : T | Deferred<Widened<T>>;
+  : T extends Deferred<unknown>
+    ? T
+    : T extends readonly (infer Item)[]
+      ? readonly Overrides<Item>[] | ListChange<Overrides<Item>>
+      : T extends object
+        ? { [Key in keyof T]?: Overrides<T[Key]> | null }
+        : T;
+
+/** As `ValuesOf`, but each string, number or boolean may also be deferred, as by `sopsValue()`. */
+export type DeferredValuesOf<Chart extends string> = Chart extends keyof ChartValues
+  ? Overrides<Deferrable<ChartValues[Chart]>>
+  : object;
+
+type Deferrable<T> = unknown extends T
+  ? unknown
+  : T extends object
+    ? { [Key in keyof T]: Deferrable<T[Key]> }
+    : T | Deferred<Widened<T>>;
 
 /** What is read later can be checked to be a string, but not to be a particular one. */
 export type Widened<T> = T extends string ? string : T extends number ? number : T extends boolean ? boolean : never;
