@@ -32,6 +32,8 @@ export class World {
   wasCut = false;
   /** The objects that were restored since keelson last wrote a revision of their release. */
   restored: Data[] = [];
+  /** Whether Helm created the namespace, as it does when it is asked about a first install that keelson blocked. */
+  isNamespaceHelms = false;
 
   private constructor(
     readonly sequence: Sequence,
@@ -63,6 +65,7 @@ export class World {
   /** Gives Helm's error, if there is one. */
   async helmUpgrade(helm: string): Promise<string | undefined> {
     const flags = ['-n', this.namespace, '--create-namespace', '--timeout', '30s', '--set', `token=${VALUES.token}`];
+    this.isNamespaceHelms ||= !(await get({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.namespace } }));
     try {
       for (const name of this.charts.releases) {
         await (helm === 'helm3' ? helm3 : helm4)([

@@ -9,9 +9,9 @@ export function namespaceLabelsOf(release: string, { start }: Sequence): Record<
   return { [`soak.example/release-${release}`]: 'yes', 'pod-security.kubernetes.io/warn': 'restricted' };
 }
 
-export async function checkNamespaceLabels({ charts, sequence, namespace }: World): Promise<void> {
+export async function checkNamespaceLabels({ charts, sequence, namespace, isNamespaceHelms }: World): Promise<void> {
   const wanted = charts.releases.flatMap((release) => Object.entries(namespaceLabelsOf(release, sequence)));
-  if (wanted.length === 0) return;
+  if (wanted.length === 0 || isNamespaceHelms) return;
   const { labels } = (await get({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } })).metadata;
   if (wanted.some(([key, value]) => labels[key] !== value))
     throw new WrongResult('the namespace lacks its labels', JSON.stringify({ namespace, labels }));
