@@ -47,10 +47,15 @@ async function up(call: Invocation): Promise<number> {
   if (flags['kube-context'] !== context) noticeUnused(call, ['kube-context'], unmet);
   if (auditLog) terminal.say(`Its audit log is ${auditLog}.`);
   // A shell can run this output with `eval`.
-  terminal.result(
-    json ? formatJson({ kubeconfig, context, server, auditLog }) : `export KUBECONFIG=${shellWord(kubeconfig)}\n`,
-  );
+  const unset = helmClusterVariables().map((name) => `unset ${name}\n`);
+  const script = `${unset.join('')}export KUBECONFIG=${shellWord(kubeconfig)}\n`;
+  terminal.result(json ? formatJson({ kubeconfig, context, server, auditLog }) : script);
   return EXIT.done;
+}
+
+/** They beat KUBECONFIG, and so would send what is meant for the sandbox to a real cluster. */
+function helmClusterVariables(): string[] {
+  return Object.keys(process.env).filter((name) => /^HELM_KUBE\w+$/.test(name));
 }
 
 function shellWord(text: string): string {
@@ -70,7 +75,13 @@ async function runInside(program: string, args: string[], call: Invocation): Pro
   const sandbox = await startSandbox(sandboxOptions(call));
   try {
     call.signal.throwIfAborted();
-    const env = { ...process.env, KUBECONFIG: sandbox.kubeconfig, KEELSON_SANDBOX_AUDIT_LOG: sandbox.auditLog };
+    const unset = Object.fromEntries(helmClusterVariables().map((name) => [name, undefined]));
+    const env = {
+      ...process.env,
+      ...unset,
+      KUBECONFIG: sandbox.kubeconfig,
+      KEELSON_SANDBOX_AUDIT_LOG: sandbox.auditLog,
+    };
     const child = startProgram(program, args, { stdio: 'inherit', env });
     // On a terminal, Ctrl-C already reaches the program. A second signal from us would interrupt its clean stop.
     for (const signal of process.stdin.isTTY ? ['SIGTERM'] : ['SIGTERM', 'SIGINT'])
