@@ -1,10 +1,11 @@
 import { chmodSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { runProgram } from '../../../src/core/system/program.js';
 import { apply, load, plan } from '../../../src/index.js';
 import { BOTH_WAYS } from '../../support/both-ways.js';
 import { freshNamespace, kubeconfig } from '../../support/cluster.js';
-import { pathWithPrograms } from '../../support/programs.js';
+import { pathWithPrograms, programs } from '../../support/programs.js';
 import { read } from '../../support/stacks.js';
 import { tempFolder, writeFiles } from '../../support/temp.js';
 import { VALS } from '../../support/vals.js';
@@ -118,6 +119,23 @@ describe('reading values again', () => {
     const done = await succeeds(ours(cwd, ['apply'], withVals()));
     expect(await values()).toEqual({ note: 'third-text' });
     expect(stopped.stdout + stopped.stderr + done.stdout + done.stderr).not.toMatch(/(first|second|third)-text/);
+  });
+
+  test('decrypts a secrets file again that a hook has replaced', async () => {
+    const key = await runProgram(programs.ageKeygen, []);
+    const [recipient] = /age1\w+/.exec(key);
+    const encrypt = (text: string) =>
+      runProgram(programs.sops, ['--encrypt', '--age', recipient, 'a.yaml'], { cwd: tempFolder({ 'a.yaml': text }) });
+    const { cwd, values } = await site(
+      { 'secrets.yaml': await encrypt('note: first-text'), 'next.yaml': await encrypt('note: second-text') },
+      {
+        db: { hooks: [shell('postsync', 'cp next.yaml secrets.yaml')] },
+        app: { values: [], secrets: ['secrets.yaml'] },
+      },
+    );
+    const { stdout, stderr } = await succeeds(ours(cwd, ['apply'], { SOPS_AGE_KEY: key }));
+    expect(await values()).toEqual({ note: 'second-text' });
+    expect(stdout + stderr).not.toMatch(/(first|second)-text/);
   });
 
   test('finds the manifest that a preapply changes', async () => {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { runProgram } from '../../../src/core/system/program.js';
@@ -155,4 +155,23 @@ describe.each(BOTH_WAYS)("a narrowed deps leaves the other pins of a helmfile's 
     expect((await ends(1, run('deps -l name=web'))).stderr).toMatch(/db is not selected.*\[conflicting-flag\]/s);
     expect(await versionsIn(run('template'))).toEqual(['1.0.0', '1.0.0']);
   });
+});
+
+test("a lock under --kube-context leaves a helmfile's other clusters at their versions, with or without its lock file", async () => {
+  const { url, publish } = await repository();
+  await publish('1.0.0', '2.0.0');
+  const web = (kubeContext, version) => ({ name: 'web', chart: 'shop/echo', kubeContext, version });
+  const cwd = tempFolder({
+    'helmfile.yaml': yaml({ repositories: [{ name: 'shop', url }], releases: [web('eu', '^1'), web('us', '^2')] }),
+    'keelson.config.ts': stackFile('releases: [helmfile({})]'),
+  });
+  const file = path.join(cwd, 'helmfile.lock');
+  await succeeds(afresh(cwd, 'lock'));
+  await publish('1.1.0', '2.1.0');
+  for (const _ of ['with', 'without']) {
+    await succeeds(afresh(cwd, 'lock --kube-context eu'));
+    const versions = parseYaml(readFileSync(file, 'utf8')).dependencies.map(({ version }) => version);
+    expect([versions[0], versions.at(-1), ...pinsOf(cwd)]).toEqual(['1.1.0', '2.0.0', '1.1.0', '2.0.0']);
+    rmSync(file);
+  }
 });
