@@ -11,6 +11,7 @@ import { reportMarkedSecrets } from './declarations/secret.js';
 import { type ClusterReleases, confineReleases, placeReleases } from './resolve/clusters.js';
 import { chooseEnvironment, unknownEnvironment } from './resolve/environment.js';
 import { stackCodeFailure, userCodeFailure } from './resolve/failure.js';
+import { checkVariablesAgainstReleases } from './resolve/helmfile-variables.js';
 import { shareNamespaceLabels } from './resolve/namespace-labels.js';
 import { resolveTransforms } from './resolve/release.js';
 import type { Scope } from './resolve/scope.js';
@@ -78,6 +79,7 @@ async function resolveStack(definition: StackDefinition, options: LoadOptions, p
     kubeContext === undefined
       ? placeReleases(clusters)
       : confineReleases(clusters[0]?.releases ?? [], kubeContext, contexts, problems);
+  if (helmfiles.length > 0) checkVariablesAgainstReleases(placed, options);
   const { transforms, unmatched } = watchMatches(
     resolveTransforms(stack.transforms, subject.declaredAt, options.secrets),
   );

@@ -17,13 +17,12 @@ interface StackFile {
   format: 'typescript' | 'helmfile';
 }
 
-/** The file that is named, else `keelson.config.ts`, else what helmfile would find. */
+/** The file that the caller or HELMFILE_FILE_PATH names, else `keelson.config.ts`, else what helmfile would find. */
 export function findStackFile({ file, cwd }: Pick<LoadOptions, 'file' | 'cwd'>): StackFile {
-  if (file !== undefined) return namedStackFile(path.resolve(cwd, file));
+  const named = file ?? (process.env.HELMFILE_FILE_PATH || undefined);
+  if (named !== undefined) return namedStackFile(path.resolve(cwd, named));
   const script = findStackScript(cwd);
   if (script) return { file: script, format: 'typescript' };
-  const { HELMFILE_FILE_PATH } = process.env;
-  if (HELMFILE_FILE_PATH) return namedStackFile(path.resolve(cwd, HELMFILE_FILE_PATH));
   const helmfile = findHelmfile(cwd);
   if (helmfile) return { file: helmfile, format: 'helmfile' };
   throw new KeelsonError('stack-not-found', `there is no ${STACK_FILE} and no helmfile in ${path.resolve(cwd)}`, {

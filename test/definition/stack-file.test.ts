@@ -24,6 +24,17 @@ describe('finding the stack file', () => {
     expect(findStackFile({ cwd, file })).toEqual({ file: path.join(cwd, found), format });
   });
 
+  test('HELMFILE_FILE_PATH acts as -f, also beside a stack file', () => {
+    const cwd = tempFolder({ 'keelson.config.ts': '', 'preview.yaml': '' });
+    const found = (file?: string) => path.basename(findStackFile({ cwd, file }).file);
+    vi.stubEnv('HELMFILE_FILE_PATH', 'preview.yaml');
+    expect([found(), found('keelson.config.ts')]).toEqual(['preview.yaml', 'keelson.config.ts']);
+    vi.stubEnv('HELMFILE_FILE_PATH', 'absent.yaml');
+    expect(found).toThrow('does not exist');
+    vi.stubEnv('HELMFILE_FILE_PATH', '');
+    expect(found()).toBe('keelson.config.ts');
+  });
+
   test('none, or two helmfiles, is an error', async () => {
     expect((await failureOf(() => loadFiles({}))).code).toBe('stack-not-found');
     expect((await failureOf(() => loadFiles({ 'helmfile.yaml': '', 'helmfile.d/a': '' }))).code).toBe(

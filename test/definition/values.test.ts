@@ -262,6 +262,23 @@ describe('helmfile()', () => {
     expect(placeless.releases[0].context).toBe('trial');
   });
 
+  test.each([
+    ['HELMFILE_ENVIRONMENT', 'environment', 'staging'],
+    ['HELMFILE_NAMESPACE', 'namespace', 'shop'],
+    ['HELMFILE_KUBE_CONTEXT', 'kubeContext', 'eu'],
+  ])('%s must agree with the rest of the stack, unless its flag is given', async (variable, option, agreeing) => {
+    const own = chart({ name: 'own', chart: './chart', namespace: 'shop', context: 'eu' });
+    const loadWith = (releases, options = {}) =>
+      loadDefined(defineStack({ environments: { staging: {} }, releases }), { cwd, ...options });
+    const mixed = [helmfile({ file: 'plain.yaml' }), own];
+    vi.stubEnv(variable, 'other');
+    expect((await failureOf(() => loadWith(mixed))).message).toContain(`${variable} is other, but`);
+    expect((await loadWith(mixed, { [option]: agreeing })).releases).toHaveLength(3);
+    expect((await loadWith([own])).releases).toHaveLength(1);
+    vi.stubEnv(variable, agreeing);
+    expect((await loadWith(mixed)).releases).toHaveLength(3);
+  });
+
   test('a release of manifests takes no chart or version', async () => {
     const folder = tempFolder({ 'helmfile.yaml': 'releases: [{name: raw, chart: ./raw}]', 'raw/a.yaml': '' });
     const file = path.join(folder, 'helmfile.yaml');

@@ -18,6 +18,7 @@ import { helmfileReleaseSchema, helmfileSchema } from '../schema/schemas.js';
 import { validate } from '../schema/validate.js';
 import { withFiles } from './chart-files.js';
 import { userCodeFailure } from './failure.js';
+import { checkVariablesAgainstEnvironment } from './helmfile-variables.js';
 import { overlaySettings, resolveHooks, resolveTransforms } from './release.js';
 import type { Scope } from './scope.js';
 import { loadLayers, namesValuesFile, plainMap } from './values.js';
@@ -45,7 +46,7 @@ export async function wrappedReleases(
       hint: 'name it, as in helmfile({ file: … })',
     });
   }
-  checkContextVariable(scope, declaredAt);
+  checkVariablesAgainstEnvironment(scope, declaredAt);
   const values = input.stateValues && plainMap(input.stateValues, 'stateValues');
   const key = stringifyExactJson([file, input.environment ?? scope.environment, values ?? {}]);
   const isWholeStack = isAlone && !input.environment && !hasOwnEnvironments(scope.stack);
@@ -89,15 +90,6 @@ function unknownEnvironment(file: string, environment: string, declaredAt: Locat
     ...declaredAt,
     hint: `add it under that helmfile's \`environments\`, or name one of those, as in helmfile({ environment: 'default' })`,
   });
-}
-
-/** Only the helmfile reads this variable, so its releases would go to another cluster than the rest of the stack. */
-function checkContextVariable({ context, options }: Scope, declaredAt: Location): void {
-  const { HELMFILE_KUBE_CONTEXT } = process.env;
-  if (!HELMFILE_KUBE_CONTEXT || options.kubeContext || (context ?? HELMFILE_KUBE_CONTEXT) === HELMFILE_KUBE_CONTEXT)
-    return;
-  const message = `HELMFILE_KUBE_CONTEXT is ${HELMFILE_KUBE_CONTEXT}, but the stack's environment goes to ${context}`;
-  throw new KeelsonError('conflicting-flag', message, { ...declaredAt, hint: 'unset it, or use --kube-context' });
 }
 
 /**
