@@ -1,4 +1,4 @@
-import { type Consent, consentFlag, isConsented } from '../../core/model/consent.js';
+import { type Consent, isConsented } from '../../core/model/consent.js';
 import { formatRelease, type ReleaseId } from '../../core/model/release.js';
 import { defaultSettings } from '../../core/model/settings.js';
 import type { Problem } from '../../core/problem.js';
@@ -45,7 +45,8 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
       const key = targetKey({ ...target, context: run.clusters.clusterOf(found.context) });
       if (seen.has(key)) continue;
       seen.add(key);
-      const consented = obstacle === undefined && isConsented(prune, target);
+      const mayBeDeclared = isDeclaredWithoutNamespace(target, run.runtime);
+      const consented = obstacle === undefined && isConsented(mayBeDeclared ? fullNamesIn(prune) : prune, target);
       const others = otherClaims(records.state, claim);
       if (consented && others.length === 0) {
         leftovers.pruned.push(target);
@@ -53,7 +54,9 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
       }
       const disowned = consented && !lacksClaim(records.state, claim);
       if (disowned) leftovers.disowned.push(target);
-      leftovers.problems.push(...aboutRelease(target, [undeclared(target, { others, obstacle, disowned })]));
+      leftovers.problems.push(
+        ...aboutRelease(target, [undeclared(target, { others, obstacle, disowned, mayBeDeclared })]),
+      );
     }
   }
   return leftovers;
@@ -65,19 +68,33 @@ export async function findLeftovers({ contexts, prune, destroying }: LeftoverSea
  */
 export async function judgeRemoved(
   removed: Target[],
-  { prune, destroying }: LeftoverSearch,
+  { prune, destroying }: Omit<LeftoverSearch, 'contexts'>,
   { runtime }: Run,
 ): Promise<Omit<Leftovers, 'disowned'>> {
   const mayPrune = removed.length > 0 && (await obstacleToPruning(runtime, destroying)) === undefined;
   const isNamed = runtime.stack.name !== undefined;
   const pruned = mayPrune && isNamed && Array.isArray(prune) ? removed.filter((one) => isConsented(prune, one)) : [];
   const warn = (target: Target): Problem[] => {
-    const flags = `${isNamed ? '' : '--stack NAME '}${consentFlag('prune', target)}`;
+    const flags = `${isNamed ? '' : '--stack NAME '}${pruneFlag(target)}`;
     const message = `${formatRelease(target)} is still installed, and this helmfile no longer declares it`;
     const hint = `to uninstall it, declare it with installed: false${mayPrune ? `, or pass ${flags}` : ''}; if it has moved to another helmfile, sync it there`;
     return aboutRelease(target, [{ severity: 'warning', code: 'undeclared-release', message, hint }]);
   };
   return { pruned, problems: removed.filter((target) => !pruned.includes(target)).flatMap(warn) };
+}
+
+/** Such a release goes to another namespace for another user or tenant, with no change to the stack. */
+function isDeclaredWithoutNamespace({ name }: ReleaseId, { stack }: Runtime): boolean {
+  return stack.releases.some((release) => release.name === name && release.namespace === undefined);
+}
+
+function fullNamesIn(prune: Consent | undefined): string[] {
+  return Array.isArray(prune) ? prune.filter((given) => given.includes('/')) : [];
+}
+
+/** The name alone would also prune the releases of that name in other namespaces. */
+function pruneFlag(release: ReleaseId): string {
+  return `--prune=${formatRelease(release)}`;
 }
 
 /** Why the loaded stack may lack some of its releases, which pruning would then uninstall by mistake. */
@@ -117,9 +134,15 @@ async function isDeclaredByAlias(records: ReleaseRecords, declared: Target[], ru
   return false;
 }
 
-function undeclared(target: Target, why: { others: Claim[]; obstacle?: string; disowned: boolean }): Problem {
+function undeclared(
+  target: Target,
+  why: { others: Claim[]; obstacle?: string; disowned: boolean; mayBeDeclared: boolean },
+): Problem {
   const problem = { severity: 'warning', code: 'undeclared-release' } as const;
-  const message = `${formatRelease(target)} was installed by this stack and is no longer declared`;
+  const standing = why.mayBeDeclared
+    ? `may still be wanted: ${target.name} is declared without a namespace, and so follows HELM_NAMESPACE or the kubeconfig`
+    : 'is no longer declared';
+  const message = `${formatRelease(target)} was installed by this stack and ${standing}`;
   if (why.others.length > 0) {
     const hint = why.disowned
       ? 'it stays, and this stack gives up its claim'
@@ -128,7 +151,7 @@ function undeclared(target: Target, why: { others: Claim[]; obstacle?: string; d
   }
   const hint = why.obstacle
     ? `this run does not prune: ${why.obstacle}`
-    : `uninstall it with ${consentFlag('prune', target)}, or declare it again`;
+    : `uninstall it with ${pruneFlag(target)}${why.mayBeDeclared ? '; a plain --prune leaves it' : ', or declare it again'}`;
   return { ...problem, message, hint };
 }
 

@@ -253,7 +253,7 @@ test('--stack tracks releases, even those that helmfile installed, and --prune r
   await tracked('apply');
   declare([{ name: 'web' }]);
 
-  expect((await tracked('apply')).stdout).toContain('--prune=old');
+  expect((await tracked('apply')).stdout).toContain(`--prune=${namespace}/old`);
   await tracked('apply', '--prune', '-l', 'name=web');
   await succeeds(ours(cwd, ['apply', '--prune']));
   expect(await revisionsIn(namespace)).toEqual({ web: ['deployed'], old: ['deployed'] });

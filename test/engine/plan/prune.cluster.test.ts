@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { describe, test } from 'vitest';
+import { describe, test, vi } from 'vitest';
 import { type Plan, planDestroy } from '../../../src/index.js';
 import { pvc } from '../../fixtures/objects.js';
 import { map } from '../../fixtures/workloads.js';
@@ -41,7 +41,7 @@ describe.concurrent('a release that is no longer declared', () => {
     // Each run has a checkout of its own, as in CI.
     await keelson(['apply'], { cwd: tempFolder(files('web', 'gone')) });
     const plain = await keelson(['apply', '--detailed-exitcode'], { cwd: tempFolder(files('web')) });
-    expect(plain).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('--prune=gone') });
+    expect(plain).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(`--prune=${namespace}/gone`) });
     expect(await read(namespace, 'configmaps/gone')).toBeDefined();
 
     const pruning = await keelson(['apply', '--prune', '-o', 'json'], { cwd: tempFolder(files('web')) });
@@ -220,4 +220,30 @@ describe.concurrent('a helmfile with a name', () => {
     const off = `values: [{app: {enabled: false}}]\n---\nreleases:\n${release('app', ', condition: app.enabled')}`;
     expect(await prune({ 'apps/helmfile.yaml': off })).toEqual(['app', 'web']);
   });
+});
+
+test('a release that takes its namespace from outside is pruned only by its full name', async ({
+  expect,
+  onTestFinished,
+}) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [first, second] = [await freshNamespace(), await freshNamespace()];
+  const stack = { name: first, releases: [simple('web')] };
+  vi.stubEnv('HELM_NAMESPACE', first);
+  await deploy(stack);
+  vi.stubEnv('HELM_NAMESPACE', second);
+  for (const prune of [true, ['web']]) {
+    expect(reported((await deploy(stack, { prune })).plan)).toMatchObject([
+      {
+        message: expect.stringContaining('without a namespace'),
+        hint: expect.stringContaining(`--prune=${first}/web`),
+      },
+    ]);
+  }
+  expect((await planDestroy(await loadSpec(stack), { prune: true })).plan.releases).toMatchObject([
+    { namespace: second },
+  ]);
+  expect(await revisionsIn(first)).toEqual({ web: ['deployed'] });
+  await deploy(stack, { prune: [`${first}/web`] });
+  expect([await revisionsIn(first), await revisionsIn(second)]).toEqual([{}, { web: ['deployed'] }]);
 });
