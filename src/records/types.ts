@@ -130,7 +130,7 @@ export interface ReleaseRecords extends ReleaseId {
   active: Revision[];
   /** Absent until keelson first writes the release, and where the stored one is left from an earlier installation. */
   state?: ReleaseState;
-  /** The state of a release that is uninstalled and has kept its history. Nobody claims such a release. */
+  /** The state of a release that is uninstalled and has kept its history. Its claims guard only a rollback. */
   formerState?: ReleaseState;
   /** What an earlier uninstall kept. Its volumes may have gone since. */
   kept?: KeptValues;

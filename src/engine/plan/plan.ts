@@ -1,5 +1,5 @@
 // The library's three ways to make a plan. Each chooses the releases and says what is wanted of them.
-import { KeelsonError } from '../../core/errors.js';
+import { KeelsonError, toProblems } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import { listRevisions } from '../../records/history.js';
 import type { Revision } from '../../records/types.js';
@@ -7,11 +7,13 @@ import type { Release } from '../../stack/model.js';
 import { deferCleanupHooks, prepareForPlan } from '../hooks/command-hooks.js';
 import type { PlanningOptions, PlanOptions } from '../runtime/options.js';
 import { inRun, type Run } from '../runtime/run.js';
-import { type LoadedStack, requireSelection, runtimeOf } from '../runtime/runtime.js';
+import { type LoadedStack, nothingSelected, presentProblems, runtimeOf } from '../runtime/runtime.js';
 import { type DeclaredTarget, idOf, releasesNamed, type Target, targetsOf } from '../runtime/targets.js';
 import { VERBS } from '../runtime/verbs.js';
 import { readDeployInput, readInput } from './input.js';
 import { type PreparedPlan, toPreparedPlan } from './prepared-plan.js';
+import { judgeRemoved } from './prune.js';
+import { findRemovedFromEmpty } from './removed-releases.js';
 import { chooseClusters, hasSucceeded } from './rollback-clusters.js';
 import { planStack } from './stack.js';
 
@@ -26,7 +28,7 @@ export function plan(stack: LoadedStack, options: PlanOptions = {}): Promise<Pre
         hint: `use one of ${PURPOSES.join(', ')}`,
       });
     }
-    const releases = selectedReleases(run);
+    const releases = await selectedReleases(run);
     await prepareForPlan(releases, purpose, run);
     const targets = targetsOf(releases, run);
     const inputOf = (target: DeclaredTarget) =>
@@ -55,7 +57,7 @@ export interface DestroyOptions extends PlanningOptions {
 export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): Promise<PreparedPlan> {
   return inRun(runtimeOf(stack), options, async (run) => {
     const single = options.release !== undefined;
-    const releases = single ? releasesNamed(options.release, run.runtime) : selectedReleases(run);
+    const releases = single ? releasesNamed(options.release, run.runtime) : await selectedReleases(run);
     await prepareForPlan(releases.toReversed(), 'destroy', run);
     const targets = targetsOf(releases, run).map((target) => {
       const { declared, settings } = target;
@@ -72,7 +74,7 @@ export function planDestroy(stack: LoadedStack, options: DestroyOptions = {}): P
 export interface RollbackOptions extends PlanningOptions {
   /** As `NAME` or `NAMESPACE/NAME`. */
   release: string;
-  /** Default: the last revision that succeeded before the newest. */
+  /** Default: the last revision that succeeded before the newest. There is no default across an uninstall. */
   revision?: number;
 }
 
@@ -99,6 +101,7 @@ export function planRollback(stack: LoadedStack, options: RollbackOptions): Prom
 }
 
 function chooseRevision(target: Target, revisions: Revision[], wanted: number | undefined): Revision {
+  if (wanted === undefined) refuseDefaultAcrossUninstall(target, revisions);
   const chosen =
     wanted === undefined
       ? revisions.slice(0, -1).findLast(hasSucceeded)
@@ -111,9 +114,29 @@ function chooseRevision(target: Target, revisions: Revision[], wanted: number | 
   });
 }
 
+/**
+ * An uninstall overwrites the status of the newest revision, so nothing says whether that one worked. Choosing it could
+ * bring back a failure, and passing over it, as Helm does, would bring back an older version than the one that ran.
+ */
+function refuseDefaultAcrossUninstall(target: Target, revisions: Revision[]): void {
+  const passed = revisions.slice(revisions.slice(0, -1).findLastIndex(hasSucceeded) + 1);
+  const uninstalled = passed.findLast(({ status }) => status === 'uninstalled' || status === 'uninstalling');
+  if (!uninstalled) return;
+  const { number } = uninstalled;
+  const message = `${formatRelease(target)} was uninstalled at revision ${number}, and its history does not say whether that one worked`;
+  throw new KeelsonError('unknown-revision', message, {
+    hint: `name the revision; \`keelson rollback ${target.name} ${number}\` brings back what was uninstalled`,
+  });
+}
+
 /** A named stack may be empty, because the plan still reports the releases that it installed earlier. */
-function selectedReleases(run: Run): Release[] {
+async function selectedReleases(run: Run): Promise<Release[]> {
   const { stack, selected, options } = run.runtime;
   const mayBeEmpty = stack.name !== undefined && !options.selectors?.length;
-  return mayBeEmpty ? selected : requireSelection(run.runtime);
+  if (mayBeEmpty || selected.length > 0) return selected;
+  const error = nothingSelected(run.runtime);
+  const removed = await judgeRemoved(await findRemovedFromEmpty(run), { prune: undefined, destroying: false }, run);
+  if (removed.problems.length === 0) throw error;
+  const problems = [...toProblems(error), ...presentProblems(removed.problems, run.runtime)];
+  throw new KeelsonError(error.code, error.message, { hint: error.hint, problems });
 }

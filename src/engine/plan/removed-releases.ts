@@ -45,6 +45,19 @@ export async function findRemoved(contexts: string[], planned: Promise<PlannedRe
   return [...new Map(found.flat().map((target) => [keyOf(target), target])).values()];
 }
 
+/** For a helmfile that selects no release. Such a run needs no cluster, so it does not fail for lack of one. */
+export async function findRemovedFromEmpty(run: Run): Promise<Target[]> {
+  const { runtime, clusters } = run;
+  if (!entryHelmfileOf(runtime) || runtime.options.selectors?.length) return [];
+  const search = async () => {
+    const { contexts: listed } = runtime.stack;
+    const contexts = listed.length > 0 ? listed : [clusters.access(runtime.options.kubeContext).context];
+    await clusters.identify(contexts);
+    return findRemoved(contexts, Promise.resolve([]), run);
+  };
+  return (await unlessItFails(search(), run)) ?? [];
+}
+
 async function searchContext(
   search: Search,
   { namespaces, planned }: { namespaces: string[]; planned: Promise<PlannedRelease[]> },

@@ -69,11 +69,15 @@ export function runtimeOf(handle: LoadedStack): Promise<Runtime> {
 }
 
 /** The selected releases; it is an error if there are none. */
-export function requireSelection({ selected, stack, options }: Runtime): Release[] {
-  if (selected.length > 0) return selected;
+export function requireSelection(runtime: Runtime): Release[] {
+  if (runtime.selected.length > 0) return runtime.selected;
+  throw nothingSelected(runtime);
+}
+
+export function nothingSelected({ stack, options }: Runtime): KeelsonError {
   const selectors = options.selectors ?? [];
   const which = selectors.length > 0 ? `matches ${selectors.map((text) => `-l ${text}`).join(' ')}` : 'is enabled';
-  throw new KeelsonError('no-release-matched', `no release ${which} in the environment "${stack.environment}"`, {
+  return new KeelsonError('no-release-matched', `no release ${which} in the environment "${stack.environment}"`, {
     hint: '`keelson list` shows the releases and their labels',
   });
 }

@@ -75,6 +75,19 @@ test('a rollback brings back the claims, and a password that was changed in the 
   expect(codesOf((await planSpec({ ...spec, releases: [] })).plan, 'warning')).toEqual(['undeclared-release']);
 });
 
+test('a rollback chooses no revision across an uninstall', async () => {
+  const { spec } = await installed();
+  await deploy(spec, { purpose: 'sync' });
+  await uninstall(spec);
+  const planDefault = async () => planRollback(await loadSpec(spec), { release: 'web' });
+  const refusal = { code: 'unknown-revision', hint: expect.stringContaining('rollback web 2') };
+  expect(await planDefault()).toMatchObject({ blocked: true, plan: { problems: [refusal] } });
+  await deploy(spec);
+  expect(await planDefault()).toMatchObject({ blocked: true, plan: { problems: [refusal] } });
+  await deploy(spec, { purpose: 'sync' });
+  expect((await planDefault()).blocked).toBe(false);
+});
+
 test('the release counts as not installed, until a plain destroy deletes its history', async () => {
   const { namespace, spec } = await installed();
   await uninstall(spec);

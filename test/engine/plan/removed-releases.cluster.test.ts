@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { afterEach, expect, test, vi } from 'vitest';
 import { freshNamespace, helm4, uniqueName } from '../../support/cluster.js';
+import { keelson } from '../../support/keelson.js';
 import { chartFiles, deploy, planSpec, revisionsIn, type StackOptions } from '../../support/stacks.js';
 import { tempFolder, writeFiles } from '../../support/temp.js';
 import { trafficOf } from '../../support/traffic.js';
@@ -115,4 +116,14 @@ test('releases that come and go with a variable are not reported', async () => {
   vi.stubEnv('TOOLS', '');
   writeFiles(shop.cwd, { [options.file]: `releases:\n${varying}${fixed}# - name: db\n` });
   expect(await shop.reported(options)).toEqual(['db']);
+});
+
+test('a helmfile with no releases left exits 3, and names those that are still installed', async () => {
+  const namespace = await freshNamespace();
+  const { cwd, deploy } = project(namespace, ['web']);
+  await deploy();
+  writeFiles(cwd, { 'helmfile.yaml': 'releases: []' });
+  const stderr = expect.stringContaining(`${namespace}/web is still installed`);
+  expect(await keelson(['plan'], { cwd })).toMatchObject({ exitCode: 3, stderr });
+  expect(await keelson(['plan', '--kube-context', 'absent'], { cwd })).toMatchObject({ exitCode: 3 });
 });
