@@ -5,6 +5,7 @@ import { nearest } from '../core/text/suggest.js';
 import { COMMANDS, type Command, commandNamed, flagsOf, namesOf } from './command-table.js';
 import { FLAGS, type FlagName, type Flags, flagNamed, ignoredFlag } from './flags.js';
 import { leftOutCommand } from './left-out-commands.js';
+import { refuseLeftOutFlag } from './left-out-flags.js';
 
 interface CommandLine {
   /** Absent if the command line names none. */
@@ -31,6 +32,8 @@ const WAIT_STRATEGIES: Record<string, boolean> = { watcher: true, legacy: true, 
 /** Reads the command line. Flags may stand before or after the command. */
 export function parseCommandLine(argv: string[]): CommandLine {
   const { tokens, positionals } = splitCommandLine(argv);
+  // This comes first, since the flag's value, which may be a token, would be printed as an unknown command.
+  for (const token of tokens) if (token.kind === 'option') refuseLeftOutFlag(token.name);
   const asksForHelp = positionals[0] === 'help';
   const [name, ...args] = positionals.slice(asksForHelp ? 1 : 0);
   const command = name === undefined ? undefined : findCommand(name);

@@ -10,7 +10,8 @@ import type { ObjectChange, Takeover } from './object-change.js';
 
 export type Operation =
   /** `force` makes a revision and runs hooks even where nothing changed. `reasons` are added to those found. */
-  | { type: 'deploy'; rendered: RenderedRelease; force?: boolean; reasons?: ReleaseReason[] }
+  /** `unfinished` asks for a revision because the `postdeploy` hooks of the last one have not succeeded. */
+  | { type: 'deploy'; rendered: RenderedRelease; force?: boolean; unfinished?: boolean; reasons?: ReleaseReason[] }
   /** `edited` takes the place of the revision's own objects, by `objectKey`. The record gets the revision as it was. */
   | { type: 'rollback'; to: Revision; edited?: ReadonlyMap<string, KubeObject> }
   | { type: 'uninstall'; reason: 'requested' | 'not-installed' | 'pruned'; keepHistory?: boolean };

@@ -55,7 +55,12 @@ export function decodeState(object: KubeObject, installation: Installation): Rel
 
   const origin = objectAt(document, 'origin');
   const claims = objectsAt(document, 'claims').map(readClaim);
-  return { claims, ...(origin && { origin: readOrigin(origin) }), ...slotsOf(document) };
+  return {
+    claims,
+    ...(origin && { origin: readOrigin(origin) }),
+    ...(document.postdeployDue === true && { postdeployDue: true }),
+    ...slotsOf(document),
+  };
 }
 
 function readOrigin(origin: JsonObject): Origin {
@@ -70,7 +75,7 @@ function slotsOf({
   serverRewrites,
   generated,
   sensitive,
-}: Omit<ReleaseState, 'claims' | 'origin'>) {
+}: Omit<ReleaseState, 'claims' | 'origin' | 'postdeployDue'>) {
   return { inheritedFields, hookChanges, serverRewrites, generated, sensitive };
 }
 
@@ -93,7 +98,7 @@ export function claimToJson({ needs, ...claim }: Claim): JsonObject {
 }
 
 export function stateToJson(state: ReleaseState): JsonObject {
-  return { claims: state.claims.map(claimToJson), origin: state.origin && { ...state.origin }, ...slotsOf(state) };
+  return { claims: state.claims.map(claimToJson), origin: state.origin && { ...state.origin }, ...(state.postdeployDue && { postdeployDue: true }), ...slotsOf(state) };
 }
 
 /** With `diesWith`, the cluster deletes the state once that object is gone. */

@@ -84,6 +84,8 @@ export interface Origin {
 export interface ReleaseState {
   claims: Claim[];
   origin?: Origin;
+  /** Saved before a revision is begun, and removed once the release's `postdeploy` hooks have succeeded. */
+  postdeployDue?: true;
   /** For the planner: the hand-added fields that are older than keelson's first write. */
   inheritedFields?: Json;
   /** For the planner: what the release's own hooks changed in its objects. */

@@ -89,9 +89,7 @@ export function reasonsOf({ reasons, chart, lastRevision, rollbackTo, keepsHisto
     manifest: 'rendered objects changed',
     hooks: 'hooks changed',
     drift: 'drift',
-    'last-revision': lastRevision
-      ? `revision ${lastRevision.number} is ${lastRevision.status}`
-      : 'last revision not deployed',
+    'last-revision': whyUnfinished(lastRevision),
     generated: 'generated values change',
     requested: 'requested',
     'not-installed': 'declared as not installed',
@@ -101,6 +99,11 @@ export function reasonsOf({ reasons, chart, lastRevision, rollbackTo, keepsHisto
   if (rollbackTo === undefined) return [...reasons.map(inWords), ...(keepsHistory ? ['history is kept'] : [])];
   // Every rollback is requested, so that reason is replaced by the revision that it returns to.
   return [`to revision ${rollbackTo}`, ...reasons.filter((reason) => reason !== 'requested').map(inWords)];
+}
+
+function whyUnfinished(last: ReleasePlan['lastRevision']): string {
+  if (!last) return 'last revision not deployed';
+  return last.status === 'deployed' ? 'postdeploy hook has not succeeded' : `revision ${last.number} is ${last.status}`;
 }
 
 export function objectNotes(object: ObjectPlan, view: View): Note[] {

@@ -92,6 +92,15 @@ test.each(['apply --dry-run', 'destroy --dry-run=server', 'sync --force', 'plan 
 );
 
 test.each([
+  ['--kube-token abc plan', 'HELM_KUBETOKEN'],
+  ['apply --kube-insecure-skip-tls-verify', 'HELM_KUBEINSECURE_SKIP_TLS_VERIFY'],
+  ['template web . --registry-config=a', 'HELM_REGISTRY_CONFIG'],
+])('%s is refused with the variable to set', async (line, variable) => {
+  const { exitCode, stderr } = await keelson(line.split(' '), { cwd: chart() });
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining(variable)]);
+});
+
+test.each([
   ['web . --name-template=a', 'bad-flag'],
   ['web . --dry-run=none', 'bad-flag'],
   ['web . --dry-run=client --validate', 'conflicting-flag'],

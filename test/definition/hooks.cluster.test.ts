@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { defineStack, helmfile, planDestroy, secret } from '../../src/index.js';
@@ -48,6 +48,31 @@ describe.concurrent("a stack file's hooks", () => {
     expect(result.problems).toMatchObject([{ code: 'hook-failed', message: expect.stringContaining('got ') }]);
     expect(JSON.stringify(result)).not.toContain('hook-password-1');
     expect([fired(), await read(namespace, 'configmaps/web')]).toEqual([[], undefined]);
+  });
+
+  test('stay due after a deploy until they succeed, and hold back the releases that need theirs', async () => {
+    const [namespace, folder] = [await freshNamespace(), tempFolder()];
+    const command = ['sh', '-c', 'echo ran >> "$0/log"; test -f "$0/ok"', folder];
+    const stackWith = (hooks) => ({
+      namespace,
+      releases: [
+        { name: 'db', objects: [configMap('db')], hooks },
+        { name: 'web', objects: [configMap('web')], needs: ['db'] },
+      ],
+    });
+    const stack = stackWith([{ on: 'postdeploy', command }]);
+    for (const _attempt of [1, 2]) {
+      expect((await tryDeploy(stack)).problems).toContainEqual(expect.objectContaining({ code: 'hook-failed' }));
+      expect(await read(namespace, 'configmaps/web')).toBeUndefined();
+    }
+    const { plan } = await planSpec(stack);
+    expect(plan.releases[0]).toMatchObject({ reasons: ['last-revision'], hooks: [{ event: 'postdeploy' }] });
+    expect((await planSpec(stackWith([]))).plan.releases[0].action).toBe('none');
+
+    writeFileSync(path.join(folder, 'ok'), '');
+    await deploy(stack);
+    expect((await deploy(stack)).plan.releases).toMatchObject([{ action: 'none' }, { action: 'none' }]);
+    expect(readFileSync(path.join(folder, 'log'), 'utf8')).toBe('ran\n'.repeat(3));
   });
 
   test("reach the release's cluster, and what they change is no drift", async () => {

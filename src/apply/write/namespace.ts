@@ -1,5 +1,5 @@
 import { KeelsonError } from '../../core/errors.js';
-import type { KubeObject } from '../../core/model/object.js';
+import { type KubeObject, refOf } from '../../core/model/object.js';
 import { isApiError } from '../../kube/api-error.js';
 import type { ClusterClient } from '../../kube/client.js';
 import { createOnce } from '../../kube/create-once.js';
@@ -33,6 +33,34 @@ export async function ensureNamespace(client: ClusterClient, name: string, optio
   if (options.create) return createNamespace(client, options.body ?? plainNamespace(name, options.labels));
   throw new KeelsonError('namespace-missing', `the namespace ${name} does not exist`, {
     hint: 'create it, or turn createNamespace on for the release',
+  });
+}
+
+/**
+ * Gives a namespace those of `labels` that the plan was to create it with, since a hook, another release or another run
+ * may have created it first.
+ */
+export async function ensurePlannedLabels(
+  client: ClusterClient,
+  planned: KubeObject,
+  labels: Record<string, string> = {},
+): Promise<void> {
+  const promised = Object.entries(labels).filter(([key, value]) => planned.metadata.labels?.[key] === value);
+  if (promised.length === 0) return;
+  const live = await client.get(refOf(planned), { metadataOnly: true });
+  const present = new Map(Object.entries(live?.metadata.labels ?? {}));
+  const lacking = promised.filter(([key, value]) => present.get(key) !== value);
+  if (lacking.length === 0) return;
+
+  const outdated = (what: string) =>
+    new KeelsonError('plan-outdated', `the namespace ${planned.metadata.name} was created after the plan, ${what}`, {
+      hint: `give it ${lacking.map(([key, value]) => `${key}=${value}`).join(', ')} with \`kubectl label\`, and run the command again`,
+    });
+  const clash = lacking.find(([key]) => present.has(key));
+  if (clash) throw outdated(`with another value for the label ${clash[0]}`);
+  const body = { metadata: { labels: Object.fromEntries(lacking) } };
+  await client.patch(refOf(planned), { type: 'merge', body }).catch((error) => {
+    throw isApiError(error, 403) ? outdated(`and its labels cannot be added: ${error.message}`) : error;
   });
 }
 

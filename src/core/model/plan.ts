@@ -51,7 +51,7 @@ export type ReleaseReason =
   | 'manifest'
   | 'hooks'
   | 'drift'
-  /** The last revision is not `deployed`. */
+  /** The last revision is not `deployed`, or its `postdeploy` hooks have not succeeded. */
   | 'last-revision'
   /** A generated value changes. */
   | 'generated'

@@ -7,6 +7,7 @@ import type { Run } from '../runtime/run.js';
 import type { Target } from '../runtime/targets.js';
 import { watchCommands } from './command-changes.js';
 import { endStateOf, type ReleaseEndState } from './end-state.js';
+import { markPostdeployDone } from './postdeploy.js';
 
 /** Runs the hook commands during one apply, and remembers what they did. */
 export class CommandHooks {
@@ -88,7 +89,14 @@ export class CommandHooks {
       const error = endState.problems?.[0]?.message;
       if (error !== undefined && (name === 'postdeploy' || name === 'postuninstall')) continue;
       const told = name === 'postsync' && error !== undefined ? run.runtime.secrets.maskText(error) : undefined;
-      const { problems } = await endStateOf(target, run, () => fire(name, told).then(() => endState));
+      const { problems } = await endStateOf(target, run, async () => {
+        await fire(name, told);
+        if (name === 'postdeploy') {
+          const revision = endState.revision ?? this.#planOf(target).changeSet.records.last?.number;
+          await markPostdeployDone(target, revision, run);
+        }
+        return endState;
+      });
       if (problems === endState.problems || !problems) continue;
       const outcome = error === undefined ? 'failed' : endState.outcome;
       endState = { ...endState, outcome, problems: [...(endState.problems ?? []), ...problems] };

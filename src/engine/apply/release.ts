@@ -1,11 +1,12 @@
 import { createApplyContext } from '../../apply/context.js';
 import { applyRelease } from '../../apply/release/apply-release.js';
 import { waitUntilFinalized } from '../../apply/write/finalized.js';
-import { ensureNamespace } from '../../apply/write/namespace.js';
+import { ensureNamespace, ensurePlannedLabels } from '../../apply/write/namespace.js';
 import { KeelsonError } from '../../core/errors.js';
 import type { ReleaseEvent } from '../../core/model/events.js';
 import { formatRelease } from '../../core/model/release.js';
 import type { ReleaseState } from '../../records/types.js';
+import { hasPostdeploy } from '../hooks/command-hooks.js';
 import { isWaitedFor, waitForRelease } from '../inspect/wait.js';
 import { inCluster } from '../plan/cluster.js';
 import { releaseHasChanges } from '../plan/to-public.js';
@@ -17,6 +18,7 @@ import { originAfterDeploy } from '../runtime/origin.js';
 import type { Run } from '../runtime/run.js';
 import { problemsOfFailure, type Target } from '../runtime/targets.js';
 import { endStateOf, isSuccess, type ReleaseEndState } from './end-state.js';
+import { markPostdeployDue } from './postdeploy.js';
 import type { ApplyProgress } from './progress.js';
 import { claimsAfterDeploy, updateClaims, updateClaimsUnderLock } from './save-claims.js';
 
@@ -78,12 +80,14 @@ async function change(target: Target, progress: ApplyProgress, run: Run): Promis
       body: changeSet.namespace,
       labels: target.settings.namespaceLabels,
     });
+    if (changeSet.namespace) await ensurePlannedLabels(client, changeSet.namespace, target.settings.namespaceLabels);
   }
   return underLock(target, run, async (signal) => {
     const current = await progress.replan(target);
     if (!target.declared) checkStillOursAlone(current, run);
     if (!releaseHasChanges(current)) {
       await updateClaimsUnderLock(current, run);
+      await markPostdeployDue(current, run);
       return { outcome: 'unchanged' };
     }
     const result = await applyRelease(
@@ -119,6 +123,7 @@ async function stateToSave(
     ...changeSet.state,
     claims: claimsAfterDeploy(target, changeSet.state, run),
     origin: await originAfterDeploy(target, { before: changeSet.state.origin, removed }, run),
+    postdeployDue: hasPostdeploy(target.declared) || undefined,
     generated: render.generated.memory,
     sensitive: secretsToRemember(render.rendered, changeSet.records, run.runtime.secrets),
   };

@@ -19,6 +19,10 @@ export function hooksFor(hooks: CommandHook[] | undefined, ...events: CommandEve
   return hooks?.filter((hook) => events.some((event) => hook.events.includes(event))) ?? [];
 }
 
+export function hasPostdeploy(release: Release | undefined): boolean {
+  return hooksFor(release?.hooks, 'postdeploy').length > 0;
+}
+
 /** Runs the hook commands of one event: those of a release, or else the top-level ones. Says whether any ran. */
 export async function runCommandHooks(release: Release | undefined, call: HookCall, run: Run): Promise<boolean> {
   if (release) return runHooksIn(release.context, { hooks: release.hooks, release, call }, run);

@@ -3,6 +3,7 @@ import { hasCode } from '../../core/errors.js';
 import type { Operation } from '../../plan/types.js';
 import type { ReleaseRecords } from '../../records/types.js';
 import type { Renewal } from '../../render/types.js';
+import { hasPostdeploy } from '../hooks/command-hooks.js';
 import { type ObservedView, viewCluster } from '../render/cluster-view.js';
 import { FreshValues } from '../render/fresh-values.js';
 import { renderInCluster } from '../render/in-cluster.js';
@@ -75,6 +76,7 @@ async function renderAndCompare(
     type: 'deploy',
     rendered: render.rendered,
     force: verb.forcesRevision,
+    unfinished: records.state?.postdeployDue && hasPostdeploy(target.declared),
     reasons: render.generated.changes.length > 0 ? ['generated'] : [],
   };
   return { target, intent, render, changeSet: await changeSetFor(operation, input, planOptions, run) };

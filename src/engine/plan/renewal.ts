@@ -7,8 +7,7 @@ import { sameChart } from '../../render/stable-values/recorded-chart.js';
 import type { RenderResult, Renewal } from '../../render/types.js';
 import type { PlannedRelease } from './types.js';
 
-/** `last-revision` counts, because the pods may not have restarted for a revision that failed. */
-const CONFIG_REASONS: ReleaseReason[] = ['new', 'chart', 'values', 'last-revision'];
+const CONFIG_REASONS: ReleaseReason[] = ['new', 'chart', 'values'];
 
 /**
  * Says which generated values a new revision renews. It takes two plans that both keep every generated value. One was
@@ -26,6 +25,8 @@ export function renewalFor(asLast: PlannedRelease, { changeSet, render }: Planne
 
 function hasOtherConfig({ reasons, objectChanges, records }: ReleaseChangeSet, render: RenderResult): boolean {
   if (reasons.some((reason) => CONFIG_REASONS.includes(reason))) return true;
+  // The pods may not have restarted for a revision that failed.
+  if (records.last?.status !== 'deployed') return true;
   if (!reasons.includes('manifest') && !reasons.includes('hooks')) return false;
   const recorded = records.last?.chart;
   if (recorded?.templates && !sameChart(render.rendered.chart, recorded)) return true;

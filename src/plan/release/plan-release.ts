@@ -130,9 +130,12 @@ async function withOldFailures(request: PlanRequest, reader: ClusterReader): Pro
 function resolveOperation({ operation, records }: PlanRequest): ResolvedOperation | undefined {
   switch (operation.type) {
     case 'deploy': {
-      const { rendered, force = false, reasons = [] } = operation;
+      const { rendered, force = false, unfinished = false } = operation;
+      const reasons = [...(operation.reasons ?? [])];
+      if (unfinished) reasons.push('last-revision');
+      if (force) reasons.push('requested');
       const action = deployAction(records);
-      return { action, content: rendered, forced: force, reasons: force ? [...reasons, 'requested'] : reasons };
+      return { action, content: rendered, forced: force || unfinished, reasons };
     }
     case 'rollback': {
       const { to } = operation;

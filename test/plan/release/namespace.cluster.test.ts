@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { apply } from '../../../src/index.js';
 import { podSecurityProblems } from '../../../src/plan/validation/pod-security.js';
 import { configMap, deployment, object } from '../../fixtures/objects.js';
 import { policy } from '../../support/admission.js';
@@ -30,6 +31,18 @@ describe('namespaceLabels', () => {
     await carryOut(prepared);
     expect(await labelsOf(namespace)).toMatchObject(labels);
     expect((await planSpec(stack)).plan.problems).toEqual([]);
+  });
+
+  test.each([
+    [{ team: 'shop' }, 'applied', { team: 'shop', tier: 'web' }, 200],
+    [{ tier: 'db' }, 'failed', { tier: 'db' }, 404],
+  ])('hold when someone is quicker to create the namespace, with %j', async (labels, outcome, after, status) => {
+    const name = uniqueName();
+    const prepared = await planSpec({ namespace: name, releases: [release('web', { tier: 'web' })] });
+    await api('POST', '/api/v1/namespaces', { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+    expect((await apply(prepared)).releases).toMatchObject([{ outcome }]);
+    expect(await labelsOf(name)).toMatchObject(after);
+    expect((await request('GET', `/api/v1/namespaces/${name}/configmaps/web`)).status).toBe(status);
   });
 
   test('must agree between the releases of a namespace', async () => {
