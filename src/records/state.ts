@@ -98,7 +98,12 @@ export function claimToJson({ needs, ...claim }: Claim): JsonObject {
 }
 
 export function stateToJson(state: ReleaseState): JsonObject {
-  return { claims: state.claims.map(claimToJson), origin: state.origin && { ...state.origin }, ...(state.postdeployDue && { postdeployDue: true }), ...slotsOf(state) };
+  return {
+    claims: state.claims.map(claimToJson),
+    origin: state.origin && { ...state.origin },
+    ...(state.postdeployDue && { postdeployDue: true }),
+    ...slotsOf(state),
+  };
 }
 
 /** With `diesWith`, the cluster deletes the state once that object is gone. */

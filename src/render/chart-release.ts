@@ -108,6 +108,7 @@ export async function prepareChart(
     draft: (target) =>
       (options.renderer === 'helm' ? withHelm : withBuiltin)({
         ...target,
+        enableDns: target.enableDns || source.enableDns,
         kubeVersion: target.kubeVersion ?? source.kubeVersion,
         apiVersions: [...(source.apiVersions ?? []), ...(target.apiVersions ?? [])],
       }),

@@ -110,6 +110,8 @@ export interface ChartSource extends ChartRef {
   dependencies?: (ChartRef & { alias?: string })[];
   /** As Helm's `--dependency-update`. */
   dependencyUpdate?: boolean;
+  /** @internal As Helm's `--enable-dns`. */
+  enableDns?: boolean;
   /** Used in place of the cluster's, and where there is no cluster. */
   kubeVersion?: string;
   /** Added to those of the cluster. */

@@ -2,7 +2,9 @@ import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { digestOf } from '../../src/fetch/digest.js';
+import { loadChartSource } from '../../src/render/chart/source.js';
 import { createAuthority, issueCertificate } from '../../src/sandbox/certificates.js';
+import { singleReleaseStack } from '../../src/stack/single-release.js';
 import { failureOf } from '../support/failure.js';
 import { programs } from '../support/programs.js';
 import { tempFile, tempFolder } from '../support/temp.js';
@@ -32,6 +34,25 @@ const first = await push('web-1.0.0', `${open}/public`);
 for (const name of ['web-1.1.0+b7', 'web-2.0.0-rc.1', 'damaged-0.1.0']) await push(name, `${open}/public`);
 await push('db-0.1.0', `${withPassword}/private`, loginFlags);
 const web = `oci://${open}/public/web`;
+
+test("the flags of RELEASE CHART reach a local chart's dependencies in a registry only", async () => {
+  const load = (repository: string) => {
+    const dependencies = [{ name: 'db', version: '0.1.0', repository }];
+    const cwd = tempFolder({
+      'Chart.yaml': JSON.stringify({ apiVersion: 'v2', name: 'a', version: '1.0.0', dependencies }),
+    });
+    const stack = singleReleaseStack({ name: 'a', chart: '.', cwd, repository: { ...LOGIN, plainHttp: true } });
+    return loadChartSource(stack.releases[0].source, run());
+  };
+  expect((await load(`oci://${withPassword}/private`)).chart.subcharts).toMatchObject([{ metadata: { name: 'db' } }]);
+  const logins = [];
+  const { url } = await serve((request, response) => {
+    logins.push(request.headers.authorization);
+    response.writeHead(401).end();
+  });
+  expect((await failureOf(load(url))).message).toContain('do not reach the dependency db');
+  expect(logins).toEqual([undefined]);
+});
 
 describe('naming a chart', () => {
   const repositories = [{ name: 'hub', url: `oci://${open}/public/`, plainHttp: true }];

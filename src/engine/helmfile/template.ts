@@ -74,10 +74,12 @@ async function flagsForHelm({ runtime }: Run): Promise<(one: OfflineRender) => R
 
 /** Renders the releases as Helm's own flags ask. */
 async function renderAsHelm(options: TemplateOptions, run: Run): ReturnType<typeof renderSelection> {
-  const { asTemplate = false, isUpgrade = false, enableDns, takeOwnership, onInvalidYaml } = options;
+  const { asTemplate = false, enableDns, takeOwnership, onInvalidYaml } = options;
   const invalid = new Map<Release, string>();
   const renderWith: OfflineOptions['renderWith'] = async (declared, prepared, offline) => {
-    const withServer = options.withServer || (asTemplate && (await helmfileAsksForServer(declared)));
+    const asked = asTemplate ? await modesFromHelmfile(declared) : {};
+    const withServer = options.withServer || asked.withServer;
+    const isUpgrade = Boolean(options.isUpgrade || asked.isUpgrade);
     const target: RenderTarget = {
       ...offline,
       isInstall: !isUpgrade,
@@ -107,9 +109,9 @@ async function renderAsHelm(options: TemplateOptions, run: Run): ReturnType<type
   }
 }
 
-async function helmfileAsksForServer(release: Release): Promise<boolean> {
-  if (!release.fromHelmfile) return false;
-  return (await import('../../helmfile/commands/template-flags.js')).rendersWithServer(release);
+async function modesFromHelmfile(release: Release): Promise<Pick<TemplateOptions, 'withServer' | 'isUpgrade'>> {
+  if (!release.fromHelmfile) return {};
+  return (await import('../../helmfile/commands/template-flags.js')).templateModesOf(release);
 }
 
 function shownOf(text: string, options: TemplateOptions): string {

@@ -91,10 +91,15 @@ function overrideSettings(release: Release, passedOn: HelmFlags, options: LoadOp
   return { ...settings, recordLabels: { ...settings.recordLabels, ...labels } };
 }
 
-function overrideSource(source: Source, { kubeVersion, apiVersions }: HelmFlags, { helmfile }: LoadOptions): Source {
+function overrideSource(
+  source: Source,
+  { kubeVersion, apiVersions, enableDns }: HelmFlags,
+  { helmfile }: LoadOptions,
+): Source {
   if (source.type !== 'chart') return source;
   const result = { ...source };
   if (kubeVersion !== undefined) result.kubeVersion = kubeVersion;
+  if (enableDns !== undefined) result.enableDns = enableDns;
   if (apiVersions.length > 0) result.apiVersions = [...(source.apiVersions ?? []), ...apiVersions];
   if (helmfile?.ociPlainHttp) {
     const own = source.chart.startsWith('oci://') ? [{ url: source.chart }] : [];

@@ -1,7 +1,7 @@
 import type { Release } from '../../stack/model.js';
 import { type HelmFlags, readHelmFlags } from '../format/helm-flags.js';
 import { originOf } from '../read/project.js';
-import { asksForServer, helmFlagsOf } from '../releases/template-args.js';
+import { asksForServer, asksForUpgrade, helmFlagsOf } from '../releases/template-args.js';
 
 /** What `helmDefaults`, and `args` from the command line, ask of `template` for a release. */
 export function templateFlagsOf(release: Release, args: string[] = []): Pick<HelmFlags, 'includeCRDs' | 'skipTests'> {
@@ -11,8 +11,10 @@ export function templateFlagsOf(release: Release, args: string[] = []): Pick<Hel
   return { includeCRDs, skipTests };
 }
 
-/** Whether `templateArgs` has `template` render the release with the cluster. */
-export function rendersWithServer(release: Release): boolean {
+/** Whether `templateArgs` has `template` render the release with the cluster, and as an upgrade. */
+export function templateModesOf(release: Release): { withServer?: boolean; isUpgrade?: boolean } {
   const origin = originOf(release);
-  return origin !== undefined && asksForServer(origin.declared, origin.project.context);
+  if (!origin) return {};
+  const { declared, project } = origin;
+  return { withServer: asksForServer(declared, project.context), isUpgrade: asksForUpgrade(declared, project.context) };
 }

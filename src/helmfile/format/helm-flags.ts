@@ -11,6 +11,7 @@ export interface HelmFlags {
   kubeContext?: string;
   kubeVersion?: string;
   apiVersions: string[];
+  enableDns?: boolean;
   /** Only `template` uses this and `skipTests`. */
   includeCRDs?: boolean;
   skipTests?: boolean;
@@ -77,6 +78,7 @@ function followSwitch(flags: HelmFlags, name: string, isOn: boolean): boolean {
   const setting = SWITCHES.get(name);
   if (setting) settings[setting] = isOn;
   else if (name === '--include-crds') flags.includeCRDs = isOn;
+  else if (name === '--enable-dns') flags.enableDns = isOn;
   else if (name === '--skip-tests') flags.skipTests = isOn;
   else if (name === '--reuse-values') settings.reuseValues = isOn;
   else if (name === '--reset-then-reuse-values') settings.reuseValues ||= isOn && 'new-defaults';

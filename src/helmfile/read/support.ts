@@ -38,7 +38,6 @@ export const NOTICED_KEYS: Readonly<Record<string, string>> = {
 
 /** Keys that would change the outcome and that keelson does not support, each with the hint for its error. */
 export const REFUSED_KEYS: Readonly<Record<string, string>> = {
-  enableDNS: 'look the name up beforehand, and pass the address as a value',
   recreatePods: 'Helm 4 dropped it too; put a checksum of the config in an annotation of the pods',
   adopt: 'use takeOwnership',
   managed: 'name the registry with oci: true',

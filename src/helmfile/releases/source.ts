@@ -28,6 +28,7 @@ export function sourceOf(declared: HelmfileDeclaration, around: SourceContext): 
       if (!chart) throw place.error('missing-key', 'this dependency has no chart', 'add chart');
       return { ...chartRef(chart, version, declared, around), alias };
     }),
+    enableDns: flags.enableDns ?? withHelmDefaults(declared).enableDNS,
     kubeVersion: flags.kubeVersion ?? spec.kubeVersion,
     apiVersions: apiVersions.length > 0 ? apiVersions : undefined,
   };

@@ -5,6 +5,7 @@ import type { State } from '../read/environment.js';
 import type { HelmfileDeclaration } from '../read/project.js';
 
 const DRY_RUN = /^--dry-run(=(server|client|true))?$/;
+const IS_UPGRADE = /^--is-upgrade(=true)?$/;
 const RENDER_SETTINGS = ['skipHooks', 'skipCRDs', 'skipSchemaValidation'];
 
 /** `--template-args`, or else `helmDefaults.templateArgs`: flags for `helm template`. */
@@ -17,8 +18,13 @@ export function asksForServer({ state }: HelmfileDeclaration, context: LoadConte
   return Boolean(context.options.isForTemplate) && templateArgsOf(state, context).includes('--dry-run=server');
 }
 
-function withoutDryRun(args: string[]): string[] {
-  return args.filter((argument) => !DRY_RUN.test(argument));
+export function asksForUpgrade({ state }: HelmfileDeclaration, context: LoadContext): boolean {
+  return Boolean(context.options.isForTemplate) && templateArgsOf(state, context).some((one) => IS_UPGRADE.test(one));
+}
+
+/** Leaves out the flags that `template` reads by itself. An apply cannot follow `--is-upgrade`, so there it stays. */
+function withoutModes(args: string[], { options }: LoadContext): string[] {
+  return args.filter((argument) => !DRY_RUN.test(argument) && !(options.isForTemplate && IS_UPGRADE.test(argument)));
 }
 
 /**
@@ -33,7 +39,7 @@ function usesTemplateArgs({ spec }: HelmfileDeclaration, { options }: LoadContex
 /** The flags for Helm that hold for a release: those of its state file, over `templateArgs` where these are used. */
 export function helmFlagsOf(declared: HelmfileDeclaration, context: LoadContext): HelmFlags {
   const { spec, helmFlags } = declared.state;
-  const args = withoutDryRun(templateArgsOf(declared.state, context));
+  const args = withoutModes(templateArgsOf(declared.state, context), context);
   if (args.length === 0 || !usesTemplateArgs(declared, context)) return helmFlags;
   const flags = readHelmFlags([...args, ...(spec.helmDefaults?.syncArgs ?? []), ...(spec.helmDefaults?.args ?? [])]);
   // `helm template` also takes flags such as --force, and does nothing with them.
@@ -51,12 +57,12 @@ export function checkTemplateArgs(declared: HelmfileDeclaration, context: LoadCo
   const notice = (message: string) =>
     context.report({ severity: 'notice', code: isFlag ? 'ignored-flag' : 'ignored-key', message, ...location });
 
-  if (withoutDryRun(args).length === 0) return;
+  if (withoutModes(args, context).length === 0) return;
   if (!usesTemplateArgs(declared, context)) {
     notice(`${name} is used only by \`template\`, and for releases with patches, transformers or dependencies`);
     return;
   }
-  const flags = readHelmFlags(withoutDryRun(args));
+  const flags = readHelmFlags(withoutModes(args, context));
   for (const flag of flags.ignored) notice(`${flag} in ${name} has no effect`);
   const refused = [...flags.refused, ...(flags.kubeContext === undefined ? [] : ['--kube-context'])];
   if (refused.length === 0) return;

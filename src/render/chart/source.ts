@@ -155,19 +155,41 @@ async function fetchDependency(chart: Chart, dependency: Dependency, loading: Lo
   if (chart.locked && !pin && !folder) {
     throw refuse(`is wanted as ${range}, which the chart's lock file does not pin`, 'run `helm dependency update`');
   }
+  // The flags of `RELEASE CHART` are filed under the chart's path. Helm uses them for its registries only.
+  const { repositories = [] } = loading;
+  const flags = repositories.find(({ url }) => url === chart.location);
+  const isInRegistry = repository.startsWith('oci://');
   const ref = {
     ...refOf(dependency),
     version: pin?.version ?? range,
     isDependency: !pin,
-    repositories: loading.repositories,
+    repositories: flags && isInRegistry ? [{ ...flags, url: repository }] : repositories,
   };
+  const withoutFlags = flags && !isInRegistry && !folder ? flagsNotUsed(dependency) : undefined;
   if (folder && !isFolder(folder)) throw refuse(`is not at ${folder}`, 'correct its repository');
-  const loaded = await loadComplete(folder ?? (await loading.fetcher.chart(ref)).path, loading);
+  const fetch = () =>
+    loading.fetcher.chart(ref).catch((error) => {
+      if (!withoutFlags || !(error instanceof KeelsonError)) throw error;
+      throw new KeelsonError(error.code, `${error.message}\n${withoutFlags.message}`, {
+        hint: withoutFlags.hint,
+        cause: error,
+      });
+    });
+  const loaded = await loadComplete(folder ?? (await fetch()).path, loading);
   const found = loaded.chart.metadata;
   if (found.name !== name || (dependency.version !== '' && !fulfils(loaded.chart, dependency))) {
     throw refuse(`is wanted as ${range}, but is ${found.name} ${found.version}`, 'correct its name or version');
   }
-  return loaded;
+  return withoutFlags ? { ...loaded, problems: [...loaded.problems, withoutFlags] } : loaded;
+}
+
+function flagsNotUsed({ name }: Dependency): Problem {
+  return {
+    severity: 'notice',
+    code: 'ignored-flag',
+    message: `as in Helm, the flags for credentials and TLS do not reach the dependency ${name}, which is not in a registry`,
+    hint: 'give them to `helm repo add` for its repository',
+  };
 }
 
 function refOf({ name, repository }: Dependency): ChartRef {

@@ -218,7 +218,7 @@ test('a flag with no effect gets a notice, which -q and HELMFILE_QUIET hide', as
 test.each([
   ['sync --args=--dry-run', '--args holds --dry-run'],
   ['diff --diff-args=--set=a=b', '--diff-args holds values'],
-  ['template --template-args=--enable-dns', '--template-args holds --enable-dns'],
+  ['template --template-args=--verify', '--template-args holds --verify'],
   ['template a ./echo --post-renderer-args x', 'goes with --post-renderer'],
 ])('%s would change the outcome, and is refused', async (line, reason) => {
   expect((await ends(1, ours(shop(), line.split(' ')))).stderr).toContain(reason);

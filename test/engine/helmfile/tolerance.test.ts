@@ -41,6 +41,19 @@ describe.each(BOTH_WAYS)('%s', (_way, tool) => {
     );
   });
 
+  test('`template` follows enableDNS, and --enable-dns and --is-upgrade in templateArgs', async () => {
+    const cwd = project({
+      'c/Chart.yaml': '{apiVersion: v2, name: c, version: 1.0.0}',
+      'c/templates/a.yaml': `{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {
+        a: '{{ .Release.Name }} {{ getHostByName "127.0.0.1" | default "none" }} {{ .Release.IsUpgrade }}'}}`,
+      'helmfile.yaml': `helmDefaults: {enableDNS: true}
+releases: [{name: a, chart: ./c}, {name: b, chart: ./c, enableDNS: false}]`,
+    });
+    const printed = async (...flags) => (await succeeds(tool(cwd, ['template', ...flags]))).stdout;
+    expect(await printed()).toMatch(/a 127.0.0.1 false.*b none false/s);
+    expect(await printed('--template-args=--enable-dns --is-upgrade')).toContain('b 127.0.0.1 true');
+  });
+
   test('--post-renderer-args gets a notice where no release has a post-renderer', async () => {
     const { stderr } = await succeeds(tool(withReleases([{ name: 'web' }]), ['template', '--post-renderer-args=x']));
     expect(stderr).toContain('--post-renderer-args has no effect');
