@@ -267,7 +267,8 @@ describe('helmfile()', () => {
     ['HELMFILE_NAMESPACE', 'namespace', 'shop'],
     ['HELMFILE_KUBE_CONTEXT', 'kubeContext', 'eu'],
   ])('%s must agree with the rest of the stack, unless its flag is given', async (variable, option, agreeing) => {
-    const own = chart({ name: 'own', chart: './chart', namespace: 'shop', context: 'eu' });
+    const own = chart({ name: 'own', chart: './chart' });
+    const placed = chart({ name: 'own', chart: './chart', namespace: 'own', context: 'eu' });
     const loadWith = (releases, options = {}) =>
       loadDefined(defineStack({ environments: { staging: {} }, releases }), { cwd, ...options });
     const mixed = [helmfile({ file: 'plain.yaml' }), own];
@@ -276,7 +277,7 @@ describe('helmfile()', () => {
     expect((await loadWith(mixed, { [option]: agreeing })).releases).toHaveLength(3);
     expect((await loadWith([own])).releases).toHaveLength(1);
     vi.stubEnv(variable, agreeing);
-    expect((await loadWith(mixed)).releases).toHaveLength(3);
+    expect((await loadWith([helmfile({ file: 'plain.yaml' }), placed])).releases).toHaveLength(3);
   });
 
   test('a release of manifests takes no chart or version', async () => {

@@ -25,8 +25,9 @@ export function checkVariablesAgainstReleases(releases: Release[], options: Load
   for (const { name, namespace, context, fromHelmfile, enabled, declaredAt: at } of releases) {
     if (!enabled) continue;
     const fact = `it does not reach the release ${name}, which the stack file places`;
-    // Not even -n overrides a namespace that the `release` function of helmfile() sets.
-    if (!fromHelmfile) requireAgreement('namespace', { actual: namespace, fact, at }, options);
+    // A namespace that the stack file names wins over -n too.
+    if (!fromHelmfile && namespace === undefined)
+      requireAgreement('namespace', { actual: namespace, fact, at }, options);
     requireAgreement('kubeContext', { actual: context, fact, at }, options);
   }
 }
