@@ -5,7 +5,7 @@ import type { SecretSink } from '../core/model/secrets.js';
 import { sha256 } from '../core/sha256.js';
 import { tryProgram } from '../core/system/program.js';
 import { readTextFile } from '../core/system/text-file.js';
-import { parseYamlDocuments } from '../yaml/index.js';
+import { parseWithNumbersAsText, parseYamlDocuments } from '../yaml/index.js';
 
 interface SopsOptions {
   secrets: SecretSink;
@@ -45,10 +45,18 @@ async function decrypt(file: string, encrypted: string, { secrets, signal }: Sop
         : 'encrypt it with `sops --encrypt --in-place`, or list it as a plain values file',
     });
   }
-  const plain = documentsOf(stdout);
-  if (plain?.every(isJsonObject)) reportEncrypted(plain, documentsOf(encrypted), secrets);
-  else secrets.add(stdout);
+  for (const secret of secretsIn(stdout, encrypted)) secrets.add(secret);
   return stdout;
+}
+
+/** A number counts both as YAML reads it and as it is written, since reading may round it or spell it another way. */
+function secretsIn(decrypted: string, encrypted: string): Json[] {
+  const plain = documentsOf(decrypted);
+  if (!plain?.every(isJsonObject)) return [decrypted];
+  const read = encryptedParts(plain, documentsOf(encrypted));
+  const stored = attempt(() => parseWithNumbersAsText(encrypted));
+  const written = encryptedParts(parseWithNumbersAsText(decrypted), stored);
+  return [...new Set([...read, ...written])];
 }
 
 /**
@@ -68,12 +76,12 @@ function documentsOf(text: string): Json[] | undefined {
 }
 
 /** Options such as `encrypted_regex` leave some values readable, like `kind: Secret`. Those are not masked. */
-function reportEncrypted(plain: Json | undefined, stored: Json | undefined, secrets: SecretSink): void {
+function encryptedParts(plain: Json | undefined, stored: Json | undefined): Json[] {
   if (Array.isArray(plain) && Array.isArray(stored) && plain.length === stored.length) {
-    for (const [index, item] of plain.entries()) reportEncrypted(item, stored[index], secrets);
-  } else if (isJsonObject(plain) && isJsonObject(stored)) {
-    for (const [key, value] of Object.entries(plain)) reportEncrypted(value, getOwn(stored, key), secrets);
-  } else if (plain !== stored) {
-    secrets.add(plain);
+    return plain.flatMap((item, index) => encryptedParts(item, stored[index]));
   }
+  if (isJsonObject(plain) && isJsonObject(stored)) {
+    return Object.entries(plain).flatMap(([key, value]) => encryptedParts(value, getOwn(stored, key)));
+  }
+  return plain === undefined || plain === stored ? [] : [plain];
 }

@@ -8,6 +8,8 @@ export {
   parseHelmfileTree,
   parseHelmfileYaml,
   parseLargeYaml,
+  parseManifestDocuments,
+  parseWithNumbersAsText,
   parseYaml,
   parseYamlDocuments,
   type YamlTree,

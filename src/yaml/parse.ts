@@ -53,6 +53,13 @@ export function parseManifestDocuments(text: string, source: YamlSource = {}): J
   return readDocuments(text, { ...source, version: 2, convert: manifestScalar }) as Json[];
 }
 
+/** As `parseYamlDocuments`, but each number is a string that holds its text as it is written. */
+export function parseWithNumbersAsText(text: string): Json[] {
+  const convert: ReadOptions['convert'] = (value, written) =>
+    typeof value === 'number' || typeof value === 'bigint' ? written : manifestScalar(value, written);
+  return readDocuments(text, { version: 2, convert }) as Json[];
+}
+
 /** Every document as helmfile reads it: `yes` is a string, a date becomes RFC 3339, and a repeated key is an error. */
 export function parseHelmfileYaml(text: string, source: YamlSource = {}): Json[] {
   return readDocuments(text, { ...source, ...DIALECTS.helmfile }) as Json[];

@@ -31,6 +31,7 @@ const cwd = tempFolder({
   'secrets.yaml': 'user: visible-name\npassword: hidden-password\n',
   'nested.yaml':
     'db: {password: db-password, port: 5432, tls: true, none: null}\nusers: [{name: a, "tls.key": "007"}]\n',
+  'numbers.yaml': 'account: 4111111111111111111\nround: 4111111111111111000\nsmall: 0.00000012345\nhuge: 1.0e+30\n',
   'secret-object.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: object-password}\n',
   'plain.yaml': 'releases: [{name: web, chart: ./chart, values: [{own: 1}]}, {name: old, chart: ./chart}]',
   'staged.yaml': 'environments: {production: {}}\n---\nreleases: [{name: web, chart: ./chart}]',
@@ -112,6 +113,12 @@ test('secret() is reported from values, functions and transforms', async () => {
   expect(options.secrets.noted).toEqual(expect.arrayContaining(['in-a-string', 'in-a-function', 'in-a-transform']));
 });
 
+const NUMBERS_TEMPLATE = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: numbers}
+data: {a: "{{ .Values.a }}", b: "{{ .Values.b | int64 }}"}
+`;
+
 describe('sops', () => {
   const keyFile = path.join(cwd, 'key.txt');
   beforeAll(async () => {
@@ -122,7 +129,9 @@ describe('sops', () => {
         cwd,
       });
     }
-    await runProgram(programs.sops, ['-e', '-i', '--age', recipient, 'nested.yaml'], { cwd });
+    for (const file of ['nested.yaml', 'numbers.yaml']) {
+      await runProgram(programs.sops, ['-e', '-i', '--age', recipient, file], { cwd });
+    }
   });
   const useKey = (file) => vi.stubEnv('PATH', pathWithPrograms()).stubEnv('SOPS_AGE_KEY_FILE', file);
 
@@ -146,6 +155,27 @@ describe('sops', () => {
       password: 'object-password',
     });
     expect(options.secrets.noted).toEqual(['object-password']);
+  });
+
+  test('a number is reported as sops prints it', async () => {
+    useKey(keyFile);
+    const options = runOptions();
+    const printed = (await decryptSops(path.join(cwd, 'numbers.yaml'), options)).match(/(?<=: ).+/g);
+    expect(printed).toContain('4111111111111111111');
+    expect(options.secrets.noted).toEqual(expect.arrayContaining(printed));
+  });
+
+  test('a large integer keeps its digits, or is refused without being shown', async () => {
+    useKey(keyFile);
+    const number = (at) => sopsValue('numbers.yaml', at, 'number');
+    const files = { 'templates/n.yaml': { content: NUMBERS_TEMPLATE } };
+    const { objects } = await echo({ values: [{ a: number('account'), b: number('round') }], files });
+    expect(objects.find(({ metadata }) => metadata.name === 'numbers').data).toEqual({
+      a: '4111111111111111111',
+      b: '4111111111111111000',
+    });
+    const { message } = await failureOf(() => echo({ values: [{ a: number('huge') }] }));
+    expect(message).toMatch(/^huge in .*numbers.yaml is too large for a 64-bit integer, so it would lose digits$/);
   });
 
   const nested = (at, type?) => sopsValue('nested.yaml', at, type);

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { isInt64, jsonInteger } from '../../core/data/exact-json.js';
 import { stepsOf } from '../../core/data/field-path.js';
 import { isJsonObject, type Json, mapValues } from '../../core/data/json.js';
 import { attempt, KeelsonError } from '../../core/errors.js';
 import type { Replacer } from '../../core/model/plain-data.js';
 import { valueAt } from '../../objects/paths.js';
 import { displayAddress, localPathOf, reportCredentials, resolveAddress } from '../../stack/addresses.js';
-import { parseYamlDocuments } from '../../yaml/index.js';
+import { parseManifestDocuments } from '../../yaml/index.js';
 import { type DeferredSource, isDeferred } from '../declarations/deferred.js';
 import type { Scope } from './scope.js';
 
@@ -22,9 +23,13 @@ export class DeferredValues {
     return this.#sources.length === 0;
   }
 
-  /** Reads the values, and gives a function that copies data with each in place of its placeholder. */
-  async read(scope: Scope): Promise<<Data extends Json>(data: Data) => Data> {
-    const values = await Promise.all(this.#sources.map((source) => readValue(source, scope)));
+  /**
+   * Reads the values, and gives a function that copies data with each in place of its placeholder. In a chart's values
+   * a large integer must stay a `bigint`, because templates get every `number` as a float.
+   */
+  async read(scope: Scope, { forChart = false } = {}): Promise<<Data extends Json>(data: Data) => Data> {
+    const read = await Promise.all(this.#sources.map((source) => readValue(source, scope)));
+    const values = read.map((value) => (typeof value === 'bigint' && !forChart ? jsonInteger(value) : value));
     const fill = (data: Json | undefined): Json | undefined => {
       if (Array.isArray(data)) return data.map(fill) as Json[];
       if (!isJsonObject(data)) return data;
@@ -39,7 +44,7 @@ async function readValue(source: DeferredSource, scope: Scope): Promise<Json> {
     source.from === 'sopsValue' ? await readFromSops(source, scope) : await readFromVals(source.reference, scope);
   scope.options.secrets.add(value);
   const type = typeOf(value);
-  if (type === source.type) return value;
+  if (type === source.type) return source.from === 'sopsValue' ? withAllDigits(value, subject) : value;
   const hint =
     typeof value === 'object'
       ? 'name one string, number or boolean'
@@ -49,6 +54,16 @@ async function readValue(source: DeferredSource, scope: Scope): Promise<Json> {
     `${subject} is ${value === null ? 'empty' : `a ${type}`}, not a ${source.type}`,
     { hint },
   );
+}
+
+function withAllDigits(value: Json, subject: string): Json {
+  if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  // The reader gives such an integer as a `number` only if that prints the same digits, or if 64 bits cannot hold it.
+  const digits = String(value);
+  if (/^-?\d+$/.test(digits) && isInt64(BigInt(digits))) return BigInt(digits);
+  throw new KeelsonError('wrong-type', `${subject} is too large for a 64-bit integer, so it would lose digits`, {
+    hint: "store it in quotes, and leave out 'number'",
+  });
 }
 
 function typeOf(value: Json): string {
@@ -62,7 +77,7 @@ async function readFromSops({ file, path }: { file: string; path: string }, { fo
   const { decryptSops } = await import('../../stack/sops.js');
   const text = await decryptSops(await localPathOf(address, options.fetcher), options);
   // A syntax error would quote the decrypted text.
-  const documents = attempt(() => parseYamlDocuments(text)) ?? [];
+  const documents = attempt(() => parseManifestDocuments(text)) ?? [];
   const value = documents.map((document) => valueAt(document, stepsOf(path))).findLast((one) => one !== undefined);
   const shown = displayAddress(address);
   if (value !== undefined) return { value, subject: `${path} in ${shown}` };

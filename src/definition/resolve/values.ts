@@ -84,7 +84,7 @@ async function dataLayer(map: object, subject: string, origin: Location, scope: 
     return undefined;
   };
   const values = plainMap(map, subject, liftListChange);
-  const fill = await deferred.read(scope);
+  const fill = await deferred.read(scope, { forChart: true });
   const edits = listEdits.map((edit) => ({ ...edit, items: fill(edit.items) }));
   return { type: 'data', values: fill(values), listEdits: edits, origin };
 }
