@@ -241,6 +241,8 @@ test('vals() goes into values and objects, and other references in objects stay 
   chmodSync(path.join(bin, 'vals'), 0o755);
   vi.stubEnv('PATH', bin + path.delimiter + process.env.PATH);
   expect((await echo({ values: [{ a: vals('ref+echo://in-values') }] })).seen.a).toBe('in-values');
+  const beside = await echo({ values: [{ a: 'ref+echo://plain', n: 4111111111111111111n }] });
+  expect(beside.objects[0].data.values).toContain('"n":4111111111111111111');
 
   const options = runOptions();
   const spec = { url: vals('db:ref+echo://in-a-text+@host'), ref: 'ref+echo://for-the-operator' };

@@ -27,6 +27,10 @@ export async function withReferences(layer: ValueLayer, folder: string, options:
   await references.resolve(dataFromJson({ held }), folder);
   return {
     ...layer,
-    substitute: (values: JsonObject) => dataToJson(references.resolveNow(dataFromJson(values), folder)),
+    substitute: (values: JsonObject) => dataToJson(references.resolveNow(dataFromJson(values), folder), keepingDigits),
   };
+}
+
+function keepingDigits(integer: bigint): number | bigint {
+  return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
 }

@@ -92,7 +92,7 @@ function applyLayer(layer: ValueLayer, values: Values, { secrets, defaults }: Me
     return own;
   }
   const read = layer.type === 'yaml' ? parseValuesFile(layer.text, layer.origin.file) : layer.values;
-  const given = layer.substitute?.(plainValues(read)) ?? read;
+  const given = layer.substitute?.(layer.type === 'data' ? layer.values : plainValues(read)) ?? read;
   report(given);
   const edits = layer.type === 'data' ? (layer.listEdits ?? []) : [];
   overlay(values, given);
