@@ -56,7 +56,7 @@ export function keysByName(...lists: (readonly Json[])[]): ItemKeys | undefined 
   return lists.every(named) ? ['name'] : undefined;
 }
 
-function keyValue(item: Json | undefined, name: string): Json | undefined {
+export function keyValue(item: Json | undefined, name: string): Json | undefined {
   return getAt(item, name) ?? (name === 'protocol' ? 'TCP' : undefined);
 }
 

@@ -3,7 +3,9 @@ import type { ReadinessRule } from './readiness-rule.js';
 
 /** Fields that plan, apply and the exit code leave alone. A field must match every member that is given. */
 export interface IgnoreRule {
+  /** As in `Deployment` or `Deployment.apps`. */
   kind?: string;
+  /** `*` stands for any text. */
   name?: string;
   /** A path as plans print it; it covers everything below it. `*` stands for any one key or list item. */
   path?: string;

@@ -4,6 +4,7 @@ import { formatRelease } from '../../core/model/release.js';
 import type { Problem } from '../../core/problem.js';
 import { maskPlan } from '../../mask/plan.js';
 import { planDrift } from '../../plan/release/drift.js';
+import { ignoreRuleProblems } from '../plan/ignore-rules.js';
 import { problemsOf } from '../plan/release.js';
 import { releaseHasChanges, toPlan } from '../plan/to-public.js';
 import type { PlannedRelease } from '../plan/types.js';
@@ -35,7 +36,11 @@ export function drift(stack: LoadedStack, options: DriftOptions = {}): Promise<D
     const releases = contexts.flatMap((context) =>
       checked.flatMap(({ release }) => (release?.target.context === context ? [release] : [])),
     );
-    const problems = [...runtime.stack.problems, ...checked.flatMap((one) => one.problems)];
+    const problems = [
+      ...runtime.stack.problems,
+      ...checked.flatMap((one) => one.problems),
+      ...(await ignoreRuleProblems(releases, targets.length, run)),
+    ];
     const plan = await toPlan({ verb: VERBS.drift, contexts, releases, problems }, run);
     const shown = options.showSecrets ? plan : maskPlan(plan, runtime.secrets);
     return { plan: stringifiable(structuredClone(shown)), drifted: releases.some(releaseHasChanges) };

@@ -7,6 +7,7 @@ import { checkCluster, inCluster } from './cluster.js';
 import { assignRounds } from './cluster-order.js';
 import { planDeclared } from './declared.js';
 import { filesReadBy } from './files-read.js';
+import { ignoreRuleProblems } from './ignore-rules.js';
 import { readInput } from './input.js';
 import { markLateUninstalls } from './late-uninstalls.js';
 import { findLeftovers, judgeRemoved } from './prune.js';
@@ -51,6 +52,7 @@ export async function planStack(request: StackRequest, run: Run): Promise<StackC
     ...declared.problems,
     ...ofNamespaces,
     ...releases.flatMap((release) => problemsOf(release, options)),
+    ...(verb.removesAll ? [] : await ignoreRuleProblems(declared.releases, targets.length, run)),
     ...clusters.flatMap((cluster) => cluster.problems),
     ...noticeOfRights(missingRights),
     ...leftovers.problems,

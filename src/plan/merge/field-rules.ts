@@ -1,10 +1,12 @@
 import { formatPath, type PatternStep, parsePath, stepsOf } from '../../core/data/field-path.js';
 import { getOwn } from '../../core/data/json.js';
+import { compileGlob } from '../../core/formats/glob.js';
 import type { KubeObject } from '../../core/model/object.js';
 import type { DriftMode, IgnoreRule } from '../../core/model/settings.js';
 import { BOOKKEEPING_ANNOTATIONS, SERVER_METADATA } from '../../objects/content.js';
-import { isBuiltIn } from '../../objects/kinds.js';
+import { isBuiltIn, namesKind } from '../../objects/kinds.js';
 import { MANAGED_BY_LABEL } from '../../objects/ownership.js';
+import { ruleSteps } from './rule-paths.js';
 
 /** All that decides who wins the fields of one object, besides the desired and the live object. */
 export interface FieldRules {
@@ -96,7 +98,7 @@ const BY_KIND: Record<string, PathRule[]> = {
   ]),
 };
 
-export function pathRulesFor(desired: KubeObject, rules: FieldRules): PathRule[] {
+export function pathRulesFor(desired: KubeObject, live: KubeObject, rules: FieldRules): PathRule[] {
   return [
     ...OF_EVERY_KIND,
     ...((isBuiltIn(desired) && getOwn(BY_KIND, desired.kind)) || []),
@@ -105,7 +107,7 @@ export function pathRulesFor(desired: KubeObject, rules: FieldRules): PathRule[]
     ...(rules.setByHooks ?? []).map((path): PathRule => ({ steps: stepsOf(path), effect: 'ignore' })),
     ...rules.ignore.map(
       ({ path, manager }): PathRule => ({
-        steps: path === undefined ? [] : parsePath(path),
+        steps: path === undefined ? [] : ruleSteps(path, desired, live),
         manager,
         effect: 'ignore',
       }),
@@ -114,8 +116,9 @@ export function pathRulesFor(desired: KubeObject, rules: FieldRules): PathRule[]
 }
 
 export function rulesNaming(object: KubeObject, rules: readonly IgnoreRule[]): IgnoreRule[] {
+  const own = object.metadata.name;
   return rules.filter(
-    ({ kind = object.kind, name = object.metadata.name }) =>
-      kind.toLowerCase() === object.kind.toLowerCase() && name === object.metadata.name,
+    ({ kind = object.kind, name = own }) =>
+      namesKind(kind, object) && (name === own || (name.includes('*') && compileGlob(name, 'path')?.(own))),
   );
 }

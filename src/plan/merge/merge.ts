@@ -14,6 +14,7 @@ import { mergeAddedItems } from './added-items.js';
 import { dropAggregatedRules } from './aggregation.js';
 import { type FieldCursor, hasPathRule, ignoresBelow, itemCursors, keyCursors } from './field-cursor.js';
 import { type FieldRules, pathRulesFor, pathsAddedByHand } from './field-rules.js';
+import { withIgnoredKeys } from './ignored-keys.js';
 import { listKeys, mergeLiveOnly } from './live-only-fields.js';
 import type { KeptField } from './merge-context.js';
 import { keepAndCarryOver, keepLive, type MergeContext, type MergeOutcome, remove } from './merge-context.js';
@@ -51,7 +52,7 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
     needsPatch: false,
     dropsOurs: false,
   };
-  const root = { path: [], owners, previous: rules.previous, pathRules: pathRulesFor(desired, rules) };
+  const root = { path: [], owners, previous: rules.previous, pathRules: pathRulesFor(desired, live, rules) };
   const merged = mergeMap(live, desired, root, context);
   dropAggregatedRules(live, merged, keyCursors(root)('rules'), context);
   const { keptDrift, foreignKeys, carried, leftAlone, needsPatch, dropsOurs } = context;
@@ -88,7 +89,7 @@ function mergeValue(live: Json | undefined, desired: Json, cursor: FieldCursor, 
   }
   if (Array.isArray(desired) && Array.isArray(live)) {
     const keys = listKeys([...desired, ...live], cursor, context);
-    if (keys) return mergeList(live, desired, keys, cursor, context);
+    if (keys) return mergeList(live, withIgnoredKeys({ live, desired, keys }, cursor, context), keys, cursor, context);
     if (desired.length === 0 && live.length > 0 && context.builtIn) {
       // The server treats an empty list like an absent one, and a chart writes one to say that it has no items.
       const previous = cursor.previous.map((list) => (list === undefined || isZero(list) ? undefined : list));

@@ -60,3 +60,47 @@ test('--ignore holds for a helmfile, and a saved plan is refused without it', as
   expect((await run('rollback', 'web', flag)).exitCode).toBe(0);
   expect(await dataIn(namespace)).toEqual({ version: '1', mode: 'hand' });
 });
+
+const service = (name: string, ports: object[], ignore?: string) => ({
+  apiVersion: 'v1',
+  kind: 'Service',
+  metadata: { name, ...(ignore && { annotations: { 'keelson.dev/ignore': ignore } }) },
+  spec: { ports },
+});
+const ruleWarnings = (plan) => plan.problems.filter(({ code }) => /^ignored-/.test(code)).map(({ message }) => message);
+
+test("a rule keeps a port's number, or says why it cannot", async () => {
+  const namespace = await freshNamespace();
+  const stack = (appProtocol: string, name = 'http') => ({
+    namespace,
+    releases: [{ name: 'web', objects: [service('web', [{ name, port: 80, appProtocol }], 'spec.ports[*].port')] }],
+  });
+  await deploy(stack('http'));
+  const ports = [{ name: 'http', port: 81, targetPort: 80, appProtocol: 'http' }];
+  await api('PATCH', `/api/v1/namespaces/${namespace}/services/web?fieldManager=kubectl-edit`, { spec: { ports } });
+  expect(stepsOf((await planSpec(stack('http'))).plan)).toEqual([]);
+  await deploy(stack('https'));
+  expect((await read(namespace, 'services/web')).spec.ports).toMatchObject([{ ...ports[0], appProtocol: 'https' }]);
+  expect((await drift(await loadSpec(stack('https')))).drifted).toBe(false);
+  expect(ruleWarnings((await planSpec(stack('https', 'other'))).plan)).toEqual([
+    expect.stringContaining('cannot keep this item'),
+  ]);
+});
+
+test('a rule that can match nothing gets a warning, and one for an absent field gets none', async () => {
+  const namespace = await freshNamespace();
+  const absent = 'spec.externalIPs, spec.ports[name=dns].nodePort, metadata.labels.example.com/team';
+  const objects = [settings('1'), service('web', [{ port: 80 }], `${absent}, spec.prots, spec.ports.port`)];
+  const releases = [{ name: 'web', namespace, chart: './web' }];
+  const files = { ...chartFiles({ name: 'web', objects }, 'web'), 'helmfile.yaml': JSON.stringify({ releases }) };
+  const rules = ['name=w*', 'kind=ConfigMap,path=data.app.conf', 'name=x*', 'kind=Servise', 'path=spec.replicas'];
+  const flags = rules.map((rule) => `--ignore=${rule}`);
+  const { stdout } = await keelson(['plan', '-o', 'json', ...flags], { cwd: tempFolder(files) });
+  expect(ruleWarnings(JSON.parse(stdout)).sort()).toEqual([
+    `Service ${namespace}/web: its ignore annotation names spec.ports.port, but this kind has no such field`,
+    `Service ${namespace}/web: its ignore annotation names spec.prots, but this kind has no such field`,
+    'the ignore rule kind=Servise has no effect: the cluster has no kind Servise',
+    'the ignore rule name=x* has no effect: it matches no object of the selected releases',
+    'the ignore rule path=spec.replicas has no effect: no object that it names can have such a field',
+  ]);
+});

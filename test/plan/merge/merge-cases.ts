@@ -107,6 +107,12 @@ export const MERGE_CASES: Record<string, Case[]> = {
     ['a path names an item by its key', 'widget-added', { ignore: [{ path: 'spec.parts[id=b]' }] }, ["spec.zones: ['a','b'] → ['a']"]],
     ['a manager keeps only its own edits', 'deployment-edited', { ignore: [{ manager: 'kubectl-set' }] }, [SCALE_REVERTED]],
     ['a path and a manager must both match', 'config-added', { ignore: [{ path: 'data.extra', manager: 'kubectl-edit' }] }, ['- data.extra']],
+    ['stringData means data', 'secret-filled', { chart: charts.secret({ user: 'other', token: '' }), ignore: [{ path: 'stringData' }] }, []],
+    ['a key with dots needs no quotes', 'config', { chart: config({ a: '1', b: '2', 'a.conf': 'x' }), ignore: [{ path: 'data.a.conf' }] }, []],
+    ['a path keeps the key of an item', 'service-edited', { ignore: [{ path: 'spec.ports[*].port' }] }, []],
+    ['a path keeps the key of an item that it names', 'service-edited', { ignore: [{ path: 'spec.ports[name=http].port' }] }, []],
+    ['a path keeps the key that it names the item by', 'service-edited', { ignore: [{ path: 'spec.ports[port=80].port' }] }, []],
+    ['a manager keeps the key of an item', 'service-edited', { ignore: [{ manager: 'kubectl-edit' }] }, []],
     ['a rule with neither covers the whole object', 'deployment-edited', { ignore: [{ kind: 'Deployment' }] }, []],
   ],
   "the server's defaults": [

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { jsonEqual } from '../../../src/core/data/json.js';
 import { ownerOf } from '../../../src/objects/ownership.js';
 import { diffObjects } from '../../../src/plan/merge/diff.js';
+import { rulesNaming } from '../../../src/plan/merge/field-rules.js';
 import { mergeObject } from '../../../src/plan/merge/merge.js';
 import { charts, type LiveName, NAMESPACE } from '../../fixtures/live-objects.js';
 import { type Given, inputsFor, outcomeOf } from './inputs.js';
@@ -70,4 +71,18 @@ describe('the apply configuration', () => {
 test("a replacement takes kept and ignored fields along, but not a controller's", () => {
   const { carried } = merge('config-labelled', { drift: 'keep-added', ignore: [{ path: 'data.a' }] });
   expect(carried.map((path) => path.join('.')).sort()).toEqual(['data.a', 'metadata.labels.team']);
+});
+
+test.each([
+  [{ kind: 'Deployment.apps' }, true],
+  [{ kind: 'Deployment.example.com' }, false],
+  [{ name: 'w*' }, true],
+  [{ name: 'w' }, false],
+])('the rule %j names the Deployment web: %s', (rule, names) => {
+  expect(rulesNaming(charts.deployment(), [rule])).toEqual(names ? [rule] : []);
+});
+
+test("a rule on a port's number does not keep the edit of another manager", () => {
+  const { merged } = merge('service-edited', { ignore: [{ path: 'spec.ports[*].port', manager: 'k9s' }] });
+  expect(merged.spec.ports).toMatchObject([{ port: 80 }]);
 });
