@@ -4,7 +4,7 @@ import path from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { runProgram } from '../../src/core/system/program.js';
 import { listRepositories } from '../../src/helmfile/commands/repos.js';
-import { writeHelmfileLocks } from '../../src/helmfile/releases/lock-file.js';
+import { writeHelmfileLocks } from '../../src/helmfile/releases/relock.js';
 import { listenOnLoopback } from '../../src/sandbox/control-plane.js';
 import { parseHelmfileYaml } from '../../src/yaml/index.js';
 import { programs } from '../support/programs.js';
