@@ -146,12 +146,22 @@ function differsByRefusedFields(error: Data, { problems }: Plan): boolean {
   return error?.problems?.length > 0 && error.problems.every(isRefused);
 }
 
-/** A webhook's refusal hides the server's own, and no policy can be asked about a kind that does not exist yet. */
+/**
+ * A webhook's refusal hides the server's own, no policy can be asked about a kind that does not exist yet, and no
+ * webhook about an object that is not deleted yet.
+ */
 function couldNotBeKnown({ code, message }: Data, { problems, releases }: Plan): boolean {
   const isNamed = (object: string | undefined) => code === 'invalid-object' && message.includes(`${object}: `);
   const isOfNewKind = ({ kind, namespace, name, verification }: Data) =>
     kind === 'Widget' && verification === 'unavailable' && isNamed(`${kind} ${namespace}/${name}`);
+  const lacksDeleted = ({ object, message: warning }: Data) => {
+    const [, kind, name] = /names (\w+) \S+\/(\S+), which is deleted/.exec(warning) ?? [];
+    return (
+      code === 'hook-failed' && message.includes(`${object}: `) && message.includes(`${kind} ${name} does not exist`)
+    );
+  };
   return (
+    problems.some(lacksDeleted) ||
     problems.some((problem) => problem.code === 'unverified' && isNamed(problem.object)) ||
     (message.includes('denied request') && releases.some(({ objects }) => objects.some(isOfNewKind)))
   );

@@ -19,6 +19,7 @@ import type { PlannedHook } from '../types.js';
 import { plannedCrdErrors } from '../validation/custom-resource.js';
 import { sizeProblems } from '../validation/object-size.js';
 import { podSecurityProblems } from '../validation/pod-security.js';
+import { deletedReferences } from './deleted-references.js';
 import { readHookObject } from './existing-objects.js';
 
 /** `objectChanges` are those of the manifest, which is written between the pre- and the post- hooks. */
@@ -36,12 +37,17 @@ export async function hookObjectProblems(
     const changed = objectChanges.filter(
       (change) => isVisible(change) && (change.origin === 'crds' || event.startsWith('post')),
     );
+    const ofHooks = hooks.slice(0, at + 1).flatMap((plannedHook) => plannedHook.objects);
     const before = [
       ...(plannedObjects?.objects.values() ?? []),
       ...changed.flatMap((change) => writtenObjectOf(change) ?? change.live ?? []),
-      ...hooks.slice(0, at + 1).flatMap((plannedHook) => plannedHook.objects),
+      ...ofHooks,
     ];
-    return objects.map((object) => checkObject(object, { before, changed }, context));
+    const deleted = changed.flatMap((change) => (isDelete(change) && change.origin === 'manifest' ? change.ref : []));
+    return objects.map(async (object) => [
+      ...(await checkObject(object, { before, changed }, context)),
+      ...deletedReferences(object, deleted, ofHooks),
+    ]);
   });
   return (await Promise.all(found)).flat();
 }
