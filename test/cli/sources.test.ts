@@ -63,7 +63,7 @@ async function platform() {
 
 test('a stack of every kind of release renders for each of its clusters', async () => {
   const { run } = await platform();
-  expect((await ends(1, run('render'))).stderr).toContain('-e staging');
+  expect((await ends(1, run('render'))).stderr).toContain('environments: staging, prod');
   const { stdout } = await succeeds(run('render -e prod'));
   for (const region of ['eu', 'us']) {
     expect(stdout).toContain(JSON.stringify({ args: ['-q', '-v'], password: PASSWORD, region, replicaCount: 3 }));

@@ -76,6 +76,7 @@ export function prepareStack(command: string, run: Run): Promise<void> {
 export async function runPrepareHooks(releases: Release[], command: string, run: Run): Promise<void> {
   const { runtime } = run;
   if (runtime.options.helmfile?.skipCharts) return;
+  for (const release of releases) if (release.installed) refuseForbiddenHooks(release.hooks, release);
   const preparing = withPrepareHooks(releases);
   const cleaned = await cleanUpEarlierCalls(preparing, run);
   await runCommandHooks(undefined, { name: 'prepare', command }, run);

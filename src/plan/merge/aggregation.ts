@@ -28,3 +28,17 @@ export function dropAggregatedRules(
   applyConfig.rules = desired.rules;
   context.needsPatch = true;
 }
+
+/**
+ * A field that nobody owns, as after a restore, usually stays, since it may be a default. An `aggregationRule` never is
+ * one, and it makes the controller overwrite the chart's `rules`.
+ */
+export function dropUnownedAggregation(merged: MergeOutcome, aggregation: FieldCursor, context: MergeContext): void {
+  const { desired } = context;
+  if (!isKind(desired, 'ClusterRole') || !isJsonObject(merged.merged) || !merged.merged.aggregationRule) return;
+  if (!desired.rules || desired.aggregationRule || hasPathRule(aggregation, 'ignore', { unit: true })) return;
+  if (aggregation.owners.length > 0) return;
+  delete merged.merged.aggregationRule;
+  if (isJsonObject(merged.applyConfig)) delete merged.applyConfig.aggregationRule;
+  context.needsPatch = true;
+}

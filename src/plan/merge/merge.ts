@@ -11,7 +11,7 @@ import { hasRole, isAtomic, isRestored, ownersOf } from '../../objects/managed-f
 import { ownerOf, withOwner } from '../../objects/ownership.js';
 import { isOmitted, isStoredAs, isZero, trailOf } from '../../objects/server-defaults.js';
 import { mergeAddedItems } from './added-items.js';
-import { dropAggregatedRules } from './aggregation.js';
+import { dropAggregatedRules, dropUnownedAggregation } from './aggregation.js';
 import { type FieldCursor, hasPathRule, ignoresBelow, itemCursors, keyCursors } from './field-cursor.js';
 import { type FieldRules, pathRulesFor, pathsAddedByHand } from './field-rules.js';
 import { withIgnoredKeys } from './ignored-keys.js';
@@ -54,7 +54,9 @@ export function mergeObject(live: KubeObject, desired: KubeObject, rules: FieldR
   };
   const root = { path: [], owners, previous: rules.previous, pathRules: pathRulesFor(desired, live, rules) };
   const merged = mergeMap(live, desired, root, context);
-  dropAggregatedRules(live, merged, keyCursors(root)('rules'), context);
+  const cursorOf = keyCursors(root);
+  dropUnownedAggregation(merged, cursorOf('aggregationRule'), context);
+  dropAggregatedRules(live, merged, cursorOf('rules'), context);
   const { keptDrift, foreignKeys, carried, leftAlone, needsPatch, dropsOurs } = context;
   // No ignore rule can take away an object's name or owner.
   const identified = (part: Json | undefined): KubeObject => {

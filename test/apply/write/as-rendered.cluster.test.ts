@@ -57,6 +57,21 @@ test('a ClusterRole that stops aggregating loses its rules', async () => {
   await expectSettled(role({ rules: [] }));
 });
 
+test('a ClusterRole with rules of its own loses an aggregationRule that nobody owns', async () => {
+  const [namespace, name] = [await freshNamespace(), uniqueName()];
+  const stack = stackOf(namespace, [object('ClusterRole', name, { rules: [] }, 'rbac.authorization.k8s.io/v1')]);
+  const url = `/apis/rbac.authorization.k8s.io/v1/clusterroles/${name}`;
+  await deploy(stack);
+  const clusterRoleSelectors = [{ matchLabels: { 'rbac.authorization.k8s.io/aggregate-to-view': 'true' } }];
+  await api('PATCH', url, { aggregationRule: { clusterRoleSelectors } });
+  await eventually(async () => (await api('GET', url)).rules ?? []).not.toEqual([]);
+  await api('PATCH', url, { metadata: { managedFields: [{}] } });
+  await deploy(stack);
+  const { rules, aggregationRule } = await api('GET', url);
+  expect([rules ?? [], aggregationRule]).toEqual([[], undefined]);
+  await expectSettled(stack);
+});
+
 test.each([true, false])(
   'a resource moves to a version with a new field (CRD in the same upgrade: %s)',
   async (together) => {
