@@ -139,3 +139,6 @@ export interface ReleaseRecords extends ReleaseId {
   /** The Secrets in which a replace saved its old object, and that are still there. */
   copies?: KubeObject[];
 }
+
+/** Helm's description of a revision that was uninstalled. It stays when a later revision supersedes that one. */
+export const UNINSTALLED = 'Uninstallation complete';

@@ -7,7 +7,7 @@ import { readRevision } from '../../records/history.js';
 import { isPending } from '../../records/pending.js';
 import { recordNumber } from '../../records/record.js';
 import { hasNewState, saveState } from '../../records/state.js';
-import type { Revision, RevisionStatus } from '../../records/types.js';
+import { type Revision, type RevisionStatus, UNINSTALLED } from '../../records/types.js';
 import {
   createRevision,
   ensureNewest,
@@ -89,9 +89,10 @@ export async function completeRevision(
   ]);
   await ensureNewest(client, pending, heads);
 
-  // Runs of Helm that raced each other can leave further deployed revisions behind.
+  // Runs of Helm that raced each other can leave further deployed revisions behind. An uninstalled one must not stay
+  // either: `helm upgrade --install` sorts records by name, so it takes an uninstalled revision 9 for the newest.
   const isStray = (head: KubeObject) =>
-    head.metadata.labels?.status === 'deployed' &&
+    ['deployed', 'uninstalled'].includes(head.metadata.labels?.status ?? '') &&
     recordNumber(head) < pending.number &&
     !outgoing.some(({ number }) => number === recordNumber(head));
   for (const head of heads.filter(isStray)) {
@@ -125,7 +126,7 @@ export async function markUninstalled(
     if (older) await updateRevision(client, older, { status: 'superseded' });
   }
   if (records.state && hasNewState(records, records.state)) await saveState(client, current, records.state);
-  await updateRevision(client, current, { status: 'uninstalled', description: 'Uninstallation complete', hookRuns });
+  await updateRevision(client, current, { status: 'uninstalled', description: UNINSTALLED, hookRuns });
 }
 
 interface Failure {

@@ -2,7 +2,7 @@
 import { KeelsonError, toProblems } from '../../core/errors.js';
 import { formatRelease } from '../../core/model/release.js';
 import { listRevisions } from '../../records/history.js';
-import type { Revision } from '../../records/types.js';
+import { type Revision, UNINSTALLED } from '../../records/types.js';
 import type { Release } from '../../stack/model.js';
 import { deferCleanupHooks, prepareForPlan } from '../hooks/command-hooks.js';
 import type { PlanningOptions, PlanOptions } from '../runtime/options.js';
@@ -119,8 +119,10 @@ function chooseRevision(target: Target, revisions: Revision[], wanted: number | 
  * bring back a failure, and passing over it, as Helm does, would bring back an older version than the one that ran.
  */
 function refuseDefaultAcrossUninstall(target: Target, revisions: Revision[]): void {
-  const passed = revisions.slice(revisions.slice(0, -1).findLastIndex(hasSucceeded) + 1);
-  const uninstalled = passed.findLast(({ status }) => status === 'uninstalled' || status === 'uninstalling');
+  const wasUninstalled = ({ status, description }: Revision) =>
+    status === 'uninstalled' || status === 'uninstalling' || description === UNINSTALLED;
+  const lastGood = revisions.slice(0, -1).findLastIndex((one) => hasSucceeded(one) && !wasUninstalled(one));
+  const uninstalled = revisions.slice(lastGood + 1).findLast(wasUninstalled);
   if (!uninstalled) return;
   const { number } = uninstalled;
   const message = `${formatRelease(target)} was uninstalled at revision ${number}, and its history does not say whether that one worked`;

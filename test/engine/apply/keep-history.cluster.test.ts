@@ -98,7 +98,8 @@ test('the release counts as not installed, until a plain destroy deletes its his
   const other = { ...spec, name: 'other' };
   expect((await deploy(other)).plan.releases[0]?.action).toBe('install');
   await uninstall(other);
-  expect(await revisionsIn(namespace)).toEqual({ web: ['uninstalled', 'uninstalled'] });
+  // As after a reinstall by Helm.
+  expect(await revisionsIn(namespace)).toEqual({ web: ['superseded', 'uninstalled'] });
   await carryOut(await planDestroy(await loadSpec(spec)));
   expect((await api('GET', `/api/v1/namespaces/${namespace}/secrets`)).items).toEqual([]);
 });
