@@ -37,6 +37,8 @@ export function mergeFilled(
     return addedByHand(live, cursor, context, hand.manager);
   }
   const wasFilled = context.rules.foreign.includes(formatPath(path));
+  // No revision had a placeholder here, and only we wrote the value, as for a hook or another release until now.
+  if (isOurs && !hasRole(owners, 'foreign') && !wasFilled && !wasRendered(cursor)) return undefined;
   if (hand && !wasFilled && !(context.isRestored && wasRendered(cursor))) return undefined;
   // In these cases a later run cannot see from `managedFields` that a controller filled the value, so it is noted.
   if (hand || owners.some(({ within }) => within)) context.foreignKeys.push(formatPath(path));

@@ -39,6 +39,13 @@ describe('a custom resource keeps', () => {
   });
 });
 
+test('a hook that becomes an ordinary object gets its empty values', async () => {
+  const namespace = await freshNamespace();
+  await deploy(stackOf(namespace, [asHook(configMap('a', { key: 'set' }), 'pre-install')]));
+  await deploy(stackOf(namespace, [configMap('a', { key: '' })]), { takeOwnership: true });
+  expect((await read(namespace, 'configmaps/a')).data).toEqual({ key: '' });
+});
+
 test('a ClusterRole that stops aggregating loses its rules', async () => {
   const [namespace, name] = [await freshNamespace(), uniqueName()];
   const role = (fields) => stackOf(namespace, [object('ClusterRole', name, fields, 'rbac.authorization.k8s.io/v1')]);
