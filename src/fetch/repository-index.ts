@@ -1,6 +1,6 @@
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { getAt, isJsonObject, type Json, type JsonObject, objectAt, parseJson } from '../core/data/json.js';
 import { attempt, KeelsonError, messageOf } from '../core/errors.js';
+import { decodeLeniently } from '../core/system/text-file.js';
 import { parseLargeYaml } from '../yaml/index.js';
 import { type IndexEntry, shrinkEntry, toEntries } from './index-entry.js';
 
@@ -39,7 +39,7 @@ export class RepositoryIndex {
   }
 
   private parseWhole(): JsonObject {
-    const text = legacyHookDecode(this.bytes);
+    const text = decodeLeniently(this.bytes);
     const invalid = (fault: string) =>
       new KeelsonError('bad-index', `${this.name} is not the index of a chart repository: ${fault}`, {
         hint: "check the repository's URL: it is the folder that holds index.yaml",
